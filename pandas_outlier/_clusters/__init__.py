@@ -1,0 +1,1 @@
+"""Sood's note on arrays: cluster statistics, scores and the three heuristics."""

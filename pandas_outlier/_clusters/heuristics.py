@@ -1,0 +1,119 @@
+"""The note's three ways to rank each cluster's covariates.
+
+Sood, "Interpreting Outliers from Clustering Algorithms".
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pandas_outlier._clusters.design import build_design
+from pandas_outlier._clusters.model import Clusters, moments
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import content_order, mean_and_sd, spaced_sample
+
+HEURISTICS = ("discriminating", "pred_outlier", "least_variance")
+
+# The order of the leading weights settles long before all rows are in the fit.
+_ROWS_INSIDE, _ROWS_OUTSIDE = 2_500, 7_500
+# The Lasso's penalty, as a share of the smallest one that would leave no weight at all.
+_LASSO_PENALTY = 0.02
+
+
+class Ranking(NamedTuple):
+    order: np.ndarray  # Covariates, best first.
+    scores: np.ndarray  # By covariate.
+
+
+def discriminating(clusters: Clusters, seed: int, run: Run) -> list[Ranking]:
+    order = content_order(
+        np.nan_to_num(column.values - mean, copy=False) / (sd or 1)
+        for column, (mean, sd) in zip(clusters.columns, clusters.overall, strict=True)
+    )
+    order = order[clusters.codes[order] >= 0]
+    return _for_each_cluster(_fit_logistic, clusters, run, order, seed)
+
+
+def pred_outlier(clusters: Clusters, scores: np.ndarray, run: Run) -> list[Ranking]:
+    finite = scores[np.isfinite(scores)]
+    capped = scores.clip(finite.min(), finite.max()) if len(finite) else np.sign(scores)
+    return _for_each_cluster(_fit_lasso, clusters, run, capped)
+
+
+def least_variance(clusters: Clusters, skip_constant: bool, run: Run) -> list[Ranking]:
+    return _for_each_cluster(_variances, clusters, run, skip_constant)
+
+
+def _for_each_cluster(
+    rank: Callable[..., Ranking], clusters: Clusters, run: Run, *arguments: Any
+) -> list[Ranking]:
+    run.stage("Ranking features", len(clusters.larger))
+    tasks = ((clusters, cluster, *arguments, run) for cluster in clusters.larger)
+    rankings = {}
+    for cluster, ranking in zip(clusters.larger, run.map(rank, tasks), strict=True):
+        rankings[cluster] = ranking
+        run.advance()
+    return [rankings[cluster] for cluster in clusters.stand_in]
+
+
+def _fit_logistic(
+    clusters: Clusters, cluster: int, order: np.ndarray, seed: int, run: Run
+) -> Ranking:
+    from sklearn.linear_model import LogisticRegression
+
+    is_inside = clusters.codes[order] == cluster
+    inside = spaced_sample(order[is_inside], _ROWS_INSIDE, seed)
+    outside = spaced_sample(order[~is_inside], _ROWS_OUTSIDE, seed)
+    target = np.repeat([1.0, 0.0], [len(inside), len(outside)])
+    design = build_design(clusters, np.concatenate([inside, outside]), with_deviations=False)
+    weights = np.zeros(len(design.terms))
+    if len(weights):
+        # liblinear penalizes the intercept too; scaling it up makes that negligible.
+        model = LogisticRegression(
+            l1_ratio=1, solver="liblinear", intercept_scaling=10, max_iter=1000, random_state=seed
+        )
+        weights = run.wait_for(lambda: model.fit(design.terms.T, target)).coef_[0]
+    return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
+
+
+def _fit_lasso(clusters: Clusters, cluster: int, scores: np.ndarray, run: Run) -> Ranking:
+    rows = clusters.members[cluster]
+    mean, sd = mean_and_sd(scores[rows])
+    design = build_design(clusters, rows, with_deviations=True)
+    if sd == 0 or not len(design.terms):
+        # Nothing predicts a constant. What varies in the cluster is all there is to go by.
+        variances = _variances(clusters, cluster, False, run).scores
+        return _by_weight(np.zeros(len(variances)), np.nan_to_num(variances))
+    target = (scores[rows] - mean) / sd
+    weights = run.wait_for(lambda: _lasso(design.terms, target))
+    return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
+
+
+def _lasso(terms: np.ndarray, target: np.ndarray) -> np.ndarray:
+    from sklearn.linear_model import Lasso
+
+    count, rows = terms.shape
+    # With few rows per term, a light penalty would fit noise.
+    share = min(0.5, max(_LASSO_PENALTY, 0.5 * np.sqrt(np.log(count + 1) / rows)))
+    penalty = max(share * np.abs(terms @ target).max() / rows, 1e-9)
+    model = Lasso(
+        penalty, fit_intercept=False, precompute=rows > count, copy_X=False, max_iter=10**5
+    )
+    return model.fit(terms.T, target).coef_
+
+
+def _by_weight(weights: np.ndarray, evidence: np.ndarray) -> Ranking:
+    return Ranking(np.lexsort((-evidence.round(9), -weights.round(9))), weights)
+
+
+def _variances(clusters: Clusters, cluster: int, skip_constant: bool, run: Run) -> Ranking:
+    variances = np.full(len(clusters.columns), np.nan)
+    for j, column in enumerate(clusters.columns):
+        run.check()
+        own = column.take(clusters.members[cluster])
+        if column.is_category or (~own.missing).sum() > 1:
+            variances[j] = (moments(own, ddof=1)[1] / (clusters.overall[j][1] or 1)) ** 2
+    last = np.isnan(variances) | (skip_constant & (variances == 0))
+    # In single precision, variances that differ by rounding error alone are tied.
+    return Ranking(np.lexsort((variances.astype(np.float32), last)), variances)

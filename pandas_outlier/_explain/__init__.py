@@ -1,0 +1,1 @@
+"""A reason for each outlier: the subspace where it stands out, and the rows to compare it to."""

@@ -1,0 +1,1 @@
+"""Words, HTML and plots of facts that were computed elsewhere."""

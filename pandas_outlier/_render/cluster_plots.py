@@ -1,0 +1,109 @@
+"""Pictures of a selection: clusters by features, and rows against their cluster."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pandas_outlier._render.canvas import LITERAL, apply_theme, name, new_figure
+from pandas_outlier._render.report import RowProfile, SelectionPicture
+from pandas_outlier._render.theme import Theme
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_CLUSTERS, _MOST_FEATURES = 20, 30
+_MARKERS = "osD^vP"
+
+
+def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = True) -> "Axes":
+    clusters = np.sort(np.argsort(-np.array(picture.sizes), kind="stable")[:_MOST_CLUSTERS])
+    by_rank = (picture.features[c][r] for r in range(picture.scores.shape[1]) for c in clusters)
+    everything: list[Hashable] = list(dict.fromkeys(by_rank))
+    features = everything[:_MOST_FEATURES]
+    if ax is None:
+        size = max(6.5, 4.6 + 0.35 * len(clusters)), max(3.6, 2 + 0.27 * len(features))
+        ax = new_figure(size, shown).subplots()
+    scores, ranks = np.full((len(features), len(clusters)), np.nan), {}
+    for x, c in enumerate(clusters):
+        for rank, feature in enumerate(picture.features[c]):
+            if feature in features:
+                y = features.index(feature)
+                scores[y, x], ranks[x, y] = picture.scores[c, rank], rank + 1
+    # Darker always means that the feature matters more, and a small variance does.
+    colors = "viridis" if picture.heuristic == "least_variance" else "viridis_r"
+    image = ax.imshow(
+        scores, cmap=colors, aspect="auto", vmin=0, vmax=np.nan_to_num(scores).max() or 1
+    )
+    for (x, y), rank in ranks.items():
+        *color, opacity = np.ravel(image.to_rgba(scores[y : y + 1, x]))
+        ink = "white" if opacity and np.dot(color, [0.3, 0.6, 0.1]) < 0.5 else "black"
+        ax.text(x, y, str(rank), ha="center", va="center", color=ink, fontsize=9, gid="own color")
+    labels = [name(picture.clusters[c], 18) for c in clusters]
+    slanted = max(map(len, labels)) * len(labels) > max(24, 2 * len(labels))
+    slant: dict[str, Any] = (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    )
+    ax.set_xticks(range(len(clusters)), labels, **slant, **LITERAL)
+    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
+    ax.set_xlabel("cluster" + _part(len(clusters), len(picture.clusters), "largest"))
+    ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
+    ax.set_title("Each cluster's features, by rank", fontsize=11)
+    ax.figure.colorbar(image, ax=ax).set_label(name(picture.meaning, 26, 3))
+    return ax
+
+
+def selection_figure(picture: SelectionPicture, theme: Theme) -> "Figure":
+    figure = plot_selection(picture, None, shown=False).get_figure(root=True)
+    assert figure is not None
+    return apply_theme(figure, theme, "Each cluster's features, by rank")
+
+
+def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
+    everything = list(dict.fromkeys(feature for row in profiles for feature in row.features))
+    features = everything[:_MOST_FEATURES]
+    if ax is None:
+        ax = new_figure((9.5, max(3.6, 1.4 + 0.36 * len(features))), shown=True).subplots()
+    distances = np.concatenate([row.distances for row in profiles])
+    edge = 1.15 * np.abs(distances[np.isfinite(distances)]).max(initial=3)
+    handles: list[Any] = [ax.axvspan(-2, 2, color="#8b949e", alpha=0.18, linewidth=0)]
+    labels = ["within 2 standard deviations"]
+    ax.axvline(0, color="#8b949e", linewidth=1)
+    for slot, row in enumerate(profiles):
+        shift = 0.6 * ((slot + 0.5) / len(profiles) - 0.5)
+        drawn = [rank for rank, feature in enumerate(row.features) if feature in features]
+        y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
+        x = row.distances[drawn].clip(-edge, edge)
+        ax.hlines(y, 0, x, color=f"C{slot}", linewidth=1)
+        handles += ax.plot(x, y, _MARKERS[slot % len(_MARKERS)], color=f"C{slot}")
+        labels.append(f"row {name(row.label, 20)}, cluster {name(row.cluster, 14)}")
+        for distance, end, height in zip(row.distances[drawn], x, y, strict=True):
+            if not np.isfinite(distance):
+                note = "missing" if np.isnan(distance) else "∞"
+                point = np.nan_to_num(end), height
+                ax.annotate(
+                    note,
+                    point,
+                    (6, 0),
+                    textcoords="offset points",
+                    va="center",
+                    fontsize=8,
+                    color=f"C{slot}",
+                )
+    ax.set_xlim(-1.12 * edge, 1.12 * edge)
+    ax.set_ylim(len(features) - 0.5, -0.5)
+    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
+    ax.set_xlabel("standard deviations from the cluster's mean")
+    ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
+    legend = ax.legend(
+        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
+    )
+    for text in legend.get_texts():
+        text.set(**LITERAL)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _part(shown: int, total: int, which: str) -> str:
+    return "" if shown == total else f" (the {which} {shown} of {total:,})"

@@ -1,0 +1,65 @@
+"""Values in the user's own units: numbers, dates and durations."""
+
+import math
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._table.column import Column
+
+
+def as_pandas(column: Column, values: np.ndarray) -> pd.Index:
+    """Stored floats as the numbers, dates or durations that they stand for."""
+    if column.kind == "number":
+        return pd.Index(values + float(column.offset))
+    missing = np.isnan(values)
+    micro = np.round(np.where(missing, 0, values) * 1e6).astype(np.int64) + column.offset * 10**6
+    micro[missing] = np.iinfo(np.int64).min  # NaT
+    if column.kind == "duration":
+        return pd.TimedeltaIndex(micro.view("m8[us]"))
+    dates = pd.DatetimeIndex(micro.view("M8[us]"))
+    return dates if column.zone is None else dates.tz_localize("UTC").tz_convert(column.zone)
+
+
+def show_value(column: Column, value: float, decimals: int) -> str:
+    """`value` to so many decimals, less trailing zeros."""
+    if column.is_category:
+        return column.levels[int(value)] or "missing"
+    if math.isnan(value):
+        return "missing"
+    value = round(float(value), decimals) + 0.0
+    if column.kind == "number":
+        return _show_number(value, column.offset, decimals)
+    moment = as_pandas(column, np.array([value]))[0]
+    if column.kind == "duration":
+        return ("-" if value < 0 else "") + str(abs(moment)).removeprefix("0 days ")
+    text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
+    return text if column.zone is None else f"{text} {moment.tzname()}"
+
+
+def _show_number(value: float, offset: int, decimals: int) -> str:
+    if offset:
+        return f"{offset + round(value):,}"
+    if value and not 1e-5 <= abs(value) < 1e16:
+        return repr(value)
+    text = f"{value:,.{max(decimals, 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def show_label(label: Hashable) -> str:
+    if isinstance(label, tuple):
+        return " / ".join(show_label(part) for part in label if part != "")
+    return str(label).removesuffix(" 00:00:00") if isinstance(label, pd.Timestamp) else str(label)
+
+
+def show_list(items: list[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def show_count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show_times(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}"

@@ -1,0 +1,174 @@
+"""How one call runs: its deadline, its progress bar, its workers and its answer to Ctrl-C."""
+
+import copy
+import math
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from typing import Any, Self, TypeVar
+
+import joblib
+
+from pandas_outlier import _arguments
+
+T = TypeVar("T")
+
+_BAR_DELAY = 2.0
+
+
+class OutOfTime(Exception):
+    """Unwinds a search when its deadline passes. It never reaches the user."""
+
+
+class Run:
+    """Use as a context manager around a call, and pass it to whatever may take long."""
+
+    def __init__(
+        self,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+        progress: bool | None = False,
+    ) -> None:
+        if time_limit is not None and not (_arguments.is_number(time_limit) and time_limit > 0):
+            raise ValueError(f"time_limit must be seconds above 0, or None; got {time_limit!r}.")
+        if n_jobs is not None and _arguments.whole("n_jobs", n_jobs, -1024) == 0:
+            raise ValueError("n_jobs must not be 0: pass a number of workers, -1 for all, or None.")
+        self.started = time.monotonic()
+        self.deadline = self.started + (math.inf if time_limit is None else time_limit)
+        self.n_jobs = n_jobs
+        self._bar = _Bar(progress if progress is None else _arguments.flag("progress", progress))
+        self._ended = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # After Ctrl-C, this is what stops the worker threads.
+        self._ended.set()
+        self._bar.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Another machine has another clock, so send the time that is left.
+        return Run, (max(self.remaining, 1e-9), 1)
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self.started
+
+    @property
+    def remaining(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
+    def workers(self) -> int:
+        return joblib.effective_n_jobs(self.n_jobs)
+
+    def within(self, seconds: float) -> "Run":
+        """The same run with another deadline."""
+        other = copy.copy(self)
+        other.deadline = time.monotonic() + seconds
+        return other
+
+    def __copy__(self) -> "Run":
+        other = object.__new__(Run)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def share(self, fraction: float) -> "Run":
+        """The same run with a fraction of the time that is left."""
+        return self.within(self.remaining * fraction)
+
+    def quiet(self) -> "Run":
+        """The same run without workers or a bar, for work inside a parallel task."""
+        other = copy.copy(self)
+        other.n_jobs, other._bar = 1, _Bar(False)
+        return other
+
+    def check(self) -> None:
+        if self.remaining <= 0 or self._ended.is_set():
+            raise OutOfTime
+        self._bar.advance(0)
+
+    def stage(self, name: str, total: int | None = None) -> None:
+        self._bar.start(name, total)
+
+    def advance(self, steps: int = 1) -> None:
+        self._bar.advance(steps)
+
+    def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in the order of the tasks, from whichever joblib backend is configured."""
+        # Threads suit numpy and SciPy, which release the GIL, and they share the table.
+        parallel = joblib.Parallel(self.n_jobs, prefer="threads", return_as="generator")
+        return parallel(joblib.delayed(function)(*task) for task in tasks)
+
+    def wait_for(self, native: Callable[[], T], stop: Callable[[], None] | None = None) -> T:
+        """Call native code on a thread, since Python cannot see Ctrl-C until such code returns.
+
+        With `stop`, the code is asked to finish at the deadline and its result is returned.
+        Without, it is abandoned there.
+        """
+        future: Future[T] = Future()
+
+        def work() -> None:
+            try:
+                future.set_result(native())
+            except BaseException as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            while not wait([future], timeout=0.05).done:
+                self.check()
+        except BaseException as error:
+            if stop is None:
+                raise
+            give_up = time.monotonic() + 0.5
+            while not future.done() and time.monotonic() < give_up:
+                stop()  # Repeated, because a stop that comes before the start is lost.
+                wait([future], timeout=0.02)
+            if not (isinstance(error, OutOfTime) and future.done()):
+                raise
+        return future.result()
+
+
+class _Bar:
+    """One tqdm bar per call, drawn only once the call has proved slow."""
+
+    def __init__(self, progress: bool | None) -> None:
+        watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        delay = 0.0 if progress else _BAR_DELAY if progress is None and watched else math.inf
+        self._due = time.monotonic() + delay
+        self._owner = threading.get_ident()
+        self._tqdm: Any = None
+        self._name, self._done = "Working", 0
+        self._total: int | None = None
+
+    def start(self, name: str, total: int | None) -> None:
+        self.close()
+        self._name, self._total, self._done = name, total, 0
+        self.advance(0)
+
+    def advance(self, steps: int) -> None:
+        self._done += steps
+        if time.monotonic() < self._due or threading.get_ident() != self._owner:
+            return
+        if self._tqdm is None:
+            # The text bar works in notebooks too, where tqdm.auto would ask for ipywidgets.
+            from tqdm import tqdm
+
+            self._tqdm = tqdm(
+                desc=self._name,
+                total=self._total,
+                initial=self._done,
+                leave=False,
+                miniters=0,
+                bar_format=None if self._total else "{desc}: {elapsed}",
+            )
+        self._tqdm.update(self._done - self._tqdm.n)
+
+    def close(self) -> None:
+        if self._tqdm is not None:
+            self._tqdm.close()
+            self._tqdm = None

@@ -1,0 +1,61 @@
+"""Centers, spreads and samples that give the same answer in any units and any row order."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+MAD_TO_SD = 1.482602218505602
+
+
+def present(values: np.ndarray) -> np.ndarray:
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
+
+
+def is_constant(values: np.ndarray) -> bool:
+    """Whether values without NaN differ by rounding error at most, as 0.3 and 0.1 + 0.2 do."""
+    low, high = float(values.min()), float(values.max())
+    return high - low <= min(2 * np.finfo(float).eps * max(-low, high), 0.5)
+
+
+def mean_and_sd(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
+    """Of values without NaN. The spread of a constant is exactly 0."""
+    if not len(values):
+        return np.nan, np.nan
+    if is_constant(values):
+        return float(values[0]), 0.0
+    # Shifting keeps the digits of 1e9 + small, and dividing keeps 1e200 from overflowing.
+    shifted = values - values[0]
+    size = max(-shifted.min(), shifted.max())
+    shifted /= size
+    mean = shifted.mean()
+    shifted -= mean
+    variance = np.square(shifted, out=shifted).sum() / (len(values) - ddof)
+    return float(values[0] + mean * size), float(np.sqrt(variance) * size)
+
+
+def median_and_mad(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
+    """The MAD is scaled to match a standard deviation, which replaces it where it is 0."""
+    if not len(values):
+        return np.nan, np.nan
+    median = float(np.median(values))
+    mad = float(np.median(np.abs(values - median)))
+    if is_constant(np.array([median, median + mad])):
+        return median, mean_and_sd(values, ddof)[1]
+    return median, mad * MAD_TO_SD
+
+
+def content_order(standardized: Iterable[np.ndarray]) -> np.ndarray:
+    """An order of the rows that follows from their values, so that shuffling does not change it."""
+    key: np.ndarray | float = 0.0
+    for j, column in enumerate(standardized):
+        key = key + np.abs(column) * np.sqrt(2.0 + j % 97)
+    return np.argsort(key)
+
+
+def spaced_sample(ordered: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Evenly spaced items from a random start: repeated rows keep their share of the sample."""
+    if len(ordered) <= size:
+        return ordered
+    start = np.random.default_rng(seed).random()
+    return ordered[((np.arange(size) + start) * (len(ordered) / size)).astype(int)]

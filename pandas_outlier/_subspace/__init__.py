@@ -1,0 +1,1 @@
+"""Kuo and Davidson's subspace description problem on arrays, and its solvers."""

@@ -1,0 +1,96 @@
+"""Local search for tables too wide to enumerate. It suggests subspaces and proves nothing."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._subspace.space import Columns
+
+_ROWS, _OUTLIERS = 100, 24
+_COLUMNS_PER_STEP = 48
+_STEPS_PER_FEATURE = 25
+_MOST_CACHED = 30_000_000
+_HOT, _COLD = 0.25, 0.02
+_SOFTNESS = 0.08
+
+
+class Annealer:
+    """Heat-bath annealing on a smoothed count of violated rows, in a sample of the table."""
+
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self._problem, self._rng = problem, rng
+        self._normal = rng.choice(problem.normal_count, min(problem.normal_count, _ROWS), False)
+        self._outliers = rng.permutation(problem.outliers)[:_OUTLIERS]
+        self._rows = np.append(self._normal, self._outliers)
+        self._among = self._rows if problem.reference > problem.normal_count else self._normal
+        self._terms: dict[int, np.ndarray] = {}
+        self._unit = float(np.median(problem.space.tolerances)) * 1e13
+        self._apart = problem.space.summed((), self._rows[:, None], self._among).astype(np.float32)
+
+    def descend(
+        self, start: Columns, size: int, pair: tuple[int, int], wanted: np.ndarray, run: Run
+    ) -> Iterator[Columns]:
+        """Subspaces of at most `size` that come ever closer to explaining the `wanted` outliers."""
+        rng, catalog = self._rng, self._problem.catalog
+        targets = np.flatnonzero(wanted[self._outliers - self._problem.normal_count])
+        free = [j for j in start if j not in catalog.require]
+        slots = size - len(catalog.require)
+        if not len(targets) or slots < 1:
+            return
+        lowest, best = np.inf, None
+        for heat in np.geomspace(_HOT, _COLD, _STEPS_PER_FEATURE * slots):
+            run.check()
+            rng.shuffle(free)
+            # Open a slot, and refill it from a handful of columns, its last holder, or nothing.
+            free, removed = free[: slots - 1], free[slots - 1 : slots]
+            stem = (*catalog.require, *free)
+            endings = {
+                *rng.permutation(catalog.additions(stem))[:_COLUMNS_PER_STEP].tolist(),
+                *removed,
+            }
+            moves: list[Columns] = [(j,) for j in sorted(endings)] + ([()] if stem else [])
+            loss = self._loss(stem, moves, pair, targets)
+            pick = int(np.argmin(np.log(loss + 1e-3) - heat * 0.3 * rng.gumbel(size=len(loss))))
+            free += moves[pick]
+            if loss.min() < lowest:
+                lowest, best = loss.min(), tuple(sorted(stem + moves[loss.argmin()]))
+                if (
+                    lowest < len(self._normal) / 4
+                    and len(self._normal) == self._problem.normal_count
+                ):
+                    yield best
+        if best is not None:
+            yield best
+
+    def _term(self, j: int) -> np.ndarray:
+        if j not in self._terms:
+            if len(self._terms) * self._apart.size > _MOST_CACHED:
+                self._terms.clear()
+            term = self._problem.space.term(j, self._rows[:, None], self._among)
+            self._terms[j] = (
+                (term / self._unit**self._problem.space.power).clip(max=1e30).astype(np.float32)
+            )
+        return self._terms[j]
+
+    def _loss(
+        self, stem: Columns, moves: list[Columns], pair: tuple[int, int], targets: np.ndarray
+    ) -> np.ndarray:
+        problem, normal = self._problem, len(self._normal)
+        nothing = np.zeros_like(self._apart)
+        summed = np.array([self._term(move[0]) if move else nothing for move in moves])
+        summed += sum(map(self._term, stem), self._apart)
+        summed.sort(axis=2)
+        # In a sample, a proportionally nearer neighbor stands in for the k-th.
+        share = normal / problem.normal_count
+        k_normal, k_outlier = (min(max(2, round(k * share)), len(self._among)) for k in pair)
+        own = len(self._among) > normal
+        sparse = problem.space.root(summed[:, :normal, k_normal - 1].clip(max=1e30))
+        reach = problem.space.root(summed[:, normal + targets, k_outlier - 2 + own].clip(max=1e31))
+        excused = int(problem.budget * share)
+        if excused:
+            sparse = np.sort(sparse, axis=1)[:, :-excused]
+        sparse, reach = sparse[:, :, None] + 1e-20, reach[:, None, :]
+        violated = 1 / (1 + np.exp((reach - sparse) / (reach + sparse) / _SOFTNESS))
+        return violated.sum(axis=(1, 2))

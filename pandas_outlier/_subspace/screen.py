@@ -1,0 +1,140 @@
+"""Refute most of a family of subspaces from a few rows, before any tree is built.
+
+The outliers bound the radius from above. Normal rows that are sparse (witnesses) bound it from
+below, and so does every smaller subspace, since adding a column never shortens a distance.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.catalog import Family
+from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._subspace.quality import Bar, Evidence
+from pandas_outlier._subspace.space import Columns, smallest
+
+_SAMPLED_ROWS = 400
+_RECENT_WITNESSES = 3
+# Following a row through a family costs about this much less than building one tree.
+_ROWS_PER_TREE = 40
+_DISTANCES_AT_ONCE = 500_000
+
+
+class Clues:
+    """What earlier subspaces showed: the least radius that each k needs, and who needed it."""
+
+    def __init__(self, problem: Problem) -> None:
+        width = problem.catalog.width
+        self._singles = np.zeros((width, problem.k))
+        self._pairs = np.zeros((width, width, problem.k)) if width**2 * problem.k < 5e6 else None
+        self.witnesses: list[int] = []
+
+    def floors(self, family: Family) -> np.ndarray:
+        stem = list(family.stem)
+        floors = np.maximum(self._singles[family.endings], self._singles[stem].max(0, initial=0))
+        if self._pairs is not None and stem:
+            pairs = self._pairs[stem]
+            floors = np.maximum(floors, pairs[:, family.endings].max(axis=0))
+            floors = np.maximum(floors, pairs[:, stem].max(axis=(0, 1)))
+        return floors
+
+    def learn(self, columns: Columns, floor: np.ndarray) -> None:
+        if len(columns) == 1:
+            self._singles[columns] = np.maximum(self._singles[columns], floor)
+        elif len(columns) == 2 and self._pairs is not None:
+            floor = np.maximum(self._pairs[columns], floor)
+            self._pairs[columns] = self._pairs[columns[::-1]] = floor
+
+
+def recent(witnesses: Iterable[int]) -> list[int]:
+    return [row for row in dict.fromkeys(list(witnesses)[::-1]) if row >= 0][:_RECENT_WITNESSES][
+        ::-1
+    ]
+
+
+def screen(
+    problem: Problem, family: Family, floors: np.ndarray, witnesses: list[int], bar: Bar, run: Run
+) -> Family:
+    """The members that could still pass. Raises `floors` in place as it learns."""
+    space, outliers = problem.space, problem.outliers
+    tolerance = space.tolerance(family.stem) + space.tolerances[family.endings]
+    alive = np.arange(len(family.endings))
+    reach = np.empty((len(alive), 0, problem.k))
+
+    def keep_passing() -> None:
+        nonlocal alive, reach
+        evidence = Evidence(len(family.stem) + 1, tolerance[alive], floors[alive, None], reach)
+        passes = bar.passes(problem, evidence)
+        alive, reach = alive[passes], reach[passes]
+
+    def worthwhile(rows: int) -> bool:
+        return len(alive) > 0 and rows <= _ROWS_PER_TREE * len(alive)
+
+    if problem.reference > 10 * _SAMPLED_ROWS:
+        # Among fewer rows an outlier's neighbors can only be farther away.
+        sample = np.arange(0, problem.reference, problem.reference // _SAMPLED_ROWS)
+        found = distances_among(problem, family, outliers[:16], sample[None], problem.k)
+        reach = problem.counting_itself(found)
+        keep_passing()
+        reach = reach[:, :0]
+    if not family.stem and problem.reference > 10 * _SAMPLED_ROWS:
+        return family.only(alive)
+
+    seen, needed = 0, problem.budget + 1
+    # Nothing is refuted until more outliers are seen than may stay unexplained.
+    spare = len(outliers) - bar.least_explained(problem)
+    while seen < len(outliers) and worthwhile(max(spare, 4 * seen)):
+        batch = outliers[seen : max(8, 4 * seen)]
+        _, upper = _bounds(problem, family.only(alive), batch, run)
+        reach = np.concatenate([reach, problem.counting_itself(upper)], axis=1)
+        keep_passing()
+        if not seen and worthwhile(4 * needed):
+            rows = np.union1d(problem.suspects(family.stem, needed + needed // 2 + 1), witnesses)
+            lower, _ = _bounds(problem, family.only(alive), rows.astype(int), run)
+            floors[alive] = np.maximum(floors[alive], np.sort(lower, axis=1)[:, -needed])
+            keep_passing()
+        seen += len(batch)
+    return family.only(alive)
+
+
+def distances_among(
+    problem: Problem, family: Family, rows: np.ndarray, among: np.ndarray, k: int
+) -> np.ndarray:
+    """(subspaces, rows, k): each row's nearest among its own line of `among`, or the only one."""
+    space = problem.space
+    stem = space.summed(family.stem, rows[:, None], among)
+    step, parts = max(1, _DISTANCES_AT_ONCE // stem.size), []
+    for start in range(0, len(family.endings), step):
+        summed = space.terms(family.endings[start : start + step], rows[:, None], among)
+        summed += stem
+        parts.append(smallest(summed, k))
+    return space.root(np.concatenate(parts))
+
+
+def _bounds(
+    problem: Problem, family: Family, rows: np.ndarray, run: Run
+) -> tuple[np.ndarray, np.ndarray]:
+    """Lower and upper bounds on the rows' neighbor distances. They usually coincide.
+
+    Only the rows nearest in the stem are compared. Any other is no nearer than the last of those.
+    """
+    run.check()
+    space, reference, size = problem.space, problem.reference, len(family.stem) + 1
+    near = int(2.5 * problem.k * (reference / problem.k) ** (1 / size))
+    if 3 * near > reference:
+        found = distances_among(problem, family, rows, np.arange(reference)[None], problem.k)
+        return found, found
+    among, edge = np.empty((len(rows), near), dtype=np.intp), np.empty(len(rows))
+    stride = max(1, near // 40)
+    for slot in range(len(rows)):
+        run.check()
+        stem = space.summed(family.stem, rows[slot : slot + 1], slice(reference))
+        rank = 3 * near // (2 * stride)
+        close = np.flatnonzero(stem <= np.partition(stem[::stride], rank)[rank])
+        if len(close) < near:
+            close = np.arange(reference)
+        among[slot] = close[np.argpartition(stem[close], near - 1)[:near]]
+        edge[slot] = stem[among[slot]].max()
+    found = distances_among(problem, family, rows, among, problem.k)
+    return np.minimum(found, space.root(edge)[:, None]), found

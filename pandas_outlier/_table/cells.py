@@ -1,0 +1,222 @@
+"""Read a Series of any dtype as a Column."""
+
+import datetime as dt
+from collections.abc import Hashable
+from dataclasses import replace
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._table import text
+from pandas_outlier._table.column import Column, Kind
+from pandas_outlier._warnings import Notices
+
+_FEW_LEVELS = 12
+
+_UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
+_INFINITE = "Infinite values in {} are treated as missing."
+_NUMBERS_AS_TEXT = (
+    'Cast {} from text to numbers. If they are codes, use .astype("category") to keep them so.'
+)
+_STRAY_TEXT = (
+    "Cast {} to numbers; the cells that are not numbers are treated as missing. If they are "
+    "numbers in another format, pass decimal= or thousands= when reading the file, or clean them."
+)
+_FORMATTED_NUMBERS = (
+    "numbers written with separators or symbols cannot be read safely. Pass decimal= or "
+    'thousands= when reading the file, strip the symbols, or use .astype("category").'
+)
+_DATES_AS_TEXT = "Cast {} from text to dates."
+_STRAY_IN_DATES = "Cast {} to dates; the cells that are not dates are treated as missing."
+_AMBIGUOUS_DATES = (
+    "dates or times written as text cannot be read safely. Convert them with "
+    "pd.to_datetime(..., format=...) or pd.to_timedelta."
+)
+_NEAR_LEVELS = (
+    "Categories in {} differ only by case or spaces, and are treated as different. "
+    "Clean them with .str.strip().str.lower() if they are the same."
+)
+
+
+def read_column(label: Hashable, series: pd.Series, notices: Notices) -> Column | None:
+    """None, with a notice, where the cells cannot be used."""
+    column = _read(label, series, notices)
+    if column is not None and column.kind == "number":
+        infinite = np.isinf(column.values)
+        if infinite.any():
+            notices.add(_INFINITE, label)
+            return replace(column, values=np.where(infinite, np.nan, column.values))
+    return column
+
+
+def read_category(label: Hashable, series: pd.Series) -> Column:
+    """Any column as categories. Levels are text and sorted, with the missing one last."""
+    codes, distinct = distinct_values(series)
+    return _category(label, codes, distinct)
+
+
+def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's position among the distinct values, -1 if missing, and those values."""
+    try:
+        codes, distinct = pd.factorize(plain(series))
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(
+            f"Column {series.name!r} holds lists or dicts; it needs one plain value per cell."
+        ) from error
+    return codes, np.asarray(distinct.astype(object))
+
+
+def plain(series: pd.Series) -> pd.Series:
+    """Undo sparse and Arrow storage, which only some pandas functions accept."""
+    dtype = series.dtype
+    if isinstance(dtype, pd.SparseDtype):
+        return series.sparse.to_dense()
+    if isinstance(dtype, pd.PeriodDtype):
+        return series.dt.to_timestamp()
+    if isinstance(dtype, pd.ArrowDtype):
+        if str(dtype).startswith("dictionary"):
+            return series.astype(object).astype("category")
+        if str(dtype).startswith(("timestamp", "duration")):
+            import pyarrow
+
+            return pyarrow.array(series).to_pandas()
+        if dtype.kind not in "iuf":
+            return series.astype(object)
+    return series
+
+
+def level_text(value: Any) -> str | None:
+    """A value as a category's name. 2.0 and 2 are the same level, and a blank is missing."""
+    if isinstance(value, str):
+        return str(value) if value.strip() else None
+    if isinstance(value, float | np.floating | Decimal) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _read(label: Hashable, series: pd.Series, notices: Notices) -> Column | None:
+    series = plain(series)
+    kind = series.dtype.kind
+    if kind in "iuf":
+        return _numbers(label, series)
+    if kind in "Mm":
+        return _times(label, series)
+    if kind == "c":
+        notices.add(_UNUSABLE, label)
+        return None
+    try:
+        codes, distinct = distinct_values(series)
+    except ValueError:
+        notices.add(_UNUSABLE, label)
+        return None
+    if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
+        return _checked_category(label, codes, distinct, notices)
+    return _objects(label, codes, distinct, notices)
+
+
+def _numbers(label: Hashable, series: pd.Series) -> Column:
+    offset = 0
+    if series.dtype.kind in "iu" and series.count():
+        low, high = int(series.min()), int(series.max())
+        if max(-low, high) > 2**53 and high - low < 2**63:
+            offset, series = low, series - series.min()
+    values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    stored = np.dtype(getattr(series.dtype, "numpy_dtype", series.dtype))
+    epsilon = float(np.finfo(stored if stored.kind == "f" else float).eps)
+    return Column(label, "number", values, offset=offset, epsilon=epsilon)
+
+
+def _times(label: Hashable, series: pd.Series) -> Column:
+    kind: Kind = "date" if series.dtype.kind == "M" else "duration"
+    zone = getattr(series.dtype, "tz", None)
+    stamps = (series if zone is None else series.dt.tz_convert(None)).to_numpy()
+    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[series.dt.unit]
+    missing = np.isnat(stamps)
+    seconds, rest = np.divmod(np.where(missing, 0, stamps.view(np.int64)), per_second)
+    offset = int(seconds[~missing].min()) if kind == "date" and not missing.all() else 0
+    values = np.where(missing, np.nan, (seconds - offset) + rest / per_second)
+    return Column(label, kind, values, offset=offset, zone=zone)
+
+
+def _objects(
+    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices
+) -> Column | None:
+    """Judge text and Python objects by their distinct values, then spread the result to rows."""
+    types = set(map(type, distinct))
+
+    def all_are(*kinds: type) -> bool:
+        return all(issubclass(found, kinds) for found in types)
+
+    def spread(column: Column) -> Column:
+        return replace(column, label=label, values=np.append(column.values, np.nan)[codes])
+
+    if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
+        notices.add(_UNUSABLE, label)
+        return None
+    if types and all_are(bool, np.bool_):
+        return _category(label, codes, distinct)
+    if types and all_are(Integral):
+        offset = int(min(distinct)) if max(map(abs, distinct)) > 2**53 else 0
+        return spread(Column(label, "number", (distinct - offset).astype(float), offset=offset))
+    if all_are(Real, Decimal) and np.timedelta64 not in types:
+        return spread(Column(label, "number", distinct.astype(float)))
+    if all_are(dt.timedelta, np.timedelta64, dt.time):
+        spans = [str(v) if isinstance(v, dt.time) else v for v in distinct]
+        return spread(_times(label, pd.Series(pd.to_timedelta(spans))))
+    if all_are(dt.date, np.datetime64):
+        zoned = any(getattr(value, "tzinfo", None) for value in distinct)
+        return spread(_times(label, pd.Series(pd.to_datetime(distinct, utc=zoned))))
+
+    cells = text.Cells(distinct, np.bincount(codes[codes >= 0], minlength=len(distinct)))
+    if cells.mostly(text.NUMBER):
+        numbers = text.to_numbers(distinct)
+        stray = cells.first(np.isnan(numbers))
+        notices.add(_NUMBERS_AS_TEXT if stray is None else _STRAY_TEXT, label, stray)
+        return spread(Column(label, "number", numbers))
+    if cells.mostly(text.ISO_DATE):
+        dates = _times(label, text.to_dates(distinct))
+        stray = cells.first(np.isnan(dates.values))
+        notices.add(_DATES_AS_TEXT if stray is None else _STRAY_IN_DATES, label, stray)
+        return spread(dates)
+    for pattern, cause in (
+        (text.ANY_DATE, _AMBIGUOUS_DATES),
+        (text.ANY_NUMBER, _FORMATTED_NUMBERS),
+    ):
+        if cells.mostly(pattern):
+            example = cells.first(np.isnan(text.to_numbers(distinct)))
+            if len(distinct) > _FEW_LEVELS:
+                notices.add("Left out {}: " + cause, label, example)
+                return None
+            notices.add("Treated {} as categories: " + cause, label, example)
+            break
+    return _checked_category(label, codes, distinct, notices)
+
+
+def _checked_category(
+    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices
+) -> Column:
+    column = _category(label, codes, distinct)
+    note_near_levels(column, notices)
+    return column
+
+
+def note_near_levels(column: Column, notices: Notices) -> None:
+    seen: dict[str, str] = {}
+    for level in filter(None, column.levels):
+        twin = seen.setdefault(" ".join(level.split()).casefold(), level)
+        if twin != level:
+            notices.add(_NEAR_LEVELS, column.label, (twin, level))
+            return
+
+
+def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Column:
+    names = [level_text(value) for value in distinct]
+    if (codes < 0).any():
+        names.append(None)  # Code -1 picks this last entry.
+    levels = (*sorted(set(filter(None, names))), *([None] if None in names else []))
+    position = {level: j for j, level in enumerate(levels)}
+    lookup = np.array([position[name] for name in names], dtype=np.int32)
+    return Column(label, "category", lookup[codes], levels)

@@ -1,0 +1,81 @@
+"""Read cluster labels."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _limits
+from pandas_outlier._table import text
+from pandas_outlier._table.cells import distinct_values, level_text, note_near_levels, read_category
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.names import as_list
+from pandas_outlier._warnings import Notices, quoted, warn
+
+NOISE = -1
+LEFT_OUT = -2
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """Each row's position in `clusters`, or NOISE, or LEFT_OUT."""
+
+    clusters: tuple[str, ...]
+    codes: np.ndarray
+    noise: tuple[str, ...]
+    column: Column  # The labels as text, noise labels included.
+
+
+def read_clusters(
+    series: pd.Series, noise: Any, rows: np.ndarray, warn_of_cast: bool
+) -> Membership:
+    column, notices = read_category(series.name, series), Notices()
+    if warn_of_cast and not all(isinstance(v, str) for v in distinct_values(series)[1]):
+        warn(f"The cluster label {series.name!r} is not text, and was cast to text.")
+    note_near_levels(column, notices)
+    notices.emit()
+    counts = np.bincount(column.values[rows], minlength=len(column.levels))
+    labels = [level for level, count in zip(column.levels, counts, strict=True) if level and count]
+    if noise is None:
+        noise = [label for label in labels if re.fullmatch(r"\s*-0*[1-9]\d*(\.0*)?\s*", label)]
+        if noise:
+            warn(
+                f"Rows of {series.name!r} labelled {quoted(noise)} are noise, and are measured "
+                "against the nearest cluster. Pass noise= to choose the labels, or noise=[]."
+            )
+    noise = tuple(filter(None, map(level_text, as_list(noise))))
+    clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
+    fix = f"Is {series.name!r} really the cluster label?"
+    _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)
+    return _membership(column, clusters, noise, rows)
+
+
+def read_new_clusters(series: pd.Series, known: Membership, rows: np.ndarray) -> Membership:
+    column = read_category(series.name, series)
+    expected = {*known.clusters, *known.noise, None}
+    found = np.flatnonzero(np.bincount(column.values[rows]))
+    new = [column.levels[j] for j in found if column.levels[j] not in expected]
+    if new:
+        warn(
+            f"New cluster labels in {series.name!r}: {quoted(new)}. Their rows are treated as "
+            "noise, and measured against the nearest known cluster."
+        )
+    return _membership(column, known.clusters, known.noise, rows)
+
+
+def _membership(
+    column: Column, clusters: tuple[str, ...], noise: tuple[str, ...], rows: np.ndarray
+) -> Membership:
+    position: dict[str | None, int] = {label: j for j, label in enumerate(clusters)}
+    lookup = np.array([position.get(level, NOISE) for level in column.levels], dtype=np.int16)
+    return Membership(clusters, np.where(rows, lookup[column.values], LEFT_OUT), noise, column)
+
+
+def _natural_order(label: str) -> tuple[float, Sequence[Any], str]:
+    """Numbers by value, then text with its digits by value: "c2" comes before "c10"."""
+    number = float(label) if text.NUMBER.fullmatch(label.strip()) else np.inf
+    parts = re.split(r"(\d+)", label)
+    return number, [int(part) if j % 2 else part for j, part in enumerate(parts)], label

@@ -1,0 +1,199 @@
+"""Read which rows are outliers, and outlier scores."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _arguments
+from pandas_outlier._table import text
+from pandas_outlier._table.cells import distinct_values, level_text, plain
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.names import as_list
+from pandas_outlier._table.table import Table
+from pandas_outlier._warnings import Notices, quoted, warn
+
+_WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
+    ["false", "f", "no", "n"], 0.0
+)
+_RESTATES = (
+    "The outlier label is (nearly) restated by {}, which may hide the real cause. "
+    "If it is derived from the label, pass it in ignore=."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Two masks over the frame's rows. A row without a label is in neither."""
+
+    outlier: np.ndarray
+    normal: np.ndarray
+
+    @property
+    def known(self) -> np.ndarray:
+        return self.outlier | self.normal
+
+
+def read_labels(series: pd.Series, outlier_value: Any, top: Any, threshold: Any) -> Labels:
+    ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
+    given = [way for way, value in ways.items() if value is not None]
+    if len(given) > 1:
+        raise ValueError(f"{' and '.join(given)} contradict each other: pass only one.")
+    name = series.name
+    if top is not None or threshold is not None:
+        scores = read_scores(series)
+        known = ~np.isnan(scores)
+        outlier = scores >= (_threshold(threshold) if top is None else _cutoff(scores, top, name))
+    else:
+        codes, distinct = distinct_values(series)
+        blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
+        marked = np.zeros(len(distinct), dtype=bool)
+        if outlier_value is None:
+            marked[~blank] = _read_flags(name, distinct[~blank])
+        else:
+            marked[~blank] = _match_values(name, distinct[~blank], as_list(outlier_value))
+        known, outlier = np.append(~blank, False)[codes], np.append(marked, False)[codes]
+        warn_of_missing(name, known)
+    labels = Labels(outlier, known & ~outlier)
+    check_labels(labels, f"{name!r}" + "".join(f" with {way}={ways[way]!r}" for way in given))
+    return labels
+
+
+def check_labels(labels: Labels, source: str) -> None:
+    outliers, normal = int(labels.outlier.sum()), int(labels.normal.sum())
+    if not outliers or not normal:
+        lacking = "normal rows" if outliers else "outliers"
+        raise ValueError(f"There are no {lacking} by {source}; both kinds of row are needed.")
+    if outliers > normal:
+        warn(
+            f"There are more outliers ({outliers:,}) than normal rows ({normal:,}) by {source}. "
+            "The labels may be reversed; outlier_value= says which value marks an outlier."
+        )
+
+
+def read_scores(series: pd.Series) -> np.ndarray:
+    """Floats, with NaN where the score is missing. Warns of casts and of missing scores."""
+    name, series = series.name, plain(series)
+    if series.dtype.kind in "iuf":
+        scores = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    else:
+        codes, distinct = distinct_values(series)
+        numbers = np.array([_score(name, value) for value in distinct])
+        if isinstance(series.dtype, pd.CategoricalDtype) or not all(map(_is_real, distinct)):
+            warn(f"The outlier score {name!r} is not numeric, and was cast to numbers.")
+        scores = np.append(numbers, np.nan)[codes]
+    warn_of_missing(name, ~np.isnan(scores))
+    return scores
+
+
+def warn_of_missing(name: Hashable, known: np.ndarray) -> None:
+    if not known.all():
+        warn(f"Left out {(~known).sum():,} of {len(known):,} rows: {name!r} is missing there.")
+
+
+def warn_of_restated_label(table: Table, labels: Labels) -> None:
+    notices, known = Notices(), labels.known
+    outlier = labels.outlier[known]
+    for column in filter(_is_flag_or_category, table.columns):
+        codes = combined_codes([column.values[known]])
+        rows, outliers = np.bincount(codes), np.bincount(codes, outlier)
+        # Guess each row's label from its level, and count the wrong guesses.
+        wrong = np.minimum(outliers, rows - outliers).sum()
+        if wrong <= 0.1 * min(outlier.sum(), (~outlier).sum()) and 2 * len(rows) <= len(codes):
+            notices.add(_RESTATES, column.label)
+    notices.emit()
+
+
+def _is_flag_or_category(column: Column) -> bool:
+    def flags(values: np.ndarray) -> bool:
+        return bool(((values == 0) | (np.abs(values) == 1) | np.isnan(values)).all())
+
+    return column.is_category or (flags(column.values[:20]) and flags(column.values))
+
+
+def _is_real(value: Any) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
+def _score(name: Hashable, value: Any) -> float:
+    if _is_real(value) or isinstance(value, bool | np.bool_):
+        return float(value)
+    if isinstance(value, str) and value.strip().lower() in ("", "nan"):
+        return np.nan
+    if isinstance(value, str) and text.NUMBER.fullmatch(value.strip()):
+        return float(value)
+    raise ValueError(
+        f"The outlier score {name!r} must be numeric, but holds {value!r}. "
+        "Correct such values, or make them missing."
+    )
+
+
+def _threshold(threshold: Any) -> float:
+    if not _arguments.is_number(threshold):
+        raise ValueError(f"threshold must be a number; got {threshold!r}.")
+    return float(threshold)
+
+
+def _cutoff(scores: np.ndarray, top: Any, name: Hashable) -> float:
+    ranked = np.sort(scores[~np.isnan(scores)])[::-1]
+    count = _arguments.count_or_share("top", top, len(ranked))
+    if not 0 < count < len(ranked):
+        lacking = "normal rows" if count else "outliers"
+        raise ValueError(f"top={top!r} leaves no {lacking} among the {len(ranked):,} scored rows.")
+    cutoff = float(ranked[count - 1])
+    if ranked[count] == cutoff:
+        warn(
+            f"top={top!r} falls among tied scores in {name!r}, so all "
+            f"{(ranked >= cutoff).sum():,} rows at or above {cutoff:g} are outliers."
+        )
+    return cutoff
+
+
+def _as_flag(value: Any) -> float:
+    if isinstance(value, str):
+        word = value.strip().lower()
+        return float(word) if text.NUMBER.fullmatch(word) else _WORDS.get(word, np.nan)
+    return float(value) if isinstance(value, Real | Decimal | np.bool_) else np.nan
+
+
+def _read_flags(name: Hashable, distinct: np.ndarray) -> np.ndarray:
+    flags = np.array([_as_flag(value) for value in distinct])
+    found = set(flags.tolist())
+    if not (found <= {0, 1} or found <= {-1, 1}):
+        raise ValueError(
+            f"Cannot tell which rows are outliers: {name!r} holds {quoted(distinct)}. "
+            "For labels, pass outlier_value= (one value or a list). "
+            "For a score, pass top= or threshold=."
+        )
+    marked = flags == (-1 if -1 in found else 1)
+    if any(isinstance(value, str) for value in distinct):
+        warn(f"Cast {name!r} from text: the outliers are the rows with {quoted(distinct[marked])}.")
+    return marked
+
+
+def _match_values(name: Hashable, distinct: np.ndarray, wanted: list[Any]) -> np.ndarray:
+    def folded(value: Any) -> str:
+        return (level_text(value) or "").strip().casefold()
+
+    spellings = np.array([folded(value) for value in distinct], dtype=object)
+    exact, loose = np.zeros((2, len(distinct)), dtype=bool)
+    absent = []
+    for value in wanted:
+        same = np.array([bool(found == value) for found in distinct], dtype=bool)
+        alike = spellings == folded(value)
+        exact |= same
+        loose |= alike
+        if not (same | alike).any():
+            absent.append(value)
+    if absent:
+        message = f"outlier_value {quoted(absent)} is not in {name!r}: it holds {quoted(distinct)}."
+        if not (exact | loose).any():
+            raise ValueError(f"There are no outliers, since {message}")
+        warn(message)
+    if (loose & ~exact).any():
+        warn(f"Rows of {name!r} with {quoted(distinct[loose & ~exact])} also count as outliers.")
+    return exact | loose

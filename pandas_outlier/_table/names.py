@@ -1,0 +1,71 @@
+"""Find the columns that arguments name."""
+
+import difflib
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._warnings import quoted
+
+
+class Names:
+    """A frame's column labels. They may be of any hashable type, tuples included."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        if not isinstance(frame, pd.DataFrame):
+            raise TypeError(f"Expected a DataFrame; got {type(frame).__name__}.")
+        if frame.columns.has_duplicates:
+            repeated = frame.columns[frame.columns.duplicated()].unique()
+            raise ValueError(
+                f"Duplicate column labels: {quoted(repeated)}. Rename or drop the repeats."
+            )
+        self.labels: list[Hashable] = frame.columns.tolist()
+        self._positions = {label: j for j, label in enumerate(self.labels)}
+
+    def __contains__(self, label: object) -> bool:
+        try:
+            return label in self._positions
+        except TypeError:  # Not hashable.
+            return False
+
+    def position(self, argument: str, label: Any) -> int:
+        if label in self:
+            return self._positions[label]
+        if not isinstance(label, Hashable):
+            raise TypeError(
+                f"{argument} takes a column label, not a {type(label).__name__}. "
+                "Put the values in the frame with df.assign(...), and pass that column's name."
+            )
+        # df.assign(flag=...) on MultiIndex columns makes the label ("flag", "").
+        for known in self.labels:
+            if isinstance(known, tuple) and known[0] == label and set(known[1:]) == {""}:
+                return self._positions[known]
+        raise KeyError(f"{argument}: no column {label!r}. {self._suggest(label)}")
+
+    def positions(self, argument: str, labels: Any) -> list[int]:
+        """For None, one label, or a collection of labels."""
+        if labels is None:
+            return []
+        labels = [labels] if labels in self else as_list(labels)
+        return list(dict.fromkeys(self.position(argument, label) for label in labels))
+
+    def _suggest(self, label: Hashable) -> str:
+        folded = {str(known).strip().casefold(): known for known in self.labels}
+        wanted = str(label).strip().casefold()
+        close = difflib.get_close_matches(wanted, folded, n=1) or [
+            text for text in folded if wanted and text.startswith(wanted)
+        ]
+        if close:
+            return f"Did you mean {folded[close[0]]!r}?"
+        return f"The columns are {quoted(self.labels)}."
+
+
+def as_list(value: Any) -> list[Any]:
+    """A collection's items, or a single value as a list of one."""
+    if isinstance(value, np.ndarray):
+        return np.atleast_1d(value).tolist()
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(value)
+    return [value]

@@ -1,0 +1,166 @@
+"""Choose a frame's covariates and read them."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _limits
+from pandas_outlier._statistics import is_constant, present
+from pandas_outlier._table.cells import read_category, read_column
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.names import Names
+from pandas_outlier._warnings import Notices, quoted
+
+_CONSTANT = "Left out {}: constant or wholly missing."
+_IDENTIFIER = (
+    "Left out {}: identifiers, it seems (near-unique text or a running integer). "
+    "List them in features= to use them, or in ignore= to silence this."
+)
+_NEW_LEVELS = "New categories in {} are treated as the rarest level."
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Covariates, sorted by name so that no tie is ever broken by the frame's column order."""
+
+    columns: tuple[Column, ...]
+    positions: tuple[int, ...]  # Where each column is in the frame.
+
+    def index_of(self, position: int) -> int | None:
+        return self.positions.index(position) if position in self.positions else None
+
+    def in_frame_order(self, columns: Iterable[int]) -> list[int]:
+        return sorted(map(int, columns), key=self.positions.__getitem__)
+
+    def labels(self, columns: Iterable[int]) -> list[Hashable]:
+        return [self.columns[j].label for j in self.in_frame_order(columns)]
+
+
+def check_frame(frame: pd.DataFrame) -> Names:
+    names = Names(frame)
+    if frame.empty:
+        rows, columns = frame.shape
+        raise ValueError(f"The frame is empty: {rows} rows and {columns} columns.")
+    _limits.refuse_above(_limits.ROWS, len(frame), "rows", "Sample the normal rows first.")
+    return names
+
+
+def choose_columns(names: Names, features: Any, ignore: Any, roles: dict[int, str]) -> list[int]:
+    """Positions of the covariates. `roles` names the argument that took each other column."""
+    ignored = set(names.positions("ignore", ignore))
+    if features is None:
+        return [j for j in range(len(names.labels)) if j not in ignored and j not in roles]
+    chosen = names.positions("features", features)
+    for j in chosen:
+        if j in ignored or j in roles:
+            raise ValueError(
+                f"{names.labels[j]!r} is in both features and {roles.get(j, 'ignore')}. "
+                "Take it out of one."
+            )
+    return chosen
+
+
+def read_table(
+    frame: pd.DataFrame,
+    names: Names,
+    chosen: Sequence[int],
+    rows: np.ndarray,
+    wanted: Iterable[int] = (),
+    keep_constant: Iterable[int] = (),
+) -> Table:
+    """Read all rows of the chosen columns, and judge each column on the `rows` in use.
+
+    Columns that the user `wanted` by name are kept even if they look like identifiers.
+    """
+    fewer = "Choose fewer columns with features= or ignore="
+    _limits.refuse_above(_limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
+    cells = len(frame) * len(chosen)
+    _limits.refuse_above(_limits.CELLS, cells, "cells", f"{fewer}, or sample the rows.")
+    wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
+    notices, kept = Notices(), {}
+    for j in chosen:
+        column = read_column(names.labels[j], frame.iloc[:, j], notices)
+        if column is None:
+            continue
+        used = column if in_use is None else column.take(in_use)
+        if j not in keep_constant and _never_varies(used):
+            notices.add(_CONSTANT, column.label)
+        elif j not in wanted and _is_identifier(used):
+            notices.add(_IDENTIFIER, column.label)
+        else:
+            what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
+            _limits.refuse_above(_limits.LEVELS, len(column.levels), what, fix)
+            kept[j] = column
+    notices.emit()
+    if not kept:
+        found = quoted(names.labels[j] for j in chosen)
+        why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
+        raise ValueError(f"No usable feature columns: {why}. Check features= and ignore=.")
+    order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
+    return Table(tuple(kept[j] for j in order), tuple(order))
+
+
+def read_like(frame: pd.DataFrame, originals: Iterable[Column]) -> list[Column]:
+    """Read new rows the way the originals were read. New levels follow the known ones."""
+    names, notices, columns = Names(frame), Notices(), []
+    for original in originals:
+        series = frame.iloc[:, names.position("The new rows lack a column", original.label)]
+        if original.is_category:
+            columns.append(_levels_like(read_category(original.label, series), original, notices))
+            continue
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            series = series.astype(object)
+        column = read_column(original.label, series, notices)
+        if column is not None and column.missing.all():
+            column = replace(original, values=np.full(len(frame), np.nan))
+        if column is None or column.kind != original.kind:
+            raise ValueError(
+                f"Column {original.label!r} held {original.kind}s, but the new rows hold values "
+                f"such as {quoted(series.dropna().head(3))}. Convert it first."
+            )
+        if (column.zone is None) != (original.zone is None):
+            raise ValueError(
+                f"Column {original.label!r} has a time zone in only one of the two tables. "
+                "Use .dt.tz_localize(...) to make them agree."
+            )
+        shift = column.offset - original.offset
+        columns.append(replace(original, values=column.values + shift if shift else column.values))
+    notices.emit()
+    return columns
+
+
+def _levels_like(column: Column, original: Column, notices: Notices) -> Column:
+    position = {level: j for j, level in enumerate(original.levels)}
+    new = [level for level in column.levels if level not in position]
+    if new:
+        notices.add(_NEW_LEVELS, column.label, new[0] or "a missing value")
+    position.update((level, j) for j, level in enumerate(new, len(position)))
+    lookup = np.array([position[level] for level in column.levels], dtype=np.int32)
+    return replace(column, values=lookup[column.values], levels=tuple(position))
+
+
+def _never_varies(column: Column) -> bool:
+    if column.is_category:
+        return bool(column.values.min() == column.values.max())
+    values = present(column.values)
+    # One value beside missing ones does vary: the gaps may be the clue.
+    return not len(values) or (len(values) == len(column.values) and is_constant(values))
+
+
+def _is_identifier(column: Column) -> bool:
+    if column.is_category:
+        levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
+        return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))
+    if column.kind != "number" or (column.values[:20] % 1 > 0).any():
+        return False
+    values = present(column.values)
+    rows, span = len(values), float(np.ptp(values)) + 1
+    # Measurements packed this densely would repeat a value (the birthday bound); counters do not,
+    # even after rows were filtered out. A wide gap suggests a measurement with an outlier.
+    if rows < 20 or not rows <= span <= rows**2 / 20 or (values % 1).any():
+        return False
+    steps = np.diff(np.sort(values))
+    return bool(steps.min() > 0 and steps.max() <= max(20 * span / rows, 0.05 * span))

@@ -1,0 +1,67 @@
+"""Tell what text cells really hold: numbers, dates, or words."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
+_SYMBOL = r"([$€£¥₹%]|usd|eur|gbp|chf)"
+_UNIT = r"(\s+[a-z°µ/²³]{1,4})"
+_GROUPED = r"\d{1,3}(?P<mark>[.,'\u2019\s])(\d{2,3}(?P=mark))*\d{3}((?!(?P=mark))[.,]\d+)?"
+ANY_NUMBER = re.compile(
+    rf"['(]?[-+\u2212]?{_SYMBOL}?\s?[-+\u2212]?({_GROUPED}|\d*[.,]?\d+(e[+-]?\d+)?)"
+    rf"(\s?{_SYMBOL}|{_UNIT})?[-)]?",
+    re.IGNORECASE,
+)
+_TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
+ISO_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d([ T]{_TIME}\s?(Z|[+-]\d\d:?\d\d)?)?")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+ANY_DATE = re.compile(
+    r"((\d{1,2}[-/.]\d{1,2}[-/.](\d\d|\d{4})|\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
+    rf"|\d{{1,2}}[-\s]{_MONTH}[-\s,]+\d{{2,4}}|{_MONTH}\s\d{{1,2}},?\s\d{{4}})([ T,].*)?"
+    rf"|(\d+ days? )?{_TIME}(\s?[ap]m)?)",
+    re.IGNORECASE,
+)
+_NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
+_JUDGED = 2_000
+
+
+class Cells:
+    """The distinct values of a column, and how many rows hold each."""
+
+    def __init__(self, distinct: np.ndarray, counts: np.ndarray) -> None:
+        self._distinct = distinct
+        judged = np.arange(len(distinct))
+        if len(distinct) > _JUDGED:
+            # Hashes pick the same values whatever the order of the rows.
+            hashes = pd.util.hash_array(distinct, categorize=False)
+            judged = np.argpartition(hashes, _JUDGED)[:_JUDGED]
+        texts = ((str(distinct[j]).strip(), int(counts[j])) for j in judged)
+        self._judged = [(cell, rows) for cell, rows in texts if cell.lower() not in _NO_VALUE]
+
+    def mostly(self, pattern: re.Pattern[str]) -> bool:
+        """Whether over half of the rows that say something match."""
+        matching = sum(rows for cell, rows in self._judged if pattern.fullmatch(cell))
+        return 2 * matching > sum(rows for _, rows in self._judged)
+
+    def first(self, among: np.ndarray) -> Any:
+        """A value to show in a warning, preferring one that is not a mere "n/a"."""
+        found = [value for value in self._distinct[among] if str(value).strip()]
+        telling = (value for value in found if str(value).strip().lower() not in _NO_VALUE)
+        return next(telling, found[0] if found else None)
+
+
+def to_numbers(values: np.ndarray) -> np.ndarray:
+    """NaN where a value is not a plain number."""
+    cells = (str(value).strip() for value in values)
+    return np.array([float(cell) if NUMBER.fullmatch(cell) else np.nan for cell in cells])
+
+
+def to_dates(values: np.ndarray) -> pd.Series:
+    """NaT where a value is not an ISO 8601 date. Dates with offsets come back in UTC."""
+    matches = [ISO_DATE.fullmatch(str(value).strip()) for value in values]
+    zoned = any(match and match[4] for match in matches)
+    cells = [match[0] if match else None for match in matches]
+    return pd.Series(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=zoned))

@@ -1,0 +1,50 @@
+"""The package's one warning class, and how warnings reach the caller."""
+
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+_NOT_THE_CALLER = ("pandas_outlier", "pandas", "contextlib", "functools", "joblib")
+
+
+class OutlierWarning(UserWarning):
+    """Something was cast, left out or assumed. The message says what, and how to change it."""
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called into the package, however deep we are."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _NOT_THE_CALLER:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, OutlierWarning, stacklevel=level)
+
+
+def listing(items: Iterable[str], most: int = 10) -> str:
+    """Join items with commas, and count those past the first few."""
+    items = list(items)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def quoted(values: Iterable[object], most: int = 10) -> str:
+    """List values as they would be typed in Python."""
+    plain = (value.item() if hasattr(value, "item") else value for value in values)
+    return listing(map(repr, plain), most)
+
+
+class Notices:
+    """Gathers columns by cause, so that each cause warns once."""
+
+    def __init__(self) -> None:
+        self._subjects: dict[str, list[str]] = {}
+
+    def add(self, cause: str, label: object, example: object = None) -> None:
+        """Note a column under `cause`, a message with `{}` where the columns go."""
+        such_as = "" if example is None else f" (such as {quoted([example])})"
+        self._subjects.setdefault(cause, []).append(quoted([label]) + such_as)
+
+    def emit(self) -> None:
+        for cause, subjects in self._subjects.items():
+            warn(cause.format(listing(subjects, most=30)))

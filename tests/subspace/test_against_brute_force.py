@@ -1,0 +1,93 @@
+"""Every route through the solvers gives the brute force's status, objective and tie-breaks."""
+
+import brute_force
+import numpy as np
+import pytest
+import tables
+
+from pandas_outlier._subspace import search
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+def quality(result):
+    sizes = [len(subspace.features) for subspace in result.subspaces]
+    margin = min(subspace.margin for subspace in result.subspaces)
+    return len(result.explained), sum(sizes), result.gap, len(result.contested), margin
+
+
+def objective_value(objective, quality):
+    return quality[{"coverage": 0, "size": 1, "gap": 2}[objective]]
+
+
+def assert_matches(frame, result, expected, ties=True):
+    assert result.status == ("infeasible" if expected is None else "optimal")
+    if expected is None:
+        assert (result.subspaces, result.features, result.gap, result.bound) == ((), [], None, None)
+        return
+    brute_force.recount(frame, "bad", result)
+    value = objective_value(result.objective, expected)
+    assert objective_value(result.objective, quality(result)) == result.bound == value
+    if ties:
+        assert quality(result) == pytest.approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("seed", range(250))
+def test_both_solvers_with_options_in_combination(seed):
+    frame = tables.tiny(seed)
+    options = tables.random_options(frame, seed)
+    expected = brute_force.solve(frame, "bad", **options)
+    for solver in ("cp-sat", "python-constraint"):
+        result = frame.outliers.describe_subspace("bad", solver=solver, **options)
+        assert_matches(frame, result, expected)
+
+
+@pytest.mark.parametrize("seed", range(300, 400))
+def test_the_pairwise_model_alone_finds_and_proves_the_optimum(seed, monkeypatch):
+    for name in ("QUICK", "ENUMERABLE", "RESTARTS"):
+        monkeypatch.setattr(search, name, 0)
+    monkeypatch.setattr(search, "scout", lambda *_: ())
+    monkeypatch.setattr(search, "sweep", lambda *_: pytest.fail("The table was enumerated."))
+    frame = tables.tiny(seed)
+    options = tables.random_options(frame, seed)
+    result = frame.outliers.describe_subspace("bad", **options)
+    assert_matches(frame, result, brute_force.solve(frame, "bad", **options), ties=False)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_auto_is_gap_and_then_coverage_among_normal_neighbors(seed):
+    frame = tables.tiny(seed)
+    options = {"k_max": 6, "neighbors": "normal"}
+    strict = brute_force.solve(frame, "bad", "gap", **options)
+    result = frame.outliers.describe_subspace("bad", k_max=6)
+    assert result.objective == ("gap" if strict else "coverage")
+    assert_matches(frame, result, strict or brute_force.solve(frame, "bad", "coverage", **options))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_protected_rows_are_never_contested(seed):
+    frame = tables.tiny(seed, rows=14)
+    options = {"objective": "coverage", "max_contested": 2, "k_max": 5, "neighbors": "normal"}
+    options["n_subspaces"] = 1 + seed % 2
+    first = frame.outliers.describe_subspace("bad", **options)
+    protected = [*first.contested[:1], np.flatnonzero(~frame.bad)[0]]
+    expected = brute_force.solve(frame, "bad", protected=protected, **options)
+    assert_matches(frame, first.refine(normal=protected), expected)
+
+
+@pytest.mark.parametrize("solver", ["cp-sat", "python-constraint"])
+@pytest.mark.parametrize("seed", range(30))
+def test_all_subspaces_lists_exactly_those_that_work(seed, solver):
+    frame = tables.tiny(seed)
+    options = tables.random_options(frame, seed)
+    del options["objective"], options["n_subspaces"]
+    candidates = brute_force.allowed_subspaces(frame, "bad", brute_force.DEFAULTS | options)
+    solved = {f: brute_force.solve(frame, "bad", "gap", only=f, **options) for f in candidates}
+    expected = {features: best for features, best in solved.items() if best}
+    listed = frame.outliers.all_subspaces("bad", solver=solver, **options)
+    assert sorted(map(tuple, listed.features)) == sorted(expected)
+    for line in listed.itertuples():
+        _, _, gap, _, margin = expected[tuple(line.features)]
+        assert (line.gap, line.margin) == pytest.approx((gap, margin), abs=1e-7)
+    assert listed.gap.is_monotonic_decreasing
+    assert listed.attrs["complete"]
