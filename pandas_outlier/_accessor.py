@@ -256,7 +256,7 @@ class OutlierAccessor:
         """
         given = _keywords(locals())
         with Run(time_limit, n_jobs, progress) as run:
-            return solve(read_question(self._frame, given), run)
+            return solve(read_question(self._frame, given, run), run)
 
     def all_subspaces(
         self,
@@ -306,7 +306,7 @@ class OutlierAccessor:
         """
         given = _keywords(locals()) | {"objective": "gap", "n_subspaces": 1}
         with Run(time_limit, n_jobs, progress) as run:
-            return tables.subspace_list(read_question(self._frame, given), run)
+            return tables.subspace_list(read_question(self._frame, given, run), run)
 
     def explain(
         self,

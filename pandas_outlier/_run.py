@@ -65,11 +65,14 @@ class Run:
     def workers(self) -> int:
         return joblib.effective_n_jobs(self.n_jobs)
 
-    def within(self, seconds: float) -> "Run":
+    def until(self, deadline: float) -> "Run":
         """The same run with another deadline."""
         other = copy.copy(self)
-        other.deadline = time.monotonic() + seconds
+        other.deadline = deadline
         return other
+
+    def within(self, seconds: float) -> "Run":
+        return self.until(time.monotonic() + seconds)
 
     def __copy__(self) -> "Run":
         other = object.__new__(Run)

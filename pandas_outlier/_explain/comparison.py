@@ -5,7 +5,7 @@ Bounds are rounded first and rows are counted afterwards, so the printed numbers
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -88,7 +88,10 @@ class Comparer:
             others = [apart[j] for j in profiles if j != target]
             for width in _widths(np.max(others, axis=0)) if others else [0.0]:
                 found = attempt(target, width, step)
-                tries.append((round(found.clarity, 6), -len(tries), target, width, found))
+                # A wide window holds more rows, but they are less comparable.
+                tries.append(
+                    (round(found.clarity / (1 + width / 2), 6), -len(tries), target, width, found)
+                )
         _, _, target, width, found = max(tries)
         return found if step == 1 else attempt(target, width, 1)
 
@@ -104,16 +107,16 @@ def _widths(distances: np.ndarray) -> list[float]:
 class _NormalValues:
     def __init__(self, column: Column, normal: np.ndarray) -> None:
         self._column, self.values = column, column.values[normal]
-        self._spread, self._decimals, self._exact = 1.0, 0, 0
+        self._spread, self._decimals = 1.0, 0
         if not column.is_category:
             everyone = present(column.values)
             self._spread = median_and_mad(present(self.values))[1]
             if not self._spread > 0:
                 self._spread = median_and_mad(everyone)[1] or abs(everyone[0]) or 1.0
-            self._decimals, self._exact = _decimals(column, everyone, self._spread)
+            self._decimals = _decimals(column, everyone, self._spread)
 
     def cell(self, row: int) -> Cell:
-        return Cell(self._column, float(self._column.values[row]), self._exact)
+        return Cell(self._column, float(self._column.values[row]), self._decimals)
 
     def distance(self, value: float, step: int, must_equal: bool) -> np.ndarray:
         values = self.values[::step]
@@ -127,9 +130,9 @@ class _NormalValues:
         half = width * self._spread
         inside = self.values[np.abs(self.values - cell.value) <= half * (1 + 1e-9)]
         low, high = inside.min(initial=cell.value), inside.max(initial=cell.value)
-        if low == high and round(cell.value, self._exact) == cell.value:
+        if low == high and round(cell.value, self._decimals) == cell.value:
             return Condition(cell)
-        return Condition(cell, *self._outward(low, high))
+        return Condition(cell, *self._outward(low, high, cell.decimals))
 
     def meets(self, condition: Condition, step: int) -> np.ndarray:
         values = self.values[::step]
@@ -158,13 +161,15 @@ class _NormalValues:
         if not least <= value <= most:
             beyond = max(least - value, value - most)
             clarity = trust * (0.3 + beyond / (beyond + 0.5 * (most - least) + 0.05 * self._spread))
-            low, high = self._outward(least, most, clear_of=value)
+            # Enough decimals to show that the value is beyond the range.
+            cell = replace(cell, decimals=max(cell.decimals, self._to_tell_apart(beyond)))
+            low, high = self._outward(least, most, cell.decimals)
             return Comparison(cell, conditions, count, "outside", low, high, clarity=clarity)
         below, above = np.sort(peers[peers < value]), np.sort(peers[peers > value])
         further = count - max(len(below), len(above))
         if further <= 0.05 * count:
-            rank = count // 20
-            low, high = self._outward(*np.sort(peers)[[rank, -1 - rank]])
+            ordered, rank = np.sort(peers), count // 20
+            low, high = self._outward(ordered[rank], ordered[-1 - rank], cell.decimals)
             clarity = trust * 0.3 * (1 - 20 * further / (count + 1))
             return Comparison(cell, conditions, count, "tail", low, high, further, clarity=clarity)
         # A stray normal row or two should not hide a hole.
@@ -172,7 +177,7 @@ class _NormalValues:
         low = below[max(0, len(below) - 1 - strays)] if len(below) else value
         high = above[min(strays, len(above) - 1)] if len(above) else value
         clarity = trust * 0.6 * min(value - low, high - value) / (most - least or 1)
-        low, high = self._outward(low, high, clear_of=value, inward=True)
+        high, low = self._outward(high, low, cell.decimals)
         slack = self._slack(value)
         inside = int(((peers > low + slack) & (peers < high - slack)).sum())
         if not low < value < high:
@@ -180,42 +185,34 @@ class _NormalValues:
             return Comparison(cell, conditions, count, "share", count=alike)
         return Comparison(cell, conditions, count, "gap", low, high, inside, clarity=clarity)
 
+    def _to_tell_apart(self, difference: float) -> int:
+        return min(-math.floor(math.log10(difference * 1.001)), self._decimals + 3)
+
     def _slack(self, value: float) -> float:
         """A float32 68.2 is 68.199997, and still counts as 68.2."""
         return min(self._column.epsilon * abs(value), 1e-3 * self._spread)
 
-    def _outward(
-        self, low: float, high: float, clear_of: float = math.nan, inward: bool = False
-    ) -> tuple[float, float]:
-        """Round bounds as coarsely as keeps them telling, and on their own side of `clear_of`."""
-        for decimals in range(self._decimals, self._exact + 1):
-            unit, slack = 10.0**-decimals, self._slack(max(abs(low), abs(high)))
-            rounded = [round(float(low), decimals), round(float(high), decimals)]
-            for end, (bound, sign) in enumerate([(low, -1), (high, 1)]):
-                sign = -sign if inward else sign
-                if sign * (rounded[end] - bound) < -slack:
-                    rounded[end] = round(rounded[end] + sign * unit, decimals)
-            same_side = (rounded[0] <= clear_of <= rounded[1]) == (low <= clear_of <= high)
-            if same_side and clear_of not in rounded and unit <= (high - low) / 8:
-                break
-        return rounded[0], rounded[1]
+    def _outward(self, low: float, high: float, decimals: int) -> tuple[float, float]:
+        """Round `low` down and `high` up."""
+        down, up = round(float(low), decimals), round(float(high), decimals)
+        down -= 10.0**-decimals * (down > low + self._slack(low))
+        up += 10.0**-decimals * (up < high - self._slack(high))
+        return round(float(down), decimals), round(float(up), decimals)
 
 
 def _same(values: np.ndarray, value: float) -> np.ndarray:
     return np.isnan(values) if math.isnan(value) else values == value
 
 
-def _decimals(column: Column, values: np.ndarray, spread: float) -> tuple[int, int]:
-    """The decimals that bounds start from, and those that values are shown with."""
-    coarse = 1 - math.floor(math.log10(spread))
-    for decimals in range(min(coarse, 0), coarse + 5):
-        error = np.abs(values.round(min(decimals, 300)) - values)
+def _decimals(column: Column, values: np.ndarray, spread: float) -> int:
+    """As many as the values were recorded with, or else three digits of their spread."""
+    enough = 2 - math.floor(math.log10(spread))
+    decimals = enough
+    for tried in range(0 if enough > -12 else enough, min(enough + 3, 300)):
+        error = np.abs(values.round(tried) - values)
         if (error <= np.minimum(4 * column.epsilon * np.abs(values), 1e-3 * spread)).all():
-            exact = max(decimals, 0) if coarse > -12 else decimals
+            decimals = tried
             break
-    else:
-        exact = coarse + 2
     if column.kind != "number":
-        exact = min(max(exact, 0), 6)
-        return exact, exact
-    return min(coarse, exact), exact
+        return min(max(decimals, 0), 6)
+    return max(decimals, 0) if enough > -12 else decimals

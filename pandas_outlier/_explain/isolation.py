@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import MAD_TO_SD, content_order, present, spaced_sample
 from pandas_outlier._subspace.neighbors import Neighbors
-from pandas_outlier._subspace.space import Columns, Space, fit_scaling
+from pandas_outlier._subspace.space import Columns, Space, fit_scaling, smallest
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels
 
@@ -17,6 +17,10 @@ _SAMPLED_ROWS, _PROBES = 5_000, 1_500
 _TAIL_ROWS = 25
 # In standard deviations: a different category, and the least distance that means anything.
 _MISMATCH, _RESOLUTION = 3.0, 0.02
+# No direction is stretched as if it were thinner than this.
+_THINNEST = 0.1
+# A neighborhood with a smaller chance than this of being so empty is empty for a reason.
+_TOO_EMPTY = 0.005
 
 
 class Judgement(NamedTuple):
@@ -53,18 +57,32 @@ class Geometry:
     def judge(self, columns: Columns, run: Run, on_all_rows: bool = False) -> Judgement:
         reference = self.normal_count if on_all_rows else self.sampled
         k = min(_NEIGHBORS, max(1, reference // 4))
-        space, local = self.space, columns
-        if len(self.rows) > 2 * (reference + len(self.outliers)):
-            space = space.excerpt(columns, np.append(np.arange(reference), self.outliers))
-            local = tuple(range(len(columns)))
-        outliers = np.arange(-len(self.outliers), 0) + space.values.shape[1]
-        found = Neighbors(space, local, reference, k + 1, run).distances(
-            np.append(self.probes, outliers)
-        )
+        space = self.space.excerpt(columns, np.append(np.arange(reference), self.outliers))
+        _decorrelate(space, self.sampled)
+        rows = np.append(self.probes, reference + np.arange(len(self.outliers)))
+        found = Neighbors(space, tuple(range(len(columns))), reference, k + 1, run).distances(rows)
         normal = np.nan_to_num(found[: len(self.probes), 1:], posinf=0).mean(axis=1).round(9)
         isolation = found[len(self.probes) :, :k].mean(axis=1).round(9)
         ordinary = max(np.quantile(normal, 0.95), _RESOLUTION)
         return Judgement(isolation, isolation / ordinary, *_surprise(isolation, normal))
+
+    def adds_nothing(self, row: int, columns: Columns, j: int) -> bool:
+        """Whether the outlier is half as isolated without column j, or as isolated by chance.
+
+        Chance is how many neighbors it would have if the normal rows' j were shuffled.
+        """
+        from scipy.special import pdtr
+
+        outlier, among = self.outliers[row : row + 1], slice(self.sampled)
+        rest = self.space.summed(tuple(c for c in columns if c != j), outlier, among)
+        own = self.space.term(j, outlier, among)
+        radii = smallest(rest + own, _NEIGHBORS) * (1 - 1e-9)
+        if np.sqrt(smallest(rest.copy(), _NEIGHBORS)).sum() > np.sqrt(radii).sum() / 2:
+            return True
+        room = radii[:, None] - rest[rest < radii[-1]]
+        expected = np.searchsorted(np.sort(own), room).sum(axis=1) / self.sampled
+        # Inside the radius of its k-th neighbor, the row has k - 1.
+        return bool(pdtr(np.arange(_NEIGHBORS), expected).min() > _TOO_EMPTY)
 
     def judge_rarity(self, j: int) -> Judgement:
         """A category, or being missing, by how few normal rows share it."""
@@ -79,6 +97,20 @@ class Geometry:
         ordinary = ordered[np.searchsorted(rows_in_rarest[1:], 0.05 * self.normal_count)]
         isolation = np.full(len(alike), _MISMATCH)
         return Judgement(isolation, ordinary / (alike + 1), surprise, np.zeros(len(self.probes)))
+
+
+def _decorrelate(space: Space, normal: int) -> None:
+    """Stretch the directions in which normal rows hardly vary, so that a broken relation shows."""
+    numeric = np.flatnonzero(~space.is_category).tolist()
+    gaps = np.array([space.missing[j] for j in space.missing]).any(axis=0)
+    complete = np.flatnonzero(~gaps[:normal]) if space.missing else slice(normal)
+    sample = space.values[numeric][:, complete]
+    if len(numeric) < 2 or sample.shape[1] < 10 * len(numeric):
+        return
+    variances, axes = np.linalg.eigh(np.cov(sample))
+    stretch = axes / np.sqrt(variances.clip(_THINNEST**2)) @ axes.T
+    # A missing value sits at the median, off the relation, and must not count as breaking it.
+    space.values[numeric] = np.where(gaps, space.values[numeric], stretch @ space.values[numeric])
 
 
 def _surprise(isolation: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -17,8 +17,8 @@ from pandas_outlier._table.twins import find_twins
 
 # The share of ordinary rows that may be given a reason, by isolation and by a rare category.
 _FALSE_REASONS, _FALSE_RARITIES = 0.03, 0.01
-# A column is a passenger if the row is still this isolated without it, and still stands out.
-_WITHOUT_PASSENGER = 0.6
+# A column can be a passenger only if the row is this rare without it.
+_RARE = 0.01
 _MANY_COPIES = 10
 _SUBSPACES_PER_TASK = 25
 
@@ -46,18 +46,14 @@ def explain_rows(
         return geometry.judge(subspace, run, on_all_rows)
 
     def without_passengers(row: int, subspace: Columns) -> Columns:
-        whole = judge(subspace)
-        stands_out = threshold + math.log(len(kept))
-        while len(subspace) > 1:
-            smaller = [subspace[:i] + subspace[i + 1 :] for i in range(len(subspace))]
-            less = max(smaller, key=lambda s: judge(s).surprise[row])
-            isolation, surprise = judge(less).isolation[row], judge(less).surprise[row]
-            as_good = surprise >= whole.surprise[row] or (
-                surprise > stands_out and isolation >= _WITHOUT_PASSENGER * whole.isolation[row]
-            )
-            if not as_good:
-                break
-            subspace = less
+        def surprise(without: int) -> float:
+            return judge(tuple(j for j in subspace if j != without)).surprise[row]
+
+        for j in sorted(subspace, key=surprise, reverse=True) if len(subspace) > 1 else ():
+            if surprise(j) >= judge(subspace).surprise[row] or (
+                surprise(j) > -math.log(_RARE) and geometry.adds_nothing(row, subspace, j)
+            ):
+                return without_passengers(row, tuple(c for c in subspace if c != j))
         return subspace
 
     rare, findings = _rarities(geometry), []

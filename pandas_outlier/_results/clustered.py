@@ -125,7 +125,7 @@ def read_clustered(
         needs_nearest = sizes[0] or (sizes[1:] == 1).any()
         chosen = list(dict.fromkeys(picked + (chosen if needs_nearest else [])))
     wanted = picked if features is None else chosen
-    table = read_table(frame, names, chosen, in_use, wanted, keep_constant=picked)
+    table = read_table(frame, names, chosen, in_use, Run(), wanted, keep_constant=picked)
     clusters = Clusters(table.columns, membership.codes, len(membership.clusters))
     if len(clusters.lone):
         warn(

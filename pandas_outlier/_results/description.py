@@ -245,6 +245,10 @@ class SubspaceDescription:
             Rows that are certainly normal, and so may not be contested.
         """
         asked, question, given = self._asked, self._asked.question, self._asked.given
+        if not asked.table.complete:
+            raise ValueError(
+                "time_limit ran out before the frame was read. Raise it, and ask again."
+            )
         with Run(given["time_limit"], given["n_jobs"], given["progress"]) as run:
             guilty, cleared = np.zeros((2, len(asked.index)), dtype=bool)
             guilty[find_rows(asked.index, "outliers", outliers, self._answer.contested)] = True

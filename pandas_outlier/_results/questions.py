@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._run import Run
 from pandas_outlier._subspace.options import check_options
 from pandas_outlier._subspace.problem import Question
 from pandas_outlier._table.cells import read_column
@@ -31,6 +32,7 @@ class Asked:
 def read_labelled(
     frame: pd.DataFrame,
     given: dict[str, Any],
+    run: Run,
     context: Sequence[int] = (),
     required: Sequence[int] = (),
 ) -> tuple[Table, Labels]:
@@ -52,12 +54,12 @@ def read_labelled(
     ways = given["outlier_value"], given["top"], given["threshold"]
     labels = read_labels(frame.iloc[:, position], *ways)
     wanted = required if given["features"] is None else chosen
-    table = read_table(frame, names, chosen, labels.known, wanted)
+    table = read_table(frame, names, chosen, labels.known, run, wanted)
     warn_of_restated_label(table, labels)
     return table, labels
 
 
-def read_question(frame: pd.DataFrame, given: dict[str, Any]) -> Asked:
+def read_question(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> Asked:
     options, names = check_options(given), check_frame(frame)
     context = names.positions("context", given["context"])
     required = names.positions("require", given["require"])
@@ -71,13 +73,13 @@ def read_question(frame: pd.DataFrame, given: dict[str, Any]) -> Asked:
         if set(pair) <= set(required):
             both = quoted(names.labels[j] for j in pair)
             raise ValueError(f"require and never_together contradict each other on {both}.")
-    table, labels = read_labelled(frame, given, context, required)
+    table, labels = read_labelled(frame, given, run, context, required)
     slots = {position: j for j, position in enumerate(table.positions)}
-    for j in set(required) - set(slots):
+    for j in set(required) - set(slots) if table.complete else ():
         raise ValueError(f"require names {names.labels[j]!r}, which is left out: see the warning.")
     options = replace(
         options,
-        require=tuple(slots[j] for j in required),
+        require=tuple(slots[j] for j in required if j in slots),
         never_together=tuple((slots[a], slots[b]) for a, b in apart if a in slots and b in slots),
     )
     shared = _read_context(frame, names, context, labels, options.k_max)

@@ -18,7 +18,7 @@ from pandas_outlier._warnings import warn
 def reasons(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> pd.DataFrame:
     max_features = _arguments.whole("max_features", given["max_features"], 1)
     seed = _arguments.seed(given["random_state"])
-    table, labels = read_labelled(frame, given)
+    table, labels = read_labelled(frame, given, run)
     findings = explain_rows(table.columns, labels, max_features, seed, run)
     rows, comparer = np.flatnonzero(labels.outlier), Comparer(table.columns, labels.normal)
     run.stage("Writing reasons", len(rows))

@@ -26,12 +26,12 @@ class Counter:
 
     def capped(self, rows: np.ndarray) -> np.ndarray:
         """Counts that stop at `most`."""
-        slots = self._slot[rows]
-        counts = [
-            self._neighbors.capped_counts(slots[start : start + 100_000], self._radius)
-            for start in range(0, len(slots), 100_000)
-        ]
-        return np.minimum(np.concatenate(counts) + (slots >= self._reference), self._most)
+        slots, counts = self._slot[rows], np.zeros(len(self._slot), dtype=int)
+        is_own = slots < self._reference
+        ordered = np.append(self._neighbors.tree_order(slots[is_own]), slots[~is_own])
+        for chunk in np.array_split(ordered, 1 + len(ordered) * self._most // 2_000_000):
+            counts[chunk] = self._neighbors.capped_counts(chunk, self._radius)
+        return np.minimum(counts[slots] + ~is_own, self._most)
 
     def exact(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot[rows]

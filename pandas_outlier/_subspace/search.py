@@ -122,7 +122,10 @@ class Search:
         for columns in candidates:
             if columns in self._tried or not pool.could_use(len(columns)):
                 continue
-            profile, passed = examine(self._problem, columns, pool.bar(len(columns)), run)
+            run.check()
+            # A check that has begun may finish: anything else would need one as long.
+            overtime = run.until(max(run.deadline, self._last_deadline))
+            profile, passed = examine(self._problem, columns, pool.bar(len(columns)), overtime)
             self._tried.add(columns)
             self._clues.learn(columns, profile.sparse[-1])
             if passed:

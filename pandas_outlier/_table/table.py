@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier import _limits
+from pandas_outlier._run import Run
 from pandas_outlier._statistics import is_constant, present
 from pandas_outlier._table.cells import read_category, read_column
 from pandas_outlier._table.column import Column
@@ -28,6 +29,7 @@ class Table:
 
     columns: tuple[Column, ...]
     positions: tuple[int, ...]  # Where each column is in the frame.
+    complete: bool  # False if time ran out while reading.
 
     def index_of(self, position: int) -> int | None:
         return self.positions.index(position) if position in self.positions else None
@@ -68,6 +70,7 @@ def read_table(
     names: Names,
     chosen: Sequence[int],
     rows: np.ndarray,
+    run: Run,
     wanted: Iterable[int] = (),
     keep_constant: Iterable[int] = (),
 ) -> Table:
@@ -80,8 +83,12 @@ def read_table(
     cells = len(frame) * len(chosen)
     _limits.refuse_above(_limits.CELLS, cells, "cells", f"{fewer}, or sample the rows.")
     wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
-    notices, kept = Notices(), {}
-    for j in chosen:
+    notices, complete = Notices(), True
+    kept: dict[int, Column] = {}
+    for j in sorted(chosen, key=lambda j: j not in wanted):
+        if kept and run.remaining <= 0:
+            complete = False
+            break
         column = read_column(names.labels[j], frame.iloc[:, j], notices)
         if column is None:
             continue
@@ -100,7 +107,7 @@ def read_table(
         why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
         raise ValueError(f"No usable feature columns: {why}. Check features= and ignore=.")
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
-    return Table(tuple(kept[j] for j in order), tuple(order))
+    return Table(tuple(kept[j] for j in order), tuple(order), complete)
 
 
 def read_like(frame: pd.DataFrame, originals: Iterable[Column]) -> list[Column]:

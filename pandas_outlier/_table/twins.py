@@ -1,5 +1,6 @@
 """Find numeric columns that are the same up to units and sign, such as x and 2 * x."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,18 +10,18 @@ from pandas_outlier._table.column import Column
 
 def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
     sample = rows[:: max(1, len(rows) // 2_000)]
-    weights = np.random.default_rng(0).normal(size=len(sample))
+    weights = np.random.default_rng(0).normal(size=(len(sample), 3))
 
-    def projection(column: Column) -> float:
+    def projections(column: Column) -> list[float]:
         values = column.values[sample]
         known = ~np.isnan(values)
         shifted = values[known] - values[known][:1]
-        return abs(shifted @ weights[known]) / (np.abs(shifted).max(initial=0) or 1)
+        return (np.abs(shifted @ weights[known]) / (np.abs(shifted).max(initial=0) or 1)).tolist()
 
-    # Twins have the same projection, so only columns that sort close together can be twins.
-    found: list[tuple[float, list[int]]] = []
-    for at, j in sorted((projection(c), j) for j, c in enumerate(columns) if not c.is_category):
-        near = (group for other, group in found[-20:] if at - other < 1e-2)
+    # Twins have the same projections, so only columns that sort close together can be twins.
+    found: list[tuple[list[float], list[int]]] = []
+    for at, j in sorted((projections(c), j) for j, c in enumerate(columns) if not c.is_category):
+        near = (group for other, group in found[-50:] if math.dist(at, other) < 1e-2)
         group = next((g for g in near if _are_twins(columns[g[0]], columns[j], sample, rows)), None)
         if group is None:
             found.append((at, [j]))

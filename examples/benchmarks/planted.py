@@ -1,0 +1,40 @@
+"""Generated tables with a known answer."""
+
+import numpy as np
+import pandas as pd
+
+PLANTED = ["x02", "x05", "x07"]
+
+
+def parity_table(rows, columns, background="normal", outliers=5, ordinary=0, seed=0):
+    """Three columns put each row near a corner of a cube, and all the others are noise.
+
+    Normal rows take the four even corners and outliers the odd ones, so no column and no pair
+    of columns shows them. `ordinary` of the outliers are left at even corners.
+    """
+    rng = np.random.default_rng(seed)
+    draw = {
+        "normal": rng.standard_normal,
+        "uniform": rng.random,
+        "heavy": lambda shape: rng.standard_t(3, shape),
+    }[background]
+    values = draw((columns, rows))
+    flagged = rng.choice(rows, outliers, replace=False)
+    signs = rng.choice([-1.0, 1.0], (3, rows))
+    signs[:2, flagged] = np.resize([[1, 1], [1, -1], [-1, 1], [-1, -1]], (outliers, 2)).T
+    signs[2] = signs[0] * signs[1]
+    signs[2, flagged[ordinary:]] *= -1
+    values[[2, 5, 7]] = signs + rng.uniform(-0.2, 0.2, (3, rows))
+    frame = pd.DataFrame(values.T, columns=[f"x{j:02}" for j in range(columns)])
+    return frame.assign(flag=np.isin(np.arange(rows), flagged))
+
+
+def clustered_table(rows, columns, clusters, seed=0):
+    """Each cluster is shifted along three columns of its own. The score is a distance."""
+    rng = np.random.default_rng(seed)
+    values, label = rng.standard_normal((rows, columns)), rng.integers(clusters, size=rows)
+    score = np.linalg.norm(values, axis=1)
+    for slot, shift in enumerate((4, -3, 2)):
+        values[np.arange(rows), (3 * label + slot) % columns] += shift
+    frame = pd.DataFrame(values, columns=[f"x{j:02}" for j in range(columns)])
+    return frame.assign(cluster=label.astype(str), outlier=score)
