@@ -1,4 +1,4 @@
-"""The problem as the docs define it, solved by trying everything. It shares no code with the package."""
+"""The problem as documented, solved by trying everything. It shares no code with the package."""
 
 from itertools import combinations, product
 
@@ -58,7 +58,7 @@ def distances(frame, outlier, features, options):
 
 
 def count(matrix, radius):
-    return (matrix <= radius + 1e-9).sum(axis=1)
+    return (matrix <= radius + 1e-11).sum(axis=1)
 
 
 def allowed_subspaces(frame, outlier_col, options):
@@ -92,13 +92,13 @@ def k_pairs(options):
 
 
 def solve(frame, outlier_col, objective, only=None, **given):
-    """The best (explained, features, gap, contested, margin), or None if there is no description."""
+    """The best (explained, features, gap, contested, margin), or None without a description."""
     options = DEFAULTS | given
     outlier = frame[outlier_col].to_numpy(dtype=bool)
     tables = {}
     for features in [only] if only else allowed_subspaces(frame, outlier_col, options):
         matrix = distances(frame, outlier, features, options)
-        radii = np.unique(matrix[np.isfinite(matrix)].round(11))
+        radii = np.unique(matrix[np.isfinite(matrix)].round(12))
         if options["radius"] is not None:
             radii = np.atleast_1d(options["radius"])
         tables[features] = np.sort(matrix, axis=1), np.array([count(matrix, r) for r in radii])

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MOST_CLUSTERS, _MOST_FEATURES = 20, 30
 _MARKERS = "osD^vP"
+_HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
 
 
 def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = True) -> "Axes":
@@ -41,7 +42,12 @@ def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = T
         ink = "white" if opacity and np.dot(color, [0.3, 0.6, 0.1]) < 0.5 else "black"
         ax.text(x, y, str(rank), ha="center", va="center", color=ink, fontsize=9, gid="own color")
     labels = [name(picture.clusters[c], 18) for c in clusters]
-    slanted = max(map(len, labels)) * len(labels) > max(24, 2 * len(labels))
+    slanted = max(map(len, labels)) * len(labels) > max(40, 2 * len(labels))
+    if slanted and len(clusters) <= 4:
+        labels, slanted = (
+            [name(picture.clusters[c], 42 // len(clusters), 4) for c in clusters],
+            False,
+        )
     slant: dict[str, Any] = (
         {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     )
@@ -64,7 +70,7 @@ def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
     everything = list(dict.fromkeys(feature for row in profiles for feature in row.features))
     features = everything[:_MOST_FEATURES]
     if ax is None:
-        ax = new_figure((9.5, max(3.6, 1.4 + 0.36 * len(features))), shown=True).subplots()
+        ax = new_figure((10, max(3.6, 1.4 + 0.36 * len(features))), shown=True).subplots()
     distances = np.concatenate([row.distances for row in profiles])
     edge = 1.15 * np.abs(distances[np.isfinite(distances)]).max(initial=3)
     handles: list[Any] = [ax.axvspan(-2, 2, color="#8b949e", alpha=0.18, linewidth=0)]
@@ -76,21 +82,19 @@ def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
         y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
         x = row.distances[drawn].clip(-edge, edge)
         ax.hlines(y, 0, x, color=f"C{slot}", linewidth=1)
-        handles += ax.plot(x, y, _MARKERS[slot % len(_MARKERS)], color=f"C{slot}")
-        labels.append(f"row {name(row.label, 20)}, cluster {name(row.cluster, 14)}")
-        for distance, end, height in zip(row.distances[drawn], x, y, strict=True):
-            if not np.isfinite(distance):
-                note = "missing" if np.isnan(distance) else "∞"
-                point = np.nan_to_num(end), height
-                ax.annotate(
-                    note,
-                    point,
-                    (6, 0),
-                    textcoords="offset points",
-                    va="center",
-                    fontsize=8,
-                    color=f"C{slot}",
-                )
+        handles += ax.plot(
+            np.where(np.abs(x) < edge, x, np.nan),
+            y,
+            _MARKERS[slot % len(_MARKERS)],
+            color=f"C{slot}",
+        )
+        labels.append(f"row {name(row.label, 20)}, cluster {name(row.cluster, 24)}")
+        for which, marker in ((np.isnan(x), "o"), (x == edge, ">"), (x == -edge, "<")):
+            ax.plot(np.nan_to_num(x[which]), y[which], marker, color=f"C{slot}", **_HOLLOW)
+    for unusual, marker, label in ((np.isnan, "o", "missing"), (np.isinf, ">", "infinite")):
+        if unusual(distances).any():
+            handles += ax.plot([], [], marker, color="#8b949e", **_HOLLOW)
+            labels.append(label)
     ax.set_xlim(-1.12 * edge, 1.12 * edge)
     ax.set_ylim(len(features) - 0.5, -0.5)
     ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)

@@ -3,6 +3,7 @@
 import base64
 import importlib.util
 import io
+import math
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from os import PathLike
@@ -105,7 +106,7 @@ def selection(
             show_label(row.label),
             row.cluster,
             f"{row.score:.3g}",
-            *(f"{row.features[r]} ({row.distances[r]:+.1f})" for r in ranks),
+            *(f"{row.features[r]} ({_signed(row.distances[r])})" for r in ranks),
         ]
         for row in worst
     ]
@@ -139,6 +140,10 @@ def themed_pictures(draw: Callable[[Theme], "Figure"]) -> list[str]:
             f'<img class="pdo-{theme.name}" width="{width}" alt="{alt}" src="{source}">'
         )
     return pictures
+
+
+def _signed(distance: float) -> str:
+    return "missing" if math.isnan(distance) else f"{distance:+.1f}"
 
 
 def _view(headline: str, parts: Iterable[str]) -> str:

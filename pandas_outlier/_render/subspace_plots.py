@@ -50,7 +50,7 @@ def description_figure(pictures: Sequence[SubspacePicture], theme: Theme) -> "Fi
 
 
 def _new_axes(pictures: Sequence[SubspacePicture], shown: bool) -> np.ndarray:
-    heights = [max(4.3, 1.8 + 0.3 * len(picture.columns)) for picture in pictures]
+    heights = [max(4.3, 1.5 + 0.45 * len(picture.columns)) for picture in pictures]
     figure = new_figure((11, sum(heights)), shown)
     return figure.subplots(
         len(pictures), 2, squeeze=False, width_ratios=[3, 2], height_ratios=heights
@@ -105,7 +105,7 @@ def _draw_counts(ax: "Axes", picture: SubspacePicture) -> None:
     ):
         ax.axvline(k - 0.5, color=color, linestyle=dashes, label=text)
     step = max(1, picture.most // 5)
-    ticks = [1, *range(max(step, 2), picture.most - step // 2, step)]
+    ticks = [1, *range(max(step, 2), picture.most - step + 1, step)]
     ax.set_xticks([*ticks, picture.most], [*map(str, ticks), f"{picture.most}+"])
     ax.set_xlim(0, picture.most + 1)
     ax.set_xlabel("rows within the radius, itself included")
@@ -118,7 +118,9 @@ def _draw_counts(ax: "Axes", picture: SubspacePicture) -> None:
 def _lanes(ax: "Axes", picture: SubspacePicture, rng: np.random.Generator) -> np.ndarray:
     """A horizontal lane for each role, with the rows scattered across it."""
     roles = [role for role, _, _ in _roles(picture)]
-    ax.set_yticks(range(len(roles)), roles)
+    ax.set_yticks(
+        range(len(roles)), [role.replace("unexplained", "not explained") for role in roles]
+    )
     ax.set_ylim(-0.6, len(roles) - 0.4)
     ax.set_ylabel("role")
     lanes = np.array([roles.index(role) for role in picture.roles])
@@ -151,7 +153,9 @@ def _positions(
         label, values = f"{label} ({unit})", values / units[unit]
     else:
         values += column.offset
-        axis.set_major_locator(ticker.MaxNLocator(6, integer=not (present(values) % 1).any()))
+        axis.set_major_locator(
+            ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=not (present(values) % 1).any())
+        )
     missing = np.isnan(values)
     if missing.any():
         low, high = (np.nanmin(values), np.nanmax(values)) if not missing.all() else (0.0, 0.0)
@@ -185,18 +189,20 @@ def _draw_parallel(ax: "Axes", picture: SubspacePicture, rng: np.random.Generato
     for lane, column in enumerate(picture.columns):
         values, label = (
             column.values.astype(float),
-            name(column.label, 24, 1 + (len(picture.columns) < 7)),
+            name(column.label, 30, 1 + (len(picture.columns) < 7)),
         )
         if column.is_category:
             slots, levels = _level_slots(column, picture.roles)
             spots = np.linspace(-2.5, 2.5, len(levels))
             scaled.append(spots[slots] + rng.uniform(-0.08, 0.08, len(slots)))
-            label += "\n(categories)" if len(levels) > 4 else ""
-            for spot, level in zip(spots, levels if len(levels) <= 4 else (), strict=False):
+            if len(levels) > 4:  # So many names would collide.
+                commonest = levels[np.bincount(slots[picture.roles == "explained"]).argmax()]
+                label += f"\n(outliers' commonest:\n{commonest})"
+            for slot in range(len(levels)) if len(levels) <= 4 else ():
                 ax.annotate(
-                    name(level, 8),
-                    (spot, lane),
-                    (0, 5),
+                    name(levels[slot], 10),
+                    (spots[slot], lane),
+                    (0, 10),
                     textcoords="offset points",
                     ha="center",
                     fontsize=8,
@@ -210,8 +216,9 @@ def _draw_parallel(ax: "Axes", picture: SubspacePicture, rng: np.random.Generato
             label += "\n(missing: a break)" if np.isnan(values).any() else ""
         labels.append(label)
     points = np.array(scaled).T
-    lanes = np.broadcast_to(np.arange(len(labels)), points.shape)
     for role, rows, legend in _roles(picture):
+        shift = 0.04 * (1.5 - list(_MARKS).index(role))  # Or one role would hide the others.
+        lanes = np.broadcast_to(np.arange(len(labels)) + shift, points.shape)
         chosen = rng.permutation(np.flatnonzero(rows))[
             : _MOST_LINES * (2 if role == "normal" else 1)
         ]
@@ -223,9 +230,13 @@ def _draw_parallel(ax: "Axes", picture: SubspacePicture, rng: np.random.Generato
         ax.scatter(points[rows], lanes[rows], label=legend, rasterized=True, **_MARKS[role])
     if np.nanmax(np.abs(points)) > 15:
         ax.set_xscale("symlog", linthresh=3, linscale=1.5)
+        ax.minorticks_off()
         ax.xaxis.set_major_formatter("{x:g}")
         ticks = [t * s for t in (3, 10, 100, 1e3, 1e5, 1e8) for s in (-1, 1)]
-        ax.set_xticks([0, *(t for t in ticks if np.nanmin(points) <= t <= np.nanmax(points))])
+        ax.set_xticks(
+            [0, *(t for t in ticks if np.nanmin(points) - 1 <= t <= 3 * np.nanmax(points))]
+        )
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.7, -0.4)
+    ax.set_ylabel("feature")
     ax.set_xlabel("standard deviations from the normal rows' mean")

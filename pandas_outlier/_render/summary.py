@@ -72,7 +72,11 @@ def _is_little(report: Report) -> bool:
 
 def _examples(facts: SubspaceFacts, subspaces: int) -> Section:
     title = "For example" if subspaces == 1 else f"For example, by {_names(facts.features)}"
-    return Section(title, [f"Row {show_label(row)}: {sentence(c)}" for row, c in facts.examples])
+    rows: dict[str, list[Hashable]] = {}
+    for row, comparison in facts.examples:
+        rows.setdefault(sentence(comparison), []).append(row)
+    lines = [f"Row{'s' * (len(same) > 1)} {_names(same)}: {text}" for text, same in rows.items()]
+    return Section(title, lines)
 
 
 def _firmness(report: Report) -> Iterator[str]:

@@ -115,9 +115,9 @@ def read_clustered(
         if names.position("outlier", outlier) == position:
             raise ValueError(f"outlier and cluster both name {cluster!r}; they must differ.")
         roles[names.position("outlier", outlier)] = "outlier"
+    chosen = choose_columns(names, len(frame), features, ignore, roles)
     scores, in_use = _read_scores(frame, names, outlier)
     membership = read_clusters(frame.iloc[:, position], noise, in_use, outlier is not None)
-    chosen = choose_columns(names, features, ignore, roles)
     picked = names.positions("selected_features", list(by_hand))
     sizes = np.bincount(membership.codes[membership.codes >= NOISE] + 1, minlength=2)
     if picked:

@@ -42,7 +42,7 @@ def read_labelled(
     if position in roles:
         raise ValueError(f"{names.labels[position]!r} is both outlier_col and a context.")
     roles[position] = "outlier_col"
-    chosen = choose_columns(names, given["features"], given["ignore"], roles)
+    chosen = choose_columns(names, len(frame), given["features"], given["ignore"], roles)
     ignored = names.positions("ignore", given["ignore"])
     for j in set(required) - set(chosen):
         clash = (

@@ -16,12 +16,12 @@ from pandas_outlier._results.clustered import Clustered, View, read_clustered, r
 from pandas_outlier._results.layouts import label_index
 from pandas_outlier._results.questions import find_rows
 from pandas_outlier._run import Run
-from pandas_outlier._warnings import quoted, warn
+from pandas_outlier._warnings import listing, quoted, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_PROFILES = 12
+_MOST_PROFILES, _MOST_LISTED = 10, 30
 _SCORE_MEANING = {
     "discriminating": "weight in telling the cluster from the rest",
     "pred_outlier": "weight in predicting the outlier score",
@@ -72,7 +72,7 @@ class FeatureSelection:
         ----------
         ax : matplotlib Axes, optional
         rows : index labels, or a boolean mask, optional
-            Up to 12 rows.
+            Up to 10 rows.
 
         Returns
         -------
@@ -92,9 +92,16 @@ class FeatureSelection:
         return html.page("The columns that matter to each cluster", self._repr_html_(), path)
 
     def __repr__(self) -> str:
-        return (
-            f'Features by cluster, best first (heuristic "{self._heuristic}"):\n{self.features!r}'
-        )
+        picture = self._picture()
+        lines = [
+            f"- {cluster}: {listing(map(show_label, features))}"
+            for cluster, features in zip(
+                picture.clusters[:_MOST_LISTED], picture.features, strict=False
+            )
+        ]
+        if len(picture.clusters) > _MOST_LISTED:
+            lines.append(f"- and {len(picture.clusters) - _MOST_LISTED:,} more clusters")
+        return "\n".join([f'Features by cluster, best first ("{self._heuristic}"):', *lines])
 
     def _repr_html_(self) -> str:
         picture, pictures = self._picture(), []

@@ -50,18 +50,21 @@ def check_frame(frame: pd.DataFrame) -> Names:
     return names
 
 
-def choose_columns(names: Names, features: Any, ignore: Any, roles: dict[int, str]) -> list[int]:
+def choose_columns(
+    names: Names, rows: int, features: Any, ignore: Any, roles: dict[int, str]
+) -> list[int]:
     """Positions of the covariates. `roles` names the argument that took each other column."""
-    ignored = set(names.positions("ignore", ignore))
-    if features is None:
-        return [j for j in range(len(names.labels)) if j not in ignored and j not in roles]
+    taken = dict.fromkeys(names.positions("ignore", ignore), "ignore") | roles
     chosen = names.positions("features", features)
-    for j in chosen:
-        if j in ignored or j in roles:
-            raise ValueError(
-                f"{names.labels[j]!r} is in both features and {roles.get(j, 'ignore')}. "
-                "Take it out of one."
-            )
+    for j in set(chosen) & set(taken):
+        raise ValueError(f"{names.labels[j]!r} is in both features and {taken[j]}. Keep it in one.")
+    if features is None:
+        chosen = [j for j in range(len(names.labels)) if j not in taken]
+    fewer = "Choose fewer columns with features= or ignore="
+    _limits.refuse_above(_limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
+    _limits.refuse_above(
+        _limits.CELLS, rows * len(chosen), "cells", f"{fewer}, or sample the rows."
+    )
     return chosen
 
 
@@ -78,10 +81,6 @@ def read_table(
 
     Columns that the user `wanted` by name are kept even if they look like identifiers.
     """
-    fewer = "Choose fewer columns with features= or ignore="
-    _limits.refuse_above(_limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
-    cells = len(frame) * len(chosen)
-    _limits.refuse_above(_limits.CELLS, cells, "cells", f"{fewer}, or sample the rows.")
     wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
     notices, complete = Notices(), True
     kept: dict[int, Column] = {}

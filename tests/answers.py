@@ -1,0 +1,55 @@
+"""Each public method as a function from a frame to plain values, to compare across inputs.
+
+The frame has covariates and `bad`, as those in tables.py do.
+"""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+def as_clusters(frame):
+    """`bad` becomes the score, and rows alternate between two clusters."""
+    cluster = np.where(np.arange(len(frame)) % 2, "odd", "even")
+    return frame.assign(bad=frame["bad"].astype(float), cluster=cluster)
+
+
+def describe(frame, **keywords):
+    result = frame.outliers.describe_subspace("bad", max_features=2, **keywords)
+    radii = [subspace.radius for subspace in result.subspaces]
+    return [result.status, result.gap, *result.features, *radii, *result.to_frame().role]
+
+
+def all_subspaces(frame, **keywords):
+    listed = frame.outliers.all_subspaces("bad", max_features=2, **keywords)
+    return [*listed.features.explode(), *listed.gap, *listed.margin]
+
+
+def explain(frame, **keywords):
+    reasons = frame.outliers.explain("bad", max_features=2, **keywords)
+    return [*reasons.features.map(str), *reasons.strength]
+
+
+def score(frame, **keywords):
+    return as_clusters(frame).drop(columns="bad").outliers.score(**keywords).tolist()
+
+
+def interpret(frame, **keywords):
+    distances = as_clusters(frame).outliers.interpret(outlier="bad", n_out=3, **keywords)
+    return distances.to_numpy().ravel().tolist()
+
+
+METHODS = [describe, all_subspaces, explain, score, interpret]
+every_method = pytest.mark.parametrize("answer", METHODS)
+
+
+def assert_same(found, expected, tolerance=1e-6):
+    def loosely(value):
+        return (
+            pytest.approx(value, rel=tolerance, abs=tolerance)
+            if isinstance(value, float)
+            else value
+        )
+
+    found, expected = ([None if pd.isna(v) else v for v in values] for values in (found, expected))
+    assert found == list(map(loosely, expected))

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+import tables
+from scipy.spatial import distance
+
+COLUMNS = list("abcdefg")
+
+
+@pytest.fixture
+def frame():
+    frame = tables.clustered(300).drop(columns="outlier")
+    return frame.assign(e=frame.e * 1000 + frame.d * 900)
+
+
+def test_the_three_methods_equal_their_definitions(frame):
+    scores = {m: frame.outliers.score(method=m) for m in ("distance", "mahalanobis", "percentile")}
+    for _, rows in frame[COLUMNS].groupby(frame.cluster):
+        center = [rows.mean().to_numpy()]
+        plain = distance.cdist(rows, center, "seuclidean", V=rows.var().to_numpy()).ravel()
+        full = distance.cdist(rows, center, "mahalanobis", VI=np.linalg.inv(rows.cov())).ravel()
+        assert scores["distance"][rows.index].tolist() == pytest.approx(plain)
+        assert scores["mahalanobis"][rows.index].tolist() == pytest.approx(full)
+        assert scores["percentile"][rows.index].tolist() == [(plain < d).mean() for d in plain]
+
+
+@pytest.mark.parametrize("method", ["distance", "mahalanobis", "percentile"])
+def test_gaps_copies_and_categories_do_not_hide_the_worst_row(frame, method):
+    frame = frame.assign(copy=frame.a * 2, plan=["p", "p", "q", "q"] * 75)
+    frame.loc[[5, 9], ["b", "c"]] = np.nan
+    frame.loc[9, "f"] = 15
+    scores = frame.outliers.score(method=method)
+    assert np.isfinite(scores).all()
+    assert scores[frame.cluster == "0"].idxmax() == 9
+
+
+def test_mahalanobis_tells_rows_apart_in_a_cluster_narrower_than_the_table(frame):
+    scores = frame[:15].outliers.score(method="mahalanobis")
+    assert scores.round(6).nunique() == 15
+
+
+def test_an_unknown_method_lists_the_three(frame):
+    with pytest.raises(ValueError, match="'distance', 'mahalanobis', 'percentile'"):
+        frame.outliers.score(method="cosine")
+
+
+def test_no_cluster_to_measure_against(frame):
+    with pytest.raises(ValueError, match="No cluster has more than one row"):
+        frame[:3].outliers.score()

@@ -1,0 +1,133 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier import OutlierWarning
+
+HEURISTICS = ["discriminating", "pred_outlier", "least_variance"]
+
+
+def in_odd_units(frame):
+    return frame.assign(a=frame.a * -1e-6, b=frame.b * 1e7 + 3, d=frame.d * -40, e=frame.e * 1e-3)
+
+
+def test_the_notes_example():
+    merged_table = tables.clustered()
+    output = merged_table.outliers.selectfeatures(
+        outlier="outlier", cluster="cluster", n_out=5, heuristic="discriminating"
+    )
+    distances = merged_table.outliers.interpret(selected_features=output, normed=True)
+    pd.testing.assert_frame_equal(distances, output.interpret(normed=True))
+    assert output.features.index.tolist() == output.scores.index.tolist() == ["0", "1", "2"]
+    assert output.features.columns.tolist() == output.scores.columns.tolist() == [1, 2, 3, 4, 5]
+    assert distances.columns.tolist()[:4] == ["feature_1", "distance_1", "feature_2", "distance_2"]
+    assert distances.shape == (600, 10)
+
+
+@pytest.mark.parametrize("rows", [600, 30_000])
+def test_discriminating_recovers_planted_columns(rows):
+    selection = in_odd_units(tables.clustered(rows)).outliers.selectfeatures(n_out=1)
+    assert selection.features[1].tolist() == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("score", [lambda d, e: np.hypot(d, e), lambda d, e: d - 2 * e])
+def test_pred_outlier_recovers_planted_columns_even_from_a_distance(score):
+    frame = tables.clustered()
+    frame = in_odd_units(frame.assign(outlier=score(frame.d, frame.e)))
+    features = frame.outliers.selectfeatures(n_out=2, heuristic="pred_outlier").features
+    assert features.apply(set, axis=1).tolist() == [{"d", "e"}] * 3
+
+
+def test_least_variance_is_the_variance_of_standardized_columns():
+    frame = in_odd_units(tables.clustered())
+    values = frame[list("abcdefg")]
+    variances = ((values - values.mean()) / values.std(ddof=0)).groupby(frame.cluster).var()
+    selection = frame.outliers.selectfeatures(n_out=7, heuristic="least_variance")
+    for cluster, expected in variances.iterrows():
+        assert selection.features.loc[cluster].tolist() == expected.sort_values().index.tolist()
+        assert selection.scores.loc[cluster].tolist() == pytest.approx(sorted(expected))
+
+
+@pytest.mark.parametrize("heuristic", HEURISTICS)
+def test_a_category_is_ranked_as_one_feature(heuristic):
+    frame = tables.clustered().drop(columns=["a", "b", "c"])
+    stray = np.arange(600) % 50 == 0
+    frame["plan"] = np.where(stray, "other", "plan " + frame.cluster)
+    frame["outlier"] += 5 * stray
+    features = frame.outliers.selectfeatures(heuristic=heuristic).features
+    assert features[1].tolist() == ["plan"] * 3
+    assert features.apply(set, axis=1).tolist() == [{"plan", *"defg"}] * 3
+
+
+def test_columns_without_a_weight_are_ranked_by_evidence():
+    frame = tables.clustered()
+    frame["outlier"] = frame.d
+    frame["z"] = frame.d + frame.e * 0.7  # Telling on its own, and useless beside d.
+    selection = frame.outliers.selectfeatures(n_out=2, heuristic="pred_outlier")
+    assert selection.features.to_numpy().tolist() == [["d", "z"]] * 3
+    assert selection.scores[2].tolist() == [0, 0, 0]
+
+
+def test_a_column_constant_within_a_cluster_comes_first_unless_skipped():
+    frame = tables.clustered()
+    frame.loc[frame.cluster == "1", "g"] = 0.1
+    with pytest.warns(OutlierWarning, match="'g'.*skip_constant=True"):
+        assert frame.outliers.selectfeatures(heuristic="least_variance").features.loc["1", 1] == "g"
+    skipped = frame.outliers.selectfeatures(n_out=7, heuristic="least_variance", skip_constant=True)
+    assert skipped.features.loc["1", 7] == "g"
+
+
+def test_a_score_that_is_not_numeric_is_cast():
+    frame = tables.clustered()
+    expected = frame.outliers.selectfeatures(heuristic="pred_outlier").scores
+    frame["outlier"] = frame.outlier.map(repr)
+    with pytest.warns(OutlierWarning, match="'outlier' is not numeric"):
+        found = frame.outliers.selectfeatures(heuristic="pred_outlier").scores
+    pd.testing.assert_frame_equal(found, expected)
+    frame.loc[5, "outlier"] = "high"
+    with pytest.raises(ValueError, match="'outlier' must be numeric, but holds 'high'"):
+        frame.outliers.selectfeatures()
+
+
+def test_an_infinite_score_is_capped_at_the_largest_finite_one():
+    frame = tables.clustered()
+    scores = [
+        frame.assign(outlier=frame.outlier.where(frame.index != 0, value))
+        .outliers.selectfeatures(heuristic="pred_outlier")
+        .scores
+        for value in (np.inf, frame.outlier[1:].max())
+    ]
+    pd.testing.assert_frame_equal(*scores)
+
+
+def test_labels_that_are_not_text_are_cast_and_sorted_as_numbers():
+    frame = tables.clustered()
+    frame["cluster"] = frame.cluster.map({"0": 10.0, "1": 2.0, "2": 1.0})
+    with pytest.warns(OutlierWarning, match="'cluster' is not text"):
+        features = frame.outliers.selectfeatures().features
+    assert features[1].to_dict() == {"1": "c", "2": "b", "10": "a"}
+    assert features.index.tolist() == ["1", "2", "10"]
+
+
+@pytest.mark.parametrize("n_out", [0, 8, -1, 2.5, "3", True])
+def test_n_out_out_of_range(n_out):
+    with pytest.raises(ValueError, match="n_out must be a whole number from 1 to 7"):
+        tables.clustered().outliers.selectfeatures(n_out=n_out)
+
+
+def test_n_out_defaults_to_five_or_all():
+    assert tables.clustered().outliers.selectfeatures().features.shape == (3, 5)
+    assert tables.clustered().outliers.selectfeatures(features=["a", "b"]).features.shape == (3, 2)
+
+
+def test_an_unknown_heuristic_lists_the_three():
+    with pytest.raises(ValueError, match="'discriminating', 'pred_outlier', 'least_variance'"):
+        tables.clustered().outliers.selectfeatures(heuristic="best")
+
+
+def test_one_cluster_cannot_be_discriminated():
+    frame = tables.clustered().assign(cluster="all")
+    with pytest.raises(ValueError, match='"pred_outlier" or "least_variance"'):
+        frame.outliers.selectfeatures()
+    assert len(frame.outliers.selectfeatures(heuristic="pred_outlier").features) == 1

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+from planted import PLANTED, parity_table
+
+
+def every_kind(rows, seed):
+    """Rows 0 to 7 each have a cause of their own. Rows 8 to 47 are ordinary, yet flagged."""
+    rng = np.random.default_rng(seed)
+    frame = tables.noise(rows, 4, outliers=48, seed=seed + 50)
+    frame["follows_a"] = frame.a + rng.normal(0, 0.3, rows)
+    frame["plan"] = rng.choice(["small", "medium", "large"], rows)
+    frame["price"] = frame.plan.map({"small": 10, "medium": 20, "large": 30}) + rng.normal(
+        size=rows
+    )
+    frame["region"] = rng.choice(["north", "south"], rows)
+    frame["skewed"] = rng.lognormal(size=rows)
+    causes = [
+        {"b": 7},
+        {"a": 1.4, "follows_a": -1.4},
+        {"plan": "small", "price": 30},
+        {"region": "moon"},
+        {"c": np.nan},
+        {"skewed": 300},
+        {"follows_a": 15},
+        {"d": -6},
+    ]
+    for row, cause in enumerate(causes):
+        frame.loc[row, list(cause)] = list(cause.values())
+    frame.loc[100, "region"] = "moon"
+    return frame, [list(cause) for cause in causes]
+
+
+@pytest.mark.parametrize(("rows", "seed"), [(500, 0), (1_500, 1), (12_000, 2)])
+def test_each_kind_of_cause_is_found_and_ordinary_rows_get_no_reason(rows, seed):
+    frame, expected = every_kind(rows, seed)
+    reasons = frame.outliers.explain("bad")
+    assert reasons.columns.tolist() == ["features", "strength", "reason"]
+    assert reasons.features[:8].tolist() == expected
+    assert (reasons.strength[:8] > 2).all()
+    silent = reasons[8:][reasons.features[8:].str.len() == 0]
+    assert len(silent) >= 36
+    assert set(silent.strength) == {1}
+    assert set(silent.reason) == {"No column sets this row apart from the normal rows."}
+
+
+@pytest.mark.parametrize("columns", [10, 100])
+def test_a_parity_pattern(columns):
+    assert parity_table(800, columns).outliers.explain("flag").features.tolist() == [PLANTED] * 5
+
+
+def test_parity_over_four_columns():
+    frame = tables.noise(1_000, 12, outliers=2)
+    signs = np.sign(frame[["a", "b", "c"]])
+    signs["d"] = signs.prod(axis=1) * np.where(frame.bad, -1, 1)
+    frame[list("abcd")] = signs + frame[list("ijkl")].to_numpy()[::-1] * 0.1
+    assert frame.outliers.explain("bad").features.tolist() == [list("abcd")] * 2
+
+
+def test_five_columns_hidden_among_a_hundred():
+    """Normal rows are high in four of the five, so every smaller subspace looks full."""
+    rng, hidden = np.random.default_rng(0), [3, 21, 40, 77, 98]
+    frame = pd.DataFrame(rng.random((1_000, 100)))
+    high = np.arange(5) != rng.integers(0, 5, (1_000, 1))
+    high[:3] = True
+    frame[hidden] = high + rng.normal(0, 0.06, (1_000, 5))
+    frame["bad"] = frame.index < 3
+    assert frame.outliers.explain("bad").features.tolist() == [hidden] * 3
+    assert frame.outliers.explain("bad", max_features=4).features.tolist() == [[]] * 3

@@ -1,0 +1,65 @@
+import re
+
+import brute_force
+import numpy as np
+import pytest
+import tables
+
+
+def test_it_leads_with_the_finding_and_its_counts_are_true():
+    result = tables.off_the_line().outliers.describe_subspace("bad")
+    summary, counts = result.summary(), result.to_frame().groupby("role").neighbors_1
+    assert summary.startswith("b and d set all 4 outliers apart from the 396 normal rows.")
+    assert (
+        "each explained outlier has no normal neighbor; every normal row has at least 19" in summary
+    )
+    assert (counts.max()["explained"], counts.min()["normal"] >= 20) == (1, True)
+    assert repr(result) == summary
+
+
+def test_coverage_is_frank_about_little_chance_and_each_features_part():
+    frame = tables.off_the_line(300, 4).assign(bad=lambda df: df.index < 12)
+    result = frame.outliers.describe_subspace("bad", max_features=2, k_max=2)
+    summary, rows = result.summary(), result.to_frame()
+    assert f"only {len(result.explained)} of the 12 outliers" in summary
+    assert "That is little" in summary
+    assert 'No description of every outlier (objective "gap") exists' in summary
+    assert "a cutoff, not a separation" in summary
+    chance = (rows.neighbors_1[~frame.bad] < result.k_outlier).mean() * 12
+    assert f"about {chance:.1f} of 12 random rows" in summary
+    options = {"max_contested": 2, "neighbors": "normal", "k_max": 2}
+    assert result.features == ["b", "d"]
+    for feature, other in ("bd", "db"):
+        without = brute_force.solve(frame, "bad", "coverage", only=(other,), **options) or [0]
+        assert re.search(rf"{feature} adds (\d+)", summary)[1] == str(
+            len(result.explained) - without[0]
+        )
+
+
+def test_it_suggests_logs_where_skew_hides_a_cause():
+    frame = tables.shifted(500, 3)
+    frame["c"] = np.exp(np.where(frame.bad, -frame.c, frame.c * 1.5))
+    assert 'scale="log": skewed columns (c)' in frame.outliers.describe_subspace("bad").summary()
+    logged = frame.outliers.describe_subspace("bad", scale="log")
+    assert (logged.features, logged.gap) == (["c"], 18)
+
+
+@pytest.mark.parametrize(
+    ("options", "why", "advice"),
+    [
+        ({"objective": "gap"}, "some outlier has too many neighbors", 'objective="coverage"'),
+        ({"radius": 50}, "at the given radius", "Loosen radius"),
+        ({"k_outlier": 1}, "Every row counts itself", "Loosen k_outlier"),
+    ],
+)
+def test_without_a_description_it_says_why_and_what_to_try(options, why, advice):
+    result = tables.noise(outliers=10).outliers.describe_subspace("bad", **options)
+    assert result.status == "infeasible"
+    reasons, suggestions = result.summary().split("What to try")
+    assert why in reasons
+    assert advice in suggestions
+    assert "infeasible" in result.to_html()
+    assert result.to_frame().role.value_counts().to_dict() == {"normal": 190, "unexplained": 10}
+    assert result.significance() == 1
+    with pytest.raises(ValueError, match="no description to plot"):
+        result.plot()

@@ -1,0 +1,97 @@
+"""Trees and screening come into play only on larger tables. They must change no answer."""
+
+import brute_force
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier._results import description, questions
+from pandas_outlier._run import Run
+from pandas_outlier._subspace import search, sweep
+from pandas_outlier._subspace.neighbors import Neighbors
+from pandas_outlier._subspace.profile import examine
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+def mixed(rows, seed):
+    rng = np.random.default_rng(seed)
+    columns = {
+        "heavy": rng.standard_t(2, rows),
+        "flat": rng.random(rows),
+        "tenths": rng.poisson(2, rows) * 0.1,
+        "gappy": np.where(rng.random(rows) < 0.02, np.nan, rng.normal(size=rows)),
+        "few": rng.choice(["p", "q", "r"], rows, p=[0.9, 0.09, 0.01]),
+        "many": np.char.add("z", rng.geometric(0.04, rows).astype(str)),
+    }
+    frame = pd.DataFrame(columns).assign(bad=np.arange(rows) < rng.integers(2, 25))
+    frame.loc[frame.bad & (rng.random(rows) < 0.7), "flat"] += rng.random() * 0.7
+    frame.loc[frame.bad & (rng.random(rows) < 0.5), "tenths"] += 0.6
+    return frame
+
+
+@pytest.mark.parametrize("metric", ["l1", "l2", "hamming"])
+@pytest.mark.parametrize("context", [[], ["few"]])
+@pytest.mark.parametrize("neighbors", ["all", "normal"])
+def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, neighbors):
+    frame = mixed(500, 0)
+    options = {"metric": metric, "context": context, "neighbors": neighbors}
+    settings = frame.outliers.describe_subspace("bad", max_features=1, **options).settings
+    asked = questions.read_question(frame, settings, Run())
+    question, width = asked.question, len(asked.table.columns)
+    space, normal = question.space(tuple(range(width)), Run()), question.normal_count
+    for subset in range(1, 2**width):
+        columns = tuple(j for j in range(width) if subset >> j & 1)
+        features = asked.table.labels(columns)
+        matrix = brute_force.distances(frame, frame.bad.to_numpy(), features, settings)
+        matrix = matrix[question.rows[:normal]]
+        found = Neighbors(space, columns, question.reference, 12, Run())
+        rows = np.arange(normal)
+        np.testing.assert_allclose(found.distances(rows), np.sort(matrix)[:, :12], atol=1e-9)
+        radius = (0.4, 1.0, 2.5)[subset % 3]
+        assert found.counts(rows, radius).tolist() == brute_force.count(matrix, radius).tolist()
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
+    frame = mixed((700, 4_500)[seed % 2], seed)
+    options = {
+        "objective": ("coverage", "coverage", "coverage", "gap")[seed // 2 % 4],
+        "max_contested": (0, 3, 0.01, 0.05, 0.3)[seed % 5],
+        "metric": ("l1", "l2")[seed // 8],
+        "neighbors": ("normal", "normal", "all")[seed % 3],
+        "k_max": 8,
+        "n_subspaces": 1 + (seed in (0, 10)),
+        "ignore": "many",
+    }
+    fast = frame.outliers.describe_subspace("bad", **options).to_dict()
+
+    def in_full(problem, columns, bar, run):
+        profile, _ = examine(problem, columns, None, run)
+        return profile, bar.passes(problem, profile.evidence, columns)[0]
+
+    monkeypatch.setattr(search, "scout", lambda *_: ())
+    monkeypatch.setattr(sweep, "screen", lambda problem, family, *_: family)
+    monkeypatch.setattr(sweep, "examine", in_full)
+    slow = frame.outliers.describe_subspace("bad", **options).to_dict()
+    assert fast | {"runtime": 0} == slow | {"runtime": 0}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_description_of_a_larger_table_survives_a_recount(seed):
+    frame = mixed(900, seed)
+    result = frame.outliers.describe_subspace(
+        "bad", n_subspaces=1 + seed % 2, max_features=2, k_max=8
+    )
+    brute_force.recount(frame, "bad", result)
+
+
+def test_counts_that_would_take_too_long_stop_at_k_max_with_a_warning(monkeypatch):
+    result = tables.shifted(400).outliers.describe_subspace("bad")
+    exact = result.to_frame().neighbors_1
+    assert result.to_frame(max_count=7).neighbors_1.tolist() == exact.clip(upper=7).tolist()
+    monkeypatch.setattr(description, "_MOST_PAIRS_COUNTED", 1_000)
+    with pytest.warns(UserWarning, match="stop at k_max=20"):
+        assert result.to_frame().neighbors_1.tolist() == exact.clip(upper=20).tolist()
+    assert result.to_frame(max_count=np.inf).neighbors_1.tolist() == exact.tolist()
