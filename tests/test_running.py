@@ -39,9 +39,13 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_answer():
 
     frame = tables.two_causes(200)
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, **local) as cluster, Client(cluster):
-        with get_task_stream() as stream, joblib.parallel_config(backend="dask"):
-            found = all_answers(frame)
+    with (
+        LocalCluster(n_workers=2, **local) as cluster,
+        Client(cluster),
+        get_task_stream() as stream,
+        joblib.parallel_config(backend="dask"),
+    ):
+        found = all_answers(frame)
     assert found == all_answers(frame)
     ran = " ".join(str(task["key"]) for task in stream.data)
     for work in (

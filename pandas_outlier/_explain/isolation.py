@@ -102,9 +102,10 @@ class Geometry:
 def _decorrelate(space: Space, normal: int) -> None:
     """Stretch the directions in which normal rows hardly vary, so that a broken relation shows."""
     numeric = np.flatnonzero(~space.is_category).tolist()
-    gaps = np.array([space.missing[j] for j in space.missing]).any(axis=0)
-    complete = np.flatnonzero(~gaps[:normal]) if space.missing else slice(normal)
-    sample = space.values[numeric][:, complete]
+    gaps = np.zeros(space.values.shape[1], dtype=bool)
+    for missing in space.missing.values():
+        gaps |= missing
+    sample = space.values[numeric, :normal][:, ~gaps[:normal]]
     if len(numeric) < 2 or sample.shape[1] < 10 * len(numeric):
         return
     variances, axes = np.linalg.eigh(np.cov(sample))
