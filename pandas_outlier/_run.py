@@ -103,8 +103,10 @@ class Run:
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
         """Results in the order of the tasks, from whichever joblib backend is configured."""
         # Threads suit numpy and SciPy, which release the GIL, and they share the table.
-        parallel = joblib.Parallel(self.n_jobs, prefer="threads", return_as="generator")
-        return parallel(joblib.delayed(function)(*task) for task in tasks)
+        backend, _ = joblib.parallel.get_active_backend(prefer="threads")
+        return_as = "generator" if backend.supports_return_generator else "list"
+        parallel = joblib.Parallel(self.n_jobs, prefer="threads", return_as=return_as)
+        return iter(parallel(joblib.delayed(function)(*task) for task in tasks))
 
     def wait_for(self, native: Callable[[], T], stop: Callable[[], None] | None = None) -> T:
         """Call native code on a thread, since Python cannot see Ctrl-C until such code returns.

@@ -26,7 +26,7 @@ def test_calls_from_several_threads():
         assert list(pool.map(all_answers, frames)) == list(map(all_answers, frames))
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky"])
+@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
 def test_workers_give_the_same_answer(backend):
     frame = tables.two_causes(200)
     with joblib.parallel_config(backend=backend):

@@ -3,6 +3,7 @@
 Sood, "Interpreting Outliers from Clustering Algorithms".
 """
 
+import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -17,8 +18,12 @@ HEURISTICS = ("discriminating", "pred_outlier", "least_variance")
 
 # The order of the leading weights settles long before all rows are in the fit.
 _ROWS_INSIDE, _ROWS_OUTSIDE = 2_500, 7_500
+# In a larger cluster the Lasso takes the highest scores, and a sample of the others.
+_HIGHEST_SCORES, _OTHER_SCORES = 5_000, 45_000
 # The Lasso's penalty, as a share of the smallest one that would leave no weight at all.
 _LASSO_PENALTY = 0.02
+# liblinear has one random generator per process, so fits that overlap would not repeat.
+_LIBLINEAR = threading.Lock()
 
 
 class Ranking(NamedTuple):
@@ -27,18 +32,15 @@ class Ranking(NamedTuple):
 
 
 def discriminating(clusters: Clusters, seed: int, run: Run) -> list[Ranking]:
-    order = content_order(
-        np.nan_to_num(column.values - mean, copy=False) / (sd or 1)
-        for column, (mean, sd) in zip(clusters.columns, clusters.overall, strict=True)
-    )
+    order = content_order(clusters.standardized(slice(None)))
     order = order[clusters.codes[order] >= 0]
     return _for_each_cluster(_fit_logistic, clusters, run, order, seed)
 
 
-def pred_outlier(clusters: Clusters, scores: np.ndarray, run: Run) -> list[Ranking]:
+def pred_outlier(clusters: Clusters, scores: np.ndarray, seed: int, run: Run) -> list[Ranking]:
     finite = scores[np.isfinite(scores)]
     capped = scores.clip(finite.min(), finite.max()) if len(finite) else np.sign(scores)
-    return _for_each_cluster(_fit_lasso, clusters, run, capped)
+    return _for_each_cluster(_fit_lasso, clusters, run, capped, seed)
 
 
 def least_variance(clusters: Clusters, skip_constant: bool, run: Run) -> list[Ranking]:
@@ -73,12 +75,25 @@ def _fit_logistic(
         model = LogisticRegression(
             l1_ratio=1, solver="liblinear", intercept_scaling=10, max_iter=1000, random_state=seed
         )
-        weights = run.wait_for(lambda: model.fit(design.terms.T, target)).coef_[0]
+
+        def fit() -> np.ndarray:
+            with _LIBLINEAR:
+                return model.fit(design.terms.T, target).coef_[0]
+
+        weights = run.wait_for(fit)
     return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
 
 
-def _fit_lasso(clusters: Clusters, cluster: int, scores: np.ndarray, run: Run) -> Ranking:
+def _fit_lasso(
+    clusters: Clusters, cluster: int, scores: np.ndarray, seed: int, run: Run
+) -> Ranking:
     rows = clusters.members[cluster]
+    if len(rows) > _HIGHEST_SCORES + _OTHER_SCORES:
+        rows = rows[content_order(clusters.standardized(rows))]
+        highest, others = np.split(
+            rows[np.argsort(-scores[rows], kind="stable")], [_HIGHEST_SCORES]
+        )
+        rows = np.append(highest, spaced_sample(others, _OTHER_SCORES, seed))
     mean, sd = mean_and_sd(scores[rows])
     design = build_design(clusters, rows, with_deviations=True)
     if sd == 0 or not len(design.terms):

@@ -1,6 +1,6 @@
 """The clusters as first seen, and how far any row is from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,6 +48,10 @@ class Clusters:
         """Each column's mean and standard deviation over the whole table."""
         rows = None if self.codes.min() >= NOISE else self.codes >= NOISE
         return [moments(column if rows is None else column.take(rows)) for column in self.columns]
+
+    def standardized(self, rows: np.ndarray | slice) -> Iterator[np.ndarray]:
+        for column, (mean, sd) in zip(self.columns, self.overall, strict=True):
+            yield np.nan_to_num(column.values[rows] - mean, copy=False) / (sd or 1)
 
     def hosts(self, columns: Sequence[Column], codes: np.ndarray, run: Run) -> np.ndarray:
         """The cluster that each row is measured against. Rows left out keep their code."""

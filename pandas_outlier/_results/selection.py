@@ -180,7 +180,7 @@ def select(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> FeatureSelec
             )
         rankings = heuristics.discriminating(clusters, seed, run)
     elif heuristic == "pred_outlier":
-        rankings = heuristics.pred_outlier(clusters, clustered.rows.scores, run)
+        rankings = heuristics.pred_outlier(clusters, clustered.rows.scores, seed, run)
     else:
         rankings = heuristics.least_variance(clusters, skip_constant, run)
     chosen = np.array([ranking.order[:n_out] for ranking in rankings])

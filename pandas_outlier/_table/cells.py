@@ -14,8 +14,6 @@ from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, Kind
 from pandas_outlier._warnings import Notices
 
-_FEW_LEVELS = 12
-
 _UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
 _INFINITE = "Infinite values in {} are treated as missing."
 _NUMBERS_AS_TEXT = (
@@ -187,7 +185,7 @@ def _objects(
     ):
         if cells.mostly(pattern):
             example = cells.first(np.isnan(text.to_numbers(distinct)))
-            if len(distinct) > _FEW_LEVELS:
+            if len(distinct) > text.FEW_LEVELS:
                 notices.add("Left out {}: " + cause, label, example)
                 return None
             notices.add("Treated {} as categories: " + cause, label, example)

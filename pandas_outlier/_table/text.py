@@ -26,6 +26,7 @@ ANY_DATE = re.compile(
 )
 _NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
 _JUDGED = 2_000
+FEW_LEVELS = 12
 
 
 class Cells:
@@ -42,9 +43,13 @@ class Cells:
         self._judged = [(cell, rows) for cell, rows in texts if cell.lower() not in _NO_VALUE]
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
-        """Whether over half of the rows that say something match."""
-        matching = sum(rows for cell, rows in self._judged if pattern.fullmatch(cell))
-        return 2 * matching > sum(rows for _, rows in self._judged)
+        """Whether over half of the rows that say something match, or of many distinct values.
+
+        The second catches a measurement that reads "not taken" in most rows.
+        """
+        matching = [rows for cell, rows in self._judged if pattern.fullmatch(cell)]
+        by_rows = 2 * sum(matching) > sum(rows for _, rows in self._judged)
+        return by_rows or len(matching) > max(FEW_LEVELS, 0.8 * len(self._judged))
 
     def first(self, among: np.ndarray) -> Any:
         """A value to show in a warning, preferring one that is not a mere "n/a"."""

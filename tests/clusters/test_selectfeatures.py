@@ -39,6 +39,12 @@ def test_pred_outlier_recovers_planted_columns_even_from_a_distance(score):
     assert features.apply(set, axis=1).tolist() == [{"d", "e"}] * 3
 
 
+def test_pred_outlier_keeps_the_few_high_scores_of_a_large_cluster():
+    frame = tables.clustered(120_000).assign(cluster="all")
+    frame.loc[:2, ["f", "outlier"]] = [40, 900]
+    assert frame.outliers.selectfeatures(heuristic="pred_outlier").features.loc["all", 1] == "f"
+
+
 def test_least_variance_is_the_variance_of_standardized_columns():
     frame = in_odd_units(tables.clustered())
     values = frame[list("abcdefg")]

@@ -88,6 +88,14 @@ def test_stray_text_among_numbers_is_named_and_missing(clean, answer, stray):
 
 
 @every_method
+def test_a_measurement_that_is_mostly_not_taken_is_still_numeric(clean, answer):
+    clean.loc[30:, "b"] = np.nan
+    with pytest.warns(OutlierWarning, match="Cast 'b' \\(such as 'not taken'\\)"):
+        found = answer(clean.assign(b=clean.b.astype(object).where(clean.b.notna(), "not taken")))
+    assert_same(found, answer(clean))
+
+
+@every_method
 @pytest.mark.parametrize("form", ["${:.2f}", "{:.0f},5", "{:.0f} kg", "01/02/2024 10:{:.0f}"])
 def test_formatted_numbers_and_ambiguous_dates_are_not_guessed(clean, answer, form):
     with pytest.warns(OutlierWarning, match=r"Left out 'x' \(such as .*cannot be read safely"):
