@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier import _arguments, _limits
-from pandas_outlier._clusters.scores import METHODS, score_rows
 from pandas_outlier._results import tables
 from pandas_outlier._results.by_hand import interpret_by_hand
-from pandas_outlier._results.clustered import read_clustered
 from pandas_outlier._results.description import SubspaceDescription, solve
 from pandas_outlier._results.questions import read_question
 from pandas_outlier._results.selection import FeatureSelection, select
@@ -69,14 +66,9 @@ class OutlierAccessor:
         >>> df.outliers.score().round(2).tolist()
         [0.76, 0.38, 1.13, 0.71, 0.71]
         """
-        _arguments.one_of("method", method, METHODS)
+        given = _keywords(locals())
         with Run(None, n_jobs, progress) as run:
-            clusters = read_clustered(self._frame, None, cluster, noise, features, ignore).clusters
-            if method == "mahalanobis":
-                what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
-                _limits.refuse_above(_limits.MAHALANOBIS_COLUMNS, len(clusters.columns), what, fix)
-            scores = score_rows(clusters, method, run)
-        return pd.Series(scores, index=self._frame.index.copy(), name="outlier")
+            return tables.scores(self._frame, given, run)
 
     def selectfeatures(
         self,

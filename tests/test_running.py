@@ -53,7 +53,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_answer():
         "_judge_batch",
         "_fit_logistic",
         "_score_cluster",
-        "_does_as_well",
+        "_search",
     ):
         assert work in ran
 

@@ -1,5 +1,7 @@
 """The note's measures of how suspicious a row is."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from pandas_outlier._clusters.model import Clusters, group_rows
@@ -8,29 +10,37 @@ from pandas_outlier._run import Run
 METHODS = ("distance", "mahalanobis", "percentile")
 
 
-def score_rows(clusters: Clusters, method: str, run: Run) -> np.ndarray:
+def score_rows(clusters: Clusters, method: str, run: Run) -> tuple[np.ndarray, list[Hashable]]:
+    """The scores, and the columns on which some row is infinitely far off."""
     hosts = clusters.hosts(clusters.columns, clusters.codes, run)
     groups = group_rows(hosts, len(clusters.members))
     scores = np.full(len(hosts), np.nan)
+    infinite: set[int] = set()
     run.stage("Scoring clusters", len(clusters.larger))
     tasks = ((clusters, c, groups[c], method, run) for c in clusters.larger)
     for cluster, found in zip(clusters.larger, run.map(_score_cluster, tasks), strict=True):
-        scores[groups[cluster]] = found
+        scores[groups[cluster]] = found[0]
+        infinite |= found[1]
         run.advance()
-    return scores
+    return scores, [clusters.columns[j].label for j in sorted(infinite)]
 
 
 def _score_cluster(
     clusters: Clusters, cluster: int, rows: np.ndarray, method: str, run: Run
-) -> np.ndarray:
+) -> tuple[np.ndarray, set[int]]:
     is_member = clusters.codes[rows] == cluster
     squares, measured = np.zeros((2, len(rows)))
-    correlated = []
+    correlated, infinite = [], set()
     for j, column in enumerate(clusters.columns):
         run.check()
         deviation = clusters.deviation(cluster, j, column.values[rows])
         normed = deviation.normed
+        if column.is_category:
+            # So that, like a number, it adds 1 to the average member's square, whatever its levels.
+            normed /= np.sqrt(max(1, len(np.unique(column.values[rows[is_member]])) - 1))
         known = ~np.isnan(normed)
+        if np.isinf(normed).any():
+            infinite.add(j)
         measured += known
         if method == "mahalanobis" and not column.is_category and deviation.spread > 0:
             correlated.append(normed)
@@ -41,9 +51,9 @@ def _score_cluster(
     # A row with missing cells is scaled up to the full width, so that gaps do not hide it.
     distance = np.sqrt(squares * len(clusters.columns) / np.where(measured, measured, np.nan))
     if method != "percentile":
-        return distance
+        return distance, infinite
     nearer = np.searchsorted(np.sort(distance[is_member]), distance * (1 - 1e-12))
-    return np.where(np.isnan(distance), np.nan, nearer / is_member.sum())
+    return np.where(np.isnan(distance), np.nan, nearer / is_member.sum()), infinite
 
 
 def _mahalanobis(normed: np.ndarray, is_member: np.ndarray, run: Run) -> np.ndarray:

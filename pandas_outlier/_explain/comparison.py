@@ -24,6 +24,7 @@ class Cell:
     column: Column
     value: float
     decimals: int
+    is_year: bool
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,10 @@ class Comparer:
             if given:
                 masks = [profiles[j].meets(c, step) for j, c in zip(given, conditions, strict=True)]
                 peers = peers[np.logical_and.reduce(masks)]
+                if len(given) > 2:  # In a long list, a condition that all rows meet is clutter.
+                    conditions = [
+                        c for c, mask in zip(conditions, masks, strict=True) if not mask.all()
+                    ]
             return profiles[target].contrast(cells[target], tuple(conditions), peers)
 
         tries: list[tuple[float, int, int, float, Comparison]] = []
@@ -107,16 +112,17 @@ def _widths(distances: np.ndarray) -> list[float]:
 class _NormalValues:
     def __init__(self, column: Column, normal: np.ndarray) -> None:
         self._column, self.values = column, column.values[normal]
-        self._spread, self._decimals = 1.0, 0
+        self._spread, self._decimals, self._is_year = 1.0, 0, False
         if not column.is_category:
             everyone = present(column.values)
             self._spread = median_and_mad(present(self.values))[1]
             if not self._spread > 0:
                 self._spread = median_and_mad(everyone)[1] or abs(everyone[0]) or 1.0
             self._decimals = _decimals(column, everyone, self._spread)
+            self._is_year = not self._decimals and 1850 <= everyone.min() <= everyone.max() <= 2150
 
     def cell(self, row: int) -> Cell:
-        return Cell(self._column, float(self._column.values[row]), self._decimals)
+        return Cell(self._column, float(self._column.values[row]), self._decimals, self._is_year)
 
     def distance(self, value: float, step: int, must_equal: bool) -> np.ndarray:
         values = self.values[::step]
@@ -213,6 +219,8 @@ def _decimals(column: Column, values: np.ndarray, spread: float) -> int:
         if (error <= np.minimum(4 * column.epsilon * np.abs(values), 1e-3 * spread)).all():
             decimals = tried
             break
+    # A float holds about 15 digits; any more would be noise.
+    decimals = min(decimals, 14 - math.floor(math.log10(np.median(np.abs(values)) or spread)))
     if column.kind != "number":
         return min(max(decimals, 0), 6)
     return max(decimals, 0) if enough > -12 else decimals

@@ -35,7 +35,8 @@ class Report:
     k_normal: int | None
     k_outlier: int | None
     subspaces: list[SubspaceFacts]
-    by_chance: float
+    by_chance: float  # Outliers explained by chance in these subspaces,
+    by_searching: int  # and in the luckiest ones.
     comes_easily: bool
     skewed: list[Hashable]
     copies: list[Hashable]  # Unexplained outliers that equal a normal row.

@@ -3,14 +3,14 @@
 import math
 
 from pandas_outlier._explain.comparison import Cell, Comparison, Condition
-from pandas_outlier._render.values import show_count, show_label, show_list, show_value
+from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 
-NO_REASON = "No column sets this row apart from the normal rows."
+NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 
 
 def sentence(facts: Comparison) -> str:
     target = facts.target
-    opening = f"{show_label(target.column.label)} is {_show(target)}"
+    opening = f"{show_column(target.column.label)} is {_show(target)}"
     given = show_list([_condition(condition) for condition in facts.conditions])
     which = f" with {given}" if given else ""
     rows, n = f"normal rows{which}", f"(n={facts.peers:,})"
@@ -26,18 +26,18 @@ def sentence(facts: Comparison) -> str:
         )[side]
         return (
             f"{opening}; at least 90% of {rows} have {_span(target, facts.low, facts.high)} {n}, "
-            f"and only {facts.count:,} {'is' if facts.count == 1 else 'are'} this {word}."
+            f"and only {facts.count:,} of them {'is' if facts.count == 1 else 'are'} this {word}."
         )
     few = _few(facts.count, facts.peers, which)
     if facts.pattern == "gap":
         low, high = _show(target, facts.low), _show(target, facts.high)
         return f"{opening}; {few} a value between {low} and {high}."
-    text = f"{opening}; {few} {'it missing' if _show(target) == 'missing' else 'that value'}"
+    text = f"{opening}; {few} {'it missing' if _is_missing(target, target.value) else 'that value'}"
     if target.column.is_category and facts.low != target.value:
         share = "all" if facts.usual == facts.peers else f"{facts.usual:,}"
         usual = _show(target, facts.low)
         verb = "has" if share == "1" else "have"
-        text += f" ({share} {verb} {'it missing' if usual == 'missing' else usual})"
+        text += f" ({share} {verb} {'it missing' if _is_missing(target, facts.low) else usual})"
     return text + "."
 
 
@@ -49,10 +49,14 @@ def _few(count: int, peers: int, which: str) -> str:
 
 
 def _condition(condition: Condition) -> str:
-    cell, name = condition.cell, show_label(condition.cell.column.label)
+    cell, name = condition.cell, show_column(condition.cell.column.label)
     if condition.low is None or condition.high is None:
-        return f"{name} missing" if _show(cell) == "missing" else f"{name} = {_show(cell)}"
+        return f"{name} {'' if _is_missing(cell, cell.value) else '= '}{_show(cell)}"
     return f"{name} near {_show(cell)} ({_span(cell, condition.low, condition.high)})"
+
+
+def _is_missing(cell: Cell, value: float) -> bool:
+    return cell.column.levels[int(value)] is None if cell.column.is_category else math.isnan(value)
 
 
 def _span(cell: Cell, low: float, high: float) -> str:
@@ -60,4 +64,5 @@ def _span(cell: Cell, low: float, high: float) -> str:
 
 
 def _show(cell: Cell, value: float | None = None) -> str:
-    return show_value(cell.column, cell.value if value is None else value, cell.decimals)
+    text = show_value(cell.column, cell.value if value is None else value, cell.decimals)
+    return text.replace(",", "") if cell.is_year else text

@@ -163,6 +163,12 @@ def _positions(
         line = axis.axes.axvline if axis.axis_name == "x" else axis.axes.axhline
         line(low - 0.075 * ((high - low) or 1), color="#8b949e", linestyle=":")
         label += f"\n({'left of' if axis.axis_name == 'x' else 'below'} the dotted line: missing)"
+    if column.kind == "date":
+        # Beside a sentinel such as 9999-12-31, the usual margin would run off the calendar.
+        first, last = dates.date2num(np.array(["0001-01-01", "9999-12-31T23"], dtype="M8[h]"))
+        margin = 0.05 * np.ptp(values) or 1
+        limits = max(first, values.min() - margin), min(last, values.max() + margin)
+        axis.axes.set(**{f"{axis.axis_name}lim": limits})
     axis.set_label_text(label, **LITERAL)
     return values
 

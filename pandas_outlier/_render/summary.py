@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pandas_outlier._render.report import Report, SubspaceFacts
 from pandas_outlier._render.sentences import sentence
-from pandas_outlier._render.values import show_count, show_label, show_list
+from pandas_outlier._render.values import show_column, show_count, show_label, show_list
 from pandas_outlier._warnings import listing
 
 
@@ -36,7 +36,7 @@ def as_text(summary: Summary) -> str:
 
 
 def _names(labels: Sequence[Hashable]) -> str:
-    return show_list([show_label(label) for label in labels])
+    return show_list([show_column(label) for label in labels])
 
 
 def _rows(labels: Sequence[Hashable]) -> str:
@@ -54,7 +54,8 @@ def _headline(report: Report) -> str:
         whom = "the outlier" if report.outliers == 1 else f"all {report.outliers:,} outliers"
     elif _is_little(report):
         whom = f"only {whom}"
-    apart = f"{whom} apart from the {show_count(report.normal, 'normal row')}"
+    but = f"all but {len(report.contested):,} of " if report.contested else ""
+    apart = f"{whom} apart from {but}the {show_count(report.normal, 'normal row')}"
     if len(report.subspaces) == 1:
         features = report.subspaces[0].features
         text = f"{_names(features)} {'sets' if len(features) == 1 else 'set'} {apart}."
@@ -63,6 +64,8 @@ def _headline(report: Report) -> str:
         text = f"{len(report.subspaces)} groups of columns set {apart}: {causes}."
     if _is_little(report):
         text += " That is little: most of the outliers remain unexplained."
+    if report.explained <= report.by_searching:
+        text += " Chance alone may do as well: test it with .significance()."
     return text
 
 
@@ -75,7 +78,10 @@ def _examples(facts: SubspaceFacts, subspaces: int) -> Section:
     rows: dict[str, list[Hashable]] = {}
     for row, comparison in facts.examples:
         rows.setdefault(sentence(comparison), []).append(row)
-    lines = [f"Row{'s' * (len(same) > 1)} {_names(same)}: {text}" for text, same in rows.items()]
+    lines = [
+        f"Row{'s' * (len(same) > 1)} {show_list(list(map(show_label, same)))}: {text}"
+        for text, same in rows.items()
+    ]
     return Section(title, lines)
 
 
@@ -101,20 +107,23 @@ def _firmness(report: Report) -> Iterator[str]:
     if gap == 0:
         yield "A gap of 0 is a cutoff, not a separation: rows on either side of it may be alike."
     if report.strict_status is not None:
-        how = "exists" if report.strict_status == "infeasible" else "was found in time"
+        how = (
+            "has no solution" if report.strict_status == "infeasible" else "was not solved in time"
+        )
         yield (
-            f'No description of every outlier (objective "gap") {how}, so this one explains as '
-            'many as it can ("coverage").'
+            f'The strict problem (objective "gap") {how}, so this description explains as many '
+            'outliers as it can ("coverage").'
         )
     if report.objective == "coverage":
         yield (
             f"By chance, these columns would explain about {report.by_chance:.1f} of "
-            f"{show_count(report.outliers, 'random row')}; searching many columns adds a few."
+            f"{show_count(report.outliers, 'random row')}, and the luckiest choice of columns "
+            f"up to about {max(report.by_searching, round(report.by_chance)):,}."
         )
         for facts in report.subspaces:
             pairs = zip(facts.features, facts.gains, strict=True)
-            adds = show_list([f"{show_label(label)} adds {gain:,}" for label, gain in pairs])
-            yield f"To the number explained, {adds}."
+            adds = show_list([f"{show_column(label)} adds {gain:,}" for label, gain in pairs])
+            yield f"To the outliers explained, {adds}."
     if report.comes_easily:
         yield (
             "With so few rows for so many columns, a description comes easily by chance. "
@@ -198,7 +207,7 @@ def _advice(report: Report) -> Iterator[str]:
         if report.status == "infeasible":
             yield "A larger max_features allows more columns together."
     if report.skewed and settings["scale"] != "log":
-        skewed = listing(map(show_label, report.skewed), most=5)
+        skewed = listing(map(show_column, report.skewed), most=5)
         yield f'scale="log": skewed columns ({skewed}) may hide a cause.'
     if report.outliers > 1:
         yield (

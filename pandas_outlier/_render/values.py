@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -25,9 +26,9 @@ def as_pandas(column: Column, values: np.ndarray) -> pd.Index:
 def show_value(column: Column, value: float, decimals: int) -> str:
     """`value` to so many decimals, less trailing zeros."""
     if column.is_category:
-        return column.levels[int(value)] or "missing"
+        return _show_level(column.levels[int(value)])
     if math.isnan(value):
-        return "missing"
+        return "missing or unreadable" if column.lost_cells else "missing"
     value = round(float(value), decimals) + 0.0
     if column.kind == "number":
         return _show_number(value, column.offset, decimals)
@@ -36,6 +37,14 @@ def show_value(column: Column, value: float, decimals: int) -> str:
         return ("-" if value < 0 else "") + str(abs(moment)).removeprefix("0 days ")
     text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
     return text if column.zone is None else f"{text} {moment.tzname()}"
+
+
+def _show_level(level: str | None) -> str:
+    """In quotes only where it would be misread without."""
+    if level is None:
+        return "missing"
+    is_plain = level == level.strip() and level.isprintable() and level != "missing"
+    return level if is_plain else repr(level)
 
 
 def _show_number(value: float, offset: int, decimals: int) -> str:
@@ -53,13 +62,14 @@ def show_label(label: Hashable) -> str:
     return str(label).removesuffix(" 00:00:00") if isinstance(label, pd.Timestamp) else str(label)
 
 
+def show_column(label: Hashable) -> str:
+    """A label that is a bare number would read as a value."""
+    return f"column {label}" if isinstance(label, Real) else show_label(label)
+
+
 def show_list(items: list[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def show_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def show_times(ratio: float) -> str:
-    return f"{ratio:,.0f}" if ratio >= 10 else f"{ratio:.2g}"

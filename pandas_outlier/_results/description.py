@@ -17,12 +17,13 @@ from pandas_outlier._render.plain import plain_values
 from pandas_outlier._render.report import SubspacePicture
 from pandas_outlier._render.summary import Summary, as_text, summarize
 from pandas_outlier._results import facts
-from pandas_outlier._results.questions import Asked, find_rows
+from pandas_outlier._results.questions import Asked
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.counting import Counter, would_be_explained
 from pandas_outlier._subspace.describe import Answer, describe
 from pandas_outlier._subspace.significance import permutation_test
 from pandas_outlier._table.labels import Labels, check_labels
+from pandas_outlier._table.rows import find_rows
 from pandas_outlier._table.table import read_like
 from pandas_outlier._warnings import quoted, warn
 
@@ -225,6 +226,14 @@ class SubspaceDescription:
         assert answer.k_outlier is not None
         used = sorted({j for region in answer.regions for j in region.columns})
         columns = read_like(other, [*(question.columns[j] for j in used), *question.context])
+        unmeasured = [
+            c.label for c in columns[: len(used)] if not c.is_category and c.missing.any()
+        ]
+        if unmeasured:
+            warn(
+                f"The new rows have missing values in {quoted(unmeasured)}. They sit at the normal "
+                "rows' median, a further 1 away, so such rows may go unmatched whatever the truth."
+            )
         matches = np.zeros(0, dtype=bool)
         if len(other):
             features, context = dict(zip(used, columns, strict=False)), columns[len(used) :]
@@ -282,8 +291,8 @@ class SubspaceDescription:
         with Run(time_limit, n_jobs, progress) as run:
             if not self._answer.regions:
                 return 1.0
-            p_value, real = permutation_test(self._asked.question, permutations, seed, run)
-        if (real.merit[0], real.merit[1][:1]) < (self._answer.merit[0], self._answer.merit[1][:1]):
+            p_value, (rank, key) = permutation_test(self._asked.question, permutations, seed, run)
+        if (rank, key[:1]) < (self._answer.merit[0], self._answer.merit[1][:1]):
             warn(
                 "With its share of time_limit the search did not find this description again, so "
                 "the p-value is that of a weaker one. Raise time_limit or lower n_permutations."

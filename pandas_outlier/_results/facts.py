@@ -47,10 +47,13 @@ def gather_report(asked: Asked, answer: Answer, settings: dict[str, Any], run: R
         k_outlier=answer.k_outlier,
         subspaces=[_subspace_facts(asked, answer, r, comparer, run) for r in answer.regions],
         by_chance=diagnosis.explained_by_chance(question, answer, run) if by_coverage else 0.0,
+        by_searching=diagnosis.explained_by_searching(question, answer) if by_coverage else 0,
         comes_easily=found and diagnosis.comes_easily_by_chance(question),
-        skewed=asked.table.labels(diagnosis.skewed_columns(question) if len(unexplained) else ()),
+        skewed=asked.table.labels(
+            diagnosis.skewed_columns(question, True) if len(unexplained) else ()
+        ),
         copies=asked.index[diagnosis.outliers_with_copies(question, unexplained)].tolist(),
-        small_groups=diagnosis.has_small_context_groups(question),
+        small_groups=diagnosis.small_context_groups(question) > 0,
     )
 
 

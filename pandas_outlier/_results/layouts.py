@@ -45,7 +45,7 @@ def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
     for features, distance in zip(found.feature, found.distance, strict=True):
         distances[slot[features], np.arange(len(index))] = distance
     data = {
-        j: pd.to_timedelta(distances[j], unit="s")
+        j: as_pandas(Column(column.label, "duration", distances[j]), distances[j])
         if not normed and column.kind in ("date", "duration")
         else distances[j]
         for j, column in enumerate(found.columns.values())

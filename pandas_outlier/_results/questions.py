@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._run import Run
+from pandas_outlier._subspace.diagnosis import skewed_columns, small_context_groups
 from pandas_outlier._subspace.options import check_options
 from pandas_outlier._subspace.problem import Question
 from pandas_outlier._table.cells import read_column
-from pandas_outlier._table.column import Column, context_codes
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels, read_labels, warn_of_restated_label
 from pandas_outlier._table.names import Names, as_list
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
@@ -82,8 +83,19 @@ def read_question(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> Asked
         require=tuple(slots[j] for j in required if j in slots),
         never_together=tuple((slots[a], slots[b]) for a, b in apart if a in slots and b in slots),
     )
-    shared = _read_context(frame, names, context, labels, options.k_max)
+    shared = _read_context(frame, names, context)
     question = Question(table.columns, shared, labels, np.zeros(len(frame), dtype=bool), options)
+    if small := small_context_groups(question):
+        warn(
+            f"{small:,} of the groups of context {quoted(c.label for c in shared)} have fewer than "
+            f"k_max={options.k_max} rows, so their rows look sparse everywhere. "
+            "Bin the column, with pd.cut or pd.qcut."
+        )
+    if options.scale == "log" and (unlogged := skewed_columns(question, positive=False)):
+        warn(
+            f'scale="log" does not log {quoted(table.labels(unlogged))}: skewed, but with zeros or '
+            "negative values. Transform such columns first, with np.log1p or np.arcsinh."
+        )
 
     def labelled(positions: Sequence[int]) -> list[Hashable]:
         return [names.labels[j] for j in positions]
@@ -118,7 +130,7 @@ def _read_pairs(names: Names, never_together: Any) -> list[tuple[int, int]]:
 
 
 def _read_context(
-    frame: pd.DataFrame, names: Names, positions: Sequence[int], labels: Labels, k_max: int
+    frame: pd.DataFrame, names: Names, positions: Sequence[int]
 ) -> tuple[Column, ...]:
     notices = Notices()
     read = [read_column(names.labels[j], frame.iloc[:, j], notices) for j in positions]
@@ -126,51 +138,4 @@ def _read_context(
     if None in read:
         label = names.labels[positions[read.index(None)]]
         raise ValueError(f"context names {label!r}, which cannot be used: see the warning.")
-    columns = tuple(filter(None, read))
-    groups = context_codes(columns)
-    if groups is not None:
-        sizes = np.bincount(groups[labels.known])
-        if small := int(((sizes > 0) & (sizes < k_max)).sum()):
-            warn(
-                f"{small:,} of the {(sizes > 0).sum():,} groups of context "
-                f"{quoted(c.label for c in columns)} have fewer than k_max={k_max} rows, so their "
-                "rows look sparse everywhere. Bin the column, with pd.cut or pd.qcut."
-            )
-    return columns
-
-
-def find_rows(
-    index: pd.Index, argument: str, labels: Any, prefer: np.ndarray | None = None
-) -> np.ndarray:
-    """Positions of index labels, or of a boolean mask's True values.
-
-    A label that several rows share must single out one of the `prefer` rows.
-    """
-    one_tuple = isinstance(labels, tuple) and isinstance(index, pd.MultiIndex)
-    items = (
-        [labels] if one_tuple and labels and not isinstance(labels[0], tuple) else as_list(labels)
-    )
-    if items and all(isinstance(item, bool | np.bool_) for item in items):
-        if len(items) != len(index):
-            raise ValueError(f"{argument}: a mask needs {len(index):,} values; got {len(items):,}.")
-        if isinstance(labels, pd.Series) and not labels.index.equals(index):
-            raise ValueError(f"{argument}: the mask's index is not the frame's, in its order.")
-        return np.flatnonzero(items)
-    everything, rows = np.arange(len(index)), []
-    for label in items:
-        if index.is_unique and label in index:
-            found = np.atleast_1d(everything[index.get_loc(label)])
-        else:
-            found = index.get_indexer_for([label])
-            found = found[found >= 0]
-        if not len(found):
-            raise KeyError(f"{argument}: no row is labelled {label!r}.")
-        if len(found) > 1 and prefer is not None:
-            found = np.intersect1d(found, prefer)
-            if len(found) != 1:
-                raise ValueError(
-                    f"{argument}: several rows are labelled {label!r}. "
-                    "Pass a boolean mask over the frame's rows instead."
-                )
-        rows += found.tolist()
-    return np.array(rows, dtype=int)
+    return tuple(filter(None, read))

@@ -14,8 +14,8 @@ from pandas_outlier._render.report import RowProfile, SelectionPicture
 from pandas_outlier._render.values import show_label
 from pandas_outlier._results.clustered import Clustered, View, read_clustered, refuse_selecting
 from pandas_outlier._results.layouts import label_index
-from pandas_outlier._results.questions import find_rows
 from pandas_outlier._run import Run
+from pandas_outlier._table.rows import find_rows
 from pandas_outlier._warnings import listing, quoted, warn
 
 if TYPE_CHECKING:
@@ -185,6 +185,12 @@ def select(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> FeatureSelec
         rankings = heuristics.least_variance(clusters, skip_constant, run)
     chosen = np.array([ranking.order[:n_out] for ranking in rankings])
     scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])
+    if heuristic == "pred_outlier" and (idle := np.flatnonzero(~scores.any(axis=1))).size:
+        warn(
+            f"Nothing predicts {outlier!r} in cluster "
+            f"{quoted(clustered.rows.membership.clusters[c] for c in idle)}, so the features are "
+            "merely those that vary most there. Is the score constant?"
+        )
     if heuristic == "least_variance" and not skip_constant and (scores == 0).any():
         warn(
             f"Selected {quoted(clustered.table.labels(set(chosen[scores == 0])))} for being "

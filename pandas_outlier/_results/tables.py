@@ -1,18 +1,38 @@
-"""The DataFrames that `explain` and `all_subspaces` return."""
+"""The pandas objects that `score`, `explain` and `all_subspaces` return."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier import _arguments
+from pandas_outlier import _arguments, _limits
+from pandas_outlier._clusters.scores import METHODS, score_rows
 from pandas_outlier._explain.comparison import Comparer
 from pandas_outlier._explain.search import explain_rows
 from pandas_outlier._render.sentences import NO_REASON, sentence
+from pandas_outlier._results.clustered import read_clustered
 from pandas_outlier._results.questions import Asked, read_labelled
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.enumeration import list_subspaces
-from pandas_outlier._warnings import warn
+from pandas_outlier._warnings import quoted, warn
+
+
+def scores(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> pd.Series:
+    method = _arguments.one_of("method", given["method"], METHODS)
+    arguments = (given[name] for name in ("cluster", "noise", "features", "ignore"))
+    clusters = read_clustered(frame, None, *arguments).clusters
+    if method == "mahalanobis":
+        what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
+        _limits.refuse_above(_limits.MAHALANOBIS_COLUMNS, len(clusters.columns), what, fix)
+    if given["features"] is None and "outlier" in (column.label for column in clusters.columns):
+        warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
+    found, infinite = score_rows(clusters, method, run)
+    if np.isinf(found).any():
+        warn(
+            f"Some noise or lone rows score infinity: in {quoted(infinite)} they differ from a "
+            "cluster that has no spread there. Pass such columns in ignore= for finite scores."
+        )
+    return pd.Series(found, index=frame.index.copy(), name="outlier")
 
 
 def reasons(frame: pd.DataFrame, given: dict[str, Any], run: Run) -> pd.DataFrame:

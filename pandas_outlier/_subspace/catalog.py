@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -57,17 +56,20 @@ class Catalog:
         return sum(math.comb(len(self.free), size - len(self.require)) for size in sizes)
 
     def families(self, size: int) -> Iterator[Family]:
-        """Every subspace of this size, once."""
+        """Every subspace of this size, once. Dead ends come as empty families, to be timed too."""
         if size == len(self.require):
             yield Family(self.require[:-1], np.array(self.require[-1:]))
             return
-        for chosen in combinations(self.free.tolist(), size - len(self.require) - 1):
-            stem = tuple(sorted(self.require + chosen))
-            endings = self.additions(stem)
-            if chosen:
-                endings = endings[endings > chosen[-1]] if self.allows(stem) else endings[:0]
-            if len(endings):
-                yield Family(stem, endings)
+        yield from self._grow(self.require, -1, size)
+
+    def _grow(self, stem: Columns, last: int, size: int) -> Iterator[Family]:
+        endings = self.additions(stem)
+        endings = endings[endings > last]
+        if len(stem) + 1 == size or len(stem) + len(endings) < size:
+            yield Family(stem, endings if len(stem) + 1 == size else endings[:0])
+            return
+        for j in endings.tolist():
+            yield from self._grow(tuple(sorted((*stem, j))), j, size)
 
     def without_one(self, columns: Columns) -> list[Columns]:
         smaller = (columns[:slot] + columns[slot + 1 :] for slot in range(len(columns)))

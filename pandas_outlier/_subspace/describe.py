@@ -57,8 +57,7 @@ def describe(question: Question, run: Run, to_match: Answer | None = None) -> An
     if options.solver == "python-constraint":
         check_small(question, catalog)
     attempts, strict_status = options.attempts, None
-    for objective in attempts:
-        options.budget(objective, question.normal_count)
+    options.budget(attempts[-1], question.normal_count)  # Refuses a bad one, even if time is up.
     try:
         space = question.space(tuple(range(len(question.columns))), run)
     except OutOfTime:

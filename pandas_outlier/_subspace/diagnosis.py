@@ -31,6 +31,18 @@ def explained_by_chance(question: Question, answer: Answer, run: Run) -> float:
     return float(share * question.labels.outlier.sum())
 
 
+def explained_by_searching(question: Question, answer: Answer) -> int:
+    """Roughly how many random rows the luckiest of all the subspaces could explain."""
+    from scipy.stats import binom
+
+    catalog, outliers = build_catalog(question), len(question.rows) - question.normal_count
+    budget = question.options.budget(answer.objective, question.normal_count)
+    # A random row is explained if it is sparser than all normal rows but the contested ones.
+    chance = min(1.0, (budget + len(answer.regions)) / (question.normal_count + 1))
+    tries = min(2 * catalog.count(catalog.sizes), 10**7) ** min(len(answer.regions), 2)
+    return int(binom.isf(0.1 / tries, outliers, chance))
+
+
 def gain_by_feature(question: Question, answer: Answer, region: Region, run: Run) -> dict[int, int]:
     """How many fewer outliers are explained without each feature, at the best radius and k.
 
@@ -63,15 +75,17 @@ def comes_easily_by_chance(question: Question) -> bool:
     return tries - sets > math.log(0.05)
 
 
-def skewed_columns(question: Question) -> list[int]:
-    """Positive columns whose long tail makes the bulk of the rows look alike."""
+def skewed_columns(question: Question, positive: bool) -> list[int]:
+    """Columns whose long tail makes most rows look alike: those that can be logged, or the rest."""
     rows = spaced_sample(np.flatnonzero(question.labels.normal), _SAMPLED_ROWS, 0)
-    skewed = []
+    known, skewed = question.labels.known, []
     for j, column in enumerate(question.columns):
-        values = present(column.values[rows]) if can_be_logged(column) else np.empty(0)
-        mean, sd = mean_and_sd(values)
-        if sd > 0 and (((values - mean) / sd) ** 3).mean() > _SKEWED:
-            skewed.append(j)
+        if column.kind in ("number", "duration"):
+            values = present(column.values[rows])
+            mean, sd = mean_and_sd(values)
+            is_skewed = sd > 0 and (((values - mean) / sd) ** 3).mean() > _SKEWED
+            if is_skewed and can_be_logged(column.take(known)) == positive:
+                skewed.append(j)
     return skewed
 
 
@@ -91,9 +105,9 @@ def outliers_with_copies(question: Question, among: np.ndarray) -> np.ndarray:
     return np.array(found, dtype=int)
 
 
-def has_small_context_groups(question: Question) -> bool:
+def small_context_groups(question: Question) -> int:
     groups = context_codes(question.context)
     if groups is None:
-        return False
+        return 0
     sizes = np.bincount(groups[question.labels.known])
-    return bool((sizes[sizes > 0] < question.options.k_max).any())
+    return int((sizes[sizes > 0] < question.options.k_max).sum())

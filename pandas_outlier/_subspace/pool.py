@@ -64,7 +64,7 @@ class Pool:
     def add(self, profile: Profile) -> None:
         if len(self.profiles) * (profile.reach.size + 2 * profile.sparse.size) > _MOST_DISTANCES:
             if self.solver is not None:
-                raise OutOfTime  # Out of room, with the same outcome: the search is cut short.
+                raise OutOfTime  # Out of room, which cuts the search short in the same way.
             self.profiles.clear()
             self.singles = [self.best] if self.best else []
         self.profiles[profile.columns] = profile
@@ -81,7 +81,8 @@ class Pool:
             return
         profiles = [self.profiles[c] for c in (self.profiles if among is None else among)]
         whole = exactly and among is None
-        for solver in (choose_greedily, self.solver)[self.problem.n_subspaces == 1 : 1 + exactly]:
+        solvers: list[Solver] = [choose_greedily] if self.problem.n_subspaces > 1 else []
+        for solver in [*solvers, self.solver] if exactly else solvers:
             covering = Covering(self.problem, profiles, self.best, solver)
             try:
                 covering.solve(run)

@@ -52,9 +52,8 @@ def _isolation(
     """(subspaces, outliers), from 0 to 1. One half is as isolated as a sparse normal row."""
     rows, k, parts = np.append(outliers, sample[:_PROBES]), min(4, len(sample)), []
     for start in range(0, len(family.endings), 500):
-        run.check()
         piece = family.only(slice(start, start + 500))
-        parts.append(distances_among(problem, piece, rows, sample[None], k))
+        parts.append(distances_among(problem, piece, rows, sample[None], k, run))
     found = np.concatenate(parts).clip(max=1e200)
     # A probe is in the sample, so its first neighbor is itself.
     reach, probes = found[:, : len(outliers), max(k - 2, 0)], found[:, len(outliers) :, k - 1]

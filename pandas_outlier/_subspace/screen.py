@@ -74,7 +74,7 @@ def screen(
     if problem.reference > 10 * _SAMPLED_ROWS:
         # Among fewer rows an outlier's neighbors can only be farther away.
         sample = np.arange(0, problem.reference, problem.reference // _SAMPLED_ROWS)
-        found = distances_among(problem, family, outliers[:16], sample[None], problem.k)
+        found = distances_among(problem, family, outliers[:16], sample[None], problem.k, run)
         reach = problem.counting_itself(found)
         keep_passing()
         reach = reach[:, :0]
@@ -85,10 +85,11 @@ def screen(
     # Nothing is refuted until more outliers are seen than may stay unexplained.
     spare = len(outliers) - bar.least_explained(problem)
     while seen < len(outliers) and worthwhile(max(spare, 4 * seen)):
-        batch = outliers[seen : max(8, 4 * seen)]
+        batch = outliers[seen : min(max(8, 4 * seen), seen + 256)]
         _, upper = _bounds(problem, family.only(alive), batch, run)
         reach = np.concatenate([reach, problem.counting_itself(upper)], axis=1)
-        keep_passing()
+        if seen + len(batch) > spare:
+            keep_passing()
         if not seen and worthwhile(4 * needed):
             rows = np.union1d(problem.suspects(family.stem, needed + needed // 2 + 1), witnesses)
             lower, _ = _bounds(problem, family.only(alive), rows.astype(int), run)
@@ -99,13 +100,14 @@ def screen(
 
 
 def distances_among(
-    problem: Problem, family: Family, rows: np.ndarray, among: np.ndarray, k: int
+    problem: Problem, family: Family, rows: np.ndarray, among: np.ndarray, k: int, run: Run
 ) -> np.ndarray:
     """(subspaces, rows, k): each row's nearest among its own line of `among`, or the only one."""
     space = problem.space
     stem = space.summed(family.stem, rows[:, None], among)
     step, parts = max(1, _DISTANCES_AT_ONCE // stem.size), []
     for start in range(0, len(family.endings), step):
+        run.check()
         summed = space.terms(family.endings[start : start + step], rows[:, None], among)
         summed += stem
         parts.append(smallest(summed, k))
@@ -123,7 +125,7 @@ def _bounds(
     space, reference, size = problem.space, problem.reference, len(family.stem) + 1
     near = int(2.5 * problem.k * (reference / problem.k) ** (1 / size))
     if 3 * near > reference:
-        found = distances_among(problem, family, rows, np.arange(reference)[None], problem.k)
+        found = distances_among(problem, family, rows, np.arange(reference)[None], problem.k, run)
         return found, found
     among, edge = np.empty((len(rows), near), dtype=np.intp), np.empty(len(rows))
     stride = max(1, near // 40)
@@ -136,5 +138,5 @@ def _bounds(
             close = np.arange(reference)
         among[slot] = close[np.argpartition(stem[close], near - 1)[:near]]
         edge[slot] = stem[among[slot]].max()
-    found = distances_among(problem, family, rows, among, problem.k)
+    found = distances_among(problem, family, rows, among, problem.k, run)
     return np.minimum(found, space.root(edge)[:, None]), found

@@ -64,7 +64,7 @@ class Search:
                 self._explore()
             run = self._whole_run if self._pool.best else self._patience_end
             with suppress(OutOfTime):
-                self._pool.combine(run.share(0.8), exactly=True)
+                self._pool.combine(run.share(0.7), exactly=True)
             with suppress(OutOfTime):
                 self._drop_features(run.within(max(run.remaining, 0) + 0.3), exactly=True)
         return self._outcome()
@@ -73,23 +73,23 @@ class Search:
         problem, run = self._problem, self._run
         run.stage("Scouting")
         self._try(scout(problem, self._pool.could_use, run), run)
-        self._drop_features(run)
+        self._polish(run)
         while self._sizes_left and problem.catalog.count(self._sizes_left[:1]) <= QUICK:
             self._sweep_next_size()
         if self._work_left > QUICK:
             with suppress(OutOfTime):
                 self._anneal(RESTARTS, run.share(0.1 if self._work_left <= ENUMERABLE else 0.6))
-        if self._work_left > (ENUMERABLE if not self._proved else 10 * QUICK):
-            if self._proved:
-                return
-            if pairwise.fits(problem):
-                self._solve_pairwise()
-                return
-            if run.remaining < math.inf:
-                self._anneal(None, run)
-                return
-        while self._sizes_left:
+        if self._too_wide and pairwise.fits(problem):
+            self._solve_pairwise()
+        elif self._too_wide and run.remaining < math.inf:
+            self._anneal(None, run)
+        # Once the objective is proved, only the tie-breaks are left, and they are worth less time.
+        while self._sizes_left and (not self._proved or self._work_left <= 10 * QUICK):
             self._sweep_next_size()
+
+    @property
+    def _too_wide(self) -> bool:
+        return not self._proved and self._work_left > ENUMERABLE
 
     @property
     def _sizes_left(self) -> list[int]:
@@ -126,13 +126,15 @@ class Search:
             # A check that has begun may finish: anything else would need one as long.
             overtime = run.until(max(run.deadline, self._last_deadline))
             profile, passed = examine(self._problem, columns, pool.bar(len(columns)), overtime)
-            self._tried.add(columns)
             self._clues.learn(columns, profile.sparse[-1])
             if passed:
                 pool.add(profile)
-                self._note_progress()
-        pool.combine(run, exactly=False)
-        self._note_progress()
+            self._tried.add(columns)  # Only now, since a full pool refuses it.
+            self._note_progress()
+
+    def _polish(self, run: Run) -> None:
+        self._pool.combine(run, exactly=False)
+        self._drop_features(run)
 
     def _note_progress(self) -> None:
         if self._pool.key is not None:
@@ -167,7 +169,8 @@ class Search:
         run.stage("Local search", restarts)
         spare = 3  # Restarts spent on fewer features, once the objective is proved.
         for restart in count() if restarts is None else range(restarts):
-            if self._work_left <= QUICK or (spare := spare - self._proved) < 0:
+            enough = ENUMERABLE if restarts is None else QUICK
+            if self._work_left <= enough or (spare := spare - self._proved) < 0:
                 return
             if restart % 10 == 0:
                 annealer = Annealer(problem, rng)
@@ -187,7 +190,7 @@ class Search:
             picks = rng.permutation(len(partners))[: rng.integers(problem.n_subspaces)]
             wanted = pool.unexplained_by((partners[i] for i in picks), pair)
             self._try(annealer.descend(start, size, pair, wanted, run), run)
-            self._drop_features(run)
+            self._polish(run)
             run.advance()
 
     def _solve_pairwise(self) -> None:
@@ -195,7 +198,7 @@ class Search:
         run = self._run
         run.stage("CP-SAT on pairs of rows")
         model = pairwise.PairwiseModel(self._problem, run)
-        while not self._proved:
+        while self._too_wide:
             run.check()
             suggested, finished = model.improve_on(self._pool.best)
             self._try(suggested, run)

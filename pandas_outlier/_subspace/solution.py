@@ -25,7 +25,11 @@ class Part:
 
     def radius(self, grid: np.ndarray | None) -> float:
         # An outlier in a tiny context group is explained at every radius, so there is no midpoint.
-        middle = (self.low + self.high) / 2 if self.high < np.inf else 2 * self.low
+        middle = (
+            (self.low + self.high) / 2
+            if self.high < np.inf
+            else max(2 * self.low, self.low + self.profile.tolerance)
+        )
         if grid is None:
             return middle
         within = stretched(grid, self.profile.tolerance)

@@ -53,12 +53,24 @@ def fit_scaling(
     robust = scale == "robust" and len(basis) == len(values)
     spread = (median_and_mad if robust else mean_and_sd)(basis)[1] or max(abs(center), 1e-300)
     unit = 1.0 if scale is None else spread
-    low, high = float(basis.min()), float(basis.max())
+    return Scaling(
+        center, unit, logged, _rounding_error(column, basis, center, spread, logged) / unit
+    )
+
+
+def _rounding_error(
+    column: Column, values: np.ndarray, center: float, spread: float, logged: bool
+) -> float:
+    """Of a difference of two values. It goes by the bulk, so that one huge value blurs nothing."""
+    sample = values[:: max(1, len(values) // 20_000)]
+    deviations = np.sort(np.abs(sample[sample != center] - center))
+    if not len(deviations):
+        deviations = np.array([spread])
+    typical, large = (float(deviations[int(q * (len(deviations) - 1))]) for q in (0.5, 0.99))
     # Whole numbers are stored exactly. Others are off by epsilon, times their size.
-    exact = not logged and max(-low, high) < 2 / column.epsilon and _all_whole(basis)
-    stored = 0.0 if exact else 2 * column.epsilon * (max(-low, high) + logged)
-    tolerance = min(stored, 1e-3 * spread) + 1e-15 * (high - low) + 1e-14 * spread
-    return Scaling(center, unit, logged, tolerance / unit)
+    exact = not logged and abs(center) + large < 2 / column.epsilon and _all_whole(values)
+    stored = 0.0 if exact else 1.5 * column.epsilon * (abs(center) + large + logged)
+    return min(stored + 1e-13 * large, 1e-3 * typical)
 
 
 def _all_whole(values: np.ndarray) -> bool:

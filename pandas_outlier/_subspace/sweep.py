@@ -38,7 +38,7 @@ def sweep(
 ) -> None:
     """Hand each subspace that passes the current bar to `keep`. Returning means none was missed."""
     run.stage(f"Subspaces of {size}", problem.catalog.count([size]))
-    families, per_task, workers = _pieces(problem, size), 1, run.workers
+    families, per_task, workers = _pieces(problem, size, run), 1, run.workers
     task_run = run if workers == 1 else run.quiet()
     while batch := list(islice(families, per_task * workers)):
         started, work = time.monotonic(), [(family, clues.floors(family)) for family in batch]
@@ -60,11 +60,12 @@ def sweep(
         per_task = min(2 * per_task, 1_024) if quick else max(1, per_task // 2)
 
 
-def _pieces(problem: Problem, size: int) -> Iterator[Family]:
+def _pieces(problem: Problem, size: int, run: Run) -> Iterator[Family]:
     most = min(
         8 if size == 1 and problem.reference > 4_000 else 128, max(1, 2_000_000 // problem.k**2)
     )
     for family in problem.catalog.families(size):
+        run.check()
         for start in range(0, len(family.endings), most):
             yield family.only(slice(start, start + most))
 

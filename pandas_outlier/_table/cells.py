@@ -21,12 +21,14 @@ _NUMBERS_AS_TEXT = (
 )
 _STRAY_TEXT = (
     "Cast {} to numbers; the cells that are not numbers are treated as missing. If they are "
-    "numbers in another format, pass decimal= or thousands= when reading the file, or clean them."
+    "numbers in another format, pass decimal= or thousands= when reading the file. If the column "
+    'holds codes, use .astype("category").'
 )
 _FORMATTED_NUMBERS = (
     "numbers written with separators or symbols cannot be read safely. Pass decimal= or "
     'thousands= when reading the file, strip the symbols, or use .astype("category").'
 )
+_MIXED_CODES = "Treated {} as categories: a few numbers mixed with words, or long codes."
 _DATES_AS_TEXT = "Cast {} from text to dates."
 _STRAY_IN_DATES = "Cast {} to dates; the cells that are not dates are treated as missing."
 _AMBIGUOUS_DATES = (
@@ -39,14 +41,18 @@ _NEAR_LEVELS = (
 )
 
 
-def read_column(label: Hashable, series: pd.Series, notices: Notices) -> Column | None:
-    """None, with a notice, where the cells cannot be used."""
-    column = _read(label, series, notices)
+def read_column(
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
+) -> Column | None:
+    """None, with a notice, where the cells cannot be used. `cast_to` settles what text holds."""
+    column = _read(label, series, notices, cast_to)
     if column is not None and column.kind == "number":
         infinite = np.isinf(column.values)
         if infinite.any():
             notices.add(_INFINITE, label)
-            return replace(column, values=np.where(infinite, np.nan, column.values))
+            return replace(
+                column, values=np.where(infinite, np.nan, column.values), lost_cells=True
+            )
     return column
 
 
@@ -95,7 +101,9 @@ def level_text(value: Any) -> str | None:
     return str(value)
 
 
-def _read(label: Hashable, series: pd.Series, notices: Notices) -> Column | None:
+def _read(
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None
+) -> Column | None:
     series = plain(series)
     kind = series.dtype.kind
     if kind in "iuf":
@@ -112,7 +120,7 @@ def _read(label: Hashable, series: pd.Series, notices: Notices) -> Column | None
         return None
     if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
         return _checked_category(label, codes, distinct, notices)
-    return _objects(label, codes, distinct, notices)
+    return _objects(label, codes, distinct, notices, cast_to)
 
 
 def _numbers(label: Hashable, series: pd.Series) -> Column:
@@ -140,7 +148,7 @@ def _times(label: Hashable, series: pd.Series) -> Column:
 
 
 def _objects(
-    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices
+    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices, cast_to: Kind | None
 ) -> Column | None:
     """Judge text and Python objects by their distinct values, then spread the result to rows."""
     types = set(map(type, distinct))
@@ -166,19 +174,27 @@ def _objects(
         return spread(_times(label, pd.Series(pd.to_timedelta(spans))))
     if all_are(dt.date, np.datetime64):
         zoned = any(getattr(value, "tzinfo", None) for value in distinct)
-        return spread(_times(label, pd.Series(pd.to_datetime(distinct, utc=zoned))))
+        # Microseconds reach the year 9999, which pandas 2's default of nanoseconds does not.
+        dates = pd.to_datetime(distinct, utc=True) if zoned else distinct.astype("M8[us]")
+        return spread(_times(label, pd.Series(dates)))
 
     cells = text.Cells(distinct, np.bincount(codes[codes >= 0], minlength=len(distinct)))
-    if cells.mostly(text.NUMBER):
-        numbers = text.to_numbers(distinct)
-        stray = cells.first(np.isnan(numbers))
-        notices.add(_NUMBERS_AS_TEXT if stray is None else _STRAY_TEXT, label, stray)
-        return spread(Column(label, "number", numbers))
-    if cells.mostly(text.ISO_DATE):
-        dates = _times(label, text.to_dates(distinct))
-        stray = cells.first(np.isnan(dates.values))
-        notices.add(_DATES_AS_TEXT if stray is None else _STRAY_IN_DATES, label, stray)
-        return spread(dates)
+    if cast_to is None and cells.mostly(text.NUMBER):
+        if (code := cells.code()) is not None:
+            notices.add(_MIXED_CODES, label, code)
+            return _checked_category(label, codes, distinct, notices)
+        cast_to = "number"
+    if cast_to is not None or cells.mostly(text.ISO_DATE):
+        if cast_to == "number":
+            cast, causes = (
+                Column(label, "number", text.to_numbers(distinct)),
+                (_NUMBERS_AS_TEXT, _STRAY_TEXT),
+            )
+        else:
+            cast, causes = _times(label, text.to_dates(distinct)), (_DATES_AS_TEXT, _STRAY_IN_DATES)
+        stray = cells.first(np.isnan(cast.values))
+        notices.add(causes[stray is not None], label, stray)
+        return spread(replace(cast, was_text=True, lost_cells=stray is not None))
     for pattern, cause in (
         (text.ANY_DATE, _AMBIGUOUS_DATES),
         (text.ANY_NUMBER, _FORMATTED_NUMBERS),

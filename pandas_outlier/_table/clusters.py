@@ -18,6 +18,8 @@ from pandas_outlier._warnings import Notices, quoted, warn
 NOISE = -1
 LEFT_OUT = -2
 
+_NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*")
+
 
 @dataclass(frozen=True, eq=False)
 class Membership:
@@ -40,13 +42,16 @@ def read_clusters(
     counts = np.bincount(column.values[rows], minlength=len(column.levels))
     labels = [level for level, count in zip(column.levels, counts, strict=True) if level and count]
     if noise is None:
-        noise = [label for label in labels if re.fullmatch(r"\s*-0*[1-9]\d*(\.0*)?\s*", label)]
+        noise = [label for label in labels if _NEGATIVE.fullmatch(label)]
         if noise:
             warn(
                 f"Rows of {series.name!r} labelled {quoted(noise)} are noise, and are measured "
                 "against the nearest cluster. Pass noise= to choose the labels, or noise=[]."
             )
     noise = tuple(filter(None, map(level_text, as_list(noise))))
+    # DBSCAN may well have found no noise, but a name that matches nothing is a slip.
+    if absent := [n for n in noise if n not in column.levels and not _NEGATIVE.fullmatch(n)]:
+        warn(f"noise names {quoted(absent)}, but {series.name!r} holds {quoted(labels)}.")
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
     fix = f"Is {series.name!r} really the cluster label?"
     _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)

@@ -25,6 +25,8 @@ class Column:
     offset: int = 0  # Taken off the values where a float could not hold all their digits.
     zone: tzinfo | None = None
     epsilon: float = float(np.finfo(float).eps)  # Relative precision of the stored values.
+    was_text: bool = False
+    lost_cells: bool = False  # Some are NaN only because they were infinite or unreadable.
 
     @property
     def is_category(self) -> bool:

@@ -47,6 +47,8 @@ def read_labels(series: pd.Series, outlier_value: Any, top: Any, threshold: Any)
     if top is not None or threshold is not None:
         scores = read_scores(series)
         known = ~np.isnan(scores)
+        if threshold is not None and str(series.dtype).lower().startswith(("float32", "float[")):
+            threshold = np.float32(_threshold(threshold))  # As pandas would compare.
         outlier = scores >= (_threshold(threshold) if top is None else _cutoff(scores, top, name))
     else:
         codes, distinct = distinct_values(series)
@@ -67,7 +69,8 @@ def check_labels(labels: Labels, source: str) -> None:
     outliers, normal = int(labels.outlier.sum()), int(labels.normal.sum())
     if not outliers or not normal:
         lacking = "normal rows" if outliers else "outliers"
-        raise ValueError(f"There are no {lacking} by {source}; both kinds of row are needed.")
+        blanks = "" if labels.known.all() else " If a blank label means something, use fillna."
+        raise ValueError(f"There are no {lacking} by {source}; both kinds are needed.{blanks}")
     if outliers > normal:
         warn(
             f"There are more outliers ({outliers:,}) than normal rows ({normal:,}) by {source}. "

@@ -20,7 +20,8 @@ _IDENTIFIER = (
     "Left out {}: identifiers, it seems (near-unique text or a running integer). "
     "List them in features= to use them, or in ignore= to silence this."
 )
-_NEW_LEVELS = "New categories in {} are treated as the rarest level."
+_NEW_LEVELS = "New categories in {}: no original row has them, so they count as the rarest."
+_BOOLEANS = {"1": "True", "true": "True", "0": "False", "false": "False"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +120,11 @@ def read_like(frame: pd.DataFrame, originals: Iterable[Column]) -> list[Column]:
             continue
         if isinstance(series.dtype, pd.CategoricalDtype):
             series = series.astype(object)
-        column = read_column(original.label, series, notices)
+        if series.dtype.kind == "b":
+            series = series.astype("Float64")
+        column = read_column(
+            original.label, series, notices, original.kind if original.was_text else None
+        )
         if column is not None and column.missing.all():
             column = replace(original, values=np.full(len(frame), np.nan))
         if column is None or column.kind != original.kind:
@@ -140,6 +145,9 @@ def read_like(frame: pd.DataFrame, originals: Iterable[Column]) -> list[Column]:
 
 def _levels_like(column: Column, original: Column, notices: Notices) -> Column:
     position = {level: j for j, level in enumerate(original.levels)}
+    if set(position) <= {"True", "False", None}:
+        spelled = (_BOOLEANS.get(str(level).strip().lower(), level) for level in column.levels)
+        column = replace(column, levels=tuple(spelled))
     new = [level for level in column.levels if level not in position]
     if new:
         notices.add(_NEW_LEVELS, column.label, new[0] or "a missing value")

@@ -51,6 +51,16 @@ class Cells:
         by_rows = 2 * sum(matching) > sum(rows for _, rows in self._judged)
         return by_rows or len(matching) > max(FEW_LEVELS, 0.8 * len(self._judged))
 
+    def code(self) -> str | None:
+        """A value which shows that these numbers are codes: sizes 38, 40 and "S", or accounts."""
+        cells = sorted(cell for cell, _ in self._judged)
+        if all(cell.isdigit() and len(cell) > 15 for cell in cells):
+            return cells[0]
+        words = [
+            cell for cell in cells if not (NUMBER.fullmatch(cell) or ANY_NUMBER.fullmatch(cell))
+        ]
+        return words[0] if words and len(cells) <= FEW_LEVELS else None
+
     def first(self, among: np.ndarray) -> Any:
         """A value to show in a warning, preferring one that is not a mere "n/a"."""
         found = [value for value in self._distinct[among] if str(value).strip()]

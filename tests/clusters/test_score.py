@@ -46,3 +46,22 @@ def test_an_unknown_method_lists_the_three(frame):
 def test_no_cluster_to_measure_against(frame):
     with pytest.raises(ValueError, match="No cluster has more than one row"):
         frame[:3].outliers.score()
+
+
+def test_a_category_with_many_levels_weighs_as_much_as_a_number():
+    frame = tables.noise(4_000, 1).drop(columns="bad").assign(cluster="one")
+    frame["zone"] = np.random.default_rng(0).integers(200, size=4_000).astype(str)
+    squares = frame.astype({"zone": "category"}).outliers.score() ** 2
+    assert squares.mean() == pytest.approx(2, abs=0.01)
+
+
+def test_slips_and_surprises_draw_warnings(frame):
+    with pytest.warns(UserWarning, match="noise names 'nois', but 'cluster' holds '0', '1', '2'"):
+        frame.outliers.score(noise="nois")
+    with pytest.warns(UserWarning, match="'outlier' is used as a covariate"):
+        frame.assign(outlier=frame.outliers.score()).outliers.score()
+    with pytest.warns(UserWarning, match="Nothing predicts 'outlier' in cluster '0', '1', '2'"):
+        frame.assign(outlier=1).outliers.selectfeatures(heuristic="pred_outlier")
+    frame.loc[0, "cluster"] = None
+    with pytest.warns(UserWarning, match="score infinity: in 'flat'"):
+        assert frame.assign(flat=(frame.index == 0) * 1.0).outliers.score()[0] == np.inf

@@ -42,7 +42,7 @@ def test_each_kind_of_cause_is_found_and_ordinary_rows_get_no_reason(rows, seed)
     silent = reasons[8:][reasons.features[8:].str.len() == 0]
     assert len(silent) >= 36
     assert set(silent.strength) == {1}
-    assert set(silent.reason) == {"No column sets this row apart from the normal rows."}
+    assert set(silent.reason) == {"Nothing clearly sets this row apart from the normal rows."}
 
 
 @pytest.mark.parametrize("columns", [10, 100])

@@ -55,7 +55,7 @@ def check(text, frame, row):
     if span := re.search(rf"have ({N})(?: to ({N}))? \(n=({N})\)", rest):
         low, high = number(span[1]), number(span[2] or span[1])
         assert number(span[3]) == len(values)
-        if tail := re.search(rf"only ({N}) (?:is|are) this (low|high)", rest):
+        if tail := re.search(rf"only ({N}) of them (?:is|are) this (low|high)", rest):
             assert values.between(low, high).mean() >= 0.9
             assert (
                 number(tail[1]) == (values >= value if tail[2] == "high" else values <= value).sum()

@@ -23,7 +23,7 @@ def test_coverage_is_frank_about_little_chance_and_each_features_part():
     summary, rows = result.summary(), result.to_frame()
     assert f"only {len(result.explained)} of the 12 outliers" in summary
     assert "That is little" in summary
-    assert 'No description of every outlier (objective "gap") exists' in summary
+    assert 'The strict problem (objective "gap") has no solution' in summary
     assert "a cutoff, not a separation" in summary
     chance = (rows.neighbors_1[~frame.bad] < result.k_outlier).mean() * 12
     assert f"about {chance:.1f} of 12 random rows" in summary
@@ -36,12 +36,26 @@ def test_coverage_is_frank_about_little_chance_and_each_features_part():
         )
 
 
+def test_what_a_search_through_noise_finds_is_put_down_to_chance():
+    results = [
+        tables.noise(500, 12, 5, seed).outliers.describe_subspace("bad") for seed in range(5)
+    ]
+    headlines = [result.summary().splitlines()[0] for result in results if result.subspaces]
+    assert len(headlines) >= 3
+    assert all("Chance alone may do as well" in headline for headline in headlines)
+    planted = tables.shifted(500, 12, 5).outliers.describe_subspace("bad", objective="coverage")
+    assert "Chance alone" not in planted.summary()
+
+
 def test_it_suggests_logs_where_skew_hides_a_cause():
     frame = tables.shifted(500, 3)
     frame["c"] = np.exp(np.where(frame.bad, -frame.c, frame.c * 1.5))
     assert 'scale="log": skewed columns (c)' in frame.outliers.describe_subspace("bad").summary()
     logged = frame.outliers.describe_subspace("bad", scale="log")
     assert (logged.features, logged.gap) == (["c"], 18)
+    frame.loc[100, "c"] = 0
+    with pytest.warns(UserWarning, match="does not log 'c'.*np.log1p"):
+        frame.outliers.describe_subspace("bad", scale="log")
 
 
 @pytest.mark.parametrize(

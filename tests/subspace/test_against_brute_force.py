@@ -1,11 +1,14 @@
 """Every route through the solvers gives the brute force's status, objective and tie-breaks."""
 
+import itertools
+
 import brute_force
 import numpy as np
 import pytest
 import tables
 
-from pandas_outlier._subspace import search
+from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._subspace import pool, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -52,6 +55,45 @@ def test_the_pairwise_model_alone_finds_and_proves_the_optimum(seed, monkeypatch
     options = tables.random_options(frame, seed)
     result = frame.outliers.describe_subspace("bad", **options)
     assert_matches(frame, result, brute_force.solve(frame, "bad", **options), ties=False)
+
+
+def assert_claims_only_the_truth(frame, result, expected):
+    if result.status in ("optimal", "infeasible"):
+        assert_matches(frame, result, expected, ties=False)
+        return
+    if result.subspaces:
+        brute_force.recount(frame, "bad", result)
+    if expected and result.bound is not None:
+        sign = -1 if result.objective == "size" else 1
+        assert sign * result.bound >= sign * objective_value(result.objective, expected)
+
+
+@pytest.mark.parametrize("seed", range(400, 440))
+def test_a_search_that_is_cut_short_anywhere_claims_only_the_truth(seed, monkeypatch):
+    frame = tables.tiny(seed)
+    options = tables.random_options(frame, seed)
+    expected = brute_force.solve(frame, "bad", **options)
+    for allowed in (3, 8, 13, 21, 34, 55):
+        checks = itertools.count()
+
+        def check(run, checks=checks, allowed=allowed):
+            if run.deadline < np.inf and next(checks) >= allowed:
+                raise OutOfTime
+
+        monkeypatch.setattr(Run, "check", check)
+        result = frame.outliers.describe_subspace("bad", **options)
+        assert_claims_only_the_truth(frame, result, expected)
+
+
+@pytest.mark.parametrize("seed", [48, 81, 155])
+def test_running_out_of_room_proves_nothing(seed, monkeypatch):
+    monkeypatch.setattr(pool, "_MOST_DISTANCES", 1)
+    monkeypatch.setattr(search, "QUICK", 0)
+    monkeypatch.setattr(search, "scout", lambda *_: ())
+    frame = tables.tiny(seed)
+    options = tables.random_options(frame, seed) | {"n_subspaces": 2}
+    result = frame.outliers.describe_subspace("bad", **options)
+    assert_claims_only_the_truth(frame, result, brute_force.solve(frame, "bad", **options))
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -58,6 +58,11 @@ def test_a_mislabelled_outlier_is_contested_first_and_refine_explains_it():
     assert refined.refine(normal=77).explained.tolist() != refined.explained.tolist()
     with pytest.raises(ValueError, match="outliers and normal both name 77"):
         result.refine(outliers=[77], normal=[77])
+    verdicts = pd.Series(frame.index == 77)
+    for mask in (verdicts, verdicts.astype(int), verdicts.astype("boolean")):
+        assert result.refine(outliers=mask).subspaces == refined.subspaces
+    with pytest.raises(ValueError, match="the mask has missing values"):
+        result.refine(outliers=verdicts.astype("boolean").where(verdicts))
     with pytest.raises(KeyError, match="no row is labelled 4000"):
         result.refine(outliers=[4000])
 
@@ -117,7 +122,8 @@ def test_match_counts_each_new_row_and_the_original_normal_rows(options):
     ]
     expected = (np.min(counts, axis=0) < result.k_outlier)[is_new]
     assert 7 < expected.sum() < 30
-    assert result.match(new).tolist() == expected.tolist()
+    with pytest.warns(OutlierWarning, match="missing values in 'f'"):
+        assert result.match(new).tolist() == expected.tolist()
     assert result.match(new[:0]).tolist() == []
     with pytest.raises(KeyError, match="no column 'd'"):
         result.match(new.drop(columns="d"))
@@ -135,6 +141,24 @@ def test_a_new_category_matches_with_a_warning():
             True,
             True,
         ]
+
+
+@pytest.mark.filterwarnings("ignore:The outlier label")
+def test_new_rows_are_read_as_the_original_ones_were():
+    frame = tables.noise(100, 1)
+    for old, new in (
+        ([True, False], [1, 0]),
+        ([1, 0], [True, False]),
+        ([True, False], ["TRUE", "false"]),
+    ):
+        result = frame.assign(x=np.where(frame.bad, *old)).outliers.describe_subspace("bad")
+        assert result.match(pd.DataFrame({"x": new})).tolist() == [True, False]
+    frame["x"] = np.where(frame.bad, "1,500", frame.a.abs().round(1).astype(str))
+    with pytest.warns(OutlierWarning, match="'x'"):
+        result = frame.outliers.describe_subspace("bad", features="x")
+    with pytest.warns(OutlierWarning, match="'x'"):
+        assert result.match(frame[:1]).tolist() == [True]
+    assert "x is missing or unreadable" in result.summary()
 
 
 def test_to_dict_is_plain_json_and_settings_are_resolved():
@@ -219,6 +243,34 @@ def test_the_pairwise_model_improves_on_its_hint(monkeypatch):
     assert (result.status, result.gap, result.bound) == ("optimal", expected.gap, expected.gap)
 
 
+@pytest.mark.parametrize("seed", [9, 10, 20])
+def test_distances_near_the_rounding_error_survive_the_recount(seed):
+    frame = tables.noise(600, 2, 150, seed)
+    frame[["a", "b"]] = (frame[["a", "b"]] * 0.01 + 47.6).astype("float32")
+    result = frame.outliers.describe_subspace(
+        "bad", objective="coverage", max_contested=0.2, k_max=6
+    )
+    assert (result.status, result.bound) == ("optimal", len(result.explained))
+    assert (result.to_frame().neighbors_1[frame.bad] < result.k_outlier).sum() == result.bound
+
+
+@pytest.mark.parametrize(("fill", "dtype"), [(1e8, "float32"), (1e20, "float64")])
+@pytest.mark.parametrize("scale", ["standard", "robust"])
+def test_one_fill_value_does_not_blur_the_other_rows(fill, dtype, scale):
+    frame = tables.shifted(200, 3)
+    frame.loc[100, "c"] = fill
+    result = frame.astype({"c": dtype}).outliers.describe_subspace(
+        "bad", max_contested=1, scale=scale
+    )
+    assert (result.features, result.gap, result.contested.tolist()) == (["c"], 18, [100])
+
+
+def test_columns_that_all_exclude_each_other_leave_only_single_ones():
+    frame = tables.shifted(60, 26)
+    listed = frame.outliers.all_subspaces("bad", never_together=list(frame)[:26], max_features=9)
+    assert listed.features.tolist() == [["c"]]
+
+
 def test_a_huge_search_returns_a_true_status():
     frame = tables.noise(300, 5_000, outliers=30)
     result = frame.outliers.describe_subspace("bad", max_features=10, time_limit=3)
@@ -250,4 +302,4 @@ def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeyp
     monkeypatch.setattr(search.Search, "_explore", never_ending)
     result = tables.shifted().outliers.describe_subspace("bad", time_limit=4)
     assert (result.objective, result.features) == ("coverage", ["c"])
-    assert "was found in time" in result.summary()
+    assert "was not solved in time" in result.summary()

@@ -136,6 +136,26 @@ def test_dates_and_durations_are_shown_as_such(start, expected):
     assert expected in frame.outliers.describe_subspace("bad").summary()
 
 
+@pytest.mark.parametrize(
+    ("usual", "odd", "expected"),
+    [
+        (["a", None], "missing", "c is 'missing'; none of the 60 normal rows has that value"),
+        ([2019, 2020], 1901, "c is 1901; normal rows have 2019 to 2020"),
+        ([1e9 + 0.001, 1e9 + 0.002], 1e9 + 0.009, "c is 1,000,000,000.009; normal rows have"),
+        ([dt.date(2024, 1, 1), dt.date(2024, 2, 1)], dt.date(9999, 12, 31), "c is 9999-12-31; "),
+        (["38", "40", "S"], "XXL", "c is XXL; none of"),
+        (["1" * 20, "1" * 19 + "2"], "1" * 19 + "3", "c is 11111111111111111113; none of"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The outlier label", "ignore:Treated 'c'")
+def test_awkward_values_read_as_they_were_written(usual, odd, expected):
+    frame = pd.DataFrame({"c": [odd, *(usual * 30)[:60]], "bad": np.arange(61) == 0})
+    assert frame.outliers.explain("bad").reason[0].startswith(expected)
+    assert "<img" in frame.outliers.describe_subspace("bad").to_html()
+    wide = frame.assign(cluster="one").outliers.interpret({"one": ["c"]}, False, layout="wide")
+    assert wide.c.notna().all()
+
+
 def test_distances_on_dates_are_durations():
     frame = pd.DataFrame({"day": pd.to_datetime(["2024-01-01", "2024-01-03"]), "cluster": "one"})
     wide = frame.outliers.interpret({"one": ["day"]}, normed=False, layout="wide")

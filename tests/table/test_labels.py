@@ -78,6 +78,11 @@ def test_scores_need_top_or_threshold(answer):
         answer(frame, top=4, threshold=1)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]"])
+def test_a_threshold_is_compared_in_the_scores_own_precision(answer, dtype):
+    assert_same(answer(labelled(0.9, 0.1, dtype), threshold=0.9), answer(CLEAN))
+
+
 def test_a_tie_at_the_top_is_not_broken_by_row_order(answer):
     with pytest.warns(OutlierWarning, match="tied scores.*all 4 rows"):
         assert_same(answer(labelled(9.5, 0.5), top=2), answer(CLEAN))
