@@ -22,7 +22,7 @@ SECONDS = 10
 def word_shares(counts):
     """50 hardware posts and then 6 outliers, with each row divided by its sum."""
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
-    return shares.assign(off_topic=np.arange(len(shares)) >= 50)
+    return shares.copy().assign(off_topic=np.arange(len(shares)) >= 50)
 
 
 def show(result):

@@ -19,8 +19,6 @@ _TAIL_ROWS = 25
 _MISMATCH, _RESOLUTION = 3.0, 0.02
 # No direction is stretched as if it were thinner than this.
 _THINNEST = 0.1
-# A neighborhood with a smaller chance than this of being so empty is empty for a reason.
-_TOO_EMPTY = 0.005
 
 
 class Judgement(NamedTuple):
@@ -66,23 +64,22 @@ class Geometry:
         ordinary = max(np.quantile(normal, 0.95), _RESOLUTION)
         return Judgement(isolation, isolation / ordinary, *_surprise(isolation, normal))
 
-    def adds_nothing(self, row: int, columns: Columns, j: int) -> bool:
-        """Whether the outlier is half as isolated without column j, or as isolated by chance.
+    def part_played(self, row: int, columns: Columns, j: int) -> tuple[float, float]:
+        """The share of an outlier's isolation that is left without column j, and a chance.
 
-        Chance is how many neighbors it would have if the normal rows' j were shuffled.
+        That is the chance of its having so few neighbors, were the normal rows' j shuffled.
         """
         from scipy.special import pdtr
 
         outlier, among = self.outliers[row : row + 1], slice(self.sampled)
         rest = self.space.summed(tuple(c for c in columns if c != j), outlier, among)
-        own = self.space.term(j, outlier, among)
-        radii = smallest(rest + own, _NEIGHBORS) * (1 - 1e-9)
-        if np.sqrt(smallest(rest.copy(), _NEIGHBORS)).sum() > np.sqrt(radii).sum() / 2:
-            return True
-        room = radii[:, None] - rest[rest < radii[-1]]
+        own, k = self.space.term(j, outlier, among), min(_NEIGHBORS, self.sampled)
+        squares = smallest(rest + own, k) * (1 - 1e-9)
+        left = np.sqrt(smallest(rest.copy(), k)).sum() / (np.sqrt(squares).sum() or 1)
+        room = squares[:, None] - rest[rest < squares[-1]]
         expected = np.searchsorted(np.sort(own), room).sum(axis=1) / self.sampled
         # Inside the radius of its k-th neighbor, the row has k - 1.
-        return bool(pdtr(np.arange(_NEIGHBORS), expected).min() > _TOO_EMPTY)
+        return float(left), float(pdtr(np.arange(k), expected).min())
 
     def judge_rarity(self, j: int) -> Judgement:
         """A category, or being missing, by how few normal rows share it."""

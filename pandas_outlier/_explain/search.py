@@ -19,6 +19,8 @@ from pandas_outlier._table.twins import find_twins
 _FALSE_REASONS, _FALSE_RARITIES = 0.03, 0.01
 # A column can be a passenger only if the row is this rare without it.
 _RARE = 0.01
+# A neighborhood with a smaller chance than this of being so empty is empty for a reason.
+_TOO_EMPTY = 0.005
 _MANY_COPIES = 10
 _SUBSPACES_PER_TASK = 25
 
@@ -49,10 +51,19 @@ def explain_rows(
         def surprise(without: int) -> float:
             return judge(tuple(j for j in subspace if j != without)).surprise[row]
 
+        def is_passenger(j: int) -> bool:
+            if surprise(j) >= judge(subspace).surprise[row]:
+                return True
+            if surprise(j) < -math.log(_RARE):
+                return False
+            left, chance = geometry.part_played(row, subspace, j)
+            is_reason_alone = surprise(j) > threshold + math.log(
+                math.comb(len(kept), len(subspace) - 1)
+            )
+            return chance > _TOO_EMPTY or (is_reason_alone and left > 0.5)
+
         for j in sorted(subspace, key=surprise, reverse=True) if len(subspace) > 1 else ():
-            if surprise(j) >= judge(subspace).surprise[row] or (
-                surprise(j) > -math.log(_RARE) and geometry.adds_nothing(row, subspace, j)
-            ):
+            if is_passenger(j):
                 return without_passengers(row, tuple(c for c in subspace if c != j))
         return subspace
 

@@ -1,10 +1,12 @@
 """Local search for tables too wide to enumerate. It suggests subspaces and proves nothing."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from pandas_outlier._run import Run
+from pandas_outlier._subspace.pool import Pool
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.space import Columns
 
@@ -12,8 +14,35 @@ _ROWS, _OUTLIERS = 100, 24
 _COLUMNS_PER_STEP = 48
 _STEPS_PER_FEATURE = 25
 _MOST_CACHED = 30_000_000
-_HOT, _COLD = 0.25, 0.02
+_HOT, _COLD = 0.075, 0.006  # In units of the loss's logarithm.
 _SOFTNESS = 0.08
+
+
+class Aim(NamedTuple):
+    start: Columns
+    size: int  # At most.
+    pair: tuple[int, int]  # k_normal and k_outlier.
+    wanted: np.ndarray  # A mask of the outliers to explain.
+
+
+def choose_aim(pool: Pool, restart: int, size: int, rng: np.random.Generator) -> Aim:
+    """Restarts take turns: afresh or from the best so far, and for the largest gap or the next."""
+    problem, best = pool.problem, pool.best
+    start: Columns = ()
+    if best is not None:
+        if restart % 2:
+            start = best.parts[rng.integers(len(best.parts))].profile.columns
+        if size == best.quality.features and not pool.could_use(size + 1):
+            size -= 1  # Only fewer features can still win.
+    gap = problem.largest_gap if problem.objective == "gap" else 0
+    if restart % 3:
+        gap = min(gap, best.quality.gap + 1 if best else 0)
+    pairs = problem.pairs(gap)
+    pair = pairs[rng.integers(len(pairs))]
+    # With several subspaces, look for one that makes up for what some known ones miss.
+    partners = list(pool.profiles) if problem.n_subspaces > 1 else []
+    picks = rng.permutation(len(partners))[: rng.integers(problem.n_subspaces)]
+    return Aim(start, size, pair, pool.unexplained_by((partners[i] for i in picks), pair))
 
 
 class Annealer:
@@ -26,13 +55,13 @@ class Annealer:
         self._rows = np.append(self._normal, self._outliers)
         self._among = self._rows if problem.reference > problem.normal_count else self._normal
         self._terms: dict[int, np.ndarray] = {}
+        # A tolerance is about 1e-13 of its column's spread; this keeps terms within float32's range.
         self._unit = float(np.median(problem.space.tolerances)) * 1e13
         self._apart = problem.space.summed((), self._rows[:, None], self._among).astype(np.float32)
 
-    def descend(
-        self, start: Columns, size: int, pair: tuple[int, int], wanted: np.ndarray, run: Run
-    ) -> Iterator[Columns]:
-        """Subspaces of at most `size` that come ever closer to explaining the `wanted` outliers."""
+    def descend(self, aim: Aim, run: Run) -> Iterator[Columns]:
+        """Subspaces that come ever closer to the aim."""
+        start, size, pair, wanted = aim
         rng, catalog = self._rng, self._problem.catalog
         targets = np.flatnonzero(wanted[self._outliers - self._problem.normal_count])
         free = [j for j in start if j not in catalog.require]
@@ -52,7 +81,7 @@ class Annealer:
             }
             moves: list[Columns] = [(j,) for j in sorted(endings)] + ([()] if stem else [])
             loss = self._loss(stem, moves, pair, targets)
-            pick = int(np.argmin(np.log(loss + 1e-3) - heat * 0.3 * rng.gumbel(size=len(loss))))
+            pick = int(np.argmin(np.log(loss + 1e-3) - heat * rng.gumbel(size=len(loss))))
             free += moves[pick]
             if loss.min() < lowest:
                 lowest, best = loss.min(), tuple(sorted(stem + moves[loss.argmin()]))

@@ -11,7 +11,7 @@ import numpy as np
 
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace import cpsat, pairwise
-from pandas_outlier._subspace.anneal import Annealer
+from pandas_outlier._subspace.anneal import Annealer, choose_aim
 from pandas_outlier._subspace.cover import Solver
 from pandas_outlier._subspace.pool import Pool
 from pandas_outlier._subspace.problem import Problem
@@ -165,31 +165,18 @@ class Search:
         return self._pool.bar(size, self._swept)
 
     def _anneal(self, restarts: int | None, run: Run) -> None:
-        problem, pool, rng = self._problem, self._pool, self._rng
         run.stage("Local search", restarts)
+        enough = ENUMERABLE if restarts is None else QUICK
         spare = 3  # Restarts spent on fewer features, once the objective is proved.
         for restart in count() if restarts is None else range(restarts):
-            enough = ENUMERABLE if restarts is None else QUICK
-            if self._work_left <= enough or (spare := spare - self._proved) < 0:
+            run.check()
+            spare -= self._proved
+            if self._work_left <= enough or spare < 0:
                 return
             if restart % 10 == 0:
-                annealer = Annealer(problem, rng)
-            best, size = pool.best, max(self._sizes_left)
-            start: Columns = ()
-            if best is not None:
-                size -= not pool.could_use(size + 1) and size == best.quality.features
-                start = (
-                    best.parts[rng.integers(len(best.parts))].profile.columns if restart % 2 else ()
-                )
-            gap = 0 if problem.objective != "gap" else problem.largest_gap
-            if problem.objective == "gap" and restart % 3:
-                gap = min(gap, best.quality.gap + 1 if best else 0)
-            pairs = problem.pairs(gap)
-            pair = pairs[rng.integers(len(pairs))]
-            partners = list(pool.profiles) if problem.n_subspaces > 1 else []
-            picks = rng.permutation(len(partners))[: rng.integers(problem.n_subspaces)]
-            wanted = pool.unexplained_by((partners[i] for i in picks), pair)
-            self._try(annealer.descend(start, size, pair, wanted, run), run)
+                annealer = Annealer(self._problem, self._rng)
+            aim = choose_aim(self._pool, restart, max(self._sizes_left), self._rng)
+            self._try(annealer.descend(aim, run), run)
             self._polish(run)
             run.advance()
 
