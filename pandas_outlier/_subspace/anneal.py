@@ -55,7 +55,7 @@ class Annealer:
         self._rows = np.append(self._normal, self._outliers)
         self._among = self._rows if problem.reference > problem.normal_count else self._normal
         self._terms: dict[int, np.ndarray] = {}
-        # A tolerance is about 1e-13 of its column's spread; this keeps terms within float32's range.
+        # A tolerance is about 1e-13 of its column's spread; this keeps terms in float32's range.
         self._unit = float(np.median(problem.space.tolerances)) * 1e13
         self._apart = problem.space.summed((), self._rows[:, None], self._among).astype(np.float32)
 
