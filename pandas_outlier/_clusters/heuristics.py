@@ -3,7 +3,6 @@
 Sood, "Interpreting Outliers from Clustering Algorithms".
 """
 
-import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from pandas_outlier._clusters.design import build_design
 from pandas_outlier._clusters.model import Clusters, moments
+from pandas_outlier._clusters.regressions import l1_linear, l1_logistic
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import content_order, mean_and_sd, spaced_sample
 
@@ -20,10 +20,6 @@ HEURISTICS = ("discriminating", "pred_outlier", "least_variance")
 _ROWS_INSIDE, _ROWS_OUTSIDE = 2_500, 7_500
 # In a larger cluster the Lasso takes the highest scores, and a sample of the others.
 _HIGHEST_SCORES, _OTHER_SCORES = 5_000, 45_000
-# The Lasso's penalty, as a share of the smallest one that would leave no weight at all.
-_LASSO_PENALTY = 0.02
-# liblinear has one random generator per process, so fits that overlap would not repeat.
-_LIBLINEAR = threading.Lock()
 
 
 class Ranking(NamedTuple):
@@ -62,25 +58,12 @@ def _for_each_cluster(
 def _fit_logistic(
     clusters: Clusters, cluster: int, order: np.ndarray, seed: int, run: Run
 ) -> Ranking:
-    from sklearn.linear_model import LogisticRegression
-
     is_inside = clusters.codes[order] == cluster
     inside = spaced_sample(order[is_inside], _ROWS_INSIDE, seed)
     outside = spaced_sample(order[~is_inside], _ROWS_OUTSIDE, seed)
     target = np.repeat([1.0, 0.0], [len(inside), len(outside)])
     design = build_design(clusters, np.concatenate([inside, outside]), with_deviations=False)
-    weights = np.zeros(len(design.terms))
-    if len(weights):
-        # liblinear penalizes the intercept too; scaling it up makes that negligible.
-        model = LogisticRegression(
-            l1_ratio=1, solver="liblinear", intercept_scaling=10, max_iter=1000, random_state=seed
-        )
-
-        def fit() -> np.ndarray:
-            with _LIBLINEAR:
-                return model.fit(design.terms.T, target).coef_[0]
-
-        weights = run.wait_for(fit)
+    weights = l1_logistic(design.terms, target, run)
     return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
 
 
@@ -101,21 +84,8 @@ def _fit_lasso(
         variances = _variances(clusters, cluster, False, run).scores
         return _by_weight(np.zeros(len(variances)), np.nan_to_num(variances))
     target = (scores[rows] - mean) / sd
-    weights = run.wait_for(lambda: _lasso(design.terms, target))
+    weights = l1_linear(design.terms, target, run)
     return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
-
-
-def _lasso(terms: np.ndarray, target: np.ndarray) -> np.ndarray:
-    from sklearn.linear_model import Lasso
-
-    count, rows = terms.shape
-    # With few rows per term, a light penalty would fit noise.
-    share = min(0.5, max(_LASSO_PENALTY, 0.5 * np.sqrt(np.log(count + 1) / rows)))
-    penalty = max(share * np.abs(terms @ target).max() / rows, 1e-9)
-    model = Lasso(
-        penalty, fit_intercept=False, precompute=rows > count, copy_X=False, max_iter=10**5
-    )
-    return model.fit(terms.T, target).coef_
 
 
 def _by_weight(weights: np.ndarray, evidence: np.ndarray) -> Ranking:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
+from sklearn.linear_model import LogisticRegression
 
 from pandas_outlier import OutlierWarning
 
@@ -29,6 +30,17 @@ def test_the_notes_example():
 def test_discriminating_recovers_planted_columns(rows):
     selection = in_odd_units(tables.clustered(rows)).outliers.selectfeatures(n_out=1)
     assert selection.features[1].tolist() == ["a", "b", "c"]
+
+
+def test_discriminating_weights_are_those_of_an_l1_logistic_regression():
+    frame = tables.clustered(300)
+    values = frame[list("abcdefg")] + np.random.default_rng(1).normal(0, 3, (300, 7))
+    selection = frame.assign(**values).outliers.selectfeatures(n_out=7)
+    standardized = (values - values.mean()) / values.std(ddof=0)
+    for cluster, features in selection.features.iterrows():
+        model = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-8, max_iter=10_000)
+        weights = model.fit(standardized[features.tolist()], frame.cluster == cluster).coef_[0]
+        assert selection.scores.loc[cluster].tolist() == pytest.approx(np.abs(weights), abs=1e-4)
 
 
 @pytest.mark.parametrize("score", [lambda d, e: np.hypot(d, e), lambda d, e: d - 2 * e])
