@@ -21,15 +21,16 @@ def l1_logistic(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
 
     def loss_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
         run.check()
-        odds = (x[:count] - x[count:-1]) @ terms + x[-1]
+        # Not @: numpy's BLAS threads and SciPy's would fight over the cores at every step.
+        odds = np.einsum("t,tr", x[:count] - x[count:-1], terms) + x[-1]
         residual = expit(odds) - target
-        slope = terms @ residual
+        slope = np.einsum("tr,r", terms, residual)
         loss = (np.logaddexp(0, odds) - odds * target).sum() + x[:-1].sum()
         return loss, np.concatenate([1 + slope, 1 - slope, [residual.sum()]])
 
     start = np.append(np.zeros(2 * count), logit(target.mean()))
     bounds = [(0, None)] * (2 * count) + [(None, None)]
-    options = {"ftol": 1e-12, "gtol": 1e-4, "maxiter": 2_000}
+    options = {"ftol": 1e-11, "gtol": 1e-4, "maxiter": 2_000}
     x = minimize(
         loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
