@@ -12,6 +12,11 @@ def present(values: np.ndarray) -> np.ndarray:
     return values[~missing] if missing.any() else values
 
 
+def equal_to(values: np.ndarray, value: float) -> np.ndarray:
+    """Like ==, except that missing equals missing."""
+    return np.isnan(values) if np.isnan(value) else values == value
+
+
 def is_constant(values: np.ndarray) -> bool:
     """Whether values without NaN differ by rounding error at most, as 0.3 and 0.1 + 0.2 do."""
     low, high = float(values.min()), float(values.max())

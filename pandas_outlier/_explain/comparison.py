@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from pandas_outlier._statistics import median_and_mad, present
+from pandas_outlier._statistics import equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
 
 _ENOUGH_PEERS = 8
@@ -127,7 +127,7 @@ class _NormalValues:
     def distance(self, value: float, step: int, must_equal: bool) -> np.ndarray:
         values = self.values[::step]
         if self._column.is_category or math.isnan(value) or must_equal:
-            return np.where(_same(values, value), 0, np.inf)
+            return np.where(equal_to(values, value), 0, np.inf)
         return np.nan_to_num(np.abs(values - value) / self._spread, nan=np.inf)
 
     def window(self, cell: Cell, width: float) -> Condition:
@@ -143,7 +143,7 @@ class _NormalValues:
     def meets(self, condition: Condition, step: int) -> np.ndarray:
         values = self.values[::step]
         if condition.low is None or condition.high is None:
-            return _same(values, condition.cell.value)
+            return equal_to(values, condition.cell.value)
         slack = self._slack(condition.cell.value)
         return (values >= condition.low - slack) & (values <= condition.high + slack)
 
@@ -158,7 +158,7 @@ class _NormalValues:
             return Comparison(cell, conditions, 0, "no peers", clarity=-1)
         trust = min(1, count / _ENOUGH_PEERS) ** 2 * math.log1p(count)
         if is_level:
-            alike = int(_same(peers, value).sum())
+            alike = int(equal_to(peers, value).sum())
             sizes = np.bincount(peers) if self._column.is_category else np.zeros(1)
             clarity = trust * 0.5 * (1 - alike / count) ** 8 / (1 + alike / 5)
             usual = float(sizes.argmax()), math.nan, alike, int(sizes.max())
@@ -204,10 +204,6 @@ class _NormalValues:
         down -= 10.0**-decimals * (down > low + self._slack(low))
         up += 10.0**-decimals * (up < high - self._slack(high))
         return round(float(down), decimals), round(float(up), decimals)
-
-
-def _same(values: np.ndarray, value: float) -> np.ndarray:
-    return np.isnan(values) if math.isnan(value) else values == value
 
 
 def _decimals(column: Column, values: np.ndarray, spread: float) -> int:

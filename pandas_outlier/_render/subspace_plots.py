@@ -182,7 +182,7 @@ def _level_slots(column: Column, roles: np.ndarray) -> tuple[np.ndarray, list[st
     )
     slots = np.full(len(levels), len(shown))
     slots[shown] = np.arange(len(shown))
-    names = [name(column.levels[level] or "missing", 20) for level in levels[shown]]
+    names = [name(column.level_name(level), 20) for level in levels[shown]]
     return slots[codes], names + ["(other)"] * (len(levels) > len(shown))
 
 

@@ -32,6 +32,7 @@ def gather_report(asked: Asked, answer: Answer, settings: dict[str, Any], run: R
     unexplained = np.flatnonzero(role_codes(asked, answer, answer.explained) == 3)
     comparer = Comparer(question.columns + question.context, question.labels.normal)
     by_coverage = found and answer.objective == "coverage"
+    searched = diagnosis.count_subspaces(question) if found else 0
     return Report(
         status=answer.status,
         objective=answer.objective,
@@ -47,10 +48,12 @@ def gather_report(asked: Asked, answer: Answer, settings: dict[str, Any], run: R
         k_outlier=answer.k_outlier,
         subspaces=[_subspace_facts(asked, answer, r, comparer, run) for r in answer.regions],
         by_chance=diagnosis.explained_by_chance(question, answer, run) if by_coverage else 0.0,
-        by_searching=diagnosis.explained_by_searching(question, answer) if by_coverage else 0,
-        comes_easily=found and diagnosis.comes_easily_by_chance(question),
+        by_searching=diagnosis.explained_by_searching(question, answer, searched)
+        if by_coverage
+        else 0,
+        comes_easily=found and diagnosis.comes_easily_by_chance(question, searched),
         skewed=asked.table.labels(
-            diagnosis.skewed_columns(question, True) if len(unexplained) else ()
+            diagnosis.skewed_columns(question, positive=True) if len(unexplained) else ()
         ),
         copies=asked.index[diagnosis.outliers_with_copies(question, unexplained)].tolist(),
         small_groups=diagnosis.small_context_groups(question) > 0,

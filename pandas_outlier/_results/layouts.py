@@ -98,7 +98,7 @@ def _with_index(data: dict[Any, Any], index: pd.Index) -> pd.DataFrame:
 
 
 def _level_names(column: Column) -> list[str]:
-    return ["missing" if level is None else level for level in column.levels]
+    return list(map(column.level_name, range(len(column.levels))))
 
 
 def _names(columns: dict[int, Column], features: np.ndarray, with_levels: bool) -> pd.Series:

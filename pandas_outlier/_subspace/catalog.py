@@ -65,11 +65,13 @@ class Catalog:
     def _grow(self, stem: Columns, last: int, size: int) -> Iterator[Family]:
         endings = self.additions(stem)
         endings = endings[endings > last]
-        if len(stem) + 1 == size or len(stem) + len(endings) < size:
-            yield Family(stem, endings if len(stem) + 1 == size else endings[:0])
-            return
-        for j in endings.tolist():
-            yield from self._grow(tuple(sorted((*stem, j))), j, size)
+        if len(stem) + 1 == size:
+            yield Family(stem, endings)
+        elif len(stem) + len(endings) < size:
+            yield Family(stem, endings[:0])
+        else:
+            for j in endings.tolist():
+                yield from self._grow(tuple(sorted((*stem, j))), j, size)
 
     def without_one(self, columns: Columns) -> list[Columns]:
         smaller = (columns[:slot] + columns[slot + 1 :] for slot in range(len(columns)))

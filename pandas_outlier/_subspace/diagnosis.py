@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pandas_outlier._run import Run
-from pandas_outlier._statistics import mean_and_sd, present, spaced_sample
+from pandas_outlier._statistics import equal_to, mean_and_sd, present, spaced_sample
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.counting import Counter
 from pandas_outlier._subspace.describe import Answer, Region
@@ -31,15 +31,20 @@ def explained_by_chance(question: Question, answer: Answer, run: Run) -> float:
     return float(share * question.labels.outlier.sum())
 
 
-def explained_by_searching(question: Question, answer: Answer) -> int:
+def count_subspaces(question: Question) -> int:
+    catalog = build_catalog(question)
+    return catalog.count(catalog.sizes)
+
+
+def explained_by_searching(question: Question, answer: Answer, subspaces: int) -> int:
     """Roughly how many random rows the luckiest of all the subspaces could explain."""
     from scipy.stats import binom
 
-    catalog, outliers = build_catalog(question), len(question.rows) - question.normal_count
+    outliers = len(question.rows) - question.normal_count
     budget = question.options.budget(answer.objective, question.normal_count)
     # A random row is explained if it is sparser than all normal rows but the contested ones.
     chance = min(1.0, (budget + len(answer.regions)) / (question.normal_count + 1))
-    tries = min(2 * catalog.count(catalog.sizes), 10**7) ** min(len(answer.regions), 2)
+    tries = min(2 * subspaces, 10**7) ** min(len(answer.regions), 2)
     return int(binom.isf(0.1 / tries, outliers, chance))
 
 
@@ -63,15 +68,15 @@ def gain_by_feature(question: Question, answer: Answer, region: Region, run: Run
     return gains
 
 
-def comes_easily_by_chance(question: Question) -> bool:
+def comes_easily_by_chance(question: Question, subspaces: int) -> bool:
     """Whether there are so many subspaces that some would single out any rows.
 
     In a subspace of noise, one given set of m rows in n is the sparsest 1 time in C(n, m).
     """
-    catalog, rows = build_catalog(question), len(question.rows)
+    rows = len(question.rows)
     outliers = rows - question.normal_count
     sets = math.lgamma(rows + 1) - math.lgamma(outliers + 1) - math.lgamma(rows - outliers + 1)
-    tries = math.log(catalog.count(catalog.sizes)) * min(question.options.n_subspaces, outliers)
+    tries = math.log(subspaces) * min(question.options.n_subspaces, outliers)
     return tries - sets > math.log(0.05)
 
 
@@ -96,8 +101,7 @@ def outliers_with_copies(question: Question, among: np.ndarray) -> np.ndarray:
     for row in among[: min(500, max(5, 20_000_000 // len(others)))]:
         same = others
         for column in (*question.columns, *question.context):
-            values, value = column.values[same], column.values[row]
-            same = same[np.isnan(values) if math.isnan(value) else values == value]
+            same = same[equal_to(column.values[same], column.values[row])]
             if not len(same):
                 break
         else:

@@ -127,7 +127,7 @@ class Problem:
         """
         reach = np.minimum(reach, 1e300)
         if self.grid is None:
-            # Twice the tolerance, so that the radius midway is clear of the reach by once that.
+            # Two tolerances, so that a radius midway still stays one tolerance below the reach.
             return (reach - 2 * tolerance) * (1 - 2 * RELATIVE_TOLERANCE)
         slot = np.searchsorted(self.grid, (reach - tolerance) / (1 + RELATIVE_TOLERANCE)) - 1
         return np.where(slot >= 0, stretched(self.grid[slot], tolerance), -1.0)

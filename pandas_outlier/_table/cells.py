@@ -92,6 +92,13 @@ def plain(series: pd.Series) -> pd.Series:
     return series
 
 
+def float_type(series: pd.Series) -> type[np.floating]:
+    """The precision that the values are stored in, or float64 if they are not floats."""
+    if series.dtype.kind != "f":
+        return np.float64
+    return np.dtype(getattr(series.dtype, "numpy_dtype", plain(series).dtype)).type
+
+
 def level_text(value: Any) -> str | None:
     """A value as a category's name. 2.0 and 2 are the same level, and a blank is missing."""
     if isinstance(value, str):
@@ -130,8 +137,7 @@ def _numbers(label: Hashable, series: pd.Series) -> Column:
         if max(-low, high) > 2**53 and high - low < 2**63:
             offset, series = low, series - series.min()
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
-    stored = np.dtype(getattr(series.dtype, "numpy_dtype", series.dtype))
-    epsilon = float(np.finfo(stored if stored.kind == "f" else float).eps)
+    epsilon = float(np.finfo(float_type(series)).eps)
     return Column(label, "number", values, offset=offset, epsilon=epsilon)
 
 
@@ -184,17 +190,10 @@ def _objects(
             notices.add(_MIXED_CODES, label, code)
             return _checked_category(label, codes, distinct, notices)
         cast_to = "number"
-    if cast_to is not None or cells.mostly(text.ISO_DATE):
-        if cast_to == "number":
-            cast, causes = (
-                Column(label, "number", text.to_numbers(distinct)),
-                (_NUMBERS_AS_TEXT, _STRAY_TEXT),
-            )
-        else:
-            cast, causes = _times(label, text.to_dates(distinct)), (_DATES_AS_TEXT, _STRAY_IN_DATES)
-        stray = cells.first(np.isnan(cast.values))
-        notices.add(causes[stray is not None], label, stray)
-        return spread(replace(cast, was_text=True, lost_cells=stray is not None))
+    elif cast_to is None and cells.mostly(text.ISO_DATE):
+        cast_to = "date"
+    if cast_to is not None:
+        return spread(_cast_text(label, distinct, cells, cast_to, notices))
     for pattern, cause in (
         (text.ANY_DATE, _AMBIGUOUS_DATES),
         (text.ANY_NUMBER, _FORMATTED_NUMBERS),
@@ -207,6 +206,20 @@ def _objects(
             notices.add("Treated {} as categories: " + cause, label, example)
             break
     return _checked_category(label, codes, distinct, notices)
+
+
+def _cast_text(
+    label: Hashable, distinct: np.ndarray, cells: text.Cells, kind: Kind, notices: Notices
+) -> Column:
+    if kind == "number":
+        cast = Column(label, "number", text.to_numbers(distinct))
+        if_clean, if_stray = _NUMBERS_AS_TEXT, _STRAY_TEXT
+    else:
+        cast = _times(label, text.to_dates(distinct))
+        if_clean, if_stray = _DATES_AS_TEXT, _STRAY_IN_DATES
+    stray = cells.first(np.isnan(cast.values))
+    notices.add(if_clean if stray is None else if_stray, label, stray)
+    return replace(cast, was_text=True, lost_cells=stray is not None)
 
 
 def _checked_category(

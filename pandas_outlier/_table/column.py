@@ -38,6 +38,9 @@ class Column:
             return np.isnan(self.values)
         return self.values == (self.levels.index(None) if None in self.levels else -1)
 
+    def level_name(self, code: int) -> str:
+        return self.levels[code] or "missing"
+
     def take(self, rows: np.ndarray) -> "Column":
         return replace(self, values=self.values[rows])
 

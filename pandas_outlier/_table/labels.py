@@ -11,7 +11,7 @@ import pandas as pd
 
 from pandas_outlier import _arguments
 from pandas_outlier._table import text
-from pandas_outlier._table.cells import distinct_values, level_text, plain
+from pandas_outlier._table.cells import distinct_values, float_type, level_text, plain
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.names import as_list
 from pandas_outlier._table.table import Table
@@ -47,9 +47,8 @@ def read_labels(series: pd.Series, outlier_value: Any, top: Any, threshold: Any)
     if top is not None or threshold is not None:
         scores = read_scores(series)
         known = ~np.isnan(scores)
-        if threshold is not None and str(series.dtype).lower().startswith(("float32", "float[")):
-            threshold = np.float32(_threshold(threshold))  # As pandas would compare.
-        outlier = scores >= (_threshold(threshold) if top is None else _cutoff(scores, top, name))
+        cutoff = _threshold(threshold, series) if top is None else _cutoff(scores, top, name)
+        outlier = scores >= cutoff
     else:
         codes, distinct = distinct_values(series)
         blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
@@ -135,10 +134,11 @@ def _score(name: Hashable, value: Any) -> float:
     )
 
 
-def _threshold(threshold: Any) -> float:
+def _threshold(threshold: Any, scores: pd.Series) -> float:
+    """In the scores' own precision, as pandas would compare them."""
     if not _arguments.is_number(threshold):
         raise ValueError(f"threshold must be a number; got {threshold!r}.")
-    return float(threshold)
+    return float(float_type(scores)(threshold))
 
 
 def _cutoff(scores: np.ndarray, top: Any, name: Hashable) -> float:
