@@ -86,7 +86,7 @@ class Clusters:
         column = self.columns[j]
         own = column.values[self.members[cluster]]
         if column.is_category:
-            return _indicator_deviation(own, values, len(column.levels), robust)
+            return _indicator_deviation(own, values, len(column.field.levels), robust)
         center, spread = (median_and_mad if robust else mean_and_sd)(present(own), 1)
         difference = values - center
         if spread == 0:

@@ -196,7 +196,7 @@ class _NormalValues:
 
     def _slack(self, value: float) -> float:
         """A float32 68.2 is 68.199997, and still counts as 68.2."""
-        return min(self._column.epsilon * abs(value), 1e-3 * self._spread)
+        return min(self._column.field.epsilon * abs(value), 1e-3 * self._spread)
 
     def _outward(self, low: float, high: float, decimals: int) -> tuple[float, float]:
         """Round `low` down and `high` up."""
@@ -212,7 +212,7 @@ def _decimals(column: Column, values: np.ndarray, spread: float) -> int:
     decimals = enough
     for tried in range(0 if enough > -12 else enough, min(enough + 3, 300)):
         error = np.abs(values.round(tried) - values)
-        if (error <= np.minimum(4 * column.epsilon * np.abs(values), 1e-3 * spread)).all():
+        if (error <= np.minimum(4 * column.field.epsilon * np.abs(values), 1e-3 * spread)).all():
             decimals = tried
             break
     # A float holds about 15 digits; any more would be noise.

@@ -56,7 +56,11 @@ def _condition(condition: Condition) -> str:
 
 
 def _is_missing(cell: Cell, value: float) -> bool:
-    return cell.column.levels[int(value)] is None if cell.column.is_category else math.isnan(value)
+    return (
+        cell.column.field.levels[int(value)] is None
+        if cell.column.is_category
+        else math.isnan(value)
+    )
 
 
 def _span(cell: Cell, low: float, high: float) -> str:
@@ -64,5 +68,5 @@ def _span(cell: Cell, low: float, high: float) -> str:
 
 
 def _show(cell: Cell, value: float | None = None) -> str:
-    text = show_value(cell.column, cell.value if value is None else value, cell.decimals)
+    text = show_value(cell.column.field, cell.value if value is None else value, cell.decimals)
     return text.replace(",", "") if cell.is_year else text

@@ -142,7 +142,7 @@ def _positions(
         axis.set_label_text(label, **LITERAL)
         return slots + rng.uniform(-0.25, 0.25, len(slots))
     if column.kind == "date":
-        values = dates.date2num(as_pandas(column, values).tz_localize(None).to_numpy())
+        values = dates.date2num(as_pandas(column.field, values).tz_localize(None).to_numpy())
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
@@ -152,7 +152,7 @@ def _positions(
         unit = next((unit for unit, size in units.items() if longest >= 3 * size), "seconds")
         label, values = f"{label} ({unit})", values / units[unit]
     else:
-        values += column.offset
+        values += column.field.offset
         axis.set_major_locator(
             ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=not (present(values) % 1).any())
         )
@@ -182,7 +182,7 @@ def _level_slots(column: Column, roles: np.ndarray) -> tuple[np.ndarray, list[st
     )
     slots = np.full(len(levels), len(shown))
     slots[shown] = np.arange(len(shown))
-    names = [name(column.level_name(level), 20) for level in levels[shown]]
+    names = [name(column.field.level_name(level), 20) for level in levels[shown]]
     return slots[codes], names + ["(other)"] * (len(levels) > len(shown))
 
 

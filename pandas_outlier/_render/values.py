@@ -7,36 +7,36 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
 
-def as_pandas(column: Column, values: np.ndarray) -> pd.Index:
+def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
     """Stored floats as the numbers, dates or durations that they stand for."""
-    if column.kind == "number":
-        return pd.Index(values + float(column.offset))
+    if field.kind == "number":
+        return pd.Index(values + float(field.offset))
     missing = np.isnan(values)
-    micro = np.round(np.where(missing, 0, values) * 1e6).astype(np.int64) + column.offset * 10**6
+    micro = np.round(np.where(missing, 0, values) * 1e6).astype(np.int64) + field.offset * 10**6
     micro[missing] = np.iinfo(np.int64).min  # NaT
-    if column.kind == "duration":
+    if field.kind == "duration":
         return pd.TimedeltaIndex(micro.view("m8[us]"))
     dates = pd.DatetimeIndex(micro.view("M8[us]"))
-    return dates if column.zone is None else dates.tz_localize("UTC").tz_convert(column.zone)
+    return dates if field.zone is None else dates.tz_localize("UTC").tz_convert(field.zone)
 
 
-def show_value(column: Column, value: float, decimals: int) -> str:
+def show_value(field: Field, value: float, decimals: int) -> str:
     """`value` to so many decimals, less trailing zeros."""
-    if column.is_category:
-        return _show_level(column.levels[int(value)])
+    if field.is_category:
+        return _show_level(field.level_texts[int(value)])
     if math.isnan(value):
-        return "missing or unreadable" if column.lost_cells else "missing"
+        return "missing or unreadable" if field.lost_cells else "missing"
     value = round(float(value), decimals) + 0.0
-    if column.kind == "number":
-        return _show_number(value, column.offset, decimals)
-    moment = as_pandas(column, np.array([value]))[0]
-    if column.kind == "duration":
+    if field.kind == "number":
+        return _show_number(value, field.offset, decimals)
+    moment = as_pandas(field, np.array([value]))[0]
+    if field.kind == "duration":
         return ("-" if value < 0 else "") + str(abs(moment)).removeprefix("0 days ")
     text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
-    return text if column.zone is None else f"{text} {moment.tzname()}"
+    return text if field.zone is None else f"{text} {moment.tzname()}"
 
 
 def _show_level(level: str | None) -> str:

@@ -13,7 +13,7 @@ from pandas_outlier._results.clustered import (
     refuse_selecting,
 )
 from pandas_outlier._run import Run
-from pandas_outlier._table.cells import level_text
+from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names, as_list
 from pandas_outlier._warnings import quoted
 

@@ -15,7 +15,8 @@ from pandas_outlier._table.clusters import NOISE, Membership, read_clusters, rea
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import read_scores
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.table import Table, check_frame, choose_columns, read_like, read_table
+from pandas_outlier._table.schema import read_new_rows
+from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
 from pandas_outlier._warnings import quoted, warn
 
 Chosen = Sequence[Sequence[int]]  # For each cluster, its features as positions in the table.
@@ -59,7 +60,7 @@ class Clustered:
         # Finding a noise row's nearest cluster takes every covariate.
         has_noise = (membership.codes == NOISE).any()
         needed = range(len(self.table.columns)) if has_noise else sorted(set().union(*chosen))
-        columns = read_like(frame, (self.table.columns[j] for j in needed))
+        columns = read_new_rows(frame, (self.table.columns[j].field for j in needed))
         return Rows(frame.index, dict(zip(needed, columns, strict=True)), membership, scores)
 
     def hosts(self, rows: Rows, run: Run) -> np.ndarray:

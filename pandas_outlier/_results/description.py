@@ -24,7 +24,7 @@ from pandas_outlier._subspace.describe import Answer, describe
 from pandas_outlier._subspace.significance import permutation_test
 from pandas_outlier._table.labels import Labels, check_labels
 from pandas_outlier._table.rows import find_rows
-from pandas_outlier._table.table import read_like
+from pandas_outlier._table.schema import read_new_rows, schema_of
 from pandas_outlier._warnings import quoted, warn
 
 if TYPE_CHECKING:
@@ -225,7 +225,9 @@ class SubspaceDescription:
         question, answer = self._asked.question, self._answer
         assert answer.k_outlier is not None
         used = sorted({j for region in answer.regions for j in region.columns})
-        columns = read_like(other, [*(question.columns[j] for j in used), *question.context])
+        columns = read_new_rows(
+            other, schema_of([*(question.columns[j] for j in used), *question.context])
+        )
         unmeasured = [
             c.label for c in columns[: len(used)] if not c.is_category and c.missing.any()
         ]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pandas_outlier._render.values import as_pandas
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
 LAYOUTS = ("pairs", "wide", "long")
 
@@ -45,7 +46,7 @@ def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
     for features, distance in zip(found.feature, found.distance, strict=True):
         distances[slot[features], np.arange(len(index))] = distance
     data = {
-        j: as_pandas(Column(column.label, "duration", distances[j]), distances[j])
+        j: as_pandas(Field(column.label, "duration"), distances[j])
         if not normed and column.kind in ("date", "duration")
         else distances[j]
         for j, column in enumerate(found.columns.values())
@@ -72,12 +73,14 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
         if column.is_category:
             value[lines], level[lines] = 1.0, np.array(_level_names(column), dtype=object)[cells]
             continue
-        value[lines] = cells + float(column.offset)
-        center[lines] += float(column.offset)
+        value[lines] = cells + float(column.field.offset)
+        center[lines] += float(column.field.offset)
         if column.kind != "number":
-            level[lines] = np.where(np.isnan(cells), None, as_pandas(column, cells).astype(str))
+            level[lines] = np.where(
+                np.isnan(cells), None, as_pandas(column.field, cells).astype(str)
+            )
     data = {
-        "cluster": pd.Series(cluster.levels).array.take(cluster.values[rows]),
+        "cluster": pd.Series(cluster.field.level_texts).array.take(cluster.values[rows]),
         "outlier": scores[rows],
         "rank": ranks + 1,
         "feature": _names(found.columns, feature, with_levels=False),
@@ -98,7 +101,7 @@ def _with_index(data: dict[Any, Any], index: pd.Index) -> pd.DataFrame:
 
 
 def _level_names(column: Column) -> list[str]:
-    return list(map(column.level_name, range(len(column.levels))))
+    return list(map(column.field.level_name, range(len(column.field.levels))))
 
 
 def _names(columns: dict[int, Column], features: np.ndarray, with_levels: bool) -> pd.Series:

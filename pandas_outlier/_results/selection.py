@@ -147,7 +147,9 @@ class FeatureSelection:
                 raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
             names = []
             for column in map(rows.columns.__getitem__, found.feature[:, slot]):
-                level = f"={column.level_name(column.values[slot])}" if column.is_category else ""
+                level = (
+                    f"={column.field.level_name(column.values[slot])}" if column.is_category else ""
+                )
                 names.append(show_label(column.label) + level)
             cluster = rows.membership.clusters[hosts[slot]]
             profiles.append(

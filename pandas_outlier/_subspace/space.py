@@ -35,7 +35,7 @@ class Scaling:
 
 
 def can_be_logged(column: Column) -> bool:
-    is_amount = column.kind in ("number", "duration") and not column.offset
+    is_amount = column.kind in ("number", "duration") and not column.field.offset
     return is_amount and not (column.values <= 0).any()
 
 
@@ -68,8 +68,8 @@ def _rounding_error(
         deviations = np.array([spread])
     typical, large = (float(deviations[int(q * (len(deviations) - 1))]) for q in (0.5, 0.99))
     # Whole numbers are stored exactly. Others are off by epsilon, times their size.
-    exact = not logged and abs(center) + large < 2 / column.epsilon and _all_whole(values)
-    stored = 0.0 if exact else 1.5 * column.epsilon * (abs(center) + large + logged)
+    exact = not logged and abs(center) + large < 2 / column.field.epsilon and _all_whole(values)
+    stored = 0.0 if exact else 1.5 * column.field.epsilon * (abs(center) + large + logged)
     return min(stored + 1e-13 * large, 1e-3 * typical)
 
 

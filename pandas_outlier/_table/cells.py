@@ -5,13 +5,13 @@ from collections.abc import Hashable
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._table import text
-from pandas_outlier._table.column import Column, Kind
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field, Kind, level_text
 from pandas_outlier._warnings import Notices
 
 _UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
@@ -50,14 +50,13 @@ def read_column(
         infinite = np.isinf(column.values)
         if infinite.any():
             notices.add(_INFINITE, label)
-            return replace(
-                column, values=np.where(infinite, np.nan, column.values), lost_cells=True
-            )
+            values = np.where(infinite, np.nan, column.values)
+            return Column(replace(column.field, lost_cells=True), values)
     return column
 
 
 def read_category(label: Hashable, series: pd.Series) -> Column:
-    """Any column as categories. Levels are text and sorted, with the missing one last."""
+    """Any column as categories."""
     codes, distinct = distinct_values(series)
     return _category(label, codes, distinct)
 
@@ -99,15 +98,6 @@ def float_type(series: pd.Series) -> type[np.floating]:
     return np.dtype(getattr(series.dtype, "numpy_dtype", plain(series).dtype)).type
 
 
-def level_text(value: Any) -> str | None:
-    """A value as a category's name. 2.0 and 2 are the same level, and a blank is missing."""
-    if isinstance(value, str):
-        return str(value) if value.strip() else None
-    if isinstance(value, float | np.floating | Decimal) and float(value).is_integer():
-        return str(int(value))
-    return str(value)
-
-
 def _read(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None
 ) -> Column | None:
@@ -138,7 +128,7 @@ def _numbers(label: Hashable, series: pd.Series) -> Column:
             offset, series = low, series - series.min()
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
     epsilon = float(np.finfo(float_type(series)).eps)
-    return Column(label, "number", values, offset=offset, epsilon=epsilon)
+    return Column(Field(label, "number", offset=offset, epsilon=epsilon), values)
 
 
 def _times(label: Hashable, series: pd.Series) -> Column:
@@ -150,7 +140,7 @@ def _times(label: Hashable, series: pd.Series) -> Column:
     seconds, rest = np.divmod(np.where(missing, 0, stamps.view(np.int64)), per_second)
     offset = int(seconds[~missing].min()) if kind == "date" and not missing.all() else 0
     values = np.where(missing, np.nan, (seconds - offset) + rest / per_second)
-    return Column(label, kind, values, offset=offset, zone=zone)
+    return Column(Field(label, kind, offset=offset, zone=zone), values)
 
 
 def _objects(
@@ -163,7 +153,7 @@ def _objects(
         return all(issubclass(found, kinds) for found in types)
 
     def spread(column: Column) -> Column:
-        return replace(column, label=label, values=np.append(column.values, np.nan)[codes])
+        return Column(column.field, np.append(column.values, np.nan)[codes])
 
     if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
         notices.add(_UNUSABLE, label)
@@ -172,9 +162,11 @@ def _objects(
         return _category(label, codes, distinct)
     if types and all_are(Integral):
         offset = int(min(distinct)) if max(map(abs, distinct)) > 2**53 else 0
-        return spread(Column(label, "number", (distinct - offset).astype(float), offset=offset))
+        return spread(
+            Column(Field(label, "number", offset=offset), (distinct - offset).astype(float))
+        )
     if all_are(Real, Decimal) and np.timedelta64 not in types:
-        return spread(Column(label, "number", distinct.astype(float)))
+        return spread(Column(Field(label, "number"), distinct.astype(float)))
     if all_are(dt.timedelta, np.timedelta64, dt.time):
         spans = [str(v) if isinstance(v, dt.time) else v for v in distinct]
         return spread(_times(label, pd.Series(pd.to_timedelta(spans))))
@@ -212,14 +204,14 @@ def _cast_text(
     label: Hashable, distinct: np.ndarray, cells: text.Cells, kind: Kind, notices: Notices
 ) -> Column:
     if kind == "number":
-        cast = Column(label, "number", text.to_numbers(distinct))
+        cast = Column(Field(label, "number"), text.to_numbers(distinct))
         if_clean, if_stray = _NUMBERS_AS_TEXT, _STRAY_TEXT
     else:
         cast = _times(label, text.to_dates(distinct))
         if_clean, if_stray = _DATES_AS_TEXT, _STRAY_IN_DATES
     stray = cells.first(np.isnan(cast.values))
     notices.add(if_clean if stray is None else if_stray, label, stray)
-    return replace(cast, was_text=True, lost_cells=stray is not None)
+    return cast.with_field(was_text=True, lost_cells=stray is not None)
 
 
 def _checked_category(
@@ -232,7 +224,7 @@ def _checked_category(
 
 def note_near_levels(column: Column, notices: Notices) -> None:
     seen: dict[str, str] = {}
-    for level in filter(None, column.levels):
+    for level in filter(None, column.field.level_texts):
         twin = seen.setdefault(" ".join(level.split()).casefold(), level)
         if twin != level:
             notices.add(_NEAR_LEVELS, column.label, (twin, level))
@@ -240,10 +232,14 @@ def note_near_levels(column: Column, notices: Notices) -> None:
 
 
 def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Column:
-    names = [level_text(value) for value in distinct]
+    """Levels are sorted by their text, with the missing one last."""
+    values = list(distinct)
     if (codes < 0).any():
-        names.append(None)  # Code -1 picks this last entry.
-    levels = (*sorted(set(filter(None, names))), *([None] if None in names else []))
-    position = {level: j for j, level in enumerate(levels)}
-    lookup = np.array([position[name] for name in names], dtype=np.int32)
-    return Column(label, "category", lookup[codes], levels)
+        values.append(None)  # Code -1 picks this last entry.
+    texts = [level_text(value) for value in values]
+    by_text = {text: value for text, value in zip(texts, values, strict=True) if text}
+    ordered = [*sorted(by_text), *([None] if None in texts else [])]
+    position = {text: j for j, text in enumerate(ordered)}
+    lookup = np.array([position[text] for text in texts], dtype=np.int32)
+    levels = tuple(by_text[text] if text else None for text in ordered)
+    return Column(Field(label, "category", levels), lookup[codes])

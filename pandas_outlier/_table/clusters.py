@@ -10,8 +10,9 @@ import pandas as pd
 
 from pandas_outlier import _limits
 from pandas_outlier._table import text
-from pandas_outlier._table.cells import distinct_values, level_text, note_near_levels, read_category
+from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import as_list
 from pandas_outlier._warnings import Notices, quoted, warn
 
@@ -39,8 +40,12 @@ def read_clusters(
         warn(f"The cluster label {series.name!r} is not text, and was cast to text.")
     note_near_levels(column, notices)
     notices.emit()
-    counts = np.bincount(column.values[rows], minlength=len(column.levels))
-    labels = [level for level, count in zip(column.levels, counts, strict=True) if level and count]
+    counts = np.bincount(column.values[rows], minlength=len(column.field.level_texts))
+    labels = [
+        level
+        for level, count in zip(column.field.level_texts, counts, strict=True)
+        if level and count
+    ]
     if noise is None:
         noise = [label for label in labels if _NEGATIVE.fullmatch(label)]
         if noise:
@@ -50,7 +55,9 @@ def read_clusters(
             )
     noise = tuple(filter(None, map(level_text, as_list(noise))))
     # DBSCAN may well have found no noise, but a name that matches nothing is a slip.
-    if absent := [n for n in noise if n not in column.levels and not _NEGATIVE.fullmatch(n)]:
+    if absent := [
+        n for n in noise if n not in column.field.level_texts and not _NEGATIVE.fullmatch(n)
+    ]:
         warn(f"noise names {quoted(absent)}, but {series.name!r} holds {quoted(labels)}.")
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
     fix = f"Is {series.name!r} really the cluster label?"
@@ -62,7 +69,9 @@ def read_new_clusters(series: pd.Series, known: Membership, rows: np.ndarray) ->
     column = read_category(series.name, series)
     expected = {*known.clusters, *known.noise, None}
     found = np.flatnonzero(np.bincount(column.values[rows]))
-    new = [column.levels[j] for j in found if column.levels[j] not in expected]
+    new = [
+        column.field.level_texts[j] for j in found if column.field.level_texts[j] not in expected
+    ]
     if new:
         warn(
             f"New cluster labels in {series.name!r}: {quoted(new)}. Their rows are treated as "
@@ -75,7 +84,9 @@ def _membership(
     column: Column, clusters: tuple[str, ...], noise: tuple[str, ...], rows: np.ndarray
 ) -> Membership:
     position: dict[str | None, int] = {label: j for j, label in enumerate(clusters)}
-    lookup = np.array([position.get(level, NOISE) for level in column.levels], dtype=np.int16)
+    lookup = np.array(
+        [position.get(level, NOISE) for level in column.field.level_texts], dtype=np.int16
+    )
     return Membership(clusters, np.where(rows, lookup[column.values], LEFT_OUT), noise, column)
 
 

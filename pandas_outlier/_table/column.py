@@ -2,47 +2,51 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from datetime import tzinfo
-from typing import Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-Kind = Literal["number", "date", "duration", "category"]
+from pandas_outlier._table.field import Field, Kind
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Floats with NaN for missing, or for a category, positions in `levels`.
+    """Values are floats with NaN for missing, or for a category, positions in its levels.
 
     Dates are seconds since 1970 (UTC where there is a zone), and durations are seconds.
     """
 
-    label: Hashable
-    kind: Kind
+    field: Field
     values: np.ndarray
-    levels: tuple[str | None, ...] = ()  # None is the missing level.
-    offset: int = 0  # Taken off the values where a float could not hold all their digits.
-    zone: tzinfo | None = None
-    epsilon: float = float(np.finfo(float).eps)  # Relative precision of the stored values.
-    was_text: bool = False
-    lost_cells: bool = False  # Some are NaN only because they were infinite or unreadable.
+
+    @property
+    def label(self) -> Hashable:
+        return self.field.label
+
+    @property
+    def kind(self) -> Kind:
+        return self.field.kind
 
     @property
     def is_category(self) -> bool:
-        return self.kind == "category"
+        return self.field.is_category
 
     @property
     def missing(self) -> np.ndarray:
-        if not self.is_category:
-            return np.isnan(self.values)
-        return self.values == (self.levels.index(None) if None in self.levels else -1)
+        if self.is_category:
+            return self.values == self.field.missing_code
+        return np.isnan(self.values)
 
-    def level_name(self, code: int) -> str:
-        return self.levels[code] or "missing"
+    def take(self, rows: np.ndarray | slice) -> "Column":
+        return Column(self.field, self.values[rows])
 
-    def take(self, rows: np.ndarray) -> "Column":
-        return replace(self, values=self.values[rows])
+    def followed_by(self, new_rows: "Column") -> "Column":
+        """These rows, and then rows that were read with this field. Those may bring new levels."""
+        return Column(new_rows.field, np.append(self.values, new_rows.values))
+
+    def with_field(self, **changes: Any) -> "Column":
+        return Column(replace(self.field, **changes), self.values)
 
 
 def combined_codes(keys: Sequence[np.ndarray]) -> np.ndarray:

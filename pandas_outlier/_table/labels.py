@@ -11,8 +11,9 @@ import pandas as pd
 
 from pandas_outlier import _arguments
 from pandas_outlier._table import text
-from pandas_outlier._table.cells import distinct_values, float_type, level_text, plain
+from pandas_outlier._table.cells import distinct_values, float_type, plain
 from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import as_list
 from pandas_outlier._table.table import Table
 from pandas_outlier._warnings import Notices, quoted, warn

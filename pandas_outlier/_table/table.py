@@ -1,7 +1,7 @@
 """Choose a frame's covariates and read them."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_outlier import _limits
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import is_constant, present
-from pandas_outlier._table.cells import read_category, read_column
+from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import Notices, quoted
@@ -20,8 +20,6 @@ _IDENTIFIER = (
     "Left out {}: identifiers, it seems (near-unique text or a running integer). "
     "List them in features= to use them, or in ignore= to silence this."
 )
-_NEW_LEVELS = "New categories in {}: no original row has them, so they count as the rarest."
-_BOOLEANS = {"1": "True", "true": "True", "0": "False", "false": "False"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +97,7 @@ def read_table(
             notices.add(_IDENTIFIER, column.label)
         else:
             what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
-            _limits.refuse_above(_limits.LEVELS, len(column.levels), what, fix)
+            _limits.refuse_above(_limits.LEVELS, len(column.field.levels), what, fix)
             kept[j] = column
     notices.emit()
     if not kept:
@@ -108,52 +106,6 @@ def read_table(
         raise ValueError(f"No usable feature columns: {why}. Check features= and ignore=.")
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
     return Table(tuple(kept[j] for j in order), tuple(order), complete)
-
-
-def read_like(frame: pd.DataFrame, originals: Iterable[Column]) -> list[Column]:
-    """Read new rows the way the originals were read. New levels follow the known ones."""
-    names, notices, columns = Names(frame), Notices(), []
-    for original in originals:
-        series = frame.iloc[:, names.position("The new rows lack a column", original.label)]
-        if original.is_category:
-            columns.append(_levels_like(read_category(original.label, series), original, notices))
-            continue
-        if isinstance(series.dtype, pd.CategoricalDtype):
-            series = series.astype(object)
-        if series.dtype.kind == "b":
-            series = series.astype("Float64")
-        column = read_column(
-            original.label, series, notices, original.kind if original.was_text else None
-        )
-        if column is not None and column.missing.all():
-            column = replace(original, values=np.full(len(frame), np.nan))
-        if column is None or column.kind != original.kind:
-            raise ValueError(
-                f"Column {original.label!r} held {original.kind}s, but the new rows hold values "
-                f"such as {quoted(series.dropna().head(3))}. Convert it first."
-            )
-        if (column.zone is None) != (original.zone is None):
-            raise ValueError(
-                f"Column {original.label!r} has a time zone in only one of the two tables. "
-                "Use .dt.tz_localize(...) to make them agree."
-            )
-        shift = column.offset - original.offset
-        columns.append(replace(original, values=column.values + shift if shift else column.values))
-    notices.emit()
-    return columns
-
-
-def _levels_like(column: Column, original: Column, notices: Notices) -> Column:
-    position = {level: j for j, level in enumerate(original.levels)}
-    if set(position) <= {"True", "False", None}:
-        spelled = (_BOOLEANS.get(str(level).strip().lower(), level) for level in column.levels)
-        column = replace(column, levels=tuple(spelled))
-    new = [level for level in column.levels if level not in position]
-    if new:
-        notices.add(_NEW_LEVELS, column.label, new[0] or "a missing value")
-    position.update((level, j) for j, level in enumerate(new, len(position)))
-    lookup = np.array([position[level] for level in column.levels], dtype=np.int32)
-    return replace(column, values=lookup[column.values], levels=tuple(position))
 
 
 def _never_varies(column: Column) -> bool:

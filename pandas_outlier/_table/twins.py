@@ -47,6 +47,8 @@ def _on_a_line(first: Column, second: Column, rows: np.ndarray, if_flat: bool) -
     run, rise = x[high] - x[low], y[high] - y[low]
     if rise == 0:
         return False
-    rounding = first.epsilon * np.abs(x).max() / run + second.epsilon * np.abs(y).max() / abs(rise)
+    rounding = first.field.epsilon * np.abs(x).max() / run + second.field.epsilon * np.abs(
+        y
+    ).max() / abs(rise)
     error = np.abs((x - x[low]) / run - (y - y[low]) / rise).max()
     return bool(error <= min(64 * rounding, 1e-3))

@@ -1,0 +1,56 @@
+"""What is known of a column apart from its values."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from datetime import tzinfo
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+Kind = Literal["number", "date", "duration", "category"]
+
+DOUBLE_EPSILON = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Enough to read new rows as the first ones were read, and to show a value."""
+
+    label: Hashable
+    kind: Kind
+    levels: tuple[Hashable, ...] = ()  # In the user's own types. None is the missing level.
+    offset: int = 0  # Taken off the values where a float could not hold all their digits.
+    zone: tzinfo | None = None
+    epsilon: float = DOUBLE_EPSILON  # Relative precision of the stored values.
+    was_text: bool = False
+    lost_cells: bool = False  # Some are NaN only because they were infinite or unreadable.
+
+    @property
+    def is_category(self) -> bool:
+        return self.kind == "category"
+
+    @cached_property
+    def level_texts(self) -> tuple[str | None, ...]:
+        """Two values are the same level where their texts are equal."""
+        return tuple(map(level_text, self.levels))
+
+    @cached_property
+    def missing_code(self) -> int:
+        """The missing level's position, or -1 if there is none."""
+        return self.level_texts.index(None) if None in self.level_texts else -1
+
+    def level_name(self, code: int) -> str:
+        return self.level_texts[code] or "missing"
+
+
+def level_text(value: Any) -> str | None:
+    """A value as a category's name. 2.0 and 2 are the same level, and a blank is missing."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        return str(value) if value.strip() else None
+    if isinstance(value, float | np.floating | Decimal) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
