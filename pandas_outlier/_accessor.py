@@ -1,50 +1,67 @@
-"""`df.outliers`: each method reads its arguments, calls the core and wraps the result."""
+"""`df.outliers`: the public signatures and their docstrings. Each builds typed options."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pandas_outlier._results import tables
-from pandas_outlier._results.by_hand import interpret_by_hand
-from pandas_outlier._results.description import SubspaceDescription, solve
-from pandas_outlier._results.questions import read_question
-from pandas_outlier._results.selection import FeatureSelection, select
-from pandas_outlier._run import Run
-from pandas_outlier._warnings import warn
-
-Radius = float | Sequence[float] | np.ndarray | None
+from pandas_outlier._api.all_subspaces import all_subspaces
+from pandas_outlier._api.describe_subspace import describe_subspace
+from pandas_outlier._api.explain import explain
+from pandas_outlier._api.interpret import SelectedFeatures, interpret
+from pandas_outlier._api.score import score
+from pandas_outlier._api.selectfeatures import selectfeatures
+from pandas_outlier._arguments import seed
+from pandas_outlier._docstrings import with_passages
+from pandas_outlier._options.clusters import (
+    ClusterColumns,
+    DistanceLayout,
+    DistanceOptions,
+    Heuristic,
+    ScoreMethod,
+    SelectingKeywords,
+    SelectionOptions,
+)
+from pandas_outlier._options.reasons import ReasonOptions
+from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
+from pandas_outlier._options.subspace import (
+    Groups,
+    Metric,
+    ObjectiveName,
+    Radius,
+    Scale,
+    SolverName,
+    SubspaceOptions,
+    WhoCounts,
+)
+from pandas_outlier._results.description import SubspaceDescription
+from pandas_outlier._results.selection import FeatureSelection
 
 
 @pd.api.extensions.register_dataframe_accessor("outliers")
 class OutlierAccessor:
     """Says why rows are outliers. It never changes the frame.
 
-    The methods share these keywords:
+    A type checker cannot see `df.outliers`. `OutlierAccessor(df)` is the same object, typed.
 
-    features, ignore : a column label or a list of them
-        Use just these columns, or all but these.
-    random_state : int, default 0
-        Fixes sampling and local search. None draws a fresh seed.
-    n_jobs : int, optional
-        As in joblib.
-    progress : bool, optional
-        By default a bar appears after two seconds, in a terminal or notebook.
+    Parameters
+    ----------
+    frame : DataFrame
     """
 
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
 
+    @with_passages
     def score(
         self,
         cluster: Hashable = "cluster",
         *,
-        method: str = "distance",
+        method: ScoreMethod = "distance",
         noise: Any = None,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.Series:
@@ -52,13 +69,22 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        cluster : column label
-        method : {"distance", "mahalanobis", "percentile"}
+        cluster : column label, default "cluster"
+            Each row's cluster.
+        method : {"distance", "mahalanobis", "percentile"}, default "distance"
             The Euclidean distance to the centroid in the cluster's own standard deviations;
             the same allowing for correlations; or the share of the cluster that is nearer.
-        noise : list of labels, optional
-            Labels that are not clusters: by default the negative integers. Their rows, and rows
-            alone in a cluster, are scored against the nearest larger cluster.
+        <noise>
+        <shared>
+
+        Returns
+        -------
+        Series
+            Named "outlier", with the frame's index.
+
+        <raises>
+
+        <note>
 
         Examples
         --------
@@ -66,22 +92,22 @@ class OutlierAccessor:
         >>> df.outliers.score().round(2).tolist()
         [0.76, 0.38, 1.13, 0.71, 0.71]
         """
-        given = _keywords(locals())
-        with Run(None, n_jobs, progress) as run:
-            return tables.scores(self._frame, given, run)
+        columns = ClusterColumns(cluster, None, noise, ColumnChoice(features, ignore))
+        return score(self._frame, columns, method, Effort(n_jobs, progress))
 
+    @with_passages
     def selectfeatures(
         self,
         outlier: Hashable = "outlier",
         cluster: Hashable = "cluster",
         n_out: int | None = None,
-        heuristic: str = "discriminating",
+        heuristic: Heuristic = "discriminating",
         *,
         noise: Any = None,
         skip_constant: bool = False,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> FeatureSelection:
@@ -98,10 +124,18 @@ class OutlierAccessor:
         heuristic : {"discriminating", "pred_outlier", "least_variance"}
             The columns that tell the cluster from the rest, that predict the score within it,
             or that vary least within it.
-        noise : list of labels, optional
-            As in `score`.
-        skip_constant : bool
+        <noise>
+        skip_constant : bool, default False
             With "least_variance", rank columns that are constant within the cluster last.
+        <shared>
+
+        Returns
+        -------
+        FeatureSelection
+
+        <raises>
+
+        <note>
 
         Examples
         --------
@@ -110,26 +144,27 @@ class OutlierAccessor:
         >>> df.outliers.selectfeatures(n_out=1).features[1].to_dict()
         {'a': 'x', 'b': 'x'}
         """
-        given = _keywords(locals())
-        with Run(None, n_jobs, progress) as run:
-            return select(self._frame, given, run)
+        columns = ClusterColumns(cluster, outlier, noise, ColumnChoice(features, ignore))
+        options = SelectionOptions(n_out, heuristic, skip_constant, seed(random_state))
+        return selectfeatures(self._frame, columns, options, Effort(n_jobs, progress))
 
+    @with_passages
     def interpret(
         self,
-        selected_features: FeatureSelection | pd.DataFrame | Mapping[Any, Any] | None = None,
+        selected_features: SelectedFeatures = None,
         normed: bool = True,
         *,
-        layout: str = "pairs",
+        layout: DistanceLayout = "pairs",
         robust: bool = False,
         outlier: Hashable = None,
         cluster: Hashable = None,
         n_out: int | None = None,
-        heuristic: str | None = None,
+        heuristic: Heuristic | None = None,
         noise: Any = None,
         skip_constant: bool | None = None,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
@@ -147,6 +182,19 @@ class OutlierAccessor:
             `feature_1, distance_1, ...`; a column per feature; or a line per row and feature.
         robust : bool
             Use the median and the scaled MAD.
+        outlier, cluster, n_out, heuristic, noise, skip_constant : optional
+            As in `selectfeatures`. With a FeatureSelection only the first two may be given, for
+            columns that have been renamed.
+        <shared>
+
+        Returns
+        -------
+        DataFrame
+            With the frame's index, repeated for `layout="long"`.
+
+        <raises>
+
+        <note>
 
         Examples
         --------
@@ -159,23 +207,18 @@ class OutlierAccessor:
         3         x        -1.0
         4         x         1.0
         """
-        everything = _keywords(locals())
-        given = {name: everything[name] for name in _SELECTING if everything[name] is not None}
-        view = normed, layout, robust
-        if selected_features is None:
-            if not given:
-                warn(
-                    "interpret was given no selected_features, so it selected them with the "
-                    'defaults: outlier="outlier", cluster="cluster", heuristic="discriminating".'
-                )
-            shared: dict[str, Any] = {"random_state": random_state, "n_jobs": n_jobs}
-            selection = self.selectfeatures(**given, **shared, progress=progress)
-            return selection.interpret(normed, layout=layout, robust=robust, progress=progress)
-        with Run(None, n_jobs, progress) as run:
-            if isinstance(selected_features, FeatureSelection):
-                return selected_features._interpret_new(self._frame, given, view, run)
-            return interpret_by_hand(self._frame, selected_features, given, view, run)
+        return interpret(
+            self._frame,
+            selected_features,
+            SelectingKeywords(
+                outlier, cluster, n_out, heuristic, noise, skip_constant, features, ignore
+            ),
+            DistanceOptions(normed, layout, robust),
+            seed(random_state),
+            Effort(n_jobs, progress),
+        )
 
+    @with_passages
     def describe_subspace(
         self,
         outlier_col: Hashable,
@@ -186,24 +229,24 @@ class OutlierAccessor:
         max_features: int = 3,
         n_subspaces: int = 1,
         max_contested: float | None = None,
-        objective: str = "auto",
+        objective: ObjectiveName = "auto",
         min_gap: int = 0,
         k_min: int = 1,
         k_max: int = 20,
         k_normal: int | None = None,
         k_outlier: int | None = None,
         radius: Radius = None,
-        metric: str = "l1",
-        scale: str | None = "standard",
-        neighbors: str | None = None,
-        require: Any = None,
-        never_together: Any = None,
-        context: Any = None,
-        solver: str = "cp-sat",
+        metric: Metric = "l1",
+        scale: Scale | None = "standard",
+        neighbors: WhoCounts | None = None,
+        require: ColumnLabels = None,
+        never_together: Groups = None,
+        context: ColumnLabels = None,
+        solver: SolverName = "cp-sat",
         time_limit: float | None = 30,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> SubspaceDescription:
@@ -211,32 +254,23 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        outlier_col : column label
-            Booleans, 0/1, or -1/1 with -1 the outlier. Other labels need `outlier_value`
-            (one value or a list). A score needs `top` (a count, or a share) or `threshold`.
-        max_features, n_subspaces : int
-            At most so many columns in each of at most so many subspaces.
-        max_contested : count, or share below 1, optional
-            Normal rows that may be sparse. By default 1% for "coverage", and otherwise none.
-        objective : {"auto", "gap", "size", "coverage"}
+        <flagging>
+        n_subspaces : int, default 1
+            At most so many subspaces, one for each cause.
+        objective : {"auto", "gap", "size", "coverage"}, default "auto"
             The largest `k_normal - k_outlier`, or the fewest features, with every outlier
             explained; or the most outliers explained. "auto" tries "gap", then "coverage".
-        min_gap, k_min, k_max, k_normal, k_outlier : int
-            Bounds on the gap and on both k, or a fixed k.
-        radius : number or sequence, optional
-            A fixed radius, or a grid of them, in scaled units.
-        metric : {"l1", "l2", "hamming"}
-        scale : {"standard", "robust", "log", None}
-            By the normal rows' standard deviation, or MAD, or after logging positive columns.
-        neighbors : {"all", "normal"}, optional
-            Who counts as a neighbor. By default "all" for "gap" and "size", else "normal".
-        require, never_together : labels; pairs of labels
-            Columns that every subspace holds, and pairs that none holds.
-        context : labels, optional
-            Columns whose values neighbors must share.
-        solver : {"cp-sat", "python-constraint"}
-        time_limit : seconds or None
-            For the whole call.
+        <subspace>
+        <shared>
+
+        Returns
+        -------
+        SubspaceDescription
+            Its `status` says what is proved.
+
+        <raises>
+
+        <paper>
 
         Examples
         --------
@@ -246,10 +280,35 @@ class OutlierAccessor:
         >>> found.status, found.features, found.explained.tolist()
         ('optimal', ['petal length (cm)'], [50, 51, 52])
         """
-        given = _keywords(locals())
-        with Run(time_limit, n_jobs, progress) as run:
-            return solve(read_question(self._frame, given, run), run)
+        options = SubspaceOptions(
+            max_features=max_features,
+            n_subspaces=n_subspaces,
+            max_contested=max_contested,
+            objective=objective,
+            min_gap=min_gap,
+            k_min=k_min,
+            k_max=k_max,
+            k_normal=k_normal,
+            k_outlier=k_outlier,
+            radius=radius,
+            metric=metric,
+            scale=scale,
+            neighbors=neighbors,
+            require=require,
+            never_together=never_together,
+            context=context,
+            solver=solver,
+            seed=seed(random_state),
+        )
+        return describe_subspace(
+            self._frame,
+            Flagging(outlier_col, outlier_value, top, threshold),
+            ColumnChoice(features, ignore),
+            options,
+            Effort(n_jobs, progress, time_limit),
+        )
 
+    @with_passages
     def all_subspaces(
         self,
         outlier_col: Hashable,
@@ -265,29 +324,39 @@ class OutlierAccessor:
         k_normal: int | None = None,
         k_outlier: int | None = None,
         radius: Radius = None,
-        metric: str = "l1",
-        scale: str | None = "standard",
-        neighbors: str | None = None,
-        require: Any = None,
-        never_together: Any = None,
-        context: Any = None,
-        solver: str = "cp-sat",
+        metric: Metric = "l1",
+        scale: Scale | None = "standard",
+        neighbors: WhoCounts | None = None,
+        require: ColumnLabels = None,
+        never_together: Groups = None,
+        context: ColumnLabels = None,
+        solver: SolverName = "cp-sat",
         time_limit: float | None = 30,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
         """Every single subspace that explains all the outliers, best first.
 
-        The keywords and their defaults are those of `describe_subspace` with `objective="gap"`.
+        The defaults are those of `describe_subspace` with `objective="gap"`.
+
+        Parameters
+        ----------
+        <flagging>
+        <subspace>
+        <shared>
 
         Returns
         -------
         DataFrame
             `features, radius, k_normal, k_outlier, gap, margin`. If time runs out there is a
             warning, and its `attrs["complete"]` is False.
+
+        <raises>
+
+        <paper>
 
         Examples
         --------
@@ -296,10 +365,35 @@ class OutlierAccessor:
         >>> flowers.outliers.all_subspaces("target", max_features=1).features.tolist()
         [['petal length (cm)'], ['petal width (cm)'], ['sepal length (cm)']]
         """
-        given = _keywords(locals()) | {"objective": "gap", "n_subspaces": 1}
-        with Run(time_limit, n_jobs, progress) as run:
-            return tables.subspace_list(read_question(self._frame, given, run), run)
+        options = SubspaceOptions(
+            max_features=max_features,
+            n_subspaces=1,
+            max_contested=max_contested,
+            objective="gap",
+            min_gap=min_gap,
+            k_min=k_min,
+            k_max=k_max,
+            k_normal=k_normal,
+            k_outlier=k_outlier,
+            radius=radius,
+            metric=metric,
+            scale=scale,
+            neighbors=neighbors,
+            require=require,
+            never_together=never_together,
+            context=context,
+            solver=solver,
+            seed=seed(random_state),
+        )
+        return all_subspaces(
+            self._frame,
+            Flagging(outlier_col, outlier_value, top, threshold),
+            ColumnChoice(features, ignore),
+            options,
+            Effort(n_jobs, progress, time_limit),
+        )
 
+    @with_passages
     def explain(
         self,
         outlier_col: Hashable,
@@ -308,13 +402,20 @@ class OutlierAccessor:
         top: float | None = None,
         threshold: float | None = None,
         max_features: int = 5,
-        features: Any = None,
-        ignore: Any = None,
-        random_state: int | None = 0,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """A reason for each outlier. `outlier_col` is read as in `describe_subspace`.
+        """A reason for each outlier.
+
+        Parameters
+        ----------
+        <flagging>
+        max_features : int, default 5
+            At most so many columns in a reason.
+        <shared>
 
         Returns
         -------
@@ -323,6 +424,8 @@ class OutlierAccessor:
             empty where nothing sets it apart. `strength` is how many times more isolated it is
             there than 95% of the normal rows, or 1 without features. `reason` is a sentence.
 
+        <raises>
+
         Examples
         --------
         >>> from sklearn.datasets import load_iris
@@ -330,22 +433,10 @@ class OutlierAccessor:
         >>> flowers.outliers.explain("target").reason.item()
         'petal width (cm) is 1.4; normal rows have 0.1 to 0.6 (n=50).'
         """
-        given = _keywords(locals())
-        with Run(None, n_jobs, progress) as run:
-            return tables.reasons(self._frame, given, run)
-
-
-_SELECTING = (
-    "outlier",
-    "cluster",
-    "n_out",
-    "heuristic",
-    "noise",
-    "skip_constant",
-    "features",
-    "ignore",
-)
-
-
-def _keywords(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name != "self"}
+        return explain(
+            self._frame,
+            Flagging(outlier_col, outlier_value, top, threshold),
+            ColumnChoice(features, ignore),
+            ReasonOptions(max_features=max_features, seed=seed(random_state)),
+            Effort(n_jobs, progress),
+        )

@@ -1,7 +1,7 @@
 """Checks on plain arguments, with errors that name the argument and what it takes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -48,3 +48,18 @@ def seed(random_state: Any) -> int:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return int(np.random.default_rng(random_state).integers(2**31 - 1))
     return whole("random_state", random_state, 0) % (2**31 - 1)
+
+
+def as_list(value: Any) -> list[Any]:
+    """A collection's items, or a single value as a list of one."""
+    if isinstance(value, np.ndarray):
+        return np.atleast_1d(value).tolist()
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(value)
+    return [value]
+
+
+def store(options: object, **checked: Any) -> None:
+    """Put checked values on a frozen dataclass, from its `__post_init__`."""
+    for name, value in checked.items():
+        object.__setattr__(options, name, value)

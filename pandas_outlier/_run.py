@@ -2,7 +2,6 @@
 
 import copy
 import math
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,10 +11,9 @@ from typing import Any, Self, TypeVar
 import joblib
 
 from pandas_outlier import _arguments
+from pandas_outlier._progress import ProgressBar
 
 T = TypeVar("T")
-
-_BAR_DELAY = 2.0
 
 
 class OutOfTime(Exception):
@@ -38,7 +36,9 @@ class Run:
         self.started = time.monotonic()
         self.deadline = self.started + (math.inf if time_limit is None else time_limit)
         self.n_jobs = n_jobs
-        self._bar = _Bar(progress if progress is None else _arguments.flag("progress", progress))
+        self._bar = ProgressBar(
+            progress if progress is None else _arguments.flag("progress", progress)
+        )
         self._ended = threading.Event()
 
     def __enter__(self) -> Self:
@@ -86,7 +86,7 @@ class Run:
     def quiet(self) -> "Run":
         """The same run without workers or a bar, for work inside a parallel task."""
         other = copy.copy(self)
-        other.n_jobs, other._bar = 1, _Bar(False)
+        other.n_jobs, other._bar = 1, ProgressBar(False)
         return other
 
     def check(self) -> None:
@@ -136,44 +136,3 @@ class Run:
             if not (isinstance(error, OutOfTime) and future.done()):
                 raise
         return future.result()
-
-
-class _Bar:
-    """One tqdm bar per call, drawn only once the call has proved slow."""
-
-    def __init__(self, progress: bool | None) -> None:
-        watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-        delay = 0.0 if progress else _BAR_DELAY if progress is None and watched else math.inf
-        self._due = time.monotonic() + delay
-        self._owner = threading.get_ident()
-        self._tqdm: Any = None
-        self._name, self._done = "Working", 0
-        self._total: int | None = None
-
-    def start(self, name: str, total: int | None) -> None:
-        self.close()
-        self._name, self._total, self._done = name, total, 0
-        self.advance(0)
-
-    def advance(self, steps: int) -> None:
-        self._done += steps
-        if time.monotonic() < self._due or threading.get_ident() != self._owner:
-            return
-        if self._tqdm is None:
-            # The text bar works in notebooks too, where tqdm.auto would ask for ipywidgets.
-            from tqdm import tqdm
-
-            self._tqdm = tqdm(
-                desc=self._name,
-                total=self._total,
-                initial=self._done,
-                leave=False,
-                miniters=0,
-                bar_format=None if self._total else "{desc}: {elapsed}",
-            )
-        self._tqdm.update(self._done - self._tqdm.n)
-
-    def close(self) -> None:
-        if self._tqdm is not None:
-            self._tqdm.close()
-            self._tqdm = None

@@ -16,8 +16,8 @@ SETUP = f"""
 import sys
 sys.path.insert(0, {str(Path(__file__).parent)!r})
 import pandas_outlier, tables
-from pandas_outlier._subspace import search
-search.RESTARTS = 0  # Straight to CP-SAT, the one that would swallow the signal.
+from pandas_outlier._subspace.search import schedule
+schedule.RESTARTS = 0  # Straight to CP-SAT, the one that would swallow the signal.
 found = tables.shifted().outliers.describe_subspace("bad")
 endless = {{"objective": "gap", "max_features": 10, "time_limit": None}}
 """

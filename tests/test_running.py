@@ -11,7 +11,7 @@ import pytest
 import tables
 from answers import METHODS
 
-from pandas_outlier import _run
+from pandas_outlier import _progress
 
 
 def all_answers(frame, **keywords):
@@ -84,12 +84,12 @@ def test_progress_bars(answer, capsys, monkeypatch):
 
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     assert shows_a_bar(progress=True)
-    monkeypatch.setattr(_run, "_BAR_DELAY", 0)
+    monkeypatch.setattr(_progress, "_BAR_DELAY", 0)
     assert not shows_a_bar()
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert shows_a_bar()
     assert not shows_a_bar(progress=False)
-    monkeypatch.setattr(_run, "_BAR_DELAY", 1e6)
+    monkeypatch.setattr(_progress, "_BAR_DELAY", 1e6)
     assert not shows_a_bar()
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pandas_outlier._clusters.model import Clusters
+from pandas_outlier._clusters.clustering import Clustering
 
 _MOST_INDICATORS = 30
 
@@ -38,10 +38,10 @@ class Design:
         return evidence
 
 
-def build_design(clusters: Clusters, rows: np.ndarray, with_deviations: bool) -> Design:
+def build_design(clustering: Clustering, rows: np.ndarray, with_deviations: bool) -> Design:
     terms, owner, is_indicator = [], [], []
-    for j in range(len(clusters.columns)):
-        for term, indicator in _terms(clusters, j, rows, with_deviations):
+    for j in range(len(clustering.columns)):
+        for term, indicator in _terms(clustering, j, rows, with_deviations):
             term = term - term.mean()
             spread = np.sqrt(np.einsum("i,i", term, term) / len(term))
             if spread > 1e-9:
@@ -52,14 +52,14 @@ def build_design(clusters: Clusters, rows: np.ndarray, with_deviations: bool) ->
         np.array(terms).reshape(len(terms), len(rows)),
         np.array(owner, dtype=int),
         np.array(is_indicator, dtype=bool),
-        len(clusters.columns),
+        len(clustering.columns),
     )
 
 
 def _terms(
-    clusters: Clusters, j: int, rows: np.ndarray, with_deviations: bool
+    clustering: Clustering, j: int, rows: np.ndarray, with_deviations: bool
 ) -> Iterator[tuple[np.ndarray, bool]]:
-    column = clusters.columns[j]
+    column = clustering.columns[j]
     values = column.values[rows]
     if column.is_category:
         levels, counts = np.unique(values, return_counts=True)
@@ -68,8 +68,7 @@ def _terms(
         if len(levels) > len(common):
             yield ~np.isin(values, common), True
         return
-    mean, sd = clusters.overall[j]
-    values, missing = (values - mean) / (sd or 1), np.isnan(values)
+    values, missing = clustering.scalings[j](values), np.isnan(values)
     if missing.all():
         return
     if missing.any():

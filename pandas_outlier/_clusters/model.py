@@ -1,15 +1,21 @@
-"""The clusters as first seen, and how far any row is from them."""
+"""The clusters' statistics, and how far any row is from them."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import mean_and_sd, median_and_mad, present
 from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DOUBLE_EPSILON
+from pandas_outlier._table.schema import Schema, schema_of
+
+Chosen = Sequence[Sequence[int]]  # For each cluster, its features as positions in the schema.
 
 
 class Deviation(NamedTuple):
@@ -21,103 +27,120 @@ class Deviation(NamedTuple):
 
     @property
     def normed(self) -> np.ndarray:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return np.where(self.difference == 0, 0.0, self.difference / self.spread)
 
 
-class Clusters:
-    def __init__(self, columns: Sequence[Column], codes: np.ndarray, count: int) -> None:
-        self.columns = tuple(columns)
-        self.codes = codes
-        self.members = group_rows(codes, count)
-        self.larger = np.flatnonzero([len(rows) > 1 for rows in self.members])
-        if not len(self.larger):
-            raise ValueError(
-                "No cluster has more than one row, so there is nothing to measure against. "
-                "Check cluster= and noise=."
-            )
-        # A row alone in its cluster would be at distance 0, so another cluster stands in.
-        self.stand_in = np.arange(count)
-        self.lone = np.setdiff1d(self.stand_in, self.larger)
-        if len(self.lone):
-            rows = np.concatenate([self.members[c] for c in self.lone])
-            self.stand_in[self.lone] = self.nearest(self.columns, rows, Run())
+class NumberStatistics(NamedTuple):
+    """One numeric column in one cluster."""
 
-    @cached_property
-    def overall(self) -> list[tuple[float, float]]:
-        """Each column's mean and standard deviation over the whole table."""
-        rows = None if self.codes.min() >= NOISE else self.codes >= NOISE
-        return [moments(column if rows is None else column.take(rows)) for column in self.columns]
+    center: float
+    spread: float
 
-    def standardized(self, rows: np.ndarray | slice) -> Iterator[np.ndarray]:
-        for column, (mean, sd) in zip(self.columns, self.overall, strict=True):
-            yield np.nan_to_num(column.values[rows] - mean, copy=False) / (sd or 1)
+    def deviation(self, values: np.ndarray) -> Deviation:
+        difference = values - self.center
+        if self.spread == 0:
+            difference[np.abs(difference) <= 2 * DOUBLE_EPSILON * abs(self.center)] = 0
+        return Deviation(difference, self.center, self.spread)
+
+
+class LevelStatistics(NamedTuple):
+    """One category in one cluster: the levels that it holds, in order, and their rows."""
+
+    codes: np.ndarray
+    counts: np.ndarray
+    known: int  # Levels in the whole table. Higher codes are new.
+    robust: bool = False
+
+    def deviation(self, values: np.ndarray) -> Deviation:
+        slot = np.searchsorted(self.codes, values).clip(max=len(self.codes) - 1)
+        count, rows = np.where(self.codes[slot] == values, self.counts[slot], 0), self.counts.sum()
+        if len(self.codes) > 1:
+            count[values >= self.known] = self.counts.min()  # A new level counts as the rarest.
+        share = count / rows
+        spread = np.sqrt(share * (1 - share) * rows / (rows - 1))
+        # An indicator's MAD is 0 unless the rows split exactly in half, so its spread stays.
+        center = (np.sign(share - 0.5) + 1) / 2 if self.robust else share
+        return Deviation(1 - center, center, spread)
+
+
+Statistics = NumberStatistics | LevelStatistics
+
+
+@dataclass(frozen=True, eq=False)
+class FittedClusters:
+    """It holds no rows. Statistics go by (cluster, column), for clusters of more than one row."""
+
+    schema: Schema
+    scalings: tuple[Scaling, ...]  # Of the whole table.
+    # A row alone in its cluster would be at distance 0, so another cluster stands in for it.
+    stand_in: np.ndarray
+    statistics: Mapping[tuple[int, int], Statistics]
+    robust_statistics: Mapping[tuple[int, int], Statistics]  # Of the chosen features only.
+
+    @property
+    def larger(self) -> list[int]:
+        return np.flatnonzero(self.stand_in == np.arange(len(self.stand_in))).tolist()
 
     def hosts(self, columns: Sequence[Column], codes: np.ndarray, run: Run) -> np.ndarray:
         """The cluster that each row is measured against. Rows left out keep their code."""
         hosts = np.where(codes >= 0, self.stand_in.astype(codes.dtype)[codes.clip(0)], codes)
         noise = np.flatnonzero(codes == NOISE)
         if len(noise):
-            hosts[noise] = self.nearest(columns, noise, run)
+            hosts[noise] = self.nearest([column.values[noise] for column in columns], run)
         return hosts
 
-    def nearest(self, columns: Sequence[Column], rows: np.ndarray, run: Run) -> np.ndarray:
+    def nearest(self, values: Sequence[np.ndarray], run: Run) -> np.ndarray:
         """By the whole table's scale: by its own, a diffuse cluster would be near to everything."""
-        values = [column.values[rows] for column in columns]
-        nearest, least = np.full(len(rows), self.larger[0]), np.full(len(rows), np.inf)
-        for cluster in self.larger.tolist():
-            total = np.zeros(len(rows))
-            for j, (mean, sd) in enumerate(self.overall):
+        rows = len(values[0])
+        nearest, least = np.full(rows, self.larger[0]), np.full(rows, np.inf)
+        for cluster in self.larger:
+            total = np.zeros(rows)
+            for j, scaling in enumerate(self.scalings):
                 run.check()
-                deviation = self.deviation(cluster, j, values[j])
-                if self.columns[j].is_category:
-                    total += deviation.difference
-                elif sd > 0:
-                    unknown = np.isnan(deviation.center).all()
-                    difference = values[j] - mean if unknown else deviation.difference
-                    total += np.nan_to_num(difference / sd) ** 2
+                statistics = self.statistics[cluster, j]
+                if isinstance(statistics, LevelStatistics):
+                    total += statistics.deviation(values[j]).difference
+                    continue
+                if not np.isnan(statistics.center):
+                    scaling = replace(scaling, center=statistics.center)
+                total += np.nan_to_num(scaling(values[j])) ** 2
             nearest[total < least] = cluster
             least = np.minimum(least, total)
         return nearest
 
-    def deviation(
-        self, cluster: int, j: int, values: np.ndarray, robust: bool = False
-    ) -> Deviation:
-        column = self.columns[j]
-        own = column.values[self.members[cluster]]
-        if column.is_category:
-            return _indicator_deviation(own, values, len(column.field.levels), robust)
-        center, spread = (median_and_mad if robust else mean_and_sd)(present(own), 1)
-        difference = values - center
-        if spread == 0:
-            difference[np.abs(difference) <= 2 * np.finfo(float).eps * abs(center)] = 0
-        return Deviation(difference, center, spread)
+
+def fit_clusters(clustering: Clustering, run: Run) -> FittedClusters:
+    statistics = {}
+    for cluster in clustering.larger.tolist():
+        for j, column in enumerate(clustering.columns):
+            run.check()
+            own = column.take(clustering.members[cluster])
+            statistics[cluster, j] = _statistics(own, robust=False)
+    stand_in, lone = np.arange(len(clustering.members)), clustering.lone
+    stand_in[lone] = clustering.larger[0]  # For now: it marks them as not larger.
+    schema = schema_of(clustering.columns)
+    fitted = FittedClusters(schema, clustering.scalings, stand_in, statistics, {})
+    if len(lone):
+        rows = np.concatenate([clustering.members[cluster] for cluster in lone])
+        stand_in[lone] = fitted.nearest([column.values[rows] for column in clustering.columns], run)
+    return fitted
 
 
-def moments(column: Column, ddof: int = 0) -> tuple[float, float]:
-    """Mean and standard deviation. A category's variance is the sum of its indicators'."""
-    if not column.is_category:
-        return mean_and_sd(present(column.values), ddof)
-    rows = len(column.values)
-    impurity = 1 - np.square(np.bincount(column.values) / rows).sum()
-    return 0.0, float(np.sqrt(impurity * rows / (rows - ddof)))
+def with_robust_statistics(
+    fitted: FittedClusters, clustering: Clustering, chosen: Chosen
+) -> FittedClusters:
+    """Medians are slow, so they are taken only once the features are chosen."""
+    needed = {(int(fitted.stand_in[c]), j) for c, features in enumerate(chosen) for j in features}
+    robust = {
+        (cluster, j): _statistics(clustering.columns[j].take(clustering.members[cluster]), True)
+        for cluster, j in sorted(needed)
+    }
+    return replace(fitted, robust_statistics=robust)
 
 
-def group_rows(codes: np.ndarray, count: int) -> list[np.ndarray]:
-    """The rows that hold each code from 0 to `count` - 1."""
-    order = np.argsort(codes, kind="stable")
-    edges = np.searchsorted(codes[order], np.arange(count + 1, dtype=codes.dtype))
-    return [order[edges[c] : edges[c + 1]] for c in range(count)]
-
-
-def _indicator_deviation(own: np.ndarray, codes: np.ndarray, known: int, robust: bool) -> Deviation:
-    seen, counts = np.unique(own, return_counts=True)
-    slot = np.searchsorted(seen, codes).clip(max=len(seen) - 1)
-    count = np.where(seen[slot] == codes, counts[slot], 0)
-    if len(seen) > 1:
-        count[codes >= known] = counts.min()  # A level never seen before counts as the rarest.
-    share = count / len(own)
-    spread = np.sqrt(share * (1 - share) * len(own) / (len(own) - 1))
-    # An indicator's MAD is 0 unless the rows split exactly in half, so its spread stays as it is.
-    center = (np.sign(share - 0.5) + 1) / 2 if robust else share
-    return Deviation(1 - center, center, spread)
+def _statistics(own: Column, robust: bool) -> Statistics:
+    if own.is_category:
+        codes, counts = np.unique(own.values, return_counts=True)
+        return LevelStatistics(codes, counts, len(own.field.levels), robust)
+    return NumberStatistics(*(median_and_mad if robust else mean_and_sd)(present(own.values), 1))

@@ -1,55 +1,71 @@
 """The note's measures of how suspicious a row is."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from pandas_outlier._clusters.model import Clusters, group_rows
+from pandas_outlier._clusters.model import FittedClusters, LevelStatistics
+from pandas_outlier._options.clusters import ScoreMethod
 from pandas_outlier._run import Run
+from pandas_outlier._table.column import Column, group_rows
 
-METHODS = ("distance", "mahalanobis", "percentile")
 
+def score_rows(
+    fitted: FittedClusters,
+    columns: Sequence[Column],
+    codes: np.ndarray,
+    method: ScoreMethod,
+    run: Run,
+) -> tuple[np.ndarray, list[Hashable]]:
+    """The scores, and the columns on which some row is infinitely far off.
 
-def score_rows(clusters: Clusters, method: str, run: Run) -> tuple[np.ndarray, list[Hashable]]:
-    """The scores, and the columns on which some row is infinitely far off."""
-    hosts = clusters.hosts(clusters.columns, clusters.codes, run)
-    groups = group_rows(hosts, len(clusters.members))
-    scores = np.full(len(hosts), np.nan)
+    "mahalanobis" and "percentile" learn from the members among these rows.
+    """
+    groups = group_rows(fitted.hosts(columns, codes, run), len(fitted.stand_in))
+    scores = np.full(len(codes), np.nan)
     infinite: set[int] = set()
-    run.stage("Scoring clusters", len(clusters.larger))
-    tasks = ((clusters, c, groups[c], method, run) for c in clusters.larger)
-    for cluster, found in zip(clusters.larger, run.map(_score_cluster, tasks), strict=True):
+    run.stage("Scoring clusters", len(fitted.larger))
+    tasks = (
+        (fitted, c, [column.values[groups[c]] for column in columns], codes[groups[c]], method, run)
+        for c in fitted.larger
+    )
+    for cluster, found in zip(fitted.larger, run.map(_score_cluster, tasks), strict=True):
         scores[groups[cluster]] = found[0]
         infinite |= found[1]
         run.advance()
-    return scores, [clusters.columns[j].label for j in sorted(infinite)]
+    return scores, [columns[j].label for j in sorted(infinite)]
 
 
 def _score_cluster(
-    clusters: Clusters, cluster: int, rows: np.ndarray, method: str, run: Run
+    fitted: FittedClusters,
+    cluster: int,
+    values: Sequence[np.ndarray],
+    codes: np.ndarray,
+    method: ScoreMethod,
+    run: Run,
 ) -> tuple[np.ndarray, set[int]]:
-    is_member = clusters.codes[rows] == cluster
-    squares, measured = np.zeros((2, len(rows)))
+    is_member = codes == cluster
+    squares, measured = np.zeros((2, len(codes)))
     correlated, infinite = [], set()
-    for j, column in enumerate(clusters.columns):
+    for j, cells in enumerate(values):
         run.check()
-        deviation = clusters.deviation(cluster, j, column.values[rows])
-        normed = deviation.normed
-        if column.is_category:
-            # So that, like a number, it adds 1 to the average member's square, whatever its levels.
-            normed /= np.sqrt(max(1, len(np.unique(column.values[rows[is_member]])) - 1))
+        statistics = fitted.statistics[cluster, j]
+        normed = statistics.deviation(cells).normed
         known = ~np.isnan(normed)
         if np.isinf(normed).any():
             infinite.add(j)
         measured += known
-        if method == "mahalanobis" and not column.is_category and deviation.spread > 0:
+        if isinstance(statistics, LevelStatistics):
+            # So that, like a number, it adds 1 to the average member's square, whatever its levels.
+            squares += normed**2 / max(1, len(statistics.codes) - 1)
+        elif method == "mahalanobis" and statistics.spread > 0:
             correlated.append(normed)
         else:
             squares += np.where(known, normed, 0) ** 2
     if correlated:
         squares += run.wait_for(lambda: _mahalanobis(np.array(correlated).T, is_member, run))
     # A row with missing cells is scaled up to the full width, so that gaps do not hide it.
-    distance = np.sqrt(squares * len(clusters.columns) / np.where(measured, measured, np.nan))
+    distance = np.sqrt(squares * len(values) / np.where(measured, measured, np.nan))
     if method != "percentile":
         return distance, infinite
     nearer = np.searchsorted(np.sort(distance[is_member]), distance * (1 - 1e-12))

@@ -10,9 +10,9 @@ from itertools import combinations
 
 import numpy as np
 
-from pandas_outlier._explain.isolation import Geometry
+from pandas_outlier._explain.isolation import Isolation
+from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.space import Columns
 
 _PARTNERS = 4
 _SMALL_COMPONENT = 8
@@ -21,7 +21,7 @@ _MOST_INTERACTIONS = 60
 
 
 def candidate_families(
-    geometry: Geometry, max_features: int, run: Run
+    geometry: Isolation, max_features: int, run: Run
 ) -> Iterator[tuple[list[Columns], float]]:
     """Families of subspaces, each with the log of how many it was picked from."""
     width = len(geometry.space.values)
@@ -43,7 +43,7 @@ def candidate_families(
             yield _extreme_sets(geometry, size)[: affordable // 3], math.log(everything)
 
 
-def _binned(geometry: Geometry) -> np.ndarray:
+def _binned(geometry: Isolation) -> np.ndarray:
     """(columns, sampled normal rows) of small codes: quantile bins, or the commonest levels."""
     space = geometry.space
     wide = len(space.values) > 500
@@ -116,7 +116,7 @@ def _subsets(columns: list[int], max_features: int) -> set[Columns]:
     return {subset for size in sizes for subset in combinations(sorted(columns), size)}
 
 
-def _interactions(geometry: Geometry, max_features: int, run: Run) -> list[Columns]:
+def _interactions(geometry: Isolation, max_features: int, run: Run) -> list[Columns]:
     """Sets whose signs multiply to one side too often, though no pair need show it (parity)."""
     space, rows = geometry.space, geometry.probes
     values = space.values[:, rows]
@@ -144,7 +144,7 @@ def _interactions(geometry: Geometry, max_features: int, run: Run) -> list[Colum
     return [columns for _, columns in sorted(found)[:_MOST_INTERACTIONS]]
 
 
-def _extreme_sets(geometry: Geometry, size: int) -> list[Columns]:
+def _extreme_sets(geometry: Isolation, size: int) -> list[Columns]:
     """Each outlier's most extreme columns, the commonest sets first."""
     extremity = np.abs(geometry.space.values[:, geometry.outliers].T).round(9)
     extremity[:, geometry.space.is_category] = 0

@@ -1,14 +1,15 @@
 """How isolated rows are from the normal rows, and how surprising that is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._geometry.neighbors import Neighbors
+from pandas_outlier._geometry.scaling import fit_tamed_scaling
+from pandas_outlier._geometry.space import Columns, Geometry, Space, smallest
 from pandas_outlier._run import Run
-from pandas_outlier._statistics import MAD_TO_SD, content_order, present, spaced_sample
-from pandas_outlier._subspace.neighbors import Neighbors
-from pandas_outlier._subspace.space import Columns, Space, fit_scaling, smallest
+from pandas_outlier._statistics import content_order, spaced_sample
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels
 
@@ -30,14 +31,14 @@ class Judgement(NamedTuple):
     normal_surprise: np.ndarray  # Of the probes: normal rows judged as if they were outliers.
 
 
-class Geometry:
+class Isolation:
     """Rows are a sample of the normal rows, the other normal rows, and then the outliers."""
 
     def __init__(self, columns: Sequence[Column], labels: Labels, seed: int, run: Run) -> None:
         scalings = []
         for column in columns:
             run.check()
-            scalings.append(_tamed_scaling(column, labels))
+            scalings.append(fit_tamed_scaling(column, labels.normal, labels.known))
         normal = np.flatnonzero(labels.normal)
         scaled = (
             np.nan_to_num(s(c.values[normal])) for s, c in zip(scalings, columns, strict=True)
@@ -49,8 +50,7 @@ class Geometry:
         self.sampled, self.normal_count = len(sample), len(normal)
         self.probes = spaced_sample(np.arange(len(sample)), _PROBES, seed)
         self.outliers = np.arange(len(normal), len(self.rows))
-        tolerances = [0.0] * len(columns)
-        self.space = Space(columns, scalings, tolerances, self.rows, "l2", run, mismatch=_MISMATCH)
+        self.space = Space(Geometry(tuple(scalings), "l2", _MISMATCH), columns, self.rows, run)
 
     def judge(self, columns: Columns, run: Run, on_all_rows: bool = False) -> Judgement:
         reference = self.normal_count if on_all_rows else self.sampled
@@ -126,17 +126,3 @@ def _surprise(isolation: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np
         return np.log((len(ranked) + 1) / (as_isolated + 1)) + tail * np.log1p(excess / spread)
 
     return surprise(isolation, 0), surprise(normal, 1)
-
-
-def _tamed_scaling(column: Column, labels: Labels) -> Callable[[np.ndarray], np.ndarray]:
-    """Standardize, with long tails drawn in, so that a few huge values do not flatten the rest."""
-    standard = fit_scaling(column, labels.normal, labels.known, "standard")
-    if column.is_category:
-        return standard
-    normal = standard(present(column.values[labels.normal]))
-    deviations = np.abs(normal[np.abs(normal) > standard.tolerance])
-    if not len(deviations):
-        return standard
-    knee = 3 * MAD_TO_SD * np.median(deviations)
-    unit = np.arcsinh(normal / knee).std() or 1.0
-    return lambda values: np.arcsinh(standard(values) / knee) / unit

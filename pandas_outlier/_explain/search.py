@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._explain.candidates import candidate_families
-from pandas_outlier._explain.isolation import Geometry, Judgement
+from pandas_outlier._explain.isolation import Isolation, Judgement
+from pandas_outlier._geometry.identical import count_identical
+from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.space import Columns
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.twins import find_twins
@@ -39,7 +40,7 @@ def explain_rows(
     """A finding for each outlier, in the frame's order."""
     copies = {j for twins in find_twins(columns, np.flatnonzero(labels.known)) for j in twins[1:]}
     kept = [j for j in range(len(columns)) if j not in copies]
-    geometry = Geometry([columns[j] for j in kept], labels, seed, run)
+    geometry = Isolation([columns[j] for j in kept], labels, seed, run)
     best, evidence, threshold = _most_surprising(geometry, max_features, run)
     run.stage("Checking reasons", len(best))
 
@@ -67,7 +68,9 @@ def explain_rows(
                 return without_passengers(row, tuple(c for c in subspace if c != j))
         return subspace
 
-    rare, findings = _rarities(geometry), []
+    outliers, normal = np.flatnonzero(labels.outlier), np.flatnonzero(labels.normal)
+    copies_of_each = count_identical(columns, outliers, normal)
+    rare, findings = _rarities(geometry, copies_of_each), []
     for row, subspace in enumerate(best):
         finding = _NOTHING
         if evidence[row] > threshold:
@@ -88,7 +91,7 @@ def explain_rows(
 
 
 def _most_surprising(
-    geometry: Geometry, max_features: int, run: Run
+    geometry: Isolation, max_features: int, run: Run
 ) -> tuple[list[Columns], np.ndarray, float]:
     """Each outlier's best subspace and evidence, and the evidence that ordinary rows reach.
 
@@ -116,13 +119,13 @@ def _most_surprising(
 
 
 def _judge_batch(
-    geometry: Geometry, batch: list[Columns], run: Run
+    geometry: Isolation, batch: list[Columns], run: Run
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     judgements = (geometry.judge(subspace, run) for subspace in batch)
     return [(judgement.surprise, judgement.normal_surprise) for judgement in judgements]
 
 
-def _rarities(geometry: Geometry) -> list[Finding]:
+def _rarities(geometry: Isolation, copies: np.ndarray) -> list[Finding]:
     """For each outlier, its rarest category or missing value, if that is rare enough to count."""
     space, found = geometry.space, [_NOTHING] * len(geometry.outliers)
     columns = sorted({*np.flatnonzero(space.is_category).tolist(), *space.missing})
@@ -130,16 +133,6 @@ def _rarities(geometry: Geometry) -> list[Finding]:
         judgement = geometry.judge_rarity(j)
         for row in np.flatnonzero(judgement.surprise > math.log(len(columns) / _FALSE_RARITIES)):
             strength = float(judgement.strength[row])
-            if strength > found[row].strength and not _has_many_copies(geometry, int(row), j):
+            if strength > found[row].strength and copies[row] < _MANY_COPIES:
                 found[row] = Finding((j,), strength)
     return found
-
-
-def _has_many_copies(geometry: Geometry, row: int, first: int) -> bool:
-    space, outlier = geometry.space, geometry.outliers[row : row + 1]
-    same = np.flatnonzero(space.term(first, outlier, slice(geometry.normal_count)) == 0)
-    for j in range(len(space.values)):
-        if len(same) < _MANY_COPIES:
-            return False
-        same = same[space.term(j, outlier, same) == 0]
-    return len(same) >= _MANY_COPIES

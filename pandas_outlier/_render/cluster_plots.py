@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pandas_outlier._render.canvas import LITERAL, apply_theme, name, new_figure
-from pandas_outlier._render.report import RowProfile, SelectionPicture
+from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.theme import Theme
 
 if TYPE_CHECKING:

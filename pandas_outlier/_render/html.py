@@ -10,7 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pandas_outlier._render.report import RowProfile, SelectionPicture
+from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.summary import Summary
 from pandas_outlier._render.theme import DARK, LIGHT, Theme
 from pandas_outlier._render.values import show_label

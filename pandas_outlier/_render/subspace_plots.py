@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._render.canvas import LITERAL, apply_theme, name, new_figure
-from pandas_outlier._render.report import SubspacePicture
+from pandas_outlier._render.facts import SubspacePicture
 from pandas_outlier._render.theme import Theme
 from pandas_outlier._render.values import as_pandas
 from pandas_outlier._statistics import mean_and_sd, present
@@ -142,7 +143,9 @@ def _positions(
         axis.set_label_text(label, **LITERAL)
         return slots + rng.uniform(-0.25, 0.25, len(slots))
     if column.kind == "date":
-        values = dates.date2num(as_pandas(column.field, values).tz_localize(None).to_numpy())
+        values = dates.date2num(
+            pd.DatetimeIndex(as_pandas(column.field, values)).tz_localize(None).to_numpy()
+        )
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))

@@ -12,24 +12,29 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier import _arguments
+from pandas_outlier._options.shared import Effort, RandomState
 from pandas_outlier._render import html
+from pandas_outlier._render.facts import SubspacePicture
 from pandas_outlier._render.plain import plain_values
-from pandas_outlier._render.report import SubspacePicture
 from pandas_outlier._render.summary import Summary, as_text, summarize
-from pandas_outlier._results import facts
-from pandas_outlier._results.questions import Asked
+from pandas_outlier._results import description_facts as facts
+from pandas_outlier._results.matching import match_subspaces
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.counting import Counter, would_be_explained
-from pandas_outlier._subspace.describe import Answer, describe
-from pandas_outlier._subspace.significance import permutation_test
+from pandas_outlier._subspace.describe import describe
+from pandas_outlier._subspace.description import Description, Status
+from pandas_outlier._subspace.diagnostics.counting import Counter
+from pandas_outlier._subspace.diagnostics.significance import permutation_test
+from pandas_outlier._subspace.model import FittedSubspaces, fit_subspaces
+from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.labels import Labels, check_labels
 from pandas_outlier._table.rows import find_rows
-from pandas_outlier._table.schema import read_new_rows, schema_of
+from pandas_outlier._table.table import Table
 from pandas_outlier._warnings import quoted, warn
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Counting more pairs of rows than this takes minutes.
 _MOST_PAIRS_COUNTED = 3e9
 
 
@@ -70,78 +75,86 @@ class SubspaceDescription:
     It keeps its own copy of the columns, so later changes to the frame do not affect it.
     """
 
-    _asked: Asked
-    _answer: Answer
+    _description: Description
+    _fitted: FittedSubspaces | None  # All that `match` needs.
+    # The rows are for what looks at them again: the views, `refine` and `significance`.
+    _problem: Problem
+    _table: Table
+    _settings: dict[str, Any]
+    _effort: Effort
     _runtime: float
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         """One of "optimal" and "infeasible", which are proved, "feasible" and "unknown"."""
-        return self._answer.status
+        return self._description.status
 
     @property
     def objective(self) -> str:
         """The objective that was solved: "gap", "size" or "coverage"."""
-        return self._answer.objective
+        return self._description.objective.name
 
     @property
     def bound(self) -> int | None:
         """The best proved bound on the objective; None if the problem is infeasible."""
-        return self._answer.bound
+        return self._description.bound
 
     @property
     def subspaces(self) -> tuple[Subspace, ...]:
         """The one that explains most comes first. Empty without a description."""
-        table, index = self._asked.table, self._asked.index
+        outliers = self._table.index[self._problem.outlier_rows]
         return tuple(
-            Subspace(table.labels(r.columns), r.radius, r.margin, index[r.outliers])
-            for r in self._answer.regions
+            Subspace(self._table.labels(s.columns), s.radius, s.margin, outliers[s.explains])
+            for s in self._description.subspaces
         )
 
     @property
     def features(self) -> list[Hashable]:
         """The columns of all the subspaces, in the frame's order."""
-        return self._asked.table.labels({j for r in self._answer.regions for j in r.columns})
+        return self._table.labels(self._description.features)
 
     @property
     def k_normal(self) -> int | None:
         """Every uncontested normal row counts at least this many rows, itself included."""
-        return self._answer.k_normal
+        solution = self._description.solution
+        return None if solution is None else solution.k_normal
 
     @property
     def k_outlier(self) -> int | None:
         """Every explained outlier counts fewer rows than this, itself included."""
-        return self._answer.k_outlier
+        solution = self._description.solution
+        return None if solution is None else solution.k_outlier
 
     @property
     def gap(self) -> int | None:
         """`k_normal` minus `k_outlier`."""
-        return None if self._answer.quality is None else self._answer.quality.gap
+        solution = self._description.solution
+        return None if solution is None else solution.quality.gap
 
     @property
     def explained(self) -> pd.Index:
         """The outliers that some subspace explains."""
-        return self._asked.index[self._answer.explained]
+        return self._table.index[self._description.explained]
 
     @property
     def unexplained(self) -> pd.Index:
         """The other outliers."""
-        outliers = np.flatnonzero(self._asked.question.labels.outlier)
-        return self._asked.index[np.setdiff1d(outliers, self._answer.explained)]
+        return self._table.index[
+            np.setdiff1d(self._problem.outlier_rows, self._description.explained)
+        ]
 
     @property
     def contested(self) -> pd.Index:
         """Normal rows that are sparse, most doubtful first."""
-        return self._asked.index[self._answer.contested]
+        return self._table.index[self._description.contested]
 
     @property
     def settings(self) -> dict[str, Any]:
         """Every option as used, with defaults resolved."""
-        question = self._asked.question
-        return copy.deepcopy(self._asked.given) | {
+        return copy.deepcopy(self._settings) | {
             "objective": self.objective,
-            "max_contested": question.options.budget(self.objective, question.normal_count),
-            "neighbors": question.options.counted,
+            "max_contested": self._problem.budget(self._description.objective),
+            "neighbors": self._problem.who_counts,
         }
 
     @property
@@ -157,17 +170,33 @@ class SubspaceDescription:
         max_count : int or math.inf, optional
             Stop counting there, which is quick. By default counts are exact, unless that means
             billions of pairs of rows: then they stop at `k_max`, with a warning.
+
+        Returns
+        -------
+        DataFrame
+            `role` is "normal", "contested", "explained" or "unexplained".
+
+        Raises
+        ------
+        ValueError
+            If `max_count` is not from 1 to 10,000, or infinite.
         """
-        asked, answer = self._asked, self._answer
+        problem, description = self._problem, self._description
         if max_count not in (None, math.inf):
             _arguments.whole("max_count", max_count, 1, 10_000)
-        known = asked.question.labels.known
-        rows, codes = np.flatnonzero(known), facts.role_codes(asked, answer, answer.explained)
+        known = problem.labels.known
+        rows, codes = (
+            np.flatnonzero(known),
+            facts.role_codes(problem, description, description.explained),
+        )
         result = pd.DataFrame({"role": pd.Series(facts.ROLES).array.take(codes, allow_fill=True)})
         exact = max_count in (None, math.inf)
-        most = asked.question.options.k_max if exact else int(max_count or 0)
-        with Run(None, asked.given["n_jobs"], asked.given["progress"]) as run:
-            counters = [Counter(asked.question, region, most, run) for region in answer.regions]
+        most = problem.options.k_max if exact else int(max_count or 0)
+        with self._effort.start_unlimited() as run:
+            counters = [
+                Counter(problem, description.geometry, subspace, most, run)
+                for subspace in description.subspaces
+            ]
             if max_count is None and any(
                 c.exact_work(rows) > _MOST_PAIRS_COUNTED for c in counters
             ):
@@ -181,7 +210,7 @@ class SubspaceDescription:
                 counts[rows] = counter.exact(rows) if exact else counter.capped(rows)
                 masked = pd.arrays.IntegerArray(counts, ~known)
                 result[f"neighbors_{number}"] = counts if known.all() else masked
-        return result.set_axis(asked.index.copy())
+        return result.set_axis(self._table.index.copy())
 
     def to_dict(self) -> dict[str, Any]:
         """The members as plain values, which `json.dumps(..., allow_nan=False)` takes."""
@@ -204,7 +233,15 @@ class SubspaceDescription:
 
         Returns
         -------
-        `ax`, or without it a new array of Axes with a row per subspace and two columns.
+        matplotlib Axes, or an array of them
+            `ax`, or without it a new array with a row per subspace and two columns.
+
+        Raises
+        ------
+        ImportError
+            Without matplotlib.
+        ValueError
+            If there is no description, or `ax` holds the wrong number of Axes.
         """
         from pandas_outlier._render.subspace_plots import plot_description
 
@@ -212,7 +249,17 @@ class SubspaceDescription:
         return plot_description(self._pictures, ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page, also written to `path` if there is one."""
+        """One self-contained page.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Also write the page there.
+
+        Returns
+        -------
+        str
+        """
         return html.page("Why these rows are outliers", self._repr_html_(), path)
 
     def match(self, other: pd.DataFrame) -> pd.Series:
@@ -220,30 +267,26 @@ class SubspaceDescription:
 
         Any row that is sparse in a subspace matches, in whatever direction it lies. So about
         the contested share of healthy rows match too.
+
+        Parameters
+        ----------
+        other : DataFrame
+            Rows with the description's features and context, in any order and dtype.
+
+        Returns
+        -------
+        Series of bool
+
+        Raises
+        ------
+        KeyError
+            If `other` lacks a column.
+        ValueError
+            If there is no description, or a column is of another kind than it was.
         """
         self._require_description("match")
-        question, answer = self._asked.question, self._answer
-        assert answer.k_outlier is not None
-        used = sorted({j for region in answer.regions for j in region.columns})
-        columns = read_new_rows(
-            other, schema_of([*(question.columns[j] for j in used), *question.context])
-        )
-        unmeasured = [
-            c.label for c in columns[: len(used)] if not c.is_category and c.missing.any()
-        ]
-        if unmeasured:
-            warn(
-                f"The new rows have missing values in {quoted(unmeasured)}. They sit at the normal "
-                "rows' median, a further 1 away, so such rows may go unmatched whatever the truth."
-            )
-        matches = np.zeros(0, dtype=bool)
-        if len(other):
-            features, context = dict(zip(used, columns, strict=False)), columns[len(used) :]
-            with Run(None, self._asked.given["n_jobs"], self._asked.given["progress"]) as run:
-                matches = would_be_explained(
-                    question, answer.regions, answer.k_outlier, features, context, run
-                )
-        return pd.Series(matches, index=other.index.copy(), name="match")
+        assert self._fitted is not None
+        return match_subspaces(self._fitted, other, self._effort)
 
     def refine(self, outliers: Any = (), normal: Any = ()) -> "SubspaceDescription":
         """Solve again with an expert's verdicts. Verdicts from earlier rounds stay in force.
@@ -254,31 +297,44 @@ class SubspaceDescription:
             Rows that are outliers after all.
         normal : index labels, or a boolean mask
             Rows that are certainly normal, and so may not be contested.
+
+        Returns
+        -------
+        SubspaceDescription
+            A new one, with the same settings.
+
+        Raises
+        ------
+        KeyError
+            If no row has a label.
+        ValueError
+            If a row is in both lists, or a label is ambiguous.
         """
-        asked, question, given = self._asked, self._asked.question, self._asked.given
-        if not asked.table.complete:
+        problem, index, contested = self._problem, self._table.index, self._description.contested
+        if not self._table.complete:
             raise ValueError(
                 "time_limit ran out before the frame was read. Raise it, and ask again."
             )
-        with Run(given["time_limit"], given["n_jobs"], given["progress"]) as run:
-            guilty, cleared = np.zeros((2, len(asked.index)), dtype=bool)
-            guilty[find_rows(asked.index, "outliers", outliers, self._answer.contested)] = True
-            cleared[find_rows(asked.index, "normal", normal, self._answer.contested)] = True
+        with self._effort.start() as run:
+            guilty, cleared = np.zeros((2, len(index)), dtype=bool)
+            guilty[find_rows(index, "outliers", outliers, contested)] = True
+            cleared[find_rows(index, "normal", normal, contested)] = True
             if (both := guilty & cleared).any():
-                raise ValueError(f"outliers and normal both name {quoted(asked.index[both])}.")
-            old = question.labels
+                raise ValueError(f"outliers and normal both name {quoted(index[both])}.")
+            old = problem.labels
             labels = Labels((old.outlier | guilty) & ~cleared, (old.normal | cleared) & ~guilty)
             check_labels(labels, "these verdicts")
-            protected = (question.protected | cleared) & ~guilty
-            question = replace(question, labels=labels, protected=protected)
-            return solve(replace(asked, question=question), run)
+            problem = replace(
+                problem, labels=labels, protected=(problem.protected | cleared) & ~guilty
+            )
+            return solve(problem, self._table, self._settings, self._effort, run)
 
     def significance(
         self,
         n_permutations: int = 99,
         *,
         time_limit: float | None = 60,
-        random_state: int | None = 0,
+        random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> float:
@@ -287,14 +343,32 @@ class SubspaceDescription:
         The real labels and each shuffle get the same search and an equal share of `time_limit`.
         They are compared by the objective and its tie-breaks, and a tie counts as good. The
         smallest possible value is 1 / (n_permutations + 1). Without a description it is 1.
+
+        Parameters
+        ----------
+        n_permutations : int, default 99
+            How many times the labels are shuffled.
+        time_limit : float or None, default 60
+            Seconds for all the searches together.
+        random_state, n_jobs, progress
+            As in `df.outliers.describe_subspace`.
+
+        Returns
+        -------
+        float
+
+        Raises
+        ------
+        ValueError
+            If an argument is out of range.
         """
         permutations = _arguments.whole("n_permutations", n_permutations, 1)
         seed = _arguments.seed(random_state)
         with Run(time_limit, n_jobs, progress) as run:
-            if not self._answer.regions:
+            if not self._description.subspaces:
                 return 1.0
-            p_value, (rank, key) = permutation_test(self._asked.question, permutations, seed, run)
-        if (rank, key[:1]) < (self._answer.merit[0], self._answer.merit[1][:1]):
+            p_value, (rank, key) = permutation_test(self._problem, permutations, seed, run)
+        if (rank, key[:1]) < (self._description.merit[0], self._description.merit[1][:1]):
             warn(
                 "With its share of time_limit the search did not find this description again, so "
                 "the p-value is that of a weaker one. Raise time_limit or lower n_permutations."
@@ -306,14 +380,14 @@ class SubspaceDescription:
 
     def _repr_html_(self) -> str:
         pictures = []
-        if self._answer.regions and html.can_draw():
+        if self._description.subspaces and html.can_draw():
             from pandas_outlier._render.subspace_plots import description_figure
 
             pictures = html.themed_pictures(lambda theme: description_figure(self._pictures, theme))
         return html.description(self._summary, pictures, self.settings)
 
     def _require_description(self, action: str) -> None:
-        if not self._answer.regions:
+        if not self._description.subspaces:
             raise ValueError(
                 f"There is no description to {action}: the status is {self.status!r}. "
                 "summary() says why, and what to try."
@@ -321,16 +395,18 @@ class SubspaceDescription:
 
     @cached_property
     def _summary(self) -> Summary:
-        with Run(None, self._asked.given["n_jobs"]) as run:
-            return summarize(facts.gather_report(self._asked, self._answer, self.settings, run))
+        with Run(None, self._effort.n_jobs) as run:
+            return summarize(facts.gather_facts(self._problem, self._description, self._table, run))
 
     @cached_property
     def _pictures(self) -> list[SubspacePicture]:
-        asked, answer = self._asked, self._answer
-        with Run(None, asked.given["n_jobs"]) as run:
-            return [facts.gather_picture(asked, answer, region, run) for region in answer.regions]
+        with Run(None, self._effort.n_jobs) as run:
+            return facts.gather_pictures(self._problem, self._description, self._table, run)
 
 
-def solve(asked: Asked, run: Run) -> SubspaceDescription:
-    answer = describe(asked.question, run)
-    return SubspaceDescription(asked, answer, run.elapsed)
+def solve(
+    problem: Problem, table: Table, settings: dict[str, Any], effort: Effort, run: Run
+) -> SubspaceDescription:
+    description = describe(problem, run)
+    fitted = fit_subspaces(problem, description)
+    return SubspaceDescription(description, fitted, problem, table, settings, effort, run.elapsed)

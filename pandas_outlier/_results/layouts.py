@@ -11,8 +11,6 @@ from pandas_outlier._render.values import as_pandas
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
-LAYOUTS = ("pairs", "wide", "long")
-
 
 @dataclass(frozen=True)
 class Measurements:
@@ -76,9 +74,8 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
         value[lines] = cells + float(column.field.offset)
         center[lines] += float(column.field.offset)
         if column.kind != "number":
-            level[lines] = np.where(
-                np.isnan(cells), None, as_pandas(column.field, cells).astype(str)
-            )
+            level[lines] = as_pandas(column.field, cells).astype(str)
+            level[lines[np.isnan(cells)]] = None
     data = {
         "cluster": pd.Series(cluster.field.level_texts).array.take(cluster.values[rows]),
         "outlier": scores[rows],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._subspace.space import Columns
+from pandas_outlier._geometry.space import Columns
 
 
 class Family(NamedTuple):

@@ -1,43 +1,45 @@
 """The paper's mode without an objective: every subspace that explains all the outliers."""
 
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.cover import Covering
-from pandas_outlier._subspace.describe import check_small
-from pandas_outlier._subspace.problem import Problem, Question, build_catalog
+from pandas_outlier._subspace.attempt import Attempt
+from pandas_outlier._subspace.describe import check_size_for_solver
+from pandas_outlier._subspace.objectives import GAP
+from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.quality import MustExplain
-from pandas_outlier._subspace.screen import Clues
+from pandas_outlier._subspace.search.bars import MustExplain
+from pandas_outlier._subspace.search.screen import Clues
+from pandas_outlier._subspace.search.sweep import sweep
 from pandas_outlier._subspace.solution import Solution, solve_alone
-from pandas_outlier._subspace.sweep import sweep
+from pandas_outlier._subspace.solvers.cover import Covering, load_solver
 
 
-def list_subspaces(question: Question, run: Run) -> tuple[list[Solution], int | None]:
-    """The descriptions, best first, and the size of subspace at which time ran out, if it did."""
+def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | None]:
+    """The solutions, best first, and the size of subspace at which time ran out, if it did."""
+    check_size_for_solver(problem)
     found: list[Solution] = []
-    catalog = build_catalog(question)
-    if question.options.solver == "python-constraint":
-        check_small(question, catalog)
+    catalog = problem.catalog
     size = catalog.sizes[0]
 
     def keep(profile: Profile) -> None:
-        if question.options.solver == "python-constraint":
-            from pandas_outlier._subspace.csp import choose_cover
-
-            covering = Covering(problem, [profile], None, choose_cover)
-            covering.solve(run)
+        # There is nothing to choose among, so a solver runs only where it was asked for by name.
+        if problem.options.solver == "python-constraint":
+            covering = Covering(attempt, [profile], None, load_solver(problem.options.solver))
+            covering.solve(attempt.weakest, run)
             solution = covering.best
         else:
-            solution = solve_alone(problem, profile)
-        found.extend(filter(None, [solution]))
+            solution = solve_alone(attempt, profile)
+        if solution is not None:
+            found.append(solution)
 
     try:
-        space = question.space(tuple(range(len(question.columns))), run)
-        problem = Problem(question, "gap", space, catalog)
-        bar, clues = MustExplain(len(problem.outliers)), Clues(problem)
-        for size in catalog.sizes if len(problem.k_outliers) else ():
-            sweep(problem, size, lambda: bar, keep, clues, frozenset(), run)
+        attempt = Attempt(problem, GAP, problem.space(problem.fit_geometry(run), run), catalog)
+        if not len(attempt.k_outliers):
+            return [], None
+        bar, clues = MustExplain(len(attempt.outliers)), Clues(attempt)
+        for size in catalog.sizes:
+            sweep(attempt, size, lambda: bar, keep, clues, frozenset(), run)
         cut_at = None
     except OutOfTime:
         cut_at = size
-    found.sort(key=lambda solution: solution.parts[0].profile.columns)
-    return sorted(found, key=lambda solution: solution.quality.key("gap"), reverse=True), cut_at
+    found.sort(key=lambda solution: solution.columns)
+    return sorted(found, key=lambda solution: GAP.key(solution.quality), reverse=True), cut_at

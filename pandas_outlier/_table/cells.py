@@ -76,7 +76,7 @@ def plain(series: pd.Series) -> pd.Series:
     """Undo sparse and Arrow storage, which only some pandas functions accept."""
     dtype = series.dtype
     if isinstance(dtype, pd.SparseDtype):
-        return series.sparse.to_dense()
+        return pd.Series(np.asarray(series), name=series.name)
     if isinstance(dtype, pd.PeriodDtype):
         return series.dt.to_timestamp()
     if isinstance(dtype, pd.ArrowDtype):
@@ -95,7 +95,7 @@ def float_type(series: pd.Series) -> type[np.floating]:
     """The precision that the values are stored in, or float64 if they are not floats."""
     if series.dtype.kind != "f":
         return np.float64
-    return np.dtype(getattr(series.dtype, "numpy_dtype", plain(series).dtype)).type
+    return plain(series.iloc[:0]).to_numpy(na_value=np.nan).dtype.type
 
 
 def _read(

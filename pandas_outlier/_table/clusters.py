@@ -1,7 +1,7 @@
 """Read cluster labels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier import _limits
+from pandas_outlier._arguments import as_list
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
-from pandas_outlier._table.names import as_list
 from pandas_outlier._warnings import Notices, quoted, warn
 
 NOISE = -1
@@ -22,14 +22,23 @@ LEFT_OUT = -2
 _NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*")
 
 
+@dataclass(frozen=True)
+class ClusterNames:
+    """The labels as text, and the column that held them."""
+
+    column: Hashable
+    clusters: tuple[str, ...]
+    noise: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Membership:
-    """Each row's position in `clusters`, or NOISE, or LEFT_OUT."""
+    names: ClusterNames
+    codes: np.ndarray  # Each row's position in `names.clusters`, or NOISE, or LEFT_OUT.
+    column: Column  # Each row's own label, noise labels included.
 
-    clusters: tuple[str, ...]
-    codes: np.ndarray
-    noise: tuple[str, ...]
-    column: Column  # The labels as text, noise labels included.
+    def take(self, rows: np.ndarray) -> "Membership":
+        return Membership(self.names, self.codes[rows], self.column.take(rows))
 
 
 def read_clusters(
@@ -62,10 +71,10 @@ def read_clusters(
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
     fix = f"Is {series.name!r} really the cluster label?"
     _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)
-    return _membership(column, clusters, noise, rows)
+    return _membership(column, ClusterNames(series.name, clusters, noise), rows)
 
 
-def read_new_clusters(series: pd.Series, known: Membership, rows: np.ndarray) -> Membership:
+def read_new_clusters(series: pd.Series, known: ClusterNames, rows: np.ndarray) -> Membership:
     column = read_category(series.name, series)
     expected = {*known.clusters, *known.noise, None}
     found = np.flatnonzero(np.bincount(column.values[rows]))
@@ -77,17 +86,15 @@ def read_new_clusters(series: pd.Series, known: Membership, rows: np.ndarray) ->
             f"New cluster labels in {series.name!r}: {quoted(new)}. Their rows are treated as "
             "noise, and measured against the nearest known cluster."
         )
-    return _membership(column, known.clusters, known.noise, rows)
+    return _membership(column, known, rows)
 
 
-def _membership(
-    column: Column, clusters: tuple[str, ...], noise: tuple[str, ...], rows: np.ndarray
-) -> Membership:
-    position: dict[str | None, int] = {label: j for j, label in enumerate(clusters)}
+def _membership(column: Column, names: ClusterNames, rows: np.ndarray) -> Membership:
+    position: dict[str | None, int] = {label: j for j, label in enumerate(names.clusters)}
     lookup = np.array(
         [position.get(level, NOISE) for level in column.field.level_texts], dtype=np.int16
     )
-    return Membership(clusters, np.where(rows, lookup[column.values], LEFT_OUT), noise, column)
+    return Membership(names, np.where(rows, lookup[column.values], LEFT_OUT), column)
 
 
 def _natural_order(label: str) -> tuple[float, Sequence[Any], str]:

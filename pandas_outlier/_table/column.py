@@ -60,3 +60,10 @@ def combined_codes(keys: Sequence[np.ndarray]) -> np.ndarray:
 
 def context_codes(context: Sequence[Column]) -> np.ndarray | None:
     return combined_codes([column.values for column in context]) if context else None
+
+
+def group_rows(codes: np.ndarray, count: int) -> list[np.ndarray]:
+    """The rows that hold each code from 0 to `count` - 1."""
+    order = np.argsort(codes, kind="stable")
+    edges = np.searchsorted(codes[order], np.arange(count + 1, dtype=codes.dtype))
+    return [order[edges[c] : edges[c + 1]] for c in range(count)]

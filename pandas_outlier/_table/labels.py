@@ -10,11 +10,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier import _arguments
+from pandas_outlier._arguments import as_list
+from pandas_outlier._options.shared import Flagging
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, float_type, plain
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import level_text
-from pandas_outlier._table.names import as_list
 from pandas_outlier._table.table import Table
 from pandas_outlier._warnings import Notices, quoted, warn
 
@@ -39,7 +40,8 @@ class Labels:
         return self.outlier | self.normal
 
 
-def read_labels(series: pd.Series, outlier_value: Any, top: Any, threshold: Any) -> Labels:
+def read_labels(series: pd.Series, flagging: Flagging) -> Labels:
+    outlier_value, top, threshold = flagging.outlier_value, flagging.top, flagging.threshold
     ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
     given = [way for way, value in ways.items() if value is not None]
     if len(given) > 1:

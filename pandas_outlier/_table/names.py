@@ -4,9 +4,9 @@ import difflib
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from pandas_outlier._arguments import as_list
 from pandas_outlier._warnings import quoted
 
 
@@ -21,7 +21,7 @@ class Names:
             raise ValueError(
                 f"Duplicate column labels: {quoted(repeated)}. Rename or drop the repeats."
             )
-        self.labels: list[Hashable] = frame.columns.tolist()
+        self.labels: list[Hashable] = list(frame.columns.tolist())
         self._positions = {label: j for j, label in enumerate(self.labels)}
 
     def __contains__(self, label: object) -> bool:
@@ -51,6 +51,9 @@ class Names:
         labels = [labels] if labels in self else as_list(labels)
         return list(dict.fromkeys(self.position(argument, label) for label in labels))
 
+    def at(self, positions: Iterable[int]) -> list[Hashable]:
+        return [self.labels[j] for j in positions]
+
     def _suggest(self, label: Hashable) -> str:
         folded = {str(known).strip().casefold(): known for known in self.labels}
         wanted = str(label).strip().casefold()
@@ -60,12 +63,3 @@ class Names:
         if close:
             return f"Did you mean {folded[close[0]]!r}?"
         return f"The columns are {quoted(self.labels)}."
-
-
-def as_list(value: Any) -> list[Any]:
-    """A collection's items, or a single value as a list of one."""
-    if isinstance(value, np.ndarray):
-        return np.atleast_1d(value).tolist()
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
-        return list(value)
-    return [value]

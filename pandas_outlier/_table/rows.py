@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._arguments import is_number
-from pandas_outlier._table.names import as_list
+from pandas_outlier._arguments import as_list, is_number
 
 
 def find_rows(
@@ -33,7 +32,7 @@ def find_rows(
         if index.is_unique and label in index:
             found = np.atleast_1d(everything[index.get_loc(label)])
         else:
-            found = index.get_indexer_for([label])
+            found = index.get_indexer_for(pd.Index([label]))
             found = found[found >= 0]
         if not len(found):
             raise KeyError(f"{argument}: no row is labelled {label!r}.")

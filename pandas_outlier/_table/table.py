@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier import _limits
+from pandas_outlier._options.shared import ColumnChoice
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import is_constant, present
 from pandas_outlier._table.cells import read_column
@@ -29,6 +29,21 @@ class Table:
     columns: tuple[Column, ...]
     positions: tuple[int, ...]  # Where each column is in the frame.
     complete: bool  # False if time ran out while reading.
+    index: pd.Index
+    ignored: tuple[Hashable, ...] = ()
+
+    @property
+    def choice(self) -> ColumnChoice:
+        """The columns as used, for a result's settings."""
+        return ColumnChoice(self.labels(range(len(self.columns))), list(self.ignored))
+
+    def slots(self, positions: Iterable[int]) -> tuple[int, ...]:
+        """Where those of the frame's columns are that were kept."""
+        return tuple(self.positions.index(j) for j in positions if j in self.positions)
+
+    def slot_pairs(self, pairs: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+        slot = {position: j for j, position in enumerate(self.positions)}
+        return tuple((slot[a], slot[b]) for a, b in pairs if a in slot and b in slot)
 
     def index_of(self, position: int) -> int | None:
         return self.positions.index(position) if position in self.positions else None
@@ -50,14 +65,14 @@ def check_frame(frame: pd.DataFrame) -> Names:
 
 
 def choose_columns(
-    names: Names, rows: int, features: Any, ignore: Any, roles: dict[int, str]
+    names: Names, rows: int, choice: ColumnChoice, roles: dict[int, str]
 ) -> list[int]:
     """Positions of the covariates. `roles` names the argument that took each other column."""
-    taken = dict.fromkeys(names.positions("ignore", ignore), "ignore") | roles
-    chosen = names.positions("features", features)
+    taken = dict.fromkeys(names.positions("ignore", choice.ignore), "ignore") | roles
+    chosen = names.positions("features", choice.features)
     for j in set(chosen) & set(taken):
         raise ValueError(f"{names.labels[j]!r} is in both features and {taken[j]}. Keep it in one.")
-    if features is None:
+    if choice.features is None:
         chosen = [j for j in range(len(names.labels)) if j not in taken]
     fewer = "Choose fewer columns with features= or ignore="
     _limits.refuse_above(_limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
@@ -105,7 +120,7 @@ def read_table(
         why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
         raise ValueError(f"No usable feature columns: {why}. Check features= and ignore=.")
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
-    return Table(tuple(kept[j] for j in order), tuple(order), complete)
+    return Table(tuple(kept[j] for j in order), tuple(order), complete, frame.index.copy())
 
 
 def _never_varies(column: Column) -> bool:

@@ -78,5 +78,5 @@ def to_dates(values: np.ndarray) -> pd.Series:
     """NaT where a value is not an ISO 8601 date. Dates with offsets come back in UTC."""
     matches = [ISO_DATE.fullmatch(str(value).strip()) for value in values]
     zoned = any(match and match[4] for match in matches)
-    cells = [match[0] if match else None for match in matches]
+    cells = [match[0] if match else "NaT" for match in matches]
     return pd.Series(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=zoned))

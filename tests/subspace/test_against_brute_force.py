@@ -8,7 +8,7 @@ import pytest
 import tables
 
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace import pool, search
+from pandas_outlier._subspace.search import pool, schedule, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -47,8 +47,8 @@ def test_both_solvers_with_options_in_combination(seed):
 
 @pytest.mark.parametrize("seed", range(300, 400))
 def test_the_pairwise_model_alone_finds_and_proves_the_optimum(seed, monkeypatch):
-    for name in ("QUICK", "ENUMERABLE", "RESTARTS"):
-        monkeypatch.setattr(search, name, 0)
+    for name in ("QUICK", "ENUMERABLE", "RESTARTS", "WORTH_A_TIE_BREAK"):
+        monkeypatch.setattr(schedule, name, 0)
     monkeypatch.setattr(search, "scout", lambda *_: ())
     monkeypatch.setattr(search, "sweep", lambda *_: pytest.fail("The table was enumerated."))
     frame = tables.tiny(seed)
@@ -88,7 +88,7 @@ def test_a_search_that_is_cut_short_anywhere_claims_only_the_truth(seed, monkeyp
 @pytest.mark.parametrize("seed", [48, 81, 155])
 def test_running_out_of_room_proves_nothing(seed, monkeypatch):
     monkeypatch.setattr(pool, "_MOST_DISTANCES", 1)
-    monkeypatch.setattr(search, "QUICK", 0)
+    monkeypatch.setattr(schedule, "QUICK", 0)
     monkeypatch.setattr(search, "scout", lambda *_: ())
     frame = tables.tiny(seed)
     options = tables.random_options(frame, seed) | {"n_subspaces": 2}

@@ -12,7 +12,7 @@ from ortools.sat.python import cp_model
 from planted import PLANTED, parity_table
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._subspace import search
+from pandas_outlier._subspace.search import schedule, search
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -234,8 +234,8 @@ def test_the_pairwise_model_improves_on_its_hint(monkeypatch):
     frame.loc[1, "c"] = -14
     frame.loc[:1, "e"] = [4.2, -4.2]  # A weaker description, which dropping a feature cannot mend.
     expected = frame.outliers.describe_subspace("bad", objective="gap", k_max=10)
-    for name in ("QUICK", "ENUMERABLE", "RESTARTS"):
-        monkeypatch.setattr(search, name, 0)
+    for name in ("QUICK", "ENUMERABLE", "RESTARTS", "WORTH_A_TIE_BREAK"):
+        monkeypatch.setattr(schedule, name, 0)
     hint = frame.outliers.all_subspaces("bad", k_max=10, ignore="c").iloc[-1]
     assert hint.gap < expected.gap
     monkeypatch.setattr(search, "scout", lambda *_: [tuple(map("abcdef".index, hint.features))])
@@ -295,7 +295,7 @@ def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeyp
     explore = search.Search._explore
 
     def never_ending(self):
-        while self._problem.objective == "gap":
+        while self._attempt.objective.name == "gap":
             self._run.check()
         explore(self)
 

@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 import tables
 
-from pandas_outlier._results import description, questions
+from pandas_outlier._geometry.neighbors import Neighbors
+from pandas_outlier._results import description
 from pandas_outlier._run import Run
-from pandas_outlier._subspace import search, sweep
-from pandas_outlier._subspace.neighbors import Neighbors
-from pandas_outlier._subspace.profile import examine
+from pandas_outlier._subspace.search import search, sweep
+from pandas_outlier._subspace.search.check import examine
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -37,16 +37,15 @@ def mixed(rows, seed):
 def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, neighbors):
     frame = mixed(500, 0)
     options = {"metric": metric, "context": context, "neighbors": neighbors}
-    settings = frame.outliers.describe_subspace("bad", max_features=1, **options).settings
-    asked = questions.read_question(frame, settings, Run())
-    question, width = asked.question, len(asked.table.columns)
-    space, normal = question.space(tuple(range(width)), Run()), question.normal_count
+    result = frame.outliers.describe_subspace("bad", max_features=1, **options)
+    settings, problem, width = result.settings, result._problem, len(result._table.columns)
+    space, normal = problem.space(problem.fit_geometry(Run()), Run()), problem.normal_count
     for subset in range(1, 2**width):
         columns = tuple(j for j in range(width) if subset >> j & 1)
-        features = asked.table.labels(columns)
+        features = result._table.labels(columns)
         matrix = brute_force.distances(frame, frame.bad.to_numpy(), features, settings)
-        matrix = matrix[question.rows[:normal]]
-        found = Neighbors(space, columns, question.reference, 12, Run())
+        matrix = matrix[problem.rows[:normal]]
+        found = Neighbors(space, columns, problem.reference, 12, Run())
         rows = np.arange(normal)
         np.testing.assert_allclose(found.distances(rows), np.sort(matrix)[:, :12], atol=1e-9)
         radius = (0.4, 1.0, 2.5)[subset % 3]

@@ -1,0 +1,69 @@
+"""Read a frame as clusters: the common ground of `score`, `selectfeatures` and `interpret`."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._clusters.model import (
+    Chosen,
+    FittedClusters,
+    fit_clusters,
+    with_robust_statistics,
+)
+from pandas_outlier._options.clusters import ClusterColumns
+from pandas_outlier._results.selected_clusters import SelectedClusters
+from pandas_outlier._run import Run
+from pandas_outlier._table.clustered_rows import ClusteredRows, read_optional_scores
+from pandas_outlier._table.clusters import NOISE, read_clusters
+from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
+from pandas_outlier._warnings import quoted, warn
+
+
+@dataclass(frozen=True, eq=False)
+class Clustered:
+    table: Table
+    rows: ClusteredRows
+    clustering: Clustering
+    fitted: FittedClusters
+    outlier: Hashable
+
+    def select(self, chosen: Chosen) -> SelectedClusters:
+        fitted = with_robust_statistics(self.fitted, self.clustering, chosen)
+        names = self.rows.membership.names
+        return SelectedClusters(fitted, names, chosen, self.table.positions, self.outlier)
+
+
+def read_clustered(
+    frame: pd.DataFrame, columns: ClusterColumns, run: Run, by_hand: Sequence[Hashable] = ()
+) -> Clustered:
+    """`by_hand` are the only features that will be measured."""
+    names, outlier = check_frame(frame), columns.outlier
+    position = names.position("cluster", columns.cluster)
+    roles = {position: "cluster"}
+    if outlier is not None:
+        if names.position("outlier", outlier) == position:
+            raise ValueError(f"outlier and cluster both name {outlier!r}; they must differ.")
+        roles[names.position("outlier", outlier)] = "outlier"
+    chosen = choose_columns(names, len(frame), columns.covariates, roles)
+    scores, in_use = read_optional_scores(frame, names, outlier)
+    membership = read_clusters(frame.iloc[:, position], columns.noise, in_use, outlier is not None)
+    picked = names.positions("selected_features", list(by_hand))
+    if picked:
+        # The other covariates matter only for finding a row's nearest cluster.
+        sizes = np.bincount(membership.codes[membership.codes >= NOISE] + 1, minlength=2)
+        needs_nearest = sizes[0] or (sizes[1:] == 1).any()
+        chosen = list(dict.fromkeys(picked + (chosen if needs_nearest else [])))
+    wanted = picked if columns.covariates.features is None else chosen
+    table = read_table(frame, names, chosen, in_use, run, wanted, keep_constant=picked)
+    labels = membership.names.clusters
+    clustering = Clustering(table.columns, membership.codes, len(labels))
+    if len(clustering.lone):
+        warn(
+            f"Clusters of one row ({quoted(labels[c] for c in clustering.lone)}) "
+            "are measured against the nearest larger cluster."
+        )
+    rows = ClusteredRows(table.index, dict(enumerate(table.columns)), membership, scores)
+    return Clustered(table, rows, clustering, fit_clusters(clustering, run), outlier)

@@ -1,0 +1,83 @@
+"""Read a frame whose outliers are known, and the arguments that name its columns."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import pandas as pd
+
+from pandas_outlier._arguments import as_list
+from pandas_outlier._options.shared import ColumnChoice, Flagging
+from pandas_outlier._options.subspace import Groups
+from pandas_outlier._run import Run
+from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.labels import Labels, read_labels, warn_of_restated_label
+from pandas_outlier._table.names import Names
+from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
+from pandas_outlier._warnings import Notices, quoted
+
+
+def read_labelled(
+    frame: pd.DataFrame,
+    flagging: Flagging,
+    choice: ColumnChoice,
+    run: Run,
+    roles: Mapping[int, str] | None = None,
+    required: Sequence[int] = (),
+) -> tuple[Table, Labels]:
+    """`roles` names the argument that took each column that is no feature."""
+    names, roles = check_frame(frame), dict(roles or {})
+    position = names.position("outlier_col", flagging.outlier_col)
+    if position in roles:
+        raise ValueError(f"{names.labels[position]!r} is both outlier_col and a {roles[position]}.")
+    roles[position] = "outlier_col"
+    chosen = choose_columns(names, len(frame), choice, roles)
+    ignored = names.positions("ignore", choice.ignore)
+    taken = dict.fromkeys(ignored, "ignore") | roles
+    for j in set(required) - set(chosen):
+        clash = f"is in {taken[j]}" if j in taken else "is not in features"
+        raise ValueError(
+            f"require names {names.labels[j]!r}, which {clash}. Change one of the two."
+        )
+    labels = read_labels(frame.iloc[:, position], flagging)
+    wanted = required if choice.features is None else chosen
+    table = read_table(frame, names, chosen, labels.known, run, wanted)
+    if table.complete and (lost := set(required) - set(table.positions)):
+        label = names.labels[min(lost)]
+        raise ValueError(f"require names {label!r}, which is left out: see the warning.")
+    warn_of_restated_label(table, labels)
+    return replace(table, ignored=tuple(names.at(ignored))), labels
+
+
+def read_pairs(
+    names: Names, never_together: Groups, required: Sequence[int]
+) -> list[tuple[int, int]]:
+    """A list of pairs or larger groups, or one group on its own."""
+    groups = [] if never_together is None else as_list(never_together)
+    if groups and all(group in names or isinstance(group, str) for group in groups):
+        groups = [groups]
+    pairs: list[tuple[int, int]] = []
+    for group in groups:
+        positions = names.positions("never_together", as_list(group))
+        if len(positions) < 2:
+            raise ValueError(
+                f'never_together takes pairs of different columns, such as [("a", "b")]; '
+                f"got {group!r}."
+            )
+        pairs += combinations(positions, 2)
+    for pair in pairs:
+        if set(pair) <= set(required):
+            both = quoted(names.labels[j] for j in pair)
+            raise ValueError(f"require and never_together contradict each other on {both}.")
+    return pairs
+
+
+def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) -> tuple[Column, ...]:
+    notices = Notices()
+    read = [read_column(names.labels[j], frame.iloc[:, j], notices) for j in positions]
+    notices.emit()
+    if None in read:
+        label = names.labels[positions[read.index(None)]]
+        raise ValueError(f"context names {label!r}, which cannot be used: see the warning.")
+    return tuple(filter(None, read))

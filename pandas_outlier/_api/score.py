@@ -1,0 +1,34 @@
+"""`score`."""
+
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _arguments, _limits
+from pandas_outlier._api.clustered import read_clustered
+from pandas_outlier._clusters.scores import score_rows
+from pandas_outlier._options.clusters import ClusterColumns, ScoreMethod
+from pandas_outlier._options.shared import Effort
+from pandas_outlier._warnings import quoted, warn
+
+
+def score(
+    frame: pd.DataFrame, columns: ClusterColumns, method: ScoreMethod, effort: Effort
+) -> pd.Series:
+    _arguments.one_of("method", method, get_args(ScoreMethod))
+    with effort.start() as run:
+        clustered = read_clustered(frame, columns, run)
+        covariates, codes = clustered.table.columns, clustered.clustering.codes
+        if method == "mahalanobis":
+            what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
+            _limits.refuse_above(_limits.MAHALANOBIS_COLUMNS, len(covariates), what, fix)
+        if columns.covariates.features is None and "outlier" in (c.label for c in covariates):
+            warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
+        scores, infinite = score_rows(clustered.fitted, covariates, codes, method, run)
+    if np.isinf(scores).any():
+        warn(
+            f"Some noise or lone rows score infinity: in {quoted(infinite)} they differ from a "
+            "cluster that has no spread there. Pass such columns in ignore= for finite scores."
+        )
+    return pd.Series(scores, index=clustered.table.index, name="outlier")

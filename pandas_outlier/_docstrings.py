@@ -1,0 +1,98 @@
+"""Docstring passages that several methods share, so that `help()` shows them in each."""
+
+import textwrap
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PASSAGES = {
+    "shared": """
+        features, ignore : column label or list of them, optional
+            Use just these columns, or all but these.
+        random_state : int or None, default 0
+            Fixes sampling and local search. None draws a fresh seed.
+        n_jobs : int, optional
+            Workers, as in joblib.
+        progress : bool, optional
+            By default a bar appears after two seconds, in a terminal or notebook.
+    """,
+    "flagging": """
+        outlier_col : column label
+            Booleans, 0/1, or -1/1 with -1 the outlier. Other columns need one of the next three.
+        outlier_value : value or list, optional
+            The labels that mark an outlier.
+        top : int or float, optional
+            For a score: the most suspicious rows, as a count or a share below 1.
+        threshold : float, optional
+            For a score: the rows at or beyond this value.
+    """,
+    "noise": """
+        noise : list of labels, optional
+            Labels that are not clusters: by default the negative integers. Their rows, and rows
+            alone in a cluster, are measured against the nearest larger cluster.
+    """,
+    "subspace": """
+        max_features : int, default 3
+            At most so many columns in a subspace.
+        max_contested : int or float, optional
+            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
+            "coverage", and otherwise none.
+        min_gap : int, default 0
+            The least `k_normal - k_outlier`.
+        k_min, k_max : int, default 1 and 20
+            Bounds on both k.
+        k_normal, k_outlier : int, optional
+            Fix how many rows a normal row must count, and an outlier must stay below.
+        radius : number or sequence, optional
+            A fixed radius, or a grid of them, in scaled units. By default any.
+        metric : {"l1", "l2", "hamming"}, default "l1"
+            Add the columns' differences, take the root of their squares, or count them.
+        scale : {"standard", "robust", "log", None}, default "standard"
+            By the normal rows' standard deviation, or MAD, or after logging positive columns.
+        neighbors : {"all", "normal"}, optional
+            Who counts as a neighbor. By default "all" for "gap" and "size", else "normal".
+        require : column label or list of them, optional
+            Columns that every subspace holds.
+        never_together : list of pairs of column labels, optional
+            Pairs that no subspace holds.
+        context : column label or list of them, optional
+            Columns whose values neighbors must share. They are not features.
+        solver : {"cp-sat", "python-constraint"}, default "cp-sat"
+            What chooses among the subspaces that pass.
+        time_limit : float or None, default 30
+            Seconds for the whole call.
+    """,
+    "raises": """
+        Raises
+        ------
+        KeyError
+            If an argument names no column. The message suggests the nearest.
+        ValueError
+            If arguments are out of range or contradict each other, or the table cannot be used.
+            The message gives the fix.
+    """,
+    "note": """
+        References
+        ----------
+        Gaurav Sood, "Interpreting Outliers from Clustering Algorithms".
+    """,
+    "paper": """
+        References
+        ----------
+        Chia-Tung Kuo and Ian Davidson, "A Framework for Outlier Description Using Constraint
+        Programming", AAAI 2016.
+    """,
+}
+
+
+def with_passages(function: Function) -> Function:
+    """Replace each docstring line such as `<shared>` by that passage."""
+    lines = []
+    for line in (function.__doc__ or "").splitlines():
+        name, indent = line.strip(), line[: len(line) - len(line.lstrip())]
+        if name.startswith("<") and name[1:-1] in _PASSAGES:
+            line = textwrap.indent(textwrap.dedent(_PASSAGES[name[1:-1]]).strip(), indent)
+        lines.append(line)
+    function.__doc__ = "\n".join(lines)
+    return function

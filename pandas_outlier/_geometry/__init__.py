@@ -1,0 +1,1 @@
+"""Scaling, distances and neighbors: fitted on reference rows, asked about any rows."""

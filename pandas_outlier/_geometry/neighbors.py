@@ -1,0 +1,209 @@
+"""Exact nearest neighbors in one subspace, without a matrix of all pairs."""
+
+from functools import cached_property
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Columns, Space, smallest, stretched
+from pandas_outlier._run import Run
+from pandas_outlier._table.column import combined_codes
+
+# Work is cut into pieces that fit the cache and leave room to look at the clock.
+_PAIRS_AT_ONCE = 400_000
+_QUERIES_AT_ONCE = 20_000
+_DISTANCES_AT_ONCE = 2_000_000
+# In more columns a tree visits nearly every row anyway.
+_MOST_TREE_COLUMNS = 16
+# Each set of categories that may differ takes a tree, so their number doubles with each.
+_MOST_MISMATCH_TREES = 4
+
+
+class Neighbors:
+    """Answers for any row of the space, among its first `reference` rows.
+
+    A KD-tree takes the numeric columns, and holds rows that differ in a category, in being
+    missing or in context far apart. That settles every row with k neighbors nearer than one
+    mismatch. The others also look in trees that let some categories differ.
+    """
+
+    def __init__(self, space: Space, columns: Columns, reference: int, k: int, run: Run) -> None:
+        self._space, self._columns, self._reference = space, columns, reference
+        self._k, self._run = k, run
+        self._numeric = [j for j in columns if not space.is_category[j]]
+        self._has_missing = any(j in space.missing for j in columns)
+        self._keys = [space.values[j] for j in columns if space.is_category[j]]
+        self._keys += [space.missing[j] for j in columns if j in space.missing]
+        self._trees: dict[Columns, _Tree] = {}
+
+    def distances(self, rows: np.ndarray) -> np.ndarray:
+        """(rows, k), ascending. A reference row is its own first neighbor."""
+        if not self._tree_pays(len(rows)):
+            return self._compare_all(rows)
+        step = max(
+            1,
+            min(_QUERIES_AT_ONCE // max(1, len(self._numeric) - 2) ** 2, _PAIRS_AT_ONCE // self._k),
+        )
+        parts = [self._search(rows[i : i + step]) for i in range(0, len(rows), step)]
+        return np.concatenate(parts)
+
+    def tree_order(self, rows: np.ndarray) -> np.ndarray:
+        """Reference rows in an order that keeps queries in the cache, about twice as fast."""
+        if not self._tree_pays(len(rows)):
+            return rows
+        tree, wanted = self._tree(()), np.zeros(self._reference, dtype=bool)
+        wanted[rows] = True
+        order = tree.rows[tree.index.indices]
+        held = order[wanted[order]]
+        wanted[held] = False
+        return np.concatenate([held, np.flatnonzero(wanted)])
+
+    def crowded(self) -> np.ndarray:
+        """Reference rows known to have k neighbors at distance 0."""
+        if not self._tree_pays(self._reference):
+            return np.zeros(self._reference, dtype=bool)
+        return self._tree(()).crowded
+
+    def capped_counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
+        """Reference rows within the radius, up to k."""
+        chunks = np.array_split(rows, 1 + len(rows) * self._k // _DISTANCES_AT_ONCE)
+        within = self._within(radius)
+        return np.concatenate([(self.distances(chunk) <= within).sum(axis=1) for chunk in chunks])
+
+    def counting_work(self, rows: np.ndarray, radius: float) -> float:
+        """About how many pairs `counts` would visit."""
+        if not self._tree_counts(radius):
+            return float(len(rows) * self._reference)
+        return float(self.counts(rows[:: max(1, len(rows) // 100)], radius).mean() * len(rows))
+
+    def counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
+        """Reference rows within the radius."""
+        within, parts = self._within(radius), []
+        step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if self._tree_counts(radius) else 1)
+        for i in range(0, len(rows), step):
+            self._run.check()
+            chunk = rows[i : i + step]
+            if self._tree_counts(radius):
+                parts.append(self._counting_tree.count(chunk, within))
+            else:
+                summed = self._space.summed(self._columns, chunk[:, None], slice(self._reference))
+                parts.append((self._space.root(summed) <= within).sum(axis=1))
+        return np.concatenate(parts)
+
+    def _within(self, radius: float) -> float:
+        return float(stretched(radius, self._space.tolerance(self._columns)))
+
+    def _tree_counts(self, radius: float) -> bool:
+        return not self._keys or self._within(radius) < self._space.mismatch
+
+    def _tree_pays(self, queries: int) -> bool:
+        if self._reference <= 150 or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
+            return False
+        return queries > 30 or () in self._trees
+
+    @cached_property
+    def _counting_tree(self) -> "_Tree":
+        return self._build((), self._reference)
+
+    def _tree(self, free: Columns) -> "_Tree":
+        if free not in self._trees:
+            self._trees[free] = self._build(free, self._k)
+        return self._trees[free]
+
+    def _build(self, free: Columns, copies: int) -> "_Tree":
+        keys = [key for slot, key in enumerate(self._keys) if slot not in free]
+        keys += [] if self._space.groups is None else [self._space.groups]
+        arguments = self._space, self._numeric, keys, self._reference, copies
+        if self._reference < 500_000:
+            return _Tree(*arguments)
+        return self._run.wait_for(lambda: _Tree(*arguments))
+
+    def _compare_all(self, rows: np.ndarray) -> np.ndarray:
+        found = np.empty((len(rows), self._k))
+        step = max(1, _PAIRS_AT_ONCE // self._reference)
+        for i in range(0, len(rows), step):
+            self._run.check()
+            chunk = rows[i : i + step, None]
+            summed = self._space.summed(self._columns, chunk, slice(self._reference))
+            found[i : i + step] = smallest(summed, self._k)
+        return self._space.root(found)
+
+    def _search(self, rows: np.ndarray) -> np.ndarray:
+        self._run.check()
+        space, keys = self._space, range(len(self._keys))
+        found, candidates = self._tree(()).query(rows, self._k, self._run.workers)
+        unsettled = np.arange(len(rows))
+        for mismatches in range(1, len(keys) + 1):
+            still = found[unsettled, -1] > space.mismatch * mismatches ** (1 / space.power)
+            unsettled, candidates = unsettled[still], candidates[still]
+            # Under L2 a missing value's extra distance is not a separate term, as trees need.
+            trees_fit = len(keys) <= _MOST_MISMATCH_TREES and not (
+                self._has_missing and space.power == 2
+            )
+            if len(unsettled) <= 30 or not trees_fit:
+                found[unsettled] = self._compare_all(rows[unsettled])
+                break
+            more = [
+                self._tree(free).query(rows[unsettled], self._k, self._run.workers)[1]
+                for free in combinations(keys, mismatches)
+            ]
+            candidates = np.sort(np.hstack([candidates, *more]), axis=1)
+            summed = space.summed(self._columns, rows[unsettled, None], candidates)
+            summed[(candidates < 0) | (np.diff(candidates, axis=1, prepend=-1) == 0)] = np.inf
+            found[unsettled] = space.root(smallest(summed, self._k))
+        return found
+
+
+class _Tree:
+    """Neighbors by the numeric columns, among reference rows with equal keys."""
+
+    def __init__(
+        self, space: Space, numeric: list[int], keys: list[np.ndarray], reference: int, copies: int
+    ) -> None:
+        from scipy.spatial import cKDTree
+
+        self._power = space.power
+        axes = [space.values[j] for j in numeric]
+        self._reach = np.inf
+        if keys:
+            self._reach = 2 * sum(float(np.ptp(axis)) for axis in axes) + 1
+            axes.append(combined_codes(keys) * (2 * self._reach))
+        self._points = np.column_stack(axes or [np.zeros(space.values.shape[1])])
+        # A tree scans identical points one by one, and no query needs more than k of them.
+        self.rows, self.crowded = _thin_out(self._points[:reference], copies)
+        held = self._points[:reference] if len(self.rows) == reference else self._points[self.rows]
+        self.index: Any = cKDTree(held, leafsize=24, balanced_tree=False, compact_nodes=False)
+
+    def query(self, rows: np.ndarray, k: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
+        """Distances and rows, with infinity and -1 where there are too few."""
+        distances, slots = self.index.query(
+            self._points[rows],
+            k=np.arange(1, k + 1),
+            p=self._power,
+            distance_upper_bound=self._reach,
+            workers=workers if len(rows) > 2_000 else 1,
+        )
+        found = slots < len(self.rows)
+        return distances, np.where(found, self.rows.take(slots, mode="clip"), -1)
+
+    def count(self, rows: np.ndarray, radius: float) -> np.ndarray:
+        radius = min(radius, self._reach)
+        return self.index.query_ball_point(
+            self._points[rows], radius, self._power, return_length=True
+        )
+
+
+def _thin_out(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows that leave at most `copies` of each point, and which rows have at least as many."""
+    everything = np.arange(len(points)), np.zeros(len(points), dtype=bool)
+    sample = points[:: max(1, len(points) // 500)]
+    if copies >= len(points) or any(len(np.unique(axis)) == len(sample) for axis in sample.T):
+        return everything
+    codes = combined_codes(list(points.T))
+    counts = np.bincount(codes)
+    if counts.max() <= copies:
+        return everything
+    order = np.argsort(codes.astype(np.uint16) if len(counts) < 2**16 else codes, kind="stable")
+    rank = np.arange(len(points)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return order[rank < copies], counts[codes] >= copies

@@ -1,0 +1,105 @@
+"""Turn a column's values into coordinates that do not depend on its units."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pandas_outlier._options.subspace import Scale
+from pandas_outlier._statistics import MAD_TO_SD, is_constant, mean_and_sd, median_and_mad, present
+from pandas_outlier._table.column import Column
+
+# Coordinates stop here, so that their squares and sums cannot overflow.
+_FARTHEST = 1e100
+# Taming leaves values about as they are up to this many robust standard deviations.
+_KNEE = 3.0
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """One column's coordinates, with the reference rows' center at 0."""
+
+    center: float = 0.0
+    unit: float = 1.0
+    logged: bool = False
+    tolerance: float = 1e-13  # How much rounding may have changed a difference of coordinates.
+    tamed_unit: float | None = None  # If set, long tails are drawn in, and then divided by this.
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(divide="ignore", over="ignore"):
+            scaled = (np.log(values.clip(0)) if self.logged else values) - self.center
+            scaled /= self.unit
+        scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
+        return scaled if self.tamed_unit is None else np.arcsinh(scaled) / self.tamed_unit
+
+
+def can_be_logged(column: Column) -> bool:
+    is_amount = column.kind in ("number", "duration") and not column.field.offset
+    return is_amount and not (column.values <= 0).any()
+
+
+def fit_scaling(
+    column: Column, reference: np.ndarray, known: np.ndarray, scale: Scale | None
+) -> Scaling:
+    """Around the reference rows' median. If they do not vary, all `known` rows set the unit."""
+    if column.is_category:
+        return Scaling()
+    logged = scale == "log" and can_be_logged(column.take(known))
+    values = present(column.values[reference])
+    basis = values if len(values) and not is_constant(values) else present(column.values[known])
+    if logged:
+        values, basis = np.log(values), np.log(basis)
+    center = float(np.median(values if len(values) else basis))
+    robust = scale == "robust" and len(basis) == len(values)
+    spread = (median_and_mad if robust else mean_and_sd)(basis)[1] or max(abs(center), 1e-300)
+    unit = 1.0 if scale is None else spread
+    return Scaling(
+        center, unit, logged, _rounding_error(column, basis, center, spread, logged) / unit
+    )
+
+
+def fit_tamed_scaling(column: Column, reference: np.ndarray, known: np.ndarray) -> Scaling:
+    """Standardize, with long tails drawn in, so that a few huge values do not flatten the rest."""
+    standard = fit_scaling(column, reference, known, "standard")
+    if column.is_category:
+        return standard
+    scaled = standard(present(column.values[reference]))
+    deviations = np.abs(scaled[np.abs(scaled) > standard.tolerance])
+    if not len(deviations):
+        return replace(standard, tolerance=0.0)
+    knee = _KNEE * MAD_TO_SD * float(np.median(deviations))
+    tamed_unit = float(np.arcsinh(scaled / knee).std()) or 1.0
+    return Scaling(standard.center, standard.unit * knee, tolerance=0.0, tamed_unit=tamed_unit)
+
+
+def fit_z_scores(column: Column) -> Scaling:
+    """Around the mean of all the column's rows, in their standard deviations."""
+    mean, sd = moments(column)
+    return Scaling(mean, sd or 1.0)
+
+
+def moments(column: Column, ddof: int = 0) -> tuple[float, float]:
+    """Mean and standard deviation. A category's variance is the sum of its indicators'."""
+    if not column.is_category:
+        return mean_and_sd(present(column.values), ddof)
+    rows = len(column.values)
+    impurity = 1 - np.square(np.bincount(column.values) / rows).sum()
+    return 0.0, float(np.sqrt(impurity * rows / (rows - ddof)))
+
+
+def _rounding_error(
+    column: Column, values: np.ndarray, center: float, spread: float, logged: bool
+) -> float:
+    """Of a difference of two values. It goes by the bulk, so that one huge value blurs nothing."""
+    sample = values[:: max(1, len(values) // 20_000)]
+    deviations = np.sort(np.abs(sample[sample != center] - center))
+    if not len(deviations):
+        deviations = np.array([spread])
+    typical, large = (float(deviations[int(q * (len(deviations) - 1))]) for q in (0.5, 0.99))
+    # Whole numbers are stored exactly. Others are off by epsilon, times their size.
+    exact = not logged and abs(center) + large < 2 / column.field.epsilon and _all_whole(values)
+    stored = 0.0 if exact else 1.5 * column.field.epsilon * (abs(center) + large + logged)
+    return min(stored + 1e-13 * large, 1e-3 * typical)
+
+
+def _all_whole(values: np.ndarray) -> bool:
+    return not (values[:20] % 1).any() and bool((values == np.rint(values)).all())

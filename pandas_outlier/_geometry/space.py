@@ -1,0 +1,139 @@
+"""Scaled rows, and the distances between them in any subspace."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pandas_outlier._geometry.scaling import Scaling
+from pandas_outlier._options.subspace import Metric
+from pandas_outlier._run import Run
+from pandas_outlier._table.column import Column
+
+Columns = tuple[int, ...]
+Rows = np.ndarray | slice
+
+# Distances this close, relative to their size, differ by rounding error alone.
+RELATIVE_TOLERANCE = 1e-11
+
+
+@dataclass(frozen=True)
+class Geometry:
+    """How to measure between any two rows. It holds no rows itself."""
+
+    scalings: tuple[Scaling, ...]
+    metric: Metric
+    mismatch: float = 1.0  # The distance between two levels, or from a value to a missing one.
+
+    def select(self, columns: Sequence[int]) -> "Geometry":
+        return replace(self, scalings=tuple(self.scalings[j] for j in columns))
+
+
+class Space:
+    """Rows placed in a geometry, as (columns, rows). Reference rows come first, for slices."""
+
+    def __init__(
+        self,
+        geometry: Geometry,
+        columns: Sequence[Column],
+        rows: Rows,
+        run: Run,
+        groups: np.ndarray | None = None,
+    ) -> None:
+        """`groups` are the contexts: rows of different ones are infinitely far apart."""
+        by_equality = geometry.metric == "hamming"
+        self.power = 2 if geometry.metric == "l2" else 1
+        self.mismatch = geometry.mismatch
+        self.groups = None if groups is None else groups[rows]
+        self.values = np.empty((len(columns), len(columns[0].values[rows])))
+        self.is_category = np.array([column.is_category or by_equality for column in columns])
+        tolerances = [scaling.tolerance for scaling in geometry.scalings]
+        self.tolerances = np.where(self.is_category, Scaling().tolerance, tolerances)
+        self.missing: dict[int, np.ndarray] = {}
+        for j, column in enumerate(columns):
+            run.check()
+            values = column.values[rows]
+            if not column.is_category:
+                values = geometry.scalings[j](values)
+                if by_equality:
+                    values = _equal_value_codes(values, tolerances[j])
+                elif (missing := np.isnan(values)).any():
+                    self.missing[j], values[missing] = missing, 0.0
+            self.values[j] = values
+
+    def excerpt(self, columns: Columns, rows: np.ndarray) -> "Space":
+        """These rows, with these columns as 0, 1, ..."""
+        part, chosen = copy.copy(self), np.array(columns)
+        part.values = self.values[np.ix_(chosen, rows)]
+        part.is_category, part.tolerances = self.is_category[chosen], self.tolerances[chosen]
+        part.missing = {
+            i: self.missing[j][rows] for i, j in enumerate(columns) if j in self.missing
+        }
+        part.groups = None if self.groups is None else self.groups[rows]
+        return part
+
+    def tolerance(self, columns: Columns) -> float:
+        return float(self.tolerances[list(columns)].sum())
+
+    def term(self, j: int, a: np.ndarray, b: Rows) -> np.ndarray:
+        """Column j's part of the distance, raised to the power. `a` and `b` broadcast."""
+        values = self.values[j]
+        if self.is_category[j]:
+            return (values[a] != values[b]) * self.mismatch**self.power
+        term = values[a] - values[b]
+        np.abs(term, out=term)
+        if j in self.missing:
+            term += (self.missing[j][a] != self.missing[j][b]) * self.mismatch
+        return term if self.power == 1 else np.square(term, out=term)
+
+    def terms(self, columns: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """`term` for many columns at once, along a new first axis."""
+        index = columns.reshape(-1, *[1] * max(a.ndim, b.ndim))
+        flat, starts = self.values.reshape(-1), index * self.values.shape[1]
+        terms = flat.take(starts + a) - flat.take(starts + b)
+        np.abs(terms, out=terms)
+        if self.power == 2:
+            np.square(terms, out=terms)
+        for slot, j in enumerate(columns.tolist()):
+            if self.is_category[j] or j in self.missing:
+                terms[slot] = self.term(j, a, b)
+        return terms
+
+    def summed(self, columns: Columns, a: np.ndarray, b: Rows) -> np.ndarray:
+        """The distance raised to the power. Sums of these order rows as distances do."""
+        if columns:
+            total = self.term(columns[0], a, b)
+        else:
+            total = np.zeros(np.broadcast_shapes(a.shape, self.values[0, b].shape))
+        for j in columns[1:]:
+            total += self.term(j, a, b)
+        if self.groups is not None:
+            total[self.groups[a] != self.groups[b]] = np.inf
+        return total
+
+    def root(self, summed: np.ndarray) -> np.ndarray:
+        return summed if self.power == 1 else np.sqrt(summed)
+
+
+def stretched(radius: np.ndarray | float, tolerance: np.ndarray | float) -> np.ndarray:
+    """The largest distance that counts as within the radius."""
+    return np.asarray(radius * (1 + RELATIVE_TOLERANCE) + tolerance)
+
+
+def smallest(distances: np.ndarray, k: int) -> np.ndarray:
+    """The k smallest along the last axis, in order, padded with infinity. Reorders its input."""
+    if distances.shape[-1] > 8 * k:
+        distances.partition(k - 1, axis=-1)
+        distances = distances[..., :k]
+    distances.sort(axis=-1)
+    lacking = k - distances.shape[-1]
+    if lacking > 0:
+        padding = np.full((*distances.shape[:-1], lacking), np.inf)
+        return np.concatenate([distances, padding], axis=-1)
+    return distances[..., :k].copy()
+
+
+def _equal_value_codes(values: np.ndarray, tolerance: float) -> np.ndarray:
+    distinct, codes = np.unique(values, return_inverse=True)
+    return np.append(0, np.cumsum(~(np.diff(distinct) <= tolerance)))[codes]

@@ -1,0 +1,1 @@
+"""The keywords of a call, frozen and checked. The accessor builds them, once."""

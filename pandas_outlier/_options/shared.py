@@ -1,0 +1,46 @@
+"""Options that several methods take."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._run import Run
+
+ColumnLabels = Hashable | Iterable[Hashable]  # One label, several, or None.
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnChoice:
+    """Which columns are features."""
+
+    features: ColumnLabels = None
+    ignore: ColumnLabels = None
+
+
+@dataclass(frozen=True, eq=False)
+class Flagging:
+    """Which rows are outliers."""
+
+    outlier_col: Hashable
+    outlier_value: Any = None
+    top: float | None = None
+    threshold: float | None = None
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a call may spend, and whether it shows its progress."""
+
+    n_jobs: int | None = None
+    progress: bool | None = None
+    time_limit: float | None = None
+
+    def start(self) -> Run:
+        return Run(self.time_limit, self.n_jobs, self.progress)
+
+    def start_unlimited(self) -> Run:
+        """For work that a result does later, outside the call's time limit."""
+        return Run(None, self.n_jobs, self.progress)

@@ -1,0 +1,51 @@
+"""The progress bar."""
+
+import math
+import sys
+import threading
+import time
+from typing import Any
+
+# Seconds. A quicker call needs no bar.
+_BAR_DELAY = 2.0
+
+
+class ProgressBar:
+    """One tqdm bar per call, drawn only once the call has proved slow."""
+
+    def __init__(self, progress: bool | None) -> None:
+        watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+        delay = 0.0 if progress else _BAR_DELAY if progress is None and watched else math.inf
+        self._due = time.monotonic() + delay
+        self._owner = threading.get_ident()
+        self._tqdm: Any = None
+        self._name, self._done = "Working", 0
+        self._total: int | None = None
+
+    def start(self, name: str, total: int | None) -> None:
+        self.close()
+        self._name, self._total, self._done = name, total, 0
+        self.advance(0)
+
+    def advance(self, steps: int) -> None:
+        self._done += steps
+        if time.monotonic() < self._due or threading.get_ident() != self._owner:
+            return
+        if self._tqdm is None:
+            # The text bar works in notebooks too, where tqdm.auto would ask for ipywidgets.
+            from tqdm import tqdm
+
+            self._tqdm = tqdm(
+                desc=self._name,
+                total=self._total,
+                initial=self._done,
+                leave=False,
+                miniters=0,
+                bar_format=None if self._total else "{desc}: {elapsed}",
+            )
+        self._tqdm.update(self._done - self._tqdm.n)
+
+    def close(self) -> None:
+        if self._tqdm is not None:
+            self._tqdm.close()
+            self._tqdm = None

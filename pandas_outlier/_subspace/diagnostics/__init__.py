@@ -1,0 +1,1 @@
+"""What it takes to weigh a description: counts, chance, and what stood in its way."""

@@ -1,0 +1,41 @@
+"""What may stand in the way of a description."""
+
+import numpy as np
+
+from pandas_outlier._geometry.identical import count_identical
+from pandas_outlier._geometry.scaling import can_be_logged
+from pandas_outlier._statistics import mean_and_sd, present, spaced_sample
+from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._table.column import context_codes
+
+# An exponential distribution has a skewness of 2, and still describes well.
+_SKEWED = 3.0
+_SAMPLED_ROWS = 20_000
+
+
+def skewed_columns(problem: Problem, positive: bool) -> list[int]:
+    """Columns whose long tail makes most rows look alike: those that can be logged, or the rest."""
+    rows = spaced_sample(np.flatnonzero(problem.labels.normal), _SAMPLED_ROWS, 0)
+    known, skewed = problem.labels.known, []
+    for j, column in enumerate(problem.columns):
+        if column.kind in ("number", "duration"):
+            values = present(column.values[rows])
+            mean, sd = mean_and_sd(values)
+            is_skewed = sd > 0 and (((values - mean) / sd) ** 3).mean() > _SKEWED
+            if is_skewed and can_be_logged(column.take(known)) == positive:
+                skewed.append(j)
+    return skewed
+
+
+def outliers_with_copies(problem: Problem, outliers: np.ndarray) -> np.ndarray:
+    """Those of these outliers that equal a normal row throughout."""
+    normal = np.flatnonzero(problem.labels.normal)
+    return outliers[count_identical(problem.columns + problem.context, outliers, normal) > 0]
+
+
+def small_context_groups(problem: Problem) -> int:
+    groups = context_codes(problem.context)
+    if groups is None:
+        return 0
+    sizes = np.bincount(groups[problem.labels.known])
+    return int((sizes[sizes > 0] < problem.options.k_max).sum())

@@ -1,0 +1,54 @@
+"""A permutation test: do random rows get as good a description from the same search?"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.describe import describe
+from pandas_outlier._subspace.description import Description
+from pandas_outlier._subspace.objectives import Key
+from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._table.labels import Labels
+
+
+def permutation_test(
+    problem: Problem, permutations: int, seed: int, run: Run
+) -> tuple[float, tuple[int, Key]]:
+    """The p-value, and the merit that the real labels reached with the same effort."""
+    workers = run.workers
+    # A search may overrun a little, so each is given somewhat less than its share.
+    seconds = max(run.remaining, 0) * 0.85 / math.ceil((1 + permutations) / workers)
+    seeds = np.random.SeedSequence(seed).spawn(permutations)
+    run.stage("Permutations", permutations + 1)
+    # The real labels run beside shuffles, or they alone would have the machine to themselves.
+    tasks = [(problem, s, None, seconds, run.quiet()) for s in [None, *seeds[: workers - 1]]]
+    real, *others = run.map(_search, tasks)
+    run.advance(len(tasks))
+    if real is None or real.solution is None:
+        return 1.0, (0, ())
+    for start in range(workers - 1, permutations, 4 * workers):
+        batch = seeds[start : start + 4 * workers]
+        others += run.map(_search, [(problem, s, real, seconds, run.quiet()) for s in batch])
+        run.advance(len(batch))
+    # A shuffle that did not get its turn cannot count against chance.
+    as_good = sum(other is None or other.merit >= real.merit for other in others)
+    return (1 + as_good) / (1 + permutations), real.merit
+
+
+def _search(
+    problem: Problem,
+    shuffle: np.random.SeedSequence | None,
+    to_match: Description | None,
+    seconds: float,
+    run: Run,
+) -> Description | None:
+    if run.remaining < seconds:
+        return None
+    if shuffle is not None:
+        known = problem.labels.known
+        outlier = np.zeros_like(known)
+        outlier[known] = np.random.default_rng(shuffle).permutation(problem.labels.outlier[known])
+        problem = replace(problem, labels=Labels(outlier, known & ~outlier))
+    return describe(problem, run.within(seconds), to_match)

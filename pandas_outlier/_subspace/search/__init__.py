@@ -1,0 +1,1 @@
+"""Find the subspaces worth choosing among, and prove that none was missed. Start at search.py."""

@@ -1,0 +1,25 @@
+"""How a search spends its time and effort. None of it bears on what a status proves.
+
+A share is of the time that is left when its step begins.
+"""
+
+# Under "auto", the strict attempt must show a description in this share, or make way.
+STRICT_ATTEMPT = 0.4
+# Looking for subspaces leaves time for the solver, which needs more to choose several.
+EXPLORING_FOR_ONE, EXPLORING_FOR_SEVERAL = 0.92, 0.75
+# A choice between two sizes only raises the bar, so most of the time is kept for the next size.
+CHOOSING_BETWEEN_SIZES = 0.3
+# The last choice leaves a little for dropping features.
+LAST_CHOICE = 0.7
+# Even past the deadline, a needless feature is worth this many seconds.
+DROPPING_OVERTIME = 0.3
+# Local search only raises the bar where a sweep will follow. Elsewhere it is the main hope.
+ANNEALING_BEFORE_A_SWEEP, ANNEALING_ALONE = 0.1, 0.6
+
+# Numbers of subspaces: so few that a sweep comes first, and so few that one is tried at all.
+QUICK = 30_000
+ENUMERABLE = 2_000_000
+# Once the objective is proved, a sweep can only break ties, and is worth this many subspaces.
+WORTH_A_TIE_BREAK = 10 * QUICK
+# Restarts of local search: in all, on one sample of rows, and after the objective is proved.
+RESTARTS, RESTARTS_PER_SAMPLE, RESTARTS_AFTER_PROOF = 60, 10, 3

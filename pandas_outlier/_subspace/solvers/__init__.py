@@ -1,0 +1,1 @@
+"""The constraint models, and the solvers that they are handed to."""

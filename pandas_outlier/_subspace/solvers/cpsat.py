@@ -1,0 +1,104 @@
+"""Run CP-SAT safely, and the covering model for it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.objectives import Criterion
+from pandas_outlier._subspace.solvers.request import Offer, Reply, Request
+
+FOUND = (cp_model.OPTIMAL, cp_model.FEASIBLE)
+PROVED = (cp_model.OPTIMAL, cp_model.INFEASIBLE)
+
+
+def solve(
+    model: cp_model.CpModel,
+    run: Run,
+    on_bound: Callable[[float], None] | None = None,
+    **parameters: Any,
+) -> tuple[cp_model.CpSolver, Any]:
+    solver = cp_model.CpSolver()
+    # One worker is the only setting that repeats exactly.
+    solver.parameters.num_workers = 1
+    # Otherwise CP-SAT swallows Ctrl-C, and the next one kills the process.
+    solver.parameters.catch_sigint_signal = False
+    # On these models a thorough presolve costs more than it saves.
+    solver.parameters.max_presolve_iterations = 1
+    solver.parameters.cp_model_probing_level = 0
+    if run.remaining < math.inf:
+        solver.parameters.max_time_in_seconds = max(run.remaining, 0.0)
+    for name, value in parameters.items():
+        setattr(solver.parameters, name, value)
+    solver.best_bound_callback = on_bound
+    status = run.wait_for(lambda: solver.solve(model), solver.stop_search)
+    if status == cp_model.MODEL_INVALID:
+        raise RuntimeError(f"pandas_outlier built an invalid CP-SAT model: {model.validate()}")
+    return solver, status
+
+
+def choose_cover(request: Request, run: Run) -> Reply:
+    """The covering model. `pays[s][c]` means that offer s is used, at a cost of at least c."""
+    model, demand = cp_model.CpModel(), request.demand
+    contested: dict[int, Any] = defaultdict(lambda: model.new_bool_var(""))
+    pays = []
+    for offer in request.offers:
+        run.check()
+        pays.append(_add_offer(model, offer, demand.contested, contested))
+    used = [next(iter(literals.values())) for literals in pays]
+    model.add(cp_model.LinearExpr.sum(used) <= request.most)
+    totals = {
+        Criterion.EXPLAINED: _add_explained(model, request, pays),
+        Criterion.FEATURES: cp_model.LinearExpr.weighted_sum(
+            used, [o.size for o in request.offers]
+        ),
+        Criterion.CONTESTED: cp_model.LinearExpr.sum(list(contested.values())),
+    }
+    for criterion, total in totals.items():
+        model.add(criterion.sign * total >= demand.signed(criterion))
+    if request.goal is not None:
+        model.maximize(request.goal.sign * totals[request.goal])
+
+    # The linear relaxation of a covering model is tight, so let the solver use all of it.
+    solver, status = solve(
+        model, run, linearization_level=2, add_lp_constraints_lazily=False, symmetry_level=0
+    )
+    picks = []
+    if status in FOUND:
+        for offer, literals in zip(request.offers, pays, strict=True):
+            if paid := [cost for cost, literal in literals.items() if solver.value(literal)]:
+                picks.append((offer, max(paid)))
+    return Reply(picks, finished=status in PROVED)
+
+
+def _add_offer(
+    model: cp_model.CpModel, offer: Offer, budget: int, contested: dict[int, Any]
+) -> dict[int, Any]:
+    """A literal for each cost. It contests the rows up to there, and implies the cheaper ones."""
+    literals = {cost: model.new_bool_var("") for cost in offer.steps(budget)}
+    paid = 0
+    cheaper: list[Any] = []
+    for cost, literal in literals.items():
+        implied = [contested[row] for row in offer.rows[paid:cost].tolist()] + cheaper
+        model.add_bool_and(implied).only_enforce_if(literal)
+        paid, cheaper = cost, [literal]
+    return literals
+
+
+def _add_explained(model: cp_model.CpModel, request: Request, pays: list[dict[int, Any]]) -> Any:
+    """The number of outliers explained. Those that cost the same everywhere share a literal."""
+    costs = np.array([offer.cost for offer in request.offers]).clip(
+        max=request.demand.contested + 1
+    )
+    alike = Counter(map(tuple, costs.T.tolist()))
+    explained = [model.new_bool_var("") for _ in alike]
+    for literal, own in zip(explained, alike, strict=True):
+        ways = [
+            literals[cost] for literals, cost in zip(pays, own, strict=True) if cost in literals
+        ]
+        model.add_bool_or([~literal, *ways])
+    return cp_model.LinearExpr.weighted_sum(explained, list(alike.values()))

@@ -1,0 +1,77 @@
+"""The covering problem for python-constraint, a backtracking solver in Python."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from constraint import BacktrackingSolver, FunctionConstraint, Problem, Unassigned
+
+from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._subspace.objectives import Criterion
+from pandas_outlier._subspace.solvers.request import Reply, Request
+
+
+class _Choice(NamedTuple):
+    """An offer at one cost."""
+
+    offer: int
+    cost: int
+    features: int
+    explained: frozenset[int]
+    contested: frozenset[int]
+
+
+def choose_cover(request: Request, run: Run) -> Reply:
+    """A variable per subspace, whose values are the choices, or 0 for none.
+
+    The library has no objective, so each solution tightens the demand on the next. It has no
+    time limit either, so the constraint looks at the clock.
+    """
+    choices = [_Choice(-1, 0, 0, frozenset(), frozenset())]
+    for s, offer in enumerate(request.offers):
+        for cost in offer.steps(request.demand.contested):
+            explained = frozenset(np.flatnonzero(offer.cost <= cost).tolist())
+            rows = frozenset(offer.rows[:cost].tolist())
+            choices.append(_Choice(s, cost, offer.size, explained, rows))
+    most_by_one = max(len(choice.explained) for choice in choices)
+    demand = {criterion: request.demand.get(criterion) for criterion in Criterion}
+
+    def totals(values: tuple[Any, ...]) -> dict[Criterion, int]:
+        """At best, for the variables that have no value yet."""
+        made = [choices[value] for value in values if value is not Unassigned]
+        explained = len(frozenset().union(*(choice.explained for choice in made)))
+        return {
+            Criterion.EXPLAINED: explained + most_by_one * (len(values) - len(made)),
+            Criterion.FEATURES: sum(choice.features for choice in made),
+            Criterion.CONTESTED: len(frozenset().union(*(choice.contested for choice in made))),
+        }
+
+    def meets_demand(*values: Any) -> bool:
+        run.check()
+        return all(
+            criterion.sign * (total - demand[criterion]) >= 0
+            for criterion, total in totals(values).items()
+        )
+
+    def in_order(first: int, second: int) -> bool:
+        return second == 0 or choices[first].offer > choices[second].offer
+
+    model = Problem(BacktrackingSolver())
+    slots = list(range(min(request.most, len(request.offers))))
+    model.addVariables(slots, list(range(len(choices))))
+    for slot in slots[1:]:
+        model.addConstraint(in_order, (slot - 1, slot))
+    model.addConstraint(FunctionConstraint(meets_demand, assigned=False), slots)
+
+    picks = []
+    try:
+        for solution in model.getSolutionIter():
+            values = tuple(solution.values())
+            if not meets_demand(*values):  # Forward checking may have seen an older demand.
+                continue
+            picks = [(request.offers[choices[v].offer], choices[v].cost) for v in values if v]
+            if request.goal is None:
+                break
+            demand[request.goal] = totals(values)[request.goal] + request.goal.sign
+    except OutOfTime:
+        return Reply(picks, finished=False)
+    return Reply(picks)

@@ -1,0 +1,201 @@
+"""The paper's own model for CP-SAT: a Boolean for each pair of rows.
+
+CP-SAT takes integers. Distances are rounded down where a row needs neighbors and up where it
+must lack them, so every true description satisfies the model: its bounds and its "infeasible"
+hold for the real values. A solution of the model is only a suggestion, to be checked.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from pandas_outlier._geometry.space import Columns, stretched
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.attempt import Attempt
+from pandas_outlier._subspace.objectives import Quality
+from pandas_outlier._subspace.solution import Solution
+from pandas_outlier._subspace.solvers import cpsat
+
+# Past these, building the model takes longer than a time limit usually is.
+_MOST_TERMS = 2_000_000
+_MOST_PAIRS = 40_000
+# Steps from 0 to the largest useful radius: so fine that rounding seldom lets a false one in.
+_RESOLUTION = 100_000
+
+_sum = cp_model.LinearExpr.sum
+
+
+def fits(attempt: Attempt) -> bool:
+    pairs = attempt.n_subspaces * attempt.space.values.shape[1] ** 2 // 2
+    return pairs <= _MOST_PAIRS and pairs * attempt.catalog.width <= _MOST_TERMS
+
+
+class PairwiseModel:
+    def __init__(self, attempt: Attempt, run: Run) -> None:
+        self._attempt, self._run = attempt, run
+        self._model = cp_model.CpModel()
+        self.bound = math.inf  # On the signed objective of descriptions not yet ruled out.
+        self._round_distances()
+        self._add_k()
+        self._add_contested_budget()
+        self._subspaces = [self._add_subspace() for _ in range(attempt.n_subspaces)]
+        explainers = []
+        for used, features, radius in self._subspaces:
+            self._add_dense_normal_rows(used, features, radius)
+            explainers.append(self._add_sparse_outliers(used, features, radius))
+        self._add_objective(explainers)
+
+    def improve_on(self, best: Solution | None) -> tuple[list[Columns], bool]:
+        """Subspaces that may beat the objective of `best`, or True where none can."""
+        model = self._model
+        if best is not None:
+            model.add(self._objective >= self._attempt.objective.value(best.quality) + 1)
+            self._hint(best)
+        solver, status = cpsat.solve(
+            model,
+            self._run,
+            self._note_bound,
+            stop_after_first_solution=True,
+            random_seed=self._attempt.seed,
+        )
+        if status not in cpsat.FOUND:
+            return [], status == cp_model.INFEASIBLE
+        chosen = [
+            tuple(j for j, literal in enumerate(features) if solver.value(literal))
+            for _, features, _ in self._subspaces
+        ]
+        self._rule_out(chosen)
+        return list(filter(None, chosen)), False
+
+    def _note_bound(self, bound: float) -> None:
+        self.bound = (
+            min(self.bound, math.floor(bound + 1e-6)) if math.isfinite(bound) else self.bound
+        )
+
+    def _round_distances(self) -> None:
+        attempt, space = self._attempt, self._attempt.space
+        rows = np.arange(space.values.shape[1])
+        terms = space.terms(np.arange(attempt.catalog.width), rows[:, None], rows[None])
+        self._same_context = np.isfinite(space.summed((), rows[:, None], rows[None]))
+        # No normal row needs a radius beyond its farthest neighbor in the largest terms.
+        farthest = np.sort(terms[:, : attempt.normal_count, : attempt.reference], axis=0)
+        farthest = farthest[-attempt.catalog.sizes[-1] :].sum(axis=0)
+        farthest[~self._same_context[: attempt.normal_count, : attempt.reference]] = np.inf
+        needed = np.sort(farthest, axis=1)[:, : attempt.k]
+        useful = float(needed[np.isfinite(needed)].max()) * (1 + 1e-9)
+        grid = None if attempt.grid is None else attempt.grid**space.power
+        if grid is not None:
+            grid = grid[: np.searchsorted(grid, useful) + 1]
+            useful = float(grid[-1])
+        # Whole distances need no rounding. Otherwise an odd unit keeps radii off the boundaries.
+        whole = useful < _RESOLUTION and bool((terms == np.rint(terms)).all())
+        unit = 1.0 if whole else (useful or float(terms.max()) or 1.0) * math.sqrt(2) / _RESOLUTION
+        top = math.floor(useful / unit) + 1
+        scaled = np.minimum(terms / unit, top + 2)
+        self._down = np.floor(scaled * (1 if whole else 1 - 1e-12)).astype(np.int64)
+        self._up = np.ceil(scaled * (1 if whole else 1 + 1e-12)).astype(np.int64)
+        self._radii, self._beyond = cp_model.Domain(0, top), 1
+        if grid is not None:
+            tolerance = np.sort(space.tolerances)[-attempt.catalog.sizes[-1] :].sum()
+            radii = np.floor(stretched(space.root(grid), tolerance) ** space.power / unit)
+            self._radii = cp_model.Domain.from_values(radii.astype(int).tolist())
+            self._beyond = 1 - int((radii - np.floor(grid / unit)).max())
+
+    def _add_k(self) -> None:
+        attempt, model = self._attempt, self._model
+        least, most = attempt.k_outliers[[0, -1]].tolist()
+        self._k_outlier = model.new_int_var(least, most, "k_outlier")
+        self._k_normal = model.new_int_var(attempt.least_k_normal, attempt.k, "k_normal")
+        model.add(self._k_normal - self._k_outlier >= attempt.min_gap)
+
+    def _add_contested_budget(self) -> None:
+        """C5.5: at most w_max normal rows are excused from being dense."""
+        self._contested = [self._model.new_bool_var("") for _ in range(self._attempt.normal_count)]
+        self._model.add(_sum(self._contested) <= self._attempt.budget)
+        self._model.add_bool_and([~self._contested[row] for row in self._attempt.protected])
+
+    def _add_subspace(self) -> tuple[Any, list[Any], Any]:
+        """The selector F and its radius, with the user's knowledge about columns."""
+        catalog, model = self._attempt.catalog, self._model
+        used = model.new_bool_var("")
+        features = [model.new_bool_var("") for _ in range(catalog.width)]
+        model.add(_sum(features) >= used)
+        model.add(_sum(features) <= catalog.sizes[-1] * used)
+        model.add_bool_and([features[j] for j in catalog.require]).only_enforce_if(used)
+        for columns in catalog.apart:
+            model.add_at_most_one([features[j] for j in columns])
+        return used, features, model.new_int_var_from_domain(self._radii, "")
+
+    def _add_dense_normal_rows(self, used: Any, features: list[Any], radius: Any) -> None:
+        """C1, C3 and C5: a normal row that is not contested has k_normal rows in the radius."""
+        attempt, model = self._attempt, self._model
+        near: dict[tuple[int, int], Any] = {}
+        for i in range(attempt.normal_count):
+            self._run.check()
+            others = self._others(i)
+            for j in others:
+                near[i, j] = near[j, i] if (j, i) in near else model.new_bool_var("")
+                if j > i:
+                    distance = _distance(features, self._down[:, i, j])
+                    model.add(distance <= radius).only_enforce_if(near[i, j])
+            count = 1 + _sum([near[i, j] for j in others])
+            model.add(count >= self._k_normal).only_enforce_if([used, ~self._contested[i]])
+
+    def _add_sparse_outliers(self, used: Any, features: list[Any], radius: Any) -> list[Any]:
+        """C2: an explained outlier has fewer than k_outlier.
+
+        Returns, for each outlier, whether this subspace explains it.
+        """
+        model, explains = self._model, []
+        for i in self._attempt.outliers.tolist():
+            self._run.check()
+            near = {j: model.new_bool_var("") for j in self._others(i)}
+            for j, literal in near.items():
+                distance = _distance(features, self._up[:, i, j])
+                model.add(distance >= radius + self._beyond).only_enforce_if(~literal)
+            explains.append(model.new_bool_var(""))
+            model.add(1 + _sum(list(near.values())) < self._k_outlier).only_enforce_if(explains[-1])
+            model.add_implication(explains[-1], used)
+        return explains
+
+    def _add_objective(self, explainers: list[list[Any]]) -> None:
+        """C4: some subspace explains each outlier. And what is to be optimized."""
+        attempt, model = self._attempt, self._model
+        explained = [model.new_bool_var("") for _ in attempt.outliers]
+        for literal, *ways in zip(explained, *explainers, strict=True):
+            model.add_bool_or([~literal, *ways])
+        model.add(_sum(explained) >= attempt.weakest.explained)
+        sizes = [_sum(features) for _, features, _ in self._subspaces]
+        for larger, smaller in itertools.pairwise(sizes):
+            model.add(larger >= smaller)
+        quality = Quality(_sum(explained), _sum(sizes), self._k_normal - self._k_outlier, 0, 0)
+        self._objective = attempt.objective.value(quality)
+        model.maximize(self._objective)
+
+    def _others(self, row: int) -> list[int]:
+        others = np.flatnonzero(self._same_context[row, : self._attempt.reference])
+        return others[others != row].tolist()
+
+    def _hint(self, best: Solution) -> None:
+        self._model.clear_hints()
+        hints = sorted(best.columns, key=len, reverse=True)
+        for columns, (_, features, _) in zip(hints, self._subspaces, strict=False):
+            for j, literal in enumerate(features):
+                self._model.add_hint(literal, j in columns)
+
+    def _rule_out(self, chosen: Sequence[Columns]) -> None:
+        """The caller checks this choice exactly, so the model need never offer it again."""
+        self._model.add_bool_or(
+            ~literal if j in columns else literal
+            for columns, (_, features, _) in zip(chosen, self._subspaces, strict=True)
+            for j, literal in enumerate(features)
+        )
+
+
+def _distance(features: list[Any], terms: np.ndarray) -> Any:
+    columns = np.flatnonzero(terms).tolist()
+    return cp_model.LinearExpr.weighted_sum([features[j] for j in columns], terms[columns].tolist())

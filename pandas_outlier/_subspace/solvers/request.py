@@ -1,0 +1,44 @@
+"""What a solver is asked, and what it answers: the seam that any solver plugs into."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.objectives import Criterion, Quality
+from pandas_outlier._subspace.profile import Profile
+
+
+class Offer(NamedTuple):
+    """A subspace, with both k fixed. It explains an outlier at the cost of its sparsest rows."""
+
+    profile: Profile
+    # By outlier: how many of `rows` must be contested. Over the budget if no number will do.
+    cost: np.ndarray
+    rows: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.profile.columns)
+
+    def steps(self, budget: int) -> list[int]:
+        """The costs worth paying."""
+        return np.unique(self.cost[self.cost <= budget]).tolist()
+
+
+class Request(NamedTuple):
+    """Pick at most `most` offers that meet the demand, and optimize `goal` if there is one."""
+
+    offers: list[Offer]
+    most: int
+    demand: Quality
+    goal: Criterion | None
+
+
+class Reply(NamedTuple):
+    picks: list[tuple[Offer, int]]  # With the cost paid. Empty if none meet the demand.
+    finished: bool = True
+
+
+Solver = Callable[[Request, Run], Reply]
