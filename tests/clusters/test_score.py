@@ -65,3 +65,12 @@ def test_slips_and_surprises_draw_warnings(frame):
     frame.loc[0, "cluster"] = None
     with pytest.warns(UserWarning, match="score infinity: in 'flat'"):
         assert frame.assign(flat=(frame.index == 0) * 1.0).outliers.score()[0] == np.inf
+
+
+@pytest.mark.parametrize("method", ["distance", "mahalanobis"])
+def test_a_row_with_missing_cells_is_scaled_up_to_the_full_width(frame, method):
+    frame.loc[0, COLUMNS[1:]] = np.nan
+    own = frame.a[frame.cluster == "0"]
+    spread = own.std() if method == "distance" else own[1:].std()  # Of the complete rows.
+    expected = abs(own[0] - own.mean()) / spread * np.sqrt(len(COLUMNS))
+    assert frame.outliers.score(method=method)[0] == pytest.approx(expected)

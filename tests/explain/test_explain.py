@@ -68,3 +68,13 @@ def test_five_columns_hidden_among_a_hundred():
     frame["bad"] = frame.index < 3
     assert frame.outliers.explain("bad").features.tolist() == [hidden] * 3
     assert frame.outliers.explain("bad", max_features=4).features.tolist() == [[]] * 3
+
+
+def test_strength_is_isolation_over_what_95_percent_of_normal_rows_reach():
+    x = np.random.default_rng(0).uniform(0, 1, 60)
+    frame = pd.DataFrame({"x": [*x, 1.6], "bad": np.arange(61) == 60})
+    knee = 3 * 1.482602218505602 * np.median(np.abs(x - np.median(x)))
+    tamed = np.arcsinh((frame.x.to_numpy() - np.median(x)) / knee)
+    nearest = np.sort(np.abs(tamed[:, None] - tamed[:60]), axis=1)
+    expected = nearest[60, :5].mean() / np.quantile(nearest[:60, 1:6].mean(axis=1), 0.95)
+    assert frame.outliers.explain("bad").strength.item() == pytest.approx(expected)
