@@ -2,18 +2,22 @@
 
 from itertools import combinations
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import tables
 
-from pandas_outlier._run import Run
+from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import COVERAGE, Criterion, Quality
-from pandas_outlier._subspace.search import screen
+from pandas_outlier._subspace.search import screen, sweep
 from pandas_outlier._subspace.search.bars import MustExplain
 from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.search.pool import Pool
+from pandas_outlier._subspace.search.proof import Proof
+from pandas_outlier._subspace.solvers import cpsat
 from pandas_outlier._subspace.solvers.cover import load_solver
 from pandas_outlier._subspace.solvers.request import Offer, Request
 
@@ -79,3 +83,51 @@ def test_a_profile_holds_the_sparsest_of_all_the_normal_rows(contested):
     nearest = np.sort(np.abs(points[:, None] - points).sum(axis=2), axis=1)[:, :6]
     assert passed
     np.testing.assert_allclose(profile.sparse, -np.sort(-nearest, axis=0)[: contested + 1])
+
+
+def pool_of_singles():
+    """Two columns explain all the outliers together, and neither does alone."""
+    frame = tables.shifted(60, 2).drop(columns="c").assign(a=lambda df: df.a + 20 * (df.index < 2))
+    frame.loc[2:3, "b"] = 20
+    attempt = attempt_on(frame, objective="coverage", n_subspaces=2, k_max=4)
+    pool = Pool(attempt, load_solver("cp-sat"), attempt.weakest)
+    for column in range(2):
+        pool.add(examine(attempt, (column,), None, Run())[0])
+    return pool
+
+
+def test_only_the_solvers_choice_among_the_whole_pool_proves_anything():
+    pool = pool_of_singles()
+    pool.attempt.outliers = np.append(pool.attempt.outliers, 0)  # So that none is ideal.
+    proof = Proof(pool)
+    proof.record_sweep(1)
+    assert proof.status == "feasible"
+    pool.combine(Run())
+    assert (proof.status, pool.best.quality.explained) == ("feasible", 4)
+    pool.choose(Run(), [(0,)])
+    assert proof.status == "feasible"
+    pool.choose(Run())
+    assert (proof.status, proof.bound) == ("optimal", 4)
+
+
+def test_a_sweep_does_not_return_if_a_worker_ran_out_of_time(monkeypatch):
+    attempt = attempt_on(tables.shifted(60, 3))
+    monkeypatch.setattr(sweep, "examine", Mock(side_effect=OutOfTime))
+    with pytest.raises(OutOfTime):
+        sweep.sweep(
+            attempt, 1, lambda: MustExplain(1), print, screen.Clues(attempt), frozenset(), Run()
+        )
+
+
+def test_a_solver_that_is_cut_short_has_not_finished(monkeypatch):
+    offers = [Offer(SimpleNamespace(columns=(0,)), np.zeros(2, dtype=int), np.arange(1))]
+    request = Request(offers, 1, Quality(1, 1, 0, 0, 0), Criterion.EXPLAINED)
+    monkeypatch.setattr(cpsat, "solve", lambda *_, **__: (None, cpsat.cp_model.UNKNOWN))
+    assert not cpsat.choose_cover(request, Run()).finished
+
+
+def test_a_subspace_inherits_floors_from_its_own_parts_only():
+    clues = screen.Clues(attempt_on(tables.shifted(60, 5), k_max=2))
+    for columns, floor in {(0, 1): 1.0, (0, 2): 2.0, (3, 4): 9.0, (4,): 5.0}.items():
+        clues.learn(columns, np.full(2, floor))
+    assert clues.floors(Family((0, 1), np.array([2, 3, 4])))[:, 0].tolist() == [2, 1, 5]
