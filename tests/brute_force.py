@@ -77,7 +77,13 @@ def twins(frame, a, b):
         return False
     if (frame[a].isna() != frame[b].isna()).any() or min(frame[[a, b]].nunique()) < 2:
         return False
-    return abs(frame[a].corr(frame[b])) > 1 - 1e-12
+    # Every three rows lie on a line, to the precision of their own values.
+    points = frame[[a, b]].dropna().drop_duplicates().to_numpy(dtype=float)
+    for p, q, r in combinations(points[np.argsort(np.abs(points).sum(axis=1))], 3):
+        one, other = (q - p)[0] * (r - p)[1], (q - p)[1] * (r - p)[0]
+        if abs(one - other) > 1e-9 * (abs(one) + abs(other)):
+            return False
+    return True
 
 
 def k_pairs(options):

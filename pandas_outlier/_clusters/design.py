@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._geometry.scaling import Scaling
+from pandas_outlier._statistics import mean_and_sd, present
 
 _MOST_INDICATORS = 30
 
@@ -42,10 +44,9 @@ def build_design(clustering: Clustering, rows: np.ndarray, with_deviations: bool
     terms, owner, is_indicator = [], [], []
     for j in range(len(clustering.columns)):
         for term, indicator in _terms(clustering, j, rows, with_deviations):
-            term = term - term.mean()
-            spread = np.sqrt(np.einsum("i,i", term, term) / len(term))
-            if spread > 1e-9:
-                terms.append(term / spread)
+            mean, spread = mean_and_sd(term.astype(float))
+            if spread > 0:
+                terms.append((term - mean) / spread)
                 owner.append(j)
                 is_indicator.append(indicator)
     return Design(
@@ -68,12 +69,16 @@ def _terms(
         if len(levels) > len(common):
             yield ~np.isin(values, common), True
         return
-    values, missing = clustering.scalings[j](values), np.isnan(values)
+    missing = np.isnan(values)
     if missing.all():
         return
+    # On these rows' own scale: on the table's, one huge row elsewhere would flatten them.
+    mean, sd = mean_and_sd(present(values))
+    values = Scaling(mean, sd)(values) if sd else np.zeros(len(values))
     if missing.any():
         yield missing, True
         values[missing] = values[~missing].mean()
     yield values, False
     if with_deviations:
-        yield np.abs(values - values.mean()), False
+        # Rounded, since two values held equally often are equally far from their mean.
+        yield np.abs(values - values.mean()).round(9), False

@@ -9,7 +9,7 @@ import numpy as np
 from pandas_outlier._clusters.clustering import Clustering
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._run import Run
-from pandas_outlier._statistics import mean_and_sd, median_and_mad, present
+from pandas_outlier._statistics import difference, mean_and_sd, median_and_mad, present
 from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DOUBLE_EPSILON
@@ -38,10 +38,10 @@ class NumberStatistics(NamedTuple):
     spread: float
 
     def deviation(self, values: np.ndarray) -> Deviation:
-        difference = values - self.center
+        away = difference(values, self.center)
         if self.spread == 0:
-            difference[np.abs(difference) <= 2 * DOUBLE_EPSILON * abs(self.center)] = 0
-        return Deviation(difference, self.center, self.spread)
+            away[np.abs(away) <= 2 * DOUBLE_EPSILON * abs(self.center)] = 0
+        return Deviation(away, self.center, self.spread)
 
 
 class LevelStatistics(NamedTuple):

@@ -5,11 +5,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pandas_outlier._options.subspace import Scale
-from pandas_outlier._statistics import MAD_TO_SD, is_constant, mean_and_sd, median_and_mad, present
+from pandas_outlier._statistics import (
+    LARGEST,
+    MAD_TO_SD,
+    difference,
+    is_constant,
+    mean_and_sd,
+    median,
+    median_and_mad,
+    present,
+    typical_deviation,
+)
 from pandas_outlier._table.column import Column
 
 # Coordinates stop here, so that their squares and sums cannot overflow.
 _FARTHEST = 1e100
+# Nearer than this, a float has too few digits left to put a radius between two distances.
+_NEAREST = 1e-300
 # Taming leaves values about as they are up to this many robust standard deviations.
 _KNEE = 3.0
 
@@ -48,27 +60,27 @@ def fit_scaling(
     basis = values if len(values) and not is_constant(values) else present(column.values[known])
     if logged:
         values, basis = np.log(values), np.log(basis)
-    center = float(np.median(values if len(values) else basis))
+    center = median(values if len(values) else basis)
     robust = scale == "robust" and len(basis) == len(values)
     spread = (median_and_mad if robust else mean_and_sd)(basis)[1] or max(abs(center), 1e-300)
     unit = 1.0 if scale is None else spread
-    return Scaling(
-        center, unit, logged, _rounding_error(column, basis, center, spread, logged) / unit
-    )
+    tolerance = _rounding_error(column, basis, center, spread, logged) / unit
+    return Scaling(center, unit, logged, max(tolerance, _NEAREST))
 
 
 def fit_tamed_scaling(column: Column, reference: np.ndarray, known: np.ndarray) -> Scaling:
     """Standardize, with long tails drawn in, so that a few huge values do not flatten the rest."""
-    standard = fit_scaling(column, reference, known, "standard")
     if column.is_category:
-        return standard
-    scaled = standard(present(column.values[reference]))
-    deviations = np.abs(scaled[np.abs(scaled) > standard.tolerance])
-    if not len(deviations):
-        return replace(standard, tolerance=0.0)
-    knee = _KNEE * MAD_TO_SD * float(np.median(deviations))
-    tamed_unit = float(np.arcsinh(scaled / knee).std()) or 1.0
-    return Scaling(standard.center, standard.unit * knee, tolerance=0.0, tamed_unit=tamed_unit)
+        return Scaling()
+    values = present(column.values[reference])
+    if not len(values) or is_constant(values):
+        return replace(fit_scaling(column, reference, known, "standard"), tolerance=0.0)
+    center = median(values)
+    deviations = difference(values, center)
+    deviations[np.abs(deviations) <= 2 * column.field.epsilon * abs(center)] = 0
+    typical = typical_deviation(deviations) or float(values.max() - values.min())
+    tamed = Scaling(center, min(_KNEE * MAD_TO_SD * typical, LARGEST), False, 0.0, tamed_unit=1.0)
+    return replace(tamed, tamed_unit=float(tamed(values).std()) or 1.0)
 
 
 def fit_z_scores(column: Column) -> Scaling:
@@ -91,7 +103,7 @@ def _rounding_error(
 ) -> float:
     """Of a difference of two values. It goes by the bulk, so that one huge value blurs nothing."""
     sample = values[:: max(1, len(values) // 20_000)]
-    deviations = np.sort(np.abs(sample[sample != center] - center))
+    deviations = np.sort(np.abs(difference(sample[sample != center], center)))
     if not len(deviations):
         deviations = np.array([spread])
     typical, large = (float(deviations[int(q * (len(deviations) - 1))]) for q in (0.5, 0.99))

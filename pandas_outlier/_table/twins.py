@@ -1,22 +1,33 @@
-"""Find numeric columns that are the same up to units and sign, such as x and 2 * x."""
+"""Find numeric columns that are the same up to units and sign, such as x and 2 * x.
+
+Each row is held to its own rounding error, so that one huge row cannot make twins of strangers.
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from pandas_outlier._statistics import middle, typical_deviation
 from pandas_outlier._table.column import Column
+
+_SAMPLED_ROWS = 2_000
+# A twin may have come through a few steps of arithmetic, each with its own rounding.
+_ROUNDINGS = 64
+# Where the stored precision is coarse beside the spread, rounding must not excuse everything.
+_MOST_ERROR = 1e-3
 
 
 def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
-    sample = rows[:: max(1, len(rows) // 2_000)]
+    sample = rows[:: max(1, len(rows) // _SAMPLED_ROWS)]
     weights = np.random.default_rng(0).normal(size=(len(sample), 3))
 
     def projections(column: Column) -> list[float]:
-        values = column.values[sample]
+        values = column.values[sample] / 4  # So that no difference overflows.
         known = ~np.isnan(values)
-        shifted = values[known] - values[known][:1]
-        return (np.abs(shifted @ weights[known]) / (np.abs(shifted).max(initial=0) or 1)).tolist()
+        shifted = values[known] - (np.median(values[known]) if known.any() else 0)
+        unit = typical_deviation(shifted) or 1.0
+        return np.abs(shifted.clip(-unit, unit) / unit @ weights[known]).tolist()
 
     # Twins have the same projections, so only columns that sort close together can be twins.
     found: list[tuple[list[float], list[int]]] = []
@@ -31,24 +42,27 @@ def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
 
 
 def _are_twins(first: Column, second: Column, sample: np.ndarray, rows: np.ndarray) -> bool:
-    return _on_a_line(first, second, sample, if_flat=True) and _on_a_line(
-        first, second, rows, False
-    )
+    may_be = _on_a_line(first, second, sample, if_flat=True)
+    return may_be and _on_a_line(first, second, rows, if_flat=False)
 
 
 def _on_a_line(first: Column, second: Column, rows: np.ndarray, if_flat: bool) -> bool:
-    x, y = first.values[rows], second.values[rows]
+    x, y = first.values[rows] / 4, second.values[rows] / 4
     if (np.isnan(x) != np.isnan(y)).any():
         return False
     x, y = x[~np.isnan(x)], y[~np.isnan(y)]
     if not len(x) or x.min() == x.max():
         return if_flat
-    low, high = x.argmin(), x.argmax()
-    run, rise = x[high] - x[low], y[high] - y[low]
-    if rise == 0:
+    # The line runs from a row in the bulk to the farthest one.
+    near = np.argmax(x == middle(x))
+    far = np.abs(x - x[near]).argmax()
+    if y[far] == y[near]:
         return False
-    rounding = first.field.epsilon * np.abs(x).max() / run + second.field.epsilon * np.abs(
-        y
-    ).max() / abs(rise)
-    error = np.abs((x - x[low]) / run - (y - y[low]) / rise).max()
-    return bool(error <= min(64 * rounding, 1e-3))
+    along, rounding = [], np.zeros(len(x))
+    for values, column in ((x, first), (y, second)):
+        length, size = values[far] - values[near], np.abs(values) + abs(values[near])
+        with np.errstate(over="ignore"):
+            along.append((values - values[near]) / length)
+            rounding += column.field.epsilon * (size + size[far] * np.abs(along[0])) / abs(length)
+    most = _MOST_ERROR * np.maximum(np.abs(along[0]), typical_deviation(along[0]))
+    return bool((np.abs(along[0] - along[1]) <= np.minimum(_ROUNDINGS * rounding, most)).all())

@@ -4,6 +4,7 @@ import itertools
 
 import brute_force
 import numpy as np
+import pandas as pd
 import pytest
 import tables
 
@@ -133,3 +134,15 @@ def test_all_subspaces_lists_exactly_those_that_work(seed, solver):
         assert (line.gap, line.margin) == pytest.approx((gap, margin), abs=1e-7)
     assert listed.gap.is_monotonic_decreasing
     assert listed.attrs["complete"]
+
+
+@pytest.mark.parametrize("seed", range(500, 560))
+def test_an_outlier_of_fill_values_changes_no_proof(seed):
+    frame = tables.tiny(seed, columns=3)
+    frame = pd.concat([frame, frame[frame.bad][:1]], ignore_index=True)
+    fill = (999_999, 1e20, 2**63 - 1, -9.96921e36)[seed % 4]
+    frame.loc[len(frame) - 1, frame.select_dtypes(float).columns] = float(fill)
+    options = {"objective": ("gap", "size", "coverage")[seed % 3], "k_max": 5, "max_contested": 1}
+    options |= {"neighbors": "normal", "scale": None}
+    result = frame.outliers.describe_subspace("bad", **options)
+    assert_matches(frame, result, brute_force.solve(frame, "bad", **options))

@@ -256,6 +256,7 @@ def test_distances_near_the_rounding_error_survive_the_recount(seed):
 
 @pytest.mark.parametrize(("fill", "dtype"), [(1e8, "float32"), (1e20, "float64")])
 @pytest.mark.parametrize("scale", ["standard", "robust"])
+@pytest.mark.filterwarnings("ignore:Filler")
 def test_one_fill_value_does_not_blur_the_other_rows(fill, dtype, scale):
     frame = tables.shifted(200, 3)
     frame.loc[100, "c"] = fill

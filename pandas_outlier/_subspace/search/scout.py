@@ -60,4 +60,4 @@ def _isolation(
     reach, probes = found[:, : len(outliers), max(k - 2, 0)], found[:, len(outliers) :, k - 1]
     sparse = np.sort(probes, axis=1)[:, -1 - probes.shape[1] // 10, None]
     tolerance = attempt.space.tolerances[family.endings, None]
-    return reach / (reach + sparse + 1e3 * tolerance)
+    return reach / (reach + sparse + 1e3 * tolerance).clip(1e-300)
