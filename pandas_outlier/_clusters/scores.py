@@ -9,6 +9,10 @@ from pandas_outlier._options.clusters import ScoreMethod
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column, group_rows
 
+# Keeps a covariance invertible where columns are copies of each other.
+_RIDGE = 1e-9
+_CELLS_AT_ONCE = 4_000_000
+
 
 def score_rows(
     fitted: FittedClusters,
@@ -82,14 +86,24 @@ def _mahalanobis(normed: np.ndarray, is_member: np.ndarray, run: Run) -> np.ndar
         # With so few rows every member is about equally far away, unless the estimate is shrunk.
         weight = width / (width + len(sample))
         covariance = (1 - weight) * covariance + weight * np.eye(width)
-    packed = np.ascontiguousarray(np.packbits(known, axis=1))
-    _, patterns = np.unique(packed.view(f"V{packed.shape[1]}").ravel(), return_inverse=True)
-    squares = np.zeros(len(normed))
-    for rows in group_rows(patterns, patterns.max() + 1):
-        run.check()
-        has = known[rows[0]]
-        if has.any():
-            inverse = np.linalg.pinv(covariance[np.ix_(has, has)], 1e-12, hermitian=True)
-            part = normed[np.ix_(rows, has)]
-            squares[rows] = (part @ inverse * part).sum(axis=1).clip(0)
-    return squares
+    complete_rows = _fill_gaps(normed, covariance, run)
+    inverse = np.linalg.pinv(covariance, 1e-12, hermitian=True)
+    return (complete_rows @ inverse * complete_rows).sum(axis=1).clip(0)
+
+
+def _fill_gaps(normed: np.ndarray, covariance: np.ndarray, run: Run) -> np.ndarray:
+    """With the values that the row's others predict. Those add nothing to its distance."""
+    missing, filled = np.isnan(normed), np.nan_to_num(normed)
+    if not missing.any():
+        return filled
+    precision = np.linalg.inv(covariance + _RIDGE * np.eye(len(covariance)))
+    counts = missing.sum(axis=1)
+    for count in np.unique(counts[counts > 0]).tolist():
+        alike = np.flatnonzero(counts == count)
+        for rows in np.array_split(alike, 1 + len(alike) * count**2 // _CELLS_AT_ONCE):
+            run.check()
+            gaps = np.nonzero(missing[rows])[1].reshape(len(rows), count)
+            pull = np.take_along_axis(filled[rows] @ precision, gaps, axis=1)
+            blocks = precision[gaps[:, :, None], gaps[:, None, :]]
+            filled[rows[:, None], gaps] = -np.linalg.solve(blocks, pull[..., None])[..., 0]
+    return filled

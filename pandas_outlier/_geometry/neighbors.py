@@ -1,5 +1,6 @@
 """Exact nearest neighbors in one subspace, without a matrix of all pairs."""
 
+import math
 from functools import cached_property
 from itertools import combinations
 from typing import Any
@@ -36,6 +37,7 @@ class Neighbors:
         self._keys = [space.values[j] for j in columns if space.is_category[j]]
         self._keys += [space.missing[j] for j in columns if j in space.missing]
         self._trees: dict[Columns, _Tree] = {}
+        self._counting_trees: dict[Columns, _Tree] = {}  # They hold every copy of a row.
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """(rows, k), ascending. A reference row is its own first neighbor."""
@@ -73,38 +75,62 @@ class Neighbors:
 
     def counting_work(self, rows: np.ndarray, radius: float) -> float:
         """About how many pairs `counts` would visit."""
-        if not self._tree_counts(radius):
+        if not self._trees_count(radius):
             return float(len(rows) * self._reference)
+        if len(self._numeric) < 2:
+            return len(rows) * math.log2(self._reference + 1)
         return float(self.counts(rows[:: max(1, len(rows) // 100)], radius).mean() * len(rows))
 
     def counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
         """Reference rows within the radius."""
-        within, parts = self._within(radius), []
-        step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if self._tree_counts(radius) else 1)
+        within, parts, by_trees = self._within(radius), [], self._trees_count(radius)
+        step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if by_trees else 1)
+        if by_trees and len(self._numeric) < 2:
+            step = _PAIRS_AT_ONCE
         for i in range(0, len(rows), step):
             self._run.check()
             chunk = rows[i : i + step]
-            if self._tree_counts(radius):
-                parts.append(self._counting_tree.count(chunk, within))
+            if by_trees:
+                parts.append(self._count_by_trees(chunk, within))
             else:
                 summed = self._space.summed(self._columns, chunk[:, None], slice(self._reference))
                 parts.append((self._space.root(summed) <= within).sum(axis=1))
         return np.concatenate(parts)
 
+    def _count_by_trees(self, rows: np.ndarray, within: float) -> np.ndarray:
+        """Rows that differ in exactly so many keys, by inclusion and exclusion over free keys."""
+        space, keys = self._space, len(self._keys)
+        total = np.zeros(len(rows), dtype=np.int64)
+        for differing in range(keys + 1):
+            room = min(within, 1e150) ** space.power - differing * space.mismatch**space.power
+            if room < 0:
+                break
+            for size in range(differing + 1):
+                weight = (-1) ** (differing - size) * math.comb(keys - size, differing - size)
+                for free in combinations(range(keys), size):
+                    if free not in self._counting_trees:
+                        self._counting_trees[free] = self._build(free, self._reference)
+                    total += weight * self._counting_trees[free].count(
+                        rows, room ** (1 / space.power)
+                    )
+        return total
+
     def _within(self, radius: float) -> float:
         return float(stretched(radius, self._space.tolerance(self._columns)))
 
-    def _tree_counts(self, radius: float) -> bool:
-        return not self._keys or self._within(radius) < self._space.mismatch
+    def _trees_count(self, radius: float) -> bool:
+        return self._trees_fit or self._within(radius) < self._space.mismatch
+
+    @property
+    def _trees_fit(self) -> bool:
+        """Under L2 a missing value's extra distance is not a separate term, as trees need."""
+        is_separate = not (self._has_missing and self._space.power == 2)
+        return is_separate and len(self._keys) <= _MOST_MISMATCH_TREES
 
     def _tree_pays(self, queries: int) -> bool:
         if self._reference <= 150 or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
             return False
         return queries > 30 or () in self._trees
-
-    @cached_property
-    def _counting_tree(self) -> "_Tree":
-        return self._build((), self._reference)
 
     def _tree(self, free: Columns) -> "_Tree":
         if free not in self._trees:
@@ -137,11 +163,7 @@ class Neighbors:
         for mismatches in range(1, len(keys) + 1):
             still = found[unsettled, -1] > space.mismatch * mismatches ** (1 / space.power)
             unsettled, candidates = unsettled[still], candidates[still]
-            # Under L2 a missing value's extra distance is not a separate term, as trees need.
-            trees_fit = len(keys) <= _MOST_MISMATCH_TREES and not (
-                self._has_missing and space.power == 2
-            )
-            if len(unsettled) <= 30 or not trees_fit:
+            if len(unsettled) <= 30 or not self._trees_fit:
                 found[unsettled] = self._compare_all(rows[unsettled])
                 break
             more = [
@@ -165,7 +187,7 @@ class _Tree:
 
         self._power = space.power
         axes = [space.values[j] for j in numeric]
-        self._reach = np.inf
+        self._reach, self._numeric_axes = np.inf, len(numeric)
         if keys:
             self._reach = 2 * sum(float(np.ptp(axis)) for axis in axes) + 1
             axes.append(combined_codes(keys) * (2 * self._reach))
@@ -189,9 +211,23 @@ class _Tree:
 
     def count(self, rows: np.ndarray, radius: float) -> np.ndarray:
         radius = min(radius, self._reach)
+        if self._numeric_axes < 2:
+            own = self._on_one_line(self._points[rows])
+            reach = 1j * radius * self._numeric_axes
+            ends = np.searchsorted(self._line, own + reach, side="right")
+            return ends - np.searchsorted(self._line, own - reach)
         return self.index.query_ball_point(
             self._points[rows], radius, self._power, return_length=True
         )
+
+    @cached_property
+    def _line(self) -> np.ndarray:
+        return np.sort(self._on_one_line(self._points[self.rows]))
+
+    def _on_one_line(self, points: np.ndarray) -> np.ndarray:
+        """Complex numbers sort by their real part, here the key, and then by the other."""
+        key = points[:, self._numeric_axes :].sum(axis=1)
+        return key + 1j * points[:, : self._numeric_axes].sum(axis=1)
 
 
 def _thin_out(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:

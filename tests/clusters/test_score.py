@@ -74,3 +74,15 @@ def test_a_row_with_missing_cells_is_scaled_up_to_the_full_width(frame, method):
     spread = own.std() if method == "distance" else own[1:].std()  # Of the complete rows.
     expected = abs(own[0] - own.mean()) / spread * np.sqrt(len(COLUMNS))
     assert frame.outliers.score(method=method)[0] == pytest.approx(expected)
+
+
+def test_mahalanobis_with_gaps_is_over_the_columns_that_a_row_has(frame):
+    own = frame[frame.cluster == "0"].assign(b=lambda df: df.b + df.a, c=lambda df: df.c - df.d)
+    own[COLUMNS] = own[COLUMNS].mask(
+        np.random.default_rng(0).random((len(own), len(COLUMNS))) < 0.1
+    )
+    values, covariance = own[COLUMNS] - own[COLUMNS].mean(), own[COLUMNS].dropna().cov()
+    for label, score in own.outliers.score(method="mahalanobis").items():
+        has = values.loc[label].dropna()
+        squared = has @ np.linalg.solve(covariance.loc[has.index, has.index], has)
+        assert score**2 == pytest.approx(squared * len(COLUMNS) / len(has))
