@@ -10,12 +10,20 @@ from typing import Any
 _BAR_DELAY = 2.0
 
 
+def _is_watched() -> bool:
+    try:
+        return "ipykernel" in sys.modules or sys.stderr.isatty()
+    except (AttributeError, OSError, ValueError):  # A logger's plain writer, or a closed file.
+        return False
+
+
 class ProgressBar:
     """One tqdm bar per call, drawn only once the call has proved slow."""
 
     def __init__(self, progress: bool | None) -> None:
-        watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-        delay = 0.0 if progress else _BAR_DELAY if progress is None and watched else math.inf
+        delay = 0.0 if progress else _BAR_DELAY if progress is None and _is_watched() else math.inf
+        if not hasattr(sys.stderr, "write") or getattr(sys.stderr, "closed", False):
+            delay = math.inf
         self._due = time.monotonic() + delay
         self._owner = threading.get_ident()
         self._tqdm: Any = None

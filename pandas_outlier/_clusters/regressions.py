@@ -45,5 +45,8 @@ def l1_linear(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
     # With few rows per term, a light penalty would fit noise.
     share = min(0.5, max(_LASSO_PENALTY, 0.5 * np.sqrt(np.log(count + 1) / rows)))
     penalty = max(share * np.abs(terms @ target).max() / rows, 1e-9)
-    model = Lasso(penalty, fit_intercept=False, precompute=rows > count, max_iter=10**5)
+    # Without a seed of its own, Lasso draws one from numpy's global state.
+    model = Lasso(
+        penalty, fit_intercept=False, precompute=rows > count, max_iter=10**5, random_state=0
+    )
     return run.wait_for(lambda: model.fit(terms.T, target)).coef_

@@ -8,6 +8,7 @@ from pandas_outlier._render.theme import Theme
 from pandas_outlier._render.values import show_label
 
 try:
+    import matplotlib
     from matplotlib.figure import Figure
     from matplotlib.text import Text
 except ImportError as error:
@@ -17,6 +18,11 @@ except ImportError as error:
 
 # Without these, matplotlib reads "$" and "_" as the start of a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+def require_matplotlib() -> None:
+    if matplotlib.__version_info__ < (3, 10):
+        raise ImportError(f"Plots need matplotlib 3.10 or later; this is {matplotlib.__version__}.")
 
 
 def name(label: Hashable, width: int = 28, lines: int = 1) -> str:
@@ -29,6 +35,7 @@ def name(label: Hashable, width: int = 28, lines: int = 1) -> str:
 
 def new_figure(size: tuple[float, float], shown: bool) -> Figure:
     """A figure that pyplot shows, or one that touches no global state and is safe on any thread."""
+    require_matplotlib()
     if not shown:
         return Figure(figsize=size, layout="constrained")
     import matplotlib.pyplot as plt

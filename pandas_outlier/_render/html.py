@@ -1,9 +1,11 @@
 """Notebook views and self-contained pages. Every piece of text passes through `escape`."""
 
 import base64
-import importlib.util
+import importlib
 import io
 import math
+import threading
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from os import PathLike
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_CLUSTERS, _MOST_FEATURES = 30, 10
+_DRAWING = threading.Lock()  # Warning filters are shared by all threads.
 
 # Text takes the host's colors. Only the pictures need to know the theme.
 _DARK_HOSTS = '[data-jp-theme-light="false"], .vscode-dark, [theme="dark"], [data-theme="dark"]'
@@ -123,17 +126,26 @@ def selection(
 
 
 def can_draw() -> bool:
-    return importlib.util.find_spec("matplotlib") is not None
+    """Without a matplotlib that is new enough, pages have no pictures."""
+    try:
+        importlib.import_module("pandas_outlier._render.canvas").require_matplotlib()
+    except ImportError:
+        return False
+    return True
 
 
 def themed_pictures(draw: Callable[[Theme], "Figure"]) -> list[str]:
     """The figure in both themes, of which the style shows one."""
     pictures = []
     for theme in (LIGHT, DARK):
-        figure, png = draw(theme), io.BytesIO()
-        figure.savefig(
-            png, format="png", dpi=130, facecolor=theme.paper, metadata={"Software": None}
-        )
+        png = io.BytesIO()
+        with _DRAWING, warnings.catch_warnings():
+            # Such as a glyph that the font lacks. The page's text has the label all the same.
+            warnings.simplefilter("ignore")
+            figure = draw(theme)
+            figure.savefig(
+                png, format="png", dpi=130, facecolor=theme.paper, metadata={"Software": None}
+            )
         source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
         width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
         pictures.append(

@@ -39,6 +39,8 @@ def test_discriminating_weights_are_those_of_an_l1_logistic_regression():
     standardized = (values - values.mean()) / values.std(ddof=0)
     for cluster, features in selection.features.iterrows():
         model = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-8, max_iter=10_000)
+        if model.get_params().get("penalty") == "l2":  # Before scikit-learn 1.8.
+            model.set_params(penalty="elasticnet")
         weights = model.fit(standardized[features.tolist()], frame.cluster == cluster).coef_[0]
         assert selection.scores.loc[cluster].tolist() == pytest.approx(np.abs(weights), abs=1e-4)
 
