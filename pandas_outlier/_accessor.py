@@ -226,6 +226,7 @@ class OutlierAccessor:
         outlier_value: Any = None,
         top: float | None = None,
         threshold: float | None = None,
+        ascending: bool = False,
         max_features: int = 3,
         n_subspaces: int = 1,
         max_contested: float | None = None,
@@ -302,7 +303,7 @@ class OutlierAccessor:
         )
         return describe_subspace(
             self._frame,
-            Flagging(outlier_col, outlier_value, top, threshold),
+            Flagging(outlier_col, outlier_value, top, threshold, ascending),
             ColumnChoice(features, ignore),
             options,
             Effort(n_jobs, progress, time_limit),
@@ -316,6 +317,7 @@ class OutlierAccessor:
         outlier_value: Any = None,
         top: float | None = None,
         threshold: float | None = None,
+        ascending: bool = False,
         max_features: int = 3,
         max_contested: float | None = None,
         min_gap: int = 0,
@@ -387,7 +389,7 @@ class OutlierAccessor:
         )
         return all_subspaces(
             self._frame,
-            Flagging(outlier_col, outlier_value, top, threshold),
+            Flagging(outlier_col, outlier_value, top, threshold, ascending),
             ColumnChoice(features, ignore),
             options,
             Effort(n_jobs, progress, time_limit),
@@ -401,6 +403,7 @@ class OutlierAccessor:
         outlier_value: Any = None,
         top: float | None = None,
         threshold: float | None = None,
+        ascending: bool = False,
         max_features: int = 5,
         features: ColumnLabels = None,
         ignore: ColumnLabels = None,
@@ -435,7 +438,7 @@ class OutlierAccessor:
         """
         return explain(
             self._frame,
-            Flagging(outlier_col, outlier_value, top, threshold),
+            Flagging(outlier_col, outlier_value, top, threshold, ascending),
             ColumnChoice(features, ignore),
             ReasonOptions(max_features=max_features, seed=seed(random_state)),
             Effort(n_jobs, progress),

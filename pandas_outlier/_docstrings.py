@@ -26,6 +26,8 @@ _PASSAGES = {
             For a score: the most suspicious rows, as a count or a share below 1.
         threshold : float, optional
             For a score: the rows at or beyond this value.
+        ascending : bool, default False
+            For a score: True means that low is odd, as in scikit-learn's detectors.
     """,
     "noise": """
         noise : list of labels, optional

@@ -43,7 +43,10 @@ class Notices:
     def add(self, cause: str, label: object, example: object = None) -> None:
         """Note a column under `cause`, a message with `{}` where the columns go."""
         such_as = "" if example is None else f" (such as {quoted([example])})"
-        self._subjects.setdefault(cause, []).append(quoted([label]) + such_as)
+        self.add_subject(cause, quoted([label]) + such_as)
+
+    def add_subject(self, cause: str, subject: str) -> None:
+        self._subjects.setdefault(cause, []).append(subject)
 
     def emit(self) -> None:
         for cause, subjects in self._subjects.items():

@@ -39,7 +39,8 @@ def interpret(frame, **keywords):
     return distances.to_numpy().ravel().tolist()
 
 
-METHODS = [describe, all_subspaces, explain, score, interpret]
+FLAGGED_METHODS = [describe, all_subspaces, explain]
+METHODS = [*FLAGGED_METHODS, score, interpret]
 every_method = pytest.mark.parametrize("answer", METHODS)
 
 

@@ -12,7 +12,8 @@ from pandas_outlier._options.subspace import Groups
 from pandas_outlier._run import Run
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.labels import Labels, read_labels, warn_of_restated_label
+from pandas_outlier._table.labels import Labels, read_labels
+from pandas_outlier._table.leaks import warn_of_leaks
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
 from pandas_outlier._warnings import Notices, quoted
@@ -46,7 +47,7 @@ def read_labelled(
     if table.complete and (lost := set(required) - set(table.positions)):
         label = names.labels[min(lost)]
         raise ValueError(f"require names {label!r}, which is left out: see the warning.")
-    warn_of_restated_label(table, labels)
+    warn_of_leaks(table.columns, labels)
     return replace(table, ignored=tuple(names.at(ignored))), labels
 
 

@@ -10,8 +10,9 @@ from typing import Literal
 
 import numpy as np
 
-from pandas_outlier._statistics import equal_to, median_and_mad, present
+from pandas_outlier._statistics import LARGEST, difference, equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.digits import recorded_decimals, round_down, round_up, rounded
 
 _ENOUGH_PEERS = 8
 _MOST_COMPARED = 20_000
@@ -24,7 +25,6 @@ class Cell:
     column: Column
     value: float
     decimals: int
-    is_year: bool
 
 
 @dataclass(frozen=True)
@@ -112,31 +112,31 @@ def _widths(distances: np.ndarray) -> list[float]:
 class _NormalValues:
     def __init__(self, column: Column, normal: np.ndarray) -> None:
         self._column, self.values = column, column.values[normal]
-        self._spread, self._decimals, self._is_year = 1.0, 0, False
+        self._spread, self._decimals = 1.0, 0
         if not column.is_category:
             everyone = present(column.values)
             self._spread = median_and_mad(present(self.values))[1]
             if not self._spread > 0:
                 self._spread = median_and_mad(everyone)[1] or abs(everyone[0]) or 1.0
-            self._decimals = _decimals(column, everyone, self._spread)
-            self._is_year = not self._decimals and 1850 <= everyone.min() <= everyone.max() <= 2150
+            self._decimals = recorded_decimals(column.field, everyone, self._spread)
 
     def cell(self, row: int) -> Cell:
-        return Cell(self._column, float(self._column.values[row]), self._decimals, self._is_year)
+        return Cell(self._column, float(self._column.values[row]), self._decimals)
 
     def distance(self, value: float, step: int, must_equal: bool) -> np.ndarray:
         values = self.values[::step]
         if self._column.is_category or math.isnan(value) or must_equal:
             return np.where(equal_to(values, value), 0, np.inf)
-        return np.nan_to_num(np.abs(values - value) / self._spread, nan=np.inf)
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(np.abs(values - value) / self._spread, nan=np.inf)
 
     def window(self, cell: Cell, width: float) -> Condition:
         if self._column.is_category or math.isnan(cell.value):
             return Condition(cell)
         half = width * self._spread
-        inside = self.values[np.abs(self.values - cell.value) <= half * (1 + 1e-9)]
+        inside = self.values[np.abs(difference(self.values, cell.value)) <= half * (1 + 1e-9)]
         low, high = inside.min(initial=cell.value), inside.max(initial=cell.value)
-        if low == high and round(cell.value, self._decimals) == cell.value:
+        if low == high == self._column.field.stored(rounded(cell.value, self._decimals)):
             return Condition(cell)
         return Condition(cell, *self._outward(low, high, cell.decimals))
 
@@ -144,8 +144,8 @@ class _NormalValues:
         values = self.values[::step]
         if condition.low is None or condition.high is None:
             return equal_to(values, condition.cell.value)
-        slack = self._slack(condition.cell.value)
-        return (values >= condition.low - slack) & (values <= condition.high + slack)
+        stored = self._column.field.stored
+        return (values >= stored(condition.low)) & (values <= stored(condition.high))
 
     def contrast(
         self, cell: Cell, conditions: tuple[Condition, ...], peers: np.ndarray
@@ -163,9 +163,9 @@ class _NormalValues:
             clarity = trust * 0.5 * (1 - alike / count) ** 8 / (1 + alike / 5)
             usual = float(sizes.argmax()), math.nan, alike, int(sizes.max())
             return Comparison(cell, conditions, count, "share", *usual, clarity=clarity)
-        least, most = peers.min(), peers.max()
+        least, most = float(peers.min()), float(peers.max())
         if not least <= value <= most:
-            beyond = max(least - value, value - most)
+            beyond = min(max(least - value, value - most), LARGEST / 4)
             clarity = trust * (0.3 + beyond / (beyond + 0.5 * (most - least) + 0.05 * self._spread))
             # Enough decimals to show that the value is beyond the range.
             cell = replace(cell, decimals=max(cell.decimals, self._to_tell_apart(beyond)))
@@ -184,39 +184,16 @@ class _NormalValues:
         high = above[min(strays, len(above) - 1)] if len(above) else value
         clarity = trust * 0.6 * min(value - low, high - value) / (most - least or 1)
         high, low = self._outward(high, low, cell.decimals)
-        slack = self._slack(value)
-        inside = int(((peers > low + slack) & (peers < high - slack)).sum())
+        stored = self._column.field.stored
+        inside = int(((peers > stored(low)) & (peers < stored(high))).sum())
         if not low < value < high:
             alike = int((peers == value).sum())
             return Comparison(cell, conditions, count, "share", count=alike)
         return Comparison(cell, conditions, count, "gap", low, high, inside, clarity=clarity)
 
-    def _to_tell_apart(self, difference: float) -> int:
-        return min(-math.floor(math.log10(difference * 1.001)), self._decimals + 3)
-
-    def _slack(self, value: float) -> float:
-        """A float32 68.2 is 68.199997, and still counts as 68.2."""
-        return min(self._column.field.epsilon * abs(value), 1e-3 * self._spread)
+    def _to_tell_apart(self, distance: float) -> int:
+        return min(-math.floor(math.log10(distance * 1.001)), self._decimals + 3)
 
     def _outward(self, low: float, high: float, decimals: int) -> tuple[float, float]:
-        """Round `low` down and `high` up."""
-        down, up = round(float(low), decimals), round(float(high), decimals)
-        down -= 10.0**-decimals * (down > low + self._slack(low))
-        up += 10.0**-decimals * (up < high - self._slack(high))
-        return round(float(down), decimals), round(float(up), decimals)
-
-
-def _decimals(column: Column, values: np.ndarray, spread: float) -> int:
-    """As many as the values were recorded with, or else three digits of their spread."""
-    enough = 2 - math.floor(math.log10(spread))
-    decimals = enough
-    for tried in range(0 if enough > -12 else enough, min(enough + 3, 300)):
-        error = np.abs(values.round(tried) - values)
-        if (error <= np.minimum(4 * column.field.epsilon * np.abs(values), 1e-3 * spread)).all():
-            decimals = tried
-            break
-    # A float holds about 15 digits; any more would be noise.
-    decimals = min(decimals, 14 - math.floor(math.log10(np.median(np.abs(values)) or spread)))
-    if column.kind != "number":
-        return min(max(decimals, 0), 6)
-    return max(decimals, 0) if enough > -12 else decimals
+        field = self._column.field
+        return round_down(field, low, decimals), round_up(field, high, decimals)

@@ -28,6 +28,7 @@ class Flagging:
     outlier_value: Any = None
     top: float | None = None
     threshold: float | None = None
+    ascending: bool = False
 
 
 @dataclass(frozen=True)

@@ -68,5 +68,4 @@ def _span(cell: Cell, low: float, high: float) -> str:
 
 
 def _show(cell: Cell, value: float | None = None) -> str:
-    text = show_value(cell.column.field, cell.value if value is None else value, cell.decimals)
-    return text.replace(",", "") if cell.is_year else text
+    return show_value(cell.column.field, cell.value if value is None else value, cell.decimals)

@@ -25,6 +25,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "explained": {"color": "#e0452b", "marker": "D", "s": 22, "alpha": 0.9, "linewidths": 0},
 }
 _MOST_LEVELS, _MOST_LINES = 10, 200
+_FARTHEST = 1e300  # Beyond this, the width of an axis overflows.
 
 
 def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:
@@ -134,7 +135,7 @@ def _positions(
     """Label the axis, and place the rows along it."""
     from matplotlib import dates, ticker
 
-    label, values = name(column.label, 44, 2), column.values.astype(float)
+    label, values = name(column.label, 44, 2), column.values.clip(-_FARTHEST, _FARTHEST) * 1.0
     if column.is_category:
         slots, levels = _level_slots(column, roles)
         slanted = axis.axis_name == "x" and sum(map(len, levels)) > 36
@@ -149,6 +150,12 @@ def _positions(
         locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         axis.set_major_locator(locator)
         axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    elif column.field.is_clock:
+        values = (values + column.field.offset) / 3_600
+        axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 3, 6]))
+        axis.set_major_formatter(
+            lambda hour, _: "{:02}:{:02}".format(*divmod(round(hour * 60) % 1_440, 60))
+        )
     elif column.kind == "duration":
         units = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
         longest = np.abs(present(values)).max(initial=0)

@@ -2,24 +2,38 @@
 
 import math
 from collections.abc import Hashable
+from dataclasses import replace
+from datetime import UTC
 from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.digits import rounded
+from pandas_outlier._table.field import DAY, Field
+
+# In seconds, the years 1700 to 2250. Beyond them pandas may not apply a zone, so UTC is shown.
+_ZONED_YEARS = -8.5e9, 8.8e9
 
 
 def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
     """Stored floats as the numbers, dates or durations that they stand for."""
     if field.kind == "number":
         return pd.Index(values + float(field.offset))
+    if field.is_clock:
+        return as_pandas(Field(field.label, "duration"), (values + field.offset) % DAY)
     missing = np.isnan(values)
-    micro = np.round(np.where(missing, 0, values) * 1e6).astype(np.int64) + field.offset * 10**6
-    micro[missing] = np.iinfo(np.int64).min  # NaT
+    seconds = np.where(missing, 0, values)
+    # Nanoseconds reach only 292 years, so they are used only where a duration needs them.
+    is_fine = field.kind == "duration" and 0 < np.abs(seconds).max(initial=0) < 1e6
+    is_fine = is_fine and bool((np.round(seconds * 1e9) % 1_000).any())
+    unit, per_second = ("ns", 10**9) if is_fine else ("us", 10**6)
+    ticks = np.round((seconds * per_second).clip(-9e18, 9e18)).astype(np.int64)
+    ticks += field.offset * per_second
+    ticks[missing] = np.iinfo(np.int64).min  # NaT
     if field.kind == "duration":
-        return pd.TimedeltaIndex(micro.view("m8[us]"))
-    dates = pd.DatetimeIndex(micro.view("M8[us]"))
+        return pd.TimedeltaIndex(ticks.view(f"m8[{unit}]"))
+    dates = pd.DatetimeIndex(ticks.view("M8[us]"))
     return dates if field.zone is None else dates.tz_localize("UTC").tz_convert(field.zone)
 
 
@@ -29,12 +43,16 @@ def show_value(field: Field, value: float, decimals: int) -> str:
         return _show_level(field.level_texts[int(value)])
     if math.isnan(value):
         return "missing or unreadable" if field.lost_cells else "missing"
-    value = round(float(value), decimals) + 0.0
+    value = rounded(value, decimals)
     if field.kind == "number":
-        return _show_number(value, field.offset, decimals)
+        text = _show_number(value, field.offset, decimals)
+        return text.replace(",", "") if field.is_year else text
+    if field.zone is not None and not _ZONED_YEARS[0] < value + field.offset < _ZONED_YEARS[1]:
+        field = replace(field, zone=UTC)
     moment = as_pandas(field, np.array([value]))[0]
     if field.kind == "duration":
-        return ("-" if value < 0 else "") + str(abs(moment)).removeprefix("0 days ")
+        is_negative = value < 0 and not field.is_clock
+        return "-" * is_negative + str(abs(moment)).removeprefix("0 days ")
     text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
     return text if field.zone is None else f"{text} {moment.tzname()}"
 

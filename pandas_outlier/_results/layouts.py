@@ -9,7 +9,7 @@ import pandas as pd
 
 from pandas_outlier._render.values import as_pandas
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import DAY, Field
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,8 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
             continue
         value[lines] = cells + float(column.field.offset)
         center[lines] += float(column.field.offset)
+        if column.field.is_clock:
+            value[lines], center[lines] = value[lines] % DAY, center[lines] % DAY
         if column.kind != "number":
             level[lines] = as_pandas(column.field, cells).astype(str)
             level[lines[np.isnan(cells)]] = None

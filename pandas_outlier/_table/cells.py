@@ -9,11 +9,17 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table import text
+from pandas_outlier._statistics import middle, present
+from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, Kind, level_text
 from pandas_outlier._warnings import Notices
 
+_EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
+# What is left of a subtraction of numbers up to about a million, and its binary digits.
+_RESIDUE_ROUNDINGS, _RESIDUE_BITS = 2**22, 8
+
+_UNREADABLE = "Left out {}: the cells could not be read. Convert them to numbers, dates or text."
 _UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
 _INFINITE = "Infinite values in {} are treated as missing."
 _NUMBERS_AS_TEXT = (
@@ -45,14 +51,33 @@ def read_column(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
 ) -> Column | None:
     """None, with a notice, where the cells cannot be used. `cast_to` settles what text holds."""
-    column = _read(label, series, notices, cast_to)
-    if column is not None and column.kind == "number":
-        infinite = np.isinf(column.values)
-        if infinite.any():
-            notices.add(_INFINITE, label)
-            values = np.where(infinite, np.nan, column.values)
-            return Column(replace(column.field, lost_cells=True), values)
-    return column
+    try:
+        column = _read(label, series, notices, cast_to)
+    except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
+        notices.add(_UNREADABLE, label, f"{type(error).__name__}: {error}"[:120])
+        return None
+    if column is None or column.kind != "number":
+        return column
+    field, values = column.field, column.values
+    sizes = np.abs(values)
+    if (infinite := sizes == np.inf).any():
+        notices.add(_INFINITE, label)
+        field, values[infinite] = replace(field, lost_cells=True), np.nan
+    values[_rounding_residue(sizes, field)] = 0
+    return Column(replace(field, is_year=not field.offset and _are_years(values)), values)
+
+
+def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:
+    """Rows such as 0.1 + 0.2 - 0.3. Unlike a small measurement, that has few binary digits."""
+    largest = _RESIDUE_ROUNDINGS * field.epsilon if field.digits > 7 else 8 * field.epsilon
+    small = np.flatnonzero((sizes < min(largest, 1e-6)) & (sizes > field.epsilon**1.5))
+    return small[np.frexp(sizes[small])[0] * 2**_RESIDUE_BITS % 1 == 0]
+
+
+def _are_years(values: np.ndarray) -> bool:
+    if (values[:20] % 1 > 0).any() or not len(known := present(values)):
+        return False
+    return bool(1_000 <= middle(known) <= 2_200 and not (known % 1).any())
 
 
 def read_category(label: Hashable, series: pd.Series) -> Column:
@@ -69,6 +94,8 @@ def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(
             f"Column {series.name!r} holds lists or dicts; it needs one plain value per cell."
         ) from error
+    if distinct.dtype.kind == "u":  # By way of numpy, Arrow's largest would turn into floats.
+        return codes, distinct.to_numpy(dtype=np.uint64).astype(object)
     return codes, np.asarray(distinct.astype(object))
 
 
@@ -78,24 +105,29 @@ def plain(series: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.SparseDtype):
         return pd.Series(np.asarray(series), name=series.name)
     if isinstance(dtype, pd.PeriodDtype):
-        return series.dt.to_timestamp()
+        return times.period_starts(series)
+    if isinstance(dtype, np.dtype) and not dtype.isnative:
+        return pd.Series(series.to_numpy().astype(dtype.newbyteorder("=")), name=series.name)
     if isinstance(dtype, pd.ArrowDtype):
-        if str(dtype).startswith("dictionary"):
-            return series.astype(object).astype("category")
-        if str(dtype).startswith(("timestamp", "duration")):
-            import pyarrow
+        import pyarrow
 
+        if str(dtype).startswith("dictionary"):
+            return pyarrow.array(series).to_pandas().rename(series.name)
+        if str(dtype).startswith(("timestamp", "duration")):
             return pyarrow.array(series).to_pandas()
-        if dtype.kind not in "iuf":
-            return series.astype(object)
+        if not pyarrow.types.is_integer(dtype.pyarrow_dtype) and not pyarrow.types.is_floating(
+            dtype.pyarrow_dtype
+        ):
+            return pd.Series(pyarrow.array(series).to_pylist(), dtype=object, name=series.name)
     return series
 
 
 def float_type(series: pd.Series) -> type[np.floating]:
     """The precision that the values are stored in, or float64 if they are not floats."""
-    if series.dtype.kind != "f":
+    dtype = plain(series.iloc[:0]).dtype
+    if dtype.kind != "f":
         return np.float64
-    return plain(series.iloc[:0]).to_numpy(na_value=np.nan).dtype.type
+    return np.dtype(f"f{min(dtype.itemsize, 8)}").type  # type: ignore[union-attr]
 
 
 def _read(
@@ -106,7 +138,7 @@ def _read(
     if kind in "iuf":
         return _numbers(label, series)
     if kind in "Mm":
-        return _times(label, series)
+        return times.read_times(label, series)
     if kind == "c":
         notices.add(_UNUSABLE, label)
         return None
@@ -121,26 +153,24 @@ def _read(
 
 
 def _numbers(label: Hashable, series: pd.Series) -> Column:
-    offset = 0
-    if series.dtype.kind in "iu" and series.count():
-        low, high = int(series.min()), int(series.max())
-        if max(-low, high) > 2**53 and high - low < 2**63:
-            offset, series = low, series - series.min()
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    if series.dtype.kind in "iu" and (np.abs(values) >= _EXACT_INTEGERS).any():
+        codes, distinct = distinct_values(series)
+        return _spread(_integers(label, distinct), codes)
     epsilon = float(np.finfo(float_type(series)).eps)
-    return Column(Field(label, "number", offset=offset, epsilon=epsilon), values)
+    return Column(Field(label, "number", epsilon=epsilon), values)
 
 
-def _times(label: Hashable, series: pd.Series) -> Column:
-    kind: Kind = "date" if series.dtype.kind == "M" else "duration"
-    zone = getattr(series.dtype, "tz", None)
-    stamps = (series if zone is None else series.dt.tz_convert(None)).to_numpy()
-    per_second = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[series.dt.unit]
-    missing = np.isnat(stamps)
-    seconds, rest = np.divmod(np.where(missing, 0, stamps.view(np.int64)), per_second)
-    offset = int(seconds[~missing].min()) if kind == "date" and not missing.all() else 0
-    values = np.where(missing, np.nan, (seconds - offset) + rest / per_second)
-    return Column(Field(label, kind, offset=offset, zone=zone), values)
+def _integers(label: Hashable, distinct: np.ndarray) -> Column:
+    """The offset goes by the bulk, so that one huge value costs the others no digit."""
+    whole = np.array([int(value) for value in distinct], dtype=object)
+    offset = middle(whole) if abs(middle(whole)) >= _EXACT_INTEGERS else 0
+    return Column(Field(label, "number", offset=offset), (whole - offset).astype(float))
+
+
+def _spread(column: Column, codes: np.ndarray) -> Column:
+    """From a value for each distinct cell to one for each row."""
+    return Column(column.field, np.append(column.values, np.nan)[codes])
 
 
 def _objects(
@@ -152,31 +182,24 @@ def _objects(
     def all_are(*kinds: type) -> bool:
         return all(issubclass(found, kinds) for found in types)
 
-    def spread(column: Column) -> Column:
-        return Column(column.field, np.append(column.values, np.nan)[codes])
-
     if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
         notices.add(_UNUSABLE, label)
         return None
     if types and all_are(bool, np.bool_):
         return _category(label, codes, distinct)
     if types and all_are(Integral):
-        offset = int(min(distinct)) if max(map(abs, distinct)) > 2**53 else 0
-        return spread(
-            Column(Field(label, "number", offset=offset), (distinct - offset).astype(float))
-        )
+        return _spread(_integers(label, distinct), codes)
     if all_are(Real, Decimal) and np.timedelta64 not in types:
-        return spread(Column(Field(label, "number"), distinct.astype(float)))
-    if all_are(dt.timedelta, np.timedelta64, dt.time):
-        spans = [str(v) if isinstance(v, dt.time) else v for v in distinct]
-        return spread(_times(label, pd.Series(pd.to_timedelta(spans))))
+        return _spread(Column(Field(label, "number"), distinct.astype(float)), codes)
+    if all_are(dt.timedelta, np.timedelta64):
+        return _spread(times.read_duration_objects(label, distinct), codes)
     if all_are(dt.date, np.datetime64):
-        zoned = any(getattr(value, "tzinfo", None) for value in distinct)
-        # Microseconds reach the year 9999, which pandas 2's default of nanoseconds does not.
-        dates = pd.to_datetime(distinct, utc=True) if zoned else distinct.astype("M8[us]")
-        return spread(_times(label, pd.Series(dates)))
+        return _spread(times.read_date_objects(label, distinct), codes)
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    if all_are(dt.time):
+        return _spread(times.read_times_of_day(label, distinct, counts), codes)
 
-    cells = text.Cells(distinct, np.bincount(codes[codes >= 0], minlength=len(distinct)))
+    cells = text.Cells(distinct, counts)
     if cast_to is None and cells.mostly(text.NUMBER):
         if (code := cells.code()) is not None:
             notices.add(_MIXED_CODES, label, code)
@@ -185,7 +208,7 @@ def _objects(
     elif cast_to is None and cells.mostly(text.ISO_DATE):
         cast_to = "date"
     if cast_to is not None:
-        return spread(_cast_text(label, distinct, cells, cast_to, notices))
+        return _spread(_cast_text(label, distinct, cells, cast_to, notices), codes)
     for pattern, cause in (
         (text.ANY_DATE, _AMBIGUOUS_DATES),
         (text.ANY_NUMBER, _FORMATTED_NUMBERS),
@@ -207,7 +230,7 @@ def _cast_text(
         cast = Column(Field(label, "number"), text.to_numbers(distinct))
         if_clean, if_stray = _NUMBERS_AS_TEXT, _STRAY_TEXT
     else:
-        cast = _times(label, text.to_dates(distinct))
+        cast = times.read_date_objects(label, text.to_dates(distinct))
         if_clean, if_stray = _DATES_AS_TEXT, _STRAY_IN_DATES
     stray = cells.first(np.isnan(cast.values))
     notices.add(if_clean if stray is None else if_stray, label, stray)

@@ -1,5 +1,6 @@
 """What is known of a column apart from its values."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -12,6 +13,7 @@ import numpy as np
 Kind = Literal["number", "date", "duration", "category"]
 
 DOUBLE_EPSILON = float(np.finfo(float).eps)
+DAY = 86_400  # Seconds.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,21 @@ class Field:
     epsilon: float = DOUBLE_EPSILON  # Relative precision of the stored values.
     was_text: bool = False
     lost_cells: bool = False  # Some are NaN only because they were infinite or unreadable.
+    is_year: bool = False
+    is_clock: bool = False  # A time of day, as a duration since the hour `offset`.
+
+    @property
+    def digits(self) -> int:
+        """How many significant digits the stored values can hold."""
+        return int(-math.log10(self.epsilon)) + (self.epsilon > DOUBLE_EPSILON)
+
+    def stored(self, number: float) -> float:
+        """As pandas compares a number with this column: a float32 68.2 is 68.199997."""
+        if self.epsilon == DOUBLE_EPSILON:
+            return number
+        dtype = np.float32 if self.epsilon == np.finfo(np.float32).eps else np.float16
+        with np.errstate(over="ignore"):
+            return float(dtype(number))
 
     @property
     def is_category(self) -> bool:

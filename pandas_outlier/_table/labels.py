@@ -14,18 +14,15 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._options.shared import Flagging
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, float_type, plain
-from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import level_text
-from pandas_outlier._table.table import Table
-from pandas_outlier._warnings import Notices, quoted, warn
+from pandas_outlier._warnings import quoted, warn
 
 _WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n"], 0.0
 )
-_RESTATES = (
-    "The outlier label is (nearly) restated by {}, which may hide the real cause. "
-    "If it is derived from the label, pass it in ignore=."
-)
+# One end of a score is plainly the odd one where it reaches this many times as far as the other.
+# Few rows are lopsided by chance, so they must pass this by _BY_CHANCE / sqrt(rows).
+_LOPSIDED, _BY_CHANCE = 1.3, 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +43,17 @@ def read_labels(series: pd.Series, flagging: Flagging) -> Labels:
     given = [way for way, value in ways.items() if value is not None]
     if len(given) > 1:
         raise ValueError(f"{' and '.join(given)} contradict each other: pass only one.")
-    name = series.name
+    name, sign = series.name, -1 if _arguments.flag("ascending", flagging.ascending) else 1
     if top is not None or threshold is not None:
-        scores = read_scores(series)
+        scores = sign * read_scores(series)
         known = ~np.isnan(scores)
-        cutoff = _threshold(threshold, series) if top is None else _cutoff(scores, top, name)
-        outlier = scores >= cutoff
+        if top is None:
+            outlier = scores >= sign * _threshold(threshold, series)
+        else:
+            outlier = scores >= _cutoff(scores, top, name, sign)
+        _warn_of_the_other_end(scores[np.isfinite(scores)], name, sign)
+    elif sign < 0:
+        raise ValueError("ascending=True is for a score: pass top= or threshold= with it.")
     else:
         codes, distinct = distinct_values(series)
         blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
@@ -100,26 +102,6 @@ def warn_of_missing(name: Hashable, known: np.ndarray) -> None:
         warn(f"Left out {(~known).sum():,} of {len(known):,} rows: {name!r} is missing there.")
 
 
-def warn_of_restated_label(table: Table, labels: Labels) -> None:
-    notices, known = Notices(), labels.known
-    outlier = labels.outlier[known]
-    for column in filter(_is_flag_or_category, table.columns):
-        codes = combined_codes([column.values[known]])
-        rows, outliers = np.bincount(codes), np.bincount(codes, outlier)
-        # Guess each row's label from its level, and count the wrong guesses.
-        wrong = np.minimum(outliers, rows - outliers).sum()
-        if wrong <= 0.1 * min(outlier.sum(), (~outlier).sum()) and 2 * len(rows) <= len(codes):
-            notices.add(_RESTATES, column.label)
-    notices.emit()
-
-
-def _is_flag_or_category(column: Column) -> bool:
-    def flags(values: np.ndarray) -> bool:
-        return bool(((values == 0) | (np.abs(values) == 1) | np.isnan(values)).all())
-
-    return column.is_category or (flags(column.values[:20]) and flags(column.values))
-
-
 def _is_real(value: Any) -> bool:
     return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
@@ -144,7 +126,7 @@ def _threshold(threshold: Any, scores: pd.Series) -> float:
     return float(float_type(scores)(threshold))
 
 
-def _cutoff(scores: np.ndarray, top: Any, name: Hashable) -> float:
+def _cutoff(scores: np.ndarray, top: Any, name: Hashable, sign: int) -> float:
     ranked = np.sort(scores[~np.isnan(scores)])[::-1]
     count = _arguments.count_or_share("top", top, len(ranked))
     if not 0 < count < len(ranked):
@@ -154,9 +136,24 @@ def _cutoff(scores: np.ndarray, top: Any, name: Hashable) -> float:
     if ranked[count] == cutoff:
         warn(
             f"top={top!r} falls among tied scores in {name!r}, so all "
-            f"{(ranked >= cutoff).sum():,} rows at or above {cutoff:g} are outliers."
+            f"{(ranked >= cutoff).sum():,} rows at or {'above' if sign > 0 else 'below'} "
+            f"{sign * cutoff:g} are outliers."
         )
     return cutoff
+
+
+def _warn_of_the_other_end(scores: np.ndarray, name: Hashable, sign: int) -> None:
+    """In `scores`, higher was taken to be odder."""
+    if len(scores) < 20:
+        return
+    ranked, tail = np.sort(scores) / 4, max(2, len(scores) // 100)
+    center, ratio = ranked[len(ranked) // 2], _LOPSIDED + _BY_CHANCE / np.sqrt(len(ranked))
+    if center - ranked[tail - 1] > ratio * (ranked[-tail] - center) and ranked[-1] > center:
+        taken, odd = ("highest", "low") if sign > 0 else ("lowest", "high")
+        warn(
+            f"The rows with the {taken} {name!r} are taken as outliers, but its {odd} end looks "
+            f"like the odd one. If so, pass ascending={sign > 0}."
+        )
 
 
 def _as_flag(value: Any) -> float:

@@ -42,7 +42,7 @@ class Names:
         for known in self.labels:
             if isinstance(known, tuple) and known[0] == label and set(known[1:]) == {""}:
                 return self._positions[known]
-        raise KeyError(f"{argument}: no column {label!r}. {self._suggest(label)}")
+        raise KeyError(f"{argument}: no column {label!r}. {self._suggest(label)}{self.header_hint}")
 
     def positions(self, argument: str, labels: Any) -> list[int]:
         """For None, one label, or a collection of labels."""
@@ -53,6 +53,17 @@ class Names:
 
     def at(self, positions: Iterable[int]) -> list[Hashable]:
         return [self.labels[j] for j in positions]
+
+    @property
+    def header_hint(self) -> str:
+        """A sentence to add to an error, or nothing."""
+        unnamed = sum("Unnamed: " in str(label) for label in self.labels)
+        if 2 * unnamed < len(self.labels):
+            return ""
+        return (
+            " Most columns are unnamed, so the header may be on another row: pass header= or "
+            "skiprows= when reading the file."
+        )
 
     def _suggest(self, label: Hashable) -> str:
         folded = {str(known).strip().casefold(): known for known in self.labels}

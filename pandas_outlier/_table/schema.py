@@ -8,7 +8,8 @@ import pandas as pd
 
 from pandas_outlier._table.cells import read_category, read_column
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import Notices, quoted
 
@@ -29,6 +30,7 @@ def read_new_rows(frame: pd.DataFrame, schema: Iterable[Field]) -> list[Column]:
         series = frame.iloc[:, names.position("The new rows lack a column", field.label)]
         read = _read_levels if field.is_category else _read_numeric
         columns.append(read(series, field, notices))
+        note_fillers(columns[-1], notices)
     notices.emit()
     return columns
 
@@ -52,7 +54,8 @@ def _read_numeric(series: pd.Series, field: Field, notices: Notices) -> Column:
             "Use .dt.tz_localize(...) to make them agree."
         )
     shift = column.field.offset - field.offset
-    return Column(field, column.values + shift if shift else column.values)
+    values = column.values + float(shift) if shift else column.values
+    return Column(field, values % DAY if field.is_clock else values)
 
 
 def _read_levels(series: pd.Series, field: Field, notices: Notices) -> Column:

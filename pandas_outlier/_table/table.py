@@ -12,8 +12,9 @@ from pandas_outlier._run import Run
 from pandas_outlier._statistics import is_constant, present
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
-from pandas_outlier._warnings import Notices, quoted
+from pandas_outlier._warnings import Notices, quoted, warn
 
 _CONSTANT = "Left out {}: constant or wholly missing."
 _IDENTIFIER = (
@@ -97,6 +98,8 @@ def read_table(
     """
     wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
     notices, complete = Notices(), True
+    if names.header_hint and len(names.labels) > 2:
+        warn(names.header_hint.strip())
     kept: dict[int, Column] = {}
     for j in sorted(chosen, key=lambda j: j not in wanted):
         if kept and run.remaining <= 0:
@@ -113,12 +116,15 @@ def read_table(
         else:
             what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
             _limits.refuse_above(_limits.LEVELS, len(column.field.levels), what, fix)
+            note_fillers(used, notices)
             kept[j] = column
     notices.emit()
     if not kept:
         found = quoted(names.labels[j] for j in chosen)
         why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
-        raise ValueError(f"No usable feature columns: {why}. Check features= and ignore=.")
+        raise ValueError(
+            f"No usable feature columns: {why}. Check features= and ignore=.{names.header_hint}"
+        )
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
     return Table(tuple(kept[j] for j in order), tuple(order), complete, frame.index.copy())
 
@@ -138,7 +144,7 @@ def _is_identifier(column: Column) -> bool:
     if column.kind != "number" or (column.values[:20] % 1 > 0).any():
         return False
     values = present(column.values)
-    rows, span = len(values), float(np.ptp(values)) + 1
+    rows, span = len(values), float(values.max()) - float(values.min()) + 1
     # Measurements packed this densely would repeat a value (the birthday bound); counters do not,
     # even after rows were filtered out. A wide gap suggests a measurement with an outlier.
     if rows < 20 or not rows <= span <= rows**2 / 20 or (values % 1).any():

@@ -1,6 +1,8 @@
 """Tell what text cells really hold: numbers, dates, or words."""
 
 import re
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -74,9 +76,16 @@ def to_numbers(values: np.ndarray) -> np.ndarray:
     return np.array([float(cell) if NUMBER.fullmatch(cell) else np.nan for cell in cells])
 
 
-def to_dates(values: np.ndarray) -> pd.Series:
-    """NaT where a value is not an ISO 8601 date. Dates with offsets come back in UTC."""
-    matches = [ISO_DATE.fullmatch(str(value).strip()) for value in values]
-    zoned = any(match and match[4] for match in matches)
-    cells = [match[0] if match else "NaT" for match in matches]
-    return pd.Series(pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=zoned))
+def to_dates(values: np.ndarray) -> np.ndarray:
+    """Datetimes, with NaT where a value is not an ISO 8601 date."""
+    return np.array([_to_date(str(value).strip()) for value in values], dtype=object)
+
+
+def _to_date(cell: str) -> datetime | np.datetime64:
+    if match := ISO_DATE.fullmatch(cell):
+        with suppress(ValueError):  # Such as the 31st of February.
+            zone = match[4] or ""
+            clock = (match[1] or "").removesuffix(zone).strip(" T")
+            clock = clock if clock[1:2] != ":" else f"0{clock}"
+            return datetime.fromisoformat(f"{cell[:10]}T{clock or '00:00'}{zone}")
+    return np.datetime64("NaT", "us")

@@ -30,7 +30,7 @@ def assert_shows(value, text):
     if isinstance(value, str) or pd.isna(value):
         assert text == (value if isinstance(value, str) else "missing")
     else:
-        assert abs(number(text) - value) <= 0.5001 * 10.0 ** -len(text.partition(".")[2])
+        assert abs(number(text) - float(value)) <= 0.5001 * 10.0 ** -len(text.partition(".")[2])
 
 
 def check(text, frame, row):
@@ -93,14 +93,16 @@ def test_reasons_and_summaries_are_true():
         check(text, frame, int(row))
 
 
-@pytest.mark.parametrize("rows", [150, 45_000])
-def test_any_row_in_any_subspace_gets_a_true_sentence(rows):
+@pytest.mark.parametrize(("rows", "dtype"), [(150, float), (900, "float32"), (45_000, float)])
+@pytest.mark.filterwarnings("ignore:Filler")
+def test_any_row_in_any_subspace_gets_a_true_sentence(rows, dtype):
     rng = np.random.default_rng(rows)
     frame, _ = every_kind(rows, 4)
     frame["whole"] = rng.poisson(3, rows)
     frame["cents"] = (rng.choice([10, 5_000], rows) + rng.normal(size=rows)).round(2)
     frame.loc[:20, "cents"] = 2_222.22
     frame.loc[rng.random(rows) < 0.05, ["d", "region"]] = np.nan
+    frame = frame.astype(dict.fromkeys(frame.select_dtypes(float), dtype))
     names, everyone = Names(frame), np.ones(rows, dtype=bool)
     chosen = [j for j, label in enumerate(names.labels) if label != "bad"]
     columns = read_table(frame, names, chosen, everyone, Run()).columns

@@ -147,7 +147,7 @@ def test_dates_and_durations_are_shown_as_such(start, expected):
         (["1" * 20, "1" * 19 + "2"], "1" * 19 + "3", "c is 11111111111111111113; none of"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The outlier label", "ignore:Treated 'c'")
+@pytest.mark.filterwarnings("ignore:The outlier label", "ignore:Treated 'c'", "ignore:Filler")
 def test_awkward_values_read_as_they_were_written(usual, odd, expected):
     frame = pd.DataFrame({"c": [odd, *(usual * 30)[:60]], "bad": np.arange(61) == 0})
     assert frame.outliers.explain("bad").reason[0].startswith(expected)

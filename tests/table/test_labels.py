@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from answers import all_subspaces, assert_same, describe, explain
+from answers import FLAGGED_METHODS, assert_same, describe
 
 from pandas_outlier import OutlierWarning
 
-pytestmark = pytest.mark.parametrize("answer", [describe, all_subspaces, explain])
+pytestmark = pytest.mark.parametrize("answer", FLAGGED_METHODS)
 CLEAN = tables.shifted(60, 3)
 
 

@@ -1,0 +1,95 @@
+"""Notice values that stand for "not known", such as -999 or 1900-01-01."""
+
+import re
+
+import numpy as np
+
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._warnings import Notices
+
+_FILLER = (
+    "Filler values, it seems, far from the rest of their column: {}. They are used as they are. "
+    'If one means "not known", make it missing: df.replace({{column: {{value: None}}}}).'
+)
+_NINES = re.compile(r"-?(9{2,}[78]?(\.9+)?|8{3,}|7{3,})|-9")
+_OTHER_CODES = {-1, -100, -200, 255, 2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1}
+_HUGE = 1e18  # The ends of the integer and float types, and the fill values of NetCDF.
+# The first and last days of common databases and spreadsheets.
+_DATE_CODES = np.array(
+    ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01",
+     "1970-01-01", "2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"],
+    dtype="M8[s]",
+).astype(np.int64)  # fmt: skip
+_REPEATS = 5  # Fewer equal values may be a coincidence, unless they are a usual code.
+# Among fewer distinct values, a far one is just another step of the scale: a dearer plan, say.
+_MANY_VALUES = 10
+# Zeros are honest where they are more common than this.
+_ZERO_HEAVY = 0.1
+_SAMPLED_ROWS = 20_000
+
+
+def note_fillers(column: Column, notices: Notices) -> None:
+    """Two may lie at each end, as -999 and -998 do."""
+    if column.is_category or column.field.is_clock:
+        return
+    values = present(column.values)
+    for side in (-1, 1):
+        rest = values
+        peeled: list[tuple[float, int]] = []
+        while len(peeled) < 2 and len(rest):
+            value = float(rest.max() if side > 0 else rest.min())
+            count = int(np.count_nonzero(rest == value))
+            if count < _REPEATS and not _is_code(column.field, value):
+                break
+            rest = rest[rest != value]
+            peeled.append((value, count))
+            if _lies_apart(column.field, side * value, count, side * rest, side):
+                for filler, rows in peeled:
+                    where = f"{_show(column.field, filler)} in {rows:,} of {len(values):,} rows"
+                    notices.add_subject(_FILLER, f"{column.label!r} is {where}")
+                peeled = []
+
+
+def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: int) -> bool:
+    """The values are mirrored, so that this one is above the rest."""
+    if len(rest) < _MANY_VALUES:
+        return False
+    is_zero = value == 0 and field.kind != "date" and not field.offset
+    if is_zero and count > _ZERO_HEAVY * (count + len(rest)):
+        return False
+    sample = np.sort(rest[:: max(1, len(rest) // _SAMPLED_ROWS)])
+    low, high = float(sample[len(sample) // 100]), float(sample[-1 - len(sample) // 100])
+    distinct = np.unique(sample)
+    nearest, is_code = float(rest.max()), _is_code(field, side * value)
+    if len(distinct) < (2 if is_code else _MANY_VALUES):
+        return False
+    # A negative code in a column of amounts is out of place, however wide the column is.
+    is_only_negative = side < 0 and field.kind == "number" and nearest <= 0 and value > 1
+    if is_code and count > 1 and is_only_negative:
+        return True
+    # Far is beyond the width of the bulk, and of half the tail. A lone value must be twice as far.
+    return value - nearest > max(high - low, (nearest - low) / 2) * (1 if count > 1 else 2)
+
+
+def _is_code(field: Field, value: float) -> bool:
+    whole = value + field.offset
+    if field.kind == "date":
+        return bool((np.abs(_DATE_CODES - whole) < DAY).any())
+    if field.kind != "number":
+        return False
+    return (
+        abs(whole) >= _HUGE
+        or whole in _OTHER_CODES
+        or bool(_NINES.fullmatch(f"{whole:.{field.digits}g}"))
+    )
+
+
+def _show(field: Field, value: float) -> str:
+    whole = value + field.offset
+    if field.kind == "date":
+        return str(np.datetime64(round(whole + DAY / 2 - 1) if field.zone else round(whole), "s"))[
+            :10
+        ]
+    return f"{whole:.{field.digits}g}" + " seconds" * (field.kind == "duration")

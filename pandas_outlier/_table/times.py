@@ -1,0 +1,80 @@
+"""Read dates, durations and times of day as seconds."""
+
+import datetime as dt
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._statistics import middle
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, Field, Kind
+
+_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# A day starts at midnight, unless another hour leaves at most this share of the variance.
+_CLEARLY_TIGHTER = 0.8
+
+
+def read_times(label: Hashable, series: pd.Series) -> Column:
+    """For numpy's datetime and timedelta dtypes, with a zone or without."""
+    kind: Kind = "date" if series.dtype.kind == "M" else "duration"
+    zone = getattr(series.dtype, "tz", None)
+    stamps = (series if zone is None else series.dt.tz_convert(None)).to_numpy()
+    per_second, missing = _PER_SECOND[series.dt.unit], np.isnat(stamps)
+    seconds, rest = np.divmod(np.where(missing, 0, stamps.view(np.int64)), per_second)
+    offset = int(middle(seconds[~missing])) if kind == "date" and not missing.all() else 0
+    # A short negative duration is not -1 second plus nearly 1, which would lose its digits.
+    borrowed = (seconds == -1) & (kind == "duration")
+    values = (seconds - offset + borrowed) + (rest - borrowed * per_second) / per_second
+    return Column(Field(label, kind, offset=offset, zone=zone), np.where(missing, np.nan, values))
+
+
+def period_starts(series: pd.Series) -> pd.Series:
+    """By way of seconds where that is exact: pandas 2 would take nanoseconds, and end in 2262."""
+    if str(series.dtype).endswith(("ms]", "us]", "ns]")):
+        return series.dt.to_timestamp()
+    ordinals = pd.PeriodIndex(series).asfreq("s", how="START").asi8  # type: ignore[attr-defined]
+    return pd.Series(ordinals.view("M8[s]"), name=series.name)
+
+
+def read_date_objects(label: Hashable, distinct: np.ndarray) -> Column:
+    """If any has a zone, all are put in UTC, and those without one are taken to be there."""
+    offsets = [value.utcoffset() if hasattr(value, "utcoffset") else None for value in distinct]
+    wall = [
+        value if offset is None else value.replace(tzinfo=None)
+        for value, offset in zip(distinct, offsets, strict=True)
+    ]
+    # Microseconds reach the year 9999, which pandas 2's default of nanoseconds does not.
+    stamps = np.array(wall, dtype=object).astype("M8[us]")
+    stamps -= np.array([offset or dt.timedelta() for offset in offsets], dtype="m8[us]")
+    column = read_times(label, pd.Series(stamps))
+    return column.with_field(zone=dt.UTC) if set(offsets) - {None} else column
+
+
+def read_duration_objects(label: Hashable, distinct: np.ndarray) -> Column:
+    def seconds(span: dt.timedelta | np.timedelta64) -> float:
+        exact = span.to_timedelta64() if isinstance(span, pd.Timedelta) else span
+        if isinstance(exact, dt.timedelta):
+            return exact.total_seconds()
+        return float(exact / np.timedelta64(1, "s"))
+
+    return Column(Field(label, "duration"), np.array([seconds(span) for span in distinct]))
+
+
+def read_times_of_day(label: Hashable, distinct: np.ndarray, counts: np.ndarray) -> Column:
+    """The day is cut open at a quiet hour, so that 23:59 can lie next to 00:01."""
+    seconds = np.array(
+        [t.hour * 3_600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in distinct]
+    )
+    offsets = [(time.utcoffset() or dt.timedelta()).total_seconds() for time in distinct]
+    if len(set(offsets)) > 1:
+        seconds -= offsets
+    starts = range(0, DAY, 3_600)
+    spreads = np.array([_variance((seconds - start) % DAY, counts) for start in starts])
+    tightest = np.flatnonzero(spreads <= spreads.min() * (1 + 1e-9))
+    start = 0 if spreads.min() >= _CLEARLY_TIGHTER * spreads[0] else starts[middle(tightest)]
+    return Column(Field(label, "duration", offset=start, is_clock=True), (seconds - start) % DAY)
+
+
+def _variance(values: np.ndarray, counts: np.ndarray) -> float:
+    return float(np.average((values - np.average(values, weights=counts)) ** 2, weights=counts))
