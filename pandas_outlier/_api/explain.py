@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._api.labelled import read_labelled
-from pandas_outlier._explain.comparison import Comparer
-from pandas_outlier._explain.search import explain_rows
 from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
+from pandas_outlier._reasons.comparison import Comparer
+from pandas_outlier._reasons.hidden.search import explain_rows
 from pandas_outlier._render.sentences import NO_REASON, sentence
 
 

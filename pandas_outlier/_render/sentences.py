@@ -2,7 +2,7 @@
 
 import math
 
-from pandas_outlier._explain.comparison import Cell, Comparison, Condition
+from pandas_outlier._reasons.comparison import Cell, Comparison, Condition
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."

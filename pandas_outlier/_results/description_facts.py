@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._explain.comparison import Comparer
+from pandas_outlier._reasons.comparison import Comparer
 from pandas_outlier._render.facts import DescriptionFacts, SubspaceFacts, SubspacePicture
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample

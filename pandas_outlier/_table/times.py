@@ -33,7 +33,7 @@ def period_starts(series: pd.Series) -> pd.Series:
     """By way of seconds where that is exact: pandas 2 would take nanoseconds, and end in 2262."""
     if str(series.dtype).endswith(("ms]", "us]", "ns]")):
         return series.dt.to_timestamp()
-    ordinals = pd.PeriodIndex(series).asfreq("s", how="START").asi8  # type: ignore[attr-defined]
+    ordinals = pd.PeriodIndex(series).asfreq("s", how="START").asi8
     return pd.Series(ordinals.view("M8[s]"), name=series.name)
 
 

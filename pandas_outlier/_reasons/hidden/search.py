@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._explain.candidates import candidate_families
-from pandas_outlier._explain.isolation import Isolation, Judgement
 from pandas_outlier._geometry.identical import count_identical
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.hidden.candidates import candidate_families
+from pandas_outlier._reasons.hidden.isolation import Isolation, Judgement
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels

@@ -10,8 +10,8 @@ from itertools import combinations
 
 import numpy as np
 
-from pandas_outlier._explain.isolation import Isolation
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.hidden.isolation import Isolation
 from pandas_outlier._run import Run
 
 _PARTNERS = 4

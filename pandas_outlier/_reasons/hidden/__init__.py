@@ -1,0 +1,1 @@
+"""Rows in an empty corner of a subspace, though each of their values is ordinary."""
