@@ -43,6 +43,8 @@ def show_value(field: Field, value: float, decimals: int) -> str:
         return _show_level(field.level_texts[int(value)])
     if math.isnan(value):
         return "missing or unreadable" if field.lost_cells else "missing"
+    if field.levels:  # An ordered category that serves as the time.
+        return _show_level(field.level_texts[int(value)])
     value = rounded(value, decimals)
     if field.kind == "number":
         text = _show_number(value, field.offset, decimals)

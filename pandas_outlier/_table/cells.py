@@ -133,6 +133,8 @@ def float_type(series: pd.Series) -> type[np.floating]:
 def _read(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None
 ) -> Column | None:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        return times.read_times(label, plain(series)).with_field(storage="periods")
     series = plain(series)
     kind = series.dtype.kind
     if kind in "iuf":
@@ -149,7 +151,14 @@ def _read(
         return None
     if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
         return _checked_category(label, codes, distinct, notices)
-    return _objects(label, codes, distinct, notices, cast_to)
+    column = _objects(label, codes, distinct, notices, cast_to)
+    if column is None or column.is_category:
+        return column
+    field, has_strays = column.field, (column.missing & (codes >= 0)).any()
+    is_castable = not (
+        has_strays or field.zone or field.is_clock or (field.kind == "number" and field.offset)
+    )
+    return column.with_field(storage="objects" if is_castable else "other")
 
 
 def _numbers(label: Hashable, series: pd.Series) -> Column:
@@ -265,4 +274,5 @@ def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Colum
     position = {text: j for j, text in enumerate(ordered)}
     lookup = np.array([position[text] for text in texts], dtype=np.int32)
     levels = tuple(by_text[text] if text else None for text in ordered)
-    return Column(Field(label, "category", levels), lookup[codes])
+    has_blanks = None in texts[: len(distinct)]
+    return Column(Field(label, "category", levels, lost_cells=has_blanks), lookup[codes])

@@ -12,6 +12,10 @@ import numpy as np
 
 Kind = Literal["number", "date", "duration", "category"]
 
+# How the frame holds a number, date or duration: in a dtype made for it, as Python objects or text
+# that `astype` can convert, as periods, or in another way.
+Storage = Literal["native", "objects", "periods", "other"]
+
 DOUBLE_EPSILON = float(np.finfo(float).eps)
 DAY = 86_400  # Seconds.
 
@@ -27,7 +31,10 @@ class Field:
     zone: tzinfo | None = None
     epsilon: float = DOUBLE_EPSILON  # Relative precision of the stored values.
     was_text: bool = False
-    lost_cells: bool = False  # Some are NaN only because they were infinite or unreadable.
+    storage: Storage = "native"
+    lost_cells: bool = (
+        False  # Some are missing only because they were infinite, blank or unreadable.
+    )
     is_year: bool = False
     is_clock: bool = False  # A time of day, as a duration since the hour `offset`.
 

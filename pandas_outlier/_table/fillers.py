@@ -1,6 +1,7 @@
 """Notice values that stand for "not known", such as -999 or 1900-01-01."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,7 +32,13 @@ _SAMPLED_ROWS = 20_000
 
 
 def note_fillers(column: Column, notices: Notices) -> None:
-    """Two may lie at each end, as -999 and -998 do."""
+    for filler, rows in find_fillers(column):
+        where = f"{_show(column.field, filler)} in {rows:,} of {len(column.values):,} rows"
+        notices.add_subject(_FILLER, f"{column.label!r} is {where}")
+
+
+def find_fillers(column: Column) -> Iterator[tuple[float, int]]:
+    """Each with its count. Two may lie at each end, as -999 and -998 do."""
     if column.is_category or column.field.is_clock:
         return
     values = present(column.values)
@@ -46,9 +53,7 @@ def note_fillers(column: Column, notices: Notices) -> None:
             rest = rest[rest != value]
             peeled.append((value, count))
             if _lies_apart(column.field, side * value, count, side * rest, side):
-                for filler, rows in peeled:
-                    where = f"{_show(column.field, filler)} in {rows:,} of {len(values):,} rows"
-                    notices.add_subject(_FILLER, f"{column.label!r} is {where}")
+                yield from peeled
                 peeled = []
 
 

@@ -1,0 +1,84 @@
+"""Read the columns that say which rows belong together: the context and the time."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
+from pandas_outlier._table.names import Names
+from pandas_outlier._warnings import Notices, warn
+
+# Time matters where a column's ranks agree this much with those of the row before.
+_FOLLOWS_TIME, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50
+
+
+def with_index_levels(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.DataFrame:
+    """The frame, with a column for each of the labels that only names a level of its index."""
+    names = Names(frame)
+    for label in labels:
+        if isinstance(label, Hashable) and label not in names and label in frame.index.names:
+            frame = frame.copy(deep=False)
+            frame[label] = frame.index.get_level_values(frame.index.names.index(label))
+            names = Names(frame)
+    return frame
+
+
+def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) -> tuple[Column, ...]:
+    notices = Notices()
+    read = [read_column(names.labels[j], frame.iloc[:, j], notices) for j in positions]
+    notices.emit()
+    if None in read:
+        label = names.labels[positions[read.index(None)]]
+        raise ValueError(f"context names {label!r}, which cannot be used: see the warning.")
+    return tuple(filter(None, read))
+
+
+def read_time(label: Hashable, series: pd.Series) -> Column:
+    """An ordered category counts by its position."""
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
+        codes, levels = series.cat.codes.to_numpy(), tuple(series.cat.categories)
+        return Column(Field(label, "number", levels), np.where(codes < 0, np.nan, codes))
+    notices = Notices()
+    column = read_column(
+        label, series.astype(object) if series.dtype == "category" else series, notices
+    )
+    notices.emit()
+    if column is None or column.is_category:
+        raise ValueError(
+            f"time names {label!r}, which has no order. Convert it with pd.to_datetime, or make it "
+            "numbers or an ordered category."
+        )
+    if column.missing.any():
+        rows = f"{column.missing.sum():,} of {len(series):,} rows"
+        warn(f"{label!r} is missing in {rows}, which are judged without regard to time.")
+    return column
+
+
+def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[Column]) -> None:
+    """Dates in the index are easy to overlook, and are not used unless `time` names them."""
+    levels = [index.get_level_values(i) for i in range(index.nlevels)]
+    taken = {column.label for column in context}
+    dated = [
+        level
+        for level in levels
+        if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) and level.name not in taken
+    ]
+    if not dated or len(index) < _LEAST_ROWS:
+        return
+    groups = [pd.factorize(level)[0] for level in levels if level is not dated[0]]
+    keys = [pd.factorize(dated[0], sort=True)[0], *groups, *(column.values for column in context)]
+    rows = np.lexsort(keys)[:_TRIED_ROWS]
+    for column in [column for column in features if column.kind == "number"][:_TRIED_COLUMNS]:
+        ranks = pd.Series(column.values[rows]).dropna().rank().to_numpy()
+        ranks = ranks - (len(ranks) + 1) / 2
+        if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _FOLLOWS_TIME * (ranks @ ranks):
+            name = dated[0].name
+            fix = 'df.rename_axis("date") and time="date"' if name is None else f"time={name!r}"
+            warn(
+                f"The index holds dates, and {column.label!r} follows them. To compare each value "
+                f"with its neighbors in time, use {fix}."
+            )
+            return
