@@ -1,1 +1,1 @@
-"""A reason for each outlier: the subspace where it stands out, and the rows to compare it to."""
+"""Why a row is odd: kinds of evidence, their common scale, and the rows to compare it with."""
