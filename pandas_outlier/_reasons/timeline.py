@@ -1,0 +1,290 @@
+"""A number that does not fit its neighbors in time, or its hour, weekday or season."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.check import Expectation, Family
+from pandas_outlier._reasons.coding import MODE, Coding, Scale
+from pandas_outlier._reasons.grouping import group_spreads
+from pandas_outlier._reasons.tails import Tails, fit_tails
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY
+
+_LEAST_ROWS = 10
+# How many neighbors on each side are tried. Few follow a wandering level, many average out noise.
+_WINDOWS = (1, 2, 3, 5, 8, 16, 48)
+# Beyond this many spreads, a value is not believed when it serves as another's neighbor.
+_BELIEVED = 3.0
+# A cycle is kept if it leaves at most this share of the error.
+_USEFUL = 0.97
+_PRIOR_ROWS = 10
+# With so many contexts at each moment, they show what moved them all, against a dozen steps around.
+_LEAST_CONTEXTS, _SHOCK_STEPS = 5, 12
+_SAME_TIME = "other groups at that time"
+
+
+@dataclass(frozen=True, eq=False)
+class TimeCheck:
+    """Holds a forecast for each row of the table, so it serves that table alone."""
+
+    target: int
+    scale: Scale
+    centers: np.ndarray
+    spreads: np.ndarray
+    tails: Tails
+    cycles: tuple[str, ...]
+    neighbors: np.ndarray  # (2, rows): the trusted rows just before and after, or -1.
+    given: Columns = ()
+    reach: float = 1.0
+    family: Family = "time"
+
+    def judges(self, cells: Cells) -> np.ndarray:
+        return ~np.isnan(self.centers[cells.positions]) & (cells.state(self.target) <= MODE)
+
+    def vouches(self, cells: Cells) -> np.ndarray:
+        return self.judges(cells)
+
+    def deviations(self, cells: Cells) -> np.ndarray:
+        amounts, rows = self.scale(cells.columns[self.target].values), cells.positions
+        return (amounts - self.centers[rows]) / self.spreads[rows]
+
+    def surprise(self, cells: Cells) -> np.ndarray:
+        return self.tails.surprise(self.deviations(cells)) * self.judges(cells)
+
+    def expect(self, cells: Cells) -> Expectation:
+        center, spread, back = (
+            self.centers[cells.positions],
+            self.spreads[cells.positions],
+            self.scale.back,
+        )
+        low, high = center - spread * self.tails.reach(-1), center + spread * self.tails.reach(1)
+        return Expectation(back(center), back(low), back(high))
+
+
+class Timeline:
+    """Rows in order of context and time. Only `trusted` ones serve as neighbors."""
+
+    def __init__(self, time: Column, contexts: np.ndarray, trusted: np.ndarray) -> None:
+        self._time, self._contexts, self._trusted = time, contexts, trusted
+
+    def fit(self, target: int, values: np.ndarray, coding: Coding) -> TimeCheck | None:
+        usable = ~np.isnan(values) & ~np.isin(values, coding.fillers) & ~np.isnan(self._time.values)
+        rows = np.flatnonzero(usable)
+        if self._trusted[rows].sum() < _LEAST_ROWS:
+            return None
+        # Rows of one moment come in an order that depends on neither the frame's nor their size.
+        shuffle = pd.util.hash_array(values[rows])
+        rows = rows[np.lexsort((shuffle, self._time.values[rows], self._contexts[rows]))]
+        series = _Series(self._time.take(rows), self._contexts[rows], self._trusted[rows])
+        fits = [
+            series.forecast(values[rows], scale)
+            for scale in (coding.linear, coding.logged)
+            if scale
+        ]
+        best = min(fits, key=lambda fit: round(fit.error, 6))
+        deviations = (best.scale(values[rows]) - best.centers) / best.spreads
+        judged = self._trusted[rows] & ~np.isnan(deviations)
+        if judged.sum() < _LEAST_ROWS or not series.gains_from(best, values[rows], judged):
+            return None
+        centers, spreads = np.full((2, len(values)), np.nan)
+        centers[rows], spreads[rows] = best.centers, best.spreads
+        tails = fit_tails(deviations[judged], step=0.5)
+        neighbors = np.full((2, len(values)), -1, dtype=np.int32)
+        neighbors[:, rows] = np.append(rows[self._trusted[rows]], -1)[series.neighbors()]
+        return TimeCheck(target, best.scale, centers, spreads, tails, best.cycles, neighbors)
+
+
+@dataclass(frozen=True, eq=False)
+class _Forecast:
+    scale: Scale
+    centers: np.ndarray
+    spreads: np.ndarray
+    cycles: tuple[str, ...]
+    error: float  # The mean log spread in steps of the column, which is fair between two scales.
+
+
+class _Series:
+    def __init__(self, time: Column, contexts: np.ndarray, trusted: np.ndarray) -> None:
+        self._times, self._trusted = time.values, trusted
+        self._contexts = pd.factorize(contexts)[0]
+        self._count = int(self._contexts.max()) + 1
+        self._cycles = _cycles(time)
+        moments, distinct = pd.factorize(self._times)
+        if self._count >= _LEAST_CONTEXTS and len(moments) >= _LEAST_CONTEXTS * len(distinct):
+            period = _SHOCK_STEPS * np.ptp(distinct) / len(distinct)
+            self._cycles.append((_SAME_TIME, moments, period))
+        # In positions among the trusted rows: where each row's neighbors and its context end.
+        self._before = np.cumsum(trusted) - trusted
+        self._after = self._before + trusted
+        edges = np.searchsorted(self._contexts[trusted], np.arange(self._count + 1))
+        self._first, self._last = edges[self._contexts], edges[self._contexts + 1]
+
+    def forecast(self, values: np.ndarray, scale: Scale) -> _Forecast:
+        amounts = scale(values)
+        floor = scale.step_at(amounts) / 2
+        believed = self._despiked(amounts)
+        for _ in range(2):
+            season, cycles = self._fit_season(believed)
+            window = self._best_window(believed - season)
+            centers = season + self._level(believed - season, window)[0]
+            spreads = self._spreads(amounts - centers, floor)
+            # A value is held near what its neighbors say, but only if its neighbors in turn agree.
+            limit = _BELIEVED * spreads
+            is_off = np.abs(amounts - centers) > limit
+            robust = season + self._running_median(amounts - season)
+            believed = np.where(is_off & (np.abs(amounts - robust) > limit), robust, amounts)
+        level, doubt = self._level(believed - season, window)
+        spreads = self._spreads((amounts - season - level) / doubt, floor) * doubt
+        floor = scale.step_at(np.nan_to_num(season + level)) / 2
+        spreads = np.hypot(spreads, floor)
+        known = self._trusted & ~np.isnan(spreads)
+        error = np.log(spreads / scale.step_at(amounts))[known].mean() if known.any() else np.inf
+        return _Forecast(scale, season + level, spreads, cycles, float(error))
+
+    def neighbors(self) -> np.ndarray:
+        """In positions among the trusted rows."""
+        slots = np.stack([self._before - 1, self._after])
+        return np.where((slots >= self._first) & (slots < self._last), slots, -1)
+
+    def gains_from(self, forecast: _Forecast, values: np.ndarray, judged: np.ndarray) -> bool:
+        """Whether time tells more of these values than their context does."""
+        amounts = forecast.scale(values)[judged]
+        medians = pd.Series(amounts).groupby(self._contexts[judged]).transform("median").to_numpy()
+        timeless, errors = np.abs(amounts - medians), np.abs(amounts - forecast.centers[judged])
+        limit = np.quantile(timeless, 0.98)
+        return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
+
+    def _running_median(self, amounts: np.ndarray) -> np.ndarray:
+        """Of the row and two trusted neighbors on each side. It follows a step, but not a spike."""
+        held = amounts[self._trusted]
+        slots = np.stack([self._before - 2, self._before - 1, self._after, self._after + 1])
+        inside = (slots >= self._first) & (slots < self._last)
+        # At the ends, neighbors on the other side stand in.
+        mirrored = np.stack([self._after + 3, self._after + 2, self._before - 3, self._before - 4])
+        slots = np.where(inside, slots, mirrored).clip(self._first, self._last - 1)
+        neighbors = np.where(self._last > self._first, held.take(slots, mode="clip"), amounts)
+        return np.median(np.vstack([neighbors, amounts]), axis=0)
+
+    def _despiked(self, amounts: np.ndarray) -> np.ndarray:
+        """For a start, before any cycle is known: only wild values are drawn in."""
+        robust = self._running_median(amounts)
+        limit = 3 * np.quantile(np.abs(amounts - robust)[self._trusted], 0.95)
+        return robust + (amounts - robust).clip(-limit, limit)
+
+    def _level(self, amounts: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
+        """From each row's neighbors alone, and how much less sure that is than usual."""
+        held, times = amounts[self._trusted], self._times[self._trusted]
+        sums, moments = np.append(0, np.cumsum(held)), np.append(0, np.cumsum(times))
+        sides = []
+        for start, end in (
+            (np.maximum(self._before - window, self._first), self._before),
+            (self._after, np.minimum(self._after + window, self._last)),
+        ):
+            rows = np.where(end > start, end - start, np.nan)
+            distance = np.abs((moments[end] - moments[start]) / rows - self._times)
+            sides.append(((sums[end] - sums[start]) / rows, distance, np.nan_to_num(rows)))
+        (left, to_left, on_left), (right, to_right, on_right) = sides
+        usual = np.nan_to_num(np.fmin(to_left, to_right))
+        usual = max(float(np.median(usual)), 1e-9)
+        # A side weighs by its rows and by its nearness, so that uneven steps are interpolated.
+        pull_left = np.nan_to_num(on_left / (to_left + usual / 4))
+        pull_right = np.nan_to_num(on_right / (to_right + usual / 4))
+        total = np.where(pull_left + pull_right > 0, pull_left + pull_right, np.nan)
+        level = (pull_left * np.nan_to_num(left) + pull_right * np.nan_to_num(right)) / total
+        both = self._trusted & (on_left > 0) & (on_right > 0)
+        if not both.any():
+            return level, np.ones(len(level))
+        error = max(float(np.abs(amounts - level)[both].mean()), 1e-9)
+        # With one side only, a row is as hard to foresee as the others are from their past alone.
+        one_sided = max(1.0, float(np.abs(amounts - left)[both].mean()) / error)
+        # Where the two sides disagree, the level has moved, and the row may belong to either.
+        moved = (np.abs(left - right) / 2 / error - 1.5 * one_sided).clip(0)
+        far = np.sqrt((np.fmin(to_left, to_right) / usual / 2).clip(1, 9))
+        return level, np.where(np.isnan(moved), one_sided, np.hypot(1, moved)) * far
+
+    def _error(self, amounts: np.ndarray, window: int) -> float:
+        errors = np.abs(amounts - self._level(amounts, window)[0])[self._trusted]
+        return float(np.nan_to_num(errors).mean())
+
+    def _best_window(self, amounts: np.ndarray) -> int:
+        return min(_WINDOWS, key=lambda window: round(self._error(amounts, window), 9))
+
+    def _fit_season(self, amounts: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+        """Each cycle's effect is the mean of the other rows at that phase, less their level."""
+        season, kept = np.zeros(len(amounts)), []
+        error = self._error(amounts, self._best_window(amounts))
+        for name, phases, period in self._cycles:
+            steps = np.diff(self._times)[np.diff(self._contexts) == 0]
+            half = (
+                int(np.clip(period / 2 / max(steps.mean(), 1e-9), 1, len(amounts)))
+                if len(steps)
+                else 1
+            )
+            # With the row itself, a window of one period holds every phase once.
+            rest = amounts - season
+            level = (2 * half * self._level(rest, half)[0] + rest) / (2 * half + 1)
+            swing = np.nan_to_num(rest - level)
+            effect = self._mean_of_others(swing, phases, 0.3)
+            if name == _SAME_TIME:
+                # A fault that hits every context at once must not pass for a common swing.
+                limit = 2 * _BELIEVED * float(np.median(np.abs(effect)))
+                effect = effect.clip(-limit, limit)
+            candidates = [season + effect]
+            if self._count > 1 and name != _SAME_TIME:
+                own = self._contexts * (int(phases.max()) + 1) + phases
+                candidates += [
+                    season + effect + self._mean_of_others(swing - effect, own, prior)
+                    for prior in (0.3, 6)
+                ]
+            errors = [self._error(amounts - c, self._best_window(amounts - c)) for c in candidates]
+            if min(errors) < _USEFUL * error:
+                season, error = candidates[int(np.argmin(errors))], min(errors)
+                kept.append(name)
+        return season, tuple(dict.fromkeys(kept))
+
+    def _mean_of_others(self, values: np.ndarray, groups: np.ndarray, prior: float) -> np.ndarray:
+        own = values * self._trusted
+        rows = np.bincount(groups, self._trusted)[groups] - self._trusted
+        return (np.bincount(groups, own)[groups] - own) / (rows + prior)
+
+    def _spreads(self, errors: np.ndarray, floor: np.ndarray) -> np.ndarray:
+        known = self._trusted & ~np.isnan(errors)
+        if not known.any():
+            return np.full(len(errors), np.nan)
+        least = max(float(np.median(floor)) / 4, 1e-9)
+        spreads = group_spreads(
+            errors[known], self._contexts[known], self._count, _PRIOR_ROWS / 5, least
+        )
+        # Calm and rough spells differ too, so the neighbors' errors have half the say.
+        usual = spreads[self._contexts]
+        nearby = self._level(
+            np.minimum(np.nan_to_num(np.abs(errors) / usual, nan=1), 4), 2 * _PRIOR_ROWS
+        )[0]
+        return 1.25 * usual * (1 + np.nan_to_num(nearby, nan=1)) / 2
+
+
+def _cycles(time: Column) -> list[tuple[str, np.ndarray, float]]:
+    """Each calendar cycle that the rows span twice and resolve: its name, phases and seconds."""
+    if time.kind != "date":
+        return []
+    seconds = np.floor(time.values).astype(np.int64) + time.field.offset
+    dates = pd.DatetimeIndex(seconds.view("M8[s]"))
+    if time.field.zone is not None:
+        dates = dates.tz_localize("UTC").tz_convert(time.field.zone)
+    hour, weekday = dates.hour.to_numpy(np.int64), dates.dayofweek.to_numpy(np.int64)
+    distinct = np.unique(seconds)
+    step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
+    cycles = [
+        ("hour", hour, DAY),
+        ("hour", hour * 4 + dates.minute.to_numpy(np.int64) // 15, DAY),
+        ("weekday", weekday, 7 * DAY),
+        ("weekday", weekday * 24 + hour, 7 * DAY),
+        ("day of the month", dates.day.to_numpy(np.int64), 30.4 * DAY),
+        ("season", dates.month.to_numpy(np.int64), 365.25 * DAY),
+    ]
+    span = float(distinct[-1] - distinct[0]) + step
+    return [c for c in cycles if 2 * step <= c[2] <= span / 1.9 and c[1].min() < c[1].max()]
