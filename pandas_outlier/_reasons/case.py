@@ -1,0 +1,45 @@
+"""What the engine is asked, and what it answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.check import Check, Family
+from pandas_outlier._reasons.rows import Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """One table holds the reference rows and the rows in question. A row may be both."""
+
+    rows: Rows
+    reference: np.ndarray  # A mask of the rows that show what is ordinary.
+    counted: np.ndarray  # A mask of the rows that count where others share an oddity.
+    trusted: np.ndarray  # A mask of the rows that serve as neighbors in time.
+
+
+@dataclass(frozen=True)
+class Aim:
+    clear: float  # The evidence that makes a reason clear.
+    seeks_errors: bool  # Cells that do not fit their row, rather than rows far from the bulk.
+    n_reasons: int
+    max_features: int
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """One reason of one row, before it is put into words."""
+
+    family: Family
+    target: int  # -1 for a hidden subspace, until the comparison shows which column tells most.
+    given: Columns  # The other columns that the reason rests on, the most telling first.
+    evidence: float
+    check: Check | None = None
+    expected: tuple[float, float, float] = (np.nan, np.nan, np.nan)  # The value, low and high.
+    subspace: Columns = ()  # One that holds the target, and in which the row is isolated too.
+    is_borrowed: bool = False  # The row's context was too small, so the whole table stood in.
+
+    @property
+    def columns(self) -> Columns:
+        return self.given if self.target < 0 else (self.target, *self.given)
