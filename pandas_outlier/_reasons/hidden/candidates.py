@@ -21,33 +21,39 @@ _MOST_INTERACTIONS = 60
 
 
 def candidate_families(
-    geometry: Isolation, max_features: int, run: Run
+    isolation: Isolation, max_features: int, run: Run
 ) -> Iterator[tuple[list[Columns], float]]:
     """Families of subspaces, each with the log of how many it was picked from."""
-    width = len(geometry.space.values)
+    width = len(isolation.space.values)
     yield [(j,) for j in range(width)], math.log(width)
     if max_features < 2 or width < 2:
         return
     affordable = max(
-        200, int(1_200 * min(1, 4_000 / (len(geometry.probes) + len(geometry.outliers))))
+        200, int(1_200 * min(1, 4_000 / (len(isolation.probes) + len(isolation.asked))))
     )
-    bins = _binned(geometry)
-    related = _dependent_sets(bins, max_features, run)[:affordable]
-    related += _interactions(geometry, max_features, run)
+    related = structured_sets(isolation, max_features, affordable, _MOST_INTERACTION_WORK, run)
     yield related, math.log(max(len(related), width))
     for size in range(2, min(3, max_features, width) + 1):
         everything = math.comb(width, size)
         if everything <= affordable:
             yield list(combinations(range(width), size)), math.log(max(everything, width))
         else:
-            yield _extreme_sets(geometry, size)[: affordable // 3], math.log(everything)
+            yield _extreme_sets(isolation, size)[: affordable // 3], math.log(everything)
 
 
-def _binned(geometry: Isolation) -> np.ndarray:
+def structured_sets(
+    isolation: Isolation, max_features: int, most: int, work: float, run: Run
+) -> list[Columns]:
+    """They depend on the reference rows alone. `work` bounds the multiplications for parities."""
+    related = _dependent_sets(_binned(isolation), max_features, run)[:most]
+    return related + _interactions(isolation, max_features, work, run)
+
+
+def _binned(isolation: Isolation) -> np.ndarray:
     """(columns, sampled normal rows) of small codes: quantile bins, or the commonest levels."""
-    space = geometry.space
+    space = isolation.space
     wide = len(space.values) > 500
-    rows = geometry.probes if wide else np.arange(geometry.sampled)
+    rows = isolation.probes if wide else np.arange(isolation.sampled)
     count = 3 if wide else int(np.clip(np.sqrt(len(rows) / 25), 2, 8))
     bins = np.empty((len(space.values), len(rows)), dtype=np.int8)
     for j, column in enumerate(space.values):
@@ -116,9 +122,9 @@ def _subsets(columns: list[int], max_features: int) -> set[Columns]:
     return {subset for size in sizes for subset in combinations(sorted(columns), size)}
 
 
-def _interactions(geometry: Isolation, max_features: int, run: Run) -> list[Columns]:
+def _interactions(isolation: Isolation, max_features: int, work: float, run: Run) -> list[Columns]:
     """Sets whose signs multiply to one side too often, though no pair need show it (parity)."""
-    space, rows = geometry.space, geometry.probes
+    space, rows = isolation.space, isolation.probes
     values = space.values[:, rows]
     for j in np.flatnonzero(space.is_category):
         codes, sizes = np.unique(values[j], return_inverse=True, return_counts=True)[1:]
@@ -131,7 +137,7 @@ def _interactions(geometry: Isolation, max_features: int, run: Run) -> list[Colu
     found: list[tuple[float, Columns]] = []
     for size in range(3, min(max_features, len(usable), 5) + 1):
         tests = math.comb(len(usable), size)
-        if tests * len(rows) * size**2 > _MOST_INTERACTION_WORK:
+        if tests * len(rows) * size**2 > work:
             break
         cutoff = math.sqrt(2 * math.log(max(tests, 100)) * len(rows))
         for stem in combinations(range(len(usable) - 2), size - 2):
@@ -144,10 +150,10 @@ def _interactions(geometry: Isolation, max_features: int, run: Run) -> list[Colu
     return [columns for _, columns in sorted(found)[:_MOST_INTERACTIONS]]
 
 
-def _extreme_sets(geometry: Isolation, size: int) -> list[Columns]:
+def _extreme_sets(isolation: Isolation, size: int) -> list[Columns]:
     """Each outlier's most extreme columns, the commonest sets first."""
-    extremity = np.abs(geometry.space.values[:, geometry.outliers].T).round(9)
-    extremity[:, geometry.space.is_category] = 0
+    extremity = np.abs(isolation.space.values[:, isolation.asked].T).round(9)
+    extremity[:, isolation.space.is_category] = 0
     top = np.sort(np.argsort(-extremity, axis=1, kind="stable")[:, :size], axis=1)
     sets, counts = np.unique(top, axis=0, return_counts=True)
     return list(map(tuple, sets[np.argsort(-counts, kind="stable")].tolist()))

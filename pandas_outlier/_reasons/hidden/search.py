@@ -1,52 +1,38 @@
-"""Find the subspace in which each outlier stands out most."""
+"""Find the subspace in which each flagged row stands out most."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._geometry.identical import count_identical
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.case import Finding
+from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, tempered
 from pandas_outlier._reasons.hidden.candidates import candidate_families
 from pandas_outlier._reasons.hidden.isolation import Isolation, Judgement
 from pandas_outlier._run import Run
-from pandas_outlier._table.column import Column
-from pandas_outlier._table.labels import Labels
-from pandas_outlier._table.twins import find_twins
 
-# The share of ordinary rows that may be given a reason, by isolation and by a rare category.
-_FALSE_REASONS, _FALSE_RARITIES = 0.03, 0.01
+# The share of ordinary rows that may be given a reason.
+_FALSE_REASONS = 0.03
 # A column can be a passenger only if the row is this rare without it.
 _RARE = 0.01
 # A neighborhood with a smaller chance than this of being so empty is empty for a reason.
 _TOO_EMPTY = 0.005
-_MANY_COPIES = 10
 _SUBSPACES_PER_TASK = 25
 
 
-class Finding(NamedTuple):
-    columns: Columns  # Empty where nothing sets the row apart.
-    strength: float
-
-
-_NOTHING = Finding((), 1.0)
-
-
-def explain_rows(
-    columns: Sequence[Column], labels: Labels, max_features: int, seed: int, run: Run
-) -> list[Finding]:
-    """A finding for each outlier, in the frame's order."""
-    copies = {j for twins in find_twins(columns, np.flatnonzero(labels.known)) for j in twins[1:]}
-    kept = [j for j in range(len(columns)) if j not in copies]
-    geometry = Isolation([columns[j] for j in kept], labels, seed, run)
-    best, evidence, threshold = _most_surprising(geometry, max_features, run)
+def search_subspaces(
+    isolation: Isolation, targets: set[int], max_features: int, run: Run
+) -> Iterator[Finding | None]:
+    """For each asked row, a clear finding in a subspace that holds one of the targets, or None."""
+    best, evidence, threshold = _most_surprising(isolation, targets, max_features, run)
     run.stage("Checking reasons", len(best))
+    width = len(isolation.space.values)
 
     @cache
     def judge(subspace: Columns, on_all_rows: bool = False) -> Judgement:
-        return geometry.judge(subspace, run, on_all_rows)
+        return isolation.judge(subspace, run, on_all_rows)
 
     def without_passengers(row: int, subspace: Columns) -> Columns:
         def surprise(without: int) -> float:
@@ -57,9 +43,9 @@ def explain_rows(
                 return True
             if surprise(j) < -math.log(_RARE):
                 return False
-            left, chance = geometry.part_played(row, subspace, j)
+            left, chance = isolation.part_played(row, subspace, j)
             is_reason_alone = surprise(j) > threshold + math.log(
-                math.comb(len(kept), len(subspace) - 1)
+                math.comb(width, len(subspace) - 1)
             )
             return chance > _TOO_EMPTY or (is_reason_alone and left > 0.5)
 
@@ -68,71 +54,51 @@ def explain_rows(
                 return without_passengers(row, tuple(c for c in subspace if c != j))
         return subspace
 
-    outliers, normal = np.flatnonzero(labels.outlier), np.flatnonzero(labels.normal)
-    copies_of_each = count_identical(columns, outliers, normal)
-    rare, findings = _rarities(geometry, copies_of_each), []
     for row, subspace in enumerate(best):
-        finding = _NOTHING
-        if evidence[row] > threshold:
-            subspace = without_passengers(row, subspace)
-            # A sample can make a row look more isolated than it is.
-            on_all_rows = geometry.sampled < geometry.normal_count
-            strength = float(
-                (judge(subspace, True) if on_all_rows else judge(subspace)).strength[row]
-            )
-            finding = Finding(subspace, strength) if strength > 1 else _NOTHING
-        if rare[row].columns and (
-            rare[row].columns[0] in finding.columns or rare[row].strength > finding.strength
-        ):
-            finding = rare[row]
-        findings.append(Finding(tuple(kept[j] for j in finding.columns), finding.strength))
         run.advance()
-    return findings
+        if evidence[row] <= threshold:
+            yield None
+            continue
+        subspace = without_passengers(row, subspace)
+        # A sample can make a row look more isolated than it is.
+        is_sampled = isolation.sampled < isolation.normal_count
+        strength = (judge(subspace, True) if is_sampled else judge(subspace)).strength[row]
+        is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
+        if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
+            yield None
+            continue
+        on_the_scale = tempered(evidence[row] - threshold + CLEAR_IF_FLAGGED)
+        yield Finding("hidden", -1, subspace, float(on_the_scale))
 
 
 def _most_surprising(
-    geometry: Isolation, max_features: int, run: Run
+    isolation: Isolation, targets: set[int], max_features: int, run: Run
 ) -> tuple[list[Columns], np.ndarray, float]:
-    """Each outlier's best subspace and evidence, and the evidence that ordinary rows reach.
+    """Each asked row's best subspace and evidence, and the evidence that ordinary rows reach.
 
     Evidence is surprise, less an allowance for how many subspaces there were to choose from.
     """
     allowances: dict[Columns, float] = {}
-    for family, allowance in candidate_families(geometry, max_features, run):
+    for family, allowance in candidate_families(isolation, max_features, run):
         for subspace in family:
-            allowances[subspace] = min(allowance, allowances.get(subspace, allowance))
+            if not targets.isdisjoint(subspace):
+                allowances[subspace] = min(allowance, allowances.get(subspace, allowance))
     subspaces = sorted(allowances, key=lambda subspace: (len(subspace), subspace))
     step = _SUBSPACES_PER_TASK
     batches = [subspaces[start : start + step] for start in range(0, len(subspaces), step)]
-    best = np.zeros(len(geometry.outliers), dtype=int)
-    evidence, ordinary = np.full(len(best), -np.inf), np.full(len(geometry.probes), -np.inf)
+    best = np.zeros(len(isolation.asked), dtype=int)
+    evidence, ordinary = np.full(len(best), -np.inf), np.full(len(isolation.probes), -np.inf)
     run.stage("Judging subspaces", len(subspaces))
-    results = run.map(_judge_batch, ((geometry, batch, run.quiet()) for batch in batches))
-    for slot, (surprise, normal) in enumerate(each for batch in results for each in batch):
+    results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
+    for slot, judgement in enumerate(each for batch in results for each in batch):
         allowance = allowances[subspaces[slot]]
-        better = surprise - allowance > evidence + 1e-6
-        best[better], evidence[better] = slot, surprise[better] - allowance
-        ordinary = np.maximum(ordinary, normal - allowance)
+        better = judgement.surprise - allowance > evidence + 1e-6
+        best[better], evidence[better] = slot, judgement.surprise[better] - allowance
+        ordinary = np.maximum(ordinary, judgement.normal_surprise - allowance)
         run.advance()
     threshold = max(float(np.quantile(ordinary, 1 - _FALSE_REASONS)), -math.log(_FALSE_REASONS))
     return [subspaces[slot] for slot in best], evidence, threshold
 
 
-def _judge_batch(
-    geometry: Isolation, batch: list[Columns], run: Run
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    judgements = (geometry.judge(subspace, run) for subspace in batch)
-    return [(judgement.surprise, judgement.normal_surprise) for judgement in judgements]
-
-
-def _rarities(geometry: Isolation, copies: np.ndarray) -> list[Finding]:
-    """For each outlier, its rarest category or missing value, if that is rare enough to count."""
-    space, found = geometry.space, [_NOTHING] * len(geometry.outliers)
-    columns = sorted({*np.flatnonzero(space.is_category).tolist(), *space.missing})
-    for j in columns:
-        judgement = geometry.judge_rarity(j)
-        for row in np.flatnonzero(judgement.surprise > math.log(len(columns) / _FALSE_RARITIES)):
-            strength = float(judgement.strength[row])
-            if strength > found[row].strength and copies[row] < _MANY_COPIES:
-                found[row] = Finding((j,), strength)
-    return found
+def _judge_batch(isolation: Isolation, batch: list[Columns], run: Run) -> list[Judgement]:
+    return [isolation.judge(subspace, run) for subspace in batch]
