@@ -1,66 +1,185 @@
-"""A comparison as a sentence that can be pasted into a message."""
+"""A reason as a sentence that can be pasted into a message."""
 
 import math
+from dataclasses import replace
 
-from pandas_outlier._reasons.comparison import Cell, Comparison, Condition
+from pandas_outlier._reasons.comparison import Cell, Comparison, Condition, Estimate
+from pandas_outlier._reasons.reason import Reason
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
+from pandas_outlier._table.digits import rounded
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
+_WEAK = "This is weak evidence."
+_NAMED_COLUMNS = 3
 
 
-def sentence(facts: Comparison) -> str:
-    target = facts.target
-    opening = f"{show_column(target.column.label)} is {_show(target)}"
-    given = show_list([_condition(condition) for condition in facts.conditions])
-    which = f" with {given}" if given else ""
-    rows, n = f"normal rows{which}", f"(n={facts.peers:,})"
+def reason_sentence(reason: Reason, noun: str) -> str:
+    """`noun` is what the reference rows are called: "normal row", say."""
+    text = _whole_reason(reason, noun)
+    return text if reason.is_clear else f"{text} {_WEAK}"
+
+
+def verdict(reason: Reason, noun: str) -> str:
+    """For a table that has no column to say that a reason is weak."""
+    text = _whole_reason(reason, noun)
+    return text if reason.is_clear else f"{NO_REASON} Most unusual, but weak: {text}"
+
+
+def _whole_reason(reason: Reason, noun: str) -> str:
+    facts = reason.facts
+    text = sentence(facts, noun) if isinstance(facts, Comparison) else _estimate(facts)
+    if reason.also_far:
+        named = [_is(cell) for cell in reason.also_far[:_NAMED_COLUMNS]]
+        such_as = ", such as" if len(reason.also_far) > len(named) else ""
+        more = show_count(len(reason.also_far), "more column")
+        text += f" The row is also unusual in {more}{such_as}: {show_list(named)}."
+    if reason.small_context is not None:
+        context, rows = reason.small_context
+        few = f"Only {show_count(rows, noun)} {_has(rows)}" if rows else f"No {noun} has"
+        text += f" {few} {_conditions(context)}, so it is compared with the whole table."
+    return text
+
+
+def sentence(facts: Comparison, noun: str = "normal row") -> str:
+    target, which = facts.target, f" with {_conditions(facts.conditions)}" * bool(facts.conditions)
+    opening = _is(target)
+    if facts.is_mostly_copies:
+        opening += f", as in {show_count(facts.copies, 'other row')}"
     if facts.pattern == "no peers":
-        lacking = "" if target.column.is_category or math.isnan(target.value) else " have a value"
-        return f"{opening}; no {rows}{lacking} to compare it with."
-    if facts.pattern == "outside":
-        return f"{opening}; {rows} have {_span(target, facts.low, facts.high)} {n}."
-    if facts.pattern == "tail":
-        side = 0 if target.value <= (facts.low + facts.high) / 2 else 1
-        word = {"date": ("early", "late"), "duration": ("short", "long")}.get(
-            target.column.kind, ("low", "high")
-        )[side]
-        return (
-            f"{opening}; at least 90% of {rows} have {_span(target, facts.low, facts.high)} {n}, "
-            f"and only {facts.count:,} of them {'is' if facts.count == 1 else 'are'} this {word}."
-        )
-    few = _few(facts.count, facts.peers, which)
+        other, lacking = "other " * facts.is_peer, " have a value" * (not target.is_level)
+        return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
+    if facts.pattern in ("outside", "tail", "rank"):
+        return f"{opening}; {_far_out(facts, noun, which)}."
+    peers = f"the {show_count(facts.peers, noun)}{which}"
+    if facts.pattern == "filled":
+        return f"{opening}; {facts.usual:,} of {peers} {_has(facts.usual)} it missing."
     if facts.pattern == "gap":
         low, high = _show(target, facts.low), _show(target, facts.high)
-        return f"{opening}; {few} a value between {low} and {high}."
-    text = f"{opening}; {few} {'it missing' if _is_missing(target, target.value) else 'that value'}"
-    if target.column.is_category and facts.low != target.value:
-        share = "all" if facts.usual == facts.peers else f"{facts.usual:,}"
-        usual = _show(target, facts.low)
-        verb = "has" if share == "1" else "have"
-        text += f" ({share} {verb} {'it missing' if _is_missing(target, facts.low) else usual})"
-    return text + "."
+        also = _flagged_too(facts, "there")
+        return f"{opening}; {_few(facts, peers)} a value between {low} and {high}{also}."
+    return f"{opening}{_share(facts, peers)}."
 
 
-def _few(count: int, peers: int, which: str) -> str:
-    some = "none" if not count else f"only {count:,}" if count <= peers / 10 else f"{count:,}"
-    return (
-        f"{some} of the {show_count(peers, 'normal row')}{which} {'has' if count < 2 else 'have'}"
-    )
+def _far_out(facts: Comparison, noun: str, which: str) -> str:
+    span, n = _span(facts.target, facts.low, facts.high), f"(n={facts.peers:,})"
+    this_far = f"this {_direction(facts.target, facts.is_high)}"
+    also = _flagged_too(facts, this_far)
+    if facts.pattern == "outside" and facts.is_peer:
+        return f"of the {show_count(facts.peers, noun)}{which}, all others have {span}"
+    if facts.pattern == "outside":
+        return f"{noun}s{which} have {span} {n}{also}"
+    others = f"{facts.count:,} of them {_are(facts.count)}"
+    if facts.is_peer:
+        others = f"{show_count(facts.count, 'other')} {_are(facts.count)}"
+    if facts.pattern == "rank":
+        median = _show(replace(facts.target, decimals=facts.target.decimals + 1), facts.center)
+        typical = f"{noun}s{which} have a median of {median} {n}"
+        return typical if facts.is_mostly_copies else f"{typical}, and {others} {this_far}{also}"
+    bulk = f"at least 90% of {noun}s{which} have {span} {n}"
+    if facts.is_mostly_copies:
+        return bulk
+    return f"{bulk}, and {f'only {others}' if facts.count else 'no other is'} {this_far}{also}"
+
+
+def _share(facts: Comparison, peers: str) -> str:
+    target, usual = facts.target, replace(facts.target, value=facts.center)
+    commonest = ""
+    if target.field.is_category and usual.value != target.value:
+        is_all = facts.usual == facts.peers - facts.is_peer
+        share = ("all others" if facts.is_peer else "all") if is_all else f"{facts.usual:,}"
+        verb = "have" if is_all else _has(facts.usual)
+        commonest = f"{share} {verb} {'it missing' if usual.is_missing else _show(usual)}"
+    # That the normal rows lack a value says nothing if all rows that have it were flagged.
+    if facts.flagged and not facts.count:
+        who = "both" if facts.flagged == 1 else "all"
+        if not target.field.is_category:
+            commonest = "all have a value" if target.is_missing else "all have other values"
+        return f" ({who} flagged); of {peers}, {commonest}"
+    if facts.is_peer and facts.copies:
+        return f"; of {peers}, {commonest}" if commonest else f" among {peers}"
+    text = f"; {_few(facts, peers)} {'it missing' if target.is_missing else 'that value'}"
+    return f"{text} ({commonest})" if commonest else text
+
+
+def _estimate(facts: Estimate) -> str:
+    target, within = facts.target, f" for {_conditions(facts.context)}" * bool(facts.context)
+    expected = f"about {_show(target, facts.center)}"
+    if facts.low < facts.high:
+        expected += f" (usually {_span(target, facts.low, facts.high)})"
+    if facts.moment is None:
+        given = [_condition(Condition(cell)) for cell in facts.given]
+        given += [show_count(facts.unnamed, "more column")] * bool(facts.unnamed)
+        text = f"{_is(target)}; from {show_list(given)}, a model{within} estimates {expected}"
+    else:
+        basis = show_list(["the rows around it", *(f"the {cycle}" for cycle in facts.cycles)])
+        text = (
+            f"{_is(target)} at {_condition(Condition(facts.moment))}{_neighbors(facts)}; "
+            f"from {basis}, a model{within} estimates {expected}"
+        )
+    if facts.alike:
+        side = "above" if target.value > facts.center else "below"
+        others = f"{show_count(facts.alike, 'other row')} {_are(facts.alike)}"
+        text += f", and {others} as far {side} {'its' if facts.alike == 1 else 'their'} estimate"
+    return f"{text}."
+
+
+def _neighbors(facts: Estimate) -> str:
+    sides = {"after": facts.before, "before": facts.after}
+    known = [f"{word} {_show(facts.target, v)}" for word, v in sides.items() if not math.isnan(v)]
+    return f", {show_list(known)}" if known else ""
+
+
+def _flagged_too(facts: Comparison, where: str) -> str:
+    if not facts.flagged or facts.is_mostly_copies:
+        return ""
+    return f"; {show_count(facts.flagged, 'other flagged row')} {_are(facts.flagged)} {where} too"
+
+
+def _few(facts: Comparison, peers: str) -> str:
+    count = facts.count
+    if facts.is_peer:
+        some = show_count(count, "other") if count else "no other"
+    else:
+        some = f"{count:,}" if count else "none"
+    return f"{'only ' * (0 < count <= facts.peers / 10)}{some} of {peers} {_has(max(count, 1))}"
+
+
+def _direction(cell: Cell, is_high: bool) -> str:
+    if cell.field.kind == "date" or cell.field.is_clock:
+        return "late" if is_high else "early"
+    if cell.field.kind == "duration":
+        return "long" if is_high else "short"
+    return "high" if is_high else "low"
+
+
+def _conditions(conditions: tuple[Condition, ...]) -> str:
+    return show_list([_condition(condition) for condition in conditions])
 
 
 def _condition(condition: Condition) -> str:
-    cell, name = condition.cell, show_column(condition.cell.column.label)
+    cell, name = condition.cell, show_column(condition.cell.field.label)
     if condition.low is None or condition.high is None:
-        return f"{name} {'' if _is_missing(cell, cell.value) else '= '}{_show(cell)}"
-    return f"{name} near {_show(cell)} ({_span(cell, condition.low, condition.high)})"
+        return f"{name} {'' if cell.is_missing else '= '}{_show(cell)}"
+    span = _span(cell, condition.low, condition.high)
+    if condition.form == "near":
+        return f"{name} near {_show(cell)} ({span})"
+    if condition.form == "present":
+        return f"{name} present"
+    if condition.form == "class" or rounded(condition.mark, cell.decimals) != condition.mark:
+        return f"{name} from {span}"
+    return f"{name} {condition.form} {_show(cell, condition.mark)}"
 
 
-def _is_missing(cell: Cell, value: float) -> bool:
-    return (
-        cell.column.field.levels[int(value)] is None
-        if cell.column.is_category
-        else math.isnan(value)
-    )
+def _has(count: int) -> str:
+    return "has" if count == 1 else "have"
+
+
+def _are(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
+def _is(cell: Cell) -> str:
+    return f"{show_column(cell.field.label)} is {_show(cell)}"
 
 
 def _span(cell: Cell, low: float, high: float) -> str:
@@ -68,4 +187,4 @@ def _span(cell: Cell, low: float, high: float) -> str:
 
 
 def _show(cell: Cell, value: float | None = None) -> str:
-    return show_value(cell.column.field, cell.value if value is None else value, cell.decimals)
+    return show_value(cell.field, cell.value if value is None else value, cell.decimals)

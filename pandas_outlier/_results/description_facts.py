@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._reasons.comparison import Comparer
+from pandas_outlier._reasons.peers import Comparer
 from pandas_outlier._render.facts import DescriptionFacts, SubspaceFacts, SubspacePicture
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
@@ -86,7 +86,7 @@ def _subspace_facts(
         gains = [by_feature[j] for j in features]
     # The clearest example of each kind comes first, so that the few shown differ.
     compared.sort(key=lambda item: -item[1].clarity)
-    kinds = [(c.target.column.label, c.target.value > c.high) for _, c in compared]
+    kinds = [(c.target.field.label, c.target.value > c.high) for _, c in compared]
     order = sorted(range(len(kinds)), key=lambda i: kinds[:i].count(kinds[i]))[:_EXAMPLES]
     examples = [compared[i] for i in sorted(order)]
     labels = table.labels(features)

@@ -1,0 +1,127 @@
+"""Text for `DataFrame.query`, on the frame as the user holds it."""
+
+import datetime as dt
+import keyword
+import math
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.comparison import Comparison, Condition
+from pandas_outlier._render.values import as_pandas
+from pandas_outlier._table.field import Field
+
+_CASTS = {"number": "float", "date": "datetime64[us]", "duration": "timedelta64[ns]"}
+
+
+class Inexpressible(ValueError):
+    """The language has no words for this column or value."""
+
+
+def peers_query(facts: Comparison) -> str | None:
+    """Selects exactly the peers among the rows that were compared. None if no text can."""
+    field = facts.target.field
+    try:
+        parts = [_condition(condition) for condition in facts.conditions]
+        if facts.has_gaps:
+            parts.append(is_present(field))
+        return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
+    except Inexpressible:
+        return None
+
+
+def _condition(condition: Condition) -> str:
+    cell, field = condition.cell, condition.cell.field
+    if cell.is_missing:
+        return is_missing(field)
+    if field.is_category:
+        return is_in(field, [field.levels[int(cell.value)]])
+    if condition.low is None or condition.high is None:
+        return f"{values(field)} == {literal(field, cell.value)}"
+    low, high = (literal(field, field.stored(end)) for end in (condition.low, condition.high))
+    return f"{values(field)} >= {low} and {values(field)} <= {high}"
+
+
+def name(field: Field) -> str:
+    if not isinstance(field.label, str) or (text := _name(field.label)) is None:
+        raise Inexpressible(
+            f"DataFrame.query has no way to name the column {field.label!r}. Rename it first."
+        )
+    return text
+
+
+@lru_cache(maxsize=1_000)
+def _name(label: str) -> str | None:
+    """Which names can be quoted differs between versions of pandas, so pandas is asked."""
+    is_plain = label.isascii() and label.isidentifier() and not keyword.iskeyword(label)
+    text = label if is_plain else f"`{label.replace('`', '``')}`"
+    try:
+        found = pd.DataFrame({label: ["a", "b"]}).query(f"""{text} != 'a' and {text} != "c" """)
+    except Exception:  # The parser raises errors of many kinds.
+        return None
+    return text if found.index.tolist() == [1] else None
+
+
+def values(field: Field) -> str:
+    """The column as numbers, dates or durations."""
+    if field.storage == "other":
+        raise Inexpressible(
+            f"DataFrame.query cannot compare the cells of {field.label!r} as they are held. "
+            "Convert the column with pd.to_numeric, pd.to_datetime or pd.to_timedelta first."
+        )
+    if field.storage == "objects":
+        return f"{name(field)}.astype('{_CASTS[field.kind]}')"
+    return f"{name(field)}.dt.start_time" if field.storage == "periods" else name(field)
+
+
+def literal(field: Field, value: float) -> str:
+    if field.kind != "number":
+        return repr(str(as_pandas(field, np.array([value]))[0]))
+    if field.offset:
+        return str(field.offset + round(value))
+    return number(value)
+
+
+def number(value: float) -> str:
+    return str(int(value)) if abs(value) < 1e15 and value == int(value) else repr(float(value))
+
+
+def is_in(field: Field, levels: Sequence[Hashable]) -> str:
+    column = name(field)
+    if any(isinstance(level, pd.Interval) or type(level) is dt.date for level in levels):
+        column, levels = f"{column}.astype('str')", [str(level) for level in levels]
+    texts = [_level(field, level) for level in levels]
+    return f"{column} == {texts[0]}" if len(texts) == 1 else f"{column} in [{', '.join(texts)}]"
+
+
+def _level(field: Field, level: Hashable) -> str:
+    if isinstance(level, str):
+        return repr(str(level)).replace("`", "\\x60")  # The parser takes a backtick for a quote.
+    if isinstance(level, bool | np.bool_):
+        return str(level)
+    if isinstance(level, Integral):
+        return str(int(level))
+    if isinstance(level, float | np.floating) and math.isfinite(level):
+        return repr(float(level))
+    raise Inexpressible(
+        f"DataFrame.query cannot write the level {level!r} of {field.label!r}. "
+        "Convert the column with .astype(str) first."
+    )
+
+
+def is_missing(field: Field) -> str:
+    column = name(field) if field.is_category else values(field)
+    if not field.lost_cells:
+        return f"{column}.isna()"
+    if field.is_category:
+        return f"({column}.isna() or {column}.astype('str').str.strip() == '')"
+    return f"({column}.isna() or {column}.abs() == inf)"
+
+
+def is_present(field: Field) -> str:
+    if field.is_category:
+        return f"not {is_missing(field)}" if field.lost_cells else f"{name(field)}.notna()"
+    return f"{values(field)}.abs() < inf" if field.lost_cells else f"{values(field)}.notna()"
