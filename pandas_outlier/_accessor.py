@@ -8,6 +8,7 @@ import pandas as pd
 from pandas_outlier._api.all_subspaces import all_subspaces
 from pandas_outlier._api.describe_subspace import describe_subspace
 from pandas_outlier._api.explain import explain
+from pandas_outlier._api.find import find
 from pandas_outlier._api.interpret import SelectedFeatures, interpret
 from pandas_outlier._api.score import score
 from pandas_outlier._api.selectfeatures import selectfeatures
@@ -22,7 +23,13 @@ from pandas_outlier._options.clusters import (
     SelectingKeywords,
     SelectionOptions,
 )
-from pandas_outlier._options.reasons import ReasonOptions
+from pandas_outlier._options.reasons import (
+    ExplainOptions,
+    FindOptions,
+    LookFor,
+    ReasonLayout,
+    ReasonOptions,
+)
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
 from pandas_outlier._options.subspace import (
     Groups,
@@ -404,28 +411,39 @@ class OutlierAccessor:
         top: float | None = None,
         threshold: float | None = None,
         ascending: bool = False,
+        layout: ReasonLayout = "rows",
+        n_reasons: int = 3,
         max_features: int = 5,
+        about: ColumnLabels = None,
+        context: ColumnLabels = None,
+        time: Hashable = None,
         features: ColumnLabels = None,
         ignore: ColumnLabels = None,
         random_state: RandomState = 0,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """A reason for each outlier.
+        """What is odd about each flagged row.
 
         Parameters
         ----------
         <flagging>
+        layout : {"rows", "long"}, default "rows"
+            A line for each flagged row, or for each of its reasons.
+        n_reasons : int, default 3
+            With "long", at most so many lines for a row.
         max_features : int, default 5
-            At most so many columns in a reason.
+            At most so many columns in `features`, or in a hidden subspace.
+        <comparing>
         <shared>
 
         Returns
         -------
         DataFrame
-            A row per outlier. `features` lists the columns in which it stands out most, and is
-            empty where nothing sets it apart. `strength` is how many times more isolated it is
-            there than 95% of the normal rows, or 1 without features. `reason` is a sentence.
+            With "rows": `features` lists the columns in which the row stands out most, and is
+            empty without a clear reason. `strength` is how many times more isolated it is there
+            than 95% of the normal rows, or 1 without features. `reason` is a sentence.
+            With "long", the table of reasons that `find` returns.
 
         <raises>
 
@@ -434,12 +452,77 @@ class OutlierAccessor:
         >>> from sklearn.datasets import load_iris
         >>> flowers = load_iris(as_frame=True).frame.iloc[:51]
         >>> flowers.outliers.explain("target").reason.item()
-        'petal width (cm) is 1.4; normal rows have 0.1 to 0.6 (n=50).'
+        'petal length (cm) is 4.7; normal rows have 1 to 1.9 (n=50).'
         """
         return explain(
             self._frame,
             Flagging(outlier_col, outlier_value, top, threshold, ascending),
             ColumnChoice(features, ignore),
-            ReasonOptions(max_features=max_features, seed=seed(random_state)),
+            ReasonOptions(
+                about=about,
+                context=context,
+                time=time,
+                max_features=max_features,
+                seed=seed(random_state),
+            ),
+            ExplainOptions(layout, n_reasons),
+            Effort(n_jobs, progress),
+        )
+
+    @with_passages
+    def find(
+        self,
+        *,
+        top: float | None = None,
+        look_for: LookFor = "values",
+        n_reasons: int = 1,
+        about: ColumnLabels = None,
+        context: ColumnLabels = None,
+        time: Hashable = None,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """What looks wrong in the table, and why. It needs no labels.
+
+        Parameters
+        ----------
+        top : int or float, optional
+            So many rows, or a share below 1. By default, every row with clear evidence.
+        look_for : {"values", "rows"}, default "values"
+            Cells that do not fit their row, such as typing slips and wrong units; or rows that
+            are far from the bulk.
+        n_reasons : int, default 1
+            At most so many lines for a row.
+        <comparing>
+        <shared>
+
+        Returns
+        -------
+        DataFrame
+            A line per row and reason, the most suspicious row first. It may be empty. `column`
+            is the suspect cell and `value` or `level` what it holds; `expected`, `low` and `high`
+            are what is usual; `peers` is a query for the comparable rows and `n_peers` their
+            number; `n_alike` counts other rows with the oddity. `evidence` is 3 where one ordinary
+            row in 10**3 has as much, and `clear` from there on. `rank`, `kind` and the sentence
+            in `reason` complete it.
+
+        <raises>
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).frame
+        >>> flowers.loc[7, "sepal width (cm)"] = 34
+        >>> flowers.outliers.find().reason.to_dict()
+        {7: 'sepal width (cm) is 34; of the 150 rows, all others have 2 to 4.4.'}
+        """
+        return find(
+            self._frame,
+            ColumnChoice(features, ignore),
+            ReasonOptions(about=about, context=context, time=time, seed=seed(random_state)),
+            FindOptions(top, look_for, n_reasons),
             Effort(n_jobs, progress),
         )

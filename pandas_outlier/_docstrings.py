@@ -29,6 +29,15 @@ _PASSAGES = {
         ascending : bool, default False
             For a score: True means that low is odd, as in scikit-learn's detectors.
     """,
+    "comparing": """
+        about : column label or list of them, optional
+            Blame only these columns. The others still choose the comparable rows.
+        context : column label or list of them, optional
+            Compare a row only with rows that share these values. They may be index levels.
+        time : column label, optional
+            A date or ordered column, or an index level. A value is also compared with its
+            neighbors in time, and with the same hour, weekday or season.
+    """,
     "noise": """
         noise : list of labels, optional
             Labels that are not clusters: by default the negative integers. Their rows, and rows

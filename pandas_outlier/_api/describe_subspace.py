@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._api.labelled import read_context, read_labelled, read_pairs
+from pandas_outlier._api.labelled import read_labelled, read_pairs
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._options.subspace import SubspaceOptions
 from pandas_outlier._results.description import SubspaceDescription, solve
@@ -13,6 +13,7 @@ from pandas_outlier._results.settings import settings_of
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups
 from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._table.keys import read_context
 from pandas_outlier._table.table import Table, check_frame
 from pandas_outlier._warnings import quoted, warn
 

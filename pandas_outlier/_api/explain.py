@@ -3,12 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._api.labelled import read_labelled
-from pandas_outlier._options.reasons import ReasonOptions
+from pandas_outlier._api.compared import Compared, read_compared
+from pandas_outlier._options.reasons import ExplainOptions, ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
-from pandas_outlier._reasons.comparison import Comparer
-from pandas_outlier._reasons.hidden.search import explain_rows
-from pandas_outlier._render.sentences import NO_REASON, sentence
+from pandas_outlier._reasons.answers import explain_rows
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.strength import strengths
+from pandas_outlier._results.reasons import long_table, rows_table
+from pandas_outlier._run import Run
 
 
 def explain(
@@ -16,21 +20,26 @@ def explain(
     flagging: Flagging,
     choice: ColumnChoice,
     options: ReasonOptions,
+    asking: ExplainOptions,
     effort: Effort,
 ) -> pd.DataFrame:
     with effort.start() as run:
-        table, labels = read_labelled(frame, flagging, choice, run)
-        findings = explain_rows(table.columns, labels, options.max_features, options.seed, run)
-        rows, comparer = np.flatnonzero(labels.outlier), Comparer(table.columns, labels.normal)
-        run.stage("Writing reasons", len(rows))
-        sentences = []
-        for row, finding in zip(rows.tolist(), findings, strict=True):
-            features = table.in_frame_order(finding.columns)
-            sentences.append(sentence(comparer.compare(row, features)) if features else NO_REASON)
-            run.advance()
-    data = {
-        "features": [table.labels(finding.columns) for finding in findings],
-        "strength": [finding.strength for finding in findings],
-        "reason": sentences,
-    }
-    return pd.DataFrame(data, index=frame.index[rows])
+        compared = read_compared(frame, flagging, choice, options, run)
+        case, reasons = explain_flagged(compared, options, asking.n_reasons, run)
+        labels = frame.index[compared.labels.outlier]
+        if asking.layout == "long":
+            return long_table(reasons, labels, "normal row")
+        first = [own[0] for own in reasons]
+        found = strengths(case, first, options.seed, run)
+        return rows_table(
+            first, case.rows.features, compared.positions, found, labels, "normal row"
+        )
+
+
+def explain_flagged(
+    compared: Compared, options: ReasonOptions, n_reasons: int, run: Run
+) -> tuple[Case, list[list[Reason]]]:
+    labels = compared.labels
+    case = Case(compared.rows, labels.normal, labels.known, labels.normal)
+    engine = Engine(compared.targets, options.max_features, options.seed)
+    return case, explain_rows(engine, case, np.flatnonzero(labels.outlier), n_reasons, True, run)

@@ -4,19 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
 import pandas as pd
 
 from pandas_outlier._arguments import as_list
 from pandas_outlier._options.shared import ColumnChoice, Flagging
 from pandas_outlier._options.subspace import Groups
 from pandas_outlier._run import Run
-from pandas_outlier._table.cells import read_column
-from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import Labels, read_labels
 from pandas_outlier._table.leaks import warn_of_leaks
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
-from pandas_outlier._warnings import Notices, quoted
+from pandas_outlier._warnings import quoted
 
 
 def read_labelled(
@@ -26,6 +25,8 @@ def read_labelled(
     run: Run,
     roles: Mapping[int, str] | None = None,
     required: Sequence[int] = (),
+    required_by: str = "require",
+    keep_constant: bool = False,
 ) -> tuple[Table, Labels]:
     """`roles` names the argument that took each column that is no feature."""
     names, roles = check_frame(frame), dict(roles or {})
@@ -33,22 +34,40 @@ def read_labelled(
     if position in roles:
         raise ValueError(f"{names.labels[position]!r} is both outlier_col and a {roles[position]}.")
     roles[position] = "outlier_col"
+    labels = read_labels(frame.iloc[:, position], flagging)
+    table = read_features(
+        frame, names, choice, roles, labels.known, required, required_by, run, keep_constant
+    )
+    warn_of_leaks(table.columns, labels)
+    return table, labels
+
+
+def read_features(
+    frame: pd.DataFrame,
+    names: Names,
+    choice: ColumnChoice,
+    roles: dict[int, str],
+    rows: np.ndarray,
+    required: Sequence[int],
+    required_by: str,
+    run: Run,
+    keep_constant: bool = False,
+) -> Table:
+    """The `required` columns, which the argument `required_by` names, must be among them."""
     chosen = choose_columns(names, len(frame), choice, roles)
     ignored = names.positions("ignore", choice.ignore)
     taken = dict.fromkeys(ignored, "ignore") | roles
     for j in set(required) - set(chosen):
         clash = f"is in {taken[j]}" if j in taken else "is not in features"
         raise ValueError(
-            f"require names {names.labels[j]!r}, which {clash}. Change one of the two."
+            f"{required_by} names {names.labels[j]!r}, which {clash}. Change one of the two."
         )
-    labels = read_labels(frame.iloc[:, position], flagging)
     wanted = required if choice.features is None else chosen
-    table = read_table(frame, names, chosen, labels.known, run, wanted)
+    table = read_table(frame, names, chosen, rows, run, wanted, chosen if keep_constant else ())
     if table.complete and (lost := set(required) - set(table.positions)):
         label = names.labels[min(lost)]
-        raise ValueError(f"require names {label!r}, which is left out: see the warning.")
-    warn_of_leaks(table.columns, labels)
-    return replace(table, ignored=tuple(names.at(ignored))), labels
+        raise ValueError(f"{required_by} names {label!r}, which is left out: see the warning.")
+    return replace(table, ignored=tuple(names.at(ignored)))
 
 
 def read_pairs(
@@ -72,13 +91,3 @@ def read_pairs(
             both = quoted(names.labels[j] for j in pair)
             raise ValueError(f"require and never_together contradict each other on {both}.")
     return pairs
-
-
-def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) -> tuple[Column, ...]:
-    notices = Notices()
-    read = [read_column(names.labels[j], frame.iloc[:, j], notices) for j in positions]
-    notices.emit()
-    if None in read:
-        label = names.labels[positions[read.index(None)]]
-        raise ValueError(f"context names {label!r}, which cannot be used: see the warning.")
-    return tuple(filter(None, read))

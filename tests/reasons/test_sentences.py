@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from test_explain import every_kind
 
-from pandas_outlier._reasons.comparison import Comparer
+from pandas_outlier._reasons.peers import Comparer
 from pandas_outlier._render.sentences import sentence
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names

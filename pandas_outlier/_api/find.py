@@ -1,0 +1,36 @@
+"""`find`."""
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._api.compared import Compared, read_compared
+from pandas_outlier._options.reasons import FindOptions, ReasonOptions
+from pandas_outlier._options.shared import ColumnChoice, Effort
+from pandas_outlier._reasons.answers import find_rows
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._results.reasons import long_table
+from pandas_outlier._run import Run
+
+
+def find(
+    frame: pd.DataFrame,
+    choice: ColumnChoice,
+    options: ReasonOptions,
+    asking: FindOptions,
+    effort: Effort,
+) -> pd.DataFrame:
+    with effort.start() as run:
+        compared = read_compared(frame, None, choice, options, run)
+        reasons = find_suspects(compared, options, asking, run)[1]
+        return long_table(reasons, frame.index[[own[0].row for own in reasons]], "row")
+
+
+def find_suspects(
+    compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
+) -> tuple[Case, list[list[Reason]]]:
+    everyone = compared.labels.normal
+    case = Case(compared.rows, everyone, everyone, everyone)
+    engine = Engine(compared.targets, options.max_features, options.seed)
+    return case, find_rows(engine, case, np.arange(len(everyone)), asking, run)
