@@ -38,3 +38,33 @@ def clustered_table(rows, columns, clusters, seed=0):
         values[np.arange(rows), (3 * label + slot) % columns] += shift
     frame = pd.DataFrame(values, columns=[f"x{j:02}" for j in range(columns)])
     return frame.assign(cluster=label.astype(str), outlier=score)
+
+
+CLEAN_SHAPES = ("normal", "skewed", "discrete", "clustered", "zero-heavy", "mixed")
+
+
+def clean_table(shape, rows, seed=0):
+    """Six columns without an error in them."""
+    rng = np.random.default_rng(seed)
+    size = rng.normal(size=(rows, 1))
+    related = 0.7 * size + 0.7 * rng.normal(size=(rows, 6))
+    centers = rng.normal(0, 5, (4, 6))[rng.integers(4, size=rows)]
+    by_shape = {
+        "normal": related,
+        "skewed": np.exp(related).round(2),
+        "discrete": rng.poisson(np.exp(size / 3) * [0.3, 1, 2, 4, 8, 30]),
+        "clustered": (centers + related).round(2),
+        "zero-heavy": (np.exp(related) * (rng.random((rows, 6)) < 0.25)).round(2),
+    }
+    if shape in by_shape:
+        return pd.DataFrame(by_shape[shape], columns=list("abcdef"))
+    frame = pd.DataFrame({name: values[:, 0] for name, values in by_shape.items()})
+    frame["level"] = rng.choice(list("pqrst"), rows, p=[0.5, 0.3, 0.1, 0.07, 0.03])
+    return frame.assign(normal=frame.normal.mask(rng.random(rows) < 0.05))
+
+
+def correlated_table(rows, columns, seed=0):
+    """Every column mixes the same four factors, with a little noise of its own."""
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(rows, 4)) @ rng.normal(size=(4, columns))
+    return pd.DataFrame(values + rng.normal(0, 0.3, (rows, columns))).add_prefix("x")
