@@ -34,6 +34,7 @@ def read_labelled(
     if position in roles:
         raise ValueError(f"{names.labels[position]!r} is both outlier_col and a {roles[position]}.")
     roles[position] = "outlier_col"
+    choose_columns(names, len(frame), choice, roles)  # Refuses a huge table before it is read.
     labels = read_labels(frame.iloc[:, position], flagging)
     table = read_features(
         frame, names, choice, roles, labels.known, required, required_by, run, keep_constant
