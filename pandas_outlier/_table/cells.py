@@ -77,7 +77,9 @@ def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:
 def _are_years(values: np.ndarray) -> bool:
     if (values[:20] % 1 > 0).any() or not len(known := present(values)):
         return False
-    return bool(1_000 <= middle(known) <= 2_200 and not (known % 1).any())
+    # An area or a price may have the same median, but is spread more widely.
+    low, high = np.quantile(known[:: 1 + len(known) // 10_000], [0.1, 0.9], method="nearest")
+    return bool(low >= 1_000 and high <= 2_200 and high - low < 600 and not (known % 1).any())
 
 
 def read_category(label: Hashable, series: pd.Series) -> Column:
