@@ -14,6 +14,7 @@ from pandas_outlier._statistics import LARGEST, present
 from pandas_outlier._table.digits import round_down, round_up
 
 _ENOUGH_PEERS = 8
+_FEW = 0.05  # A tail or a hole holds at most this share of the peers.
 # The whole range misleads where a few other errors make it this many times as wide as the bulk's.
 _STRETCHED, _ROWS_FOR_A_BULK = 4, 100
 
@@ -109,7 +110,7 @@ class Contrast:
             return self._outside(
                 facts, (self._at(0, below), self._at(others - 1, below)), bulk, spread
             )
-        if facts.count <= 0.05 * others:
+        if facts.count <= _FEW * others:
             clarity = _trust(others) * 0.3 * (1 - 20 * facts.count / (others + 1))
             return self._ranged(replace(facts, pattern="tail", clarity=clarity), *bulk)
         if not may_be_gap:
@@ -152,6 +153,8 @@ class Contrast:
             return None
         ends = cell.field.stored(low), cell.field.stored(high)
         count = _between(ordered, *ends) - self._is_peer
+        if count > max(2, _FEW * len(ordered)):
+            return None
         flagged = _between(self._peers.flagged, *ends) - self._is_flagged
         return replace(
             facts, pattern="gap", low=low, high=high, count=count, flagged=flagged, clarity=clarity

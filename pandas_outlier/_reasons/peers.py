@@ -55,7 +55,7 @@ class Comparer:
     ) -> Iterator[tuple[float, tuple[Condition, ...]]]:
         """Conditions that about so many rows meet, each after its half-width in spreads."""
         cells = {j: self.profiles[j].cell(row) for j in (*given, *context)}
-        near = [j for j in given if not cells[j].is_level]
+        near = [j for j in given if not (cells[j].is_level or self.profiles[j].is_flag)]
         if not near:
             yield 0.0, self.same_as(row, list(cells))
             return

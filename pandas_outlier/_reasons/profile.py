@@ -30,6 +30,14 @@ class Profile:
         return float(np.abs(values).max(initial=0)) or 1.0
 
     @cached_property
+    def is_flag(self) -> bool:
+        """With two values, a window holds either one of them or all rows."""
+        values = present(self.values[self._counted] * 1.0)
+        return not (
+            (values > values.min(initial=np.inf)) & (values < values.max(initial=-np.inf))
+        ).any()
+
+    @cached_property
     def _decimals(self) -> int:
         if self.field.is_category:
             return 0
