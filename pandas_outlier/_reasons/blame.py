@@ -84,7 +84,8 @@ def _choose(panel: Panel, cells: Cells, evidence: np.ndarray, by_cell: np.ndarra
         ranked[0, rows], np.arange(len(rows))
     ]
     cures = strongest_after < _CURED * strengths[0, rows]
-    cures &= ~panel.of("extreme", "rarity")[slots, 0] | is_wild[:, rows].any(axis=0)
+    related = np.where(is_own & ~panel.of("extreme", "rarity"), evidence[:, rows], -np.inf)
+    cures &= (related.max(axis=0) > _SUSPECT) | is_wild[:, rows].any(axis=0)
     costs = np.full(ranked.shape, np.inf)
     # Between repairs that do about as well, the cell that looks worse is blamed.
     cost = (left - np.log(_KNEE + strengths[ranks, rows])).round(5)
