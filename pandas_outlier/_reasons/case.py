@@ -32,7 +32,7 @@ class Finding:
     """One reason of one row, before it is put into words."""
 
     family: Family
-    target: int  # -1 for a hidden subspace, until the comparison shows which column tells most.
+    target: int  # In a hidden subspace, -1 leaves it to the comparison which column tells most.
     given: Columns  # The other columns that the reason rests on, the most telling first.
     evidence: float
     check: Check | None = None
@@ -42,4 +42,4 @@ class Finding:
 
     @property
     def columns(self) -> Columns:
-        return self.given if self.target < 0 else (self.target, *self.given)
+        return self.given if self.family == "hidden" else (self.target, *self.given)

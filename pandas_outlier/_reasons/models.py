@@ -72,10 +72,15 @@ class ModelCheck:
     family: Family = "model"
 
     @property
+    def inputs(self) -> list[int]:
+        """All the columns that it uses, the most telling first."""
+        return sorted(self.parts, key=lambda j: -round(self.parts[j], 9))
+
+    @property
     def given(self) -> Columns:
-        ranked = sorted(self.parts, key=lambda j: -round(self.parts[j], 9))
-        least = _TELLING * self.parts[ranked[0]]
-        return tuple(j for j in ranked[:_MOST_NAMED] if self.parts[j] >= least)
+        inputs = self.inputs
+        least = _TELLING * self.parts[inputs[0]]
+        return tuple(j for j in inputs[:_MOST_NAMED] if self.parts[j] >= least)
 
     def serves(self, cells: Cells) -> np.ndarray:
         if self.contexts is None:

@@ -77,6 +77,10 @@ class Reasoner:
     def _facts(self, row: int, finding: Finding, context: Columns) -> Comparison | Estimate:
         comparer, target = self._comparer, finding.target
         if finding.family == "hidden":
+            if target >= 0:
+                facts = comparer.compare(row, finding.given, context, [target])
+                if facts.pattern == "outside" and facts.peers >= _LEAST_PEERS:
+                    return facts
             targets = [j for j in finding.given if j in self._inquiry.targets]
             return comparer.compare(row, finding.given, context, targets)
         if finding.family == "model" and finding.evidence > CLEAR_IF_FLAGGED:
@@ -160,11 +164,15 @@ class Reasoner:
         profiles, check = self._comparer.profiles, finding.check
         cell, (center, low, high) = profiles[finding.target].cell(row), finding.expected
         low, center, high = profiles[finding.target].within_sign([low, center, high])
+        decimals = cell.decimals
+        if cell.field.kind == "number" and 0 < high - low < math.inf:
+            # An estimate has no more digits than it takes to show its range to two.
+            decimals = min(decimals, 1 - math.floor(math.log10(high - low)))
         estimate = Estimate(
             cell,
-            rounded(center, cell.decimals),
-            round_down(cell.field, low, cell.decimals),
-            round_up(cell.field, high, cell.decimals),
+            rounded(center, decimals),
+            round_down(cell.field, low, decimals),
+            round_up(cell.field, high, decimals),
             self._as_far_off(row, cast(Prediction, check)),
             self._comparer.same_as(row, context),
         )
@@ -176,7 +184,7 @@ class Reasoner:
             moment = profiles[-1].cell(row)
             return replace(estimate, moment=moment, before=before, after=after, cycles=check.cycles)
         assert isinstance(check, ModelCheck)
-        given = tuple(profiles[j].cell(row) for j in finding.given[:_NAMED_INPUTS])
+        given = tuple(profiles[j].cell(row) for j in check.inputs[:_NAMED_INPUTS])
         return replace(estimate, given=given, unnamed=len(check.parts) - len(given))
 
     def _as_far_off(self, row: int, check: Prediction) -> int:
