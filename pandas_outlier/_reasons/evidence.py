@@ -20,12 +20,12 @@ _LIGHT = 4.0
 # mostly err on the same rows, so the shares may add up to more than 1.
 SHARES: dict[Family, float] = {
     "extreme": 0.35,
-    "rarity": 0.25,
+    "rarity": 0.5,
     "model": 0.25,
     "group": 0.1,
     "pairing": 0.05,
     "time": 0.5,
-    "many": 0.4,
+    "many": 0.7,
     "hidden": 0.5,
 }
 

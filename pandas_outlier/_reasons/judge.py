@@ -24,6 +24,8 @@ _FITTED_ROWS = 200_000
 _ROWS_FOR_MANY = 20_000
 # Rows are judged in chunks, whose evidence takes so many floats.
 _FLOATS_AT_ONCE, _MOST_ROWS_AT_ONCE = 3_000_000, 20_000
+# One row in ten is as unusual in several columns. Below that, a single cell is the better hint.
+_WORTH_SAYING = math.log(10)
 
 
 def in_content_order(rows: Rows, among: np.ndarray, run: Run) -> np.ndarray:
@@ -89,7 +91,7 @@ class Hearing:
             evidence, alone, many = weigh(cells)
             found = blame(panel, cells, lambda c: weigh(c)[0], evidence, aim.n_reasons, aim.clear)
             for row, own in enumerate(found):
-                if many[row] > min(aim.clear, own[0].evidence):
+                if many[row] > min(aim.clear, max(_WORTH_SAYING, own[0].evidence)):
                     own.append(self._in_many_columns(alone[:, row], float(many[row])))
                 yield own
             run.advance(len(cells))

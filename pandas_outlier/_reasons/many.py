@@ -35,6 +35,4 @@ class Many:
 
 
 def _total(by_cell: np.ndarray) -> np.ndarray:
-    """Without the farthest cell, which is a reason of its own."""
-    parts = by_cell.clip(_NOTABLE, _MOST) - _NOTABLE
-    return (parts.sum(axis=0) - parts.max(axis=0)).round(6)
+    return (by_cell.clip(_NOTABLE, _MOST) - _NOTABLE).sum(axis=0).round(6)

@@ -15,6 +15,9 @@ from pandas_outlier._reasons.evidence import allowances
 _FORESEEN = 0.3
 # A prediction that is no more surprised than this has foreseen the value.
 _UNSURPRISED = 2.0
+# A level that one row in twenty is as rare as makes a poor reason, even a weak one. So below this
+# surprise its evidence falls more steeply, and something else is said instead.
+_RARE, _STEEPER = 3.0, 3.0
 
 
 class Panel:
@@ -55,6 +58,7 @@ class Panel:
     def evidence(self, surprise: np.ndarray, cells: Cells, seeks_errors: bool) -> np.ndarray:
         """An error is a cell that does not fit its row, so there a prediction can excuse a cell."""
         evidence = surprise - self.allowances
+        evidence -= self.of("rarity") * _STEEPER * (_RARE - surprise).clip(0)
         if not seeks_errors:
             return evidence
         foreseen: dict[int, np.ndarray] = {}

@@ -10,6 +10,7 @@ from pandas_outlier._reasons.many import LEAST_NAMED
 def ranked(found: list[Finding], hidden: Finding | None, aim: Aim) -> list[Finding]:
     if hidden is not None:
         found = _with_hidden(found, hidden)
+    found = _with_many(found)
     kept: list[Finding] = []
     said: set[int] = set()
     for finding in sorted(found, key=lambda finding: -finding.evidence):
@@ -28,12 +29,22 @@ def ranked(found: list[Finding], hidden: Finding | None, aim: Aim) -> list[Findi
     return kept[: aim.n_reasons]
 
 
+def _with_many(found: list[Finding]) -> list[Finding]:
+    """A cell that is a clear reason by itself comes before a few that are only odd together."""
+    first, many = found[0], next((f for f in found if f.family == "many"), None)
+    if many is None or first.evidence <= CLEAR_IF_FLAGGED or len(many.columns) > LEAST_NAMED + 1:
+        return found
+    return [replace(first, evidence=max(first.evidence, many.evidence)), *found[1:]]
+
+
 def _with_hidden(found: list[Finding], hidden: Finding) -> list[Finding]:
     """A cell that is clearly at fault is the plainer way to say why its subspace is empty."""
     for slot, cell in enumerate(found):
         if cell.family == "many" or cell.target not in hidden.given:
             continue
         if cell.evidence <= CLEAR_IF_FLAGGED:
+            # Too weak to be a reason, a model can still tell which of the columns is off.
+            hidden = replace(hidden, target=cell.target) if cell.family == "model" else hidden
             break
         if cell.family == "model":
             # The model knows which cell is off, and the subspace which columns show it.

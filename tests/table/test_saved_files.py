@@ -52,7 +52,7 @@ def test_csv_read_with_the_call_that_fits(orders, answer, saving, reading):
 @every_method
 def test_excel_with_a_title_and_an_empty_column(orders, answer):
     file = io.BytesIO()
-    with pd.ExcelWriter(file) as writer:
+    with pd.ExcelWriter(file, engine="openpyxl") as writer:
         orders.to_excel(writer, index=False, startrow=2, startcol=1)
         writer.sheets["Sheet1"]["A1"] = "Orders, first quarter"
     with pytest.warns(OutlierWarning, match="Left out 'Unnamed: 0': constant or wholly missing"):
