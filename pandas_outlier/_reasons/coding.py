@@ -136,8 +136,9 @@ def _mode(distinct: np.ndarray, counts: np.ndarray) -> float:
 def _step(distinct: np.ndarray, center: float, epsilon: float) -> float:
     rounding = max(8 * epsilon * abs(center), 1e-300)
     gaps = difference(distinct[1:], distinct[:-1])
-    gaps = gaps[gaps > rounding]
-    return float(gaps.min()) if len(gaps) else max(rounding, 1e-9 * abs(center))
+    if (gaps > rounding).any():
+        return float(gaps[gaps > rounding].min())
+    return rounding if gaps.sum() > rounding else max(rounding, 1e-9 * abs(center))
 
 
 def _log_scale(
