@@ -452,7 +452,7 @@ class OutlierAccessor:
         >>> from sklearn.datasets import load_iris
         >>> flowers = load_iris(as_frame=True).frame.iloc[:51]
         >>> flowers.outliers.explain("target").reason.item()
-        'petal length (cm) is 4.7; normal rows have 1 to 1.9 (n=50).'
+        'petal width (cm) is 1.4; normal rows have 0.1 to 0.6 (n=50).'
         """
         return explain(
             self._frame,

@@ -30,6 +30,11 @@ def explain(frame, **keywords):
     return [*reasons.features.map(str), *reasons.strength]
 
 
+def find(frame, **keywords):
+    reasons = frame.drop(columns="bad").outliers.find(top=4, **keywords)
+    return [*reasons.column.map(str), *reasons.kind, *reasons.evidence.round(3)]
+
+
 def score(frame, **keywords):
     return as_clusters(frame).drop(columns="bad").outliers.score(**keywords).tolist()
 
@@ -40,7 +45,7 @@ def interpret(frame, **keywords):
 
 
 FLAGGED_METHODS = [describe, all_subspaces, explain]
-METHODS = [*FLAGGED_METHODS, score, interpret]
+METHODS = [*FLAGGED_METHODS, find, score, interpret]
 every_method = pytest.mark.parametrize("answer", METHODS)
 
 

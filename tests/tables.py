@@ -46,6 +46,34 @@ def clustered(rows=600, seed=0):
     return frame.assign(cluster=label.astype(str), outlier=rng.random(rows))
 
 
+def orders(rows=1_000, seed=0):
+    """A clean table of numbers, categories and dates that depend on each other."""
+    rng = np.random.default_rng(seed)
+    cities = {"Oslo": "NO", "Bergen": "NO", "Porto": "PT", "Lisbon": "PT", "Graz": "AT"}
+    prices = {"pen": 2.5, "lamp": 40.0, "chair": 85.0, "desk": 260.0}
+    frame = pd.DataFrame(
+        {"city": rng.choice(list(cities), rows), "product": rng.choice(list(prices), rows)}
+    )
+    frame["country"] = frame.city.map(cities)
+    frame["quantity"] = rng.integers(1, 30, rows)
+    frame["unit price"] = (frame["product"].map(prices) * rng.uniform(0.9, 1.1, rows)).round(2)
+    frame["total"] = (frame.quantity * frame["unit price"]).round(2)
+    frame["weight"] = rng.lognormal(1, 0.5, rows).round(2)
+    frame["ordered"] = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
+    return frame.assign(shipped=frame.ordered + pd.to_timedelta(rng.integers(1, 6, rows), "D"))
+
+
+def daily_sales(days=800, seed=0):
+    """Three shops of different size, each with a season and busy Saturdays."""
+    rng, day = np.random.default_rng(seed), pd.date_range("2023-01-01", periods=days)
+    shape = np.exp(-0.4 * np.cos(day.day_of_year / 365 * 2 * np.pi) + 0.3 * (day.day_of_week == 5))
+    shops = [
+        pd.DataFrame({"shop": shop, "day": day, "sales": size * shape * rng.normal(1, 0.03, days)})
+        for shop, size in {"north": 200, "south": 900, "west": 4_000}.items()
+    ]
+    return pd.concat(shops, ignore_index=True).round({"sales": 0})
+
+
 def tiny(seed, rows=None, columns=None):
     """A small table of mixed columns, full of tied distances, with outliers that may stand out."""
     rng = np.random.default_rng(seed)

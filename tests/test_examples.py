@@ -31,8 +31,8 @@ def test_quickstart_does_both_jobs_and_draws_the_readme_picture(run, tmp_path):
     ("script", "expected"),
     [
         ("kmeans_chain.py", "area error"),
-        ("dbscan_chain.py", "magnesium is 162; normal rows have 70 to"),
-        ("isolation_forest.py", "Row 212: radius error is 2.873"),
+        ("dbscan_chain.py", "flavanoids is 5.08; normal rows have 0.34 to"),
+        ("isolation_forest.py", "Row 461: area error is 542.2"),
     ],
 )
 def test_scripts(run, script, expected):

@@ -113,9 +113,8 @@ class Contrast:
         if facts.count <= _FEW * others:
             clarity = _trust(others) * 0.3 * (1 - 20 * facts.count / (others + 1))
             return self._ranged(replace(facts, pattern="tail", clarity=clarity), *bulk)
-        if not may_be_gap:
-            return self._ranged(replace(facts, pattern="rank"), *bulk)
-        return self._gap(facts, below, above) or replace(self.as_level(), clarity=0)
+        gap = self._gap(facts, below, above) if may_be_gap else None
+        return gap or self._ranged(replace(facts, pattern="rank", clarity=0), *bulk)
 
     def _outside(
         self, facts: Comparison, ends: tuple[float, float], bulk: tuple[float, float], spread: float

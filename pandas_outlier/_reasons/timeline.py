@@ -275,7 +275,7 @@ def _cycles(time: Column) -> list[tuple[str, np.ndarray, float]]:
     dates = pd.DatetimeIndex(seconds.view("M8[s]"))
     if time.field.zone is not None:
         dates = dates.tz_localize("UTC").tz_convert(time.field.zone)
-    hour, weekday = dates.hour.to_numpy(np.int64), dates.dayofweek.to_numpy(np.int64)
+    hour, weekday = dates.hour.to_numpy(np.int64), dates.day_of_week.to_numpy(np.int64)
     distinct = np.unique(seconds)
     step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
     cycles = [

@@ -4,6 +4,8 @@ import pytest
 import tables
 from planted import PLANTED, parity_table
 
+from pandas_outlier import OutlierWarning
+
 
 def every_kind(rows, seed):
     """Rows 0 to 7 each have a cause of their own. Rows 8 to 47 are ordinary, yet flagged."""
@@ -42,7 +44,8 @@ def test_each_kind_of_cause_is_found_and_ordinary_rows_get_no_reason(rows, seed)
     silent = reasons[8:][reasons.features[8:].str.len() == 0]
     assert len(silent) >= 36
     assert set(silent.strength) == {1}
-    assert set(silent.reason) == {"Nothing clearly sets this row apart from the normal rows."}
+    opening = "Nothing clearly sets this row apart from the normal rows. Most unusual, but weak: "
+    assert silent.reason.str.startswith(opening).all()
 
 
 @pytest.mark.parametrize("columns", [10, 100])
@@ -78,3 +81,48 @@ def test_strength_is_isolation_over_what_95_percent_of_normal_rows_reach():
     nearest = np.sort(np.abs(tamed[:, None] - tamed[:60]), axis=1)
     expected = nearest[60, :5].mean() / np.quantile(nearest[:60, 1:6].mean(axis=1), 0.95)
     assert frame.outliers.explain("bad").strength.item() == pytest.approx(expected)
+
+
+def test_the_long_layout_has_a_line_for_every_row_and_calls_the_weak_ones_weak():
+    frame, _ = every_kind(1_500, 1)
+    frame.loc[0, "region"] = "mars"
+    reasons = frame.outliers.explain("bad", layout="long")
+    first = reasons[reasons["rank"] == 1]
+    assert first.index.tolist() == list(range(48))
+    assert set(reasons.column[0]) == {"b", "region"}
+    assert first.kind[3:8].tolist() == ["category", "missing", "extreme", "extreme", "extreme"]
+    assert first.clear[:8].all()
+    assert (reasons.reason.str.endswith("This is weak evidence.") == ~reasons.clear).all()
+    assert reasons.evidence[reasons.clear].min() > reasons.evidence[~reasons.clear].max()
+    assert len(frame.outliers.explain("bad", layout="long", n_reasons=1)) == 48
+
+
+def test_a_broken_relation_is_said_once():
+    reasons = tables.off_the_line().outliers.explain("bad", layout="long")
+    assert reasons.index.tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("rows", [400, 20_000])
+def test_unflagged_copies_do_not_hide_a_value(rows):
+    frame = tables.noise(rows, 3, outliers=2).round(1)
+    frame.loc[:8, "b"] = 77
+    with pytest.warns(OutlierWarning, match="Filler"):
+        reasons = frame.outliers.explain("bad", layout="long", n_reasons=1)
+    assert reasons.reason.str.startswith("b is 77, as in 8 other rows;").all()
+    assert reasons.n_alike.tolist() == [8, 8]
+
+
+def test_a_row_far_out_in_many_columns_and_alarming_in_none():
+    frame = tables.noise(2_000, 14, outliers=1)
+    frame.iloc[0, :14] = [2.2, -2.2] * 7
+    line = frame.outliers.explain("bad", layout="long").iloc[0]
+    assert (line.kind, line.clear) == ("many", True)
+    assert "also unusual in 13 more columns" in line.reason
+
+
+def test_a_level_that_was_flagged_whole_is_not_its_own_proof():
+    frame = tables.shifted(2_000, outliers=6).assign(plan="basic")
+    frame.loc[1:5, ["c", "plan"]] = [0.0, "trial"]
+    reasons = frame.outliers.explain("bad", layout="long", n_reasons=1)
+    assert reasons.reason[1].startswith("plan is trial, as in 4 other rows (all flagged);")
+    assert reasons.evidence.idxmax() == 0

@@ -8,7 +8,7 @@ import pytest
 from test_explain import every_kind
 
 from pandas_outlier._reasons.peers import Comparer
-from pandas_outlier._render.sentences import sentence
+from pandas_outlier._render.sentences import NO_REASON, sentence
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import read_table
@@ -33,57 +33,96 @@ def assert_shows(value, text):
         assert abs(number(text) - float(value)) <= 0.5001 * 10.0 ** -len(text.partition(".")[2])
 
 
-def check(text, frame, row):
-    """Returns which form the sentence has."""
-    target, shown, rest = re.fullmatch(r"(\w+) is (\S+); (.*)\.", text).groups()
-    value, peers = frame.loc[row, target], frame[~frame.bad]
-    assert_shows(value, shown)
-    conditions = re.search(r"rows? with (.*?) (have|has|to compare)", rest)
-    for condition in re.split(", | and ", conditions[1]) if conditions else ():
-        if near := re.fullmatch(rf"(\w+) near ({N}) \(({N})(?: to ({N}))?\)", condition):
-            assert_shows(frame.loc[row, near[1]], near[2])
-            peers = peers[peers[near[1]].between(number(near[3]), number(near[4] or near[3]))]
+def meeting(conditions, frame, row):
+    """The rows that meet conditions as a sentence words them."""
+    for condition in re.split(", | and ", conditions) if conditions else ():
+        name, words = condition.split(" ", 1)
+        values = frame[name]
+        if near := re.fullmatch(rf"near ({N}) \(({N})(?: to ({N}))?\)", words):
+            assert_shows(frame.loc[row, name], near[1])
+            frame = frame[values.between(number(near[2]), number(near[3] or near[2]))]
+        elif span := re.fullmatch(rf"from ({N})(?: to ({N}))?", words):
+            frame = frame[values.between(number(span[1]), number(span[2] or span[1]))]
+        elif side := re.fullmatch(rf"(above|below) ({N})", words):
+            mark = number(side[2])
+            frame = frame[values > mark if side[1] == "above" else values < mark]
+        elif words == "present":
+            frame = frame[values.notna()]
         else:
-            name, level = re.fullmatch(r"(\w+) (?:= )?(\S+)", condition).groups()
-            assert_shows(frame.loc[row, name], level)
-            peers = peers[equal_to(peers[name], level)]
+            frame = frame[equal_to(values, words.removeprefix("= "))]
+    assert row in frame.index
+    return frame
+
+
+def check(text, frame, row):
+    """Of a flagged row. Returns which form the sentence has."""
+    text = text.removeprefix(f"{NO_REASON} Most unusual, but weak: ")
+    text, _, others = text.removesuffix(" This is weak evidence.").partition(" The row is also")
+    for name, shown in re.findall(r"(\w+) is (\S+?)(?:,? |\.$)", others):
+        assert_shows(frame.loc[row, name], shown)
+    opening = rf"(\w+) is (\S+?)(?:, as in ({N}) other rows?)?( \((?:both|all) flagged\))?; (.*)\."
+    target, shown, copies, all_flagged, rest = re.fullmatch(opening, text).groups()
+    value = frame.loc[row, target]
+    assert_shows(value, shown)
+    if "a model estimates" in rest:
+        for name, given in re.findall(r"(\w+) = (\S+?),? ", rest):
+            assert_shows(frame.loc[row, name], given)
+        return "estimate"
+    conditions = re.search(rf"rows? with (.*?)( have| has| to compare|, (all|{N}) ha)", rest)
+    compared = meeting(conditions and conditions[1], frame, row).drop(index=row)
     is_level = isinstance(value, str) or pd.isna(value)
-    values = peers[target] if is_level else peers[target].dropna()
+    others = compared[target] if is_level else compared[target].dropna()
+    values, flagged = others[~compared.bad], others[compared.bad]
+
+    def alike(values):
+        return int((values.isna() if pd.isna(value) else values == value).sum())
+
+    def as_far(values, side):
+        return (values >= value if side == "high" else values <= value).sum()
+
+    if copies:
+        assert number(copies) == alike(others)
+    if too := re.search(rf"({N}) other flagged rows? (?:is|are) this (low|high) too", rest):
+        assert number(too[1]) == as_far(flagged, too[2])
+    if tail := re.search(rf"({N}) of them (?:is|are) this (low|high)", rest):
+        assert number(tail[1]) == as_far(values, tail[2])
+    if size := re.search(rf"(?:n=|of the )({N})", rest):
+        assert number(size[1]) == len(values)
     if rest.startswith("no normal rows"):
         assert values.empty
         return "no peers"
-    if span := re.search(rf"have ({N})(?: to ({N}))? \(n=({N})\)", rest):
+    if median := re.search(rf"a median of ({N})", rest):
+        assert_shows(values.median(), median[1])
+        return "rank"
+    if span := re.search(rf"have ({N})(?: to ({N}))? \(n=", rest):
         low, high = number(span[1]), number(span[2] or span[1])
-        assert number(span[3]) == len(values)
-        if tail := re.search(rf"only ({N}) of them (?:is|are) this (low|high)", rest):
+        if rest.startswith("at least 90%"):
             assert values.between(low, high).mean() >= 0.9
-            assert (
-                number(tail[1]) == (values >= value if tail[2] == "high" else values <= value).sum()
-            )
             return "tail"
         assert low <= values.min() <= values.max() <= high
         assert (low, high) == pytest.approx((values.min(), values.max()), abs=0.1)
         assert not values.min() <= value <= values.max()
         return "outside"
-    count, total = re.match(rf"(?:only )?(none|{N}) of the ({N}) normal row", rest).groups()
+    if usual := re.search(rf"(?:\(|, )(all|{N}) ha(?:s|ve) (?:it )?(\S+?)\)?$", rest):
+        count = len(values) if usual[1] == "all" else number(usual[1])
+        assert equal_to(values, usual[2]).sum() == count
+    if all_flagged:
+        assert alike(values) == 0
+        return "share"
+    count = re.match(rf"(?:only )?(none|{N}) of the", rest)[1]
     count = 0 if count == "none" else number(count)
-    assert number(total) == len(values)
     if gap := re.search(rf"between ({N}) and ({N})", rest):
         assert number(gap[1]) < value < number(gap[2])
         assert count == values.between(number(gap[1]), number(gap[2]), inclusive="neither").sum()
         return "gap"
-    assert count == (values.isna() if pd.isna(value) else values == value).sum()
-    if usual := re.search(rf"\((all|{N}) ha(?:s|ve) (?:it )?(\S+)\)$", rest):
-        assert equal_to(values, usual[2]).sum() == (
-            len(values) if usual[1] == "all" else number(usual[1])
-        )
+    assert count == alike(values)
     return "share"
 
 
 def test_reasons_and_summaries_are_true():
     frame, _ = every_kind(800, 3)
     reasons = frame.outliers.explain("bad")
-    for row, text in reasons.reason[reasons.features.str.len() > 0].items():
+    for row, text in reasons.reason.items():
         check(text, frame, row)
         assert all(feature in text for feature in reasons.features[row])
     summary = frame.outliers.describe_subspace("bad", max_features=2).summary()
@@ -91,6 +130,15 @@ def test_reasons_and_summaries_are_true():
     assert examples
     for row, text in examples:
         check(text, frame, int(row))
+
+
+@pytest.mark.parametrize("dtype", [float, "float32"])
+def test_every_line_of_the_long_table_is_true(dtype):
+    frame, _ = every_kind(1_500, 5)
+    frame = frame.round(2).astype(dict.fromkeys(frame.select_dtypes(float), dtype))
+    reasons = frame.outliers.explain("bad", layout="long")
+    forms = {check(line.reason, frame, row) for row, line in reasons.iterrows()}
+    assert forms >= {"outside", "tail", "share", "estimate"}
 
 
 @pytest.mark.parametrize(("rows", "dtype"), [(150, float), (900, "float32"), (45_000, float)])
@@ -106,7 +154,7 @@ def test_any_row_in_any_subspace_gets_a_true_sentence(rows, dtype):
     names, everyone = Names(frame), np.ones(rows, dtype=bool)
     chosen = [j for j, label in enumerate(names.labels) if label != "bad"]
     columns = read_table(frame, names, chosen, everyone, Run()).columns
-    comparer, forms = Comparer(columns, ~frame.bad.to_numpy()), set()
+    comparer, forms = Comparer(columns, ~frame.bad.to_numpy(), everyone), set()
     for _ in range(400 if rows < 1_000 else 100):
         row, features = rng.integers(48), rng.permutation(len(columns))[: rng.integers(1, 4)]
         forms.add(check(sentence(comparer.compare(row, features.tolist())), frame, row))

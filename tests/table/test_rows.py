@@ -51,14 +51,14 @@ def test_many_identical_rows_and_a_radius_of_zero():
     assert result.to_frame().neighbors_1.tolist() == [1] * 3 + [3000] * 6000
 
 
-def test_an_outlier_identical_to_many_normal_rows_gets_no_reason():
+def test_an_outlier_identical_to_many_normal_rows_is_not_isolated_but_has_a_reason():
     frame = tables.shifted(3000, 3).assign(plan="basic")
     frame.loc[[0, *range(100, 125)]] = [6.0, -6.0, 0.5, False, "rare"]
     frame.loc[0, "bad"] = True
     result = frame.outliers.describe_subspace("bad", max_contested=0)
     assert result.unexplained.tolist() == [0]
     assert "identical to a normal row: 0." in result.summary()
-    assert frame.outliers.explain("bad").features.tolist() == [[], ["c"], ["c"], ["c"]]
+    assert ", as in 25 other rows" in frame.outliers.explain("bad").reason[0]
 
 
 def test_fewer_rows_than_k_max():

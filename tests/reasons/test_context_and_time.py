@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier import OutlierWarning
+
+
+def test_a_value_is_judged_within_its_context_and_a_small_one_borrows():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"site": ["cold", "warm"] * 200 + ["new"] * 2})
+    frame["degrees"] = (np.where(frame.site == "cold", 0, 20) + rng.normal(size=402)).round(1)
+    frame.loc[[0, 401], "degrees"] = [20, 900]
+    found = frame.outliers.find(context="site")
+    assert sorted(found.index) == [0, 401]
+    assert found.peers[0] == "site == 'cold'"
+    assert found.reason[401].endswith(
+        "Only 2 rows have site = new, so it is compared with the whole table."
+    )
+    by_index = frame.set_index("site", append=True).outliers.find(context="site")
+    assert by_index.reason.tolist() == found.reason.tolist()
+
+
+def spoilt_sales():
+    """Each wrong figure is an ordinary one for its shop, on another day."""
+    sales = tables.daily_sales()
+    wrong = sales.index[(sales.day.dt.day_of_week == 5) & (sales.day.dt.month == 7)][[0, 9, 18]]
+    sales.loc[wrong, "sales"] = (sales.sales[wrong] * 0.6).round()
+    return sales, sorted(wrong)
+
+
+def test_time_shows_what_the_context_alone_cannot():
+    sales, wrong = spoilt_sales()
+    assert not set(sales.drop(columns="day").outliers.find(context="shop").index) & set(wrong)
+    found = sales.outliers.find(context="shop", time="day")
+    assert sorted(found.index[:3]) == wrong
+    assert len(found) <= 5
+    line, before = found.loc[wrong[0]], sales.sales[wrong[0] - 1]
+    assert (line.kind, line.value < line.low) == ("time", True)
+    assert f"after {before:,.0f} and before" in line.reason
+    assert "the weekday" in line.reason
+
+
+def test_steps_may_be_uneven_and_rows_unsorted():
+    sales, wrong = spoilt_sales()
+    kept = sales.index.isin(wrong) | (np.random.default_rng(0).random(len(sales)) < 0.6)
+    uneven = sales[kept].sample(frac=1, random_state=0).set_index(["shop", "day"], append=True)
+    found = uneven.outliers.find(context="shop", time="day", top=3)
+    assert sorted(found.index.get_level_values(0)) == wrong
+
+
+def test_dates_in_the_index_draw_a_hint():
+    one_shop = tables.daily_sales().query("shop == 'north'").set_index("day")[["sales"]]
+    with pytest.warns(OutlierWarning, match="use time='day'"):
+        one_shop.outliers.find()
+
+
+def test_time_needs_an_order_and_a_role_of_its_own():
+    sales = tables.daily_sales()
+    with pytest.raises(ValueError, match="'shop', which has no order"):
+        sales.outliers.find(time="shop")
+    with pytest.raises(ValueError, match="both time and context"):
+        sales.outliers.find(time="day", context="day")
