@@ -11,7 +11,7 @@ import pandas as pd
 
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._reasons.engine import LEAST_CONTEXT_ROWS
-from pandas_outlier._reasons.judge import in_content_order
+from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._reasons.tails import fit_tails
 from pandas_outlier._run import Run
@@ -30,7 +30,7 @@ def far_from_the_bulk(rows: Rows, targets: list[int], seed: int, run: Run) -> np
     from sklearn.neighbors import NearestNeighbors
 
     points = _points(rows, targets, run)
-    order = in_content_order(rows, np.ones(len(rows), dtype=bool), run)
+    order = in_content_order(rows.columns, np.ones(len(rows), dtype=bool), run)
     sample = points[spaced_sample(order, _FITTED_ROWS, seed)]
     forest = run.wait_for(
         lambda: IsolationForest(n_estimators=_TREES, random_state=seed).fit(sample)

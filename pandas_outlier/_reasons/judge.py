@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pandas_outlier._geometry.scaling import fit_tamed_scaling
+from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.blame import blame
 from pandas_outlier._reasons.case import Aim, Finding
 from pandas_outlier._reasons.cells import Cells, Coder
@@ -28,23 +28,12 @@ _FLOATS_AT_ONCE, _MOST_ROWS_AT_ONCE = 3_000_000, 20_000
 _WORTH_SAYING = math.log(10)
 
 
-def in_content_order(rows: Rows, among: np.ndarray, run: Run) -> np.ndarray:
-    """The masked rows, in an order that depends neither on the frame's nor on the units."""
-
-    def scaled() -> Iterator[np.ndarray]:
-        for column in rows.columns:
-            run.check()
-            yield np.nan_to_num(fit_tamed_scaling(column, among, among)(column.values[among] * 1.0))
-
-    return np.flatnonzero(among)[content_order(scaled())]
-
-
 class Judge:
     def __init__(
         self, rows: Rows, reference: np.ndarray, targets: list[int], seed: int, run: Run
     ) -> None:
-        # Rows are fitted in content order, so that any sample of them is the same in any frame.
-        self.fitted = spaced_sample(in_content_order(rows, reference, run), _FITTED_ROWS, seed)
+        ordered = in_content_order(rows.columns, reference, run)
+        self.fitted = spaced_sample(ordered, _FITTED_ROWS, seed)
         fitted = rows.take(self.fitted)
         self.coder, self.targets = Coder(fitted, run), targets
         cells = Cells(self.coder, fitted, np.ones(len(fitted), dtype=bool), self.fitted)
