@@ -51,11 +51,7 @@ def read_column(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
 ) -> Column | None:
     """None, with a notice, where the cells cannot be used. `cast_to` settles what text holds."""
-    try:
-        column = _read(label, series, notices, cast_to)
-    except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
-        notices.add(_UNREADABLE, label, f"{type(error).__name__}: {error}"[:120])
-        return None
+    column = read_as_written(label, series, notices, cast_to)
     if column is None or column.kind != "number":
         return column
     field, values = column.field, column.values
@@ -65,6 +61,17 @@ def read_column(
         field, values[infinite] = replace(field, lost_cells=True), np.nan
     values[_rounding_residue(sizes, field)] = 0
     return Column(replace(field, is_year=not field.offset and _are_years(values)), values)
+
+
+def read_as_written(
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
+) -> Column | None:
+    """Infinity and rounding error stay, as pandas and a database would see them."""
+    try:
+        return _read(label, series, notices, cast_to)
+    except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
+        notices.add(_UNREADABLE, label, f"{type(error).__name__}: {error}"[:120])
+        return None
 
 
 def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:

@@ -32,9 +32,8 @@ class Field:
     epsilon: float = DOUBLE_EPSILON  # Relative precision of the stored values.
     was_text: bool = False
     storage: Storage = "native"
-    lost_cells: bool = (
-        False  # Some are missing only because they were infinite, blank or unreadable.
-    )
+    # Some cells are missing only because they were infinite, blank or unreadable.
+    lost_cells: bool = False
     is_year: bool = False
     is_clock: bool = False  # A time of day, as a duration since the hour `offset`.
 
@@ -59,6 +58,10 @@ class Field:
     def level_texts(self) -> tuple[str | None, ...]:
         """Two values are the same level where their texts are equal."""
         return tuple(map(level_text, self.levels))
+
+    @cached_property
+    def holds_text(self) -> bool:
+        return any(isinstance(level, str) for level in self.levels)
 
     @cached_property
     def missing_code(self) -> int:

@@ -1,12 +1,12 @@
 """Read new rows the way the first ones were read, without needing those."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.cells import read_category, read_column
+from pandas_outlier._table.cells import read_as_written, read_category, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 from pandas_outlier._table.fillers import note_fillers
@@ -25,22 +25,48 @@ def schema_of(columns: Iterable[Column]) -> Schema:
 
 def read_new_rows(frame: pd.DataFrame, schema: Iterable[Field]) -> list[Column]:
     """A column for each field. New levels follow the known ones."""
-    names, notices, columns = Names(frame), Notices(), []
-    for field in schema:
-        series = frame.iloc[:, names.position("The new rows lack a column", field.label)]
-        read = _read_levels if field.is_category else _read_numeric
-        columns.append(read(series, field, notices))
+    notices, columns = Notices(), []
+    for field, series in _series(frame, schema):
+        if field.is_category:
+            columns.append(_read_levels(series, field, notices))
+        else:
+            columns.append(_rebased(_read_numeric(series, field, read_column, notices), field))
         note_fillers(columns[-1], notices)
     notices.emit()
     return columns
 
 
-def _read_numeric(series: pd.Series, field: Field, notices: Notices) -> Column:
+def read_rows_as_written(
+    frame: pd.DataFrame, schema: Iterable[Field], notices: Notices
+) -> dict[Hashable, Column]:
+    """For conditions, which must select what pandas and SQL do. Numbers keep their own field."""
+    return {
+        field.label: _read_levels(series, field, Notices())
+        if field.is_category
+        else from_midnight(_read_numeric(series, field, read_as_written, notices))
+        for field, series in _series(frame, schema)
+    }
+
+
+def from_midnight(column: Column) -> Column:
+    """A time of day as on a clock. Any other column stays as it is."""
+    return _rebased(column, replace(column.field, offset=0)) if column.field.is_clock else column
+
+
+def _series(frame: pd.DataFrame, schema: Iterable[Field]) -> Iterator[tuple[Field, pd.Series]]:
+    names = Names(frame)
+    for field in schema:
+        yield field, frame.iloc[:, names.position("The new rows lack a column", field.label)]
+
+
+def _read_numeric(
+    series: pd.Series, field: Field, read: Callable[..., Column | None], notices: Notices
+) -> Column:
     if isinstance(series.dtype, pd.CategoricalDtype):
         series = series.astype(object)
     if series.dtype.kind == "b":
         series = series.astype("Float64")
-    column = read_column(field.label, series, notices, field.kind if field.was_text else None)
+    column = read(field.label, series, notices, field.kind if field.was_text else None)
     if column is not None and column.missing.all():
         return Column(field, np.full(len(series), np.nan))
     if column is None or column.kind != field.kind:
@@ -53,6 +79,10 @@ def _read_numeric(series: pd.Series, field: Field, notices: Notices) -> Column:
             f"Column {field.label!r} has a time zone in only one of the two tables. "
             "Use .dt.tz_localize(...) to make them agree."
         )
+    return column
+
+
+def _rebased(column: Column, field: Field) -> Column:
     shift = column.field.offset - field.offset
     values = column.values + float(shift) if shift else column.values
     return Column(field, values % DAY if field.is_clock else values)
