@@ -1,0 +1,1 @@
+"""The core of `describe_rules`. Read `describe.py`, then `search.py`."""

@@ -1,0 +1,67 @@
+"""What a search for rules is given, and what it aims at."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pandas_outlier._options.rules import RuleOptions
+from pandas_outlier._table.conditions import ByLabel, Term
+
+# A condition must raise the aim by this much, and by this share of what one outlier is worth.
+_LEAST_PRICE, _PRICE_IN_OUTLIERS = 0.004, 0.6
+# Between rules that catch as many outliers at the given precision, the cleaner one wins.
+_TIE_BREAK = 0.001
+
+
+@dataclass(frozen=True, eq=False)
+class RuleProblem:
+    columns: ByLabel
+    # Positions in the columns, in a random order that follows from the rows' content.
+    outliers: np.ndarray
+    normal: np.ndarray
+    require: frozenset[Hashable]
+    never_together: tuple[frozenset[Hashable], ...]
+    options: RuleOptions
+
+    def on(self, outliers: np.ndarray, normal: np.ndarray) -> "RuleProblem":
+        return replace(self, outliers=outliers, normal=normal)
+
+    @property
+    def size(self) -> int:
+        """Of the columns, which may hold rows that are in neither list."""
+        return len(next(iter(self.columns.values())).values)
+
+    @cached_property
+    def aim(self) -> "Aim":
+        return Aim(len(self.outliers), len(self.normal), self.options.min_precision)
+
+    def is_complete(self, terms: Iterable[Term]) -> bool:
+        """Whether a rule of these terms holds the required columns."""
+        return self.require <= {label for term in terms for label in term.labels}
+
+    def allows(self, terms: Iterable[Term]) -> bool:
+        labels = {label for term in terms for label in term.labels}
+        return not any(pair <= labels for pair in self.never_together)
+
+
+@dataclass(frozen=True)
+class Aim:
+    """F1, or the recall at a given precision. `hits` are matched outliers, `false` normal rows."""
+
+    outliers: int
+    normal: int
+    min_precision: float | None
+
+    @property
+    def price(self) -> float:
+        return max(_LEAST_PRICE, _PRICE_IN_OUTLIERS / self.outliers)
+
+    def value(self, hits: np.ndarray | float, false: np.ndarray | float) -> np.ndarray:
+        """0 without rules. Short of the precision it is below 0, the less so the nearer it is."""
+        if self.min_precision is None:
+            return np.asarray(2 * hits / (self.outliers + hits + false))
+        precision = np.where(hits + false > 0, hits / np.maximum(hits + false, 1), 1.0)
+        recall = hits / self.outliers * (1 - _TIE_BREAK * (1 - precision))
+        return np.where(precision >= self.min_precision, recall, precision - 2)

@@ -1,0 +1,145 @@
+"""Put rules to all the rows: move each threshold to its best place, and drop what is not earned."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._rules import chance
+from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._rules.terms import cost_of
+from pandas_outlier._statistics import present
+from pandas_outlier._table.conditions import Bound, Condition, Conditions, Sign, Term
+
+# Past so many digits, the values of a pair differ by rounding error alone.
+_PAIR_DIGITS = 10
+
+
+class Settled(NamedTuple):
+    rules: list[Conditions]
+    value: float  # Of the aim, less the price of the conditions.
+
+
+def settle(problem: RuleProblem, rules: list[Conditions], tried: int) -> Settled:
+    """`tried` is the number of terms that the search could choose from."""
+    tally = Tally(problem)
+    while True:
+        for r in range(len(rules)):
+            for c in range(len(rules[r])):
+                rules = max(_with_best_bounds(tally, rules, r, c), key=tally.value)
+        value = tally.value(rules)
+        simpler = [
+            fewer
+            for fewer, is_luck in _simpler(tally, rules, tried)
+            if tally.value(fewer) >= value or (is_luck and tally.value(fewer) >= 0)
+        ]
+        if not simpler:
+            return Settled(rules, value) if value > 0 else Settled([], 0.0)
+        rules = max(simpler, key=tally.value)
+
+
+class Tally:
+    """Masks are over the rows of the columns, and counts are of the problem's rows."""
+
+    def __init__(self, problem: RuleProblem) -> None:
+        self.problem, self._masks = problem, dict[Condition, np.ndarray]()
+        self.is_outlier, self.is_normal = np.zeros((2, problem.size), dtype=bool)
+        self.is_outlier[problem.outliers] = self.is_normal[problem.normal] = True
+
+    def meeting(self, rule: Conditions) -> np.ndarray:
+        met = np.ones(self.problem.size, dtype=bool)
+        for condition in rule:
+            if condition not in self._masks:
+                self._masks[condition] = condition.holds(self.problem.columns)
+            met &= self._masks[condition]
+        return met
+
+    def matching(self, rules: list[Conditions]) -> np.ndarray:
+        met = np.zeros(self.problem.size, dtype=bool)
+        for rule in rules:
+            met |= self.meeting(rule)
+        return met
+
+    def counts(self, mask: np.ndarray) -> tuple[int, int]:
+        return int(np.count_nonzero(mask & self.is_outlier)), int(
+            np.count_nonzero(mask & self.is_normal)
+        )
+
+    def value(self, rules: list[Conditions]) -> float:
+        aim, cost = self.problem.aim, sum(cost_of(c) for rule in rules for c in rule)
+        return float(aim.value(*self.counts(self.matching(rules)))) - aim.price * cost
+
+
+def _simpler(
+    tally: Tally, rules: list[Conditions], tried: int
+) -> Iterator[tuple[list[Conditions], bool]]:
+    """The rules without one rule or one condition, and whether that may owe its place to luck."""
+    for r, rule in enumerate(rules):
+        others = rules[:r] + rules[r + 1 :]
+        free = ~tally.matching(others)
+        own, left = tally.counts(tally.meeting(rule) & free), tally.counts(free)
+        bar = chance.bar_for_a_rule(sum(map(cost_of, rule)), tried, left[0])
+        yield others, chance.surprise(*own, *left) <= bar
+        for c in range(len(rule)):
+            rest = rule[:c] + rule[c + 1 :]
+            if rest and tally.problem.is_complete(condition.term for condition in rest):
+                surprise = chance.surprise(*own, *tally.counts(tally.meeting(rest) & free))
+                yield (
+                    [*rules[:r], rest, *rules[r + 1 :]],
+                    surprise < chance.bar_for_a_condition(tried),
+                )
+
+
+def _with_best_bounds(
+    tally: Tally, rules: list[Conditions], r: int, c: int
+) -> Iterator[list[Conditions]]:
+    """With one bound moved. Between bins, a pair can pass for better than one of its columns is."""
+    condition = rules[r][c]
+    if not isinstance(condition, Bound):
+        yield rules
+        return
+    bounds = [condition]
+    if condition.term.operation is not None:
+        signs: tuple[Sign, Sign] = ">=", "<="
+        bounds += [
+            Bound(Term((field,)), sign, Fraction(field.offset))
+            for field in condition.term.fields
+            for sign in signs
+        ]
+    for bound in bounds:
+        rule = (*rules[r][:c], _best_bound(tally, rules, r, c, bound), *rules[r][c + 1 :])
+        if tally.problem.is_complete(each.term for each in rule):
+            yield [*rules[:r], rule, *rules[r + 1 :]]
+
+
+def _best_bound(tally: Tally, rules: list[Conditions], r: int, c: int, bound: Bound) -> Bound:
+    """With all else held. The best threshold is always at an outlier."""
+    taken = tally.matching(rules[:r] + rules[r + 1 :])
+    deciding = tally.meeting(rules[r][:c] + rules[r][c + 1 :]) & ~taken
+    column, side = bound.term.column(tally.problem.columns), 1 if bound.is_lower else -1
+    outliers, normal = (
+        np.sort(side * present(column.values[deciding & among]))
+        for among in (tally.is_outlier, tally.is_normal)
+    )
+    cuts = np.unique(outliers[np.isfinite(outliers)])
+    if not len(cuts):
+        return bound
+    if bound.term.operation is not None:
+        cuts = _round_cuts(cuts)
+    hits, false = tally.counts(taken)
+    values = tally.problem.aim.value(
+        hits + len(outliers) - outliers.searchsorted(cuts),
+        false + len(normal) - normal.searchsorted(cuts),
+    )
+    threshold = Fraction(side * float(cuts[values.argmax()])) + column.field.offset
+    return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
+
+
+def _round_cuts(cuts: np.ndarray) -> np.ndarray:
+    """A threshold may lie at a round number or just below it, and nowhere else within its error."""
+    sizes = np.abs(cuts).clip(1e-200, 1e200)
+    scale = 10.0 ** (_PAIR_DIGITS - 1 - np.floor(np.log10(sizes)))
+    steps = np.round(cuts * scale)
+    return np.concatenate([(steps - 0.5) / scale, steps / scale])

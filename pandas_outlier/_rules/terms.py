@@ -1,0 +1,135 @@
+"""Choose what conditions may be about: columns, and pairs of them."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import middle, present, typical_deviation
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import Among, ByLabel, Condition, Term
+
+# The search's time grows with its terms, so a quick look at a few rows picks the promising ones.
+_MOST_COLUMNS, _MOST_PAIRED_COLUMNS, _MOST_PAIRS = 60, 32, 30
+_SCREENED_OUTLIERS, _SCREENED_NORMAL, _SCREENED_THRESHOLDS = 500, 2_000, 20
+_TERMS_AT_ONCE = 100
+# Where one column spreads this many times as far as another, their difference is only the first.
+_LOPSIDED = 20
+# In plain conditions: a pair is harder to read, and there are more pairs to be lucky with.
+_PAIR_COST = 1.6
+# A level costs at least half a condition, and a whole one where there are so many to choose from.
+_LEAST_LEVEL_COST, _LEVELS_PER_CONDITION = 0.5, 64
+
+
+def cost_of(condition: Condition) -> float:
+    levels = len(condition.levels) if isinstance(condition, Among) else 0
+    return term_cost(condition.term, levels)
+
+
+def term_cost(term: Term, levels: int = 0) -> float:
+    """Of a condition on this term that names so many levels."""
+    if not levels:
+        return _PAIR_COST if term.operation else 1.0
+    each = math.log(len(term.fields[0].levels), _LEVELS_PER_CONDITION)
+    return max(1.0, levels * max(_LEAST_LEVEL_COST, each))
+
+
+def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list[Term], int]:
+    """And how many terms were looked at."""
+    outliers = problem.outliers[:_SCREENED_OUTLIERS]
+    rows = np.append(outliers, problem.normal[:_SCREENED_NORMAL])
+    sample = {label: column.take(rows) for label, column in problem.columns.items()}
+    singles = [Term((column.field,)) for column in sample.values()]
+    if len(singles) <= _MOST_COLUMNS and not with_pairs:
+        return singles, len(singles)
+    merits = dict(zip(sample, _merits(singles, sample, len(outliers), run), strict=True))
+    ranked = sorted(sample, key=lambda label: (label not in problem.require, -merits[label]))
+    kept = set(ranked[:_MOST_COLUMNS])
+    terms = [term for term in singles if term.labels[0] in kept]
+    if not with_pairs:
+        return terms, len(singles)
+    paired = set([label for label in ranked if _can_pair(sample[label])][:_MOST_PAIRED_COLUMNS])
+    pairs = [
+        pair
+        for first, second in combinations([c for c in sample.values() if c.label in paired], 2)
+        for pair in _pairs_of(first, second)
+        if problem.allows([pair])
+    ]
+    own = _merits(pairs, sample, len(outliers), run)
+    gains = own - [max(merits[label] for label in pair.labels) for pair in pairs]
+    # The best by themselves take turns with those that add most to their two columns.
+    turns = np.column_stack([np.argsort(-gains, kind="stable"), np.argsort(-own, kind="stable")])
+    chosen = list(dict.fromkeys(turns.ravel().tolist()))[:_MOST_PAIRS]
+    return terms + [pairs[slot] for slot in sorted(chosen)], len(singles) + len(pairs)
+
+
+def _can_pair(column: Column) -> bool:
+    """Not flags, whose products only hide an "and", nor numbers that a float cannot hold whole."""
+    field = column.field
+    if field.storage == "other" or field.kind not in ("number", "date"):
+        return False
+    is_exact = field.kind == "date" or not field.offset
+    return is_exact and len(np.unique(present(column.values))) > 2
+
+
+def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
+    """The larger comes first, so that a difference is mostly positive and a ratio above 1."""
+    if first.kind != second.kind or (first.field.zone is None) != (second.field.zone is None):
+        return
+    (center, spread), (other_center, other_spread) = _bulk(first), _bulk(second)
+    fields = (first.field, second.field)[:: 1 if center >= other_center else -1]
+    if first.kind == "date" or max(spread, other_spread) < _LOPSIDED * min(spread, other_spread):
+        yield Term(fields, "-")
+    if first.kind == "number" and max(spread, other_spread) < 1e100:
+        yield Term((first.field, second.field), "*")
+        zeros = {c.field: np.count_nonzero(c.values == 0) for c in (first, second)}
+        yield Term(fields[:: 1 if zeros[fields[1]] <= zeros[fields[0]] else -1], "/")
+
+
+def _bulk(column: Column) -> tuple[float, float]:
+    values = present(column.values[:: 1 + len(column.values) // 300]) / 4
+    center = float(middle(values)) if len(values) else 0.0
+    return center + column.field.offset / 4, typical_deviation(values - center)
+
+
+def _merits(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.ndarray:
+    """How well one condition on each term parts the first rows, the outliers, from the others."""
+    merits = np.zeros(len(terms))
+    numbers = [slot for slot, term in enumerate(terms) if term.kind != "category"]
+    for slot in set(range(len(terms))) - set(numbers):
+        codes = np.unique(terms[slot].column(sample).values, return_inverse=True)[1]
+        hits, false = (
+            np.bincount(c, minlength=codes.max() + 1) for c in np.split(codes, [outliers])
+        )
+        merits[slot] = _apart(hits / outliers, false / false.sum()).max()
+    ranks = np.unique(np.linspace(0, outliers - 1, _SCREENED_THRESHOLDS).astype(int))
+    for start in range(0, len(numbers), _TERMS_AT_ONCE):
+        run.check()
+        slots = numbers[start : start + _TERMS_AT_ONCE]
+        ordered = [
+            np.sort(part, axis=1)
+            for part in np.split(
+                np.array([terms[s].column(sample).values for s in slots]), [outliers], 1
+            )
+        ]
+        cuts = np.concatenate([ordered[0][:, ranks], np.full((len(slots), 1), np.inf)], axis=1)
+        hits, false = (
+            np.array(
+                [
+                    [row.searchsorted(own), row.searchsorted(own, "right")]
+                    for row, own in zip(part, cuts, strict=True)
+                ]
+            )
+            / part.shape[1]
+            for part in ordered
+        )
+        merits[slots] = _apart(hits, false).max(axis=(1, 2))
+    return merits.round(9)
+
+
+def _apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between two shares, on the scale where chance moves a small one as much as a large one."""
+    return np.abs(np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second)))
