@@ -89,12 +89,14 @@ def number(value: float) -> str:
     return str(int(value)) if abs(value) < 1e15 and value == int(value) else repr(float(value))
 
 
-def is_in(field: Field, levels: Sequence[Hashable]) -> str:
+def is_in(field: Field, levels: Sequence[Hashable], is_negated: bool = False) -> str:
     column = name(field)
     if any(isinstance(level, pd.Interval) or type(level) is dt.date for level in levels):
         column, levels = f"{column}.astype('str')", [str(level) for level in levels]
     texts = [_level(field, level) for level in levels]
-    return f"{column} == {texts[0]}" if len(texts) == 1 else f"{column} in [{', '.join(texts)}]"
+    if len(texts) == 1 and not is_negated:
+        return f"{column} == {texts[0]}"
+    return f"{column} {'not ' * is_negated}in [{', '.join(texts)}]"
 
 
 def _level(field: Field, level: Hashable) -> str:

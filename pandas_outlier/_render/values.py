@@ -40,11 +40,11 @@ def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
 def show_value(field: Field, value: float, decimals: int) -> str:
     """`value` to so many decimals, less trailing zeros."""
     if field.is_category:
-        return _show_level(field.level_texts[int(value)])
+        return show_level(field.level_texts[int(value)])
     if math.isnan(value):
         return "missing or unreadable" if field.lost_cells else "missing"
     if field.levels:  # An ordered category that serves as the time.
-        return _show_level(field.level_texts[int(value)])
+        return show_level(field.level_texts[int(value)])
     value = rounded(value, decimals)
     if field.kind == "number":
         text = _show_number(value, field.offset, decimals)
@@ -54,12 +54,13 @@ def show_value(field: Field, value: float, decimals: int) -> str:
     moment = as_pandas(field, np.array([value]))[0]
     if field.kind == "duration":
         is_negative = value < 0 and not field.is_clock
-        return "-" * is_negative + str(abs(moment)).removeprefix("0 days ")
+        text = str(abs(moment)).removeprefix("0 days ").removesuffix(" 00:00:00")
+        return "-" * is_negative + text
     text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
     return text if field.zone is None else f"{text} {moment.tzname()}"
 
 
-def _show_level(level: str | None) -> str:
+def show_level(level: str | None) -> str:
     """In quotes only where it would be misread without."""
     if level is None:
         return "missing"
@@ -93,3 +94,12 @@ def show_list(items: list[str], last: str = "and") -> str:
 
 def show_count(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show_share(share: float) -> str:
+    """In percent, and never rounded to none or to all."""
+    for decimals in range(1 if 0 < share < 0.1 else 0, 8):
+        percent = round(100 * share, decimals)
+        if share in (0, 1) or 0 < percent < 100:
+            break
+    return f"{percent:.{decimals}f}".removesuffix(".0") + "%"
