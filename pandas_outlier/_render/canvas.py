@@ -4,11 +4,14 @@ import textwrap
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
+
 from pandas_outlier._render.theme import Theme
 from pandas_outlier._render.values import show_label
 
 try:
     import matplotlib
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.text import Text
 except ImportError as error:
@@ -18,6 +21,14 @@ except ImportError as error:
 
 # Without these, matplotlib reads "$" and "_" as the start of a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+GRAY, RED = "#8b949e", "#e0452b"
+# Told apart by shape too, for readers who cannot tell the colors apart.
+MARKS: dict[str, dict[str, Any]] = {
+    "normal": {"color": GRAY, "marker": "o", "s": 9, "alpha": 0.45, "linewidths": 0},
+    "contested": {"color": "#e69f00", "marker": "^", "s": 22, "alpha": 0.9, "linewidths": 0},
+    "unexplained": {"color": "#2f8fd8", "marker": "x", "s": 26, "linewidths": 1.2},
+    "explained": {"color": RED, "marker": "D", "s": 22, "alpha": 0.9, "linewidths": 0},
+}
 
 
 def require_matplotlib() -> None:
@@ -43,9 +54,33 @@ def new_figure(size: tuple[float, float], shown: bool) -> Figure:
     return plt.figure(figsize=size, layout="constrained")
 
 
+def legend_entry(words: str, drawn: int, total: int) -> str:
+    return f"{words} ({total:,})" if drawn == total else f"{words} ({drawn:,} of {total:,})"
+
+
+def finish(ax: Any, columns: int = 2) -> None:
+    """Put the legend above the plot, where it hides no row."""
+    ax.legend(
+        loc="lower left",
+        bbox_to_anchor=(0, 1.01),
+        ncols=columns,
+        frameon=False,
+        fontsize=9,
+        borderaxespad=0,
+    )
+    ax.spines[["top", "right"]].set_visible(False)
+
+
+def lanes(ax: Any, names: list[str], slots: np.ndarray) -> np.ndarray:
+    """A horizontal lane for each name, with the rows scattered across theirs."""
+    ax.set_yticks(range(len(names)), names, **LITERAL)
+    ax.set_ylim(-0.6, len(names) - 0.4)
+    return slots + np.random.default_rng(0).uniform(-0.3, 0.3, len(slots))
+
+
 def apply_theme(figure: Figure, theme: Theme, alt_text: str) -> Figure:
     figure.set_label(alt_text)
-    for ax in figure.axes:
+    for ax in figure.findobj(Axes):
         ax.set_facecolor(theme.paper)
         ax.tick_params(colors=theme.ink, which="both")
         for spine in ax.spines.values():

@@ -1,31 +1,23 @@
 """Pictures of a description: the rows in each subspace, and their neighbor counts."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
-from pandas_outlier._render.canvas import LITERAL, apply_theme, name, new_figure
+import pandas_outlier._render.canvas as canvas
 from pandas_outlier._render.facts import SubspacePicture
+from pandas_outlier._render.ruler import Ruler
 from pandas_outlier._render.theme import Theme
-from pandas_outlier._render.values import as_pandas
-from pandas_outlier._statistics import mean_and_sd, present
-from pandas_outlier._table.column import Column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Told apart by shape too, for readers who cannot tell the colors apart.
-_MARKS: dict[str, dict[str, Any]] = {
-    "normal": {"color": "#8b949e", "marker": "o", "s": 9, "alpha": 0.45, "linewidths": 0},
-    "contested": {"color": "#e69f00", "marker": "^", "s": 22, "alpha": 0.9, "linewidths": 0},
-    "unexplained": {"color": "#2f8fd8", "marker": "x", "s": 26, "linewidths": 1.2},
-    "explained": {"color": "#e0452b", "marker": "D", "s": 22, "alpha": 0.9, "linewidths": 0},
-}
-_MOST_LEVELS, _MOST_LINES = 10, 200
-_FARTHEST = 1e300  # Beyond this, the width of an axis overflows.
+_WORDS = {"unexplained": "outlier, not explained here", "explained": "outlier, explained"}
+# Up to so many features, every pair gets a panel. Beyond, every feature gets a strip.
+_MOST_PAIRED = 3
 
 
 def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:
@@ -48,211 +40,93 @@ def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:
 
 def description_figure(pictures: Sequence[SubspacePicture], theme: Theme) -> "Figure":
     axes = plot_description(pictures, _new_axes(pictures, shown=False))
-    return apply_theme(axes[0, 0].figure, theme, "The rows in each subspace, and their counts")
+    alt_text = "The rows in each subspace, and their counts"
+    return canvas.apply_theme(axes[0, 0].figure, theme, alt_text)
 
 
 def _new_axes(pictures: Sequence[SubspacePicture], shown: bool) -> np.ndarray:
-    heights = [max(4.3, 1.5 + 0.45 * len(picture.columns)) for picture in pictures]
-    figure = new_figure((11, sum(heights)), shown)
+    widths = [len(picture.columns) for picture in pictures]
+    heights = [4.3 if width < 3 else max(6.4, 1 + 1.05 * width) for width in widths]
+    figure = canvas.new_figure((11, sum(heights)), shown)
     return figure.subplots(
-        len(pictures), 2, squeeze=False, width_ratios=[3, 2], height_ratios=heights
+        len(pictures), 2, squeeze=False, width_ratios=[2, 1], height_ratios=heights
     )
 
 
 def _roles(picture: SubspacePicture) -> Iterator[tuple[str, np.ndarray, str]]:
     """Each role that is present, its rows, and its legend."""
-    for role in _MARKS:
+    for role in canvas.MARKS:
         rows, total = picture.roles == role, picture.totals[role]
         if total:
-            drawn = f"{total:,}" if rows.sum() == total else f"{rows.sum():,} of {total:,}"
-            words = {
-                "unexplained": "outlier, not explained here",
-                "explained": "outlier, explained",
-            }
-            yield role, rows, f"{words.get(role, role)} ({drawn})"
+            yield role, rows, canvas.legend_entry(_WORDS.get(role, role), rows.sum(), total)
 
 
 def _draw_rows(ax: "Axes", picture: SubspacePicture) -> None:
-    rng = np.random.default_rng(0)
-    if len(picture.columns) > 2:
-        _draw_parallel(ax, picture, rng)
+    width = len(picture.columns)
+    if width < _MOST_PAIRED:
+        _scatter(ax, picture, range(width))
+    elif width == _MOST_PAIRED:
+        # Numbers show a shape best, so their pair gets the large panel.
+        order = sorted(range(width), key=lambda j: picture.columns[j].is_category)
+        grid = _room_of(ax).subgridspec(2, 2, height_ratios=[3, 2])
+        _draw_panels(
+            ax, picture, list(combinations(order, 2)), [grid[0, :], grid[1, 0], grid[1, 1]]
+        )
     else:
-        x = _positions(ax.xaxis, picture.columns[0], picture.roles, rng)
-        if len(picture.columns) == 2:
-            y = _positions(ax.yaxis, picture.columns[1], picture.roles, rng)
-        else:
-            y = _lanes(ax, picture, rng)
-        for role, rows, legend in _roles(picture):
-            ax.scatter(x[rows], y[rows], label=legend, rasterized=True, **_MARKS[role])
-    ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1.01),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0,
-    )
-    ax.spines[["top", "right"]].set_visible(False)
+        grid = _room_of(ax).subgridspec(width, 1)
+        _draw_panels(ax, picture, [(j,) for j in range(width)], [grid[j] for j in range(width)])
+    canvas.finish(ax)
+
+
+def _scatter(ax: "Axes", picture: SubspacePicture, features: Sequence[int]) -> None:
+    is_marked = picture.roles == "explained"
+    x = Ruler(ax.xaxis, picture.columns[features[0]], is_marked).positions
+    if len(features) == 2:
+        y = Ruler(ax.yaxis, picture.columns[features[1]], is_marked).positions
+    else:
+        y = _lanes(ax, picture)
+    for role, rows, legend in _roles(picture):
+        ax.scatter(x[rows], y[rows], label=legend, rasterized=True, **canvas.MARKS[role])
+
+
+def _room_of(ax: "Axes") -> Any:
+    box = ax.get_position()
+    sides = {"left": box.x0, "right": box.x1, "bottom": box.y0, "top": box.y1}
+    return ax.get_subplotspec() or ax.figure.add_gridspec(1, 1, **sides)[0]
+
+
+def _draw_panels(
+    ax: "Axes", picture: SubspacePicture, features: Sequence[Sequence[int]], places: list[Any]
+) -> None:
+    """The Axes shrinks to be the first panel."""
+    ax.set_subplotspec(places[0])
+    panels = [ax, *map(ax.figure.add_subplot, places[1:])]
+    for panel, own in zip(panels, features, strict=True):
+        _scatter(panel, picture, own)
+        panel.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_counts(ax: "Axes", picture: SubspacePicture) -> None:
-    rng = np.random.default_rng(0)
-    x, y = picture.counts + rng.uniform(-0.25, 0.25, len(picture.counts)), _lanes(ax, picture, rng)
+    jitter = np.random.default_rng(1).uniform(-0.25, 0.25, len(picture.counts))
+    x, y = picture.counts + jitter, _lanes(ax, picture)
     for role, rows, _ in _roles(picture):
-        ax.scatter(x[rows], y[rows], rasterized=True, **_MARKS[role])
+        ax.scatter(x[rows], y[rows], rasterized=True, **canvas.MARKS[role])
     # Half a step to the left, so that a count equal to k falls on the dense side.
     for k, text, color, dashes in (
-        (picture.k_normal, f"normal rows: at least k_normal = {picture.k_normal}", "#8b949e", "-"),
-        (picture.k_outlier, f"outliers: below k_outlier = {picture.k_outlier}", "#e0452b", "--"),
+        (picture.k_normal, f"normal rows: at least {picture.k_normal}", canvas.GRAY, "-"),
+        (picture.k_outlier, f"explained outliers: below {picture.k_outlier}", canvas.RED, "--"),
     ):
         ax.axvline(k - 0.5, color=color, linestyle=dashes, label=text)
-    step = max(1, picture.most // 5)
+    step = max(1, picture.most // 4)
     ticks = [1, *range(max(step, 2), picture.most - step + 1, step)]
     ax.set_xticks([*ticks, picture.most], [*map(str, ticks), f"{picture.most}+"])
     ax.set_xlim(0, picture.most + 1)
     ax.set_xlabel("rows within the radius, itself included")
-    ax.legend(
-        loc="lower left", bbox_to_anchor=(0, 1.01), frameon=False, fontsize=9, borderaxespad=0
-    )
-    ax.spines[["top", "right"]].set_visible(False)
+    canvas.finish(ax, columns=1)
 
 
-def _lanes(ax: "Axes", picture: SubspacePicture, rng: np.random.Generator) -> np.ndarray:
-    """A horizontal lane for each role, with the rows scattered across it."""
+def _lanes(ax: "Axes", picture: SubspacePicture) -> np.ndarray:
     roles = [role for role, _, _ in _roles(picture)]
-    ax.set_yticks(
-        range(len(roles)), [role.replace("unexplained", "not explained") for role in roles]
-    )
-    ax.set_ylim(-0.6, len(roles) - 0.4)
     ax.set_ylabel("role")
-    lanes = np.array([roles.index(role) for role in picture.roles])
-    return lanes + rng.uniform(-0.3, 0.3, len(lanes))
-
-
-def _positions(
-    axis: Any, column: Column, roles: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Label the axis, and place the rows along it."""
-    from matplotlib import dates, ticker
-
-    label, values = name(column.label, 44, 2), column.values.clip(-_FARTHEST, _FARTHEST) * 1.0
-    if column.is_category:
-        slots, levels = _level_slots(column, roles)
-        slanted = axis.axis_name == "x" and sum(map(len, levels)) > 36
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-        axis.set_ticks(range(len(levels)), levels, **slant, **LITERAL)
-        axis.set_label_text(label, **LITERAL)
-        return slots + rng.uniform(-0.25, 0.25, len(slots))
-    if column.kind == "date":
-        values = dates.date2num(
-            pd.DatetimeIndex(as_pandas(column.field, values)).tz_localize(None).to_numpy()
-        )
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
-        axis.set_major_locator(locator)
-        axis.set_major_formatter(dates.ConciseDateFormatter(locator))
-    elif column.field.is_clock:
-        values = (values + column.field.offset) / 3_600
-        axis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 3, 6]))
-        axis.set_major_formatter(
-            lambda hour, _: "{:02}:{:02}".format(*divmod(round(hour * 60) % 1_440, 60))
-        )
-    elif column.kind == "duration":
-        units = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
-        longest = np.abs(present(values)).max(initial=0)
-        unit = next((unit for unit, size in units.items() if longest >= 3 * size), "seconds")
-        label, values = f"{label} ({unit})", values / units[unit]
-    else:
-        values += column.field.offset
-        axis.set_major_locator(
-            ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=not (present(values) % 1).any())
-        )
-    missing = np.isnan(values)
-    if missing.any():
-        low, high = (np.nanmin(values), np.nanmax(values)) if not missing.all() else (0.0, 0.0)
-        values[missing] = low - 0.15 * ((high - low) or 1)
-        line = axis.axes.axvline if axis.axis_name == "x" else axis.axes.axhline
-        line(low - 0.075 * ((high - low) or 1), color="#8b949e", linestyle=":")
-        label += f"\n({'left of' if axis.axis_name == 'x' else 'below'} the dotted line: missing)"
-    if column.kind == "date":
-        # Beside a sentinel such as 9999-12-31, the usual margin would run off the calendar.
-        first, last = dates.date2num(np.array(["0001-01-01", "9999-12-31T23"], dtype="M8[h]"))
-        margin = 0.05 * np.ptp(values) or 1
-        limits = max(first, values.min() - margin), min(last, values.max() + margin)
-        axis.axes.set(**{f"{axis.axis_name}lim": limits})
-    axis.set_label_text(label, **LITERAL)
-    return values
-
-
-def _level_slots(column: Column, roles: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """The outliers' levels and the commonest get a slot each; the others share one."""
-    levels, codes = np.unique(column.values, return_inverse=True)
-    normal, explained = np.bincount(codes), np.bincount(codes, roles == "explained")
-    shown = np.sort(
-        np.argsort(-(normal / normal.sum() + explained / max(explained.sum(), 1)))[:_MOST_LEVELS]
-    )
-    slots = np.full(len(levels), len(shown))
-    slots[shown] = np.arange(len(shown))
-    names = [name(column.field.level_name(level), 20) for level in levels[shown]]
-    return slots[codes], names + ["(other)"] * (len(levels) > len(shown))
-
-
-def _draw_parallel(ax: "Axes", picture: SubspacePicture, rng: np.random.Generator) -> None:
-    """A line for each row through all the features, each on the normal rows' scale."""
-    from matplotlib.collections import LineCollection
-
-    is_normal = np.isin(picture.roles, ("normal", "contested"))
-    scaled, labels = [], []
-    for lane, column in enumerate(picture.columns):
-        values, label = (
-            column.values.astype(float),
-            name(column.label, 30, 1 + (len(picture.columns) < 7)),
-        )
-        if column.is_category:
-            slots, levels = _level_slots(column, picture.roles)
-            spots = np.linspace(-2.5, 2.5, len(levels))
-            scaled.append(spots[slots] + rng.uniform(-0.08, 0.08, len(slots)))
-            if len(levels) > 4:  # So many names would collide.
-                commonest = levels[np.bincount(slots[picture.roles == "explained"]).argmax()]
-                label += f"\n(outliers' commonest:\n{commonest})"
-            for slot in range(len(levels)) if len(levels) <= 4 else ():
-                ax.annotate(
-                    name(levels[slot], 10),
-                    (spots[slot], lane),
-                    (0, 10),
-                    textcoords="offset points",
-                    ha="center",
-                    fontsize=8,
-                    **LITERAL,
-                )
-        else:
-            mean, sd = mean_and_sd(present(values[is_normal]))
-            if not sd > 0:
-                mean, sd = np.nan_to_num(mean), mean_and_sd(present(values))[1] or 1
-            scaled.append((values - mean) / sd)
-            label += "\n(missing: a break)" if np.isnan(values).any() else ""
-        labels.append(label)
-    points = np.array(scaled).T
-    for role, rows, legend in _roles(picture):
-        shift = 0.04 * (1.5 - list(_MARKS).index(role))  # Or one role would hide the others.
-        lanes = np.broadcast_to(np.arange(len(labels)) + shift, points.shape)
-        chosen = rng.permutation(np.flatnonzero(rows))[
-            : _MOST_LINES * (2 if role == "normal" else 1)
-        ]
-        faint = 0.15 if role == "normal" else float(np.clip(12 / len(chosen), 0.25, 0.9))
-        lines = list(np.stack([points[chosen], lanes[chosen]], axis=2))
-        ax.add_collection(
-            LineCollection(lines, colors=_MARKS[role]["color"], alpha=faint, linewidths=0.9)
-        )
-        ax.scatter(points[rows], lanes[rows], label=legend, rasterized=True, **_MARKS[role])
-    if np.nanmax(np.abs(points)) > 15:
-        ax.set_xscale("symlog", linthresh=3, linscale=1.5)
-        ax.minorticks_off()
-        ax.xaxis.set_major_formatter("{x:g}")
-        ticks = [t * s for t in (3, 10, 100, 1e3, 1e5, 1e8) for s in (-1, 1)]
-        ax.set_xticks(
-            [0, *(t for t in ticks if np.nanmin(points) - 1 <= t <= 3 * np.nanmax(points))]
-        )
-    ax.set_yticks(range(len(labels)), labels, **LITERAL)
-    ax.set_ylim(len(labels) - 0.7, -0.4)
-    ax.set_ylabel("feature")
-    ax.set_xlabel("standard deviations from the normal rows' mean")
+    names = [role.replace("unexplained", "not explained") for role in roles]
+    return canvas.lanes(ax, names, np.array([roles.index(role) for role in picture.roles]))

@@ -19,6 +19,7 @@ from pandas_outlier._render.plain import plain_values
 from pandas_outlier._render.summary import Summary, as_text, summarize
 from pandas_outlier._results import description_facts as facts
 from pandas_outlier._results.matching import match_subspaces
+from pandas_outlier._results.roles import ROLES
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.describe import describe
 from pandas_outlier._subspace.description import Description, Status
@@ -189,7 +190,7 @@ class SubspaceDescription:
             np.flatnonzero(known),
             facts.role_codes(problem, description, description.explained),
         )
-        result = pd.DataFrame({"role": pd.Series(facts.ROLES).array.take(codes, allow_fill=True)})
+        result = pd.DataFrame({"role": pd.Series(ROLES).array.take(codes, allow_fill=True)})
         exact = max_count in (None, math.inf)
         most = problem.options.k_max if exact else int(max_count or 0)
         with self._effort.start_unlimited() as run:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pandas_outlier._reasons.peers import Comparer
 from pandas_outlier._render.facts import DescriptionFacts, SubspaceFacts, SubspacePicture
+from pandas_outlier._results.roles import sample_by_role
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._subspace.description import Description
@@ -14,11 +15,8 @@ from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.solution import ChosenSubspace
 from pandas_outlier._table.table import Table
 
-ROLES = ("normal", "contested", "explained", "unexplained")
 # Examples are the clearest few of so many outliers.
 _EXAMPLES, _COMPARED = 3, 12
-# More points than these make a picture slower, and no clearer.
-_DRAWN = {"normal": 5_000, "contested": 1_000, "explained": 1_000, "unexplained": 1_000}
 
 
 def role_codes(problem: Problem, description: Description, explained: np.ndarray) -> np.ndarray:
@@ -101,16 +99,15 @@ def gather_pictures(
     most = max(10, 2 * solution.k_normal)
     for subspace in solution.subspaces:
         codes = role_codes(problem, description, problem.outlier_rows[subspace.explains])
-        everyone = {role: np.flatnonzero(codes == code) for code, role in enumerate(ROLES)}
-        rows = np.concatenate([spaced_sample(everyone[role], _DRAWN[role], 0) for role in ROLES])
+        rows, roles, totals = sample_by_role(codes)
         picture = SubspacePicture(
             columns=[problem.columns[j].take(rows) for j in table.in_frame_order(subspace.columns)],
-            roles=np.array(ROLES)[codes[rows]],
+            roles=roles,
             counts=Counter(problem, description.geometry, subspace, most, run).capped(rows),
             most=most,
             k_normal=solution.k_normal,
             k_outlier=solution.k_outlier,
-            totals={role: len(everyone[role]) for role in ROLES},
+            totals=totals,
         )
         pictures.append(picture)
     return pictures
