@@ -2,6 +2,8 @@
 
 from pandas_outlier._accessor import OutlierAccessor
 from pandas_outlier._results.description import Subspace, SubspaceDescription
+from pandas_outlier._results.rule_description import RuleDescription
+from pandas_outlier._results.rule_set import Rule, RuleSet
 from pandas_outlier._results.selection import FeatureSelection
 from pandas_outlier._warnings import OutlierWarning
 
@@ -10,6 +12,9 @@ __all__ = [
     "FeatureSelection",
     "OutlierAccessor",
     "OutlierWarning",
+    "Rule",
+    "RuleDescription",
+    "RuleSet",
     "Subspace",
     "SubspaceDescription",
 ]

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._reasons.engine import LEAST_CONTEXT_ROWS
-from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._reasons.tails import fit_tails
 from pandas_outlier._run import Run

@@ -17,7 +17,7 @@ from pandas_outlier._reasons.many import NAMED, Many
 from pandas_outlier._reasons.panel import Panel
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._run import Run
-from pandas_outlier._statistics import content_order, spaced_sample
+from pandas_outlier._statistics import spaced_sample
 
 # Beyond so many rows, a thousand groups have hundreds of rows each, and more would add nothing.
 _FITTED_ROWS = 200_000

@@ -67,7 +67,10 @@ def page(title: str, view: str, path: str | PathLike[str] | None) -> str:
     return text
 
 
-def description(summary: Summary, pictures: Sequence[str], settings: dict[str, Any]) -> str:
+def description(
+    summary: Summary, pictures: Sequence[str], settings: dict[str, Any], pictures_at: int = 0
+) -> str:
+    """The pictures follow so many sections."""
     sections = [
         _paragraph("title", title)
         + "<ul>"
@@ -82,7 +85,9 @@ def description(summary: Summary, pictures: Sequence[str], settings: dict[str, A
     ]
     table = _table(["Option", "Value"], [line for line in shown if line[1]])
     details = f"<details><summary>Settings</summary>{table}</details>"
-    return _view(summary.headline, [*pictures, *sections, details])
+    return _view(
+        summary.headline, [*sections[:pictures_at], *pictures, *sections[pictures_at:], details]
+    )
 
 
 def selection(

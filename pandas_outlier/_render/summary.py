@@ -199,6 +199,11 @@ def _advice(facts: DescriptionFacts) -> Iterator[str]:
         yield "Raise time_limit, or narrow the search with features= or a lower max_features."
     if found and facts.explained == facts.outliers:
         return
+    if _is_little(facts) and facts.outliers > 1:
+        yield (
+            "df.outliers.describe_rules(...) finds what outliers share even where they lie among "
+            "the normal rows, and gives a filter for pandas or SQL."
+        )
     if not found:
         if facts.description.objective.explains_all:
             yield 'objective="coverage" explains as many outliers as it can, rather than all.'
