@@ -35,6 +35,12 @@ def find(frame, **keywords):
     return [*reasons.column.map(str), *reasons.kind, *reasons.evidence.round(3)]
 
 
+def rules(frame, **keywords):
+    found = frame.outliers.describe_rules("bad", arithmetic=False, **keywords)
+    assert found.match(frame.head(0)).empty
+    return [*found.features, found.precision, found.recall, len(found.explained)]
+
+
 def score(frame, **keywords):
     return as_clusters(frame).drop(columns="bad").outliers.score(**keywords).tolist()
 
@@ -44,7 +50,7 @@ def interpret(frame, **keywords):
     return distances.to_numpy().ravel().tolist()
 
 
-FLAGGED_METHODS = [describe, all_subspaces, explain]
+FLAGGED_METHODS = [describe, all_subspaces, explain, rules]
 METHODS = [*FLAGGED_METHODS, find, score, interpret]
 every_method = pytest.mark.parametrize("answer", METHODS)
 

@@ -69,6 +69,33 @@ def test_markup_stays_text_in_plots():
         assert MARKUP in assert_tidy(ax)
 
 
+def test_a_rule_is_drawn_where_it_holds_and_its_markup_stays_text():
+    frame = tables.noise(2_000, 2).rename(columns={"a": MARKUP})
+    found = frame.assign(bad=(frame[MARKUP] > 1) & (frame.b < 0)).outliers.describe_rules("bad")
+    (ax,) = found.plot()
+    assert MARKUP in assert_tidy(ax)
+    corners = ax.collections[-1].get_paths()[0].vertices
+    assert (corners[:, 0].min(), corners[:, 1].max()) == (1, 0)
+    drawn = {points.get_label(): points.get_offsets().tolist() for points in ax.collections}
+    matched = frame.loc[found.explained, [MARKUP, "b"]].to_numpy().tolist()
+    assert drawn[f"outlier, matched ({len(matched)})"] == matched
+    page = Page(found.to_html())
+    assert f"{MARKUP} > 1 and b < 0" in page.text
+    assert "script" not in {tag for tag, _ in page.tags}
+    with pytest.raises(ValueError, match="an Axes for each of the 1 rules; got 2"):
+        found.plot(plt.subplots(2)[1])
+
+
+@pytest.mark.parametrize("more", [[], ["b"]])
+def test_three_or_more_features_are_drawn_in_their_own_units(more):
+    frame = tables.shifted().assign(plan=["gold", "basic"] * 100, a=lambda df: df.a * 100 + 5_000)
+    required = ["a", "c", "plan", *more]
+    axes = frame.outliers.describe_subspace("bad", require=required, max_features=4).plot()
+    texts = assert_tidy(axes[0, 0].figure.axes)
+    assert {*required, "gold", "basic"} <= set(texts)
+    assert 4_000 < axes[0, 0].get_xlim()[0] < 5_000
+
+
 def test_a_plot_shows_the_rows_where_they_are_and_both_k():
     frame = tables.off_the_line()
     frame.loc[77, ["b", "d"]] = [1.9, -0.3]
