@@ -1,4 +1,4 @@
-"""Describe known failures, and write the rows of a second file that match the description.
+"""Find the rules that known failures meet, and write the rows of a second file that match.
 
 python examples/recall.py KNOWN.csv FLEET.csv RECALL.csv --failed COLUMN [--ignore COLUMN ...]
 python examples/recall.py --demo FOLDER    (generates the two input files there first)
@@ -36,7 +36,7 @@ def generated_cars(count, faulty, seed):
 def write_demo(folder):
     folder.mkdir(parents=True, exist_ok=True)
     known, fleet, recall = (str(folder / name) for name in ("known.csv", "fleet.csv", "recall.csv"))
-    generated_cars(2_000, 6, seed=1).to_csv(known, index=False)
+    generated_cars(2_000, 20, seed=1).to_csv(known, index=False)
     generated_cars(5_000, 12, seed=2).drop(columns="failed").to_csv(fleet, index=False)
     return [known, fleet, recall, "--failed", "failed", "--ignore", "vin"]
 
@@ -52,10 +52,11 @@ def main(arguments):
     options = parser.parse_args(arguments)
 
     known = pd.read_csv(options.known)
-    description = known.outliers.describe_subspace(options.failed, ignore=options.ignore)
+    description = known.outliers.describe_rules(options.failed, ignore=options.ignore)
     print(description.summary())
-    if not description.subspaces:
+    if not description.rules:
         sys.exit(1)
+    print(f"\nIn SQL: WHERE {description.to_sql()}")
     matches = description.match(pd.read_csv(options.fleet))
     # Read again as text, so that identifiers such as 00123 are written as they came.
     as_written = pd.read_csv(options.fleet, dtype=str, keep_default_na=False)
