@@ -4,6 +4,7 @@ import time
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 from ortools.sat.python import cp_model
 from scipy.spatial import cKDTree
 from sklearn.linear_model import LogisticRegression
@@ -73,3 +74,9 @@ def note_discriminating(covariates, cluster, n_out):
 def groupby_z_scores(covariates, cluster):
     groups = covariates.groupby(cluster)
     return (covariates - groups.transform("mean")) / groups.transform("std")
+
+
+def show(title, lines):
+    table = pd.DataFrame(lines).T
+    table.loc["mean"] = table.mean()
+    print(f"\n{title}\n{table.round(3).to_string()}")

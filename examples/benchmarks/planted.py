@@ -68,3 +68,12 @@ def correlated_table(rows, columns, seed=0):
     rng = np.random.default_rng(seed)
     values = rng.normal(size=(rows, 4)) @ rng.normal(size=(4, columns))
     return pd.DataFrame(values + rng.normal(0, 0.3, (rows, columns))).add_prefix("x")
+
+
+def ruled_table(rows, columns, noise=0.0, seed=0):
+    """Two causes flag 5% of the rows. A share `noise` of those flags moves to random rows."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.uniform(1, 11, (rows, columns)).round(2)).add_prefix("x")
+    flag = (frame.x1 * frame.x2 > 98) | ((frame.x3 < 2.5) & (frame.x4 > 9))
+    is_moved, is_random = rng.random((2, rows)) < [[noise], [noise * flag.mean()]]
+    return frame.assign(flag=(flag & ~is_moved) | is_random)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from baselines import timed
+from baselines import show, timed
 from planted import CLEAN_SHAPES, clean_table, correlated_table
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score
@@ -36,12 +36,6 @@ def outliertree_scores(frame):
 
 def our_scores(frame, **keywords):
     return frame.outliers.find(top=len(frame), **keywords).evidence.sort_index()
-
-
-def show(title, lines):
-    table = pd.DataFrame(lines).T
-    table.loc["mean"] = table.mean()
-    print(f"\n{title}\n{table.round(3).to_string()}")
 
 
 def cells(folder):
