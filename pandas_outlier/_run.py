@@ -12,6 +12,7 @@ import joblib
 
 from pandas_outlier import _arguments
 from pandas_outlier._progress import ProgressBar
+from pandas_outlier._remote import StopSignal
 
 T = TypeVar("T")
 
@@ -39,19 +40,21 @@ class Run:
         self._bar = ProgressBar(
             progress if progress is None else _arguments.flag("progress", progress)
         )
-        self._ended = threading.Event()
+        self._ended, self._signal = threading.Event(), StopSignal()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        # After Ctrl-C, this is what stops the worker threads.
+    def __exit__(self, error: object, *_: object) -> None:
+        # After Ctrl-C, this is what stops the workers.
         self._ended.set()
+        if error is not None:
+            self._signal.set()
         self._bar.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # Another machine has another clock, so send the time that is left.
-        return Run, (max(self.remaining, 1e-9), 1)
+        # A task may wait long before it starts, and only the wall clock is the same elsewhere.
+        return _resume, (time.time() + self.remaining, self._signal)
 
     @property
     def elapsed(self) -> float:
@@ -64,6 +67,12 @@ class Run:
     @property
     def workers(self) -> int:
         return joblib.effective_n_jobs(self.n_jobs)
+
+    @property
+    def cores(self) -> int:
+        """How many of the workers can compute at once."""
+        is_cluster = hasattr(joblib.parallel.get_active_backend()[0], "client")
+        return self.workers if is_cluster else min(self.workers, joblib.cpu_count())
 
     def until(self, deadline: float) -> "Run":
         """The same run with another deadline."""
@@ -83,6 +92,11 @@ class Run:
         """The same run with a fraction of the time that is left."""
         return self.within(self.remaining * fraction)
 
+    def with_workers(self, workers: int) -> "Run":
+        other = copy.copy(self)
+        other.n_jobs = workers
+        return other
+
     def quiet(self) -> "Run":
         """The same run without workers or a bar, for work inside a parallel task."""
         other = copy.copy(self)
@@ -90,7 +104,7 @@ class Run:
         return other
 
     def check(self) -> None:
-        if self.remaining <= 0 or self._ended.is_set():
+        if self.remaining <= 0 or self._ended.is_set() or self._signal.is_set():
             raise OutOfTime
         self._bar.advance(0)
 
@@ -105,7 +119,10 @@ class Run:
         # Threads suit numpy and SciPy, which release the GIL, and they share the table.
         backend, _ = joblib.parallel.get_active_backend(prefer="threads")
         return_as = "generator" if backend.supports_return_generator else "list"
-        parallel = joblib.Parallel(self.n_jobs, prefer="threads", return_as=return_as)
+        if hasattr(backend, "client"):
+            self._signal.connect(backend.client)
+        # Left to itself, joblib would drop the n_jobs of a parallel_config for preferring threads.
+        parallel = joblib.Parallel(self.workers, prefer="threads", return_as=return_as)
         return iter(parallel(joblib.delayed(function)(*task) for task in tasks))
 
     def wait_for(self, native: Callable[[], T], stop: Callable[[], None] | None = None) -> T:
@@ -136,3 +153,10 @@ class Run:
             if not (isinstance(error, OutOfTime) and future.done()):
                 raise
         return future.result()
+
+
+def _resume(deadline: float, signal: StopSignal) -> Run:
+    """A run in another process. The deadline is by the wall clock."""
+    run = Run(n_jobs=1).within(deadline - time.time())
+    run._signal = signal
+    return run

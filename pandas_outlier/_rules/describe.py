@@ -37,8 +37,9 @@ def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
     """Rules with pairs must beat those without on held-out rows, where there are enough."""
     tally, rules = Tally(problem), list[Conditions]()
     try:
-        run.stage("Seeking rules")
+        run.stage("Seeking rules", 1 + problem.options.arithmetic)
         rules = plain = search(problem, False, run)
+        run.advance()
         if problem.options.arithmetic:
             paired = search(problem, True, run)
             rules = max(plain, paired, key=tally.value)
