@@ -22,6 +22,7 @@ DEFAULTS = {
     "never_together": (),
     "context": (),
     "protected": (),
+    "price": 0,
 }
 
 
@@ -136,9 +137,10 @@ def solve(frame, outlier_col, objective, only=None, **given):
 
     def rank(head):
         explained, size, gap, contested = head
-        return (
-            (gap, -size, -contested) if objective == "gap" else (explained, -size, gap, -contested)
-        )
+        cost = options["price"] * size
+        if objective == "gap":
+            return gap - cost, -size, -contested
+        return explained - cost, -size, gap, -contested
 
     def margin(chosen, contested, explained, k_normal, k_outlier):
         dense = [i for i in np.flatnonzero(~outlier) if i not in contested]

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 import tables
 
+from pandas_outlier import _limits
+
 UNDER_A_CAP = """
 import resource
 import numpy as np, pandas as pd, pandas_outlier, pytest
@@ -55,12 +57,6 @@ def test_under_a_cap_on_memory():
 @pytest.mark.parametrize(
     ("shape", "options", "message"),
     [
-        ((2_001, 3), {"solver": "python-constraint"}, 'rows for python-constraint.*"cp-sat"'),
-        (
-            (50, 26),
-            {"solver": "python-constraint"},
-            "subspaces for python-constraint.*max_features",
-        ),
         ((50, 3), {"k_max": 501}, "k_max must be a whole number from 1 to 500"),
         ((220_000, 1, 105_000), {"k_max": 500}, "distances to track.*Lower k_max"),
     ],
@@ -69,6 +65,16 @@ def test_under_a_cap_on_memory():
 def test_searches_past_a_limit_are_refused(method, shape, options, message):
     with pytest.raises(ValueError, match=message):
         getattr(tables.noise(*shape).outliers, method)("bad", **options)
+
+
+def test_the_limit_of_python_constraint_is_on_its_model_and_not_on_the_table(monkeypatch):
+    found = tables.shifted(5_000, 26).outliers.describe_subspace("bad", solver="python-constraint")
+    assert (found.status, found.features) == ("optimal", ["c"])
+    monkeypatch.setattr(_limits, "PYTHON_CONSTRAINT_SUBSPACES", 1)
+    with pytest.raises(ValueError, match='python-constraint to choose among.*"cp-sat"'):
+        tables.two_causes().outliers.describe_subspace(
+            "bad", n_subspaces=2, solver="python-constraint"
+        )
 
 
 def test_too_many_clusters_or_levels_are_refused():

@@ -3,6 +3,8 @@
 import pickle
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
@@ -12,6 +14,7 @@ import tables
 from answers import METHODS
 
 from pandas_outlier import _progress
+from pandas_outlier._run import OutOfTime, Run
 
 
 def all_answers(frame, **keywords):
@@ -98,5 +101,87 @@ def test_importing_the_package_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert {"ortools", "sklearn", "matplotlib", "constraint"}.isdisjoint(loaded.stdout.split())
+    assert {"ortools", "sklearn", "matplotlib", "constraint", "numba", "sqlglot"}.isdisjoint(
+        loaded.stdout.split()
+    )
     assert "pandas_outlier" in loaded.stdout.split()
+
+
+def thread_name(_):
+    time.sleep(0.05)
+    return threading.current_thread().name
+
+
+def test_the_n_jobs_of_a_parallel_config_is_honored():
+    with joblib.parallel_config(n_jobs=3):
+        assert len(set(Run().map(thread_name, [(i,) for i in range(12)]))) == 3
+        assert len(set(Run(n_jobs=1).map(thread_name, [(i,) for i in range(3)]))) == 1
+
+
+def test_a_deadline_does_not_start_afresh_in_a_task_that_waited(monkeypatch):
+    sent, now = pickle.dumps(Run(50)), time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 60)
+    with pytest.raises(OutOfTime):
+        pickle.loads(sent).check()
+
+
+def test_an_interrupt_stops_the_tasks_on_a_dask_cluster():
+    from distributed import Client, Event, LocalCluster
+
+    def task(is_endless, run):
+        if not is_endless:
+            return Event("started").wait(60)
+        Event("started").set()
+        try:
+            while True:
+                run.check()
+        except OutOfTime:
+            Event("stopped").set()
+
+    def interrupted():
+        with Run(100) as run:
+            # Dask's backend hands results over only once all are in, so the wait has a thread.
+            tasks = [(is_endless, run.quiet()) for is_endless in (True, False)]
+            waiting.submit(on_the_cluster, run, tasks)
+            assert Event("started").wait(60)
+            raise KeyboardInterrupt
+
+    def on_the_cluster(run, tasks):
+        with joblib.parallel_config(backend="dask"):
+            return list(run.map(task, tasks))
+
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 2}
+    with (
+        LocalCluster(n_workers=1, **local) as cluster,
+        Client(cluster),
+        ThreadPoolExecutor() as waiting,
+    ):
+        with pytest.raises(KeyboardInterrupt):
+            interrupted()
+        assert Event("stopped").wait(60)
+
+
+def in_a_fresh_process(script):
+    head = "import sys, pandas as pd, pandas_outlier\n"
+    head += "frame = pd.DataFrame({'a': [*range(0, 9000, 3), 99999], 'y': [0] * 3000 + [1]})\n"
+    return subprocess.run([sys.executable, "-c", head + script], capture_output=True, text=True)
+
+
+def test_without_or_tools_the_error_names_the_other_solver_and_that_one_works():
+    done = in_a_fresh_process(
+        "sys.modules['ortools'] = None\n"
+        "print(frame.outliers.describe_subspace('y', solver='python-constraint').status)\n"
+        "frame.outliers.describe_subspace('y')"
+    )
+    assert done.stdout == "optimal\n"
+    assert "OR-Tools could not be loaded" in done.stderr
+    assert 'solver="python-constraint"' in done.stderr.splitlines()[-1]
+
+
+def test_no_library_is_loaded_while_the_clock_runs():
+    done = in_a_fresh_process(
+        "from pandas_outlier._run import Run\n"
+        "Run.__enter__ = lambda run: print(*sys.modules) or run\n"
+        "frame.outliers.describe_subspace('y')"
+    )
+    assert {"ortools", "numba", "scipy.spatial"} <= set(done.stdout.split())

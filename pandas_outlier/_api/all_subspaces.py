@@ -5,6 +5,7 @@ import pandas as pd
 from pandas_outlier._api.describe_subspace import read_problem
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._options.subspace import SubspaceOptions
+from pandas_outlier._subspace.describe import load_libraries
 from pandas_outlier._subspace.enumeration import list_subspaces
 from pandas_outlier._warnings import warn
 
@@ -16,6 +17,7 @@ def all_subspaces(
     options: SubspaceOptions,
     effort: Effort,
 ) -> pd.DataFrame:
+    load_libraries(None)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
         found, cut_at = list_subspaces(problem, run)

@@ -11,6 +11,7 @@ from pandas_outlier._options.subspace import SubspaceOptions
 from pandas_outlier._results.description import SubspaceDescription, solve
 from pandas_outlier._results.settings import settings_of
 from pandas_outlier._run import Run
+from pandas_outlier._subspace.describe import load_libraries
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.keys import read_context
@@ -25,6 +26,7 @@ def describe_subspace(
     options: SubspaceOptions,
     effort: Effort,
 ) -> SubspaceDescription:
+    load_libraries(options.solver)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
         settings = settings_of(flagging, problem.options, effort, table.choice)
@@ -68,10 +70,11 @@ def read_problem(
 
 
 def _warn_of_obstacles(problem: Problem, table: Table) -> None:
-    if small := small_context_groups(problem):
+    if small := small_context_groups(problem, problem.options.k_max):
         warn(
             f"{small:,} of the groups of context {quoted(c.label for c in problem.context)} have "
-            f"fewer than k_max={problem.options.k_max} rows, so their rows look sparse everywhere. "
+            f"fewer than k_max={problem.options.k_max} rows, so at that k their "
+            "rows look sparse everywhere. "
             "Bin the column, with pd.cut or pd.qcut."
         )
     if problem.options.scale == "log" and (unlogged := skewed_columns(problem, positive=False)):

@@ -19,6 +19,8 @@ _DISTANCES_AT_ONCE = 2_000_000
 _MOST_TREE_COLUMNS = 16
 # Each set of categories that may differ takes a tree, so their number doubles with each.
 _MOST_MISMATCH_TREES = 4
+# Copies of a point slow a tree down once there are more than this.
+_FEW_COPIES = 120
 
 
 class Neighbors:
@@ -234,7 +236,9 @@ def _thin_out(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows that leave at most `copies` of each point, and which rows have at least as many."""
     everything = np.arange(len(points)), np.zeros(len(points), dtype=bool)
     sample = points[:: max(1, len(points) // 500)]
-    if copies >= len(points) or any(len(np.unique(axis)) == len(sample) for axis in sample.T):
+    mixed = np.sort(sample @ np.sqrt(np.arange(2.0, 2 + sample.shape[1])))
+    few = max(1, _FEW_COPIES * len(sample) // len(points))
+    if copies >= len(points) or not (mixed[few:] == mixed[:-few]).any():
         return everything
     codes = combined_codes(list(points.T))
     counts = np.bincount(codes)

@@ -61,6 +61,11 @@ class SubspaceOptions:
         one_of("solver", self.solver, get_args(SolverName))
 
     @property
+    def least_k_normal(self) -> int:
+        """Every row counts itself, so k_outlier is at least 2."""
+        return self.k_normal or (self.k_outlier or max(2, self.k_min)) + self.min_gap
+
+    @property
     def grid(self) -> np.ndarray | None:
         """The allowed radii in order, or None for any."""
         return None if self.radius is None else np.unique(self.radius)

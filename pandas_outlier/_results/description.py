@@ -97,7 +97,10 @@ class SubspaceDescription:
 
     @property
     def bound(self) -> int | None:
-        """The best proved bound on the objective; None if the problem is infeasible."""
+        """The best proved bound on the objective; None if the problem is infeasible.
+
+        Under "auto", it holds for descriptions with no more features than this one.
+        """
         return self._description.bound
 
     @property
@@ -156,6 +159,7 @@ class SubspaceDescription:
             "objective": self.objective,
             "max_contested": self._problem.budget(self._description.objective),
             "neighbors": self._problem.who_counts,
+            "feature_price": self._description.objective.price,
         }
 
     @property
@@ -368,11 +372,16 @@ class SubspaceDescription:
         with Run(time_limit, n_jobs, progress) as run:
             if not self._description.subspaces:
                 return 1.0
-            p_value, (rank, key) = permutation_test(self._problem, permutations, seed, run)
+            p_value, (rank, key), skipped = permutation_test(self._problem, permutations, seed, run)
         if (rank, key[:1]) < (self._description.merit[0], self._description.merit[1][:1]):
             warn(
                 "With its share of time_limit the search did not find this description again, so "
                 "the p-value is that of a weaker one. Raise time_limit or lower n_permutations."
+            )
+        elif skipped:
+            warn(
+                f"time_limit ran out before {skipped:,} of the {permutations:,} shuffles were "
+                "tried. They count as doing as well, so the p-value is too high. Raise time_limit."
             )
         return p_value
 

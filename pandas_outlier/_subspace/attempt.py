@@ -3,28 +3,27 @@
 import numpy as np
 
 from pandas_outlier import _limits
+from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Space, stretched
+from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, stretched
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.catalog import Catalog
-from pandas_outlier._subspace.objectives import Criterion, Objective, Quality
+from pandas_outlier._subspace.objectives import Objective, Quality
 from pandas_outlier._subspace.problem import Problem
 
 
 class Attempt:
     """Rows are positions in the space: the normal rows, and then the outliers."""
 
-    def __init__(
-        self, problem: Problem, objective: Objective, space: Space, catalog: Catalog
-    ) -> None:
+    def __init__(self, problem: Problem, objective: Objective, lines: Lines) -> None:
         options = problem.options
-        self.space, self.catalog, self.objective = space, catalog, objective
+        self.space, self.lines = lines.space, lines
+        self.catalog, self.objective = problem.catalog, objective
         self.n_subspaces, self.grid, self.seed = options.n_subspaces, options.grid, options.seed
         self.normal_count, self.reference = problem.normal_count, problem.reference
         self.outliers = np.arange(self.normal_count, len(problem.rows))
         self.protected = np.flatnonzero(problem.protected[problem.rows[: self.normal_count]])
         self.budget = problem.budget(objective)
-        self.min_gap = options.min_gap
+        self.min_gap, self.has_cp_sat = options.min_gap, options.solver == "cp-sat"
         # Every row counts itself, so a count below 1 is impossible.
         self.k_outliers = np.arange(max(2, options.k_min), options.k_max + 1)
         if options.k_outlier is not None:
@@ -38,7 +37,7 @@ class Attempt:
             "distances to track (k_max times the outliers and contested rows)",
             "Lower k_max or max_contested, or sample the outliers.",
         )
-        self._sparseness: dict[int, np.ndarray] = {}
+        self._pairs: dict[int, list[tuple[int, int]]] = {}
 
     @property
     def largest_gap(self) -> int:
@@ -54,12 +53,13 @@ class Attempt:
         """What no description with at least so many features can pass."""
         return Quality(len(self.outliers), features, self.largest_gap, 0, 1)
 
-    def needed_to_tie(self, rival: Quality | None) -> Quality:
-        """What any description reaches whose objective is as good as the rival's."""
+    def needed_to_tie(self, rival: Quality | None, features: int = 1) -> Quality:
+        """What it takes to match the rival's objective, with so many features or more."""
         if rival is None:
             return self.weakest
-        goal: Criterion = self.objective.goal
-        return self.weakest.having(goal, rival.get(goal))
+        goal, price = self.objective.goal, self.objective.price
+        needed = rival.get(goal) + price * (features - rival.features)
+        return self.weakest.having(goal, max(needed, self.weakest.get(goal)) if price else needed)
 
     def k_normal_for(self, k_outlier: np.ndarray, gap: int) -> np.ndarray:
         """The smallest, and so the easiest, k_normal that gives at least this gap."""
@@ -67,9 +67,11 @@ class Attempt:
 
     def pairs(self, gap: int) -> list[tuple[int, int]]:
         """The easiest (k_normal, k_outlier) with at least this gap; others cannot do better."""
-        pairs = zip(self.k_normal_for(self.k_outliers, gap), self.k_outliers, strict=True)
-        easiest = {int(k_normal): int(k) for k_normal, k in pairs if k_normal <= self.k}
-        return list(easiest.items())
+        if gap not in self._pairs:
+            pairs = zip(self.k_normal_for(self.k_outliers, gap), self.k_outliers, strict=True)
+            easiest = {int(k_normal): int(k) for k_normal, k in pairs if k_normal <= self.k}
+            self._pairs[gap] = list(easiest.items())
+        return self._pairs[gap]
 
     def neighbors(self, columns: Columns, run: Run) -> Neighbors:
         return Neighbors(self.space, columns, self.reference, self.k, run)
@@ -92,27 +94,12 @@ class Attempt:
         slot = np.searchsorted(self.grid, (reach - tolerance) / (1 + RELATIVE_TOLERANCE)) - 1
         return np.where(slot >= 0, stretched(self.grid[slot], tolerance), -1.0)
 
-    def suspects(self, columns: Columns, count: int) -> np.ndarray:
+    def suspects(self, columns: Columns, count: int, run: Run) -> np.ndarray:
         """Normal rows that are likely to be sparse here, judging by one column at a time."""
         if count >= self.normal_count:
             return np.arange(self.normal_count)
-        total = np.zeros(self.normal_count, dtype=np.int32)
-        for j in columns:
-            if j not in self._sparseness:
-                self._sparseness[j] = _sparseness(self.space, j, self.normal_count)
-            total += self._sparseness[j]
+        total = self.lines.of(columns, run).sparseness[list(columns), : self.normal_count]
+        total = total.sum(axis=0, dtype=np.int32)
         cutoff = np.partition(total, -count)[-count]
         above = np.flatnonzero(total > cutoff)
         return np.append(above, np.flatnonzero(total == cutoff)[: count - len(above)])
-
-
-def _sparseness(space: Space, j: int, rows: int) -> np.ndarray:
-    """Minus the log density, in one byte. Edges rank higher, having neighbors on one side only."""
-    values = space.values[j, :rows]
-    if space.is_category[j]:
-        bins, edge = values.astype(np.intp), np.zeros(1)
-    else:
-        bins = (values * (16 / (values.std() or 1))).clip(-255, 255).astype(np.intp) + 255
-        edge = np.abs(np.arange(511) - 255) / 32
-    counts = np.bincount(bins, minlength=len(edge)).clip(1)
-    return (8 * (np.log(rows / counts) + edge)).astype(np.uint8)[bins]

@@ -1,13 +1,13 @@
 """The paper's mode without an objective: every subspace that explains all the outliers."""
 
+from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.attempt import Attempt
-from pandas_outlier._subspace.describe import check_size_for_solver
 from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search.bars import MustExplain
-from pandas_outlier._subspace.search.screen import Clues
+from pandas_outlier._subspace.search.floors import Floors
 from pandas_outlier._subspace.search.sweep import sweep
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering, load_solver
@@ -15,7 +15,6 @@ from pandas_outlier._subspace.solvers.cover import Covering, load_solver
 
 def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | None]:
     """The solutions, best first, and the size of subspace at which time ran out, if it did."""
-    check_size_for_solver(problem)
     found: list[Solution] = []
     catalog = problem.catalog
     size = catalog.sizes[0]
@@ -32,12 +31,13 @@ def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | No
             found.append(solution)
 
     try:
-        attempt = Attempt(problem, GAP, problem.space(problem.fit_geometry(run), run), catalog)
+        space = problem.space(problem.fit_geometry(run), run)
+        attempt = Attempt(problem, GAP, Lines(space, problem.reference))
         if not len(attempt.k_outliers):
             return [], None
-        bar, clues = MustExplain(len(attempt.outliers)), Clues(attempt)
+        bar, floors = MustExplain(len(attempt.outliers)), Floors(attempt)
         for size in catalog.sizes:
-            sweep(attempt, size, lambda: bar, keep, clues, frozenset(), run)
+            sweep(attempt, size, lambda: bar, keep, floors, frozenset(), run)
         cut_at = None
     except OutOfTime:
         cut_at = size

@@ -1,6 +1,7 @@
 """What makes one description better than another."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +11,9 @@ from pandas_outlier._options.subspace import ObjectiveName, WhoCounts
 
 # Margins that agree to so many decimals differ by rounding error alone.
 MARGIN_DECIMALS = 9
+# A noise column moves a few rows across the radius. That can widen the gap by a tenth of its range,
+# and changes the number of explained outliers by a fraction of its root, as chance does any count.
+_K_PER_PRICE, _ROOTS_PER_PRICE = 10, 8
 
 Key = tuple[Any, ...]  # An objective's value and its tie-breaks. Larger is better.
 
@@ -54,6 +58,7 @@ class Objective:
     tie_breaks: tuple[Criterion, ...]
     default_contested: float = 0
     default_neighbors: WhoCounts = "all"
+    price: int = 0  # What each feature takes off the goal.
 
     @property
     def explains_all(self) -> bool:
@@ -62,7 +67,13 @@ class Objective:
 
     def value(self, quality: Quality) -> Any:
         """What a status is a proof about. Larger is better."""
-        return quality.signed(self.goal)
+        return quality.signed(self.goal) - self.price * quality.features
+
+    def priced(self, outliers: int, k_max: int) -> "Objective":
+        """So that a column is not taken on for what it gains by luck."""
+        if self.goal is Criterion.GAP:
+            return replace(self, price=math.ceil(k_max / _K_PER_PRICE))
+        return replace(self, price=math.floor(1.5 + math.sqrt(outliers) / _ROOTS_PER_PRICE))
 
     def key(self, quality: Quality) -> Key:
         return self.value(quality), *map(quality.signed, self.tie_breaks)

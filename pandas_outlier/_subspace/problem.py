@@ -44,7 +44,12 @@ class Problem:
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
-        return ATTEMPTED[self.options.objective]
+        options = self.options
+        if options.objective != "auto":
+            return ATTEMPTED[options.objective]
+        return tuple(
+            each.priced(len(self.outlier_rows), options.k_max) for each in ATTEMPTED["auto"]
+        )
 
     @property
     def who_counts(self) -> WhoCounts:

@@ -21,6 +21,7 @@ class ChosenSubspace:
     margin: float
     explains: np.ndarray  # A mask of the outliers.
     contested: np.ndarray  # Normal rows of the space.
+    counts: np.ndarray  # Of each contested row.
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +105,15 @@ def _at_radius(
         working = attempt.grid[(low <= reaches) & (reaches < high)]
         radius = working[np.abs(working - radius).argmin()]
     within = stretched(radius, profile.tolerance)
+    # A profile comes from the real values of every row, so a row outside it is dense.
+    is_beyond = profile.sparse[:, :k_normal] > within
+    contested = profile.rows[is_beyond[:, -1], k_normal - 1]
+    lacking = np.bincount(profile.rows[:, :k_normal].T[is_beyond.T] + 1, minlength=1)
     return ChosenSubspace(
         profile.columns,
         float(radius),
         float(margin(low, high)),
         explains=(profile.reach <= within).sum(axis=1) < k_outlier,
-        # A profile comes from the real values of every row, so a row outside it is dense.
-        contested=profile.rows[profile.sparse[:, k_normal - 1] > within, k_normal - 1],
+        contested=contested,
+        counts=k_normal - lacking[contested + 1],
     )

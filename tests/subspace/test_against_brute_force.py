@@ -1,6 +1,7 @@
 """Every route through the solvers gives the brute force's status, objective and tie-breaks."""
 
 import itertools
+import math
 
 import brute_force
 import numpy as np
@@ -46,12 +47,16 @@ def test_both_solvers_with_options_in_combination(seed):
         assert_matches(frame, result, expected)
 
 
-@pytest.mark.parametrize("seed", range(300, 400))
-def test_the_pairwise_model_alone_finds_and_proves_the_optimum(seed, monkeypatch):
+def use_the_pairwise_model_alone(monkeypatch):
     for name in ("QUICK", "ENUMERABLE", "RESTARTS", "WORTH_A_TIE_BREAK"):
         monkeypatch.setattr(schedule, name, 0)
     monkeypatch.setattr(search, "scout", lambda *_: ())
     monkeypatch.setattr(search, "sweep", lambda *_: pytest.fail("The table was enumerated."))
+
+
+@pytest.mark.parametrize("seed", range(300, 400))
+def test_the_pairwise_model_alone_finds_and_proves_the_optimum(seed, monkeypatch):
+    use_the_pairwise_model_alone(monkeypatch)
     frame = tables.tiny(seed)
     options = tables.random_options(frame, seed)
     result = frame.outliers.describe_subspace("bad", **options)
@@ -97,14 +102,46 @@ def test_running_out_of_room_proves_nothing(seed, monkeypatch):
     assert_claims_only_the_truth(frame, result, brute_force.solve(frame, "bad", **options))
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_auto_is_gap_and_then_coverage_among_normal_neighbors(seed):
-    frame = tables.tiny(seed)
-    options = {"k_max": 6, "neighbors": "normal"}
-    strict = brute_force.solve(frame, "bad", "gap", **options)
-    result = frame.outliers.describe_subspace("bad", k_max=6)
-    assert result.objective == ("gap" if strict else "coverage")
-    assert_matches(frame, result, strict or brute_force.solve(frame, "bad", "coverage", **options))
+def solve_as_auto(frame, options):
+    """The objective, its price as docs/method.md gives it, and the best description."""
+    options = {"neighbors": "normal"} | options
+    prices = {
+        "gap": math.ceil(options["k_max"] / 10),
+        "coverage": int(1.5 + frame.bad.sum() ** 0.5 / 8),
+    }
+    for objective, price in prices.items():
+        if best := brute_force.solve(frame, "bad", objective, price=price, **options):
+            break
+    return objective, price, best
+
+
+def auto_case(seed):
+    frame = tables.tiny(seed, rows=14)
+    frame["bad"] |= np.random.default_rng(seed).random(14) < 0.2
+    options = tables.random_options(frame, seed) | {"k_max": (6, 12)[seed % 4 == 0]}
+    return frame, {name: value for name, value in options.items() if name != "objective"}
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_auto_is_gap_and_then_coverage_with_a_price_on_each_feature(seed):
+    frame, options = auto_case(seed)
+    objective, price, expected = solve_as_auto(frame, options)
+    for solver in ("cp-sat", "python-constraint"):
+        result = frame.outliers.describe_subspace("bad", solver=solver, **options)
+        assert (result.objective, result.settings["feature_price"]) == (objective, price)
+        assert_matches(frame, result, expected)
+
+
+@pytest.mark.parametrize("seed", range(120, 150))
+def test_the_pairwise_model_proves_the_priced_optimum_too(seed, monkeypatch):
+    use_the_pairwise_model_alone(monkeypatch)
+    frame, options = auto_case(seed)
+    objective, price, expected = solve_as_auto(frame, options)
+    result = frame.outliers.describe_subspace("bad", **options)
+    assert (result.objective, result.status) == (objective, "optimal" if expected else "infeasible")
+    if expected:
+        values = [objective_value(objective, q) - price * q[1] for q in (quality(result), expected)]
+        assert values[0] == values[1]
 
 
 @pytest.mark.parametrize("seed", range(40))

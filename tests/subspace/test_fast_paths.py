@@ -56,7 +56,7 @@ def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, n
 def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
     frame = mixed((700, 4_500)[seed % 2], seed)
     options = {
-        "objective": ("coverage", "coverage", "coverage", "gap")[seed // 2 % 4],
+        "objective": ("coverage", "auto", "coverage", "gap")[seed // 2 % 4],
         "max_contested": (0, 3, 0.01, 0.05, 0.3)[seed % 5],
         "metric": ("l1", "l2")[seed // 8],
         "neighbors": ("normal", "normal", "all")[seed % 3],
@@ -72,6 +72,7 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
 
     monkeypatch.setattr(search, "scout", lambda *_: ())
     monkeypatch.setattr(sweep, "screen", lambda problem, family, *_: family)
+    monkeypatch.setattr(search, "screen", lambda problem, family, *_: family)
     monkeypatch.setattr(sweep, "examine", in_full)
     slow = frame.outliers.describe_subspace("bad", **options).to_dict()
     assert fast | {"runtime": 0} == slow | {"runtime": 0}

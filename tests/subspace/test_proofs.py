@@ -7,7 +7,9 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 import tables
+from test_fast_paths import mixed
 
+from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
@@ -15,6 +17,7 @@ from pandas_outlier._subspace.objectives import COVERAGE, Criterion, Quality
 from pandas_outlier._subspace.search import screen, sweep
 from pandas_outlier._subspace.search.bars import MustExplain
 from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.search.floors import Floors
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
 from pandas_outlier._subspace.solvers import cpsat
@@ -24,9 +27,8 @@ from pandas_outlier._subspace.solvers.request import Offer, Request
 
 def attempt_on(frame, **options):
     problem = frame.outliers.describe_subspace("bad", max_features=1, **options)._problem
-    return Attempt(
-        problem, COVERAGE, problem.space(problem.fit_geometry(Run()), Run()), problem.catalog
-    )
+    space = problem.space(problem.fit_geometry(Run()), Run())
+    return Attempt(problem, COVERAGE, Lines(space, problem.reference))
 
 
 def totals(picks):
@@ -61,17 +63,28 @@ def test_a_solver_makes_the_best_choice_within_every_limit(seed, solver):
     assert (totals(picks).signed(goal) if picks else None) == max(allowed, default=None)
 
 
-def test_screening_bounds_enclose_the_true_distances():
-    """Rows far out in the last column have their neighbors far away in the stem."""
-    frame = tables.noise(3_000, 3)
-    frame["c"] = np.random.default_rng(1).standard_cauchy(3_000).clip(-60, 60)
-    attempt, family = attempt_on(frame, k_max=5), Family((0,), np.array([1, 2]))
-    rows = np.argsort(-np.abs(attempt.space.values[2]))[:200]
-    lower, upper = screen._bounds(attempt, family, rows, Run())
-    exact = np.array([attempt.neighbors((0, j), Run()).distances(rows) for j in (1, 2)])
-    assert (lower <= exact + 1e-12).all()
-    assert (exact <= upper + 1e-12).all()
-    assert (lower < upper).any()
+@pytest.mark.parametrize("metric", ["l1", "l2", "hamming"])
+@pytest.mark.parametrize("context", [None, "few"])
+@pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+def test_a_walk_gives_the_true_distances_or_errs_on_the_safe_side(metric, context):
+    attempt, walks = (
+        attempt_on(mixed(600, 1), k_max=5, metric=metric, context=context),
+        screen.walks(),
+    )
+    arrays, normal = attempt.lines.of(range(attempt.catalog.width), Run()), attempt.normal_count
+    for columns in combinations(range(attempt.catalog.width), 3):
+        exact = (
+            attempt.neighbors(columns, Run()).distances(np.arange(normal)) ** attempt.space.power
+        )
+        members, k = np.array([columns]), np.array([5])
+        whole, cut = (
+            walks.sparse_distances(arrays, members, normal, normal, k, n)[0].T for n in (700, 40)
+        )
+        np.testing.assert_allclose(whole, exact, atol=1e-9)
+        assert (cut <= exact + 1e-9).all()
+        radii = np.quantile(exact.clip(max=99), 0.8, axis=0) + 1e-7
+        crowded = walks.are_crowded(arrays, members[0], np.arange(normal), radii, 700)
+        assert crowded.tolist() == (exact <= radii).all(axis=1).tolist()
 
 
 @pytest.mark.parametrize("contested", [0, 7])
@@ -114,9 +127,7 @@ def test_a_sweep_does_not_return_if_a_worker_ran_out_of_time(monkeypatch):
     attempt = attempt_on(tables.shifted(60, 3))
     monkeypatch.setattr(sweep, "examine", Mock(side_effect=OutOfTime))
     with pytest.raises(OutOfTime):
-        sweep.sweep(
-            attempt, 1, lambda: MustExplain(1), print, screen.Clues(attempt), frozenset(), Run()
-        )
+        sweep.sweep(attempt, 1, lambda: MustExplain(1), print, Floors(attempt), frozenset(), Run())
 
 
 def test_a_solver_that_is_cut_short_has_not_finished(monkeypatch):
@@ -127,7 +138,7 @@ def test_a_solver_that_is_cut_short_has_not_finished(monkeypatch):
 
 
 def test_a_subspace_inherits_floors_from_its_own_parts_only():
-    clues = screen.Clues(attempt_on(tables.shifted(60, 5), k_max=2))
+    floors = Floors(attempt_on(tables.shifted(60, 5), k_max=2))
     for columns, floor in {(0, 1): 1.0, (0, 2): 2.0, (3, 4): 9.0, (4,): 5.0}.items():
-        clues.learn(columns, np.full(2, floor))
-    assert clues.floors(Family((0, 1), np.array([2, 3, 4])))[:, 0].tolist() == [2, 1, 5]
+        floors.learn(columns, np.full(2, floor))
+    assert floors.of(Family((0, 1), np.array([2, 3, 4])))[:, 0].tolist() == [2, 1, 5]

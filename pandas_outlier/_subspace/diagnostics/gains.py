@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Catalog
@@ -28,7 +29,7 @@ def gain_by_feature(
         return {subspace.columns[0]: own}
     catalog = Catalog(size, size, (), ())
     space = problem.space(description.geometry, run, subspace.columns)
-    attempt = Attempt(problem, description.objective, space, catalog)
+    attempt = Attempt(problem, description.objective, Lines(space, problem.reference))
     attempt.outliers = attempt.outliers[~elsewhere]
     gains = {}
     for j, less in zip(subspace.columns, catalog.without_one(tuple(range(size))), strict=True):

@@ -1,14 +1,38 @@
 """What a subspace must pass to be worth keeping."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._subspace.attempt import Attempt
-from pandas_outlier._subspace.objectives import Quality
+from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Quality
 from pandas_outlier._subspace.profile import Evidence
 from pandas_outlier._subspace.rating import most_explained, rate
+
+
+class Demands(NamedTuple):
+    """A subspace can pass only if, at one of these pairs of k, it explains so many outliers."""
+
+    k_normal: np.ndarray
+    k_outlier: np.ndarray
+    explained: np.ndarray
+    stretch: np.ndarray  # Each must reach this many times as far as the normal rows need.
+
+
+def _demands(attempt: Attempt, ways: Iterable[tuple[int, int, float]]) -> Demands:
+    """Each way to pass is a gap, a number of outliers and a stretch."""
+    lines = [
+        (*pair, explained, stretch)
+        for gap, explained, stretch in ways
+        for pair in attempt.pairs(gap)
+        if explained <= len(attempt.outliers)
+    ]
+    *whole, stretch = np.array(lines, dtype=float).reshape(-1, 4).T
+    k_normal, k_outlier, explained = (part.astype(np.int64) for part in whole)
+    return Demands(k_normal, k_outlier, explained, stretch)
 
 
 @dataclass(frozen=True)
@@ -18,13 +42,31 @@ class MustBeat:
     rival: Quality | None = None
     holder: Columns | None = None
 
-    def least_explained(self, attempt: Attempt) -> int:
-        return attempt.needed_to_tie(self.rival).explained
+    def demands(self, attempt: Attempt, size: int) -> Demands:
+        rival, least = self.rival, attempt.needed_to_tie(self.rival, size).explained
+        if rival is None:
+            return _demands(attempt, [(0, least, 1.0)])
+        ways, key, gaps = [], attempt.objective.key, range(attempt.largest_gap + 1)
+        for explained in (least, least + 1):
+            # With the fewest contested rows and the rival's margin, which gap would be ahead?
+            ahead = (
+                g for g in gaps if key(Quality(explained, size, g, 0, rival.margin)) > key(rival)
+            )
+            ways.append((next(ahead, len(gaps)), explained, 1.0))
+        if size == rival.features:
+            ways.append(
+                (rival.gap, rival.explained, 1 / (1 - rival.margin + 2 * 10**-MARGIN_DECIMALS))
+            )
+        return _demands(
+            attempt, [(gap, explained, max(1, stretch)) for gap, explained, stretch in ways]
+        )
 
     def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
+        needed = attempt.needed_to_tie(self.rival, evidence.size)
+        can_tie = most_explained(attempt, evidence, needed.gap) >= needed.explained
+        if self.rival is None or not can_tie.any():
+            return can_tie
         rating, key = rate(attempt, evidence), attempt.objective.key
-        if self.rival is None:
-            return rating.works
         ahead = np.full(len(rating.works), self.holder is None or columns < self.holder)
         for mine, theirs in zip(key(rating.quality)[::-1], key(self.rival)[::-1], strict=True):
             ahead = (mine > theirs) | ((mine == theirs) & ahead)
@@ -43,8 +85,8 @@ class MustExplain:
     outliers: int
     gap: int = 0
 
-    def least_explained(self, attempt: Attempt) -> int:
-        return self.outliers
+    def demands(self, attempt: Attempt, size: int) -> Demands:
+        return _demands(attempt, [(self.gap, self.outliers, 1.0)])
 
     def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
         return most_explained(attempt, evidence, self.gap) >= self.outliers

@@ -7,6 +7,11 @@ from pandas_outlier._run import Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search.bars import Bar
+from pandas_outlier._subspace.search.screen import maybe_sparse
+
+# Suspects are checked in growing rounds, up to this many times the first. Then all the rows are.
+_MORE_SUSPECTS = 9
+_DISTANCES_AT_ONCE = 1_000_000
 
 
 def examine(attempt: Attempt, columns: Columns, bar: Bar | None, run: Run) -> tuple[Profile, bool]:
@@ -20,7 +25,7 @@ def examine(attempt: Attempt, columns: Columns, bar: Bar | None, run: Run) -> tu
     def include(batch: np.ndarray) -> None:
         nonlocal sparse, rows
         pending[batch] = False
-        sparse, rows = _keep_largest(sparse, rows, neighbors.distances(batch), batch)
+        sparse, rows = _keep_largest(sparse, rows, neighbors.distances(batch), batch, run)
 
     def current() -> tuple[Profile, bool]:
         profile = Profile(columns, attempt.space.tolerance(columns), sparse, rows, reach)
@@ -31,15 +36,19 @@ def examine(attempt: Attempt, columns: Columns, bar: Bar | None, run: Run) -> tu
         sparse += neighbors.distances(attempt.protected).max(axis=0)
         pending[attempt.protected] = False
     count = kept + kept // 2 + 8
-    while bar is not None and attempt.normal_count > 150 and count < attempt.normal_count / 4:
-        suspects = attempt.suspects(columns, count)
+    most = min(attempt.normal_count / 4, _MORE_SUSPECTS * count)
+    while bar is not None and attempt.normal_count > 150 and count < most:
+        suspects = attempt.suspects(columns, count, run)
         include(suspects[pending[suspects]])
         if not (partial := current())[1]:
             return partial
-        count *= 8 if count < 500 else 3
-    pending &= ~neighbors.crowded()[: attempt.normal_count]
-    rest = neighbors.tree_order(np.flatnonzero(pending))
-    step = max(4 * kept, 1_000_000 // attempt.k)
+        count *= 8 if count < 100 else 3
+    rest = np.flatnonzero(pending)
+    if len(rest) < attempt.normal_count:
+        rest = maybe_sparse(attempt, columns, rest, sparse[-1], run)
+    if len(rest) > kept:
+        rest = neighbors.tree_order(rest[~neighbors.crowded()[rest]])
+    step = max(4 * kept, _DISTANCES_AT_ONCE // attempt.k)
     for start in range(0, len(rest), step):
         include(rest[start : start + step])
         if start + step < len(rest) and not (partial := current())[1]:
@@ -48,15 +57,22 @@ def examine(attempt: Attempt, columns: Columns, bar: Bar | None, run: Run) -> tu
 
 
 def _keep_largest(
-    sparse: np.ndarray, rows: np.ndarray, distances: np.ndarray, batch: np.ndarray
+    sparse: np.ndarray, rows: np.ndarray, distances: np.ndarray, batch: np.ndarray, run: Run
 ) -> tuple[np.ndarray, np.ndarray]:
     matters = (distances > sparse[-1]).any(axis=1)
     if not matters.any():
         return sparse, rows
-    values = np.concatenate([sparse.T, distances[matters].T], axis=1)
-    top = np.argpartition(values, -len(sparse), axis=1)[:, -len(sparse) :]
-    each = np.arange(len(values))[:, None]
-    top = top[each, np.argsort(-values[each, top], axis=1)]
-    old = top < len(sparse)
-    owners = np.where(old, rows.T[each, top * old], batch[matters][(top - len(sparse)) * ~old])
-    return values[each, top].T, owners.T.astype(np.int32)
+    distances, batch, kept = distances[matters], batch[matters], len(sparse)
+    new_sparse, new_rows = np.empty(sparse.T.shape), np.empty(sparse.T.shape, dtype=np.int32)
+    step = max(1, _DISTANCES_AT_ONCE // (kept + len(batch)))
+    for start in range(0, sparse.shape[1], step):
+        run.check()
+        ks = slice(start, start + step)
+        values = np.concatenate([sparse.T[ks], distances.T[ks]], axis=1)
+        top = np.argpartition(values, -kept, axis=1)[:, -kept:]
+        each = np.arange(len(values))[:, None]
+        top = top[each, np.argsort(-values[each, top], axis=1)]
+        old = top < kept
+        new_sparse[ks] = values[each, top]
+        new_rows[ks] = np.where(old, rows.T[ks][each, top * old], batch[(top - kept) * ~old])
+    return new_sparse.T, new_rows.T

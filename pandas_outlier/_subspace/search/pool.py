@@ -48,15 +48,19 @@ class Pool:
         attempt, best = self.attempt, self.best
         if attempt.n_subspaces == 1:
             return MustBeat() if best is None else MustBeat(best.quality, best.columns[0])
-        needed = attempt.needed_to_tie(None if best is None else best.quality)
+        needed = attempt.needed_to_tie(None if best is None else best.quality, size)
+        least = 1
+        if not attempt.objective.explains_all:
+            # Beside others, a subspace that does not pay for its features is better left out.
+            least = min(needed.explained, attempt.objective.price * size + 1)
         if self.could_use(size + swept + 1):
-            return MustExplain(1, needed.gap)
+            return MustExplain(least, needed.gap)
         # The partners that it could have are all known, so it must explain what they cannot.
         room = sum(self.could_use(size + more) for more in range(1, swept + 1))
         partners = [p for columns, p in self.profiles.items() if len(columns) <= room]
         counts = [most_explained(attempt, p.evidence, needed.gap)[0] for p in partners]
         by_partners = sum(sorted(counts, reverse=True)[: min(attempt.n_subspaces - 1, room)])
-        return MustExplain(max(1, needed.explained - by_partners), needed.gap)
+        return MustExplain(max(least, needed.explained - by_partners), needed.gap)
 
     def add(self, profile: Profile) -> None:
         room = _MOST_DISTANCES / (profile.reach.size + 2 * profile.sparse.size)
@@ -84,7 +88,17 @@ class Pool:
 
     def catch_up(self, run: Run) -> None:
         """If the solver's turn was cut short, let it choose among just the best's subspaces."""
-        if self.best is not None and self.best is not self.chosen:
+        if self.best is None or self.best is self.chosen:
+            return
+        profiles = [self.profiles[columns] for columns in self.best.columns]
+        covering, value = (
+            Covering(self.attempt, profiles, None, self._solver),
+            self.attempt.objective.value,
+        )
+        covering.confirm(self.best, run)
+        if covering.best and value(covering.best.quality) == value(self.best.quality):
+            self.chosen = covering.best
+        else:
             self._cover(self._solver, self.best.columns, run)
 
     def unexplained_by(self, columns: Iterable[Columns], pair: tuple[int, int]) -> np.ndarray:

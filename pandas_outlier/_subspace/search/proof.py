@@ -62,7 +62,13 @@ class Proof:
 
     @property
     def bound(self) -> int | None:
-        """The upper bound in the objective's own terms, or None if there is no solution."""
+        """The upper bound in the goal's own terms, or None if there is no solution.
+
+        Where features have a price, it is for as many of them as the best solution has.
+        """
         if self.upper == -math.inf:
             return None
-        return self._attempt.objective.goal.sign * int(self.upper)
+        attempt, best = self._attempt, self._pool.best
+        features = (attempt.weakest if best is None else best.quality).features
+        goal, bound = attempt.objective.goal, self.upper + attempt.objective.price * features
+        return goal.sign * int(min(bound, attempt.ideal(1).signed(goal)))

@@ -23,3 +23,5 @@ ENUMERABLE = 2_000_000
 WORTH_A_TIE_BREAK = 10 * QUICK
 # Restarts of local search: in all, on one sample of rows, and after the objective is proved.
 RESTARTS, RESTARTS_PER_SAMPLE, RESTARTS_AFTER_PROOF = 60, 10, 3
+# A sweep goes through about so many subspaces in the time that one restart is worth.
+SUBSPACES_PER_RESTART = 30_000

@@ -1,144 +1,145 @@
 """Refute most of a family of subspaces from a few rows, before any tree is built.
 
-The outliers bound the radius from above. Normal rows that are sparse (witnesses) bound it from
-below, and so does every smaller subspace, since adding a column never shortens a distance.
+Sparse normal rows put a floor under the radius, and so does every smaller subspace. A subspace
+fails if too many outliers have too many neighbors within that floor.
 """
 
-from collections.abc import Iterable
+import importlib
+from collections.abc import Iterator
+from functools import cache
+from types import ModuleType
 
 import numpy as np
 
-from pandas_outlier._geometry.space import Columns, smallest
+from pandas_outlier._geometry.lines import Lines
+from pandas_outlier._geometry.scaling import Scaling
+from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
-from pandas_outlier._subspace.profile import Evidence
-from pandas_outlier._subspace.search.bars import Bar
+from pandas_outlier._subspace.search.bars import Demands
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
-# A sample this small already shows when an outlier has many neighbors.
-_SAMPLED_ROWS = 400
-# Subspaces that follow each other are mostly refuted by the same few rows.
-_RECENT_WITNESSES = 3
-# Following a row through a family costs about this much less than building one tree.
-_ROWS_PER_TREE = 40
-_DISTANCES_AT_ONCE = 500_000
-
-
-class Clues:
-    """What earlier subspaces showed: the least radius that each k needs, and who needed it."""
-
-    def __init__(self, attempt: Attempt) -> None:
-        width = attempt.catalog.width
-        self._singles = np.zeros((width, attempt.k))
-        self._pairs = np.zeros((width, width, attempt.k)) if width**2 * attempt.k < 5e6 else None
-        self.witnesses: list[int] = []
-
-    def floors(self, family: Family) -> np.ndarray:
-        stem = list(family.stem)
-        floors = np.maximum(self._singles[family.endings], self._singles[stem].max(0, initial=0))
-        if self._pairs is not None and stem:
-            pairs = self._pairs[stem]
-            floors = np.maximum(floors, pairs[:, family.endings].max(axis=0))
-            floors = np.maximum(floors, pairs[:, stem].max(axis=(0, 1)))
-        return floors
-
-    def learn(self, columns: Columns, floor: np.ndarray) -> None:
-        if len(columns) == 1:
-            self._singles[columns] = np.maximum(self._singles[columns], floor)
-        elif len(columns) == 2 and self._pairs is not None:
-            floor = np.maximum(self._pairs[columns], floor)
-            self._pairs[columns] = self._pairs[columns[::-1]] = floor
+# All the walks in one subspace may pass each row so often. A tree would cost about as much.
+_STEPS_PER_ROW, _LEAST_STEPS = 25, 1_000
+# Compiled code cannot look at the clock, so a call is kept to about a twentieth of a second.
+_STEPS_AT_ONCE = 30_000_000
+# One subspace is not cut in pieces, so past so many neighbors of its rows it is left to a tree.
+_MOST_DISTANCES = 1_200_000
+# Within the floor of the sparsest rows, most rows have all their neighbors after so many steps.
+_SHORT_WALK = 640
+# If the first suspects leave a subspace standing, so many times more are tried.
+_MORE_SUSPECTS = 5
 
 
-def recent(witnesses: Iterable[int]) -> list[int]:
-    newest_first = [row for row in dict.fromkeys(reversed(list(witnesses))) if row >= 0]
-    return newest_first[:_RECENT_WITNESSES][::-1]
+@cache
+def walks() -> ModuleType:
+    """The compiled loops. Loading them takes a moment, and the first time ever, a few seconds."""
+    module = importlib.import_module("pandas_outlier._subspace.search.walks")
+    # numba compiles a function when it is first called.
+    column = Column(Field("x", "number"), np.zeros(2))
+    space = Space(Geometry((Scaling(),), "l1"), [column], slice(None), Run())
+    arrays, rows, ones = Lines(space, 2).of([0], Run()), np.zeros(1, np.int64), np.ones(1, np.int64)
+    module.refute(arrays, rows[None], rows, ones, np.zeros((1, 1)), rows, np.ones((1, 1), bool), 1)
+    module.sparse_distances(arrays, rows[None], 2, 1, ones, 1)
+    module.are_crowded(arrays, rows, rows, np.zeros(1), 1)
+    return module
 
 
 def screen(
-    attempt: Attempt, family: Family, floors: np.ndarray, witnesses: list[int], bar: Bar, run: Run
+    attempt: Attempt,
+    family: Family,
+    floors: np.ndarray,
+    outliers: np.ndarray,
+    demands: Demands,
+    run: Run,
 ) -> Family:
-    """The members that could still pass. Raises `floors` in place as it learns."""
-    space, outliers = attempt.space, attempt.outliers
-    tolerance = space.tolerance(family.stem) + space.tolerances[family.endings]
-    alive = np.arange(len(family.endings))
-    reach = np.empty((len(alive), 0, attempt.k))
-
-    def keep_passing() -> None:
-        nonlocal alive, reach
-        evidence = Evidence(len(family.stem) + 1, tolerance[alive], floors[alive, None], reach)
-        passes = bar.passes(attempt, evidence)
-        alive, reach = alive[passes], reach[passes]
-
-    def worthwhile(rows: int) -> bool:
-        return len(alive) > 0 and rows <= _ROWS_PER_TREE * len(alive)
-
-    if attempt.reference > 10 * _SAMPLED_ROWS:
-        # Among fewer rows an outlier's neighbors can only be farther away.
-        sample = np.arange(0, attempt.reference, attempt.reference // _SAMPLED_ROWS)
-        found = distances_among(attempt, family, outliers[:16], sample[None], attempt.k, run)
-        reach = attempt.counting_itself(found)
-        keep_passing()
-        reach = reach[:, :0]
-    if not family.stem and attempt.reference > 10 * _SAMPLED_ROWS:
-        return family.only(alive)
-
-    seen, needed = 0, attempt.budget + 1
-    # Nothing is refuted until more outliers are seen than may stay unexplained.
-    spare = len(outliers) - bar.least_explained(attempt)
-    while seen < len(outliers) and worthwhile(max(spare, 4 * seen)):
-        batch = outliers[seen : min(max(8, 4 * seen), seen + 256)]
-        _, upper = _bounds(attempt, family.only(alive), batch, run)
-        reach = np.concatenate([reach, attempt.counting_itself(upper)], axis=1)
-        if seen + len(batch) > spare:
-            keep_passing()
-        if not seen and worthwhile(4 * needed):
-            rows = np.union1d(attempt.suspects(family.stem, needed + needed // 2 + 1), witnesses)
-            lower, _ = _bounds(attempt, family.only(alive), rows.astype(int), run)
-            floors[alive] = np.maximum(floors[alive], np.sort(lower, axis=1)[:, -needed])
-            keep_passing()
-        seen += len(batch)
-    return family.only(alive)
+    """The members that could still pass. It raises `floors` and reorders `outliers` in place."""
+    if not len(demands.k_normal) or not len(family.endings):
+        return family.only(slice(0))
+    trial = _Trial(attempt, family, floors, demands, run)
+    needed, spare = attempt.budget + 1, len(outliers) - int(demands.explained.min())
+    most = _MOST_DISTANCES // attempt.k
+    if spare >= most:
+        return family
+    # The floors of small subspaces are worth having for the sake of the larger ones.
+    if len(family.stem) >= min(2, attempt.catalog.sizes[-1] - 1):
+        trial.refute(outliers[: min(3 * spare + 8, most)])
+    for count in (needed + needed // 4 + 4, _MORE_SUSPECTS * (needed + 4)):
+        if not len(trial.alive) or count * attempt.k > _MOST_DISTANCES:
+            break
+        trial.raise_floors(min(count, attempt.normal_count))
+        trial.refute(outliers[:most])
+    return family.only(trial.alive)
 
 
-def distances_among(
-    attempt: Attempt, family: Family, rows: np.ndarray, among: np.ndarray, k: int, run: Run
+def maybe_sparse(
+    attempt: Attempt, columns: Columns, rows: np.ndarray, floor: np.ndarray, run: Run
 ) -> np.ndarray:
-    """(subspaces, rows, k): each row's nearest among its own line of `among`, or the only one."""
-    space = attempt.space
-    stem = space.summed(family.stem, rows[:, None], among)
-    step, parts = max(1, _DISTANCES_AT_ONCE // stem.size), []
-    for start in range(0, len(family.endings), step):
+    """Those of these normal rows that a short walk does not show to be within the floor."""
+    arrays, radii = (
+        attempt.lines.of(columns, run),
+        (floor * (1 - RELATIVE_TOLERANCE)).clip(max=1e140),
+    )
+    members, left, start = np.array(columns, dtype=np.int64), [], 0
+    while start < len(rows):
         run.check()
-        summed = space.terms(family.endings[start : start + step], rows[:, None], among)
-        summed += stem
-        parts.append(smallest(summed, k))
-    return space.root(np.concatenate(parts))
+        piece = rows[start : start + min(500 + start, _STEPS_AT_ONCE // _SHORT_WALK)]
+        crowded = walks().are_crowded(
+            arrays, members, piece, radii**attempt.space.power, _SHORT_WALK
+        )
+        left.append(piece[~crowded])
+        start += len(piece)
+        if crowded.mean() < 0.5:  # Then a tree is the quicker way.
+            break
+    return np.concatenate([*left, rows[start:]])
 
 
-def _bounds(
-    attempt: Attempt, family: Family, rows: np.ndarray, run: Run
-) -> tuple[np.ndarray, np.ndarray]:
-    """Lower and upper bounds on the rows' neighbor distances. They usually coincide.
+class _Trial:
+    def __init__(
+        self, attempt: Attempt, family: Family, floors: np.ndarray, demands: Demands, run: Run
+    ) -> None:
+        self._attempt, self._floors, self._demands, self._run = attempt, floors, demands, run
+        self._members = np.empty((len(family.endings), len(family.stem) + 1), dtype=np.int64)
+        self._members[:, :-1], self._members[:, -1] = family.stem, family.endings
+        self._arrays = attempt.lines.of([*family.stem, *family.endings.tolist()], run)
+        self._standing = np.ones((len(family.endings), len(demands.k_normal)), dtype=bool)
+        self.alive = np.arange(len(family.endings))
 
-    Only the rows nearest in the stem are compared. Any other is no nearer than the last of those.
-    """
-    run.check()
-    space, reference, size = attempt.space, attempt.reference, len(family.stem) + 1
-    near = int(2.5 * attempt.k * (reference / attempt.k) ** (1 / size))
-    if 3 * near > reference:
-        found = distances_among(attempt, family, rows, np.arange(reference)[None], attempt.k, run)
-        return found, found
-    among, edge = np.empty((len(rows), near), dtype=np.intp), np.empty(len(rows))
-    stride = max(1, near // 40)
-    for slot in range(len(rows)):
-        run.check()
-        stem = space.summed(family.stem, rows[slot : slot + 1], slice(reference))
-        rank = 3 * near // (2 * stride)
-        close = np.flatnonzero(stem <= np.partition(stem[::stride], rank)[rank])
-        if len(close) < near:
-            close = np.arange(reference)
-        among[slot] = close[np.argpartition(stem[close], near - 1)[:near]]
-        edge[slot] = stem[among[slot]].max()
-    found = distances_among(attempt, family, rows, among, attempt.k, run)
-    return np.minimum(found, space.root(edge)[:, None]), found
+    def refute(self, outliers: np.ndarray) -> None:
+        attempt, demands, space = self._attempt, self._demands, self._attempt.space
+        counts = demands.k_outlier - (attempt.reference == attempt.normal_count)
+        spare = len(attempt.outliers) - demands.explained
+        for piece, steps in self._pieces(len(outliers)):
+            members, standing = self._members[piece], self._standing[piece]
+            floors = self._floors[piece][:, demands.k_normal - 1].clip(max=1e140)
+            radii = floors * demands.stretch
+            if attempt.grid is None:  # A radius must stay two tolerances below an outlier's reach.
+                radii = np.maximum(radii, floors + space.tolerances[members].sum(axis=1)[:, None])
+            radii = np.ascontiguousarray(radii**space.power)
+            walks().refute(self._arrays, members, outliers, counts, radii, spare, standing, steps)
+            self._standing[piece] = standing
+        self.alive = np.flatnonzero(self._standing.any(axis=1))
+
+    def raise_floors(self, count: int) -> None:
+        """Only up to the largest k that still matters, since a walk for a small k is short."""
+        attempt, needed = self._attempt, self._attempt.budget + 1
+        for piece, steps in self._pieces(count):
+            k = (self._standing[piece] * self._demands.k_normal).max(axis=1)
+            arguments = self._members[piece], attempt.normal_count, count, k, steps
+            found = np.partition(walks().sparse_distances(self._arrays, *arguments), -needed)
+            floors = self._floors[piece]
+            floors[:, : k.max()] = np.maximum(
+                floors[:, : k.max()], attempt.space.root(found[..., -needed])
+            )
+            self._floors[piece] = np.maximum.accumulate(floors, axis=1)
+
+    def _pieces(self, rows: int) -> Iterator[tuple[np.ndarray, int]]:
+        """Members to take at once, and the steps for each of so many rows."""
+        reference = self._attempt.reference
+        steps = min(reference, max(_LEAST_STEPS, _STEPS_PER_ROW * reference // rows)) + 64
+        size = max(1, _STEPS_AT_ONCE // (rows * steps))
+        for start in range(0, len(self.alive), size):
+            self._run.check()
+            yield self.alive[start : start + size], steps

@@ -11,16 +11,18 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.attempt import Attempt
+from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search import schedule
 from pandas_outlier._subspace.search.anneal import Annealer, choose_aim
 from pandas_outlier._subspace.search.bars import Bar, MustBeat
 from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.search.floors import Floors
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
-from pandas_outlier._subspace.search.scout import scout
-from pandas_outlier._subspace.search.screen import Clues
+from pandas_outlier._subspace.search.scout import Scouted, scout
+from pandas_outlier._subspace.search.screen import screen
 from pandas_outlier._subspace.search.sweep import sweep
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.request import Solver
@@ -32,7 +34,13 @@ class _Matched(Exception):
 
 class Search:
     def __init__(
-        self, attempt: Attempt, solver: Solver, run: Run, patience: float, rival: Quality | None
+        self,
+        attempt: Attempt,
+        solver: Solver,
+        run: Run,
+        patience: float,
+        rival: Quality | None,
+        scouted: Scouted,
     ) -> None:
         """Gives up after a `patience` share of the time, unless a solution has turned up.
 
@@ -40,9 +48,10 @@ class Search:
         """
         self._attempt, self._rival = attempt, rival
         self._pool = Pool(attempt, solver, attempt.needed_to_tie(rival))
-        self._proof, self._clues = Proof(self._pool), Clues(attempt)
+        self._proof, self._floors, self._scouted = Proof(self._pool), Floors(attempt), scouted
         self._tried: set[Columns] = set()
         self._rng = np.random.default_rng(attempt.seed)
+        self._outliers = np.random.default_rng(0).permutation(attempt.outliers)
         one = attempt.n_subspaces == 1
         exploring = schedule.EXPLORING_FOR_ONE if one else schedule.EXPLORING_FOR_SEVERAL
         self._whole_run, self._patient_run = run, run.share(patience)
@@ -69,15 +78,18 @@ class Search:
     def _explore(self) -> None:
         attempt, proof, run = self._attempt, self._proof, self._run
         run.stage("Scouting")
-        self._try(scout(attempt, self._pool.could_use, run), run)
+        self._try(scout(attempt, self._pool.could_use, self._scouted, run), run)
         self._polish(run)
         while proof.sizes_left and attempt.catalog.count(proof.sizes_left[:1]) <= schedule.QUICK:
             self._sweep_next_size()
         if proof.subspaces_left > schedule.QUICK:
             will_sweep = proof.subspaces_left <= schedule.ENUMERABLE
             share = schedule.ANNEALING_BEFORE_A_SWEEP if will_sweep else schedule.ANNEALING_ALONE
+            restarts = min(
+                schedule.RESTARTS, proof.subspaces_left // schedule.SUBSPACES_PER_RESTART
+            )
             with suppress(OutOfTime):
-                self._anneal(schedule.RESTARTS, run.share(share))
+                self._anneal(restarts, run.share(share))
         if self._is_too_wide:
             self._search_wide_table()
         while proof.sizes_left:
@@ -95,14 +107,23 @@ class Search:
             if columns in self._tried or not pool.could_use(len(columns)):
                 continue
             run.check()
+            bar = pool.bar(len(columns))
             # A check that has begun may finish: anything else would need one as long.
             overtime = run.until(max(run.deadline, self._exploring_end))
-            profile, passed = examine(self._attempt, columns, pool.bar(len(columns)), overtime)
-            self._clues.learn(columns, profile.sparse[-1])
-            if passed:
-                pool.add(profile)
+            if self._survives_screening(columns, bar, overtime):
+                profile, passed = examine(self._attempt, columns, bar, overtime)
+                self._floors.learn(columns, profile.sparse[-1])
+                if passed:
+                    pool.add(profile)
             self._tried.add(columns)  # Only now, since a full pool refuses it.
             self._note_progress()
+
+    def _survives_screening(self, columns: Columns, bar: Bar, run: Run) -> bool:
+        attempt, family = self._attempt, Family(columns[:-1], np.array(columns[-1:]))
+        floors, demands = self._floors.of(family), bar.demands(attempt, len(columns))
+        survivors = screen(attempt, family, floors, self._outliers, demands, run)
+        self._floors.learn(columns, floors[0])
+        return len(survivors.endings) > 0
 
     def _polish(self, run: Run) -> None:
         self._pool.combine(run)
@@ -123,7 +144,7 @@ class Search:
             self._note_progress()
 
         bar = partial(self._sweep_bar, size)
-        sweep(self._attempt, size, bar, keep, self._clues, frozenset(self._tried), self._run)
+        sweep(self._attempt, size, bar, keep, self._floors, frozenset(self._tried), self._run)
         self._proof.record_sweep(size)
         # Where outliers may stay unexplained, the exact choice is slow and seldom rules out a size.
         look = pool.choose if self._attempt.objective.explains_all else pool.combine
@@ -157,10 +178,10 @@ class Search:
 
     def _search_wide_table(self) -> None:
         """With few rows: solve the paper's model, check on the real values, rule out, repeat."""
-        from pandas_outlier._subspace.solvers import pairwise
-
         run = self._run
-        if not pairwise.fits(self._attempt):
+        if self._attempt.has_cp_sat:
+            from pandas_outlier._subspace.solvers import pairwise
+        if not (self._attempt.has_cp_sat and pairwise.fits(self._attempt)):
             if run.remaining < math.inf:
                 self._anneal(None, run)
             return

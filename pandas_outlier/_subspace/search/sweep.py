@@ -14,7 +14,8 @@ from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search.bars import Bar
 from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.screen import Clues, recent, screen
+from pandas_outlier._subspace.search.floors import Floors
+from pandas_outlier._subspace.search.screen import screen
 
 # Rounds grow until they outweigh a dispatch, but stay short, to share better bars soon.
 _ROUND_SECONDS = 0.2
@@ -22,7 +23,7 @@ _ROUND_SECONDS = 0.2
 
 @dataclass
 class _Findings:
-    witnesses: list[int]
+    outliers: np.ndarray  # Those that refute most come first.
     passed: list[Profile] = field(default_factory=list)
     floors: list[tuple[Columns, np.ndarray]] = field(default_factory=list)
     finished: bool = False
@@ -33,7 +34,7 @@ def sweep(
     size: int,
     bar: Callable[[], Bar],
     keep: Callable[[Profile], None],
-    clues: Clues,
+    floors: Floors,
     known: frozenset[Columns],
     run: Run,
 ) -> None:
@@ -41,17 +42,21 @@ def sweep(
     run.stage(f"Subspaces of {size}", attempt.catalog.count([size]))
     families, per_task, workers = _pieces(attempt, size, run), 1, run.workers
     task_run = run if workers == 1 else run.quiet()
+    # At random, since outliers that follow each other in a table are often alike.
+    outliers = np.random.default_rng(0).permutation(attempt.outliers)
     while batch := list(islice(families, per_task * workers)):
-        started, work = time.monotonic(), [(family, clues.floors(family)) for family in batch]
+        started, work = time.monotonic(), [(family, floors.of(family)) for family in batch]
+        if workers > 1:  # Or each worker would put the columns in order for itself.
+            attempt.lines.of(range(attempt.catalog.width), run)
         tasks = [
-            (attempt, work[slot::workers], bar(), clues.witnesses, known, task_run)
+            (attempt, work[slot::workers], bar(), outliers, known, task_run)
             for slot in range(min(workers, len(work)))
         ]
         results = list(run.map(_check_batch, tasks))
         for findings in results:
-            clues.witnesses = findings.witnesses
+            outliers = findings.outliers
             for columns, floor in findings.floors:
-                clues.learn(columns, floor)
+                floors.learn(columns, floor)
             for profile in findings.passed:
                 keep(profile)
         if not all(findings.finished for findings in results):
@@ -62,9 +67,7 @@ def sweep(
 
 
 def _pieces(attempt: Attempt, size: int, run: Run) -> Iterator[Family]:
-    most = min(
-        8 if size == 1 and attempt.reference > 4_000 else 128, max(1, 2_000_000 // attempt.k**2)
-    )
+    most = 8 if size == 1 and attempt.reference > 4_000 else 128
     for family in attempt.catalog.families(size):
         run.check()
         for start in range(0, len(family.endings), most):
@@ -75,27 +78,29 @@ def _check_batch(
     attempt: Attempt,
     work: list[tuple[Family, np.ndarray]],
     bar: Bar,
-    witnesses: list[int],
+    outliers: np.ndarray,
     known: frozenset[Columns],
     run: Run,
 ) -> _Findings:
-    findings = _Findings(witnesses)
+    # Some backends hand over read-only arrays, and others share them.
+    findings, size = _Findings(np.array(outliers)), len(work[0][0].stem) + 1
+    demands = bar.demands(attempt, size)
     try:
         for family, floors in work:
             run.check()
-            floors = floors.copy()  # Some backends hand over read-only arrays.
-            survivors = screen(attempt, family, floors, findings.witnesses, bar, run)
-            if len(family.stem) < 2:
+            floors = np.array(floors)
+            survivors = screen(attempt, family, floors, findings.outliers, demands, run)
+            if size < 3:
                 findings.floors += [(family.member(i), floor) for i, floor in enumerate(floors)]
             for columns in map(survivors.member, range(len(survivors.endings))):
                 if columns in known:
                     continue
                 profile, passed = examine(attempt, columns, bar, run)
                 findings.floors.append((columns, profile.sparse[-1].copy()))
-                findings.witnesses = recent([*findings.witnesses, int(profile.rows[0, -1])])
                 if passed:
                     findings.passed.append(profile)
                     bar = bar.after(attempt, profile.evidence, columns)
+                    demands = bar.demands(attempt, size)
     except OutOfTime:
         return findings
     findings.finished = True

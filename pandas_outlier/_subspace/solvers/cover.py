@@ -4,6 +4,8 @@ With both k fixed, a subspace explains an outlier at the cost of contesting so m
 sparsest rows. That leaves a covering problem, which a solver is asked one criterion at a time.
 """
 
+import importlib
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,6 +22,8 @@ Pair = tuple[int, int]  # k_normal and k_outlier.
 
 # The least difference between margins that their rounding cannot undo.
 _MARGIN_STEP = 2 * 10**-MARGIN_DECIMALS
+# Up to so many subspaces, it is quick to work out what each adds to each other.
+_MOST_PAIRED = 2_000
 
 
 def load_solver(name: SolverName) -> Solver:
@@ -27,8 +31,14 @@ def load_solver(name: SolverName) -> Solver:
         from pandas_outlier._subspace.solvers import csp
 
         return csp.choose_cover
-    from pandas_outlier._subspace.solvers import cpsat
-
+    try:
+        cpsat = importlib.import_module("pandas_outlier._subspace.solvers.cpsat")
+    except (ImportError, OSError, RuntimeError) as error:
+        raise ImportError(
+            f"OR-Tools could not be loaded: {error}. It clashes with highspy, which cvxpy loads, "
+            "so run `import ortools.sat.python.cp_model` before either. Or pass "
+            'solver="python-constraint", which needs no OR-Tools.'
+        ) from error
     return cpsat.choose_cover
 
 
@@ -42,7 +52,7 @@ class Covering:
         self.objective_settled = False
         self._attempt, self._solver = attempt, solver
         # Requests that failed. One that is as hard in every way would fail too.
-        self._refused = np.empty((0, 2 + len(Criterion)))
+        self._refused = np.empty((0, 3 + len(Criterion)))
         self._profiles = sorted(profiles, key=lambda p: (len(p.columns), p.columns))
         self._sizes = np.array([len(profile.columns) for profile in self._profiles])
         self._tolerance = np.array([[profile.tolerance] for profile in self._profiles])
@@ -52,21 +62,34 @@ class Covering:
     def solve(self, demand: Quality, run: Run) -> None:
         """Each criterion is optimized with those before it held at their best."""
         objective = self._attempt.objective
-        if self._profiles:
+        if self._profiles and objective.price and objective.explains_all:
+            self._widen_priced_gap(demand, run)
+        elif self._profiles:
             self._optimize(objective.goal, demand, run)
         self.objective_settled = True
         if self.best is None or not self._profiles:
             return
-        held = objective.goal
-        for criterion in objective.tie_breaks:
+        held, tie_breaks = objective.goal, objective.tie_breaks
+        if objective.price:
+            # Of solutions with the same value, those with fewer features reach less of the goal.
+            if not objective.explains_all:
+                self._optimize(Criterion.FEATURES, demand, run)
+            demand = demand._replace(features=self.best.quality.features)
+            tie_breaks = tuple(each for each in tie_breaks if each is not Criterion.FEATURES)
+        for criterion in tie_breaks:
             demand = demand.having(held, self.best.quality.get(held))
             self._optimize(criterion, demand, run)
             held = criterion
         self._lower_k(demand, run)
 
+    def confirm(self, found: Solution, run: Run) -> None:
+        """Ask only for a solution as good as this one, with its two k."""
+        demand = found.quality._replace(margin=found.quality.margin - _MARGIN_STEP)
+        self._ask((found.k_normal, found.k_outlier), demand, None, run)
+
     def _optimize(self, criterion: Criterion, demand: Quality, run: Run) -> None:
         if criterion is Criterion.GAP:
-            self._widen_gap(demand, run)
+            self._widen_gap(demand, self.best.quality.gap + 1 if self.best else demand.gap, run)
             return
         pairs = self._promising_first(demand)
         for pair in pairs:
@@ -78,13 +101,28 @@ class Covering:
             else:
                 # Asking other pairs for a tie finds those that the tie-breaks need not try.
                 step = criterion.sign if pair == pairs[0] else 0
-                self._ask(pair, self._beyond_best(demand, criterion, step), criterion, run)
+                if criterion is Criterion.EXPLAINED:
+                    self._ask(pair, demand, criterion, run, gain=step)
+                else:
+                    self._ask(pair, self._beyond_best(demand, criterion, step), criterion, run)
 
-    def _widen_gap(self, demand: Quality, run: Run) -> None:
-        """Whatever works with one gap works with a smaller one, so bisect."""
-        low = max(self._attempt.min_gap, demand.gap)
-        if self.best is not None:
-            low = self.best.quality.gap + 1
+    def _widen_priced_gap(self, demand: Quality, run: Run) -> None:
+        """For each number of features in turn, so that ties go to the fewest."""
+        attempt, most = self._attempt, np.sort(self._sizes)[-self._attempt.n_subspaces :].sum()
+        easiest = attempt.pairs(demand.gap)
+        if self.best is None and not any(self._ask(pair, demand, None, run) for pair in easiest):
+            return
+        for features in range(self._sizes.min(), min(demand.features, most) + 1):
+            low = demand.gap
+            if self.best is not None:
+                best = self.best.quality
+                low = best.gap + attempt.objective.price * (features - best.features)
+                low += features >= best.features
+            self._widen_gap(demand._replace(features=features), low, run)
+
+    def _widen_gap(self, demand: Quality, low: int, run: Run) -> None:
+        """From a gap of `low` on. Whatever works with one gap works with a smaller, so bisect."""
+        low = max(self._attempt.min_gap, low)
         gap = high = self._attempt.largest_gap
         while low <= high:
             if any(self._ask(pair, demand, None, run) for pair in self._attempt.pairs(gap)):
@@ -115,20 +153,31 @@ class Covering:
         near = self.best.k_outlier
         return sorted(pairs, key=lambda pair: abs(pair[1] - near))
 
-    def _ask(self, pair: Pair, demand: Quality, goal: Criterion | None, run: Run) -> bool:
-        """Whether the solver improved on `best`."""
+    def _ask(
+        self, pair: Pair, demand: Quality, goal: Criterion | None, run: Run, gain: int = 0
+    ) -> bool:
+        """Whether the solver improved on `best`. Coverage must pass the best's by `gain`."""
         run.check()
-        hardness = np.array([pair[0], -pair[1], *map(demand._replace(gap=0).signed, Criterion)])
+        objective, price, least_value = self._attempt.objective, 0, -math.inf
+        if not objective.explains_all:
+            price = objective.price
+            least_value = objective.value(self.best.quality) + gain if self.best else least_value
+        signed = map(demand._replace(gap=0).signed, Criterion)
+        hardness = np.array([pair[0], -pair[1], least_value, *signed])
         if (self._refused <= hardness).all(axis=1).any():
             return False
-        offers = self._offers(pair, demand)
-        request = Request(offers, self._attempt.n_subspaces, demand, goal)
+        request = Request([], self._attempt.n_subspaces, demand, goal, price, least_value)
+        offers = self._offers(pair, request)
+        request = request._replace(offers=offers)
         reply = self._solver(request, run) if offers else Reply([])
         improved = False
         if reply.picks:
             found = settle(self._attempt, [(o.profile, paid) for o, paid in reply.picks], *pair)
             if found.beats(self.best, self._attempt.objective):
                 self.best, improved = found, True
+            if goal is Criterion.EXPLAINED and reply.finished:
+                hardness[2] = objective.value(found.quality) + 1
+                self._refused = np.vstack([self._refused, hardness])
         else:
             self._refused = np.vstack([self._refused, hardness])
         if not reply.finished:
@@ -147,14 +196,16 @@ class Covering:
             floors = np.array([p.sparse[demand.contested, k_normal - 1] for p in self._profiles])
         return (floors[:, None] <= limit) & (self._sizes <= demand.features)[:, None], limit
 
-    def _offers(self, pair: Pair, demand: Quality) -> list[Offer]:
+    def _offers(self, pair: Pair, request: Request) -> list[Offer]:
         """Leaves out those that simple counting shows to be of no use."""
+        demand = request.demand
         if demand.contested < 0 or demand.margin > 1:
             return []
         explains, limit = self._explains(pair, demand)
         counts, others = explains.sum(axis=1), self._attempt.n_subspaces - 1
         from_others = np.sort(counts)[::-1][:others].sum()
         useful = np.flatnonzero((counts > 0) & (counts + from_others >= demand.explained))
+        useful = useful[_could_reach(explains[useful], self._sizes[useful], request)]
         if explains[useful].any(axis=0).sum() < demand.explained:
             return []
         if demand.contested == 0:
@@ -167,3 +218,25 @@ class Covering:
             cost = np.searchsorted(-profile.sparse[:, pair[0] - 1], -limit[s])
             offers.append(Offer(profile, cost, profile.rows[:, pair[0] - 1]))
         return offers
+
+
+def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> np.ndarray:
+    """A mask of the subspaces that, with the partners that add most to each, have the value."""
+    values = explains.sum(axis=1) - request.price * sizes
+    if request.most == 1 or request.least_value == -math.inf:
+        return values >= request.least_value
+    if len(explains) > _MOST_PAIRED:
+        return values + np.sort(values.clip(0))[1 - request.most :].sum() >= request.least_value
+    shared = explains.astype(np.float32) @ explains.T.astype(np.float32)
+    added, room = (values - shared).clip(0), request.demand.features - sizes
+    # For each number of features so far, the most that partners can add. It may count one twice.
+    totals = np.full((request.demand.features + 1, len(sizes)), -np.inf)
+    totals[0] = 0
+    by_size = {size: added[:, sizes == size].max(axis=1) for size in np.unique(sizes).tolist()}
+    for _ in range(request.most - 1):
+        before = totals.copy()
+        for size, most in by_size.items():
+            totals[size:] = np.maximum(totals[size:], before[:-size] + most)
+    fitting = np.where(np.arange(len(totals))[:, None] <= room, totals, 0).max(axis=0)
+    by_the_best = np.sort(added, axis=1)[:, 1 - request.most :].sum(axis=1)
+    return values + np.minimum(fitting, by_the_best) >= request.least_value

@@ -30,6 +30,8 @@ def solve(
     # On these models a thorough presolve costs more than it saves.
     solver.parameters.max_presolve_iterations = 1
     solver.parameters.cp_model_probing_level = 0
+    # This step of the presolve is reported to give a false OPTIMAL or INFEASIBLE (OR-Tools 9.15).
+    solver.parameters.presolve_inclusion_work_limit = 0
     if run.remaining < math.inf:
         solver.parameters.max_time_in_seconds = max(run.remaining, 0.0)
     for name, value in parameters.items():
@@ -60,6 +62,9 @@ def choose_cover(request: Request, run: Run) -> Reply:
     }
     for criterion, total in totals.items():
         model.add(criterion.sign * total >= demand.signed(criterion))
+    totals[Criterion.EXPLAINED] -= request.price * totals[Criterion.FEATURES]
+    if request.least_value > -math.inf:
+        model.add(totals[Criterion.EXPLAINED] >= int(request.least_value))
     if request.goal is not None:
         model.maximize(request.goal.sign * totals[request.goal])
 

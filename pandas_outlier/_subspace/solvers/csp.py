@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from constraint import BacktrackingSolver, FunctionConstraint, Problem, Unassigned
 
+from pandas_outlier import _limits
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.solvers.request import Reply, Request
@@ -26,6 +27,9 @@ def choose_cover(request: Request, run: Run) -> Reply:
     The library has no objective, so each solution tightens the demand on the next. It has no
     time limit either, so the constraint looks at the clock.
     """
+    what = "subspaces for python-constraint to choose among"
+    fix = 'Use solver="cp-sat", or lower max_features or n_subspaces.'
+    _limits.refuse_above(_limits.PYTHON_CONSTRAINT_SUBSPACES, len(request.offers), what, fix)
     choices = [_Choice(-1, 0, 0, frozenset(), frozenset())]
     for s, offer in enumerate(request.offers):
         for cost in offer.steps(request.demand.contested):
@@ -34,6 +38,7 @@ def choose_cover(request: Request, run: Run) -> Reply:
             choices.append(_Choice(s, cost, offer.size, explained, rows))
     most_by_one = max(len(choice.explained) for choice in choices)
     demand = {criterion: request.demand.get(criterion) for criterion in Criterion}
+    least_value = request.least_value
 
     def totals(values: tuple[Any, ...]) -> dict[Criterion, int]:
         """At best, for the variables that have no value yet."""
@@ -47,10 +52,13 @@ def choose_cover(request: Request, run: Run) -> Reply:
 
     def meets_demand(*values: Any) -> bool:
         run.check()
-        return all(
-            criterion.sign * (total - demand[criterion]) >= 0
-            for criterion, total in totals(values).items()
+        found = totals(values)
+        return worth(found) >= least_value and all(
+            criterion.sign * (total - demand[criterion]) >= 0 for criterion, total in found.items()
         )
+
+    def worth(found: dict[Criterion, int]) -> int:
+        return found[Criterion.EXPLAINED] - request.price * found[Criterion.FEATURES]
 
     def in_order(first: int, second: int) -> bool:
         return second == 0 or choices[first].offer > choices[second].offer
@@ -71,7 +79,10 @@ def choose_cover(request: Request, run: Run) -> Reply:
             picks = [(request.offers[choices[v].offer], choices[v].cost) for v in values if v]
             if request.goal is None:
                 break
-            demand[request.goal] = totals(values)[request.goal] + request.goal.sign
+            if request.goal is Criterion.EXPLAINED:
+                least_value = worth(totals(values)) + 1
+            else:
+                demand[request.goal] = totals(values)[request.goal] + request.goal.sign
     except OutOfTime:
         return Reply(picks, finished=False)
     return Reply(picks)

@@ -12,15 +12,18 @@ def choose_greedily(request: Request, run: Run) -> Reply:
     tries = [_greedy_picks(request, True, run)]
     if demand.contested > 0:
         tries.append(_greedy_picks(request, False, run))
-    explained, picks = max(tries, key=lambda found: found[0])
-    return Reply(picks if explained >= demand.explained else [])
+    values = [found - request.price * sum(o.size for o, _ in picks) for found, picks in tries]
+    explained, picks = tries[int(np.argmax(values))]
+    is_enough = explained >= demand.explained and max(values) >= request.least_value
+    return Reply(picks if is_enough else [])
 
 
 def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[tuple[Offer, int]]]:
     """With `thrift`, each pick leaves the later ones their share of the contested rows."""
     demand, slots = request.demand, min(request.most, len(request.offers))
     explained = np.zeros(len(request.offers[0].cost), dtype=bool)
-    contested, picks, features = np.empty(0, dtype=int), [], 0
+    contested, features = np.empty(0, dtype=int), 0
+    picks: list[tuple[Offer, int]] = []
     for slot in range(slots):
         run.check()
         budget = demand.contested * (slot + 1) // slots if thrift else demand.contested
@@ -30,8 +33,9 @@ def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[t
                 continue
             extra = np.cumsum(~np.isin(offer.rows[:budget], contested)) if budget else np.empty(0)
             gained = ~explained & (offer.cost <= (extra <= budget - len(contested)).sum())
-            if gained.sum() > (best[0] if best else 0):
-                best = int(gained.sum()), offer, int(offer.cost[gained].max())
+            worth = int(gained.sum()) - request.price * offer.size
+            if gained.any() and worth > (best[0] if best else 0 if picks else -np.inf):
+                best = worth, offer, int(offer.cost[gained].max())
         if best:
             _, offer, paid = best
             picks.append((offer, paid))

@@ -1,5 +1,6 @@
 """What a solver is asked, and what it answers: the seam that any solver plugs into."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -34,6 +35,10 @@ class Request(NamedTuple):
     most: int
     demand: Quality
     goal: Criterion | None
+    # The explained outliers, less this for each feature, must come to `least_value`. If the goal
+    # is to explain most, that is what is optimized.
+    price: int = 0
+    least_value: float = -math.inf
 
 
 class Reply(NamedTuple):

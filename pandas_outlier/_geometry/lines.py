@@ -1,0 +1,74 @@
+"""Each column of a space as a line of its reference rows, along which neighbors can be sought."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Space
+from pandas_outlier._run import Run
+
+
+class Arrays(NamedTuple):
+    """A space and its lines, as compiled code takes them. The first axis is the column."""
+
+    values: np.ndarray
+    is_category: np.ndarray
+    missing_slot: np.ndarray  # A position in `missing`, or -1.
+    missing: np.ndarray
+    groups: np.ndarray  # By row. Empty without a context.
+    order: np.ndarray  # The reference rows, by value.
+    sparseness: np.ndarray  # Of each row: minus the log density of the column there, in one byte.
+    mismatch: float
+    power: int
+
+
+class Lines:
+    """A column is sorted when it is first asked for."""
+
+    def __init__(self, space: Space, reference: int) -> None:
+        self.space, self._reference = space, reference
+        width, rows = space.values.shape
+        slots = np.full(width, -1)
+        slots[list(space.missing)] = np.arange(len(space.missing))
+        self._is_ready = np.zeros(width, dtype=bool)
+        self._arrays = Arrays(
+            space.values,
+            space.is_category,
+            slots,
+            np.array(list(space.missing.values()), dtype=bool).reshape(-1, rows),
+            np.empty(0, dtype=np.int64) if space.groups is None else space.groups.astype(np.int64),
+            np.zeros((width, reference), dtype=np.uint32),
+            np.zeros((width, rows), dtype=np.uint8),
+            float(space.mismatch),
+            space.power,
+        )
+
+    def of(self, columns: Iterable[int], run: Run) -> Arrays:
+        """Only these columns are sure to be in order."""
+        for j in columns:
+            if not self._is_ready[j]:
+                run.check()
+                self._arrays.order[j] = np.argsort(self.space.values[j, : self._reference])
+                self._arrays.sparseness[j] = self._sparseness(j)
+                self._is_ready[j] = True
+        return self._arrays
+
+    def _sparseness(self, j: int) -> np.ndarray:
+        """Edges rank higher, having neighbors on one side only."""
+        values, reference = self.space.values[j], slice(self._reference)
+        if self.space.is_category[j]:
+            bins, edge = values.astype(np.intp), np.zeros(int(values.max()) + 1)
+        else:
+            bins = (values * (16 / (values[reference].std() or 1))).clip(-255, 255).astype(
+                np.intp
+            ) + 255
+            edge = np.abs(np.arange(511) - 255) / 32
+        counts = np.bincount(bins[reference], minlength=len(edge)).clip(1)
+        sparseness = (8 * (np.log(self._reference / counts) + edge)).astype(np.uint8)[bins]
+        if j in self.space.missing:
+            is_missing = self.space.missing[j]
+            sparseness[is_missing] = 8 * np.log(
+                self._reference / max(1, is_missing[reference].sum())
+            )
+        return sparseness
