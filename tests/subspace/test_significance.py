@@ -4,6 +4,7 @@ import pytest
 import tables
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._subspace.diagnostics import significance
 
 
 @pytest.mark.parametrize("options", [{}, {"objective": "coverage"}, {"n_subspaces": 2}])
@@ -38,3 +39,14 @@ def test_too_little_time_cannot_look_significant():
     result = tables.shifted().outliers.describe_subspace("bad")
     with pytest.warns(OutlierWarning, match="Raise time_limit"):
         assert result.significance(time_limit=1e-6) == 1
+
+
+def test_shuffles_that_were_never_tried_are_said_to_raise_the_p_value(monkeypatch):
+    found, search = tables.shifted().outliers.describe_subspace("bad"), significance._search
+    monkeypatch.setattr(
+        significance,
+        "_search",
+        lambda p, shuffle, *rest: None if shuffle else search(p, shuffle, *rest),
+    )
+    with pytest.warns(UserWarning, match="before 9 of the 9 shuffles.*too high"):
+        assert found.significance(9) == 1

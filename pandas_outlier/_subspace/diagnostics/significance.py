@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.describe import describe
+from pandas_outlier._subspace.describe import describe, load_libraries
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.objectives import Key
 from pandas_outlier._subspace.problem import Problem
@@ -15,9 +15,11 @@ from pandas_outlier._table.labels import Labels
 
 def permutation_test(
     problem: Problem, permutations: int, seed: int, run: Run
-) -> tuple[float, tuple[int, Key]]:
-    """The p-value, and the merit that the real labels reached with the same effort."""
-    workers = run.workers
+) -> tuple[float, tuple[int, Key], int]:
+    """The p-value, the real labels' merit with the same effort, and the shuffles not tried."""
+    # More workers than cores would each get only a part of the time that they are promised.
+    workers = run.cores
+    run = run.with_workers(workers)
     # A search may overrun a little, so each is given somewhat less than its share.
     seconds = max(run.remaining, 0) * 0.85 / math.ceil((1 + permutations) / workers)
     seeds = np.random.SeedSequence(seed).spawn(permutations)
@@ -27,14 +29,14 @@ def permutation_test(
     real, *others = run.map(_search, tasks)
     run.advance(len(tasks))
     if real is None or real.solution is None:
-        return 1.0, (0, ())
+        return 1.0, (0, ()), 0
     for start in range(workers - 1, permutations, 4 * workers):
         batch = seeds[start : start + 4 * workers]
         others += run.map(_search, [(problem, s, real, seconds, run.quiet()) for s in batch])
         run.advance(len(batch))
     # A shuffle that did not get its turn cannot count against chance.
     as_good = sum(other is None or other.merit >= real.merit for other in others)
-    return (1 + as_good) / (1 + permutations), real.merit
+    return (1 + as_good) / (1 + permutations), real.merit, others.count(None)
 
 
 def _search(
@@ -44,6 +46,7 @@ def _search(
     seconds: float,
     run: Run,
 ) -> Description | None:
+    load_libraries(problem.options.solver)  # This may be a new process.
     if run.remaining < seconds:
         return None
     if shuffle is not None:
