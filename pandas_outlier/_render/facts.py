@@ -17,6 +17,7 @@ from pandas_outlier._table.conditions import Conditions, Term
 @dataclass(frozen=True)
 class SubspaceFacts:
     features: list[Hashable]
+    categories: int  # How many of them are.
     radius: float
     margin: float
     explained: int

@@ -90,10 +90,13 @@ def _firmness(facts: DescriptionFacts) -> Iterator[str]:
     description, solution, options = facts.description, facts.description.solution, facts.options
     assert solution is not None
     gap, goal = solution.quality.gap, description.objective.goal
-    radii = show_list([f"{subspace.radius:.3g}" for subspace in facts.subspaces])
-    unit = ""
-    if options.metric != "hamming" and options.scale in _UNITS:
+    radii = show_list([_radius(subspace, options.radius is None) for subspace in facts.subspaces])
+    unit, price = "", description.objective.price
+    has_numbers = any(each.categories < len(each.features) for each in facts.subspaces)
+    if has_numbers and options.metric != "hamming" and options.scale in _UNITS:
         unit = _UNITS[options.scale]
+    if any(each.categories for each in facts.subspaces):
+        unit += " (another category is 1 away)"
     whose = "normal " if facts.who_counts == "normal" else ""
     few = f"at most {show_count(solution.k_outlier - 2, whose + 'neighbor')}"
     few = f"no {whose}neighbor" if solution.k_outlier == 2 else few
@@ -133,10 +136,18 @@ def _firmness(facts: DescriptionFacts) -> Iterator[str]:
             "Test this one with .significance()."
         )
     if facts.description.status == "optimal":
-        yield f"Status optimal: no other choice of columns {_BETTER[goal]} (proved)."
+        priced = f", once {_PRICE[goal].format(price)} for each column" if price else ""
+        yield f"Status optimal: no other choice of columns {_BETTER[goal]}{priced} (proved)."
     else:
-        limit = _BOUND[goal].format(description.bound)
+        limit = _BOUND[goal].format(description.bound) + " with so few columns" * bool(price)
         yield f"Status feasible: the search was cut short. It proved only that {limit}."
+
+
+def _radius(subspace: SubspaceFacts, may_round: bool) -> str:
+    """With as many digits as keep it within its margin, where the sentence stays true."""
+    radius, room = subspace.radius, may_round * 0.49 * subspace.margin * subspace.radius
+    texts = (f"{radius:.{digits}g}" for digits in range(3, 18))
+    return next(text for text in texts if abs(float(text) - radius) <= room)
 
 
 _UNITS = {"standard": " standard deviations", "robust": " robust standard deviations"}
@@ -144,6 +155,10 @@ _BETTER = {
     Criterion.GAP: "has a larger gap",
     Criterion.FEATURES: "is smaller",
     Criterion.EXPLAINED: "explains more",
+}
+_PRICE = {
+    Criterion.GAP: "{} is taken off the gap",
+    Criterion.EXPLAINED: "{} is taken off that count",
 }
 _BOUND = {
     Criterion.GAP: "the gap is at most {}",
@@ -167,7 +182,7 @@ def _obstacles(facts: DescriptionFacts) -> Iterator[str]:
         yield "The search was cut short, so a description may still exist."
         return
     k_outlier = options.k_outlier or max(2, options.k_min)
-    k_normal = options.k_normal or k_outlier + options.min_gap
+    k_normal = options.least_k_normal
     rows = facts.normal + (facts.outliers if facts.who_counts == "all" else 0)
     if k_outlier < 2 or max(k_normal, k_outlier) > min(options.k_max, options.k_normal or rows):
         yield (

@@ -56,7 +56,7 @@ def gather_facts(
         comes_easily=found and chance.comes_easily_by_chance(problem),
         skewed=table.labels(skewed),
         copies=table.index[obstacles.outliers_with_copies(problem, unexplained)].tolist(),
-        small_groups=obstacles.small_context_groups(problem) > 0,
+        small_groups=obstacles.small_context_groups(problem, problem.options.least_k_normal) > 0,
     )
 
 
@@ -88,7 +88,10 @@ def _subspace_facts(
     order = sorted(range(len(kinds)), key=lambda i: kinds[:i].count(kinds[i]))[:_EXAMPLES]
     examples = [compared[i] for i in sorted(order)]
     labels = table.labels(features)
-    return SubspaceFacts(labels, subspace.radius, subspace.margin, len(outliers), gains, examples)
+    categories = sum(problem.columns[j].is_category for j in features)
+    return SubspaceFacts(
+        labels, categories, subspace.radius, subspace.margin, len(outliers), gains, examples
+    )
 
 
 def gather_pictures(

@@ -2,6 +2,7 @@ import re
 
 import brute_force
 import numpy as np
+import pandas as pd
 import pytest
 import tables
 
@@ -77,3 +78,40 @@ def test_without_a_description_it_says_why_and_what_to_try(options, why, advice)
     assert result.significance() == 1
     with pytest.raises(ValueError, match="no description to plot"):
         result.plot()
+
+
+@pytest.mark.parametrize("far", [2.0004, 2.0000004, 7])
+def test_the_radius_as_it_is_printed_makes_its_sentence_true(far):
+    step = 1.2345
+    frame = pd.DataFrame({"x": np.array([*range(-8, 2), far]) * step, "bad": np.arange(11) == 10})
+    found = frame.outliers.describe_subspace("bad", scale=None, k_max=2)
+    radius = float(re.search(r"Within a radius of ([\d.]+)", found.summary())[1])
+    assert step <= radius < (far - 1) * step
+
+
+def test_categories_have_no_standard_deviations():
+    frame = pd.DataFrame({"kind": ["odd"] * 2 + ["a", "b"] * 50, "bad": np.arange(102) < 2})
+    summary = frame.outliers.describe_subspace("bad").summary()
+    assert "Within a radius of 0.5 (another category is 1 away)," in summary
+
+
+@pytest.mark.filterwarnings("ignore:.*groups of context")
+@pytest.mark.parametrize(("size", "k_min", "is_said"), [(5, 1, False), (5, 6, True), (1, 1, True)])
+def test_context_groups_are_blamed_only_if_they_are_below_the_least_k(size, k_min, is_said):
+    frame = pd.DataFrame(
+        {"x": np.arange(61) % 2, "shop": np.arange(61) // size, "bad": np.arange(61) == 60}
+    )
+    frame.loc[60, "shop"] = 0
+    found = frame.outliers.describe_subspace("bad", context="shop", k_min=k_min)
+    assert found.status == "infeasible"
+    assert ("context groups are so small" in found.summary()) == is_said
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_by_default_one_more_outlier_buys_no_column(seed):
+    frame = tables.off_the_line(1_500, 12, seed)
+    frame.loc[:15, "bad"] = True
+    found = frame.outliers.describe_subspace("bad")
+    assert (found.features, found.settings["feature_price"]) == (["b", "d"], 2)
+    assert "once 2 is taken off that count for each column (proved)" in found.summary()
+    assert "describe_rules" in found.summary()

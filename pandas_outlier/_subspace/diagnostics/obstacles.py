@@ -33,9 +33,10 @@ def outliers_with_copies(problem: Problem, outliers: np.ndarray) -> np.ndarray:
     return outliers[count_identical(problem.columns + problem.context, outliers, normal) > 0]
 
 
-def small_context_groups(problem: Problem) -> int:
+def small_context_groups(problem: Problem, k: int) -> int:
+    """How many have normal rows that cannot count k rows at any radius."""
     groups = context_codes(problem.context)
     if groups is None:
         return 0
-    sizes = np.bincount(groups[problem.labels.known])
-    return int((sizes[sizes > 0] < problem.options.k_max).sum())
+    sizes = np.bincount(groups[problem.rows[: problem.reference]])
+    return int((sizes[np.unique(groups[problem.labels.normal])] < k).sum())
