@@ -45,7 +45,7 @@ def slow_calls(folder):
     runs = pd.read_csv(folder / "ai4i2020.csv.gz").drop(columns=FLAGS)
     yield "AI4I, all", runs.rename(columns={"Machine_failure": "flag"}), {"n_subspaces": 3}
     yield "100,000 x 30, heavy tails", parity_table(100_000, 30, "heavy", 50, ordinary=10), {}
-    yield "10,000 x 100", parity_table(10_000, 100, outliers=20, ordinary=4), {}
+    yield "10,000 x 100", parity_table(10_000, 100, outliers=20), {}
 
 
 def outcomes(calls):

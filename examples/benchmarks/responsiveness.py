@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from baselines import timed
-from planted import clustered_table, parity_table
+from planted import PLANTED, clustered_table, parity_table
 
 import pandas_outlier
 
@@ -41,19 +41,27 @@ def main():
         parity_table(1_000_000, 20, "heavy", 50, 10),
         clustered_table(1_000_000, 50, 10),
     )
+    lenient = {"max_contested": 0.3, "k_max": 100}
+    noise(50, 3, 2).outliers.describe_subspace("flag")  # Loads the libraries.
     searches = {
         "1,000,000 x 20": (tall, {}),
         "500 x 5,000": (noise(500, 5_000, 20), {"max_features": 10}),
         "60 x 100": (noise(60, 100, 15), {"max_features": 10, "objective": "gap"}),
         "20,000 x 12, three subspaces": (noise(20_000, 12, 400), {"n_subspaces": 3}),
+        "400,000 x 4, 30% contested": (
+            parity_table(400_000, 8)[[*PLANTED, "x00", "flag"]],
+            lenient,
+        ),
     }
     calls = {}
     for name, (frame, options) in searches.items():
         describe = frame.outliers.describe_subspace
-        overruns = [timed(describe, "flag", time_limit=s, **options)[1] - s for s in (0.5, 3, 10)]
-        print(f"{name}: at most {max(*overruns, 0):.2f} s over limits of 0.5, 3 and 10 s")
+        overruns = [timed(describe, "flag", time_limit=s, **options)[1] - s for s in (0.5, 3, 20)]
+        print(f"{name}: at most {max(*overruns, 0):.2f} s over limits of 0.5, 3 and 20 s")
         calls[name] = lambda d=describe, o=options: d("flag", time_limit=None, **o)
     calls["explain"] = lambda: tall.outliers.explain("flag")
+    calls["find"] = lambda: tall.outliers.find()
+    calls["describe_rules"] = lambda: tall.outliers.describe_rules("flag", max_rules=6)
     calls["score"] = lambda: clusters.outliers.score(method="mahalanobis")
     for heuristic in ("discriminating", "pred_outlier"):
         calls[heuristic] = lambda h=heuristic: clusters.outliers.interpret(
@@ -61,7 +69,7 @@ def main():
         )
     for name, call in calls.items():
         delays = [seconds_to_stop(call, after) for after in (0.3, 1, 2, 5)]
-        print(f"{name}: Ctrl-C takes at most {max(filter(None, delays)):.2f} s")
+        print(f"{name}: Ctrl-C takes at most {max(filter(None, delays), default=0):.2f} s")
 
 
 if __name__ == "__main__":
