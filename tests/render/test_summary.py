@@ -89,6 +89,7 @@ def test_the_radius_as_it_is_printed_makes_its_sentence_true(far):
     assert step <= radius < (far - 1) * step
 
 
+@pytest.mark.filterwarnings("ignore:The outlier label is")
 def test_categories_have_no_standard_deviations():
     frame = pd.DataFrame({"kind": ["odd"] * 2 + ["a", "b"] * 50, "bad": np.arange(102) < 2})
     summary = frame.outliers.describe_subspace("bad").summary()
@@ -110,6 +111,7 @@ def test_context_groups_are_blamed_only_if_they_are_below_the_least_k(size, k_mi
 @pytest.mark.parametrize("seed", range(5))
 def test_by_default_one_more_outlier_buys_no_column(seed):
     frame = tables.off_the_line(1_500, 12, seed)
+    frame.loc[4:7, ["b", "d"]] = [[1.8, -0.5], [-1.8, 0.4], [0.4, -1.8], [-0.5, 1.7]]
     frame.loc[:15, "bad"] = True
     found = frame.outliers.describe_subspace("bad")
     assert (found.features, found.settings["feature_price"]) == (["b", "d"], 2)
