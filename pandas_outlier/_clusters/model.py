@@ -59,6 +59,8 @@ class LevelStatistics(NamedTuple):
             count[values >= self.known] = self.counts.min()  # A new level counts as the rarest.
         share = count / rows
         spread = np.sqrt(share * (1 - share) * rows / (rows - 1))
+        # So that an ordinary level is about 1 away, however many levels there are.
+        spread *= np.sqrt(max(1, len(self.codes) - 1))
         # An indicator's MAD is 0 unless the rows split exactly in half, so its spread stays.
         center = (np.sign(share - 0.5) + 1) / 2 if self.robust else share
         return Deviation(1 - center, center, spread)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from pandas_outlier._clusters.model import FittedClusters, LevelStatistics
+from pandas_outlier._clusters.model import FittedClusters, NumberStatistics
 from pandas_outlier._options.clusters import ScoreMethod
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column, group_rows
@@ -59,10 +59,11 @@ def _score_cluster(
         if np.isinf(normed).any():
             infinite.add(j)
         measured += known
-        if isinstance(statistics, LevelStatistics):
-            # So that, like a number, it adds 1 to the average member's square, whatever its levels.
-            squares += normed**2 / max(1, len(statistics.codes) - 1)
-        elif method == "mahalanobis" and statistics.spread > 0:
+        if (
+            method == "mahalanobis"
+            and isinstance(statistics, NumberStatistics)
+            and statistics.spread > 0
+        ):
             correlated.append(normed)
         else:
             squares += np.where(known, normed, 0) ** 2

@@ -70,6 +70,15 @@ def test_a_category_is_named_and_measured_by_its_own_indicator():
     assert pairs.distance_1.tolist() == pytest.approx([0.75 / 0.5] + [0.25 / 0.5] * 3)
 
 
+@pytest.mark.parametrize("levels", [2, 3, 51])
+def test_an_ordinary_level_is_one_away_however_many_there_are(levels):
+    states = [f"state {row % levels}" for row in range(100 * levels)]
+    frame = pd.DataFrame({"state": states, "cluster": "one"})
+    long = frame.outliers.interpret({"one": ["state"]}, layout="long")
+    assert long.distance.to_numpy() == pytest.approx(1, abs=0.003)
+    assert long.distance.tolist() == pytest.approx(list((long.value - long.center) / long.spread))
+
+
 @pytest.mark.parametrize("layout", ["pairs", "wide", "long"])
 def test_layouts_can_be_written(frame, layout):
     frame = frame.assign(plan=["gold", None, "plus"] * 100, day=pd.date_range("2024", periods=300))
