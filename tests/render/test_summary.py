@@ -112,7 +112,7 @@ def test_context_groups_are_blamed_only_if_they_are_below_the_least_k(size, k_mi
 def test_by_default_one_more_outlier_buys_no_column(seed):
     frame = tables.off_the_line(1_500, 12, seed)
     frame.loc[4:7, ["b", "d"]] = [[1.8, -0.5], [-1.8, 0.4], [0.4, -1.8], [-0.5, 1.7]]
-    frame.loc[:15, "bad"] = True
+    frame.loc[:29, "bad"] = True
     found = frame.outliers.describe_subspace("bad")
     assert (found.features, found.settings["feature_price"]) == (["b", "d"], 2)
     assert "once 2 is taken off that count for each column (proved)" in found.summary()
