@@ -53,6 +53,10 @@ def find_rows(
     return _reasons(inquiry, asked[slots], findings, run)
 
 
+def prepare(engine: Engine, case: Case, run: Run) -> None:
+    Inquiry(engine, case, Aim(CLEAR_AMONG_ALL, True, 1, engine.max_features), run).prepare()
+
+
 def _reasons(
     inquiry: Inquiry, rows: np.ndarray, findings: list[list[Finding]], run: Run
 ) -> list[list[Reason]]:

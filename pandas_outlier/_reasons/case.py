@@ -17,6 +17,18 @@ class Case:
     reference: np.ndarray  # A mask of the rows that show what is ordinary.
     counted: np.ndarray  # A mask of the rows that count where others share an oddity.
     trusted: np.ndarray  # A mask of the rows that serve as neighbors in time.
+    moved: Rows | None = None  # The same rows with later dates moved back, as in later.py.
+
+    @property
+    def judged(self) -> Rows:
+        """The rows as the checks see them."""
+        return self.rows if self.moved is None else self.moved
+
+    def way_back(self, j: int, rows: int | slice) -> np.ndarray:
+        """What was taken off feature j."""
+        return np.nan_to_num(
+            self.rows.features[j].values[rows] - self.judged.features[j].values[rows]
+        )
 
 
 @dataclass(frozen=True)

@@ -27,25 +27,38 @@ LEAST_CONTEXT_ROWS = 8
 class Engine:
     """Every case that it hears must hold the same reference rows, in the same positions.
 
-    It has a judge within contexts and one for the whole table. Each is fitted when first needed.
+    It has a judge within contexts and one for the whole table. Each is fitted when first needed:
+    on the case at hand, or on the `history` that every case starts with.
     """
 
-    def __init__(self, targets: list[int], max_features: int, seed: int) -> None:
+    def __init__(
+        self, targets: list[int], max_features: int, seed: int, history: Rows | None = None
+    ) -> None:
         self.targets, self.max_features, self.seed = targets, max_features, seed
+        self._history = history
         self._judges: dict[bool, Judge] = {}
         self._watches: dict[bool, Watch] = {}
 
     def judge(self, rows: Rows, reference: np.ndarray, run: Run) -> Judge:
         if bool(rows.context) not in self._judges:
-            self._judges[bool(rows.context)] = Judge(rows, reference, self.targets, self.seed, run)
+            rows = self._fitted_on(rows)
+            self._judges[bool(rows.context)] = Judge(
+                rows, reference[: len(rows)], self.targets, self.seed, run
+            )
         return self._judges[bool(rows.context)]
 
     def watch(self, judge: Judge, rows: Rows, run: Run) -> Watch:
         if bool(rows.context) not in self._watches:
             self._watches[bool(rows.context)] = Watch(
-                judge, rows, self.max_features, self.seed, run
+                judge, self._fitted_on(rows), self.max_features, self.seed, run
             )
         return self._watches[bool(rows.context)]
+
+    def _fitted_on(self, rows: Rows) -> Rows:
+        """Not on a case's new levels, or its answers would depend on which case came first."""
+        if self._history is None:
+            return rows
+        return self._history if rows.context else self._history.without_context()
 
 
 class _Part(NamedTuple):
@@ -70,6 +83,11 @@ class Inquiry:
             sizes = np.bincount(self._contexts, case.reference)
             self._is_inside = sizes[self._contexts] >= LEAST_CONTEXT_ROWS
         self._over_time: list[TimeCheck] | None = None
+
+    def prepare(self) -> None:
+        """Fit now what the reference rows would need."""
+        for part in self._parts(np.flatnonzero(self.case.reference)):
+            self._engine.watch(part.judge, part.rows, self._run)
 
     def screen(self, asked: np.ndarray) -> np.ndarray:
         """Each row's strongest evidence."""
@@ -102,7 +120,7 @@ class Inquiry:
                 found = ranked(found, corner, self.aim)
                 if is_borrowed:
                     found = [replace(f, is_borrowed=f.family != "time") for f in found]
-                findings[slot] = found
+                findings[slot] = [self._in_true_time(f, int(asked[slot])) for f in found]
         return findings
 
     def judge_of(self, row: int) -> Judge:
@@ -117,11 +135,17 @@ class Inquiry:
         deviations = np.concatenate(parts).round(6)
         return deviations * self._is_inside if part.rows.context else deviations
 
+    def _in_true_time(self, finding: Finding, row: int) -> Finding:
+        if self.case.moved is None or finding.target < 0:
+            return finding
+        (value, low, high), way = finding.expected, float(self.case.way_back(finding.target, row))
+        return replace(finding, expected=(value + way, low + way, high + way))
+
     def _parts(self, asked: np.ndarray) -> Iterator[_Part]:
         case, is_inside = self.case, self._is_inside[asked]
         for slots, rows, reference in (
-            (np.flatnonzero(is_inside), case.rows, case.reference & self._is_inside),
-            (np.flatnonzero(~is_inside), case.rows.without_context(), case.reference),
+            (np.flatnonzero(is_inside), case.judged, case.reference & self._is_inside),
+            (np.flatnonzero(~is_inside), case.judged.without_context(), case.reference),
         ):
             if len(slots):
                 judge = self._engine.judge(rows, reference, self._run)
@@ -135,15 +159,20 @@ class Inquiry:
         if rows.time is None:
             return []
         contexts = np.zeros(len(rows), dtype=int) if self._contexts is None else self._contexts
-        timeline, checks = Timeline(rows.time, contexts, self.case.trusted), []
+        is_new = self.case.trusted & ~self.case.reference
+        timeline, checks = Timeline(rows, contexts, self.case.trusted, is_new), []
         numbers = [j for j in self.targets if not rows.features[j].is_category]
         run.stage("Following time", len(numbers))
         for j in numbers:
             run.check()
             coding = fit_coding(rows.features[j].take(self.case.reference))
-            checks.append(timeline.fit(j, rows.features[j].values, coding))
+            if check := timeline.fit(j, rows.features[j].values, coding):
+                is_moved = self.case.moved is not None
+                checks.append(
+                    check.moved(self.case.way_back(j, slice(None))) if is_moved else check
+                )
             run.advance()
-        return list(filter(None, checks))
+        return checks
 
     def _search(
         self, part: _Part, asked: np.ndarray, of_cells: list[list[Finding]]

@@ -11,6 +11,7 @@ from pandas_outlier._reasons.comparison import Cell, Condition
 from pandas_outlier._statistics import LARGEST, difference, equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import recorded_decimals, round_down, round_up, rounded
+from pandas_outlier._table.field import DAY
 
 # Windows are sized on so many rows near the row. Counts are always of all rows.
 POOL = 5_000
@@ -42,6 +43,14 @@ class Profile:
         if self.field.is_category:
             return 0
         return recorded_decimals(self.field, present(self.values[self._counted]), self.spread)
+
+    @cached_property
+    def whole_step(self) -> int | None:
+        """For dates and durations that are all whole days, hours or minutes apart: its seconds."""
+        if self.field.kind not in ("date", "duration"):
+            return None
+        values = present(self.values[self._counted])
+        return next((step for step in (DAY, 3_600, 60) if not (values % step).any()), None)
 
     @cached_property
     def _order(self) -> np.ndarray:

@@ -164,6 +164,8 @@ class Reasoner:
         profiles, check = self._comparer.profiles, finding.check
         cell, (center, low, high) = profiles[finding.target].cell(row), finding.expected
         low, center, high = profiles[finding.target].within_sign([low, center, high])
+        if step := profiles[finding.target].whole_step:
+            low, center, high = (np.round(np.array([low, center, high]) / step) * step).tolist()
         decimals = cell.decimals
         if cell.field.kind == "number" and 0 < high - low < math.inf:
             # An estimate has no more digits than it takes to show its range to two.

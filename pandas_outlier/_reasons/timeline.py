@@ -1,18 +1,19 @@
 """A number that does not fit its neighbors in time, or its hour, weekday or season."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.calendar import cycles_of, is_part_of_the_date
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.check import Expectation, Family
 from pandas_outlier._reasons.coding import MODE, Coding, Scale
 from pandas_outlier._reasons.grouping import group_spreads
+from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._reasons.tails import Tails, fit_tails
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY
 
 _LEAST_ROWS = 10
 # How many neighbors on each side are tried. Few follow a wandering level, many average out noise.
@@ -24,6 +25,9 @@ _USEFUL = 0.97
 _PRIOR_ROWS = 10
 # With so many contexts at each moment, they show what moved them all, against a dozen steps around.
 _LEAST_CONTEXTS, _SHOCK_STEPS = 5, 12
+# New rows may leave the history's range by this share of it at once, and then drift this many
+# times as fast as the history did.
+_AT_ONCE, _FASTER = 0.25, 2.0
 _SAME_TIME = "other groups at that time"
 
 
@@ -38,15 +42,21 @@ class TimeCheck:
     tails: Tails
     cycles: tuple[str, ...]
     neighbors: np.ndarray  # (2, rows): the trusted rows just before and after, or -1.
+    is_anchored: np.ndarray  # Whether the forecast rests on more than new rows agreeing.
     given: Columns = ()
     reach: float = 1.0
     family: Family = "time"
+
+    def moved(self, way_back: np.ndarray) -> "TimeCheck":
+        """For the same rows, with so much taken off each value."""
+        centers = self.scale(self.scale.back(self.centers) - way_back)
+        return replace(self, centers=np.where(way_back == 0, self.centers, centers))
 
     def judges(self, cells: Cells) -> np.ndarray:
         return ~np.isnan(self.centers[cells.positions]) & (cells.state(self.target) <= MODE)
 
     def vouches(self, cells: Cells) -> np.ndarray:
-        return self.judges(cells)
+        return self.judges(cells) & self.is_anchored[cells.positions]
 
     def deviations(self, cells: Cells) -> np.ndarray:
         amounts, rows = self.scale(cells.columns[self.target].values), cells.positions
@@ -66,20 +76,37 @@ class TimeCheck:
 
 
 class Timeline:
-    """Rows in order of context and time. Only `trusted` ones serve as neighbors."""
+    """Rows in order of context and time. Only `trusted` ones serve as neighbors.
 
-    def __init__(self, time: Column, contexts: np.ndarray, trusted: np.ndarray) -> None:
-        self._time, self._contexts, self._trusted = time, contexts, trusted
+    A jump to another level is an oddity only in the rows that are new to a baseline.
+    """
+
+    def __init__(
+        self, rows: Rows, contexts: np.ndarray, trusted: np.ndarray, is_new: np.ndarray
+    ) -> None:
+        assert rows.time is not None
+        self._time, self._contexts, self._trusted, self._is_new = (
+            rows.time,
+            contexts,
+            trusted,
+            is_new,
+        )
+        # Rows of one moment come in an order that depends on neither the frame's nor any one cell.
+        shuffle = np.zeros(len(rows), dtype=np.uint64)
+        for column in rows.features:
+            shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))
+        self._order = np.lexsort((shuffle, rows.time.values, contexts))
 
     def fit(self, target: int, values: np.ndarray, coding: Coding) -> TimeCheck | None:
         usable = ~np.isnan(values) & ~np.isin(values, coding.fillers) & ~np.isnan(self._time.values)
-        rows = np.flatnonzero(usable)
+        rows = self._order[usable[self._order]]
         if self._trusted[rows].sum() < _LEAST_ROWS:
             return None
-        # Rows of one moment come in an order that depends on neither the frame's nor their size.
-        shuffle = pd.util.hash_array(values[rows])
-        rows = rows[np.lexsort((shuffle, self._time.values[rows], self._contexts[rows]))]
-        series = _Series(self._time.take(rows), self._contexts[rows], self._trusted[rows])
+        if self._is_new.any() and is_part_of_the_date(self._time.take(rows), values[rows]):
+            return None  # A new year or month would pass for a jump.
+        series = _Series(
+            self._time.take(rows), self._contexts[rows], self._trusted[rows], self._is_new[rows]
+        )
         fits = [
             series.forecast(values[rows], scale)
             for scale in (coding.linear, coding.logged)
@@ -87,7 +114,7 @@ class Timeline:
         ]
         best = min(fits, key=lambda fit: round(fit.error, 6))
         deviations = (best.scale(values[rows]) - best.centers) / best.spreads
-        judged = self._trusted[rows] & ~np.isnan(deviations)
+        judged = self._trusted[rows] & ~self._is_new[rows] & ~np.isnan(deviations)
         if judged.sum() < _LEAST_ROWS or not series.gains_from(best, values[rows], judged):
             return None
         centers, spreads = np.full((2, len(values)), np.nan)
@@ -95,7 +122,12 @@ class Timeline:
         tails = fit_tails(deviations[judged], step=0.5)
         neighbors = np.full((2, len(values)), -1, dtype=np.int32)
         neighbors[:, rows] = np.append(rows[self._trusted[rows]], -1)[series.neighbors()]
-        return TimeCheck(target, best.scale, centers, spreads, tails, best.cycles, neighbors)
+        is_anchored = np.ones(len(values), dtype=bool)
+        if self._is_new.any():
+            is_anchored[rows] = series.is_within_reach(best.centers)
+        return TimeCheck(
+            target, best.scale, centers, spreads, tails, best.cycles, neighbors, is_anchored
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +140,13 @@ class _Forecast:
 
 
 class _Series:
-    def __init__(self, time: Column, contexts: np.ndarray, trusted: np.ndarray) -> None:
-        self._times, self._trusted = time.values, trusted
+    def __init__(
+        self, time: Column, contexts: np.ndarray, trusted: np.ndarray, is_new: np.ndarray
+    ) -> None:
+        self._times, self._trusted, self._is_new = time.values, trusted, is_new
         self._contexts = pd.factorize(contexts)[0]
         self._count = int(self._contexts.max()) + 1
-        self._cycles = _cycles(time)
+        self._cycles = cycles_of(time)
         moments, distinct = pd.factorize(self._times)
         if self._count >= _LEAST_CONTEXTS and len(moments) >= _LEAST_CONTEXTS * len(distinct):
             period = _SHOCK_STEPS * np.ptp(distinct) / len(distinct)
@@ -138,6 +172,7 @@ class _Series:
             robust = season + self._running_median(amounts - season)
             believed = np.where(is_off & (np.abs(amounts - robust) > limit), robust, amounts)
         level, doubt = self._level(believed - season, window)
+        doubt = np.maximum(doubt, self._doubt_after_a_pause(believed - season, level, window))
         spreads = self._spreads((amounts - season - level) / doubt, floor) * doubt
         floor = scale.step_at(np.nan_to_num(season + level)) / 2
         spreads = np.hypot(spreads, floor)
@@ -149,6 +184,17 @@ class _Series:
         """In positions among the trusted rows."""
         slots = np.stack([self._before - 1, self._after])
         return np.where((slots >= self._first) & (slots < self._last), slots, -1)
+
+    def is_within_reach(self, centers: np.ndarray) -> np.ndarray:
+        """Whether each center is where its context's history could have gone by then."""
+        old = pd.DataFrame({"center": centers, "time": self._times})
+        old[self._is_new] = np.nan
+        by_context = old.groupby(self._contexts)
+        low, start = by_context.transform("min").to_numpy().T
+        high, end = by_context.transform("max").to_numpy().T
+        elapsed = (self._times - end).clip(0) / np.maximum(end - start, 1e-9)
+        reach = (high - low) * (_AT_ONCE + _FASTER * elapsed)
+        return (centers >= low - reach) & (centers <= high + reach)
 
     def gains_from(self, forecast: _Forecast, values: np.ndarray, judged: np.ndarray) -> bool:
         """Whether time tells more of these values than their context does."""
@@ -203,8 +249,30 @@ class _Series:
         one_sided = max(1.0, float(np.abs(amounts - left)[both].mean()) / error)
         # Where the two sides disagree, the level has moved, and the row may belong to either.
         moved = (np.abs(left - right) / 2 / error - 1.5 * one_sided).clip(0)
+        has_jumped = self._is_new & (moved > 0) & (to_left <= 2 * usual)
+        level[has_jumped], moved[has_jumped] = left[has_jumped], np.nan
         far = np.sqrt((np.fmin(to_left, to_right) / usual / 2).clip(1, 9))
         return level, np.where(np.isnan(moved), one_sided, np.hypot(1, moved)) * far
+
+    def _doubt_after_a_pause(
+        self, amounts: np.ndarray, level: np.ndarray, window: int
+    ) -> np.ndarray:
+        """New rows may come long after the last. Then it counts how far the series used to move."""
+        doubt, is_next = np.zeros(len(amounts)), np.diff(self._contexts) == 0
+        steps = np.diff(self._times)[is_next & ~self._is_new[1:]]
+        if not self._is_new.any() or not steps.any():
+            return doubt
+        # In steps of the history: the longest that lies among the rows which foretell each row.
+        pauses = pd.Series(np.append(0, np.diff(self._times) * is_next) / steps.mean())
+        pause = pauses.rolling(window, min_periods=1).max().to_numpy()
+        error, lag = max(float(np.nan_to_num(np.abs(amounts - level)).mean()), 1e-9), 2
+        while (is_after := self._is_new & (pause >= lag)).any() and lag < len(amounts):
+            changes = np.abs(amounts[lag:] - amounts[:-lag])
+            changes = changes[self._contexts[lag:] == self._contexts[:-lag]]
+            if len(changes):
+                doubt[is_after] = np.maximum(doubt[is_after], changes.mean() / error)
+            lag *= 2
+        return doubt
 
     def _error(self, amounts: np.ndarray, window: int) -> float:
         errors = np.abs(amounts - self._level(amounts, window)[0])[self._trusted]
@@ -265,26 +333,3 @@ class _Series:
             np.minimum(np.nan_to_num(np.abs(errors) / usual, nan=1), 4), 2 * _PRIOR_ROWS
         )[0]
         return 1.25 * usual * (1 + np.nan_to_num(nearby, nan=1)) / 2
-
-
-def _cycles(time: Column) -> list[tuple[str, np.ndarray, float]]:
-    """Each calendar cycle that the rows span twice and resolve: its name, phases and seconds."""
-    if time.kind != "date":
-        return []
-    seconds = np.floor(time.values).astype(np.int64) + time.field.offset
-    dates = pd.DatetimeIndex(seconds.view("M8[s]"))
-    if time.field.zone is not None:
-        dates = dates.tz_localize("UTC").tz_convert(time.field.zone)
-    hour, weekday = dates.hour.to_numpy(np.int64), dates.day_of_week.to_numpy(np.int64)
-    distinct = np.unique(seconds)
-    step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
-    cycles = [
-        ("hour", hour, DAY),
-        ("hour", hour * 4 + dates.minute.to_numpy(np.int64) // 15, DAY),
-        ("weekday", weekday, 7 * DAY),
-        ("weekday", weekday * 24 + hour, 7 * DAY),
-        ("day of the month", dates.day.to_numpy(np.int64), 30.4 * DAY),
-        ("season", dates.month.to_numpy(np.int64), 365.25 * DAY),
-    ]
-    span = float(distinct[-1] - distinct[0]) + step
-    return [c for c in cycles if 2 * step <= c[2] <= span / 1.9 and c[1].min() < c[1].max()]

@@ -42,13 +42,17 @@ class Field:
         """How many significant digits the stored values can hold."""
         return int(-math.log10(self.epsilon)) + (self.epsilon > DOUBLE_EPSILON)
 
+    @property
+    def float_type(self) -> type[np.floating]:
+        types: tuple[type[np.floating], ...] = np.float64, np.float32, np.float16
+        return next(each for each in types if np.finfo(each).eps == self.epsilon)
+
     def stored(self, number: float) -> float:
         """As pandas compares a number with this column: a float32 68.2 is 68.199997."""
         if self.epsilon == DOUBLE_EPSILON:
             return number
-        dtype = np.float32 if self.epsilon == np.finfo(np.float32).eps else np.float16
         with np.errstate(over="ignore"):
-            return float(dtype(number))
+            return float(self.float_type(number))
 
     @property
     def is_category(self) -> bool:
@@ -62,6 +66,10 @@ class Field:
     @cached_property
     def holds_text(self) -> bool:
         return any(isinstance(level, str) for level in self.levels)
+
+    @cached_property
+    def is_boolean(self) -> bool:
+        return set(self.level_texts) <= {"True", "False", None}
 
     @cached_property
     def missing_code(self) -> int:

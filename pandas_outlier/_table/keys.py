@@ -51,10 +51,13 @@ def read_time(label: Hashable, series: pd.Series) -> Column:
             f"time names {label!r}, which has no order. Convert it with pd.to_datetime, or make it "
             "numbers or an ordered category."
         )
-    if column.missing.any():
-        rows = f"{column.missing.sum():,} of {len(series):,} rows"
-        warn(f"{label!r} is missing in {rows}, which are judged without regard to time.")
     return column
+
+
+def warn_of_missing_time(time: Column | None) -> None:
+    if time is not None and time.missing.any():
+        rows = f"{time.missing.sum():,} of {len(time.values):,} rows"
+        warn(f"{time.label!r} is missing in {rows}, which are judged without regard to time.")
 
 
 def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[Column]) -> None:

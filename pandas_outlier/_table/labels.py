@@ -37,7 +37,7 @@ class Labels:
         return self.outlier | self.normal
 
 
-def read_labels(series: pd.Series, flagging: Flagging) -> Labels:
+def read_labels(series: pd.Series, flagging: Flagging, needs_outliers: bool = True) -> Labels:
     outlier_value, top, threshold = flagging.outlier_value, flagging.top, flagging.threshold
     ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
     given = [way for way, value in ways.items() if value is not None]
@@ -65,7 +65,8 @@ def read_labels(series: pd.Series, flagging: Flagging) -> Labels:
         known, outlier = np.append(~blank, False)[codes], np.append(marked, False)[codes]
         warn_of_missing(name, known)
     labels = Labels(outlier, known & ~outlier)
-    check_labels(labels, f"{name!r}" + "".join(f" with {way}={ways[way]!r}" for way in given))
+    if needs_outliers or outlier.any():
+        check_labels(labels, f"{name!r}" + "".join(f" with {way}={ways[way]!r}" for way in given))
     return labels
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pandas_outlier._table.cells import read_as_written, read_category, read_column
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import DAY, Field, level_text
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import Notices, quoted
@@ -23,14 +23,19 @@ def schema_of(columns: Iterable[Column]) -> Schema:
     return tuple(column.field for column in columns)
 
 
-def read_new_rows(frame: pd.DataFrame, schema: Iterable[Field]) -> list[Column]:
+def read_new_rows(
+    frame: pd.DataFrame, schema: Iterable[Field], warns_of_levels: bool = True
+) -> list[Column]:
     """A column for each field. New levels follow the known ones."""
     notices, columns = Notices(), []
     for field, series in _series(frame, schema):
         if field.is_category:
-            columns.append(_read_levels(series, field, notices))
+            columns.append(_read_levels(series, field, notices if warns_of_levels else Notices()))
+        elif field.levels:
+            columns.append(_read_ordered_levels(series, field))
         else:
-            columns.append(_rebased(_read_numeric(series, field, read_column, notices), field))
+            column = _read_numeric(series, field, read_column, notices)
+            columns.append(_rebased(_in_precision_of(field, column), field))
         note_fillers(columns[-1], notices)
     notices.emit()
     return columns
@@ -82,6 +87,36 @@ def _read_numeric(
     return column
 
 
+def _in_precision_of(field: Field, column: Column) -> Column:
+    """So that 68.2 is the same value in float32 and in float64."""
+    coarsest = max(field, column.field, key=lambda each: each.epsilon)
+    if field.epsilon == column.field.epsilon:
+        return column
+    with np.errstate(over="ignore"):
+        coarse = column.values.astype(coarsest.float_type)
+    if coarsest is field:
+        return Column(column.field, np.where(np.isinf(coarse), column.values, coarse))
+    distinct, codes = np.unique(coarse, return_inverse=True)
+    return Column(column.field, distinct.astype(str).astype(float)[codes])
+
+
+def _read_ordered_levels(series: pd.Series, field: Field) -> Column:
+    """A time that is an ordered category. New levels must come later in its order."""
+    column, known = read_category(field.label, series), field.level_texts
+    if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
+        order = series.cat.categories
+        last = max((i for i, level in enumerate(order) if level_text(level) in known), default=-1)
+        field = replace(field, levels=field.levels + tuple(order[last + 1 :]))
+    position = {text: float(j) for j, text in enumerate(field.level_texts)} | {None: np.nan}
+    if unplaced := [text for text in column.field.level_texts if text not in position]:
+        raise ValueError(
+            f"The time {field.label!r} has new values ({quoted(unplaced, 3)}) that have no place "
+            "in its order. Make it an ordered category, with those after the known ones."
+        )
+    lookup = np.array([position[text] for text in column.field.level_texts])
+    return Column(field, lookup[column.values])
+
+
 def _rebased(column: Column, field: Field) -> Column:
     shift = column.field.offset - field.offset
     values = column.values + float(shift) if shift else column.values
@@ -91,7 +126,7 @@ def _rebased(column: Column, field: Field) -> Column:
 def _read_levels(series: pd.Series, field: Field, notices: Notices) -> Column:
     column = read_category(field.label, series)
     texts = column.field.level_texts
-    if set(field.level_texts) <= {"True", "False", None}:
+    if field.is_boolean:
         texts = tuple(_BOOLEANS.get(str(text).strip().lower(), text) for text in texts)
     position, levels = {text: j for j, text in enumerate(field.level_texts)}, list(field.levels)
     for text, level in zip(texts, column.field.levels, strict=True):

@@ -143,7 +143,8 @@ def _is_identifier(column: Column) -> bool:
         return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))
     if column.kind != "number" or (column.values[:20] % 1 > 0).any():
         return False
-    values = present(column.values)
+    if not len(values := present(column.values)):
+        return False
     rows, span = len(values), float(values.max()) - float(values.min()) + 1
     # Measurements packed this densely would repeat a value (the birthday bound); counters do not,
     # even after rows were filtered out. A wide gap suggests a measurement with an outlier.
