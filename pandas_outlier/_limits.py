@@ -9,6 +9,7 @@ MAHALANOBIS_COLUMNS = 5_000
 K_MAX = 500
 # Every subspace that is checked holds k_max distances for each outlier and contested row.
 TRACKED_DISTANCES = 50_000_000
+SAVED_BYTES = 500_000_000
 PYTHON_CONSTRAINT_SUBSPACES = 2_000  # Of those that pass the screening.
 
 

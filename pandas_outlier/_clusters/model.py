@@ -1,6 +1,6 @@
 """The clusters' statistics, and how far any row is from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from pandas_outlier._clusters.clustering import Clustering
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import difference, mean_and_sd, median_and_mad, present
-from pandas_outlier._table.clusters import NOISE
+from pandas_outlier._table.clusters import NOISE, ClusterNames
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DOUBLE_EPSILON
 from pandas_outlier._table.schema import Schema, schema_of
@@ -110,6 +110,22 @@ class FittedClusters:
             nearest[total < least] = cluster
             least = np.minimum(least, total)
         return nearest
+
+
+@dataclass(frozen=True, eq=False)
+class ChosenClusters:
+    """Fitted clusters with their names and chosen features: all that it takes to measure a row."""
+
+    fitted: FittedClusters
+    names: ClusterNames
+    chosen: Chosen
+    positions: tuple[int, ...]  # Where each covariate was in the frame.
+    outlier: Hashable  # The score's column, or None.
+
+    @property
+    def used(self) -> list[int]:
+        """The covariates that some cluster chose, in the frame's order."""
+        return sorted(set().union(*self.chosen), key=self.positions.__getitem__)
 
 
 def fit_clusters(clustering: Clustering, run: Run) -> FittedClusters:

@@ -1,6 +1,6 @@
 """The note's measures of how suspicious a row is."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from pandas_outlier._clusters.model import FittedClusters, NumberStatistics
 from pandas_outlier._options.clusters import ScoreMethod
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column, group_rows
+from pandas_outlier._warnings import quoted, warn
 
 # Keeps a covariance invertible where columns are copies of each other.
 _RIDGE = 1e-9
@@ -20,11 +21,8 @@ def score_rows(
     codes: np.ndarray,
     method: ScoreMethod,
     run: Run,
-) -> tuple[np.ndarray, list[Hashable]]:
-    """The scores, and the columns on which some row is infinitely far off.
-
-    "mahalanobis" and "percentile" learn from the members among these rows.
-    """
+) -> np.ndarray:
+    """The methods "mahalanobis" and "percentile" learn from the members among these rows."""
     groups = group_rows(fitted.hosts(columns, codes, run), len(fitted.stand_in))
     scores = np.full(len(codes), np.nan)
     infinite: set[int] = set()
@@ -37,7 +35,13 @@ def score_rows(
         scores[groups[cluster]] = found[0]
         infinite |= found[1]
         run.advance()
-    return scores, [columns[j].label for j in sorted(infinite)]
+    if np.isinf(scores).any():
+        warn(
+            f"Some rows score infinity: in {quoted(columns[j].label for j in sorted(infinite))} "
+            "they differ from a cluster that has no spread there. Pass such columns in ignore= "
+            "for finite scores."
+        )
+    return scores
 
 
 def _score_cluster(

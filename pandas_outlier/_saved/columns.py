@@ -1,0 +1,110 @@
+"""Fields, columns and scalings as JSON."""
+
+import base64
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+
+from pandas_outlier._geometry.scaling import Scaling
+from pandas_outlier._saved.file import Json
+from pandas_outlier._saved.node import Node, number_to_json
+from pandas_outlier._saved.values import read_value, read_zone, value_to_json, zone_to_json
+from pandas_outlier._statistics import LARGEST
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, Field, Kind, Storage
+
+_EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
+_FLAGS = ("was_text", "lost_cells", "is_year", "is_clock")
+# What a field's key is where the file leaves it out.
+_DEFAULTS: Json = {
+    "levels": [],
+    "offset": 0,
+    "zone": None,
+    "precision": "float64",
+    "storage": "native",
+    **dict.fromkeys(_FLAGS, False),
+}
+_FLOATS, _CODES = np.dtype("<f8"), np.dtype("<i4")
+_MOST_OFFSET = {"number": LARGEST, "date": 2**63 / 10**6, "duration": DAY, "category": 0}
+_SMALLEST = float(np.nextafter(0, 1))
+
+
+def field_to_json(field: Field) -> Json:
+    keys = {
+        "levels": [value_to_json(level) for level in field.levels],
+        "offset": int(field.offset),
+        "zone": zone_to_json(field.zone),
+        "precision": field.float_type.__name__,
+        "storage": field.storage,
+        **{flag: bool(getattr(field, flag)) for flag in _FLAGS},
+    }
+    special = {key: value for key, value in keys.items() if value != _DEFAULTS[key]}
+    return {"label": value_to_json(field.label), "kind": field.kind, **special}
+
+
+def read_field(node: Node) -> Field:
+    def get(key: str) -> Node:
+        return node.get(key, _DEFAULTS[key])
+
+    kind: Kind = node.get("kind").choice(get_args(Kind))
+    field = Field(
+        label=read_value(node.get("label")),
+        kind=kind,
+        levels=tuple(map(read_value, get("levels").items(least=kind == "category"))),
+        offset=get("offset").whole(-_MOST_OFFSET[kind], _MOST_OFFSET[kind]),
+        zone=read_zone(get("zone")),
+        epsilon=_EPSILONS[get("precision").choice(_EPSILONS)],
+        storage=get("storage").choice(get_args(Storage)),
+        was_text=get("was_text").flag(),
+        lost_cells=get("lost_cells").flag(),
+        is_year=get("is_year").flag(),
+        is_clock=get("is_clock").flag(),
+    )
+    get("zone").require(field.zone is None or kind == "date", "set only for dates")
+    get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")
+    get("levels").require(len(set(field.level_texts)) == len(field.levels), "without repeats")
+    return field
+
+
+def require_distinct(node: Node, fields: Sequence[Field]) -> None:
+    node.require(len({field.label for field in fields}) == len(fields), "without repeated labels")
+
+
+def column_to_json(column: Column) -> Json:
+    raw = column.values.astype(_CODES if column.is_category else _FLOATS).tobytes()
+    return field_to_json(column.field) | {"values": base64.b64encode(raw).decode()}
+
+
+def read_column(node: Node, rows: int) -> Column:
+    field, encoded = read_field(node), node.get("values")
+    dtype = _CODES if field.is_category else _FLOATS
+    try:
+        raw = base64.b64decode(encoded.text(), validate=True)
+    except ValueError:
+        raise encoded.damaged("base64") from None
+    encoded.require(len(raw) == rows * dtype.itemsize, f"{rows:,} values")
+    values: np.ndarray = np.frombuffer(raw, dtype).astype(dtype.newbyteorder("="))
+    encoded.require(not np.isinf(values).any(), "finite")
+    if field.levels:
+        is_outside = (values < 0) | (values >= len(field.levels))
+        encoded.require(not is_outside.any(), "positions among the levels")
+    return Column(field, values)
+
+
+def scaling_to_json(scaling: Scaling) -> Json:
+    return {
+        "center": number_to_json(scaling.center),
+        "unit": number_to_json(scaling.unit),
+        "logged": bool(scaling.logged),
+        "tolerance": number_to_json(scaling.tolerance),
+    }
+
+
+def read_scaling(node: Node) -> Scaling:
+    return Scaling(
+        center=node.get("center").number(),
+        unit=node.get("unit").number(_SMALLEST),
+        logged=node.get("logged").flag(),
+        tolerance=node.get("tolerance").number(0),
+    )
