@@ -10,6 +10,7 @@ from pandas_outlier._api.describe_rules import describe_rules
 from pandas_outlier._api.describe_subspace import describe_subspace
 from pandas_outlier._api.explain import explain
 from pandas_outlier._api.find import find
+from pandas_outlier._api.fit import fit
 from pandas_outlier._api.interpret import SelectedFeatures, interpret
 from pandas_outlier._api.score import score
 from pandas_outlier._api.selectfeatures import selectfeatures
@@ -43,6 +44,7 @@ from pandas_outlier._options.subspace import (
     SubspaceOptions,
     WhoCounts,
 )
+from pandas_outlier._results.baseline import Baseline
 from pandas_outlier._results.description import SubspaceDescription
 from pandas_outlier._results.rule_description import RuleDescription
 from pandas_outlier._results.selection import FeatureSelection
@@ -182,8 +184,8 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        selected_features : FeatureSelection, DataFrame or dict, optional
-            With a FeatureSelection, rows are measured against the clusters as first seen. With
+        selected_features : FeatureSelection, ClusterModel, DataFrame or dict, optional
+            With the first two, rows are measured against the clusters as first seen. With
             an edited `.features` table or `{cluster: [columns]}`, against this frame's. Without
             any, `selectfeatures` runs first, and takes its keywords from here.
         normed : bool
@@ -527,6 +529,66 @@ class OutlierAccessor:
             ColumnChoice(features, ignore),
             ReasonOptions(about=about, context=context, time=time, seed=seed(random_state)),
             FindOptions(top, look_for, n_reasons),
+            Effort(n_jobs, progress),
+        )
+
+    @with_passages
+    def fit(
+        self,
+        outlier_col: Hashable = None,
+        *,
+        outlier_value: Any = None,
+        top: float | None = None,
+        threshold: float | None = None,
+        ascending: bool = False,
+        max_features: int = 5,
+        about: ColumnLabels = None,
+        context: ColumnLabels = None,
+        time: Hashable = None,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Baseline:
+        """Learn what normal looks like, to judge new rows by it.
+
+        Labels are optional: flagged rows are left out, and a few unflagged errors do no harm.
+
+        Parameters
+        ----------
+        <flagging>
+        max_features : int, default 5
+            At most so many columns in a reason's `features`, or in a hidden subspace.
+        <comparing>
+        <shared>
+
+        Returns
+        -------
+        Baseline
+            It has `find`, `explain` and `save`.
+
+        <raises>
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).frame
+        >>> today = flowers.tail(2).assign(**{"sepal width (cm)": [3.4, 30]})
+        >>> flowers.outliers.fit().find(today).reason.to_dict()
+        {149: 'sepal width (cm) is 30; baseline rows have 2 to 4.4 (n=150).'}
+        """
+        return fit(
+            self._frame,
+            Flagging(outlier_col, outlier_value, top, threshold, ascending).unless_absent(),
+            ColumnChoice(features, ignore),
+            ReasonOptions(
+                about=about,
+                context=context,
+                time=time,
+                max_features=max_features,
+                seed=seed(random_state),
+            ),
             Effort(n_jobs, progress),
         )
 

@@ -83,6 +83,19 @@ _PASSAGES = {
             If arguments are out of range or contradict each other, or the table cannot be used.
             The message gives the fix.
     """,
+    "saving": """
+        Parameters
+        ----------
+        path : str or path
+            A file that is there is replaced only once the new one is whole.
+
+        Raises
+        ------
+        OSError
+            If the file cannot be written.
+        ValueError
+            If it would be too large, or a label or category is of a type that it cannot hold.
+    """,
     "note": """
         References
         ----------

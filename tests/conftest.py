@@ -1,6 +1,8 @@
 import matplotlib
 import pytest
 
+import pandas_outlier  # noqa: F401
+
 matplotlib.use("Agg")
 
 

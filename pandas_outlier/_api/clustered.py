@@ -9,12 +9,12 @@ import pandas as pd
 from pandas_outlier._clusters.clustering import Clustering
 from pandas_outlier._clusters.model import (
     Chosen,
+    ChosenClusters,
     FittedClusters,
     fit_clusters,
     with_robust_statistics,
 )
 from pandas_outlier._options.clusters import ClusterColumns
-from pandas_outlier._results.selected_clusters import SelectedClusters
 from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_clusters
@@ -30,10 +30,10 @@ class Clustered:
     fitted: FittedClusters
     outlier: Hashable
 
-    def select(self, chosen: Chosen) -> SelectedClusters:
+    def select(self, chosen: Chosen) -> ChosenClusters:
         fitted = with_robust_statistics(self.fitted, self.clustering, chosen)
         names = self.rows.membership.names
-        return SelectedClusters(fitted, names, chosen, self.table.positions, self.outlier)
+        return ChosenClusters(fitted, names, chosen, self.table.positions, self.outlier)
 
 
 def read_clustered(

@@ -13,7 +13,13 @@ from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Flagging
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._run import Run
-from pandas_outlier._table.keys import hint_at_time, read_context, read_time, with_index_levels
+from pandas_outlier._table.keys import (
+    hint_at_time,
+    read_context,
+    read_time,
+    warn_of_missing_time,
+    with_index_levels,
+)
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import check_frame
@@ -72,6 +78,7 @@ def read_compared(
         read_context(frame, names, context),
         None if time is None else read_time(names.labels[time], frame.iloc[:, time]),
     )
+    warn_of_missing_time(rows.time)
     if time is None:
         hint_at_time(frame.index, rows.features, rows.context)
     targets = [slot for slot, j in enumerate(kept) if j in blamed]

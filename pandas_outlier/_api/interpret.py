@@ -11,12 +11,14 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._clusters.model import Chosen
 from pandas_outlier._options.clusters import DistanceOptions, SelectingKeywords, SelectionOptions
 from pandas_outlier._options.shared import Effort
+from pandas_outlier._results.cluster_model import ClusterModel
+from pandas_outlier._results.measuring import distances, read_rows
 from pandas_outlier._results.selection import FeatureSelection
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import quoted, warn
 
-SelectedFeatures = FeatureSelection | pd.DataFrame | Mapping[Any, Any] | None
+SelectedFeatures = ClusterModel | pd.DataFrame | Mapping[Any, Any] | None
 
 
 def interpret(
@@ -33,11 +35,11 @@ def interpret(
             options.normed, layout=options.layout, robust=options.robust, progress=effort.progress
         )
     with effort.start() as run:
-        if isinstance(selected_features, FeatureSelection):
+        if isinstance(selected_features, ClusterModel):
             keywords.refuse_all_but("outlier", "cluster")
             selected = selected_features._selected
-            rows = selected.read(frame, keywords.outlier, keywords.cluster)
-            return selected.interpret(rows, options, run)
+            rows = read_rows(selected, frame, keywords.outlier, keywords.cluster)
+            return distances(selected, rows, options, run)
         keywords.refuse_all_but("outlier", "cluster", "noise", "features", "ignore")
         names, by_hand = Names(frame), _read(selected_features)
         named = (
@@ -49,7 +51,7 @@ def interpret(
         picked = [label for labels in by_hand.values() for label in labels]
         clustered = read_clustered(frame, columns, run, picked)
         selected = clustered.select(_choose(clustered, names, by_hand))
-        return selected.interpret(clustered.rows, options, run)
+        return distances(selected, clustered.rows, options, run)
 
 
 def _select_first(

@@ -26,7 +26,7 @@ def read_labelled(
     roles: Mapping[int, str] | None = None,
     required: Sequence[int] = (),
     required_by: str = "require",
-    keep_constant: bool = False,
+    for_new_rows: bool = False,
 ) -> tuple[Table, Labels]:
     """`roles` names the argument that took each column that is no feature."""
     names, roles = check_frame(frame), dict(roles or {})
@@ -35,11 +35,12 @@ def read_labelled(
         raise ValueError(f"{names.labels[position]!r} is both outlier_col and a {roles[position]}.")
     roles[position] = "outlier_col"
     choose_columns(names, len(frame), choice, roles)  # Refuses a huge table before it is read.
-    labels = read_labels(frame.iloc[:, position], flagging)
+    labels = read_labels(frame.iloc[:, position], flagging, needs_outliers=not for_new_rows)
     table = read_features(
-        frame, names, choice, roles, labels.known, required, required_by, run, keep_constant
+        frame, names, choice, roles, labels.known, required, required_by, run, for_new_rows
     )
-    warn_of_leaks(table.columns, labels)
+    if not for_new_rows:
+        warn_of_leaks(table.columns, labels)
     return table, labels
 
 
@@ -52,7 +53,7 @@ def read_features(
     required: Sequence[int],
     required_by: str,
     run: Run,
-    keep_constant: bool = False,
+    for_new_rows: bool = False,
 ) -> Table:
     """The `required` columns, which the argument `required_by` names, must be among them."""
     chosen = choose_columns(names, len(frame), choice, roles)
@@ -64,7 +65,9 @@ def read_features(
             f"{required_by} names {names.labels[j]!r}, which {clash}. Change one of the two."
         )
     wanted = required if choice.features is None else chosen
-    table = read_table(frame, names, chosen, rows, run, wanted, chosen if keep_constant else ())
+    # New rows may break a constant. An empty column does not even tell what kind it is.
+    constant = [j for j in chosen if for_new_rows and frame.iloc[:, j].notna().any()]
+    table = read_table(frame, names, chosen, rows, run, wanted, constant)
     if table.complete and (lost := set(required) - set(table.positions)):
         label = names.labels[min(lost)]
         raise ValueError(f"{required_by} names {label!r}, which is left out: see the warning.")

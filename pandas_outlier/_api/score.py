@@ -2,7 +2,6 @@
 
 from typing import get_args
 
-import numpy as np
 import pandas as pd
 
 from pandas_outlier import _arguments, _limits
@@ -10,7 +9,7 @@ from pandas_outlier._api.clustered import read_clustered
 from pandas_outlier._clusters.scores import score_rows
 from pandas_outlier._options.clusters import ClusterColumns, ScoreMethod
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._warnings import quoted, warn
+from pandas_outlier._warnings import warn
 
 
 def score(
@@ -25,10 +24,5 @@ def score(
             _limits.refuse_above(_limits.MAHALANOBIS_COLUMNS, len(covariates), what, fix)
         if columns.covariates.features is None and "outlier" in (c.label for c in covariates):
             warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
-        scores, infinite = score_rows(clustered.fitted, covariates, codes, method, run)
-    if np.isinf(scores).any():
-        warn(
-            f"Some noise or lone rows score infinity: in {quoted(infinite)} they differ from a "
-            "cluster that has no spread there. Pass such columns in ignore= for finite scores."
-        )
+        scores = score_rows(clustered.fitted, covariates, codes, method, run)
     return pd.Series(scores, index=clustered.table.index, name="outlier")

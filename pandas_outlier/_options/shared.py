@@ -30,6 +30,18 @@ class Flagging:
     threshold: float | None = None
     ascending: bool = False
 
+    def unless_absent(self) -> "Flagging | None":
+        """For methods that also work without labels."""
+        if self.outlier_col is not None:
+            return self
+        unused = [self.outlier_value, self.top, self.threshold]
+        if self.ascending or any(value is not None for value in unused):
+            raise ValueError(
+                "outlier_value, top, threshold and ascending say how to read outlier_col, "
+                "which was not given."
+            )
+        return None
+
 
 @dataclass(frozen=True)
 class Effort:

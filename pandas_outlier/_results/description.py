@@ -12,15 +12,17 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier import _arguments
+from pandas_outlier._docstrings import with_passages
 from pandas_outlier._options.shared import Effort, RandomState
 from pandas_outlier._render import html
 from pandas_outlier._render.facts import SubspacePicture
 from pandas_outlier._render.plain import plain_values
 from pandas_outlier._render.summary import Summary, as_text, summarize
 from pandas_outlier._results import description_facts as facts
-from pandas_outlier._results.matching import match_subspaces
 from pandas_outlier._results.roles import ROLES
+from pandas_outlier._results.subspace_model import SubspaceModel
 from pandas_outlier._run import Run
+from pandas_outlier._saved.file import FilePath
 from pandas_outlier._subspace.describe import describe
 from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.diagnostics.counting import Counter
@@ -289,9 +291,17 @@ class SubspaceDescription:
         ValueError
             If there is no description, or a column is of another kind than it was.
         """
-        self._require_description("match")
-        assert self._fitted is not None
-        return match_subspaces(self._fitted, other, self._effort)
+        return self._model("match").match(other)
+
+    @with_passages
+    def save(self, path: FilePath) -> None:
+        """Write a JSON file that `pandas_outlier.load` opens as a SubspaceModel.
+
+        It holds the normal rows, in the chosen columns only. There must be a description.
+
+        <saving>
+        """
+        self._model("save").save(path)
 
     def refine(self, outliers: Any = (), normal: Any = ()) -> "SubspaceDescription":
         """Solve again with an expert's verdicts. Verdicts from earlier rounds stay in force.
@@ -395,6 +405,11 @@ class SubspaceDescription:
 
             pictures = html.themed_pictures(lambda theme: description_figure(self._pictures, theme))
         return html.description(self._summary, pictures, self.settings)
+
+    def _model(self, action: str) -> SubspaceModel:
+        self._require_description(action)
+        assert self._fitted is not None
+        return SubspaceModel(self._fitted, tuple(self.features), self._effort)
 
     def _require_description(self, action: str) -> None:
         if not self._description.subspaces:

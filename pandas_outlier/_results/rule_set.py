@@ -5,8 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from pandas_outlier._docstrings import with_passages
 from pandas_outlier._render.rule_query import rules_query
 from pandas_outlier._render.rule_text import condition_text
+from pandas_outlier._saved.file import FilePath, write_file
+from pandas_outlier._saved.rules import rules_to_json
 from pandas_outlier._table.conditions import Conditions, fields_of, meets_any
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.schema import read_rows_as_written
@@ -108,6 +111,15 @@ class RuleSet:
         from pandas_outlier._render.sql import rules_sql
 
         return rules_sql(self._rules, dialect)
+
+    @with_passages
+    def save(self, path: FilePath) -> None:
+        """Write a JSON file that `pandas_outlier.load` opens as a RuleSet. It holds no rows.
+
+        <saving>
+        """
+        texts = [str(rule) for rule in self.rules]
+        write_file(path, "rules", rules_to_json(self._rules, self._features, texts))
 
     def __repr__(self) -> str:
         if not self._rules:

@@ -11,8 +11,8 @@ from pandas_outlier._options.clusters import DistanceLayout, DistanceOptions, He
 from pandas_outlier._render import html
 from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.values import show_label
-from pandas_outlier._results.layouts import label_index
-from pandas_outlier._results.selected_clusters import SelectedClusters
+from pandas_outlier._results.cluster_model import ClusterModel
+from pandas_outlier._results.measuring import distances, hosts, measure
 from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows
 from pandas_outlier._table.rows import find_rows
@@ -30,22 +30,15 @@ _SCORE_MEANING = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FeatureSelection:
+class FeatureSelection(ClusterModel):
     """The columns that matter to each cluster. `selectfeatures` makes it.
 
     It keeps the clusters as first seen, so other rows can be measured against them.
     """
 
-    _selected: SelectedClusters
     _rows: ClusteredRows  # Those that it was made from, for `interpret` and the views.
     _heuristic: Heuristic
     _scores: np.ndarray
-
-    @property
-    def features(self) -> pd.DataFrame:
-        """Column labels: a row per cluster, and columns 1 to `n_out`, best first."""
-        labels = label_index([field.label for field in self._selected.fitted.schema])
-        return self._by_cluster([labels.take(rank) for rank in np.array(self._selected.chosen).T])
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -84,8 +77,8 @@ class FeatureSelection:
             If an argument is not one of its choices.
         """
         with Run(progress=progress) as run:
-            return self._selected.interpret(
-                self._rows, DistanceOptions(normed, layout, robust), run
+            return distances(
+                self._selected, self._rows, DistanceOptions(normed, layout, robust), run
             )
 
     def plot(self, ax: "Axes | None" = None, *, rows: Any = None) -> "Axes":
@@ -155,10 +148,6 @@ class FeatureSelection:
             pictures = html.themed_pictures(lambda theme: selection_figure(picture, theme))
         return html.selection(picture, self._profiles(worst), pictures)
 
-    def _by_cluster(self, ranks: list[Any]) -> pd.DataFrame:
-        index = pd.Index(self._selected.names.clusters, name=self._selected.names.column)
-        return pd.DataFrame(dict(enumerate(ranks, 1))).set_axis(index)
-
     def _picture(self) -> SelectionPicture:
         selected, codes = self._selected, self._rows.membership.codes
         return SelectionPicture(
@@ -172,10 +161,10 @@ class FeatureSelection:
 
     def _profiles(self, positions: np.ndarray) -> list[RowProfile]:
         selected, rows = self._selected, self._rows.take(positions)
-        found = selected.measure(rows, DistanceOptions(), Run())
-        hosts, profiles = selected.hosts(rows, Run()), []
+        found = measure(selected, rows, DistanceOptions(), Run())
+        owners, profiles = hosts(selected, rows, Run()), []
         for slot, label in enumerate(rows.index.tolist()):
-            if hosts[slot] < 0:
+            if owners[slot] < 0:
                 raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
             names = []
             for column in map(rows.columns.__getitem__, found.feature[:, slot]):
@@ -183,7 +172,7 @@ class FeatureSelection:
                     f"={column.field.level_name(column.values[slot])}" if column.is_category else ""
                 )
                 names.append(show_label(column.label) + level)
-            cluster = selected.names.clusters[hosts[slot]]
+            cluster = selected.names.clusters[owners[slot]]
             profiles.append(
                 RowProfile(label, cluster, rows.scores[slot], names, found.distance[:, slot])
             )

@@ -1,0 +1,35 @@
+"""`fit`."""
+
+import pandas as pd
+
+from pandas_outlier._api.compared import read_compared
+from pandas_outlier._options.reasons import ReasonOptions
+from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
+from pandas_outlier._reasons.answers import prepare
+from pandas_outlier._reasons.history import History, keep_rows
+from pandas_outlier._results.baseline import Baseline
+
+
+def fit(
+    frame: pd.DataFrame,
+    flagging: Flagging | None,
+    choice: ColumnChoice,
+    options: ReasonOptions,
+    effort: Effort,
+) -> Baseline:
+    with effort.start() as run:
+        compared = read_compared(frame, flagging, choice, options, run, for_new_rows=True)
+        normal = compared.labels.normal
+        if normal.sum() < 2:
+            raise ValueError("A baseline needs at least two rows, and is better with hundreds.")
+        history = History(
+            rows=keep_rows(compared.rows, normal, options.seed, run),
+            targets=tuple(compared.targets),
+            positions=compared.positions,
+            max_features=options.max_features,
+            seed=options.seed,
+            seen=int(normal.sum()),
+        )
+        engine = history.engine()
+        prepare(engine, history.case(history.rows.take(slice(0))), run)
+    return Baseline(history, engine)

@@ -1,0 +1,229 @@
+"""`fit`, and what a Baseline says of new rows."""
+
+import dataclasses
+import pickle
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier import OutlierWarning
+from pandas_outlier._reasons import history
+
+SLIPS = {0: "total", 1: "country", 2: "shipped", 3: "city", 4: "weight"}
+
+
+def with_slips(frame):
+    frame = frame.copy()
+    frame.loc[0, "total"] *= 10
+    frame.loc[1, "country"] = "AT" if frame.country[1] != "AT" else "NO"
+    frame.loc[2, "shipped"] += pd.Timedelta(days=3_653)
+    frame.loc[3, "city"] = "Olso"
+    frame.loc[4, "weight"] = np.nan
+    return frame
+
+
+@pytest.fixture(scope="module")
+def baseline():
+    return tables.orders(2_000).outliers.fit()
+
+
+@pytest.fixture
+def new():
+    return with_slips(tables.orders(200, seed=1))
+
+
+def test_it_finds_the_slips_and_nothing_else(baseline, new):
+    found = baseline.find(new)
+    assert found.column.to_dict() == SLIPS
+    assert list(found) == list(new.outliers.find())
+    assert found.evidence.is_monotonic_decreasing
+    assert len(baseline.find(new, top=0.1)) == 20
+
+
+def test_explain_answers_every_row(baseline, new):
+    rows = baseline.explain(new[:8].set_axis(list("abcdefgg")))
+    assert (list(rows), "".join(rows.index)) == (["features", "strength", "reason"], "abcdefgg")
+    assert all(SLIPS[row] in rows.features.iloc[row] for row in SLIPS)
+    long = baseline.explain(new, layout="long", n_reasons=1)
+    assert long.index.equals(new.index)
+    assert long.column[:5].to_dict() == SLIPS
+
+
+def test_peers_are_rows_of_the_history(baseline, new):
+    lines = baseline.explain(new[:40], layout="long").dropna(subset="peers")
+    assert [len(tables.orders(2_000).query(q)) for q in lines.peers] == lines.n_peers.tolist()
+
+
+@pytest.mark.parametrize("context", [None, "city"])
+@pytest.mark.parametrize("layout", ["rows", "long"])
+def test_a_rows_reasons_depend_on_no_other_new_row(new, context, layout):
+    alone, together = (tables.orders(400).outliers.fit(context=context) for _ in range(2))
+    new.loc[6:9, "product"] = ["sofa", "sofa", "bed", None]
+    one_by_one = [alone.explain(new[row : row + 1], layout=layout) for row in range(12)]
+    pd.testing.assert_frame_equal(
+        pd.concat(one_by_one), together.explain(new, layout=layout).loc[:11]
+    )
+
+
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+def test_new_rows_may_come_in_another_order_and_dtype(baseline, new, backend):
+    other = new.assign(note="extra").iloc[::-1, ::-1].convert_dtypes(dtype_backend=backend)
+    other = other.astype({"unit price": "float32", "city": "category"})
+    pd.testing.assert_frame_equal(
+        baseline.find(other).sort_index(), baseline.find(new).sort_index()
+    )
+
+
+@pytest.mark.parametrize(("old", "young"), [("float32", "float64"), ("float64", "float32")])
+def test_a_value_is_the_same_in_either_precision(old, young):
+    frame = tables.noise(2_000).drop(columns="bad").assign(rate=0.1)
+    assert frame.astype(old).outliers.fit().find(frame[:20].astype(young)).empty
+
+
+def test_a_new_level_is_a_reason_only_where_those_are_unusual():
+    frame, rng = tables.orders(2_000), np.random.default_rng(0)
+    frame["buyer"] = [f"buyer {n}" for n in rng.zipf(1.3, len(frame))]
+    found = frame.outliers.fit().find(frame[:2].assign(buyer="new", city=[frame.city[0], "Olso"]))
+    assert found.column.to_dict() == {1: "city"}
+
+
+def test_constants_and_twins_are_watched():
+    frame = tables.noise(2_000).drop(columns="bad").eval("twice = 2 * a").assign(unit="kg", rate=5)
+    new = frame[:4].assign(unit=["kg", "lb", "kg", "kg"], rate=[5, 5, 50, 5])
+    new.loc[3, "twice"] += 1
+    found = frame.outliers.fit().find(new).column
+    assert (found[1], found[2], len(found)) == ("unit", "rate", 3)
+    assert found[3] in ("a", "twice")
+
+
+def test_flagged_rows_are_left_out_and_a_few_errors_do_no_harm():
+    frame = tables.shifted(1_000, outliers=8)
+    assert "(n=992)" in frame.outliers.fit("bad").find(frame[:1]).reason.item()
+    assert frame.outliers.fit(ignore="bad").find(frame[:1]).column.item() == "c"
+    assert "992 rows" in repr(frame[8:].outliers.fit("bad"))
+
+
+@pytest.mark.parametrize("time", [None, "ordered"])
+@pytest.mark.parametrize("days", [20, 200, 700])
+def test_later_dates_are_no_oddity_but_a_slip_in_them_is(time, days):
+    def dated(frame, start, loaded):
+        ordered = pd.Timestamp(start) + pd.to_timedelta(frame.index % days, "D")
+        shipped = ordered + (frame.shipped - frame.ordered)
+        frame = frame.assign(ordered=ordered, shipped=shipped, loaded=pd.Timestamp(loaded))
+        return frame.assign(year=ordered.year, month=ordered.month) if days > 365 else frame
+
+    old = dated(tables.orders(1_400), "2023-06-01", "2025-06-01")
+    new = dated(tables.orders(700, seed=1), "2025-06-01", "2027-06-01")
+    new.loc[10, "shipped"] += pd.Timedelta(days=90)
+    new.loc[11, "shipped"] = pd.Timestamp("2204-01-01")
+    found = old.outliers.fit(time=time).find(new)
+    assert found.column[[10, 11]].tolist() == ["shipped"] * 2
+    assert len(found) <= 4
+
+
+def test_an_estimate_of_a_later_date_is_later_too(baseline):
+    new = tables.orders(1).assign(
+        ordered=pd.Timestamp("2027-03-01"), shipped=pd.Timestamp("2027-05")
+    )
+    assert re.search("about 2027-(03-04|04-28) \\(usually", baseline.find(new).reason.item())
+
+
+@pytest.fixture(scope="module")
+def shops():
+    sales = tables.daily_sales(1_000).set_index(["shop", "day"])
+    is_old = sales.index.get_level_values("day") < "2025-02-01"
+    return sales[is_old].outliers.fit(context="shop", time="day"), sales[~is_old]
+
+
+def on_days(sales, first, days):
+    return sales[sales.index.isin(pd.date_range(first, periods=days), level="day")].copy()
+
+
+def test_with_time_today_is_judged_by_recent_history(shops):
+    baseline, later = shops
+    today = on_days(later, "2025-02-01", 1)
+    assert baseline.find(today).empty
+    today.loc["south", "sales"] = today.sales["south"].item() * 1.3
+    found = baseline.find(today)
+    assert (found.index.tolist(), found.kind.item()) == ([today.index[1]], "time")
+
+
+def test_a_jump_that_all_new_rows_share_is_found(shops):
+    baseline, later = shops
+    week = on_days(later, "2025-02-01", 7)
+    week.loc["west", "sales"] = week.sales["west"].to_numpy() * 1.4
+    found = baseline.find(week).index
+    assert ("west", pd.Timestamp("2025-02-01")) in found
+    assert set(found.get_level_values("shop")) == {"west"}
+
+
+@pytest.mark.parametrize("days", [1, 7])
+@pytest.mark.parametrize("first", ["2025-03-15", "2025-07-05"])
+def test_months_after_the_history_only_plain_errors_alert(shops, first, days):
+    baseline, later = shops
+    assert baseline.find(on_days(later, first, days)).empty
+    assert len(baseline.find(on_days(later, first, days) * 20)) == 3 * days
+
+
+def test_an_ordered_category_goes_on_in_its_order():
+    weeks = [f"week {n}" for n in range(103)]
+    frame = pd.DataFrame({"week": pd.Categorical(weeks, weeks, ordered=True)})
+    frame["level"] = np.arange(103) + np.random.default_rng(0).normal(0, 0.3, 103)
+    frame.loc[101, "level"] = 50
+    old = frame[:100].assign(week=frame.week[:100].cat.remove_unused_categories())
+    baseline = old.outliers.fit(time="week")
+    assert "at week = week 101" in baseline.find(frame[100:]).reason.iloc[0]
+    with pytest.raises(ValueError, match="no place in its order"):
+        baseline.find(frame[100:].astype({"week": str}))
+
+
+def test_a_long_history_is_sampled_but_keeps_small_contexts_and_rare_levels(monkeypatch):
+    monkeypatch.setattr(history, "_MOST_ROWS", 600)
+    frame = tables.orders(20_000).assign(channel="web", branch="main")
+    frame.loc[:3, "channel"], frame.loc[10:39, "branch"] = "phone", "kiosk"
+    baseline = frame.outliers.fit(context="branch")
+    assert "601 rows, kept from 20,000" in repr(baseline)
+    reasons = baseline.explain(frame.loc[[0, 10]].assign(weight=[3, 1e4])).reason
+    assert "only 1 of the 571 sampled baseline rows" in reasons[0]
+    assert "branch = kiosk have" in reasons[10]
+    assert "(n=30)" in reasons[10]
+    shuffled = frame.sample(frac=1, random_state=0).outliers.fit(context="branch")
+    pd.testing.assert_frame_equal(shuffled.find(frame, top=9), baseline.find(frame, top=9))
+
+
+def test_of_a_long_history_with_time_the_latest_rows_are_kept(monkeypatch):
+    monkeypatch.setattr(history, "_MOST_ROWS", 300)
+    sales = tables.daily_sales(801)
+    is_old = sales.day < sales.day.max()
+    baseline = sales[is_old].outliers.fit(context="shop", time="day")
+    assert baseline.find(sales[~is_old].eval("sales = 1.3 * sales")).kind.tolist() == ["time"] * 3
+
+
+def test_no_new_rows_give_no_lines(baseline, new):
+    assert baseline.find(new[:0]).shape == (0, 14)
+    assert baseline.explain(new[:0]).shape == (0, 3)
+
+
+def test_it_is_frozen_and_crosses_processes(baseline, new):
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        baseline.features = []
+    assert baseline.features == list(new)
+    assert pickle.loads(pickle.dumps(baseline)).find(new).equals(baseline.find(new))
+
+
+def test_mistakes_are_named(baseline, new):
+    with pytest.raises(KeyError, match="new rows lack a column: no column 'total'"):
+        baseline.find(new.drop(columns="total"))
+    with pytest.raises(ValueError, match="'total' held numbers, but"):
+        baseline.find(new.assign(total="high"))
+    with pytest.raises(TypeError, match="Expected a DataFrame"):
+        baseline.find(new.iloc[0])
+    with pytest.raises(ValueError, match="outlier_col, which was not given"):
+        new.outliers.fit(top=3)
+    with pytest.raises(ValueError, match="at least two rows"):
+        new[:1].outliers.fit()
+    with pytest.warns(OutlierWarning, match="Left out 'note': constant or wholly missing"):
+        assert "note" not in new.assign(note=np.nan).outliers.fit().features
