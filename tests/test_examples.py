@@ -5,6 +5,7 @@ from pathlib import Path
 import nbformat
 import pandas as pd
 import pytest
+import tables
 from nbclient import NotebookClient
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -43,6 +44,18 @@ def test_recall_writes_the_faulty_cars(run, tmp_path):
     run("recall.py", "--demo", tmp_path)
     expected = pd.read_csv(tmp_path / "fleet.csv")[:12]
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "recall.csv"), expected)
+
+
+def test_the_daily_job_fails_only_if_there_are_reasons(run, tmp_path):
+    assert "alcohol is 135.6" in run("daily_job.py")
+    paths = [tmp_path / name for name in ("baseline.json", "today.csv", "reasons.csv")]
+    history = tables.noise(500).drop(columns="bad")
+    history.outliers.fit().save(paths[0])
+    for status, value in enumerate([0, 99]):
+        history[:1].assign(c=value).to_csv(paths[1], index=False)
+        with pytest.raises(SystemExit, match=str(status)):
+            run("daily_job.py", *paths)
+        assert pd.read_csv(paths[2]).column.tolist() == ["c"] * status
 
 
 def test_the_notebook_runs_and_shows_both_views():
