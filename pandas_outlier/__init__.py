@@ -5,6 +5,7 @@ from pandas_outlier._api.load import load
 from pandas_outlier._results.baseline import Baseline
 from pandas_outlier._results.cluster_model import ClusterModel
 from pandas_outlier._results.description import Subspace, SubspaceDescription
+from pandas_outlier._results.report import Report
 from pandas_outlier._results.rule_description import RuleDescription
 from pandas_outlier._results.rule_set import Rule, RuleSet
 from pandas_outlier._results.selection import FeatureSelection
@@ -18,6 +19,7 @@ __all__ = [
     "FeatureSelection",
     "OutlierAccessor",
     "OutlierWarning",
+    "Report",
     "Rule",
     "RuleDescription",
     "RuleSet",

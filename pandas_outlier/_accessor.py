@@ -12,6 +12,7 @@ from pandas_outlier._api.explain import explain
 from pandas_outlier._api.find import find
 from pandas_outlier._api.fit import fit
 from pandas_outlier._api.interpret import SelectedFeatures, interpret
+from pandas_outlier._api.report import report
 from pandas_outlier._api.score import score
 from pandas_outlier._api.selectfeatures import selectfeatures
 from pandas_outlier._arguments import seed
@@ -31,6 +32,7 @@ from pandas_outlier._options.reasons import (
     LookFor,
     ReasonLayout,
     ReasonOptions,
+    ReportOptions,
 )
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
@@ -46,6 +48,7 @@ from pandas_outlier._options.subspace import (
 )
 from pandas_outlier._results.baseline import Baseline
 from pandas_outlier._results.description import SubspaceDescription
+from pandas_outlier._results.report import Report
 from pandas_outlier._results.rule_description import RuleDescription
 from pandas_outlier._results.selection import FeatureSelection
 
@@ -589,6 +592,83 @@ class OutlierAccessor:
                 max_features=max_features,
                 seed=seed(random_state),
             ),
+            Effort(n_jobs, progress),
+        )
+
+    @with_passages
+    def report(
+        self,
+        outlier_col: Hashable = None,
+        *,
+        title: str | None = None,
+        outlier_value: Any = None,
+        top: float | None = None,
+        threshold: float | None = None,
+        ascending: bool = False,
+        look_for: LookFor = "values",
+        n_reasons: int | None = None,
+        max_features: int = 5,
+        about: ColumnLabels = None,
+        context: ColumnLabels = None,
+        time: Hashable = None,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Report:
+        """Reasons rolled up into patterns, as a page or a workbook to send.
+
+        It reports what `explain` says of the flagged rows. Without `outlier_col` it reports what
+        `find` does, and `top` is then as there.
+
+        Parameters
+        ----------
+        <flagging>
+        title : str, optional
+        look_for : {"values", "rows"}, default "values"
+            Without labels, as in `find`.
+        n_reasons : int, optional
+            At most so many reasons for a row. By default 3 with labels, and 1 without.
+        max_features : int, default 5
+            At most so many columns in a hidden subspace.
+        <comparing>
+        <shared>
+
+        Returns
+        -------
+        Report
+            It has `patterns`, `reasons`, `summary`, `to_html` and `to_excel`.
+
+        <raises>
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).frame
+        >>> flowers.loc[7, "sepal width (cm)"] = 34
+        >>> flowers.outliers.report()
+        1 of 150 rows looks wrong.
+        - sepal width (cm) is 34: row 7
+        """
+        has_labels = outlier_col is not None
+        flagging = Flagging(
+            outlier_col, outlier_value, top if has_labels else None, threshold, ascending
+        )
+        if n_reasons is None:
+            n_reasons = 3 if has_labels else 1
+        return report(
+            self._frame,
+            flagging.unless_absent(),
+            ColumnChoice(features, ignore),
+            ReasonOptions(
+                about=about,
+                context=context,
+                time=time,
+                max_features=max_features,
+                seed=seed(random_state),
+            ),
+            ReportOptions(title, FindOptions(top, look_for, n_reasons), has_labels),
             Effort(n_jobs, progress),
         )
 

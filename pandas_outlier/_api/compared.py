@@ -22,7 +22,7 @@ from pandas_outlier._table.keys import (
 )
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.table import check_frame
+from pandas_outlier._table.table import Table, check_frame
 from pandas_outlier._table.twins import find_twins
 
 
@@ -32,6 +32,7 @@ class Compared:
     targets: list[int]  # The features that may be blamed.
     positions: tuple[int, ...]  # Where each feature is in the frame.
     labels: Labels  # Without flags, every row is normal.
+    table: Table  # The features, with their twins.
 
 
 def read_compared(
@@ -82,7 +83,7 @@ def read_compared(
     if time is None:
         hint_at_time(frame.index, rows.features, rows.context)
     targets = [slot for slot, j in enumerate(kept) if j in blamed]
-    return Compared(rows, targets, tuple(table.positions[j] for j in kept), labels)
+    return Compared(rows, targets, tuple(table.positions[j] for j in kept), labels, table)
 
 
 def _labels(frame: pd.DataFrame, labels: Any) -> list[Hashable]:

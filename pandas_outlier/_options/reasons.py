@@ -44,3 +44,16 @@ class FindOptions:
     def __post_init__(self) -> None:
         one_of("look_for", self.look_for, get_args(LookFor))
         store(self, n_reasons=whole("n_reasons", self.n_reasons, 1))
+
+
+@dataclass(frozen=True)
+class ReportOptions:
+    title: str | None
+    finding: FindOptions  # With labels, only its `n_reasons` counts.
+    has_labels: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.title, str | None):
+            raise ValueError(f"title must be text; got {self.title!r}.")
+        if self.has_labels and self.finding.look_for != "values":
+            raise ValueError("look_for contradicts outlier_col, which says what rows to report on.")

@@ -69,6 +69,11 @@ class Comparison:
     clarity: float = 0.0
 
     @property
+    def usual_range(self) -> tuple[float, float]:
+        """The ends of a gap are none."""
+        return (math.nan, math.nan) if self.pattern == "gap" else (self.low, self.high)
+
+    @property
     def is_mostly_copies(self) -> bool:
         return 2 * self.copies >= max(1, self.count + self.flagged)
 
@@ -93,3 +98,7 @@ class Estimate:
     before: float = math.nan
     after: float = math.nan
     cycles: tuple[str, ...] = ()
+
+    @property
+    def usual_range(self) -> tuple[float, float]:
+        return self.low, self.high

@@ -84,7 +84,7 @@ class Profile:
         low, high = self.ends(condition)
         return self._order[self._rank(low, False) : self._rank(high, True)]
 
-    def meets(self, rows: np.ndarray, condition: Condition) -> np.ndarray:
+    def meets(self, rows: np.ndarray | slice, condition: Condition) -> np.ndarray:
         (low, high), values = self.ends(condition), self.values[rows]
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)
 

@@ -38,6 +38,14 @@ _STYLE = f"""
 .pdo table {{ border-collapse: collapse; table-layout: auto; margin: 0; }}
 .pdo th, .pdo td {{ text-align: left; vertical-align: top; padding: .25em .7em;
   border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 24em; }}
+.pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
+.pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
+.pdo .pdo-rows table {{ width: 100%; }}
+.pdo .pdo-rows :is(th, td) {{ white-space: nowrap; max-width: none; }}
+.pdo .pdo-cells td {{ border-bottom: none; }}
+.pdo .pdo-rows .pdo-why {{ white-space: normal; opacity: .8; padding-top: 0; }}
+.pdo mark {{ background: #ffd9d0; color: #7a1500; font-weight: 600; padding: 0 .3em;
+  print-color-adjust: exact; }}
 .pdo .pdo-light {{ display: block; }}
 .pdo .pdo-dark {{ display: none; }}
 :is({_DARK_HOSTS}) .pdo .pdo-light {{ display: none; }}
@@ -54,16 +62,16 @@ body {{ margin: 2em auto; padding: 0 1em; max-width: 56em;
 """
 
 
-def page(title: str, view: str, path: str | PathLike[str] | None) -> str:
+def page(title: str, body: str, path: str | PathLike[str] | None) -> str:
     text = (
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         '<meta name="color-scheme" content="light dark">'
         f"<title>{escape(title)}</title><style>{_PAGE_STYLE}</style></head>"
-        f"<body>{view}</body></html>\n"
+        f"<body>{body}</body></html>\n"
     )
     if path is not None:
-        Path(path).write_text(text, encoding="utf-8")
+        Path(path).write_text(text, encoding="utf-8", errors="backslashreplace")
     return text
 
 
@@ -71,21 +79,15 @@ def description(
     summary: Summary, pictures: Sequence[str], settings: dict[str, Any], pictures_at: int = 0
 ) -> str:
     """The pictures follow so many sections."""
-    sections = [
-        _paragraph("title", title)
-        + "<ul>"
-        + "".join(f"<li>{escape(line)}</li>" for line in lines)
-        + "</ul>"
-        for title, lines in summary.sections
-    ]
+    sections = [paragraph("title", title) + bullets(lines) for title, lines in summary.sections]
     shown = [
         (name, listing(map(show_label, value)) if isinstance(value, list | tuple) else str(value))
         for name, value in settings.items()
         if value is not None
     ]
-    table = _table(["Option", "Value"], [line for line in shown if line[1]])
-    details = f"<details><summary>Settings</summary>{table}</details>"
-    return _view(
+    options = table(["Option", "Value"], [line for line in shown if line[1]])
+    details = f"<details><summary>Settings</summary>{options}</details>"
+    return view(
         summary.headline, [*sections[:pictures_at], *pictures, *sections[pictures_at:], details]
     )
 
@@ -120,14 +122,14 @@ def selection(
     ]
     numbered = [f"Feature {rank + 1}" for rank in ranks]
     parts = [
-        _table(["Cluster", "Rows", *numbered], lines),
-        _paragraph("note", note),
+        table(["Cluster", "Rows", *numbered], lines),
+        paragraph("note", note),
         *pictures,
-        _paragraph("title", "The highest outlier scores"),
-        _table(["Row", "Cluster", "Score", *numbered], rows),
-        _paragraph("note", "In brackets: standard deviations from the cluster's mean."),
+        paragraph("title", "The highest outlier scores"),
+        table(["Row", "Cluster", "Score", *numbered], rows),
+        paragraph("note", "In brackets: standard deviations from the cluster's mean."),
     ]
-    return _view(f'The columns that matter to each cluster, by "{picture.heuristic}"', parts)
+    return view(f'The columns that matter to each cluster, by "{picture.heuristic}"', parts)
 
 
 def can_draw() -> bool:
@@ -141,44 +143,57 @@ def can_draw() -> bool:
 
 def themed_pictures(draw: Callable[[Theme], "Figure"]) -> list[str]:
     """The figure in both themes, of which the style shows one."""
-    pictures = []
-    for theme in (LIGHT, DARK):
-        png = io.BytesIO()
-        with _DRAWING, warnings.catch_warnings():
-            # Such as a glyph that the font lacks. The page's text has the label all the same.
-            warnings.simplefilter("ignore")
-            figure = draw(theme)
-            figure.savefig(
-                png, format="png", dpi=130, facecolor=theme.paper, metadata={"Software": None}
-            )
-        source = "data:image/png;base64," + base64.b64encode(png.getvalue()).decode()
-        width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
-        pictures.append(
-            f'<img class="pdo-{theme.name}" width="{width}" alt="{alt}" src="{source}">'
+    return [image(draw, theme, f"pdo-{theme.name}") for theme in (LIGHT, DARK)]
+
+
+def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") -> str:
+    from PIL import Image  # It comes with matplotlib.
+
+    png = io.BytesIO()
+    with _DRAWING, warnings.catch_warnings():
+        # Such as a glyph that the font lacks. The page's text has the label all the same.
+        warnings.simplefilter("ignore")
+        figure = draw(theme)
+        figure.savefig(
+            png, format="png", dpi=130, facecolor=theme.paper, metadata={"Software": None}
         )
-    return pictures
+    # With a palette, the file is a third of the size and looks the same.
+    small = io.BytesIO()
+    Image.open(png).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")
+    source = "data:image/png;base64," + base64.b64encode(small.getvalue()).decode()
+    width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
+    return f'<img class="{css_class}" width="{width}" alt="{alt}" src="{source}">'
 
 
 def _signed(distance: float) -> str:
     return "missing" if math.isnan(distance) else f"{distance:+.1f}"
 
 
-def _view(headline: str, parts: Iterable[str]) -> str:
+def view(headline: str, parts: Iterable[str]) -> str:
     # These classes keep MathJax from reading two dollar signs as a formula.
     opening = '<div class="pdo tex2jax_ignore mathjax_ignore">'
     return (
-        f"<style>{_STYLE}</style>{opening}{_paragraph('headline', headline)}{''.join(parts)}</div>"
+        f"<style>{_STYLE}</style>{opening}{paragraph('headline', headline)}{''.join(parts)}</div>"
     )
 
 
-def _paragraph(kind: str, text: str) -> str:
+def paragraph(kind: str, text: str) -> str:
     return f'<p class="pdo-{kind}">{escape(text)}</p>'
 
 
-def _table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
+def bullets(lines: Iterable[str]) -> str:
+    return "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
+
+
+def table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     body = "".join(row("td", line) for line in lines)
-    table = f"<table><thead>{row('th', header)}</thead><tbody>{body}</tbody></table>"
-    return f'<div class="pdo-scroll">{table}</div>'
+    return scrolling_table(row("th", header), body)
+
+
+def scrolling_table(header: str, body: str) -> str:
+    """Of rows that are HTML already."""
+    whole = f"<table><thead>{header}</thead><tbody>{body}</tbody></table>"
+    return f'<div class="pdo-scroll">{whole}</div>'

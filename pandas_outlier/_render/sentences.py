@@ -36,12 +36,15 @@ def _whole_reason(reason: Reason, noun: str) -> str:
     if reason.small_context is not None:
         context, rows = reason.small_context
         few = f"Only {show_count(rows, noun)} {_has(rows)}" if rows else f"No {noun} has"
-        text += f" {few} {_conditions(context)}, so it is compared with the whole table."
+        text += f" {few} {conditions_text(context)}, so it is compared with the whole table."
     return text
 
 
 def sentence(facts: Comparison, noun: str = "normal row") -> str:
-    target, which = facts.target, f" with {_conditions(facts.conditions)}" * bool(facts.conditions)
+    target, which = (
+        facts.target,
+        f" with {conditions_text(facts.conditions)}" * bool(facts.conditions),
+    )
     opening = _is(target)
     if facts.is_mostly_copies:
         opening += f", as in {show_count(facts.copies, 'other row')}"
@@ -62,7 +65,7 @@ def sentence(facts: Comparison, noun: str = "normal row") -> str:
 
 def _far_out(facts: Comparison, noun: str, which: str) -> str:
     span, n = _span(facts.target, facts.low, facts.high), f"(n={facts.peers:,})"
-    this_far = f"this {_direction(facts.target, facts.is_high)}"
+    this_far = f"this {direction(facts.target, facts.is_high)}"
     also = _flagged_too(facts, this_far)
     if facts.pattern == "outside" and facts.is_peer:
         return f"of the {show_count(facts.peers, noun)}{which}, all others have {span}"
@@ -102,7 +105,7 @@ def _share(facts: Comparison, peers: str) -> str:
 
 
 def _estimate(facts: Estimate) -> str:
-    target, within = facts.target, f" for {_conditions(facts.context)}" * bool(facts.context)
+    target, within = facts.target, f" for {conditions_text(facts.context)}" * bool(facts.context)
     expected = f"about {_show(target, facts.center)}"
     if facts.low < facts.high:
         expected += f" (usually {_span(target, facts.low, facts.high)})"
@@ -144,15 +147,15 @@ def _few(facts: Comparison, peers: str) -> str:
     return f"{'only ' * (0 < count <= facts.peers / 10)}{some} of {peers} {_has(max(count, 1))}"
 
 
-def _direction(cell: Cell, is_high: bool) -> str:
-    if cell.field.kind == "date" or cell.field.is_clock:
+def direction(cell: Cell, is_high: bool) -> str:
+    if cell.field.kind == "date" or cell.field.is_clock or cell.field.is_year:
         return "late" if is_high else "early"
     if cell.field.kind == "duration":
         return "long" if is_high else "short"
     return "high" if is_high else "low"
 
 
-def _conditions(conditions: tuple[Condition, ...]) -> str:
+def conditions_text(conditions: tuple[Condition, ...]) -> str:
     return show_list([_condition(condition) for condition in conditions])
 
 

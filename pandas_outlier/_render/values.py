@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC
 from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,6 +82,15 @@ def show_label(label: Hashable) -> str:
     if isinstance(label, tuple):
         return " / ".join(show_label(part) for part in label if part != "")
     return str(label).removesuffix(" 00:00:00") if isinstance(label, pd.Timestamp) else str(label)
+
+
+def show_cell(value: Any) -> str:
+    """A cell as the frame holds it."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return "missing"
+    if isinstance(value, float | np.floating):
+        return f"{float(str(value)):.12g}"  # By way of text, a float32 keeps its own digits.
+    return show_label(value)
 
 
 def show_column(label: Hashable) -> str:

@@ -63,11 +63,7 @@ def _numbers(reason: Reason) -> list[float]:
     facts, field = reason.facts, reason.facts.target.field
     if field.kind not in ("number", "duration") or field.is_clock:
         return [math.nan] * 4
-    is_gap = (
-        isinstance(facts, Comparison) and facts.pattern == "gap"
-    )  # Its ends are no usual range.
-    ends = (math.nan, math.nan) if is_gap else (facts.low, facts.high)
-    return [value + field.offset for value in (facts.target.value, facts.center, *ends)]
+    return [v + field.offset for v in (facts.target.value, facts.center, *facts.usual_range)]
 
 
 def _level(reason: Reason) -> str | None:

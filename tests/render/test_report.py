@@ -1,0 +1,198 @@
+"""`report`: its patterns, its page and its workbook."""
+
+import datetime as dt
+import re
+import sys
+from html.parser import HTMLParser
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier import OutlierWarning
+from pandas_outlier._render import html, report_page
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts, self.marked = [], [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        (self.marked if self.get_starttag_text() == "<mark>" else self.texts).append(data)
+
+
+@pytest.fixture
+def without_pictures(monkeypatch):
+    monkeypatch.setattr(html, "can_draw", lambda: False)
+
+
+@pytest.fixture(scope="module")
+def spoiled():
+    frame = tables.orders(20_000).rename(index="order {}".format)
+    frame.iloc[:6, frame.columns.get_loc("weight")] = -5
+    frame.iloc[6:10, frame.columns.get_loc("total")] *= 3
+    frame.iloc[10:12, frame.columns.get_loc("city")] = ["Olso", "Gras"]
+    frame.iloc[12, frame.columns.get_loc("quantity")] = np.nan
+    return frame
+
+
+@pytest.fixture(scope="module")
+def report(spoiled):
+    return spoiled.outliers.report(title="Orders", top=13)
+
+
+def test_like_reasons_are_rolled_up(spoiled, report):
+    patterns = report.patterns
+    assert list(patterns) == ["pattern", "rows", "labels"]
+    assert patterns.rows.is_monotonic_decreasing
+    assert sorted(patterns.labels.explode()) == sorted(spoiled.index[:13])
+    by_text = patterns.set_index("pattern").labels.map(set)
+    assert by_text["weight is -5"] == set(spoiled.index[:6])
+    assert by_text["city has a rare value"] == {"order 10", "order 11"}
+    assert by_text["quantity is missing"] == {"order 12"}
+    assert by_text.index.str.startswith("total is high for").any()
+    pd.testing.assert_frame_equal(report.reasons, spoiled.outliers.find(top=13))
+
+
+def test_the_summary_is_a_few_lines(report):
+    lines = report.summary().splitlines()
+    assert lines[:2] == ["Orders", "13 of 20,000 rows look wrong."]
+    assert lines[2] == "- weight is -5: 6 rows, such as row order 0"
+    assert len(lines) < 10
+
+
+def test_the_page_has_a_picture_for_each_pattern_and_marks_each_suspect(report, tmp_path):
+    text = report.to_html(tmp_path / "report.html")
+    page = Page(text)
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == text
+    assert page.tags.count("img") == len(report.patterns)
+    assert len(page.marked) == 13
+    assert {"-5", "Olso", "missing"} <= set(page.marked)
+    assert set(report.reasons.reason) <= set(page.texts)
+    assert not re.search(r'(src|href)="(?!data:)', text)
+    assert not re.search("k_outlier|radius|subspace|standard dev", " ".join(page.texts))
+
+
+def test_the_workbook_colors_each_suspect_beside_its_sentence(spoiled, report, tmp_path):
+    report.to_excel(tmp_path / "report.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "report.xlsx")
+    header, *lines = book["Rows"].iter_rows()
+    for line in lines:
+        reason = report.reasons.loc[line[0].value]
+        colored = [name.value for name, c in zip(header, line, strict=True) if c.fill.fill_type]
+        assert (colored, line[2].value) == ([reason.column], reason.reason)
+    rows = pd.read_excel(tmp_path / "report.xlsx", index_col=0).rename_axis(None)
+    pd.testing.assert_frame_equal(rows[spoiled.columns], spoiled.loc[rows.index], check_dtype=False)
+    assert [line[1].value for line in book["Patterns"]][1:] == report.patterns.rows.tolist()
+
+
+def test_with_labels_it_explains_every_flagged_row_and_gives_good_rules(without_pictures):
+    frame = tables.orders(1_500)
+    frame["bad"] = (frame.city == "Graz") & (frame.quantity > 25)
+    report = frame.outliers.report("bad")
+    pd.testing.assert_frame_equal(report.reasons, frame.outliers.explain("bad", layout="long"))
+    assert report.patterns.rows.sum() == frame.bad.sum()
+    assert f"- {frame.outliers.describe_rules('bad').rules[0]}" in report.summary()
+    assert "What the flagged rows share" in report.to_html()
+
+
+def test_random_labels_get_no_rules_and_no_marks(without_pictures):
+    report = tables.noise(400, outliers=20, seed=1).outliers.report("bad")
+    assert report.patterns.pattern[0] == "No clear reason"
+    page = Page(report.to_html())
+    assert "What the flagged rows share" not in page.texts
+    assert len(page.marked) == report.reasons.clear.sum() < 3
+
+
+def test_a_pattern_over_time():
+    sales = tables.daily_sales(400).set_index(["shop", "day"])
+    sales.iloc[[100, 600, 900]] *= 1.5
+    report = sales.outliers.report(context="shop", time="day", top=3)
+    assert report.patterns.pattern.tolist() == ["sales is high for its day"]
+    assert sorted(report.patterns.labels[0]) == sales.index[[100, 600, 900]].tolist()
+    assert "north / 2023-04-11" in Page(report.to_html()).texts
+
+
+def test_a_clean_table_says_so(tmp_path):
+    report = tables.noise(100).outliers.report(ignore="bad")
+    assert report.summary() == "None of the 100 rows clearly looks wrong."
+    assert (report.patterns.shape, report.reasons.shape) == ((0, 3), (0, 14))
+    assert "Columns that were not examined: bad." in report.to_html()
+    report.to_excel(tmp_path / "report.xlsx")
+    assert pd.read_excel(tmp_path / "report.xlsx").empty
+
+
+def test_users_text_stays_text(tmp_path):
+    odd = ["=1+1", "<script>x</script>", "$\\frac{$", "#N/A"]
+    frame = pd.DataFrame(dict.fromkeys(odd[1:], odd * 500), index=[odd[0], *odd[1:]] * 500)
+    frame[odd[0]] = np.random.default_rng(0).normal(size=2_000)
+    frame.iloc[0, -1], frame.iloc[1, 0] = 99, "=HYPERLINK(\x07)"
+    report = frame.outliers.report(title=odd[1], top=2)
+    page = Page(report.to_html())
+    assert "script" not in page.tags
+    assert set(odd) <= set(page.texts)
+    report.to_excel(tmp_path / "report.xlsx")
+    cells = [c for s in openpyxl.load_workbook(tmp_path / "report.xlsx") for row in s for c in row]
+    assert {cell.data_type for cell in cells} == {"s", "n"}
+    assert {*odd, "=HYPERLINK(\\x07)"} <= {cell.value for cell in cells}
+
+
+def test_what_excel_would_change_or_refuse_is_written_as_text(tmp_path):
+    expected = {
+        "long": (2**60 + 1, str(2**60 + 1)),
+        "single": (np.float32(68.2), 68.2),
+        "infinite": (np.inf, "inf"),
+        "zoned": (pd.Timestamp("2024-01-01 10:00+01:00"), "2024-01-01 10:00:00+01:00"),
+        "old": (dt.date(1850, 1, 1), "1850-01-01"),
+        "moment": (pd.Timestamp("2024-01-01 10:00"), dt.datetime(2024, 1, 1, 10)),
+        "span": (pd.Timedelta(hours=30), dt.timedelta(hours=30)),
+        "month": (pd.Period("2024-01"), "2024-01"),
+        "gap": (pd.NaT, None),
+    }
+    frame = tables.shifted().assign(**{name: held for name, (held, _) in expected.items()})
+    frame["list"] = [[1, 2]] * len(frame)
+    frame.outliers.report("bad", features="c").to_excel(tmp_path / "report.xlsx")
+    header, first, *_ = openpyxl.load_workbook(tmp_path / "report.xlsx")["Rows"].values
+    written = dict(zip(header, first, strict=True))
+    assert [written[name] for name in expected] == [value for _, value in expected.values()]
+    assert written["list"] == "[1, 2]"
+
+
+def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):
+    monkeypatch.setattr(report_page, "_ROOM_FOR_PICTURES", 30_000)
+    frame = tables.noise(4_000, 20, outliers=0).rename(columns=lambda name: name + '"' * 300)
+    for j in range(20):
+        frame.iloc[j * 100 : j * 100 + 90, j] = 50 + np.arange(90)
+    frame["flag"] = frame.iloc[:, :20].max(axis=1) > 40
+    with pytest.warns(OutlierWarning, match="constant"):
+        text = frame.outliers.report("flag", n_reasons=1).to_html()
+    assert len(text.encode()) < 600_000
+    assert re.search(r"shows \d of 2\d pictures, [\d,]+ of 1,800 rows, 8 of 22 columns", text)
+
+
+def test_it_keeps_its_own_rows():
+    frame = tables.shifted()
+    report = frame.outliers.report("bad")
+    frame["c"] = 0.0
+    assert "18.5" in Page(report.to_html()).marked
+
+
+def test_mistakes_are_named(report, monkeypatch, tmp_path):
+    frame = tables.shifted()
+    with pytest.raises(ValueError, match="look_for contradicts outlier_col"):
+        frame.outliers.report("bad", look_for="rows")
+    with pytest.raises(ValueError, match="outlier_col, which was not given"):
+        frame.outliers.report(threshold=3)
+    with pytest.raises(ValueError, match="title must be text"):
+        frame.outliers.report(title=3)
+    monkeypatch.delitem(sys.modules, "pandas_outlier._render.excel", raising=False)
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    with pytest.raises(ImportError, match='the "excel" extra'):
+        report.to_excel(tmp_path / "report.xlsx")
