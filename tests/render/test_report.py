@@ -133,7 +133,7 @@ def test_users_text_stays_text(tmp_path):
     odd = ["=1+1", "<script>x</script>", "$\\frac{$", "#N/A"]
     frame = pd.DataFrame(dict.fromkeys(odd[1:], odd * 500), index=[odd[0], *odd[1:]] * 500)
     frame[odd[0]] = np.random.default_rng(0).normal(size=2_000)
-    frame.iloc[0, -1], frame.iloc[1, 0] = 99, "=HYPERLINK(\x07)"
+    frame.iloc[0, -1], frame.iloc[1, 0] = 57, "=HYPERLINK(\x07)"
     report = frame.outliers.report(title=odd[1], top=2)
     page = Page(report.to_html())
     assert "script" not in page.tags

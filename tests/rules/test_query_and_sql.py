@@ -87,7 +87,11 @@ def assert_all_agree(known, is_outlier, new, kind, most_conditions=3):
     assert found.match(known)[is_outlier].mean() == found.recall
     for frame in (known, new):
         expected = frame.index[found.match(frame)].tolist()
-        assert frame.query(found.to_query()).index.tolist() == expected
+        if "it's" in found.features and pd.__version__ < "3":
+            with pytest.raises(ValueError, match="no way to name the column.*Rename it"):
+                found.to_query()
+        else:
+            assert frame.query(found.to_query()).index.tolist() == expected
         assert by_duckdb(frame, found.to_sql("duckdb")) == expected
         if kind == "duration" and "missing" not in str(found.rules):
             with pytest.raises(ValueError, match="'sqlite' cannot express.*total_seconds"):

@@ -11,6 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import dateutil.tz
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +21,7 @@ from models import KINDS, answers, fitted
 import pandas_outlier
 from pandas_outlier import _limits, load
 from pandas_outlier._saved.node import Node
-from pandas_outlier._saved.values import read_value, value_to_json
+from pandas_outlier._saved.values import read_value, value_to_json, zone_to_json
 
 LOADED = dict(zip(KINDS, ["RuleSet", "ClusterModel", "SubspaceModel", "Baseline"], strict=True))
 
@@ -121,7 +122,7 @@ def test_a_value_comes_back_in_its_own_type(value):
     assert (type(back), str(back)) == (type(value), str(value))
 
 
-@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata", "dateutil/Europe/Oslo", "-03:30", OSLO])
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata", "-03:30", OSLO])
 def test_odd_labels_levels_and_zones_survive_a_file(path, zone):
     frame = tables.noise(120, 3).drop(columns="bad")
     frame[3] = pd.cut(frame.a, 3)
@@ -143,6 +144,10 @@ def test_odd_labels_levels_and_zones_survive_a_file(path, zone):
     for column in (4.5, dt.date(2024, 1, 1), "</b>"):
         about = frame[[0, column]].outliers.fit(about=column)
         assert reloaded(about, path).explain(frame[:9]).equals(about.explain(frame[:9]))
+
+
+def test_a_zone_of_dateutil_is_saved_by_its_name():
+    assert zone_to_json(dateutil.tz.gettz("Europe/Oslo")) == "Europe/Oslo"
 
 
 def test_what_a_file_cannot_restore_is_refused(path):
