@@ -130,8 +130,9 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        outlier : column label
-            The outlier score. If it is not numeric, it is cast with a warning.
+        outlier : column label or None
+            The outlier score. If it is not numeric, it is cast with a warning. Only
+            "pred_outlier" needs one.
         cluster : column label
             If it is not text, it is cast with a warning.
         n_out : int, optional

@@ -58,6 +58,9 @@ def read_clustered(
         chosen = list(dict.fromkeys(picked + (chosen if needs_nearest else [])))
     wanted = picked if columns.covariates.features is None else chosen
     table = read_table(frame, names, chosen, in_use, run, wanted, keep_constant=picked)
+    is_unasked = outlier is None and not picked and columns.covariates.features is None
+    if is_unasked and "outlier" in (column.label for column in table.columns):
+        warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
     labels = membership.names.clusters
     clustering = Clustering(table.columns, membership.codes, len(labels))
     if len(clustering.lone):

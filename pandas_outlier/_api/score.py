@@ -9,7 +9,6 @@ from pandas_outlier._api.clustered import read_clustered
 from pandas_outlier._clusters.scores import score_rows
 from pandas_outlier._options.clusters import ClusterColumns, ScoreMethod
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._warnings import warn
 
 
 def score(
@@ -22,7 +21,5 @@ def score(
         if method == "mahalanobis":
             what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
             _limits.refuse_above(_limits.MAHALANOBIS_COLUMNS, len(covariates), what, fix)
-        if columns.covariates.features is None and "outlier" in (c.label for c in covariates):
-            warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
         scores = score_rows(clustered.fitted, covariates, codes, method, run)
     return pd.Series(scores, index=clustered.table.index, name="outlier")

@@ -18,15 +18,23 @@ _DEFAULT_N_OUT = 5  # As in the note.
 def selectfeatures(
     frame: pd.DataFrame, columns: ClusterColumns, options: SelectionOptions, effort: Effort
 ) -> FeatureSelection:
-    if columns.outlier is None:
-        raise ValueError("outlier must name the score's column; df.outliers.score() makes one.")
+    if columns.outlier is None and options.heuristic == "pred_outlier":
+        raise ValueError(
+            '"pred_outlier" predicts a score, so outlier must name its column. '
+            "df.outliers.score() makes one."
+        )
     with effort.start() as run:
         clustered = read_clustered(frame, columns, run)
         covariates = len(clustered.table.columns)
         n_out = min(_DEFAULT_N_OUT, covariates)
         if options.n_out is not None:
             n_out = _arguments.whole("n_out", options.n_out, 1, covariates)
-        by_cluster = _rank(clustered, options, run)
+        by_cluster = heuristics.with_one_slot_for_multiples(
+            _rank(clustered, options, run),
+            clustered.clustering,
+            options.heuristic != "least_variance",
+            run,
+        )
     rankings = [by_cluster[cluster] for cluster in clustered.fitted.stand_in]
     chosen = np.array([ranking.order[:n_out] for ranking in rankings])
     scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])

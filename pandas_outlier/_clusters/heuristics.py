@@ -10,6 +10,7 @@ import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
 from pandas_outlier._clusters.design import build_design
+from pandas_outlier._clusters.multiples import find_multiples
 from pandas_outlier._clusters.regressions import l1_linear, l1_logistic
 from pandas_outlier._geometry.scaling import moments
 from pandas_outlier._run import Run
@@ -19,6 +20,8 @@ from pandas_outlier._statistics import content_order, mean_and_sd, spaced_sample
 _ROWS_INSIDE, _ROWS_OUTSIDE = 2_500, 7_500
 # In a larger cluster the Lasso takes the highest scores, and a sample of the others.
 _HIGHEST_SCORES, _OTHER_SCORES = 5_000, 45_000
+# Seeking multiples compares each of so many leading columns with each other.
+_MOST_COMPARED = 1_000
 
 
 class Ranking(NamedTuple):
@@ -42,6 +45,26 @@ def pred_outlier(
 
 def least_variance(clustering: Clustering, skip_constant: bool, run: Run) -> dict[int, Ranking]:
     return _for_each_cluster(_variances, clustering, run, skip_constant)
+
+
+def with_one_slot_for_multiples(
+    rankings: dict[int, Ranking], clustering: Clustering, are_weights: bool, run: Run
+) -> dict[int, Ranking]:
+    """A column that repeats another comes last. A regression may have split their weight."""
+    best = np.min([np.argsort(ranking.order) for ranking in rankings.values()], axis=0)
+    leading = np.sort(np.argsort(best, kind="stable")[:_MOST_COMPARED]).tolist()
+    repeats = find_multiples(clustering, leading, run)
+    merged = {}
+    for cluster, (order, scores) in rankings.items():
+        # The one that stays takes the better place of the two.
+        order = np.array([*dict.fromkeys(repeats.get(j, j) for j in order.tolist()), *repeats])
+        if are_weights and repeats:
+            scores = np.bincount(
+                [repeats.get(j, j) for j in range(len(scores))], scores, len(scores)
+            )
+            order = order[np.argsort(-scores[order].round(9), kind="stable")]
+        merged[cluster] = Ranking(order, scores)
+    return merged
 
 
 def _for_each_cluster(
