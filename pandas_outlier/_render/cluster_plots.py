@@ -1,11 +1,11 @@
 """Pictures of a selection: clusters by features, and rows against their cluster."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pandas_outlier._render.canvas import LITERAL, apply_theme, name, new_figure
+from pandas_outlier._render.canvas import LITERAL, apply_theme, finish, name, new_figure
 from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.theme import Theme
 
@@ -13,34 +13,38 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_CLUSTERS, _MOST_FEATURES = 20, 30
+_MOST_CLUSTERS, _WORDED_CLUSTERS, _MOST_FEATURES = 20, 7, 30
+_DIRECTIONS = {"high": ("▲", "#f6b39c"), "typical": ("=", "#d5d9de"), "low": ("▼", "#9cc9f0")}
 _MARKERS = "osD^vP"
 _HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
 
 
 def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = True) -> "Axes":
+    from matplotlib.colors import ListedColormap
+
     clusters = np.sort(np.argsort(-np.array(picture.sizes), kind="stable")[:_MOST_CLUSTERS])
-    by_rank = (picture.features[c][r] for r in range(picture.scores.shape[1]) for c in clusters)
-    everything: list[Hashable] = list(dict.fromkeys(by_rank))
+    by_rank = (picture.fields[c][r] for r in range(len(picture.fields[0])) for c in clusters)
+    everything = list(dict.fromkeys(by_rank))
     features = everything[:_MOST_FEATURES]
+    # With few clusters there is room to write each direction out.
+    is_roomy = len(clusters) <= _WORDED_CLUSTERS
     if ax is None:
-        size = max(6.5, 4.6 + 0.35 * len(clusters)), max(3.6, 2 + 0.27 * len(features))
-        ax = new_figure(size, shown).subplots()
-    scores, ranks = np.full((len(features), len(clusters)), np.nan), {}
+        width = 3.6 + (1.0 if is_roomy else 0.42) * len(clusters)
+        ax = new_figure((max(6.5, width), max(3.6, 2 + 0.3 * len(features))), shown).subplots()
+    shades = np.full((len(features), len(clusters)), np.nan)
     for x, c in enumerate(clusters):
-        for rank, feature in enumerate(picture.features[c]):
-            if feature in features:
-                y = features.index(feature)
-                scores[y, x], ranks[x, y] = picture.scores[c, rank], rank + 1
-    # Darker always means that the feature matters more, and a small variance does.
-    colors = "viridis" if picture.heuristic == "least_variance" else "viridis_r"
-    image = ax.imshow(
-        scores, cmap=colors, aspect="auto", vmin=0, vmax=np.nan_to_num(scores).max() or 1
-    )
-    for (x, y), rank in ranks.items():
-        *color, opacity = np.ravel(image.to_rgba(scores[y : y + 1, x]))
-        ink = "white" if opacity and np.dot(color, [0.3, 0.6, 0.1]) < 0.5 else "black"
-        ax.text(x, y, str(rank), ha="center", va="center", color=ink, fontsize=9, gid="own color")
+        for rank, (field, trait) in enumerate(
+            zip(picture.fields[c], picture.traits[c], strict=True)
+        ):
+            if field in features:
+                y, (arrow, _) = features.index(field), _DIRECTIONS[trait.direction]
+                shades[y, x] = list(_DIRECTIONS).index(trait.direction)
+                is_named = trait.level is not None and trait.direction != "typical"
+                words = f" {name(trait.level if is_named else trait.direction, 9)}" * is_roomy
+                style = {"ha": "center", "va": "center", "size": 9, "gid": "own color", **LITERAL}
+                ax.text(x, y, f"{rank + 1} {arrow}{words}", color="black", **style)
+    colors = ListedColormap([color for _, color in _DIRECTIONS.values()])
+    ax.imshow(shades, cmap=colors, aspect="auto", vmin=0, vmax=len(_DIRECTIONS) - 1)
     labels = [name(picture.clusters[c], 18) for c in clusters]
     slanted = max(map(len, labels)) * len(labels) > max(40, 2 * len(labels))
     if slanted and len(clusters) <= 4:
@@ -52,11 +56,13 @@ def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = T
         {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     )
     ax.set_xticks(range(len(clusters)), labels, **slant, **LITERAL)
-    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
+    ax.set_yticks(range(len(features)), [name(field.label) for field in features], **LITERAL)
     ax.set_xlabel("cluster" + _part(len(clusters), len(picture.clusters), "largest"))
     ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
-    ax.set_title("Each cluster's features, by rank", fontsize=11)
-    ax.figure.colorbar(image, ax=ax).set_label(name(picture.meaning, 26, 3))
+    ax.set_title("Each cluster's features, by rank, against the other rows", fontsize=11, pad=26)
+    for direction, (arrow, color) in _DIRECTIONS.items():
+        ax.plot([], [], "s", color=color, markersize=10, label=f"{arrow} {direction}")
+    finish(ax, columns=len(_DIRECTIONS))
     return ax
 
 

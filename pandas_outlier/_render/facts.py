@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.profile import Trait
 from pandas_outlier._options.reasons import LookFor
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
@@ -14,6 +15,7 @@ from pandas_outlier._rules.describe import HeldOut
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Conditions, Term
+from pandas_outlier._table.field import Field
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,10 @@ class SubspacePicture:
 @dataclass(frozen=True)
 class SelectionPicture:
     heuristic: str
-    meaning: str  # Of the scores.
     clusters: list[str]
     sizes: list[int]
-    features: list[list[Hashable]]
-    scores: np.ndarray
+    fields: list[list[Field]]  # Of each cluster's features.
+    traits: list[list[Trait]]
 
 
 @dataclass(frozen=True)

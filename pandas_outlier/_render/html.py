@@ -12,10 +12,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pandas_outlier._clusters.profile import Trait
+from pandas_outlier._render.cluster_text import centers_text, trait_text
 from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.summary import Summary
 from pandas_outlier._render.theme import DARK, LIGHT, Theme
 from pandas_outlier._render.values import show_label
+from pandas_outlier._table.field import Field
 from pandas_outlier._warnings import listing
 
 if TYPE_CHECKING:
@@ -37,7 +40,8 @@ _STYLE = f"""
 .pdo .pdo-scroll {{ overflow-x: auto; }}
 .pdo table {{ border-collapse: collapse; table-layout: auto; margin: 0; }}
 .pdo th, .pdo td {{ text-align: left; vertical-align: top; padding: .25em .7em;
-  border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 24em; }}
+  border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 24em;
+  white-space: pre-line; }}
 .pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
 .pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
 .pdo .pdo-rows table {{ width: 100%; }}
@@ -95,17 +99,17 @@ def description(
 def selection(
     picture: SelectionPicture, worst: Sequence[RowProfile], pictures: Sequence[str]
 ) -> str:
-    clusters, n_out = picture.scores.shape
+    clusters, n_out = len(picture.fields), len(picture.fields[0])
     ranks = range(min(n_out, _MOST_FEATURES))
     lines = [
         [
             picture.clusters[c],
             f"{picture.sizes[c]:,}",
-            *(f"{show_label(picture.features[c][r])} ({picture.scores[c, r]:.2g})" for r in ranks),
+            *(_trait(picture.fields[c][r], picture.traits[c][r]) for r in ranks),
         ]
         for c in range(min(clusters, _MOST_CLUSTERS))
     ]
-    note = f"In brackets: the {picture.meaning}."
+    note = "The cluster's mean or share, against that of the other rows."
     if len(lines) < clusters or len(ranks) < n_out:
         note += (
             f" Showing {len(lines)} of {clusters:,} clusters and {len(ranks)} of {n_out:,} "
@@ -125,10 +129,13 @@ def selection(
         table(["Cluster", "Rows", *numbered], lines),
         paragraph("note", note),
         *pictures,
-        paragraph("title", "The highest outlier scores"),
-        table(["Row", "Cluster", "Score", *numbered], rows),
-        paragraph("note", "In brackets: standard deviations from the cluster's mean."),
     ]
+    if rows:
+        parts += [
+            paragraph("title", "The highest outlier scores"),
+            table(["Row", "Cluster", "Score", *numbered], rows),
+            paragraph("note", "In brackets: standard deviations from the cluster's mean."),
+        ]
     return view(f'The columns that matter to each cluster, by "{picture.heuristic}"', parts)
 
 
@@ -163,6 +170,10 @@ def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") 
     source = "data:image/png;base64," + base64.b64encode(small.getvalue()).decode()
     width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
     return f'<img class="{css_class}" width="{width}" alt="{alt}" src="{source}">'
+
+
+def _trait(field: Field, trait: Trait) -> str:
+    return f"{trait_text(field, trait)}\n{centers_text(field, trait)}"
 
 
 def _signed(distance: float) -> str:

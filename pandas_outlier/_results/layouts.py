@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._render.values import as_pandas
+from pandas_outlier._clusters.profile import Trait
+from pandas_outlier._render.values import as_pandas, show_value
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
@@ -90,6 +91,31 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
         "distance": found.distance[ranks, rows],
     }
     return _with_index(data, index[rows])
+
+
+def profile(
+    clusters: Sequence[str], fields: Sequence[Sequence[Field]], traits: Sequence[Sequence[Trait]]
+) -> pd.DataFrame:
+    lines = [
+        (cluster, rank, *_in_own_units(field, trait), trait.direction)
+        for cluster, own_fields, own in zip(clusters, fields, traits, strict=True)
+        for rank, (field, trait) in enumerate(zip(own_fields, own, strict=True), start=1)
+    ]
+    table = pd.DataFrame(
+        lines, columns=["cluster", "rank", "center", "others", "level", "direction"]
+    )
+    table.insert(2, "feature", label_index([field.label for own in fields for field in own]))
+    return table
+
+
+def _in_own_units(field: Field, trait: Trait) -> tuple[float, float, str | None]:
+    """Dates and durations are in seconds, and the cluster's center is also given as text."""
+    if trait.level is not None:
+        return trait.center, trait.others, trait.level
+    centers = np.array([trait.center, trait.others]) + float(field.offset)
+    center, others = (centers % DAY if field.is_clock else centers).tolist()
+    has_text = field.kind != "number" and not np.isnan(center)
+    return center, others, show_value(field, trait.center, 0) if has_text else None
 
 
 def _with_index(data: dict[Any, Any], index: pd.Index) -> pd.DataFrame:

@@ -1,32 +1,30 @@
 """The result of `selectfeatures`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._options.clusters import DistanceLayout, DistanceOptions, Heuristic
 from pandas_outlier._render import html
+from pandas_outlier._render.cluster_text import selection_text
 from pandas_outlier._render.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.values import show_label
+from pandas_outlier._results import layouts
 from pandas_outlier._results.cluster_model import ClusterModel
 from pandas_outlier._results.measuring import distances, hosts, measure
 from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows
 from pandas_outlier._table.rows import find_rows
-from pandas_outlier._warnings import listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_PROFILES, _MOST_LISTED = 10, 30
-_SCORE_MEANING = {
-    "discriminating": "weight in telling the cluster from the rest",
-    "pred_outlier": "weight in predicting the outlier score",
-    "least_variance": "variance, as a share of the table's",
-}
+_MOST_PROFILES = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +42,19 @@ class FeatureSelection(ClusterModel):
     def scores(self) -> pd.DataFrame:
         """The regression weights' magnitudes, or the variances, in the shape of `features`."""
         return self._by_cluster(list(self._scores.T))
+
+    def profile(self) -> pd.DataFrame:
+        """How each cluster differs from the other rows, on its selected features.
+
+        Returns
+        -------
+        DataFrame
+            A line per `cluster` and `feature`, by `rank`. `center` and `others` are the means of
+            the cluster and of the other rows. For a category, `level` is the most over-represented
+            one, and they are its shares. `direction` is "high", "low" or "typical".
+        """
+        picture = self._picture()
+        return layouts.profile(picture.clusters, picture.fields, picture.traits)
 
     def interpret(
         self,
@@ -127,16 +138,7 @@ class FeatureSelection(ClusterModel):
         return html.page("The columns that matter to each cluster", self._repr_html_(), path)
 
     def __repr__(self) -> str:
-        picture = self._picture()
-        lines = [
-            f"- {cluster}: {listing(map(show_label, features))}"
-            for cluster, features in zip(
-                picture.clusters[:_MOST_LISTED], picture.features, strict=False
-            )
-        ]
-        if len(picture.clusters) > _MOST_LISTED:
-            lines.append(f"- and {len(picture.clusters) - _MOST_LISTED:,} more clusters")
-        return "\n".join([f'Features by cluster, best first ("{self._heuristic}"):', *lines])
+        return selection_text(self._picture())
 
     def _repr_html_(self) -> str:
         picture, pictures = self._picture(), []
@@ -152,12 +154,21 @@ class FeatureSelection(ClusterModel):
         selected, codes = self._selected, self._rows.membership.codes
         return SelectionPicture(
             heuristic=self._heuristic,
-            meaning=_SCORE_MEANING[self._heuristic],
             clusters=list(selected.names.clusters),
             sizes=np.bincount(codes[codes >= 0]).tolist(),
-            features=[[selected.fitted.schema[j].label for j in row] for row in selected.chosen],
-            scores=self._scores,
+            fields=[[selected.fitted.schema[j] for j in row] for row in selected.chosen],
+            traits=self._traits,
         )
+
+    @cached_property
+    def _traits(self) -> list[list[Trait]]:
+        """In the shape of `features`."""
+        chosen, found = self._selected.chosen, {}
+        for j in self._selected.used:
+            clusters = [cluster for cluster, features in enumerate(chosen) if j in features]
+            own = traits(self._rows.columns[j], self._rows.membership.codes, clusters)
+            found[j] = dict(zip(clusters, own, strict=True))
+        return [[found[j][cluster] for j in features] for cluster, features in enumerate(chosen)]
 
     def _profiles(self, positions: np.ndarray) -> list[RowProfile]:
         selected, rows = self._selected, self._rows.take(positions)

@@ -1,0 +1,114 @@
+"""Which way each cluster differs, selecting without a score, and columns that repeat another."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+
+from pandas_outlier import OutlierWarning
+
+COLUMNS = ["cluster", "rank", "feature", "center", "others", "level", "direction"]
+
+
+@pytest.fixture
+def frame():
+    return tables.clustered().drop(columns="outlier")
+
+
+def lines_of(frame, feature):
+    profile = frame.outliers.selectfeatures(None, n_out=frame.shape[1] - 1).profile()
+    return profile[profile.feature == feature].set_index("cluster")
+
+
+def test_centers_are_means_and_directions_follow_them(frame):
+    selection = frame.outliers.selectfeatures(None, n_out=7)
+    profile = selection.profile()
+    assert list(profile) == COLUMNS
+    assert profile.feature.tolist() == selection.features.to_numpy().ravel().tolist()
+    for line in profile.itertuples():
+        values, is_own = frame[line.feature], frame.cluster == line.cluster
+        assert (line.center, line.others) == pytest.approx(
+            (values[is_own].mean(), values[~is_own].mean())
+        )
+    assert profile[profile["rank"] == 1].direction.tolist() == ["high", "low", "high"]
+    assert (profile[profile.feature > "c"].direction == "typical").mean() > 0.8
+    assert profile.level.isna().all()
+
+
+def test_a_category_gives_its_most_overrepresented_level(frame):
+    frame["plan"] = np.where((frame.cluster == "0") & (frame.index < 240), "gold", "basic")
+    lines = lines_of(frame, "plan")
+    assert lines.loc["0", ["level", "center", "others", "direction"]].tolist() == [
+        "gold", 0.4, 0, "high",
+    ]  # fmt: skip
+    assert lines.level["1"] == "basic"
+
+
+def test_the_luckiest_of_many_levels_is_typical(frame):
+    frame["state"] = [f"state {n}" for n in np.random.default_rng(0).integers(50, size=600)]
+    assert set(lines_of(frame, "state").direction) == {"typical"}
+
+
+def test_gaps_and_dates(frame):
+    frame.loc[frame.cluster == "2", "g"] = np.nan
+    frame["day"] = pd.Timestamp("2024") + pd.to_timedelta(10 * frame.cluster.astype(int), "D")
+    assert lines_of(frame, "g").loc["2", ["level", "center", "others"]].tolist() == [
+        "missing",
+        1,
+        0,
+    ]
+    days = lines_of(frame, "day")
+    assert days.direction.tolist() == ["low", "typical", "high"]
+    assert (days.level["1"], days.center["1"]) == (
+        "2024-01-11",
+        pd.Timestamp("2024-01-11").timestamp(),
+    )
+
+
+def test_every_view_shows_the_direction(frame):
+    selection = frame.outliers.selectfeatures(None, n_out=1)
+    assert "- 1 (200 rows): b (low)" in repr(selection)
+    assert "b (low)\n-6" in selection.to_html()
+    assert "highest outlier scores" not in selection.to_html()
+    assert [text.get_text() for text in selection.plot().texts] == [
+        "1 ▲ high",
+        "1 ▼ low",
+        "1 ▲ high",
+    ]
+
+
+def test_a_lone_cluster_has_no_others(frame):
+    selection = frame.assign(cluster="all").outliers.selectfeatures(
+        None, heuristic="least_variance"
+    )
+    assert selection.profile().others.isna().all()
+    assert "(typical)" in selection.to_html()
+
+
+@pytest.mark.parametrize("heuristic", ["discriminating", "least_variance"])
+def test_without_a_score_the_choice_is_the_same(frame, heuristic):
+    scored = tables.clustered().outliers
+    without = frame.outliers.selectfeatures(None, heuristic=heuristic)
+    assert without.features.equals(scored.selectfeatures(heuristic=heuristic).features)
+    assert frame.outliers.interpret(without).equals(without.interpret())
+    with pytest.warns(OutlierWarning, match="'outlier' is used as a covariate"):
+        scored.selectfeatures(None, heuristic=heuristic)
+    with pytest.raises(ValueError, match="pred_outlier.* predicts a score"):
+        frame.outliers.selectfeatures(None, heuristic="pred_outlier")
+
+
+@pytest.mark.parametrize("heuristic", ["discriminating", "pred_outlier", "least_variance"])
+def test_a_rounded_multiple_takes_no_slot(heuristic):
+    frame = tables.clustered()
+    frame["a"] = (180 + 10 * frame.a).round(1)
+    frame["outlier"] += frame.a
+    both = frame.assign(charge=(0.045 * frame.a).round(2), double=-2 * frame.a)
+    chosen = both.outliers.selectfeatures(n_out=9, heuristic=heuristic).features
+    assert chosen[[8, 9]].isin(["charge", "double"]).all(axis=None)
+    assert chosen[1].equals(frame.outliers.selectfeatures(heuristic=heuristic).features[1])
+
+
+def test_a_column_that_only_nearly_follows_another_keeps_its_slot(frame):
+    frame = frame[["a", "d", "cluster"]].assign(near=frame.a + 0.05 * frame.e)
+    chosen = frame.outliers.selectfeatures(None, heuristic="least_variance").features
+    assert set(chosen.loc["1", [1, 2]]) == {"a", "near"}
