@@ -38,7 +38,7 @@ def centers_text(field: Field, trait: Trait) -> str:
     """The cluster's, and the other rows'."""
     centers = [center for center in (trait.center, trait.others) if not math.isnan(center)]
     if trait.level is not None:
-        level = f"{trait.level}: " * (trait.direction == "typical")
+        level = f"{trait.level} in " * (trait.direction == "typical")
         return level + " vs ".join(map(show_share, centers))
     # Three digits, or as many as it takes to tell the two apart.
     sizes = [abs(center) / 10 for center in centers] + [

@@ -40,7 +40,7 @@ _STYLE = f"""
 .pdo .pdo-scroll {{ overflow-x: auto; }}
 .pdo table {{ border-collapse: collapse; table-layout: auto; margin: 0; }}
 .pdo th, .pdo td {{ text-align: left; vertical-align: top; padding: .25em .7em;
-  border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 24em;
+  border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 40em;
   white-space: pre-line; }}
 .pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
 .pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
@@ -105,7 +105,7 @@ def selection(
         [
             picture.clusters[c],
             f"{picture.sizes[c]:,}",
-            *(_trait(picture.fields[c][r], picture.traits[c][r]) for r in ranks),
+            "\n".join(_trait(picture.fields[c][r], picture.traits[c][r]) for r in ranks),
         ]
         for c in range(min(clusters, _MOST_CLUSTERS))
     ]
@@ -126,7 +126,7 @@ def selection(
     ]
     numbered = [f"Feature {rank + 1}" for rank in ranks]
     parts = [
-        table(["Cluster", "Rows", *numbered], lines),
+        table(["Cluster", "Rows", "Features, best first"], lines),
         paragraph("note", note),
         *pictures,
     ]
@@ -173,7 +173,7 @@ def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") 
 
 
 def _trait(field: Field, trait: Trait) -> str:
-    return f"{trait_text(field, trait)}\n{centers_text(field, trait)}"
+    return f"{trait_text(field, trait)}: {centers_text(field, trait)}"
 
 
 def _signed(distance: float) -> str:

@@ -68,7 +68,7 @@ def test_gaps_and_dates(frame):
 def test_every_view_shows_the_direction(frame):
     selection = frame.outliers.selectfeatures(None, n_out=1)
     assert "- 1 (200 rows): b (low)" in repr(selection)
-    assert "b (low)\n-6" in selection.to_html()
+    assert "b (low): -6" in selection.to_html()
     assert "highest outlier scores" not in selection.to_html()
     assert [text.get_text() for text in selection.plot().texts] == [
         "1 ▲ high",
