@@ -69,8 +69,14 @@ def choose_cover(request: Request, run: Run) -> Reply:
         model.maximize(request.goal.sign * totals[request.goal])
 
     # The linear relaxation of a covering model is tight, so let the solver use all of it.
+    # Cuts add little to it, and take a fifth of the time.
     solver, status = solve(
-        model, run, linearization_level=2, add_lp_constraints_lazily=False, symmetry_level=0
+        model,
+        run,
+        linearization_level=2,
+        add_lp_constraints_lazily=False,
+        symmetry_level=0,
+        cut_level=0,
     )
     picks = []
     if status in FOUND:

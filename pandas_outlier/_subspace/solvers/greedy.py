@@ -22,7 +22,8 @@ def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[t
     """With `thrift`, each pick leaves the later ones their share of the contested rows."""
     demand, slots = request.demand, min(request.most, len(request.offers))
     explained = np.zeros(len(request.offers[0].cost), dtype=bool)
-    contested, features = np.empty(0, dtype=int), 0
+    is_contested = np.zeros(max(offer.rows.max(initial=0) for offer in request.offers) + 1, bool)
+    contested = features = 0
     picks: list[tuple[Offer, int]] = []
     for slot in range(slots):
         run.check()
@@ -31,8 +32,8 @@ def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[t
         for offer in request.offers:
             if features + offer.size > demand.features:
                 continue
-            extra = np.cumsum(~np.isin(offer.rows[:budget], contested)) if budget else np.empty(0)
-            gained = ~explained & (offer.cost <= (extra <= budget - len(contested)).sum())
+            extra = np.cumsum(~is_contested[offer.rows[:budget]])
+            gained = ~explained & (offer.cost <= (extra <= budget - contested).sum())
             worth = int(gained.sum()) - request.price * offer.size
             if gained.any() and worth > (best[0] if best else 0 if picks else -np.inf):
                 best = worth, offer, int(offer.cost[gained].max())
@@ -40,5 +41,6 @@ def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[t
             _, offer, paid = best
             picks.append((offer, paid))
             explained |= offer.cost <= paid
-            contested, features = np.union1d(contested, offer.rows[:paid]), features + offer.size
+            is_contested[offer.rows[:paid]] = True
+            contested, features = int(np.count_nonzero(is_contested)), features + offer.size
     return int(explained.sum()), picks
