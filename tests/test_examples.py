@@ -21,9 +21,10 @@ def run(monkeypatch, capsys):
     return run
 
 
-def test_quickstart_does_both_jobs_and_draws_the_readme_picture(run, tmp_path):
+def test_quickstart_does_its_jobs_and_draws_the_picture(run, tmp_path):
     printed = run("quickstart.py", tmp_path / "wine.png")
     assert "set all 5 outliers apart" in printed
+    assert "Row 40: ash is 23.1" in printed
     assert "distance_2" in printed
     assert (tmp_path / "wine.png").read_bytes().startswith(b"\x89PNG")
 

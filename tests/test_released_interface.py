@@ -47,6 +47,9 @@ def test_the_released_result_columns():
     known, clusters = tables.shifted().outliers, tables.clustered().outliers
     found, selection = known.describe_subspace("bad"), clusters.selectfeatures(n_out=1)
     long = "cluster outlier rank feature value level center spread distance"
+    reasons = (
+        "rank column value expected low high level peers n_peers n_alike kind evidence clear reason"
+    )
     members = (
         "status objective bound features k_normal k_outlier gap explained unexplained contested "
         "settings runtime subspaces"
@@ -54,6 +57,11 @@ def test_the_released_result_columns():
     for result, columns in [
         (known.explain("bad"), "features strength reason"),
         (known.all_subspaces("bad"), "features radius k_normal k_outlier gap margin"),
+        (known.find(ignore="bad"), reasons),
+        (known.explain("bad", layout="long"), reasons),
+        (known.report("bad").patterns, "pattern rows labels"),
+        (known.describe_rules("bad").to_frame(), "rule outliers normal precision lift only_here"),
+        (selection.profile(), "cluster rank feature center others level direction"),
         (found.to_frame(), "role neighbors_1"),
         (found.to_dict(), members),
         (found.to_dict()["subspaces"][0], "features radius margin outliers"),

@@ -100,6 +100,7 @@ def flags(folder):
 
 def diamonds(folder):
     frame = pd.read_csv(folder / "diamonds.csv.gz")
+    print(*frame.outliers.find(top=4).reason, frame.outliers.report(), sep="\n")
     sizes = frame[["x", "y", "z"]]
     ratios = sizes.div(frame.carat ** (1 / 3), axis=0)
     is_wrong = (np.log((ratios / ratios.median()).clip(1e-9)).abs() > 1) & sizes.notna()

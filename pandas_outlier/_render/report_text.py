@@ -28,9 +28,10 @@ def pattern_text(pattern: Pattern, rows: Rows) -> str:
     if way in ("missing", "filled"):
         text = f"{name} is missing" if way == "missing" else f"{name} is filled in"
         return f"{text}, which is unusual for {against}" if against else text
-    if pattern.against == "table" and (shared := pattern.shared_cell) is not None:
+    if (shared := pattern.shared_cell) is not None:
         text = f"{name} is {show_value(shared.field, shared.value, shared.decimals)}"
-        return f"{text}, which is unusual for {against}" if against else text
+        how = "unusual" if way == "other" else side
+        return f"{text}, which is {how} for {against}" if against else text
     if way == "other":
         return f"{name} does not fit {against}" if against else f"{name} has a rare value"
     return f"{name} is {side} for {against}" if against else f"{name} is unusually {side}"
