@@ -78,7 +78,8 @@ def test_a_walk_gives_the_true_distances_or_errs_on_the_safe_side(metric, contex
         )
         members, k = np.array([columns]), np.array([5])
         whole, cut = (
-            walks.sparse_distances(arrays, members, normal, normal, k, n)[0].T for n in (700, 40)
+            walks.sparse_distances(arrays, members, normal, normal, k, n, np.zeros(1, bool))[0].T
+            for n in (700, 40)
         )
         np.testing.assert_allclose(whole, exact, atol=1e-9)
         assert (cut <= exact + 1e-9).all()

@@ -13,6 +13,9 @@ CHOOSING_BETWEEN_SIZES = 0.3
 LAST_CHOICE = 0.7
 # Even past the deadline, a needless feature is worth this many seconds.
 DROPPING_OVERTIME = 0.3
+# Settling a description takes about so many seconds for each distance of a contested row. That
+# is kept back from the search, up to this share.
+SETTLING_PER_DISTANCE, MOST_SETTLING = 1e-7, 0.1
 # Local search only raises the bar where a sweep will follow. Elsewhere it is the main hope.
 ANNEALING_BEFORE_A_SWEEP, ANNEALING_ALONE = 0.1, 0.6
 

@@ -5,9 +5,10 @@ fails if too many outliers have too many neighbors within that floor.
 """
 
 import importlib
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
@@ -23,8 +24,9 @@ from pandas_outlier._table.field import Field
 
 # All the walks in one subspace may pass each row so often. A tree would cost about as much.
 _STEPS_PER_ROW, _LEAST_STEPS = 25, 1_000
-# Compiled code cannot look at the clock, so a call is kept to about a twentieth of a second.
-_STEPS_AT_ONCE = 30_000_000
+# Compiled code cannot look at the clock, so a call is kept to so many steps, most of which are
+# never taken. A subspace that may take a good share of them runs in a thread, to be stopped.
+_STEPS_AT_ONCE, _STEPS_IN_A_THREAD = 30_000_000, 3_000_000
 # One subspace is not cut in pieces, so past so many neighbors of its rows it is left to a tree.
 _MOST_DISTANCES = 1_200_000
 # Within the floor of the sparsest rows, most rows have all their neighbors after so many steps.
@@ -41,8 +43,9 @@ def walks() -> ModuleType:
     column = Column(Field("x", "number"), np.zeros(2))
     space = Space(Geometry((Scaling(),), "l1"), [column], slice(None), Run())
     arrays, rows, ones = Lines(space, 2).of([0], Run()), np.zeros(1, np.int64), np.ones(1, np.int64)
-    module.refute(arrays, rows[None], rows, ones, np.zeros((1, 1)), rows, np.ones((1, 1), bool), 1)
-    module.sparse_distances(arrays, rows[None], 2, 1, ones, 1)
+    standing, stop = np.ones((1, 1), bool), np.zeros(1, bool)
+    module.refute(arrays, rows[None], rows, ones, np.zeros((1, 1)), rows, standing, 1, stop)
+    module.sparse_distances(arrays, rows[None], 2, 1, ones, 1, stop)
     module.are_crowded(arrays, rows, rows, np.zeros(1), 1)
     return module
 
@@ -118,7 +121,8 @@ class _Trial:
             if attempt.grid is None:  # A radius must stay two tolerances below an outlier's reach.
                 radii = np.maximum(radii, floors + space.tolerances[members].sum(axis=1)[:, None])
             radii = np.ascontiguousarray(radii**space.power)
-            walks().refute(self._arrays, members, outliers, counts, radii, spare, standing, steps)
+            arguments = members, outliers, counts, radii, spare, standing, steps
+            self._walk(walks().refute, arguments, len(outliers) * steps)
             self._standing[piece] = standing
         self.alive = np.flatnonzero(self._standing.any(axis=1))
 
@@ -128,12 +132,21 @@ class _Trial:
         for piece, steps in self._pieces(count):
             k = (self._standing[piece] * self._demands.k_normal).max(axis=1)
             arguments = self._members[piece], attempt.normal_count, count, k, steps
-            found = np.partition(walks().sparse_distances(self._arrays, *arguments), -needed)
+            found = self._walk(walks().sparse_distances, arguments, count * steps)
+            found = np.partition(found, -needed)
             floors = self._floors[piece]
             floors[:, : k.max()] = np.maximum(
                 floors[:, : k.max()], attempt.space.root(found[..., -needed])
             )
             self._floors[piece] = np.maximum.accumulate(floors, axis=1)
+
+    def _walk(self, loop: Callable[..., Any], arguments: tuple[Any, ...], steps: int) -> Any:
+        """`steps` are those of one subspace."""
+        stop = np.zeros(1, dtype=bool)
+        call = partial(loop, self._arrays, *arguments, stop)
+        if steps < _STEPS_IN_A_THREAD:
+            return call()
+        return self._run.wait_for(call, partial(stop.fill, True))
 
     def _pieces(self, rows: int) -> Iterator[tuple[np.ndarray, int]]:
         """Members to take at once, and the steps for each of so many rows."""

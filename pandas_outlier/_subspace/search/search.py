@@ -46,6 +46,10 @@ class Search:
 
         With a `rival`, it only finds out whether some solution is as good. Its status is void.
         """
+        settling = schedule.SETTLING_PER_DISTANCE * attempt.budget * attempt.k
+        run = run.until(
+            run.deadline - min(settling, schedule.MOST_SETTLING * max(run.remaining, 0))
+        )
         self._attempt, self._rival = attempt, rival
         self._pool = Pool(attempt, solver, attempt.needed_to_tie(rival))
         self._proof, self._floors, self._scouted = Proof(self._pool), Floors(attempt), scouted

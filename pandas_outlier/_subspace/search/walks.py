@@ -3,6 +3,7 @@
 A row's neighbors are sought by walking away from it along one column. No row further along can be
 nearer than its difference in that column, so most walks end after a few hundred rows. A walk that
 is cut short still gives bounds. Distances here are raised to the metric's power.
+Another thread ends a loop by setting `stop[0]`, which only leaves its bounds weaker.
 """
 
 from collections.abc import Callable
@@ -123,6 +124,7 @@ def refute(
     spare: np.ndarray,
     standing: np.ndarray,
     steps: int,
+    stop: np.ndarray,
 ) -> None:
     """Clear `standing[member, d]` for each demand that a member is shown to fail.
 
@@ -138,7 +140,7 @@ def refute(
                 tried[size], left[d] = d, spare[d]
                 size += 1
         for slot in range(len(outliers)):
-            if size == 0:
+            if size == 0 or stop[0]:
                 break
             most = 0
             for i in range(size):
@@ -172,7 +174,13 @@ def refute(
 
 @_compiled
 def sparse_distances(
-    space: Arrays, members: np.ndarray, normal: int, count: int, k: np.ndarray, steps: int
+    space: Arrays,
+    members: np.ndarray,
+    normal: int,
+    count: int,
+    k: np.ndarray,
+    steps: int,
+    stop: np.ndarray,
 ) -> np.ndarray:
     """(members, k, count): lower bounds for the normal rows that look sparsest column by column.
 
@@ -198,6 +206,8 @@ def sparse_distances(
             cutoff -= 1
         slot = 0
         for row in range(normal):
+            if stop[0]:
+                break
             if totals[row] > cutoff or (totals[row] == cutoff and at_cutoff > 0):
                 at_cutoff -= totals[row] == cutoff
                 nearest = buffer[: k[member]]

@@ -46,8 +46,7 @@ def solve(
 def choose_cover(request: Request, run: Run) -> Reply:
     """The covering model. `pays[s][c]` means that offer s is used, at a cost of at least c."""
     model, demand = cp_model.CpModel(), request.demand
-    contested: dict[int, Any] = defaultdict(lambda: model.new_bool_var(""))
-    pays = []
+    contested, pays = _Contested(model, request), []
     for offer in request.offers:
         run.check()
         pays.append(_add_offer(model, offer, demand.contested, contested))
@@ -58,7 +57,7 @@ def choose_cover(request: Request, run: Run) -> Reply:
         Criterion.FEATURES: cp_model.LinearExpr.weighted_sum(
             used, [o.size for o in request.offers]
         ),
-        Criterion.CONTESTED: cp_model.LinearExpr.sum(list(contested.values())),
+        Criterion.CONTESTED: contested.total(),
     }
     for criterion, total in totals.items():
         model.add(criterion.sign * total >= demand.signed(criterion))
@@ -86,15 +85,35 @@ def choose_cover(request: Request, run: Run) -> Reply:
     return Reply(picks, finished=status in PROVED)
 
 
+class _Contested:
+    """Counts the contested rows. Only one that several offers may contest needs a literal."""
+
+    def __init__(self, model: cp_model.CpModel, request: Request) -> None:
+        budget = request.demand.contested
+        reached = [o.rows[: max(o.steps(budget), default=0)] for o in request.offers]
+        self._offers_by_row = np.bincount(np.concatenate(reached))
+        self._shared: dict[int, Any] = defaultdict(lambda: model.new_bool_var(""))
+        self._own: list[Any] = []
+
+    def add(self, rows: np.ndarray, literal: Any) -> list[Any]:
+        """The literal contests these rows. Returns the literals that it must imply."""
+        is_shared = self._offers_by_row[rows] > 1
+        self._own.append(int((~is_shared).sum()) * literal)
+        return [self._shared[row] for row in rows[is_shared].tolist()]
+
+    def total(self) -> Any:
+        return cp_model.LinearExpr.sum([*self._shared.values(), *self._own])
+
+
 def _add_offer(
-    model: cp_model.CpModel, offer: Offer, budget: int, contested: dict[int, Any]
+    model: cp_model.CpModel, offer: Offer, budget: int, contested: _Contested
 ) -> dict[int, Any]:
     """A literal for each cost. It contests the rows up to there, and implies the cheaper ones."""
     literals = {cost: model.new_bool_var("") for cost in offer.steps(budget)}
     paid = 0
     cheaper: list[Any] = []
     for cost, literal in literals.items():
-        implied = [contested[row] for row in offer.rows[paid:cost].tolist()] + cheaper
+        implied = contested.add(offer.rows[paid:cost], literal) + cheaper
         model.add_bool_and(implied).only_enforce_if(literal)
         paid, cheaper = cost, [literal]
     return literals
