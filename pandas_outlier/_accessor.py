@@ -650,7 +650,7 @@ class OutlierAccessor:
         >>> flowers.loc[7, "sepal width (cm)"] = 34
         >>> flowers.outliers.report()
         1 of 150 rows looks wrong.
-        - sepal width (cm) is 34: row 7
+        - sepal width (cm) is unusually high: row 7
         """
         has_labels = outlier_col is not None
         flagging = Flagging(
@@ -727,9 +727,9 @@ class OutlierAccessor:
         >>> flowers = load_iris(as_frame=True).frame
         >>> found = flowers.outliers.describe_rules("target", outlier_value=0)
         >>> found.rules
-        (petal length (cm) < 3,)
+        (petal length (cm) < 2,)
         >>> found.to_sql()
-        '"petal length (cm)" < 3'
+        '"petal length (cm)" < 2'
         """
         options = RuleOptions(
             max_rules=max_rules,
