@@ -1,6 +1,6 @@
-"""`fit`: false alerts, planted cells beside `find`, and the cost of a long history.
+"""`fit`: false alerts, planted cells beside `find`, and the cost of a long history or report.
 
-python examples/benchmarks/monitoring.py DATA_FOLDER [alerts cells cost]
+python examples/benchmarks/monitoring.py DATA_FOLDER [alerts cells cost report]
 """
 
 import sys
@@ -87,10 +87,23 @@ def cost(_):
         )
 
 
+def report(_):
+    frame = correlated_table(1_000_000, 20)
+    for j in range(20):
+        frame.iloc[j * 100 : (j + 1) * 100, j] *= 10
+    frame[:1_000].outliers.report().to_html()  # Loads the libraries.
+    found, finding = timed(frame.outliers.find)
+    page, reporting = timed(lambda: frame.outliers.report().to_html())
+    print(
+        f"\nA report on {len(found):,} of 1,000,000 rows: {len(page.encode()) / 1e6:.1f} MB in "
+        f"{reporting:.0f} s, {reporting / finding:.1f} times as long as find"
+    )
+
+
 if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", pandas_outlier.OutlierWarning)
-    for part in (alerts, cells, cost):
+    for part in (alerts, cells, cost, report):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))
