@@ -59,8 +59,8 @@ def test_the_daily_job_fails_only_if_there_are_reasons(run, tmp_path):
         assert pd.read_csv(paths[2]).column.tolist() == ["c"] * status
 
 
-def test_the_notebook_runs_and_shows_both_views():
+def test_the_notebook_runs_and_shows_its_views():
     notebook = NotebookClient(nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     views = [output.get("data", {}).get("text/html", "") for output in outputs]
-    assert sum("pdo-headline" in view and "<img" in view for view in views) == 2
+    assert sum("pdo-headline" in view and "<img" in view for view in views) == 3

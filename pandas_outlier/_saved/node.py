@@ -20,6 +20,12 @@ def number_to_json(number: float) -> float | str:
     return float(number) if math.isfinite(number) else str(float(number))
 
 
+def _span(low: float, high: float) -> str:
+    if high == math.inf:
+        return "" if low == -math.inf else f" from {low:,.10g} up"
+    return f" {low:,.10g}" if low == high else f" from {low:,.10g} to {high:,.10g}"
+
+
 class Node:
     """A value of the document, and the path that leads to it."""
 
@@ -45,9 +51,7 @@ class Node:
 
     def items(self, least: int = 0, most: float = math.inf) -> "list[Node]":
         self.require(isinstance(self.value, list), "a list")
-        size = f"at least {least}" if most == math.inf else f"{least} to {most}"
-        size = str(least) if least == most else size
-        self.require(least <= len(self.value) <= most, f"a list of {size}")
+        self.require(least <= len(self.value) <= most, f"a list of length{_span(least, most)}")
         return [Node(item, f"{self._path}[{i}]") for i, item in enumerate(self.value)]
 
     def exactly(self, count: int) -> "list[Node]":
@@ -68,7 +72,7 @@ class Node:
 
     def whole(self, low: float = -math.inf, high: float = math.inf) -> int:
         is_met = type(self.value) is int and low <= self.value <= high
-        self.require(is_met, f"a whole number from {low} to {high}")
+        self.require(is_met, f"a whole number{_span(low, high)}")
         return self.value
 
     def position(self, among: int) -> int:
@@ -80,5 +84,5 @@ class Node:
         is_number = is_small_integer or type(self.value) is float or self.value in _NOT_FINITE
         self.require(is_number, "a number")
         number, is_unbounded = float(self.value), (low, high) == (-math.inf, math.inf)
-        self.require(is_unbounded or low <= number <= high, f"a number from {low} to {high}")
+        self.require(is_unbounded or low <= number <= high, f"a number{_span(low, high)}")
         return number
