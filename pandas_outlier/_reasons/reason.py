@@ -164,6 +164,10 @@ class Reasoner:
         profiles, check = self._comparer.profiles, finding.check
         cell, (center, low, high) = profiles[finding.target].cell(row), finding.expected
         low, center, high = profiles[finding.target].within_sign([low, center, high])
+        few = self._coding(row, finding.target, finding).few_values
+        # A grade is not expected off its scale. At the scale's end, that would leave no reason.
+        if few is not None and few[0] < cell.value < few[-1]:
+            low, center, high = np.clip([low, center, high], few[0], few[-1]).tolist()
         if step := profiles[finding.target].whole_step:
             low, center, high = (np.round(np.array([low, center, high]) / step) * step).tolist()
         decimals = cell.decimals

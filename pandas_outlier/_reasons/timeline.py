@@ -28,6 +28,8 @@ _LEAST_CONTEXTS, _SHOCK_STEPS = 5, 12
 # New rows may leave the history's range by this share of it at once, and then drift this many
 # times as fast as the history did.
 _AT_ONCE, _FASTER = 0.25, 2.0
+# A sentence names the values before and after, if they are within so many usual steps.
+_NEAR_STEPS = 5
 _SAME_TIME = "other groups at that time"
 
 
@@ -181,9 +183,13 @@ class _Series:
         return _Forecast(scale, season + level, spreads, cycles, float(error))
 
     def neighbors(self) -> np.ndarray:
-        """In positions among the trusted rows."""
+        """In positions among the trusted rows. One beyond a long pause is none."""
         slots = np.stack([self._before - 1, self._after])
-        return np.where((slots >= self._first) & (slots < self._last), slots, -1)
+        is_own = (slots >= self._first) & (slots < self._last)
+        away = np.abs(self._times[self._trusted].take(slots, mode="clip") - self._times)
+        steps = away[is_own & (away > 0)]
+        is_near = away <= _NEAR_STEPS * (np.median(steps) if len(steps) else 0)
+        return np.where(is_own & is_near, slots, -1)
 
     def is_within_reach(self, centers: np.ndarray) -> np.ndarray:
         """Whether each center is where its context's history could have gone by then."""

@@ -47,7 +47,8 @@ def sentence(facts: Comparison, noun: str = "normal row") -> str:
     )
     opening = _is(target)
     if facts.is_mostly_copies:
-        opening += f", as in {show_count(facts.copies, 'other row')}"
+        others = "other comparable row" if facts.conditions else "other row"
+        opening += f", as in {show_count(facts.copies, others)}"
     if facts.pattern == "no peers":
         other, lacking = "other " * facts.is_peer, " have a value" * (not target.is_level)
         return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
@@ -148,7 +149,7 @@ def _few(facts: Comparison, peers: str) -> str:
 
 
 def direction(cell: Cell, is_high: bool) -> str:
-    if cell.field.kind == "date" or cell.field.is_clock or cell.field.is_year:
+    if cell.field.kind == "date" or cell.field.is_clock:
         return "late" if is_high else "early"
     if cell.field.kind == "duration":
         return "long" if is_high else "short"

@@ -72,6 +72,11 @@ def _read_numeric(
     if series.dtype.kind == "b":
         series = series.astype("Float64")
     column = read(field.label, series, notices, field.kind if field.was_text else None)
+    if column is not None and column.is_category and field.kind in ("number", "date"):
+        # A few rows with one stray cell may look like codes, but the first table knows better.
+        cast = read(field.label, series, Notices(), field.kind)
+        if cast is not None and not cast.is_category and 2 * (~cast.missing).sum() > series.count():
+            column = read(field.label, series, notices, field.kind)
     if column is not None and column.missing.all():
         return Column(field, np.full(len(series), np.nan))
     if column is None or column.kind != field.kind:

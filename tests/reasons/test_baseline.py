@@ -202,6 +202,13 @@ def test_of_a_long_history_with_time_the_latest_rows_are_kept(monkeypatch):
     assert baseline.find(sales[~is_old].eval("sales = 1.3 * sales")).kind.tolist() == ["time"] * 3
 
 
+def test_a_stray_cell_among_a_few_new_numbers_is_missing(baseline):
+    new = tables.orders(6, seed=1).astype({"total": str})
+    new.loc[2, "total"] = "#DIV/0!"
+    with pytest.warns(OutlierWarning, match="Cast 'total' .such as '#DIV/0!'"):
+        assert baseline.find(new).level.to_dict() == {2: "missing"}
+
+
 def test_no_new_rows_give_no_lines(baseline, new):
     assert baseline.find(new[:0]).shape == (0, 14)
     assert baseline.explain(new[:0]).shape == (0, 3)
