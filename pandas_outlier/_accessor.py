@@ -570,7 +570,7 @@ class OutlierAccessor:
         Returns
         -------
         Baseline
-            It has `find`, `explain` and `save`.
+            It has `find`, `explain`, `report` and `save`.
 
         <raises>
 

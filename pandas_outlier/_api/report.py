@@ -1,6 +1,5 @@
 """`report`."""
 
-from collections.abc import Hashable
 
 import pandas as pd
 
@@ -11,10 +10,9 @@ from pandas_outlier._api.find import find_suspects
 from pandas_outlier._options.reasons import ReasonOptions, ReportOptions
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
-from pandas_outlier._render.facts import ReportFacts, RuleFacts
-from pandas_outlier._results.reasons import long_table
+from pandas_outlier._render.facts import RuleFacts
 from pandas_outlier._results.report import Report
-from pandas_outlier._results.report_facts import gather_patterns
+from pandas_outlier._results.report_facts import Judged, make_report
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names
 
@@ -32,31 +30,24 @@ def report(
 ) -> Report:
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        used = {column.label for column in compared.table.columns + compared.rows.columns}
+        used, rules = [column.label for column in compared.table.columns], None
         if flagging is None:
             case, reasons = find_suspects(compared, options, asking.finding, run)
-            noun, rules = "row", None
         else:
             case, reasons = explain_flagged(compared, options, asking.finding.n_reasons, run)
-            noun, rules = "normal row", _good_rules(frame, compared, options.seed, run)
-            used.add(frame.columns[Names(frame).position("outlier_col", flagging.outlier_col)])
-        unexamined: list[Hashable] = [label for label in frame.columns if label not in used]
-        patterns = gather_patterns(frame, case, reasons, compared.positions, unexamined, run)
-    rows = frame.take([own[0].row for own in reasons])
-    table = long_table(reasons, rows.index, noun)
-    sentences = iter(table.reason)
-    facts = ReportFacts(
-        title=asking.title,
-        look_for=asking.finding.look_for if flagging is None else None,
-        examined=int(compared.labels.known.sum()),
-        rows=rows,
-        suspects=[[compared.positions[r.columns[0]] for r in own if r.is_clear] for own in reasons],
-        sentences=[[next(sentences) for _ in own] for own in reasons],
-        patterns=patterns,
-        unexamined=unexamined,
-        rules=rules,
-    )
-    return Report(facts, table)
+            rules = _good_rules(frame, compared, options.seed, run)
+            used.append(frame.columns[Names(frame).position("outlier_col", flagging.outlier_col)])
+        judged = Judged(
+            frame=frame,
+            case=case,
+            reasons=reasons,
+            noun="row" if flagging is None else "normal row",
+            examined=int(compared.labels.known.sum()),
+            look_for=asking.finding.look_for if flagging is None else None,
+            also_used=used,
+            rules=rules,
+        )
+        return make_report(judged, asking.title, run)
 
 
 def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleFacts | None:

@@ -65,7 +65,7 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     _start(sheet, names, widths, len(rows))
     labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
     columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
-    for pattern in facts.patterns:
+    for pattern in facts.clear_first:
         for line in pattern.lines:
             words = [
                 _cell(sheet, text) for text in (pattern.text, "\n".join(facts.sentences[line]))

@@ -164,6 +164,12 @@ class ReportFacts:
     rows: pd.DataFrame  # Those reported on, with all their columns.
     suspects: list[list[int]]  # For each of them, positions in the frame. Only clear ones.
     sentences: list[list[str]]
+    strongest: list[int]  # All the rows, by their evidence.
     patterns: list[PatternFacts]
     unexamined: list[Hashable]  # Columns.
     rules: RuleFacts | None  # Only if they are good.
+
+    @property
+    def clear_first(self) -> list[PatternFacts]:
+        """Rows without a clear reason tell least, so they come last however many they are."""
+        return sorted(self.patterns, key=lambda pattern: not pattern.is_clear)

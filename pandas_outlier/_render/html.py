@@ -46,6 +46,8 @@ _STYLE = f"""
 .pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
 .pdo .pdo-rows table {{ width: 100%; }}
 .pdo .pdo-rows :is(th, td) {{ white-space: nowrap; max-width: none; }}
+.pdo .pdo-rows thead th {{ white-space: normal; vertical-align: bottom; }}
+.pdo .pdo-why div {{ max-width: min(48em, 72vw); }}
 .pdo .pdo-cells td {{ border-bottom: none; }}
 .pdo .pdo-rows .pdo-why {{ white-space: normal; opacity: .8; padding-top: 0; }}
 .pdo mark {{ background: #ffd9d0; color: #7a1500; font-weight: 600; padding: 0 .3em;

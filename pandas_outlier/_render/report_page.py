@@ -6,13 +6,13 @@ from html import escape
 
 from pandas_outlier._render import html
 from pandas_outlier._render.facts import PatternFacts, ReportFacts
-from pandas_outlier._render.report_text import headline, rules_text
+from pandas_outlier._render.report_text import headline, rules_text, strongest
 from pandas_outlier._render.theme import LIGHT
 from pandas_outlier._render.values import show_cell, show_count, show_label
 from pandas_outlier._warnings import listing
 
 MOST_PICTURES = 24
-_MOST_PATTERNS, _LISTED_PATTERNS, _MOST_COLUMNS = 60, 10, 8
+_MOST_PATTERNS, _LISTED_PATTERNS, _STRONGEST, _MOST_COLUMNS = 60, 10, 3, 8
 _OPEN_ROWS, _MOST_ROWS = 5, 100  # Of each pattern: those in plain sight, and with the folded ones.
 # In bytes. With the headings, which are cut to length, a page stays under 2 MB.
 _ROOM_FOR_PICTURES, _ROOM_FOR_ROWS = 1_150_000, 450_000
@@ -20,11 +20,16 @@ _CELL_LENGTH, _HEADING_LENGTH, _SENTENCE_LENGTH = 40, 200, 700
 
 
 def report_view(facts: ReportFacts) -> str:
-    # Rows without a clear reason tell least, so they come last however many they are.
-    patterns = sorted(facts.patterns, key=lambda pattern: not pattern.is_clear)[:_MOST_PATTERNS]
+    patterns = facts.clear_first[:_MOST_PATTERNS]
     parts = [f"<p>{escape(headline(facts))}</p>"] if facts.title else []
     if len(patterns) > 1:
         parts.append(html.table(["Pattern", "Rows"], _overview(facts)))
+        parts.append(html.paragraph("note", "Each row counts once, under its strongest reason."))
+        if found := strongest(facts, _STRONGEST):
+            parts += [
+                "<h2>The strongest evidence</h2>",
+                html.bullets(_cut(s, _SENTENCE_LENGTH) for s in found),
+            ]
     if facts.rules is not None:
         expected, rules = rules_text(facts.rules)
         parts.append("<h2>What the flagged rows share</h2>")
@@ -100,7 +105,7 @@ def _row(facts: ReportFacts, line: int, columns: Sequence[int]) -> str:
     why = "<br>".join(escape(_cut(text, _SENTENCE_LENGTH)) for text in facts.sentences[line])
     return (
         f'<tr class="pdo-cells">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
-        f'<tr><td></td><td class="pdo-why" colspan="{len(columns)}">{why}</td></tr>'
+        f'<tr><td></td><td class="pdo-why" colspan="{len(columns)}"><div>{why}</div></td></tr>'
     )
 
 
@@ -118,7 +123,10 @@ def _notes(
         "patterns": (len(shown), len(facts.patterns)),
         "pictures": (pictures, drawable if html.can_draw() else 0),
         "rows": (rows, len(facts.rows)),
-        "columns for each row": (_MOST_COLUMNS, facts.rows.shape[1] * bool(shown)),
+        "columns for each row": (
+            min([_MOST_COLUMNS, *(len(p.columns) for p in shown)]),
+            facts.rows.shape[1] * bool(shown),
+        ),
     }
     if cut := [
         f"{some:,} of {every:,} {what}" for what, (some, every) in counts.items() if some < every

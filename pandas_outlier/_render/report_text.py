@@ -76,6 +76,15 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
     )
 
 
+def strongest(facts: ReportFacts, count: int) -> list[str]:
+    """The worst errors are often one of a kind, and so in the smallest patterns."""
+    return [
+        f"Row {show_label(facts.rows.index[line])}: {facts.sentences[line][0]}"
+        for line in facts.strongest[:count]
+        if facts.suspects[line]
+    ]
+
+
 def summary(facts: ReportFacts) -> str:
     clear = [pattern for pattern in facts.patterns if pattern.is_clear]
     lines = [*filter(None, [facts.title]), headline(facts)]
@@ -83,6 +92,8 @@ def summary(facts: ReportFacts) -> str:
     if rest := clear[_LISTED_PATTERNS:]:
         rows = show_count(sum(len(pattern.lines) for pattern in rest), "row")
         lines.append(f"- {show_count(len(rest), 'more pattern')}: {rows}")
+    if len(clear) > 1:
+        lines += ["The strongest evidence:", *(f"- {text}" for text in strongest(facts, 2))]
     if facts.rules is not None:
         hits, others = facts.rules.hits, show_count(facts.rules.false, "other row")
         which = "this rule" if len(facts.rules.rules) == 1 else "one of these rules"

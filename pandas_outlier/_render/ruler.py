@@ -63,7 +63,9 @@ class Ruler:
         if field.kind == "date":
             locator = dates.AutoDateLocator(minticks=3, maxticks=6)
             axis.set_major_locator(locator)
-            axis.set_major_formatter(dates.ConciseDateFormatter(locator))
+            axis.set_major_formatter(
+                dates.ConciseDateFormatter(locator, show_offset=axis.axis_name == "x")
+            )
         elif field.is_clock:
             self._unit = _UNITS["hours"]
             axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 3, 6]))

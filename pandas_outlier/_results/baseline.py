@@ -8,7 +8,7 @@ import pandas as pd
 
 from pandas_outlier import _limits
 from pandas_outlier._docstrings import with_passages
-from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout
+from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._reasons.answers import explain_rows, find_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
@@ -16,12 +16,14 @@ from pandas_outlier._reasons.history import History
 from pandas_outlier._reasons.strength import strengths
 from pandas_outlier._render.values import show_count, show_label
 from pandas_outlier._results.reasons import long_table, rows_table
+from pandas_outlier._results.report import Report
+from pandas_outlier._results.report_facts import Judged, make_report
 from pandas_outlier._run import Run
 from pandas_outlier._saved.file import FilePath, write_file
 from pandas_outlier._saved.history import history_to_json
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.schema import read_new_rows, schema_of
-from pandas_outlier._warnings import listing
+from pandas_outlier._warnings import listing, quoted, warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,6 +133,46 @@ class Baseline:
             first, case.rows.features, history.positions, found, new.index, self._noun
         )
 
+    def report(
+        self,
+        new: pd.DataFrame,
+        *,
+        title: str | None = None,
+        top: float | None = None,
+        n_reasons: int = 1,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Report:
+        """What `find` says of the new rows, as a page or a workbook to send.
+
+        Parameters
+        ----------
+        new, top, n_reasons, n_jobs, progress
+            As in `find`.
+        title : str, optional
+
+        Returns
+        -------
+        Report
+
+        Raises
+        ------
+        KeyError, ValueError
+            As in `find`.
+        """
+        asking = ReportOptions(title, FindOptions(top, "values", n_reasons), has_labels=False)
+        with Run(None, n_jobs, progress) as run:
+            case, asked = self._case(new)
+            judged = Judged(
+                frame=new,
+                case=case,
+                reasons=find_rows(self._engine, case, asked, asking.finding, run),
+                noun=self._noun,
+                examined=len(new),
+                look_for="values",
+            )
+            return make_report(judged, title, run)
+
     @with_passages
     def save(self, path: FilePath) -> None:
         """Write a JSON file that `pandas_outlier.load` opens. It holds real rows of the history.
@@ -165,4 +207,10 @@ class Baseline:
         _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
         rows = kept.holding(read_new_rows(frame, schema_of(kept.columns), warns_of_levels=False))
         warn_of_missing_time(rows.time)
+        for old, own in zip(kept.context, rows.context, strict=True):
+            if unknown := own.field.levels[len(old.field.levels) :]:
+                warn(
+                    f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
+                    "compared with the whole baseline."
+                )
         return self._history.case(rows), len(kept) + np.arange(len(frame))

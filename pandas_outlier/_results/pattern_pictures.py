@@ -1,9 +1,9 @@
 """Gather what the picture of a pattern shows."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.comparison import Comparison, Condition
@@ -12,8 +12,10 @@ from pandas_outlier._reasons.profile import Profile
 from pandas_outlier._reasons.reason import Reason
 from pandas_outlier._render.facts import Bars, Panel
 from pandas_outlier._render.sentences import conditions_text
+from pandas_outlier._render.values import show_label
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
 # More dots would only make the file larger. The farthest rows are drawn whatever the sample.
 _MOST_DRAWN = {"suspect": 200, "comparable": 400, "other": 1_200}
@@ -23,10 +25,11 @@ _MOST_SERIES, _ROWS_AROUND = 2, 60
 
 
 class Illustrator:
-    def __init__(self, case: Case, index: pd.Index, reported: np.ndarray) -> None:
-        self._case, self._index = case, index
+    def __init__(self, case: Case, labels: Mapping[int, Hashable]) -> None:
+        """`labels` are those of the rows that are reported on."""
+        self._case, self._labels = case, labels
         self._is_ordinary = case.reference.copy()
-        self._is_ordinary[reported] = False
+        self._is_ordinary[list(labels)] = False
         self._profiles = {
             column.field: Profile(column, case.reference, case.counted)
             for column in case.rows.columns
@@ -45,10 +48,11 @@ class Illustrator:
         for conditions in list(dict.fromkeys(filter(None, groups)))[:_MOST_PEER_GROUPS]:
             is_peer |= self._meeting(conditions)
         masks = {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
-        return [self._panel(suspect, next(iter(against), None), reasons, masks)]
+        panel = self._panel(suspect, next(iter(against), None), reasons, masks)
+        return [_as_distance(panel)]
 
     def _meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
-        met = np.ones(len(self._index), dtype=bool)
+        met = np.ones(len(self._case.rows), dtype=bool)
         for condition in conditions:
             met &= self._profiles[condition.cell.field].meets(slice(None), condition)
         return met
@@ -70,7 +74,7 @@ class Illustrator:
             against=None if against is None else against.take(rows),
             roles=np.repeat(list(drawn), [len(own) for own in drawn.values()]),
             totals={"suspect": len(reasons)} | {role: int(m.sum()) for role, m in masks.items()},
-            labels=self._index[drawn["suspect"]].tolist(),
+            labels=[self._labels[reason.row] for reason in shown],
             usual=np.array([reason.facts.usual_range for reason in shown]).T,
             is_series=against is not None and against is self._case.rows.time,
             caption=caption,
@@ -90,14 +94,20 @@ class Illustrator:
             is_near &= away <= np.sort(away[is_near])[:_ROWS_AROUND][-1]
             here = [reason for reason in reasons if is_near[reason.row]]
             reasons = [reason for reason in reasons if not is_near[reason.row]]
-            masks = {"comparable": is_near & self._is_ordinary}
+            is_near[[reason.row for reason in here]] = False
+            masks = {
+                "comparable": is_near & self._is_ordinary,
+                "other": is_near & ~self._is_ordinary,
+            }
             panels.append(self._panel(suspect, time, here, masks, conditions_text(tuple(context))))
         return panels
 
     def _bars(self, column: Column, reasons: Sequence[Reason]) -> Bars:
         """The suspects' levels, and the commonest ones."""
         codes = column.values if column.is_category else column.missing.astype(int)
-        rows = np.bincount(codes[self._case.counted])
+        is_counted = self._case.counted.copy()
+        is_counted[list(self._labels)] = True
+        rows = np.bincount(codes[is_counted])
         own = list(dict.fromkeys(int(codes[reason.row]) for reason in reasons))
         common = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)][:_MOST_BARS].tolist()
         shown = list(dict.fromkeys(own[: _MOST_BARS // 2] + common))[:_MOST_BARS]
@@ -108,6 +118,19 @@ class Illustrator:
         return Bars(
             column.label, list(map(name, shown)), rows[shown].tolist(), [c in own for c in shown]
         )
+
+
+def _as_distance(panel: Panel) -> Panel:
+    """One date against another is a bare diagonal, so their difference is drawn instead."""
+    first, second = panel.suspect, panel.against
+    if second is None or (first.kind, second.kind) != ("date", "date"):
+        return panel
+    if first.missing.any() or (first.field.zone is None) != (second.field.zone is None):
+        return panel
+    origin = second.values + (second.field.offset - first.field.offset)
+    field = Field(f"{show_label(first.label)} - {show_label(second.label)}", "duration")
+    usual = panel.usual - origin[: len(panel.labels)]
+    return replace(panel, suspect=Column(field, first.values - origin), usual=usual)
 
 
 def _sample(column: Column, mask: np.ndarray, size: int) -> np.ndarray:

@@ -209,6 +209,12 @@ def test_a_stray_cell_among_a_few_new_numbers_is_missing(baseline):
         assert baseline.find(new).level.to_dict() == {2: "missing"}
 
 
+def test_a_new_context_is_named(shops):
+    baseline, later = shops
+    with pytest.warns(OutlierWarning, match="context 'shop' has new values .'nort'."):
+        baseline.find(on_days(later, "2025-02-01", 1).rename(index={"north": "nort"}))
+
+
 def test_no_new_rows_give_no_lines(baseline, new):
     assert baseline.find(new[:0]).shape == (0, 14)
     assert baseline.explain(new[:0]).shape == (0, 3)

@@ -65,7 +65,8 @@ def test_the_summary_is_a_few_lines(report):
     lines = report.summary().splitlines()
     assert lines[:2] == ["Orders", "13 of 20,000 rows look wrong."]
     assert lines[2] == "- weight is -5: 6 rows, such as row order 0"
-    assert len(lines) < 10
+    assert f"- Row {report.reasons.index[0]}: {report.reasons.reason.iloc[0]}" in lines
+    assert len(lines) < 12
 
 
 def test_the_page_has_a_picture_for_each_pattern_and_marks_each_suspect(report, tmp_path):
@@ -118,6 +119,17 @@ def test_a_pattern_over_time():
     assert report.patterns.pattern.tolist() == ["sales is high for its day"]
     assert sorted(report.patterns.labels[0]) == sales.index[[100, 600, 900]].tolist()
     assert "north / 2023-04-11" in Page(report.to_html()).texts
+
+
+def test_a_baseline_reports_on_new_rows(spoiled, tmp_path):
+    baseline, new = tables.orders(2_000, seed=1).outliers.fit(), spoiled.iloc[:100, ::-1].copy()
+    new.loc["order 20", "shipped"] += pd.Timedelta(days=40)
+    report = baseline.report(new)
+    pd.testing.assert_frame_equal(report.reasons, baseline.find(new))
+    assert report.summary().startswith("14 of 100 rows look wrong.")
+    page = Page(report.to_html())
+    assert page.tags.count("img") == len(report.patterns)
+    assert {"-5", "Olso", "missing"} <= set(page.marked)
 
 
 def test_a_clean_table_says_so(tmp_path):

@@ -304,3 +304,10 @@ def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeyp
     result = tables.shifted().outliers.describe_subspace("bad", time_limit=4)
     assert (result.objective, result.features) == ("coverage", ["c"])
     assert "was not solved in time" in result.summary()
+
+
+def test_python_constraint_does_not_give_up_on_a_subspace_that_needs_a_partner():
+    found = tables.two_causes(120).outliers.describe_subspace(
+        "bad", n_subspaces=2, max_features=2, objective="gap", k_max=6, solver="python-constraint"
+    )
+    assert (found.status, found.features, found.gap) == ("optimal", ["b", "d", "f"], 4)
