@@ -57,6 +57,7 @@ def test_peers_are_rows_of_the_history(baseline, new):
     assert [len(tables.orders(2_000).query(q)) for q in lines.peers] == lines.n_peers.tolist()
 
 
+@pytest.mark.filterwarnings("ignore:The context")
 @pytest.mark.parametrize("context", [None, "city"])
 @pytest.mark.parametrize("layout", ["rows", "long"])
 def test_a_rows_reasons_depend_on_no_other_new_row(new, context, layout):

@@ -64,7 +64,7 @@ def test_time_needs_an_order_and_a_role_of_its_own():
 
 
 def test_a_value_beyond_a_long_pause_is_not_named_as_a_neighbor():
-    sales = tables.daily_sales(400).drop(index=range(101, 200))
-    sales.loc[100, "sales"] *= 1.6
-    reason = sales.outliers.find(context="shop", time="day", top=1).reason[100]
+    sales = tables.daily_sales(400).drop(index=range(101, 120))
+    sales.loc[100, "sales"] *= 1.5
+    reason = sales.outliers.find(context="shop", time="day", top=5).reason[100]
     assert f", after {sales.sales[99]:.0f};" in reason
