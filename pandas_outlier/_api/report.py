@@ -1,6 +1,5 @@
 """`report`."""
 
-
 import pandas as pd
 
 from pandas_outlier._api.compared import Compared, read_compared

@@ -58,6 +58,8 @@ def fit_scaling(
     logged = scale == "log" and can_be_logged(column.take(known))
     values = present(column.values[reference])
     basis = values if len(values) and not is_constant(values) else present(column.values[known])
+    if not len(basis):
+        return Scaling()
     if logged:
         values, basis = np.log(values), np.log(basis)
     center = median(values if len(values) else basis)

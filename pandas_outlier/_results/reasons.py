@@ -85,6 +85,7 @@ def _texts(texts: Sequence[str | None]) -> pd.Series:
 def _column_labels(labels: list[Hashable]) -> pd.Series:
     """Labels of mixed types become text, since a Parquet column holds one type."""
     types = set(map(type, labels))
-    if len(types) == 1 and types != {str}:
+    parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}
+    if len(types) == 1 and types != {str} and len(parts) <= 1:
         return pd.Series(labels)
     return _texts([show_label(label) for label in labels])

@@ -68,3 +68,9 @@ def test_a_value_beyond_a_long_pause_is_not_named_as_a_neighbor():
     sales.loc[100, "sales"] *= 1.5
     reason = sales.outliers.find(context="shop", time="day", top=5).reason[100]
     assert f", after {sales.sales[99]:.0f};" in reason
+
+
+def test_the_only_large_context_may_be_the_missing_one():
+    frame = tables.noise().drop(columns="bad")
+    frame.loc[7::20, "a"], frame.loc[0, "b"] = np.nan, 50
+    assert frame.outliers.find(context="a").column.to_dict() == {0: "b"}

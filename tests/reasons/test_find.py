@@ -111,3 +111,9 @@ def test_a_price_is_wrong_for_one_of_many_products():
     found = frame.outliers.find(top=3).sort_index()
     assert found.column.to_dict() == dict.fromkeys(range(3), "price")
     assert found.peers.tolist() == [f"sku == '{sku}'" for sku in frame.sku[:3]]
+
+
+def test_reasons_with_labels_of_mixed_parts_can_be_written(tmp_path):
+    frame = tables.shifted(outliers=1)[["b", "c"]].set_axis([("a", 1), ("a", 2)], axis=1)
+    frame.outliers.find().to_parquet(tmp_path / "reasons.parquet")
+    assert pd.read_parquet(tmp_path / "reasons.parquet").column.tolist() == ["a / 2"]
