@@ -1,6 +1,6 @@
 """Read new rows the way the first ones were read, without needing those."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +11,7 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, level_text
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
+from pandas_outlier._table.recovery import kind_of_text, known_spellings, with_durations
 from pandas_outlier._warnings import Notices, quoted
 
 Schema = tuple[Field, ...]
@@ -30,11 +31,15 @@ def read_new_rows(
     notices, columns = Notices(), []
     for field, series in _series(frame, schema):
         if field.is_category:
-            columns.append(_read_levels(series, field, notices if warns_of_levels else Notices()))
+            column = read_category(field.label, series)
+            texts = known_spellings(field, column.field.levels)
+            columns.append(
+                _in_levels_of(field, column, texts, notices if warns_of_levels else Notices())
+            )
         elif field.levels:
             columns.append(_read_ordered_levels(series, field))
         else:
-            column = _read_numeric(series, field, read_column, notices)
+            column = _read_numeric(with_durations(series, field), field, read_column, notices)
             columns.append(_rebased(_in_precision_of(field, column), field))
         note_fillers(columns[-1], notices)
     notices.emit()
@@ -46,7 +51,7 @@ def read_rows_as_written(
 ) -> dict[Hashable, Column]:
     """For conditions, which must select what pandas and SQL do. Numbers keep their own field."""
     return {
-        field.label: _read_levels(series, field, Notices())
+        field.label: _read_levels_as_written(series, field)
         if field.is_category
         else from_midnight(_read_numeric(series, field, read_as_written, notices))
         for field, series in _series(frame, schema)
@@ -71,12 +76,7 @@ def _read_numeric(
         series = series.astype(object)
     if series.dtype.kind == "b":
         series = series.astype("Float64")
-    column = read(field.label, series, notices, field.kind if field.was_text else None)
-    if column is not None and column.is_category and field.kind in ("number", "date"):
-        # A few rows with one stray cell may look like codes, but the first table knows better.
-        cast = read(field.label, series, Notices(), field.kind)
-        if cast is not None and not cast.is_category and 2 * (~cast.missing).sum() > series.count():
-            column = read(field.label, series, notices, field.kind)
+    column = read(field.label, series, notices, kind_of_text(series, field))
     if column is not None and column.missing.all():
         return Column(field, np.full(len(series), np.nan))
     if column is None or column.kind != field.kind:
@@ -128,9 +128,15 @@ def _rebased(column: Column, field: Field) -> Column:
     return Column(field, values % DAY if field.is_clock else values)
 
 
-def _read_levels(series: pd.Series, field: Field, notices: Notices) -> Column:
+def _read_levels_as_written(series: pd.Series, field: Field) -> Column:
     column = read_category(field.label, series)
-    texts = column.field.level_texts
+    return _in_levels_of(field, column, column.field.level_texts, Notices())
+
+
+def _in_levels_of(
+    field: Field, column: Column, texts: Sequence[str | None], notices: Notices
+) -> Column:
+    """`texts` are those of the column's own levels."""
     if field.is_boolean:
         texts = tuple(_BOOLEANS.get(str(text).strip().lower(), text) for text in texts)
     position, levels = {text: j for j, text in enumerate(field.level_texts)}, list(field.levels)

@@ -1,8 +1,11 @@
 """`fit`, and what a Baseline says of new rows."""
 
 import dataclasses
+import datetime as dt
+import io
 import pickle
 import re
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -208,6 +211,32 @@ def test_a_stray_cell_among_a_few_new_numbers_is_missing(baseline):
     new.loc[2, "total"] = "#DIV/0!"
     with pytest.warns(OutlierWarning, match="Cast 'total' .such as '#DIV/0!'"):
         assert baseline.find(new).level.to_dict() == {2: "missing"}
+
+
+def test_a_lone_row_may_say_that_it_has_no_value(baseline):
+    with pytest.warns(OutlierWarning, match="Cast 'total' .such as 'n/a'"):
+        assert baseline.find(tables.orders(1).assign(total="n/a")).level.item() == "missing"
+
+
+@pytest.mark.filterwarnings("ignore:Cast")
+@pytest.mark.parametrize(
+    "levels",
+    [
+        pd.Categorical(["01234", "02134", "10001"]),
+        pd.Categorical(["01", "01", "A1"]),
+        pd.Categorical([Decimal("0.10"), Decimal("0.25"), None]),
+        pd.Categorical(pd.date_range("2024", periods=3)),
+        pd.to_timedelta([1, 30, -2], "h"),
+        [dt.time(23, 30), dt.time(0, 30), None],
+    ],
+    ids=range(6),
+)
+def test_rows_that_went_through_a_csv_file_are_the_same_rows(levels):
+    frame = tables.noise(1_500, 1).drop(columns="bad")
+    frame["odd"] = pd.Series(levels).take(frame.index % 3).set_axis(frame.index)
+    baseline, new = frame.outliers.fit(about="odd"), frame[:2]
+    again = pd.read_csv(io.StringIO(new.to_csv(index=False)))
+    pd.testing.assert_frame_equal(baseline.explain(again), baseline.explain(new))
 
 
 def test_a_new_context_is_named(shops):
