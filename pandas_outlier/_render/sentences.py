@@ -7,6 +7,7 @@ from pandas_outlier._reasons.comparison import Cell, Comparison, Condition, Esti
 from pandas_outlier._reasons.reason import Reason
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 from pandas_outlier._table.digits import rounded
+from pandas_outlier._table.field import Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
@@ -113,7 +114,8 @@ def _estimate(facts: Estimate) -> str:
     if facts.moment is None:
         given = [_condition(Condition(cell)) for cell in facts.given]
         given += [show_count(facts.unnamed, "more column")] * bool(facts.unnamed)
-        text = f"{_is(target)}; from {show_list(given)}, a model{within} estimates {expected}"
+        opening = _is(target) + _time_apart(facts)
+        text = f"{opening}; from {show_list(given)}, a model{within} estimates {expected}"
     else:
         basis = show_list(["the rows around it", *(f"the {cycle}" for cycle in facts.cycles)])
         text = (
@@ -125,6 +127,18 @@ def _estimate(facts: Estimate) -> str:
         others = f"{show_count(facts.alike, 'other row')} {_are(facts.alike)}"
         text += f", and {others} as far {side} {'its' if facts.alike == 1 else 'their'} estimate"
     return f"{text}."
+
+
+def _time_apart(facts: Estimate) -> str:
+    """Of two dates, what is odd is mostly the time between them."""
+    own, other = facts.target, facts.given[0] if facts.given else None
+    if other is None or other.is_missing or {own.field.kind, other.field.kind} != {"date"}:
+        return ""
+    seconds = own.value - other.value + (own.field.offset - other.field.offset)
+    if not seconds or (own.field.zone is None) != (other.field.zone is None):
+        return ""
+    apart = show_value(Field(None, "duration"), abs(seconds), own.decimals)
+    return f", {apart} {'after' if seconds > 0 else 'before'} {show_column(other.field.label)}"
 
 
 def _neighbors(facts: Estimate) -> str:

@@ -1,12 +1,13 @@
 """Gather what the picture of a pattern shows."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.comparison import Comparison, Condition
+from pandas_outlier._reasons.comparison import Comparison, Condition, Estimate
 from pandas_outlier._reasons.patterns import Pattern
 from pandas_outlier._reasons.profile import Profile
 from pandas_outlier._reasons.reason import Reason
@@ -49,7 +50,13 @@ class Illustrator:
             is_peer |= self._meeting(conditions)
         masks = {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
         panel = self._panel(suspect, next(iter(against), None), reasons, masks)
-        return [_as_distance(panel)]
+        if panel.against is None or not _can_be_subtracted(panel.suspect, panel.against):
+            return [panel]
+        # One date against another is a bare diagonal. Their distance is set against a third column.
+        given = (c.field for r in reasons if isinstance(r.facts, Estimate) for c in r.facts.given)
+        thirds = Counter(field for field in given if field.kind != "date").most_common(1)
+        third = next((c for c in rows.features for field, _ in thirds if c.field is field), None)
+        return [_as_distance(panel, self._panel(suspect, third, reasons, masks).against)]
 
     def _meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
         met = np.ones(len(self._case.rows), dtype=bool)
@@ -120,17 +127,21 @@ class Illustrator:
         )
 
 
-def _as_distance(panel: Panel) -> Panel:
-    """One date against another is a bare diagonal, so their difference is drawn instead."""
-    first, second = panel.suspect, panel.against
-    if second is None or (first.kind, second.kind) != ("date", "date"):
-        return panel
-    if first.missing.any() or (first.field.zone is None) != (second.field.zone is None):
-        return panel
-    origin = second.values + (second.field.offset - first.field.offset)
-    field = Field(f"{show_label(first.label)} - {show_label(second.label)}", "duration")
-    usual = panel.usual - origin[: len(panel.labels)]
-    return replace(panel, suspect=Column(field, first.values - origin), usual=usual)
+def _can_be_subtracted(first: Column, second: Column) -> bool:
+    are_alike = (first.field.zone is None) == (second.field.zone is None)
+    return first.kind == second.kind == "date" and are_alike and not first.missing.any()
+
+
+def _as_distance(panel: Panel, against: Column | None) -> Panel:
+    """From the date that mostly comes first, to the other."""
+    own, other = panel.suspect, panel.against
+    assert other is not None
+    origin = other.values + (other.field.offset - own.field.offset)
+    sign = -1 if (own.values < origin).mean() > 0.5 else 1
+    field = Field(" - ".join([show_label(own.label), show_label(other.label)][::sign]), "duration")
+    usual = sign * (panel.usual - origin[: len(panel.labels)])
+    distance = Column(field, sign * (own.values - origin))
+    return replace(panel, suspect=distance, against=against, usual=usual)
 
 
 def _sample(column: Column, mask: np.ndarray, size: int) -> np.ndarray:
