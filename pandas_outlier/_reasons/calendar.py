@@ -36,6 +36,8 @@ def is_part_of_the_date(time: Column, values: np.ndarray) -> bool:
     dates = _local_dates(time)
     parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year, dates.hour]
     parts += [dates.day_of_week, dates.day_of_week + 1]
+    months = 100 * dates.year.astype(np.int64) + dates.month
+    parts += [months, 100 * months + dates.day]
     return any(np.mean(values == part.to_numpy()) > _NEARLY_ALL for part in parts)
 
 

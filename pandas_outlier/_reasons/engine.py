@@ -136,7 +136,8 @@ class Inquiry:
         return deviations * self._is_inside if part.rows.context else deviations
 
     def _in_true_time(self, finding: Finding, row: int) -> Finding:
-        if self.case.moved is None or finding.target < 0:
+        target = self.case.rows.features[finding.target]
+        if self.case.moved is None or finding.target < 0 or target.is_category:
             return finding
         (value, low, high), way = finding.expected, float(self.case.way_back(finding.target, row))
         return replace(finding, expected=(value + way, low + way, high + way))

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.followers import Clock, following
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
@@ -29,16 +30,39 @@ _FARTHEST = 1e15  # Seconds that numpy's calendar can count.
 
 def moved_back(history: Rows, new: Rows) -> Rows:
     """`new` itself, if the table has no dates."""
-    features = list(new.features)
-    groups = _dates_that_go_together(history.features)
+    old, own, width = history.features, list(new.features), len(new.features)
+    if history.time is not None and new.time is not None and history.time.kind == "date":
+        old, own = (*old, history.time), [*own, new.time]
+    clocks: list[Clock] = []
+    groups = _dates_that_go_together(old)
     for group in groups:
-        # Years only follow, if there are dates beside them.
-        leaders = [j for j in group if history.features[j].kind == "date"] or group
-        way = _way_back([history.features[j] for j in leaders], [features[j] for j in leaders])
-        for j in group:
-            steps = np.round(way / _YEAR) if features[j].field.is_year else way
-            features[j] = Column(features[j].field, features[j].values - steps)
-    return replace(new, features=tuple(features)) if groups else new
+        # The time is not judged, so it sets no way back. Years only follow, if they have dates.
+        judged = [j for j in group if j < width]
+        leaders = [j for j in judged if old[j].kind == "date"] or judged
+        way = np.zeros(len(new))
+        if leaders:
+            way = _way_back([old[j] for j in leaders], [own[j] for j in leaders])
+        for j in reversed(group):
+            dates, is_year = own[j].values, own[j].field.is_year
+            own[j] = Column(own[j].field, dates - (np.round(way / _YEAR) if is_year else way))
+            if not is_year:
+                is_late = (way > 0) | ((dates > _ends(old[j])[1]) & (j == width))
+                clocks.append(Clock(old[j], dates, own[j].values, is_late))
+    for j in set(range(width)).difference(*groups):
+        own[j] = following(clocks, old[j], own[j])
+    return replace(new, features=tuple(own[:width])) if groups else new
+
+
+def is_far_off(history: Column, new: Column) -> np.ndarray:
+    """A mask of the new dates that lie years before the history, or beyond the horizon."""
+    start, end = _ends(history)
+    return (new.values < start - _HORIZON) | (new.values > end + _HORIZON)
+
+
+def _ends(column: Column) -> np.ndarray:
+    if column.missing.all():
+        return np.full(2, np.nan)
+    return np.quantile(present(column.values), [1 - _END, _END], method="nearest")
 
 
 def _dates_that_go_together(columns: Sequence[Column]) -> list[list[int]]:
@@ -76,7 +100,7 @@ def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
     lateness, span = [], np.inf
     for old, own in zip(history, new, strict=True):
         unit = _YEAR if old.field.is_year else 1
-        start, end = np.quantile(present(old.values), [1 - _END, _END], method="nearest")
+        start, end = _ends(old)
         with np.errstate(over="ignore"):
             lateness.append((own.values - end) * unit)
             span = min(span, (end - start) * unit)

@@ -97,7 +97,9 @@ class Timeline:
         shuffle = np.zeros(len(rows), dtype=np.uint64)
         for column in rows.features:
             shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))
-        self._order = np.lexsort((shuffle, rows.time.values, contexts))
+        order = np.lexsort((shuffle, rows.time.values, contexts))
+        # A context that only new rows have may be a slip, or a gap that many series share.
+        self._order = order[np.bincount(contexts, ~is_new)[contexts[order]] > 0]
 
     def fit(self, target: int, values: np.ndarray, coding: Coding) -> TimeCheck | None:
         usable = ~np.isnan(values) & ~np.isin(values, coding.fillers) & ~np.isnan(self._time.values)

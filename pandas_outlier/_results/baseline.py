@@ -13,8 +13,10 @@ from pandas_outlier._reasons.answers import explain_rows, find_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._reasons.history import History
+from pandas_outlier._reasons.later import is_far_off
+from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._reasons.strength import strengths
-from pandas_outlier._render.values import show_count, show_label
+from pandas_outlier._render.values import show_count, show_label, show_value
 from pandas_outlier._results.reasons import long_table, rows_table
 from pandas_outlier._results.report import Report
 from pandas_outlier._results.report_facts import Judged, make_report
@@ -206,11 +208,24 @@ class Baseline:
         _limits.refuse_above(_limits.ROWS, len(frame), "rows", fix)
         _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
         rows = kept.holding(read_new_rows(frame, schema_of(kept.columns), warns_of_levels=False))
-        warn_of_missing_time(rows.time)
-        for old, own in zip(kept.context, rows.context, strict=True):
-            if unknown := own.field.levels[len(old.field.levels) :]:
-                warn(
-                    f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
-                    "compared with the whole baseline."
-                )
+        _warn_of_strange_keys(kept, rows)
         return self._history.case(rows), len(kept) + np.arange(len(frame))
+
+
+def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:
+    """The context and the time are never blamed, so only a warning can point at them."""
+    warn_of_missing_time(new.time)
+    for old, own in zip(kept.context, new.context, strict=True):
+        if unknown := own.field.levels[len(old.field.levels) :]:
+            warn(
+                f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
+                "compared with the whole baseline."
+            )
+    if kept.time is not None and new.time is not None and new.time.kind == "date":
+        far = new.time.values[is_far_off(kept.time, new.time)]
+        if len(far):
+            warn(
+                f"The time {new.time.label!r} is years outside the baseline in "
+                f"{show_count(len(far), 'row')}, such as {show_value(new.time.field, far[0], 0)}. "
+                "Check those dates, or fit again."
+            )

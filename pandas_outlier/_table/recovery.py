@@ -12,7 +12,7 @@ from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.field import Field, Kind, level_text
 from pandas_outlier._warnings import Notices
 
-_NO_VALUE = re.compile(r"\s*(#.*[!?]|#?n/?a|null|none|nan|unknown|[-?.]+)\s*", re.IGNORECASE)
+_SHEET_ERROR = re.compile(r"#\S+[!?]")
 _DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
 _MIDNIGHT = " 00:00:00"
 
@@ -26,8 +26,8 @@ def kind_of_text(series: pd.Series, field: Field) -> Kind | None:
     cast = read_column(field.label, series, Notices(), field.kind)
     if cast is None or cast.kind != field.kind:
         return None
-    strays = series[cast.missing & series.notna().to_numpy()].astype(str)
-    unreadable = sum(not _NO_VALUE.fullmatch(stray) for stray in strays)
+    strays = series[cast.missing & series.notna().to_numpy()].map(lambda cell: str(cell).strip())
+    unreadable = sum(not (s.lower() in text.NO_VALUE or _SHEET_ERROR.fullmatch(s)) for s in strays)
     return field.kind if not unreadable or unreadable < (~cast.missing).sum() else None
 
 

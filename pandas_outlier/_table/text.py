@@ -26,7 +26,7 @@ ANY_DATE = re.compile(
     rf"|(\d+ days? )?{_TIME}(\s?[ap]m)?)",
     re.IGNORECASE,
 )
-_NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
+NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
 _JUDGED = 2_000
 FEW_LEVELS = 12
 
@@ -42,7 +42,7 @@ class Cells:
             hashes = pd.util.hash_array(distinct, categorize=False)
             judged = np.argpartition(hashes, _JUDGED)[:_JUDGED]
         texts = ((str(distinct[j]).strip(), int(counts[j])) for j in judged)
-        self._judged = [(cell, rows) for cell, rows in texts if cell.lower() not in _NO_VALUE]
+        self._judged = [(cell, rows) for cell, rows in texts if cell.lower() not in NO_VALUE]
 
     def mostly(self, pattern: re.Pattern[str]) -> bool:
         """Whether over half of the rows that say something match, or of many distinct values.
@@ -66,7 +66,7 @@ class Cells:
     def first(self, among: np.ndarray) -> Any:
         """A value to show in a warning, preferring one that is not a mere "n/a"."""
         found = [value for value in self._distinct[among] if str(value).strip()]
-        telling = (value for value in found if str(value).strip().lower() not in _NO_VALUE)
+        telling = (value for value in found if str(value).strip().lower() not in NO_VALUE)
         return next(telling, found[0] if found else None)
 
 

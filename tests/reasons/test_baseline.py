@@ -124,14 +124,33 @@ def test_later_dates_are_no_oddity_but_a_slip_in_them_is(time, days):
     new.loc[10, "shipped"] += pd.Timedelta(days=90)
     new.loc[11, "shipped"] = pd.Timestamp("2204-01-01")
     found = old.outliers.fit(time=time).find(new)
-    assert found.column[[10, 11]].tolist() == ["shipped"] * 2
-    assert len(found) <= 4
+    assert found.column[10] in ("ordered", "shipped")
+    assert found.column[11] == "shipped"
+    assert len(found) <= 4, found.reason.tolist()[:6]
+
+
+@pytest.mark.parametrize("time", [None, "ordered"])
+@pytest.mark.parametrize(("days", "pause"), [(92, 0), (92, 40), (730, 0), (730, 100)])
+def test_columns_that_move_on_with_the_date_are_no_oddity(time, days, pause):
+    frame = tables.orders(10 * (days + pause + 10))[["total", "ordered", "shipped"]].copy()
+    ordered = pd.Timestamp("2022-01-01") + pd.to_timedelta(frame.index * 144, "min")
+    frame = frame.assign(ordered=ordered, shipped=ordered + (frame.shipped - frame.ordered))
+    frame = frame.assign(number=frame.index // 3, so_far=frame.total.cumsum(), month=ordered.month)
+    frame = frame.assign(
+        period=ordered.strftime("month %Y-%m"), key=ordered.strftime("%Y%m%d").astype(int)
+    )
+    new = frame[-100:].copy()
+    new.iloc[50, new.columns.get_loc("so_far")] *= 10
+    found = frame[: 10 * days].outliers.fit(time=time).find(new)
+    assert found.column[new.index[50]] == "so_far"
+    assert len(found) <= 5, found.reason.tolist()[:4]
 
 
 def test_an_estimate_of_a_later_date_is_later_too(baseline):
     new = tables.orders(1).assign(
         ordered=pd.Timestamp("2027-03-01"), shipped=pd.Timestamp("2027-05")
     )
+    assert re.search(", 61 days (after ordered|before shipped);", baseline.find(new).reason.item())
     assert re.search("about 2027-(03-04|04-28) \\(usually", baseline.find(new).reason.item())
 
 
@@ -237,6 +256,19 @@ def test_rows_that_went_through_a_csv_file_are_the_same_rows(levels):
     baseline, new = frame.outliers.fit(about="odd"), frame[:2]
     again = pd.read_csv(io.StringIO(new.to_csv(index=False)))
     pd.testing.assert_frame_equal(baseline.explain(again), baseline.explain(new))
+
+
+def test_a_time_that_is_years_off_is_named(shops):
+    baseline, later = shops
+    today = on_days(later, "2025-02-01", 1).reset_index().assign(day=pd.Timestamp("2204-01-01"))
+    with pytest.warns(OutlierWarning, match="'day' is years outside .* 3 rows, such as 2204-01-01"):
+        baseline.find(today)
+
+
+def test_rows_without_their_context_are_not_taken_for_one_series(shops):
+    baseline, later = shops
+    with pytest.warns(OutlierWarning, match="context 'shop' has new values .None."):
+        assert baseline.find(on_days(later, "2025-02-01", 1).reset_index().assign(shop=None)).empty
 
 
 def test_a_new_context_is_named(shops):

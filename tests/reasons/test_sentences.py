@@ -60,7 +60,8 @@ def check(text, frame, row):
     text, _, others = text.removesuffix(" This is weak evidence.").partition(" The row is also")
     for name, shown in re.findall(r"(\w+) is (\S+?)(?:,? |\.$)", others):
         assert_shows(frame.loc[row, name], shown)
-    opening = rf"(\w+) is (\S+?)(?:, as in ({N}) other (?:comparable )?rows?)?( \((?:both|all) flagged\))?; (.*)\."
+    copies = rf"(?:, as in ({N}) other (?:comparable )?rows?)?"
+    opening = rf"(\w+) is (\S+?){copies}( \((?:both|all) flagged\))?; (.*)\."
     target, shown, copies, all_flagged, rest = re.fullmatch(opening, text).groups()
     value = frame.loc[row, target]
     assert_shows(value, shown)
