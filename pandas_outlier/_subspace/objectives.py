@@ -66,8 +66,11 @@ class Objective:
         return self.goal is not Criterion.EXPLAINED
 
     def value(self, quality: Quality) -> Any:
-        """What a status is a proof about. Larger is better."""
-        return quality.signed(self.goal) - self.price * quality.features
+        """What a status is a proof about. Larger is better.
+
+        The price is added as a negative, since OR-Tools 9.12 cannot subtract all its expressions.
+        """
+        return quality.signed(self.goal) + -self.price * quality.features
 
     def priced(self, outliers: int, k_max: int) -> "Objective":
         """So that a column is not taken on for what it gains by luck."""

@@ -61,7 +61,8 @@ def choose_cover(request: Request, run: Run) -> Reply:
     }
     for criterion, total in totals.items():
         model.add(criterion.sign * total >= demand.signed(criterion))
-    totals[Criterion.EXPLAINED] -= request.price * totals[Criterion.FEATURES]
+    # OR-Tools 9.12 cannot subtract a multiple of one variable, but can add its negative.
+    totals[Criterion.EXPLAINED] += -request.price * totals[Criterion.FEATURES]
     if request.least_value > -math.inf:
         model.add(totals[Criterion.EXPLAINED] >= int(request.least_value))
     if request.goal is not None:
