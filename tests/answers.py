@@ -14,6 +14,13 @@ def as_clusters(frame):
     return frame.assign(bad=frame["bad"].astype(float), cluster=cluster)
 
 
+def unlabelled(frame):
+    """In pandas 2, `drop` fails on some of the dtypes that are tried."""
+    frame = frame.copy()
+    del frame["bad"]
+    return frame
+
+
 def describe(frame, **keywords):
     result = frame.outliers.describe_subspace("bad", max_features=2, **keywords)
     radii = [subspace.radius for subspace in result.subspaces]
@@ -31,7 +38,7 @@ def explain(frame, **keywords):
 
 
 def find(frame, **keywords):
-    reasons = frame.drop(columns="bad").outliers.find(top=4, **keywords)
+    reasons = unlabelled(frame).outliers.find(top=4, **keywords)
     return [*reasons.column.map(str), *reasons.kind, *reasons.evidence.round(3)]
 
 
@@ -42,7 +49,7 @@ def rules(frame, **keywords):
 
 
 def score(frame, **keywords):
-    return as_clusters(frame).drop(columns="bad").outliers.score(**keywords).tolist()
+    return unlabelled(as_clusters(frame)).outliers.score(**keywords).tolist()
 
 
 def interpret(frame, **keywords):

@@ -173,7 +173,7 @@ def _to_review(facts: DescriptionFacts) -> Iterator[str]:
     if facts.copies:
         yield f"Outliers identical to a normal row: {_rows(facts.copies)}."
     if facts.contested:
-        yield f"Contested normal rows, which look like outliers here: {_rows(facts.contested)}."
+        yield f"Contested normal rows, as isolated as the outliers: {_rows(facts.contested)}."
 
 
 def _obstacles(facts: DescriptionFacts) -> Iterator[str]:

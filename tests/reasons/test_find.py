@@ -42,7 +42,7 @@ def test_wrong_numbers_categories_dates_and_gaps_are_found_and_named(spoilt):
 
 
 def test_peers_select_as_many_rows_as_is_said(spoilt):
-    orders = spoilt[0].rename(columns={"weight": "it's in kg"}).replace({"city": {"Porto": 'P"o'}})
+    orders = spoilt[0].rename(columns={"weight": "in kg?"}).replace({"city": {"Porto": 'P"o'}})
     found = orders.outliers.find(top=150, n_reasons=2)
     compared = found[found.peers.notna()]
     assert len(compared) > 30
