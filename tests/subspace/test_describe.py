@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from types import SimpleNamespace
 
 import brute_force
 import numpy as np
@@ -12,7 +13,11 @@ from ortools.sat.python import cp_model
 from planted import PLANTED, parity_table
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._run import Run
+from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.search import schedule, search
+from pandas_outlier._subspace.solvers.cover import load_solver
+from pandas_outlier._subspace.solvers.request import Offer, Request
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -306,8 +311,11 @@ def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeyp
     assert "was not solved in time" in result.summary()
 
 
-def test_python_constraint_does_not_give_up_on_a_subspace_that_needs_a_partner():
-    found = tables.two_causes(120).outliers.describe_subspace(
-        "bad", n_subspaces=2, max_features=2, objective="gap", k_max=6, solver="python-constraint"
-    )
-    assert (found.status, found.features, found.gap) == ("optimal", ["b", "d", "f"], 4)
+@pytest.mark.parametrize("solver", ["cp-sat", "python-constraint"])
+def test_a_solver_does_not_give_up_on_a_subspace_that_needs_partners(solver):
+    offers = [
+        Offer(SimpleNamespace(columns=(j,)), (np.arange(3) != j) * 1, np.zeros(1, dtype=int))
+        for j in range(3)
+    ]
+    request = Request(offers, 3, Quality(3, 3, 0, 0, 0), None)
+    assert len(load_solver(solver)(request, Run()).picks) == 3
