@@ -18,6 +18,7 @@ from pandas_outlier._results.pattern_pictures import Illustrator
 from pandas_outlier._results.reasons import long_table
 from pandas_outlier._results.report import Report
 from pandas_outlier._run import Run
+from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.names import Names
 
 # Columns that were not examined often name the row, so the first few are shown beside it.
@@ -44,7 +45,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     positions = [names.position("features", column.label) for column in case.rows.features]
     used = {*(column.label for column in case.rows.columns), *judged.also_used}
     unexamined = [label for label in names.labels if label not in used]
-    rows = frame.take([own[0].row - first_row for own in reasons])
+    rows = take_rows(frame, [own[0].row - first_row for own in reasons])
     table = long_table(reasons, rows.index, judged.noun)
     sentences = iter(table.reason)
     facts = ReportFacts(

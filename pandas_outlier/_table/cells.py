@@ -1,7 +1,7 @@
 """Read a Series of any dtype as a Column."""
 
 import datetime as dt
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from numbers import Integral, Real
@@ -129,6 +129,15 @@ def plain(series: pd.Series) -> pd.Series:
         ):
             return pd.Series(pyarrow.array(series).to_pylist(), dtype=object, name=series.name)
     return series
+
+
+def take_rows(frame: pd.DataFrame, rows: Sequence[int]) -> pd.DataFrame:
+    """A copy. pandas cannot take rows of big-endian numbers or of Arrow's views as they are."""
+    frame = frame.copy(deep=False)
+    for j, dtype in enumerate(frame.dtypes):
+        if not getattr(dtype, "isnative", True) or str(dtype).endswith("_view[pyarrow]"):
+            frame.isetitem(j, plain(frame.iloc[:, j]).to_numpy())
+    return frame.take(list(rows))
 
 
 def float_type(series: pd.Series) -> type[np.floating]:

@@ -13,6 +13,7 @@ import tables
 from answers import assert_same, every_method
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._render import html
 
 CLEAN = tables.shifted(80, 3)
 STEPS = np.random.default_rng(0).integers(0, 20, 80)
@@ -129,3 +130,10 @@ def test_a_title_above_the_header_is_named():
     frame = pd.read_csv(io.StringIO("March readings,,,\n" + CLEAN.to_csv(index=False)))
     with pytest.raises(KeyError, match="header may be on another row"):
         frame.outliers.explain("bad")
+
+
+@pytest.mark.parametrize("kind", ["big-endian", "string_view"])
+def test_a_report_has_rows_that_pandas_cannot_take(kind, monkeypatch):
+    monkeypatch.setattr(html, "can_draw", lambda: False)
+    odd, plain = (CLEAN.assign(x=held).outliers.report("bad").to_html() for held in READ[kind])
+    assert odd == plain
