@@ -135,7 +135,8 @@ def take_rows(frame: pd.DataFrame, rows: Sequence[int]) -> pd.DataFrame:
     """A copy. pandas cannot take rows of big-endian numbers or of Arrow's views as they are."""
     frame = frame.copy(deep=False)
     for j, dtype in enumerate(frame.dtypes):
-        if not getattr(dtype, "isnative", True) or str(dtype).endswith("_view[pyarrow]"):
+        is_big_endian = isinstance(dtype, np.dtype) and not dtype.isnative
+        if is_big_endian or str(dtype).endswith("_view[pyarrow]"):
             frame.isetitem(j, plain(frame.iloc[:, j]).to_numpy())
     return frame.take(list(rows))
 
