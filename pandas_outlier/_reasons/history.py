@@ -13,7 +13,7 @@ from pandas_outlier._reasons.later import moved_back
 from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
-from pandas_outlier._table.column import Column, context_codes
+from pandas_outlier._table.column import Column, context_codes, group_rows
 
 # So many cells save to 13 MB. The widest tables still need some hundred rows to be judged by.
 _MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 1_200_000, 100_000, 500
@@ -66,8 +66,7 @@ def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray
     if contexts is None or quota < LEAST_CONTEXT_ROWS:
         groups, quota = [ordered], room
     else:
-        by_context = ordered[np.argsort(contexts, kind="stable")]
-        groups = np.split(by_context, np.cumsum(np.bincount(contexts))[:-1])
+        groups = [ordered[own] for own in group_rows(contexts, int(contexts.max()) + 1)]
     if rows.time is None:
         return np.concatenate([spaced_sample(group, quota, seed) for group in groups])
     return np.concatenate([group[:quota] for group in groups])
