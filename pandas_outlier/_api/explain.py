@@ -10,7 +10,6 @@ from pandas_outlier._reasons.answers import explain_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._reasons.reason import Reason
-from pandas_outlier._reasons.strength import strengths
 from pandas_outlier._results.reasons import long_table, rows_table
 from pandas_outlier._run import Run
 
@@ -29,10 +28,8 @@ def explain(
         labels = frame.index[compared.labels.outlier]
         if asking.layout == "long":
             return long_table(reasons, labels, "normal row")
-        first = [own[0] for own in reasons]
-        found = strengths(case, first, options.seed, run)
         return rows_table(
-            first, case.rows.features, compared.positions, found, labels, "normal row"
+            case, reasons, compared.positions, labels, "normal row", options.seed, run
         )
 
 

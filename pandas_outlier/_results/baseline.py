@@ -15,7 +15,6 @@ from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._reasons.history import History
 from pandas_outlier._reasons.later import is_far_off
 from pandas_outlier._reasons.rows import Rows
-from pandas_outlier._reasons.strength import strengths
 from pandas_outlier._render.values import show_count, show_label, show_value
 from pandas_outlier._results.reasons import long_table, rows_table
 from pandas_outlier._results.report import Report
@@ -129,11 +128,9 @@ class Baseline:
             reasons = explain_rows(self._engine, case, asked, asking.n_reasons, False, run)
             if asking.layout == "long":
                 return long_table(reasons, new.index, self._noun)
-            first = [own[0] for own in reasons]
-            found = strengths(case, first, history.seed, run)
-        return rows_table(
-            first, case.rows.features, history.positions, found, new.index, self._noun
-        )
+            return rows_table(
+                case, reasons, history.positions, new.index, self._noun, history.seed, run
+            )
 
     def report(
         self,

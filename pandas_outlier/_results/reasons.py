@@ -6,13 +6,15 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.comparison import Comparison
 from pandas_outlier._reasons.evidence import to_base_10
 from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.strength import strengths
 from pandas_outlier._render.query import peers_query
 from pandas_outlier._render.sentences import reason_sentence, verdict
 from pandas_outlier._render.values import show_label, show_value
-from pandas_outlier._table.column import Column
+from pandas_outlier._run import Run
 
 
 def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) -> pd.DataFrame:
@@ -37,14 +39,16 @@ def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) 
 
 
 def rows_table(
-    reasons: Sequence[Reason],
-    columns: Sequence[Column],
+    case: Case,
+    by_row: Sequence[Sequence[Reason]],
     positions: Sequence[int],
-    strengths: np.ndarray,
     labels: pd.Index,
     noun: str,
+    seed: int,
+    run: Run,
 ) -> pd.DataFrame:
-    """`positions` says where each of the columns is in the frame."""
+    """Each row's first reason. `positions` says where each feature is in the frame."""
+    reasons, columns = [own[0] for own in by_row], case.rows.features
     features = [
         [columns[j].label for j in sorted(reason.columns, key=positions.__getitem__)]
         * reason.is_clear
@@ -52,7 +56,7 @@ def rows_table(
     ]
     data = {
         "features": pd.Series(features, dtype=object),
-        "strength": strengths,
+        "strength": strengths(case, reasons, seed, run),
         "reason": _texts([verdict(reason, noun) for reason in reasons]),
     }
     return pd.DataFrame(data).set_axis(labels)
