@@ -46,11 +46,11 @@ from pandas_outlier._options.subspace import (
     SubspaceOptions,
     WhoCounts,
 )
-from pandas_outlier._results.baseline import Baseline
-from pandas_outlier._results.description import SubspaceDescription
-from pandas_outlier._results.report import Report
-from pandas_outlier._results.rule_description import RuleDescription
-from pandas_outlier._results.selection import FeatureSelection
+from pandas_outlier._results.clusters.selection import FeatureSelection
+from pandas_outlier._results.reasons.baseline import Baseline
+from pandas_outlier._results.report.report import Report
+from pandas_outlier._results.rules.description import RuleDescription
+from pandas_outlier._results.subspaces.description import SubspaceDescription
 
 
 @pd.api.extensions.register_dataframe_accessor("outliers")

@@ -11,8 +11,8 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
-from pandas_outlier._results.rule_description import RuleDescription
-from pandas_outlier._results.rule_facts import gather_facts, in_reading_order
+from pandas_outlier._results.rules.description import RuleDescription
+from pandas_outlier._results.rules.facts import gather_facts, in_reading_order
 from pandas_outlier._results.settings import settings_of
 from pandas_outlier._rules.describe import describe
 from pandas_outlier._rules.problem import RuleProblem

@@ -8,8 +8,8 @@ import pandas as pd
 from pandas_outlier._api.labelled import read_labelled, read_pairs
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._options.subspace import SubspaceOptions
-from pandas_outlier._results.description import SubspaceDescription, solve
 from pandas_outlier._results.settings import settings_of
+from pandas_outlier._results.subspaces.description import SubspaceDescription, solve
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.describe import load_libraries
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups

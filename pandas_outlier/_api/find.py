@@ -10,7 +10,7 @@ from pandas_outlier._reasons.answers import find_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._reasons.reason import Reason
-from pandas_outlier._results.reasons import long_table
+from pandas_outlier._results.reasons.tables import long_table
 from pandas_outlier._run import Run
 
 

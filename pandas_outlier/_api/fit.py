@@ -7,7 +7,7 @@ from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import prepare
 from pandas_outlier._reasons.history import History, keep_rows
-from pandas_outlier._results.baseline import Baseline
+from pandas_outlier._results.reasons.baseline import Baseline
 
 
 def fit(

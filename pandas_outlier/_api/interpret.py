@@ -11,9 +11,9 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._clusters.model import Chosen
 from pandas_outlier._options.clusters import DistanceOptions, SelectingKeywords, SelectionOptions
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._results.cluster_model import ClusterModel
-from pandas_outlier._results.measuring import distances, read_rows
-from pandas_outlier._results.selection import FeatureSelection
+from pandas_outlier._results.clusters.measuring import distances, read_rows
+from pandas_outlier._results.clusters.model import ClusterModel
+from pandas_outlier._results.clusters.selection import FeatureSelection
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import quoted, warn

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._results.baseline import Baseline
-from pandas_outlier._results.cluster_model import ClusterModel
-from pandas_outlier._results.rule_set import RuleSet
-from pandas_outlier._results.subspace_model import SubspaceModel
+from pandas_outlier._results.clusters.model import ClusterModel
+from pandas_outlier._results.reasons.baseline import Baseline
+from pandas_outlier._results.rules.rule_set import RuleSet
+from pandas_outlier._results.subspaces.model import SubspaceModel
 from pandas_outlier._saved.clusters import read_clusters
 from pandas_outlier._saved.file import FilePath, read_file
 from pandas_outlier._saved.history import read_history

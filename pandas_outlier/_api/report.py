@@ -9,9 +9,9 @@ from pandas_outlier._api.find import find_suspects
 from pandas_outlier._options.reasons import ReasonOptions, ReportOptions
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
-from pandas_outlier._render.facts import RuleFacts
-from pandas_outlier._results.report import Report
-from pandas_outlier._results.report_facts import Judged, make_report
+from pandas_outlier._render.rules.facts import RuleFacts
+from pandas_outlier._results.report.facts import Judged, make_report
+from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names
 

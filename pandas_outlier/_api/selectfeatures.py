@@ -8,7 +8,7 @@ from pandas_outlier._api.clustered import Clustered, read_clustered
 from pandas_outlier._clusters import heuristics
 from pandas_outlier._options.clusters import ClusterColumns, SelectionOptions
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._results.selection import FeatureSelection
+from pandas_outlier._results.clusters.selection import FeatureSelection
 from pandas_outlier._run import Run
 from pandas_outlier._warnings import quoted, warn
 

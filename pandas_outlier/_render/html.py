@@ -3,7 +3,6 @@
 import base64
 import importlib
 import io
-import math
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Sequence
@@ -12,19 +11,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pandas_outlier._clusters.profile import Trait
-from pandas_outlier._render.cluster_text import centers_text, trait_text
-from pandas_outlier._render.facts import RowProfile, SelectionPicture
-from pandas_outlier._render.summary import Summary
+from pandas_outlier._render.sections import Summary
 from pandas_outlier._render.theme import DARK, LIGHT, Theme
 from pandas_outlier._render.values import show_label
-from pandas_outlier._table.field import Field
 from pandas_outlier._warnings import listing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_CLUSTERS, _MOST_FEATURES = 30, 10
 _DRAWING = threading.Lock()  # Warning filters are shared by all threads.
 
 # Text takes the host's colors. Only the pictures need to know the theme.
@@ -98,49 +92,6 @@ def description(
     )
 
 
-def selection(
-    picture: SelectionPicture, worst: Sequence[RowProfile], pictures: Sequence[str]
-) -> str:
-    clusters, n_out = len(picture.fields), len(picture.fields[0])
-    ranks = range(min(n_out, _MOST_FEATURES))
-    lines = [
-        [
-            picture.clusters[c],
-            f"{picture.sizes[c]:,}",
-            "\n".join(_trait(picture.fields[c][r], picture.traits[c][r]) for r in ranks),
-        ]
-        for c in range(min(clusters, _MOST_CLUSTERS))
-    ]
-    note = "The cluster's mean or share, against that of the other rows."
-    if len(lines) < clusters or len(ranks) < n_out:
-        note += (
-            f" Showing {len(lines)} of {clusters:,} clusters and {len(ranks)} of {n_out:,} "
-            "features; .features has them all."
-        )
-    rows = [
-        [
-            show_label(row.label),
-            row.cluster,
-            f"{row.score:.3g}",
-            *(f"{row.features[r]} ({_signed(row.distances[r])})" for r in ranks),
-        ]
-        for row in worst
-    ]
-    numbered = [f"Feature {rank + 1}" for rank in ranks]
-    parts = [
-        table(["Cluster", "Rows", "Features, best first"], lines),
-        paragraph("note", note),
-        *pictures,
-    ]
-    if rows:
-        parts += [
-            paragraph("title", "The highest outlier scores"),
-            table(["Row", "Cluster", "Score", *numbered], rows),
-            paragraph("note", "In brackets: standard deviations from the cluster's mean."),
-        ]
-    return view(f'The columns that matter to each cluster, by "{picture.heuristic}"', parts)
-
-
 def can_draw() -> bool:
     """Without a matplotlib that is new enough, pages have no pictures."""
     try:
@@ -172,14 +123,6 @@ def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") 
     source = "data:image/png;base64," + base64.b64encode(small.getvalue()).decode()
     width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
     return f'<img class="{css_class}" width="{width}" alt="{alt}" src="{source}">'
-
-
-def _trait(field: Field, trait: Trait) -> str:
-    return f"{trait_text(field, trait)}: {centers_text(field, trait)}"
-
-
-def _signed(distance: float) -> str:
-    return "missing" if math.isnan(distance) else f"{distance:+.1f}"
 
 
 def view(headline: str, parts: Iterable[str]) -> str:

@@ -10,7 +10,6 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.comparison import Comparison, Condition
 from pandas_outlier._render.values import as_pandas
 from pandas_outlier._table.field import Field
 
@@ -19,30 +18,6 @@ _CASTS = {"number": "float", "date": "datetime64[us]", "duration": "timedelta64[
 
 class Inexpressible(ValueError):
     """The language has no words for this column or value."""
-
-
-def peers_query(facts: Comparison) -> str | None:
-    """Selects exactly the peers among the rows that were compared. None if no text can."""
-    field = facts.target.field
-    try:
-        parts = [_condition(condition) for condition in facts.conditions]
-        if facts.has_gaps:
-            parts.append(is_present(field))
-        return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
-    except Inexpressible:
-        return None
-
-
-def _condition(condition: Condition) -> str:
-    cell, field = condition.cell, condition.cell.field
-    if cell.is_missing:
-        return is_missing(field)
-    if field.is_category:
-        return is_in(field, [field.levels[int(cell.value)]])
-    if condition.low is None or condition.high is None:
-        return f"{values(field)} == {literal(field, cell.value)}"
-    low, high = (literal(field, field.stored(end)) for end in (condition.low, condition.high))
-    return f"{values(field)} >= {low} and {values(field)} <= {high}"
 
 
 def name(field: Field) -> str:

@@ -8,7 +8,7 @@ import pytest
 from test_explain import every_kind
 
 from pandas_outlier._reasons.peers import Comparer
-from pandas_outlier._render.sentences import NO_REASON, sentence
+from pandas_outlier._render.reasons.sentences import NO_REASON, sentence
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import read_table

@@ -12,7 +12,8 @@ import pytest
 import tables
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._render import html, report_page
+from pandas_outlier._render import html
+from pandas_outlier._render.report import page as report_page
 
 
 class Page(HTMLParser):
@@ -204,7 +205,7 @@ def test_mistakes_are_named(report, monkeypatch, tmp_path):
         frame.outliers.report(threshold=3)
     with pytest.raises(ValueError, match="title must be text"):
         frame.outliers.report(title=3)
-    monkeypatch.delitem(sys.modules, "pandas_outlier._render.excel", raising=False)
+    monkeypatch.delitem(sys.modules, "pandas_outlier._render.report.excel", raising=False)
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ImportError, match='the "excel" extra'):
         report.to_excel(tmp_path / "report.xlsx")

@@ -7,7 +7,7 @@ import pytest
 import tables
 
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._results import description
+from pandas_outlier._results.subspaces import description
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.search import search, sweep
 from pandas_outlier._subspace.search.check import examine

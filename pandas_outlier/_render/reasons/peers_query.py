@@ -1,0 +1,36 @@
+"""The comparable rows of a reason, as text for `DataFrame.query`."""
+
+from pandas_outlier._reasons.comparison import Comparison, Condition
+from pandas_outlier._render.query import (
+    Inexpressible,
+    is_in,
+    is_missing,
+    is_present,
+    literal,
+    name,
+    values,
+)
+
+
+def peers_query(facts: Comparison) -> str | None:
+    """Selects exactly the peers among the rows that were compared. None if no text can."""
+    field = facts.target.field
+    try:
+        parts = [_condition(condition) for condition in facts.conditions]
+        if facts.has_gaps:
+            parts.append(is_present(field))
+        return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
+    except Inexpressible:
+        return None
+
+
+def _condition(condition: Condition) -> str:
+    cell, field = condition.cell, condition.cell.field
+    if cell.is_missing:
+        return is_missing(field)
+    if field.is_category:
+        return is_in(field, [field.levels[int(cell.value)]])
+    if condition.low is None or condition.high is None:
+        return f"{values(field)} == {literal(field, cell.value)}"
+    low, high = (literal(field, field.stored(end)) for end in (condition.low, condition.high))
+    return f"{values(field)} >= {low} and {values(field)} <= {high}"

@@ -1,0 +1,130 @@
+"""A report as an Excel workbook. Users' text is always written as text, never as a formula."""
+
+import datetime as dt
+import math
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _limits
+from pandas_outlier._render.report.facts import ReportFacts
+from pandas_outlier._render.report.text import headline
+from pandas_outlier._render.values import show_label
+from pandas_outlier._warnings import listing
+
+try:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+    from openpyxl.styles import Alignment, Font, PatternFill
+    from openpyxl.utils import get_column_letter
+except ImportError as error:
+    raise ImportError(
+        'to_excel needs openpyxl: pip install openpyxl, or install the "excel" extra.'
+    ) from error
+
+# What Excel can hold.
+_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS, _FIRST_YEAR = (
+    1_048_576, 16_384, 32_767, 15, 1900,
+)  # fmt: skip
+_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TEXT_WIDTH, _CELL_WIDTH, _LISTED_ROWS = 60, 14, 100
+_SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
+_BOLD, _TOP, _WRAPPED = (
+    Font(bold=True),
+    Alignment(vertical="top"),
+    Alignment(wrap_text=True, vertical="top"),
+)
+
+
+def write_workbook(facts: ReportFacts, path: str | PathLike[str]) -> None:
+    rows, fix = facts.rows, "Write the table of reasons with to_csv instead."
+    _limits.refuse_above(_MOST_ROWS - 1, len(rows), "rows for Excel", fix)
+    _limits.refuse_above(
+        _MOST_COLUMNS - rows.index.nlevels - 2, rows.shape[1], "columns for Excel", fix
+    )
+    book = Workbook(write_only=True)
+    book.properties.creator = None
+    book.properties.title = _text(facts.title or headline(facts))[:255]
+    _write_rows(book.create_sheet("Rows"), facts)
+    _write_patterns(book.create_sheet("Patterns"), facts)
+    book.save(path)
+
+
+def _write_rows(sheet: Any, facts: ReportFacts) -> None:
+    """By pattern, as on the page."""
+    rows, levels = facts.rows, facts.rows.index.nlevels
+    names = [show_label(name) if name is not None else "Row" for name in rows.index.names]
+    names += ["Pattern", "Reason", *map(show_label, rows.columns)]
+    widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH]
+    widths += [20 if dtype.kind == "M" else _CELL_WIDTH for dtype in rows.dtypes]
+    _start(sheet, names, widths, len(rows))
+    labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
+    columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
+    for pattern in facts.clear_first:
+        for line in pattern.lines:
+            words = [
+                _cell(sheet, text) for text in (pattern.text, "\n".join(facts.sentences[line]))
+            ]
+            for cell in words:
+                cell.alignment = _WRAPPED
+            cells = [_cell(sheet, column[line]) for column in columns]
+            for j in facts.suspects[line]:
+                cells[j].fill = _SUSPECT
+            sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells])
+
+
+def _write_patterns(sheet: Any, facts: ReportFacts) -> None:
+    widths = [_TEXT_WIDTH, _CELL_WIDTH, _TEXT_WIDTH]
+    _start(sheet, ["Pattern", "Rows", "Which rows"], widths, len(facts.patterns))
+    for pattern in facts.patterns:
+        which = listing(map(show_label, facts.rows.index[pattern.lines]), _LISTED_ROWS)
+        sheet.append([_cell(sheet, value) for value in (pattern.text, len(pattern.lines), which)])
+
+
+def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:
+    for number, width in enumerate(widths, start=1):
+        sheet.column_dimensions[get_column_letter(number)].width = width
+    sheet.freeze_panes = "B2"
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(names))}{rows + 1}"
+    header = [_cell(sheet, name) for name in names]
+    for cell in header:
+        cell.font, cell.alignment = _BOLD, _WRAPPED
+    sheet.append(header)
+
+
+def _cell(sheet: Any, value: Any) -> Any:
+    value = _as_excel_holds_it(value)
+    cell = WriteOnlyCell(sheet, value)
+    cell.alignment = _TOP
+    if isinstance(value, str):
+        cell.data_type = "s"
+    return cell
+
+
+def _as_excel_holds_it(value: Any) -> Any:
+    """What it would refuse or change becomes text."""
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, dt.timedelta) and value >= dt.timedelta():
+        return value
+    if isinstance(value, int | np.integer) and len(str(abs(int(value)))) <= _MOST_DIGITS:
+        return int(value)
+    if isinstance(value, float | np.floating | Decimal) and math.isfinite(value):
+        return float(str(value))  # By way of text, a float32 keeps its own digits.
+    is_plain = isinstance(value, dt.date | dt.time) and getattr(value, "tzinfo", None) is None
+    if is_plain and _FIRST_YEAR <= getattr(value, "year", _FIRST_YEAR) <= dt.MAXYEAR:
+        is_day = isinstance(value, dt.datetime) and value.time() == dt.time()
+        return value.date() if is_day else value
+    return _text(str(value))
+
+
+def _text(text: str) -> str:
+    text = _UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"

@@ -1,0 +1,211 @@
+"""Rules as a WHERE clause. sqlglot quotes names and values, and spells each dialect."""
+
+import datetime as dt
+import math
+from collections.abc import Hashable, Sequence
+from fractions import Fraction
+from numbers import Integral
+
+import numpy as np
+from sqlglot import Dialect, ErrorLevel, exp
+from sqlglot.errors import UnsupportedError
+
+from pandas_outlier._render.query import Inexpressible
+from pandas_outlier._render.rules.query import safe_threshold
+from pandas_outlier._render.rules.text import (
+    condition_text,
+    number_text,
+    threshold_as_value,
+    threshold_text,
+)
+from pandas_outlier._render.values import as_pandas
+from pandas_outlier._statistics import LARGEST
+from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing
+from pandas_outlier._table.field import DAY, Field, level_text
+
+_SIGNS = {">": exp.GT, ">=": exp.GTE, "<": exp.LT, "<=": exp.LTE}
+# Without a dialect, the spelling is PostgreSQL's, which keeps close to the standard.
+_STANDARD = "postgres"
+# Dialects have no common way to subtract dates, nor all a type for durations.
+_HAVE_EPOCH = (None, "duckdb", "postgres")
+_HAVE_TIMESTAMP_DIFF = ("bigquery", "databricks", "mysql", "snowflake")
+_DATETIME = ("bigquery", "mysql", "tsql")  # There TIMESTAMP is not a date without a zone.
+_EXACT_DIGITS = 15  # A longer decimal must be marked as a float, or DuckDB rounds it twice.
+
+
+def rules_sql(rules: Sequence[Conditions], dialect: str | None) -> str:
+    if not (dialect is None or isinstance(dialect, str)):
+        raise ValueError(f'dialect must be a name, such as "duckdb", or None; got {dialect!r}.')
+    dialect = dialect and dialect.lower().replace("postgresql", "postgres")
+    spelling = Dialect.get_or_raise(dialect or _STANDARD)
+    parts = [exp.and_(*(_condition(c, dialect or None) for c in rule)) for rule in rules]
+    clause = exp.or_(*parts) if parts else exp.Literal.number(1).eq(0)
+    # In brackets, so that `AND ...` can be added to it.
+    clause = exp.paren(clause) if len(parts) > 1 else clause
+    try:
+        return clause.sql(spelling, unsupported_level=ErrorLevel.RAISE)
+    except UnsupportedError as error:
+        raise Inexpressible(
+            f"The dialect {dialect!r} cannot express these rules: {error}"
+        ) from None
+
+
+def _condition(condition: Condition, dialect: str | None) -> exp.Condition:
+    try:
+        if isinstance(condition, Among):
+            return _among(condition)
+        if isinstance(condition, Missing):
+            return _missing(condition)
+        guards = [_is_finite(field) for field in condition.term.fields if field.lost_cells]
+        left, right = _sides(condition, dialect)
+        return exp.and_(_SIGNS[condition.sign](this=left, expression=right), *guards)
+    except Inexpressible as error:
+        language = "SQL" if dialect is None else f"The dialect {dialect!r}"
+        raise Inexpressible(
+            f"{language} cannot express {condition_text(condition)!r}: {error}"
+        ) from None
+
+
+def _column(field: Field) -> exp.Column:
+    if not isinstance(field.label, str | Integral) or "\0" in str(field.label) or field.label == "":
+        raise Inexpressible(f"the label {field.label!r} is no name for a column. Rename it first.")
+    if field.storage == "periods" or (field.was_text and field.lost_cells):
+        raise Inexpressible(
+            f"{field.label!r} holds periods, or text that is not all readable. Convert it with "
+            ".dt.to_timestamp(), pd.to_numeric or pd.to_datetime first."
+        )
+    return exp.column(str(field.label), quoted=True)
+
+
+def _among(condition: Among) -> exp.Condition:
+    field = condition.term.fields[0]
+    named = [_level(level, field) for level in condition.levels if level is not None]
+    has_missing, column = len(named) < len(condition.levels), _column(field)
+    parts: list[exp.Condition] = []
+    if len(named) == 1:
+        parts.append(column.neq(named[0]) if condition.is_negated else column.eq(named[0]))
+    elif named:
+        parts.append(exp.not_(column.isin(*named)) if condition.is_negated else column.isin(*named))
+    if has_missing and field.holds_text:  # A blank is missing too.
+        trimmed = exp.Trim(this=column.copy())
+        parts.append(trimmed.neq("") if condition.is_negated else trimmed.eq(""))
+    is_null = column.is_(exp.null())
+    if has_missing and condition.is_negated:
+        return exp.and_(*parts) if parts else exp.not_(is_null)
+    # SQL finds NULL neither in a list nor outside it.
+    return exp.or_(*parts, is_null) if has_missing or condition.is_negated else parts[0]
+
+
+def _level(level: Hashable, field: Field) -> exp.Expression:
+    if (field.holds_text or type(level) is dt.date) and "\0" not in str(level):
+        return exp.Literal.string(level if isinstance(level, str) else level_text(level))
+    if isinstance(level, bool | np.bool_):
+        return exp.Boolean(this=bool(level))
+    if isinstance(level, Integral):
+        return _number(Fraction(int(level)))
+    if isinstance(level, float | np.floating) and math.isfinite(level):
+        return _number(Fraction(float(level)))
+    raise Inexpressible(
+        f"it has no value like {level!r}. Convert the column with .astype(str) first."
+    )
+
+
+def _missing(condition: Missing) -> exp.Condition:
+    field = condition.term.fields[0]
+    is_null = _column(field).is_(exp.null())
+    if not field.lost_cells:
+        return exp.not_(is_null) if condition.is_negated else is_null
+    return (
+        _is_finite(field) if condition.is_negated else exp.or_(is_null, exp.not_(_is_finite(field)))
+    )
+
+
+def _is_finite(field: Field) -> exp.Condition:
+    return exp.Abs(this=_column(field)) <= _number(Fraction(LARGEST))
+
+
+def _number(number: Fraction) -> exp.Expression:
+    text = number_text(abs(number))
+    if "." in text and "e" not in text and len(text) > _EXACT_DIGITS + 1:
+        text += "e0"
+    literal = exp.Literal(this=text, is_string=False)
+    return exp.Neg(this=literal) if number < 0 else literal
+
+
+def _sides(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
+    term, field = bound.term, bound.term.fields[0]
+    if field.kind == "date":
+        return _date_difference(bound, dialect) if term.operation else _date(bound, dialect)
+    if field.is_clock:
+        return _column(field), exp.Literal.string(threshold_text(bound))
+    if field.kind == "duration":
+        if dialect not in _HAVE_EPOCH or (bound.threshold * 10**6).denominator > 1:
+            raise Inexpressible(
+                "it has no such duration. Convert the column with .dt.total_seconds() first."
+            )
+        return _epoch(_column(field)), _number(bound.threshold)
+    threshold = _number(safe_threshold(bound))
+    if term.operation is None and not field.was_text:
+        return _column(field), threshold
+    # Whole numbers would overflow, and would be divided without a remainder.
+    first, *others = (exp.cast(_column(each), "DOUBLE") for each in term.fields)
+    if term.operation is None:
+        return first, threshold
+    if term.operation == "/":
+        divisor = exp.Nullif(this=others[0], expression=exp.Literal.number(0))
+        return exp.Div(this=first, expression=divisor, typed=True), threshold
+    return (first - others[0] if term.operation == "-" else first * others[0]), threshold
+
+
+def _date(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
+    field, value = threshold_as_value(bound)
+    column, moment = _column(field), as_pandas(field, np.array([value]))[0]
+    # Without its trailing zeros, the text also compares rightly with dates that are held as text.
+    text = exp.Literal.string(str(moment).removesuffix(" 00:00:00"))
+    if dialect is None:
+        return column, text
+    if dialect != "sqlite":
+        kind = "TIMESTAMPTZ" if field.zone else "DATETIME" if dialect in _DATETIME else "TIMESTAMP"
+        return exp.cast(column, kind) if field.was_text else column, exp.cast(text, kind)
+    if field.zone is None:
+        return _call("REPLACE", column, *map(exp.Literal.string, "T ")), text
+    _require_milliseconds(bound)
+    return _call("JULIANDAY", column), _call("JULIANDAY", text)
+
+
+def _date_difference(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
+    later, earlier = (
+        exp.cast(_column(field), "TIMESTAMP")
+        if field.was_text and dialect != "sqlite"
+        else _column(field)
+        for field in bound.term.fields
+    )
+    if dialect in _HAVE_EPOCH:
+        seconds = exp.cast(_epoch(later) - _epoch(earlier), "DECIMAL(18, 6)")
+        return seconds, exp.Literal.number(f"{float(bound.threshold):.6f}".rstrip("0").rstrip("."))
+    if dialect in _HAVE_TIMESTAMP_DIFF:
+        difference = exp.TimestampDiff(this=later, expression=earlier, unit=exp.var("MICROSECOND"))
+        return difference, _number(bound.threshold * 10**6)
+    if dialect != "sqlite":
+        raise Inexpressible(
+            "its way to subtract dates is not known. Make a column of the difference, or pass "
+            "arithmetic=False."
+        )
+    _require_milliseconds(bound)
+    days = _call("JULIANDAY", later) - _call("JULIANDAY", earlier)
+    return _call("ROUND", days * DAY, exp.Literal.number(3)), _number(bound.threshold)
+
+
+def _require_milliseconds(bound: Bound) -> None:
+    if (bound.threshold * 1_000).denominator > 1:
+        raise Inexpressible(
+            "it works out dates to the millisecond. Round them with .dt.round first."
+        )
+
+
+def _epoch(column: exp.Expression) -> exp.Expression:
+    return exp.Extract(this=exp.var("EPOCH"), expression=column)
+
+
+def _call(function: str, *arguments: exp.Expression) -> exp.Expression:
+    return exp.Anonymous(this=function, expressions=list(arguments))

@@ -1,0 +1,1 @@
+"""How subspaces are shown."""

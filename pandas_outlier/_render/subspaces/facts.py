@@ -1,0 +1,59 @@
+"""The facts that a description's words and pictures are made from."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
+from pandas_outlier._reasons.comparison import Comparison
+from pandas_outlier._subspace.description import Description
+from pandas_outlier._table.column import Column
+
+
+@dataclass(frozen=True)
+class SubspaceFacts:
+    features: list[Hashable]
+    categories: int  # How many of them are.
+    radius: float
+    margin: float
+    explained: int
+    gains: list[int]  # By feature, where the objective is "coverage".
+    examples: list[tuple[Hashable, Comparison]]
+
+
+@dataclass(frozen=True)
+class DescriptionFacts:
+    description: Description
+    options: SubspaceOptions
+    context: list[Hashable]
+    who_counts: WhoCounts
+    budget: int
+    outliers: int
+    normal: int
+    unexplained: list[Hashable]
+    contested: list[Hashable]
+    subspaces: list[SubspaceFacts]
+    by_chance: float  # Outliers explained by chance in these subspaces,
+    by_searching: int  # and in the luckiest ones.
+    comes_easily: bool
+    skewed: list[Hashable]
+    copies: list[Hashable]  # Unexplained outliers that equal a normal row.
+    small_groups: bool
+
+    @property
+    def explained(self) -> int:
+        return len(self.description.explained)
+
+
+@dataclass(frozen=True)
+class SubspacePicture:
+    """A sample of the rows in one subspace, with every marked row that fits."""
+
+    columns: list[Column]
+    roles: np.ndarray
+    counts: np.ndarray  # They stop at `most`.
+    most: int
+    k_normal: int
+    k_outlier: int
+    totals: dict[str, int]  # Rows of each role in the whole frame.

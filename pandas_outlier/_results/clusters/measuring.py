@@ -1,0 +1,71 @@
+"""Measure rows against chosen clusters."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._clusters.model import ChosenClusters
+from pandas_outlier._options.clusters import DistanceOptions
+from pandas_outlier._results.clusters import layouts
+from pandas_outlier._run import Run
+from pandas_outlier._table.clustered_rows import ClusteredRows, read_optional_scores
+from pandas_outlier._table.clusters import NOISE, read_new_clusters
+from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.schema import read_new_rows
+from pandas_outlier._table.table import check_frame
+
+
+def read_rows(
+    selected: ChosenClusters, frame: pd.DataFrame, outlier: Hashable, cluster: Hashable
+) -> ClusteredRows:
+    """New rows. `outlier` and `cluster` are None where the columns kept their names."""
+    names, schema = check_frame(frame), selected.fitted.schema
+    if outlier is None and selected.outlier in names:
+        outlier = selected.outlier
+    scores, in_use = read_optional_scores(frame, names, outlier)
+    position = names.position("cluster", selected.names.column if cluster is None else cluster)
+    membership = read_new_clusters(frame.iloc[:, position], selected.names, in_use)
+    # Finding a noise row's nearest cluster takes every covariate.
+    has_noise = (membership.codes == NOISE).any()
+    needed = range(len(schema)) if has_noise else sorted(selected.used)
+    columns = dict(zip(needed, read_new_rows(frame, (schema[j] for j in needed)), strict=True))
+    return ClusteredRows(frame.index, columns, membership, scores)
+
+
+def hosts(selected: ChosenClusters, rows: ClusteredRows, run: Run) -> np.ndarray:
+    return selected.fitted.hosts(list(rows.columns.values()), rows.membership.codes, run)
+
+
+def measure(
+    selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
+) -> layouts.Measurements:
+    fitted, codes = selected.fitted, rows.membership.codes
+    statistics = fitted.robust_statistics if options.robust else fitted.statistics
+    owners = np.where(codes == NOISE, hosts(selected, rows, run), codes)
+    shape = max(map(len, selected.chosen)), len(codes)
+    feature, distance = np.full(shape, -1, dtype=np.int16), np.full(shape, np.nan)
+    center, spread = np.full((2, *shape), np.nan) if options.layout == "long" else (None, None)
+    run.stage("Measuring clusters", len(selected.chosen))
+    for owner, members in enumerate(group_rows(owners, len(selected.chosen))):
+        for rank, j in enumerate(selected.chosen[owner]):
+            values = rows.columns[j].values[members]
+            found = statistics[fitted.stand_in[owner], j].deviation(values)
+            feature[rank, members] = j
+            distance[rank, members] = found.normed if options.normed else found.difference
+            if center is not None and spread is not None:
+                center[rank, members], spread[rank, members] = found.center, found.spread
+        run.advance()
+    columns = {j: rows.columns[j] for j in selected.used}
+    return layouts.Measurements(columns, feature, distance, center, spread)
+
+
+def distances(
+    selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
+) -> pd.DataFrame:
+    found = measure(selected, rows, options, run)
+    if options.layout == "pairs":
+        return layouts.pairs(found, rows.index)
+    if options.layout == "wide":
+        return layouts.wide(found, rows.index, options.normed)
+    return layouts.long(found, rows.index, rows.membership.column, rows.scores)

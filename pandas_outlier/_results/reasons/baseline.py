@@ -1,0 +1,228 @@
+"""The result of `fit`."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier import _limits
+from pandas_outlier._docstrings import with_passages
+from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
+from pandas_outlier._reasons.answers import explain_rows, find_rows
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._reasons.history import History
+from pandas_outlier._reasons.later import is_far_off
+from pandas_outlier._reasons.rows import Rows
+from pandas_outlier._render.values import show_count, show_label, show_value
+from pandas_outlier._results.reasons.tables import long_table, rows_table
+from pandas_outlier._results.report.facts import Judged, make_report
+from pandas_outlier._results.report.report import Report
+from pandas_outlier._run import Run
+from pandas_outlier._saved.file import FilePath, write_file
+from pandas_outlier._saved.history import history_to_json
+from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
+from pandas_outlier._table.schema import read_new_rows, schema_of
+from pandas_outlier._warnings import listing, quoted, warn
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline:
+    """What normal looks like. `df.outliers.fit` makes it, and it judges new rows.
+
+    It holds real rows of the history: all of them, or a sample of bounded size.
+    """
+
+    _history: History
+    _engine: Engine
+
+    @property
+    def features(self) -> list[Hashable]:
+        """The columns that new rows need besides the context and the time, in the frame's order."""
+        history = self._history
+        return [history.rows.features[j].label for j in np.argsort(history.positions)]
+
+    def find(
+        self,
+        new: pd.DataFrame,
+        *,
+        top: float | None = None,
+        n_reasons: int = 1,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """What looks wrong in the new rows, and why.
+
+        Parameters
+        ----------
+        new : DataFrame
+            Any number of rows with the baseline's columns, in any order and dtype.
+        top : int or float, optional
+            So many rows, or a share below 1. By default, every row with clear evidence.
+        n_reasons : int, default 1
+            At most so many lines for a row.
+        n_jobs : int, optional
+            Workers, as in joblib.
+        progress : bool, optional
+            Force the progress bar on or off.
+
+        Returns
+        -------
+        DataFrame
+            The table of reasons, as from `df.outliers.find`. It may be empty.
+
+        Raises
+        ------
+        KeyError
+            If `new` lacks a column.
+        ValueError
+            If a column is of another kind than it was, or an argument is out of range.
+        """
+        asking = FindOptions(top, "values", n_reasons)
+        with Run(None, n_jobs, progress) as run:
+            case, asked = self._case(new)
+            reasons = find_rows(self._engine, case, asked, asking, run)
+        rows = [own[0].row - len(self._history.rows) for own in reasons]
+        return long_table(reasons, new.index[rows], self._noun)
+
+    def explain(
+        self,
+        new: pd.DataFrame,
+        *,
+        layout: ReasonLayout = "rows",
+        n_reasons: int = 3,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """What is odd about each of the new rows, all of which are taken to be flagged.
+
+        Parameters
+        ----------
+        new : DataFrame
+            Any number of rows with the baseline's columns, in any order and dtype.
+        layout : {"rows", "long"}, default "rows"
+            A line for each row, or for each of its reasons.
+        n_reasons : int, default 3
+            With "long", at most so many lines for a row.
+        n_jobs : int, optional
+            Workers, as in joblib.
+        progress : bool, optional
+            Force the progress bar on or off.
+
+        Returns
+        -------
+        DataFrame
+            As from `df.outliers.explain`.
+
+        Raises
+        ------
+        KeyError
+            If `new` lacks a column.
+        ValueError
+            If a column is of another kind than it was, or an argument is out of range.
+        """
+        asking, history = ExplainOptions(layout, n_reasons), self._history
+        with Run(None, n_jobs, progress) as run:
+            case, asked = self._case(new)
+            reasons = explain_rows(self._engine, case, asked, asking.n_reasons, False, run)
+            if asking.layout == "long":
+                return long_table(reasons, new.index, self._noun)
+            return rows_table(
+                case, reasons, history.positions, new.index, self._noun, history.seed, run
+            )
+
+    def report(
+        self,
+        new: pd.DataFrame,
+        *,
+        title: str | None = None,
+        top: float | None = None,
+        n_reasons: int = 1,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Report:
+        """What `find` says of the new rows, as a page or a workbook to send.
+
+        Parameters
+        ----------
+        new, top, n_reasons, n_jobs, progress
+            As in `find`.
+        title : str, optional
+
+        Returns
+        -------
+        Report
+
+        Raises
+        ------
+        KeyError, ValueError
+            As in `find`.
+        """
+        asking = ReportOptions(title, FindOptions(top, "values", n_reasons), has_labels=False)
+        with Run(None, n_jobs, progress) as run:
+            case, asked = self._case(new)
+            judged = Judged(
+                frame=new,
+                case=case,
+                reasons=find_rows(self._engine, case, asked, asking.finding, run),
+                noun=self._noun,
+                examined=len(new),
+                look_for="values",
+            )
+            return make_report(judged, title, run)
+
+    @with_passages
+    def save(self, path: FilePath) -> None:
+        """Write a JSON file that `pandas_outlier.load` opens. It holds real rows of the history.
+
+        <saving>
+        """
+        write_file(path, "baseline", history_to_json(self._history))
+
+    def __repr__(self) -> str:
+        history, rows = self._history, self._history.rows
+        kept = show_count(len(rows), "row") + f", kept from {history.seen:,}" * history.is_sample
+        named = {
+            "features": self.features,
+            "context": [column.label for column in rows.context],
+            "time": [] if rows.time is None else [rows.time.label],
+        }
+        lines = [f"- {k}: {listing(map(show_label, v))}" for k, v in named.items() if v]
+        return "\n".join([f"A baseline of {kept}.", *lines])
+
+    @property
+    def _noun(self) -> str:
+        if not self._history.is_sample:
+            return "baseline row"
+        return "sampled baseline row" if self._history.rows.time is None else "recent baseline row"
+
+    def _case(self, new: pd.DataFrame) -> tuple[Case, np.ndarray]:
+        """And where the new rows are in it."""
+        kept = self._history.rows
+        keys = [column.label for column in kept.columns[len(kept.features) :]]
+        frame, fix = with_index_levels(new, keys), "Judge them in parts."
+        _limits.refuse_above(_limits.ROWS, len(frame), "rows", fix)
+        _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
+        rows = kept.holding(read_new_rows(frame, schema_of(kept.columns), warns_of_levels=False))
+        _warn_of_strange_keys(kept, rows)
+        return self._history.case(rows), len(kept) + np.arange(len(frame))
+
+
+def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:
+    """The context and the time are never blamed, so only a warning can point at them."""
+    warn_of_missing_time(new.time)
+    for old, own in zip(kept.context, new.context, strict=True):
+        if unknown := own.field.levels[len(old.field.levels) :]:
+            warn(
+                f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
+                "compared with the whole baseline."
+            )
+    if kept.time is not None and new.time is not None and new.time.kind == "date":
+        far = new.time.values[is_far_off(kept.time, new.time)]
+        if len(far):
+            warn(
+                f"The time {new.time.label!r} is years outside the baseline in "
+                f"{show_count(len(far), 'row')}, such as {show_value(new.time.field, far[0], 0)}. "
+                "Check those dates, or fit again."
+            )

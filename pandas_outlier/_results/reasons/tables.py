@@ -1,0 +1,95 @@
+"""Reasons as the tables that users get."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.comparison import Comparison
+from pandas_outlier._reasons.evidence import to_base_10
+from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.strength import strengths
+from pandas_outlier._render.reasons.peers_query import peers_query
+from pandas_outlier._render.reasons.sentences import reason_sentence, verdict
+from pandas_outlier._render.values import show_label, show_value
+from pandas_outlier._run import Run
+
+
+def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) -> pd.DataFrame:
+    """`labels` has one for each row."""
+    reasons = [reason for own in by_row for reason in own]
+    peers = [r.facts if isinstance(r.facts, Comparison) else None for r in reasons]
+    numbers = np.array([_numbers(reason) for reason in reasons], dtype=float).reshape(-1, 4)
+    data = {
+        "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
+        "column": _column_labels([reason.facts.target.field.label for reason in reasons]),
+        **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
+        "level": _texts([_level(reason) for reason in reasons]),
+        "peers": _texts([None if facts is None else peers_query(facts) for facts in peers]),
+        "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
+        "n_alike": np.array([reason.facts.alike for reason in reasons], dtype=np.int64),
+        "kind": _texts([reason.kind for reason in reasons]),
+        "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
+        "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),
+        "reason": _texts([reason_sentence(reason, noun) for reason in reasons]),
+    }
+    return pd.DataFrame(data).set_axis(labels.repeat([len(own) for own in by_row]))
+
+
+def rows_table(
+    case: Case,
+    by_row: Sequence[Sequence[Reason]],
+    positions: Sequence[int],
+    labels: pd.Index,
+    noun: str,
+    seed: int,
+    run: Run,
+) -> pd.DataFrame:
+    """Each row's first reason. `positions` says where each feature is in the frame."""
+    reasons, columns = [own[0] for own in by_row], case.rows.features
+    features = [
+        [columns[j].label for j in sorted(reason.columns, key=positions.__getitem__)]
+        * reason.is_clear
+        for reason in reasons
+    ]
+    data = {
+        "features": pd.Series(features, dtype=object),
+        "strength": strengths(case, reasons, seed, run),
+        "reason": _texts([verdict(reason, noun) for reason in reasons]),
+    }
+    return pd.DataFrame(data).set_axis(labels)
+
+
+def _numbers(reason: Reason) -> list[float]:
+    """A duration is in seconds. A date or a category has only its text."""
+    facts, field = reason.facts, reason.facts.target.field
+    if field.kind not in ("number", "duration") or field.is_clock:
+        return [math.nan] * 4
+    return [v + field.offset for v in (facts.target.value, facts.center, *facts.usual_range)]
+
+
+def _level(reason: Reason) -> str | None:
+    cell = reason.facts.target
+    if cell.is_missing:
+        return "missing"
+    if cell.field.is_category:
+        return cell.field.level_name(int(cell.value))
+    return (
+        None if cell.field.kind == "number" else show_value(cell.field, cell.value, cell.decimals)
+    )
+
+
+def _texts(texts: Sequence[str | None]) -> pd.Series:
+    """In pandas' own dtype for text, even if all are missing."""
+    return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
+
+
+def _column_labels(labels: list[Hashable]) -> pd.Series:
+    """Labels of mixed types become text, since a Parquet column holds one type."""
+    types = set(map(type, labels))
+    parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}
+    if len(types) == 1 and types != {str} and len(parts) <= 1:
+        return pd.Series(labels)
+    return _texts([show_label(label) for label in labels])

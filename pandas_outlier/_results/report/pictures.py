@@ -1,0 +1,153 @@
+"""Gather what the picture of a pattern shows."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.comparison import Comparison, Condition, Estimate
+from pandas_outlier._reasons.patterns import Pattern
+from pandas_outlier._reasons.profile import Profile
+from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._render.reasons.sentences import conditions_text
+from pandas_outlier._render.report.facts import Bars, Panel
+from pandas_outlier._render.values import show_label
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
+
+# More dots would only make the file larger. The farthest rows are drawn whatever the sample.
+_MOST_DRAWN = {"suspect": 200, "comparable": 400, "other": 1_200}
+_FARTHEST_ROWS, _MOST_PEER_GROUPS, _MOST_BARS = 10, 20, 10
+# A picture of time shows so many series, each with so many rows around its strongest suspect.
+_MOST_SERIES, _ROWS_AROUND = 2, 60
+
+
+class Illustrator:
+    def __init__(self, case: Case, labels: Mapping[int, Hashable]) -> None:
+        """`labels` are those of the rows that are reported on."""
+        self._case, self._labels = case, labels
+        self._is_ordinary = case.reference.copy()
+        self._is_ordinary[list(labels)] = False
+        self._profiles = {
+            column.field: Profile(column, case.reference, case.counted)
+            for column in case.rows.columns
+        }
+
+    def picture(self, pattern: Pattern) -> list[Panel] | Bars:
+        rows, reasons = self._case.rows, pattern.reasons
+        suspect = rows.features[pattern.target]
+        if pattern.against == "time":
+            return self._over_time(suspect, reasons)
+        against = [rows.features[j] for j, _ in pattern.partners] + list(rows.context)
+        if not against and (suspect.is_category or pattern.way in ("missing", "filled")):
+            return self._bars(suspect, reasons)
+        groups = [r.facts.conditions for r in reasons if isinstance(r.facts, Comparison)]
+        is_peer = np.zeros(len(rows), dtype=bool)
+        for conditions in list(dict.fromkeys(filter(None, groups)))[:_MOST_PEER_GROUPS]:
+            is_peer |= self._meeting(conditions)
+        masks = {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
+        panel = self._panel(suspect, next(iter(against), None), reasons, masks)
+        if panel.against is None or not _can_be_subtracted(panel.suspect, panel.against):
+            return [panel]
+        # One date against another is a bare diagonal. Their distance is set against a third column.
+        given = (c.field for r in reasons if isinstance(r.facts, Estimate) for c in r.facts.given)
+        thirds = Counter(field for field in given if field.kind != "date").most_common(1)
+        third = next((c for c in rows.features for field, _ in thirds if c.field is field), None)
+        return [_as_distance(panel, self._panel(suspect, third, reasons, masks).against)]
+
+    def _meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
+        met = np.ones(len(self._case.rows), dtype=bool)
+        for condition in conditions:
+            met &= self._profiles[condition.cell.field].meets(slice(None), condition)
+        return met
+
+    def _panel(
+        self,
+        suspect: Column,
+        against: Column | None,
+        reasons: Sequence[Reason],
+        masks: dict[str, np.ndarray],
+        caption: str = "",
+    ) -> Panel:
+        shown = reasons[: _MOST_DRAWN["suspect"]]
+        drawn = {"suspect": np.array([reason.row for reason in shown])}
+        drawn |= {role: _sample(suspect, mask, _MOST_DRAWN[role]) for role, mask in masks.items()}
+        rows = np.concatenate(list(drawn.values()))
+        return Panel(
+            suspect=suspect.take(rows),
+            against=None if against is None else against.take(rows),
+            roles=np.repeat(list(drawn), [len(own) for own in drawn.values()]),
+            totals={"suspect": len(reasons)} | {role: int(m.sum()) for role, m in masks.items()},
+            labels=[self._labels[reason.row] for reason in shown],
+            usual=np.array([reason.facts.usual_range for reason in shown]).T,
+            is_series=against is not None and against is self._case.rows.time,
+            caption=caption,
+        )
+
+    def _over_time(self, suspect: Column, reasons: Sequence[Reason]) -> list[Panel]:
+        time = self._case.rows.time
+        assert time is not None
+        panels: list[Panel] = []
+        while reasons and len(panels) < _MOST_SERIES:
+            row = reasons[0].row
+            context = [
+                Condition(self._profiles[c.field].cell(row)) for c in self._case.rows.context
+            ]
+            is_near = self._meeting(context) & ~time.missing & ~suspect.missing
+            away = np.abs(time.values - time.values[row])
+            is_near &= away <= np.sort(away[is_near])[:_ROWS_AROUND][-1]
+            here = [reason for reason in reasons if is_near[reason.row]]
+            reasons = [reason for reason in reasons if not is_near[reason.row]]
+            is_near[[reason.row for reason in here]] = False
+            masks = {
+                "comparable": is_near & self._is_ordinary,
+                "other": is_near & ~self._is_ordinary,
+            }
+            panels.append(self._panel(suspect, time, here, masks, conditions_text(tuple(context))))
+        return panels
+
+    def _bars(self, column: Column, reasons: Sequence[Reason]) -> Bars:
+        """The suspects' levels, and the commonest ones."""
+        codes = column.values if column.is_category else column.missing.astype(int)
+        is_counted = self._case.counted.copy()
+        is_counted[list(self._labels)] = True
+        rows = np.bincount(codes[is_counted])
+        own = list(dict.fromkeys(int(codes[reason.row]) for reason in reasons))
+        common = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)][:_MOST_BARS].tolist()
+        shown = list(dict.fromkeys(own[: _MOST_BARS // 2] + common))[:_MOST_BARS]
+        shown.sort(key=lambda code: -rows[code])
+        name = (
+            column.field.level_name if column.is_category else ["filled in", "missing"].__getitem__
+        )
+        return Bars(
+            column.label, list(map(name, shown)), rows[shown].tolist(), [c in own for c in shown]
+        )
+
+
+def _can_be_subtracted(first: Column, second: Column) -> bool:
+    are_alike = (first.field.zone is None) == (second.field.zone is None)
+    return first.kind == second.kind == "date" and are_alike and not first.missing.any()
+
+
+def _as_distance(panel: Panel, against: Column | None) -> Panel:
+    """From the date that mostly comes first, to the other."""
+    own, other = panel.suspect, panel.against
+    assert other is not None
+    origin = other.values + (other.field.offset - own.field.offset)
+    sign = -1 if (own.values < origin).mean() > 0.5 else 1
+    field = Field(" - ".join([show_label(own.label), show_label(other.label)][::sign]), "duration")
+    usual = sign * (panel.usual - origin[: len(panel.labels)])
+    distance = Column(field, sign * (own.values - origin))
+    return replace(panel, suspect=distance, against=against, usual=usual)
+
+
+def _sample(column: Column, mask: np.ndarray, size: int) -> np.ndarray:
+    rows = np.flatnonzero(mask)
+    if len(rows) <= size:
+        return rows
+    values = column.values[rows]
+    ends = [np.argpartition(sign * values, _FARTHEST_ROWS)[:_FARTHEST_ROWS] for sign in (1, -1)]
+    return np.union1d(spaced_sample(rows, size, seed=0), rows[np.concatenate(ends)])
