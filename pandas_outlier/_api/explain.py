@@ -9,7 +9,8 @@ from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import explain_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.model import Scope
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._run import Run
 
@@ -37,6 +38,6 @@ def explain_flagged(
     compared: Compared, options: ReasonOptions, n_reasons: int, run: Run
 ) -> tuple[Case, list[list[Reason]]]:
     labels = compared.labels
-    case = Case(compared.rows, labels.normal, labels.known, labels.normal)
-    engine = Engine(compared.targets, options.max_features, options.seed)
+    case = Case(compared.rows, labels.normal, labels.known, np.zeros_like(labels.known))
+    engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
     return case, explain_rows(engine, case, np.flatnonzero(labels.outlier), n_reasons, True, run)

@@ -9,7 +9,8 @@ from pandas_outlier._options.shared import ColumnChoice, Effort
 from pandas_outlier._reasons.answers import find_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.model import Scope
 from pandas_outlier._results.reasons.tables import long_table
 from pandas_outlier._run import Run
 
@@ -31,6 +32,6 @@ def find_suspects(
     compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
 ) -> tuple[Case, list[list[Reason]]]:
     everyone = compared.labels.normal
-    case = Case(compared.rows, everyone, everyone, everyone)
-    engine = Engine(compared.targets, options.max_features, options.seed)
+    case = Case(compared.rows, everyone, everyone, ~everyone)
+    engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
     return case, find_rows(engine, case, np.arange(len(everyone)), asking, run)

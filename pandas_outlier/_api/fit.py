@@ -6,7 +6,7 @@ from pandas_outlier._api.compared import read_compared
 from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import prepare
-from pandas_outlier._reasons.history import History, keep_rows
+from pandas_outlier._reasons.baseline.history import History, keep_rows
 from pandas_outlier._results.reasons.baseline import Baseline
 
 
@@ -31,5 +31,5 @@ def fit(
             seen=int(normal.sum()),
         )
         engine = history.engine()
-        prepare(engine, history.case(history.rows.take(slice(0))), run)
+        prepare(engine, run)
     return Baseline(history, engine)

@@ -6,27 +6,34 @@ import numpy as np
 
 from pandas_outlier._arguments import count_or_share
 from pandas_outlier._options.reasons import FindOptions
-from pandas_outlier._reasons.case import Aim, Case, Finding
-from pandas_outlier._reasons.detector import far_from_the_bulk
-from pandas_outlier._reasons.engine import Engine, Inquiry
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED
-from pandas_outlier._reasons.reason import Reason, Reasoner
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.engine import Engine, Part
+from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
+from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.model import screen
+from pandas_outlier._reasons.reasoning import Reasoning
+from pandas_outlier._reasons.rows.detector import far_from_the_bulk
+from pandas_outlier._reasons.rows.hidden.isolation import Isolation
+from pandas_outlier._reasons.rows.hidden.search import SearchCheck
 from pandas_outlier._run import Run
 
-# How much the detectors have to say, beside the engine, in which rows are far from the bulk.
-_DETECTOR_WEIGHT = 0.75
+# In the engine, NaN means that a check has no say, and infinity that a cell is unknown.
+quietly = np.errstate(all="ignore")
 
 
+@quietly
 def explain_rows(
     engine: Engine, case: Case, asked: np.ndarray, n_reasons: int, searches: bool, run: Run
 ) -> list[list[Reason]]:
-    """With `searches`, hidden subspaces are sought for these very rows."""
-    inquiry = Inquiry(
-        engine, case, Aim(CLEAR_IF_FLAGGED, False, n_reasons, engine.max_features), run
-    )
-    return _reasons(inquiry, asked, inquiry.findings(asked, searches), run)
+    """With `searches`, hidden subspaces are sought for these very rows, instead of watching a few."""
+    parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
+    if searches:
+        parts = [_with_search(engine, case, part, run) for part in parts]
+    reasoning = Reasoning(case, parts, n_reasons, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
+    return reasoning.reasons(asked)
 
 
+@quietly
 def find_rows(
     engine: Engine, case: Case, asked: np.ndarray, options: FindOptions, run: Run
 ) -> list[list[Reason]]:
@@ -34,36 +41,59 @@ def find_rows(
     count = None if options.top is None else count_or_share("top", options.top, len(asked))
     if count == 0 and len(asked):
         raise ValueError(f"top={options.top!r} leaves none of the {len(asked):,} rows. Raise it.")
-    seeks_errors = options.look_for == "values"
-    aim = Aim(CLEAR_AMONG_ALL, seeks_errors, options.n_reasons, engine.max_features)
-    inquiry = Inquiry(engine, case, aim, run)
-    evidence = inquiry.screen(asked)
+    seeks_errors, scope = options.look_for == "values", engine.scope
+    parts, evidence = list(engine.parts(case, asked, run, seeks_errors)), np.empty(len(case.rows))
+    for part in parts:
+        evidence[part.rows] = _screen(case, part, run)
     if not seeks_errors:
-        far = far_from_the_bulk(case.rows, engine.targets, engine.seed, run)[asked]
-        evidence = _DETECTOR_WEIGHT * far + (1 - _DETECTOR_WEIGHT) * evidence
-    if count is None:
-        count = int(np.count_nonzero(evidence > aim.clear))
-    slots = np.argsort(-evidence, kind="stable")[:count]
-    findings = [
-        [replace(first, evidence=own), *(replace(f, evidence=min(f.evidence, own)) for f in later)]
-        for (first, *later), own in zip(
-            inquiry.findings(asked[slots]), evidence[slots].tolist(), strict=True
+        evidence = of_far_rows(
+            far_from_the_bulk(case.rows, scope.targets, scope.seed, run), evidence
         )
+    clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
+    count, ranked = (
+        clear if count is None else count,
+        asked[np.argsort(-evidence[asked], kind="stable")],
+    )
+    # Rows past the top are blamed too, since they count where a slip is shared.
+    is_blamed = np.zeros(len(case.rows), dtype=bool)
+    is_blamed[ranked[: max(count, clear)]] = True
+    parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
+    reasoning = Reasoning(case, parts, options.n_reasons, CLEAR_AMONG_ALL, scope.max_features, run)
+    return reasoning.reasons(ranked[:count], None if seeks_errors else evidence)
+
+
+@quietly
+def prepare(engine: Engine, run: Run) -> None:
+    """Fit now what rows like the reference rows would need."""
+    list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, seeks_errors=True))
+
+
+def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
+    """Each row's evidence. The cells of rows that a model was fitted on are judged already."""
+    model, checklist, evidence = part.model, part.checklist, np.full(len(case.rows), np.nan)
+    if checklist.seeks_errors:
+        evidence[model.fitted] = model.evidence
+    rest = part.rows[np.isnan(evidence[part.rows])]
+    run.stage("Judging rows", len(rest))
+    evidence[rest] = screen(checklist.strongest, model.chunks(case, rest), run)
+    if not checklist.row_checks:
+        return evidence[part.rows]
+    run.stage("Judging whole rows", len(part.rows))
+    of_rows = screen(checklist.strongest_of_rows, model.chunks(case, part.rows), run)
+    return np.maximum(evidence[part.rows], of_rows)
+
+
+def _with_search(engine: Engine, case: Case, part: Part, run: Run) -> Part:
+    """Not for rows with a value that is wrong beyond doubt by itself."""
+    model, scope, checklist = part.model, engine.scope, part.checklist
+    is_alone = [not check.given for check in checklist.checks]
+    alone = [
+        checklist.evidence(cells)[is_alone].max(axis=0) for cells in model.chunks(case, part.rows)
     ]
-    return _reasons(inquiry, asked[slots], findings, run)
-
-
-def prepare(engine: Engine, case: Case, run: Run) -> None:
-    Inquiry(engine, case, Aim(CLEAR_AMONG_ALL, True, 1, engine.max_features), run).prepare()
-
-
-def _reasons(
-    inquiry: Inquiry, rows: np.ndarray, findings: list[list[Finding]], run: Run
-) -> list[list[Reason]]:
-    reasoner, reasons = Reasoner(inquiry), []
-    run.stage("Writing reasons", len(rows))
-    for row, own in zip(rows.tolist(), findings, strict=True):
-        run.check()
-        reasons.append(reasoner.reasons(row, own))
-        run.advance()
-    return reasons
+    asked = part.rows[np.concatenate(alone) < CLEAR_AMONG_ALL]
+    if not len(asked):
+        return part
+    rows = replace(case.rows, context=case.rows.context * model.codebook.is_within)
+    isolation = Isolation(rows, case.reference, asked, case.counted, scope.seed, run)
+    search = SearchCheck(isolation, asked, scope.targets, scope.max_features, run)
+    return part._replace(checklist=replace(checklist, row_checks=[search, *checklist.row_checks]))

@@ -1,99 +1,109 @@
 """Rows in coded form, worked out as the checks ask for it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 
-from pandas_outlier._reasons.coding import AMOUNT, Coding, fit_coding
-from pandas_outlier._reasons.grouping import Grouping
-from pandas_outlier._reasons.rows import Rows
-from pandas_outlier._run import Run
+from pandas_outlier._reasons.case import CONTEXT, Rows
+from pandas_outlier._reasons.coding import AMOUNT, Coding, Scale
+from pandas_outlier._reasons.partition import Partition
 from pandas_outlier._table.column import Column
 
+T = TypeVar("T")
 
-class Coder:
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
     """How each feature is coded, and the groups that the reference rows form."""
 
-    def __init__(self, reference: Rows, run: Run) -> None:
-        self.codings: list[Coding] = []
-        for column in reference.features:
-            run.check()
-            self.codings.append(fit_coding(column))
-        self.contexts = (
-            Grouping([c.values for c in reference.context]) if reference.context else None
-        )
-        self.groupings: dict[tuple[object, ...], Grouping] = {}
+    codings: tuple[Coding, ...]
+    contexts: Partition | None
+    is_within: bool  # Whether rows are compared only within their context.
+    partitions: dict[Hashable, Partition] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
 class Cells:
-    """`is_own` marks rows that the checks were fitted on, and that must not vouch for themselves.
-
-    `positions` says where each row is among those that were asked about.
-    """
-
-    def __init__(self, coder: Coder, rows: Rows, is_own: np.ndarray, positions: np.ndarray) -> None:
-        self.coder, self.rows, self.is_own, self.positions = coder, rows, is_own, positions
-        self.codings, self.columns = coder.codings, rows.features
-        self._known: dict[tuple[object, ...], np.ndarray] = {}
+    codebook: Codebook
+    rows: Rows
+    positions: np.ndarray  # Where each row is in its case.
+    is_own: np.ndarray  # Rows that the checks were fitted on must not vouch for themselves.
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self.positions)
+
+    @property
+    def codings(self) -> tuple[Coding, ...]:
+        return self.codebook.codings
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.rows.features
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        if key not in self._memo:
+            self._memo[key] = work()
+        return self._memo[key]
 
     def take(self, rows: np.ndarray) -> "Cells":
-        return Cells(self.coder, self.rows.take(rows), self.is_own[rows], self.positions[rows])
+        return Cells(self.codebook, self.rows.take(rows), self.positions[rows], self.is_own[rows])
 
-    def repaired(self, targets: np.ndarray, values: np.ndarray) -> "Cells":
-        """With one cell of each row replaced. A target of -1 leaves the row as it is."""
+    def changed(self, values: Mapping[int, np.ndarray]) -> "Cells":
+        """With other values in these features."""
         columns = list(self.rows.columns)
-        for j in np.unique(targets[targets >= 0]).tolist():
-            cells = columns[j].values.copy()
-            cells[targets == j] = values[targets == j]
-            columns[j] = Column(columns[j].field, cells)
-        return Cells(self.coder, self.rows.holding(columns), self.is_own, self.positions)
+        for j, own in values.items():
+            columns[j] = Column(columns[j].field, own)
+        return Cells(self.codebook, self.rows.holding(columns), self.positions, self.is_own)
+
+    def values(self, j: int) -> np.ndarray:
+        return self.rows.features[j].values
 
     def state(self, j: int) -> np.ndarray:
-        if ("state", j) not in self._known:
-            self._known["state", j] = self.codings[j].state(self.columns[j])
-        return self._known["state", j]
+        return self.once(("state", j), lambda: self.codings[j].state(self.columns[j]))
 
-    def amount(self, j: int) -> np.ndarray:
-        """On the column's own scale. NaN where the cell is missing, the mode or a filler."""
-        if ("amount", j) not in self._known:
-            amounts = self.codings[j].scale(self.columns[j].values)
-            self._known["amount", j] = np.where(self.state(j) == AMOUNT, amounts, np.nan)
-        return self._known["amount", j]
+    def scaled(self, j: int, scale: Scale) -> np.ndarray:
+        return self.once(("scaled", j, scale), lambda: scale(self.values(j)))
 
-    def context(self) -> tuple[np.ndarray, int]:
-        """Each row's context, and how many numbers there are for it."""
-        contexts = self.coder.contexts
-        if ("context",) not in self._known:
-            keys = [column.values for column in self.rows.context]
-            codes = (
-                np.zeros(len(self), dtype=np.int64) if contexts is None else contexts.codes(keys)
-            )
-            self._known["context",] = codes
-        return self._known["context",], 1 if contexts is None else contexts.count + 1
+    def amount(self, j: int, scale: Scale | None = None) -> np.ndarray:
+        """NaN where the cell is in another state."""
+        own = scale or self.codings[j].scale
+        return self.once(
+            ("amount", j, own),
+            lambda: np.where(self.state(j) == AMOUNT, self.scaled(j, own), np.nan),
+        )
 
-    def groups(self, given: Sequence[int], finely: bool = True) -> tuple[np.ndarray, int]:
-        """Rows by their context and their bins of these columns, and how many groups there may be.
+    def levels(self, j: int, in_bins: bool = False) -> tuple[np.ndarray, int]:
+        """Codes, and how many there may be. Amounts share one, unless they are few or binned."""
+        if j == CONTEXT:
+            contexts, keys = self.codebook.contexts, [c.values for c in self.rows.context]
+            if contexts is None:
+                return self.once("context", lambda: np.zeros(len(self), dtype=np.int64)), 1
+            return self.once("context", lambda: contexts.codes(keys)), contexts.count + 1
+        coding, states = self.codings[j], self.state(j)
+        if self.columns[j].is_category or not (in_bins or coding.few_values is not None):
+            return self.once(("levels", j), lambda: states.astype(np.int64)), coding.states
+
+        def bins() -> np.ndarray:
+            slots = coding.states + np.searchsorted(coding.edges, self.values(j))
+            return np.where(states == AMOUNT, slots, states)
+
+        return self.once(("bins", j), bins), coding.states + len(coding.edges) + 1
+
+    def groups(self, given: Sequence[int], in_bins: bool = False) -> tuple[np.ndarray, int]:
+        """Rows by their levels of these columns, and by their context where that binds.
 
         The first rows that this is asked of must be the reference rows.
         """
-        key = ("groups", finely, *given)
-        if not given:
-            return self.context()
-        is_plain = len(given) == 1 and self.coder.contexts is None
-        if key not in self._known:
-            keys = [self.state(j) for j in given]
-            if finely:
-                keys = [self.codings[j].bin(self.columns[j], self.state(j)) for j in given]
-            if not is_plain:
-                keys.append(self.context()[0])
-                if key[1:] not in self.coder.groupings:
-                    self.coder.groupings[key[1:]] = Grouping(keys)
-                keys = [self.coder.groupings[key[1:]].codes(keys)]
-            self._known[key] = keys[0].astype(np.int64)
-        if is_plain:
-            coding = self.codings[given[0]]
-            return self._known[key], coding.states + len(coding.edges) + 1
-        return self._known[key], self.coder.groupings[key[1:]].count + 1
+        columns = (*given, *[CONTEXT] * self.codebook.is_within)
+        if not columns:
+            return self.once("all", lambda: np.zeros(len(self), dtype=np.int64)), 1
+        if len(columns) == 1:
+            return self.levels(columns[0], in_bins)
+        key, partitions = (columns, in_bins), self.codebook.partitions
+        keys = [self.levels(j, in_bins)[0] for j in columns]
+        if key not in partitions:
+            partitions[key] = Partition(keys)
+        return self.once(key, lambda: partitions[key].codes(keys)), partitions[key].count + 1

@@ -1,12 +1,13 @@
 """Roll like reasons up into patterns."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from pandas_outlier._reasons.comparison import Cell, Comparison
-from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.facts.comparison import Cell, Comparison
+from pandas_outlier._reasons.facts.reason import Reason
 
 # The suspect cell is odd by itself, beside other cells, or over time. Or nothing clearly is.
 Against = Literal["table", "row", "time", "nothing"]
@@ -80,7 +81,9 @@ def _way(reason: Reason) -> Way:
     if facts.target.is_missing:
         return "missing"
     if not isinstance(facts, Comparison):
+        if math.isnan(facts.center):
+            return "other"
         return "high" if facts.target.value > facts.center else "low"
-    if facts.pattern in ("outside", "tail", "rank"):
+    if facts.form in ("outside", "tail", "most", "rank"):
         return "high" if facts.is_high else "low"
-    return "filled" if facts.pattern == "filled" else "other"
+    return "filled" if facts.form == "filled" else "other"

@@ -1,86 +1,125 @@
 """How surprising a deviation is, given those of ordinary rows.
 
-Surprise is minus the natural log of the chance of one as large. Past the rows at hand, that chance
-is extrapolated by a tail that errs on the heavy side.
+Surprise is minus the natural log of the chance of one as large. Deviations are in units of a robust
+spread. A tail is a generalized Pareto distribution, averaged over the shapes and sizes that its
+rows allow, so that few rows make it heavy and cautious.
 """
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-# Deviations count as they are up to this many units, and by their logarithm beyond. An exponential
-# tail on that scale is a power law on the real one.
-_KNEE = 4.0
-# The tail is this share of the rows on each side, or at least so many rows.
-_TAIL_SHARE, _TAIL_ROWS = 0.03, 10
-# The largest of those may be the very errors that are sought, so only their number counts.
-_DISTRUSTED = 0.25
-# Few rows say little about a tail, so a Gaussian's is mixed in, with the weight of so many rows.
-_GAUSSIAN_DECAY, _PRIOR_ROWS = 0.45, 6
-# No tail falls faster than this, in units: a value just past a hard limit is no sensation.
-_STEEPEST = 0.25
+from pandas_outlier._reasons.coding import LARGEST_CROWD
+
+# log(1 + bend * excess) is exponential, so these run from an exponential tail to a power law. Each
+# is half as likely beforehand as the one before.
+_BENDS = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
+# The excesses at which a tail is worked out.
+_KNOTS = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.geomspace(150, 1e26, 40)])
+# The farthest rows of a tail may be errors that come alone. Of this share, only the number counts.
+_CENSORED = 0.1
 
 
-@dataclass(frozen=True)
-class _Side:
-    start: float
-    at_start: float  # The surprise there.
-    decay: float
-    rows: float  # How many the decay was estimated from.
-
-    def surprise(self, sizes: np.ndarray) -> np.ndarray:
-        # This form allows for the decay being an estimate.
-        beyond = self.rows * np.log1p((sizes - self.start).clip(0) / (self.rows * self.decay))
-        return self.at_start * np.minimum(sizes / self.start, 1) ** 2 + beyond
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tails:
-    unit: float  # Like a standard deviation.
-    below: _Side
-    above: _Side
+    """The surprise at each knot, from far below to far above. Between the sides it is normal."""
+
+    knots: np.ndarray
+    surprises: np.ndarray
 
     def surprise(self, deviations: np.ndarray) -> np.ndarray:
         """0 where a deviation is NaN."""
-        sizes = np.nan_to_num(_drawn_in(np.abs(deviations), self.unit))
-        return np.where(deviations < 0, self.below.surprise(sizes), self.above.surprise(sizes))
+        part = np.fmax(deviations * (1 / self.knots[len(_KNOTS)]), 0)
+        part = np.fmax(deviations * (1 / self.knots[len(_KNOTS) - 1]), part)
+        surprise = part * (0.57 + 0.43 * part) * self.surprises[len(_KNOTS)]
+        far = np.flatnonzero(part > 1)
+        surprise[far] = np.interp(deviations[far], self.knots, self.surprises)
+        return surprise
 
-    def reach(self, side: int) -> float:
-        """The size of deviation where the tail begins: ordinary rows mostly stay within it."""
-        start = (self.above if side > 0 else self.below).start
-        return float(np.sinh(start / _KNEE) * _KNEE * self.unit)
+    def log_density(self, deviations: np.ndarray) -> np.ndarray:
+        below, above = self.knots[len(_KNOTS) - 1 : len(_KNOTS) + 1]
+        slopes = np.abs(np.diff(self.surprises) / np.diff(self.knots))
+        slope = slopes[(np.searchsorted(self.knots, deviations) - 1).clip(0, len(slopes) - 1)]
+        far = np.log(slope / 2) - np.interp(deviations, self.knots, self.surprises)
+        sigmas = math.sqrt(max(0.1, 1.8 * self.surprises[len(_KNOTS)] - 1.2))  # To the tail.
+        part = np.maximum(deviations / below, deviations / above)
+        near = -np.square(sigmas * part) / 2 - math.log(1.25 * (above - below) / sigmas)
+        return np.where(part > 1, far, near)
 
+    def reach(self, surprise: float) -> tuple[float, float]:
+        """The deviations on both sides that are so surprising."""
+        sides = slice(len(_KNOTS) - 1, None, -1), slice(len(_KNOTS), None)
+        below, above = (float(np.interp(surprise, self.surprises[s], self.knots[s])) for s in sides)
+        return below, above
 
-def fit_tails(deviations: np.ndarray, step: float = 0.0) -> Tails:
-    """From deviations around 0, without NaN. `step` is the least that can be recorded."""
-    ordered = np.sort(deviations)
-    sizes = np.sort(np.abs(ordered))
-    # Of a Gaussian, 80% lie within 1.28 standard deviations.
-    usual = sizes[int(0.8 * (len(sizes) - 1))] / 1.28 if len(sizes) else 0.0
-    unit = max(float(usual), step / 2, 1e-12)
-    least = max(_STEEPEST, step / unit / 2)
-    below, above = -ordered[ordered < 0], ordered[ordered > 0][::-1]
-    return Tails(
-        unit, *(_fit_side(_drawn_in(side, unit), len(sizes), least) for side in (below, above))
-    )
-
-
-def _fit_side(descending: np.ndarray, total: int, least_decay: float) -> _Side:
-    count = min(max(_TAIL_ROWS, int(_TAIL_SHARE * total)), len(descending))
-    start = max(float(descending[count]) if count < len(descending) else 0.0, 0.5)
-    excess = (descending[:count] - start).clip(0)
-    excess = excess[excess > 0]
-    distrusted = int(np.ceil(_DISTRUSTED * len(excess)))
-    cap = excess[distrusted] if distrusted < len(excess) else 0.0
-    rows = len(excess) - distrusted + _PRIOR_ROWS
-    decay = (np.minimum(excess, cap).sum() + _PRIOR_ROWS * _GAUSSIAN_DECAY) / rows
-    # Both sides together hold twice the rows of one.
-    at_start = np.log(max(1.0, (total + 1) / (2 * count + 1)))
-    return _Side(start, float(at_start), max(float(decay), least_decay), rows)
+    @cached_property
+    def usual(self) -> tuple[float, float]:
+        """Nineteen in twenty rows stay within these deviations."""
+        return self.reach(math.log(20))
 
 
-def _drawn_in(sizes: np.ndarray, unit: float) -> np.ndarray:
-    return _KNEE * np.arcsinh(sizes / (_KNEE * unit))
+def fit_tails(
+    deviations: np.ndarray, is_distrusted: np.ndarray | None = None, is_robust: bool = True
+) -> Tails:
+    """Distrusted rows count only among the censored, so that distrust does not feed on itself.
+
+    Without `is_robust`, the tails take in every row as an ordinary one.
+    """
+    known = ~np.isnan(deviations)
+    aside = known & (False if is_distrusted is None else is_distrusted)
+    ordered, distrusted = np.sort(deviations[known & ~aside]), deviations[aside]
+    # A twentieth of the rows on each side. Its shape takes some forty, if they can be spared.
+    count = max(len(ordered) // 20, min(40, len(ordered) // 4))
+    below = _fit_side(-ordered, count, int((distrusted < 0).sum()), is_robust)
+    above = _fit_side(ordered[::-1], count, int((distrusted > 0).sum()), is_robust)
+    return Tails(np.append(-below[0][::-1], above[0]), np.append(below[1][::-1], above[1]))
+
+
+def _fit_side(
+    descending: np.ndarray, count: int, distrusted: int, is_robust: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    crowd = _crowd_apart(descending) if is_robust else 0
+    start = max(float(descending[crowd + count]) if crowd + count < len(descending) else 0, 0.5)
+    excess = descending[crowd : crowd + count] - start
+    excess = excess[excess > 1e-9]
+    room = max(2, int(_CENSORED * count)) * is_robust
+    aside = min(room, distrusted + crowd)
+    seen = excess[room - aside :]
+    room = aside + len(excess) - len(seen)
+    weight = 1 + len(seen) // 200  # Of a long tail, every few rows show as much as all.
+    logs = np.log1p(_BENDS * seen[weight // 2 :: weight])
+    sums, rows = weight * logs.sum(axis=1, keepdims=True), weight * logs.shape[1]
+    # A gamma prior of three rows that fall off as a normal tail does. No tail falls off much
+    # faster, since a value just past a hard limit is no sensation.
+    prior = 3 * np.log1p(0.5 * _BENDS)
+    total = prior + sums + room * np.log1p(_BENDS * seen[:1].sum())
+    fit = rows * np.log(_BENDS) - sums + 3 * np.log(prior) - (rows + 3) * np.log(total)
+    fit -= math.log(2) * np.arange(len(_BENDS))[:, None]
+    total = np.maximum(total, (rows + 3) * np.log1p(0.25 * _BENDS))
+    chances = fit - (rows + 3) * np.log1p(np.log1p(_BENDS * _KNOTS) / total)
+    most = chances.max(axis=0)
+    surprises = -most - np.log(np.exp(chances - most).sum(axis=0))
+    at_start = math.log(max(1.5, (len(descending) + 1) / (2 * count + 1)))
+    # Where rows tie at the start, as those of an exact sum do, fewer than `count` are beyond it.
+    by_ties = max(0, math.log((count + 1) / (len(seen) + room + 1))) * np.minimum(_KNOTS / 4, 1)
+    return start + _KNOTS, at_start + by_ties + surprises - surprises[0]
+
+
+def _crowd_apart(descending: np.ndarray) -> int:
+    """How many rows lie too far out to be a long tail, however many they are.
+
+    Of the rows beyond any deviation, even Cauchy's tail has only a quarter beyond four times that.
+    """
+    if not len(descending) or descending[0] < 16:
+        return 0
+    beyond = np.searchsorted(-descending, -(2.0 ** np.arange(2, 42))).tolist()
+    for near, middle, far in zip(beyond, beyond[1:], beyond[2:], strict=False):
+        is_apart = far >= 5 if far == near else far >= max(10, 2 / 3 * near)
+        if is_apart and middle <= LARGEST_CROWD * len(descending):
+            return middle
+    return 0
 
 
 def surprise_by_rank(
@@ -97,3 +136,9 @@ def surprise_by_rank(
     as_high = np.where(excess > 0, tail, as_high)
     spread = np.maximum(total - own * excess, tail * least_decay)
     return np.log((len(ranked) + 1) / (as_high + 1)) + tail * np.log1p(excess / spread)
+
+
+def tempered(surprise: np.ndarray) -> np.ndarray:
+    """For a light tail, whose surprise grows too fast once it is past all the rows at hand."""
+    beyond = (surprise - 9).clip(0)
+    return surprise - beyond + 4 * np.log1p(beyond / 4)

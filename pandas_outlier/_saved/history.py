@@ -1,7 +1,7 @@
 """A baseline as JSON: rows and options, and nothing of the engine, which is fitted on loading."""
 
-from pandas_outlier._reasons.history import History
-from pandas_outlier._reasons.rows import Rows
+from pandas_outlier._reasons.baseline.history import History
+from pandas_outlier._reasons.case import Rows
 from pandas_outlier._saved.columns import column_to_json, read_column, require_distinct
 from pandas_outlier._saved.file import Json
 from pandas_outlier._saved.node import Node

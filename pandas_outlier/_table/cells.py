@@ -227,7 +227,7 @@ def _objects(
     if all_are(dt.time):
         return _spread(times.read_times_of_day(label, distinct, counts), codes)
 
-    cells = text.Cells(distinct, counts)
+    cells = text.Texts(distinct, counts)
     if cast_to is None and cells.mostly(text.NUMBER):
         if (code := cells.code()) is not None:
             notices.add(_MIXED_CODES, label, code)
@@ -252,7 +252,7 @@ def _objects(
 
 
 def _cast_text(
-    label: Hashable, distinct: np.ndarray, cells: text.Cells, kind: Kind, notices: Notices
+    label: Hashable, distinct: np.ndarray, cells: text.Texts, kind: Kind, notices: Notices
 ) -> Column:
     if kind == "number":
         cast = Column(Field(label, "number"), text.to_numbers(distinct))

@@ -71,8 +71,10 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
     if len(distinct) < (2 if is_code else _MANY_VALUES):
         return False
     # A negative code in a column of amounts is out of place, however wide the column is.
-    is_only_negative = side < 0 and field.kind == "number" and nearest <= 0 and value > 1
-    if is_code and count > 1 and is_only_negative:
+    is_only_negative = side < 0 and field.kind == "number" and nearest <= 0 and value > 0
+    # Unless it may be the last step of a scale.
+    is_a_step = value == 1 and nearest == 0 and (len(distinct) < _MANY_VALUES or count < _REPEATS)
+    if is_code and count > 1 and is_only_negative and not is_a_step:
         return True
     # Far is beyond the width of the bulk, and of half the tail. A lone value must be twice as far.
     return value - nearest > max(high - low, (nearest - low) / 2) * (1 if count > 1 else 2)

@@ -31,7 +31,7 @@ _JUDGED = 2_000
 FEW_LEVELS = 12
 
 
-class Cells:
+class Texts:
     """The distinct values of a column, and how many rows hold each."""
 
     def __init__(self, distinct: np.ndarray, counts: np.ndarray) -> None:

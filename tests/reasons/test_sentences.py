@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from test_explain import every_kind
 
-from pandas_outlier._reasons.peers import Comparer
+from pandas_outlier._reasons.facts.peers import PeerFinder
 from pandas_outlier._render.reasons.sentences import NO_REASON, sentence
 from pandas_outlier._run import Run
 from pandas_outlier._table.names import Names
@@ -155,8 +155,8 @@ def test_any_row_in_any_subspace_gets_a_true_sentence(rows, dtype):
     names, everyone = Names(frame), np.ones(rows, dtype=bool)
     chosen = [j for j, label in enumerate(names.labels) if label != "bad"]
     columns = read_table(frame, names, chosen, everyone, Run()).columns
-    comparer, forms = Comparer(columns, ~frame.bad.to_numpy(), everyone), set()
+    finder, forms = PeerFinder(columns, ~frame.bad.to_numpy(), everyone), set()
     for _ in range(400 if rows < 1_000 else 100):
         row, features = rng.integers(48), rng.permutation(len(columns))[: rng.integers(1, 4)]
-        forms.add(check(sentence(comparer.compare(row, features.tolist())), frame, row))
+        forms.add(check(sentence(finder.compare(row, features.tolist())), frame, row))
     assert forms >= {"outside", "gap", "tail", "share"}

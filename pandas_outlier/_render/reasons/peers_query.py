@@ -1,6 +1,6 @@
 """The comparable rows of a reason, as text for `DataFrame.query`."""
 
-from pandas_outlier._reasons.comparison import Comparison, Condition
+from pandas_outlier._reasons.facts.comparison import Comparison, Likeness
 from pandas_outlier._render.query import (
     Inexpressible,
     is_in,
@@ -24,7 +24,7 @@ def peers_query(facts: Comparison) -> str | None:
         return None
 
 
-def _condition(condition: Condition) -> str:
+def _condition(condition: Likeness) -> str:
     cell, field = condition.cell, condition.cell.field
     if cell.is_missing:
         return is_missing(field)

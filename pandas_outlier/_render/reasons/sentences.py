@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 
-from pandas_outlier._reasons.comparison import Cell, Comparison, Condition, Estimate
-from pandas_outlier._reasons.reason import Reason
+from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Estimate, Likeness, Stretch
+from pandas_outlier._reasons.facts.reason import Diagnosis, Reason
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 from pandas_outlier._table.digits import rounded
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import DAY, Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
@@ -28,7 +28,16 @@ def verdict(reason: Reason, noun: str) -> str:
 
 def _whole_reason(reason: Reason, noun: str) -> str:
     facts = reason.facts
-    text = sentence(facts, noun) if isinstance(facts, Comparison) else _estimate(facts)
+    cause = "" if reason.diagnosis is None else _cause(reason.diagnosis, facts.target)
+    if isinstance(facts, Comparison):
+        text = sentence(facts, noun, cause)
+    else:
+        text = _estimate(facts, cause) if isinstance(facts, Estimate) else _stretch(facts)
+    if reason.diagnosis is not None and reason.diagnosis.slip.cause == "filler":
+        text += ' It looks like a filler for "not known".'
+    if reason.rival is not None:
+        own, other = (show_column(cell.field.label) for cell in (facts.target, reason.rival))
+        text += f" Either {own} or {other} may be the wrong one."
     if reason.also_far:
         named = [_is(cell) for cell in reason.also_far[:_NAMED_COLUMNS]]
         such_as = ", such as" if len(reason.also_far) > len(named) else ""
@@ -41,47 +50,101 @@ def _whole_reason(reason: Reason, noun: str) -> str:
     return text
 
 
-def sentence(facts: Comparison, noun: str = "normal row") -> str:
+def slip_text(diagnosis: Diagnosis, cell: Cell) -> str:
+    """What was done to the right value. Nothing for a filler, which leaves none."""
+    slip = diagnosis.slip
+    if diagnosis.partner is not None:
+        return f"swapped with {show_column(diagnosis.partner.field.label)}"
+    if slip.cause == "offset":
+        return f"{_size(cell, abs(slip.offset))} too {direction(cell, slip.offset > 0)}"
+    if slip.cause == "scale" and slip.offset:
+        return f"in degrees {'Fahrenheit' if slip.factor > 1 else 'Celsius'}"
+    if slip.cause == "scale":
+        # A unit is best known by its factor above 1. A rate may be quoted either way.
+        is_divided = slip.factor < 1 and float(f"{slip.factor:.4g}") != slip.factor
+        is_divided |= slip.factor < 1 and math.log10(slip.factor).is_integer()
+        factor = float(f"{1 / slip.factor if is_divided else slip.factor:.4g}")
+        return f"{'divided' if is_divided else 'multiplied'} by {factor:,.12g}"
+    return "given the wrong sign" * (slip.cause == "sign")
+
+
+def _cause(diagnosis: Diagnosis, cell: Cell) -> str:
+    text, others = slip_text(diagnosis, cell), show_count(diagnosis.others, "other row")
+    return text and f", as if {text}" + f", like {others}" * bool(diagnosis.others)
+
+
+def _size(cell: Cell, size: float) -> str:
+    """Of a difference between two values."""
+    if cell.field.kind == "number":
+        return show_value(Field(None, "number"), size, cell.decimals)
+    years = size / (365.25 * DAY)
+    if years.is_integer():
+        return show_count(int(years), "year")
+    return show_value(Field(None, "duration"), size, cell.decimals)
+
+
+def _stretch(facts: Stretch) -> str:
+    target, (moment, first, last) = facts.target, facts.moments
+    which = f" with {conditions_text(facts.context)}" * bool(facts.context)
+    run = f"a run of {facts.alike + 1:,} rows{which} from {_show(first)} to {_show(last)}"
+    opening = f"{_is(target)} at {_condition(Likeness(moment))}"
+    if not facts.shift:
+        return f"{opening}; it is stuck at that value for {run}."
+    off = f"about {_size(target, abs(facts.shift))} too {direction(target, facts.shift > 0)}"
+    return f"{opening}; it is {off} for the rows around {run}, which are all off alike."
+
+
+def sentence(facts: Comparison, noun: str = "normal row", cause: str = "") -> str:
+    """With a `cause`, which counts the rows that share it, other counts of those are left out."""
     target, which = (
         facts.target,
         f" with {conditions_text(facts.conditions)}" * bool(facts.conditions),
     )
-    opening = _is(target)
-    if facts.is_mostly_copies:
+    opening = _is(target) + cause
+    if cause:
+        facts = replace(facts, flagged=0)
+    elif facts.is_mostly_copies:
         others = "other comparable row" if facts.conditions else "other row"
         opening += f", as in {show_count(facts.copies, others)}"
-    if facts.pattern == "no peers":
+    if facts.form == "no peers":
         other, lacking = "other " * facts.is_peer, " have a value" * (not target.is_level)
         return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
-    if facts.pattern in ("outside", "tail", "rank"):
-        return f"{opening}; {_far_out(facts, noun, which)}."
+    if facts.form in ("outside", "tail", "rank"):
+        return f"{opening}; {_far_out(facts, noun, which, bool(cause))}."
     peers = f"the {show_count(facts.peers, noun)}{which}"
-    if facts.pattern == "filled":
+    if facts.form == "most":
+        span = _span(target, facts.low, facts.high)
+        return f"{opening}; {facts.usual:,} of {peers} {_has(facts.usual)} {span}."
+    if facts.form == "filled":
         return f"{opening}; {facts.usual:,} of {peers} {_has(facts.usual)} it missing."
-    if facts.pattern == "gap":
+    if facts.form == "gap":
         low, high = _show(target, facts.low), _show(target, facts.high)
         also = _flagged_too(facts, "there")
         return f"{opening}; {_few(facts, peers)} a value between {low} and {high}{also}."
     return f"{opening}{_share(facts, peers)}."
 
 
-def _far_out(facts: Comparison, noun: str, which: str) -> str:
+def _far_out(facts: Comparison, noun: str, which: str, has_cause: bool) -> str:
     span, n = _span(facts.target, facts.low, facts.high), f"(n={facts.peers:,})"
     this_far = f"this {direction(facts.target, facts.is_high)}"
     also = _flagged_too(facts, this_far)
-    if facts.pattern == "outside" and facts.is_peer:
+    if facts.form == "outside" and facts.is_peer:
         return f"of the {show_count(facts.peers, noun)}{which}, all others have {span}"
-    if facts.pattern == "outside":
+    if facts.form == "outside":
         return f"{noun}s{which} have {span} {n}{also}"
     others = f"{facts.count:,} of them {_are(facts.count)}"
     if facts.is_peer:
         others = f"{show_count(facts.count, 'other')} {_are(facts.count)}"
-    if facts.pattern == "rank":
+    if facts.form == "rank":
         median = _show(replace(facts.target, decimals=facts.target.decimals + 1), facts.center)
         typical = f"{noun}s{which} have a median of {median} {n}"
-        return typical if facts.is_mostly_copies else f"{typical}, and {others} {this_far}{also}"
+        return (
+            typical
+            if facts.is_mostly_copies or has_cause
+            else f"{typical}, and {others} {this_far}{also}"
+        )
     bulk = f"at least 90% of {noun}s{which} have {span} {n}"
-    if facts.is_mostly_copies:
+    if facts.is_mostly_copies or has_cause:
         return bulk
     return f"{bulk}, and {f'only {others}' if facts.count else 'no other is'} {this_far}{also}"
 
@@ -106,26 +169,26 @@ def _share(facts: Comparison, peers: str) -> str:
     return f"{text} ({commonest})" if commonest else text
 
 
-def _estimate(facts: Estimate) -> str:
+def _estimate(facts: Estimate, cause: str) -> str:
     target, within = facts.target, f" for {conditions_text(facts.context)}" * bool(facts.context)
     expected = f"about {_show(target, facts.center)}"
     if facts.low < facts.high:
         expected += f" (usually {_span(target, facts.low, facts.high)})"
     if facts.moment is None:
-        given = [_condition(Condition(cell)) for cell in facts.given]
+        given = [_condition(Likeness(cell)) for cell in facts.given]
         given += [show_count(facts.unnamed, "more column")] * bool(facts.unnamed)
-        opening = _is(target) + _time_apart(facts)
+        opening = _is(target) + _time_apart(facts) + cause
         text = f"{opening}; from {show_list(given)}, a model{within} estimates {expected}"
     else:
         basis = show_list(["the rows around it", *(f"the {cycle}" for cycle in facts.cycles)])
         text = (
-            f"{_is(target)} at {_condition(Condition(facts.moment))}{_neighbors(facts)}; "
+            f"{_is(target)} at {_condition(Likeness(facts.moment))}{_neighbors(facts)}{cause}; "
             f"from {basis}, a model{within} estimates {expected}"
         )
-    if facts.alike:
+    if facts.alike and not cause:
         side = "above" if target.value > facts.center else "below"
         others = f"{show_count(facts.alike, 'other row')} {_are(facts.alike)}"
-        text += f", and {others} as far {side} {'its' if facts.alike == 1 else 'their'} estimate"
+        text += f", and {others} also far {side} {'its' if facts.alike == 1 else 'their'} estimate"
     return f"{text}."
 
 
@@ -170,11 +233,11 @@ def direction(cell: Cell, is_high: bool) -> str:
     return "high" if is_high else "low"
 
 
-def conditions_text(conditions: tuple[Condition, ...]) -> str:
+def conditions_text(conditions: tuple[Likeness, ...]) -> str:
     return show_list([_condition(condition) for condition in conditions])
 
 
-def _condition(condition: Condition) -> str:
+def _condition(condition: Likeness) -> str:
     cell, name = condition.cell, show_column(condition.cell.field.label)
     if condition.low is None or condition.high is None:
         return f"{name} {'' if cell.is_missing else '= '}{_show(cell)}"

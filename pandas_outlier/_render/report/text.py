@@ -1,7 +1,7 @@
 """A report in words: its headline, its patterns and its rules."""
 
+from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.patterns import Pattern
-from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._render.reasons.sentences import direction
 from pandas_outlier._render.report.facts import PatternFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts

@@ -10,11 +10,10 @@ from pandas_outlier import _limits
 from pandas_outlier._docstrings import with_passages
 from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._reasons.answers import explain_rows, find_rows
-from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.baseline.history import History
+from pandas_outlier._reasons.baseline.later import is_far_off
+from pandas_outlier._reasons.case import Case, Rows
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.history import History
-from pandas_outlier._reasons.later import is_far_off
-from pandas_outlier._reasons.rows import Rows
 from pandas_outlier._render.values import show_count, show_label, show_value
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._results.report.facts import Judged, make_report

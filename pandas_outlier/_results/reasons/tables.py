@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.comparison import Comparison
 from pandas_outlier._reasons.evidence import to_base_10
-from pandas_outlier._reasons.reason import Reason
-from pandas_outlier._reasons.strength import strengths
+from pandas_outlier._reasons.facts.comparison import Comparison
+from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.facts.strength import strengths
 from pandas_outlier._render.reasons.peers_query import peers_query
 from pandas_outlier._render.reasons.sentences import reason_sentence, verdict
 from pandas_outlier._render.values import show_label, show_value
@@ -29,7 +29,7 @@ def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) 
         "level": _texts([_level(reason) for reason in reasons]),
         "peers": _texts([None if facts is None else peers_query(facts) for facts in peers]),
         "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
-        "n_alike": np.array([reason.facts.alike for reason in reasons], dtype=np.int64),
+        "n_alike": np.array([reason.alike for reason in reasons], dtype=np.int64),
         "kind": _texts([reason.kind for reason in reasons]),
         "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
         "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),

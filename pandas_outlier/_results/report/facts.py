@@ -9,8 +9,8 @@ import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
 from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.patterns import Pattern, roll_up
-from pandas_outlier._reasons.reason import Reason
 from pandas_outlier._render.report.facts import PatternFacts, ReportFacts
 from pandas_outlier._render.report.page import MOST_PICTURES
 from pandas_outlier._render.report.text import pattern_text

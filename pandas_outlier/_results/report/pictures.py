@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.comparison import Comparison, Condition, Estimate
+from pandas_outlier._reasons.facts.comparison import Comparison, Estimate, Likeness
+from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.facts.sorted_column import SortedColumn
 from pandas_outlier._reasons.patterns import Pattern
-from pandas_outlier._reasons.profile import Profile
-from pandas_outlier._reasons.reason import Reason
 from pandas_outlier._render.reasons.sentences import conditions_text
 from pandas_outlier._render.report.facts import Bars, Panel
 from pandas_outlier._render.values import show_label
@@ -31,8 +31,8 @@ class Illustrator:
         self._case, self._labels = case, labels
         self._is_ordinary = case.reference.copy()
         self._is_ordinary[list(labels)] = False
-        self._profiles = {
-            column.field: Profile(column, case.reference, case.counted)
+        self._sorted_columns = {
+            column.field: SortedColumn(column, case.reference, case.counted)
             for column in case.rows.columns
         }
 
@@ -58,10 +58,10 @@ class Illustrator:
         third = next((c for c in rows.features for field, _ in thirds if c.field is field), None)
         return [_as_distance(panel, self._panel(suspect, third, reasons, masks).against)]
 
-    def _meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
+    def _meeting(self, conditions: Sequence[Likeness]) -> np.ndarray:
         met = np.ones(len(self._case.rows), dtype=bool)
         for condition in conditions:
-            met &= self._profiles[condition.cell.field].meets(slice(None), condition)
+            met &= self._sorted_columns[condition.cell.field].meets(slice(None), condition)
         return met
 
     def _panel(
@@ -94,7 +94,7 @@ class Illustrator:
         while reasons and len(panels) < _MOST_SERIES:
             row = reasons[0].row
             context = [
-                Condition(self._profiles[c.field].cell(row)) for c in self._case.rows.context
+                Likeness(self._sorted_columns[c.field].cell(row)) for c in self._case.rows.context
             ]
             is_near = self._meeting(context) & ~time.missing & ~suspect.missing
             away = np.abs(time.values - time.values[row])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._reasons.peers import Comparer
+from pandas_outlier._reasons.facts.peers import PeerFinder
 from pandas_outlier._render.subspaces.facts import DescriptionFacts, SubspaceFacts, SubspacePicture
 from pandas_outlier._results.roles import sample_by_role
 from pandas_outlier._run import Run
@@ -30,7 +30,7 @@ def gather_facts(
     problem: Problem, description: Description, table: Table, run: Run
 ) -> DescriptionFacts:
     unexplained = np.setdiff1d(problem.outlier_rows, description.explained)
-    comparer = Comparer(problem.columns + problem.context, problem.labels.normal)
+    finder = PeerFinder(problem.columns + problem.context, problem.labels.normal)
     found = description.solution is not None
     by_chance, by_searching = 0.0, 0
     if found and not description.objective.explains_all:
@@ -48,7 +48,7 @@ def gather_facts(
         unexplained=table.index[unexplained].tolist(),
         contested=table.index[description.contested].tolist(),
         subspaces=[
-            _subspace_facts(problem, description, subspace, table, comparer, run)
+            _subspace_facts(problem, description, subspace, table, finder, run)
             for subspace in description.subspaces
         ],
         by_chance=by_chance,
@@ -65,7 +65,7 @@ def _subspace_facts(
     description: Description,
     subspace: ChosenSubspace,
     table: Table,
-    comparer: Comparer,
+    finder: PeerFinder,
     run: Run,
 ) -> SubspaceFacts:
     features, outliers = (
@@ -75,7 +75,7 @@ def _subspace_facts(
     context = range(len(problem.columns), len(problem.columns) + len(problem.context))
     rows = spaced_sample(outliers, _COMPARED, 0)
     compared = [
-        (label, comparer.compare(row, features, context))
+        (label, finder.compare(row, features, context))
         for row, label in zip(rows, table.index[rows].tolist(), strict=True)
     ]
     gains = []

@@ -1,0 +1,1 @@
+"""What it takes to judge new rows by a history."""

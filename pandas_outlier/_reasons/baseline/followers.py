@@ -1,0 +1,89 @@
+"""Columns that move on with the date, such as its month or a running total, go back with it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.fitting.calendar import is_part_of_the_date
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import Column
+
+# A number runs with the date if their ranks agree so well, in a sample.
+_AGREEMENT, _SAMPLED_ROWS, _LEAST_ROWS = 0.9, 2_000, 20
+# It may then gain this share more or less than its pace so far would give.
+_SLACK = 0.5
+# Levels take turns if in date order they change at most this often for each, as months do.
+_CHANGES_PER_LEVEL, _ROWS_PER_LEVEL = 1.5, 5
+
+
+def following(clocks: "Sequence[Clock]", history: Column, new: Column) -> Column:
+    """The new rows' column as the checks should see it."""
+    if not clocks:
+        return new
+    clock = min(clocks, key=lambda each: each.changes(history))
+    if (moved := clock.as_of_then(history)) is not None:
+        return Column(new.field, np.where(clock.is_late & ~new.missing, moved, new.values))
+    if not history.is_category:
+        clock = max(clocks, key=lambda each: abs(each.agreement(history)))
+        if abs(clock.agreement(history)) > _AGREEMENT:
+            return Column(new.field, clock.along_its_course(history, new.values))
+    return new
+
+
+class Clock:
+    """A date of the history; that of each new row; and where the checks see it."""
+
+    def __init__(
+        self, history: Column, true: np.ndarray, judged: np.ndarray, is_late: np.ndarray
+    ) -> None:
+        self._order = np.argsort(history.values)[: np.count_nonzero(~history.missing)]
+        self._dates = history.take(self._order)
+        self._true, self._judged, self.is_late = true, judged, is_late & ~np.isnan(true)
+
+    def changes(self, history: Column) -> int:
+        """How often the column's value changes, in the order of these dates."""
+        values = history.values[self._order]
+        return int(np.count_nonzero(values[1:] != values[:-1]))
+
+    def as_of_then(self, history: Column) -> np.ndarray | None:
+        """For a column that only restates the date: its value where each row is seen."""
+        old = history.values[self._order]
+        if len(old) < _LEAST_ROWS:
+            return None
+        if (
+            self._takes_turns(history)
+            if history.is_category
+            else is_part_of_the_date(self._dates, old)
+        ):
+            return old[np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)]
+        return None
+
+    def _takes_turns(self, history: Column) -> bool:
+        most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)
+        return 0 < self.changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
+
+    def agreement(self, history: Column) -> float:
+        dates, values = self._sample(history)
+        if len(dates) < _LEAST_ROWS:
+            return 0.0
+        ranks = pd.DataFrame({"date": dates, "value": values}).rank()
+        return float(np.nan_to_num(ranks.corr().to_numpy()[0, 1]))
+
+    def along_its_course(self, history: Column, new: np.ndarray) -> np.ndarray:
+        """Each value keeps its distance from where the course leads, less the slack."""
+        dates, values = self._sample(history)
+        values = np.sort(values / 4)[:: 1 if self.agreement(history) > 0 else -1]
+        middle, end = len(dates) // 2, len(dates) - 1 - len(dates) // 50
+        with np.errstate(all="ignore"):
+            pace = (values[end] - values[middle]) / (dates[end] - dates[middle])
+            gain = np.nan_to_num(pace) * (self._true - dates[end])
+            off, slack = new / 4 - values[end] - gain, _SLACK * np.abs(gain)
+            moved = 4 * (np.interp(self._judged, dates, values) + off - off.clip(-slack, slack))
+        return np.where(np.isfinite(moved) & (self._judged != self._true), moved, new)
+
+    def _sample(self, history: Column) -> tuple[np.ndarray, np.ndarray]:
+        """Dates in order, and the column's numbers there."""
+        values = history.values[self._order]
+        rows = spaced_sample(np.flatnonzero(~np.isnan(values)), _SAMPLED_ROWS, seed=0)
+        return self._dates.values[rows], values[rows]

@@ -1,0 +1,102 @@
+"""The rows that a baseline keeps, bounded however long the history is."""
+
+import bisect
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._geometry.order import in_content_order
+from pandas_outlier._reasons.baseline.later import moved_back
+from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Case, Rows
+from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._reasons.model import Scope
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import Column, context_codes, group_rows
+
+# So many cells save to 13 MB. The widest tables still need some hundred rows to be judged by.
+_MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 1_200_000, 100_000, 500
+# A level that the sample missed gets a row all the same, if it is no one-off. That may add a tenth.
+_KNOWN_LEVEL_ROWS, _ROOM_FOR_LEVELS = 3, 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """All that it takes to fit the engine again."""
+
+    rows: Rows
+    targets: tuple[int, ...]  # The features that may be blamed.
+    positions: tuple[int, ...]  # Where each feature was in the frame.
+    max_features: int
+    seed: int
+    seen: int  # How many rows these were chosen from.
+
+    @property
+    def is_sample(self) -> bool:
+        return self.seen > len(self.rows)
+
+    def engine(self) -> Engine:
+        everyone = np.ones(len(self.rows), dtype=bool)
+        case = Case(self.rows, everyone, everyone, ~everyone)
+        return Engine(case, Scope(self.targets, self.max_features, self.seed))
+
+    def case(self, new: Rows) -> Case:
+        """The new rows follow the kept ones. They serve each other only as neighbors in time."""
+        rows, moved = self.rows.followed_by(new), moved_back(self.rows, new)
+        is_kept = np.arange(len(rows)) < len(self.rows)
+        judged = None if moved is new else self.rows.followed_by(moved)
+        return Case(rows, is_kept, is_kept, ~is_kept, judged)
+
+
+def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> Rows:
+    """All the masked rows if they fit. Otherwise an even sample, or with a time, the latest."""
+    kept = ordered = in_content_order(rows.columns, among, run)
+    room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.columns)))
+    if len(ordered) > room:
+        if rows.time is not None:
+            ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
+        kept = _sample(rows, ordered, room, seed)
+        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * room)))
+    return rows.holding([_without_unused_levels(c.take(kept)) for c in rows.columns])
+
+
+def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:
+    """Small contexts are kept whole, and the others share the rest of the room alike."""
+    contexts = context_codes([column.take(ordered) for column in rows.context])
+    quota = 0 if contexts is None else _quota(np.bincount(contexts), room)
+    if contexts is None or quota < LEAST_CONTEXT_ROWS:
+        groups, quota = [ordered], room
+    else:
+        groups = [ordered[own] for own in group_rows(contexts, int(contexts.max()) + 1)]
+    if rows.time is None:
+        return np.concatenate([spaced_sample(group, quota, seed) for group in groups])
+    return np.concatenate([group[:quota] for group in groups])
+
+
+def _quota(sizes: np.ndarray, room: int) -> int:
+    """The most rows that each group may keep."""
+    return bisect.bisect(range(1, room + 1), room, key=lambda most: np.minimum(sizes, most).sum())
+
+
+def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: int) -> np.ndarray:
+    """A row for each, the commonest levels first."""
+    found, sizes = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
+    for column in rows.features:
+        if column.is_category:
+            levels, first, counts = np.unique(
+                column.values[ordered], return_index=True, return_counts=True
+            )
+            is_missed = (counts >= _KNOWN_LEVEL_ROWS) & ~np.isin(levels, column.values[kept])
+            found.append(ordered[first[is_missed]])
+            sizes.append(counts[is_missed])
+    by_size = np.concatenate(found)[np.argsort(-np.concatenate(sizes), kind="stable")]
+    return pd.unique(by_size)[:most]
+
+
+def _without_unused_levels(column: Column) -> Column:
+    if not column.is_category:
+        return column
+    used, codes = np.unique(column.values, return_inverse=True)
+    levels = tuple(column.field.levels[code] for code in used.tolist())
+    return Column(replace(column.field, levels=levels), codes.astype(np.int32))

@@ -1,0 +1,75 @@
+"""The slips that turn a right value into a wrong one."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._table.field import DAY
+
+Cause = Literal["scale", "sign", "offset", "swap", "filler", "run"]
+
+# Pounds, miles, inches, feet, calories, gallons, ounces, knots, square feet; spans of time; bytes.
+_UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852, 10.7639,
+          3.6, 12, 24, 60, 3_600, 1_024)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Slip:
+    """The wrong value is the right one times `factor`, plus `offset`; or another column's."""
+
+    cause: Cause
+    target: int
+    factor: float = 1.0
+    offset: float = 0.0  # For a filler, its value.
+    partner: int = -1
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        """By feature. What a filler or a run hides is unknown."""
+        values = cells.values(self.target)
+        if self.cause == "swap":
+            shift = (
+                cells.columns[self.target].field.offset - cells.columns[self.partner].field.offset
+            )
+            return {self.target: cells.values(self.partner) - shift, self.partner: values + shift}
+        if self.cause in ("filler", "run"):
+            return {self.target: np.full(len(values), np.inf)}
+        return {self.target: (values - self.offset) / self.factor}
+
+
+def nearest_known_factor(factor: float, error: float) -> float | None:
+    """A power of ten or else a unit, if the factor is one but for this relative error."""
+    power = 10.0 ** np.clip(round(math.log10(factor)), -300, 300)
+    units = (known for unit in _UNITS for known in (unit, 1 / unit))
+    unit = min(units, key=lambda known: abs(math.log(known / factor)))
+    return next((k for k in (power, unit) if k != 1 and abs(math.log(k / factor)) <= error), None)
+
+
+def roundest(value: float, error: float, is_time: bool = False) -> float:
+    """The number with the fewest digits within the error. For seconds, also in larger units."""
+    units = (365.25 * DAY, DAY, 3_600, 60, 1) if is_time else (1,)
+    for digits in range(1, 7):
+        for unit in units:
+            short = float(f"{value / unit:.{digits}g}")
+            if abs(short * unit - value) <= error and (unit == 1 or short.is_integer()):
+                return short * unit
+    return value
+
+
+def slip_of_one(target: int, value: float, low: float, high: float) -> Slip | None:
+    """A sign or a power of ten that brings a value into a range too narrow for that to be luck."""
+    least, most = sorted((abs(low), abs(high)))
+    if not (value and low * high > 0 and most < 1.6 * least and math.isfinite(value / least)):
+        return None
+    ratio = value / (low / 2 + high / 2)
+    factor = -1.0 if ratio < 0 else 10.0 ** round(math.log10(max(ratio, 1e-9)))
+    margin = (high - low) / 4
+    if (
+        factor == 1
+        or not 1e-7 < abs(factor) < 1e7
+        or not low - margin <= value / factor <= high + margin
+    ):
+        return None
+    return Slip("sign" if factor < 0 else "scale", target, factor)

@@ -1,0 +1,277 @@
+"""A number that a slip explains better than chance does, since other rows share that slip.
+
+Far cells suggest slips. One is believed if undoing it brings a crowd of them back to where
+ordinary rows lie, and if that is much likelier than one long tail which holds them all.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.causes import Slip, nearest_known_factor, roundest
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.numbers import NumberCheck
+from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD
+from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.tails import Tails, fit_tails
+
+# In spreads: beyond this a cell is far, and within half of it a cell is back among the ordinary.
+_FAR = 4.0
+# A slip must make the table this much likelier, as a log. One that was not sought freely, such
+# as a power of ten, needs half of that.
+_BELIEVED = 14.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrowdCheck(Check):
+    """Its surprise is a log likelihood ratio, which bounds a chance by Markov's inequality."""
+
+    slip: Slip
+    base: NumberCheck  # With the tails of the rows that are in no crowd.
+    share: float
+    partner: NumberCheck | None = None  # Of the other column in a swap.
+
+    def judge(self, cells: Cells) -> Verdict:
+        deviations, surprise = self.base.deviations(cells), np.zeros(len(cells))
+        if self.slip.cause == "filler":
+            # An ordinary cell would have to be beyond all others, and hit this very value.
+            surprise = self.base.tails.surprise(deviations) + 10
+            return Verdict(np.where(cells.values(self.target) == self.slip.offset, surprise, 0))
+        rows = np.flatnonzero(np.abs(deviations) > _FAR / 2)
+        if len(rows):
+            ratios = _Trial(self.base, self.partner, cells.take(rows), self.slip).log_ratios(
+                self.base.tails
+            )
+            by_tail = self.base.tails.surprise(deviations[rows]) + math.log(2)
+            is_member = ratios + math.log(self.share) > 0
+            surprise[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + 5), 0)
+        return Verdict(surprise, np.where(surprise > 0, 2 * self.base.width(cells), np.nan))
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        return self.slip.undo(cells)
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+        return self.base.describe(cells, i, describer)
+
+    def for_case(self, case: Case) -> Self:
+        return replace(
+            self,
+            base=self.base.for_case(case),
+            partner=self.partner and self.partner.for_case(case),
+        )
+
+
+class _Trial:
+    """Some cells as they are, and with a slip undone."""
+
+    def __init__(
+        self, base: NumberCheck, partner: NumberCheck | None, cells: Cells, slip: Slip
+    ) -> None:
+        undone = slip.undo(cells)
+        after, values = cells if partner is None else cells.changed(undone), undone[slip.target]
+        self.before, self.after = base.deviations(cells), base.deviations(after, values)
+        self._rest = np.log(base.width(cells) / base.width(after, values) / abs(slip.factor))
+        self.off = np.abs(self.after)
+        if partner is not None:
+            for sign, own in ((1, after), (-1, cells)):
+                self._rest += sign * (
+                    partner.tails.log_density(partner.deviations(own)) - np.log(partner.width(own))
+                )
+            self.off = np.maximum(self.off, np.abs(partner.deviations(after)) / 1.5)
+
+    def log_ratios(self, tails: Tails) -> np.ndarray:
+        """How much likelier each cell is if it slipped."""
+        ratios = tails.log_density(self.after) - tails.log_density(self.before) + self._rest
+        return np.where(np.isnan(ratios), -np.inf, ratios)
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[CrowdCheck]:
+    sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
+    for check in earlier:
+        if isinstance(check, NumberCheck):
+            by_target[check.target].append(check)
+    plainest = {j: checks[0] for j, checks in by_target.items()}
+    best = {
+        j: min(own, key=lambda c: _vagueness(c, sample.trusted)) for j, own in by_target.items()
+    }
+    for j in training.numbers(targets):
+        training.run.check()
+        for value in sample.raw.codings[j].fillers:
+            slip = Slip("filler", j, offset=value)
+            yield CrowdCheck(target=j, slip=slip, base=plainest[j], share=1.0, weight=0.0)
+        shares: dict[Slip, float] = {}
+        # A row with another wrong cell is judged by the plainest check, and the rest by the best.
+        for bases in (best, plainest)[best[j] is plainest[j] :]:
+            tails = _seek(bases, j, sample, shares)
+            for slip, share in shares.items():
+                base, partner = replace(bases[j], tails=tails), bases.get(slip.partner)
+                yield CrowdCheck(
+                    target=j, given=base.given, slip=slip, base=base, partner=partner, share=share
+                )
+
+
+def _vagueness(check: NumberCheck, cells: Cells) -> float:
+    widths = cells.once(check, lambda: check.judge(cells)).width
+    known = check.width(cells)[~np.isnan(widths)]
+    return (
+        round(float(np.log(known).mean()), 6)
+        if 2 * len(known) > np.sum(cells.state(check.target) == AMOUNT)
+        else math.inf
+    )
+
+
+def _seek(
+    bases: Mapping[int, NumberCheck], j: int, sample: Training, shares: dict[Slip, float]
+) -> Tails:
+    """Add the slips that this check shows to those known. Returns its tails without their rows."""
+    base, raw = bases[j], sample.raw
+    deviations = base.deviations(sample.trusted, raw.values(j))
+    deviations[raw.state(j) != AMOUNT] = np.nan
+    total, rows = (
+        np.count_nonzero(~np.isnan(deviations)),
+        np.flatnonzero(np.abs(deviations) > _FAR / 2),
+    )
+    if np.count_nonzero(np.abs(deviations[rows]) > _FAR) < 3:
+        return base.tails
+    # The other columns are as trusted, except for the partner in a swap.
+    cells = sample.trusted.take(rows).changed({j: raw.values(j)[rows]})
+    own = raw.take(rows)
+
+    def trial(slip: Slip) -> _Trial:
+        partner = {slip.partner: own.values(slip.partner)} if slip.cause == "swap" else {}
+        return _Trial(
+            base, bases.get(slip.partner), cells.changed(partner) if partner else cells, slip
+        )
+
+    is_free = np.ones(len(rows), dtype=bool)
+    for slip, share in shares.items():
+        is_free &= trial(slip).log_ratios(base.tails) + math.log(share) < 0
+    for _ in range(5):
+        rest = np.delete(deviations, rows[~is_free])
+        found = []
+        for slip, is_known in _candidates(
+            bases, j, cells, own, is_free & (np.abs(deviations[rows]) > _FAR)
+        ):
+            tried = trial(slip)
+            is_back = _brought_back(tried, is_free, own.values(j), total)
+            if is_back.any() and (
+                is_known or _falls_anywhere(base, sample.trusted, slip, rows[is_back])
+            ):
+                gain, share, members = _gain(tried, is_free, rest, total)
+                found.append((round(gain - _BELIEVED / (1 + is_known), 6), slip, share, members))
+        if not found or (best := max(found, key=lambda each: each[0]))[0] < 0:
+            break
+        shares[best[1]], is_free = best[2], is_free & ~best[3]
+    if is_free.all():
+        return base.tails
+    deviations[rows[~is_free]] = np.nan
+    return fit_tails(deviations, sample.distrusted[j])
+
+
+def _brought_back(trial: _Trial, is_free: np.ndarray, values: np.ndarray, total: int) -> np.ndarray:
+    """Undone, a crowd has the shape of the ordinary rows. A long tail spills over, and gives none."""
+    is_far, off = is_free & (np.abs(trial.before) > _FAR), trial.off
+    is_back = is_far & (off < _FAR / 2)
+    back, beside = int(is_back.sum()), int((is_far & (off > _FAR * 0.7) & (off < _FAR * 1.7)).sum())
+    return is_back & (
+        2 * beside <= back <= LARGEST_CROWD * total and len(np.unique(values[is_back])) >= 3
+    )
+
+
+def _falls_anywhere(base: NumberCheck, cells: Cells, slip: Slip, rows: np.ndarray) -> bool:
+    """A slip hits low and high values alike, as far as it would show in them."""
+    centers, slipped = base.forecast(cells)[0], base.at(cells, 0) * slip.factor + slip.offset
+    others = np.sort(centers[np.abs(base.deviations(cells, slipped)) > _FAR / 2])
+    own, ranks = np.sort(centers[rows]), np.arange(len(rows))
+    lag = (others.searchsorted(own) / max(1, len(others)) - ranks / len(rows)).max()
+    lead = ((ranks + 1) / len(rows) - others.searchsorted(own, "right") / max(1, len(others))).max()
+    return bool(max(lag, lead) < 0.15 + 1.2 / math.sqrt(len(rows)))  # Kolmogorov and Smirnov.
+
+
+def _gain(
+    trial: _Trial, is_free: np.ndarray, deviations: np.ndarray, total: int
+) -> tuple[float, float, np.ndarray]:
+    """The log likelihood that a slip gains over a long tail; its share of the rows; and those."""
+    members = is_free & (trial.off < np.minimum(np.abs(trial.before) - 1, 0.75 * _FAR))
+    others = deviations[~np.isin(deviations, trial.before[members])]
+    long_tail, tails = fit_tails(deviations, is_robust=False), fit_tails(others, is_robust=False)
+    share = members.sum() / total
+    odds = np.where(is_free, trial.log_ratios(tails) + math.log(share / (1 - share)), -np.inf)
+    far = deviations[np.abs(deviations) > _FAR / 2]
+    gain = (tails.log_density(far) - long_tail.log_density(far)).sum()
+    near = deviations[np.abs(deviations) <= _FAR / 2]
+    some = near[:: 1 + len(near) // 300]
+    gain += len(near) * (tails.log_density(some) - long_tail.log_density(some)).mean()
+    gain += np.logaddexp(0, odds).sum() + total * math.log1p(-share)
+    # Where most of its rows are in doubt, it is only a shoulder of the ordinary ones.
+    is_apart = np.median(odds[members]) > 2
+    return float(gain) if is_apart else -math.inf, float(share), odds > 0
+
+
+def _candidates(
+    bases: Mapping[int, NumberCheck], j: int, cells: Cells, raw: Cells, is_far: np.ndarray
+) -> Iterator[tuple[Slip, bool]]:
+    """Each with whether it is one of the few that are known beforehand."""
+    base, field = bases[j], cells.columns[j].field
+    if is_far.sum() < 3:
+        return
+    values, expected = cells.values(j)[is_far], base.at(cells, 0)[is_far]
+    errors = np.abs(base.at(cells, 1)[is_far] - expected)
+    if field.kind != "date" and not field.offset and not field.is_clock:
+        ratios = values / expected
+        if (ratios < 0).sum() >= 3:
+            yield Slip("sign", j, factor=-1.0), True
+        usable = (ratios > 0) & np.isfinite(ratios)
+        logs, widths = np.log(ratios[usable]), (errors / np.abs(expected))[usable]
+        for center, error in _modes(logs, widths):
+            known = nearest_known_factor(math.exp(center), 3 * error)
+            factor = known or roundest(math.exp(center), error * math.exp(center))
+            yield Slip("scale", j, factor=factor), known is not None
+        if field.kind == "number":
+            for factor, offset in ((1.8, 32), (1 / 1.8, -32 / 1.8)):  # Degrees.
+                yield Slip("scale", j, factor=factor, offset=offset), False
+    for center, error in _modes(values - expected, errors):
+        # A small offset is more likely a fee that the table does not list.
+        if abs(center) > 1.1 * base.scale.stretch(base.scale.back(np.zeros(1))) * base.scale.step:
+            yield (
+                Slip("offset", j, offset=roundest(center, 2 * error, field.kind != "number")),
+                False,
+            )
+
+    low, high = np.quantile(expected, [0, 1]) + 3 * np.median(errors) * np.array([-1, 1])
+    for k, column in enumerate(raw.columns):
+        if k != j and k in bases and column.kind == field.kind:
+            theirs = column.values[is_far] + (column.field.offset - field.offset)
+            fits = (
+                np.abs(raw.codings[k].scale(values - column.field.offset + field.offset)) < 2 * _FAR
+            )
+            fits &= (
+                (theirs >= low)
+                & (theirs <= high)
+                & (np.abs(theirs - expected) < np.abs(values - expected))
+            )
+            if fits.sum() >= max(3, len(values) / 5):
+                yield Slip("swap", j, partner=k), True
+
+
+def _modes(values: np.ndarray, widths: np.ndarray) -> Iterator[tuple[float, float]]:
+    """The two places where values lie thickest, given their own widths. Each with its error."""
+    ordered = np.sort(values[np.isfinite(values)])
+    width = float(np.nanmedian(widths)) if len(ordered) else math.nan
+    for _ in range(2):
+        if len(ordered) < 3 or not width > 0:
+            return
+        counts = ordered.searchsorted(ordered + 3 * width, "right") - np.arange(len(ordered))
+        center = ordered[counts.argmax() + counts.max() // 2]
+        near = np.abs(ordered - center) <= 3 * width
+        if counts.max() < 3:
+            return
+        yield float(np.median(ordered[near])), 1.25 * width / math.sqrt(near.sum()) + width / 10
+        ordered = ordered[~near]

@@ -1,0 +1,40 @@
+"""A number that is far from those of the whole table, or of its context."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.groups import GroupCheck
+from pandas_outlier._reasons.protocol import Check, Training, Verdict
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExtremeCheck(GroupCheck):
+    rarity: float = 0.0  # The surprise of holding an amount at all, where most rows hold the mode.
+
+    def judge(self, cells: Cells) -> Verdict:
+        (surprise, width, _), coding = super().judge(cells), cells.codings[self.target]
+        if not math.isnan(coding.mode):
+            # An amount that lies toward the mode is as near to the usual as any, by another measure.
+            values, usual = cells.values(self.target), coding.scale.back(np.zeros(1))[0]
+            is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
+            surprise = np.where(is_inward, surprise / 2, surprise + self.rarity * (width >= 0))
+        # It rests on nothing, so any check that is not much vaguer may vouch against it.
+        return Verdict(surprise, 4 * np.fmax(width, self.width(cells) + 0 * width))
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[ExtremeCheck]:
+    cells = training.trusted
+    for j in training.numbers(targets):
+        coding = cells.codings[j]
+        if cells.codebook.is_within:
+            check = ExtremeCheck.fit_on_best_scale(cells, j, ())
+        else:
+            check = ExtremeCheck.fit(cells, j, (), coding.scale)
+
+        yield replace(
+            check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))
+        )

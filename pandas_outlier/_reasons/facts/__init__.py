@@ -1,0 +1,1 @@
+"""The comparable rows and the counts behind a sentence."""

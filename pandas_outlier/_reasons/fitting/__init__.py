@@ -1,0 +1,1 @@
+"""The arithmetic behind the checks that foretell a number: regressions, and series in time."""

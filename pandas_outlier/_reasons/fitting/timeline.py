@@ -1,0 +1,101 @@
+"""The rows in order of context and time, and each one's neighbors among the trusted rows."""
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.fitting.calendar import cycles_of
+from pandas_outlier._table.column import context_codes
+
+SAME_TIME = "other groups at that time"
+
+
+class Timeline:
+    """A series is the rows of one context. Those that are new to a baseline form one of their own."""
+
+    def __init__(self, case: Case) -> None:
+        rows, time = case.rows, case.rows.time
+        assert time is not None
+        contexts = context_codes(rows.context)
+        contexts = np.zeros(len(rows), dtype=int) if contexts is None else contexts
+        order = np.lexsort((time.values, case.is_new, contexts))
+        if (np.diff(time.values[order]) == 0).any():
+            # Rows of one moment come in an order that depends on neither the frame's nor any one cell.
+            shuffle = np.zeros(len(rows), dtype=np.uint64)
+            for column in rows.features:
+                shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))
+            order = np.lexsort((shuffle, time.values, case.is_new, contexts))
+        # A context that only new rows have may be a slip, or a gap that many series share.
+        is_known = np.bincount(contexts, ~case.is_new)[contexts] > 0
+        self.rows = order[(is_known & ~time.missing)[order]]
+        self.time, self.is_new = time.take(self.rows), case.is_new[self.rows]
+        self.times, self.contexts = self.time.values, pd.factorize(contexts[self.rows])[0]
+        self.series, self.count = 2 * self.contexts + self.is_new, self.contexts.max(initial=0) + 1
+        steps = np.diff(self.times)[np.diff(self.series) == 0]
+        self.step = float(steps[steps > 0].mean() * np.mean(steps > 0)) if steps.any() else 1.0
+        self.usual_step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
+        self.cycles = cycles_of(self.time) if len(self.rows) else []
+        moments, distinct = pd.factorize(self.times)
+        # Five contexts at each moment show what moved them all, against a dozen steps around.
+        if len(moments) >= 5 * len(distinct) and self.count >= 5 and not self.is_new.any():
+            self.cycles.append((SAME_TIME, moments, 12 * self.step))
+
+
+class Neighbors:
+    def __init__(self, line: Timeline, is_held: np.ndarray) -> None:
+        """Only the masked rows serve as neighbors. The other arrays are positions among those."""
+        self.line, self.held = line, np.flatnonzero(is_held)
+        self.before = np.cumsum(is_held) - is_held
+        self.after = self.before + is_held
+        edges = np.searchsorted(line.series[self.held], np.arange(2 * line.count + 1))
+        self.first, self.last = edges[line.series], edges[line.series + 1]
+        self._windows: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+
+    def sums(self, values: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
+        """Of so many neighbors on the left, and on the right."""
+        start, end = self._window(window)
+        running = np.append(0, np.cumsum(values[self.held]))
+        return running[self.before] - running[start], running[end] - running[self.after]
+
+    def counts(self, window: int) -> tuple[np.ndarray, np.ndarray]:
+        start, end = self._window(window)
+        return self.before - start, end - self.after
+
+    def mean(self, values: np.ndarray, window: int) -> np.ndarray:
+        """NaN without neighbors."""
+        return np.add(*self.sums(values, window)) / np.add(*self.counts(window))
+
+    def beside(self, steps: float) -> np.ndarray:
+        """(2, rows): the neighbors just before and after, or -1 if none is within so many steps."""
+        slots = np.stack([self.before - 1, self.after])
+        rows = self.held.take(slots, mode="clip")
+        is_near = np.abs(self.line.times[rows] - self.line.times) <= steps * self.line.usual_step
+        return np.where((slots >= self.first) & (slots < self.last) & is_near, rows, -1)
+
+    def running_median(self, values: np.ndarray) -> np.ndarray:
+        """Of the row and two neighbors on each side. It follows a step, but not a spike."""
+        held, near = values[self.held], []
+        for slots, mirrored in (
+            (self.before - 2, self.after + 3),
+            (self.before - 1, self.after + 2),
+            (self.after, self.before - 3),
+            (self.after + 1, self.before - 4),
+        ):
+            # At the ends, neighbors on the other side stand in.
+            slots = np.where((slots >= self.first) & (slots < self.last), slots, mirrored)
+            near.append(
+                held.take(np.minimum(np.maximum(slots, self.first), self.last - 1), mode="clip")
+            )
+        a, b, c, d = near
+        middle = (
+            np.maximum(np.minimum(a, b), np.minimum(c, d)),
+            np.minimum(np.maximum(a, b), np.maximum(c, d)),
+        )
+        clipped = np.minimum(np.maximum(values, np.minimum(*middle)), np.maximum(*middle))
+        return np.where(self.last > self.first, clipped, values)
+
+    def _window(self, window: int) -> tuple[np.ndarray, np.ndarray]:
+        if window not in self._windows:
+            start = np.maximum(self.before - window, self.first)
+            self._windows[window] = start, np.minimum(self.after + window, self.last)
+        return self._windows[window]

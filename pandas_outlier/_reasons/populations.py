@@ -1,0 +1,131 @@
+"""A second population: rows that surprise a check together, and that another column accounts for.
+
+Errors fall on rows of every sort. If most lorries are too heavy, the check is wrong about lorries.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.coding import AMOUNT, COMMON, UNKNOWN
+from pandas_outlier._reasons.protocol import Check
+
+# A cell surprises a check from here on: one ordinary cell in 400 does.
+_SURPRISING = 6.0
+# Fewer rows that are far out in two numbers at once may well be wrong in both.
+_LEAST_ROWS = 10
+
+
+class Population(NamedTuple):
+    """The rows with one of these values in a column, or else with an amount between two ends."""
+
+    column: int
+    values: np.ndarray | None = None
+    ends: tuple[float, float] = (math.nan, math.nan)
+    surprise: float = 0.0  # How much they surprise the check without being odd.
+
+    def holds(self, cells: Cells, rows: np.ndarray) -> np.ndarray:
+        own = np.nan_to_num(cells.values(self.column)[rows], nan=-math.inf, posinf=math.inf)
+        if self.values is not None:
+            return np.isin(own, self.values)
+        return (own > self.ends[0]) & (own < self.ends[1])
+
+
+class Census:
+    """Finds the populations among the reference rows. Dates account for none: faults have spells."""
+
+    def __init__(self, cells: Cells) -> None:
+        self._cells, fields = cells, [column.field for column in cells.columns]
+        self._usable = [j for j, f in enumerate(fields) if f.kind != "date" and not f.is_year]
+
+    def populations(self, check: Check) -> Iterator[Population]:
+        cells, slip = self._cells, check.slip
+        surprise = cells.once(check, lambda: check.judge(cells)).surprise
+        far = np.flatnonzero(surprise > _SURPRISING)
+        if len(far) < 3 or not self._usable:
+            return
+        # A check that fails a sixth of a group is wrong about it. It takes most of a group to
+        # excuse a slip, and all of it to excuse a filler.
+        share = 1 / 6 if slip is None else 0.95 if slip.cause == "filler" else 0.5
+        # Units slip in several columns at once, and no population is a hundred times another.
+        is_gross = slip and (
+            slip.cause in ("filler", "swap", "run") or not 0.02 < abs(slip.factor) < 50
+        )
+        found = list(self._by_value(check, far, share, not is_gross))
+        if len(far) >= _LEAST_ROWS and not is_gross:
+            found += self._by_amount(check, far)
+        for population in found:
+            own = surprise[far[population.holds(cells, far)]]
+            yield population._replace(surprise=1.2 * float(np.sort(own)[int(0.9 * (len(own) - 1))]))
+
+    @cached_property
+    def _table(self) -> tuple[np.ndarray, ...]:
+        """(rows, columns) of codes for the values, which run on from column to column.
+
+        And for each code its column, its value, its rows, and whether it is an amount.
+        """
+        cells, codes, parts, start = self._cells, [], [], 0
+        for j in self._usable:
+            own = np.nan_to_num(cells.values(j) * 1.0, nan=-math.inf)
+            values, first, inverse, sizes = np.unique(own, True, True, True)
+            is_level = cells.columns[j].is_category or cells.codings[j].few_values is not None
+            states = np.zeros(len(first)) if cells.columns[j].is_category else cells.state(j)[first]
+            is_amount = (states == AMOUNT) & (not is_level)
+            # One error does not excuse another.
+            is_error = (states == UNKNOWN) | (is_amount & (values == 0))
+            codes.append(start + inverse)
+            parts.append(np.broadcast_arrays(j, values, sizes, is_amount, is_error))
+            start += len(values)
+        return np.column_stack(codes), *(np.concatenate(each) for each in zip(*parts, strict=True))
+
+    def _by_value(
+        self, check: Check, far: np.ndarray, share: float, by_amounts: bool
+    ) -> Iterator[Population]:
+        codes, columns, values, sizes, is_amount, is_error = self._table
+        found, counts = np.unique(codes[far], return_counts=True)
+        is_own = np.isin(columns[found], [check.target, check.slip.partner if check.slip else -1])
+        least = np.where(is_amount[found], _LEAST_ROWS if by_amounts else math.inf, 3.0)
+        # A common value that is mostly far, as a flat fare is, accounts for itself.
+        least[is_own] = math.inf if check.slip else max(_LEAST_ROWS, COMMON * len(self._cells))
+        is_large = (counts >= least) & (counts > np.where(is_own, 0.5, share) * sizes[found])
+        found = found[
+            is_large & ~is_error[found] & self._is_beyond_chance(counts, sizes[found], far, 100)
+        ]
+        for j in np.unique(columns[found]).tolist():
+            yield Population(j, values[found[columns[found] == j]])
+
+    def _by_amount(self, check: Check, far: np.ndarray) -> Iterator[Population]:
+        """In each column, the stretch in which the far rows most outnumber the others."""
+        codes, columns, values, sizes, is_amount, is_error = self._table
+        own, ranks = np.sort(codes[far], axis=0), np.arange(len(far))[:, None]
+        past = self._cells.once("census", lambda: np.cumsum(sizes))[own]
+        first, is_usable = past - sizes[own], is_amount[own] & ~is_error[own]
+        before = np.where(is_usable, 2 * ranks - first, math.inf)
+        gains = np.where(is_usable, 2 * ranks + 2 - past - np.minimum.accumulate(before), -math.inf)
+        for slot in np.flatnonzero(gains.max(axis=0) > 0.4 * _LEAST_ROWS).tolist():
+            b = int(gains[:, slot].argmax())
+            a, j = int(before[: b + 1, slot].argmin()), self._usable[slot]
+            count, size = b - a + 1, past[b, slot] - first[a, slot]
+            if (
+                j != check.target
+                and count >= _LEAST_ROWS
+                and self._is_beyond_chance(count, size, far, len(far) ** 2)
+            ):
+                below, above = own[a, slot] - 1, min(own[b, slot] + 1, len(values) - 1)
+                low = values[below] if columns[below] == j and below >= 0 else -math.inf
+                high = values[above] if columns[above] == j and above > own[b, slot] else math.inf
+                yield Population(j, ends=(low, high))
+
+    def _is_beyond_chance(
+        self, counts: np.ndarray | int, sizes: np.ndarray | int, far: np.ndarray, tries: int
+    ) -> np.ndarray:
+        """By Chernoff's bound, that so many of the far rows fall into one of so many groups."""
+        expected = sizes * len(far) / len(self._cells)
+        surprise = counts * np.log(counts / expected) - counts + expected
+        return np.asarray(
+            (counts > 2 * expected) & (surprise > math.log(10 * tries * len(self._usable)))
+        )

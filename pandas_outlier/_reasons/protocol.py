@@ -1,0 +1,104 @@
+"""What a check is fitted on, and what it must be able to say. Nothing else is known of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.causes import Slip
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+
+# Slopes and tails settle long before all rows are in.
+_SAMPLED_ROWS = 8_000
+
+
+class Verdict(NamedTuple):
+    surprise: np.ndarray  # Minus the log of the chance that an ordinary row is as odd.
+    # How closely the check foretold each number, in steps of its column. NaN if it did not try.
+    width: np.ndarray | float = np.nan
+    deviation: np.ndarray | float = 0.0  # Of the number, in widths.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check(ABC):
+    """Asks of each row whether its cell in `target` is ordinary, given some other columns."""
+
+    target: int
+    given: Columns = ()  # The most telling first.
+    weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
+    slip: Slip | None = None  # What it takes the cause to be.
+
+    @abstractmethod
+    def judge(self, cells: Cells) -> Verdict: ...
+
+    @abstractmethod
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """For the target, and any other feature at fault, values that would satisfy it."""
+
+    @abstractmethod
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+        """The facts for the sentence about one of these rows."""
+
+    def for_case(self, case: Case) -> Self:
+        """A check that looks at a row's neighbors must see the table that it is asked about."""
+        return self
+
+
+class RowCheck(ABC):
+    """Asks whether a whole row is ordinary."""
+
+    weight = 1.0
+
+    @abstractmethod
+    def judge(self, cells: Cells) -> np.ndarray:
+        """Each row's surprise."""
+
+    @abstractmethod
+    def describe(
+        self, cells: Cells, i: int, describer: Describer, said: Sequence[Account]
+    ) -> tuple[Account, int | None]:
+        """An account that adds to what is clearly `said` of the row, or that replaces one of it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The reference rows, and which of their cells are distrusted so far."""
+
+    case: Case
+    raw: Cells
+    distrusted: np.ndarray  # (features, rows)
+    seed: int
+    run: Run
+
+    @cached_property
+    def trusted(self) -> Cells:
+        """A distrusted number is unknown here. Levels stay, since a count is robust as it is."""
+        cells, changed = self.raw, np.flatnonzero(self.distrusted.any(axis=1)).tolist()
+        numbers = [j for j in changed if not cells.columns[j].is_category]
+        hidden = {j: np.where(self.distrusted[j], np.inf, cells.values(j)) for j in numbers}
+        return cells.changed(hidden) if hidden else cells
+
+    @cached_property
+    def sample(self) -> "Training":
+        if len(self.raw) <= _SAMPLED_ROWS:
+            return self
+        rows = spaced_sample(np.arange(len(self.raw)), _SAMPLED_ROWS, self.seed)
+        return Training(
+            self.case, self.raw.take(rows), self.distrusted[:, rows], self.seed, self.run
+        )
+
+    def numbers(self, targets: Iterable[int]) -> list[int]:
+        return [j for j in targets if not self.raw.columns[j].is_category]
+
+
+# Fits the checks of one kind for some targets. It is also given those fitted before it.
+Fitter = Callable[[Training, list[int], Sequence[Check]], Iterable[Check]]

@@ -1,0 +1,1 @@
+"""What is odd about a whole row, though no single cell of it need be."""

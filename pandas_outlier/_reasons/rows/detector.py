@@ -1,0 +1,89 @@
+"""Rows far from the bulk, by two of scikit-learn's detectors.
+
+A forest sees rows that are easy to cut off, and neighbors see those in an empty place. Each misses
+some of what the other finds.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._geometry.order import in_content_order
+from pandas_outlier._geometry.scaling import fit_z_scores
+from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Rows
+from pandas_outlier._reasons.partition import robust_spread
+from pandas_outlier._reasons.tails import fit_tails
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import context_codes
+
+_FITTED_ROWS, _TREES = 4_000, 200
+# A row's neighbors are this share of the rows, so that a small group of like rows is still far out.
+_NEIGHBOR_SHARE = 0.02
+_FLOATS_AT_ONCE = 400_000
+
+
+def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
+    """Each row's surprise."""
+    from sklearn.ensemble import IsolationForest
+    from sklearn.neighbors import NearestNeighbors
+
+    points = _points(rows, targets, run)
+    order = in_content_order(rows.columns, np.ones(len(rows), dtype=bool), run)
+    sample = points[spaced_sample(order, _FITTED_ROWS, seed)]
+    forest = run.wait_for(
+        lambda: IsolationForest(n_estimators=_TREES, random_state=seed).fit(sample)
+    )
+    k = min(len(sample), max(6, int(_NEIGHBOR_SHARE * len(sample))))
+    neighbors = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(sample)
+    step = max(100, _FLOATS_AT_ONCE // max(20, points.shape[1]))
+    tasks = (
+        (forest, neighbors, points[i : i + step], run.quiet()) for i in range(0, len(rows), step)
+    )
+    run.stage("Seeking far rows", len(rows))
+    parts = []
+    for part in run.map(_score_rows, tasks):
+        parts.append(part)
+        run.advance(part.shape[1])
+    surprises = []
+    for scores in np.hstack(parts):
+        deviations = scores - np.median(scores)
+        deviations /= max(robust_spread(deviations), 0.01 * float(np.median(scores)), 1e-12)
+        surprises.append(np.sign(deviations) * fit_tails(deviations).surprise(deviations))
+    return np.mean(surprises, axis=0).round(5)
+
+
+def _score_rows(forest: Any, neighbors: Any, points: np.ndarray, run: Run) -> np.ndarray:
+    run.check()
+    distances = neighbors.kneighbors(points.astype(float))[0].mean(axis=1)
+    return np.array([-forest.score_samples(points), distances])
+
+
+def _points(rows: Rows, targets: Sequence[int], run: Run) -> np.ndarray:
+    """Standard scores within each context. A category, or being missing, goes by its rarity."""
+    contexts, axes = context_codes(rows.context), []
+    for j in targets:
+        run.check()
+        column = rows.features[j]
+        if column.is_category or column.missing.any():
+            levels = column.values if column.is_category else column.missing.astype(int)
+            axes.append(_centered(-np.log(np.bincount(levels)[levels]), contexts))
+        if not column.is_category:
+            scores = _centered(fit_z_scores(column)(column.values), contexts, standardize=True)
+            axes.append(np.nan_to_num(scores))
+    return np.column_stack(axes)
+
+
+def _centered(
+    values: np.ndarray, contexts: np.ndarray | None, standardize: bool = False
+) -> np.ndarray:
+    if contexts is not None:
+        groups = pd.Series(values).groupby(contexts)
+        is_large = groups.transform("count") >= LEAST_CONTEXT_ROWS
+        spread = groups.transform("std").where(lambda sd: sd > 0, 1.0) if standardize else 1.0
+        values = np.where(
+            is_large, (values - groups.transform("mean")) / spread, values - np.nanmean(values)
+        )
+    return values.round(5).astype(np.float32)

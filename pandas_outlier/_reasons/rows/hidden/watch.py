@@ -1,0 +1,108 @@
+"""The few subspaces that every row is judged in, where trying them all would take too long.
+
+They are chosen with decoys: reference rows with one cell taken from another row. A subspace earns
+its place by isolating decoys that the checks of single cells let through.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.case import Rows
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.rows.hidden.candidates import structured_sets
+from pandas_outlier._reasons.rows.hidden.corner import CornerCheck
+from pandas_outlier._reasons.rows.hidden.isolation import Isolation
+from pandas_outlier._reasons.tails import tempered
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+
+# Fewer rows show no empty corner. More are not needed to see which subspaces have one.
+_LEAST_ROWS, _TRIAL_ROWS = 200, 800
+_DECOYS_PER_COLUMN = 50
+# A subspace must catch this share of the decoys of its columns, where nothing else does.
+_LEAST_GAIN = 0.1
+
+
+class WatchCheck(CornerCheck):
+    def __init__(
+        self, reference: Cells, subspaces: list[Columns], targets: Sequence[int], seed: int
+    ) -> None:
+        self._rows, self._positions = _as_compared(reference), reference.positions
+        self._subspaces, self.targets, self._seed = subspaces, targets, seed
+
+    def _surprises(self, cells: Cells) -> np.ndarray:
+        def work() -> np.ndarray:
+            # A row that is among the reference rows must be known as one, or it is its own neighbor.
+            both, size = self._rows.followed_by(_as_compared(cells)), len(self._rows)
+            order = np.argsort(self._positions)
+            slots = order[
+                np.searchsorted(self._positions, cells.positions, sorter=order).clip(max=size - 1)
+            ]
+            asked = np.where(
+                self._positions[slots] == cells.positions, slots, size + np.arange(len(cells))
+            )
+            is_reference, run = np.arange(len(both)) < size, Run()
+            isolation = Isolation(both, is_reference, asked, is_reference, self._seed, run)
+            return np.array(
+                [isolation.judge(subspace, run).surprise for subspace in self._subspaces]
+            )
+
+        return cells.once(self, work)
+
+    def judge(self, cells: Cells) -> np.ndarray:
+        return tempered(self._surprises(cells).max(axis=0) - math.log(len(self._subspaces)))
+
+    def subspace(self, cells: Cells, i: int) -> Columns:
+        return self._subspaces[self._surprises(cells)[:, i].argmax()]
+
+
+def _as_compared(cells: Cells) -> Rows:
+    return Rows(cells.rows.features, cells.rows.context * cells.codebook.is_within)
+
+
+def fit_watch(
+    checklist: Checklist, reference: Cells, max_features: int, seed: int, run: Run
+) -> WatchCheck | None:
+    if len(reference) < _LEAST_ROWS or max_features < 2 or not 2 <= len(reference.columns) <= 200:
+        return None
+    trial, targets = (
+        reference.take(spaced_sample(np.arange(len(reference)), _TRIAL_ROWS, seed)),
+        checklist.targets.tolist(),
+    )
+    decoys, changed = _decoys(trial, targets, seed)
+    is_free = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED
+    both = _as_compared(trial).followed_by(_as_compared(decoys))
+    is_real = np.arange(len(both)) < len(trial)
+    isolation = Isolation(both, is_real, np.flatnonzero(~is_real), is_real, seed, run, probes=200)
+    caught: dict[Columns, np.ndarray] = {}
+    tried = structured_sets(isolation, max_features, 250, 2e9, run)
+    run.stage("Trying subspaces", len(tried))
+    for subspace in tried:
+        among = np.flatnonzero(is_free & np.isin(changed, subspace))
+        # A rare level isolates a row anywhere, and the checks have weighed that already.
+        if len(among) and isolation.space.is_category[list(subspace)].sum() < 2:
+            caught[subspace] = among[isolation.judge(subspace, run, among=among).strength > 2]
+        run.advance()
+
+    def gain(subspace: Columns) -> float:
+        decoys = _DECOYS_PER_COLUMN * max(1, len(set(subspace) & set(targets)))
+        return is_free[caught[subspace]].sum() / decoys
+
+    chosen: list[Columns] = []
+    while caught and len(chosen) < 30 and gain(best := max(caught, key=gain)) >= _LEAST_GAIN:
+        chosen.append(best)
+        is_free[caught.pop(best)] = False
+    return WatchCheck(reference, chosen, targets, seed) if chosen else None
+
+
+def _decoys(cells: Cells, targets: list[int], seed: int) -> tuple[Cells, np.ndarray]:
+    """And the column that was changed in each."""
+    changed = np.repeat(targets, _DECOYS_PER_COLUMN)
+    takers, givers = np.random.default_rng(seed).integers(len(cells), size=(2, len(changed)))
+    values = {j: cells.values(j)[np.where(changed == j, givers, takers)] for j in targets}
+    return replace(cells.take(takers).changed(values), is_own=takers < 0), changed
