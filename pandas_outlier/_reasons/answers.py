@@ -25,7 +25,7 @@ quietly = np.errstate(all="ignore")
 def explain_rows(
     engine: Engine, case: Case, asked: np.ndarray, n_reasons: int, searches: bool, run: Run
 ) -> list[list[Reason]]:
-    """With `searches`, hidden subspaces are sought for these very rows, instead of watching a few."""
+    """With `searches`, subspaces are sought for these very rows, instead of watching a few."""
     parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
     if searches:
         parts = [_with_search(engine, case, part, run) for part in parts]

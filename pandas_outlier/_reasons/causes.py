@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._table.field import DAY
+from pandas_outlier._table.field import DAY, YEAR, Field
+from pandas_outlier._table.fillers import is_filler_code
 
 Cause = Literal["scale", "sign", "offset", "swap", "filler", "run"]
 
@@ -49,7 +50,7 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
 
 def roundest(value: float, error: float, is_time: bool = False) -> float:
     """The number with the fewest digits within the error. For seconds, also in larger units."""
-    units = (365.25 * DAY, DAY, 3_600, 60, 1) if is_time else (1,)
+    units = (YEAR, DAY, 3_600, 60, 1) if is_time else (1,)
     for digits in range(1, 7):
         for unit in units:
             short = float(f"{value / unit:.{digits}g}")
@@ -58,14 +59,32 @@ def roundest(value: float, error: float, is_time: bool = False) -> float:
     return value
 
 
-def slip_of_one(target: int, value: float, low: float, high: float) -> Slip | None:
-    """A sign or a power of ten that brings a value into a range too narrow for that to be luck."""
+def slip_of_one(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    """What needs no crowd to be believed, given the usual range.
+
+    A usual filler, a century, or a sign or power of ten that hits a range too narrow for luck.
+    """
+    width = high - low
+    if not math.isfinite(value + width) or low <= value <= high or field.is_clock:
+        return None
+    is_negative = value < 0 <= low and field.kind == "number"
+    if is_filler_code(field, value) and (
+        is_negative or not low - 3 * width < value < high + 3 * width
+    ):
+        return Slip("filler", target, offset=value)
+    if field.kind == "date" or field.is_year:
+        century = 100 * (1 if field.is_year else YEAR)
+        offset = century * round((value - (low + high) / 2) / century)
+        fits = width < century / 4 and low - width / 2 <= value - offset <= high + width / 2
+        return Slip("offset", target, offset=offset) if fits and offset else None
+    if field.kind != "number" or field.offset:
+        return None
     least, most = sorted((abs(low), abs(high)))
     if not (value and low * high > 0 and most < 1.6 * least and math.isfinite(value / least)):
         return None
     ratio = value / (low / 2 + high / 2)
     factor = -1.0 if ratio < 0 else 10.0 ** round(math.log10(max(ratio, 1e-9)))
-    margin = (high - low) / 4
+    margin = width / 5
     if (
         factor == 1
         or not 1e-7 < abs(factor) < 1e7

@@ -84,7 +84,10 @@ def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
     found = find_fillers(Column(column.field, values))
-    fillers = (*fillers, *(value for value, rows in found if rows <= LARGEST_CROWD * len(values)))
+    fillers = (
+        *fillers,
+        *(value for value, rows in found if 1 < rows <= LARGEST_CROWD * len(values)),
+    )
     values = values[~np.isin(values, fillers)] if fillers else values
     if not len(values):
         return Coding(4)
@@ -113,7 +116,7 @@ def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
     if counts[first] > 2 and (is_spike or counts[first] > total / 2):
         return float(distinct[first])
     at = int(distinct.searchsorted(0))
-    if column.kind == "date" or column.field.offset or not distinct[at:][:1].tolist() == [0]:
+    if column.kind == "date" or column.field.offset or distinct[at:][:1].tolist() != [0]:
         return math.nan
     is_heap = counts[at] >= max(5, COMMON / 2 * total, 2 * counts[at + 1 :][:3].max(initial=0))
     return 0.0 if is_heap else math.nan
@@ -122,7 +125,9 @@ def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
 def _heaps(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
     common = np.flatnonzero(counts >= max(10, COMMON * counts.sum()))
     common = common[np.argsort(-counts[common], kind="stable")]
-    beside = (np.delete(counts[max(0, i - 4) : i + 5], min(i, 4)).max(initial=0) for i in common)
+    beside = (
+        np.delete(counts[max(0, i - 4) : i + 5], min(i, 4)).max(initial=0) for i in map(int, common)
+    )
     return [
         float(distinct[i]) for i, most in zip(common, beside, strict=True) if counts[i] > 3 * most
     ]

@@ -6,7 +6,7 @@ it to base 10.
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -73,7 +73,7 @@ class Checklist:
     def of_rows(self, cells: Cells) -> np.ndarray:
         """The evidence of the row checks."""
         surprise = np.array([check.judge(cells) for check in self.row_checks])
-        return (surprise.reshape(-1, len(cells)) - _allowances(self.row_checks)).round(6)
+        return (surprise.reshape(-1, len(cells)) - _allowances(self.row_checks, _KINDS)).round(6)
 
     def strongest(self, cells: Cells) -> np.ndarray:
         return self.evidence(cells).max(axis=0)
@@ -97,15 +97,16 @@ class Checklist:
         return Verdict(surprise, width, verdict.deviation)
 
 
-def _allowances(checks: Sequence[Check] | Sequence[RowCheck]) -> np.ndarray:
+def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:
     """As a column. Checks of one kind on one cell err together, so they are one try at most."""
-    by_cell: Counter[tuple[type, int]] = Counter()
+    by_cell = defaultdict[tuple[type, int], float](float)
     for slot, check in enumerate(checks):
-        by_cell[type(check), getattr(check, "target", slot)] += check.weight  # type: ignore[assignment]
-    tries: Counter[type] = Counter()
+        by_cell[type(check), getattr(check, "target", slot)] += check.weight
+    tries = defaultdict[type, float](float)
     for (kind, _), weight in by_cell.items():
         tries[kind] += min(1, weight)
-    return np.log([_KINDS * max(1, tries[type(check)]) for check in checks]).reshape(-1, 1)
+    kinds = np.clip(sum(min(1, own) for own in tries.values()), least_kinds, _KINDS)
+    return np.log([kinds * max(1, tries[type(check)]) for check in checks]).reshape(-1, 1)
 
 
 def _let_the_closest_vouch(surprise: np.ndarray, verdicts: Sequence[Verdict]) -> None:

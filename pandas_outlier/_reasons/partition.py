@@ -65,5 +65,5 @@ def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.n
         own = means[codes]
         kept = sizes <= 5.5 * own
         capped = np.minimum(sizes, 3.5 * own) * kept
-        common = float(capped.sum()) / max(1, np.count_nonzero(kept))
+        common = float(capped.sum()) / max(1, int(kept.sum()))
     return 1.26 * means

@@ -36,7 +36,7 @@ class Population(NamedTuple):
 
 
 class Census:
-    """Finds the populations among the reference rows. Dates account for none: faults have spells."""
+    """Finds the reference rows' populations. Dates account for none: faults have spells."""
 
     def __init__(self, cells: Cells) -> None:
         self._cells, fields = cells, [column.field for column in cells.columns]

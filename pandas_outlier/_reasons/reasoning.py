@@ -15,6 +15,7 @@ from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.facts.comparison import Comparison, Stretch
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account, Diagnosis, Reason
+from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS
 from pandas_outlier._run import Run
 
 
@@ -103,9 +104,11 @@ class Reasoning:
             return reason
         if slip is None and found.rivals[i] >= 0:
             return replace(reason, rival=self._describer.cell(found.rivals[i], row))
-        field, has_copies = facts.target.field, isinstance(facts, Comparison) and facts.copies
-        if slip is None and field.kind == "number" and not field.offset and not has_copies:
-            slip = slip_of_one(reason.columns[0], facts.target.value, *facts.usual_range)
+        is_common = isinstance(facts, Comparison) and (facts.copies or facts.peers < ENOUGH_PEERS)
+        if slip is None:
+            cell = facts.target
+            slip = slip_of_one(reason.columns[0], cell.field, cell.value, *facts.usual_range)
+            slip = None if slip and is_common and slip.cause != "filler" else slip
         if slip is None or slip.cause == "run":
             return reason
         partner = self._describer.cell(slip.partner, row) if slip.cause == "swap" else None

@@ -13,13 +13,13 @@ import numpy as np
 
 from pandas_outlier._reasons.coding import LARGEST_CROWD
 
-# log(1 + bend * excess) is exponential, so these run from an exponential tail to a power law. Each
-# is half as likely beforehand as the one before.
+# log(1 + bend * excess) is exponential, so these run from an exponential tail to a power law.
 _BENDS = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
 # The excesses at which a tail is worked out.
 _KNOTS = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.geomspace(150, 1e26, 40)])
 # The farthest rows of a tail may be errors that come alone. Of this share, only the number counts.
 _CENSORED = 0.1
+_OUTER = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +72,30 @@ def fit_tails(
     ordered, distrusted = np.sort(deviations[known & ~aside]), deviations[aside]
     # A twentieth of the rows on each side. Its shape takes some forty, if they can be spared.
     count = max(len(ordered) // 20, min(40, len(ordered) // 4))
-    below = _fit_side(-ordered, count, int((distrusted < 0).sum()), is_robust)
-    above = _fit_side(ordered[::-1], count, int((distrusted > 0).sum()), is_robust)
+    below = _fit_twice(-ordered, count, int((distrusted < 0).sum()), is_robust)
+    above = _fit_twice(ordered[::-1], count, int((distrusted > 0).sum()), is_robust)
     return Tails(np.append(-below[0][::-1], above[0]), np.append(below[1][::-1], above[1]))
 
 
-def _fit_side(
+def _fit_twice(
     descending: np.ndarray, count: int, distrusted: int, is_robust: bool
 ) -> tuple[np.ndarray, np.ndarray]:
+    """A shoulder, such as a fee, passes for a heavy tail. The outer rows show where it ends."""
     crowd = _crowd_apart(descending) if is_robust else 0
+    room = max(2, int(_CENSORED * count)) * is_robust
+    knots, surprises = _fit_side(descending, crowd, count, room, distrusted)
+    if count >= 150 and is_robust:
+        outer = _fit_side(descending, crowd, count // 3, room, distrusted)
+        surprises = np.maximum(surprises, np.interp(knots, *outer, left=0) * _OUTER)
+    return knots, surprises
+
+
+def _fit_side(
+    descending: np.ndarray, crowd: int, count: int, room: int, distrusted: int
+) -> tuple[np.ndarray, np.ndarray]:
     start = max(float(descending[crowd + count]) if crowd + count < len(descending) else 0, 0.5)
     excess = descending[crowd : crowd + count] - start
     excess = excess[excess > 1e-9]
-    room = max(2, int(_CENSORED * count)) * is_robust
     aside = min(room, distrusted + crowd)
     seen = excess[room - aside :]
     room = aside + len(excess) - len(seen)
@@ -96,7 +107,9 @@ def _fit_side(
     prior = 3 * np.log1p(0.5 * _BENDS)
     total = prior + sums + room * np.log1p(_BENDS * seen[:1].sum())
     fit = rows * np.log(_BENDS) - sums + 3 * np.log(prior) - (rows + 3) * np.log(total)
-    fit -= math.log(2) * np.arange(len(_BENDS))[:, None]
+    # Each bend is half as likely beforehand as the last, or a fifth if the bulk looks normal.
+    shoulder = descending[crowd:][len(descending) // 20 :][:1].sum()
+    fit -= math.log(np.interp(shoulder, [1.7, 2.0], [5, 2])) * np.arange(len(_BENDS))[:, None]
     total = np.maximum(total, (rows + 3) * np.log1p(0.25 * _BENDS))
     chances = fit - (rows + 3) * np.log1p(np.log1p(_BENDS * _KNOTS) / total)
     most = chances.max(axis=0)
@@ -112,8 +125,15 @@ def _crowd_apart(descending: np.ndarray) -> int:
 
     Of the rows beyond any deviation, even Cauchy's tail has only a quarter beyond four times that.
     """
-    if not len(descending) or descending[0] < 16:
+    far_out = descending[: int(LARGEST_CROWD * len(descending))]
+    if not (count := int(np.count_nonzero(far_out > 5))):
         return 0
+    # In a tail that falls off as a power, these gaps are alike and exponential.
+    logs = -np.diff(np.log(descending[: 2 * count + 21].clip(1)))
+    gaps = np.arange(1, len(logs) + 1) * logs
+    for rank in np.flatnonzero(logs[:count] > math.log(2))[::-1].tolist():
+        if descending[rank + 1] > 1.5 and gaps[rank] > 9 * max(1 / 3, gaps[rank + 1 :].mean()):
+            return rank + 1
     beyond = np.searchsorted(-descending, -(2.0 ** np.arange(2, 42))).tolist()
     for near, middle, far in zip(beyond, beyond[1:], beyond[2:], strict=False):
         is_apart = far >= 5 if far == near else far >= max(10, 2 / 3 * near)

@@ -18,6 +18,7 @@ Storage = Literal["native", "objects", "periods", "other"]
 
 DOUBLE_EPSILON = float(np.finfo(float).eps)
 DAY = 86_400  # Seconds.
+YEAR = 365.25 * DAY
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ def find_fillers(column: Column) -> Iterator[tuple[float, int]]:
         while len(peeled) < 2 and len(rest):
             value = float(rest.max() if side > 0 else rest.min())
             count = int(np.count_nonzero(rest == value))
-            if count < _REPEATS and not _is_code(column.field, value):
+            if count < _REPEATS and not is_filler_code(column.field, value):
                 break
             rest = rest[rest != value]
             peeled.append((value, count))
@@ -67,7 +67,7 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
     sample = np.sort(rest[:: max(1, len(rest) // _SAMPLED_ROWS)])
     low, high = float(sample[len(sample) // 100]), float(sample[-1 - len(sample) // 100])
     distinct = np.unique(sample)
-    nearest, is_code = float(rest.max()), _is_code(field, side * value)
+    nearest, is_code = float(rest.max()), is_filler_code(field, side * value)
     if len(distinct) < (2 if is_code else _MANY_VALUES):
         return False
     # A negative code in a column of amounts is out of place, however wide the column is.
@@ -80,7 +80,7 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
     return value - nearest > max(high - low, (nearest - low) / 2) * (1 if count > 1 else 2)
 
 
-def _is_code(field: Field, value: float) -> bool:
+def is_filler_code(field: Field, value: float) -> bool:
     whole = value + field.offset
     if field.kind == "date":
         return bool((np.abs(_DATE_CODES - whole) < DAY).any())

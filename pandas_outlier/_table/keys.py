@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._table.cells import read_column
-from pandas_outlier._table.column import Column
+from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import Notices, warn
@@ -61,27 +61,52 @@ def warn_of_missing_time(time: Column | None) -> None:
 
 
 def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[Column]) -> None:
-    """Dates in the index are easy to overlook, and are not used unless `time` names them."""
+    """Where numbers follow the dates of the index, or of the only column that has any."""
+    if len(index) < _LEAST_ROWS:
+        return
     levels = [index.get_level_values(i) for i in range(index.nlevels)]
-    taken = {column.label for column in context}
+    taken, groups = {column.label for column in context}, [column.values for column in context]
     dated = [
         level
         for level in levels
         if isinstance(level, pd.DatetimeIndex | pd.PeriodIndex) and level.name not in taken
     ]
-    if not dated or len(index) < _LEAST_ROWS:
+    dates = [column for column in features if column.kind == "date"]
+    if dated:
+        groups += [pd.factorize(level)[0] for level in levels if level is not dated[0]]
+        holder, name, times = "The index", dated[0].name, pd.factorize(dated[0], sort=True)[0]
+        fix = 'df.rename_axis("date") and time="date"' if name is None else f"time={name!r}"
+    elif len(dates) == 1:
+        holder, times, fix = repr(dates[0].label), dates[0].values, f"time={dates[0].label!r}"
+        if not context and (series := _names_the_series(dates[0], features)) is not None:
+            groups, fix = [series.values], f"{fix} and context={series.label!r}"
+    else:
         return
-    groups = [pd.factorize(level)[0] for level in levels if level is not dated[0]]
-    keys = [pd.factorize(dated[0], sort=True)[0], *groups, *(column.values for column in context)]
-    rows = np.lexsort(keys)[:_TRIED_ROWS]
-    for column in [column for column in features if column.kind == "number"][:_TRIED_COLUMNS]:
-        ranks = pd.Series(column.values[rows]).dropna().rank().to_numpy()
-        ranks = ranks - (len(ranks) + 1) / 2
+    rows = np.lexsort([times, *groups])[:_TRIED_ROWS]
+    if np.mean(np.diff(times[rows]) == 0) > 0.5:
+        return
+    series_of = combined_codes([np.zeros(len(rows)), *(group[rows] for group in groups)])
+    for column in [c for c in features if c.kind == "number" and not c.field.is_year][
+        :_TRIED_COLUMNS
+    ]:
+        values = pd.Series(column.values[rows])
+        ranks = values.groupby(series_of).rank(pct=True)
+        ranks = (ranks - ranks.groupby(series_of).transform("mean")).dropna().to_numpy()
         if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _FOLLOWS_TIME * (ranks @ ranks):
-            name = dated[0].name
-            fix = 'df.rename_axis("date") and time="date"' if name is None else f"time={name!r}"
             warn(
-                f"The index holds dates, and {column.label!r} follows them. To compare each value "
+                f"{holder} holds dates, and {column.label!r} follows them. To compare each value "
                 f"with its neighbors in time, use {fix}."
             )
             return
+
+
+def _names_the_series(dates: Column, features: Sequence[Column]) -> Column | None:
+    """The category with the fewest levels that has each date once, if they come more often."""
+    rows = len(dates.values)
+    if (moments := len(pd.unique(dates.values))) > 0.9 * rows:
+        return None
+    fitting = [c for c in features if rows <= moments * len(c.field.levels) <= 2 * rows]
+    for column in sorted(fitting, key=lambda column: len(column.field.levels))[:_TRIED_COLUMNS]:
+        if combined_codes([dates.values, column.values]).max() > 0.95 * rows:
+            return column
+    return None

@@ -52,7 +52,8 @@ class CrowdCheck(Check):
             by_tail = self.base.tails.surprise(deviations[rows]) + math.log(2)
             is_member = ratios + math.log(self.share) > 0
             surprise[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + 5), 0)
-        return Verdict(surprise, np.where(surprise > 0, 2 * self.base.width(cells), np.nan))
+        width = self.base.width(cells) * (2 if self.given else 4)
+        return Verdict(surprise, np.where(surprise > 0, width, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return self.slip.undo(cells)
@@ -135,7 +136,7 @@ def _seek(
     deviations = base.deviations(sample.trusted, raw.values(j))
     deviations[raw.state(j) != AMOUNT] = np.nan
     total, rows = (
-        np.count_nonzero(~np.isnan(deviations)),
+        int(np.count_nonzero(~np.isnan(deviations))),
         np.flatnonzero(np.abs(deviations) > _FAR / 2),
     )
     if np.count_nonzero(np.abs(deviations[rows]) > _FAR) < 3:
@@ -161,8 +162,10 @@ def _seek(
         ):
             tried = trial(slip)
             is_back = _brought_back(tried, is_free, own.values(j), total)
-            if is_back.any() and (
-                is_known or _falls_anywhere(base, sample.trusted, slip, rows[is_back])
+            if (
+                is_back.any()
+                and _has_a_valley(slip, own.values(j)[is_free], base.at(cells, 0)[is_free])
+                and _falls_anywhere(bases, sample, slip, rows[is_back], is_known)
             ):
                 gain, share, members = _gain(tried, is_free, rest, total)
                 found.append((round(gain - _BELIEVED / (1 + is_known), 6), slip, share, members))
@@ -176,7 +179,7 @@ def _seek(
 
 
 def _brought_back(trial: _Trial, is_free: np.ndarray, values: np.ndarray, total: int) -> np.ndarray:
-    """Undone, a crowd has the shape of the ordinary rows. A long tail spills over, and gives none."""
+    """Undone, a crowd has the shape of the ordinary rows. A long tail spills over."""
     is_far, off = is_free & (np.abs(trial.before) > _FAR), trial.off
     is_back = is_far & (off < _FAR / 2)
     back, beside = int(is_back.sum()), int((is_far & (off > _FAR * 0.7) & (off < _FAR * 1.7)).sum())
@@ -185,14 +188,52 @@ def _brought_back(trial: _Trial, is_free: np.ndarray, values: np.ndarray, total:
     )
 
 
-def _falls_anywhere(base: NumberCheck, cells: Cells, slip: Slip, rows: np.ndarray) -> bool:
-    """A slip hits low and high values alike, as far as it would show in them."""
-    centers, slipped = base.forecast(cells)[0], base.at(cells, 0) * slip.factor + slip.offset
-    others = np.sort(centers[np.abs(base.deviations(cells, slipped)) > _FAR / 2])
-    own, ranks = np.sort(centers[rows]), np.arange(len(rows))
-    lag = (others.searchsorted(own) / max(1, len(others)) - ranks / len(rows)).max()
-    lead = ((ranks + 1) / len(rows) - others.searchsorted(own, "right") / max(1, len(others))).max()
-    return bool(max(lag, lead) < 0.15 + 1.2 / math.sqrt(len(rows)))  # Kolmogorov and Smirnov.
+def _has_a_valley(slip: Slip, values: np.ndarray, expected: np.ndarray) -> bool:
+    """More rows have gone the whole way of the slip than most of it. A tail only thins out."""
+    if slip.cause == "scale" and not slip.offset:
+        way = np.log(values / expected) / math.log(slip.factor)
+    elif slip.cause in ("scale", "offset"):
+        way = (values - expected) / (expected * (slip.factor - 1) + slip.offset)
+    else:
+        return True
+    return bool(np.sum(np.abs(way - 1) < 0.12) > np.sum(np.abs(way - 0.68) < 0.12))
+
+
+def _falls_anywhere(
+    bases: Mapping[int, NumberCheck], sample: Training, slip: Slip, rows: np.ndarray, is_known: bool
+) -> bool:
+    """Undone, its rows are like the ordinary rows in which it would show.
+
+    A known slip that is gross needs no more proof. An unknown one must be so in every column.
+    """
+    base, cells, raw, j = bases[slip.target], sample.trusted, sample.raw, slip.target
+    is_gross = np.nanmedian(np.abs(base.deviations(cells, raw.values(j))[rows])) > 2 * _FAR
+    if is_known and is_gross and slip.cause != "swap":
+        return True
+    if slip.cause == "swap":
+        slipped = base.deviations(cells.changed(slip.undo(cells)))
+    else:
+        slipped = base.deviations(cells, cells.values(j) * slip.factor + slip.offset)
+    shows = (np.abs(slipped) > _FAR) & (np.abs(base.deviations(cells)) < _FAR / 2)
+    undone = slip.undo(raw.take(rows))
+    for k, column in enumerate(cells.columns):
+        if k in undone or not (is_known or column.kind == "date" or column.field.is_year):
+            own = undone.get(k, column.values[rows]) * 1.0
+            own, others = (np.sort(v[np.isfinite(v)]) for v in (own, column.values[shows] * 1.0))
+            if k in undone and len(others) < len(own):
+                return False
+            if len(own) and len(others) and _are_apart(own, others):
+                return False
+    return True
+
+
+def _are_apart(own: np.ndarray, others: np.ndarray) -> bool:
+    """Kolmogorov and Smirnov's test of two sorted samples, with some slack for large ones."""
+    lags = (
+        others.searchsorted(own, side) / len(others) - own.searchsorted(own, side) / len(own)
+        for side in ("left", "right")
+    )
+    return bool(max(np.abs(lag).max() for lag in lags) > 0.1 + 2.1 / math.sqrt(len(own)))
 
 
 def _gain(

@@ -18,7 +18,7 @@ class ExtremeCheck(GroupCheck):
     def judge(self, cells: Cells) -> Verdict:
         (surprise, width, _), coding = super().judge(cells), cells.codings[self.target]
         if not math.isnan(coding.mode):
-            # An amount that lies toward the mode is as near to the usual as any, by another measure.
+            # An amount that lies toward the mode is near to one usual value, if not the other.
             values, usual = cells.values(self.target), coding.scale.back(np.zeros(1))[0]
             is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
             surprise = np.where(is_inward, surprise / 2, surprise + self.rarity * (width >= 0))

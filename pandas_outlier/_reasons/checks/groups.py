@@ -163,7 +163,7 @@ class _Screen:
         return slice(self._starts[slot], self._starts[slot + 1])
 
     def __call__(self, deviations: np.ndarray, target: int) -> tuple[np.ndarray, ...]:
-        """What each column tells of a row, in nats: on average and at best. And which groups tell."""
+        """What each column tells of a row, in nats, on average and at best; which groups tell."""
         known = ~np.isnan(deviations)
         own = np.where(known, np.arcsinh(deviations.clip(-1e3, 1e3)), 0)
         if known.sum() < 2 * LEAST_ROWS or not own[known].std():

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.coding import AMOUNT, MODE, UNKNOWN
+from pandas_outlier._reasons.coding import AMOUNT, MISSING, MODE, UNKNOWN
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.protocol import Check, Training, Verdict
@@ -98,5 +98,6 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
     for j in targets:
         counts = count_levels(training.raw, j, ())
         # A number that never had a gap seldom raises a false alarm.
-        can_differ = training.raw.columns[j].is_category or counts.shares[AMOUNT] < 1
-        yield LevelCheck(target=j, counts=counts, weight=1.0 if can_differ else 0.25)
+        is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
+        can_differ = not is_plain or counts.shares[AMOUNT] < 0.5
+        yield LevelCheck(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -18,12 +18,13 @@ from pandas_outlier._reasons.tails import Tails, fit_tails
 # No spread counts as less than this amount, which is a hundredth of the column's own spread. A
 # miss of a few of those is too small to matter, however exact the other rows are.
 LEAST_SPREAD = 0.015
+_UNFITTED = fit_tails(np.empty(0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NumberCheck(Check):
     scale: Scale
-    tails: Tails = field(default_factory=lambda: _UNFITTED)
+    tails: Tails = _UNFITTED
     judges_mode: bool = False
 
     @abstractmethod
@@ -97,6 +98,3 @@ class NumberCheck(Check):
         at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
         judges_mode = bool(self.given and len(at_mode) > 5 and np.mean(at_mode > 5) < 0.03)
         return replace(self, tails=tails, judges_mode=judges_mode)
-
-
-_UNFITTED = fit_tails(np.empty(0))

@@ -109,7 +109,7 @@ def _stuck(course: Course, mode: float) -> Iterator[_Run]:
     suspects = np.flatnonzero(
         (oddness > 8) & (lengths > 3) & (lengths <= LARGEST_CROWD * sizes) & ~may_stay
     )
-    # Beyond the longest hundredth of the runs, their lengths may fall off as slowly as a fourth power.
+    # Beyond the longest hundredth, lengths may fall off as slowly as a fourth power.
     others = np.sort(lengths[~may_stay])[::-1]
     rank = min(max(3, len(others) // 100), len(others) - 1)
     for slot in suspects.tolist():
@@ -129,7 +129,7 @@ def _shifted(course: Course) -> Iterator[_Run]:
     )
     sizes = np.where(series[at - width] == series[at + width - 1], jumps / units, 0)
     sizes /= robust_spread(sizes) or 1.0
-    peaks = [p for p in np.flatnonzero(np.abs(sizes) > 4.5).tolist()]
+    peaks = np.flatnonzero(np.abs(sizes) > 4.5).tolist()
     peaks = [
         p for p in peaks if abs(jumps[p]) >= np.abs(jumps[max(0, p - width + 1) : p + width]).max()
     ]
@@ -151,7 +151,7 @@ def _shifted(course: Course) -> Iterator[_Run]:
                     np.median(rest[at[a] - width : at[a]]),
                     np.median(rest[at[b] : at[b] + width]),
                 ]
-                off = (rest[inside] - np.linspace(*ends, b - a)) / shift
+                off = (rest[inside] - np.linspace(ends[0], ends[1], b - a)) / shift
                 if np.mean(np.abs(off - 1) < 0.6) >= 0.9:
                     # Rough spells bring jumps in pairs, so the second counts for only a part.
                     weaker, stronger = sorted(surprises[[a, b]])

@@ -18,7 +18,7 @@ from pandas_outlier._table.digits import round_down, round_up, rounded
 
 class Describer:
     def __init__(self, case: Case, suspects: Mapping[int, np.ndarray]) -> None:
-        """`suspects` gives, by feature, the counted rows whose cells are distrusted or asked about."""
+        """`suspects` gives, by feature, the rows whose cells are distrusted or blamed."""
         self.case, self._suspects = case, suspects
         self.finder = PeerFinder(case.rows.columns, case.reference, case.counted, suspects)
         self._positions = {column.field: j for j, column in enumerate(case.rows.columns)}

@@ -120,12 +120,14 @@ class Standing:
     def _among_trusted(self, facts: Comparison) -> Comparison:
         """Where other suspects lie in the range that was found, the trusted peers give one."""
         trusted, value = self._peers.trusted, facts.target.value
-        if facts.form == "gap" or not len(trusted):
+        if not len(trusted):
             return facts
         below, same, above = _around(trusted, value)
+        if facts.form == "gap" and min(below, above) > _FEW * len(trusted):
+            return facts
         facts = replace(facts, is_lone=same + min(below, above) <= 1 + len(trusted) // 200)
         ranged = self._ranged(replace(facts, form="most"), trusted[0], trusted[-1])
-        if (
+        if facts.form != "gap" and (
             len(trusted) == len(self._peers.ordered)
             or ranged.low <= facts.low <= facts.high <= ranged.high
         ):
@@ -179,7 +181,7 @@ class Standing:
             return None
         ends = cell.field.stored(low), cell.field.stored(high)
         count = _between(ordered, *ends) - self._is_peer
-        if count > max(2, _FEW * len(ordered)):
+        if count > 2:
             return None
         flagged = _between(self._peers.flagged, *ends) - self._is_flagged
         return replace(

@@ -1,4 +1,4 @@
-"""The course of one column over time: its cycles, its level, and how much it varies around those."""
+"""The course of one column over time: its cycles, its level, and its spread around those."""
 
 from typing import NamedTuple
 
@@ -90,10 +90,12 @@ class Course:
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
 
     def _roughness(self, scale: Scale) -> float:
-        """Of the steps from row to row, in a way that is fair between two scales."""
+        """Of the bends from row to row, in a way that is fair between two scales."""
         values = self.values[self.teaches]
-        steps = np.abs(np.diff(scale(values)))
-        sizes = (steps + np.median(steps) / 2) * scale.stretch(values[1:])
+        steps = np.abs(np.diff(scale(values), 2))
+        # A spread that is even across the rows is what makes a scale the right one.
+        spread = float(steps.clip(max=np.quantile(steps, 0.95)).mean())
+        sizes = spread * scale.stretch(values[1:-1]) + np.zeros(len(steps))
         return round(float(np.log(sizes + 0.5).mean()), 6)
 
     def _limit(self, errors: np.ndarray) -> float:
@@ -154,7 +156,7 @@ class Course:
     def _usual_at(
         self, values: np.ndarray, phases: np.ndarray, limit: float, prior: float
     ) -> np.ndarray:
-        """The mean of the other rows at each row's phase, with those far from its median drawn in."""
+        """The mean of the other rows at each row's phase, with far ones drawn in."""
         count, some = int(phases.max()) + 1, np.flatnonzero(self.teaches)
         some = some[:: 1 + 2 * (len(some) // (300 * count))] if count < 3 else some
         medians = np.nan_to_num(group_medians(values[some], phases[some], count))[phases]

@@ -23,6 +23,8 @@ LEAST_FITTED_ROWS = 20
 _MOST_PREDICTORS = 20
 # Beyond the range that it has seen, a prediction may be off by this share of the way gone.
 _EXTRAPOLATION = 0.15
+# Within it, what lines leave out grows with the square of the way from the middle.
+_CURVATURE = 0.008
 
 
 class Line(NamedTuple):
@@ -86,7 +88,8 @@ class Input(NamedTuple):
         if self.ends is not None:
             (low, high, unit), amounts = self.ends, cells.amount(self.column)
             beyond = np.fmax(np.fmax(low - amounts, amounts - high), 0)
-            variance += np.square(_EXTRAPOLATION / unit * beyond)
+            inside = np.nan_to_num(amounts.clip(low, high)) / unit
+            variance += np.square(_EXTRAPOLATION / unit * beyond + _CURVATURE * inside**2)
         return variance
 
 

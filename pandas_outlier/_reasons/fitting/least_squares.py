@@ -25,7 +25,7 @@ class Design:
     ) -> np.ndarray:
         """On the masked rows. Each step takes what removes most error, given those before it."""
         count = int(np.count_nonzero(rows))
-        # The products over the rows in use are all the products less the others', if that is less work.
+        # If most rows are in use, it is less work to subtract the others' products.
         products = self._products if 2 * count > len(rows) else None
         part = self._by_row[rows if products is None else ~rows]
         sums, squares = part.sum(axis=0), np.einsum("ij,ij->j", part, part)

@@ -11,7 +11,7 @@ SAME_TIME = "other groups at that time"
 
 
 class Timeline:
-    """A series is the rows of one context. Those that are new to a baseline form one of their own."""
+    """A series is the rows of one context. A baseline's new rows form their own."""
 
     def __init__(self, case: Case) -> None:
         rows, time = case.rows, case.rows.time
@@ -20,7 +20,7 @@ class Timeline:
         contexts = np.zeros(len(rows), dtype=int) if contexts is None else contexts
         order = np.lexsort((time.values, case.is_new, contexts))
         if (np.diff(time.values[order]) == 0).any():
-            # Rows of one moment come in an order that depends on neither the frame's nor any one cell.
+            # The order within a moment depends on neither the frame's nor any one cell.
             shuffle = np.zeros(len(rows), dtype=np.uint64)
             for column in rows.features:
                 shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))

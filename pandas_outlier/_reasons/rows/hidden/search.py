@@ -49,7 +49,7 @@ class SearchCheck(CornerCheck):
 def _search(
     isolation: Isolation, targets: set[int], max_features: int, run: Run
 ) -> Iterator[tuple[Columns, float] | None]:
-    """For each asked row, a subspace that holds one of the targets and the surprise there, or None."""
+    """For each asked row, a subspace with one of the targets and the surprise there, or None."""
     best, evidence, threshold = _most_surprising(isolation, targets, max_features, run)
     run.stage("Checking reasons", len(best))
     width = len(isolation.space.values)

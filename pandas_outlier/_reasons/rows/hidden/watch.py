@@ -37,7 +37,7 @@ class WatchCheck(CornerCheck):
 
     def _surprises(self, cells: Cells) -> np.ndarray:
         def work() -> np.ndarray:
-            # A row that is among the reference rows must be known as one, or it is its own neighbor.
+            # A reference row must be known as one, or it is its own neighbor.
             both, size = self._rows.followed_by(_as_compared(cells)), len(self._rows)
             order = np.argsort(self._positions)
             slots = order[
