@@ -19,7 +19,6 @@ _BENDS = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
 _KNOTS = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.geomspace(150, 1e26, 40)])
 # The farthest rows of a tail may be errors that come alone. Of this share, only the number counts.
 _CENSORED = 0.1
-_OUTER = 0.85
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,38 +60,27 @@ class Tails:
 
 
 def fit_tails(
-    deviations: np.ndarray, is_distrusted: np.ndarray | None = None, is_robust: bool = True
+    deviations: np.ndarray, is_distrusted: np.ndarray | None = None, censored: float = _CENSORED
 ) -> Tails:
     """Distrusted rows count only among the censored, so that distrust does not feed on itself.
 
-    Without `is_robust`, the tails take in every row as an ordinary one.
+    With none `censored`, the tails take in every row as an ordinary one.
     """
     known = ~np.isnan(deviations)
     aside = known & (False if is_distrusted is None else is_distrusted)
     ordered, distrusted = np.sort(deviations[known & ~aside]), deviations[aside]
     # A twentieth of the rows on each side. Its shape takes some forty, if they can be spared.
     count = max(len(ordered) // 20, min(40, len(ordered) // 4))
-    below = _fit_twice(-ordered, count, int((distrusted < 0).sum()), is_robust)
-    above = _fit_twice(ordered[::-1], count, int((distrusted > 0).sum()), is_robust)
+    below = _fit_side(-ordered, count, int((distrusted < 0).sum()), censored)
+    above = _fit_side(ordered[::-1], count, int((distrusted > 0).sum()), censored)
     return Tails(np.append(-below[0][::-1], above[0]), np.append(below[1][::-1], above[1]))
 
 
-def _fit_twice(
-    descending: np.ndarray, count: int, distrusted: int, is_robust: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """A shoulder, such as a fee, passes for a heavy tail. The outer rows show where it ends."""
-    crowd = _crowd_apart(descending) if is_robust else 0
-    room = max(2, int(_CENSORED * count)) * is_robust
-    knots, surprises = _fit_side(descending, crowd, count, room, distrusted)
-    if count >= 150 and is_robust:
-        outer = _fit_side(descending, crowd, count // 3, room, distrusted)
-        surprises = np.maximum(surprises, np.interp(knots, *outer, left=0) * _OUTER)
-    return knots, surprises
-
-
 def _fit_side(
-    descending: np.ndarray, crowd: int, count: int, room: int, distrusted: int
+    descending: np.ndarray, count: int, distrusted: int, censored: float
 ) -> tuple[np.ndarray, np.ndarray]:
+    crowd = _crowd_apart(descending) if censored else 0
+    room = max(2, int(censored * count)) if censored else 0
     start = max(float(descending[crowd + count]) if crowd + count < len(descending) else 0, 0.5)
     excess = descending[crowd : crowd + count] - start
     excess = excess[excess > 1e-9]

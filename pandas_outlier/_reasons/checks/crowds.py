@@ -242,7 +242,7 @@ def _gain(
     """The log likelihood that a slip gains over a long tail; its share of the rows; and those."""
     members = is_free & (trial.off < np.minimum(np.abs(trial.before) - 1, 0.75 * _FAR))
     others = deviations[~np.isin(deviations, trial.before[members])]
-    long_tail, tails = fit_tails(deviations, is_robust=False), fit_tails(others, is_robust=False)
+    long_tail, tails = fit_tails(deviations, censored=0), fit_tails(others, censored=0)
     share = members.sum() / total
     odds = np.where(is_free, trial.log_ratios(tails) + math.log(share / (1 - share)), -np.inf)
     far = deviations[np.abs(deviations) > _FAR / 2]
