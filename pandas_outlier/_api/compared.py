@@ -22,6 +22,7 @@ from pandas_outlier._table.keys import (
 )
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.names import Names
+from pandas_outlier._table.naming import split_off_codes
 from pandas_outlier._table.table import Table, check_frame
 from pandas_outlier._table.twins import find_twins
 
@@ -29,8 +30,8 @@ from pandas_outlier._table.twins import find_twins
 @dataclass(frozen=True, eq=False)
 class Compared:
     rows: Rows
-    targets: list[int]  # The features that may be blamed.
-    positions: tuple[int, ...]  # Where each feature is in the frame.
+    targets: list[int]  # The features and codes that may be blamed.
+    positions: tuple[int, ...]  # Where each feature and code is in the frame.
     labels: Labels  # Without flags, every row is normal.
     table: Table  # The features, with their twins.
 
@@ -68,22 +69,27 @@ def read_compared(
         table, labels = read_labelled(
             frame, flagging, choice, run, roles, about, "about", for_new_rows
         )
-    blamed = table.slots(about) or range(len(table.columns))
-    kept = list(range(len(table.columns)))
+    wanted = about if choice.features is None else table.positions
+    features, codes = split_off_codes(frame, table, wanted)
+    positions, columns = list(features), list(features.values())
+    blamed = [positions.index(j) for j in about] or range(len(columns))
+    kept = list(range(len(columns)))
     if not for_new_rows:
-        for twins in find_twins(table.columns, np.flatnonzero(labels.known)):
+        for twins in find_twins(columns, np.flatnonzero(labels.known)):
             first = min(twins, key=lambda j: (j not in blamed, j))
             kept = [j for j in kept if j == first or j not in twins]
     rows = Rows(
-        tuple(table.columns[j] for j in kept),
+        tuple(columns[j] for j in kept),
         read_context(frame, names, context),
         None if time is None else read_time(names.labels[time], frame.iloc[:, time]),
+        tuple(codes.values()),
     )
     warn_of_missing_time(rows.time)
     if time is None:
         hint_at_time(frame.index, rows.features, rows.context)
     targets = [slot for slot, j in enumerate(kept) if j in blamed]
-    return Compared(rows, targets, tuple(table.positions[j] for j in kept), labels, table)
+    targets += [] if about else range(len(kept), len(kept) + len(codes))
+    return Compared(rows, targets, (*(positions[j] for j in kept), *codes), labels, table)
 
 
 def _labels(frame: pd.DataFrame, labels: Any) -> list[Hashable]:

@@ -47,7 +47,7 @@ def find_rows(
         evidence[part.rows] = _screen(case, part, run)
     if not seeks_errors:
         evidence = of_far_rows(
-            far_from_the_bulk(case.rows, scope.targets, scope.seed, run), evidence
+            far_from_the_bulk(case.rows, _features(engine), scope.seed, run), evidence
         )
     clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
     count, ranked = (
@@ -66,6 +66,10 @@ def find_rows(
 def prepare(engine: Engine, run: Run) -> None:
     """Fit now what rows like the reference rows would need."""
     list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, seeks_errors=True))
+
+
+def _features(engine: Engine) -> list[int]:
+    return [j for j in engine.scope.targets if j < len(engine.case.rows.features)]
 
 
 def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
@@ -95,5 +99,5 @@ def _with_search(engine: Engine, case: Case, part: Part, run: Run) -> Part:
         return part
     rows = replace(case.rows, context=case.rows.context * model.codebook.is_within)
     isolation = Isolation(rows, case.reference, asked, case.counted, scope.seed, run)
-    search = SearchCheck(isolation, asked, scope.targets, scope.max_features, run)
+    search = SearchCheck(isolation, asked, _features(engine), scope.max_features, run)
     return part._replace(checklist=replace(checklist, row_checks=[search, *checklist.row_checks]))

@@ -16,6 +16,8 @@ from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, 
 _MOST_SUSPECTS = 6
 # Of two repairs, neither is to be preferred if their costs differ by less than this.
 _TOO_CLOSE = 1.5
+# Where nothing else can choose, a total is blamed before its parts.
+_RESULT = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,15 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
         check, rows = checklist.checks[slot], slots == slot
         for j, values in check.repair(cells).items():
             changed.setdefault(j, cells.values(j).copy())[rows] = values[rows]
-    return cells.changed(changed)
+    cells = cells.changed(changed)
+    # An estimate or a rounded factor would leave the cell's laws broken.
+    for slot, check in enumerate(checklist.checks):
+        rows = (checklist.owners[slots] == check.target) & (slots != slot)
+        if check.is_exact and check.given and rows.any():
+            rows &= check.judge(cells).surprise > 0
+            own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
+            cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
+    return cells
 
 
 def oddness(checklist: Checklist, evidence: np.ndarray) -> np.ndarray:
@@ -101,6 +111,8 @@ def _choose(
     cures &= (np.where(is_alone, -np.inf, own).max(axis=0) > -1) | is_wild[:, rows].any(axis=0)
     # Between repairs that do as well, blame a slip that others share, or what looks worse.
     cost = oddness(checklist, after) - np.log(5 + strengths[ranks, rows]) - 6 * has_slip[slots]
+    is_result = np.array([check.is_result for check in checklist.checks])[:, None]
+    cost -= _RESULT * (is_result & (own > 0)).any(axis=0)
     costs = np.full(ranked.shape, np.inf)
     costs[0] = np.where(is_suspect.sum(axis=0) > 1, np.inf, 0)
     costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(5), np.inf)

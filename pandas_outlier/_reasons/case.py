@@ -1,6 +1,8 @@
 """The rows that are put to the engine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,24 +20,38 @@ class Rows:
     features: tuple[Column, ...]
     context: tuple[Column, ...] = ()
     time: Column | None = None
+    # Identifiers and the like. Only the checks of text and the laws see them.
+    codes: tuple[Column, ...] = ()
 
     def __len__(self) -> int:
         return len(self.features[0].values)
 
-    @property
+    @cached_property
     def columns(self) -> tuple[Column, ...]:
-        """The features, the context, and then the time. Findings name positions in this."""
-        return self.features + self.context + (() if self.time is None else (self.time,))
+        """The features, the codes, the context, and the time. Findings name positions in this."""
+        return self.features + self.codes + self.keys
+
+    @property
+    def keys(self) -> tuple[Column, ...]:
+        return self.context + (() if self.time is None else (self.time,))
+
+    @property
+    def width(self) -> int:
+        """Of the features and the codes, which are the cells that can be wrong."""
+        return len(self.features) + len(self.codes)
 
     @property
     def context_positions(self) -> range:
-        return range(len(self.features), len(self.features) + len(self.context))
+        return range(self.width, self.width + len(self.context))
 
-    def holding(self, columns: "list[Column] | tuple[Column, ...]") -> "Rows":
+    def holding(self, columns: Sequence[Column]) -> "Rows":
         """Other rows, whose columns come in the order of `columns`."""
-        width, end = len(self.features), len(self.features) + len(self.context)
+        count, width, end = len(self.features), self.width, self.context_positions.stop
         time = None if self.time is None else columns[end]
-        return Rows(tuple(columns[:width]), tuple(columns[width:end]), time)
+        features, codes, context = map(
+            tuple, (columns[:count], columns[count:width], columns[width:end])
+        )
+        return Rows(features, context, time, codes)
 
     def take(self, rows: np.ndarray | slice) -> "Rows":
         return self.holding([column.take(rows) for column in self.columns])

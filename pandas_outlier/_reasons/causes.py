@@ -10,7 +10,7 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._table.field import DAY, YEAR, Field
 from pandas_outlier._table.fillers import is_filler_code
 
-Cause = Literal["scale", "sign", "offset", "swap", "filler", "run"]
+Cause = Literal["scale", "sign", "offset", "swap", "filler", "run", "spelling", "form", "law"]
 
 # Pounds, miles, inches, feet, calories, gallons, ounces, knots, square feet; spans of time; bytes.
 _UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852, 10.7639,

@@ -59,7 +59,7 @@ class Cells:
         return Cells(self.codebook, self.rows.holding(columns), self.positions, self.is_own)
 
     def values(self, j: int) -> np.ndarray:
-        return self.rows.features[j].values
+        return self.rows.columns[j].values
 
     def state(self, j: int) -> np.ndarray:
         return self.once(("state", j), lambda: self.codings[j].state(self.columns[j]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from pandas_outlier._statistics import LARGEST, difference, median, typical_deviation
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.fillers import find_fillers
+from pandas_outlier._table.fillers import find_fillers, is_filler_code
 
 # The states of a number. The mode is one value that many rows share, most often 0. A cell is
 # unknown if it holds a filler or is distrusted. The latter hold infinity, which no table does.
@@ -83,7 +83,11 @@ def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
-    found = find_fillers(Column(column.field, values))
+    found = [
+        (value, rows)
+        for value, rows in find_fillers(Column(column.field, values))
+        if value == 0 or is_filler_code(column.field, value) or _is_remote(value, values)
+    ]
     fillers = (
         *fillers,
         *(value for value, rows in found if 1 < rows <= LARGEST_CROWD * len(values)),
@@ -107,6 +111,13 @@ def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
         few_values=distinct if is_few else None,
         edges=distinct[:-1] if is_few else edges,
     )
+
+
+def _is_remote(value: float, ordered: np.ndarray) -> bool:
+    """A value that is no usual code must be farther out than a cap or a large portion is."""
+    rest = ordered[ordered != value]
+    low, high = rest[len(rest) // 100] / 8, rest[-1 - len(rest) // 100] / 8
+    return bool(max(value / 8 - high, low - value / 8) > 3 * (high - low))
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:

@@ -30,7 +30,7 @@ _WORTH_REFITTING, _MOST_FITS = 0.005, 3
 
 @dataclass(frozen=True)
 class Scope:
-    targets: tuple[int, ...]  # The features that may be blamed.
+    targets: tuple[int, ...]  # The features and codes that may be blamed.
     max_features: int
     seed: int
 
@@ -59,12 +59,12 @@ class Model:
 
 def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run: Run) -> Model:
     """On the masked rows. With `is_within`, a row is compared only with its own context."""
-    ordered = in_content_order(case.rows.columns, among, run)
+    ordered = in_content_order(case.rows.features + case.rows.keys, among, run)
     fitted = spaced_sample(ordered, _FITTED_ROWS, scope.seed)
     rows, is_own = case.rows.take(fitted), np.ones(len(fitted), dtype=bool)
     contexts = Partition([column.values for column in rows.context]) if rows.context else None
     codebook = Codebook(tuple(map(fit_coding, rows.features)), contexts, is_within)
-    nothing = np.zeros((len(rows.features), len(fitted)), dtype=bool)
+    nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
     training = Training(case, Cells(codebook, rows, fitted, is_own), nothing, scope.seed, run)
     model = _judged(training, _fit(training, STARTERS, list(scope.targets), [], scope))
     training = replace(training, distrusted=model.distrusted)
@@ -100,15 +100,19 @@ def _fit(
     for fit in fitters:
         for check in fit(training, targets, (*kept, *checks)):
             training.run.check()
-            if sum(j >= 0 for j in check.given) < scope.max_features:
+            # A formula is one fact, however many columns it has.
+            most = scope.max_features + (check.is_exact and scope.max_features >= 5)
+            if sum(j >= 0 for j in check.given) < most:
                 checks.append(check)
         training.run.advance()
+    exact = [check for check in checks if check.is_exact]
+    checks = [c for c in checks if not any(e.target == c.target and e.replaces(c) for e in exact)]
     checks = sorted(kept + checks, key=lambda check: check.target)
     checks = _without_echoes(Checklist(checks), training.sample.raw)
     census, populations = Census(training.sample.raw), dict[int, list[Population]]()
     for slot, check in enumerate(checks):
         training.run.check()
-        if found := list(census.populations(check)):
+        if check.has_exceptions and (found := list(census.populations(check))):
             populations[slot] = found
     return Checklist(checks, populations)
 

@@ -90,7 +90,11 @@ class Census:
         is_own = np.isin(columns[found], [check.target, check.slip.partner if check.slip else -1])
         least = np.where(is_amount[found], _LEAST_ROWS if by_amounts else math.inf, 3.0)
         # A common value that is mostly far, as a flat fare is, accounts for itself.
-        least[is_own] = math.inf if check.slip else max(_LEAST_ROWS, COMMON * len(self._cells))
+        least[is_own] = (
+            math.inf
+            if check.slip or check.is_exact
+            else max(_LEAST_ROWS, COMMON * len(self._cells))
+        )
         is_large = (counts >= least) & (counts > np.where(is_own, 0.5, share) * sizes[found])
         found = found[
             is_large & ~is_error[found] & self._is_beyond_chance(counts, sizes[found], far, 100)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +36,10 @@ class Check(ABC):
     given: Columns = ()  # The most telling first.
     weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
     slip: Slip | None = None  # What it takes the cause to be.
+    is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
+    estimates: ClassVar[bool] = False  # It only approaches what a formula would say.
+    is_result: bool = False  # The target follows from the others, so it is the first suspect.
+    has_exceptions: bool = True  # Whether a population that breaks it is in order.
 
     @abstractmethod
     def judge(self, cells: Cells) -> Verdict: ...
@@ -47,6 +51,10 @@ class Check(ABC):
     @abstractmethod
     def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
         """The facts for the sentence about one of these rows."""
+
+    def replaces(self, other: "Check") -> bool:
+        """Whether the other says only what this one says, and more loosely."""
+        return False
 
     def for_case(self, case: Case) -> Self:
         """A check that looks at a row's neighbors must see the table that it is asked about."""
@@ -75,15 +83,17 @@ class Training:
 
     case: Case
     raw: Cells
-    distrusted: np.ndarray  # (features, rows)
+    distrusted: np.ndarray  # (features and codes, rows)
     seed: int
     run: Run
 
     @cached_property
     def trusted(self) -> Cells:
         """A distrusted number is unknown here. Levels stay, since a count is robust as it is."""
-        cells, changed = self.raw, np.flatnonzero(self.distrusted.any(axis=1)).tolist()
-        numbers = [j for j in changed if not cells.columns[j].is_category]
+        cells, numbers = (
+            self.raw,
+            self.numbers(np.flatnonzero(self.distrusted.any(axis=1)).tolist()),
+        )
         hidden = {j: np.where(self.distrusted[j], np.inf, cells.values(j)) for j in numbers}
         return cells.changed(hidden) if hidden else cells
 
@@ -96,8 +106,11 @@ class Training:
             self.case, self.raw.take(rows), self.distrusted[:, rows], self.seed, self.run
         )
 
+    def features(self, targets: Iterable[int]) -> list[int]:
+        return [j for j in targets if j < len(self.raw.columns)]
+
     def numbers(self, targets: Iterable[int]) -> list[int]:
-        return [j for j in targets if not self.raw.columns[j].is_category]
+        return [j for j in self.features(targets) if not self.raw.columns[j].is_category]
 
 
 # Fits the checks of one kind for some targets. It is also given those fitted before it.

@@ -12,7 +12,7 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.causes import Slip, slip_of_one
 from pandas_outlier._reasons.engine import Part
 from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
-from pandas_outlier._reasons.facts.comparison import Comparison, Stretch
+from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Stretch
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account, Diagnosis, Reason
 from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS
@@ -91,36 +91,41 @@ class Reasoning:
 
     def _of_cell(self, checklist: Checklist, found: Findings, i: int) -> Reason:
         """The plainest account that makes its point."""
-        accounts = []
-        for slot in np.flatnonzero(found.has_say[:, i]).tolist():
-            accounts.append(checklist.checks[slot].describe(found.cells, i, self._describer))
-            if accounts[-1].facts.makes_its_point:
+        accounts, slots = [], np.flatnonzero(found.has_say[:, i]).tolist()
+        exact = [checklist.checks[slot] for slot in slots if checklist.checks[slot].is_exact]
+        for check in exact or [checklist.checks[slot] for slot in slots]:
+            accounts.append(check.describe(found.cells, i, self._describer))
+            if not exact and accounts[-1].facts.makes_its_point:
                 break
         else:
-            accounts.sort(key=lambda account: not math.isnan(account.facts.usual_range[0]))
+            accounts = accounts[::-1] if exact else sorted(accounts, key=_has_a_range)
         reason = self._reason(accounts[-1], found, i, float(found.evidence[i]))
         row, facts, slip = reason.row, reason.facts, checklist.checks[found.repairers[i]].slip
         if not reason.is_clear or isinstance(facts, Stretch):
             return reason
+        breaches = [account.facts for account in accounts if isinstance(account.facts, Breach)]
+        if breaches:
+            reason = replace(reason, cause=breaches[-1].cause)
         if slip is None and found.rivals[i] >= 0:
             return replace(reason, rival=self._describer.cell(found.rivals[i], row))
-        is_common = isinstance(facts, Comparison) and (facts.copies or facts.peers < ENOUGH_PEERS)
-        if slip is None:
-            cell = facts.target
-            slip = slip_of_one(reason.columns[0], cell.field, cell.value, *facts.usual_range)
-            slip = None if slip and is_common and slip.cause != "filler" else slip
+        slip, target = slip or _lone_slip(reason), reason.columns[0]
+        rights = {breach.right for breach in breaches if breach.right is not None}
+        fix = {target: rights.pop()} if len(rights) == 1 else {}
         if slip is None or slip.cause == "run":
-            return reason
+            return replace(reason, fix=fix)
         partner = self._describer.cell(slip.partner, row) if slip.cause == "swap" else None
         members = self._slips.get(slip, set())
-        return replace(reason, diagnosis=Diagnosis(slip, len(members) - (row in members), partner))
+        diagnosis = Diagnosis(slip, len(members) - (row in members), partner)
+        return replace(reason, diagnosis=diagnosis, cause=slip.cause, fix=fix)
 
     def _reason(self, account: Account, found: Findings, i: int, evidence: float) -> Reason:
         row, case, finder = int(found.cells.positions[i]), self._case, self._describer.finder
         facts, small_context = account.facts, None
         compared = facts.conditions if isinstance(facts, Comparison) else facts.context
-        if case.rows.context and all(
-            c.cell.field is not case.rows.context[0].field for c in compared
+        if (
+            case.rows.context
+            and not isinstance(facts, Breach)
+            and all(c.cell.field is not case.rows.context[0].field for c in compared)
         ):
             own = finder.same_as(row, case.rows.context_positions)
             if not found.cells.codebook.is_within:
@@ -139,3 +144,17 @@ class Reasoning:
     def _weighed(self, reason: Reason, evidence: float) -> Reason:
         """The same words, standing for the evidence of the whole row."""
         return replace(reason, evidence=float(evidence), is_clear=bool(evidence > self._clear))
+
+
+def _has_a_range(account: Account) -> bool:
+    return not math.isnan(account.facts.usual_range[0])
+
+
+def _lone_slip(reason: Reason) -> Slip | None:
+    facts, cell = reason.facts, reason.facts.target
+    low, high = facts.usual_range
+    if isinstance(facts, Breach):
+        low, high = sorted([0.99 * facts.center, 1.01 * facts.center])
+    slip = slip_of_one(reason.columns[0], cell.field, cell.value, low, high)
+    is_unsure = isinstance(facts, Comparison) and (facts.copies or facts.peers < ENOUGH_PEERS)
+    return None if slip and is_unsure and slip.cause != "filler" else slip

@@ -60,7 +60,7 @@ def read_column(
         notices.add(_INFINITE, label)
         field, values[infinite] = replace(field, lost_cells=True), np.nan
     values[_rounding_residue(sizes, field)] = 0
-    return Column(replace(field, is_year=not field.offset and _are_years(values)), values)
+    return replace(column, field=replace(field, is_year=not field.offset and _are_years(values)))
 
 
 def read_as_written(
@@ -236,7 +236,9 @@ def _objects(
     elif cast_to is None and cells.mostly(text.ISO_DATE):
         cast_to = "date"
     if cast_to is not None:
-        return _spread(_cast_text(label, distinct, cells, cast_to, notices), codes)
+        cast = _cast_text(label, distinct, cells, cast_to, notices)
+        strays = text.strays(distinct, np.isnan(cast.values))
+        return replace(_spread(cast, codes), strays=None if strays is None else strays[codes])
     for pattern, cause in (
         (text.ANY_DATE, _AMBIGUOUS_DATES),
         (text.ANY_NUMBER, _FORMATTED_NUMBERS),

@@ -19,6 +19,8 @@ class Column:
 
     field: Field
     values: np.ndarray
+    # Where a number or date is missing because the cell holds other text: that text, else None.
+    strays: np.ndarray | None = None
 
     @property
     def label(self) -> Hashable:
@@ -39,14 +41,19 @@ class Column:
         return np.isnan(self.values)
 
     def take(self, rows: np.ndarray | slice) -> "Column":
-        return Column(self.field, self.values[rows])
+        return Column(
+            self.field, self.values[rows], None if self.strays is None else self.strays[rows]
+        )
 
     def followed_by(self, new_rows: "Column") -> "Column":
         """These rows, and then rows that were read with this field. Those may bring new levels."""
-        return Column(new_rows.field, np.append(self.values, new_rows.values))
+        strays = new_rows.strays
+        if strays is not None:
+            strays = np.append(np.full(len(self.values), None), strays)
+        return Column(new_rows.field, np.append(self.values, new_rows.values), strays)
 
     def with_field(self, **changes: Any) -> "Column":
-        return Column(replace(self.field, **changes), self.values)
+        return replace(self, field=replace(self.field, **changes))
 
 
 def combined_codes(keys: Sequence[np.ndarray]) -> np.ndarray:

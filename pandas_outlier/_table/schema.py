@@ -40,7 +40,8 @@ def read_new_rows(
             columns.append(_read_ordered_levels(series, field))
         else:
             column = _read_numeric(with_durations(series, field), field, read_column, notices)
-            columns.append(_rebased(_in_precision_of(field, column), field))
+            read = _rebased(_in_precision_of(field, column), field)
+            columns.append(replace(read, strays=column.strays))
         note_fillers(columns[-1], notices)
     notices.emit()
     return columns
@@ -78,7 +79,7 @@ def _read_numeric(
         series = series.astype("Float64")
     column = read(field.label, series, notices, kind_of_text(series, field))
     if column is not None and column.missing.all():
-        return Column(field, np.full(len(series), np.nan))
+        return Column(field, np.full(len(series), np.nan), column.strays)
     if column is None or column.kind != field.kind:
         raise ValueError(
             f"Column {field.label!r} held {field.kind}s, but the new rows hold values "

@@ -1,7 +1,7 @@
 """Choose a frame's covariates and read them."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import Notices, quoted, warn
 
 _CONSTANT = "Left out {}: constant or wholly missing."
-_IDENTIFIER = (
+IDENTIFIER = (
     "Left out {}: identifiers, it seems (near-unique text or a running integer). "
     "List them in features= to use them, or in ignore= to silence this."
 )
@@ -32,6 +32,8 @@ class Table:
     complete: bool  # False if time ran out while reading.
     index: pd.Index
     ignored: tuple[Hashable, ...] = ()
+    # By position in the frame: identifiers, and None for cells that could not be read.
+    left_out: dict[int, Column | None] = field(default_factory=dict)
 
     @property
     def choice(self) -> ColumnChoice:
@@ -101,18 +103,21 @@ def read_table(
     if names.header_hint and len(names.labels) > 2:
         warn(names.header_hint.strip())
     kept: dict[int, Column] = {}
+    left_out: dict[int, Column | None] = {}
     for j in sorted(chosen, key=lambda j: j not in wanted):
         if kept and run.remaining <= 0:
             complete = False
             break
         column = read_column(names.labels[j], frame.iloc[:, j], notices)
         if column is None:
+            left_out[j] = None
             continue
         used = column if in_use is None else column.take(in_use)
         if j not in keep_constant and _never_varies(used):
             notices.add(_CONSTANT, column.label)
-        elif j not in wanted and _is_identifier(used):
-            notices.add(_IDENTIFIER, column.label)
+        elif j not in wanted and is_identifier(used):
+            notices.add(IDENTIFIER, column.label)
+            left_out[j] = column
         else:
             what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
             _limits.refuse_above(_limits.LEVELS, len(column.field.levels), what, fix)
@@ -126,7 +131,8 @@ def read_table(
             f"No usable feature columns: {why}. Check features= and ignore=.{names.header_hint}"
         )
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
-    return Table(tuple(kept[j] for j in order), tuple(order), complete, frame.index.copy())
+    columns = tuple(kept[j] for j in order)
+    return Table(columns, tuple(order), complete, frame.index.copy(), left_out=left_out)
 
 
 def _never_varies(column: Column) -> bool:
@@ -137,7 +143,7 @@ def _never_varies(column: Column) -> bool:
     return not len(values) or (len(values) == len(column.values) and is_constant(values))
 
 
-def _is_identifier(column: Column) -> bool:
+def is_identifier(column: Column) -> bool:
     if column.is_category:
         levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
         return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))

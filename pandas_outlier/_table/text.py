@@ -89,3 +89,12 @@ def _to_date(cell: str) -> datetime | np.datetime64:
             clock = clock if clock[1:2] != ":" else f"0{clock}"
             return datetime.fromisoformat(f"{cell[:10]}T{clock or '00:00'}{zone}")
     return np.datetime64("NaT", "us")
+
+
+def strays(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:
+    """The unread texts that are no usual word for a gap, else None. One more None comes last."""
+    found = np.full(len(values) + 1, None)
+    for slot in np.flatnonzero(is_unread).tolist():
+        if str(values[slot]).strip().lower() not in NO_VALUE:
+            found[slot] = str(values[slot])
+    return found if found.any() else None

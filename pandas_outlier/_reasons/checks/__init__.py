@@ -1,18 +1,26 @@
 """The checks of single cells, a file each.
 
-Of a cell's checks that object to it, the first in this order words the reason if it can, since it
-is the plainest. The last repairs the cell, since it knows most.
+Of a cell's checks that object to it, an exact one words the reason. Otherwise the first in this
+order does, since it is the plainest. The last repairs the cell, since it knows most.
 """
 
 from pandas_outlier._reasons.checks import (
     crowds,
     extreme,
+    forms,
+    formulas,
     groups,
+    keys,
     levels,
+    mappings,
+    order,
     pairings,
     regression,
     runs,
+    spelling,
+    strays,
     time,
+    totals,
 )
 from pandas_outlier._reasons.protocol import Fitter
 
@@ -24,6 +32,14 @@ FITTERS: tuple[Fitter, ...] = (
     pairings.fit,
     regression.fit,
     time.fit,
+    strays.fit,
+    spelling.fit,
+    forms.fit,
+    keys.fit,
+    mappings.fit,
+    formulas.fit,
+    order.fit,
+    totals.fit,
     crowds.fit,
 )
 # These need no trusted cells, so the loop starts with them.

@@ -19,6 +19,7 @@ from pandas_outlier._reasons.checks.numbers import NumberCheck
 from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.fitting.samples import are_apart
 from pandas_outlier._reasons.protocol import Check, Training, Verdict
 from pandas_outlier._reasons.tails import Tails, fit_tails
 
@@ -184,7 +185,8 @@ def _brought_back(trial: _Trial, is_free: np.ndarray, values: np.ndarray, total:
     is_back = is_far & (off < _FAR / 2)
     back, beside = int(is_back.sum()), int((is_far & (off > _FAR * 0.7) & (off < _FAR * 1.7)).sum())
     return is_back & (
-        2 * beside <= back <= LARGEST_CROWD * total and len(np.unique(values[is_back])) >= 3
+        2 * beside <= back <= LARGEST_CROWD * total
+        and len(np.unique(values[is_back])) >= np.clip(back / 2, 3, 6)
     )
 
 
@@ -222,18 +224,9 @@ def _falls_anywhere(
             own, others = (np.sort(v[np.isfinite(v)]) for v in (own, column.values[shows] * 1.0))
             if k in undone and len(others) < len(own):
                 return False
-            if len(own) and len(others) and _are_apart(own, others):
+            if len(own) and len(others) and are_apart(own, others):
                 return False
     return True
-
-
-def _are_apart(own: np.ndarray, others: np.ndarray) -> bool:
-    """Kolmogorov and Smirnov's test of two sorted samples, with some slack for large ones."""
-    lags = (
-        others.searchsorted(own, side) / len(others) - own.searchsorted(own, side) / len(own)
-        for side in ("left", "right")
-    )
-    return bool(max(np.abs(lag).max() for lag in lags) > 0.1 + 2.1 / math.sqrt(len(own)))
 
 
 def _gain(

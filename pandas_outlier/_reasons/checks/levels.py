@@ -95,7 +95,7 @@ def count_levels(cells: Cells, target: int, given: Sequence[int]) -> Counts:
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[LevelCheck]:
-    for j in targets:
+    for j in training.features(targets):
         counts = count_levels(training.raw, j, ())
         # A number that never had a gap seldom raises a false alarm.
         is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]

@@ -96,5 +96,5 @@ class NumberCheck(Check):
         is_aside = sample.distrusted[j] | (sample.raw.state(j) > MODE)
         tails = fit_tails(np.where(is_mode, np.nan, deviations * widening), is_aside)
         at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
-        judges_mode = bool(self.given and len(at_mode) > 5 and np.mean(at_mode > 5) < 0.03)
+        judges_mode = bool(self.estimates and len(at_mode) > 5 and np.mean(at_mode > 5) < 0.03)
         return replace(self, tails=tails, judges_mode=judges_mode)

@@ -9,6 +9,7 @@ from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.case import CONTEXT
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.levels import UNSEEN, Counts, LevelCheck, count_levels
+from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.protocol import Check, Training
 
 # A column is worth asking if it leaves this share of the wrong guesses at most, or if some group
@@ -38,7 +39,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
     cells, sample = training.raw, training.sample.raw
     columns = list(range(len(cells.columns)))
     columns += [CONTEXT] * bool(cells.rows.context and not cells.codebook.is_within)
-    varying = [j for j in targets if np.ptp(cells.state(j))]
+    varying = [j for j in training.features(targets) if np.ptp(cells.state(j))]
     if not varying or len(columns) > _MOST_COLUMNS:
         return
     for j in columns:
@@ -63,6 +64,8 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             if lacking[slot] > _CONSPICUOUS and (columns[slot],) not in chosen:
                 chosen[columns[slot],] = count_levels(cells, target, (columns[slot],))
         for given, counts in chosen.items():
+            if drifts(training, target, given):
+                continue
             judged = counts.sizes >= 4
             rows, broken = counts.sizes[judged].sum(), (counts.sizes - counts.most)[judged].sum()
             follows_rule = broken < _NEARLY_ALL * min(rows, wrong_alone)

@@ -9,7 +9,7 @@ from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.case import CONTEXT
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.numbers import LEAST_SPREAD, NumberCheck
-from pandas_outlier._reasons.coding import AMOUNT, Scale
+from pandas_outlier._reasons.coding import AMOUNT, MODE, Scale
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.formula import LEAST_FITTED_ROWS, Draft, Formula, FormulaFitter
@@ -26,6 +26,7 @@ _FITTED_CELLS = 150_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RegressionCheck(NumberCheck):
+    estimates = True
     formulas: Sequence[Formula | None]
     of_context: np.ndarray  # Which formula each context has.
     anchor: int | None  # A date is foretold by how long after this one it is.
@@ -136,6 +137,17 @@ def _fit_formula(
     )
     if anchor is None and (error > own - 0.08 or not len(draft.chosen)):
         return None, None
+    if (
+        error < own - 0.5
+        and np.count_nonzero(cells.state(j) == MODE) >= LEAST_FITTED_ROWS
+        and anchor is None
+    ):
+        # A tight formula may hold for the mode as well, as a sum does for a part of 0.
+        linear = next((each for each in scales if each.knee is None), scale)
+        all_values = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
+        with_mode = fitter.draft(j, linear(all_values))
+        if misfit(linear, with_mode.errors[known]) < error + 0.3:
+            scale, draft, values = linear, with_mode, all_values
     least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
     formula = fitter.finish(j, scale(values), draft, least)
     is_empty = anchor is None and all(each.column == CONTEXT for each in formula.inputs)

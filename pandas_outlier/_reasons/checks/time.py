@@ -19,6 +19,7 @@ from pandas_outlier._reasons.protocol import Check, Training
 class TimeCheck(NumberCheck):
     """Holds a forecast for each row of one case."""
 
+    estimates = True
     subject: Subject
     forecasts: np.ndarray  # (2, rows): centers and spreads.
     neighbors: np.ndarray  # (2, rows): the trusted rows just before and after, or -1.

@@ -1,9 +1,11 @@
 """The facts behind a sentence: a row's value, and what comparable rows have."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from pandas_outlier._reasons.causes import Cause
 from pandas_outlier._table.field import Field
 
 Form = Literal["outside", "gap", "tail", "most", "rank", "share", "filled", "no peers"]
@@ -129,3 +131,26 @@ class Stretch:
     @property
     def center(self) -> float:
         return self.target.value - self.shift if self.shift else math.nan
+
+
+@dataclass(frozen=True, kw_only=True)
+class Breach:
+    """A cell that breaks a law. Its check words it, in templates for `str.format`.
+
+    Those may use the `parts`, the target's `name` and `value`, the `slip` that explains it, and
+    what the reference `rows` are called. A field is shown by its name, and a cell by its value.
+    """
+
+    target: Cell
+    cause: Cause
+    words: str
+    title: str  # Of its pattern.
+    parts: Mapping[str, Cell | Field | int | str]
+    alike: int
+    right: float | str | None = None  # What the law has in its place, if it is sure of that.
+    center: float = math.nan
+    found: str | None = None  # The cell's text, where that could not be read.
+    context: tuple[Likeness, ...] = ()  # What comparable rows share with it, and how many do.
+    peers: int | None = None
+    usual_range: tuple[float, float] = (math.nan, math.nan)
+    makes_its_point: bool = True

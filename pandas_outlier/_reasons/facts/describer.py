@@ -40,7 +40,7 @@ class Describer:
 
     def account(self, facts: Comparison, kind: ReasonKind | None = None) -> Account:
         cells = facts.target, *(likeness.cell for likeness in facts.conditions)
-        features = len(self.case.rows.features)
+        features = self.case.rows.width
         columns = tuple(j for cell in cells if (j := self._positions[cell.field]) < features)
         if kind is None and (facts.target.is_missing or facts.form == "filled"):
             kind = "missing"

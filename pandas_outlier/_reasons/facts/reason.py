@@ -1,11 +1,19 @@
 """A reason, with the facts that a reader can check."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._reasons.causes import Slip
-from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Estimate, Likeness, Stretch
+from pandas_outlier._reasons.causes import Cause, Slip
+from pandas_outlier._reasons.facts.comparison import (
+    Breach,
+    Cell,
+    Comparison,
+    Estimate,
+    Likeness,
+    Stretch,
+)
 
 ReasonKind = Literal["extreme", "relation", "category", "missing", "time", "many", "hidden"]
 
@@ -15,7 +23,7 @@ class Account:
     """What a check has to say of one row."""
 
     kind: ReasonKind
-    facts: Comparison | Estimate | Stretch
+    facts: Comparison | Estimate | Stretch | Breach
     columns: Columns  # The features that it rests on, with the suspect one first.
     also_far: tuple[Cell, ...] = ()
 
@@ -34,6 +42,9 @@ class Reason(Account):
     is_clear: bool
     diagnosis: Diagnosis | None = None
     rival: Cell | None = None  # A cell that may as well be the wrong one.
+    cause: Cause | None = None
+    # By feature or code, what the cause gives in its place: a stored value, or new text.
+    fix: Mapping[int, float | str] = field(default_factory=dict)
     # Where the whole table stood in for the row's context: that context, and its reference rows.
     small_context: tuple[tuple[Likeness, ...], int] | None = None
 

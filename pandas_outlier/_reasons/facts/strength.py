@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.comparison import Comparison
+from pandas_outlier._reasons.facts.comparison import Breach, Comparison
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation
 from pandas_outlier._run import Run
@@ -23,7 +23,9 @@ def strengths(case: Case, reasons: Sequence[Reason], seed: int, run: Run) -> np.
     by_subspace: dict[Columns, list[int]] = {}
     for slot, reason in enumerate(reasons):
         facts = reason.facts
-        if not reason.is_clear:
+        if not reason.is_clear or max(reason.columns) >= len(case.rows.features):
+            continue
+        if isinstance(facts, Breach) and len(reason.columns) == 1:
             continue
         if isinstance(facts, Comparison) and facts.target.is_level and len(reason.columns) == 1:
             found[slot] = _ordinary_rows(case, reason.columns[0]) / (facts.count + 1)

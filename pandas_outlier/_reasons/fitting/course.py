@@ -7,7 +7,7 @@ import numpy as np
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.coding import Coding, Scale
 from pandas_outlier._reasons.fitting.calendar import is_part_of_the_date
-from pandas_outlier._reasons.fitting.timeline import SAME_TIME, Neighbors, Timeline
+from pandas_outlier._reasons.fitting.timeline import SAME_TIME, Neighbors, timeline_of
 from pandas_outlier._reasons.partition import group_medians, group_spreads, robust_spread
 from pandas_outlier._reasons.protocol import Training
 
@@ -32,10 +32,8 @@ class Subject(NamedTuple):
 
     def course(self, case: Case) -> "Course | None":
         """None where there is too little to follow, or the column only restates the date."""
-        if Timeline not in case.memo:
-            case.memo[Timeline] = Timeline(case)
         if case.memo.get(self.target, [None])[0] != self:
-            line, values = case.memo[Timeline], case.rows.features[self.target].values
+            line, values = timeline_of(case), case.rows.features[self.target].values
             values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
             is_trusted = case.reference | case.is_new
             is_trusted[list(self.distrusted)] = False
@@ -193,7 +191,8 @@ class Course:
             * (1 + 1 / counts.sum(axis=0))
             / (1 + 0.5 / window)
         )
-        return level, np.where(np.isnan(moved), one_sided, np.hypot(1, moved)) * np.sqrt(far)
+        doubt = np.fmax(np.hypot(1, moved), np.where(np.minimum(*near.counts(3)) < 3, one_sided, 1))
+        return level, doubt * np.sqrt(far)
 
     def _spreads(self, errors: np.ndarray) -> np.ndarray:
         """By context, and by the hour or the weekday where those differ much."""

@@ -140,7 +140,8 @@ class FormulaFitter:
         self._is_shared = bool(np.ptp(contexts))
         everyone = np.ones(len(cells))
         self._design = Design(
-            within(self._values, contexts, everyone) if self._is_shared else self._values
+            within(self._values, contexts, everyone) if self._is_shared else self._values,
+            [slot for slot, each in enumerate(self._predictors) if each.shape == "line"],
         )
         self._owners = np.array([(p.columns[0], p.columns[-1]) for p in self._predictors]).reshape(
             -1, 2

@@ -5,6 +5,8 @@ scikit-learn's greedy regressions take no row mask, and do not reweigh a predict
 of it, which is what finds the last part of an exact sum.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pandas_outlier._reasons.fitting.predictors import LEAST_ROWS
@@ -14,11 +16,14 @@ _LEAST_GAIN = 0.005
 
 
 class Design:
-    def __init__(self, values: np.ndarray) -> None:
-        """Of (predictors, rows)."""
+    def __init__(self, values: np.ndarray, lines: Sequence[int] = ()) -> None:
+        """Of (predictors, rows). Two of the `lines` that are much alike are also tried together."""
         self._by_row, self._values = np.ascontiguousarray(values.T), values
         self._products = values @ values.T if len(values) < len(values.T) else None
         self._sums, self._squares = values.sum(axis=1), np.einsum("ij,ij->i", values, values)
+        own = np.array(lines[:200], dtype=int)
+        alike = np.abs(np.corrcoef(values[own])) > 0.9 if len(own) > 1 else np.zeros((0, 0))
+        self._pairs = own[np.argwhere(np.triu(alike, 1))[:100]].T
 
     def choose(
         self, target: np.ndarray, rows: np.ndarray, allowed: np.ndarray, most: int
@@ -38,11 +43,14 @@ class Design:
         is_open, chosen = allowed.copy(), list[int]()
         basis = np.empty((most + 1, len(left)))
         basis[0] = sums / np.sqrt(count)
+        first = self._telling_pair(rows, centered, agreement, left, allowed)
         while len(chosen) < min(most, count // 8) and error > least_error:
             gains = np.where(is_open & (left > least_left), agreement**2 / left, 0)
             best = int((gains > gains.max() * (1 - 1e-7)).argmax())  # Ties go to the first.
             by_chance = bar * (error - gains[best]) / (count - len(chosen) - 2)
-            if not gains[best] > max(_LEAST_GAIN * error, by_chance):
+            if first:
+                best = first.pop()
+            elif not gains[best] > max(_LEAST_GAIN * error, by_chance):
                 break
             is_open[best] = False
             if np.count_nonzero(self._values[best] * rows) < LEAST_ROWS:
@@ -55,6 +63,33 @@ class Design:
             chosen.append(best)
             basis[len(chosen)] = overlap
         return np.array(chosen, dtype=int)
+
+    def _telling_pair(
+        self,
+        rows: np.ndarray,
+        target: np.ndarray,
+        agreement: np.ndarray,
+        left: np.ndarray,
+        allowed: np.ndarray,
+    ) -> list[int]:
+        """Two whose difference says what neither does, as length and height do of a slope."""
+        a, b = self._pairs[:, allowed[self._pairs].all(axis=0)]
+        error, singly = (
+            target @ target,
+            np.where(allowed & (left > 0), agreement**2 / left, 0).max(initial=0),
+        )
+        if not len(a) or singly > error / 2:
+            return []
+        used, slots = np.unique([a, b], return_inverse=True)
+        shared = np.cov(self._values[used][:, rows], ddof=0)[*slots.reshape(2, -1)] * rows.sum()
+        rest = left[b] - shared**2 / left[a]
+        gains = (
+            agreement[a] ** 2 / left[a]
+            + (agreement[b] - agreement[a] * shared / left[a]) ** 2 / rest
+        )
+        gains = np.where(rest > 1e-6 * left[b], gains, 0)
+        best = int((gains >= gains.max() * (1 - 1e-7)).argmax())
+        return [int(a[best]), int(b[best])] if gains[best] > singly + error / 5 else []
 
 
 def solve(values: np.ndarray, target: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:

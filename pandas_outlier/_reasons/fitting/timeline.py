@@ -41,6 +41,12 @@ class Timeline:
             self.cycles.append((SAME_TIME, moments, 12 * self.step))
 
 
+def timeline_of(case: Case) -> Timeline:
+    if Timeline not in case.memo:
+        case.memo[Timeline] = Timeline(case)
+    return case.memo[Timeline]
+
+
 class Neighbors:
     def __init__(self, line: Timeline, is_held: np.ndarray) -> None:
         """Only the masked rows serve as neighbors. The other arrays are positions among those."""

@@ -31,7 +31,7 @@ def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -
     from sklearn.neighbors import NearestNeighbors
 
     points = _points(rows, targets, run)
-    order = in_content_order(rows.columns, np.ones(len(rows), dtype=bool), run)
+    order = in_content_order(rows.features + rows.keys, np.ones(len(rows), dtype=bool), run)
     sample = points[spaced_sample(order, _FITTED_ROWS, seed)]
     forest = run.wait_for(
         lambda: IsolationForest(n_estimators=_TREES, random_state=seed).fit(sample)

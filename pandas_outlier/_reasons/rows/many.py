@@ -21,7 +21,7 @@ class ManyCheck(RowCheck):
 
     def __init__(self, checks: Sequence[Check], reference: Cells) -> None:
         self._alone = Checklist(
-            [c for c in checks if not c.given and c.slip is None], seeks_errors=False
+            [c for c in checks if not (c.given or c.slip or c.is_exact)], seeks_errors=False
         )
         is_number = np.array([not reference.columns[j].is_category for j in self._alone.targets])
         self._sets = [np.ones(len(is_number), dtype=bool)]

@@ -3,7 +3,14 @@
 import math
 from dataclasses import replace
 
-from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Estimate, Likeness, Stretch
+from pandas_outlier._reasons.facts.comparison import (
+    Breach,
+    Cell,
+    Comparison,
+    Estimate,
+    Likeness,
+    Stretch,
+)
 from pandas_outlier._reasons.facts.reason import Diagnosis, Reason
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 from pandas_outlier._table.digits import rounded
@@ -11,7 +18,7 @@ from pandas_outlier._table.field import DAY, Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
-_NAMED_COLUMNS = 3
+_NAMED_COLUMNS, _LONGEST_QUOTE = 3, 300
 
 
 def reason_sentence(reason: Reason, noun: str) -> str:
@@ -31,11 +38,13 @@ def _whole_reason(reason: Reason, noun: str) -> str:
     cause = "" if reason.diagnosis is None else _cause(reason.diagnosis, facts.target)
     if isinstance(facts, Comparison):
         text = sentence(facts, noun, cause)
+    elif isinstance(facts, Breach):
+        text = filled_in(facts.words, facts, noun, cause)
     else:
         text = _estimate(facts, cause) if isinstance(facts, Estimate) else _stretch(facts)
     if reason.diagnosis is not None and reason.diagnosis.slip.cause == "filler":
         text += ' It looks like a filler for "not known".'
-    if reason.rival is not None:
+    if reason.rival is not None and not (isinstance(facts, Breach) and len(reason.columns) > 2):
         own, other = (show_column(cell.field.label) for cell in (facts.target, reason.rival))
         text += f" Either {own} or {other} may be the wrong one."
     if reason.also_far:
@@ -48,6 +57,18 @@ def _whole_reason(reason: Reason, noun: str) -> str:
         few = f"Only {show_count(rows, noun)} {_has(rows)}" if rows else f"No {noun} has"
         text += f" {few} {conditions_text(context)}, so it is compared with the whole table."
     return text
+
+
+def filled_in(template: str, facts: Breach, noun: str = "row", cause: str = "") -> str:
+    def show(part: Cell | Field | int | str) -> str:
+        if isinstance(part, Cell):
+            return _show(part)
+        if isinstance(part, str):
+            return repr(part if len(part) <= _LONGEST_QUOTE else part[:_LONGEST_QUOTE] + "…")
+        return show_column(part.label) if isinstance(part, Field) else f"{part:,}"
+
+    parts = {"name": facts.target.field, "value": facts.target, **facts.parts}
+    return template.format(slip=cause, rows=f"{noun}s", **{k: show(v) for k, v in parts.items()})
 
 
 def slip_text(diagnosis: Diagnosis, cell: Cell) -> str:

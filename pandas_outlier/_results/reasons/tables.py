@@ -8,7 +8,7 @@ import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.evidence import to_base_10
-from pandas_outlier._reasons.facts.comparison import Comparison
+from pandas_outlier._reasons.facts.comparison import Breach, Comparison
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.facts.strength import strengths
 from pandas_outlier._render.reasons.peers_query import peers_query
@@ -20,7 +20,8 @@ from pandas_outlier._run import Run
 def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) -> pd.DataFrame:
     """`labels` has one for each row."""
     reasons = [reason for own in by_row for reason in own]
-    peers = [r.facts if isinstance(r.facts, Comparison) else None for r in reasons]
+    peers = [r.facts if isinstance(r.facts, Comparison | Breach) else None for r in reasons]
+    peers = [None if facts is None or facts.peers is None else facts for facts in peers]
     numbers = np.array([_numbers(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
         "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
@@ -48,7 +49,7 @@ def rows_table(
     run: Run,
 ) -> pd.DataFrame:
     """Each row's first reason. `positions` says where each feature is in the frame."""
-    reasons, columns = [own[0] for own in by_row], case.rows.features
+    reasons, columns = [own[0] for own in by_row], case.rows.columns
     features = [
         [columns[j].label for j in sorted(reason.columns, key=positions.__getitem__)]
         * reason.is_clear
@@ -72,6 +73,8 @@ def _numbers(reason: Reason) -> list[float]:
 
 def _level(reason: Reason) -> str | None:
     cell = reason.facts.target
+    if isinstance(reason.facts, Breach) and reason.facts.found is not None:
+        return reason.facts.found
     if cell.is_missing:
         return "missing"
     if cell.field.is_category:

@@ -55,7 +55,8 @@ class WatchCheck(CornerCheck):
         return cells.once(self, work)
 
     def judge(self, cells: Cells) -> np.ndarray:
-        return tempered(self._surprises(cells).max(axis=0) - math.log(len(self._subspaces)))
+        # The subspaces were chosen on these very rows, which counts as three tries each.
+        return tempered(self._surprises(cells).max(axis=0) - math.log(3 * len(self._subspaces)))
 
     def subspace(self, cells: Cells, i: int) -> Columns:
         return self._subspaces[self._surprises(cells)[:, i].argmax()]
@@ -72,7 +73,7 @@ def fit_watch(
         return None
     trial, targets = (
         reference.take(spaced_sample(np.arange(len(reference)), _TRIAL_ROWS, seed)),
-        checklist.targets.tolist(),
+        [j for j in checklist.targets.tolist() if j < len(reference.columns)],
     )
     decoys, changed = _decoys(trial, targets, seed)
     is_free = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED

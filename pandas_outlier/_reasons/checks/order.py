@@ -1,0 +1,130 @@
+"""Two numbers or dates of which one is never above the other, as a start and its end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.exact import ExactCheck
+from pandas_outlier._reasons.coding import MODE
+from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.fitting.predictors import time_between
+from pandas_outlier._reasons.fitting.samples import has_an_edge
+from pandas_outlier._reasons.protocol import Check, Training
+from pandas_outlier._statistics import median
+
+# The share of rows that may break an order. Two numbers need a better case than two dates.
+_MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
+# With its columns paired at random, an order must fail in this share of the rows.
+_BY_CHANCE = 0.15
+_SCREENED_ROWS, _MOST_COLUMNS = 400, 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OrderCheck(ExactCheck):
+    sign: int  # 1 if the target is the higher one.
+    usual: float  # The difference.
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        return self.sign * _differences(cells, self.target, self.given[0]) < 0
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        differences = _differences(cells, self.target, self.given[0])
+        change = np.where(self.sign * differences < 0, self.sign * self.usual - differences, 0)
+        return {self.target: cells.values(self.target) + change}
+
+    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
+        cell, other = (
+            describer.cell(j, int(cells.positions[i])) for j in (self.target, *self.given)
+        )
+        less, more = ("before", "after") if cell.field.kind == "date" else ("below", "above")
+        side, high, low = (less, cell, other) if self.sign > 0 else (more, other, cell)
+        facts = Breach(
+            target=cell,
+            cause="law",
+            words=f"{{name}} is {{value}}{{slip}}, which is {side} {{other}} ({{its}}); "
+            "the two are in order in {obeying} of {judged} {rows}.",
+            title=f"{{high}} is {less} {{low}}",
+            parts={
+                "other": other.field,
+                "its": other,
+                "high": high.field,
+                "low": low.field,
+                **self.counts(),
+            },
+            alike=self.others(cells, i),
+        )
+        return Account("relation", facts, (self.target, *self.given))
+
+
+def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
+    """NaN where either is unknown, or is a heap of zeros that may stand for none."""
+    differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
+    for k in (j, other):
+        if cells.codings[k].mode == 0 and cells.columns[k].kind != "date":
+            differences[cells.state(k) == MODE] = np.nan
+    return differences
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[OrderCheck]:
+    found = training.raw.once("orders", lambda: list(_search(training)))
+    return (check for check in found if check.target in targets)
+
+
+def _search(training: Training) -> Iterator[OrderCheck]:
+    cells, raw = training.sample.trusted, training.raw
+    for kind, most in _MOST_BROKEN.items():
+        columns = [
+            j for j, c in enumerate(cells.columns) if c.kind == kind and not c.field.is_clock
+        ]
+        columns = [
+            j
+            for j in columns
+            if kind == "date" or len(np.unique(cells.values(j)[:: 1 + len(cells) // 500])) > 20
+        ][:_MOST_COLUMNS]
+        for high, low in _likely_pairs(cells, columns, most):
+            training.run.check()
+            first, second = cells.columns[high].field, cells.columns[low].field
+            own = _differences(cells, high, low)
+            own = own[~np.isnan(own)]
+            if (first.zone is None) != (second.zone is None) or len(own) < 50:
+                continue
+            if (
+                np.mean(own < 0) > most
+                or np.mean(own > 0) < 0.1
+                or not (kind == "date" or has_an_edge(own))
+            ):
+                continue
+            differences = _differences(raw, high, low)
+            for sign, target, other in ((1, high, low), (-1, low, high)):
+                yield OrderCheck(
+                    target=target,
+                    given=(other,),
+                    is_result=sign > 0,
+                    sign=sign,
+                    usual=median(own),
+                    judged=int(np.count_nonzero(~np.isnan(differences))),
+                    broken=int(np.count_nonzero(differences < 0)),
+                )
+
+
+def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:
+    """The higher column first. An order that follows from their two ranges is none."""
+    if len(columns) < 2:
+        return
+    rows = np.arange(0, len(cells), 1 + len(cells) // _SCREENED_ROWS)
+    values = np.array(
+        [cells.values(j)[rows] + float(cells.columns[j].field.offset) for j in columns]
+    )
+    values[np.isinf(values) | (values == 0)] = np.nan
+    shuffled = values[:, np.random.default_rng(0).permutation(len(rows))]
+    for slot, own in enumerate(values):
+        known = np.count_nonzero(~np.isnan(values - own), axis=1)
+        broken, by_chance = (
+            np.count_nonzero(own < others, axis=1) for others in (values, shuffled)
+        )
+        is_likely = (broken <= 2 + 2 * most * known) & (by_chance > 10 + _BY_CHANCE * known)
+        yield from ((columns[slot], columns[k]) for k in np.flatnonzero(is_likely) if k != slot)

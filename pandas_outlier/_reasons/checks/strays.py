@@ -1,0 +1,64 @@
+"""A cell that is no number or date, in a column of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.exact import ExactCheck
+from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.protocol import Check, Training
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class StrayCheck(ExactCheck):
+    has_exceptions: bool = False
+    texts: np.ndarray | None  # For each row of one case.
+
+    def for_case(self, case: Case) -> "StrayCheck":
+        return replace(self, **_strays(case, self.target)) if case.is_new.any() else self
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        if self.texts is None:
+            return np.zeros(len(cells))
+        return self.texts[cells.positions].astype(bool) & np.isnan(cells.values(self.target))
+
+    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
+        assert self.texts is not None
+        row = int(cells.positions[i])
+        cell, text = describer.cell(self.target, row), self.texts[row]
+        what = cell.field.kind
+        facts = Breach(
+            target=cell,
+            cause="form",
+            words=f"{{name}} is {{text}}, which is no {what}; "
+            f"{{obeying}} of {{judged}} cells are {what}s.",
+            title=f"{{name}} is no {what}",
+            parts={"text": text, **self.counts()},
+            alike=self.broken - 1,
+            found=text,
+        )
+        return Account("missing", facts, (self.target,))
+
+
+def _strays(case: Case, j: int) -> dict:
+    """One word that outnumbers the values, such as "not taken", is the table's own for a gap."""
+    column = case.rows.features[j]
+    texts, read = column.strays, int(np.count_nonzero(~column.missing))
+    if texts is None:
+        return {"texts": None, "judged": read, "broken": 0}
+    words = pd.Series(texts).value_counts()
+    texts = np.where(pd.Series(texts).isin(words.index[words > read]), None, texts)
+    broken = int(np.count_nonzero(texts))
+    return {"texts": texts, "judged": read + broken, "broken": broken}
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[StrayCheck]:
+    for j in training.numbers(targets):
+        if training.case.rows.features[j].kind != "duration":
+            yield StrayCheck(target=j, **_strays(training.case, j))

@@ -1,0 +1,110 @@
+"""Tell the columns that name things, whose cells have no size, from those that measure them."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._statistics import present
+from pandas_outlier._table.cells import read_category
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
+from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
+from pandas_outlier._warnings import Notices
+
+_NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
+# Longer text is prose, whatever digits it holds.
+LONGEST_CODE = 40
+_SAMPLED_ROWS = 5_000
+
+
+def split_off_codes(
+    frame: pd.DataFrame, table: Table, wanted: Collection[int]
+) -> tuple[dict[int, Column], dict[int, Column]]:
+    """The features, and the codes, by their position in the frame.
+
+    A number that names a thing becomes a category. One that names a row is a code, as are
+    identifiers and text that cannot be read as numbers or dates, unless they are prose.
+    """
+    features = dict(zip(table.positions, table.columns, strict=True))
+    codes, notices = dict(table.left_out), Notices()
+    texts = [column for column in table.columns if len(column.field.levels) > FEW_LEVELS]
+    for j, column in list(features.items()):
+        if not _is_whole(column):
+            continue
+        may_leave = j not in wanted and len(features) > 1
+        if may_leave and _numbers_the_rows(column):
+            codes[j] = features.pop(j)
+            notices.add(IDENTIFIER, column.label)
+        elif _names_things(column, texts):
+            features[j] = read_category(column.label, frame.iloc[:, j])
+            if may_leave and is_identifier(features[j]):
+                codes[j] = features.pop(j)
+                notices.add(IDENTIFIER, column.label)
+    notices.emit()
+    for j in [j for j, column in codes.items() if column is None]:
+        with suppress(ValueError):  # Lists and dicts, which have had their warning.
+            codes[j] = read_category(frame.columns[j], frame.iloc[:, j])
+    order = sorted(codes, key=lambda j: repr(frame.columns[j]))
+    return features, {j: c for j in order if (c := codes[j]) is not None and holds_codes(c)}
+
+
+def holds_codes(column: Column) -> bool:
+    """Most cells are short and have a digit, or are all capitals."""
+    if not column.is_category:
+        return True
+    levels = column.field.levels
+    texts = [str(level) for level in levels[:: 1 + len(levels) // 500] if level is not None]
+    texts = [text for text in texts if text.strip().lower() not in NO_VALUE]
+    is_code = [
+        len(text) <= LONGEST_CODE
+        and (any(map(str.isdigit, text)) or (text.isalpha() and text.isupper()))
+        for text in texts
+    ]
+    return sum(is_code) > 0.7 * len(texts)
+
+
+def _is_whole(column: Column) -> bool:
+    if column.kind != "number" or column.field.is_year or (column.values[:20] % 1 > 0).any():
+        return False
+    return not (present(column.values) % 1).any()
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    """A measurement whose values often lie one step apart would as often repeat one."""
+    steps = np.diff(np.sort(present(column.values)))
+    sizes, counts = np.unique(steps[steps > 0], return_counts=True)
+    most, repeats = counts.max(initial=0), np.count_nonzero(steps == 0)
+    if most < max(50, len(steps) / 20) or repeats > min(most / 10, 0.03 * len(steps)):
+        return False
+    # Evenly spaced values with a wider step are a setting, such as a dose or a depth.
+    return bool(sizes[counts.argmax()] == 1 or most < len(steps) / 2)
+
+
+def _names_things(column: Column, texts: Sequence[Column]) -> bool:
+    """Its label says so, or it numbers the levels of a text, in a row or with as many digits."""
+    rows = np.argsort(column.values, kind="stable")[: np.count_nonzero(~column.missing)]
+    rows = rows[:: 1 + len(rows) // _SAMPLED_ROWS]
+    values = column.values[rows] + column.field.offset
+    if len(distinct := np.unique(values)) <= FEW_LEVELS:
+        return False
+    if _NAMING_LABEL.search(str(column.label)):
+        return True
+    low, high = values[len(values) // 50], values[-1 - len(values) // 50]
+    is_dense = low >= 0 and high - low < 1.5 * len(distinct)
+    is_even = (
+        low >= 10_000 and len(str(int(low))) == len(str(int(high))) and (values % 10).mean() > 2
+    )
+    is_heaped = np.unique(values, return_counts=True)[1].max() > len(rows) / 3
+    if not (is_dense or is_even) or is_heaped or 2 * len(distinct) > len(rows):
+        return False
+    for text in texts:
+        pairs = combined_codes([values, text.values[rows]]).max() + 1
+        # Each wrong cell makes a pair of its own.
+        if pairs - min(len(distinct), len(np.unique(text.values[rows]))) < 0.07 * len(rows):
+            own = np.count_nonzero(np.bincount(text.values[rows]) > 1)
+            if abs(own - np.count_nonzero(np.unique(values, return_counts=True)[1] > 1)) < own / 5:
+                return True
+    return False
