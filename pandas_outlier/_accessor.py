@@ -34,6 +34,7 @@ from pandas_outlier._options.reasons import (
     ReasonOptions,
     ReportOptions,
 )
+from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
 from pandas_outlier._options.subspace import (
@@ -485,6 +486,8 @@ class OutlierAccessor:
         top: float | None = None,
         look_for: LookFor = "values",
         n_reasons: int = 1,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
         about: ColumnLabels = None,
         context: ColumnLabels = None,
         time: Hashable = None,
@@ -505,6 +508,7 @@ class OutlierAccessor:
             are far from the bulk.
         n_reasons : int, default 1
             At most so many lines for a row.
+        <review>
         <comparing>
         <shared>
 
@@ -532,7 +536,7 @@ class OutlierAccessor:
             self._frame,
             ColumnChoice(features, ignore),
             ReasonOptions(about=about, context=context, time=time, seed=seed(random_state)),
-            FindOptions(top, look_for, n_reasons),
+            FindOptions(top, look_for, n_reasons, Review(accept, tolerance)),
             Effort(n_jobs, progress),
         )
 
@@ -608,6 +612,8 @@ class OutlierAccessor:
         ascending: bool = False,
         look_for: LookFor = "values",
         n_reasons: int | None = None,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
         max_features: int = 5,
         about: ColumnLabels = None,
         context: ColumnLabels = None,
@@ -631,6 +637,7 @@ class OutlierAccessor:
             Without labels, as in `find`.
         n_reasons : int, optional
             At most so many reasons for a row. By default 3 with labels, and 1 without.
+        <review>
         max_features : int, default 5
             At most so many columns in a hidden subspace.
         <comparing>
@@ -639,7 +646,8 @@ class OutlierAccessor:
         Returns
         -------
         Report
-            It has `patterns`, `reasons`, `summary`, `to_html` and `to_excel`.
+            It has `ok`, `summary`, `patterns`, `reasons`, `overall`, `cells`, `mask`, `repair`,
+            `to_html` and `to_excel`.
 
         <raises>
 
@@ -669,7 +677,9 @@ class OutlierAccessor:
                 max_features=max_features,
                 seed=seed(random_state),
             ),
-            ReportOptions(title, FindOptions(top, look_for, n_reasons), has_labels),
+            ReportOptions(
+                title, FindOptions(top, look_for, n_reasons, Review(accept, tolerance)), has_labels
+            ),
             Effort(n_jobs, progress),
         )
 

@@ -38,6 +38,14 @@ _PASSAGES = {
             A date or ordered column, or an index level. A value is also compared with its
             neighbors in time, and with the same hour, weekday or season.
     """,
+    "review": """
+        accept : DataFrame or list of them, optional
+            Lines of a table of reasons, or of `Report.overall`, that someone has found fine.
+            Findings with the same column, kind and value are left out.
+        tolerance : dict, optional
+            {column: amount}. A value within that of what was expected is no reason. For a date
+            or a duration, a Timedelta.
+    """,
     "noise": """
         noise : list of labels, optional
             Labels that are not clusters: by default the negative integers. Their rows, and rows

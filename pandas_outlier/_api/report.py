@@ -10,6 +10,7 @@ from pandas_outlier._options.reasons import ReasonOptions, ReportOptions
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._render.rules.facts import RuleFacts
+from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.report.facts import Judged, make_report
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
@@ -31,15 +32,20 @@ def report(
         compared = read_compared(frame, flagging, choice, options, run)
         used, rules = [column.label for column in compared.table.columns], None
         if flagging is None:
-            case, reasons = find_suspects(compared, options, asking.finding, run)
+            case, reasons, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
-            case, reasons = explain_flagged(compared, options, asking.finding.n_reasons, run)
+            case, reasons = explain_flagged(compared, options, run)
+            reviewer = Reviewer(asking.finding.review, case, frame)
+            reasons = reviewer.kept(reasons, None, len(frame))
             rules = _good_rules(frame, compared, options.seed, run)
             used.append(frame.columns[Names(frame).position("outlier_col", flagging.outlier_col)])
         judged = Judged(
             frame=frame,
             case=case,
             reasons=reasons,
+            n_reasons=asking.finding.n_reasons,
+            reviewer=reviewer,
+            ignored=compared.table.ignored if choice.features is None else list(frame.columns),
             noun="row" if flagging is None else "normal row",
             examined=int(compared.labels.known.sum()),
             look_for=asking.finding.look_for if flagging is None else None,

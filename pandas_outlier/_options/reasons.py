@@ -1,10 +1,11 @@
 """Options of `explain`, `find`, `fit` and `report`."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from pandas_outlier._arguments import one_of, store, whole
+from pandas_outlier._options.review import Review
 from pandas_outlier._options.shared import ColumnLabels
 
 ReasonLayout = Literal["rows", "long"]
@@ -40,6 +41,7 @@ class FindOptions:
     top: float | None
     look_for: LookFor
     n_reasons: int
+    review: Review = field(default_factory=Review)
 
     def __post_init__(self) -> None:
         one_of("look_for", self.look_for, get_args(LookFor))

@@ -23,13 +23,13 @@ quietly = np.errstate(all="ignore")
 
 @quietly
 def explain_rows(
-    engine: Engine, case: Case, asked: np.ndarray, n_reasons: int, searches: bool, run: Run
+    engine: Engine, case: Case, asked: np.ndarray, searches: bool, run: Run
 ) -> list[list[Reason]]:
     """With `searches`, subspaces are sought for these very rows, instead of watching a few."""
     parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
     if searches:
         parts = [_with_search(engine, case, part, run) for part in parts]
-    reasoning = Reasoning(case, parts, n_reasons, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
+    reasoning = Reasoning(case, parts, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
     return reasoning.reasons(asked)
 
 
@@ -37,7 +37,7 @@ def explain_rows(
 def find_rows(
     engine: Engine, case: Case, asked: np.ndarray, options: FindOptions, run: Run
 ) -> list[list[Reason]]:
-    """The most suspicious of the asked rows first."""
+    """The most suspicious of the asked rows first. After a review, `top` will be left."""
     count = None if options.top is None else count_or_share("top", options.top, len(asked))
     if count == 0 and len(asked):
         raise ValueError(f"top={options.top!r} leaves none of the {len(asked):,} rows. Raise it.")
@@ -54,11 +54,12 @@ def find_rows(
         clear if count is None else count,
         asked[np.argsort(-evidence[asked], kind="stable")],
     )
+    count = count + clear if options.top is not None and not options.review.is_empty else count
     # Rows past the top are blamed too, since they count where a slip is shared.
     is_blamed = np.zeros(len(case.rows), dtype=bool)
     is_blamed[ranked[: max(count, clear)]] = True
     parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
-    reasoning = Reasoning(case, parts, options.n_reasons, CLEAR_AMONG_ALL, scope.max_features, run)
+    reasoning = Reasoning(case, parts, CLEAR_AMONG_ALL, scope.max_features, run)
     return reasoning.reasons(ranked[:count], None if seeks_errors else evidence)
 
 

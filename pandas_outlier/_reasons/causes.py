@@ -1,7 +1,7 @@
 """The slips that turn a right value into a wrong one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -26,6 +26,8 @@ class Slip:
     factor: float = 1.0
     offset: float = 0.0  # For a filler, its value.
     partner: int = -1
+    # Whether its size is known well enough to undo it.
+    is_pinned: bool = field(default=True, compare=False)
 
     def undo(self, cells: Cells) -> dict[int, np.ndarray]:
         """By feature. What a filler or a run hides is unknown."""
@@ -46,6 +48,16 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
     units = (known for unit in _UNITS for known in (unit, 1 / unit))
     unit = min(units, key=lambda known: abs(math.log(known / factor)))
     return next((k for k in (power, unit) if k != 1 and abs(math.log(k / factor)) <= error), None)
+
+
+def is_pinned(known: float | None, found: float, error: float) -> bool:
+    """Whether a factor is right to 1%: by the data alone, or as the only known one near."""
+    if known is None:
+        return error < 0.005
+    if abs(math.log10(known) - round(math.log10(known))) < 1e-9:
+        return abs(math.log(known / found)) < 0.15
+    near = [unit for unit in _UNITS if abs(abs(math.log(found)) - math.log(unit)) < 2 * error]
+    return len(near) <= 1 and error < 0.06
 
 
 def roundest(value: float, error: float, is_time: bool = False) -> float:

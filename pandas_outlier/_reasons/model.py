@@ -61,7 +61,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     """On the masked rows. With `is_within`, a row is compared only with its own context."""
     ordered = in_content_order(case.rows.features + case.rows.keys, among, run)
     fitted = spaced_sample(ordered, _FITTED_ROWS, scope.seed)
-    rows, is_own = case.rows.take(fitted), np.ones(len(fitted), dtype=bool)
+    rows, is_own = case.judged.take(fitted), np.ones(len(fitted), dtype=bool)
     contexts = Partition([column.values for column in rows.context]) if rows.context else None
     codebook = Codebook(tuple(map(fit_coding, rows.features)), contexts, is_within)
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)

@@ -52,6 +52,10 @@ class Check(ABC):
     def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
         """The facts for the sentence about one of these rows."""
 
+    def usual(self, cells: Cells) -> np.ndarray | None:
+        """If it foretells a number: (3, rows) of its estimate and the ends of the usual range."""
+        return None
+
     def replaces(self, other: "Check") -> bool:
         """Whether the other says only what this one says, and more loosely."""
         return False

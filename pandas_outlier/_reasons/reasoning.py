@@ -4,19 +4,30 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from pandas_outlier._reasons.blame import Findings, blame
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.causes import Slip, slip_of_one
+from pandas_outlier._reasons.causes import Slip
 from pandas_outlier._reasons.engine import Part
 from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Stretch
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account, Diagnosis, Reason
-from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS
+from pandas_outlier._reasons.repairs import (
+    closest,
+    confirmed,
+    has_a_twin,
+    lone_slip,
+    lone_swaps,
+    undone,
+)
 from pandas_outlier._run import Run
+
+# A row with more wrong cells than this is wrong as a whole.
+_MOST_CELLS = 12
 
 
 class Reasoning:
@@ -24,28 +35,28 @@ class Reasoning:
         self,
         case: Case,
         parts: Sequence[Part],
-        most: int,
         clear: float,
         max_features: int,
         run: Run,
     ) -> None:
-        """It blames cells in all the parts' rows, `most` in each."""
-        self._case, self._most, self._clear, self._run = case, most, clear, run
+        """It blames cells in all the parts' rows."""
+        self._case, self._clear, self._run = case, clear, run
         self._max_features = max_features
-        self._found: dict[int, list[tuple[Checklist, Findings, int]]] = defaultdict(list)
+        self._found: dict[int, list[tuple[Part, Findings, int]]] = defaultdict(list)
         self._slips: dict[Slip, set[int]] = defaultdict(set)
         suspects: dict[int, set[int]] = defaultdict(set)
         run.stage("Weighing evidence", sum(len(part.rows) for part in parts))
-        for rows, model, checklist in parts:
+        for part in parts:
+            rows, model, checklist = part
             for j in np.flatnonzero(model.distrusted.any(axis=1)).tolist():
                 suspects[j].update(model.fitted[model.distrusted[j]].tolist())
             for slip, own in model.slips.items():
                 self._slips[slip].update(own.tolist())
             for cells in model.chunks(case, rows, passes=4):
                 run.check()
-                for found in blame(checklist, cells, most, clear):
+                for found in blame(checklist, cells, _MOST_CELLS, clear):
                     for i, row in enumerate(found.cells.positions.tolist()):
-                        self._found[row].append((checklist, found, i))
+                        self._found[row].append((part, found, i))
                         check = checklist.checks[found.repairers[i]]
                         if found.evidence[i] > clear and case.counted[row]:
                             suspects[check.target].add(row)
@@ -64,13 +75,33 @@ class Reasoning:
             if evidence is not None:
                 first, later = self._weighed(own[0], evidence[row]), own[1:]
                 own = [first, *(self._weighed(r, min(r.evidence, first.evidence)) for r in later)]
-            reasons.append([own[0], *(reason for reason in own[1 : self._most] if reason.is_clear)])
+            reasons.append([own[0], *(reason for reason in own[1:] if reason.is_clear)])
             self._run.advance()
-        return reasons
+        return self._with_sure_fixes(reasons)
+
+    def _with_sure_fixes(self, by_row: list[list[Reason]]) -> list[list[Reason]]:
+        batches: dict[Findings, list[int]] = defaultdict(list)
+        for slot, own in enumerate(by_row):
+            if any(reason.fix for reason in own):
+                batches[self._found[own[0].row][0][1]].append(slot)
+        for found, slots in batches.items():
+            firsts = [self._found[by_row[slot][0].row][0] for slot in slots]
+            cells, own = (
+                found.cells.take(np.array([i for *_, i in firsts])),
+                [by_row[s] for s in slots],
+            )
+            for slot, reasons in zip(
+                slots, confirmed(firsts[0][0].checklist, cells, own, self._describer), strict=True
+            ):
+                by_row[slot] = reasons
+        return by_row
 
     def _of_row(self, row: int) -> list[Reason]:
         reasons = [self._of_cell(*each) for each in self._found[row]]
-        checklist, found, i = self._found[row][0]
+        part, found, i = self._found[row][0]
+        checklist, swap = part.checklist, reasons[0].diagnosis
+        if swap is not None and swap.partner is not None and not swap.others:
+            reasons = reasons[:1]
         of_rows = found.cells.once("of rows", lambda: checklist.of_rows(found.cells))[:, i]
         for check, evidence in zip(checklist.row_checks, of_rows.tolist(), strict=True):
             # Unless one row in ten has as little, a single cell is the better hint.
@@ -89,8 +120,9 @@ class Reasoning:
         blamed = [reason.columns[0] for reason in reasons]
         return [reason for slot, reason in enumerate(reasons) if blamed.index(blamed[slot]) == slot]
 
-    def _of_cell(self, checklist: Checklist, found: Findings, i: int) -> Reason:
+    def _of_cell(self, part: Part, found: Findings, i: int) -> Reason:
         """The plainest account that makes its point."""
+        checklist = part.checklist
         accounts, slots = [], np.flatnonzero(found.has_say[:, i]).tolist()
         exact = [checklist.checks[slot] for slot in slots if checklist.checks[slot].is_exact]
         for check in exact or [checklist.checks[slot] for slot in slots]:
@@ -100,20 +132,42 @@ class Reasoning:
         else:
             accounts = accounts[::-1] if exact else sorted(accounts, key=_has_a_range)
         reason = self._reason(accounts[-1], found, i, float(found.evidence[i]))
-        row, facts, slip = reason.row, reason.facts, checklist.checks[found.repairers[i]].slip
-        if not reason.is_clear or isinstance(facts, Stretch):
+        reason = replace(reason, expects=partial(_expected, self._case, part, reason.columns[0]))
+        if not reason.is_clear or isinstance(reason.facts, Stretch):
             return reason
         breaches = [account.facts for account in accounts if isinstance(account.facts, Breach)]
-        if breaches:
-            reason = replace(reason, cause=breaches[-1].cause)
-        if slip is None and found.rivals[i] >= 0:
-            return replace(reason, rival=self._describer.cell(found.rivals[i], row))
-        slip, target = slip or _lone_slip(reason), reason.columns[0]
+        return self._diagnosed(reason, breaches, checklist, found, i)
+
+    def _diagnosed(
+        self,
+        reason: Reason,
+        breaches: Sequence[Breach],
+        checklist: Checklist,
+        found: Findings,
+        i: int,
+    ) -> Reason:
+        """With the cause, and the fix if all that know of one agree."""
+        row, target, describer = reason.row, reason.columns[0], self._describer
+        slip = checklist.checks[found.repairers[i]].slip
+        if slip is None and not reason.facts.target.is_level and found is self._found[row][0][1]:
+            swaps = found.cells.once("swaps", lambda: lone_swaps(checklist, found))
+            slip = Slip("swap", target, partner=int(swaps[i])) if swaps[i] >= 0 else None
+        if slip is None and not reason.facts.target.is_level:
+            slip = lone_slip(closest(checklist, found, i), found.cells, i, describer)
+            slip = None if found.rivals[i] >= 0 else slip
         rights = {breach.right for breach in breaches if breach.right is not None}
         fix = {target: rights.pop()} if len(rights) == 1 else {}
         if slip is None or slip.cause == "run":
-            return replace(reason, fix=fix)
-        partner = self._describer.cell(slip.partner, row) if slip.cause == "swap" else None
+            cause = breaches[-1].cause if breaches else None
+            if found.rivals[i] >= 0:
+                return replace(reason, cause=cause, rival=describer.cell(found.rivals[i], row))
+            return replace(reason, cause=cause, fix=fix)
+        others = [checklist.checks[slot].slip for slot in np.flatnonzero(found.has_say[:, i])]
+        is_alone = slip.cause == "filler" or set(others) <= {slip, None}
+        is_alone &= not has_a_twin(slip, closest(checklist, found, i), found.cells, i)
+        if slip.cause in ("filler", "swap") or not fix:
+            fix = undone(slip, row, describer) if is_alone else {}
+        partner = describer.cell(slip.partner, row) if slip.cause == "swap" else None
         members = self._slips.get(slip, set())
         diagnosis = Diagnosis(slip, len(members) - (row in members), partner)
         return replace(reason, diagnosis=diagnosis, cause=slip.cause, fix=fix)
@@ -150,11 +204,13 @@ def _has_a_range(account: Account) -> bool:
     return not math.isnan(account.facts.usual_range[0])
 
 
-def _lone_slip(reason: Reason) -> Slip | None:
-    facts, cell = reason.facts, reason.facts.target
-    low, high = facts.usual_range
-    if isinstance(facts, Breach):
-        low, high = sorted([0.99 * facts.center, 1.01 * facts.center])
-    slip = slip_of_one(reason.columns[0], cell.field, cell.value, low, high)
-    is_unsure = isinstance(facts, Comparison) and (facts.copies or facts.peers < ENOUGH_PEERS)
-    return None if slip and is_unsure and slip.cause != "filler" else slip
+def _expected(case: Case, part: Part, blamed: int, j: int, rows: np.ndarray) -> np.ndarray | None:
+    """By the closest check of column j, which must rest on the blamed one if that is another."""
+    cells = part.model.cells(case, rows)
+    checks = [
+        c for c in part.checklist.checks if c.target == j and (j == blamed or blamed in c.given)
+    ]
+    with np.errstate(all="ignore"):
+        usual = [own for check in checks if (own := check.usual(cells)) is not None]
+        widths = [np.median(np.nan_to_num(own[2] - own[1], nan=np.inf)) for own in usual]
+    return usual[int(np.argmin(widths))][0] + case.way_back(j, rows) if usual else None

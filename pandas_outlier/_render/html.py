@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pandas_outlier._files import replace_file
 from pandas_outlier._render.sections import Summary
 from pandas_outlier._render.theme import DARK, LIGHT, Theme
 from pandas_outlier._render.values import show_label
@@ -38,6 +38,7 @@ _STYLE = f"""
   white-space: pre-line; }}
 .pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
 .pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
+.pdo .pdo-listing {{ margin: .6em 0 1em; }}
 .pdo .pdo-rows table {{ width: 100%; }}
 .pdo .pdo-rows :is(th, td) {{ white-space: nowrap; max-width: none; }}
 .pdo .pdo-rows thead th {{ white-space: normal; vertical-align: bottom; }}
@@ -71,7 +72,7 @@ def page(title: str, body: str, path: str | PathLike[str] | None) -> str:
         f"<body>{body}</body></html>\n"
     )
     if path is not None:
-        Path(path).write_text(text, encoding="utf-8", errors="backslashreplace")
+        replace_file(path, text.encode(errors="backslashreplace"))
     return text
 
 

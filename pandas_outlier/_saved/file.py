@@ -2,33 +2,37 @@
 
 import hashlib
 import json
-import os
-import shutil
-import uuid
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pandas_outlier import _limits
+from pandas_outlier._files import FilePath, replace_file
 from pandas_outlier._saved.node import Damaged, Node
 
 T = TypeVar("T")
-FilePath = str | os.PathLike[str]
+
 Json = dict[str, Any]
 
 FORMAT = "pandas_outlier"
 # Raise it with any change that an older reader would misread, and keep reading the older versions.
-VERSION = 1
+VERSION = 2
 
 
 def write_file(path: FilePath, kind: str, body: Json) -> None:
-    document = {"format": FORMAT, "version": VERSION, "kind": kind, **body}
+    # Only a baseline with codes needs version 2. Other files stay open to older releases.
+    document = {
+        "format": FORMAT,
+        "version": VERSION if "codes" in body else 1,
+        "kind": kind,
+        **body,
+    }
     document["checksum"] = checksum(document)
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     data = text.encode(errors="backslashreplace")  # Half a surrogate pair becomes its JSON escape.
     fix = "Fit it on fewer rows or columns."
     _limits.refuse_above(_limits.SAVED_BYTES, len(data), "bytes to save", fix)
-    _replace(Path(path).expanduser().resolve(), data)
+    replace_file(path, data)
 
 
 def read_file(path: FilePath, readers: Mapping[str, Callable[[Node], T]]) -> T:
@@ -65,20 +69,3 @@ def checksum(document: Json) -> str:
     values = {key: value for key, value in document.items() if key != "checksum"}
     text = json.dumps(values, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """The old file stays until the new one is whole and on the disk."""
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r} to save in.")
-    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with draft.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, draft)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -29,6 +29,16 @@ def recorded_decimals(field: Field, values: np.ndarray, spread: float) -> int:
     return max(decimals, 0) if enough > -12 else decimals
 
 
+def usual_decimals(field: Field, values: np.ndarray) -> int | None:
+    """Those that nearly all the values have at most, or None if they are not rounded."""
+    values = values[np.isfinite(values) & (np.abs(values) < 1e17)][:: 1 + len(values) // 2_000]
+    for decimals in range(10):
+        is_whole = np.abs(values.round(decimals) - values) <= 4 * field.epsilon * np.abs(values)
+        if is_whole.sum() >= 0.93 * len(values):
+            return decimals
+    return None
+
+
 def rounded(value: float, decimals: int) -> float:
     """Python's exact rounding, except that the largest floats stay as they are."""
     return float(value) if abs(value) > LARGEST / 10 else round(float(value), decimals) + 0.0

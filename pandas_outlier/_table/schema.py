@@ -1,6 +1,7 @@
 """Read new rows the way the first ones were read, without needing those."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +46,22 @@ def read_new_rows(
         note_fillers(columns[-1], notices)
     notices.emit()
     return columns
+
+
+def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
+    """New rows need not bring their identifiers, or bring them in a form that can be read."""
+    if field.label in Names(frame):
+        with suppress(ValueError):
+            series = next(_series(frame, [field]))[1]
+            if not field.is_category:
+                return _rebased(_read_numeric(series, field, read_column, Notices()), field)
+            return _read_levels_as_written(series, field)
+    gaps = pd.Series(np.full(len(frame), np.nan))
+    return (
+        _read_levels_as_written(gaps, field)
+        if field.is_category
+        else Column(field, gaps.to_numpy())
+    )
 
 
 def read_rows_as_written(

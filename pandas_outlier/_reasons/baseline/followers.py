@@ -1,11 +1,12 @@
 """Columns that move on with the date, such as its month or a running total, go back with it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.fitting.calendar import is_part_of_the_date
+from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, is_part_of_the_date
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
 
@@ -17,10 +18,14 @@ _SLACK = 0.5
 _CHANGES_PER_LEVEL, _ROWS_PER_LEVEL = 1.5, 5
 
 
+# The last valid value, by the first of these words that a label has.
+_LAST = {"quarter": 4, "weekday": 7, "day": 31, "week": 53, "month": 12, "hour": 24}
+
+
 def following(clocks: "Sequence[Clock]", history: Column, new: Column) -> Column:
     """The new rows' column as the checks should see it."""
     if not clocks:
-        return new
+        return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
     clock = min(clocks, key=lambda each: each.changes(history))
     if (moved := clock.as_of_then(history)) is not None:
         return Column(new.field, np.where(clock.is_late & ~new.missing, moved, new.values))
@@ -28,7 +33,23 @@ def following(clocks: "Sequence[Clock]", history: Column, new: Column) -> Column
         clock = max(clocks, key=lambda each: abs(each.agreement(history)))
         if abs(clock.agreement(history)) > _AGREEMENT:
             return Column(new.field, clock.along_its_course(history, new.values))
-    return new
+    return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
+
+
+def _within_the_calendar(history: Column, new: Column) -> Column:
+    """A month or a day that the history has not seen counts as the last one that it has."""
+    if history.missing.all():
+        return new
+    known = history.values[~history.missing]
+    if history.is_category:
+        is_unseen = (new.values >= len(history.field.levels)) & ~new.missing
+        return replace(new, values=np.where(is_unseen, np.bincount(known).argmax(), new.values))
+    label = str(history.label).lower()
+    last = next((end for word, end in _LAST.items() if word in label), 0)
+    is_valid = (new.values >= 0) & (new.values <= last)
+    return replace(
+        new, values=np.where(is_valid, new.values.clip(known.min(), known.max()), new.values)
+    )
 
 
 class Clock:
@@ -54,7 +75,7 @@ class Clock:
         if (
             self._takes_turns(history)
             if history.is_category
-            else is_part_of_the_date(self._dates, old)
+            else is_part_of_the_date(self._dates, old, daily=False)
         ):
             return old[np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)]
         return None

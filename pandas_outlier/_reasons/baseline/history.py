@@ -10,6 +10,7 @@ from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.baseline.later import moved_back
 from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Case, Rows
 from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._reasons.midnight import past_midnight
 from pandas_outlier._reasons.model import Scope
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
@@ -26,8 +27,8 @@ class History:
     """All that it takes to fit the engine again."""
 
     rows: Rows
-    targets: tuple[int, ...]  # The features that may be blamed.
-    positions: tuple[int, ...]  # Where each feature was in the frame.
+    targets: tuple[int, ...]  # The features and codes that may be blamed.
+    positions: tuple[int, ...]  # Where each feature and code was in the frame.
     max_features: int
     seed: int
     seen: int  # How many rows these were chosen from.
@@ -38,7 +39,7 @@ class History:
 
     def engine(self) -> Engine:
         everyone = np.ones(len(self.rows), dtype=bool)
-        case = Case(self.rows, everyone, everyone, ~everyone)
+        case = Case(self.rows, everyone, everyone, ~everyone, past_midnight(self.rows, everyone))
         return Engine(case, Scope(self.targets, self.max_features, self.seed))
 
     def case(self, new: Rows) -> Case:
@@ -46,13 +47,15 @@ class History:
         rows, moved = self.rows.followed_by(new), moved_back(self.rows, new)
         is_kept = np.arange(len(rows)) < len(self.rows)
         judged = None if moved is new else self.rows.followed_by(moved)
-        return Case(rows, is_kept, is_kept, ~is_kept, judged)
+        return Case(
+            rows, is_kept, is_kept, ~is_kept, past_midnight(judged or rows, is_kept) or judged
+        )
 
 
 def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> Rows:
     """All the masked rows if they fit. Otherwise an even sample, or with a time, the latest."""
-    kept = ordered = in_content_order(rows.columns, among, run)
-    room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.columns)))
+    kept = ordered = in_content_order(rows.features + rows.keys, among, run)
+    room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
     if len(ordered) > room:
         if rows.time is not None:
             ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
@@ -96,7 +99,7 @@ def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: i
 
 def _without_unused_levels(column: Column) -> Column:
     if not column.is_category:
-        return column
+        return replace(column, strays=None)
     used, codes = np.unique(column.values, return_inverse=True)
     levels = tuple(column.field.levels[code] for code in used.tolist())
     return Column(replace(column.field, levels=levels), codes.astype(np.int32))

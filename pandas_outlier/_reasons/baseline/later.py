@@ -14,11 +14,10 @@ from pandas_outlier._reasons.baseline.followers import Clock, following
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY
+from pandas_outlier._table.field import DAY, YEAR
 
-_YEAR = 365.25 * DAY
 # A date that is later still is more likely a slip than the day of a job that was never refitted.
-_HORIZON = 5 * _YEAR
+_HORIZON = 5 * YEAR
 # Dates go together if their ranks agree so well.
 _TOGETHER = 0.9
 # The history ends here, since its very last dates may be slips themselves.
@@ -29,7 +28,7 @@ _FARTHEST = 1e15  # Seconds that numpy's calendar can count.
 
 
 def moved_back(history: Rows, new: Rows) -> Rows:
-    """`new` itself, if the table has no dates."""
+    """`new` itself, if nothing moves."""
     old, own, width = history.features, list(new.features), len(new.features)
     if history.time is not None and new.time is not None and history.time.kind == "date":
         old, own = (*old, history.time), [*own, new.time]
@@ -44,13 +43,13 @@ def moved_back(history: Rows, new: Rows) -> Rows:
             way = _way_back([old[j] for j in leaders], [own[j] for j in leaders])
         for j in reversed(group):
             dates, is_year = own[j].values, own[j].field.is_year
-            own[j] = Column(own[j].field, dates - (np.round(way / _YEAR) if is_year else way))
+            own[j] = Column(own[j].field, dates - (np.round(way / YEAR) if is_year else way))
             if not is_year:
                 is_late = (way > 0) | ((dates > _ends(old[j])[1]) & (j == width))
                 clocks.append(Clock(old[j], dates, own[j].values, is_late))
     for j in set(range(width)).difference(*groups):
         own[j] = following(clocks, old[j], own[j])
-    return replace(new, features=tuple(own[:width])) if groups else new
+    return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
 
 
 def is_far_off(history: Column, new: Column) -> np.ndarray:
@@ -99,7 +98,7 @@ def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
     """For each new row, in seconds. A date that is far later than its partners stays too late."""
     lateness, span = [], np.inf
     for old, own in zip(history, new, strict=True):
-        unit = _YEAR if old.field.is_year else 1
+        unit = YEAR if old.field.is_year else 1
         start, end = _ends(old)
         with np.errstate(over="ignore"):
             lateness.append((own.values - end) * unit)
@@ -109,8 +108,8 @@ def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
     late = np.where((late > 0) & (late <= _HORIZON), late, 0)
     if new[0].field.is_year or span < _NEARLY * DAY:
         return late
-    if span >= _NEARLY * _YEAR:
-        return _calendar_years(np.ceil(late / _YEAR), new[0])
+    if span >= _NEARLY * YEAR:
+        return _calendar_years(np.ceil(late / YEAR), new[0])
     cycle = 7 * DAY if span >= _NEARLY * 7 * DAY else DAY
     return np.ceil(late / cycle) * cycle
 
@@ -120,4 +119,4 @@ def _calendar_years(years: np.ndarray, dates: Column) -> np.ndarray:
     month = _days(dates).astype("M8[M]")
     earlier = month - (12 * years).astype("m8[M]")
     days = (month.astype("M8[D]") - earlier.astype("M8[D]")).astype(np.int64)
-    return np.where(dates.missing, np.round(years * _YEAR / DAY), days) * DAY
+    return np.where(dates.missing, np.round(years * YEAR / DAY), days) * DAY

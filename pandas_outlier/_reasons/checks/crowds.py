@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.causes import Slip, nearest_known_factor, roundest
+from pandas_outlier._reasons.causes import Slip, is_pinned, nearest_known_factor, roundest
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.numbers import NumberCheck
 from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD
@@ -59,7 +59,14 @@ class CrowdCheck(Check):
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return self.slip.undo(cells)
 
+    def usual(self, cells: Cells) -> np.ndarray | None:
+        return self.base.usual(cells)
+
     def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+        if self.slip.cause == "swap":
+            alone = describer.in_group(cells, i, self.target, ())
+            if alone.facts.makes_its_point or self.slip.partner in self.given:
+                return alone
         return self.base.describe(cells, i, describer)
 
     def for_case(self, case: Case) -> Self:
@@ -267,17 +274,17 @@ def _candidates(
         for center, error in _modes(logs, widths):
             known = nearest_known_factor(math.exp(center), 3 * error)
             factor = known or roundest(math.exp(center), error * math.exp(center))
-            yield Slip("scale", j, factor=factor), known is not None
+            pinned = is_pinned(known, math.exp(center), error)
+            yield Slip("scale", j, factor=factor, is_pinned=pinned), known is not None
         if field.kind == "number":
             for factor, offset in ((1.8, 32), (1 / 1.8, -32 / 1.8)):  # Degrees.
                 yield Slip("scale", j, factor=factor, offset=offset), False
     for center, error in _modes(values - expected, errors):
         # A small offset is more likely a fee that the table does not list.
         if abs(center) > 1.1 * base.scale.stretch(base.scale.back(np.zeros(1))) * base.scale.step:
-            yield (
-                Slip("offset", j, offset=roundest(center, 2 * error, field.kind != "number")),
-                False,
-            )
+            offset = roundest(center, 2 * error, field.kind != "number")
+            size = abs(offset if field.kind == "date" else np.median(expected))
+            yield Slip("offset", j, offset=offset, is_pinned=bool(error < size / 200)), False
 
     low, high = np.quantile(expected, [0, 1]) + 3 * np.median(errors) * np.array([-1, 1])
     for k, column in enumerate(raw.columns):

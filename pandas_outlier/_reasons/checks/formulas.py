@@ -32,13 +32,17 @@ class FormulaCheck(ExactCheck):
             )
         }
 
+    def usual(self, cells: Cells) -> np.ndarray:
+        solved = cells.once(("solved", self), lambda: self.repair(cells))[self.target]
+        return solved + np.abs(solved) * np.array([[0], [-0.01], [0.01]])
+
     def replaces(self, other: Check) -> bool:
         return other.estimates and other.given[0] in self.given
 
     def account(self, cells: Cells, i: int, describer: Describer) -> Account:
         row, result = int(cells.positions[i]), next(iter(self.equation.powers))
         cell = describer.cell(self.target, row)
-        value = cells.once(("solved", self), lambda: self.repair(cells))[self.target][i]
+        value = self.usual(cells)[0, i]
         value += describer.case.way_back(self.target, row)
         # Solved for a part, a product loses what its result was rounded by.
         is_sure = np.isfinite(value) and (self.target == result or not self.equation.is_product)

@@ -96,6 +96,11 @@ class MappingCheck(ExactCheck):
         right, most, size = (
             a[group] for a in (self.groups.commonest, self.groups.most, self.groups.sizes)
         )
+        right += (
+            describer.case.way_back(self.target, row)
+            if not cell.is_level and self.target < len(cells.columns)
+            else 0
+        )
         names = " and ".join(f"{{by{k}}}" for k in range(len(context)))
         which = " and ".join(f"{{by{k}}} = {{at{k}}}" for k in range(len(context)))
         fixes = "fixes" if len(context) == 1 else "fix"

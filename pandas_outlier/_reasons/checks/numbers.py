@@ -72,6 +72,10 @@ class NumberCheck(Check):
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: self.at(cells, 0)}
 
+    def usual(self, cells: Cells) -> np.ndarray:
+        ends = (0, *self.tails.usual)
+        return cells.once(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
+
     def estimate(self, cells: Cells, i: int, describer: Describer) -> Estimate:
         """With how many other suspects are far off on the same side."""
         others, row = describer.suspects(cells, self.target), int(cells.positions[i])
@@ -81,10 +85,9 @@ class NumberCheck(Check):
         is_alike = (deviations > above if own > 0 else deviations < below) & (
             others.positions != row
         )
-        ends = cells.once(
-            ("ends", self), lambda: [self.at(cells, d) for d in (0, *self.tails.usual)]
+        return describer.estimate(
+            cells, i, self.target, self.usual(cells)[:, i].tolist(), int(is_alike.sum())
         )
-        return describer.estimate(cells, i, self.target, [e[i] for e in ends], int(is_alike.sum()))
 
     def with_tails(self, training: Training, widening: float = 1.0) -> Self:
         """It judges the mode too if it is mostly right about it, as a sum is about a part of 0."""

@@ -26,14 +26,14 @@ _SCREENED_ROWS, _MOST_COLUMNS = 400, 100
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OrderCheck(ExactCheck):
     sign: int  # 1 if the target is the higher one.
-    usual: float  # The difference.
+    gap: float  # The usual difference.
 
     def breaches(self, cells: Cells) -> np.ndarray:
         return self.sign * _differences(cells, self.target, self.given[0]) < 0
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         differences = _differences(cells, self.target, self.given[0])
-        change = np.where(self.sign * differences < 0, self.sign * self.usual - differences, 0)
+        change = np.where(self.sign * differences < 0, self.sign * self.gap - differences, 0)
         return {self.target: cells.values(self.target) + change}
 
     def account(self, cells: Cells, i: int, describer: Describer) -> Account:
@@ -105,7 +105,7 @@ def _search(training: Training) -> Iterator[OrderCheck]:
                     given=(other,),
                     is_result=sign > 0,
                     sign=sign,
-                    usual=median(own),
+                    gap=median(own),
                     judged=int(np.count_nonzero(~np.isnan(differences))),
                     broken=int(np.count_nonzero(differences < 0)),
                 )

@@ -113,6 +113,14 @@ class _Vocabulary:
         found = [(j, right) for j, right in zip(rare, rights.tolist(), strict=True) if right >= 0]
         slipped = {j for j, _ in found}
         self._common = [j for j in self._common if j not in slipped]
+        self.in_doubt.clear()  # Some were as near to a slip that had passed for established.
+        rare_slips = [j for j, _ in found]
+        again = self._nearest(
+            [self.texts[j] for j in rare_slips], _ESTABLISHED * self.counts[rare_slips]
+        )
+        found = [
+            (j, right) for j, right in zip(rare_slips, again.tolist(), strict=True) if right >= 0
+        ]
         own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
         crowding = np.count_nonzero(own >= 0) / max(1, len(own))
         by_chance = crowding / (1.01 - crowding) * (len(rare) - len(found) + 1)

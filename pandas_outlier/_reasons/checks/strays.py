@@ -21,7 +21,9 @@ class StrayCheck(ExactCheck):
     texts: np.ndarray | None  # For each row of one case.
 
     def for_case(self, case: Case) -> "StrayCheck":
-        return replace(self, **_strays(case, self.target)) if case.is_new.any() else self
+        return (
+            replace(self, texts=_strays(case, self.target)["texts"]) if case.is_new.any() else self
+        )
 
     def breaches(self, cells: Cells) -> np.ndarray:
         if self.texts is None:
@@ -40,7 +42,7 @@ class StrayCheck(ExactCheck):
             f"{{obeying}} of {{judged}} cells are {what}s.",
             title=f"{{name}} is no {what}",
             parts={"text": text, **self.counts()},
-            alike=self.broken - 1,
+            alike=max(0, self.broken - int(describer.case.counted[row])),
             found=text,
         )
         return Account("missing", facts, (self.target,))

@@ -1,5 +1,6 @@
 """The facts behind a sentence: a row's value, and what comparable rows have."""
 
+import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ Form = Literal["outside", "gap", "tail", "most", "rank", "share", "filled", "no 
 class Cell:
     field: Field
     value: float
-    decimals: int
+    decimals: int = dataclasses.field(compare=False)
 
     @property
     def is_missing(self) -> bool:
@@ -39,7 +40,7 @@ class Likeness:
     # The range lies around the cell, or is a fixed class, or holds all values, or all those
     # that are above or below `mark`.
     form: Literal["near", "class", "present", "above", "below"] = "near"
-    mark: float = math.nan
+    mark: float = dataclasses.field(default=math.nan, compare=False)
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,10 @@ class Stretch:
         return self.target.value - self.shift if self.shift else math.nan
 
 
+# What a template may show. A tuple is shown as a list.
+Part = Cell | Field | int | float | str | tuple[Cell | Field, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Breach:
     """A cell that breaks a law. Its check words it, in templates for `str.format`.
@@ -145,7 +150,7 @@ class Breach:
     cause: Cause
     words: str
     title: str  # Of its pattern.
-    parts: Mapping[str, Cell | Field | int | str]
+    parts: Mapping[str, Part]
     alike: int
     right: float | str | None = None  # What the law has in its place, if it is sure of that.
     center: float = math.nan

@@ -13,7 +13,7 @@ from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Estimate,
 from pandas_outlier._reasons.facts.peers import PeerFinder
 from pandas_outlier._reasons.facts.reason import Account, ReasonKind
 from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS, Standing
-from pandas_outlier._table.digits import round_down, round_up, rounded
+from pandas_outlier._table.digits import round_down, round_up, rounded, usual_decimals
 
 
 class Describer:
@@ -23,6 +23,16 @@ class Describer:
         self.finder = PeerFinder(case.rows.columns, case.reference, case.counted, suspects)
         self._positions = {column.field: j for j, column in enumerate(case.rows.columns)}
         self._cells: dict[tuple[object, int], Cells] = {}
+        self.size = int(case.reference.sum())
+        self._decimals: dict[int, int | None] = {}
+
+    def usual_decimals(self, j: int) -> int | None:
+        """Of the cells that are not suspect."""
+        if j not in self._decimals:
+            column, is_trusted = self.case.rows.columns[j], self.case.reference.copy()
+            is_trusted[self._suspects.get(j, [])] = False
+            self._decimals[j] = usual_decimals(column.field, column.values[is_trusted])
+        return self._decimals[j]
 
     def cell(self, j: int, row: int) -> Cell:
         return self.finder.columns[j].cell(row)

@@ -1,8 +1,10 @@
 """A reason, with the facts that a reader can check."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
+
+import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.causes import Cause, Slip
@@ -45,6 +47,8 @@ class Reason(Account):
     cause: Cause | None = None
     # By feature or code, what the cause gives in its place: a stored value, or new text.
     fix: Mapping[int, float | str] = field(default_factory=dict)
+    # For any rows of the case, what a check of this cell or of a partner expects them to have.
+    expects: Callable[[int, np.ndarray], np.ndarray | None] | None = None
     # Where the whole table stood in for the row's context: that context, and its reference rows.
     small_context: tuple[tuple[Likeness, ...], int] | None = None
 

@@ -1,5 +1,7 @@
 """What the calendar says of each row's time."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,10 @@ from pandas_outlier._table.field import DAY
 
 # A column is a part of the date if it equals one in this share of the rows. Some may be wrong.
 _NEARLY_ALL = 0.9
+_CALENDAR_LABEL = re.compile(
+    r"(?i)^((iso|fiscal|calendar)[\W_]?)?(year|quarter|month|week|weekday|day|dow|hour)"
+    r"([\W_]?(of[\W_]?(the[\W_]?)?[a-z]+|name|num|number|no))?$"
+)
 
 
 def cycles_of(time: Column) -> list[tuple[str, np.ndarray, float]]:
@@ -37,16 +43,39 @@ def _is_last_weekday(dates: pd.DatetimeIndex) -> np.ndarray:
     return np.where(weekday == 4, left <= 2, (weekday < 4) & (left == 0))
 
 
-def is_part_of_the_date(time: Column, values: np.ndarray) -> bool:
-    if time.kind != "date" or (values[:20] % 1).any():
+def is_part_of_the_date(time: Column, values: np.ndarray, daily: bool = True) -> bool:
+    """In any time zone. Without `daily`, not the hour or the weekday, which come round anyway."""
+    if time.kind != "date" or (values[:20] % 1).any() or not len(values):
         return False
-    some = slice(None, None, 1 + len(values) // 500)
-    dates, values = _local_dates(time.take(some)), values[some]
-    parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year, dates.hour]
-    parts += [dates.day_of_week, dates.day_of_week + 1]
+    some = slice(None, None, 1 + len(values) // 200)
+    values, shifts = values[some], np.arange(-14, 15, dtype="m8[h]")[:, None]
+    if not 0 <= np.median(values) < 1e8:
+        return False
+    wall = _local_dates(time.take(some)).tz_localize(None).to_numpy()
+    dates = pd.DatetimeIndex((wall + shifts).ravel())
     months = 100 * dates.year.astype(np.int64) + dates.month
-    parts += [months, 100 * months + dates.day]
-    return any(np.mean(values == part.to_numpy()) > _NEARLY_ALL for part in parts)
+    parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year]
+    parts += [months, 100 * months + dates.day, pd.Index(dates.isocalendar().week.astype(float))]
+    parts += [dates.hour, dates.day_of_week, dates.day_of_week + 1] * daily
+    matches = np.array(parts).reshape(len(parts), len(shifts), -1) == values
+    # Summer time takes in the next hour as well.
+    return bool((matches[:, 1:] | matches[:, :-1]).mean(axis=2).max() > _NEARLY_ALL)
+
+
+def is_named_for_the_calendar(column: Column) -> bool:
+    """A month or a day by its label, where the table may have no date to tell."""
+    found = _CALENDAR_LABEL.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.label)))
+    if found is None or column.kind not in ("number", "category"):
+        return False
+    if column.is_category:
+        return len(column.field.levels) <= 54
+    values = column.values[~column.missing]
+    return not ((values % 1 > 0) | (values < 0) | (values > 366)).any() or column.field.is_year
+
+
+def wall_seconds(time: Column) -> np.ndarray:
+    """Since 1970 on the local clock. No date may be missing."""
+    return _local_dates(time).tz_localize(None).to_numpy().astype("M8[s]").astype(np.int64)
 
 
 def _local_dates(time: Column) -> pd.DatetimeIndex:

@@ -11,7 +11,7 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.fitting.least_squares import Design, solve
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import median
-from pandas_outlier._table.digits import recorded_decimals
+from pandas_outlier._table.digits import usual_decimals
 
 _LEAST_ROWS, _SEARCHED_ROWS, _MOST_COLUMNS = 30, 1_200, 300
 # A result and five parts. A product has fewer, since logs fit loosely where values are small.
@@ -55,7 +55,7 @@ class Equation:
         if self.is_product:
             sizes = [np.abs(expected) * cells.columns[k].field.epsilon for k in self.powers]
         misses = np.abs(cells.values(result) - expected) / (
-            1.01 * allowed + 8 * sum(sizes) + 1e-300
+            1.01 * allowed + 64 * sum(sizes) + 1e-300
         )
         return np.where(np.isfinite(expected + cells.values(result)), misses, np.nan)
 
@@ -192,20 +192,8 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
 
 
 def _half_step(cells: Cells, j: int) -> float:
-    values, scale = cells.values(j), next(s for s in cells.codings[j].scales if s.knee is None)
-    values = values[np.isfinite(values)][:: 1 + len(values) // 2_000]
-    # A few cells with more digits do not make the others exact.
-    decimals = recorded_decimals(cells.columns[j].field, values, scale.unit)
-    for fewer in range(decimals + 7):
-        if (
-            np.mean(
-                np.abs(values.round(fewer) - values)
-                <= 4 * cells.columns[j].field.epsilon * np.abs(values)
-            )
-            > 0.93
-        ):
-            return 0.5 * 10.0**-fewer
-    return 1e-9 * scale.unit
+    decimals = usual_decimals(cells.columns[j].field, cells.values(j))
+    return 0.0 if decimals is None else 0.5 * 10.0**-decimals
 
 
 def _holds(cells: Cells, equation: Equation) -> bool:

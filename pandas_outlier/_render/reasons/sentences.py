@@ -1,6 +1,7 @@
 """A reason as a sentence that can be pasted into a message."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 from pandas_outlier._reasons.facts.comparison import (
@@ -9,12 +10,13 @@ from pandas_outlier._reasons.facts.comparison import (
     Comparison,
     Estimate,
     Likeness,
+    Part,
     Stretch,
 )
 from pandas_outlier._reasons.facts.reason import Diagnosis, Reason
-from pandas_outlier._render.values import show_column, show_count, show_list, show_value
+from pandas_outlier._render.values import show_column, show_count, show_list, show_share, show_value
 from pandas_outlier._table.digits import rounded
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import YEAR, Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
@@ -60,15 +62,24 @@ def _whole_reason(reason: Reason, noun: str) -> str:
 
 
 def filled_in(template: str, facts: Breach, noun: str = "row", cause: str = "") -> str:
-    def show(part: Cell | Field | int | str) -> str:
-        if isinstance(part, Cell):
-            return _show(part)
-        if isinstance(part, str):
-            return repr(part if len(part) <= _LONGEST_QUOTE else part[:_LONGEST_QUOTE] + "…")
-        return show_column(part.label) if isinstance(part, Field) else f"{part:,}"
-
     parts = {"name": facts.target.field, "value": facts.target, **facts.parts}
-    return template.format(slip=cause, rows=f"{noun}s", **{k: show(v) for k, v in parts.items()})
+    return fill(template, parts, slip=cause, rows=f"{noun}s")
+
+
+def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
+    return template.format(**words, **{name: _part(part) for name, part in parts.items()})
+
+
+def _part(part: Part) -> str:
+    if isinstance(part, tuple):
+        return show_list([_part(each) for each in part])
+    if isinstance(part, Cell):
+        return _show(part)
+    if isinstance(part, Field):
+        return show_column(part.label)
+    if isinstance(part, str):
+        return repr(part if len(part) <= _LONGEST_QUOTE else part[:_LONGEST_QUOTE] + "…")
+    return show_share(part) if isinstance(part, float) else f"{part:,}"
 
 
 def slip_text(diagnosis: Diagnosis, cell: Cell) -> str:
@@ -98,7 +109,7 @@ def _size(cell: Cell, size: float) -> str:
     """Of a difference between two values."""
     if cell.field.kind == "number":
         return show_value(Field(None, "number"), size, cell.decimals)
-    years = size / (365.25 * DAY)
+    years = size / (YEAR)
     if years.is_integer():
         return show_count(int(years), "year")
     return show_value(Field(None, "duration"), size, cell.decimals)
@@ -196,10 +207,13 @@ def _estimate(facts: Estimate, cause: str) -> str:
     if facts.low < facts.high:
         expected += f" (usually {_span(target, facts.low, facts.high)})"
     if facts.moment is None:
-        given = [_condition(Likeness(cell)) for cell in facts.given]
+        opening, cells = _is(target), facts.given
+        if (apart := _as_time_apart(facts)) is not None:
+            opening, expected, cells = f"{opening}, {apart[0]}", apart[1], cells[1:]
+        given = [_condition(Likeness(cell)) for cell in cells]
         given += [show_count(facts.unnamed, "more column")] * bool(facts.unnamed)
-        opening = _is(target) + _time_apart(facts) + cause
-        text = f"{opening}; from {show_list(given)}, a model{within} estimates {expected}"
+        basis = f"from {show_list(given)}, " * bool(given)
+        text = f"{opening}{cause}; {basis}a model{within} estimates {expected}"
     else:
         basis = show_list(["the rows around it", *(f"the {cycle}" for cycle in facts.cycles)])
         text = (
@@ -213,16 +227,27 @@ def _estimate(facts: Estimate, cause: str) -> str:
     return f"{text}."
 
 
-def _time_apart(facts: Estimate) -> str:
-    """Of two dates, what is odd is mostly the time between them."""
+def _as_time_apart(facts: Estimate) -> tuple[str, str] | None:
+    """Of two dates, what is odd is the time between them: what that is, and what was expected."""
     own, other = facts.target, facts.given[0] if facts.given else None
     if other is None or other.is_missing or {own.field.kind, other.field.kind} != {"date"}:
-        return ""
-    seconds = own.value - other.value + (own.field.offset - other.field.offset)
-    if not seconds or (own.field.zone is None) != (other.field.zone is None):
-        return ""
-    apart = show_value(Field(None, "duration"), abs(seconds), own.decimals)
-    return f", {apart} {'after' if seconds > 0 else 'before'} {show_column(other.field.label)}"
+        return None
+    if (own.field.zone is None) != (other.field.zone is None):
+        return None
+    origin = other.value + (other.field.offset - own.field.offset)
+    sign = 1 if facts.center >= origin else -1
+
+    def span(value: float, sign: int = sign) -> str:
+        return show_value(Field(None, "duration"), sign * (value - origin) + 0.0, own.decimals)
+
+    words, side = (
+        {1: "after", -1: "before"},
+        1 if own.value > origin else -1 if own.value < origin else sign,
+    )
+    expected = f"about {span(facts.center)} {words[sign]}"
+    if facts.low < facts.high:
+        expected += " (usually {} to {})".format(*map(span, (facts.low, facts.high)[::sign]))
+    return f"{span(own.value, side)} {words[side]} {show_column(other.field.label)}", expected
 
 
 def _neighbors(facts: Estimate) -> str:

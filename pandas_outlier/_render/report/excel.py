@@ -1,20 +1,21 @@
 """A report as an Excel workbook. Users' text is always written as text, never as a formula."""
 
 import datetime as dt
+import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier import _limits
+from pandas_outlier._files import FilePath, replace_file
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.text import headline
-from pandas_outlier._render.values import show_label
+from pandas_outlier._render.values import show_cell, show_label
 from pandas_outlier._warnings import listing
 
 try:
@@ -31,6 +32,7 @@ except ImportError as error:
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS, _FIRST_YEAR = (
     1_048_576, 16_384, 32_767, 15, 1900,
 )  # fmt: skip
+_MOST_DAYS = 2_958_465
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_WIDTH, _CELL_WIDTH, _LISTED_ROWS = 60, 14, 100
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
@@ -41,35 +43,70 @@ _BOLD, _TOP, _WRAPPED = (
 )
 
 
-def write_workbook(facts: ReportFacts, path: str | PathLike[str]) -> None:
+def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
     rows, fix = facts.rows, "Write the table of reasons with to_csv instead."
-    _limits.refuse_above(_MOST_ROWS - 1, len(rows), "rows for Excel", fix)
     _limits.refuse_above(
-        _MOST_COLUMNS - rows.index.nlevels - 2, rows.shape[1], "columns for Excel", fix
+        _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
+    )
+    _limits.refuse_above(
+        _MOST_COLUMNS - rows.index.nlevels - 3, rows.shape[1], "columns for Excel", fix
     )
     book = Workbook(write_only=True)
     book.properties.creator = None
     book.properties.title = _text(facts.title or headline(facts))[:255]
     _write_rows(book.create_sheet("Rows"), facts)
     _write_patterns(book.create_sheet("Patterns"), facts)
-    book.save(path)
+    for name, table in tables.items():
+        _write_table(book.create_sheet(name), table, has_rows=name != "Overall")
+    whole = io.BytesIO()
+    book.save(whole)
+    replace_file(path, whole.getvalue())
+
+
+def _index_names(index: pd.Index) -> list[str]:
+    return [show_label(name) if name is not None else "Row" for name in index.names]
+
+
+def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
+    """With the columns' own names, so that `read_excel` gives the table back."""
+    index = table.index
+    names = [f"row {name}" if name in table else name for name in _index_names(index)] * has_rows
+    columns = [list(index.get_level_values(level)) for level in range(len(names))]
+    columns += [list(table[name].array) for name in table]
+    names += list(table.columns)
+    _start(
+        sheet,
+        names,
+        [_TEXT_WIDTH if name in ("reason", "pattern") else _CELL_WIDTH for name in names],
+        len(table),
+    )
+    for line in zip(*columns, strict=True):
+        sheet.append([_cell(sheet, value) for value in line])
 
 
 def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     """By pattern, as on the page."""
     rows, levels = facts.rows, facts.rows.index.nlevels
-    names = [show_label(name) if name is not None else "Row" for name in rows.index.names]
-    names += ["Pattern", "Reason", *map(show_label, rows.columns)]
-    widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH]
+    names = [
+        *_index_names(rows.index),
+        "Pattern",
+        "Reason",
+        "Suggested",
+        *map(show_label, rows.columns),
+    ]
+    widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
     widths += [20 if dtype.kind == "M" else _CELL_WIDTH for dtype in rows.dtypes]
     _start(sheet, names, widths, len(rows))
     labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
     columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
-    for pattern in facts.clear_first:
+    for pattern in facts.gravest_first:
         for line in pattern.lines:
-            words = [
-                _cell(sheet, text) for text in (pattern.text, "\n".join(facts.sentences[line]))
-            ]
+            fixes = (
+                f"{show_label(rows.columns[j])}: {show_cell(value)}"
+                for j, value in facts.suggestions[line].items()
+            )
+            texts = pattern.text, "\n".join(facts.sentences[line]), "\n".join(fixes) or None
+            words = [_cell(sheet, text) for text in texts]
             for cell in words:
                 cell.alignment = _WRAPPED
             cells = [_cell(sheet, column[line]) for column in columns]
@@ -112,14 +149,29 @@ def _as_excel_holds_it(value: Any) -> Any:
         return None
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    if isinstance(value, dt.timedelta) and value >= dt.timedelta():
+    if isinstance(value, np.timedelta64):  # It passes for an integer.
+        return (
+            _as_excel_holds_it(own)
+            if isinstance(own := value.astype("m8[us]").item(), dt.timedelta)
+            and value.dtype not in ("m8[Y]", "m8[M]")
+            else str(value)
+        )
+    if isinstance(value, dt.timedelta) and 0 <= value.total_seconds() < _MOST_DAYS * 86_400:
         return value
     if isinstance(value, int | np.integer) and len(str(abs(int(value)))) <= _MOST_DIGITS:
         return int(value)
-    if isinstance(value, float | np.floating | Decimal) and math.isfinite(value):
+    if isinstance(value, Decimal) and value.is_finite():
+        return float(value) if Decimal(f"{float(value):.{_MOST_DIGITS}g}") == value else str(value)
+    if isinstance(value, float | np.floating) and math.isfinite(value):
         return float(str(value))  # By way of text, a float32 keeps its own digits.
     is_plain = isinstance(value, dt.date | dt.time) and getattr(value, "tzinfo", None) is None
-    if is_plain and _FIRST_YEAR <= getattr(value, "year", _FIRST_YEAR) <= dt.MAXYEAR:
+    # Excel rounds to milliseconds, which would take the very last moment past its calendar.
+    is_last = isinstance(value, dt.datetime) and value.year == dt.MAXYEAR and value.microsecond > 0
+    if (
+        is_plain
+        and not is_last
+        and _FIRST_YEAR <= getattr(value, "year", _FIRST_YEAR) <= dt.MAXYEAR
+    ):
         is_day = isinstance(value, dt.datetime) and value.time() == dt.time()
         return value.date() if is_day else value
     return _text(str(value))
@@ -127,4 +179,7 @@ def _as_excel_holds_it(value: Any) -> Any:
 
 def _text(text: str) -> str:
     text = _UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], text)
-    return text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + "…"
+    units = text.encode("utf-16-le")  # Excel counts an emoji as two characters.
+    if len(units) <= 2 * _MOST_CHARACTERS:
+        return text
+    return units[: 2 * _MOST_CHARACTERS - 2].decode("utf-16-le", "ignore") + "…"

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -36,12 +37,24 @@ class Bars:
 
 
 @dataclass(frozen=True)
+class Listing:
+    """For text and laws, which no plot shows: some wrong values, and what they should be."""
+
+    header: list[str]
+    lines: list[list[str]]
+
+
+@dataclass(frozen=True)
 class PatternFacts:
     text: str
     is_clear: bool
     lines: list[int]  # Positions in the report's rows, the strongest first.
     columns: list[int]  # Positions in the frame, the most telling first.
-    picture: list[Panel] | Bars | None
+    picture: list[Panel] | Bars | Listing | None
+    example: int  # A typical one of its lines.
+    gravity: float
+    remedy: str
+    is_overall: bool  # An overall finding tells of it already.
 
 
 @dataclass(frozen=True)
@@ -56,8 +69,12 @@ class ReportFacts:
     patterns: list[PatternFacts]
     unexamined: list[Hashable]  # Columns.
     rules: RuleFacts | None  # Only if they are good.
+    unreadable: list[Hashable]  # Those of the unexamined columns that were not left out on purpose.
+    overall: list[str]
+    left_out: int  # Findings that were accepted or within tolerance.
+    suggestions: list[dict[int, Any]]  # For each row, by position in the frame.
 
     @property
-    def clear_first(self) -> list[PatternFacts]:
+    def gravest_first(self) -> list[PatternFacts]:
         """Rows without a clear reason tell least, so they come last however many they are."""
-        return sorted(self.patterns, key=lambda pattern: not pattern.is_clear)
+        return sorted(self.patterns, key=lambda p: (not p.is_clear, not p.is_overall, -p.gravity))

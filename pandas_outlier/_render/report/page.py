@@ -5,8 +5,8 @@ from functools import partial
 from html import escape
 
 from pandas_outlier._render import html
-from pandas_outlier._render.report.facts import PatternFacts, ReportFacts
-from pandas_outlier._render.report.text import headline, rules_text, strongest
+from pandas_outlier._render.report.facts import Bars, Listing, PatternFacts, ReportFacts
+from pandas_outlier._render.report.text import headline, left_out, rules_text, strongest
 from pandas_outlier._render.theme import LIGHT
 from pandas_outlier._render.values import show_cell, show_count, show_label
 from pandas_outlier._warnings import listing
@@ -15,13 +15,16 @@ MOST_PICTURES = 24
 _MOST_PATTERNS, _LISTED_PATTERNS, _STRONGEST, _MOST_COLUMNS = 60, 10, 3, 8
 _OPEN_ROWS, _MOST_ROWS = 5, 100  # Of each pattern: those in plain sight, and with the folded ones.
 # In bytes. With the headings, which are cut to length, a page stays under 2 MB.
-_ROOM_FOR_PICTURES, _ROOM_FOR_ROWS = 1_150_000, 450_000
+_ROOM_FOR_PICTURES, _ROOM_FOR_ROWS = 1_050_000, 450_000
 _CELL_LENGTH, _HEADING_LENGTH, _SENTENCE_LENGTH = 40, 200, 700
 
 
 def report_view(facts: ReportFacts) -> str:
-    patterns = facts.clear_first[:_MOST_PATTERNS]
+    patterns = facts.gravest_first[:_MOST_PATTERNS]
     parts = [f"<p>{escape(headline(facts))}</p>"] if facts.title else []
+    if facts.overall:
+        shown = (_cut(text, _SENTENCE_LENGTH) for text in facts.overall[:_MOST_PATTERNS])
+        parts += ["<h2>The table as a whole</h2>", html.bullets(shown)]
     if len(patterns) > 1:
         parts.append(html.table(["Pattern", "Rows"], _overview(facts)))
         parts.append(html.paragraph("note", "Each row counts once, under its strongest reason."))
@@ -42,14 +45,20 @@ def report_view(facts: ReportFacts) -> str:
         tables, count = _rows(pattern, facts, _ROOM_FOR_ROWS // len(patterns))
         size, shown_rows = show_count(len(pattern.lines), "row"), shown_rows + count
         heading = f"<h2>{escape(_cut(pattern.text, _HEADING_LENGTH))} <small>({size})</small></h2>"
-        parts += [heading, pictures.get(slot, ""), tables]
+        parts += [heading, *[html.paragraph("note", pattern.remedy)] * bool(pattern.remedy)]
+        if isinstance(picture := pattern.picture, Listing):
+            header, *lines = (
+                [_cut(c, _CELL_LENGTH) for c in line] for line in (picture.header, *picture.lines)
+            )
+            parts.append(f'<div class="pdo-listing">{html.table(header, lines)}</div>')
+        parts += [pictures.get(slot, ""), tables]
     notes = _notes(facts, patterns, len(pictures), shown_rows)
     parts += ["<h2>About this report</h2>", html.bullets(notes)]
     return html.view(_cut(facts.title or headline(facts), _HEADING_LENGTH), parts)
 
 
 def _overview(facts: ReportFacts) -> list[list[str]]:
-    clear = [pattern for pattern in facts.patterns if pattern.is_clear]
+    clear = [pattern for pattern in facts.gravest_first if pattern.is_clear]
     counts = [(_cut(p.text, _HEADING_LENGTH), len(p.lines)) for p in clear[:_LISTED_PATTERNS]]
     if rest := clear[_LISTED_PATTERNS:]:
         counts.append((show_count(len(rest), "more pattern"), sum(len(p.lines) for p in rest)))
@@ -65,7 +74,7 @@ def _pictures(patterns: Sequence[PatternFacts]) -> dict[int, str]:
 
     pictures, room = {}, _ROOM_FOR_PICTURES
     for slot, pattern in enumerate(patterns):
-        if pattern.picture is not None:
+        if isinstance(pattern.picture, list | Bars):
             draw = partial(pattern_figure, pattern.picture, _cut(pattern.text, _HEADING_LENGTH))
             image = html.image(draw, LIGHT)
             if (room := room - len(image)) < 0:
@@ -92,8 +101,8 @@ def _rows(pattern: PatternFacts, facts: ReportFacts, room: int) -> tuple[str, in
         tables += (
             f"<details><summary>{show_count(len(folded), 'more row')}</summary>{more}</details>"
         )
-    if left_out := len(pattern.lines) - len(lines):
-        tables += html.paragraph("note", f"Not shown: {show_count(left_out, 'more row')}.")
+    if hidden := len(pattern.lines) - len(lines):
+        tables += html.paragraph("note", f"Not shown: {show_count(hidden, 'more row')}.")
     return f'<div class="pdo-rows">{tables}</div>', len(lines)
 
 
@@ -101,7 +110,10 @@ def _row(facts: ReportFacts, line: int, columns: Sequence[int]) -> str:
     cells = [escape(_cut(show_label(facts.rows.index[line]), _CELL_LENGTH))]
     for j in columns:
         text = escape(_cut(show_cell(facts.rows.iat[line, j]), _CELL_LENGTH))
-        cells.append(f"<mark>{text}</mark>" if j in facts.suspects[line] else text)
+        text = f"<mark>{text}</mark>" if j in facts.suspects[line] else text
+        if j in facts.suggestions[line]:
+            text += f" → {escape(_cut(show_cell(facts.suggestions[line][j]), _CELL_LENGTH))}"
+        cells.append(text)
     why = "<br>".join(escape(_cut(text, _SENTENCE_LENGTH)) for text in facts.sentences[line])
     return (
         f'<tr class="pdo-cells">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
@@ -118,7 +130,8 @@ def _notes(
     if facts.unexamined:
         names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
         notes.append(f"Columns that were not examined: {listing(names)}.")
-    drawable = sum(pattern.is_clear for pattern in shown)
+    notes += ["An arrow points to a suggested value."] * any(facts.suggestions) + left_out(facts)
+    drawable = sum(p.is_clear and not isinstance(p.picture, Listing) for p in shown)
     counts = {
         "patterns": (len(shown), len(facts.patterns)),
         "pictures": (pictures, drawable if html.can_draw() else 0),

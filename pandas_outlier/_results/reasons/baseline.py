@@ -8,21 +8,24 @@ import pandas as pd
 
 from pandas_outlier import _limits
 from pandas_outlier._docstrings import with_passages
+from pandas_outlier._files import FilePath
 from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
+from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._reasons.answers import explain_rows, find_rows
 from pandas_outlier._reasons.baseline.history import History
 from pandas_outlier._reasons.baseline.later import is_far_off
 from pandas_outlier._reasons.case import Case, Rows
 from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._render.values import show_count, show_label, show_value
+from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._results.report.facts import Judged, make_report
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
-from pandas_outlier._saved.file import FilePath, write_file
+from pandas_outlier._saved.file import write_file
 from pandas_outlier._saved.history import history_to_json
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
-from pandas_outlier._table.schema import read_new_rows, schema_of
+from pandas_outlier._table.schema import read_new_codes, read_new_rows, schema_of
 from pandas_outlier._warnings import listing, quoted, warn
 
 
@@ -40,14 +43,20 @@ class Baseline:
     def features(self) -> list[Hashable]:
         """The columns that new rows need besides the context and the time, in the frame's order."""
         history = self._history
-        return [history.rows.features[j].label for j in np.argsort(history.positions)]
+        return [
+            history.rows.features[j].label
+            for j in np.argsort(history.positions[: len(history.rows.features)])
+        ]
 
+    @with_passages
     def find(
         self,
         new: pd.DataFrame,
         *,
         top: float | None = None,
         n_reasons: int = 1,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
@@ -61,6 +70,7 @@ class Baseline:
             So many rows, or a share below 1. By default, every row with clear evidence.
         n_reasons : int, default 1
             At most so many lines for a row.
+        <review>
         n_jobs : int, optional
             Workers, as in joblib.
         progress : bool, optional
@@ -78,12 +88,15 @@ class Baseline:
         ValueError
             If a column is of another kind than it was, or an argument is out of range.
         """
-        asking = FindOptions(top, "values", n_reasons)
+        asking = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
-            reasons = find_rows(self._engine, case, asked, asking, run)
+            reviewer = Reviewer(asking.review, case, new)
+            reasons = reviewer.kept(
+                find_rows(self._engine, case, asked, asking, run), asking, len(new)
+            )
         rows = [own[0].row - len(self._history.rows) for own in reasons]
-        return long_table(reasons, new.index[rows], self._noun)
+        return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
 
     def explain(
         self,
@@ -124,9 +137,9 @@ class Baseline:
         asking, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
-            reasons = explain_rows(self._engine, case, asked, asking.n_reasons, False, run)
+            reasons = explain_rows(self._engine, case, asked, False, run)
             if asking.layout == "long":
-                return long_table(reasons, new.index, self._noun)
+                return long_table(reasons, new.index, self._noun, asking.n_reasons)
             return rows_table(
                 case, reasons, history.positions, new.index, self._noun, history.seed, run
             )
@@ -138,14 +151,16 @@ class Baseline:
         title: str | None = None,
         top: float | None = None,
         n_reasons: int = 1,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
-        """What `find` says of the new rows, as a page or a workbook to send.
+        """What `find` says of the new rows, and how the batch as a whole differs from the history.
 
         Parameters
         ----------
-        new, top, n_reasons, n_jobs, progress
+        new, top, n_reasons, accept, tolerance, n_jobs, progress
             As in `find`.
         title : str, optional
 
@@ -158,18 +173,26 @@ class Baseline:
         KeyError, ValueError
             As in `find`.
         """
-        asking = ReportOptions(title, FindOptions(top, "values", n_reasons), has_labels=False)
+        finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
+        asking = ReportOptions(title, finding, has_labels=False)
+        if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
+            new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
+            reviewer = Reviewer(finding.review, case, new)
+            reasons = find_rows(self._engine, case, asked, finding, run)
             judged = Judged(
                 frame=new,
                 case=case,
-                reasons=find_rows(self._engine, case, asked, asking.finding, run),
+                reasons=reviewer.kept(reasons, finding, len(new)),
+                n_reasons=finding.n_reasons,
+                reviewer=reviewer,
+                is_sample=self._history.is_sample,
                 noun=self._noun,
                 examined=len(new),
                 look_for="values",
             )
-            return make_report(judged, title, run)
+            return make_report(judged, asking.title, run)
 
     @with_passages
     def save(self, path: FilePath) -> None:
@@ -199,11 +222,13 @@ class Baseline:
     def _case(self, new: pd.DataFrame) -> tuple[Case, np.ndarray]:
         """And where the new rows are in it."""
         kept = self._history.rows
-        keys = [column.label for column in kept.columns[len(kept.features) :]]
+        keys = [column.label for column in kept.keys]
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
         _limits.refuse_above(_limits.ROWS, len(frame), "rows", fix)
         _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
-        rows = kept.holding(read_new_rows(frame, schema_of(kept.columns), warns_of_levels=False))
+        read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
+        codes = [read_new_codes(frame, column.field) for column in kept.codes]
+        rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
         _warn_of_strange_keys(kept, rows)
         return self._history.case(rows), len(kept) + np.arange(len(frame))
 

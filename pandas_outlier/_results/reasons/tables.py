@@ -17,24 +17,27 @@ from pandas_outlier._render.values import show_label, show_value
 from pandas_outlier._run import Run
 
 
-def long_table(by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str) -> pd.DataFrame:
-    """`labels` has one for each row."""
+def long_table(
+    by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str, most: int
+) -> pd.DataFrame:
+    """`labels` has one for each row, which gets `most` lines at most."""
+    by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
     peers = [r.facts if isinstance(r.facts, Comparison | Breach) else None for r in reasons]
     peers = [None if facts is None or facts.peers is None else facts for facts in peers]
     numbers = np.array([_numbers(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
         "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
-        "column": _column_labels([reason.facts.target.field.label for reason in reasons]),
+        "column": column_labels([reason.facts.target.field.label for reason in reasons]),
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
-        "level": _texts([_level(reason) for reason in reasons]),
-        "peers": _texts([None if facts is None else peers_query(facts) for facts in peers]),
+        "level": as_texts([_level(reason) for reason in reasons]),
+        "peers": as_texts([None if facts is None else peers_query(facts) for facts in peers]),
         "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
         "n_alike": np.array([reason.alike for reason in reasons], dtype=np.int64),
-        "kind": _texts([reason.kind for reason in reasons]),
+        "kind": as_texts([reason.kind for reason in reasons]),
         "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
         "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),
-        "reason": _texts([reason_sentence(reason, noun) for reason in reasons]),
+        "reason": as_texts([reason_sentence(reason, noun) for reason in reasons]),
     }
     return pd.DataFrame(data).set_axis(labels.repeat([len(own) for own in by_row]))
 
@@ -58,9 +61,13 @@ def rows_table(
     data = {
         "features": pd.Series(features, dtype=object),
         "strength": strengths(case, reasons, seed, run),
-        "reason": _texts([verdict(reason, noun) for reason in reasons]),
+        "reason": as_texts([verdict(reason, noun) for reason in reasons]),
     }
     return pd.DataFrame(data).set_axis(labels)
+
+
+def value_and_level(reason: Reason) -> tuple[float, str | None]:
+    return _numbers(reason)[0], _level(reason)
 
 
 def _numbers(reason: Reason) -> list[float]:
@@ -84,15 +91,15 @@ def _level(reason: Reason) -> str | None:
     )
 
 
-def _texts(texts: Sequence[str | None]) -> pd.Series:
+def as_texts(texts: Sequence[str | None]) -> pd.Series:
     """In pandas' own dtype for text, even if all are missing."""
     return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
 
 
-def _column_labels(labels: list[Hashable]) -> pd.Series:
+def column_labels(labels: list[Hashable]) -> pd.Series:
     """Labels of mixed types become text, since a Parquet column holds one type."""
     types = set(map(type, labels))
     parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}
     if len(types) == 1 and types != {str} and len(parts) <= 1:
         return pd.Series(labels)
-    return _texts([show_label(label) for label in labels])
+    return as_texts([show_label(label) for label in labels])

@@ -7,20 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.comparison import Comparison, Estimate, Likeness
+from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Estimate, Likeness
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.facts.sorted_column import SortedColumn
 from pandas_outlier._reasons.patterns import Pattern
 from pandas_outlier._render.reasons.sentences import conditions_text
-from pandas_outlier._render.report.facts import Bars, Panel
-from pandas_outlier._render.values import show_label
+from pandas_outlier._render.report.facts import Bars, Listing, Panel
+from pandas_outlier._render.values import show_label, show_value
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
 # More dots would only make the file larger. The farthest rows are drawn whatever the sample.
 _MOST_DRAWN = {"suspect": 200, "comparable": 400, "other": 1_200}
-_FARTHEST_ROWS, _MOST_PEER_GROUPS, _MOST_BARS = 10, 20, 10
+_FARTHEST_ROWS, _MOST_PEER_GROUPS, _MOST_BARS, _MOST_LISTED = 10, 20, 10, 5
 # A picture of time shows so many series, each with so many rows around its strongest suspect.
 _MOST_SERIES, _ROWS_AROUND = 2, 60
 
@@ -36,13 +36,25 @@ class Illustrator:
             for column in case.rows.columns
         }
 
-    def picture(self, pattern: Pattern) -> list[Panel] | Bars:
-        rows, reasons = self._case.rows, pattern.reasons
-        suspect = rows.features[pattern.target]
-        if pattern.against == "time":
+    def picture(self, pattern: Pattern) -> list[Panel] | Bars | Listing:
+        rows, reasons = self._case.rows, pattern.own_reasons
+        suspect = rows.columns[reasons[0].columns[0]]
+        if pattern.issue.against == "law" or reasons[0].columns[0] >= len(rows.features):
+            return self._listing(pattern.reasons)
+        reasons = [reason for reason in reasons if reason.columns[0] == reasons[0].columns[0]]
+        if pattern.issue.against == "time":
             return self._over_time(suspect, reasons)
-        against = [rows.features[j] for j, _ in pattern.partners] + list(rows.context)
-        if not against and (suspect.is_category or pattern.way in ("missing", "filled")):
+        partners = [j for j, count in pattern.partners if 2 * count >= len(reasons)]
+        has_several = len(partners) > 1 or (pattern.issue.against == "row" and not partners)
+        if (
+            has_several
+            and suspect.kind == "number"
+            and (own := self._against_expected(suspect, reasons))
+        ):
+            return [own]
+        is_set_against = pattern.issue.against in ("row", "date", "slip")
+        against = [rows.columns[j] for j in partners if is_set_against] + list(rows.context)
+        if not against and (suspect.is_category or pattern.issue.way in ("missing", "filled")):
             return self._bars(suspect, reasons)
         groups = [r.facts.conditions for r in reasons if isinstance(r.facts, Comparison)]
         is_peer = np.zeros(len(rows), dtype=bool)
@@ -57,6 +69,52 @@ class Illustrator:
         thirds = Counter(field for field in given if field.kind != "date").most_common(1)
         third = next((c for c in rows.features for field, _ in thirds if c.field is field), None)
         return [_as_distance(panel, self._panel(suspect, third, reasons, masks).against)]
+
+    def _against_expected(self, suspect: Column, reasons: Sequence[Reason]) -> Panel | None:
+        """No single column shows a value to be wrong that rests on several."""
+        drawn = self._drawn(suspect, reasons, {"other": self._is_ordinary & ~suspect.missing})
+        rows, expects = np.concatenate(list(drawn.values())), reasons[0].expects
+        if expects is None or (expected := expects(reasons[0].columns[0], rows)) is None:
+            return None
+        values, own = (
+            np.full(len(suspect.values), np.nan),
+            [r for r in reasons if not np.isnan(r.facts.center)],
+        )
+        values[rows] = np.where(np.isfinite(expected), expected, np.nan)
+        values[[reason.row for reason in own]] = [reason.facts.center for reason in own]
+        field = replace(suspect.field, label=f"expected {show_label(suspect.label)}")
+        return self._panel(
+            suspect, Column(field, values), reasons, {"other": self._is_ordinary & ~suspect.missing}
+        )
+
+    def _listing(self, reasons: Sequence[Reason]) -> Listing:
+        lines: Counter[tuple[str, str, str]] = Counter()
+        for reason in reasons:
+            facts, cell = reason.facts, reason.facts.target
+            found = isinstance(facts, Breach) and facts.found
+            right = reason.fix.get(reason.columns[0], facts.center)
+            if not isinstance(right, str):
+                right = (
+                    ""
+                    if np.isnan(right) or (cell.is_level and not reason.fix)
+                    else show_value(cell.field, right, cell.decimals)
+                )
+            lines[
+                show_label(cell.field.label),
+                found or show_value(cell.field, cell.value, cell.decimals),
+                right,
+            ] += 1
+        shown = [[*line, f"{count:,}"] for line, count in lines.most_common(_MOST_LISTED)]
+        header = ["Column", "Found", "Expected", "Rows"]
+        if not any(line[2] for line in shown):
+            header, *shown = ([*line[:2], line[3]] for line in (header, *shown))
+        return Listing(header, shown)
+
+    def _drawn(
+        self, suspect: Column, reasons: Sequence[Reason], masks: dict[str, np.ndarray]
+    ) -> dict[str, np.ndarray]:
+        drawn = {"suspect": np.array([reason.row for reason in reasons[: _MOST_DRAWN["suspect"]]])}
+        return drawn | {role: _sample(suspect, m, _MOST_DRAWN[role]) for role, m in masks.items()}
 
     def _meeting(self, conditions: Sequence[Likeness]) -> np.ndarray:
         met = np.ones(len(self._case.rows), dtype=bool)
@@ -73,8 +131,7 @@ class Illustrator:
         caption: str = "",
     ) -> Panel:
         shown = reasons[: _MOST_DRAWN["suspect"]]
-        drawn = {"suspect": np.array([reason.row for reason in shown])}
-        drawn |= {role: _sample(suspect, mask, _MOST_DRAWN[role]) for role, mask in masks.items()}
+        drawn = self._drawn(suspect, reasons, masks)
         rows = np.concatenate(list(drawn.values()))
         return Panel(
             suspect=suspect.take(rows),

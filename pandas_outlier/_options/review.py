@@ -1,0 +1,61 @@
+"""What a person has settled beforehand: findings that are fine, and misses that do not matter."""
+
+import datetime as dt
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._arguments import is_number
+from pandas_outlier._warnings import quoted
+
+Accept = pd.DataFrame | Sequence[pd.DataFrame] | None
+Tolerance = Mapping[Hashable, float | dt.timedelta | np.timedelta64] | None
+
+OVERALL_KINDS = ("share", "shift", "count", "repeat", "gap")
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    accept: Accept = None
+    tolerance: Tolerance = None
+
+    def __post_init__(self) -> None:
+        for table in self.tables:
+            if not isinstance(table, pd.DataFrame):
+                raise ValueError(
+                    "accept takes a table of reasons, an overall table, or a list of those; got "
+                    f"{type(table).__name__}. For one line, use .loc[[label]]."
+                )
+            needed = ["column", "kind"]
+            if "kind" not in table or not table["kind"].dropna().isin(OVERALL_KINDS).all():
+                needed += ["value", "level", "reason"]
+            if lacking := [name for name in needed if name not in table]:
+                raise ValueError(
+                    f"A table in accept lacks {quoted(lacking)}. Keep all the columns of the table "
+                    'of reasons. In a workbook, that is the sheet "Reasons".'
+                )
+        if not isinstance(self.tolerance, Mapping | None):
+            raise ValueError(f"tolerance must be {{column: amount}}; got {self.tolerance!r}.")
+        for label, amount in (self.tolerance or {}).items():
+            is_span = isinstance(amount, dt.timedelta | np.timedelta64)
+            if not (
+                pd.Timedelta(amount) >= pd.Timedelta(0)
+                if is_span
+                else is_number(amount) and amount >= 0
+            ):
+                raise ValueError(
+                    f"The tolerance of {label!r} must be a number or a Timedelta, "
+                    f"0 or more; got {amount!r}."
+                )
+
+    @property
+    def tables(self) -> list[pd.DataFrame]:
+        if self.accept is None:
+            return []
+        return list(self.accept) if isinstance(self.accept, list | tuple) else [self.accept]  # type: ignore[list-item]
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.tolerance or any(map(len, self.tables)))

@@ -1,0 +1,20 @@
+"""A finding about a whole table or batch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from pandas_outlier._reasons.facts.comparison import Part
+
+# All of a batch's tests together may raise a false alarm once in so many batches, by chance alone.
+RARELY = 2_000
+
+
+@dataclass(frozen=True)
+class Overall:
+    kind: Literal["share", "shift", "count", "repeat", "gap"]
+    columns: tuple[int, ...]  # The first is named. None are for whole rows.
+    surprise: float
+    words: str  # A template, as in a `Breach`. A float is shown as a share.
+    parts: Mapping[str, Part]
+    covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
