@@ -9,6 +9,7 @@ from pandas_outlier._api.all_subspaces import all_subspaces
 from pandas_outlier._api.describe_rules import describe_rules
 from pandas_outlier._api.describe_subspace import describe_subspace
 from pandas_outlier._api.explain import explain
+from pandas_outlier._api.explain_model import explain_model
 from pandas_outlier._api.find import find
 from pandas_outlier._api.fit import fit
 from pandas_outlier._api.interpret import SelectedFeatures, interpret
@@ -21,6 +22,7 @@ from pandas_outlier._options.clusters import (
     ClusterColumns,
     DistanceLayout,
     DistanceOptions,
+    FeatureOrder,
     Heuristic,
     ScoreMethod,
     SelectingKeywords,
@@ -172,6 +174,7 @@ class OutlierAccessor:
         normed: bool = True,
         *,
         layout: DistanceLayout = "pairs",
+        order: FeatureOrder = "selected",
         robust: bool = False,
         outlier: Hashable = None,
         cluster: Hashable = None,
@@ -197,6 +200,8 @@ class OutlierAccessor:
             Divide by the cluster's standard deviation (ddof=1).
         layout : {"pairs", "wide", "long"}
             `feature_1, distance_1, ...`; a column per feature; or a line per row and feature.
+        order : {"selected", "distance"}
+            In "pairs" and "long": the order of selection, or each row's farthest feature first.
         robust : bool
             Use the median and the scaled MAD.
         outlier, cluster, n_out, heuristic, noise, skip_constant : optional
@@ -230,7 +235,7 @@ class OutlierAccessor:
             SelectingKeywords(
                 outlier, cluster, n_out, heuristic, noise, skip_constant, features, ignore
             ),
-            DistanceOptions(normed, layout, robust),
+            DistanceOptions(normed, layout, robust, order),
             seed(random_state),
             Effort(n_jobs, progress),
         )
@@ -477,6 +482,81 @@ class OutlierAccessor:
             ),
             ExplainOptions(layout, n_reasons),
             Effort(n_jobs, progress),
+        )
+
+    @with_passages
+    def explain_model(
+        self,
+        model: Any,
+        *,
+        top: float | None = None,
+        threshold: float | None = None,
+        ascending: bool = False,
+        about: ColumnLabels = None,
+        max_features: int = 5,
+        time_limit: float | None = 30,
+        features: ColumnLabels = None,
+        ignore: ColumnLabels = None,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """Why this model flags each row: the fewest believable changes that make it let go.
+
+        Parameters
+        ----------
+        model : fitted estimator, Pipeline or function
+            A scikit-learn or PyOD detector, KMeans, GaussianMixture or DBSCAN; or a function from
+            a frame to scores. It is never changed.
+        top : int or float, optional
+            Flag the oddest rows, as a count or a share below 1. By default the model says which.
+        threshold : float, optional
+            Flag the rows at or beyond this score.
+        ascending : bool, default False
+            For a function: True means that low is odd.
+        about : column label or list of them, optional
+            Only these columns may change.
+        max_features : int, default 5
+            The most cells to change. A category is one, also if it was one-hot encoded.
+        time_limit : float or None, default 30
+            Seconds for the whole call. The frame itself is always scored.
+        <shared>
+
+        Returns
+        -------
+        DataFrame
+            A line per flagged row, oddest first. `features` are the columns to change, the most
+            telling first, and `changes` their new values. `score` and `score_after` are the
+            model's; `cleared` is whether it lets the changed row go; `reason` is a sentence.
+
+        Raises
+        ------
+        KeyError
+            If the frame lacks a column of the model's, or an argument names no column.
+        TypeError
+            If the model is of no kind that is known.
+        ValueError
+            If the model is not fitted or cannot score the frame, or an argument is out of range.
+
+        Examples
+        --------
+        >>> from sklearn.covariance import EllipticEnvelope
+        >>> from sklearn.datasets import load_iris
+        >>> flowers = load_iris(as_frame=True).data
+        >>> flowers.loc[7, "sepal width (cm)"] = 34
+        >>> model = EllipticEnvelope(random_state=0).fit(flowers)
+        >>> flowers.outliers.explain_model(model, top=1).features.to_dict()
+        {7: ['sepal width (cm)']}
+        """
+        return explain_model(
+            self._frame,
+            model,
+            Flagging(None, None, top, threshold, ascending),
+            ColumnChoice(features, ignore),
+            about,
+            max_features,
+            seed(random_state),
+            Effort(n_jobs, progress, time_limit),
         )
 
     @with_passages

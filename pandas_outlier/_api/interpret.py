@@ -32,7 +32,11 @@ def interpret(
     if selected_features is None:
         selection = _select_first(frame, keywords, seed, effort)
         return selection.interpret(
-            options.normed, layout=options.layout, robust=options.robust, progress=effort.progress
+            options.normed,
+            layout=options.layout,
+            order=options.order,
+            robust=options.robust,
+            progress=effort.progress,
         )
     with effort.start() as run:
         if isinstance(selected_features, ClusterModel):

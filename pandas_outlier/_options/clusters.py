@@ -10,6 +10,7 @@ from pandas_outlier._options.shared import ColumnChoice, ColumnLabels
 ScoreMethod = Literal["distance", "mahalanobis", "percentile"]
 Heuristic = Literal["discriminating", "pred_outlier", "least_variance"]
 DistanceLayout = Literal["pairs", "wide", "long"]
+FeatureOrder = Literal["selected", "distance"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,12 @@ class DistanceOptions:
     normed: bool = True
     layout: DistanceLayout = "pairs"
     robust: bool = False
+    order: FeatureOrder = "selected"
 
     def __post_init__(self) -> None:
         flag("normed", self.normed)
         flag("robust", self.robust)
+        one_of("order", self.order, get_args(FeatureOrder))
         one_of("layout", self.layout, get_args(DistanceLayout))
 
 

@@ -17,7 +17,7 @@ _MOST_SUSPECTS = 6
 # Of two repairs, neither is to be preferred if their costs differ by less than this.
 _TOO_CLOSE = 1.5
 # Where nothing else can choose, a total is blamed before its parts.
-_RESULT = 1.0
+_RESULT = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,4 +118,7 @@ def _choose(
     costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(5), np.inf)
     order = np.argsort(costs, axis=0, kind="stable")[:2]
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
-    return first, np.where((second < best + _TOO_CLOSE) & ~is_wild.any(axis=0), rival, -1)
+    # A law gives a value to whichever cell is blamed, so it takes more to be sure of which.
+    is_exact = np.array([check.is_exact for check in checklist.checks])[evidence.argmax(axis=0)]
+    margins = _TOO_CLOSE + (_RESULT + _TOO_CLOSE) * is_exact
+    return first, np.where((second < best + margins) & ~is_wild.any(axis=0), rival, -1)

@@ -156,6 +156,8 @@ class Reasoning:
             slip = lone_slip(closest(checklist, found, i), found.cells, i, describer)
             slip = None if found.rivals[i] >= 0 else slip
         rights = {breach.right for breach in breaches if breach.right is not None}
+        # A known level is a better suggestion than text that is merely well formed.
+        rights = {right for right in rights if not isinstance(right, str)} or rights
         fix = {target: rights.pop()} if len(rights) == 1 else {}
         if slip is None or slip.cause == "run":
             cause = breaches[-1].cause if breaches else None

@@ -41,7 +41,13 @@ def lone_slip(check: Check | None, cells: Cells, i: int, describer: Describer) -
     if check is None or (usual := check.usual(cells)) is None or describer.size < _LEAST_ROWS:
         return None
     j = check.target
-    return slip_of_one(j, cells.columns[j].field, cells.values(j)[i], *usual[1:, i].tolist())
+    value = cells.values(j)[i]
+    slip = slip_of_one(j, cells.columns[j].field, value, *usual[1:, i].tolist())
+    if slip is not None and slip.cause == "filler":
+        # Among other wrong values, 99 is just one more.
+        others = describer.case.rows.features[j].values[describer.case.counted]
+        return None if (others < value).any() and (others > value).any() else slip
+    return slip
 
 
 def lone_swaps(checklist: Checklist, found: Findings) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Values in the user's own units: numbers, dates and durations."""
 
 import math
+import re
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC
@@ -56,7 +57,7 @@ def show_value(field: Field, value: float, decimals: int) -> str:
     if field.kind == "duration":
         is_negative = value < 0 and not field.is_clock
         text = str(abs(moment)).removeprefix("0 days ").removesuffix(" 00:00:00")
-        return "-" * is_negative + text
+        return "-" * is_negative + re.sub("^1 days", "1 day", text)
     text = moment.tz_localize(None).isoformat(sep=" ").removesuffix(" 00:00:00")
     return text if field.zone is None else f"{text} {moment.tzname()}"
 

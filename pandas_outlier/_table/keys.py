@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.cells import note_near_levels, read_category, read_column
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.names import Names
@@ -27,13 +27,19 @@ def with_index_levels(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.Dat
 
 
 def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) -> tuple[Column, ...]:
-    notices = Notices()
-    read = [read_column(names.labels[j], frame.iloc[:, j], notices) for j in positions]
+    notices, read = Notices(), []
+    for j in positions:
+        label, series = names.labels[j], frame.iloc[:, j]
+        column = read_column(label, series, own := Notices())
+        if column is None or column.field.was_text or column.is_category:
+            # A context is always a label, whatever its text looks like.
+            column = read_category(label, series)
+            note_near_levels(column, notices)
+        else:
+            own.emit()
+        read.append(column)
     notices.emit()
-    if None in read:
-        label = names.labels[positions[read.index(None)]]
-        raise ValueError(f"context names {label!r}, which cannot be used: see the warning.")
-    return tuple(filter(None, read))
+    return tuple(read)
 
 
 def read_time(label: Hashable, series: pd.Series) -> Column:

@@ -37,7 +37,9 @@ class Labels:
         return self.outlier | self.normal
 
 
-def read_labels(series: pd.Series, flagging: Flagging, needs_outliers: bool = True) -> Labels:
+def read_labels(
+    series: pd.Series, flagging: Flagging, needs_outliers: bool = True, may_be_reversed: bool = True
+) -> Labels:
     outlier_value, top, threshold = flagging.outlier_value, flagging.top, flagging.threshold
     ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
     given = [way for way, value in ways.items() if value is not None]
@@ -51,7 +53,8 @@ def read_labels(series: pd.Series, flagging: Flagging, needs_outliers: bool = Tr
             outlier = scores >= sign * _threshold(threshold, series)
         else:
             outlier = scores >= _cutoff(scores, top, name, sign)
-        _warn_of_the_other_end(scores[np.isfinite(scores)], name, sign)
+        if may_be_reversed:
+            _warn_of_the_other_end(scores[np.isfinite(scores)], name, sign)
     elif sign < 0:
         raise ValueError("ascending=True is for a score: pass top= or threshold= with it.")
     else:

@@ -21,7 +21,7 @@ _OBEYED = -20.0
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExactCheck(Check):
     is_exact = True
-    weight: float = 0.01
+    weight: float = 0.0  # It has no share in the false alarms.
     judged: int  # Reference rows that it has a say on, and those of them that break it.
     broken: int
 

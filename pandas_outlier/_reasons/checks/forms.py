@@ -16,7 +16,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table.naming import LONGEST_CODE, holds_codes
-from pandas_outlier._table.text import FEW_LEVELS
+from pandas_outlier._table.text import ANY_DATE, ANY_NUMBER, FEW_LEVELS
 
 _CLASSES = str.maketrans(
     string.digits + string.ascii_uppercase + string.ascii_lowercase, "9" * 10 + "A" * 26 + "a" * 26
@@ -43,6 +43,7 @@ class _Form:
     allowed: dict[int, str]  # By view.
     numbers: tuple[float, float] | None  # The range of a counter, which may gain a digit.
     words: frozenset[str]  # Levels of their own, such as "none".
+    pattern: re.Pattern[str] | None  # Of amounts or dates, which come in many shapes.
 
     def are_odd(
         self, texts: Sequence[str | None], shapes: tuple[np.ndarray, np.ndarray] | None = None
@@ -55,7 +56,11 @@ class _Form:
         is_odd = np.any(list(breaks.values()), axis=0)
         for j in np.flatnonzero(is_odd).tolist():
             text = texts[j]
-            if text is None or text in self.words:
+            if (
+                text is None
+                or text in self.words
+                or (self.pattern and self.pattern.fullmatch(text))
+            ):
                 is_odd[j] = False
             elif self.numbers is not None and 1 in breaks and not breaks[1][j]:
                 is_odd[j] = not self.numbers[0] / 1.2 - 9 <= _number(text) <= 1.2 * self.numbers[1]
@@ -155,4 +160,9 @@ def _fit_form(
     ends = main_texts[0], main_texts[-1]
     is_padded = re.search(r"(?<!\d)0\d", ends[0]) is not None
     numbers = None if is_padded else (_number(ends[0]), _number(ends[1]))
-    return _Form(allowed, numbers, frozenset(texts[k] or "" for k in np.flatnonzero(is_word)))
+    words = frozenset(texts[k] or "" for k in np.flatnonzero(is_word))
+    is_bare = ends[0].isdigit()
+    pattern = next(
+        (p for p in (ANY_DATE, ANY_NUMBER) if not is_bare and all(map(p.fullmatch, ends))), None
+    )
+    return _Form(allowed, numbers, words, pattern)

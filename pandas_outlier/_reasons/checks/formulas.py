@@ -12,7 +12,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.equations import Equation, find_equations
 from pandas_outlier._reasons.protocol import Check, Training
-from pandas_outlier._table.digits import rounded
+from pandas_outlier._table.digits import rounded, usual_decimals
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -20,20 +20,19 @@ class FormulaCheck(ExactCheck):
     """An equation has one for each column that it can be solved for."""
 
     equation: Equation
+    decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
 
     def breaches(self, cells: Cells) -> np.ndarray:
         misses = cells.once(self.equation, lambda: self.equation.misses(cells))
         return np.where(misses > 1, 1 + np.log(misses.clip(max=1e6)) / 2, 0)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return {
-            self.target: np.nan_to_num(
-                self.equation.solved(cells, self.target), nan=np.inf, posinf=np.inf, neginf=np.inf
-            )
-        }
+        solved = self.usual(cells)[0]
+        solved = solved if self.decimals is None else solved.round(self.decimals)
+        return {self.target: np.where(np.isfinite(solved), solved, np.inf)}
 
     def usual(self, cells: Cells) -> np.ndarray:
-        solved = cells.once(("solved", self), lambda: self.repair(cells))[self.target]
+        solved = cells.once(("solved", self), lambda: self.equation.solved(cells, self.target))
         return solved + np.abs(solved) * np.array([[0], [-0.01], [0.01]])
 
     def replaces(self, other: Check) -> bool:
@@ -46,6 +45,7 @@ class FormulaCheck(ExactCheck):
         value += describer.case.way_back(self.target, row)
         # Solved for a part, a product loses what its result was rounded by.
         is_sure = np.isfinite(value) and (self.target == result or not self.equation.is_product)
+        value = value if np.isfinite(value) else np.nan
         right = replace(cell, value=float(value), decimals=cell.decimals + (not is_sure))
         names = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
         side = self._side(self.target)
@@ -98,6 +98,9 @@ def _search(training: Training) -> Iterator[FormulaCheck]:
                     given=tuple(k for k in equation.powers if k != j),
                     is_result=slot == 0,
                     equation=equation,
+                    decimals=usual_decimals(
+                        training.raw.columns[j].field, training.trusted.values(j)
+                    ),
                     judged=int(np.count_nonzero(~np.isnan(misses))),
                     broken=int(np.count_nonzero(misses > 1)),
                 )

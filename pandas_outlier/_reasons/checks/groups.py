@@ -13,6 +13,7 @@ from pandas_outlier._reasons.checks.numbers import LEAST_SPREAD, NumberCheck
 from pandas_outlier._reasons.coding import Scale
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import group_medians, group_spreads
 from pandas_outlier._reasons.protocol import Check, Training, Verdict
 
@@ -104,6 +105,8 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         chosen = [slot for slot in dict.fromkeys(chosen) if best_gains[slot] > 0][:_MOST_GROUPINGS]
         scale = None
         for slot in chosen:
+            if cells.groups((columns[slot],))[1] > 30 and drifts(training, j, (columns[slot],)):
+                continue
             if scale is None:
                 check = GroupCheck.fit_on_best_scale(training.sample.trusted, j, (columns[slot],))
                 scale = check.scale

@@ -64,7 +64,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             if lacking[slot] > _CONSPICUOUS and (columns[slot],) not in chosen:
                 chosen[columns[slot],] = count_levels(cells, target, (columns[slot],))
         for given, counts in chosen.items():
-            if drifts(training, target, given):
+            if drifts(training, target, given) or drifts(training, given[0], (target,)):
                 continue
             judged = counts.sizes >= 4
             rows, broken = counts.sizes[judged].sum(), (counts.sizes - counts.most)[judged].sum()

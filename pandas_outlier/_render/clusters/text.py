@@ -1,6 +1,7 @@
 """What marks a cluster, in words: `high price`, and what that comes to beside the other rows."""
 
 import math
+from collections.abc import Sequence
 
 from pandas_outlier._clusters.profile import Trait
 from pandas_outlier._render.clusters.facts import SelectionPicture
@@ -13,7 +14,7 @@ _MOST_LISTED = 30
 
 def selection_text(picture: SelectionPicture) -> str:
     lines = [
-        f"- {cluster} ({show_count(size, 'row')}): {listing(map(trait_text, fields, traits))}"
+        f"- {cluster} ({show_count(size, 'row')}): {marks_text(fields, traits)}"
         for cluster, size, fields, traits in zip(
             picture.clusters[:_MOST_LISTED],
             picture.sizes,
@@ -25,6 +26,16 @@ def selection_text(picture: SelectionPicture) -> str:
     if len(picture.clusters) > _MOST_LISTED:
         lines.append(f"- and {len(picture.clusters) - _MOST_LISTED:,} more clusters")
     return "\n".join([f'Features by cluster, best first ("{picture.heuristic}"):', *lines])
+
+
+def marks_text(fields: Sequence[Field], traits: Sequence[Trait]) -> str:
+    """Only the features on which the cluster differs."""
+    marks = [
+        trait_text(*pair)
+        for pair in zip(fields, traits, strict=True)
+        if pair[1].direction != "typical"
+    ]
+    return listing(marks) or "no selected feature sets it apart"
 
 
 def trait_text(field: Field, trait: Trait) -> str:

@@ -48,11 +48,26 @@ def _headline(facts: DescriptionFacts) -> str:
     else:
         causes = "; ".join(f"{_names(s.features)} ({s.explained:,})" for s in facts.subspaces)
         text = f"{len(facts.subspaces)} groups of columns set {apart}: {causes}."
+    if facts.description.solution is not None and facts.description.solution.quality.gap == 0:
+        text = _as_a_cutoff(facts, whom, but)
     if _is_little(facts):
         text += " That is little: most of the outliers remain unexplained."
     if facts.explained <= facts.by_searching:
         text += " Chance alone may do as well: test it with .significance()."
     return text
+
+
+def _as_a_cutoff(facts: DescriptionFacts, whom: str, but: str) -> str:
+    """With a gap of 0, nothing is set apart."""
+    causes = "; ".join(
+        _names(s.features) + f" ({s.explained:,})" * (len(facts.subspaces) > 1)
+        for s in facts.subspaces
+    )
+    verb = "is" if facts.explained == 1 else "are"
+    return (
+        f"By {causes}, {whom} {verb} more isolated than {but}the "
+        f"{show_count(facts.normal, 'normal row')}, though with no gap between them."
+    )
 
 
 def _is_little(facts: DescriptionFacts) -> bool:
@@ -225,8 +240,11 @@ def _advice(facts: DescriptionFacts) -> Iterator[str]:
     if facts.skewed and options.scale != "log":
         skewed = listing(map(show_column, facts.skewed), most=5)
         yield f'scale="log": skewed columns ({skewed}) may hide a cause.'
+    # One more subspace cannot help where one that was allowed went unused.
+    if facts.outliers > 1 and (
+        len(facts.subspaces) == options.n_subspaces
+        or (not found and facts.description.objective.explains_all)
+    ):
+        yield f"n_subspaces={options.n_subspaces + 1} allows for another cause."
     if facts.outliers > 1:
-        yield (
-            f"n_subspaces={options.n_subspaces + 1} allows for another cause, and "
-            "df.outliers.explain(...) looks for each outlier's own."
-        )
+        yield "df.outliers.explain(...) looks for each outlier's own cause."

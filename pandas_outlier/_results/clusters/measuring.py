@@ -46,6 +46,7 @@ def measure(
     shape = max(map(len, selected.chosen)), len(codes)
     feature, distance = np.full(shape, -1, dtype=np.int16), np.full(shape, np.nan)
     center, spread = np.full((2, *shape), np.nan) if options.layout == "long" else (None, None)
+    normed = np.full(shape, np.nan) if options.order == "distance" else None
     run.stage("Measuring clusters", len(selected.chosen))
     for owner, members in enumerate(group_rows(owners, len(selected.chosen))):
         for rank, j in enumerate(selected.chosen[owner]):
@@ -53,9 +54,17 @@ def measure(
             found = statistics[fitted.stand_in[owner], j].deviation(values)
             feature[rank, members] = j
             distance[rank, members] = found.normed if options.normed else found.difference
+            if normed is not None:
+                normed[rank, members] = found.normed
             if center is not None and spread is not None:
                 center[rank, members], spread[rank, members] = found.center, found.spread
         run.advance()
+    if normed is not None:
+        # Always in spreads, since the columns' own units cannot be compared. Gaps come last.
+        order = np.argsort(-np.abs(normed), axis=0, kind="stable")
+        for array in (feature, distance, center, spread):
+            if array is not None:
+                array[:] = np.take_along_axis(array, order, axis=0)
     columns = {j: rows.columns[j] for j in selected.used}
     return layouts.Measurements(columns, feature, distance, center, spread)
 

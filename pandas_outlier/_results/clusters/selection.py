@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.profile import Trait, traits
-from pandas_outlier._options.clusters import DistanceLayout, DistanceOptions, Heuristic
+from pandas_outlier._options.clusters import (
+    DistanceLayout,
+    DistanceOptions,
+    FeatureOrder,
+    Heuristic,
+)
 from pandas_outlier._render import html
 from pandas_outlier._render.clusters.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.clusters.page import selection_view
@@ -62,6 +67,7 @@ class FeatureSelection(ClusterModel):
         normed: bool = True,
         *,
         layout: DistanceLayout = "pairs",
+        order: FeatureOrder = "selected",
         robust: bool = False,
         progress: bool | None = None,
     ) -> pd.DataFrame:
@@ -73,6 +79,8 @@ class FeatureSelection(ClusterModel):
             Divide by the cluster's standard deviation.
         layout : {"pairs", "wide", "long"}, default "pairs"
             As in `df.outliers.interpret`.
+        order : {"selected", "distance"}, default "selected"
+            The order of selection, or each row's farthest feature first.
         robust : bool, default False
             Use the median and the scaled MAD.
         progress : bool, optional
@@ -90,7 +98,7 @@ class FeatureSelection(ClusterModel):
         """
         with Run(progress=progress) as run:
             return distances(
-                self._selected, self._rows, DistanceOptions(normed, layout, robust), run
+                self._selected, self._rows, DistanceOptions(normed, layout, robust, order), run
             )
 
     def plot(self, ax: "Axes | None" = None, *, rows: Any = None) -> "Axes":
