@@ -66,7 +66,14 @@ class Run:
 
     @property
     def workers(self) -> int:
-        return joblib.effective_n_jobs(self.n_jobs)
+        # joblib's own count would ask its default backend, which warns inside a worker process.
+        n_jobs = joblib.parallel.get_active_backend()[1] if self.n_jobs is None else self.n_jobs
+        backend = joblib.parallel.get_active_backend(prefer="threads")[0]
+        return (
+            1
+            if n_jobs == 1
+            else backend.effective_n_jobs(backend.default_n_jobs if n_jobs is None else n_jobs)
+        )
 
     @property
     def cores(self) -> int:

@@ -1,6 +1,5 @@
 """Where a changed cell gets its value: from an unflagged row, and best from one like its own."""
 
-import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -41,8 +40,7 @@ def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[
         for needs_stem in (True, False):
             run, on = [first], flags[first].copy()
             for j in rest:
-                stem = os.path.commonprefix([labels[first], labels[j]])
-                fits = any(mark in stem for mark in "_=.: ") if needs_stem else j == run[-1] + 1
+                fits = _share_a_stem(labels[first], labels[j]) if needs_stem else j == run[-1] + 1
                 if fits and not on.all() and not (on & flags[j]).any():
                     run, on = [*run, j], on | flags[j]
             # Without a stem, so many rows must speak against chance where a level was dropped.
@@ -53,6 +51,15 @@ def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[
         else:
             run = [first]
         left = [j for j in left if j not in run]
+
+
+def _share_a_stem(first: str, second: str) -> bool:
+    """As plan_gold and plan_basic do, but not cat__plan_gold and cat__region_north."""
+    return any(
+        first[: at + 1] == second[: at + 1]
+        for at in range(1, len(first))
+        if first[at] in "_=.: " and first[at - 1 : at + 2].count("_") < 2
+    )
 
 
 class Donors:

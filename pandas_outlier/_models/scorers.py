@@ -142,8 +142,8 @@ class _LocalFactor:
         )
         if not is_own:
             raise ValueError(
-                "A LocalOutlierFactor with novelty=False only knows the rows that it was fitted on, "
-                "and this frame has others, or another order. Use that frame, or novelty=True."
+                "A LocalOutlierFactor with novelty=False only knows the rows that it was fitted "
+                "on, and this frame has others, or another order. Use that frame, or novelty=True."
             )
 
     def _others(self, values: Any, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -166,8 +166,9 @@ def _checked(name: str, ask: Score, sign: int = 1) -> Score:
             answer = ask(rows, origins)
         except (ValueError, TypeError, KeyError) as error:
             raise ValueError(
-                f"{name} cannot score this frame: {error!s:.300}\nIt gets {quoted(rows.columns)}. Pass "
-                "the whole Pipeline, or the frame as the model was fitted on it."
+                f"{name} cannot score this frame: {error!s:.300}\n"
+                f"It gets {quoted(rows.columns)}. "
+                "Pass the whole Pipeline, or the frame as the model was fitted on it."
             ) from error
         try:
             scores = np.asarray(pd.DataFrame(answer).to_numpy(dtype=float, na_value=np.nan))

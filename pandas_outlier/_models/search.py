@@ -20,7 +20,7 @@ _BEAM = 3
 # After the first step, the beam tries only so many of the parts that helped most by themselves.
 _MOST_PARTS = 16
 # So many sets of parts are tried with the values of each row like the flagged one.
-_REFINED_SETS = 8
+_REFINED_SETS = 14
 
 
 class Answer(NamedTuple):

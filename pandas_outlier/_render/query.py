@@ -16,6 +16,9 @@ from pandas_outlier._table.field import Field
 _CASTS = {"number": "float", "date": "datetime64[us]", "duration": "timedelta64[ns]"}
 
 
+_METHODS = {">": "gt", ">=": "ge", "<": "lt", "<=": "le", "==": "eq"}
+
+
 class Inexpressible(ValueError):
     """The language has no words for this column or value."""
 
@@ -24,6 +27,11 @@ def name(field: Field) -> str:
     if not isinstance(field.label, str) or (text := _name(field.label)) is None:
         raise Inexpressible(
             f"DataFrame.query has no way to name the column {field.label!r}. Rename it first."
+        )
+    if field.clashes_in_query:
+        raise Inexpressible(
+            f"DataFrame.query would take {field.label!r} for another column whose name differs "
+            "only by spaces or underscores. Rename one of them first."
         )
     return text
 
@@ -58,6 +66,11 @@ def literal(field: Field, value: float) -> str:
     if field.offset:
         return str(field.offset + round(value))
     return number(value)
+
+
+def compare(values: str, sign: str, literal: str, is_duration: bool) -> str:
+    """numexpr has no durations, and pandas 2.2 only keeps them from it inside a method."""
+    return f"{values}.{_METHODS[sign]}({literal})" if is_duration else f"{values} {sign} {literal}"
 
 
 def number(value: float) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
-from pandas_outlier._rules.settle import Tally
+from pandas_outlier._rules.settle import AS_GOOD, Tally
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, meets_any
 
@@ -42,7 +42,9 @@ def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
         run.advance()
         if problem.options.arithmetic:
             paired = search(problem, True, run)
-            rules = max(plain, paired, key=tally.value)
+            has_pairs = any(condition.term.operation for rule in paired for condition in rule)
+            if tally.value(paired) > tally.value(plain) + AS_GOOD * (has_pairs and bool(plain)):
+                rules = paired
         run.check()
         if len(problem.outliers) < LEAST_TO_VALIDATE:
             return RuleOutcome(rules)

@@ -9,7 +9,7 @@ from pandas_outlier._rules.bins import Bins, Stratum
 from pandas_outlier._rules.grow import Grower, Steps
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.settle import settle
+from pandas_outlier._rules.settle import plainer, settle
 from pandas_outlier._rules.terms import choose_terms
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, Term, meets_any
@@ -36,7 +36,7 @@ def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]
         near, far = _sample(problem.normal[is_near], size), _sample(problem.normal[~is_near], size)
         rules = _search_sample(problem, terms, [outliers, near, far], tried, run)
         best = max(best, settle(problem, rules, tried), key=lambda settled: settled.value)
-    return best.rules
+    return plainer(problem, best.rules, terms, tried) if run.remaining > 0 else best.rules
 
 
 def _sample(rows: np.ndarray, size: int) -> Stratum:

@@ -1,6 +1,6 @@
 """Put rules to all the rows: move each threshold to its best place, and drop what is not earned."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -15,6 +15,9 @@ from pandas_outlier._table.conditions import Bound, Condition, Conditions, Sign,
 
 # Past so many digits, the values of a pair differ by rounding error alone.
 _PAIR_DIGITS = 10
+# Rules whose aim differs by less than this do about equally well.
+AS_GOOD = 0.01
+_COMPARED_ROWS = 50_000
 
 
 class Settled(NamedTuple):
@@ -40,6 +43,41 @@ def settle(problem: RuleProblem, rules: list[Conditions], tried: int) -> Settled
         rules = max(simpler, key=tally.value)
 
 
+def plainer(
+    problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], tried: int
+) -> list[Conditions]:
+    """Where a bound on one column does about as well as a pair, or as its whole rule, that wins."""
+    if not any(condition.term.operation for rule in rules for condition in rule):
+        return rules
+    step = 1 + (len(problem.outliers) + len(problem.normal)) // _COMPARED_ROWS
+    whole, tally = (
+        Tally(problem),
+        Tally(problem.on(problem.outliers[::step], problem.normal[::step])),
+    )
+    signs: tuple[Sign, Sign] = ">=", "<="
+    plain = [term for term in terms if not term.operation and term.kind != "category"]
+    bounds = [
+        Bound(term, sign, Fraction(term.fields[0].offset)) for term in plain for sign in signs
+    ]
+    least, first = whole.value(rules) - AS_GOOD, rules
+    for r in range(len(rules)):
+        while len(pairs := [c for c in rules[r] if c.term.operation]):
+            tries = []
+            for rest in dict.fromkeys([(), tuple(c for c in rules[r] if c != pairs[0])]):
+                for bound in bounds:
+                    own = [*rules[:r], (bound, *rest), *rules[r + 1 :]]
+                    held = [condition.term for condition in own[r]]
+                    if problem.allows(held) and problem.is_complete(held):
+                        own[r] = (_best_bound(tally, own, r, 0, bound), *rest)
+                        tries.append((tally.value(own), own))
+                        tally.forget(own[r][0])
+            best = max(tries, key=lambda each: each[0])[1] if tries else []
+            if not best or whole.value(best) < max(least, 1e-9):
+                break
+            rules = best
+    return rules if rules is first else settle(problem, rules, tried).rules
+
+
 class Tally:
     """Masks are over the rows of the columns, and counts are of the problem's rows."""
 
@@ -55,6 +93,9 @@ class Tally:
                 self._masks[condition] = condition.holds(self.problem.columns)
             met &= self._masks[condition]
         return met
+
+    def forget(self, condition: Condition) -> None:
+        self._masks.pop(condition, None)
 
     def matching(self, rules: list[Conditions]) -> np.ndarray:
         met = np.zeros(self.problem.size, dtype=bool)

@@ -15,7 +15,7 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, Kind, Storage
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
-_FLAGS = ("was_text", "lost_cells", "is_year", "is_clock")
+_FLAGS = ("was_text", "lost_cells", "is_year", "is_clock", "clashes_in_query", "clashes_by_case")
 # What a field's key is where the file leaves it out.
 _DEFAULTS: Json = {
     "levels": [],
@@ -60,6 +60,8 @@ def read_field(node: Node) -> Field:
         lost_cells=get("lost_cells").flag(),
         is_year=get("is_year").flag(),
         is_clock=get("is_clock").flag(),
+        clashes_in_query=get("clashes_in_query").flag(),
+        clashes_by_case=get("clashes_by_case").flag(),
     )
     get("zone").require(field.zone is None or kind == "date", "set only for dates")
     get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")

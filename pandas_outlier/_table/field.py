@@ -37,6 +37,9 @@ class Field:
     lost_cells: bool = False
     is_year: bool = False
     is_clock: bool = False  # A time of day, as a duration since the hour `offset`.
+    # Another label of the frame is the same to `DataFrame.query`, or but for its case.
+    clashes_in_query: bool = False
+    clashes_by_case: bool = False
 
     @property
     def digits(self) -> int:

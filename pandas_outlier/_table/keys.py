@@ -8,7 +8,7 @@ import pandas as pd
 from pandas_outlier._table.cells import note_near_levels, read_category, read_column
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
-from pandas_outlier._table.names import Names
+from pandas_outlier._table.names import Clashes, Names
 from pandas_outlier._warnings import Notices, warn
 
 # Time matters where a column's ranks agree this much with those of the row before.
@@ -37,7 +37,7 @@ def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) ->
             note_near_levels(column, notices)
         else:
             own.emit()
-        read.append(column)
+        read.append(Clashes(names.labels).marked(column))
     notices.emit()
     return tuple(read)
 

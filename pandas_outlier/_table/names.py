@@ -1,12 +1,16 @@
 """Find the columns that arguments name."""
 
 import difflib
-from collections.abc import Hashable, Iterable
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import pandas as pd
 
 from pandas_outlier._arguments import as_list
+from pandas_outlier._table.column import Column
 from pandas_outlier._warnings import quoted
 
 
@@ -74,3 +78,31 @@ class Names:
         if close:
             return f"Did you mean {folded[close[0]]!r}?"
         return f"The columns are {quoted(self.labels)}."
+
+
+class Clashes:
+    """Labels that a filter could not tell apart."""
+
+    def __init__(self, labels: Sequence[Hashable]) -> None:
+        texts = [str(label) for label in labels]
+        self._in_query, self._by_case = (
+            Counter(map(_as_query_has_it, texts)),
+            Counter(map(str.lower, texts)),
+        )
+
+    def marked(self, column: Column) -> Column:
+        text = str(column.label)
+        in_query, by_case = (
+            self._in_query[_as_query_has_it(text)] > 1,
+            self._by_case[text.lower()] > 1,
+        )
+        return (
+            column.with_field(clashes_in_query=in_query, clashes_by_case=by_case)
+            if in_query or by_case
+            else column
+        )
+
+
+def _as_query_has_it(text: str) -> tuple[bool, str]:
+    """pandas turns the spaces of a quoted name into underscores, and Python normalizes a name."""
+    return text.isidentifier(), re.sub(r"\s", "_", unicodedata.normalize("NFKC", text))

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas_outlier._statistics import present
 from pandas_outlier._table.cells import read_category
 from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.names import Clashes
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
 from pandas_outlier._warnings import Notices
@@ -39,7 +40,9 @@ def split_off_codes(
             codes[j] = features.pop(j)
             notices.add(IDENTIFIER, column.label)
         elif _names_things(column, texts):
-            features[j] = read_category(column.label, frame.iloc[:, j])
+            features[j] = Clashes(list(frame.columns)).marked(
+                read_category(column.label, frame.iloc[:, j])
+            )
             if may_leave and is_identifier(features[j]):
                 codes[j] = features.pop(j)
                 notices.add(IDENTIFIER, column.label)

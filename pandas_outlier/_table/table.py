@@ -13,7 +13,7 @@ from pandas_outlier._statistics import is_constant, present
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import note_fillers
-from pandas_outlier._table.names import Names
+from pandas_outlier._table.names import Clashes, Names
 from pandas_outlier._warnings import Notices, quoted, warn
 
 _CONSTANT = "Left out {}: constant or wholly missing."
@@ -99,7 +99,7 @@ def read_table(
     Columns that the user `wanted` by name are kept even if they look like identifiers.
     """
     wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
-    notices, complete = Notices(), True
+    notices, complete, clashes = Notices(), True, Clashes(names.labels)
     if names.header_hint and len(names.labels) > 2:
         warn(names.header_hint.strip())
     kept: dict[int, Column] = {}
@@ -122,7 +122,7 @@ def read_table(
             what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
             _limits.refuse_above(_limits.LEVELS, len(column.field.levels), what, fix)
             note_fillers(used, notices)
-            kept[j] = column
+            kept[j] = clashes.marked(column)
     notices.emit()
     if not kept:
         found = quoted(names.labels[j] for j in chosen)

@@ -10,6 +10,8 @@ import pandas as pd
 import pytest
 import sqlglot
 
+from pandas_outlier import load
+
 NAMES = ["select", "order by", "it's", 'say "hi"', "a.b", "größe", "100%", "x", "class", "a-b"]
 LEVELS = ["O'Neil", 'a "b"', "back\\slash", "NULL", "or", "%_", "; --", "ü", "@x", "a`b", "1 & 2"]
 ROWS = 400
@@ -173,3 +175,61 @@ def test_what_cannot_be_written_is_an_error_with_the_fix():
             write()
     with pytest.raises(ValueError, match="Unknown dialect 'duck'"):
         found.to_sql("duck")
+
+
+def described(values, is_outlier):
+    frame = pd.DataFrame({"x": values})
+    return frame, frame.assign(bad=is_outlier).outliers.describe_rules("bad")
+
+
+def assert_sql_selects(frame, found, is_outlier):
+    expected = frame.index[found.match(frame)].tolist()
+    assert expected == frame.index[is_outlier].tolist()
+    assert by_sqlite(frame, found.to_sql("sqlite")) == expected
+    for dialect in ("duckdb", None):
+        assert by_duckdb(frame, found.to_sql(dialect)) == expected
+        assert by_duckdb(frame, f"{found.to_sql(dialect)} AND 1 = 0") == []
+
+
+@pytest.mark.parametrize("blank", [None, "", "\t", "\r\n", "\xa0", "\u3000 "])
+def test_any_blank_is_missing(blank):
+    rng, is_blank = np.random.default_rng(0), np.arange(ROWS) % 7 == 0
+    levels = pd.Series(rng.choice(list("abcdefgh"), ROWS)).mask(is_blank, blank)
+    for is_outlier in (is_blank | (levels == "a"), ~is_blank & (levels < "c")):
+        assert_sql_selects(*described(levels, is_outlier), is_outlier)
+    numbers = rng.normal(50, 10, ROWS).round(1)
+    for is_outlier in (is_blank, (numbers < 40) & ~is_blank):
+        texts = pd.Series([f"\t{number}" for number in numbers]).mask(is_blank, blank)
+        assert_sql_selects(*described(texts, is_outlier), is_outlier)
+
+
+@pytest.mark.parametrize(
+    ("step", "spec"),
+    [("10ms", "milliseconds"), ("7us", "microseconds"), ("min", "minutes"), ("s", "auto")],
+)
+@pytest.mark.parametrize("zone", [None, "+02:00"])
+def test_dates_as_text_are_compared_as_dates(step, spec, zone):
+    if zone and step == "7us":
+        zone = None  # SQLite refuses that.
+    dates = pd.Series(pd.date_range("2024-03-01", periods=200, freq=step, tz=zone).repeat(2))
+    texts = dates.map(lambda date: date.isoformat(timespec=spec))
+    for is_outlier in (dates > dates[340], dates <= dates[20], dates == dates[0]):
+        assert_sql_selects(*described(texts, is_outlier), is_outlier)
+
+
+def test_labels_that_a_filter_would_confuse_are_refused(tmp_path):
+    values = np.random.default_rng(0).normal(size=(ROWS, 2))
+    for labels, write in ((["a b (x)", "a_b (x)"], "to_query"), (["Price", "price"], "to_sql")):
+        frame = pd.DataFrame(values, columns=labels).assign(bad=values[:, 0] > 1)
+        found = frame.outliers.describe_rules("bad")
+        found.save(tmp_path / "rules.json")
+        for rules in (found, load(tmp_path / "rules.json")):
+            with pytest.raises(ValueError, match="differs.*Rename one"):
+                getattr(rules, write)()
+    assert found.to_sql("postgres").startswith('"Price" >')
+
+
+def test_sqlite_refuses_a_renamed_column():
+    frame, found = described(np.arange(60.0) ** 2, np.arange(60) > 45)
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        by_sqlite(frame.rename(columns={"x": "y"}), found.to_sql("sqlite"))

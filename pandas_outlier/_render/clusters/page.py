@@ -7,7 +7,7 @@ from pandas_outlier._clusters.profile import Trait
 from pandas_outlier._render.clusters.facts import RowProfile, SelectionPicture
 from pandas_outlier._render.clusters.text import centers_text, trait_text
 from pandas_outlier._render.html import paragraph, table, view
-from pandas_outlier._render.values import show_label
+from pandas_outlier._render.values import show_column, show_label
 from pandas_outlier._table.field import Field
 
 _MOST_CLUSTERS, _MOST_FEATURES = 30, 10
@@ -57,7 +57,8 @@ def selection_view(
 
 
 def _trait(field: Field, trait: Trait) -> str:
-    return f"{trait_text(field, trait)}: {centers_text(field, trait)}"
+    name = show_column(field.label) if trait.direction == "typical" else trait_text(field, trait)
+    return f"{name}: {centers_text(field, trait)}"
 
 
 def _signed(distance: float) -> str:

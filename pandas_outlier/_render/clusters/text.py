@@ -40,7 +40,7 @@ def marks_text(fields: Sequence[Field], traits: Sequence[Trait]) -> str:
 
 def trait_text(field: Field, trait: Trait) -> str:
     name = show_column(field.label)
-    if trait.level is not None and trait.direction != "typical":
+    if trait.level is not None:
         name += f" = {trait.level}" if field.is_category else " missing"
     return f"{name} ({trait.direction})"
 

@@ -3,6 +3,7 @@
 from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Likeness
 from pandas_outlier._render.query import (
     Inexpressible,
+    compare,
     is_in,
     is_missing,
     is_present,
@@ -32,6 +33,7 @@ def _condition(condition: Likeness) -> str:
     if field.is_category:
         return is_in(field, [field.levels[int(cell.value)]])
     if condition.low is None or condition.high is None:
-        return f"{values(field)} == {literal(field, cell.value)}"
+        return compare(values(field), "==", literal(field, cell.value), field.kind == "duration")
     low, high = (literal(field, field.stored(end)) for end in (condition.low, condition.high))
-    return f"{values(field)} >= {low} and {values(field)} <= {high}"
+    ends = (">=", low), ("<=", high)
+    return " and ".join(compare(values(field), *end, field.kind == "duration") for end in ends)

@@ -69,9 +69,9 @@ def _bound(bound: Bound) -> str:
         threshold = query.literal(*threshold_as_value(bound))
     first, *others = map(query.values, term.fields)
     if term.operation is None:
-        return f"{first} {sign} {threshold}"
+        return query.compare(first, sign, threshold, field.kind == "duration")
     if field.kind == "date":
-        return f"{first}.sub({others[0]}) {sign} {threshold}"
+        return query.compare(f"{first}.sub({others[0]})", sign, threshold, True)
     # Whole numbers would overflow, and float32 would round differently.
     first, second = (f"{query.name(each)}.astype('float')" for each in term.fields)
     text = f"{first} {term.operation} {second} {sign} {threshold}"

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
+from functools import reduce
 from numbers import Integral
 
 import numpy as np
@@ -30,6 +31,10 @@ _STANDARD = "postgres"
 _HAVE_EPOCH = (None, "duckdb", "postgres")
 _HAVE_TIMESTAMP_DIFF = ("bigquery", "databricks", "mysql", "snowflake")
 _DATETIME = ("bigquery", "mysql", "tsql")  # There TIMESTAMP is not a date without a zone.
+_MIND_CASE = ("oracle", "postgres", "snowflake")  # In a quoted name.
+_TRIM_WHOLE_STRINGS = ("doris", "mysql", "starrocks")  # Not a set of characters.
+_SPACES = [code for code in range(0x3001) if chr(code).isspace()]  # As Python strips them.
+_MIDNIGHT = "0000-00-00 00:00:00.000000"
 _EXACT_DIGITS = 15  # A longer decimal must be marked as a float, or DuckDB rounds it twice.
 
 
@@ -41,7 +46,11 @@ def rules_sql(rules: Sequence[Conditions], dialect: str | None) -> str:
     parts = [exp.and_(*(_condition(c, dialect or None) for c in rule)) for rule in rules]
     clause = exp.or_(*parts) if parts else exp.Literal.number(1).eq(0)
     # In brackets, so that `AND ...` can be added to it.
-    clause = exp.paren(clause) if len(parts) > 1 else clause
+    clause = exp.paren(clause) if isinstance(clause, exp.Or) else clause
+    if dialect == "sqlite":
+        # It takes an unknown name in double quotes for a string, but not one in backticks.
+        for name in list(clause.find_all(exp.Identifier)):
+            name.replace(exp.var(f"`{name.name.replace('`', '``')}`"))
     try:
         return clause.sql(spelling, unsupported_level=ErrorLevel.RAISE)
     except UnsupportedError as error:
@@ -52,10 +61,15 @@ def rules_sql(rules: Sequence[Conditions], dialect: str | None) -> str:
 
 def _condition(condition: Condition, dialect: str | None) -> exp.Condition:
     try:
+        for field in condition.term.fields:
+            if field.clashes_by_case and dialect not in _MIND_CASE:
+                raise Inexpressible(
+                    f"another column's name differs from {field.label!r} only by case. Rename one."
+                )
         if isinstance(condition, Among):
-            return _among(condition)
+            return _among(condition, dialect)
         if isinstance(condition, Missing):
-            return _missing(condition)
+            return _missing(condition, dialect)
         guards = [_is_finite(field) for field in condition.term.fields if field.lost_cells]
         left, right = _sides(condition, dialect)
         return exp.and_(_SIGNS[condition.sign](this=left, expression=right), *guards)
@@ -77,7 +91,30 @@ def _column(field: Field) -> exp.Column:
     return exp.column(str(field.label), quoted=True)
 
 
-def _among(condition: Among) -> exp.Condition:
+def _trimmed(text: exp.Expression, dialect: str | None) -> exp.Expression:
+    """A plain TRIM would leave tabs, line ends and no-break spaces."""
+    if dialect in _TRIM_WHOLE_STRINGS:
+        return _call(
+            "REGEXP_REPLACE", text, *map(exp.Literal.string, ["^[[:space:]]+|[[:space:]]+$", ""])
+        )
+    codes = list(map(exp.Literal.number, _SPACES))
+    if dialect == "sqlite":
+        return _call("TRIM", text, _call("CHAR", *codes))
+    spaces = (_call("NCHAR" if dialect == "tsql" else "CHR", code) for code in codes)
+    return exp.Trim(
+        this=text, expression=reduce(lambda a, b: exp.DPipe(this=a, expression=b), spaces)
+    )
+
+
+def _cell(field: Field, dialect: str | None) -> exp.Expression:
+    """A number or a date. As text it may be padded, and a blank is missing."""
+    if not field.was_text:
+        return _column(field)
+    trimmed = _trimmed(exp.cast(_column(field), "TEXT"), dialect)
+    return exp.Nullif(this=trimmed, expression=exp.Literal.string(""))
+
+
+def _among(condition: Among, dialect: str | None) -> exp.Condition:
     field = condition.term.fields[0]
     named = [_level(level, field) for level in condition.levels if level is not None]
     has_missing, column = len(named) < len(condition.levels), _column(field)
@@ -87,7 +124,7 @@ def _among(condition: Among) -> exp.Condition:
     elif named:
         parts.append(exp.not_(column.isin(*named)) if condition.is_negated else column.isin(*named))
     if has_missing and field.holds_text:  # A blank is missing too.
-        trimmed = exp.Trim(this=column.copy())
+        trimmed = _trimmed(column.copy(), dialect)
         parts.append(trimmed.neq("") if condition.is_negated else trimmed.eq(""))
     is_null = column.is_(exp.null())
     if has_missing and condition.is_negated:
@@ -110,9 +147,9 @@ def _level(level: Hashable, field: Field) -> exp.Expression:
     )
 
 
-def _missing(condition: Missing) -> exp.Condition:
+def _missing(condition: Missing, dialect: str | None) -> exp.Condition:
     field = condition.term.fields[0]
-    is_null = _column(field).is_(exp.null())
+    is_null = _cell(field, dialect).is_(exp.null())
     if not field.lost_cells:
         return exp.not_(is_null) if condition.is_negated else is_null
     return (
@@ -148,7 +185,7 @@ def _sides(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expre
     if term.operation is None and not field.was_text:
         return _column(field), threshold
     # Whole numbers would overflow, and would be divided without a remainder.
-    first, *others = (exp.cast(_column(each), "DOUBLE") for each in term.fields)
+    first, *others = (exp.cast(_cell(each, dialect), "DOUBLE") for each in term.fields)
     if term.operation is None:
         return first, threshold
     if term.operation == "/":
@@ -159,27 +196,50 @@ def _sides(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expre
 
 def _date(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
     field, value = threshold_as_value(bound)
-    column, moment = _column(field), as_pandas(field, np.array([value]))[0]
-    # Without its trailing zeros, the text also compares rightly with dates that are held as text.
+    column, moment = _cell(field, dialect), as_pandas(field, np.array([value]))[0]
     text = exp.Literal.string(str(moment).removesuffix(" 00:00:00"))
-    if dialect is None:
+    if dialect is None and not field.was_text:
         return column, text
     if dialect != "sqlite":
-        kind = "TIMESTAMPTZ" if field.zone else "DATETIME" if dialect in _DATETIME else "TIMESTAMP"
-        return exp.cast(column, kind) if field.was_text else column, exp.cast(text, kind)
+        return _as_date(field, dialect), exp.cast(text, _date_type(field, dialect))
     if field.zone is None:
-        return _call("REPLACE", column, *map(exp.Literal.string, "T ")), text
+        whole = moment.isoformat(sep=" ", timespec="microseconds")
+        return _padded(column, field.was_text), exp.Literal.string(whole)
     _require_milliseconds(bound)
-    return _call("JULIANDAY", column), _call("JULIANDAY", text)
+    return _call("JULIANDAY", _as_date(field, dialect)), _call("JULIANDAY", text)
+
+
+def _date_type(field: Field, dialect: str | None) -> str:
+    return "TIMESTAMPTZ" if field.zone else "DATETIME" if dialect in _DATETIME else "TIMESTAMP"
+
+
+def _as_date(field: Field, dialect: str | None) -> exp.Expression:
+    cell = _cell(field, dialect)
+    return (
+        exp.cast(cell, _date_type(field, dialect))
+        if field.was_text and dialect != "sqlite"
+        else cell
+    )
+
+
+def _padded(date: exp.Expression, may_lack_a_zero: bool) -> exp.Expression:
+    """SQLite holds dates as text, which sorts rightly once all are written to the microsecond."""
+    text, number, string = (
+        _call("REPLACE", date, *map(exp.Literal.string, "T ")),
+        exp.Literal.number,
+        exp.Literal.string,
+    )
+    if may_lack_a_zero:
+        space = exp.Case().when(
+            _call("SUBSTR", date.copy(), number(13), number(1)).eq(":"), string(" 0")
+        )
+        text = _call("REPLACE", text, string(" "), space.else_(string(" ")))
+    rest = _call("SUBSTR", string(_MIDNIGHT), _call("LENGTH", text.copy()) + 1)
+    return exp.DPipe(this=text, expression=rest)
 
 
 def _date_difference(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
-    later, earlier = (
-        exp.cast(_column(field), "TIMESTAMP")
-        if field.was_text and dialect != "sqlite"
-        else _column(field)
-        for field in bound.term.fields
-    )
+    later, earlier = (_as_date(field, dialect) for field in bound.term.fields)
     if dialect in _HAVE_EPOCH:
         seconds = exp.cast(_epoch(later) - _epoch(earlier), "DECIMAL(18, 6)")
         return seconds, exp.Literal.number(f"{float(bound.threshold):.6f}".rstrip("0").rstrip("."))
