@@ -17,7 +17,7 @@ def all_subspaces(
     options: SubspaceOptions,
     effort: Effort,
 ) -> pd.DataFrame:
-    load_libraries(None)
+    load_libraries(None, frame.shape, options.max_features)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
         found, cut_at = list_subspaces(problem, run)

@@ -26,7 +26,7 @@ def describe_subspace(
     options: SubspaceOptions,
     effort: Effort,
 ) -> SubspaceDescription:
-    load_libraries(options.solver)
+    load_libraries(options.solver, frame.shape, options.max_features)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
         settings = settings_of(flagging, problem.options, effort, table.choice)

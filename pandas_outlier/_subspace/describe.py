@@ -14,18 +14,19 @@ from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.search import schedule
 from pandas_outlier._subspace.search.scout import Scouted
-from pandas_outlier._subspace.search.screen import walks
+from pandas_outlier._subspace.search.screen import is_small, walks
 from pandas_outlier._subspace.search.search import Search
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.cover import load_solver
 
 
-def load_libraries(solver: SolverName | None) -> None:
+def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_features: int) -> None:
     """Before the clock starts, so that a first call has as much time as any later one."""
     if solver is not None:
         load_solver(solver)
     importlib.import_module("scipy.spatial")
-    walks()
+    if not is_small(*shape, max_features):
+        walks()
 
 
 def describe(problem: Problem, run: Run, to_match: Description | None = None) -> Description:

@@ -276,6 +276,8 @@ def _checked_category(
 
 
 def note_near_levels(column: Column, notices: Notices) -> None:
+    if len(column.field.levels) > max(1_000, len(column.values) / 2):  # An identifier.
+        return
     seen: dict[str, str] = {}
     for level in filter(None, column.field.level_texts):
         twin = seen.setdefault(" ".join(level.split()).casefold(), level)
@@ -296,4 +298,6 @@ def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Colum
     lookup = np.array([position[text] for text in texts], dtype=np.int32)
     levels = tuple(by_text[text] if text else None for text in ordered)
     has_blanks = None in texts[: len(distinct)]
-    return Column(Field(label, "category", levels, lost_cells=has_blanks), lookup[codes])
+    field = Field(label, "category", levels, lost_cells=has_blanks)
+    vars(field)["level_texts"] = tuple(ordered)  # Known already, and slow to work out for many.
+    return Column(field, lookup[codes])

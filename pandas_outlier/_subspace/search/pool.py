@@ -113,7 +113,7 @@ class Pool:
         profiles = [self.profiles[columns] for columns in wanted if columns in self.profiles]
         covering = Covering(self.attempt, profiles, self.chosen, solver)
         try:
-            covering.solve(self._demand, run)
+            covering.solve(self._demand, run, breaks_ties=solver is self._solver)
         finally:
             self.chosen = covering.best
             if self.chosen and not (

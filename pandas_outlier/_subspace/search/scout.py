@@ -72,7 +72,7 @@ def _isolation(
         run.check()
         summed = space.terms(family.endings[start : start + step], rows[:, None], sample[None])
         summed += stem
-        parts.append(smallest(summed, k))
+        parts.append(smallest(summed.clip(max=1e30).astype(np.float32), k).astype(float))
     found = space.root(np.concatenate(parts)).clip(max=1e200)
     # A probe is in the sample, so its first neighbor is itself.
     reach, probes = found[:, : len(outliers), max(k - 2, 0)], found[:, len(outliers) :, k - 1]

@@ -5,6 +5,8 @@ fails if too many outliers have too many neighbors within that floor.
 """
 
 import importlib
+import math
+import os
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from types import ModuleType
@@ -14,7 +16,7 @@ import numpy as np
 
 from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
+from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space, smallest
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
@@ -33,6 +35,18 @@ _MOST_DISTANCES = 1_200_000
 _SHORT_WALK = 640
 # If the first suspects leave a subspace standing, so many times more are tried.
 _MORE_SUSPECTS = 5
+# Pairs of rows in all the subspaces. Screening compares about a tenth of them, in a second.
+_SMALL_WORK, _PAIRS_AT_ONCE = 500_000_000, 2_000_000
+
+
+def is_small(rows: int, columns: int, max_features: int) -> bool:
+    """Whether comparing rows outright is quicker than waiting for the compiler."""
+    subspaces = sum(math.comb(columns, size) for size in range(1, min(columns, max_features) + 1))
+    return subspaces * rows**2 <= _SMALL_WORK or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+
+
+def _is_small(attempt: Attempt) -> bool:
+    return is_small(attempt.space.values.shape[1], attempt.catalog.width, attempt.catalog.sizes[-1])
 
 
 @cache
@@ -61,7 +75,7 @@ def screen(
     """The members that could still pass. It raises `floors` and reorders `outliers` in place."""
     if not len(demands.k_normal) or not len(family.endings):
         return family.only(slice(0))
-    trial = _Trial(attempt, family, floors, demands, run)
+    trial = (_Comparison if _is_small(attempt) else _Trial)(attempt, family, floors, demands, run)
     needed, spare = attempt.budget + 1, len(outliers) - int(demands.explained.min())
     most = _MOST_DISTANCES // attempt.k
     if spare >= most:
@@ -81,6 +95,8 @@ def maybe_sparse(
     attempt: Attempt, columns: Columns, rows: np.ndarray, floor: np.ndarray, run: Run
 ) -> np.ndarray:
     """Those of these normal rows that a short walk does not show to be within the floor."""
+    if _is_small(attempt):
+        return rows
     arrays, radii = (
         attempt.lines.of(columns, run),
         (floor * (1 - RELATIVE_TOLERANCE)).clip(max=1e140),
@@ -111,18 +127,13 @@ class _Trial:
         self.alive = np.arange(len(family.endings))
 
     def refute(self, outliers: np.ndarray) -> None:
-        attempt, demands, space = self._attempt, self._demands, self._attempt.space
+        attempt, demands = self._attempt, self._demands
         counts = demands.k_outlier - (attempt.reference == attempt.normal_count)
         spare = len(attempt.outliers) - demands.explained
         for piece, steps in self._pieces(len(outliers)):
             members, standing = self._members[piece], self._standing[piece]
-            floors = self._floors[piece][:, demands.k_normal - 1].clip(max=1e140)
-            radii = floors * demands.stretch
-            if attempt.grid is None:  # A radius must stay two tolerances below an outlier's reach.
-                radii = np.maximum(radii, floors + space.tolerances[members].sum(axis=1)[:, None])
-            radii = np.ascontiguousarray(radii**space.power)
-            arguments = members, outliers, counts, radii, spare, standing, steps
-            self._walk(walks().refute, arguments, len(outliers) * steps)
+            arguments = members, outliers, counts, self._radii(piece), spare, standing, steps
+            self._refute(*arguments)
             self._standing[piece] = standing
         self.alive = np.flatnonzero(self._standing.any(axis=1))
 
@@ -131,14 +142,31 @@ class _Trial:
         attempt, needed = self._attempt, self._attempt.budget + 1
         for piece, steps in self._pieces(count):
             k = (self._standing[piece] * self._demands.k_normal).max(axis=1)
-            arguments = self._members[piece], attempt.normal_count, count, k, steps
-            found = self._walk(walks().sparse_distances, arguments, count * steps)
-            found = np.partition(found, -needed)
+            found = np.partition(self._sparse(self._members[piece], count, k, steps), -needed)
             floors = self._floors[piece]
             floors[:, : k.max()] = np.maximum(
                 floors[:, : k.max()], attempt.space.root(found[..., -needed])
             )
             self._floors[piece] = np.maximum.accumulate(floors, axis=1)
+
+    def _radii(self, piece: np.ndarray) -> np.ndarray:
+        space, floors = (
+            self._attempt.space,
+            self._floors[piece][:, self._demands.k_normal - 1].clip(max=1e140),
+        )
+        radii = floors * self._demands.stretch
+        if self._attempt.grid is None:  # A radius must stay two tolerances below a reach.
+            radii = np.maximum(
+                radii, floors + space.tolerances[self._members[piece]].sum(axis=1)[:, None]
+            )
+        return np.ascontiguousarray(radii**space.power)
+
+    def _refute(self, members: np.ndarray, outliers: np.ndarray, *rest: Any) -> None:
+        self._walk(walks().refute, (members, outliers, *rest), len(outliers) * rest[-1])
+
+    def _sparse(self, members: np.ndarray, count: int, k: np.ndarray, steps: int) -> np.ndarray:
+        arguments = members, self._attempt.normal_count, count, k, steps
+        return self._walk(walks().sparse_distances, arguments, count * steps)
 
     def _walk(self, loop: Callable[..., Any], arguments: tuple[Any, ...], steps: int) -> Any:
         """`steps` are those of one subspace."""
@@ -156,3 +184,32 @@ class _Trial:
         for start in range(0, len(self.alive), size):
             self._run.check()
             yield self.alive[start : start + size], steps
+
+
+class _Comparison(_Trial):
+    """The same without a compiler: the rows in question are compared with all the others."""
+
+    def _refute(self, members: np.ndarray, outliers: np.ndarray, *rest: Any) -> None:
+        counts, radii, spare, standing, _ = rest
+        nearest = self._nearest(members, outliers[None], int(counts.max()))
+        standing &= (nearest[:, :, counts - 1] <= radii[:, None]).sum(axis=1) <= spare
+
+    def _sparse(self, members: np.ndarray, count: int, k: np.ndarray, steps: int) -> np.ndarray:
+        normal = self._arrays.sparseness[members, : self._attempt.normal_count]
+        suspects = np.argpartition(normal.sum(axis=1, dtype=np.int32), -count)[:, -count:]
+        return self._nearest(members, suspects, int(k.max())).swapaxes(1, 2)
+
+    def _nearest(self, members: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
+        """(members, rows, k), raised to the power. `rows` has a line for each, or one for all."""
+        space, reference = self._attempt.space, self._attempt.reference
+        rows, step = (
+            np.broadcast_to(rows, (len(members), rows.shape[1])),
+            1 + _PAIRS_AT_ONCE // reference,
+        )
+        found = np.empty((*rows.shape, k))
+        for columns, own, nearest in zip(map(tuple, members.tolist()), rows, found, strict=True):
+            for start in range(0, len(own), step):
+                self._run.check()
+                summed = space.summed(columns, own[start : start + step, None], slice(reference))
+                nearest[start : start + step] = smallest(summed, k)
+        return found

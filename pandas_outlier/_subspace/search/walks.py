@@ -7,8 +7,6 @@ Another thread ends a loop by setting `stop[0]`, which only leaves its bounds we
 """
 
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,35 +17,41 @@ from pandas_outlier._geometry.lines import Arrays
 _STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.
 
 
-def _compiled(function: Callable[..., Any], counts_references: bool = True) -> Any:
+_ONE = np.uint64(1)
+
+
+def _compiled(function: Callable[..., Any]) -> Any:
     """It is kept on disk for the next process, and worker threads can run it side by side."""
-    compiled = njit(function, nogil=True, _nrt=counts_references)
-    with suppress(RuntimeError):  # No folder can be written to.
-        compiled.enable_caching()
-    return compiled
+    try:
+        return njit(function, nogil=True, cache=True)
+    except RuntimeError:  # No folder can be written to.
+        return njit(function, nogil=True)
 
 
-# It makes no array, so it can do without counting references, which would take most of its time.
-@partial(_compiled, counts_references=False)
+# As a call of its own, counting the references to its arrays would take most of its time.
+@njit(inline="always")
 def _walk(
     space: Arrays,
     columns: np.ndarray,
     row: int,
     nearest: np.ndarray,
+    most: int,
     counts: np.ndarray,
     radii: np.ndarray,
+    demands: int,
     steps: int,
     totals: np.ndarray,
 ) -> float:
-    """Fill `nearest` with the least distances seen. Returns the least that any unseen row has.
+    """Fill `nearest` with the `most` least distances seen. Returns the least of any unseen row.
 
-    With `radii`, it stops once each holds as many rows as `counts` says, or can take in no more.
+    It stops once each of the first `demands` radii holds its count of rows, or can take no more.
     `totals` is room to work in.
     """
-    values, order, missing, groups = space.values, space.order, space.missing, space.groups
-    rows, last, squares, along = order.shape[1], len(nearest) - 1, space.power == 2, columns[0]
+    values, is_category, missing_slot, missing, groups, order, sparseness, mismatch, power = space
+    rows, last, squares, along = order.shape[1], most - 1, power == 2, columns[0]
+    squared = mismatch * mismatch if squares else mismatch
     for j in columns:
-        if space.sparseness[j, row] > space.sparseness[along, row]:
+        if sparseness[j, row] > sparseness[along, row]:
             along = j
     up, high, own = 0, rows, values[along, row]
     while up < high:
@@ -56,9 +60,9 @@ def _walk(
             up = middle + 1
         else:
             high = middle
-    useful = -1.0 if len(radii) else np.inf
-    for radius in radii:
-        useful = max(useful, radius)
+    useful = -1.0 if demands else np.inf
+    for d in range(demands):
+        useful = max(useful, radii[d])
     for slot in range(last + 1):
         nearest[slot] = np.inf
     down, gap_up, gap_down, unseen, settled = up, 0.0, 0.0, 0.0, 0
@@ -66,50 +70,52 @@ def _walk(
         goes_up = gap_up <= gap_down
         start = up if goes_up else max(down - _STRIDE, 0)
         size = min(_STRIDE, rows - up) if goes_up else down - start
-        others = order[along, start : start + size]
-        for i in range(len(others)):
+        # Slices would count references, and signed positions would each be checked for their sign.
+        first, count, at = np.uint64(start), np.uint64(size), np.uint64(along)
+        for i in range(count):
             totals[i] = 0.0
-        for j in columns:
-            line, value, gappy = values[j], values[j, row], space.missing_slot[j]
-            if space.is_category[j]:
-                mismatch = space.mismatch * space.mismatch if squares else space.mismatch
-                for i in range(len(others)):
-                    totals[i] += mismatch * (line[others[i]] != value)
+        for signed in columns:
+            j, gappy = np.uint64(signed), missing_slot[signed]
+            value = values[j, row]
+            if is_category[j]:
+                for i in range(count):
+                    totals[i] += squared * (values[j, order[at, first + i]] != value)
             elif gappy < 0 and not squares:
-                for i in range(len(others)):
-                    totals[i] += abs(line[others[i]] - value)
+                for i in range(count):
+                    totals[i] += abs(values[j, order[at, first + i]] - value)
             else:
-                for i in range(len(others)):
-                    term = abs(line[others[i]] - value)
+                for i in range(count):
+                    other = order[at, first + i]
+                    term = abs(values[j, other] - value)
                     if gappy >= 0:
-                        term += space.mismatch * (missing[gappy, others[i]] != missing[gappy, row])
+                        term += mismatch * (missing[gappy, other] != missing[gappy, row])
                     totals[i] += term * term if squares else term
-        for i in range(len(others)):
+        for i in range(count):
             total = totals[i]
             if total > useful or total >= nearest[last]:
                 continue
-            if len(groups) and groups[others[i]] != groups[row]:
+            if len(groups) and groups[order[at, first + i]] != groups[row]:
                 continue
-            slot = last
-            while slot > 0 and nearest[slot - 1] > total:
-                nearest[slot] = nearest[slot - 1]
-                slot -= 1
+            slot = np.uint64(last)
+            while slot > 0 and nearest[slot - _ONE] > total:
+                nearest[slot] = nearest[slot - _ONE]
+                slot -= _ONE
             nearest[slot] = total
         following, gap = start + size if goes_up else start - 1, np.inf
         if following >= 0 and following < rows:
             gap = abs(values[along, order[along, following]] - own)
-            gap = space.mismatch * (gap > 0) if space.is_category[along] else gap
+            gap = mismatch * (gap > 0) if is_category[along] else gap
             gap = gap * gap if squares else gap
         if goes_up:
             up, gap_up = start + size, gap
         else:
             down, gap_down = start, gap
         unseen, steps = min(gap_up, gap_down), steps - _STRIDE
-        while settled < len(radii):
+        while settled < demands:
             if nearest[counts[settled] - 1] > radii[settled] and unseen <= radii[settled]:
                 break
             settled += 1
-        if settled and settled == len(radii):
+        if settled and settled == demands:
             break
     return unseen
 
@@ -131,10 +137,10 @@ def refute(
     It fails demand d if more than `spare[d]` outliers have `counts[d]` reference rows within
     `radii[member, d]`. Outliers that help to refute move toward the front.
     """
-    buffer, totals = np.empty(counts.max()), np.empty(_STRIDE)
+    nearest, totals = np.empty(counts.max()), np.empty(_STRIDE)
     tried, left, own_counts, own_radii = counts.copy(), spare.copy(), counts.copy(), radii[0].copy()
     for member in range(len(members)):
-        size = 0
+        size, columns = 0, members[member]
         for d in range(len(counts)):
             if standing[member, d]:
                 tried[size], left[d] = d, spare[d]
@@ -146,17 +152,8 @@ def refute(
             for i in range(size):
                 own_counts[i], own_radii[i] = counts[tried[i]], radii[member, tried[i]]
                 most = max(most, own_counts[i])
-            row, nearest, kept, crowded = outliers[slot], buffer[:most], 0, 0
-            _walk(
-                space,
-                members[member],
-                row,
-                nearest,
-                own_counts[:size],
-                own_radii[:size],
-                steps,
-                totals,
-            )
+            row, kept, crowded = outliers[slot], 0, 0
+            _walk(space, columns, row, nearest, most, own_counts, own_radii, size, steps, totals)
             for i in range(size):
                 d = tried[i]
                 if nearest[own_counts[i] - 1] <= own_radii[i]:
@@ -186,7 +183,7 @@ def sparse_distances(
 
     Each member has its own `k`, past which its bounds are 0.
     """
-    found, buffer = np.zeros((len(members), k.max(), count)), np.empty(k.max())
+    found, nearest = np.zeros((len(members), k.max(), count)), np.empty(k.max())
     totals, no_counts, no_radii = np.empty(normal, np.int32), np.empty(0, np.int64), np.empty(0)
     room = np.empty(_STRIDE)
     for member in range(len(members)):
@@ -210,8 +207,9 @@ def sparse_distances(
                 break
             if totals[row] > cutoff or (totals[row] == cutoff and at_cutoff > 0):
                 at_cutoff -= totals[row] == cutoff
-                nearest = buffer[: k[member]]
-                unseen = _walk(space, columns, row, nearest, no_counts, no_radii, steps, room)
+                unseen = _walk(
+                    space, columns, row, nearest, k[member], no_counts, no_radii, 0, steps, room
+                )
                 for rank in range(k[member]):
                     found[member, rank, slot] = min(nearest[rank], unseen)
                 slot += 1
@@ -228,7 +226,18 @@ def are_crowded(
         counts[rank] = rank + 1
     crowded = np.empty(len(rows), np.bool_)
     for slot in range(len(rows)):
-        _walk(space, columns, rows[slot], nearest, counts, radii, steps, totals)
+        _walk(
+            space,
+            columns,
+            rows[slot],
+            nearest,
+            len(radii),
+            counts,
+            radii,
+            len(radii),
+            steps,
+            totals,
+        )
         crowded[slot] = True
         for rank in range(len(radii)):
             crowded[slot] &= nearest[rank] <= radii[rank]

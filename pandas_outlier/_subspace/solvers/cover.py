@@ -59,7 +59,7 @@ class Covering:
         self._floors = np.array([profile.sparse[-1] for profile in self._profiles])
         self._reach = np.array([profile.reach for profile in self._profiles])
 
-    def solve(self, demand: Quality, run: Run) -> None:
+    def solve(self, demand: Quality, run: Run, breaks_ties: bool = True) -> None:
         """Each criterion is optimized with those before it held at their best."""
         objective = self._attempt.objective
         if self._profiles and objective.price and objective.explains_all:
@@ -67,7 +67,7 @@ class Covering:
         elif self._profiles:
             self._optimize(objective.goal, demand, run)
         self.objective_settled = True
-        if self.best is None or not self._profiles:
+        if self.best is None or not self._profiles or not breaks_ties:
             return
         held, tie_breaks = objective.goal, objective.tie_breaks
         if objective.price:

@@ -10,6 +10,7 @@ from ortools.sat.python import cp_model
 
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Criterion
+from pandas_outlier._subspace.solvers.presolve import needed_offers
 from pandas_outlier._subspace.solvers.request import Offer, Reply, Request
 
 FOUND = (cp_model.OPTIMAL, cp_model.FEASIBLE)
@@ -45,6 +46,9 @@ def solve(
 
 def choose_cover(request: Request, run: Run) -> Reply:
     """The covering model. `pays[s][c]` means that offer s is used, at a cost of at least c."""
+    request = request._replace(offers=needed_offers(request))
+    if not request.offers:
+        return Reply([])
     model, demand = cp_model.CpModel(), request.demand
     contested, pays = _Contested(model, request), []
     for offer in request.offers:

@@ -1,0 +1,87 @@
+"""Leave out the offers, and the costs, that no choice of the requested value can hold.
+
+A step is an offer at one cost. Put the steps of any choice in order, each next being the one that
+adds most. Later ones add no more than they would beside the first two alone, which bounds the
+choice from those two.
+"""
+
+import math
+
+import numpy as np
+
+from pandas_outlier._subspace.solvers.request import Offer, Request
+
+# Past so many steps or outliers, comparing every two steps takes longer than the solver would.
+_MOST_STEPS, _MOST_OUTLIERS = 3_000, 3_000
+_WORDS_AT_ONCE = 2_000_000
+
+
+def needed_offers(request: Request) -> list[Offer]:
+    offers, budget, least = request.offers, request.demand.contested, request.least_value
+    steps = [(slot, cost) for slot, offer in enumerate(offers) for cost in offer.steps(budget)]
+    can_bound = request.most > 1 and least > -math.inf and len(offers[0].cost) <= _MOST_OUTLIERS
+    if not can_bound or not 1 < len(steps) <= _MOST_STEPS:
+        return offers
+    owners, costs = np.array(steps).T
+    explains = np.array([offer.cost for offer in offers])[owners] <= costs[:, None]
+    explains = explains[:, explains.any(axis=0)]
+    sizes = np.array([offer.size for offer in offers])[owners]
+    values = explains.sum(axis=1) - request.price * sizes
+    fit = _contested_together(offers, owners, costs) <= budget
+    fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.demand.features)
+    # What the second step adds to the first.
+    adds = np.where(fit, values - _shared(explains), -np.inf)
+    starts = np.flatnonzero(np.diff(owners, prepend=-1))
+    by_offer = np.maximum.reduceat(np.where(values[:, None] >= values, adds, -np.inf), starts, 1)
+    others = request.most - 2
+    best = np.sort(by_offer.clip(0), axis=1)[:, ::-1][:, :others].sum(axis=1)
+    bound = values[:, None] + adds + np.minimum(best[:, None], others * adds.clip(0))
+    first, second = np.nonzero((bound >= least) & (values[:, None] >= values))
+    is_needed = values >= least
+    # For each step, the dearest step of each offer that fits beside it, or -1.
+    dearest = np.maximum.reduceat(np.where(fit, np.arange(len(steps)), -1), starts, axis=1)
+    words = np.packbits(np.pad(explains, ((0, 0), (0, -explains.shape[1] % 64))), axis=1)
+    words, chunk = (
+        np.ascontiguousarray(words).view(np.uint64),
+        1 + _WORDS_AT_ONCE // (len(starts) * words.shape[1]),
+    )
+    for start in range(0, len(first), chunk):
+        a, b = first[start : start + chunk], second[start : start + chunk]
+        total, thirds = values[a] + adds[a, b], np.minimum(dearest[a], dearest[b])
+        if others:
+            gains = np.bitwise_count(words[thirds] & ~(words[a] | words[b])[:, None]).sum(
+                axis=2, dtype=int
+            )
+            gains = np.where(thirds >= 0, gains - request.price * sizes[thirds], -np.inf)
+            gains = np.minimum(gains, adds[a, b][:, None])
+            top = np.sort(gains.clip(0), axis=1)[:, ::-1][:, :others]
+            is_needed[
+                thirds[(total + top[:, : others - 1].sum(axis=1))[:, None] + gains >= least]
+            ] = True
+            total = total + top.sum(axis=1)
+        is_needed[a[total >= least]] = is_needed[b[total >= least]] = True
+    most = np.maximum.reduceat(np.where(is_needed, costs, -1), starts)
+    return [
+        offer._replace(cost=np.where(offer.cost <= cap, offer.cost, budget + 1))
+        for offer, cap in zip((offers[slot] for slot in owners[starts]), most.tolist(), strict=True)
+        if cap >= 0
+    ]
+
+
+def _shared(masks: np.ndarray) -> np.ndarray:
+    floats = masks.astype(np.float32)
+    return floats @ floats.T
+
+
+def _contested_together(offers: list[Offer], owners: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """For every two steps. Only rows that several offers contest can be counted twice."""
+    reached = [
+        offer.rows[: costs[owners == slot].max(initial=0)] for slot, offer in enumerate(offers)
+    ]
+    rows, counts = np.unique(np.concatenate(reached), return_counts=True)
+    rows = rows[counts > 1]
+    ranks = np.full((len(offers), len(rows)), np.iinfo(np.int32).max)
+    for slot, own in enumerate(reached):
+        is_shared = np.isin(own, rows)
+        ranks[slot, np.searchsorted(rows, own[is_shared])] = np.flatnonzero(is_shared)
+    return costs[:, None] + costs - _shared(ranks[owners] < costs[:, None])
