@@ -2,12 +2,14 @@
 
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import load_wine
-from sklearn.preprocessing import scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import pandas_outlier  # noqa: F401
 
 wine = load_wine(as_frame=True).data
-labelled = wine.assign(cluster=DBSCAN(eps=2.3, min_samples=5).fit_predict(scale(wine)).astype(str))
+model = make_pipeline(StandardScaler(), DBSCAN(eps=2.3, min_samples=5))
+labelled = wine.assign(cluster=model.fit_predict(wine).astype(str))
 
 distances = (
     labelled.assign(outlier=lambda df: df.outliers.score(noise=[-1]))
@@ -16,6 +18,5 @@ distances = (
 )
 print(distances[labelled.cluster == "-1"].head().round(1).to_string(), end="\n\n")
 
-reasons = labelled.outliers.explain("cluster", outlier_value="-1")
-for row, reason in reasons.nlargest(5, "strength").reason.items():
+for row, reason in wine.outliers.explain_model(model).reason.head().items():
     print(f"Row {row}: {reason}")

@@ -1,4 +1,4 @@
-"""An IsolationForest flags rows but gives no reasons. `explain` takes its -1 and 1 as they are."""
+"""An IsolationForest flags rows but gives no reasons. Ask it for its own, and then ask the data."""
 
 from sklearn.datasets import load_breast_cancer
 from sklearn.ensemble import IsolationForest
@@ -6,8 +6,13 @@ from sklearn.ensemble import IsolationForest
 import pandas_outlier  # noqa: F401
 
 tumors = load_breast_cancer(as_frame=True).data
-flags = IsolationForest(contamination=0.015, random_state=0).fit_predict(tumors)
+forest = IsolationForest(contamination=0.015, random_state=0).fit(tumors)
 
-reasons = tumors.assign(flag=flags).outliers.explain("flag")
+print("What would make the forest let go:")
+for row, reason in tumors.outliers.explain_model(forest).reason.items():
+    print(f"Row {row}: {reason}")
+
+print("\nWhat sets these rows apart in the data:")
+reasons = tumors.assign(flag=forest.predict(tumors)).outliers.explain("flag")
 for row, reason in reasons.sort_values("strength", ascending=False).reason.items():
     print(f"Row {row}: {reason}")

@@ -2,18 +2,24 @@
 
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer
-from sklearn.preprocessing import scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import pandas_outlier  # noqa: F401
 
 tumors = load_breast_cancer(as_frame=True).data
 
+model = make_pipeline(StandardScaler(), KMeans(3, random_state=0)).fit(tumors)
+
 worst = (
-    tumors.assign(cluster=KMeans(3, random_state=0).fit_predict(scale(tumors)).astype(str))
+    tumors.assign(cluster=model.predict(tumors).astype(str))
     .assign(outlier=lambda df: df.outliers.score())
     .outliers.selectfeatures(n_out=3, heuristic="pred_outlier")
-    .interpret(layout="long")
+    .interpret(layout="long", order="distance")
     .sort_values(["outlier", "rank"], ascending=[False, True])
     .head(9)
 )
-print(worst.drop(columns="level").round(3).to_string())
+print(worst.drop(columns="level").round(3).to_string(), end="\n\n")
+
+for row, reason in tumors.outliers.explain_model(model, top=3).reason.items():
+    print(f"Row {row}: {reason}")

@@ -124,3 +124,25 @@ def random_options(frame, seed):
         frame["group"] = rng.integers(0, 2, len(frame))
         options["context"] = ["group"]
     return options
+
+
+def customers(rows=2_000, seed=0):
+    """A key, a postcode that fixes its town, and an amount."""
+    rng = np.random.default_rng(seed)
+    towns = np.array(["Málaga", "Granada", "Sevilla", "Cordoba", "Jerez de la Frontera", "Huelva"])
+    place = rng.integers(0, 60, rows)
+    keys = seed * 100_000 + rng.permutation(60_000)[:rows]
+    return pd.DataFrame(
+        {
+            "account": [f"ES-{key:06}" for key in keys],
+            "postcode": [f"K{200 + p}" for p in place],
+            "town": towns[place % 6],
+            "owed": rng.lognormal(4, 0.4, rows).round(2),
+        }
+    )
+
+
+def assert_finds(found, rows, others=2):
+    """All of these rows, and at most so many others."""
+    assert set(rows) - set(found.index) == set()
+    assert len(set(found.index) - set(rows)) <= others

@@ -1,6 +1,7 @@
 import runpy
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import nbformat
 import pandas as pd
@@ -32,11 +33,13 @@ def test_quickstart_does_its_jobs_and_draws_the_picture(run, tmp_path):
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("kmeans_chain.py", "area error"),
-        ("dbscan_chain.py", "flavanoids is 5.08; normal rows have 0.34 to"),
+        ("kmeans_chain.py", "would leave the top 3"),
+        ("clean_table.py", "kg is as if multiplied by 1,000: 60 rows"),
+        ("dbscan_chain.py", "Row 121: The model flags it for"),
         ("isolation_forest.py", "Row 461: area error is 542.2"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Filler")
 def test_scripts(run, script, expected):
     assert expected in run(script)
 
@@ -47,16 +50,25 @@ def test_recall_writes_the_faulty_cars(run, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "recall.csv"), expected)
 
 
-def test_the_daily_job_fails_only_if_there_are_reasons(run, tmp_path):
-    assert "alcohol is 135.6" in run("daily_job.py")
-    paths = [tmp_path / name for name in ("baseline.json", "today.csv", "reasons.csv")]
+def test_the_daily_job_sends_only_what_is_not_ok(run, tmp_path, monkeypatch):
+    assert "accepted, it would exit with 0" in run("daily_job.py")
+    server = MagicMock()
+    monkeypatch.setattr("smtplib.SMTP", server)
+    monkeypatch.setenv("SMTP_HOST", "mail.invalid")
+    monkeypatch.setenv("MAIL_TO", "team@mail.invalid")
+    paths = tmp_path / "baseline.json", tmp_path / "today.csv", tmp_path
     history = tables.noise(500).drop(columns="bad")
     history.outliers.fit().save(paths[0])
-    for status, value in enumerate([0, 99]):
-        history[:1].assign(c=value).to_csv(paths[1], index=False)
-        with pytest.raises(SystemExit, match=str(status)):
+    files = [history[:1].assign(c=value).to_csv(index=False) for value in (0, 77.7)]
+    for text, kinds in zip([*files, ""], [[], ["extreme"], ["count"]], strict=True):
+        paths[1].write_text(text)
+        with pytest.raises(SystemExit, match=str(len(kinds))):
             run("daily_job.py", *paths)
-        assert pd.read_csv(paths[2]).column.tolist() == ["c"] * status
+        assert pd.read_csv(tmp_path / "findings.csv").kind.tolist() == kinds
+    sent = server.return_value.__enter__.return_value.send_message.call_args_list
+    assert [next(call.args[0].iter_attachments()).get_filename() for call in sent] == [
+        "report.html"
+    ] * 2
 
 
 def test_the_notebook_runs_and_shows_its_views():

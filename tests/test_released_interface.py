@@ -60,6 +60,12 @@ def test_the_released_result_columns():
         (known.find(ignore="bad"), reasons),
         (known.explain("bad", layout="long"), reasons),
         (known.report("bad").patterns, "pattern rows labels"),
+        (known.report("bad").cells, "position column found cause repairable suggested pattern"),
+        (known.report("bad").overall, "column kind evidence reason"),
+        (
+            known.explain_model(lambda rows: rows.c, top=1),
+            "features changes score score_after cleared reason",
+        ),
         (known.describe_rules("bad").to_frame(), "rule outliers normal precision lift only_here"),
         (selection.profile(), "cluster rank feature center others level direction"),
         (found.to_frame(), "role neighbors_1"),

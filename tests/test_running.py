@@ -1,5 +1,6 @@
 """Threads, processes, a Dask cluster, progress bars and imports."""
 
+import multiprocessing
 import pickle
 import subprocess
 import sys
@@ -184,4 +185,22 @@ def test_no_library_is_loaded_while_the_clock_runs():
         "Run.__enter__ = lambda run: print(*sys.modules) or run\n"
         "frame.outliers.describe_subspace('y')"
     )
-    assert {"ortools", "numba", "scipy.spatial"} <= set(done.stdout.split())
+    assert {"ortools", "scipy.spatial"} <= set(done.stdout.split())
+
+
+def test_a_small_table_waits_for_no_compiler_and_none_is_needed():
+    done = in_a_fresh_process(
+        "import os, numpy\n"
+        "print(frame.outliers.describe_subspace('y').status)\n"
+        "os.environ['NUMBA_DISABLE_JIT'] = '1'\n"
+        "tall = type(frame)(numpy.random.default_rng(0).normal(size=(9_000, 4)))\n"
+        "tall.iloc[0, 0] = 99\n"
+        "print(tall.assign(y=tall[0] > 9).outliers.describe_subspace('y').status)\n"
+        "print('numba' in sys.modules)"
+    )
+    assert done.stdout.split() == ["optimal", "optimal", "False"]
+
+
+def test_threads_inside_a_worker_process_draw_no_warning(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "_config", {"daemon": True})
+    assert len(tables.shifted().outliers.find(ignore="bad", n_jobs=2)) == 4

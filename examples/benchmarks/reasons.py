@@ -16,6 +16,7 @@ from planted import CLEAN_SHAPES, clean_table, correlated_table
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score
 from sklearn.neighbors import LocalOutlierFactor
+from slips import plant_lone_cells
 
 import pandas_outlier  # noqa: F401
 
@@ -39,11 +40,21 @@ def our_scores(frame, **keywords):
 
 
 def cells(folder):
+    names = "ai4i2020", "ames", "churn", "diamonds", "penguins_raw", "taxis"
+    frames = {name: pd.read_csv(folder / f"{name}.csv.gz")[:10_000] for name in names}
+    compare_cells("planted here", {name: plant_lone_cells(frame) for name, frame in frames.items()})
+    if (path := folder / "wrong_cells/truth.csv").exists():
+        given = pd.read_csv(path).groupby("table")
+        compare_cells(
+            "as given", {n: (pd.read_csv(path.with_name(f"{n}.csv.gz")), t) for n, t in given}
+        )
+
+
+def compare_cells(title, tables):
     import shap
 
     finding, naming = {}, {}
-    for name, truth in pd.read_csv(folder / "wrong_cells/truth.csv").groupby("table"):
-        frame = pd.read_csv(folder / f"wrong_cells/{name}.csv.gz")
+    for name, (frame, truth) in tables.items():
         is_wrong, z = frame.index.isin(truth.row), z_scores(frame)
         forest = IsolationForest(random_state=0).fit(z)
         scores = {
@@ -63,7 +74,7 @@ def cells(folder):
             "z-scores": z.loc[truth.row].abs().idxmax(axis=1),
         }
         naming[name] = {way: np.mean(list(c) == truth.column) for way, c in named.items()}
-    show("Rows with a wrong cell: average precision", finding)
+    show(f"Rows with a wrong cell, {title}: average precision", finding)
     show("The wrong cell is named", naming)
 
 
@@ -144,6 +155,13 @@ def speed(folder):
     for name, frame in tables.items():
         ours, theirs = timed(frame.outliers.find)[1], timed(outliertree_scores, frame)[1]
         print(f"{name}: {ours:.1f} s, {ours / theirs:.2f} times outliertree's {theirs:.1f} s")
+    at = pd.date_range("2020", periods=9_000, freq="h")
+    hourly = correlated_table(27_000, 8).assign(
+        site=np.repeat(list("abc"), 9_000), at=np.tile(at, 3)
+    )
+    hourly["x0"] += 5 * np.sin(hourly["at"].dt.hour / 24 * 2 * np.pi)
+    with_time = timed(hourly.outliers.find, context="site", time="at")[1]
+    print(f"With context and time: {with_time / timed(hourly.outliers.find)[1]:.1f} times as long")
     tall = correlated_table(1_000_000, 20)
     print(f"Ten times the rows: {timed(tall.outliers.find)[1] / ours:.1f} times the time")
     tracemalloc.start()

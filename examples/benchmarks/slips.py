@@ -37,6 +37,45 @@ def plant(frame, seed=0):
     return frame, pd.DataFrame(truth, columns=["row", "column", "cause", "right"])
 
 
+def plant_lone_cells(frame, seed=0):
+    """One cell in 1% of the rows: two in three get another row's value, the rest gain a zero."""
+    rng, frame, truth = np.random.default_rng(seed), frame.reset_index(drop=True), []
+    amounts = [c for c in frame.select_dtypes("number") if 25 < frame[c].nunique() < len(frame)]
+    frame = frame.astype(dict.fromkeys(amounts, float))
+    for row in rng.choice(len(frame), max(15, len(frame) // 100), replace=False):
+        column = rng.choice(amounts)
+        others = frame[column].dropna()
+        right = frame.loc[row, column]
+        is_far = (others - right).abs() > others.std()
+        if pd.notna(right) and is_far.any():
+            frame.loc[row, column] = (
+                10 * right if right and rng.random() < 1 / 3 else rng.choice(others[is_far])
+            )
+            truth.append((row, column))
+    return frame, pd.DataFrame(truth, columns=["row", "column"])
+
+
+def misspelt(frame, seed=0):
+    """A letter is dropped, doubled or moved in 3% of each column of words. With the wrong cells."""
+    rng, frame, truth = np.random.default_rng(seed), frame.copy(), []
+    for column in frame.select_dtypes(exclude="number"):
+        texts = frame[column].dropna()
+        if (
+            not 1 < texts.nunique() < len(texts) / 10
+            or texts.str.len().median() < 5
+            or texts.str.match(r"\d").any()
+        ):
+            continue
+        for row, right in texts[texts.str.len() > 3].sample(frac=0.03, random_state=rng).items():
+            at = rng.integers(1, len(right) - 1)
+            wrong = right[:at] + rng.choice(["", right[at] * 2]) + right[at + 1 :]
+            frame.loc[row, column] = rng.choice(
+                [wrong, right[: at - 1] + right[at] + right[at - 1] + right[at + 1 :]]
+            )
+            truth += [(row, column, "spelling", right)] * bool(frame.loc[row, column] != right)
+    return frame, pd.DataFrame(truth, columns=["row", "column", "cause", "right"])
+
+
 def recall_and_precision(found, truth):
     """Of the wrong numbers, and of the clear lines. One line may stand for a swap."""
     lines = set(zip(found.index[found.clear], found.column[found.clear], strict=True))

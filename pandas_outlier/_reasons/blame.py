@@ -71,10 +71,12 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
     return cells
 
 
-def oddness(checklist: Checklist, evidence: np.ndarray) -> np.ndarray:
+def oddness(
+    checklist: Checklist, evidence: np.ndarray, ordinary: np.ndarray | int = 1
+) -> np.ndarray:
     """Of each row. A repair is only a guess, so much surprise counts little more than some."""
     surprise = checklist.by_cell(evidence + checklist.allowances)
-    return 5 * np.log1p((surprise - 1).clip(0) / 5).sum(axis=0)
+    return 5 * np.log1p((surprise - ordinary).clip(0) / 5).sum(axis=0)
 
 
 def _half(evidence: np.ndarray) -> np.ndarray:
@@ -110,7 +112,15 @@ def _choose(
     cures = left < 0.6 * strengths[0, rows]
     cures &= (np.where(is_alone, -np.inf, own).max(axis=0) > -1) | is_wild[:, rows].any(axis=0)
     # Between repairs that do as well, blame a slip that others share, or what looks worse.
-    cost = oddness(checklist, after) - np.log(5 + strengths[ranks, rows]) - 6 * has_slip[slots]
+    is_exact = np.array([check.is_exact for check in checklist.checks])[:, None]
+    breaks = np.zeros(ranked.shape, dtype=bool)
+    breaks[ranks, rows] = (is_exact & (own > 0)).any(axis=0)
+    # Among the cells of one law, what is only a little unusual tells nothing.
+    cost = (
+        oddness(checklist, after, 1 + 2 * breaks[ranks, rows])
+        - np.log(5 + strengths[ranks, rows])
+        - 6 * has_slip[slots]
+    )
     is_result = np.array([check.is_result for check in checklist.checks])[:, None]
     cost -= _RESULT * (is_result & (own > 0)).any(axis=0)
     costs = np.full(ranked.shape, np.inf)
@@ -119,6 +129,5 @@ def _choose(
     order = np.argsort(costs, axis=0, kind="stable")[:2]
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
     # A law gives a value to whichever cell is blamed, so it takes more to be sure of which.
-    is_exact = np.array([check.is_exact for check in checklist.checks])[evidence.argmax(axis=0)]
-    margins = _TOO_CLOSE + (_RESULT + _TOO_CLOSE) * is_exact
+    margins = _TOO_CLOSE + _RESULT * np.take_along_axis(breaks, order, 0).all(axis=0)
     return first, np.where((second < best + margins) & ~is_wild.any(axis=0), rival, -1)

@@ -77,6 +77,23 @@ class Case:
         """The rows as the checks see them."""
         return self.rows if self.moved is None else self.moved
 
+    def on_the_clock(self, j: int) -> np.ndarray:
+        """Feature j as it goes on in time: not moved back, but counted on past midnight."""
+        return (
+            np.fmax(self.rows.features[j].values, self.judged.features[j].values)
+            if j in self._clock_times
+            else self.rows.features[j].values
+        )
+
+    @cached_property
+    def _clock_times(self) -> set[int]:
+        """Only these are moved in the reference rows."""
+        return {
+            j
+            for j in range(len(self.rows.features))
+            if self.moved and self.way_back(j, np.flatnonzero(self.reference)).any()
+        }
+
     def way_back(self, j: int, rows: np.ndarray | int) -> np.ndarray:
         """What was taken off feature j."""
         true, judged = self.rows.features[j].values, self.judged.features[j].values

@@ -60,24 +60,28 @@ class Tails:
 
 
 def fit_tails(
-    deviations: np.ndarray, is_distrusted: np.ndarray | None = None, censored: float = _CENSORED
+    deviations: np.ndarray,
+    is_distrusted: np.ndarray | None = None,
+    censored: float = _CENSORED,
+    lightness: float = 1.0,
 ) -> Tails:
     """Distrusted rows count only among the censored, so that distrust does not feed on itself.
 
-    With none `censored`, the tails take in every row as an ordinary one.
+    With none `censored`, the tails take in every row as an ordinary one. `lightness` says
+    how much likelier light tails are beforehand than usual.
     """
     known = ~np.isnan(deviations)
     aside = known & (False if is_distrusted is None else is_distrusted)
     ordered, distrusted = np.sort(deviations[known & ~aside]), deviations[aside]
     # A twentieth of the rows on each side. Its shape takes some forty, if they can be spared.
     count = max(len(ordered) // 20, min(40, len(ordered) // 4))
-    below = _fit_side(-ordered, count, int((distrusted < 0).sum()), censored)
-    above = _fit_side(ordered[::-1], count, int((distrusted > 0).sum()), censored)
+    below = _fit_side(-ordered, count, int((distrusted < 0).sum()), censored, lightness)
+    above = _fit_side(ordered[::-1], count, int((distrusted > 0).sum()), censored, lightness)
     return Tails(np.append(-below[0][::-1], above[0]), np.append(below[1][::-1], above[1]))
 
 
 def _fit_side(
-    descending: np.ndarray, count: int, distrusted: int, censored: float
+    descending: np.ndarray, count: int, distrusted: int, censored: float, lightness: float
 ) -> tuple[np.ndarray, np.ndarray]:
     crowd = _crowd_apart(descending) if censored else 0
     room = max(2, int(censored * count)) if censored else 0
@@ -95,9 +99,14 @@ def _fit_side(
     prior = 3 * np.log1p(0.5 * _BENDS)
     total = prior + sums + room * np.log1p(_BENDS * seen[:1].sum())
     fit = rows * np.log(_BENDS) - sums + 3 * np.log(prior) - (rows + 3) * np.log(total)
-    # Each bend is half as likely beforehand as the last, or a fifth if the bulk looks normal.
-    shoulder = descending[crowd:][len(descending) // 20 :][:1].sum()
-    fit -= math.log(np.interp(shoulder, [1.7, 2.0], [5, 2])) * np.arange(len(_BENDS))[:, None]
+    # Beforehand, a bend is less likely than the last the more the bulk looks normal.
+    shoulder = descending[crowd:][len(descending) // 20 :][:1].sum() + min(
+        0.15, 2 / math.sqrt(len(descending) + 1)
+    )
+    fit -= (
+        math.log(np.interp(shoulder, [1.7, 2.0, 2.6], [5, 1.2, 0.5]) * lightness)
+        * np.arange(len(_BENDS))[:, None]
+    )
     total = np.maximum(total, (rows + 3) * np.log1p(0.25 * _BENDS))
     chances = fit - (rows + 3) * np.log1p(np.log1p(_BENDS * _KNOTS) / total)
     most = chances.max(axis=0)
@@ -120,11 +129,13 @@ def _crowd_apart(descending: np.ndarray) -> int:
     logs = -np.diff(np.log(descending[: 2 * count + 21].clip(1)))
     gaps = np.arange(1, len(logs) + 1) * logs
     for rank in np.flatnonzero(logs[:count] > math.log(2))[::-1].tolist():
-        if descending[rank + 1] > 1.5 and gaps[rank] > 9 * max(1 / 3, gaps[rank + 1 :].mean()):
+        if descending[rank + 1] > 1.5 and gaps[rank] > (11 + math.log(count)) * max(
+            1 / 3, gaps[rank + 1 :].mean()
+        ):
             return rank + 1
     beyond = np.searchsorted(-descending, -(2.0 ** np.arange(2, 42))).tolist()
     for near, middle, far in zip(beyond, beyond[1:], beyond[2:], strict=False):
-        is_apart = far >= 5 if far == near else far >= max(10, 2 / 3 * near)
+        is_apart = far >= 7 if far == near else far >= max(14, 2 / 3 * near)
         if is_apart and middle <= LARGEST_CROWD * len(descending):
             return middle
     return 0

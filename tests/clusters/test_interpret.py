@@ -183,3 +183,26 @@ def test_the_standard_deviation_stands_in_for_a_mad_of_zero():
     frame = pd.DataFrame({"x": [1.0, 1, 1, 1, 6], "cluster": "one"})
     distances = frame.outliers.interpret({"one": ["x"]}, robust=True).distance_1
     assert distances.tolist() == pytest.approx([0, 0, 0, 0, 5 / frame.x.std()])
+
+
+@pytest.mark.parametrize("normed", [True, False])
+def test_the_farthest_feature_can_come_first(normed):
+    frame = tables.clustered().assign(a=lambda df: df.a * 1_000)
+    selection = frame.outliers.selectfeatures(n_out=3)
+    farthest = selection.interpret(layout="wide").abs().idxmax(axis=1)
+    pairs = frame.outliers.interpret(selection, normed, order="distance")
+    assert pairs.feature_1.tolist() == farthest.tolist()
+    long, usual = (
+        selection.interpret(normed, layout="long", order=o) for o in ("distance", "selected")
+    )
+    assert long.feature[long["rank"] == 1].tolist() == farthest.tolist()
+    by_feature = [
+        t.drop(columns="rank").set_index("feature", append=True).sort_index() for t in (long, usual)
+    ]
+    pd.testing.assert_frame_equal(*by_feature)
+
+
+def test_cluster_labels_stay_labels_as_a_context():
+    frame = tables.clustered()
+    peers = frame.outliers.find(top=9, context="cluster", ignore="outlier").peers.dropna()
+    assert peers.str.contains("cluster == '[012]'").all()

@@ -82,7 +82,7 @@ def test_a_lone_cluster_has_no_others(frame):
         None, heuristic="least_variance"
     )
     assert selection.profile().others.isna().all()
-    assert "(typical)" in selection.to_html()
+    assert "typical" not in selection.to_html()
 
 
 @pytest.mark.parametrize("heuristic", ["discriminating", "least_variance"])

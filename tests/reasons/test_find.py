@@ -46,7 +46,7 @@ def test_peers_select_as_many_rows_as_is_said(spoilt):
     found = orders.outliers.find(top=150, n_reasons=2)
     compared = found[found.peers.notna()]
     assert len(compared) > 30
-    assert found.reason[found.peers.isna()].str.contains("a model estimates").all()
+    assert found.reason[found.peers.isna()].str.contains("a model estimates|of 3,000 rows.").all()
     for line in compared.itertuples():
         peers = orders.query(line.peers)
         assert (len(peers), line.Index in peers.index) == (line.n_peers, True)

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 import sys
+from decimal import Decimal
 from html.parser import HTMLParser
 
 import numpy as np
@@ -39,7 +40,8 @@ def spoiled():
     frame = tables.orders(20_000).rename(index="order {}".format)
     frame.iloc[:6, frame.columns.get_loc("weight")] = -5
     frame.iloc[6:10, frame.columns.get_loc("total")] *= 3
-    frame.iloc[10:12, frame.columns.get_loc("city")] = ["Olso", "Gras"]
+    frame.iloc[10:12, frame.columns.get_loc("city")] = ["Lisbom", "Bregen"]
+    frame.iloc[10:12, frame.columns.get_loc("country")] = ["PT", "NO"]
     frame.iloc[12, frame.columns.get_loc("quantity")] = np.nan
     return frame
 
@@ -56,16 +58,16 @@ def test_like_reasons_are_rolled_up(spoiled, report):
     assert sorted(patterns.labels.explode()) == sorted(spoiled.index[:13])
     by_text = patterns.set_index("pattern").labels.map(set)
     assert by_text["weight is -5"] == set(spoiled.index[:6])
-    assert by_text["city has a rare value"] == {"order 10", "order 11"}
+    assert by_text["city is misspelt"] == {"order 10", "order 11"}
     assert by_text["quantity is missing"] == {"order 12"}
-    assert by_text.index.str.startswith("total is high for").any()
+    assert by_text["total is not quantity * unit price"] == set(spoiled.index[6:10])
     pd.testing.assert_frame_equal(report.reasons, spoiled.outliers.find(top=13))
 
 
 def test_the_summary_is_a_few_lines(report):
     lines = report.summary().splitlines()
     assert lines[:2] == ["Orders", "13 of 20,000 rows look wrong."]
-    assert lines[2] == "- weight is -5: 6 rows, such as row order 0"
+    assert "- weight is -5: 6 rows, such as row order 0" in lines
     assert f"- Row {report.reasons.index[0]}: {report.reasons.reason.iloc[0]}" in lines
     assert len(lines) < 12
 
@@ -74,9 +76,9 @@ def test_the_page_has_a_picture_for_each_pattern_and_marks_each_suspect(report, 
     text = report.to_html(tmp_path / "report.html")
     page = Page(text)
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == text
-    assert page.tags.count("img") == len(report.patterns)
+    assert page.tags.count("img") + text.count('class="pdo-listing"') == len(report.patterns)
     assert len(page.marked) == 13
-    assert {"-5", "Olso", "missing"} <= set(page.marked)
+    assert {"-5", "Lisbom", "missing"} <= set(page.marked)
     assert set(report.reasons.reason) <= set(page.texts)
     assert not re.search(r'(src|href)="(?!data:)', text)
     assert not re.search("k_outlier|radius|subspace|standard dev", " ".join(page.texts))
@@ -129,8 +131,8 @@ def test_a_baseline_reports_on_new_rows(spoiled, tmp_path):
     pd.testing.assert_frame_equal(report.reasons, baseline.find(new))
     assert report.summary().startswith("14 of 100 rows look wrong.")
     page = Page(report.to_html())
-    assert page.tags.count("img") == len(report.patterns)
-    assert {"-5", "Olso", "missing"} <= set(page.marked)
+    assert page.tags.count("img") == len(report.patterns) - 2
+    assert {"-5", "Lisbom", "missing"} <= set(page.marked)
 
 
 def test_a_clean_table_says_so(tmp_path):
@@ -140,6 +142,22 @@ def test_a_clean_table_says_so(tmp_path):
     assert "Columns that were not examined: bad." in report.to_html()
     report.to_excel(tmp_path / "report.xlsx")
     assert pd.read_excel(tmp_path / "report.xlsx").empty
+
+
+def test_silence_names_the_columns_that_could_not_be_examined():
+    frame = tables.noise(100).assign(tags=[[1]] * 100)
+    with pytest.warns(OutlierWarning, match="Left out 'tags'"):
+        assert frame.outliers.report(ignore="bad").summary().endswith("Could not examine: tags.")
+
+
+def test_a_reason_that_rests_on_several_columns_is_drawn_against_what_was_expected():
+    frame = tables.noise(1_000, 3).drop(columns="bad")
+    frame["y"] = 1.3 * frame.a - 0.8 * frame.b + frame.c / 20 - 2 * (frame.index < 4)
+    frame["y"] += np.random.default_rng(5).normal(0, 0.05, 1_000)
+    (panel,) = frame.outliers.report(about="y")._facts.patterns[0].picture
+    misses = panel.suspect.values - panel.against.values
+    assert panel.against.label == "expected y"
+    assert misses[panel.roles == "suspect"].max() < misses[panel.roles != "suspect"].min()
 
 
 def test_users_text_stays_text(tmp_path):
@@ -153,7 +171,7 @@ def test_users_text_stays_text(tmp_path):
     assert set(odd) <= set(page.texts)
     report.to_excel(tmp_path / "report.xlsx")
     cells = [c for s in openpyxl.load_workbook(tmp_path / "report.xlsx") for row in s for c in row]
-    assert {cell.data_type for cell in cells} == {"s", "n"}
+    assert {cell.data_type for cell in cells} == {"s", "n", "b"}
     assert {*odd, "=HYPERLINK(\\x07)"} <= {cell.value for cell in cells}
 
 
@@ -168,14 +186,19 @@ def test_what_excel_would_change_or_refuse_is_written_as_text(tmp_path):
         "span": (pd.Timedelta(hours=30), dt.timedelta(hours=30)),
         "month": (pd.Period("2024-01"), "2024-01"),
         "gap": (pd.NaT, None),
+        "exact": (Decimal("0.12345678901234567"), "0.12345678901234567"),
+        "emoji": ("😀" * 20_000, "😀" * 16_383 + "…"),
     }
     frame = tables.shifted().assign(**{name: held for name, (held, _) in expected.items()})
     frame["list"] = [[1, 2]] * len(frame)
+    for name, value in (("last", dt.datetime.max), ("numpy", np.timedelta64(2, "h"))):
+        frame[name] = pd.Series([value] * len(frame), dtype=object)
     frame.outliers.report("bad", features="c").to_excel(tmp_path / "report.xlsx")
     header, first, *_ = openpyxl.load_workbook(tmp_path / "report.xlsx")["Rows"].values
     written = dict(zip(header, first, strict=True))
     assert [written[name] for name in expected] == [value for _, value in expected.values()]
     assert written["list"] == "[1, 2]"
+    assert (written["last"], written["numpy"]) == (str(dt.datetime.max), dt.timedelta(hours=2))
 
 
 def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):

@@ -64,7 +64,7 @@ def test_a_file_may_be_laid_out_anew(opened):
         ((STORED / "rules.json").read_text()[:300], "cut short"),
         ("[1]", "`save` did not write it"),
         ('{"rules": []}', "`save` did not write it"),
-        ('{"format": "pandas_outlier", "version": 2}', "version 2 .* upgrade pandas_outlier"),
+        ('{"format": "pandas_outlier", "version": 3}', "version 3 .* upgrade pandas_outlier"),
         ('{"format": "pandas_outlier", "version": true}', "version should be a whole number"),
         ('{"format": "pandas_outlier", "version": 1}', "damaged: kind is missing"),
     ],

@@ -10,9 +10,16 @@ import pytest
 import tables
 
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.search import pool, schedule, search
+from pandas_outlier._subspace.search import pool, schedule, screen, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+@pytest.fixture(autouse=True)
+def half_of_them_compiled(request, monkeypatch):
+    """Tables this small would never reach the compiled screening."""
+    if sum(request.node.name.encode()) % 2:
+        monkeypatch.setattr(screen, "_SMALL_WORK", 0)
 
 
 def quality(result):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, is_part_of_the_date
+from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
 
@@ -72,13 +72,14 @@ class Clock:
         old = history.values[self._order]
         if len(old) < _LEAST_ROWS:
             return None
-        if (
-            self._takes_turns(history)
-            if history.is_category
-            else is_part_of_the_date(self._dates, old, daily=False)
-        ):
-            return old[np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)]
-        return None
+        if history.is_category:
+            slots = np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)
+            return old[slots] if self._takes_turns(history) else None
+        part = part_of_the_date(self._dates, old)
+        if part is None or part.comes_round:
+            return None
+        dates = np.fmax(np.fmin(self._judged, self._dates.values[-1]), self._dates.values[0])
+        return part.of(Column(self._dates.field, dates)).clip(np.nanmin(old), np.nanmax(old))
 
     def _takes_turns(self, history: Column) -> bool:
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)

@@ -162,6 +162,7 @@ def _seek(
     is_free = np.ones(len(rows), dtype=bool)
     for slip, share in shares.items():
         is_free &= trial(slip).log_ratios(base.tails) + math.log(share) < 0
+    measured = own.values(j) - (0 if (origin := base.origin(cells)) is None else origin)
     for _ in range(5):
         rest = np.delete(deviations, rows[~is_free])
         found = []
@@ -169,7 +170,7 @@ def _seek(
             bases, j, cells, own, is_free & (np.abs(deviations[rows]) > _FAR)
         ):
             tried = trial(slip)
-            is_back = _brought_back(tried, is_free, own.values(j), total)
+            is_back = _brought_back(tried, is_free, measured, total)
             if (
                 is_back.any()
                 and _has_a_valley(slip, own.values(j)[is_free], base.at(cells, 0)[is_free])
@@ -269,7 +270,12 @@ def _candidates(
         ratios = values / expected
         if (ratios < 0).sum() >= 3:
             yield Slip("sign", j, factor=-1.0), True
-        usable = (ratios > 0) & np.isfinite(ratios)
+        # Around 0, any far value is some large multiple of what was expected.
+        usable = (
+            (ratios > 0)
+            & np.isfinite(ratios)
+            & ((errors < np.abs(expected)) | (base.scale.knee is not None))
+        )
         logs, widths = np.log(ratios[usable]), (errors / np.abs(expected))[usable]
         for center, error in _modes(logs, widths):
             known = nearest_known_factor(math.exp(center), 3 * error)

@@ -34,6 +34,8 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             check = ExtremeCheck.fit_on_best_scale(cells, j, ())
         else:
             check = ExtremeCheck.fit(cells, j, (), coding.scale)
+            # Where most amounts are one heap, as a toll is, the others show the spread.
+            check = replace(check, spreads=np.maximum(check.spreads, 1.0))
 
         yield replace(
             check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))

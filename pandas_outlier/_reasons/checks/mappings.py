@@ -246,6 +246,7 @@ def _check(
         target=target,
         given=tuple(j for j in by if j < cells.rows.width),
         by=by,
+        is_result=True,
         groups=groups,
         has_rule=has_rule,
         judged=int(groups.sizes[judged].sum()),

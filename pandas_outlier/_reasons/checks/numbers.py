@@ -97,7 +97,11 @@ class NumberCheck(Check):
         )
         is_mode = sample.raw.state(j) == MODE
         is_aside = sample.distrusted[j] | (sample.raw.state(j) > MODE)
-        tails = fit_tails(np.where(is_mode, np.nan, deviations * widening), is_aside)
+        # Even a power law is only exponential in logs. Other columns account for part of a tail.
+        lightness = 1.5 if self.given else 3.0 if self.scale.knee is not None else 1.0
+        tails = fit_tails(
+            np.where(is_mode, np.nan, deviations * widening), is_aside, lightness=lightness
+        )
         at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
         judges_mode = bool(self.estimates and len(at_mode) > 5 and np.mean(at_mode > 5) < 0.03)
         return replace(self, tails=tails, judges_mode=judges_mode)

@@ -42,7 +42,8 @@ class RunCheck(Check):
         course = subject.course(case)
         assert course is not None
         lines = [np.empty((0, 6))]
-        for run in [*_stuck(course, subject.coding.mode), *_shifted(course)]:
+        stuck = list(_stuck(course, subject.coding.mode))
+        for run in [*stuck, *_shifted(course, stuck)]:
             rows, values = course.line.rows[run.rows], course.values[run.rows]
             shifts = (values - course.scale.back(course.scale(values) - run.shift)) * bool(
                 run.shift
@@ -118,9 +119,12 @@ def _stuck(course: Course, mode: float) -> Iterator[_Run]:
         yield _Run(rows[starts[slot] : starts[slot] + lengths[slot]], max(0, surprise), 0.0)
 
 
-def _shifted(course: Course) -> Iterator[_Run]:
+def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
     """A jump away from the level, and then one back to it."""
-    rows, width = np.flatnonzero(~np.isnan(course.rest)), min(course.window, 8)
+    is_free = ~np.isnan(course.rest)
+    for run in stuck:
+        is_free[run.rows] = False
+    rows, width = np.flatnonzero(is_free), min(course.window, 8)
     rest, series, units = course.rest[rows], course.line.series[rows], course.usual_spreads[rows]
     running, at = np.append(0, np.cumsum(rest)), np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width

@@ -43,7 +43,9 @@ class TimeCheck(NumberCheck):
             neighbors=neighbors,
             ways_back=None
             if case.moved is None
-            else case.way_back(subject.target, np.arange(size)),
+            else np.nan_to_num(
+                case.on_the_clock(subject.target) - case.judged.features[subject.target].values
+            ),
             cycles=course.cycles,
         )
 

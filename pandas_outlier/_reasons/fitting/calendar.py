@@ -1,6 +1,7 @@
 """What the calendar says of each row's time."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -43,23 +44,47 @@ def _is_last_weekday(dates: pd.DatetimeIndex) -> np.ndarray:
     return np.where(weekday == 4, left <= 2, (weekday < 4) & (left == 0))
 
 
-def is_part_of_the_date(time: Column, values: np.ndarray, daily: bool = True) -> bool:
-    """In any time zone. Without `daily`, not the hour or the weekday, which come round anyway."""
-    if time.kind != "date" or (values[:20] % 1).any() or not len(values):
-        return False
-    some = slice(None, None, 1 + len(values) // 200)
-    values, shifts = values[some], np.arange(-14, 15, dtype="m8[h]")[:, None]
-    if not 0 <= np.median(values) < 1e8:
-        return False
-    wall = _local_dates(time.take(some)).tz_localize(None).to_numpy()
-    dates = pd.DatetimeIndex((wall + shifts).ravel())
+def _parts(dates: pd.DatetimeIndex) -> np.ndarray:
+    """The hour and the weekday come last."""
     months = 100 * dates.year.astype(np.int64) + dates.month
     parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year]
     parts += [months, 100 * months + dates.day, pd.Index(dates.isocalendar().week.astype(float))]
-    parts += [dates.hour, dates.day_of_week, dates.day_of_week + 1] * daily
-    matches = np.array(parts).reshape(len(parts), len(shifts), -1) == values
+    return np.array([*parts, dates.hour, dates.day_of_week, dates.day_of_week + 1])
+
+
+class DatePart(NamedTuple):
+    """A column that restates a date, maybe in another time zone."""
+
+    slot: int
+    hours: int
+
+    @property
+    def comes_round(self) -> bool:
+        """Within a week, so that any history has seen all its values."""
+        return self.slot >= 8
+
+    def of(self, time: Column) -> np.ndarray:
+        wall = wall_seconds(time) + 3_600 * self.hours
+        return _parts(pd.DatetimeIndex(wall.astype("M8[s]")))[self.slot]
+
+
+def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
+    if time.kind != "date" or (values[:20] % 1).any() or not len(values):
+        return None
+    some = slice(None, None, 1 + len(values) // 300)
+    values, hours = values[some], np.arange(-14, 15)
+    if not 0 <= np.median(values) < 1e8:
+        return None
+    wall = wall_seconds(time.take(some)) + 3_600 * hours[:, None]
+    parts = _parts(pd.DatetimeIndex(wall.ravel().astype("M8[s]")))
+    matches = parts.reshape(len(parts), len(hours), -1) == values
     # Summer time takes in the next hour as well.
-    return bool((matches[:, 1:] | matches[:, :-1]).mean(axis=2).max() > _NEARLY_ALL)
+    shares = (matches[:, 1:] | matches[:, :-1]).mean(axis=2).max(axis=1)
+    if shares.max() <= _NEARLY_ALL:
+        return None
+    exact = matches[shares.argmax()].mean(axis=1)
+    best = hours[exact == exact.max()]
+    return DatePart(int(shares.argmax()), int(best[len(best) // 2]))
 
 
 def is_named_for_the_calendar(column: Column) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.coding import Coding, Scale
-from pandas_outlier._reasons.fitting.calendar import is_part_of_the_date
+from pandas_outlier._reasons.fitting.calendar import part_of_the_date
 from pandas_outlier._reasons.fitting.timeline import SAME_TIME, Neighbors, timeline_of
 from pandas_outlier._reasons.partition import group_medians, group_spreads, robust_spread
 from pandas_outlier._reasons.protocol import Training
@@ -33,13 +33,13 @@ class Subject(NamedTuple):
     def course(self, case: Case) -> "Course | None":
         """None where there is too little to follow, or the column only restates the date."""
         if case.memo.get(self.target, [None])[0] != self:
-            line, values = timeline_of(case), case.rows.features[self.target].values
+            line, values = timeline_of(case), case.on_the_clock(self.target)
             values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
             is_trusted = case.reference | case.is_new
             is_trusted[list(self.distrusted)] = False
             is_held, known = is_trusted[line.rows] & ~np.isnan(values), ~np.isnan(values)
             is_enough = np.count_nonzero(is_held & ~line.is_new) >= _LEAST_ROWS
-            can_follow = is_enough and not is_part_of_the_date(line.time.take(known), values[known])
+            can_follow = is_enough and not part_of_the_date(line.time.take(known), values[known])
             teaches = known & case.reference[line.rows]
             course = (
                 Course(Neighbors(line, is_held), values, teaches, self.coding)

@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.fitting.calendar import (
     is_named_for_the_calendar,
-    is_part_of_the_date,
+    part_of_the_date,
     wall_seconds,
 )
 from pandas_outlier._table.column import Column, group_rows
@@ -54,7 +54,7 @@ class Batch:
         rows = self.old[~(column.missing | self.dates[0].missing)[self.old]]
         values = column.values[rows]
         varies = not column.is_category and len(rows) > 0 and values.min() < values.max()
-        return bool(varies) and is_part_of_the_date(self.dates[0].take(rows), values)
+        return bool(varies and part_of_the_date(self.dates[0].take(rows), values))
 
     def expect(self, figures: np.ndarray, variances: np.ndarray) -> Expectation | None:
         """From a figure of each period, and what sampling adds to its variance."""

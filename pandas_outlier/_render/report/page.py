@@ -112,7 +112,8 @@ def _row(facts: ReportFacts, line: int, columns: Sequence[int]) -> str:
         text = escape(_cut(show_cell(facts.rows.iat[line, j]), _CELL_LENGTH))
         text = f"<mark>{text}</mark>" if j in facts.suspects[line] else text
         if j in facts.suggestions[line]:
-            text += f" → {escape(_cut(show_cell(facts.suggestions[line][j]), _CELL_LENGTH))}"
+            right = escape(_cut(show_cell(facts.suggestions[line][j]), _CELL_LENGTH))
+            text += f"<span> → {right}</span>"
         cells.append(text)
     why = "<br>".join(escape(_cut(text, _SENTENCE_LENGTH)) for text in facts.sentences[line])
     return (

@@ -76,7 +76,7 @@ def _as_held(value: float | str, field: Field, like: Any) -> Any:
     if field.kind == "number":
         number = field.offset + int(value) if value.is_integer() else value
         if isinstance(like, str | Decimal):
-            return type(like)(str(number))
+            return type(like)(str(value if "." in str(like) and not field.offset else number))
         return type(like)(value) if isinstance(like, float | np.floating) else number
     moment = as_pandas(field, np.array([value]))[0]
     if field.is_clock:

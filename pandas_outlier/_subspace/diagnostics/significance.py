@@ -46,7 +46,9 @@ def _search(
     seconds: float,
     run: Run,
 ) -> Description | None:
-    load_libraries(problem.options.solver)  # This may be a new process.
+    load_libraries(
+        problem.options.solver, (len(problem.rows), len(problem.columns)), problem.options.max_features
+    )  # This may be a new process.
     if run.remaining < seconds:
         return None
     if shuffle is not None:

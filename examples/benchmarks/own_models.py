@@ -1,6 +1,6 @@
 """`explain_model` beside a greedy reset to the median, and beside SHAP's top columns reset so.
 
-python examples/benchmarks/models.py DATA_FOLDER [changes speed]
+python examples/benchmarks/own_models.py DATA_FOLDER [changes speed]
 (needs the "benchmark" extra)
 """
 

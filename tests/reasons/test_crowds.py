@@ -1,0 +1,150 @@
+"""Errors that come in numbers are found, and what only looks like them is left alone."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+from planted import clean_table
+
+from pandas_outlier import OutlierWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:Filler")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(7)
+
+
+def parcels(rng, rows=2_000):
+    return pd.DataFrame(
+        {"kg": rng.normal(40, 6, rows).round(1), "depot": rng.choice(list("xyz"), rows)}
+    )
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 6, 15, 60, 400])
+def test_a_gross_slip_is_found_at_every_share(rng, count):
+    frame = parcels(rng)
+    frame.loc[: count - 1, "kg"] *= 1_000
+    found = frame.outliers.find()
+    tables.assert_finds(found, range(count))
+    if count > 3:
+        assert f"as if multiplied by 1,000, like {count - 1} other rows;" in found.reason[0]
+
+
+@pytest.mark.parametrize(
+    ("slip", "words"),
+    [
+        (lambda kg: (kg * 7.45).round(1), "multiplied by 7."),
+        (lambda kg: -kg, "given the wrong sign"),
+        (lambda kg: kg * 0 - 999, "looks like a filler"),
+        (lambda kg: kg + 500, "500 too high"),
+    ],
+)
+def test_the_cause_is_named(rng, slip, words):
+    frame = parcels(rng)
+    frame.loc[:79, "kg"] = slip(frame.kg[:80])
+    found = frame.outliers.find()
+    tables.assert_finds(found, range(80))
+    assert words in found.reason[0]
+
+
+def test_wild_values_of_any_size_do_not_hide_each_other(rng):
+    frame = parcels(rng)
+    frame.loc[:19, "kg"] = rng.uniform(120, 220, 20).round(1)
+    tables.assert_finds(frame.outliers.find(), range(20))
+
+
+def test_a_population_that_a_column_accounts_for_is_no_error(rng):
+    frame = parcels(rng).assign(sort="box")
+    frame.loc[1_900:, "sort"] = "pallet"
+    frame.loc[(frame.sort == "pallet") | (frame.index < 30), "kg"] *= 10
+    tables.assert_finds(frame.outliers.find(), range(30))
+
+
+def test_two_like_values_in_a_small_group_of_a_wide_table(rng):
+    frame = (
+        tables.noise(3_000, 26)
+        .drop(columns="bad")
+        .assign(u=1.0, v=0.0, age=rng.integers(18, 90, 3_000))
+    )
+    frame[["u", "v"]], frame["course"] = (
+        rng.normal(size=(3_000, 2)),
+        rng.choice(list("pqrs"), 3_000),
+    )
+    frame.loc[:40, "course"], frame.loc[:40, "age"] = (
+        "first year",
+        [75, 73, *rng.integers(18, 43, 39)],
+    )
+    assert frame.outliers.find().column.reindex([0, 1]).tolist() == ["age", "age"]
+
+
+@pytest.mark.parametrize("degrees", [1, 3, 1_000])
+@pytest.mark.parametrize(("rows", "columns", "repeats"), [(200, 60, 3), (6_000, 5, 1)])
+def test_at_most_one_ordinary_row_in_ten_to_the_evidence(rng, degrees, rows, columns, repeats):
+    frames = (pd.DataFrame(rng.standard_t(degrees, (rows, columns))) for _ in range(repeats))
+    evidence = pd.concat(frame.outliers.find(top=0.2).evidence for frame in frames)
+    for power in (1, 2, 3):
+        # Two hundred rows cannot show how heavy a tail is. docs/method.md gives this limit.
+        allowed = rows * repeats / 10**power * (3 if rows < 1_000 and degrees < 5 else 1)
+        assert (evidence >= power).sum() <= allowed + 3 * np.sqrt(allowed)
+    assert (evidence >= 1).sum() > rows * repeats / 1_000
+
+
+def test_text_columns_that_mostly_agree_stay_within_the_bound(rng):
+    first = rng.choice(["ash", "elm", "oak", "yew", "fir"], 10_000)
+    second = np.where(rng.random(10_000) < 0.01, rng.permutation(first), first)
+    assert len(pd.DataFrame({"a": first, "b": second}).outliers.find()) <= 10
+
+
+def test_a_long_tail_is_no_crowd():
+    assert (
+        not clean_table("skewed", 4_000, seed=3).outliers.find().reason.str.contains("like").any()
+    )
+
+
+@pytest.fixture
+def hours(rng):
+    at = pd.date_range("2024-05-01", periods=24 * 50, freq="h")
+    return pd.DataFrame(
+        {
+            "at": at,
+            "kw": (300 + 90 * np.cos(at.hour / 24 * 2 * np.pi) + rng.normal(0, 8, len(at))).round(
+                1
+            ),
+        }
+    )
+
+
+def test_a_shifted_run_and_a_stuck_one_are_found_whole(hours):
+    hours.loc[300:313, "kw"] += 80
+    hours.loc[800:824, "kw"] = hours.kw[800]
+    found = hours.outliers.find(time="at")
+    tables.assert_finds(found, [*range(300, 314), *range(801, 825)], others=4)
+    assert "stuck at that value" in found.reason[810]
+
+
+def test_one_obvious_time_column_is_suggested(hours):
+    with pytest.warns(OutlierWarning, match="'at' holds dates, and 'kw' follows them.*time='at'"):
+        hours.outliers.find()
+    with pytest.warns(OutlierWarning, match="time='day' and context='shop'"):
+        tables.daily_sales(200).outliers.find()
+
+
+def test_month_ends_are_a_season(rng):
+    day = pd.date_range("2021-01-01", periods=1_000)
+    frame = pd.DataFrame(
+        {"day": day, "paid": (rng.normal(400, 15, 1_000) + 900 * day.is_month_end).round()}
+    )
+    frame.loc[[89, 200], "paid"] = [400, 1_300]
+    tables.assert_finds(frame.outliers.find(time="day"), [89, 200])
+
+
+def test_where_nothing_can_choose_it_says_or(rng):
+    frame = pd.DataFrame({"km": rng.uniform(1, 30, 2_000).round(1)})
+    frame["fare"] = (2 * frame.km + rng.normal(0, 1, 2_000)).round(2)
+    frame.loc[0] = [5, 50]
+    assert frame.outliers.find().reason[0].endswith("may be the wrong one.")
+    frame["minutes"] = (3 * frame.km + rng.normal(0, 1.5, 2_000)).round()
+    assert frame.outliers.find().column[0] == "fare"
+    assert "Either" not in frame.outliers.find().reason[0]

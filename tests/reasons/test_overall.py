@@ -1,0 +1,191 @@
+"""Findings about a whole batch or table, and what must not become one."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+from models import new_rows
+
+from pandas_outlier import load
+from pandas_outlier._reasons import engine
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+def flights(first, days, seed=0, size=200):
+    """Local hours are five behind the stamp. Days have their own weather; Sundays are quiet."""
+    rng, dates = np.random.default_rng(seed), pd.date_range(first, periods=days)
+    counts = rng.poisson(size * np.where(dates.day_of_week == 6, 0.5, 1))
+    rows = counts.sum()
+    local = dates.repeat(counts) + pd.to_timedelta(rng.integers(5 * 60, 24 * 60, rows), "min")
+    delay = (rng.exponential(12, rows) * rng.lognormal(0, 0.15, days).repeat(counts)).round()
+    left = local + pd.to_timedelta(delay, "min")
+    frame = pd.DataFrame(
+        {
+            "at": local.tz_localize("UTC") + pd.Timedelta(hours=5),
+            "m": local.month,
+            "d": local.day,
+            "w": local.isocalendar().week.to_numpy(int),
+            "h": local.hour,
+            "planned": 100 * local.hour + local.minute,
+            "left": 100.0 * left.hour + left.minute,
+            "delay": delay,
+            "airport": rng.choice(["north", "south", "west"], rows),
+            "fuel": rng.lognormal(8, 0.3, rows).round(),
+        }
+    )
+    frame.loc[rng.random(rows) < 0.02, ["left", "delay"]] = np.nan
+    return frame
+
+
+@pytest.fixture(scope="module", params=[None, "at"])
+def baseline(request):
+    return flights("2025-01-01", 31).outliers.fit(time=request.param)
+
+
+def test_ordinary_days_of_the_next_months_are_quiet(baseline):
+    days = [
+        flights(day, 1, seed)
+        for seed, day in enumerate(pd.date_range("2025-02-01", periods=8, freq="9D"), 1)
+    ]
+    reports = [baseline.report(day) for day in days]
+    assert [line for report in reports for line in report.overall.reason] == []
+    assert sum(len(report.reasons) for report in reports) <= 0.003 * sum(map(len, days))
+
+
+@pytest.mark.parametrize(
+    ("broken", "column", "kind", "words"),
+    [
+        (
+            lambda f: f.assign(
+                left=f.left.mask(f.index % 2 == 0), delay=f.delay.mask(f.index % 2 == 0)
+            ),
+            "delay",
+            "share",
+            "Missing in the same rows: left.",
+        ),
+        (lambda f: f[f.airport != "west"], "airport", "gap", "is west in none of the"),
+        (lambda f: f.replace({"airport": {"west": "east"}}), "airport", None, "airport is"),
+        (lambda f: f.assign(fuel=f.fuel * 1_000), "fuel", "shift", "multiplied by 1,000."),
+        (lambda f: f.assign(fuel=f.fuel * (f.index % 3 > 0)), "fuel", "share", "fuel is 0 in 3"),
+        (lambda f: f.assign(fuel=3_000.0), "fuel", "shift", "3,000 to 3,000"),
+        (lambda f: pd.concat([f, f]), None, "repeat", "repeat an earlier row"),
+        (lambda f: f[:0], None, "count", "There are no rows."),
+    ],
+)
+def test_a_broken_feed_is_one_finding(baseline, broken, column, kind, words):
+    report = baseline.report(broken(flights("2025-02-05", 1, seed=1)))
+    line = report.overall.iloc[0]
+    assert len(report.overall) == 1
+    assert (None if pd.isna(line.column) else line.column, line.kind) == (column, kind or line.kind)
+    assert words in line.reason
+    assert line.evidence > 3
+    assert report.summary().splitlines()[1] == f"- {line.reason}"
+    assert not report.ok
+    assert len(report.patterns) <= 4
+
+
+def test_the_count_goes_by_the_weekday():
+    baseline = flights("2025-01-01", 56).outliers.fit(time="at")
+    assert baseline.report(flights("2025-03-02", 1)).overall.empty
+    assert baseline.report(flights("2025-03-04", 1, size=80)).overall.kind.tolist() == ["count"]
+
+
+@pytest.mark.parametrize("rows", [30, 200_000])
+def test_a_change_must_be_large_as_well_as_certain(rows):
+    def batch(rows, seed, drift):
+        rng = np.random.default_rng(seed)
+        return pd.DataFrame(
+            {"x": rng.normal(drift, 1, rows), "kind": rng.random(rows) < 0.3 + drift / 4}
+        )
+
+    assert batch(5_000, 0, 0).outliers.fit().report(batch(rows, 1, 0.1)).overall.empty
+
+
+def test_repeated_rows_count_only_beyond_chance():
+    rng = np.random.default_rng(0)
+    assert pd.DataFrame(rng.integers(0, 12, (2_000, 4))).outliers.report().overall.empty
+    twice = pd.concat([tables.orders(500), tables.orders(500)[:9]])
+    assert twice.outliers.report().overall.reason.item().startswith("9 of the 509 rows repeat")
+    assert twice.assign(note=range(509)).outliers.report(ignore="note").overall.empty
+
+
+@pytest.mark.parametrize(
+    "moments",
+    [
+        pd.bdate_range("2024-01-01", periods=200),
+        pd.date_range("2024-03-20", periods=6_000, freq="h", tz="Europe/Oslo"),
+        pd.date_range("2024-03-20", periods=6_000, freq="h", tz="Europe/Oslo").tz_localize(None),
+        pd.date_range("2024-01-01", periods=400, tz="America/New_York"),
+        pd.date_range("2010-01-31", periods=120, freq="ME"),
+        pd.date_range("2010-01-01", periods=120, freq="MS"),
+        pd.Index(range(1_900, 2_020)),
+    ],
+)
+def test_absent_and_repeated_moments_by_context(moments):
+    frame = pd.DataFrame(
+        {"shop": np.repeat(["a", "b"], len(moments)), "at": moments.append(moments)}
+    )
+    frame["sold"] = np.random.default_rng(0).normal(100, 5, len(frame))
+    assert frame.outliers.report(context="shop", time="at").overall.empty
+    broken = pd.concat([frame.drop(50), frame.tail(1)])
+    lines = broken.outliers.report(context="shop", time="at").overall.set_index("kind").reason
+    assert sorted(lines.index) == ["gap", "repeat"]
+    assert str(moments[50])[:10] in lines["gap"]
+    assert lines["gap"].endswith("for shop = a.")
+    assert lines["repeat"].endswith("for shop = b.")
+
+
+def test_a_mapping_that_drifts_is_no_law():
+    rng, (day, train) = np.random.default_rng(0), np.divmod(np.arange(100 * 50), 100)
+    platform = (train + (day > rng.integers(0, 400, 100)[train])) % 30
+    frame = pd.DataFrame({"day": pd.Timestamp("2025") + pd.to_timedelta(day, "D")})
+    frame = frame.assign(train=[f"T{t}" for t in train], platform=[f"P{p}" for p in platform])
+    tomorrow = frame[-100:].assign(
+        day=pd.Timestamp("2025-02-20"), platform=np.roll(frame.platform[-100:], 1)
+    )
+    assert frame.outliers.fit().find(tomorrow).empty
+
+
+@pytest.mark.parametrize("keywords", [{}, {"context": "shop", "time": "day"}])
+def test_its_own_history_gives_no_more_alerts_than_find(keywords):
+    sales = tables.daily_sales(300)
+    sales.loc[[50, 400], "sales"] *= 3
+    assert len(sales.outliers.fit(**keywords).find(sales)) <= len(sales.outliers.find(**keywords))
+
+
+def test_a_month_of_daily_figures_catches_a_gross_value():
+    history = pd.DataFrame({"share": np.random.default_rng(0).lognormal(-4, 0.6, 31)})
+    assert history.outliers.fit().find(pd.DataFrame({"share": [0.02, 4.0]})).index.tolist() == [1]
+
+
+def test_a_file_of_format_1_gives_overall_findings():
+    stored = load(Path(__file__).parents[1] / "saved/format_1/baseline.json")
+    assert "weight" in set(stored.report(new_rows().assign(weight=np.nan)).overall.column)
+
+
+def test_a_baseline_that_was_asked_once_travels_fitted(monkeypatch, tmp_path):
+    tables.customers().outliers.fit().save(tmp_path / "baseline.json")
+    baseline, new = load(tmp_path / "baseline.json"), tables.customers(20, seed=1).assign(owed=9e5)
+    expected = baseline.find(new)
+    monkeypatch.setattr(engine, "fit_model", None)
+    pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(baseline)).find(new), expected)
+
+
+def test_partitions_on_dask_give_the_lines_of_one_call(tmp_path):
+    import dask.dataframe as dd
+    from distributed import Client
+
+    baseline, new = tables.orders(2_000).outliers.fit(), tables.orders(3_000, seed=1)
+    new.loc[::150, "total"] *= 10
+    new.loc[7::400, "city"] = "Bergn"
+    dd.from_pandas(new, npartitions=3).to_parquet(tmp_path / "rows")
+    with Client(n_workers=1, threads_per_worker=2, dashboard_address=None, host="127.0.0.1"):
+        parts = dd.read_parquet(tmp_path / "rows")
+        found = parts.map_partitions(baseline.find, meta=baseline.find(new[:0])).compute()
+    expected = baseline.find(new)
+    assert len(expected) >= 28
+    pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index(), check_dtype=False)
