@@ -1,7 +1,7 @@
 """`fit`: false alerts, replays with broken feeds beside Evidently, and the cost of a report.
 
 python examples/benchmarks/monitoring.py DATA_FOLDER [alerts replay cost report]
-(`replay` needs the "benchmark" extra)
+(`replay` needs the "benchmark" extra, and a pandas that Evidently supports: 2.3 does)
 """
 
 import sys
@@ -125,9 +125,8 @@ def replay(folder):
         table = (
             pd.DataFrame(lines).set_index("feed").astype(float).groupby("feed", sort=False).mean()
         )
-        print(
-            f"\n{name}: share of {later.nunique()} periods with an alarm\n{table.round(2).to_string()}"
-        )
+        print(f"\n{name}: share of {later.nunique()} periods with an alarm")
+        print(table.round(2).to_string())
 
 
 def cost(_):

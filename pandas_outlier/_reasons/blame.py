@@ -96,7 +96,9 @@ def _choose(
     is_alone = np.array([not check.given for check in checklist.checks])[:, None]
     has_slip = np.array([check.slip is not None for check in checklist.checks])
     # Where a value is wrong beyond doubt by itself, its partners are not asked.
-    is_wild = checklist.by_cell(np.where(is_alone, evidence, -np.inf)) > CLEAR_AMONG_ALL
+    # That goes also for cells that only vouch for each other, such as a row of zeros.
+    alone = np.where(is_alone & np.isfinite(evidence), checklist.unvouched(cells), -np.inf)
+    is_wild = np.minimum(checklist.by_cell(alone), checklist.by_cell(evidence)) > CLEAR_AMONG_ALL
     by_cell = np.where(is_wild | ~is_wild.any(axis=0), checklist.by_cell(evidence), -np.inf)
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]
     strengths, suspects = np.take_along_axis(by_cell, ranked, axis=0), checklist.targets[ranked]

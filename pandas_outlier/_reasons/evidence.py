@@ -70,6 +70,11 @@ class Checklist:
         # Rounding settles ties alike in any units and any row order.
         return evidence.round(6, out=evidence)
 
+    def unvouched(self, cells: Cells) -> np.ndarray:
+        """The evidence of each check, whatever the others say."""
+        surprises = [self._verdict(slot, cells).surprise for slot in range(len(self.checks))]
+        return (surprises - self.allowances).round(6)
+
     def of_rows(self, cells: Cells) -> np.ndarray:
         """The evidence of the row checks."""
         surprise = np.array([check.judge(cells) for check in self.row_checks])

@@ -47,7 +47,7 @@ def lone_slip(check: Check | None, cells: Cells, i: int, describer: Describer) -
         # Among other wrong values, 99 is just one more.
         others = describer.case.rows.features[j].values[describer.case.counted]
         return None if (others < value).any() and (others > value).any() else slip
-    return slip
+    return None if value in cells.codings[j].heaps else slip
 
 
 def lone_swaps(checklist: Checklist, found: Findings) -> np.ndarray:

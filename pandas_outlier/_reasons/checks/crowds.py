@@ -16,7 +16,7 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.causes import Slip, is_pinned, nearest_known_factor, roundest
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.numbers import NumberCheck
-from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD
+from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD, UNKNOWN
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.samples import are_apart
@@ -45,7 +45,9 @@ class CrowdCheck(Check):
             # An ordinary cell would have to be beyond all others, and hit this very value.
             surprise = self.base.tails.surprise(deviations) + 10
             return Verdict(np.where(cells.values(self.target) == self.slip.offset, surprise, 0))
-        rows = np.flatnonzero(np.abs(deviations) > _FAR / 2)
+        rows = np.flatnonzero(
+            (np.abs(deviations) > _FAR / 2) & (cells.state(self.target) != UNKNOWN)
+        )
         if len(rows):
             ratios = _Trial(self.base, self.partner, cells.take(rows), self.slip).log_ratios(
                 self.base.tails

@@ -50,6 +50,9 @@ class NumberCheck(Check):
         deviations[values == math.inf] = np.nan
         if not self.judges_mode:
             deviations[values == cells.codings[self.target].mode] = np.nan
+        elif cells.codings[self.target].mode == 0 and len(cells.codings[self.target].scales) > 1:
+            # An amount cannot be below 0, whatever a formula says.
+            deviations[(values == 0) & (deviations > 0)] = 0
         return deviations
 
     def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:

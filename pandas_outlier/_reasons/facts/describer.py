@@ -59,12 +59,12 @@ class Describer:
         return Account(kind or ("relation" if len(columns) > 1 else "extreme"), facts, columns)
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Account:
-        """The number among those of its group. One between a mode and the rest is in a hole."""
+        """The number among those of its group."""
         standing, spread = (
             self._standing(cells, i, target, given, False),
             self.finder.columns[target].spread,
         )
-        return self.account(standing.as_number(spread, not math.isnan(cells.codings[target].mode)))
+        return self.account(standing.beside_a_mode(spread, cells.codings[target].mode))
 
     def by_level(
         self, cells: Cells, i: int, target: int, given: Columns, is_mostly_missing: bool

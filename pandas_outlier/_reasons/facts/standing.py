@@ -78,6 +78,18 @@ class Standing:
         facts = replace(self._facts, form="share", center=center, usual=usual, clarity=clarity)
         return replace(facts, count=same, flagged=flagged, copies=same + flagged)
 
+    def beside_a_mode(self, spread: float, mode: float) -> Comparison:
+        """A value between the mode and the other amounts is odd among those."""
+        facts = self.as_number(spread, may_be_gap=False)
+        amounts = self._peers.trusted[self._peers.trusted != mode]
+        if facts.form == "rank" and len(amounts) >= ENOUGH_PEERS:
+            for cut in (len(amounts) // 20, len(amounts) // 8):
+                if (
+                    most := self._most(facts, amounts[cut], amounts[-1 - cut], amounts)
+                ) is not None:
+                    return most
+        return facts
+
     def as_filled(self) -> Comparison:
         """The row has a value where its peers mostly have none."""
         peers = self._peers
@@ -120,30 +132,31 @@ class Standing:
     def _among_trusted(self, facts: Comparison) -> Comparison:
         """Where other suspects lie in the range that was found, the trusted peers give one."""
         trusted, value = self._peers.trusted, facts.target.value
-        if not len(trusted):
+        if facts.form == "gap" or not len(trusted):
             return facts
         below, same, above = _around(trusted, value)
-        if facts.form == "gap" and min(below, above) > _FEW * len(trusted):
-            return facts
         facts = replace(facts, is_lone=same + min(below, above) <= 1 + len(trusted) // 200)
-        ranged = self._ranged(replace(facts, form="most"), trusted[0], trusted[-1])
-        if facts.form != "gap" and (
-            len(trusted) == len(self._peers.ordered)
-            or ranged.low <= facts.low <= facts.high <= ranged.high
+        whole = self._most(facts, trusted[0], trusted[-1], trusted)
+        if len(trusted) == len(self._peers.ordered) or (
+            whole and whole.low <= facts.low <= facts.high <= whole.high
         ):
             return facts
+        cut = len(trusted) // 20
+        return whole or self._most(facts, trusted[cut], trusted[-1 - cut], trusted) or facts
+
+    def _most(
+        self, facts: Comparison, low: float, high: float, among: np.ndarray
+    ) -> Comparison | None:
+        """How many of the peers are in this range, unless the value is too."""
+        ranged, ordered = self._ranged(replace(facts, form="most"), low, high), self._peers.ordered
         if ranged.form != "most":
-            cut = len(trusted) // 20
-            ranged = self._ranged(replace(facts, form="most"), trusted[cut], trusted[-1 - cut])
-        if ranged.form != "most":
-            return facts
-        ends, ordered = (
-            map(facts.target.field.stored, (ranged.low, ranged.high)),
-            self._peers.ordered,
+            return None
+        low, high = map(facts.target.field.stored, (ranged.low, ranged.high))
+        usual, center = (
+            len(ordered) - _around(ordered, low)[0] - _around(ordered, high)[2],
+            float(among[len(among) // 2]),
         )
-        outside = _around(ordered, next(ends))[0] + _around(ordered, next(ends))[2]
-        center = float(trusted[len(trusted) // 2])
-        return replace(ranged, usual=len(ordered) - outside, center=center, is_high=value > center)
+        return replace(ranged, usual=usual, center=center, is_high=facts.target.value > center)
 
     def _outside(
         self, facts: Comparison, ends: tuple[float, float], bulk: tuple[float, float], spread: float

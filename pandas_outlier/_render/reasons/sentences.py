@@ -246,7 +246,10 @@ def _as_time_apart(facts: Estimate) -> tuple[str, str] | None:
     )
     expected = f"about {span(facts.center)} {words[sign]}"
     if facts.low < facts.high:
-        expected += " (usually {} to {})".format(*map(span, (facts.low, facts.high)[::sign]))
+        near, far = (facts.low, facts.high)[::sign]
+        expected += (
+            f" (usually {span(near if sign * (near - origin) > 0 else origin)} to {span(far)})"
+        )
     return f"{span(own.value, side)} {words[side]} {show_column(other.field.label)}", expected
 
 

@@ -25,6 +25,7 @@ def report_view(facts: ReportFacts) -> str:
     if facts.overall:
         shown = (_cut(text, _SENTENCE_LENGTH) for text in facts.overall[:_MOST_PATTERNS])
         parts += ["<h2>The table as a whole</h2>", html.bullets(shown)]
+        parts += ["<h2>Single rows</h2>"] * (len(patterns) > 1)
     if len(patterns) > 1:
         parts.append(html.table(["Pattern", "Rows"], _overview(facts)))
         parts.append(html.paragraph("note", "Each row counts once, under its strongest reason."))

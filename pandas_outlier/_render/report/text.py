@@ -97,7 +97,7 @@ def remedy(pattern: Pattern) -> str:
     if not fixed:
         return f"Cause: {what}. No fix is sure."
     return f"Cause: {what}. Fix: {fix}" + (
-        "." if fixed == count else f", in {fixed:,} of {count:,} rows."
+        "." if fixed == count else f", in {fixed:,} of {count:,} cells."
     )
 
 

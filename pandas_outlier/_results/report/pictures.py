@@ -108,6 +108,8 @@ class Illustrator:
         header = ["Column", "Found", "Expected", "Rows"]
         if not any(line[2] for line in shown):
             header, *shown = ([*line[:2], line[3]] for line in (header, *shown))
+        if len({line[0] for line in shown}) == 1:
+            header, shown = [shown[0][0], *header[2:]], [line[1:] for line in shown]
         return Listing(header, shown)
 
     def _drawn(
