@@ -223,7 +223,9 @@ def _line(
 ) -> tuple[dict[Hashable, Any], str]:
     if answer is None:
         return {}, "The time ran out before a change was found for this row."
-    old, new, common = {}, {}, []
+    old: dict[Hashable, Any] = {}
+    new: dict[Hashable, Any] = {}
+    common: list[Hashable] = []
     for part, donor in answer.changes:
         for j in held.parts[part]:
             label, values = held.rows.columns[j], columns[j].values

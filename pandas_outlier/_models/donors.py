@@ -78,7 +78,7 @@ class Donors:
         # Numbers as normal scores, so that no scale or tail outweighs the others.
         self._scores = np.zeros(self.codes.shape)
         self._missing = np.column_stack([columns[part[0]].missing for part in parts])
-        for slot in np.flatnonzero(self.is_number):
+        for slot in np.flatnonzero(self.is_number).tolist():
             values = columns[parts[slot][0]].values
             ordered = np.sort(values[:count][~np.isnan(values[:count])])
             ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")

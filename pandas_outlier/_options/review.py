@@ -39,12 +39,11 @@ class Review:
         if not isinstance(self.tolerance, Mapping | None):
             raise ValueError(f"tolerance must be {{column: amount}}; got {self.tolerance!r}.")
         for label, amount in (self.tolerance or {}).items():
-            is_span = isinstance(amount, dt.timedelta | np.timedelta64)
-            if not (
-                pd.Timedelta(amount) >= pd.Timedelta(0)
-                if is_span
-                else is_number(amount) and amount >= 0
-            ):
+            if isinstance(amount, dt.timedelta | np.timedelta64):
+                is_valid = pd.Timedelta(amount) >= pd.Timedelta(0)
+            else:
+                is_valid = is_number(amount) and amount >= 0
+            if not is_valid:
                 raise ValueError(
                     f"The tolerance of {label!r} must be a number or a Timedelta, "
                     f"0 or more; got {amount!r}."

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -86,13 +87,10 @@ class Reasoning:
                 batches[self._found[own[0].row][0][1]].append(slot)
         for found, slots in batches.items():
             firsts = [self._found[by_row[slot][0].row][0] for slot in slots]
-            cells, own = (
-                found.cells.take(np.array([i for *_, i in firsts])),
-                [by_row[s] for s in slots],
-            )
-            for slot, reasons in zip(
-                slots, confirmed(firsts[0][0].checklist, cells, own, self._describer), strict=True
-            ):
+            cells = found.cells.take(np.array([i for *_, i in firsts]))
+            unsure = [by_row[slot] for slot in slots]
+            sure = confirmed(firsts[0][0].checklist, cells, unsure, self._describer)
+            for slot, reasons in zip(slots, sure, strict=True):
                 by_row[slot] = reasons
         return by_row
 
@@ -164,7 +162,7 @@ class Reasoning:
             if found.rivals[i] >= 0:
                 return replace(reason, cause=cause, rival=describer.cell(found.rivals[i], row))
             return replace(reason, cause=cause, fix=fix)
-        others = [checklist.checks[slot].slip for slot in np.flatnonzero(found.has_say[:, i])]
+        others = [check.slip for check in compress(checklist.checks, found.has_say[:, i])]
         is_alone = slip.cause == "filler" or set(others) <= {slip, None}
         is_alone &= not has_a_twin(slip, closest(checklist, found, i), found.cells, i)
         if slip.cause in ("filler", "swap") or not fix:

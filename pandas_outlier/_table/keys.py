@@ -96,8 +96,8 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
         :_TRIED_COLUMNS
     ]:
         values = pd.Series(column.values[rows])
-        ranks = values.groupby(series_of).rank(pct=True)
-        ranks = (ranks - ranks.groupby(series_of).transform("mean")).dropna().to_numpy()
+        shares = values.groupby(series_of).rank(pct=True)
+        ranks = (shares - shares.groupby(series_of).transform("mean")).dropna().to_numpy()
         if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _FOLLOWS_TIME * (ranks @ ranks):
             warn(
                 f"{holder} holds dates, and {column.label!r} follows them. To compare each value "

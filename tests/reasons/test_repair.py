@@ -128,7 +128,7 @@ def test_one_issue_is_one_pattern_and_the_gravest_leads():
     report = frame.outliers.report()
     assert report.patterns.pattern[0] == "the time from joined to left is short"
     assert report.patterns.rows[0] == 8
-    assert report.summary().splitlines()[1] == "- kg is unusually high: row 9"
+    assert report.summary().splitlines()[1].startswith("- kg is as if multiplied by 100: row 9.")
 
 
 def through(table, how):

@@ -104,6 +104,11 @@ def check(text, frame, row):
         assert (low, high) == pytest.approx((values.min(), values.max()), abs=0.1)
         assert not values.min() <= value <= values.max()
         return "outside"
+    if most := re.fullmatch(rf"({N}) of the .* ha(?:s|ve) ({N}) to ({N})(?:, and .*)?", rest):
+        low, high = number(most[2]), number(most[3])
+        assert number(most[1]) == values.between(low, high).sum()
+        assert not low <= value <= high
+        return "most"
     if usual := re.search(rf"(?:\(|, )(all|{N}) ha(?:s|ve) (?:it )?(\S+?)\)?$", rest):
         count = len(values) if usual[1] == "all" else number(usual[1])
         assert equal_to(values, usual[2]).sum() == count

@@ -160,7 +160,7 @@ def _fit_form(
     ends = main_texts[0], main_texts[-1]
     is_padded = re.search(r"(?<!\d)0\d", ends[0]) is not None
     numbers = None if is_padded else (_number(ends[0]), _number(ends[1]))
-    words = frozenset(texts[k] or "" for k in np.flatnonzero(is_word))
+    words = frozenset(texts[k] or "" for k in np.flatnonzero(is_word).tolist())
     is_bare = ends[0].isdigit()
     pattern = next(
         (p for p in (ANY_DATE, ANY_NUMBER) if not is_bare and all(map(p.fullmatch, ends))), None

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.facts.comparison import Breach, Part
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.drift import drifts
@@ -107,20 +107,17 @@ class MappingCheck(ExactCheck):
         law = f"; {names} {fixes} {{name}} in {{obeying}} of {{judged}} {{rows}}" * self.is_law
         peers = describer.finder.meeting(context)
         same = describer.case.rows.columns[self.target].values[peers] == cell.value
+        parts: dict[str, Part] = {"most": int(most), "size": int(size), **self.counts()}
+        parts["right"] = replace(cell, value=right)
+        for k, each in enumerate(context):
+            parts |= {f"by{k}": each.cell.field, f"at{k}": each.cell}
         facts = Breach(
             target=cell,
             cause="law",
             words="{name} is {value}{slip}, but {most} of the {size} {rows} "
             f"with {which} have {{right}}{law}.",
             title=f"{{name}} does not fit its {names}",
-            parts={
-                "most": int(most),
-                "size": int(size),
-                "right": replace(cell, value=right),
-                **self.counts(),
-            }
-            | {f"by{k}": each.cell.field for k, each in enumerate(context)}
-            | {f"at{k}": each.cell for k, each in enumerate(context)},
+            parts=parts,
             alike=int(same.sum()) - int(describer.case.counted[row]),
             right=float(right) if most >= 0.75 * size else None,
             center=np.nan if cell.is_level else float(right),
@@ -178,12 +175,16 @@ def _search(training: Training) -> Iterator[MappingCheck]:
                     voted,
                 )
             )
-    for _, by, voted in sorted(things)[-1:]:
+    for _, thing, voted in sorted(things)[-1:]:
         yield from (
-            _by_vote(cells, j, by) for j in voted if j < cells.rows.width and columns[j].is_category
+            _by_vote(cells, j, thing)
+            for j in voted
+            if j < cells.rows.width and columns[j].is_category
         )
-    for j, own in offers.items():
-        tried = [by for _, by in sorted(own, key=lambda offer: -round(offer[0], 9)) if j not in by]
+    for j, offered in offers.items():
+        tried = [
+            by for _, by in sorted(offered, key=lambda offer: -round(offer[0], 9)) if j not in by
+        ]
         checks: list[MappingCheck] = []
         for by in list(dict.fromkeys(tried))[: 5 * (j < cells.rows.width)]:
             is_needed = len(checks) < 3 and (len(by) == 1 or not checks)
@@ -235,7 +236,7 @@ def _are_reports(cells: Cells, agree: np.ndarray, by_chance: np.ndarray, columns
     is_dated = cells.rows.time is not None or any(
         c.kind == "date" or c.field.is_year for c in cells.columns
     )
-    return not is_dated and np.count_nonzero(agree > 0.15 + 3 * by_chance) >= max(4, columns - 1)
+    return not is_dated and int(np.sum(agree > 0.15 + 3 * by_chance)) >= max(4, columns - 1)
 
 
 def _check(

@@ -55,7 +55,8 @@ def _strays(case: Case, j: int) -> dict:
     if texts is None:
         return {"texts": None, "judged": read, "broken": 0}
     words = pd.Series(texts).value_counts()
-    texts = np.where(pd.Series(texts).isin(words.index[words > read]), None, texts)
+    texts = texts.copy()
+    texts[pd.Series(texts).isin(words.index[words > read])] = None
     broken = int(np.count_nonzero(texts))
     return {"texts": texts, "judged": read + broken, "broken": broken}
 

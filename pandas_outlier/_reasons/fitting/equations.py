@@ -37,7 +37,7 @@ class Equation:
         )
         if not self.is_product:
             total = sign * (self.constant - sum(power * values for values, power in others))
-            return total - cells.columns[j].field.offset
+            return np.asarray(total - cells.columns[j].field.offset)
         return self.constant**sign * np.prod(
             [values ** (-sign * p) for values, p in others], axis=0
         )

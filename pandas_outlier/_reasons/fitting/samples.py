@@ -17,9 +17,9 @@ def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
 def has_an_edge(differences: np.ndarray) -> bool:
     """Whether they are thick right down to 0 and then stop. A tail thins out on its way there."""
     above, below = np.sort(differences[differences >= 0]), np.count_nonzero(differences < 0)
-    if (count := max(30, 10 * below)) > len(above) / 2:
+    if (count := max(30, 10 * int(below))) > len(above) / 2:
         return False
-    width = max(above[count], above[above > 0][:1].sum() / 2)
+    width = max(float(above[count]), float(above[above > 0][:1].sum()) / 2)
     near, next_to_it = np.diff([0, *above.searchsorted([width, 2 * width], "right")])
     step = np.diff(np.unique(above[: 20 * count])).min(initial=width)
     return bool(next_to_it < 2.5 * near and above[0] <= max(width / 4, 1.01 * step))

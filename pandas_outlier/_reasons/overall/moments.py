@@ -62,7 +62,7 @@ def moments(case: Case) -> Iterator[Overall]:
         if is_asked[near].any():
             yield _worded(
                 case, kind, what, near[is_asked[near]], values[is_asked[near]], int(is_asked.sum())
-            )  # type: ignore[arg-type]
+            )
 
 
 def _grid(time: Column, is_step: np.ndarray) -> _Grid | None:

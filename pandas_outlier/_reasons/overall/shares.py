@@ -78,7 +78,7 @@ def _changes(batch: Batch, j: int, is_compared: bool, columns: int) -> Iterator[
     by_period = np.array([np.bincount(slots[rows], minlength=len(old)) for rows in batch.periods])
     sizes = by_period.sum(axis=1) if batch.periods else np.empty(0)
     tried = np.argsort(-np.maximum(old / total, new / n)[:-1], kind="stable")[:_MOST_LEVELS]
-    bar = math.log(RARELY * columns * max(1, np.count_nonzero(old[tried]) - 1))
+    bar = math.log(RARELY * columns * max(1, int(np.count_nonzero(old[tried])) - 1))
     # A level that the history lacks is as likely as its one-off levels were.
     unseen = (1 + np.count_nonzero(old == 1) * column.is_category) / (total + 1)
     for slot in tried[(old + new)[tried] > 0].tolist():

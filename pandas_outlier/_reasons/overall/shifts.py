@@ -56,7 +56,7 @@ def _shift(batch: Batch, j: int, bar: float) -> Overall | None:
     )
     amounts = coding.scale(values)
     known = amounts[batch.old][~np.isnan(amounts[batch.old])]
-    if min(len(known), np.count_nonzero(~np.isnan(amounts[batch.new]))) < _LEAST_ROWS:
+    if min(len(known), int(np.sum(~np.isnan(amounts[batch.new])))) < _LEAST_ROWS:
         return None
     # A number with few values jumps by whole steps, which its tamed spread does not show.
     unit = max(

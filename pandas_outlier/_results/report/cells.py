@@ -95,7 +95,7 @@ def mended(frame: pd.DataFrame, cells: Sequence[WrongCell]) -> pd.DataFrame:
         own = [cell for cell in cells if cell.column == column]
         series = frame.iloc[:, column].reset_index(drop=True)
         changed = _with_values(series, [cell.row for cell in own], [cell.suggested for cell in own])
-        frame.isetitem(column, changed.set_axis(frame.index))
+        frame.isetitem(column, changed.set_axis(frame.index))  # type: ignore[arg-type]
     return frame
 
 
@@ -127,5 +127,5 @@ def _with_values(series: pd.Series, rows: list[int], values: list[Any]) -> pd.Se
         elif len(known) < len(values) and isinstance(dtype, np.dtype):
             series = series.convert_dtypes()
     array = series.array.copy()
-    array[np.array(rows)] = pd.array(values, dtype=series.dtype)
+    array[np.array(rows)] = pd.array(values, dtype=series.dtype)  # type: ignore[arg-type]
     return pd.Series(array, name=series.name, dtype=series.dtype)

@@ -183,7 +183,7 @@ def _patterns(
         shown = dict.fromkeys([*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)])
         return [j for j in shown if j >= 0]
 
-    found = []
+    found: list[PatternFacts] = []
     for text, pattern in sorted(patterns.items(), key=lambda each: -each[1].gravity):
         run.check()
         if lines := [line_of[reason.row] for reason in pattern.reasons if reason in firsts]:

@@ -47,7 +47,9 @@ def _search(
     run: Run,
 ) -> Description | None:
     load_libraries(
-        problem.options.solver, (len(problem.rows), len(problem.columns)), problem.options.max_features
+        problem.options.solver,
+        (len(problem.rows), len(problem.columns)),
+        problem.options.max_features,
     )  # This may be a new process.
     if run.remaining < seconds:
         return None

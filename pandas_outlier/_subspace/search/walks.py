@@ -96,11 +96,11 @@ def _walk(
                 continue
             if len(groups) and groups[order[at, first + i]] != groups[row]:
                 continue
-            slot = np.uint64(last)
-            while slot > 0 and nearest[slot - _ONE] > total:
-                nearest[slot] = nearest[slot - _ONE]
-                slot -= _ONE
-            nearest[slot] = total
+            place: Any = np.uint64(last)
+            while place > 0 and nearest[place - _ONE] > total:
+                nearest[place] = nearest[place - _ONE]
+                place -= _ONE
+            nearest[place] = total
         following, gap = start + size if goes_up else start - 1, np.inf
         if following >= 0 and following < rows:
             gap = abs(values[along, order[along, following]] - own)
