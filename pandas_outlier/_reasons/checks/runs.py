@@ -140,8 +140,9 @@ def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
     if len(peaks) < 2:
         return
     near = (np.array(peaks)[:, None] + np.arange(1 - width, width)).clip(0, len(sizes) - 1)
-    is_aside = np.isin(np.arange(len(sizes)), near[near != np.array(peaks)[:, None]])
-    surprises = fit_tails(sizes, is_aside).surprise(sizes)
+    # The flanks of a peak are the same jump again, and must not thicken the tail.
+    is_flank = np.isin(np.arange(len(sizes)), near[near != np.array(peaks)[:, None]])
+    surprises = fit_tails(sizes[~is_flank]).surprise(sizes)
     lengths, taken = np.bincount(series), -1
     for slot, a in enumerate(peaks):
         for b in peaks[slot + 1 : slot + 4] if a > taken else ():
