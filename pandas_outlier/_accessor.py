@@ -467,7 +467,7 @@ class OutlierAccessor:
         >>> from sklearn.datasets import load_iris
         >>> flowers = load_iris(as_frame=True).frame.iloc[:51]
         >>> flowers.outliers.explain("target").reason.item()
-        'petal width (cm) is 1.4; normal rows have 0.1 to 0.6 (n=50).'
+        'petal length (cm) is 4.7; normal rows have 1 to 1.9 (n=50).'
         """
         return explain(
             self._frame,
@@ -598,7 +598,8 @@ class OutlierAccessor:
             A line per row and reason, the most suspicious row first. It may be empty. `column`
             is the suspect cell and `value` or `level` what it holds; `expected`, `low` and `high`
             are what is usual; `peers` is a query for the comparable rows and `n_peers` their
-            number; `n_alike` counts other rows with the oddity. `evidence` is 3 where one ordinary
+            number; `n_alike` counts other rows with the oddity. `evidence` is 3 where at most one
+            ordinary
             row in 10**3 has as much, and `clear` from there on. `rank`, `kind` and the sentence
             in `reason` complete it.
 
@@ -610,7 +611,8 @@ class OutlierAccessor:
         >>> flowers = load_iris(as_frame=True).frame
         >>> flowers.loc[7, "sepal width (cm)"] = 34
         >>> flowers.outliers.find().reason.to_dict()
-        {7: 'sepal width (cm) is 34; of the 150 rows, all others have 2 to 4.4.'}
+        {7: 'sepal width (cm) is 34, as if multiplied by 10; of the 150 rows, all others have
+        2 to 4.4.'}
         """
         return find(
             self._frame,
@@ -664,7 +666,8 @@ class OutlierAccessor:
         >>> flowers = load_iris(as_frame=True).frame
         >>> today = flowers.tail(2).assign(**{"sepal width (cm)": [3.4, 30]})
         >>> flowers.outliers.fit().find(today).reason.to_dict()
-        {149: 'sepal width (cm) is 30; baseline rows have 2 to 4.4 (n=150).'}
+        {149: 'sepal width (cm) is 30, as if multiplied by 10; baseline rows have 2 to 4.4
+        (n=150).'}
         """
         return fit(
             self._frame,
@@ -738,7 +741,8 @@ class OutlierAccessor:
         >>> flowers.loc[7, "sepal width (cm)"] = 34
         >>> flowers.outliers.report()
         1 of 150 rows looks wrong.
-        - sepal width (cm) is unusually high: row 7
+        - sepal width (cm) is as if multiplied by 10: row 7. Cause: another unit or a slipped
+        point. Fix: undo the factor.
         """
         has_labels = outlier_col is not None
         flagging = Flagging(
