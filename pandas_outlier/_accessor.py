@@ -599,9 +599,8 @@ class OutlierAccessor:
             is the suspect cell and `value` or `level` what it holds; `expected`, `low` and `high`
             are what is usual; `peers` is a query for the comparable rows and `n_peers` their
             number; `n_alike` counts other rows with the oddity. `evidence` is 3 where at most one
-            ordinary
-            row in 10**3 has as much, and `clear` from there on. `rank`, `kind` and the sentence
-            in `reason` complete it.
+            ordinary row in 10**3 has as much, and `clear` from there on. `rank`, `kind` and the
+            sentence in `reason` complete it.
 
         <raises>
 

@@ -59,16 +59,26 @@ def lone_swaps(checklist: Checklist, found: Findings) -> np.ndarray:
     partners, evidence = np.full(len(cells), -1), checklist.evidence(cells)
     has_slip = np.array([check.slip is not None for check in checklist.checks])[found.repairers]
     kinds = {j: c.kind for j, c in enumerate(cells.columns) if not c.is_category}
+    trials: list[tuple[int, int, int]] = []
     for j in set(targets[~has_slip].tolist()) & set(kinds):
         is_apart = np.array([j not in check.given[:1] for check in checklist.checks])[:, None]
         is_odd = checklist.by_cell(np.where(is_apart, evidence, -np.inf)) > CLEAR_IF_FLAGGED
-        is_odd &= (targets == j) & ~has_slip
-        for slot in np.flatnonzero(is_odd.any(axis=1)).tolist():
-            if (k := int(checklist.targets[slot])) != j and kinds.get(k) == kinds[j]:
-                own = cells.take(rows := np.flatnonzero(is_odd[slot]))
-                swapped = own.changed(Slip("swap", j, partner=k).undo(own))
-                is_whole = ~np.isnan(own.values(j) + own.values(k))
-                partners[rows[is_whole & (checklist.strongest(swapped) < CLEAR_IF_FLAGGED)]] = k
+        for slot, row in np.argwhere(is_odd & (targets == j) & ~has_slip).tolist():
+            k = int(checklist.targets[slot])
+            if k != j and kinds.get(k) == kinds[j]:
+                trials += [(row, j, k)] * (
+                    not math.isnan(cells.values(j)[row] + cells.values(k)[row])
+                )
+    if not trials:
+        return partners
+    rows, blamed, others = np.array(trials).T
+    tried, swapped = cells.take(rows), dict[int, np.ndarray]()
+    for j, k in {trial[1:] for trial in trials}:
+        own = (blamed == j) & (others == k)
+        for column, values in Slip("swap", j, partner=k).undo(tried).items():
+            swapped.setdefault(column, tried.values(column).copy())[own] = values[own]
+    cures = checklist.strongest(tried.changed(swapped)) < CLEAR_IF_FLAGGED
+    partners[rows[cures]] = others[cures]
     return partners
 
 
