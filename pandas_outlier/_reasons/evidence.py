@@ -90,7 +90,7 @@ class Checklist:
         """Among a population that surprises a check, only what goes beyond that counts."""
         check = self.checks[slot]
         verdict = cells.once(check, lambda: check.judge(cells))
-        if slot not in self.populations or not self.seeks_errors:
+        if slot not in self.populations or not (self.seeks_errors or check.slip):
             return verdict
         surprise, far = verdict.surprise.copy(), np.flatnonzero(verdict.surprise > 3)
         for population in self.populations[slot] if len(far) else ():

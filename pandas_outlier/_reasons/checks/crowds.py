@@ -22,6 +22,7 @@ from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.samples import are_apart
 from pandas_outlier._reasons.protocol import Check, Training, Verdict
 from pandas_outlier._reasons.tails import Tails, fit_tails
+from pandas_outlier._statistics import spaced_sample
 
 # In spreads: beyond this a cell is far, and within half of it a cell is back among the ordinary.
 _FAR = 4.0
@@ -38,6 +39,8 @@ class CrowdCheck(Check):
     base: NumberCheck  # With the tails of the rows that are in no crowd.
     share: float
     partner: NumberCheck | None = None  # Of the other column in a swap.
+    # A large factor takes any value to about 0, so the result must be of a size that others have.
+    least: float = 0.0
 
     def judge(self, cells: Cells) -> Verdict:
         deviations, surprise = self.base.deviations(cells), np.zeros(len(cells))
@@ -54,6 +57,7 @@ class CrowdCheck(Check):
             )
             by_tail = self.base.tails.surprise(deviations[rows]) + math.log(2)
             is_member = ratios + math.log(self.share) > 0
+            is_member &= np.abs(self.slip.undo(cells)[self.target][rows]) >= self.least
             surprise[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + 5), 0)
         width = self.base.width(cells) * (2 if self.given else 4)
         return Verdict(surprise, np.where(surprise > 0, width, np.nan))
@@ -123,8 +127,16 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             tails = _seek(bases, j, sample, shares)
             for slip, share in shares.items():
                 base, partner = replace(bases[j], tails=tails), bases.get(slip.partner)
+                is_factor = slip.cause == "scale" and not slip.offset
+                sizes = np.abs(sample.raw.values(j)[sample.raw.state(j) == AMOUNT])
                 yield CrowdCheck(
-                    target=j, given=base.given, slip=slip, base=base, partner=partner, share=share
+                    target=j,
+                    given=base.given,
+                    slip=slip,
+                    base=base,
+                    partner=partner,
+                    share=share,
+                    least=is_factor * float(sizes.min()) / 4,
                 )
 
 
@@ -223,6 +235,8 @@ def _falls_anywhere(
     if is_known and is_gross and slip.cause != "swap":
         return True
     if slip.cause == "swap":
+        if not _comes_nearer(raw, slip, base.given, rows):
+            return False
         slipped = base.deviations(cells.changed(slip.undo(cells)))
     else:
         slipped = base.deviations(cells, cells.values(j) * slip.factor + slip.offset)
@@ -237,6 +251,22 @@ def _falls_anywhere(
             if len(own) and len(others) and are_apart(own, others):
                 return False
     return True
+
+
+def _comes_nearer(cells: Cells, slip: Slip, given: Sequence[int], rows: np.ndarray) -> bool:
+    """Where many other rows lie beside them as they are, the check is at fault and not the rows."""
+    numbers = [j for j in given if j >= 0 and not cells.columns[j].is_category]
+    columns = list(dict.fromkeys([slip.target, slip.partner, *numbers[:2]]))
+
+    def points(own: Cells) -> np.ndarray:
+        return np.column_stack([own.scaled(j, own.codings[j].scale) for j in columns])
+
+    some, others = cells.take(spaced_sample(rows, 30, 0)), np.delete(points(cells), rows, axis=0)
+    before, after = (
+        np.nanmedian(np.fmin.reduce(np.abs(points(own)[:, None] - others).sum(axis=2), axis=1))
+        for own in (some, some.changed(slip.undo(some)))
+    )
+    return not before < 3 * after
 
 
 def _gain(
