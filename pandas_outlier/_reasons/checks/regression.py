@@ -53,13 +53,14 @@ class RegressionCheck(NumberCheck):
             return by_peers
         row, inputs = int(cells.positions[i]), _named(formula, self.anchor, 0)
         named = [j for j in inputs if j >= 0]
+        shown = 4 if len(named) == 4 else 3  # "And 1 more column" is no shorter than naming it.
         estimate = replace(
             estimate,
             context=describer.finder.same_as(row, describer.context(cells, inputs)),
-            given=tuple(describer.cell(j, row) for j in named[:3]),
-            unnamed=len(named[3:]),
+            given=tuple(describer.cell(j, row) for j in named[:shown]),
+            unnamed=len(named[shown:]),
         )
-        return Account("relation", estimate, (self.target, *[j for j in given if j >= 0][:3]))
+        return Account("relation", estimate, (self.target, *[j for j in given if j >= 0][:shown]))
 
 
 def _named(formula: Formula, anchor: int | None, share: float = 0.2) -> Columns:

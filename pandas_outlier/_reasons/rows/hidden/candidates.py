@@ -14,6 +14,8 @@ from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation
 from pandas_outlier._run import Run
 
+# Each subspace takes a tree. A hundred columns in small groups give some 500 related sets.
+_MOST_RELATED, _MOST_OF_A_SIZE = 500, 200
 _PARTNERS = 4
 _SMALL_COMPONENT = 8
 _MOST_INTERACTION_WORK = 4e10
@@ -28,17 +30,14 @@ def candidate_families(
     yield [(j,) for j in range(width)], math.log(width)
     if max_features < 2 or width < 2:
         return
-    affordable = max(
-        200, int(1_200 * min(1, 4_000 / (len(isolation.probes) + len(isolation.asked))))
-    )
-    related = structured_sets(isolation, max_features, affordable, _MOST_INTERACTION_WORK, run)
+    related = structured_sets(isolation, max_features, _MOST_RELATED, _MOST_INTERACTION_WORK, run)
     yield related, math.log(max(len(related), width))
     for size in range(2, min(3, max_features, width) + 1):
         everything = math.comb(width, size)
-        if everything <= affordable:
+        if everything <= _MOST_OF_A_SIZE:
             yield list(combinations(range(width), size)), math.log(max(everything, width))
         else:
-            yield _extreme_sets(isolation, size)[: affordable // 3], math.log(everything)
+            yield _extreme_sets(isolation, size)[:_MOST_OF_A_SIZE], math.log(everything)
 
 
 def structured_sets(

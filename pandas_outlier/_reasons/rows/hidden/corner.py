@@ -27,6 +27,7 @@ class CornerCheck(RowCheck):
             self.subspace(cells, i),
             describer.context(cells),
         )
+        narrower = None
         for slot, account in enumerate(said):
             if account.kind == "many" or account.columns[0] not in subspace:
                 continue
@@ -40,13 +41,15 @@ class CornerCheck(RowCheck):
                 ), slot
             if set(account.columns) > set(subspace):
                 return account, slot
+            narrower = slot if set(account.columns) < set(subspace) else None
             if facts.peers >= ENOUGH_PEERS:
                 break
         facts = describer.finder.compare(
             row, subspace, context, [j for j in subspace if j in self.targets]
         )
         account = describer.account(facts, "hidden")
-        return replace(account, columns=_first(account.columns[0], subspace)), None
+        account = replace(account, columns=_first(account.columns[0], subspace))
+        return account, narrower if facts.makes_its_point else None
 
 
 def _first(target: int, subspace: Columns) -> Columns:
