@@ -148,3 +148,20 @@ def test_where_nothing_can_choose_it_says_or(rng):
     frame["minutes"] = (3 * frame.km + rng.normal(0, 1.5, 2_000)).round()
     assert frame.outliers.find().column[0] == "fare"
     assert "Either" not in frame.outliers.find().reason[0]
+
+
+def test_events_that_happen_to_follow_each_other_are_no_run(rng):
+    at = pd.date_range("2024-05-01", periods=3_000, freq="7min")
+    tolls = pd.DataFrame({"at": at, "toll": 5.76 * (rng.random(3_000) < 0.06)})
+    tolls.loc[2_900:2_903, "toll"] = 5.76
+    assert tolls[:2_800].outliers.fit(time="at").find(tolls[2_800:]).empty
+
+
+def test_a_large_factor_is_not_named_where_it_would_leave_next_to_nothing(rng):
+    frame = pd.DataFrame({"litres": rng.uniform(5, 60, 3_000).round(1)})
+    frame["kg"] = (0.2 * frame.litres * rng.normal(1, 0.05, 3_000)).round(2)
+    frame.loc[:59, "kg"] *= 1_000
+    frame.loc[70] = [39.6, 41.5]
+    reasons = frame.outliers.find().reason
+    assert "1,000, like 59 other rows" in reasons[0]
+    assert "multiplied" not in reasons[70]

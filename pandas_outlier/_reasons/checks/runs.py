@@ -43,7 +43,9 @@ class RunCheck(Check):
         assert course is not None
         lines = [np.empty((0, 6))]
         stuck = list(_stuck(course, subject.coding.mode))
-        for run in [*stuck, *_shifted(course, stuck)]:
+        # A column that is mostly at one value holds single events, and has no level to shift.
+        has_a_level = np.mean(course.values == subject.coding.mode) < 0.5
+        for run in [*stuck, *(_shifted(course, stuck) if has_a_level else ())]:
             rows, values = course.line.rows[run.rows], course.values[run.rows]
             shifts = (values - course.scale.back(course.scale(values) - run.shift)) * bool(
                 run.shift
@@ -152,10 +154,8 @@ def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
                 and 3 <= b - a <= LARGEST_CROWD * lengths[series[at[a]]]
             )
             if fits and abs(jumps[a] + jumps[b]) < abs(shift) / 2:
-                ends = [
-                    np.median(rest[at[a] - width : at[a]]),
-                    np.median(rest[at[b] : at[b] + width]),
-                ]
+                # Between two spikes, the rows are not off. So each end is the middle of several.
+                ends = np.median(rest[: at[a]][-7:]), np.median(rest[at[b] :][:7])
                 off = (rest[inside] - np.linspace(ends[0], ends[1], b - a)) / shift
                 if np.mean(np.abs(off - 1) < 0.6) >= 0.9:
                     # Rough spells bring jumps in pairs, so the second counts for only a part.
