@@ -6,7 +6,7 @@ import math
 _DISTINCT_THRESHOLDS = 30
 # The rule as a whole must be this many times rarer than the luckiest of those that could be tried.
 _RULE_MARGIN = 10
-# The same for a condition, of which only the choice of term and side is counted.
+# The same for one condition, beside the others.
 _CONDITION_MARGIN = 3
 
 
@@ -29,7 +29,7 @@ def bar_for_a_rule(cost: float, terms: int, outliers: float) -> float:
 
 
 def bar_for_a_condition(terms: int) -> float:
-    return math.log(2 * terms * _CONDITION_MARGIN)
+    return math.log(2 * terms * _DISTINCT_THRESHOLDS * _CONDITION_MARGIN)
 
 
 def _log_choose(total: float, chosen: float) -> float:
