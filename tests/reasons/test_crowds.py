@@ -7,6 +7,7 @@ import tables
 from planted import clean_table
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._reasons.evidence import to_base_10
 
 pytestmark = pytest.mark.filterwarnings("ignore:Filler")
 
@@ -165,3 +166,18 @@ def test_a_large_factor_is_not_named_where_it_would_leave_next_to_nothing(rng):
     reasons = frame.outliers.find().reason
     assert "1,000, like 59 other rows" in reasons[0]
     assert "multiplied" not in reasons[70]
+
+
+def test_evidence_is_minus_the_log_of_a_chance_to_base_ten():
+    chances = np.array([1e-3, 1e-6, 1e-20])
+    assert to_base_10(-np.log(chances)) == pytest.approx([3, 6, 20], abs=0.001)
+
+
+def test_an_empty_corner_is_never_as_sure_as_a_gross_value(rng):
+    """Distances between rows have light tails, which say little of what lies far beyond them."""
+    angle = rng.uniform(0, 2 * np.pi, 2_000)
+    ring = pd.DataFrame({"x": np.cos(angle), "y": np.sin(angle), "bad": np.arange(2_000) == 0})
+    ring.loc[0, ["x", "y"]] = 0
+    line = ring.outliers.explain("bad", layout="long").iloc[0]
+    assert line.clear
+    assert line.evidence < 10

@@ -117,3 +117,11 @@ def test_by_default_one_more_outlier_buys_no_column(seed):
     assert (found.features, found.settings["feature_price"]) == (["b", "d"], 2)
     assert "once 2 is taken off that count for each column (proved)" in found.summary()
     assert "describe_rules" in found.summary()
+
+
+def test_with_no_gap_the_first_sentence_claims_no_separation():
+    frame = pd.DataFrame({"x": [*range(100), 140], "bad": [False] * 100 + [True]})
+    first = frame.outliers.describe_subspace("bad", k_normal=3, k_outlier=3).summary()
+    first = first.splitlines()[0]
+    assert "no gap between them" in first
+    assert "apart" not in first

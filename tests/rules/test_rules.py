@@ -218,3 +218,31 @@ def test_surprise_is_close_to_the_exact_tail_and_never_above_it():
         exact = -hypergeom.logsf(hits - 1, outliers + 500, outliers, hits + false)
         found = chance.surprise(hits, false, outliers, 500)
         assert exact - math.log(2.5) <= found <= exact + 1e-9
+
+
+@pytest.mark.filterwarnings("ignore:One cutoff")
+def test_held_out_rows_are_not_seen_by_the_search():
+    """Without the lowest outlier, the threshold falls in the wide gap above it."""
+    frame = pd.DataFrame({"x": [*range(1_000), 1_001, *range(5_000, 5_020)]})
+    found = frame.assign(bad=frame.x > 1_000).outliers.describe_rules("bad")
+    assert (found.precision, found.recall) == (1, 1)
+    assert found.held_out_recall == 20 / 21
+
+
+def test_a_condition_that_luck_could_give_is_dropped():
+    def conditions(seed):
+        frame = tables.noise(2_000, 12, 0, seed).drop(columns="bad")
+        is_bad = (frame.iloc[:, 0] > frame.iloc[:, 0].quantile(0.96)) & (frame.index % 2 == 0)
+        found = frame.assign(bad=is_bad).outliers.describe_rules("bad", arithmetic=False)
+        return sum(len(rule.conditions) for rule in found.rules)
+
+    assert [conditions(seed) for seed in range(5)] == [1] * 5
+
+
+def test_a_plain_condition_wins_over_a_pair_that_does_about_as_well():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"faults": 0, "size": rng.integers(20, 900, 6_000)})
+    frame.loc[:299, "faults"] = rng.integers(1, 4, 300)
+    frame["bad"] = frame.faults > 0
+    frame.loc[300:302, ["faults", "size"]] = [3, 9_000]
+    assert texts(frame.outliers.describe_rules("bad", max_conditions=1)) == ["faults > 0"]

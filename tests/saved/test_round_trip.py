@@ -190,3 +190,13 @@ def test_the_size_limit_holds_both_ways(path, monkeypatch):
     for call in (baseline.save, load):
         with pytest.raises(ValueError, match="Too many bytes.*the limit is 1,000"):
             call(path)
+
+
+def test_a_baseline_keeps_its_settings_and_how_many_rows_it_saw(path, monkeypatch):
+    monkeypatch.setattr("pandas_outlier._reasons.baseline.history._MOST_ROWS", 600)
+    baseline = tables.orders(1_500).outliers.fit(max_features=1)
+    new = tables.orders(30, seed=1).assign(total=lambda frame: frame.total[::-1].to_numpy())
+    loaded = reloaded(baseline, path)
+    assert "kept from 1,500" in repr(loaded)
+    assert loaded.explain(new).features.map(len).max() <= 1
+    assert tables.orders(1_500).outliers.fit().explain(new).features.map(len).max() > 1

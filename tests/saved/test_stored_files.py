@@ -1,4 +1,4 @@
-"""Files that users stored open in every later release. Those in format_1/ must never change.
+"""Files that users stored open in every later release. Those in format_*/ must never change.
 
 Damaged ones give a clear error, or at the least an object that works.
 """
@@ -9,6 +9,7 @@ import warnings
 from pathlib import Path
 
 import pytest
+import tables
 from answers import assert_same
 from models import KINDS, answers, new_rows, sealed
 
@@ -159,3 +160,9 @@ def test_a_changed_byte_is_refused_unless_it_means_nothing(opened, kind):
         except ValueError:
             continue
         assert json.loads(data) == stored(kind)
+
+
+def test_a_stored_baseline_of_format_2_knows_its_codes():
+    baseline = load(STORED.with_name("format_2") / "baseline.json")
+    new = tables.customers(300)[:1]
+    assert baseline.find(new.assign(account="ES 17")).column.tolist() == ["account"]
