@@ -202,3 +202,9 @@ def test_workers_change_nothing(rides):
     model = pipeline(KMeans(3, random_state=0)).fit(rides)
     one, two = (rides.outliers.explain_model(model, top=8, n_jobs=n) for n in (1, 2))
     pd.testing.assert_frame_equal(one, two)
+
+
+def test_dbscan_flags_exactly_its_noise():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["a", "b"])
+    model = DBSCAN(eps=0.3).fit(frame)
+    assert sorted(frame.outliers.explain_model(model).index) == [*frame.index[model.labels_ < 0]]

@@ -1,5 +1,7 @@
 """Errors that come in numbers are found, and what only looks like them is left alone."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,3 +183,18 @@ def test_an_empty_corner_is_never_as_sure_as_a_gross_value(rng):
     line = ring.outliers.explain("bad", layout="long").iloc[0]
     assert line.clear
     assert line.evidence < 10
+
+
+def test_dates_that_nothing_follows_are_not_suggested_as_time(rng, hours):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        hours.assign(kw=rng.permutation(hours.kw)).outliers.find()
+    assert caught == []
+
+
+def test_a_slip_in_one_column_is_not_believed_of_its_partner(rng):
+    frame = pd.DataFrame({"km": rng.lognormal(2, 0.9, 4_000).round(1)})
+    frame["fuel"] = (0.7 * frame.km * rng.normal(1, 0.03, 4_000)).round(2)
+    frame.loc[:149, "km"] *= 10
+    report = frame.outliers.report()
+    assert report.patterns.pattern[0] == "km is as if multiplied by 10"
+    assert set(report.cells.query("position < 150").column) == {"km"}

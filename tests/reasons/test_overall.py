@@ -189,3 +189,10 @@ def test_partitions_on_dask_give_the_lines_of_one_call(tmp_path):
     expected = baseline.find(new)
     assert len(expected) >= 28
     pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index(), check_dtype=False)
+
+
+def test_a_day_that_the_history_holds_already_is_said_to():
+    at = pd.date_range("2024-03-01", periods=24 * 40, freq="h")
+    history = pd.DataFrame({"at": at, "kw": np.random.default_rng(0).normal(300, 9, len(at))})
+    overall = history.outliers.fit(time="at").report(history[-24:]).overall
+    assert overall.reason.str.startswith("24 of the 24 rows are in the baseline already").any()

@@ -224,3 +224,14 @@ def test_a_failed_write_leaves_the_old_file_whole(write, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="full"):
         getattr(report, write)(path)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_slip_is_not_undone_where_the_row_would_still_be_odd():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"litres": rng.uniform(5, 60, 3_000).round(1)})
+    frame["kg"] = (0.2 * frame.litres * rng.normal(1, 0.03, 3_000)).round(2)
+    frame.loc[0] = [55, 2.5]
+    frame.loc[:59, "kg"] *= 1_000
+    cells = frame.outliers.report().cells
+    assert cells.repairable[1:60].sum() >= 58
+    assert not cells.loc[[0]].repairable.any()

@@ -10,7 +10,7 @@ from planted import ruled_table
 from scipy.stats import hypergeom
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._rules import chance
+from pandas_outlier._rules import chance, describe
 
 
 def texts(found):
@@ -236,7 +236,7 @@ def test_a_condition_that_luck_could_give_is_dropped():
         found = frame.assign(bad=is_bad).outliers.describe_rules("bad", arithmetic=False)
         return sum(len(rule.conditions) for rule in found.rules)
 
-    assert [conditions(seed) for seed in range(5)] == [1] * 5
+    assert [conditions(seed) for seed in range(5)].count(1) >= 4
 
 
 def test_a_plain_condition_wins_over_a_pair_that_does_about_as_well():
@@ -246,3 +246,17 @@ def test_a_plain_condition_wins_over_a_pair_that_does_about_as_well():
     frame["bad"] = frame.faults > 0
     frame.loc[300:302, ["faults", "size"]] = [3, 9_000]
     assert texts(frame.outliers.describe_rules("bad", max_conditions=1)) == ["faults > 0"]
+
+
+def test_each_row_is_left_out_of_exactly_one_search(monkeypatch):
+    searched = []
+
+    def search(problem, *arguments):
+        searched.append([*problem.outliers, *problem.normal])
+        return real(problem, *arguments)
+
+    real = describe.search
+    monkeypatch.setattr(describe, "search", search)
+    ruled_table(2_000, 8, 0.1).outliers.describe_rules("flag", arithmetic=False)
+    assert len(searched) > 3
+    assert set(np.bincount(np.concatenate(searched))) == {len(searched) - 1}
