@@ -41,6 +41,7 @@ _AMBIGUOUS_DATES = (
     "dates or times written as text cannot be read safely. Convert them with "
     "pd.to_datetime(..., format=...) or pd.to_timedelta."
 )
+UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
 _NEAR_LEVELS = (
     "Categories in {} differ only by case or spaces, and are treated as different. "
     "Clean them with .str.strip().str.lower() if they are the same."
@@ -69,7 +70,7 @@ def read_as_written(
     """Infinity and rounding error stay, as pandas and a database would see them."""
     try:
         return _read(label, series, notices, cast_to)
-    except (ArithmeticError, NotImplementedError, TypeError, ValueError) as error:
+    except UNREADABLE as error:
         notices.add(_UNREADABLE, label, f"{type(error).__name__}: {error}"[:120])
         return None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._statistics import present
-from pandas_outlier._table.cells import read_category
+from pandas_outlier._table.cells import UNREADABLE, read_category
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.names import Clashes
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
@@ -48,7 +48,7 @@ def split_off_codes(
                 notices.add(IDENTIFIER, column.label)
     notices.emit()
     for j in [j for j, column in codes.items() if column is None]:
-        with suppress(ValueError):  # Lists and dicts, which have had their warning.
+        with suppress(*UNREADABLE):  # They have had their warning.
             codes[j] = read_category(frame.columns[j], frame.iloc[:, j])
     order = sorted(codes, key=lambda j: repr(frame.columns[j]))
     return features, {j: c for j in order if (c := codes[j]) is not None and holds_codes(c)}

@@ -136,8 +136,8 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
 
 
 def strongest(facts: ReportFacts, count: int) -> list[str]:
-    firsts = {pattern.lines[0] for pattern in facts.patterns if not pattern.is_overall}
     """The worst errors are often one of a kind, and so in the smallest patterns."""
+    firsts = {pattern.lines[0] for pattern in facts.patterns if not pattern.is_overall}
     return [
         f"Row {show_label(facts.rows.index[line])}: {facts.sentences[line][0]}"
         for line in [line for line in facts.strongest if line in firsts][:count]
