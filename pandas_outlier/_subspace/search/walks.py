@@ -15,9 +15,10 @@ from numba import njit
 from pandas_outlier._geometry.lines import Arrays
 
 _STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.
-
-
 _ONE = np.uint64(1)
+
+# The column walked along; the next place in its order on each side; and how far off those are.
+_Walk = tuple[int, int, int, float, float]
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
@@ -28,96 +29,136 @@ def _compiled(function: Callable[..., Any]) -> Any:
         return njit(function, nogil=True)
 
 
-# As a call of its own, counting the references to its arrays would take most of its time.
-@njit(inline="always")
-def _walk(
+# As calls of their own, counting the references to their arrays would take most of their time.
+_inlined = njit(inline="always")
+
+
+@_inlined
+def _start(space: Arrays, columns: np.ndarray, row: int) -> _Walk:
+    """Along the column in which the row has the fewest others near."""
+    values, order, sparseness, along = space.values, space.order, space.sparseness, columns[0]
+    for j in columns:
+        if sparseness[j, row] > sparseness[along, row]:
+            along = j
+    low, size, own = 0, order.shape[1], values[along, row]
+    while size > 1:
+        half = size // 2
+        low += half * (values[along, order[along, low + half - 1]] < own)
+        size -= half
+    return along, low, low, 0.0, 0.0
+
+
+@_inlined
+def _stride(
+    space: Arrays, columns: np.ndarray, row: int, walk: _Walk, totals: np.ndarray
+) -> tuple[_Walk, Any]:
+    """Go on to the nearer side. Returns how many of `totals` it filled with distances."""
+    values, is_category, missing_slot, missing, groups, order, _, mismatch, power = space
+    along, up, down, gap_up, gap_down = walk
+    rows, squares, goes_up = order.shape[1], power == 2, gap_up <= gap_down
+    squared = mismatch * mismatch if squares else mismatch
+    start = up if goes_up else max(down - _STRIDE, 0)
+    size = min(_STRIDE, rows - up) if goes_up else down - start
+    # Slices would count references, and signed positions would each be checked for their sign.
+    first, count, at = np.uint64(start), np.uint64(size), np.uint64(along)
+    for i in range(count):
+        totals[i] = 0.0
+    for signed in columns:
+        j, gappy = np.uint64(signed), missing_slot[signed]
+        value = values[j, row]
+        if is_category[j]:
+            for i in range(count):
+                totals[i] += squared * (values[j, order[at, first + i]] != value)
+        elif gappy < 0 and not squares:
+            for i in range(count):
+                totals[i] += abs(values[j, order[at, first + i]] - value)
+        else:
+            for i in range(count):
+                other = order[at, first + i]
+                term = abs(values[j, other] - value)
+                if gappy >= 0:
+                    term += mismatch * (missing[gappy, other] != missing[gappy, row])
+                totals[i] += term * term if squares else term
+    if len(groups):
+        for i in range(count):
+            if groups[order[at, first + i]] != groups[row]:
+                totals[i] = np.inf
+    following, gap = start + size if goes_up else start - 1, np.inf
+    if following >= 0 and following < rows:
+        gap = abs(values[along, order[along, following]] - values[along, row])
+        gap = mismatch * (gap > 0) if is_category[along] else gap
+        gap = gap * gap if squares else gap
+    if goes_up:
+        up, gap_up = start + size, gap
+    else:
+        down, gap_down = start, gap
+    return (along, up, down, gap_up, gap_down), count
+
+
+@_inlined
+def _nearest(
     space: Arrays,
     columns: np.ndarray,
     row: int,
+    k: int,
+    steps: int,
     nearest: np.ndarray,
-    most: int,
+    totals: np.ndarray,
+) -> float:
+    """Fill `nearest` with the k least distances seen. Returns the least of any unseen row."""
+    for slot in range(k):
+        nearest[slot] = np.inf
+    walk, unseen, last = _start(space, columns, row), 0.0, np.uint64(k - 1)
+    while steps > 0 and unseen < nearest[last]:
+        walk, count = _stride(space, columns, row, walk, totals)
+        for i in range(count):
+            if totals[i] < nearest[last]:
+                place: Any = last
+                while place > 0 and nearest[place - _ONE] > totals[i]:
+                    nearest[place] = nearest[place - _ONE]
+                    place -= _ONE
+                nearest[place] = totals[i]
+        unseen, steps = min(walk[3], walk[4]), steps - _STRIDE
+    return unseen
+
+
+@_inlined
+def _crowded(
+    space: Arrays,
+    columns: np.ndarray,
+    row: int,
     counts: np.ndarray,
     radii: np.ndarray,
     demands: int,
     steps: int,
+    is_met: np.ndarray,
     totals: np.ndarray,
-) -> float:
-    """Fill `nearest` with the `most` least distances seen. Returns the least of any unseen row.
+    seen: np.ndarray,
+) -> None:
+    """Note in `is_met` which of the first `demands` radii are seen to hold their count of rows.
 
-    It stops once each of the first `demands` radii holds its count of rows, or can take no more.
-    `totals` is room to work in.
+    Counting is several times as fast as keeping the nearest in order. `seen` needs room for a
+    stride more than the steps.
     """
-    values, is_category, missing_slot, missing, groups, order, sparseness, mismatch, power = space
-    rows, last, squares, along = order.shape[1], most - 1, power == 2, columns[0]
-    squared = mismatch * mismatch if squares else mismatch
-    for j in columns:
-        if sparseness[j, row] > sparseness[along, row]:
-            along = j
-    up, high, own = 0, rows, values[along, row]
-    while up < high:
-        middle = (up + high) // 2
-        if values[along, order[along, middle]] < own:
-            up = middle + 1
-        else:
-            high = middle
-    useful = -1.0 if demands else np.inf
+    walk, unseen, widest = _start(space, columns, row), 0.0, 0.0
     for d in range(demands):
-        useful = max(useful, radii[d])
-    for slot in range(last + 1):
-        nearest[slot] = np.inf
-    down, gap_up, gap_down, unseen, settled = up, 0.0, 0.0, 0.0, 0
-    while steps > 0 and unseen <= useful and unseen < nearest[last]:
-        goes_up = gap_up <= gap_down
-        start = up if goes_up else max(down - _STRIDE, 0)
-        size = min(_STRIDE, rows - up) if goes_up else down - start
-        # Slices would count references, and signed positions would each be checked for their sign.
-        first, count, at = np.uint64(start), np.uint64(size), np.uint64(along)
-        for i in range(count):
-            totals[i] = 0.0
-        for signed in columns:
-            j, gappy = np.uint64(signed), missing_slot[signed]
-            value = values[j, row]
-            if is_category[j]:
+        widest = max(widest, radii[d])
+    held: Any = np.uint64(0)
+    within, radius = 0, 0.0
+    for d in range(demands):
+        # What one radius holds, any wider one does.
+        if within < counts[d] or radii[d] < radius:
+            within, radius = 0, radii[d]
+            for i in range(held):
+                within += seen[i] <= radius
+            while within < counts[d] and unseen <= radius and steps > 0:
+                walk, count = _stride(space, columns, row, walk, totals)
                 for i in range(count):
-                    totals[i] += squared * (values[j, order[at, first + i]] != value)
-            elif gappy < 0 and not squares:
-                for i in range(count):
-                    totals[i] += abs(values[j, order[at, first + i]] - value)
-            else:
-                for i in range(count):
-                    other = order[at, first + i]
-                    term = abs(values[j, other] - value)
-                    if gappy >= 0:
-                        term += mismatch * (missing[gappy, other] != missing[gappy, row])
-                    totals[i] += term * term if squares else term
-        for i in range(count):
-            total = totals[i]
-            if total > useful or total >= nearest[last]:
-                continue
-            if len(groups) and groups[order[at, first + i]] != groups[row]:
-                continue
-            place: Any = np.uint64(last)
-            while place > 0 and nearest[place - _ONE] > total:
-                nearest[place] = nearest[place - _ONE]
-                place -= _ONE
-            nearest[place] = total
-        following, gap = start + size if goes_up else start - 1, np.inf
-        if following >= 0 and following < rows:
-            gap = abs(values[along, order[along, following]] - own)
-            gap = mismatch * (gap > 0) if is_category[along] else gap
-            gap = gap * gap if squares else gap
-        if goes_up:
-            up, gap_up = start + size, gap
-        else:
-            down, gap_down = start, gap
-        unseen, steps = min(gap_up, gap_down), steps - _STRIDE
-        while settled < demands:
-            if nearest[counts[settled] - 1] > radii[settled] and unseen <= radii[settled]:
-                break
-            settled += 1
-        if settled and settled == demands:
-            break
-    return unseen
+                    within += totals[i] <= radius
+                    seen[held] = totals[i]
+                    held += np.uint64(totals[i] <= widest)
+                unseen, steps = min(walk[3], walk[4]), steps - _STRIDE
+        is_met[d] = within >= counts[d]
 
 
 @_compiled
@@ -137,8 +178,9 @@ def refute(
     It fails demand d if more than `spare[d]` outliers have `counts[d]` reference rows within
     `radii[member, d]`. Outliers that help to refute move toward the front.
     """
-    nearest, totals = np.empty(counts.max()), np.empty(_STRIDE)
+    is_met, totals = np.empty(len(counts), np.bool_), np.empty(_STRIDE)
     tried, left, own_counts, own_radii = counts.copy(), spare.copy(), counts.copy(), radii[0].copy()
+    seen = np.empty(steps + _STRIDE)
     for member in range(len(members)):
         size, columns = 0, members[member]
         for d in range(len(counts)):
@@ -148,17 +190,14 @@ def refute(
         for slot in range(len(outliers)):
             if size == 0 or stop[0]:
                 break
-            most = 0
             for i in range(size):
                 own_counts[i], own_radii[i] = counts[tried[i]], radii[member, tried[i]]
-                most = max(most, own_counts[i])
             row, kept, crowded = outliers[slot], 0, 0
-            _walk(space, columns, row, nearest, most, own_counts, own_radii, size, steps, totals)
+            _crowded(space, columns, row, own_counts, own_radii, size, steps, is_met, totals, seen)
             for i in range(size):
                 d = tried[i]
-                if nearest[own_counts[i] - 1] <= own_radii[i]:
-                    crowded += 1
-                    left[d] -= 1
+                crowded += is_met[i]
+                left[d] -= is_met[i]
                 if left[d] < 0:
                     standing[member, d] = False
                 elif left[d] < len(outliers) - slot - 1:  # Enough outliers remain to refute it.
@@ -184,8 +223,7 @@ def sparse_distances(
     Each member has its own `k`, past which its bounds are 0.
     """
     found, nearest = np.zeros((len(members), k.max(), count)), np.empty(k.max())
-    totals, no_counts, no_radii = np.empty(normal, np.int32), np.empty(0, np.int64), np.empty(0)
-    room = np.empty(_STRIDE)
+    totals, room = np.empty(normal, np.int32), np.empty(_STRIDE)
     for member in range(len(members)):
         columns = members[member]
         tally = np.zeros(256 * len(columns), np.int64)
@@ -207,9 +245,7 @@ def sparse_distances(
                 break
             if totals[row] > cutoff or (totals[row] == cutoff and at_cutoff > 0):
                 at_cutoff -= totals[row] == cutoff
-                unseen = _walk(
-                    space, columns, row, nearest, k[member], no_counts, no_radii, 0, steps, room
-                )
+                unseen = _nearest(space, columns, row, k[member], steps, nearest, room)
                 for rank in range(k[member]):
                     found[member, rank, slot] = min(nearest[rank], unseen)
                 slot += 1
@@ -221,24 +257,14 @@ def are_crowded(
     space: Arrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
 ) -> np.ndarray:
     """Which rows are seen to have k reference rows within the k-th radius, for every k."""
-    counts, nearest, totals = np.empty(len(radii), np.int64), radii.copy(), np.empty(_STRIDE)
+    counts, is_met = np.empty(len(radii), np.int64), np.empty(len(radii), np.bool_)
     for rank in range(len(radii)):
         counts[rank] = rank + 1
-    crowded = np.empty(len(rows), np.bool_)
+    crowded, totals = np.empty(len(rows), np.bool_), np.empty(_STRIDE)
+    seen = np.empty(steps + _STRIDE)
     for slot in range(len(rows)):
-        _walk(
-            space,
-            columns,
-            rows[slot],
-            nearest,
-            len(radii),
-            counts,
-            radii,
-            len(radii),
-            steps,
-            totals,
-        )
+        _crowded(space, columns, rows[slot], counts, radii, len(radii), steps, is_met, totals, seen)
         crowded[slot] = True
         for rank in range(len(radii)):
-            crowded[slot] &= nearest[rank] <= radii[rank]
+            crowded[slot] &= is_met[rank]
     return crowded
