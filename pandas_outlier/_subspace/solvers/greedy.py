@@ -21,24 +21,23 @@ def choose_greedily(request: Request, run: Run) -> Reply:
 def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[tuple[Offer, int]]]:
     """With `thrift`, each pick leaves the later ones their share of the contested rows."""
     demand, slots = request.demand, min(request.most, len(request.offers))
-    explained = np.zeros(len(request.offers[0].cost), dtype=bool)
-    is_contested = np.zeros(max(offer.rows.max(initial=0) for offer in request.offers) + 1, bool)
+    costs = np.array([offer.cost for offer in request.offers])
+    rows = np.array([offer.rows[: demand.contested] for offer in request.offers])
+    sizes = np.array([offer.size for offer in request.offers])
+    explained = np.zeros(costs.shape[1], dtype=bool)
+    is_contested = np.zeros(rows.max(initial=0) + 1, dtype=bool)
     contested = features = 0
     picks: list[tuple[Offer, int]] = []
     for slot in range(slots):
         run.check()
         budget = demand.contested * (slot + 1) // slots if thrift else demand.contested
-        best: tuple[int, Offer, int] | None = None
-        for offer in request.offers:
-            if features + offer.size > demand.features:
-                continue
-            extra = np.cumsum(~is_contested[offer.rows[:budget]])
-            gained = ~explained & (offer.cost <= (extra <= budget - contested).sum())
-            worth = int(gained.sum()) - request.price * offer.size
-            if gained.any() and worth > (best[0] if best else 0 if picks else -np.inf):
-                best = worth, offer, int(offer.cost[gained].max())
-        if best:
-            _, offer, paid = best
+        extra = np.cumsum(~is_contested[rows[:, :budget]], axis=1)
+        gained = ~explained & (costs <= (extra <= budget - contested).sum(axis=1)[:, None])
+        is_open = gained.any(axis=1) & (features + sizes <= demand.features)
+        worths = np.where(is_open, gained.sum(axis=1) - request.price * sizes, -np.inf)
+        best = int(worths.argmax())
+        if worths[best] > (0 if picks else -np.inf):
+            offer, paid = request.offers[best], int(costs[best, gained[best]].max())
             picks.append((offer, paid))
             explained |= offer.cost <= paid
             is_contested[offer.rows[:paid]] = True
