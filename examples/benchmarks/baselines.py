@@ -18,6 +18,11 @@ def timed(function, *arguments, **keywords):
     return result, time.perf_counter() - start
 
 
+def fastest(function, *arguments, **keywords):
+    """The least seconds of three calls, since a busy machine only ever adds time."""
+    return min(timed(function, *arguments, **keywords)[1] for _ in range(3))
+
+
 def one_check(points):
     """The cost of verifying an answer: all rows' 20 nearest neighbors, on all cores."""
     return cKDTree(points).query(points, k=20, p=1, workers=-1)

@@ -12,7 +12,7 @@ from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from baselines import show, timed
+from baselines import fastest, show, timed
 from planted import correlated_table
 from slips import misspelt, plant, recall_and_precision
 
@@ -176,9 +176,9 @@ def cost(folder):
         name: pd.read_csv(folder / f"{name}.csv.gz") for name in ("diamonds", "ames", "taxis")
     }
     for name, frame in (tables | {"100,000 x 20": correlated_table(100_000, 20)}).items():
-        seconds = min(timed(frame.outliers.find)[1] for _ in range(3))
+        seconds = fastest(frame.outliers.find)
         with patch.object(model, "FITTERS", plain):
-            without = min(timed(frame.outliers.find)[1] for _ in range(3))
+            without = fastest(frame.outliers.find)
         print(
             f"{name}: {seconds / without:.2f} times as long as without the checks of text and laws"
         )

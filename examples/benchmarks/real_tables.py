@@ -1,19 +1,16 @@
 """The default `describe_subspace` on real and on hard tables.
 
-python examples/benchmarks/real_tables.py DATA_FOLDER [OTHER_CHECKOUT]
-
-With another checkout of this project, the slow calls are also timed there, for a ratio.
+python examples/benchmarks/real_tables.py DATA_FOLDER
 """
 
-import json
-import os
-import subprocess
 import sys
 import warnings
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from baselines import timed
 from planted import PLANTED, parity_table
 
 import pandas_outlier
@@ -43,22 +40,18 @@ def slow_calls(folder):
     yield "ames above 450,000", ames.assign(flag=ames.pop("price") > 450_000), {}
     yield "NSL-KDD neptune", attack(folder, "neptune"), {}
     runs = pd.read_csv(folder / "ai4i2020.csv.gz").drop(columns=FLAGS)
-    yield "AI4I, all", runs.rename(columns={"Machine_failure": "flag"}), {"n_subspaces": 3}
+    runs = runs.rename(columns={"Machine_failure": "flag"})
+    for count in (3, 4):
+        yield f"AI4I, all, {count} subspaces", runs, {"n_subspaces": count}
     yield "100,000 x 30, heavy tails", parity_table(100_000, 30, "heavy", 50, ordinary=10), {}
     yield "10,000 x 100", parity_table(10_000, 100, outliers=20), {}
 
 
-def outcomes(calls):
-    parity_table(300, 8).outliers.describe_subspace("flag")  # Loads the libraries.
-    for name, frame, keywords in calls:
-        found = frame.outliers.describe_subspace("flag", **keywords)
-        outliers = len(found.explained) + len(found.unexplained)
-        columns = "; ".join(", ".join(subspace.features) for subspace in found.subspaces)
-        yield name, [len(found.explained), outliers, found.status, found.runtime, columns]
-
-
-def line(name, outcome):
-    return "{}: {} of {}, {}, {:.1f} s: {}".format(name, *outcome)
+def outcome(frame, keywords):
+    found = frame.outliers.describe_subspace("flag", **keywords)
+    outliers = len(found.explained) + len(found.unexplained)
+    columns = "; ".join(", ".join(subspace.features) for subspace in found.subspaces)
+    return f"{len(found.explained)} of {outliers}, {found.status}: {columns}"
 
 
 def passengers():
@@ -73,25 +66,11 @@ def passengers():
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", pandas_outlier.OutlierWarning)  # Identifiers and constants.
     folder = Path(sys.argv[1])
-    if sys.argv[2:] == ["--json"]:
-        sys.exit(print(json.dumps(dict(outcomes(slow_calls(folder))))))
-    for name, outcome in outcomes(known_causes(folder)):
-        print(line(name, outcome))
+    outcome(parity_table(20_000, 8), {})  # Loads the libraries and the compiled loops.
+    for name, frame, keywords in chain(known_causes(folder), slow_calls(folder)):
+        print("{}: {}; {:.1f} s".format(name, *timed(outcome, frame, keywords)))
     passengers()
-    theirs, ratios = {}, []
-    if len(sys.argv) == 3:
-        there = os.environ | {"PYTHONPATH": sys.argv[2]}
-        theirs = json.loads(
-            subprocess.check_output([sys.executable, __file__, folder, "--json"], env=there)
-        )
-    for name, outcome in outcomes(slow_calls(folder)):
-        print(line(name, outcome))
-        if theirs:
-            ratios.append(theirs[name][3] / outcome[3])
-            print(line(f"    {ratios[-1]:.1f} times faster than the other checkout", theirs[name]))
-    if ratios:
-        print(f"Geometric mean: {np.exp(np.log(ratios).mean()):.1f} times faster")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from baselines import show, timed
+from baselines import fastest, show, timed
 from planted import CLEAN_SHAPES, clean_table, correlated_table
 from sklearn.ensemble import IsolationForest
 from sklearn.metrics import average_precision_score
@@ -24,6 +24,11 @@ import pandas_outlier  # noqa: F401
 def z_scores(frame):
     numbers = frame.select_dtypes("number")
     return ((numbers - numbers.mean()) / numbers.std()).dropna(axis=1, how="all").fillna(0)
+
+
+def with_forest_score(frame):
+    z = z_scores(frame)
+    return frame.assign(score=-IsolationForest(random_state=0).fit(z).score_samples(z))
 
 
 def outliertree_scores(frame):
@@ -102,9 +107,7 @@ def flags(folder):
         frame = pd.read_csv(folder / f"{name}.csv.gz")
         if name == "nsl_kdd":
             frame = frame[frame.label == "normal"].drop(columns=["label", "category"])
-        z = z_scores(frame)
-        frame["score"] = -IsolationForest(random_state=0).fit(z).score_samples(z)
-        reasons, seconds = timed(frame.outliers.explain, "score", top=50)
+        reasons, seconds = timed(with_forest_score(frame).outliers.explain, "score", top=50)
         lines[name] = {"clear": reasons.features.map(bool).mean(), "seconds": seconds}
     show("A forest's top 50 that get a clear reason", lines)
 
@@ -151,22 +154,22 @@ def clean(_):
 def speed(folder):
     tables = {name: pd.read_csv(folder / f"{name}.csv.gz") for name in ("diamonds", "ames")}
     tables["100,000 x 20"] = correlated_table(100_000, 20)
-    tables["ames"].head(300).outliers.find()  # Loads the libraries.
     for name, frame in tables.items():
-        ours, theirs = timed(frame.outliers.find)[1], timed(outliertree_scores, frame)[1]
+        ours, theirs = fastest(frame.outliers.find), fastest(outliertree_scores, frame)
         print(f"{name}: {ours:.1f} s, {ours / theirs:.2f} times outliertree's {theirs:.1f} s")
     at = pd.date_range("2020", periods=9_000, freq="h")
     hourly = correlated_table(27_000, 8).assign(
         site=np.repeat(list("abc"), 9_000), at=np.tile(at, 3)
     )
     hourly["x0"] += 5 * np.sin(hourly["at"].dt.hour / 24 * 2 * np.pi)
-    with_time = timed(hourly.outliers.find, context="site", time="at")[1]
-    print(f"With context and time: {with_time / timed(hourly.outliers.find)[1]:.1f} times as long")
+    with_time = fastest(hourly.outliers.find, context="site", time="at")
+    print(f"With context and time: {with_time / fastest(hourly.outliers.find):.1f} times as long")
     tall = correlated_table(1_000_000, 20)
-    print(f"Ten times the rows: {timed(tall.outliers.find)[1] / ours:.1f} times the time")
+    print(f"Ten times the rows: {fastest(tall.outliers.find) / ours:.1f} times the time")
     tracemalloc.start()
     tall.outliers.find()
     peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
     print(f"Peak allocation: {peak / tall.memory_usage().sum():.1f} times the table")
 
 
