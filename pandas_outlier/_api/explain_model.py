@@ -60,7 +60,7 @@ def explain_model(
         task = Task(
             Donors(columns, parts, len(rest)), _Asker(held, run.quiet()), cutoff, allowed, most
         )
-        answers = _search(task, scorer.scores[flagged], run)
+        answers = _confirmed(_search(task, scorer.scores[flagged], run), held)
     top = None if flagging.top is None else len(flagged)
     lines = [
         _line(held, columns, task, len(rest) + slot, own, top) for slot, own in enumerate(answers)
@@ -127,7 +127,8 @@ def _flag(
         )
     if is_flagged.all():
         raise ValueError(
-            f"{scorer.name} flags every row, so none shows what it lets go. Pass top=."
+            f"{scorer.name} flags every row, so none shows what it lets go. Pass the whole table, "
+            "with its ordinary rows; top= then picks the oddest."
         )
     flagged = np.flatnonzero(is_flagged)
     return flagged[np.argsort(-scores[flagged], kind="stable")], float(cutoff)
@@ -211,6 +212,19 @@ def _search_some(
         search.run()
         return [*search.answers()], True
     return [own if own.changes else None for own in search.answers()], False
+
+
+def _confirmed(answers: list[Answer | None], held: _Held) -> list[Answer | None]:
+    """Where scores depend on the other rows, the frame with all the changes has the last word."""
+    if not held.scorer.is_relative or not answers:
+        return answers
+    rows = np.arange(len(held.rows))[-len(answers) :]
+    sources = rows[:, None].repeat(len(held.parts), axis=1)
+    for own, answer in zip(sources, answers, strict=True):
+        for part, donor in answer.changes if answer else ():
+            own[part] = donor
+    scores = held.scorer.score(held.changed(sources), held.positions[rows]).tolist()
+    return [own and own._replace(score=score) for own, score in zip(answers, scores, strict=True)]
 
 
 def _line(

@@ -1,7 +1,9 @@
 """Ask a fitted model of any supported kind how odd some rows are. Higher is odder."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from pandas_outlier._warnings import quoted
 # Of some rows, given which row of the user's frame each is a changed copy of.
 Score = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 _OnArrays = Callable[[Any, np.ndarray], Any]
+# Among so many rows, one more copy of an outlier hardly moves a mean or a rank.
+_ROWS_PER_COPY = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +24,7 @@ class Scorer:
     score: Score
     cutoff: float | None  # The model flags rows above this, if it flags any by itself.
     scores: np.ndarray  # Of the frame's own rows.
+    is_relative: bool = False  # A row's score depends on the other rows.
 
 
 def is_function(model: Any) -> bool:
@@ -33,11 +38,9 @@ def needed_columns(model: Any) -> list[Hashable] | None:
 
 def make_scorer(model: Any, frame: pd.DataFrame, sign: int) -> Scorer:
     """`frame` has just the columns that the model gets."""
-    everyone = np.arange(len(frame))
     if is_function(model):
         name = "The function"
-        score = _checked(name, lambda rows, _: model(rows.copy()), sign)
-        return Scorer(name, score, None, score(frame, everyone))
+        return _scorer(name, _checked(name, lambda rows, _: _call(model, rows), sign), None, frame)
     last, steps = model, []
     while hasattr(last, "steps"):
         steps += [step for _, step in last.steps[:-1] if step not in (None, "passthrough")]
@@ -61,8 +64,46 @@ def make_scorer(model: Any, frame: pd.DataFrame, sign: int) -> Scorer:
         score = _checked(name, _beside(_LocalFactor(last, frame, encoded), encoded))
         return Scorer(name, score, 0.0, last.offset_ - last.negative_outlier_factor_)
     ask, cutoff = _way_to_ask(last, name)
-    score = _checked(name, _beside(ask, encoded))
-    return Scorer(name, score, cutoff, score(frame, everyone))
+    return _scorer(name, _checked(name, _beside(ask, encoded)), cutoff, frame)
+
+
+def _call(function: Callable[[pd.DataFrame], Any], rows: pd.DataFrame) -> Any:
+    """A function that sorts or groups may return its scores in another order."""
+    answer = function(rows.reset_index(drop=True))
+    if isinstance(answer, pd.Series | pd.DataFrame):
+        labels = answer.index.get_level_values(-1)
+        if labels.dtype.kind == "i" and np.array_equal(np.sort(labels), np.arange(len(rows))):
+            return answer.iloc[np.argsort(labels)]
+    return answer
+
+
+def _scorer(name: str, score: Score, cutoff: float | None, frame: pd.DataFrame) -> Scorer:
+    """A z-score or a rank is relative to the rows that it is given, so those must be the frame."""
+    scores = score(frame, np.arange(len(frame)))
+    oddest, finite = np.argsort(-scores, kind="stable")[:8], scores[np.isfinite(scores)]
+    with suppress(ValueError):  # A few rows may have no spread to divide by.
+        # Models that work in single precision differ a little from call to call.
+        noise = 1e-4 * finite.std() if len(finite) else 0
+        if np.allclose(score(frame.iloc[oddest], oddest), scores[oddest], 0, noise):
+            return Scorer(name, score, cutoff, scores)
+    return Scorer(name, partial(_in_the_frame, score, frame), cutoff, scores, is_relative=True)
+
+
+def _in_the_frame(
+    score: Score, frame: pd.DataFrame, rows: pd.DataFrame, origins: np.ndarray
+) -> np.ndarray:
+    """Each changed row takes its origin's place. Many copies of one would shift the scale."""
+    copies = pd.Series(origins).groupby(origins).cumcount().to_numpy()
+    turns, scores = copies // (1 + len(frame) // _ROWS_PER_COPY), np.empty(len(rows))
+    both = pd.concat([frame, rows], ignore_index=True)
+    places = np.append(np.arange(len(frame)), origins)
+    for turn in range(turns.max(initial=-1) + 1):
+        own = np.flatnonzero(turns == turn)
+        taken = np.append(np.delete(np.arange(len(frame)), origins[own]), len(frame) + own)
+        taken = taken[np.argsort(places[taken], kind="stable")]
+        is_changed = taken >= len(frame)
+        scores[taken[is_changed] - len(frame)] = score(both.iloc[taken], places[taken])[is_changed]
+    return scores
 
 
 def _beside(ask: _OnArrays, encoded: Callable[[pd.DataFrame], Any]) -> Score:

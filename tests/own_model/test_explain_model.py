@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from pyod.models.ecod import ECOD
 from pyod.models.hbos import HBOS
 from pyod.models.knn import KNN
 from sklearn.cluster import DBSCAN, KMeans, MeanShift
@@ -208,3 +209,41 @@ def test_dbscan_flags_exactly_its_noise():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 2)), columns=["a", "b"])
     model = DBSCAN(eps=0.3).fit(frame)
     assert sorted(frame.outliers.explain_model(model).index) == [*frame.index[model.labels_ < 0]]
+
+
+def applied(frame, found):
+    frame = frame.copy()
+    for row, changes in found.changes.items():
+        frame.loc[row, list(changes)] = list(changes.values())
+    return frame
+
+
+def test_a_detector_that_ranks_within_its_batch_confirms_the_changes_in_the_frame(rides):
+    frame = rides[NUMBERS].dropna()
+    model = ECOD(contamination=0.02).fit(frame.to_numpy())
+    found = frame.outliers.explain_model(model)
+    scores = pd.Series(model.decision_function(applied(frame, found).to_numpy()), frame.index)
+    assert found.score_after.to_numpy() == pytest.approx(scores[found.index].to_numpy())
+    assert len(found) >= 5
+    assert found.cleared.all()
+
+
+def test_a_z_score_is_taken_among_the_frames_rows(rides):
+    def z(frame):
+        return ((frame - frame.mean()) / frame.std()).abs().max(axis=1)
+
+    frame = rides[NUMBERS].dropna()
+    found = frame.outliers.explain_model(z, threshold=4)
+    assert found.features.to_dict() == {"r0": ["km"], "r1": ["tip"]}
+    after = z(applied(frame, found))[found.index]
+    assert found.score_after.to_numpy() == pytest.approx(after.to_numpy())
+    assert (after < 4).all()
+
+
+@pytest.mark.parametrize(
+    "function",
+    [lambda rows: rows.km.sort_values(), lambda rows: rows.groupby("plan").km.apply(abs)],
+)
+def test_scores_in_another_order_go_by_their_index(rides, function):
+    found = rides.outliers.explain_model(function, top=1)
+    assert found.features.to_dict() == {"r0": ["km"]}
