@@ -74,3 +74,12 @@ def test_the_only_large_context_may_be_the_missing_one():
     frame = tables.noise().drop(columns="bad")
     frame.loc[7::20, "a"], frame.loc[0, "b"] = np.nan, 50
     assert frame.outliers.find(context="a").column.to_dict() == {0: "b"}
+
+
+def test_calm_spells_at_the_mode_do_not_make_every_move_odd():
+    rng, sight = np.random.default_rng(0), np.full(8_000, 10.0)
+    for start in range(10, 7_900, 80):
+        fog = rng.integers(0, 8) + rng.normal(0, 1.2, 8).cumsum()
+        sight[start : start + 16] = fog.clip(0.25, 9).round(2).repeat(2)
+    frame = pd.DataFrame({"at": pd.date_range("2024", periods=8_000, freq="h"), "sight": sight})
+    assert len(frame.outliers.find(time="at")) <= 3

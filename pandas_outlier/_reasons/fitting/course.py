@@ -16,6 +16,8 @@ _LEAST_ROWS = 10
 _WINDOWS = (1, 2, 4, 8, 16, 48)
 # A cycle, or time at all, is of use if it leaves at most this share of the error.
 _USEFUL = 0.97
+# Rows that leave a column's mode less often than this may all be errors.
+_OFTEN = 0.05
 
 
 class Subject(NamedTuple):
@@ -57,6 +59,9 @@ class Course:
         self, near: Neighbors, values: np.ndarray, teaches: np.ndarray, coding: Coding
     ) -> None:
         self.line, self.near, self.values, self.teaches = near.line, near, values, teaches
+        # Calm spells at the mode, such as dry days, say nothing of how far the others move.
+        moves = teaches & (values != coding.mode)
+        self.moves = moves if moves.sum() >= max(_LEAST_ROWS, _OFTEN * teaches.sum()) else teaches
         self.scale = min(coding.scales, key=self._roughness)
         amounts = self.scale(values)
         self.season, self.cycles = self._fit_season(amounts)
@@ -180,10 +185,12 @@ class Course:
         # A side weighs by its rows and by its nearness, so that uneven steps are interpolated.
         pulls = np.where(counts > 0, totals / (away + usual / 4), 0)
         level = (pulls * np.nan_to_num(sides)).sum(axis=0) / pulls.sum(axis=0)
-        both = self.teaches & (counts > 0).all(axis=0)
+        both = self.moves & (counts > 0).all(axis=0)
         error = robust_spread(((believed - level) / self.spreads)[both]) or 1.0
         # With one side only, a row is as hard to foresee as the others are from their past alone.
-        one_sided = max(1.0, robust_spread(((believed - sides[0]) / self.spreads)[both]) / error)
+        # That goes by the context, since each may climb at its own pace.
+        past, contexts = ((believed - sides[0]) / self.spreads)[both], self.line.contexts
+        one_sided = (group_spreads(past, contexts[both], self.line.count)[contexts] / error).clip(1)
         # Where the two sides disagree, the level has moved, and the row may belong to either.
         moved = (np.abs(sides[0] - sides[1]) / 2 / (error * self.spreads) - one_sided).clip(0)
         far = (
@@ -196,7 +203,7 @@ class Course:
 
     def _spreads(self, errors: np.ndarray) -> np.ndarray:
         """By context, and by the hour or the weekday where those differ much."""
-        line, known = self.line, self.teaches & ~np.isnan(errors)
+        line, known = self.line, self.moves & ~np.isnan(errors)
         errors, least = (
             errors[known],
             max(float(np.median(self.scale.rounding(np.zeros(1)))) / 4, 1e-9),
