@@ -117,3 +117,19 @@ def test_huge_cells_are_compared_only_in_part():
         .assign(text=np.repeat(np.array(texts, dtype=object), [150, 140, 10]))
     )
     assert "text" not in set(frame.outliers.find().column)
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"),
+    [
+        (["Engineer I", "Engineer II", "Manager"], "Engineer III"),
+        (["Small", "Medium", "Large"], "XLarge"),
+        (["Married, spouse present", "Widowed", "Single"], "Married, spouse absent"),
+        (["typical", "silent", "none seen"], "atypical"),
+    ],
+)
+def test_another_word_is_no_misspelling(usual, rare):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=1_000), "level": rng.choice(usual, 1_000)})
+    frame.loc[:3, "level"] = rare
+    assert "spelling" not in set(frame.outliers.report().cells.cause)

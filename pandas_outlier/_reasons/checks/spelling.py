@@ -24,7 +24,7 @@ _ESTABLISHED = 4
 # text is no longer than this.
 _MOST_RARE, _MOST_COMMON, _LONGEST = 10_000, 1_000, 300
 _MARKS = re.compile(r"[\s.,;:'\u2019`\"()/_\u0300-\u036f\u200b\ufeff\u2013-]+")
-_NUMBERS = re.compile(r"(?:^-)?\d+")
+_NUMBERS, _NUMERAL = re.compile(r"(?:^-)?\d+"), re.compile("[ivx]+")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -76,6 +76,11 @@ def _plain(text: str) -> tuple[str, ...]:
     return bare, *_NUMBERS.findall(text)
 
 
+def _differ_in_front(text: str, other: str) -> bool:
+    short, long = sorted((text.casefold(), other.casefold()), key=len)
+    return long[1:] == short and long[0] != short[0]
+
+
 def _digits_hidden(text: str) -> str:
     return re.sub(r"\d", "9", text)
 
@@ -121,6 +126,9 @@ class _Vocabulary:
         found = [
             (j, right) for j, right in zip(rare_slips, again.tolist(), strict=True) if right >= 0
         ]
+        # A letter in front makes another word, as in XLarge, unless the column is full of slips.
+        inner = [pair for pair in found if not _differ_in_front(*(self.texts[j] for j in pair))]
+        found = found if len(inner) > 1 else inner
         own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
         crowding = np.count_nonzero(own >= 0) / max(1, len(own))
         by_chance = crowding / (1.01 - crowding) * (len(rare) - len(found) + 1)
@@ -176,9 +184,11 @@ class _Vocabulary:
         new, lost = set(own) - set(its), set(its) - set(own)
         if len(own) != len(its):
             return edits == 1 or bool(new and lost)
-        is_short = len(its) > 1 and max(map(len, new | lost), default=3) < 3
+        is_short = len(its) > 1 and all(len(w) < 3 or _NUMERAL.fullmatch(w) for w in new | lost)
+        is_short &= bool(new | lost)
         # Two edits in one word give north and south, unless they are one slip made twice.
-        is_far = edits > max(len(new), 1) and len(set(text) - set(right)) != 1
+        wrong = {a for a, b in zip(text, right, strict=False) if a != b}
+        is_far = edits > max(len(new), 1) and (len(text) != len(right) or len(wrong) > 1)
         return not (is_short or is_far or (len(its) > 1 and new and new <= self._words))
 
     @cached_property
