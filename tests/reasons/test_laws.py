@@ -138,3 +138,26 @@ def test_reports_of_one_thing_are_put_to_a_vote(rng):
         ]
     mask = frame.outliers.report().mask()[list("xyz")].to_numpy()
     assert (mask == is_wrong).mean() > 0.97
+
+
+def test_addresses_that_come_again_by_chance_are_no_key(rng):
+    mail = [f"u{number}@example.org" for number in rng.integers(0, 10**6, 10_000)]
+    found = pd.DataFrame({"mail": mail, "x": rng.normal(size=10_000)}).outliers.find()
+    assert len(set(mail)) < 9_980
+    assert "mail" not in set(found.column)
+
+
+def test_the_last_digits_of_computed_numbers_break_no_law(rng):
+    frame = amounts(rng, "ab") / 7
+    frame["total"] = frame.a + frame.b
+    frame.loc[0, "total"] *= 1 + 1e-10
+    frame.loc[1, "total"] *= 1.01
+    assert frame.outliers.report().cells.query("cause == 'law'").index.tolist() == [1]
+
+
+def test_what_changes_with_the_year_is_no_mapping(rng):
+    frame = pd.DataFrame({"firm": np.repeat([f"firm {k}" for k in range(60)], 12)})
+    frame["year"], frame["x"] = np.tile(range(2000, 2012), 60), rng.normal(size=720)
+    frame["town"] = rng.choice(["Oslo", "Bergen", "Molde", "Narvik"], 60).repeat(12)
+    frame.loc[(frame.index < 96) & (frame.year > 2009), "town"] = "Oslo"
+    assert "law" not in set(frame.outliers.report().cells.cause)

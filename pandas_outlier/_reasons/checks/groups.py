@@ -16,6 +16,7 @@ from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import group_medians, group_spreads
 from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._statistics import present
 
 LEAST_ROWS = 3
 # Each number is checked within so many groupings at most.
@@ -65,9 +66,8 @@ class GroupCheck(NumberCheck):
     def misfit(self, cells: Cells) -> float:
         """Minus the mean log likelihood of the amounts, if their tails are rather heavy."""
         deviations = self.deviations(cells)
-        return float(
-            np.nanmean(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / 3))
-        )
+        misfits = present(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / 3))
+        return float(misfits.mean()) if len(misfits) else np.inf
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         codes = cells.groups(self.given)[0]

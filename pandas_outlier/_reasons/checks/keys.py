@@ -71,8 +71,10 @@ def _possible_keys(column: Column) -> float:
         return 0.0
     if np.mean([own.count(" ") > 1 for own in some]) > 0.5:  # Addresses and titles come again.
         return 0.0
-    length = int(np.median([len(own) for own in some]))
-    return math.prod(float(len({own[at : at + 1] for own in some})) for at in range(length))
+    length = int(np.quantile([len(own) for own in some], 0.5, method="higher"))
+    # In a shorter text the fixed parts lie elsewhere, and would seem to vary.
+    alike = [own for own in some if len(own) == length]
+    return math.prod(float(len({own[at] for own in alike})) for at in range(length))
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[KeyCheck]:

@@ -21,6 +21,8 @@ from pandas_outlier._table.column import Column
 _LEAST_GROUPS = 15
 # Of the rows, this share may break it. Guessing without it must go wrong so many times as often.
 _MOST_BROKEN, _TIMES_BETTER = 0.06, 5
+# A value is replaced only where so many rows have the other for each that has it.
+_OUTVOTED = 5
 # Columns are screened on so many pairs of rows, and only so many of them are.
 _PAIRS, _MOST_COLUMNS = 3_000, 100
 
@@ -119,7 +121,7 @@ class MappingCheck(ExactCheck):
             title=f"{{name}} does not fit its {names}",
             parts=parts,
             alike=int(same.sum()) - int(describer.case.counted[row]),
-            right=float(right) if most >= 0.75 * size else None,
+            right=float(right) if most >= max(0.75 * size, _OUTVOTED * same.sum()) else None,
             center=np.nan if cell.is_level else float(right),
             context=context,
             peers=int(describer.case.reference[peers].sum()),

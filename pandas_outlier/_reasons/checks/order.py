@@ -63,6 +63,8 @@ class OrderCheck(ExactCheck):
 def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
     """NaN where either is unknown, or is a heap of zeros that may stand for none."""
     differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
+    rounding = 64 * cells.columns[j].field.epsilon * np.abs(cells.values(j))
+    differences[np.abs(differences) < rounding * (cells.columns[j].kind == "number")] = 0
     for k in (j, other):
         if cells.codings[k].mode == 0 and cells.columns[k].kind != "date":
             differences[cells.state(k) == MODE] = np.nan

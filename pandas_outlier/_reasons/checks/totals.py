@@ -11,6 +11,7 @@ from pandas_outlier._reasons.checks.exact import ExactCheck
 from pandas_outlier._reasons.facts.comparison import Breach
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.fitting.calendar import part_of_the_date
 from pandas_outlier._reasons.fitting.samples import has_an_edge
 from pandas_outlier._reasons.fitting.timeline import timeline_of
 from pandas_outlier._reasons.protocol import Check, Training
@@ -81,11 +82,12 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TotalCheck]:
     case = training.case
     for j in training.numbers(targets) if case.rows.time is not None else ():
-        steps = np.diff(case.rows.features[j].values[timeline_of(case).rows])
-        if (
-            np.count_nonzero(steps < 0) > 0.2 * np.count_nonzero(steps > 0)
-            or case.rows.features[j].kind == "date"
-        ):
+        column, line = case.rows.features[j], timeline_of(case)
+        steps = np.diff(values := column.values[line.rows])
+        if np.count_nonzero(steps < 0) > 0.2 * np.count_nonzero(steps > 0):
+            continue
+        known = ~np.isnan(values)
+        if column.kind == "date" or part_of_the_date(line.time.take(known), values[known]):
             continue
         beside, steps = _falls(case, j)
         falls = int(np.count_nonzero(steps < 0))

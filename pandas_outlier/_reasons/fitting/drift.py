@@ -15,6 +15,7 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     """Errors part rows that are close in time as often as those far apart. A change does not."""
     rows = training.raw.rows
     dates = [rows.time] if rows.time else [c for c in rows.features if c.kind == "date"]
+    dates = dates or [c for c in rows.features if c.field.is_year]
     if not dates or min(target, *given) < 0:
         return False
     groups = training.raw.once(

@@ -18,6 +18,8 @@ _LEAST_ROWS, _SEARCHED_ROWS, _MOST_COLUMNS = 30, 1_200, 300
 _MOST_PARTS = {False: 5, True: 3}
 # Of the rows that would break an equation by chance, this share may break it.
 _MOST_BROKEN = 0.06
+# A number with more decimals was computed, and each step on the way may have lost some digits.
+_TYPED_DECIMALS, _COMPUTING_ERROR = 6, 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,7 +195,11 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
 
 def _half_step(cells: Cells, j: int) -> float:
     decimals = usual_decimals(cells.columns[j].field, cells.values(j))
-    return 0.0 if decimals is None else 0.5 * 10.0**-decimals
+    if decimals is not None and decimals <= _TYPED_DECIMALS:
+        return 0.5 * 10.0**-decimals
+    sizes = np.abs(cells.values(j)[np.isfinite(cells.values(j))])
+    half = 0.0 if decimals is None else 0.5 * 10.0**-decimals
+    return max(half, _COMPUTING_ERROR * median(sizes) if len(sizes) else 0.0)
 
 
 def _holds(cells: Cells, equation: Equation) -> bool:
