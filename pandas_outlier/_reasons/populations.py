@@ -13,11 +13,15 @@ import numpy as np
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import AMOUNT, COMMON, UNKNOWN
 from pandas_outlier._reasons.protocol import Check
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
 
 # A cell surprises a check from here on: one ordinary cell in 400 does.
 _SURPRISING = 6.0
 # Fewer rows that are far out in two numbers at once may well be wrong in both.
 _LEAST_ROWS = 10
+# A number runs with time, as a meter does, if it rises so often between so many sampled rows.
+_RISING, _CLOCKED_ROWS = 0.9, 200
 
 
 class Population(NamedTuple):
@@ -35,12 +39,29 @@ class Population(NamedTuple):
         return (own > self.ends[0]) & (own < self.ends[1])
 
 
+def _timeless(cells: Cells) -> list[int]:
+    columns = dict(enumerate(cells.columns))
+    dates = [j for j, column in columns.items() if column.kind == "date" or column.field.is_year]
+    clock = cells.rows.time or next((columns[j] for j in dates), None)
+    if clock is None:
+        return list(columns)
+    in_order = np.argsort(clock.values, kind="stable")[:: 1 + len(cells) // _CLOCKED_ROWS]
+
+    def runs_on(column: Column) -> bool:
+        steps = np.diff(present(column.values[in_order] * 1.0))
+        return not column.is_category and np.sum(steps > 0) > _RISING * max(_LEAST_ROWS, len(steps))
+
+    return [j for j, column in columns.items() if j not in dates and not runs_on(column)]
+
+
 class Census:
-    """Finds the reference rows' populations. Dates account for none: faults have spells."""
+    """Finds the reference rows' populations.
+
+    Dates account for none, since faults have spells. Nor does a number that runs with them.
+    """
 
     def __init__(self, cells: Cells) -> None:
-        self._cells, fields = cells, [column.field for column in cells.columns]
-        self._usable = [j for j, f in enumerate(fields) if f.kind != "date" and not f.is_year]
+        self._cells, self._usable = cells, cells.once("timeless", lambda: _timeless(cells))
 
     def populations(self, check: Check) -> Iterator[Population]:
         cells, slip = self._cells, check.slip

@@ -198,3 +198,30 @@ def test_a_slip_in_one_column_is_not_believed_of_its_partner(rng):
     report = frame.outliers.report()
     assert report.patterns.pattern[0] == "km is as if multiplied by 10"
     assert set(report.cells.query("position < 150").column) == {"km"}
+
+
+def test_a_running_total_does_not_excuse_a_spell_in_another_unit(rng):
+    frame = pd.DataFrame({"at": pd.date_range("2024", periods=2_000, freq="h")})
+    frame["temp"] = 15 + 6 * np.sin(frame.index / 24 * 2 * np.pi) + rng.normal(0, 0.4, 2_000)
+    frame["meter"] = rng.uniform(1, 3, 2_000).cumsum()
+    frame.loc[500:560, "temp"] = frame.temp[500:561] * 1.8 + 32
+    tables.assert_finds(
+        frame.round({"temp": 1, "meter": 1}).outliers.find(time="at"), range(500, 561)
+    )
+
+
+@pytest.mark.parametrize("seed", [5, 9])
+def test_a_long_tail_in_the_difference_of_two_like_columns_is_no_swap(seed):
+    rng = np.random.default_rng(seed)
+    own, gap = rng.normal(27, 5, 2_000).round(), 3 + 2 * rng.standard_t(3, 2_000)
+    frame = pd.DataFrame({"own": own, "partner": (own + gap).round()})
+    assert "swap" not in set(frame.outliers.report().cells.cause)
+
+
+def test_swapped_columns_that_overlap_are_found(rng):
+    high = rng.normal(125, 15, 2_000)
+    frame = pd.DataFrame({"high": high, "low": 30 + 0.4 * high + rng.normal(0, 8, 2_000)}).round()
+    frame.iloc[:60] = frame.iloc[:60, ::-1].to_numpy()
+    swapped = frame.outliers.report().cells.query("cause == 'swap'").index.unique()
+    assert len(swapped) > 30
+    assert swapped.max() < 60

@@ -26,6 +26,9 @@ from pandas_outlier._statistics import spaced_sample
 
 # In spreads: beyond this a cell is far, and within half of it a cell is back among the ordinary.
 _FAR = 4.0
+# Real tables have shoulders and second humps about as far out as that, so only a known unit is
+# believed of a crowd that lies nearer than the first figure. Past the second, a crowd is gross.
+_APART, _GROSS = 1.2 * _FAR, 2 * _FAR
 # A slip must make the table this much likelier, as a log. One that was not sought freely, such
 # as a power of ten, needs half of that.
 _BELIEVED = 14.0
@@ -93,8 +96,9 @@ class _Trial:
         after, values = cells if partner is None else cells.changed(undone), undone[slip.target]
         self.before, self.after = base.deviations(cells), base.deviations(after, values)
         self._rest = np.log(base.width(cells) / base.width(after, values) / abs(slip.factor))
-        self.off = np.abs(self.after)
+        self.off, self.far = np.abs(self.after), np.abs(self.before)
         if partner is not None:
+            self.far = np.hypot(self.far, np.nan_to_num(partner.deviations(cells)))
             for sign, own in ((1, after), (-1, cells)):
                 self._rest += sign * (
                     partner.tails.log_density(partner.deviations(own)) - np.log(partner.width(own))
@@ -185,13 +189,21 @@ def _seek(
         ):
             tried = trial(slip)
             is_back = _brought_back(tried, is_free, measured, total)
-            if (
-                is_back.any()
-                and _has_a_valley(slip, own.values(j)[is_free], base.at(cells, 0)[is_free])
-                and _falls_anywhere(bases, sample, slip, rows[is_back], is_known)
-            ):
-                gain, share, members = _gain(tried, is_free, rest, total)
-                found.append((round(gain - _BELIEVED / (1 + is_known), 6), slip, share, members))
+            expected = base.at(cells, 0)[is_free]
+            if not (is_back.any() and _has_a_valley(slip, own.values(j)[is_free], expected)):
+                continue
+            # A known slip that is gross needs no more proof.
+            is_gross = np.median(tried.far[is_back]) > _GROSS
+            is_sure = is_known and is_gross and slip.cause != "swap"
+            if not (is_sure or _falls_anywhere(bases, sample, slip, rows[is_back], is_known)):
+                continue
+            gain, share, members = _gain(tried, is_free, rest, total)
+            is_unit = is_known and slip.cause == "scale"
+            if members.any() and (is_unit or np.median(tried.far[members]) > _APART):
+                # It takes more to overwrite a cell than to doubt it.
+                is_fixed = slip.is_pinned and bool(is_gross or gain > 2 * _BELIEVED)
+                gain = round(gain - _BELIEVED / (1 + is_known), 6)
+                found.append((gain, replace(slip, is_pinned=is_fixed), share, members))
         if not found or (best := max(found, key=lambda each: each[0]))[0] < 0:
             break
         shares[best[1]], is_free = best[2], is_free & ~best[3]
@@ -220,7 +232,8 @@ def _has_a_valley(slip: Slip, values: np.ndarray, expected: np.ndarray) -> bool:
         way = (values - expected) / (expected * (slip.factor - 1) + slip.offset)
     else:
         return True
-    return bool(np.sum(np.abs(way - 1) < 0.12) > np.sum(np.abs(way - 0.68) < 0.12))
+    peak, valley = (np.count_nonzero(np.abs(way - at) < 0.12) for at in (1, 0.68))
+    return peak > valley + math.sqrt(2 * valley)
 
 
 def _falls_anywhere(
@@ -228,12 +241,9 @@ def _falls_anywhere(
 ) -> bool:
     """Undone, its rows are like the ordinary rows in which it would show.
 
-    A known slip that is gross needs no more proof. An unknown one must be so in every column.
+    For an unknown slip, that must be so in every column.
     """
     base, cells, raw, j = bases[slip.target], sample.trusted, sample.raw, slip.target
-    is_gross = np.nanmedian(np.abs(base.deviations(cells, raw.values(j))[rows])) > 2 * _FAR
-    if is_known and is_gross and slip.cause != "swap":
-        return True
     if slip.cause == "swap":
         if not _comes_nearer(raw, slip, base.given, rows):
             return False
