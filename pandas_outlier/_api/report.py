@@ -50,6 +50,7 @@ def report(
             examined=int(compared.labels.known.sum()),
             look_for=asking.finding.look_for if flagging is None else None,
             also_used=used,
+            unread=[frame.columns[j] for j, own in compared.table.left_out.items() if own is None],
             rules=rules,
         )
         return make_report(judged, asking.title, run)

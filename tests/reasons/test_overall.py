@@ -196,3 +196,83 @@ def test_a_day_that_the_history_holds_already_is_said_to():
     history = pd.DataFrame({"at": at, "kw": np.random.default_rng(0).normal(300, 9, len(at))})
     overall = history.outliers.fit(time="at").report(history[-24:]).overall
     assert overall.reason.str.startswith("24 of the 24 rows are in the baseline already").any()
+
+
+def meters(days, first="2025-01-01", seed=0):
+    rng, at = np.random.default_rng(seed), pd.date_range(first, periods=24 * days, freq="h")
+    frame = pd.DataFrame({"at": at.repeat(4), "meter": list("ABCD") * len(at)})
+    frame["kw"] = (np.tile([10, 20, 30, 40], len(at)) + rng.normal(0, 0.5, len(frame))).round(2)
+    return frame
+
+
+@pytest.mark.parametrize(("hours", "lacking"), [(range(6), 18), (range(19, 24), 19)])
+def test_a_series_that_stops_or_starts_late_lacks_what_the_others_have(hours, lacking):
+    baseline = meters(30).outliers.fit(time="at", context="meter")
+    day = meters(1, "2025-01-31", seed=1)
+    assert baseline.report(day).ok
+    overall = baseline.report(day[(day.meter != "B") | day["at"].dt.hour.isin(hours)]).overall
+    assert overall.kind.tolist() == ["gap"]
+    assert f"lacks {lacking} moments" in overall.reason[0]
+    assert overall.reason[0].endswith("for meter = B.")
+
+
+def test_a_series_that_always_opens_late_lacks_nothing():
+    frame = meters(31)
+    frame = frame[(frame.meter != "B") | (frame["at"].dt.hour >= 2)]
+    is_old = frame["at"] < "2025-01-31"
+    baseline = frame[is_old].outliers.fit(time="at", context="meter")
+    assert baseline.report(frame[~is_old]).overall.empty
+
+
+def test_meters_that_climb_at_their_own_pace_are_quiet():
+    frame = meters(45)
+    frame["kwh"] = frame.groupby("meter").kw.cumsum().round(2)
+    days = frame["at"].dt.day_of_year
+    baseline = frame[days <= 40].outliers.fit(time="at", context="meter")
+    assert sum(len(baseline.find(frame[days == day])) for day in range(41, 46)) <= 1
+
+
+def test_all_groups_that_stopped_are_named():
+    frame = meters(31)
+    baseline = frame[:-96].outliers.fit(time="at", context="meter")
+    overall = baseline.report(frame[-96:].query("meter in ['A', 'D']")).overall
+    assert overall.reason[overall.kind == "gap"].tolist() == [
+        "meter is B in none of the 48 rows; in the baseline, 25%. Also absent: C."
+    ]
+
+
+def test_a_day_that_is_cut_short_is_no_hourly_batch():
+    baseline = flights("2025-01-01", 31).outliers.fit(time="at")
+    day = flights("2025-02-03", 1, seed=1).sort_values("at")
+    assert "count" in baseline.report(day[:30]).overall.kind.tolist()
+    assert "count" not in baseline.report(day[day.h.between(12, 14)]).overall.kind.tolist()
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "words"),
+    [
+        ("at", pd.NaT, "at is missing in 100%"),
+        ("at", pd.Timestamp(0), "at is years outside the baseline in 96 of the 96 rows"),
+        ("key", None, "key is missing in 100%"),
+    ],
+)
+def test_a_lost_time_or_key_is_a_finding(column, value, words):
+    frame = meters(11).assign(key=lambda own: [f"K-{i:05}" for i in own.index])
+    baseline, day = frame[:-96].outliers.fit(time="at"), frame[-96:]
+    assert baseline.report(day.drop(columns="key")).overall.empty
+    assert baseline.report(day.assign(**{column: value})).overall.reason[0].startswith(words)
+
+
+@pytest.mark.parametrize(
+    ("factor", "words"), [(0.5, "divided by about 2."), (60, "multiplied by 60.")]
+)
+def test_a_shift_names_a_unit_only_where_it_is_sure(factor, words):
+    frame = meters(11)
+    day = frame[-96:].assign(kw=frame.kw * factor)
+    assert frame[:-96].outliers.fit().report(day).overall.reason[0].endswith(words)
+
+
+def test_the_day_of_the_month_is_no_running_total():
+    frame = meters(190).query("meter == 'A'").assign(day=lambda own: own["at"].dt.day)
+    baseline = frame[frame["at"] < "2025-06-25"].outliers.fit(time="at")
+    assert "day" not in set(baseline.find(frame[-24:]).column)

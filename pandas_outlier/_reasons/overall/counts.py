@@ -51,12 +51,10 @@ def counts(batch: Batch, is_sample: bool) -> Iterator[Overall]:
                 worst = max(worst, (surprise - math.log(len(periods)), start, count, usual))
     if worst[0] > math.log(RARELY):
         surprise, start, count, usual = worst
-        shift = now[0] - (time.values[new[0]] + time.field.offset)
-        moment = Cell(time.field, float(start - round(shift) - time.field.offset), 0)
-        words = (
-            "{name} has {count} rows in the period from {moment}; "
-            "in the baseline, such periods have about {usual}."
-        )
+        shift = int(now[0]) - (math.floor(time.values[new[0]]) + time.field.offset)
+        moment = Cell(time.field, float(start - shift - time.field.offset), 0)
+        words = "{name} has {count} row" + "s" * (count != 1) + " in the period from {moment}; "
+        words += "in the baseline, such periods have about {usual}."
         parts = {"name": time.field, "count": count, "moment": moment, "usual": round(usual)}
         yield Overall("count", (len(batch.rows.columns) - 1,), surprise, words, parts)  # type: ignore[arg-type]
 
@@ -71,7 +69,11 @@ def _periods(then: np.ndarray, now: np.ndarray) -> Iterator[tuple[int, int, np.n
             yield int(start), int(count), sizes[1:][-RECENT:]
         return
     first, last = now[len(now) // 100], now[-1 - len(now) // 100]
-    is_short = 0 < last - first < _PART_OF_A_DAY
+    # A day that was cut short opens as any other does: at midnight, or after the idle hours.
+    # A job that runs each hour stays within its hour.
+    opens_a_day = first % DAY < _HOUR or np.mean((first - _HOUR - then) % DAY < 3 * _HOUR) < 0.01
+    is_cut = opens_a_day and first // _HOUR < last // _HOUR
+    is_short = 0 < last - first < _PART_OF_A_DAY and not is_cut
     start, length = first // DAY * DAY, DAY
     if is_short:
         start = first // _HOUR * _HOUR

@@ -53,16 +53,44 @@ def moments(case: Case) -> Iterator[Overall]:
     is_due = (has > lacks)[grid.phases(absent)] & ~_is_clock_change(time, grid.values(absent))
     if is_due.sum() > (1 - _REGULAR) * len(rows):
         return
+    at_ends = _absent_at_the_ends(grid, series)
+    before, absent = np.hstack([(before[is_due], absent[is_due]), at_ends])
     repeated = repeated[~_is_clock_change(time, time.values[rows[repeated]])]
     is_asked = case.is_new if case.is_new.any() else case.reference
     for kind, what, near, values in (
-        ("gap", "lacks", rows[before[is_due]], grid.values(absent[is_due])),
+        ("gap", "lacks", rows[before], grid.values(absent)),
         ("repeat", "repeats", rows[repeated], time.values[rows[repeated]]),
     ):
         if is_asked[near].any():
             yield _worded(
                 case, kind, what, near[is_asked[near]], values[is_asked[near]], int(is_asked.sum())
             )
+
+
+def _absent_at_the_ends(grid: _Grid, series: np.ndarray) -> np.ndarray:
+    """(2, moments): a row of a new series, and a slot that it lacks while most others run.
+
+    Only a place in the week that its context has in the history is due.
+    """
+    firsts = np.flatnonzero(np.diff(series, prepend=-1))
+    lasts, is_new = np.append(firsts[1:], len(series)) - 1, series[firsts] % 2 == 1
+    found = [np.empty((2, 0), dtype=int)]
+    if not is_new.any():
+        return found[0]
+    start = np.quantile(grid.slots[firsts[is_new]], 0.5, method="lower")
+    end = np.quantile(grid.slots[lasts[is_new]], 0.5, method="higher")
+    if end - start > 20 * len(series):
+        return found[0]
+    phases = grid.phases(grid.slots)
+    for first, last in zip(firsts[is_new].tolist(), lasts[is_new].tolist(), strict=True):
+        slots = np.r_[
+            start : min(end + 1, grid.slots[first]), max(start, grid.slots[last] + 1) : end + 1
+        ]
+        if len(slots):
+            history = slice(*np.searchsorted(series, [series[first] - 1, series[first]]))
+            slots = slots[np.isin(grid.phases(slots), phases[history])]
+            found.append(np.stack([np.full(len(slots), first), slots]))
+    return np.hstack(found)
 
 
 def _grid(time: Column, is_step: np.ndarray) -> _Grid | None:

@@ -1,7 +1,7 @@
 """A batch whose share of gaps, of zeros or of a level is not the history's."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from pandas_outlier._table.column import Column
 # large as from 50% to 65%, or from 2% to 8%. Real periods differ by the second figure at least,
 # and are taken to differ by the third where the history has no dates.
 _LARGE, _LEAST_SPREAD, _USUAL_SPREAD = 0.3, 0.02, 0.05
-_MOST_LEVELS = 300
+_MOST_LEVELS, _LISTED = 300, 5
 
 
 class _Change(NamedTuple):
@@ -29,9 +29,12 @@ def _angle(share: np.ndarray | float) -> np.ndarray:
     return 2 * np.arcsin(np.sqrt(share))
 
 
-def shares(batch: Batch, columns: list[int]) -> Iterator[Overall]:
-    """Changes that fall on the same rows have one cause, and are one finding."""
-    everything = range(batch.rows.context_positions.stop)
+def shares(batch: Batch, columns: list[int], absent: Collection[Hashable]) -> Iterator[Overall]:
+    """Changes that fall on the same rows have one cause, and are one finding.
+
+    New rows need not bring their codes, so the `absent` columns have no gaps.
+    """
+    everything = [j for j, column in enumerate(batch.rows.columns) if column.label not in absent]
     changes = [c for j in everything for c in _changes(batch, j, j in columns, len(everything))]
     changes.sort(key=lambda change: (change.finding.covers != "gaps", -round(change.size, 9)))
     while changes:
@@ -53,7 +56,19 @@ def shares(batch: Batch, columns: list[int]) -> Iterator[Overall]:
                 words=words,
                 parts={**finding.parts, "also": fields},
             )
+        if finding.kind == "gap":
+            finding = _with_other_levels(finding, [f for f in same if f.kind == "gap"])
         yield finding
+
+
+def _with_other_levels(finding: Overall, others: list[Overall]) -> Overall:
+    """Those of its column that have stopped coming too."""
+    levels = tuple(f.parts["value"] for f in others if f.columns == finding.columns)
+    if not levels:
+        return finding
+    more = " ({more} more)" * (len(levels) > _LISTED)
+    parts = {**finding.parts, "also": levels[:_LISTED], "more": len(levels) - _LISTED}
+    return replace(finding, words=f"{finding.words} Also absent: {{also}}{more}.", parts=parts)
 
 
 def _states(column: Column, is_compared: bool) -> tuple[np.ndarray, list[float]]:
@@ -69,8 +84,6 @@ def _states(column: Column, is_compared: bool) -> tuple[np.ndarray, list[float]]
 
 def _changes(batch: Batch, j: int, is_compared: bool, columns: int) -> Iterator[_Change]:
     column, n, total = batch.rows.columns[j], len(batch.new), len(batch.old)
-    if j in range(len(batch.rows.features), batch.rows.width) and column.missing[batch.new].all():
-        return  # New rows need not bring their codes.
     slots, values = _states(column, is_compared)
     old, new = (
         np.bincount(slots[rows], minlength=len(values) + 1) for rows in (batch.old, batch.new)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.baseline.later import is_far_off
 from pandas_outlier._reasons.causes import nearest_known_factor
 from pandas_outlier._reasons.coding import fit_coding
-from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.facts.comparison import Cell, Part
 from pandas_outlier._reasons.facts.sorted_column import SortedColumn
 from pandas_outlier._reasons.overall.finding import RARELY, Overall
 from pandas_outlier._reasons.overall.periods import RECENT, Batch, normal_surprise
@@ -31,8 +32,28 @@ def shifts(batch: Batch, columns: list[int]) -> Iterator[Overall]:
         told.append(finding.columns[0])
 
 
-def _moved_together(batch: Batch, j: int, k: int) -> bool:
+def far_off_time(batch: Batch) -> Iterator[Overall]:
+    """The time is never blamed in a row, so only this can tell that it was lost to 1970."""
+    time = batch.rows.time
+    if time is None or time.kind != "date":
+        return
+    far = batch.new[is_far_off(time.take(batch.old), time.take(batch.new))]
+    if len(far):
+        words = (
+            "{name} is years outside the baseline in {count} of the {rows} rows, such as {some}."
+        )
+        some = Cell(time.field, float(time.values[far[0]]), 0)
+        parts: dict[str, Part] = {
+            "name": time.field,
+            "count": len(far),
+            "rows": len(batch.new),
+            "some": some,
+        }
+        surprise = math.log(RARELY) + math.log1p(len(far))
+        yield Overall("shift", (len(batch.rows.columns) - 1,), surprise, words, parts)
 
+
+def _moved_together(batch: Batch, j: int, k: int) -> bool:
     pair = pd.DataFrame({own: batch.rows.columns[own].values[batch.old] for own in (j, k)})
     return bool(abs(pair.corr("spearman").to_numpy()[0, 1]) > 0.7)
 
@@ -98,10 +119,11 @@ def _worded(
         words += "in the baseline, {old0} to {old2}."
     logs, rows = np.log(now / before), int(np.count_nonzero(~np.isnan(new)))
     if not column.field.offset and np.isfinite(logs).all() and np.ptp(logs) < abs(logs[1]) / 2:
-        factor = nearest_known_factor(math.exp(logs.mean()), min(0.25, abs(logs[1]) / 10))
-        if factor is not None:
-            how = "multiplied" if factor > 1 else "divided"
-            words += f" It looks {how} by {max(factor, 1 / factor):,.5g}."
+        size, how = math.exp(abs(logs.mean())), "multiplied" if logs[1] > 0 else "divided"
+        # Days differ by more than the small units do from each other, such as miles and knots.
+        known = nearest_known_factor(size, min(0.25, abs(logs[1]) / 10)) if size > 7 else None
+        by = f"{known:,.5g}" if known else f"about {float(f'{size:.2g}'):,g}"
+        words += f" It looks {how} by {by}." * (size > 1.5)
     return Overall(
         "shift",
         (j,),

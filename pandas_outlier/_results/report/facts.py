@@ -49,6 +49,7 @@ class Judged:
     look_for: LookFor | None  # None where rows were flagged.
     also_used: Collection[Hashable] = ()  # Columns that the case does not hold.
     ignored: Collection[Hashable] = ()
+    unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
     is_sample: bool = False  # Of a longer history.
     rules: RuleFacts | None = None
 
@@ -59,7 +60,8 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     blamable = [column.label for column in case.rows.columns[: case.rows.width]]
     positions = [names.position("features", label) if label in names else -1 for label in blamable]
     held = {column.label for column in case.rows.columns}
-    unexamined = [label for label in names.labels if label not in {*held, *judged.also_used}]
+    examined = {*held, *judged.also_used} - set(judged.unread)
+    unexamined = [label for label in names.labels if label not in examined]
     rows = take_rows(frame, [own[0].row - first_row for own in reasons])
     table = long_table(reasons, rows.index, judged.noun, judged.n_reasons)
     found = _overall(judged, [j for j, label in enumerate(names.labels) if label not in held])
@@ -108,7 +110,12 @@ def _overall(judged: Judged, other_columns: Sequence[int]) -> list[Overall]:
         ]
         return combined_codes([np.zeros(len(rows)), *texts])
 
-    return overall_findings(judged.case, others, judged.is_sample) if len(frame) else [no_rows()]
+    absent = {column.label for column in judged.case.rows.codes} - set(frame.columns)
+    return (
+        overall_findings(judged.case, others, absent, judged.is_sample)
+        if len(frame)
+        else [no_rows()]
+    )
 
 
 def _label(finding: Overall, case: Case) -> Hashable:
