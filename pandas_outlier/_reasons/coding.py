@@ -78,18 +78,21 @@ class Coding:
         return states
 
 
-def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
-    """`fillers` are those found before, whose cells may now be distrusted."""
+def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Coding:
+    """`fillers` are those of the whole column, where this one lacks the distrusted cells."""
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
     found = [
         (value, rows)
         for value, rows in find_fillers(Column(column.field, values))
-        if value == 0 or is_filler_code(column.field, value) or _is_remote(value, values)
+        if value == 0
+        or is_filler_code(column.field, value)
+        # Without its distrusted neighbors, any far value would seem to lie alone.
+        or (fillers is None and _is_remote(value, values))
     ]
     fillers = (
-        *fillers,
+        *(fillers or ()),
         *(value for value, rows in found if 1 < rows <= LARGEST_CROWD * len(values)),
     )
     values = values[~np.isin(values, fillers)] if fillers else values

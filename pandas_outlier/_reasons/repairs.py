@@ -54,18 +54,22 @@ def lone_swaps(checklist: Checklist, found: Findings) -> np.ndarray:
     """For each row, the feature whose cell its blamed one was swapped with, or -1.
 
     Both must be odd by themselves or beside third columns, and the swap must cure the whole row.
+    Where only models object to them, they may as well be rare.
     """
     cells, targets = found.cells, checklist.owners[found.repairers]
     partners, evidence = np.full(len(cells), -1), checklist.evidence(cells)
     has_slip = np.array([check.slip is not None for check in checklist.checks])[found.repairers]
     kinds = {j: c.kind for j, c in enumerate(cells.columns) if not c.is_category}
+    is_plain = np.array([check.is_exact or not check.given for check in checklist.checks])[:, None]
+    plain = checklist.by_cell(np.where(is_plain, checklist.unvouched(cells), -np.inf))
+    is_wrong = dict(zip(checklist.targets.tolist(), plain > CLEAR_IF_FLAGGED, strict=True))
     trials: list[tuple[int, int, int]] = []
     for j in set(targets[~has_slip].tolist()) & set(kinds):
         is_apart = np.array([j not in check.given[:1] for check in checklist.checks])[:, None]
         is_odd = checklist.by_cell(np.where(is_apart, evidence, -np.inf)) > CLEAR_IF_FLAGGED
         for slot, row in np.argwhere(is_odd & (targets == j) & ~has_slip).tolist():
             k = int(checklist.targets[slot])
-            if k != j and kinds.get(k) == kinds[j]:
+            if k != j and kinds.get(k) == kinds[j] and (is_wrong[j][row] or is_wrong[k][row]):
                 trials += [(row, j, k)] * (
                     not math.isnan(cells.values(j)[row] + cells.values(k)[row])
                 )

@@ -235,3 +235,24 @@ def test_a_slip_is_not_undone_where_the_row_would_still_be_odd():
     cells = frame.outliers.report().cells
     assert cells.repairable[1:60].sum() >= 58
     assert not cells.loc[[0]].repairable.any()
+
+
+def test_a_tolerance_holds_for_the_date_that_breaks_an_order():
+    frame = people()
+    frame["left"] = frame.joined + pd.to_timedelta(frame.cm % 9, "D")
+    frame.loc[0, "left"] = frame.joined[0] - pd.Timedelta(days=1)
+    assert frame.outliers.find().column[0] == "left"
+    assert 0 in frame.outliers.find(tolerance={"left": pd.Timedelta(hours=1)}).index
+    assert 0 not in frame.outliers.find(tolerance={"left": pd.Timedelta(days=30)}).index
+
+
+def test_a_common_value_among_far_ones_is_no_filler():
+    frame = people(230)
+    far = [81_010] * 19 + [81_020] * 4 + [81_040, 81_050, 81_100, 81_150, 81_902]
+    frame["district"] = [*far, *(63_010 + 10 * (np.arange(230 - len(far)) % 30))]
+    assert "filler" not in set(frame.outliers.report().cells.cause)
+
+
+def test_a_quiet_summary_names_amounts_that_could_not_be_read():
+    frame = people(200)[["cm"]].assign(pay=[f"${50_000 + 37 * i:,.2f}" for i in range(200)])
+    assert frame.outliers.report().summary().endswith("Could not examine: pay.")

@@ -101,7 +101,7 @@ class Reviewer:
     def _is_tolerated(self, reason: Reason, j: int) -> bool:
         """Also where the relation was blamed on another of its columns."""
         expected, value = reason.facts.center, self._case.rows.columns[j].values[reason.row]
-        if j != reason.columns[0]:
+        if j != reason.columns[0] or math.isnan(expected):
             if reason.kind != "relation" or reason.expects is None:
                 return False
             own = reason.expects(j, np.array([reason.row]))
