@@ -125,7 +125,7 @@ def _let_the_closest_vouch(surprise: np.ndarray, verdicts: Sequence[Verdict]) ->
             misses[slot] *= np.fmax(np.abs(deviation[rows]) / 4, 1)
     closest, own = np.where(np.isnan(misses), np.inf, misses).argmin(axis=0), surprise[:, rows]
     at = closest, np.arange(len(rows))
-    most = 2 + np.square(own[at]) / 4
+    most = 2 + np.square(own[at].clip(0)) / 4
     surprise[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
 
 

@@ -83,3 +83,12 @@ def test_calm_spells_at_the_mode_do_not_make_every_move_odd():
         sight[start : start + 16] = fog.clip(0.25, 9).round(2).repeat(2)
     frame = pd.DataFrame({"at": pd.date_range("2024", periods=8_000, freq="h"), "sight": sight})
     assert len(frame.outliers.find(time="at")) <= 3
+
+
+def test_a_warm_day_does_not_blame_the_month_that_the_time_bears_out():
+    at, rng = pd.date_range("2023", periods=8_760, freq="h"), np.random.default_rng(0)
+    temp = 50 - 25 * np.cos(np.arange(8_760) / 8_760 * np.pi) + rng.normal(0, 1, 8_760)
+    temp += 45 * np.exp(-np.square((np.arange(8_760) - 500) / 8))
+    frame = pd.DataFrame({"at": at, "month": at.month, "temp": temp.round(1)})
+    frame.loc[5_000, "month"] = 77
+    assert frame.outliers.find(time="at").query("column == 'month'").index.tolist() == [5_000]

@@ -6,6 +6,7 @@ order does, since it is the plainest. The last repairs the cell, since it knows 
 
 from pandas_outlier._reasons.checks import (
     crowds,
+    date_parts,
     extreme,
     forms,
     formulas,
@@ -32,6 +33,7 @@ FITTERS: tuple[Fitter, ...] = (
     pairings.fit,
     regression.fit,
     time.fit,
+    date_parts.fit,
     strays.fit,
     spelling.fit,
     forms.fit,

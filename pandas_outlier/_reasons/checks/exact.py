@@ -15,7 +15,7 @@ from pandas_outlier._reasons.protocol import Check, Verdict
 # clear however many rows share it, and this surprise only ranks it among other findings.
 _BREACH = 12.0
 # Below any surprise that another check can have, so that it words no weak reason.
-_OBEYED = -20.0
+OBEYED = -20.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -35,7 +35,7 @@ class ExactCheck(Check):
 
     def judge(self, cells: Cells) -> Verdict:
         sizes, odds = self.breaches(cells), (self.judged - self.broken + 1) / (self.broken + 1)
-        return Verdict(np.where(sizes > 0, _BREACH + max(0, math.log(odds)) / 2 + sizes, _OBEYED))
+        return Verdict(np.where(sizes > 0, _BREACH + max(0, math.log(odds)) / 2 + sizes, OBEYED))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         """Unless it knows better, a number becomes unknown and a text stays."""
