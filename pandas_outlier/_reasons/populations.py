@@ -49,7 +49,8 @@ def _timeless(cells: Cells) -> list[int]:
 
     def runs_on(column: Column) -> bool:
         steps = np.diff(present(column.values[in_order] * 1.0))
-        return not column.is_category and np.sum(steps > 0) > _RISING * max(_LEAST_ROWS, len(steps))
+        rises = int(np.sum(steps > 0))
+        return not column.is_category and rises > _RISING * max(_LEAST_ROWS, len(steps))
 
     return [j for j, column in columns.items() if j not in dates and not runs_on(column)]
 

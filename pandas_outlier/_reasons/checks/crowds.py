@@ -233,7 +233,7 @@ def _has_a_valley(slip: Slip, values: np.ndarray, expected: np.ndarray) -> bool:
     else:
         return True
     peak, valley = (np.count_nonzero(np.abs(way - at) < 0.12) for at in (1, 0.68))
-    return peak > valley + math.sqrt(2 * valley)
+    return bool(peak > valley + math.sqrt(2 * valley))
 
 
 def _falls_anywhere(

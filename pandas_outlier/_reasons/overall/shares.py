@@ -63,7 +63,8 @@ def shares(batch: Batch, columns: list[int], absent: Collection[Hashable]) -> It
 
 def _with_other_levels(finding: Overall, others: list[Overall]) -> Overall:
     """Those of its column that have stopped coming too."""
-    levels = tuple(f.parts["value"] for f in others if f.columns == finding.columns)
+    values = [f.parts["value"] for f in others if f.columns == finding.columns]
+    levels = tuple(value for value in values if isinstance(value, Cell))
     if not levels:
         return finding
     more = " ({more} more)" * (len(levels) > _LISTED)
