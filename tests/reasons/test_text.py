@@ -125,6 +125,7 @@ def test_huge_cells_are_compared_only_in_part():
         (["Engineer I", "Engineer II", "Manager"], "Engineer III"),
         (["Small", "Medium", "Large"], "XLarge"),
         (["Married, spouse present", "Widowed", "Single"], "Married, spouse absent"),
+        (["TypeA", "Other", "Unknown"], "TypeB"),
         (["typical", "silent", "none seen"], "atypical"),
     ],
 )

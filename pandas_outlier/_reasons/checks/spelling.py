@@ -76,7 +76,10 @@ def _plain(text: str) -> tuple[str, ...]:
     return bare, *_NUMBERS.findall(text)
 
 
-def _differ_in_front(text: str, other: str) -> bool:
+def _may_be_another_word(text: str, other: str) -> bool:
+    """By a letter in front, as XLarge is, or by the capital at its end, as TypeB is."""
+    if text[:-1] == other[:-1] and text[-2:-1].islower() and (text[-1] + other[-1]).isupper():
+        return True
     short, long = sorted((text.casefold(), other.casefold()), key=len)
     return long[1:] == short and long[0] != short[0]
 
@@ -126,9 +129,9 @@ class _Vocabulary:
         found = [
             (j, right) for j, right in zip(rare_slips, again.tolist(), strict=True) if right >= 0
         ]
-        # A letter in front makes another word, as in XLarge, unless the column is full of slips.
-        inner = [pair for pair in found if not _differ_in_front(*(self.texts[j] for j in pair))]
-        found = found if len(inner) > 1 else inner
+        # What may be another word is a slip only where the column has plain slips too.
+        plain = [pair for pair in found if not _may_be_another_word(*(self.texts[j] for j in pair))]
+        found = found if len(plain) > 1 else plain
         own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
         crowding = np.count_nonzero(own >= 0) / max(1, len(own))
         by_chance = crowding / (1.01 - crowding) * (len(rare) - len(found) + 1)
