@@ -56,6 +56,7 @@ if __name__ == "__main__":
         print(json.dumps([line for part in chosen for line in part(Path(folder))]))
     else:
         setting = {"NUMBA_DISABLE_JIT": "1"} if rival == "numpy" else {"PYTHONPATH": rival}
-        table = measured(folder, parts, {}).join(measured(folder, parts, setting), rsuffix=" there")
+        here, there = measured(folder, parts, {}), measured(folder, parts, setting)
+        table = here.join(there.add_suffix(" there"))
         table["times as fast"] = table["seconds there"] / table.seconds
         print(table.round(2).to_string())
