@@ -29,6 +29,7 @@ def seconds_to_stop(call, after):
         timer.start()
         call()
         timer.cancel()
+        timer.join()  # It may have gone off just now.
     except KeyboardInterrupt:
         return time.perf_counter() - start - after
     return None
