@@ -25,6 +25,13 @@ class Cell:
         return math.isnan(self.value)
 
     @property
+    def name(self) -> str:
+        """Its value in a key, whatever digits the column has."""
+        if self.field.is_category:
+            return self.field.level_name(int(self.value))
+        return "missing" if self.is_missing else f"{self.value + self.field.offset:.12g}"
+
+    @property
     def is_level(self) -> bool:
         """Whether it is compared by being equal, having no size."""
         return self.field.is_category or math.isnan(self.value)

@@ -19,7 +19,7 @@ _HOUR, _WEEK = 3_600, 7 * DAY
 
 
 def no_rows() -> Overall:
-    return Overall("count", (), 10 * math.log(RARELY), "There are no rows.", {})
+    return Overall("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
 
 
 def counts(batch: Batch, is_sample: bool) -> Iterator[Overall]:
@@ -56,7 +56,8 @@ def counts(batch: Batch, is_sample: bool) -> Iterator[Overall]:
         words = "{name} has {count} row" + "s" * (count != 1) + " in the period from {moment}; "
         words += "in the baseline, such periods have about {usual}."
         parts = {"name": time.field, "count": count, "moment": moment, "usual": round(usual)}
-        yield Overall("count", (len(batch.rows.columns) - 1,), surprise, words, parts)  # type: ignore[arg-type]
+        key, columns = "many rows" if count > usual else "few rows", (len(batch.rows.columns) - 1,)
+        yield Overall("count", columns, surprise, words, parts, key=key, figure=count, usual=usual)  # type: ignore[arg-type]
 
 
 def _periods(then: np.ndarray, now: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:

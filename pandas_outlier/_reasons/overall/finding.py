@@ -1,7 +1,8 @@
 """A finding about a whole table or batch."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from pandas_outlier._reasons.facts.comparison import Part
@@ -18,3 +19,8 @@ class Overall:
     words: str  # A template, as in a `Breach`. A float is shown as a share.
     parts: Mapping[str, Part]
     covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
+    _: KW_ONLY
+    key: str  # With its column and kind, it names the issue and its direction on any day's table.
+    figure: float = math.nan  # What was measured, and what that usually is.
+    usual: float = 0.0
+    rows: Sequence[int] = ()  # The rows of the case that are to blame, if any are.

@@ -173,4 +173,5 @@ def _worded(
         parts["which"] = tuple(Cell(context[0].field, float(value), 6) for value in own[:_LISTED])
         words += ", for {context} = {which}" + " ({more} more)" * (len(own) > _LISTED)
     surprise = math.log(RARELY) + math.log1p(total / len(values))
-    return Overall(kind, (len(case.rows.columns) - 1,), surprise, f"{words}.", parts)  # type: ignore[arg-type]
+    columns = (len(case.rows.columns) - 1,)
+    return Overall(kind, columns, surprise, f"{words}.", parts, key="moments", figure=len(values))  # type: ignore[arg-type]

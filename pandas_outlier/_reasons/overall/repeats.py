@@ -60,7 +60,15 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
     surprise = copies * math.log(copies / by_chance) - copies + by_chance
     if copies > 2 * by_chance and surprise > math.log(RARELY):
         words = "{copies} of the {rows} rows repeat an earlier row in every column."
-        yield Overall("repeat", (), surprise, words, {"copies": copies, "rows": len(keys)})
+        yield Overall(
+            "repeat",
+            (),
+            surprise,
+            words,
+            {"copies": copies, "rows": len(keys)},
+            key="rows",
+            figure=copies,
+        )
 
 
 def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[Overall]:
@@ -87,5 +95,7 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
                 surprise,
                 words,
                 {"copies": copies, "rows": len(new), "before": float(before)},
+                key="rows",
+                figure=copies,
             )
             return

@@ -156,4 +156,7 @@ def _worded(j: int, cell: Cell, rows: int, now: float, before: float, excess: fl
             "rows": rows,
         },
         None if now < before else "gaps" if cell.is_missing else "values",
+        key=f"{'more' if now > before else 'less'} {cell.name}",
+        figure=float(now),
+        usual=float(before),
     )

@@ -50,7 +50,15 @@ def far_off_time(batch: Batch) -> Iterator[Overall]:
             "some": some,
         }
         surprise = math.log(RARELY) + math.log1p(len(far))
-        yield Overall("shift", (len(batch.rows.columns) - 1,), surprise, words, parts)
+        yield Overall(
+            "shift",
+            (len(batch.rows.columns) - 1,),
+            surprise,
+            words,
+            parts,
+            key="far off",
+            figure=len(far),
+        )
 
 
 def _moved_together(batch: Batch, j: int, k: int) -> bool:
@@ -124,6 +132,7 @@ def _worded(
         known = nearest_known_factor(size, min(0.25, abs(logs[1]) / 10)) if size > 7 else None
         by = f"{known:,.5g}" if known else f"about {float(f'{size:.2g}'):,g}"
         words += f" It looks {how} by {by}." * (size > 1.5)
+    figure, usual = (np.ptp(now), np.ptp(before)) if slot else (now[1], before[1])
     return Overall(
         "shift",
         (j,),
@@ -131,4 +140,9 @@ def _worded(
         words,
         {"name": column.field, "rows": rows, **parts},
         "values",
+        key=("wider" if figure > usual else "narrower")
+        if slot
+        else ("up" if figure > usual else "down"),
+        figure=float(figure),
+        usual=float(usual),
     )
