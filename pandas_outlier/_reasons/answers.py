@@ -8,9 +8,9 @@ from pandas_outlier._arguments import count_or_share
 from pandas_outlier._options.reasons import FindOptions
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine, Part
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.model import screen
+from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
 from pandas_outlier._reasons.reasoning import Reasoning
 from pandas_outlier._reasons.rows.detector import far_from_the_bulk
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation

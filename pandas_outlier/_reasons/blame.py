@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 
 # A cell is a suspect if it is among a row's strongest few.
 _MOST_SUSPECTS = 6
@@ -65,7 +65,7 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
     for slot, check in enumerate(checklist.checks):
         rows = (checklist.owners[slots] == check.target) & (slots != slot)
         if check.is_exact and check.given and rows.any():
-            rows &= check.judge(cells).surprise > 0
+            rows &= check.misfit(cells).size > 0
             own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
             cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
     return cells
@@ -97,7 +97,7 @@ def _choose(
     has_slip = np.array([check.slip is not None for check in checklist.checks])
     # Where a value is wrong beyond doubt by itself, its partners are not asked.
     # That goes also for cells that only vouch for each other, such as a row of zeros.
-    alone = np.where(is_alone & np.isfinite(evidence), checklist.unvouched(cells), -np.inf)
+    alone = np.where(is_alone & np.isfinite(evidence), checklist.one_by_one(cells), -np.inf)
     is_wild = np.minimum(checklist.by_cell(alone), checklist.by_cell(evidence)) > CLEAR_AMONG_ALL
     by_cell = np.where(is_wild | ~is_wild.any(axis=0), checklist.by_cell(evidence), -np.inf)
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]

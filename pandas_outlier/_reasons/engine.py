@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Case
-from pandas_outlier._reasons.evidence import Checklist
 from pandas_outlier._reasons.model import Model, Scope, fit_model
+from pandas_outlier._reasons.policy.evidence import Checklist
 from pandas_outlier._reasons.protocol import RowCheck
 from pandas_outlier._reasons.rows.hidden.isolation import SAMPLED_ROWS
 from pandas_outlier._reasons.rows.hidden.watch import fit_watch

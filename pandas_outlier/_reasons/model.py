@@ -12,9 +12,9 @@ from pandas_outlier._reasons.causes import Slip
 from pandas_outlier._reasons.cells import Cells, Codebook
 from pandas_outlier._reasons.checks import FITTERS, STARTERS
 from pandas_outlier._reasons.coding import fit_coding
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, Checklist
 from pandas_outlier._reasons.partition import Partition
-from pandas_outlier._reasons.populations import Census, Population
+from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, Checklist, surprise_of
+from pandas_outlier._reasons.policy.populations import Census, Population
 from pandas_outlier._reasons.protocol import Check, Fitter, Training
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
@@ -112,7 +112,9 @@ def _fit(
     census, populations = Census(training.sample.raw), dict[int, list[Population]]()
     for slot, check in enumerate(checks):
         training.run.check()
-        if check.has_exceptions and (found := list(census.populations(check))):
+        if not check.has_exceptions:
+            continue
+        if found := list(census.populations(check, surprise_of(check, training.sample.raw).size)):
             populations[slot] = found
     return Checklist(checks, populations)
 
@@ -122,7 +124,7 @@ def _without_echoes(checklist: Checklist, cells: Cells) -> list[Check]:
     members: dict[Slip, tuple[int, np.ndarray]] = {}
     for slot, check in enumerate(checklist.checks):
         if check.slip is not None and check.slip.cause not in ("filler", "run"):
-            rows = np.flatnonzero(cells.once(check, lambda c=check: c.judge(cells)).surprise)  # type: ignore[misc]
+            rows = np.flatnonzero(check.misfit(cells).size)
             if len(rows) > len(members.get(check.slip, (0, ()))[1]):
                 members[check.slip] = slot, rows
     echoes: set[Slip] = set()

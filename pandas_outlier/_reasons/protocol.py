@@ -19,10 +19,16 @@ from pandas_outlier._statistics import spaced_sample
 
 # Slopes and tails settle long before all rows are in.
 _SAMPLED_ROWS = 8_000
+# One ordinary cell in twenty has so much surprise. Less is not worth a second look.
+NOTABLE = 3
 
 
-class Verdict(NamedTuple):
-    surprise: np.ndarray  # Minus the log of the chance that an ordinary row is as odd.
+class Misfit(NamedTuple):
+    """How far some cells are from what one check expects of them."""
+
+    # For an estimate, its surprise: minus the log of the chance that an ordinary row is as far
+    # off. For a law, 0 where it holds, and else 1, or more where the miss is large.
+    size: np.ndarray
     # How closely the check foretold each number, in steps of its column. NaN if it did not try.
     width: np.ndarray | float = np.nan
     deviation: np.ndarray | float = 0.0  # Of the number, in widths.
@@ -41,8 +47,22 @@ class Check(ABC):
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
     has_exceptions: bool = True  # Whether a population that breaks it is in order.
 
+    @property
+    def odds(self) -> float:
+        """For a law, how many reference rows obey it for each that breaks it."""
+        return 1.0
+
+    @property
+    def knows_the_fault(self) -> bool:
+        """Whether it says what went wrong, and not only that the cell is odd."""
+        return self.slip is not None
+
+    def misfit(self, cells: Cells) -> Misfit:
+        return cells.once(self, lambda: self.judge(cells))
+
     @abstractmethod
-    def judge(self, cells: Cells) -> Verdict: ...
+    def judge(self, cells: Cells) -> Misfit:
+        """Work out what `misfit` gives."""
 
     @abstractmethod
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:

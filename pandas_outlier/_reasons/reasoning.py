@@ -13,10 +13,10 @@ from pandas_outlier._reasons.blame import Findings, blame
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.causes import Slip
 from pandas_outlier._reasons.engine import Part
-from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Stretch
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account, Diagnosis, Reason
+from pandas_outlier._reasons.policy.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.repairs import (
     closest,
     confirmed,

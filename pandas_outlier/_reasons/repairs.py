@@ -13,10 +13,10 @@ import numpy as np
 from pandas_outlier._reasons.blame import Findings
 from pandas_outlier._reasons.causes import Slip, slip_of_one
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.protocol import Check
 from pandas_outlier._table.digits import rounded, usual_decimals
 from pandas_outlier._table.field import DAY, YEAR
@@ -61,7 +61,7 @@ def lone_swaps(checklist: Checklist, found: Findings) -> np.ndarray:
     has_slip = np.array([check.slip is not None for check in checklist.checks])[found.repairers]
     kinds = {j: c.kind for j, c in enumerate(cells.columns) if not c.is_category}
     is_plain = np.array([check.is_exact or not check.given for check in checklist.checks])[:, None]
-    plain = checklist.by_cell(np.where(is_plain, checklist.unvouched(cells), -np.inf))
+    plain = checklist.by_cell(np.where(is_plain, checklist.one_by_one(cells), -np.inf))
     is_wrong = dict(zip(checklist.targets.tolist(), plain > CLEAR_IF_FLAGGED, strict=True))
     trials: list[tuple[int, int, int]] = []
     for j in set(targets[~has_slip].tolist()) & set(kinds):

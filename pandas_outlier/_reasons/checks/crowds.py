@@ -20,7 +20,7 @@ from pandas_outlier._reasons.coding import AMOUNT, LARGEST_CROWD, UNKNOWN
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.samples import are_apart
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._reasons.tails import Tails, fit_tails
 from pandas_outlier._statistics import spaced_sample
 
@@ -45,12 +45,12 @@ class CrowdCheck(Check):
     # A large factor takes any value to about 0, so the result must be of a size that others have.
     least: float = 0.0
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         deviations, surprise = self.base.deviations(cells), np.zeros(len(cells))
         if self.slip.cause == "filler":
             # An ordinary cell would have to be beyond all others, and hit this very value.
             surprise = self.base.tails.surprise(deviations) + 10
-            return Verdict(np.where(cells.values(self.target) == self.slip.offset, surprise, 0))
+            return Misfit(np.where(cells.values(self.target) == self.slip.offset, surprise, 0))
         rows = np.flatnonzero(
             (np.abs(deviations) > _FAR / 2) & (cells.state(self.target) != UNKNOWN)
         )
@@ -63,7 +63,7 @@ class CrowdCheck(Check):
             is_member &= np.abs(self.slip.undo(cells)[self.target][rows]) >= self.least
             surprise[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + 5), 0)
         width = self.base.width(cells) * (2 if self.given else 4)
-        return Verdict(surprise, np.where(surprise > 0, width, np.nan))
+        return Misfit(surprise, np.where(surprise > 0, width, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return self.slip.undo(cells)
@@ -145,7 +145,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _vagueness(check: NumberCheck, cells: Cells) -> float:
-    widths = cells.once(check, lambda: check.judge(cells)).width
+    widths = check.misfit(cells).width
     known = check.width(cells)[~np.isnan(widths)]
     return (
         round(float(np.log(known).mean()), 6)

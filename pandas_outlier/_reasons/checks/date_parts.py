@@ -7,27 +7,27 @@ import numpy as np
 
 from pandas_outlier._reasons.case import TIME
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import OBEYED
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.calendar import DatePart, part_of_the_date
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatePartCheck(Check):
     """It only vouches. A month that differs may be that of the bill, so other checks judge it."""
 
+    is_exact = True
     weight: float = 0.0
     has_exceptions: bool = False
     part: DatePart
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         time, widths = cells.rows.time, np.full(len(cells), np.nan)
         assert time is not None
         if len(rows := np.flatnonzero(~time.missing)):
             widths[rows[self.part.of(time.take(rows)) == cells.values(self.target)[rows]]] = 0
-        return Verdict(np.full(len(cells), OBEYED), widths)
+        return Misfit(np.zeros(len(cells)), widths)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: cells.values(self.target)}

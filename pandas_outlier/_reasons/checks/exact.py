@@ -1,6 +1,5 @@
 """What the checks share that a cell either obeys or breaks: those of text, and the laws."""
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
 
@@ -9,13 +8,7 @@ import numpy as np
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
-from pandas_outlier._reasons.protocol import Check, Verdict
-
-# A law is only believed far beyond chance, and ordinary rows do not break it. So a breach is
-# clear however many rows share it, and this surprise only ranks it among other findings.
-_BREACH = 12.0
-# Below any surprise that another check can have, so that it words no weak reason.
-OBEYED = -20.0
+from pandas_outlier._reasons.protocol import Check, Misfit
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,9 +26,12 @@ class ExactCheck(Check):
     def account(self, cells: Cells, i: int, describer: Describer) -> Account:
         """Of a row that breaks it."""
 
-    def judge(self, cells: Cells) -> Verdict:
-        sizes, odds = self.breaches(cells), (self.judged - self.broken + 1) / (self.broken + 1)
-        return Verdict(np.where(sizes > 0, _BREACH + max(0, math.log(odds)) / 2 + sizes, OBEYED))
+    @property
+    def odds(self) -> float:
+        return (self.judged - self.broken + 1) / (self.broken + 1)
+
+    def judge(self, cells: Cells) -> Misfit:
+        return Misfit(self.breaches(cells))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         """Unless it knows better, a number becomes unknown and a text stays."""
@@ -44,7 +40,7 @@ class ExactCheck(Check):
         return {self.target: np.full(len(cells), np.inf)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
-        if cells.once(self, lambda: self.judge(cells)).surprise[i] > 0:
+        if self.misfit(cells).size[i] > 0:
             return self.account(cells, i, describer)
         return describer.by_level(cells, i, self.target, (), False)
 

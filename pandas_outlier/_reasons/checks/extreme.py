@@ -8,14 +8,14 @@ import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.groups import GroupCheck
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExtremeCheck(GroupCheck):
     rarity: float = 0.0  # The surprise of holding an amount at all, where most rows hold the mode.
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         (surprise, width, _), coding = super().judge(cells), cells.codings[self.target]
         if not math.isnan(coding.mode):
             # An amount that lies toward the mode is near to one usual value, if not the other.
@@ -23,7 +23,7 @@ class ExtremeCheck(GroupCheck):
             is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
             surprise = np.where(is_inward, surprise / 2, surprise + self.rarity * (width >= 0))
         # It rests on nothing, so any check that is not much vaguer may vouch against it.
-        return Verdict(surprise, 4 * np.fmax(width, self.width(cells) + 0 * width))
+        return Misfit(surprise, 4 * np.fmax(width, self.width(cells) + 0 * width))
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[ExtremeCheck]:

@@ -15,7 +15,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import group_medians, group_spreads
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._statistics import present
 
 LEAST_ROWS = 3
@@ -61,9 +61,9 @@ class GroupCheck(NumberCheck):
     def fit_on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
         """Groups of different size often vary alike by their ratios."""
         fits = [cls.fit(cells, target, given, scale) for scale in cells.codings[target].scales]
-        return min(fits, key=lambda check: round(check.misfit(cells), 6))
+        return min(fits, key=lambda check: round(check._badness(cells), 6))
 
-    def misfit(self, cells: Cells) -> float:
+    def _badness(self, cells: Cells) -> float:
         """Minus the mean log likelihood of the amounts, if their tails are rather heavy."""
         deviations = self.deviations(cells)
         misfits = present(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / 3))
@@ -73,12 +73,12 @@ class GroupCheck(NumberCheck):
         codes = cells.groups(self.given)[0]
         return self.centers[codes], self.spreads[codes]
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         surprise, width, deviations = super().judge(cells)
         codes, far = cells.groups(self.given)[0], np.flatnonzero(surprise > 3)
         if self.bonuses is not None:
             surprise[far] += np.minimum(self.bonuses[codes[far]], surprise[far] - 3)
-        return Verdict(surprise, width * (self.seen_spreads / self.spreads)[codes], deviations)
+        return Misfit(surprise, width * (self.seen_spreads / self.spreads)[codes], deviations)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
         return describer.in_group(cells, i, self.target, self.given)

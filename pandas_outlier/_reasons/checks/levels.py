@@ -10,7 +10,7 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import AMOUNT, MISSING, MODE, UNKNOWN
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 
 # What stands in for a count of 0.
 UNSEEN = 0.1
@@ -66,7 +66,7 @@ class LevelCheck(Check):
         shape = self.counts.count, self.counts.width, 2
         return self._surprise(*np.indices(shape).reshape(3, -1)) if np.prod(shape) < 5_000 else None
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
         if self._table is None:
             surprise = self._surprise(groups, levels, cells.is_own)
@@ -74,7 +74,7 @@ class LevelCheck(Check):
             surprise = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
         if not cells.columns[self.target].is_category:
             surprise[levels == UNKNOWN] = 0
-        return Verdict(surprise)
+        return Misfit(surprise)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         states = self.counts.commonest[cells.groups(self.given, in_bins=True)[0]]

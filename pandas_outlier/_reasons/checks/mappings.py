@@ -14,7 +14,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import Partition
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._table.column import Column
 
 # A law is about many things. With fewer groups, exceptions are weighed by how rare they are.
@@ -82,11 +82,11 @@ class MappingCheck(ExactCheck):
     def breaches(self, cells: Cells) -> np.ndarray:
         return np.abs(self._rule(cells) - cells.values(self.target)) > 0
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         """It vouches for a number that its whole group has."""
         is_obeyed = self._rule(cells) == cells.values(self.target)
         is_large = self.groups.most[_codes(cells, self.groups.partition, self.by)] >= 3
-        return Verdict(super().judge(cells).surprise, np.where(is_obeyed & is_large, 0, np.nan))
+        return Misfit(self.breaches(cells), np.where(is_obeyed & is_large, 0, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         rule = self._rule(cells)

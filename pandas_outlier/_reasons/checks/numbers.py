@@ -9,10 +9,9 @@ import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import MODE, Scale
-from pandas_outlier._reasons.evidence import CLEAR_AMONG_ALL
 from pandas_outlier._reasons.facts.comparison import Estimate
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._reasons.tails import Tails, fit_tails
 
 # No spread counts as less than this amount, which is a hundredth of the column's own spread. A
@@ -60,9 +59,9 @@ class NumberCheck(Check):
         stretch = self.scale.stretch(values if origin is None else values - origin)
         return self.forecast(cells)[1] * stretch
 
-    def judge(self, cells: Cells) -> Verdict:
+    def judge(self, cells: Cells) -> Misfit:
         deviations = self.deviations(cells)
-        return Verdict(
+        return Misfit(
             self.tails.surprise(deviations), self.width(cells) + 0 * deviations, deviations
         )
 
@@ -84,7 +83,7 @@ class NumberCheck(Check):
         others, row = describer.suspects(cells, self.target), int(cells.positions[i])
         deviations = others.once(("deviations", self), lambda: self.deviations(others))
         own = cells.once(("deviations", self), lambda: self.deviations(cells))[i]
-        below, above = self.tails.reach(CLEAR_AMONG_ALL)
+        below, above = self.tails.usual
         is_alike = (deviations > above if own > 0 else deviations < below) & (
             others.positions != row
         )

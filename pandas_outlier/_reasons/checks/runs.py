@@ -16,7 +16,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
 from pandas_outlier._reasons.fitting.course import Course, Subject
 from pandas_outlier._reasons.partition import robust_spread
-from pandas_outlier._reasons.protocol import Check, Training, Verdict
+from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._reasons.tails import fit_tails
 from pandas_outlier._table.digits import rounded
 
@@ -73,10 +73,8 @@ class RunCheck(Check):
         slots = np.searchsorted(self.rows, cells.positions)
         return np.append(values, 0)[slots] * (np.append(self.rows, -1)[slots] == cells.positions)
 
-    def judge(self, cells: Cells) -> Verdict:
-        return Verdict(
-            self._look_up(cells, self.surprises) * np.isfinite(cells.values(self.target))
-        )
+    def judge(self, cells: Cells) -> Misfit:
+        return Misfit(self._look_up(cells, self.surprises) * np.isfinite(cells.values(self.target)))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: np.full(len(cells), np.inf)}

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.evidence import Checklist
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.policy.evidence import Checklist
 from pandas_outlier._reasons.protocol import Check, RowCheck
 from pandas_outlier._reasons.tails import surprise_by_rank, tempered
 
@@ -53,9 +53,7 @@ class ManyCheck(RowCheck):
         if said and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
             return said[0], 0
         checks = [check for check in alone.checks if check.target == rest[0]]
-        check = max(
-            checks, key=lambda each: cells.once(each, lambda: each.judge(cells)).surprise[i]
-        )
+        check = max(checks, key=lambda each: each.misfit(cells).size[i])
         others = tuple(describer.cell(j, cells.positions[i]) for j in rest[1:])
         account = check.describe(cells, i, describer)
         return replace(account, kind="many", columns=tuple(rest), also_far=others), None

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.evidence import to_base_10
 from pandas_outlier._reasons.facts.comparison import Breach, Comparison
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.facts.strength import strengths
+from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._render.reasons.peers_query import peers_query
 from pandas_outlier._render.reasons.sentences import reason_sentence, verdict
 from pandas_outlier._render.values import show_label, show_value

@@ -10,12 +10,12 @@ import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.evidence import to_base_10
 from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.overall.answers import overall_findings
 from pandas_outlier._reasons.overall.counts import no_rows
 from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._reasons.patterns import Pattern, roll_up
+from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._render.reasons.sentences import fill
 from pandas_outlier._render.report.facts import PatternFacts, ReportFacts
 from pandas_outlier._render.report.page import MOST_PICTURES

@@ -13,7 +13,7 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.evidence import CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.policy.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.rows.hidden.candidates import structured_sets
 from pandas_outlier._reasons.rows.hidden.corner import CornerCheck
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation

@@ -64,9 +64,8 @@ class Census:
     def __init__(self, cells: Cells) -> None:
         self._cells, self._usable = cells, cells.once("timeless", lambda: _timeless(cells))
 
-    def populations(self, check: Check) -> Iterator[Population]:
+    def populations(self, check: Check, surprise: np.ndarray) -> Iterator[Population]:
         cells, slip = self._cells, check.slip
-        surprise = cells.once(check, lambda: check.judge(cells)).surprise
         far = np.flatnonzero(surprise > _SURPRISING)
         if len(far) < 3 or not self._usable:
             return

@@ -1,8 +1,9 @@
-"""From surprise to evidence. Nothing else makes it, and nothing changes it.
+"""From a check's misfit to evidence. Nothing else makes evidence, and nothing changes it.
 
-Evidence is minus the natural log of a bound on the chance that an ordinary row has as much: a
-check's surprise, less an allowance for all the other checks that the row goes through. Users see
-it to base 10.
+For an estimate, evidence is minus the natural log of a bound on the chance that an ordinary row
+has as much: the check's surprise, less an allowance for all the other checks that the row goes
+through. A broken law has no such chance, since no ordinary row breaks it. Its evidence is clear,
+and only ranks it among other findings. Users see evidence to base 10.
 """
 
 import math
@@ -15,14 +16,25 @@ import numpy as np
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.populations import Population
-from pandas_outlier._reasons.protocol import Check, RowCheck, Verdict
+from pandas_outlier._reasons.policy.populations import Population
+from pandas_outlier._reasons.protocol import NOTABLE, Check, Misfit, RowCheck
 
 # What counts as clear where a row was flagged beforehand, and where every row is tried.
 CLEAR_IF_FLAGGED, CLEAR_AMONG_ALL = -math.log(0.02), -math.log(0.001)
 # Each kind of check may use a third of the false alarms. There are more kinds than three, but they
 # err on the same rows, and stay well within their bounds.
 _KINDS = 3
+# A breach of a law stays clear after any allowance. A cell that obeys one lies below all that an
+# estimate can say, so that the law words no weak reason.
+_BROKEN, _OBEYED = 12.0, -20.0
+# A number that lies more spreads than this from an estimate was not foretold by it.
+_FORETOLD = 4
+# For `look_for="rows"`, the detectors know best, and have this share of the say.
+_BY_DETECTORS = 0.75
+# Beyond this, a chance is too small to need its levelling off at 1.
+_CERTAIN = 30
+# Rounding to so many decimals settles ties alike in any units and any row order.
+DECIMALS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +49,7 @@ class Checklist:
 
     @cached_property
     def owners(self) -> np.ndarray:
+        """The target of each check."""
         return np.array([check.target for check in self.checks])
 
     @cached_property
@@ -62,23 +75,23 @@ class Checklist:
     def evidence(self, cells: Cells) -> np.ndarray:
         evidence = np.empty((len(self.checks), len(cells)))
         for span in self._spans:
-            verdicts = [self._verdict(slot, cells) for slot in range(span.start, span.stop)]
-            evidence[span] = [verdict.surprise for verdict in verdicts]
-            if self.seeks_errors and len(verdicts) > 1:
-                _let_the_closest_vouch(evidence[span], verdicts)
+            misfits = [self._excused(slot, cells) for slot in range(span.start, span.stop)]
+            evidence[span] = [misfit.size for misfit in misfits]
+            if self.seeks_errors:
+                _defer_to_the_closest(evidence[span], misfits)
         evidence -= self.allowances
-        # Rounding settles ties alike in any units and any row order.
-        return evidence.round(6, out=evidence)
+        return evidence.round(DECIMALS, out=evidence)
 
-    def unvouched(self, cells: Cells) -> np.ndarray:
-        """The evidence of each check, whatever the others say."""
-        surprises = [self._verdict(slot, cells).surprise for slot in range(len(self.checks))]
-        return (surprises - self.allowances).round(6)
+    def one_by_one(self, cells: Cells) -> np.ndarray:
+        """The evidence of each check, whatever the cell's other checks say."""
+        surprises = [self._excused(slot, cells).size for slot in range(len(self.checks))]
+        return (surprises - self.allowances).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
         """The evidence of the row checks."""
         surprise = np.array([check.judge(cells) for check in self.row_checks])
-        return (surprise.reshape(-1, len(cells)) - _allowances(self.row_checks, _KINDS)).round(6)
+        allowances = _allowances(self.row_checks, _KINDS)
+        return (surprise.reshape(-1, len(cells)) - allowances).round(DECIMALS)
 
     def strongest(self, cells: Cells) -> np.ndarray:
         return self.evidence(cells).max(axis=0)
@@ -86,20 +99,28 @@ class Checklist:
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
         return self.of_rows(cells).max(axis=0)
 
-    def _verdict(self, slot: int, cells: Cells) -> Verdict:
+    def _excused(self, slot: int, cells: Cells) -> Misfit:
         """Among a population that surprises a check, only what goes beyond that counts."""
         check = self.checks[slot]
-        verdict = cells.once(check, lambda: check.judge(cells))
-        if slot not in self.populations or not (self.seeks_errors or check.slip):
-            return verdict
-        surprise, far = verdict.surprise.copy(), np.flatnonzero(verdict.surprise > 3)
+        misfit = surprise_of(check, cells)
+        if slot not in self.populations or not (self.seeks_errors or check.knows_the_fault):
+            return misfit
+        surprise, far = misfit.size.copy(), np.flatnonzero(misfit.size > NOTABLE)
         for population in self.populations[slot] if len(far) else ():
             rows = far[population.holds(cells, far)]
-            surprise[rows] = np.minimum(
-                surprise[rows], (verdict.surprise[rows] - population.surprise).clip(3)
-            )
-        width = verdict.width + np.where(surprise < verdict.surprise, np.nan, 0)
-        return Verdict(surprise, width, verdict.deviation)
+            beyond = (misfit.size[rows] - population.surprise).clip(NOTABLE)
+            surprise[rows] = np.minimum(surprise[rows], beyond)
+        width = np.where(surprise < misfit.size, np.nan, misfit.width)
+        return Misfit(surprise, width, misfit.deviation)
+
+
+def surprise_of(check: Check, cells: Cells) -> Misfit:
+    """Its misfit, where a breach of a law counts the more the fewer rows break that law."""
+    misfit = check.misfit(cells)
+    if not check.is_exact:
+        return misfit
+    broken = _BROKEN + max(0, math.log(check.odds)) / 2 + misfit.size
+    return misfit._replace(size=np.where(misfit.size > 0, broken, _OBEYED))
 
 
 def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:
@@ -114,27 +135,28 @@ def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.
     return np.log([kinds * max(1, tries[type(check)]) for check in checks]).reshape(-1, 1)
 
 
-def _let_the_closest_vouch(surprise: np.ndarray, verdicts: Sequence[Verdict]) -> None:
+def _defer_to_the_closest(surprise: np.ndarray, misfits: Sequence[Misfit]) -> None:
     """A rare value is in order if a check that foretold it twice as closely is not surprised."""
-    rows = np.flatnonzero(surprise.max(axis=0) > 3)
-    widths, misses = np.full((2, len(verdicts), len(rows)), np.nan)
-    for slot, (_, width, deviation) in enumerate(verdicts):
+    rows = np.flatnonzero(surprise.max(axis=0) > NOTABLE)
+    if not len(rows):
+        return
+    widths, misses = np.full((2, len(misfits), len(rows)), np.nan)
+    for slot, (_, width, deviation) in enumerate(misfits):
         if isinstance(width, np.ndarray):
             widths[slot] = misses[slot] = width[rows]
         if isinstance(deviation, np.ndarray):
-            misses[slot] *= np.fmax(np.abs(deviation[rows]) / 4, 1)
+            misses[slot] *= np.fmax(np.abs(deviation[rows]) / _FORETOLD, 1)
     closest, own = np.where(np.isnan(misses), np.inf, misses).argmin(axis=0), surprise[:, rows]
     at = closest, np.arange(len(rows))
-    most = 2 + np.square(own[at].clip(0)) / 4
+    most = 2 + np.square(own[at].clip(0) / 2)
     surprise[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
 
 
 def of_far_rows(detectors: np.ndarray, checks: np.ndarray) -> np.ndarray:
-    """For `look_for="rows"`, where the detectors know best."""
-    return 0.75 * detectors + 0.25 * checks
+    return _BY_DETECTORS * detectors + (1 - _BY_DETECTORS) * checks
 
 
 def to_base_10(evidence: np.ndarray) -> np.ndarray:
     """Among many tries some surprise is certain, so that the chance levels off at 1."""
-    chance = -np.expm1(-np.exp(-evidence.clip(-30, 30)))
-    return np.where(evidence < 30, -np.log10(chance), evidence / math.log(10)) + 0.0
+    chance = -np.expm1(-np.exp(-evidence.clip(-_CERTAIN, _CERTAIN)))
+    return np.where(evidence < _CERTAIN, -np.log10(chance), evidence * math.log10(math.e)) + 0.0
