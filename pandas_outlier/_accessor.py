@@ -740,8 +740,9 @@ class OutlierAccessor:
         >>> flowers.loc[7, "sepal width (cm)"] = 34
         >>> flowers.outliers.report()
         1 of 150 rows looks wrong.
-        - sepal width (cm) is as if multiplied by 10: row 7. Cause: another unit or a slipped
-        point. Fix: undo the factor.
+        - sepal width (cm) is as if multiplied by 10: row 7, where sepal width (cm) is 34; of the
+        150 rows, all others have 2 to 4.4.
+        Only suggested, for repair(fixes=...): 1 cell (sepal width (cm): divide by 10).
         """
         has_labels = outlier_col is not None
         flagging = Flagging(

@@ -40,8 +40,9 @@ _PASSAGES = {
     """,
     "review": """
         accept : DataFrame or list of them, optional
-            Lines of a table of reasons, or of `Report.overall`, that someone has found fine.
-            Findings with the same column, kind and value are left out.
+            Lines of `Report.issues`, of a table of reasons or of `Report.overall` that someone has
+            found fine. An issue is left out up to twice as far from the usual as it went, and a
+            reason where its column, kind and value are the same.
         tolerance : dict, optional
             {column: amount}. A value within that of what was expected is no reason. For a date
             or a duration, a Timedelta.

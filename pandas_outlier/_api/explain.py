@@ -9,9 +9,9 @@ from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import explain_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.midnight import past_midnight
 from pandas_outlier._reasons.model import Scope
+from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._run import Run
 
@@ -26,18 +26,16 @@ def explain(
 ) -> pd.DataFrame:
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        case, reasons = explain_flagged(compared, options, run)
+        audit = explain_flagged(compared, options, run)
         labels = frame.index[compared.labels.outlier]
         if asking.layout == "long":
-            return long_table(reasons, labels, "normal row", asking.n_reasons)
+            return long_table(audit.by_row, labels, "normal row", asking.n_reasons)
         return rows_table(
-            case, reasons, compared.positions, labels, "normal row", options.seed, run
+            audit.case, audit.by_row, compared.positions, labels, "normal row", options.seed, run
         )
 
 
-def explain_flagged(
-    compared: Compared, options: ReasonOptions, run: Run
-) -> tuple[Case, list[list[Reason]]]:
+def explain_flagged(compared: Compared, options: ReasonOptions, run: Run) -> Audit:
     labels = compared.labels
     case = Case(
         compared.rows,
@@ -47,4 +45,4 @@ def explain_flagged(
         past_midnight(compared.rows, labels.normal),
     )
     engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    return case, explain_rows(engine, case, np.flatnonzero(labels.outlier), True, run)
+    return explain_rows(engine, case, np.flatnonzero(labels.outlier), True, run)

@@ -9,9 +9,9 @@ from pandas_outlier._options.shared import ColumnChoice, Effort
 from pandas_outlier._reasons.answers import find_rows
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.facts.reason import Reason
 from pandas_outlier._reasons.midnight import past_midnight
 from pandas_outlier._reasons.model import Scope
+from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.reasons.tables import long_table
 from pandas_outlier._run import Run
@@ -26,7 +26,7 @@ def find(
 ) -> pd.DataFrame:
     with effort.start() as run:
         compared = read_compared(frame, None, choice, options, run)
-        reasons = find_suspects(frame, compared, options, asking, run)[1]
+        reasons = find_suspects(frame, compared, options, asking, run)[0].by_row
         return long_table(
             reasons, frame.index[[own[0].row for own in reasons]], "row", asking.n_reasons
         )
@@ -34,12 +34,12 @@ def find(
 
 def find_suspects(
     frame: pd.DataFrame, compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
-) -> tuple[Case, list[list[Reason]], Reviewer]:
+) -> tuple[Audit, Reviewer]:
     everyone = compared.labels.normal
     case = Case(
         compared.rows, everyone, everyone, ~everyone, past_midnight(compared.rows, everyone)
     )
     reviewer = Reviewer(asking.review, case, frame)
     engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    reasons = find_rows(engine, case, np.arange(len(everyone)), asking, run)
-    return case, reviewer.kept(reasons, asking, len(frame)), reviewer
+    audit = find_rows(engine, case, np.arange(len(everyone)), asking, run)
+    return reviewer.kept(audit, asking, len(frame)), reviewer

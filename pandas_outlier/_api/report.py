@@ -32,17 +32,16 @@ def report(
         compared = read_compared(frame, flagging, choice, options, run)
         used, rules = [column.label for column in compared.table.columns], None
         if flagging is None:
-            case, reasons, reviewer = find_suspects(frame, compared, options, asking.finding, run)
+            audit, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
-            case, reasons = explain_flagged(compared, options, run)
-            reviewer = Reviewer(asking.finding.review, case, frame)
-            reasons = reviewer.kept(reasons, None, len(frame))
+            audit = explain_flagged(compared, options, run)
+            reviewer = Reviewer(asking.finding.review, audit.case, frame)
+            audit = reviewer.kept(audit, None, len(frame))
             rules = _good_rules(frame, compared, options.seed, run)
             used.append(frame.columns[Names(frame).position("outlier_col", flagging.outlier_col)])
         judged = Judged(
             frame=frame,
-            case=case,
-            reasons=reasons,
+            audit=audit,
             n_reasons=asking.finding.n_reasons,
             reviewer=reviewer,
             ignored=compared.table.ignored if choice.features is None else list(frame.columns),

@@ -25,17 +25,19 @@ class Review:
         for table in self.tables:
             if not isinstance(table, pd.DataFrame):
                 raise ValueError(
-                    "accept takes a table of reasons, an overall table, or a list of those; got "
-                    f"{type(table).__name__}. For one line, use .loc[[label]]."
+                    "accept takes a table of issues, reasons or overall findings, or a list of "
+                    f"those; got {type(table).__name__}. For one line, use .loc[[label]]."
                 )
-            needed = ["column", "kind"]
-            if "kind" not in table or not table["kind"].dropna().isin(OVERALL_KINDS).all():
-                needed += ["value", "level", "reason"]
-            if lacking := [name for name in needed if name not in table]:
+            if lacking := [name for name in _needed(table) if name not in table]:
                 raise ValueError(
-                    f"A table in accept lacks {quoted(lacking)}. Keep all the columns of the table "
-                    'of reasons. In a workbook, that is the sheet "Reasons".'
+                    f"A table in accept lacks {quoted(lacking)}. Keep all the columns of issues "
+                    'or of reasons. In a workbook, those are the sheets "Issues" and "Reasons".'
                 )
+            if "key" in table:
+                _check_ends(table)
+        self._check_tolerance()
+
+    def _check_tolerance(self) -> None:
         if not isinstance(self.tolerance, Mapping | None):
             raise ValueError(f"tolerance must be {{column: amount}}; got {self.tolerance!r}.")
         for label, amount in (self.tolerance or {}).items():
@@ -58,3 +60,17 @@ class Review:
     @property
     def is_empty(self) -> bool:
         return not (self.tolerance or any(map(len, self.tables)))
+
+
+def _needed(table: pd.DataFrame) -> list[str]:
+    if "key" in table or "severity" in table:
+        return ["key", "low", "high"]
+    is_overall = "kind" in table and table["kind"].dropna().isin(OVERALL_KINDS).all()
+    return ["column", "kind"] if is_overall else ["column", "kind", "value", "level", "reason"]
+
+
+def _check_ends(issues: pd.DataFrame) -> None:
+    for end in ("low", "high"):
+        unread = issues[end][pd.to_numeric(issues[end], errors="coerce").isna()].dropna()
+        if len(unread):
+            raise ValueError(f"In accept, {end!r} must hold numbers; got {quoted(unread)}.")

@@ -11,28 +11,33 @@ import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.protocol import DECIMALS, NOTABLE
 
 # A cell is a suspect if it is among a row's strongest few.
 _MOST_SUSPECTS = 6
 # Of two repairs, neither is to be preferred if their costs differ by less than this.
 _TOO_CLOSE = 1.5
-# Where nothing else can choose, a total is blamed before its parts.
-_RESULT = 2.0
+# Where nothing else can choose, a total is blamed before its parts, and a known fault before both.
+_RESULT, _KNOWN_FAULT = 2.0, 6.0
+# A repair is only a guess, so surprise beyond this counts little more.
+_MUCH = 5
+# Another cell takes the blame only if its repair leaves this share of the strongest evidence.
+_CURED = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
-    """One for each of some rows. Checks are given by their slot in the checklist."""
+class Blamed:
+    """A cell in each of some rows. Checks are given by their slot in the checklist."""
 
-    cells: Cells  # With the repairs of the rows' earlier findings.
+    cells: Cells  # With the repairs of the cells that were blamed before.
     evidence: np.ndarray
-    has_say: np.ndarray  # (checks, rows): those of the blamed cell that may word its reason.
+    has_say: np.ndarray  # (checks, rows): those of the blamed cell that may word its finding.
     repairers: np.ndarray  # The check that knows best what the cell should hold.
     rivals: np.ndarray  # A feature that may as well be the wrong one, or -1.
 
 
-def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterator[Findings]:
-    """Each row's strongest finding, and then the clear ones that no repair has cured."""
+def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterator[Blamed]:
+    """Each row's most suspect cell, and then the clear ones that no repair has cured."""
     evidence = checklist.evidence(cells)
     for rank in range(1, most + 1):
         targets, rivals = _choose(checklist, cells, evidence)
@@ -40,7 +45,7 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
         own = np.where(is_own, evidence, -np.inf)
         repairers = _repairers(own)
         has_say = own >= np.minimum(own.max(axis=0), np.maximum(CLEAR_IF_FLAGGED, _half(own)))
-        yield Findings(cells, evidence.max(axis=0), has_say, repairers, rivals)
+        yield Blamed(cells, evidence.max(axis=0), has_say, repairers, rivals)
         evidence = np.where(is_own | (checklist.owners[:, None] == rivals), -np.inf, evidence)
         left = np.flatnonzero(evidence.max(axis=0) > clear)
         if rank == most or not len(left):
@@ -62,10 +67,10 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
             changed.setdefault(j, cells.values(j).copy())[rows] = values[rows]
     cells = cells.changed(changed)
     # An estimate or a rounded factor would leave the cell's laws broken.
-    for slot, check in enumerate(checklist.checks):
+    for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_alone).tolist():
+        check = checklist.checks[slot]
         rows = (checklist.owners[slots] == check.target) & (slots != slot)
-        if check.is_exact and check.given and rows.any():
-            rows &= check.misfit(cells).size > 0
+        if rows.any() and (rows := rows & (check.misfit(cells).size > 0)).any():
             own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
             cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
     return cells
@@ -74,9 +79,9 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
 def oddness(
     checklist: Checklist, evidence: np.ndarray, ordinary: np.ndarray | int = 1
 ) -> np.ndarray:
-    """Of each row. A repair is only a guess, so much surprise counts little more than some."""
+    """Of each row: the surprise of its cells beyond what is `ordinary`, added up."""
     surprise = checklist.by_cell(evidence + checklist.allowances)
-    return 5 * np.log1p((surprise - ordinary).clip(0) / 5).sum(axis=0)
+    return _MUCH * np.log1p((surprise - ordinary).clip(0) / _MUCH).sum(axis=0)
 
 
 def _half(evidence: np.ndarray) -> np.ndarray:
@@ -93,17 +98,19 @@ def _choose(
     checklist: Checklist, cells: Cells, evidence: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's blamed feature, and its rival."""
-    is_alone = np.array([not check.given for check in checklist.checks])[:, None]
-    has_slip = np.array([check.slip is not None for check in checklist.checks])
     # Where a value is wrong beyond doubt by itself, its partners are not asked.
-    # That goes also for cells that only vouch for each other, such as a row of zeros.
+    # That goes also for cells that only agree with each other, such as a row of zeros.
+    is_alone, by_cell = checklist.is_alone[:, None], checklist.by_cell(evidence)
     alone = np.where(is_alone & np.isfinite(evidence), checklist.one_by_one(cells), -np.inf)
-    is_wild = np.minimum(checklist.by_cell(alone), checklist.by_cell(evidence)) > CLEAR_AMONG_ALL
-    by_cell = np.where(is_wild | ~is_wild.any(axis=0), checklist.by_cell(evidence), -np.inf)
+    is_wild = np.minimum(checklist.by_cell(alone), by_cell) > CLEAR_AMONG_ALL
+    has_wild = is_wild.any(axis=0)
+    by_cell = np.where(is_wild | ~has_wild, by_cell, -np.inf)
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]
     strengths, suspects = np.take_along_axis(by_cell, ranked, axis=0), checklist.targets[ranked]
-    is_suspect = (strengths > np.minimum(strengths[0] / 2 - 3, 1.5)) & (strengths[0] > 0)
-    ranks, rows = np.nonzero(is_suspect & (is_suspect.sum(axis=0) > 1))
+    least = np.minimum(strengths[0] / 2 - NOTABLE, NOTABLE / 2)
+    is_suspect = (strengths > least) & (strengths[0] > 0)
+    has_several = is_suspect.sum(axis=0) > 1
+    ranks, rows = np.nonzero(is_suspect & has_several)
     if not len(rows):
         return suspects[0], np.full(len(cells), -1)
     own = np.where(checklist.owners[:, None] == suspects[ranks, rows], evidence[:, rows], -np.inf)
@@ -111,25 +118,25 @@ def _choose(
     after = checklist.evidence(repaired(checklist, cells.take(rows), slots))
     # Another cell takes the blame from the strongest only if the two are at odds with each other.
     left = checklist.by_cell(after)[ranked[0, rows], np.arange(len(rows))]
-    cures = left < 0.6 * strengths[0, rows]
-    cures &= (np.where(is_alone, -np.inf, own).max(axis=0) > -1) | is_wild[:, rows].any(axis=0)
-    # Between repairs that do as well, blame a slip that others share, or what looks worse.
-    is_exact = np.array([check.is_exact for check in checklist.checks])[:, None]
+    cures = left < _CURED * strengths[0, rows]
+    cures &= (np.where(is_alone, -np.inf, own).max(axis=0) > -1) | has_wild[rows]
     breaks = np.zeros(ranked.shape, dtype=bool)
-    breaks[ranks, rows] = (is_exact & (own > 0)).any(axis=0)
+    breaks[ranks, rows] = (own[checklist.is_exact] > 0).any(axis=0)
     # Among the cells of one law, what is only a little unusual tells nothing.
-    cost = (
-        oddness(checklist, after, 1 + 2 * breaks[ranks, rows])
-        - np.log(5 + strengths[ranks, rows])
-        - 6 * has_slip[slots]
-    )
-    is_result = np.array([check.is_result for check in checklist.checks])[:, None]
-    cost -= _RESULT * (is_result & (own > 0)).any(axis=0)
+    cost = oddness(checklist, after, np.where(breaks[ranks, rows], NOTABLE, 1))
+    cost -= np.log(_MUCH + strengths[ranks, rows]) + _preferences(checklist, own, slots)
     costs = np.full(ranked.shape, np.inf)
-    costs[0] = np.where(is_suspect.sum(axis=0) > 1, np.inf, 0)
-    costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(5), np.inf)
+    costs[0, ~has_several] = 0
+    costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(DECIMALS - 1), np.inf)
     order = np.argsort(costs, axis=0, kind="stable")[:2]
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
     # A law gives a value to whichever cell is blamed, so it takes more to be sure of which.
-    margins = _TOO_CLOSE + _RESULT * np.take_along_axis(breaks, order, 0).all(axis=0)
-    return first, np.where((second < best + margins) & ~is_wild.any(axis=0), rival, -1)
+    margins = _TOO_CLOSE + np.where(np.take_along_axis(breaks, order, 0).all(axis=0), _RESULT, 0)
+    return first, np.where((second < best + margins) & ~has_wild, rival, -1)
+
+
+def _preferences(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """How much each suspect is blamed before others whose repair does as well."""
+    knows_the_fault = np.array([check.knows_the_fault for check in checklist.checks])
+    is_result = (own[[check.is_result for check in checklist.checks]] > 0).any(axis=0)
+    return np.where(knows_the_fault[slots], _KNOWN_FAULT, 0) + np.where(is_result, _RESULT, 0)

@@ -95,6 +95,8 @@ class Case:
         }
 
     def way_back(self, j: int, rows: np.ndarray | int) -> np.ndarray:
-        """What was taken off feature j."""
-        true, judged = self.rows.features[j].values, self.judged.features[j].values
+        """What was taken off column j."""
+        if self.moved is None:
+            return np.zeros(np.shape(rows))
+        true, judged = self.rows.columns[j].values, self.moved.columns[j].values
         return np.nan_to_num(true[rows] - judged[rows])

@@ -36,12 +36,13 @@ class Engine:
     def __init__(self, case: Case, scope: Scope) -> None:
         self.case, self.scope = case, scope
         self._models: dict[bool, Model] = {}
-        self._watches: dict[bool, RowCheck | None] = {}
+        self._watches: dict[Model, RowCheck | None] = {}
 
     def parts(
-        self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool = True
+        self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool
     ) -> Iterator[Part]:
-        is_inside, seed = _in_large_contexts(case)[asked], self.scope.seed
+        """With `watches`, rows are also judged in a few subspaces. That only ranks weak reasons."""
+        is_inside = _in_large_contexts(case)[asked]
         for is_within in (True, False):
             if not len(rows := asked[is_inside == is_within]):
                 continue
@@ -49,17 +50,21 @@ class Engine:
                 among = self.case.reference & (_in_large_contexts(self.case) | (not is_within))
                 self._models[is_within] = fit_model(self.case, among, is_within, self.scope, run)
             model = self._models[is_within]
-            sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
-            if watches and is_within not in self._watches:
-                watch = fit_watch(model.checklist, sample, self.scope.max_features, seed, run)
-                self._watches[is_within] = watch
-            row_checks = list(filter(None, [self._watches[is_within]] if watches else []))
-            if not seeks_errors and self.scope.max_features > 1:
-                row_checks.append(ManyCheck(model.checklist.checks, sample))
-            checklist = model.checklist.for_case(case)
-            yield Part(
-                rows, model, replace(checklist, row_checks=row_checks, seeks_errors=seeks_errors)
-            )
+            checklist = replace(model.checklist.for_case(case), seeks_errors=seeks_errors)
+            row_checks = list(self._row_checks(model, seeks_errors, watches, run))
+            yield Part(rows, model, replace(checklist, row_checks=row_checks))
+
+    def _row_checks(
+        self, model: Model, seeks_errors: bool, watches: bool, run: Run
+    ) -> Iterator[RowCheck]:
+        most, seed = self.scope.max_features, self.scope.seed
+        sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
+        if watches and model not in self._watches:
+            self._watches[model] = fit_watch(model.checklist, sample, most, seed, run)
+        if watches and (watch := self._watches[model]):
+            yield watch
+        if not seeks_errors and most > 1:
+            yield ManyCheck(model.checklist.checks, sample)
 
 
 def _in_large_contexts(case: Case) -> np.ndarray:

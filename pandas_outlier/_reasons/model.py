@@ -8,7 +8,6 @@ import numpy as np
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.blame import blame, oddness, repaired
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.causes import Slip
 from pandas_outlier._reasons.cells import Cells, Codebook
 from pandas_outlier._reasons.checks import FITTERS, STARTERS
 from pandas_outlier._reasons.coding import fit_coding
@@ -16,6 +15,7 @@ from pandas_outlier._reasons.partition import Partition
 from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, Checklist, surprise_of
 from pandas_outlier._reasons.policy.populations import Census, Population
 from pandas_outlier._reasons.protocol import Check, Fitter, Training
+from pandas_outlier._reasons.slips import Slip
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 
@@ -26,6 +26,13 @@ _FLOATS_AT_ONCE = 1_500_000
 # Every check is robust to a few errors. It is fitted again if trust changes in this share of a
 # column that it uses, but three times at most.
 _WORTH_REFITTING, _MOST_FITS = 0.005, 3
+# Blame tries about so many repairs of a row. While fitting, it seeks no more wrong cells than this.
+TRIALS, _MOST_CELLS = 4, 3
+# Short chunks stay in the cache, and very short ones are all overhead.
+_CHUNK_ROWS = 500, 12_000
+# With so many features allowed or more, a law may have any number, since it is one fact.
+_ANY_LAW = 5
+_TRIED_ROWS = 100  # Of those that two slips share.
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,12 @@ class Scope:
     targets: tuple[int, ...]  # The features and codes that may be blamed.
     max_features: int
     seed: int
+
+    def allows(self, check: Check) -> bool:
+        """Whether its reasons would name few enough columns."""
+        if check.is_exact and self.max_features >= _ANY_LAW:
+            return True
+        return sum(j >= 0 for j in check.given) < self.max_features
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,48 +113,59 @@ def _fit(
     for fit in fitters:
         for check in fit(training, targets, (*kept, *checks)):
             training.run.check()
-            # A formula is one fact, however many columns it has.
-            most = scope.max_features + (check.is_exact and scope.max_features >= 5)
-            if sum(j >= 0 for j in check.given) < most:
+            if scope.allows(check):
                 checks.append(check)
         training.run.advance()
-    exact = [check for check in checks if check.is_exact]
-    checks = [c for c in checks if not any(e.target == c.target and e.replaces(c) for e in exact)]
-    checks = sorted(kept + checks, key=lambda check: check.target)
-    checks = _without_echoes(Checklist(checks), training.sample.raw)
-    census, populations = Census(training.sample.raw), dict[int, list[Population]]()
+    checks = sorted(kept + _without_looser_ones(checks), key=lambda check: check.target)
+    checks = _without_side_effects(Checklist(checks), training.sample.raw)
+    return Checklist(checks, _populations(checks, training))
+
+
+def _without_looser_ones(checks: Sequence[Check]) -> list[Check]:
+    laws = [check for check in checks if check.is_exact and check.given]
+    return [c for c in checks if not any(e.target == c.target and e.replaces(c) for e in laws)]
+
+
+def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[Population]]:
+    cells, populations = training.sample.raw, {}
+    census = Census(cells)
     for slot, check in enumerate(checks):
         training.run.check()
-        if not check.has_exceptions:
-            continue
-        if found := list(census.populations(check, surprise_of(check, training.sample.raw).size)):
+        if check.has_exceptions and (
+            found := [*census.populations(check, surprise_of(check, cells).size)]
+        ):
             populations[slot] = found
-    return Checklist(checks, populations)
+    return populations
 
 
-def _without_echoes(checklist: Checklist, cells: Cells) -> list[Check]:
+def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
     """A slip in one column looks like one in its partners. The one that mends the rows stays."""
-    members: dict[Slip, tuple[int, np.ndarray]] = {}
+    crowds: dict[Slip, tuple[int, np.ndarray]] = {}
     for slot, check in enumerate(checklist.checks):
-        if check.slip is not None and check.slip.cause not in ("filler", "run"):
+        if check.slip is not None and not check.is_exact:
             rows = np.flatnonzero(check.misfit(cells).size)
-            if len(rows) > len(members.get(check.slip, (0, ()))[1]):
-                members[check.slip] = slot, rows
-    echoes: set[Slip] = set()
-    for slip, (slot, rows) in members.items():
-        for other, (its_slot, its_rows) in members.items():
-            shared = np.intersect1d(rows, its_rows, assume_unique=True)
-            if other.target == slip.target or other in echoes or 2 * len(shared) <= len(rows):
-                continue
-            both = cells.take(np.tile(spaced_sample(shared, 100, 0), 2))
-            slots = np.repeat([slot, its_slot], len(both) // 2)
-            evidence = checklist.evidence(repaired(checklist, both, slots))
-            own, its = oddness(checklist, evidence).reshape(2, -1).mean(axis=1)
-            left = checklist.by_cell(evidence)[checklist.targets == slip.target, len(both) // 2 :]
-            if its <= own and np.median(left) < CLEAR_AMONG_ALL:
-                echoes.add(slip)
-                break
-    return [check for check in checklist.checks if check.slip not in echoes]
+            if len(rows) > len(crowds.get(check.slip, (0, ()))[1]):
+                crowds[check.slip] = slot, rows
+    for slip, crowd in list(crowds.items()):
+        others = [own for other, own in crowds.items() if other.target != slip.target]
+        if any(_is_mended_by(checklist, cells, crowd, other) for other in others):
+            del crowds[slip]
+    return [c for c in checklist.checks if c.slip is None or c.is_exact or c.slip in crowds]
+
+
+def _is_mended_by(
+    checklist: Checklist, cells: Cells, crowd: tuple[int, np.ndarray], other: tuple[int, np.ndarray]
+) -> bool:
+    """Each crowd is the slot of its check, and its rows."""
+    shared = np.intersect1d(crowd[1], other[1], assume_unique=True)
+    if 2 * len(shared) <= len(crowd[1]):
+        return False
+    both = cells.take(np.tile(spaced_sample(shared, _TRIED_ROWS, 0), 2))
+    slots = np.repeat([crowd[0], other[0]], len(both) // 2)
+    evidence = checklist.evidence(repaired(checklist, both, slots))
+    own, its = oddness(checklist, evidence).reshape(2, -1).mean(axis=1)
+    left = evidence[checklist.owners == checklist.owners[crowd[0]], len(both) // 2 :].max(axis=0)
+    return bool(its <= own and np.median(left) < CLEAR_AMONG_ALL)
 
 
 def _judged(training: Training, checklist: Checklist) -> Model:
@@ -154,16 +178,16 @@ def _judged(training: Training, checklist: Checklist) -> Model:
     slots = np.zeros(len(training.case.rows), dtype=np.int32)
     slots[cells.positions] = everyone
     distrusted, slips = np.zeros_like(training.distrusted), dict[Slip, np.ndarray]()
-    for chunk in _split(np.flatnonzero(evidence > CLEAR_AMONG_ALL), 4 * len(checklist.checks)):
+    for chunk in _split(np.flatnonzero(evidence > CLEAR_AMONG_ALL), TRIALS * len(checklist.checks)):
         run.check()
-        for found in blame(checklist, cells.take(chunk), 3, CLEAR_AMONG_ALL):
+        for found in blame(checklist, cells.take(chunk), _MOST_CELLS, CLEAR_AMONG_ALL):
             positions = found.cells.positions
             distrusted[checklist.owners[found.repairers], slots[positions]] = True
             for slot in np.unique(found.repairers).tolist():
                 if (slip := checklist.checks[slot].slip) is not None:
                     own = positions[found.repairers == slot]
                     slips[slip] = np.append(slips.get(slip, own[:0]), own)
-                    distrusted[list(slip.undo(found.cells)), slots[own, None]] = True
+                    distrusted[list(slip.columns), slots[own, None]] = True
     return Model(cells.codebook, checklist, cells.positions, evidence, distrusted, slips)
 
 
@@ -183,6 +207,6 @@ def _screen_chunk(weigh: Callable[[Cells], np.ndarray], cells: Cells, run: Run) 
 
 
 def _split(rows: np.ndarray, floats: int) -> list[np.ndarray]:
-    """Into chunks, where each row takes so many floats. Short ones stay in the cache."""
-    step = min(12_000, max(500, _FLOATS_AT_ONCE // floats))
+    """Into chunks, where each row takes so many floats."""
+    step = int(np.clip(_FLOATS_AT_ONCE // floats, *_CHUNK_ROWS))
     return [rows[start : start + step] for start in range(0, len(rows), step)]

@@ -9,11 +9,11 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.causes import Slip
+from pandas_outlier._reasons.case import CONTEXT, Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.slips import Slip
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 
@@ -21,6 +21,8 @@ from pandas_outlier._statistics import spaced_sample
 _SAMPLED_ROWS = 8_000
 # One ordinary cell in twenty has so much surprise. Less is not worth a second look.
 NOTABLE = 3
+# Rounding to so many decimals settles ties alike in any units and any row order.
+DECIMALS = 6
 
 
 class Misfit(NamedTuple):
@@ -69,8 +71,8 @@ class Check(ABC):
         """For the target, and any other feature at fault, values that would satisfy it."""
 
     @abstractmethod
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
-        """The facts for the sentence about one of these rows."""
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """The finding about one of these rows."""
 
     def usual(self, cells: Cells) -> np.ndarray | None:
         """If it foretells a number: (3, rows) of its estimate and the ends of the usual range."""
@@ -96,9 +98,9 @@ class RowCheck(ABC):
 
     @abstractmethod
     def describe(
-        self, cells: Cells, i: int, describer: Describer, said: Sequence[Account]
-    ) -> tuple[Account, int | None]:
-        """An account that adds to what is clearly `said` of the row, or that replaces one of it."""
+        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+    ) -> tuple[Finding, Finding | None]:
+        """A finding beside what is clearly `said` of the row, and which of that it replaces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +131,13 @@ class Training:
         return Training(
             self.case, self.raw.take(rows), self.distrusted[:, rows], self.seed, self.run
         )
+
+    @property
+    def groupings(self) -> list[int]:
+        """The columns that may sort rows into groups. The context is one, unless it binds."""
+        cells = self.raw
+        is_loose = cells.rows.context and not cells.codebook.is_within
+        return [*range(len(cells.columns)), *([CONTEXT] if is_loose else [])]
 
     def features(self, targets: Iterable[int]) -> list[int]:
         return [j for j in targets if j < len(self.raw.columns)]

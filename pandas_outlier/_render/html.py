@@ -47,6 +47,10 @@ _STYLE = f"""
 .pdo .pdo-rows .pdo-why {{ white-space: normal; opacity: .8; padding-top: 0; }}
 .pdo mark {{ background: #ffd9d0; color: #7a1500; font-weight: 600; padding: 0 .3em;
   print-color-adjust: exact; }}
+.pdo :is(.pdo-error, .pdo-doubt, .pdo-tidy) {{ padding: 0 .5em; border-radius: .7em;
+  white-space: nowrap; color: #222; background: #e4e4e4; print-color-adjust: exact; }}
+.pdo .pdo-error {{ background: #ffd9d0; color: #7a1500; }}
+.pdo .pdo-doubt {{ background: #ffefb8; color: #5c4400; }}
 .pdo .pdo-light {{ display: block; }}
 .pdo .pdo-dark {{ display: none; }}
 :is({_DARK_HOSTS}) .pdo .pdo-light {{ display: none; }}

@@ -29,6 +29,11 @@ _MANY_VALUES = 10
 # Zeros are honest where they are more common than this.
 _ZERO_HEAVY = 0.1
 _SAMPLED_ROWS = 20_000
+# Codes that may be meant: small ones such as -1 or 255, and round ones.
+_SHORTEST_NEGATIVE, _SHORTEST_CODE, _ROUND_CODES = -9, 255, (-100, -200)
+# A code must be so many times as large as any value, in a column of which less than this share
+# ends in 9.
+_FAR_TIMES, _USUAL_ENDING = 4, 0.3
 
 
 def note_fillers(column: Column, notices: Notices) -> None:
@@ -91,6 +96,25 @@ def is_filler_code(field: Field, value: float) -> bool:
         or whole in _OTHER_CODES
         or bool(_NINES.fullmatch(f"{whole:.{field.digits}g}"))
     )
+
+
+def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
+    """Whether a code cannot be meant as it stands, beside a column's other values.
+
+    Not so 0, -1 or 99, nor 999 among prices that end in 9.
+    """
+    if not is_filler_code(field, value) or not len(others):
+        return False
+    if field.kind == "date":
+        return True
+    whole, others = value + field.offset, others + float(field.offset)
+    if whole < 0 <= others.min():
+        return whole <= _SHORTEST_NEGATIVE and (whole not in _ROUND_CODES)
+    nines = np.mean(
+        [f"{other:g}".endswith("9") for other in others[:: 1 + len(others) // _SAMPLED_ROWS]]
+    )
+    is_far = abs(whole) > max(_SHORTEST_CODE, _FAR_TIMES * np.abs(others).max())
+    return bool(is_far and nines < _USUAL_ENDING)
 
 
 def _show(field: Field, value: float) -> str:

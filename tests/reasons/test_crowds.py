@@ -38,10 +38,10 @@ def test_a_gross_slip_is_found_at_every_share(rng, count):
 @pytest.mark.parametrize(
     ("slip", "words"),
     [
-        (lambda kg: (kg * 7.45).round(1), "multiplied by 7."),
+        (lambda kg: (kg * 28.3495).round(1), "multiplied by 28.3495"),
         (lambda kg: -kg, "given the wrong sign"),
         (lambda kg: kg * 0 - 999, "looks like a filler"),
-        (lambda kg: kg + 500, "500 too high"),
+        (lambda kg: kg * 1.8 + 32, "in degrees Fahrenheit"),
     ],
 )
 def test_the_cause_is_named(rng, slip, words):

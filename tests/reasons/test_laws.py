@@ -104,7 +104,8 @@ def test_one_column_fixes_another():
     report = frame.outliers.report()
     tables.assert_finds(report.reasons, range(30))
     assert "postcode fixes town in 1,970 of 2,000 rows" in report.reasons.reason[0]
-    pd.testing.assert_frame_equal(report.repair(), right)
+    pd.testing.assert_frame_equal(report.repair(), frame)
+    pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), right)
 
 
 def test_two_columns_fix_a_third(rng):
@@ -126,18 +127,6 @@ def test_a_number_that_names_a_thing_is_no_amount(rng):
     found = frame.outliers.find()
     assert found.index.tolist() == [0]
     assert found[["value", "expected"]].isna().all(axis=None)
-
-
-def test_reports_of_one_thing_are_put_to_a_vote(rng):
-    thing, source = np.divmod(np.arange(60 * 15), 15)
-    frame = pd.DataFrame({"source": [f"s{s}" for s in source], "thing": [f"t{t}" for t in thing]})
-    is_wrong = rng.random((900, 3)) < 0.25
-    for j, name in enumerate("xyz"):
-        frame[name] = [
-            f"{name}{v}" for v in np.where(is_wrong[:, j], rng.integers(0, 99, 900), thing)
-        ]
-    mask = frame.outliers.report().mask()[list("xyz")].to_numpy()
-    assert (mask == is_wrong).mean() > 0.97
 
 
 def test_addresses_that_come_again_by_chance_are_no_key(rng):

@@ -98,14 +98,15 @@ def test_one_row_with_two_fields_swapped_is_swapped_back():
     pd.testing.assert_frame_equal(report.repair(), people().astype({"cm": float}))
 
 
-def test_neither_an_estimate_nor_a_vague_factor_is_suggested():
+def test_neither_an_estimate_nor_an_odd_factor_is_suggested():
     frame = people()
     frame.loc[0, "kg"] = 333.3
-    frame["fee"] = np.random.default_rng(1).lognormal(3, 0.15, 1_000).round(2)
-    frame.loc[10:39, "fee"] = (frame.fee[10:40] * 5.3).round(2)
-    cells = frame.outliers.report().cells
-    assert (cells.cause[10], pd.isna(cells.cause[0])) == ("scale", True)
-    assert not cells.repairable.any()
+    frame["fee"] = np.random.default_rng(1).lognormal(3, 0.05, 1_000).round(2)
+    frame.loc[10:39, "fee"] = (frame.fee[10:40] * 6.3).round(2)
+    report = frame.outliers.report()
+    tables.assert_finds(report.reasons, [0, *range(10, 40)])
+    assert report.cells.cause.isna().all()
+    assert report.fixes.empty
 
 
 def test_some_patterns_and_a_later_change_to_the_frame():
@@ -128,7 +129,7 @@ def test_one_issue_is_one_pattern_and_the_gravest_leads():
     report = frame.outliers.report()
     assert report.patterns.pattern[0] == "the time from joined to left is short"
     assert report.patterns.rows[0] == 8
-    assert report.summary().splitlines()[1].startswith("- kg is as if multiplied by 100: row 9.")
+    assert report.summary().splitlines()[1].startswith("- kg is as if multiplied by 100: row 9,")
 
 
 def through(table, how):

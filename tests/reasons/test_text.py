@@ -27,7 +27,7 @@ def test_misspellings_are_found_and_mended_however_many(slip):
     tables.assert_finds(report.reasons, range(200))
     assert set(report.reasons.kind[list(range(200))]) == {"category"}
     assert set(report.cells.cause[list(range(200))]) == {"spelling"}
-    pd.testing.assert_frame_equal(report.repair(), right)
+    pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), right)
 
 
 def test_a_lost_accent_is_another_spelling():
@@ -70,7 +70,10 @@ def test_a_malformed_code_is_found_in_an_identifier():
     report = frame.outliers.report()
     tables.assert_finds(report.reasons, range(5))
     assert "1,995 of 2,000 rows have the form of 'ES-0" in report.reasons.reason[1]
-    assert report.repair().account[:5].tolist() == [*frame.account[:4], "ES-123456"]
+    assert report.repair(fixes=report.fixes).account[:5].tolist() == [
+        *frame.account[:4],
+        "ES-123456",
+    ]
 
 
 @pytest.mark.parametrize(

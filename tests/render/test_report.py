@@ -67,21 +67,23 @@ def test_like_reasons_are_rolled_up(spoiled, report):
 def test_the_summary_is_a_few_lines(report):
     lines = report.summary().splitlines()
     assert lines[:2] == ["Orders", "13 of 20,000 rows look wrong."]
-    assert "- weight is -5: 6 rows, such as row order 0" in lines
-    assert f"- Row {report.reasons.index[0]}: {report.reasons.reason.iloc[0]}" in lines
+    assert [line.removeprefix("- ").removeprefix("Error: ") for line in lines[2:-2]] == [
+        *report.issues.text
+    ]
+    assert "weight is -5: 6 rows, such as row order 0, where weight is -5," in report.summary()
     assert len(lines) < 12
 
 
-def test_the_page_has_a_picture_for_each_pattern_and_marks_each_suspect(report, tmp_path):
+def test_the_page_has_a_picture_for_each_issue_and_marks_each_suspect(report, tmp_path):
     text = report.to_html(tmp_path / "report.html")
     page = Page(text)
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == text
-    assert page.tags.count("img") + text.count('class="pdo-listing"') == len(report.patterns)
+    assert page.tags.count("img") + text.count('class="pdo-listing"') == len(report.issues)
     assert len(page.marked) == 13
     assert {"-5", "Lisbom", "missing"} <= set(page.marked)
     assert set(report.reasons.reason) <= set(page.texts)
-    assert not re.search(r'(src|href)="(?!data:)', text)
-    assert not re.search("k_outlier|radius|subspace|standard dev", " ".join(page.texts))
+    assert not re.search(r'(src|href)="(?!data:|#)', text)
+    assert not re.search("k_outlier|(?<!-)radius|subspace|standard dev", " ".join(page.texts))
 
 
 def test_the_workbook_colors_each_suspect_beside_its_sentence(spoiled, report, tmp_path):
@@ -154,7 +156,7 @@ def test_a_reason_that_rests_on_several_columns_is_drawn_against_what_was_expect
     frame = tables.noise(1_000, 3).drop(columns="bad")
     frame["y"] = 1.3 * frame.a - 0.8 * frame.b + frame.c / 20 - 2 * (frame.index < 4)
     frame["y"] += np.random.default_rng(5).normal(0, 0.05, 1_000)
-    (panel,) = frame.outliers.report(about="y")._facts.patterns[0].picture
+    (panel,) = frame.outliers.report(about="y")._facts.sections[0].picture
     misses = panel.suspect.values - panel.against.values
     assert panel.against.label == "expected y"
     assert misses[panel.roles == "suspect"].max() < misses[panel.roles != "suspect"].min()
@@ -210,7 +212,7 @@ def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):
     with pytest.warns(OutlierWarning, match="constant"):
         text = frame.outliers.report("flag", n_reasons=1).to_html()
     assert len(text.encode()) < 600_000
-    assert re.search(r"shows \d of 2\d pictures, [\d,]+ of 1,800 rows, 8 of 22 columns", text)
+    assert re.search(r"shows \d of \d\d pictures, [\d,]+ of 1,800 rows, 8 of 22 columns", text)
 
 
 def test_it_keeps_its_own_rows():

@@ -8,8 +8,10 @@ from pandas_outlier._reasons.checks import (
     crowds,
     date_parts,
     extreme,
+    fillers,
     forms,
     formulas,
+    gaps,
     groups,
     keys,
     levels,
@@ -18,6 +20,7 @@ from pandas_outlier._reasons.checks import (
     pairings,
     regression,
     runs,
+    signs,
     spelling,
     strays,
     time,
@@ -38,11 +41,14 @@ FITTERS: tuple[Fitter, ...] = (
     spelling.fit,
     forms.fit,
     keys.fit,
+    gaps.fit,
     mappings.fit,
     formulas.fit,
     order.fit,
     totals.fit,
+    signs.fit,
     crowds.fit,
+    fillers.fit,
 )
 # These need no trusted cells, so the loop starts with them.
-STARTERS: tuple[Fitter, ...] = (extreme.fit, levels.fit, crowds.fit)
+STARTERS: tuple[Fitter, ...] = (extreme.fit, levels.fit, signs.fit, crowds.fit, fillers.fit)

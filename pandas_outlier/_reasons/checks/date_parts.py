@@ -8,14 +8,14 @@ import numpy as np
 from pandas_outlier._reasons.case import TIME
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.fitting.calendar import DatePart, part_of_the_date
 from pandas_outlier._reasons.protocol import Check, Misfit, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatePartCheck(Check):
-    """It only vouches. A month that differs may be that of the bill, so other checks judge it."""
+    """It only confirms. A month that differs may be that of the bill, so other checks judge it."""
 
     is_exact = True
     weight: float = 0.0
@@ -32,8 +32,8 @@ class DatePartCheck(Check):
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: cells.values(self.target)}
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
-        return describer.by_level(cells, i, self.target, (), False)
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        return describer.by_level(cells, i, self.target, ())
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[Check]:

@@ -2,18 +2,25 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding, Kind
 from pandas_outlier._reasons.protocol import Check, Misfit
+from pandas_outlier._reasons.slips import Cause
+
+# A law is only believed of so many rows.
+LEAST_ROWS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExactCheck(Check):
     is_exact = True
+    kind: ClassVar[Kind] = "relation"
+    cause: ClassVar[Cause] = "law"
     weight: float = 0.0  # It has no share in the false alarms.
     judged: int  # Reference rows that it has a say on, and those of them that break it.
     broken: int
@@ -23,8 +30,11 @@ class ExactCheck(Check):
         """Above 0 where it is broken: 1, or more where the miss is large."""
 
     @abstractmethod
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
-        """Of a row that breaks it."""
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """For a row that breaks it, the fields of the `Finding` that are its own.
+
+        Its templates may also say how many rows are `obeying` it, of those `judged`.
+        """
 
     @property
     def odds(self) -> float:
@@ -39,13 +49,16 @@ class ExactCheck(Check):
             return {self.target: cells.values(self.target)}
         return {self.target: np.full(len(cells), np.inf)}
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
-        if self.misfit(cells).size[i] > 0:
-            return self.account(cells, i, describer)
-        return describer.by_level(cells, i, self.target, (), False)
-
-    def counts(self) -> dict[str, int]:
-        return {"obeying": self.judged - self.broken, "judged": self.judged}
-
-    def others(self, cells: Cells, i: int) -> int:
-        return max(0, self.broken - int(cells.is_own[i]))
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        if not self.misfit(cells).size[i] > 0:
+            return describer.by_level(cells, i, self.target, ())
+        row, own = int(cells.positions[i]), self.words(cells, i, describer)
+        parts = {"obeying": self.judged - self.broken, "judged": self.judged}
+        shared: dict[str, Any] = {
+            "kind": self.kind,
+            "cause": self.cause,
+            "columns": (self.target, *(j for j in self.given if j >= 0)),
+            "alike": max(0, self.broken - int(cells.is_own[i])),
+        }
+        fields = shared | own | {"parts": parts | own.get("parts", {})}
+        return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)

@@ -10,6 +10,9 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.groups import GroupCheck
 from pandas_outlier._reasons.protocol import Check, Misfit, Training
 
+# It rests on nothing, so it counts as this much wider, and a vague check may overrule it.
+_VAGUE = 4
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExtremeCheck(GroupCheck):
@@ -21,9 +24,10 @@ class ExtremeCheck(GroupCheck):
             # An amount that lies toward the mode is near to one usual value, if not the other.
             values, usual = cells.values(self.target), coding.scale.back(np.zeros(1))[0]
             is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
-            surprise = np.where(is_inward, surprise / 2, surprise + self.rarity * (width >= 0))
-        # It rests on nothing, so any check that is not much vaguer may vouch against it.
-        return Misfit(surprise, 4 * np.fmax(width, self.width(cells) + 0 * width))
+            surprise = np.where(
+                is_inward, surprise / 2, np.where(width >= 0, surprise + self.rarity, surprise)
+            )
+        return Misfit(surprise, _VAGUE * np.maximum(width, self.width(cells)))
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[ExtremeCheck]:
@@ -34,7 +38,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             check = ExtremeCheck.fit_on_best_scale(cells, j, ())
         else:
             check = ExtremeCheck.fit(cells, j, (), coding.scale)
-            # Where most amounts are one heap, as a toll is, the others show the spread.
+            # Where most amounts are one value, as a toll is, the others show the spread.
             check = replace(check, spreads=np.maximum(check.spreads, 1.0))
 
         yield replace(

@@ -4,30 +4,42 @@ import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.coding import COMMON
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Fix, Topic
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table.naming import LONGEST_CODE, holds_codes
 from pandas_outlier._table.text import ANY_DATE, ANY_NUMBER, FEW_LEVELS
 
 _CLASSES = str.maketrans(
-    string.digits + string.ascii_uppercase + string.ascii_lowercase, "9" * 10 + "A" * 26 + "a" * 26
+    dict.fromkeys(string.digits, "9")
+    | dict.fromkeys(string.ascii_uppercase, "A")
+    | dict.fromkeys(string.ascii_lowercase, "a")
 )
-# Ways to see a shape such as AA-999, each with the share of rows that the main form must have: as
-# it is, without lengths, and without telling letters from digits.
-_VIEWS: tuple[tuple[Callable[[str], str], float], ...] = (
-    (str, 0.94),
-    (lambda shape: re.sub(r"([9Aa])\1+", r"\1", shape), 0.96),
-    (lambda shape: re.sub("[9Aa]", "9", shape), 0.97),
+# Ways to see a shape such as AA-999: as it is, without lengths, and without telling letters from
+# digits. In one of them, the main form must have this share of the rows.
+_EXACT, _ANY_LENGTH, _ANY_CHARACTER = (
+    str,
+    partial(re.sub, r"([9Aa])\1+", r"\1"),
+    partial(re.sub, "[9Aa]", "9"),
 )
+_NEARLY_ALL = 0.95
+# Length alone tells only of codes as long as this, such as hashes.
+_LONG = 8
+# A counter may grow or shrink by this factor, and so gain or lose a digit. No more digits count.
+_GROWTH, _MOST_DIGITS = 1.2, 30
+# An odd text with so many rows is meant, as "none" is. More than so many such are a form.
+_MEANT, _MOST_WORDS = 5, 3
 
 
 def _shapes(texts: Sequence[str | None]) -> tuple[np.ndarray, np.ndarray]:
@@ -40,39 +52,34 @@ def _shapes(texts: Sequence[str | None]) -> tuple[np.ndarray, np.ndarray]:
 class _Form:
     """What nearly all of a column's codes look like."""
 
-    allowed: dict[int, str]  # By view.
-    numbers: tuple[float, float] | None  # The range of a counter, which may gain a digit.
-    words: frozenset[str]  # Levels of their own, such as "none".
+    allowed: dict[Callable[[str], str], str]  # By view.
+    numbers: tuple[float, float] | None  # The range of a counter.
+    words: frozenset[str]  # Levels of their own.
     pattern: re.Pattern[str] | None  # Of amounts or dates, which come in many shapes.
 
-    def are_odd(
-        self, texts: Sequence[str | None], shapes: tuple[np.ndarray, np.ndarray] | None = None
-    ) -> np.ndarray:
-        slots, distinct = shapes or _shapes(texts)
-        breaks = {
-            view: np.array([_VIEWS[view][0](shape) != form for shape in distinct])[slots]
-            for view, form in self.allowed.items()
-        }
-        is_odd = np.any(list(breaks.values()), axis=0)
+    def are_odd(self, texts: Sequence[str | None]) -> np.ndarray:
+        slots, shapes = _shapes(texts)
+        fits = [all(view(shape) == own for view, own in self.allowed.items()) for shape in shapes]
+        is_odd = ~np.array(fits, dtype=bool)[slots]
         for j in np.flatnonzero(is_odd).tolist():
-            text = texts[j]
-            if (
-                text is None
-                or text in self.words
-                or (self.pattern and self.pattern.fullmatch(text))
-            ):
-                is_odd[j] = False
-            elif self.numbers is not None and 1 in breaks and not breaks[1][j]:
-                is_odd[j] = not self.numbers[0] / 1.2 - 9 <= _number(text) <= 1.2 * self.numbers[1]
+            is_odd[j] = not self._is_excused(texts[j], shapes[slots[j]])
         return is_odd
+
+    def _is_excused(self, text: str | None, shape: str) -> bool:
+        if text is None or text in self.words or (self.pattern and self.pattern.fullmatch(text)):
+            return True
+        if self.numbers is None or self.allowed.get(_ANY_LENGTH) != _ANY_LENGTH(shape):
+            return False
+        return self.numbers[0] / _GROWTH - _LONG <= _number(text) <= _GROWTH * self.numbers[1]
 
 
 def _number(text: str) -> float:
-    return float(re.sub("[^0-9]", "", text)[:30] or "nan")
+    return float(re.sub("[^0-9]", "", text)[:_MOST_DIGITS] or "nan")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FormCheck(ExactCheck):
+    kind, cause = "category", "form"
     form: _Form
     is_odd: np.ndarray  # By level.
     example: str
@@ -84,23 +91,19 @@ class FormCheck(ExactCheck):
     def breaches(self, cells: Cells) -> np.ndarray:
         return self.is_odd[cells.values(self.target)]
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
-        cell = describer.cell(self.target, int(cells.positions[i]))
-        text = cell.field.level_name(int(cell.value))
-        tidied = [text.strip(), text.strip().upper(), text.strip().lower()]
-        fitting = [
-            own for own, odd in zip(tidied, self.form.are_odd(tidied), strict=True) if not odd
-        ]
-        facts = Breach(
-            target=cell,
-            cause="form",
-            words="{name} is {own}; {obeying} of {judged} {rows} have the form of {example}.",
-            title="{name} does not have the form of {example}",
-            parts={"own": text, "example": self.example, **self.counts()},
-            alike=self.others(cells, i),
-            right=next(iter(fitting), None),
-        )
-        return Account("category", facts, (self.target,))
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        j, text = self.target, describer.cell(self.target, int(cells.positions[i])).name
+        tidied = {"strip the padding": text.strip(), "use capitals": text.strip().upper()}
+        tidied["use small letters"] = text.strip().lower()
+        fits = ~self.form.are_odd(list(tidied.values()))
+        fixes = (Fix(j, how, how, {j: tidied[how]}) for how in compress(tidied, fits))
+        title = "{name} does not have the form of {example}"
+        return {
+            "words": "{name} is {own}; {obeying} of {judged} {rows} have the form of {example}.",
+            "topics": (Topic(j, "padding" if fits[0] else "form", title),),
+            "parts": {"own": text, "example": self.example},
+            "fix": next(fixes, None),
+        }
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FormCheck]:
@@ -110,59 +113,54 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         if len(column.field.levels) <= FEW_LEVELS or not holds_codes(column):
             continue
         training.run.check()
-        texts = column.field.level_texts
+        texts = [text or "" for text in column.field.level_texts]
         counts = np.bincount(column.values[case.reference & ~column.missing], minlength=len(texts))
-        shapes = _shapes(texts)
-        if (form := _fit_form(texts, counts, *shapes)) is not None:
-            is_odd = form.are_odd(texts, shapes)
+        if (form := _fit_form(np.array(texts, dtype=object), counts)) is not None:
+            is_odd = form.are_odd(column.field.level_texts)
+            usual = np.where(is_odd | pd.Series(texts).isin(form.words).to_numpy(), 0, counts)
             yield FormCheck(
                 target=j,
                 judged=int(counts.sum()),
                 broken=int(counts[is_odd].sum()),
                 form=form,
                 is_odd=is_odd,
-                example=next(
-                    t
-                    for k in np.argsort(-counts * ~is_odd, kind="stable")
-                    if (t := texts[k]) and t not in form.words
-                ),
+                example=texts[usual.argmax()],
             )
 
 
-def _fit_form(
-    texts: Sequence[str | None], counts: np.ndarray, slots: np.ndarray, shapes: np.ndarray
-) -> _Form | None:
-    rows = np.bincount(slots, counts)
-    is_main = slots == rows.argmax()
-    # An odd level with as many rows as the others have is meant.
-    usual = np.median(counts[is_main & (counts > 0)]) if counts.any() else 0
-    is_word = (
-        ~is_main
-        & (counts >= np.clip(usual / 2, 3, 5))
-        & ((usual > 2) | (counts > 0.02 * counts.sum()))
-    )
-    collapsed = np.array([_VIEWS[1][0](shape) for shape in shapes])
-    is_word &= (collapsed != collapsed[rows.argmax()])[slots]
-    is_word &= is_word.sum() <= 3  # More are a form of their own.
-    rows, allowed = np.bincount(slots, counts * ~is_word), {}
-    if rows.sum() < 50 or np.count_nonzero(counts * ~is_word) <= FEW_LEVELS:
+def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
+    slots, shapes = _shapes(texts.tolist())
+    is_main = (slots == np.bincount(slots, counts).argmax()) & (counts > 0)
+    if np.count_nonzero(counts) <= FEW_LEVELS:
         return None
-    for slot, (view, share) in enumerate(_VIEWS):
-        shares = pd.Series(rows / rows.sum()).groupby([view(shape) for shape in shapes]).sum()
-        # Length alone tells only of long codes, such as hashes.
-        if shares.max() >= share and (slot < 2 or len(str(shares.idxmax())) >= 8):
-            allowed[slot] = str(shares.idxmax())
-    if (counts[~is_main & ~is_word] >= 5).any():
-        allowed.pop(0, None)
-    if not allowed:
-        return None
-    main_texts = [texts[k] or "" for k in np.flatnonzero(is_main & (counts > 0)).tolist()]
-    ends = main_texts[0], main_texts[-1]
-    is_padded = re.search(r"(?<!\d)0\d", ends[0]) is not None
-    numbers = None if is_padded else (_number(ends[0]), _number(ends[1]))
-    words = frozenset(texts[k] or "" for k in np.flatnonzero(is_word).tolist())
-    is_bare = ends[0].isdigit()
-    pattern = next(
-        (p for p in (ANY_DATE, ANY_NUMBER) if not is_bare and all(map(p.fullmatch, ends))), None
-    )
-    return _Form(allowed, numbers, words, pattern)
+    # Among codes that come once, an odd one that comes often may still be a filler.
+    usual, main = np.median(counts[is_main]), shapes[slots[is_main][0]]
+    least = np.clip(usual / 2, _MOST_WORDS, _MEANT) if usual > 2 else 2 * COMMON * counts.sum()
+    is_word = np.array([_ANY_LENGTH(shape) != _ANY_LENGTH(main) for shape in shapes])[slots]
+    is_word &= counts >= max(least, _MOST_WORDS)
+    is_word &= is_word.sum() <= _MOST_WORDS
+    allowed = _views(shapes, np.bincount(slots, np.where(is_word, 0, counts)), main)
+    if (counts[~is_main & ~is_word] >= _MEANT).any():
+        allowed.pop(_EXACT, None)
+    first, last = texts[is_main][[0, -1]]
+    numbers = None if re.search(r"(?<!\d)0\d", first) else (_number(first), _number(last))
+    patterns = (p for p in (ANY_DATE, ANY_NUMBER) if p.fullmatch(first) and p.fullmatch(last))
+    pattern = None if first.isdigit() else next(patterns, None)
+    return _Form(allowed, numbers, frozenset(texts[is_word]), pattern) if allowed else None
+
+
+def _views(shapes: np.ndarray, rows: np.ndarray, main: str) -> dict[Callable[[str], str], str]:
+    """The main shape, in each view in which nearly all rows have it."""
+    shares = {
+        view: rows[[view(shape) == view(main) for shape in shapes]].sum() / rows.sum()
+        for view in (_EXACT, _ANY_LENGTH, _ANY_CHARACTER)
+    }
+    # Where digits often stand in the place of letters, the codes are made of both.
+    if shares[_ANY_CHARACTER] - shares[_EXACT] > COMMON + _MEANT / rows.sum():
+        del shares[_EXACT], shares[_ANY_LENGTH]
+    if len(main) < _LONG:
+        del shares[_ANY_CHARACTER]
+    is_enough = rows.sum() >= LEAST_ROWS
+    return {
+        view: view(main) for view, share in shares.items() if is_enough and share >= _NEARLY_ALL
+    }

@@ -1,18 +1,24 @@
 """A sum, a difference, a product or a ratio that nearly all rows obey."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Fix, Topic
 from pandas_outlier._reasons.fitting.equations import Equation, find_equations
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table.digits import rounded, usual_decimals
+
+_WILD = 1e6  # A miss of more roundings than this says no more.
+# A value within a hundredth of the solution is the same one, for naming a slip.
+_NEAR = np.array([[0], [-1], [1]]) / 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +30,7 @@ class FormulaCheck(ExactCheck):
 
     def breaches(self, cells: Cells) -> np.ndarray:
         misses = cells.once(self.equation, lambda: self.equation.misses(cells))
-        return np.where(misses > 1, 1 + np.log(misses.clip(max=1e6)) / 2, 0)
+        return np.where(misses > 1, 1 + np.log(misses.clip(max=_WILD)) / 2, 0)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         solved = self.usual(cells)[0]
@@ -33,53 +39,57 @@ class FormulaCheck(ExactCheck):
 
     def usual(self, cells: Cells) -> np.ndarray:
         solved = cells.once(("solved", self), lambda: self.equation.solved(cells, self.target))
-        return solved + np.abs(solved) * np.array([[0], [-0.01], [0.01]])
+        return solved + np.abs(solved) * _NEAR
 
     def replaces(self, other: Check) -> bool:
         return other.estimates and other.given[0] in self.given
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         row, result = int(cells.positions[i]), next(iter(self.equation.powers))
         cell = describer.cell(self.target, row)
-        value = self.usual(cells)[0, i]
-        value += describer.case.way_back(self.target, row)
+        value = self.usual(cells)[0, i] + describer.case.way_back(self.target, row)
+        value = float(value) if np.isfinite(value) else math.nan
         # Solved for a part, a product loses what its result was rounded by.
-        is_sure = np.isfinite(value) and (self.target == result or not self.equation.is_product)
-        value = value if np.isfinite(value) else np.nan
-        right = replace(cell, value=float(value), decimals=cell.decimals + (not is_sure))
-        names = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
-        side = self._side(self.target)
-        facts = Breach(
-            target=cell,
-            cause="law",
-            words=f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
+        is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
+        right = Cell(cell.field, value, cell.decimals if is_known else cell.decimals + 1)
+        fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
+        side, values = self._side(self.target), {self.target: rounded(value, right.decimals)}
+        kind = "product" if self.equation.is_product else "sum"
+        key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
+        fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_a_slip=False)
+        return {
+            "words": f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
             "they agree in {obeying} of {judged} {rows}.",
-            title=f"{{c{result}}} is not {self._side(result)}",
-            parts={"right": right, **names, **self.counts()},
-            alike=self.others(cells, i),
-            right=rounded(value, cell.decimals) if is_sure else None,
-            center=rounded(value, right.decimals),
-        )
-        return Account("relation", facts, (self.target, *self.given))
+            "topics": (
+                Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self._side(result)}"),
+            ),
+            "parts": {"right": right, **fields},
+            "expected": values[self.target],
+            "is_impossible": True,
+            "fix": fix if is_known else None,
+        }
 
     def _side(self, j: int) -> str:
         """The other side of the equation, where column j stands alone."""
         equation, sign = self.equation, self.equation.powers[j]
-        terms = [
-            (f"{{c{k}}}" + "²" * (abs(p) == 2), p * sign < 0)
-            for k, p in equation.powers.items()
-            if k != j
-        ]
-        constant = f"{equation.constant if equation.is_product else abs(equation.constant):.10g}"
-        if equation.is_product and equation.constant != 1:
-            terms.insert(0 if sign > 0 else len(terms), (constant, sign > 0))
-        elif not equation.is_product and equation.constant:
-            terms.append((constant, sign * equation.constant > 0))
-        more, less = (" * ", " / ") if equation.is_product else (" + ", " - ")
-        first = more.join(term for term, is_added in terms if is_added) or str(
-            int(equation.is_product)
-        )
-        return less.join([first, *(term for term, is_added in terms if not is_added)])
+        added, taken = list[str](), list[str]()
+        for k, power in equation.powers.items():
+            if k != j:
+                term = f"{{c{k}}}²" if abs(power) == 2 else f"{{c{k}}}"
+                (added if power * sign < 0 else taken).append(term)
+        if equation.is_product:
+            return _product(added, taken, equation.constant, sign)
+        if constant := sign * equation.constant:
+            (added if constant > 0 else taken).append(f"{abs(constant):.10g}")
+        return " - ".join([" + ".join(added) or "0", *taken])
+
+
+def _product(factors: list[str], divisors: list[str], constant: float, sign: int) -> str:
+    if constant != 1 and sign > 0:
+        factors = [f"{constant:.10g}", *factors]
+    elif constant != 1:
+        divisors = [*divisors, f"{constant:.10g}"]
+    return " / ".join([" * ".join(factors) or "1", *divisors])
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FormulaCheck]:

@@ -1,4 +1,4 @@
-"""A number that is far from those of its group: a category, two of them, or a gap elsewhere."""
+"""A number that is far from those of its group: the rows that share a level of another column."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,15 +12,22 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.numbers import LEAST_SPREAD, NumberCheck
 from pandas_outlier._reasons.coding import Scale
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import group_medians, group_spreads
-from pandas_outlier._reasons.protocol import Check, Misfit, Training
+from pandas_outlier._reasons.protocol import DECIMALS, NOTABLE, Check, Misfit, Training
 from pandas_outlier._statistics import present
 
 LEAST_ROWS = 3
 # Each number is checked within so many groupings at most.
-_MOST_GROUPINGS = 6
+_MOST_GROUPINGS = 3
+_MANY_GROUPS = 30  # From here on, a group may be one thing that changes with time.
+_SMALL_GROUP = 1.5  # The spread of n rows is taken to be larger by this over n.
+_DEGREES = 3  # Of freedom, of the rather heavy tails by which two scales are compared.
+# In nats: what a group must tell of each of its rows, and of them all, unless the whole column
+# tells the third figure of each.
+_TELLS, _BEYOND_CHANCE, _ALL_TELL = 0.12, 7, 0.5
+_WILD = 1e3  # No deviation, nor its inverse, counts as larger.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,7 +52,9 @@ class GroupCheck(NumberCheck):
         middles[codes[at_center]] = at_center
         tells = is_large[codes]
         tells[middles[middles >= 0]] = False
-        seen = group_spreads(deviations[tells], codes[tells], count) * (1 + 1.5 / sizes.clip(1))
+        seen = group_spreads(deviations[tells], codes[tells], count) * (
+            1 + _SMALL_GROUP / sizes.clip(1)
+        )
         spreads = np.maximum(seen, np.maximum(LEAST_SPREAD, scale.rounding(centers)))
         return cls(
             target=target,
@@ -61,12 +70,14 @@ class GroupCheck(NumberCheck):
     def fit_on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
         """Groups of different size often vary alike by their ratios."""
         fits = [cls.fit(cells, target, given, scale) for scale in cells.codings[target].scales]
-        return min(fits, key=lambda check: round(check._badness(cells), 6))
+        return min(fits, key=lambda check: round(check._badness(cells), DECIMALS))
 
     def _badness(self, cells: Cells) -> float:
         """Minus the mean log likelihood of the amounts, if their tails are rather heavy."""
         deviations = self.deviations(cells)
-        misfits = present(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / 3))
+        misfits = present(
+            np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / _DEGREES)
+        )
         return float(misfits.mean()) if len(misfits) else np.inf
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
@@ -75,12 +86,12 @@ class GroupCheck(NumberCheck):
 
     def judge(self, cells: Cells) -> Misfit:
         surprise, width, deviations = super().judge(cells)
-        codes, far = cells.groups(self.given)[0], np.flatnonzero(surprise > 3)
+        codes, far = cells.groups(self.given)[0], np.flatnonzero(surprise > NOTABLE)
         if self.bonuses is not None:
-            surprise[far] += np.minimum(self.bonuses[codes[far]], surprise[far] - 3)
+            surprise[far] += np.minimum(self.bonuses[codes[far]], surprise[far] - NOTABLE)
         return Misfit(surprise, width * (self.seen_spreads / self.spreads)[codes], deviations)
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, self.given)
 
 
@@ -90,50 +101,29 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[GroupCheck]:
-    cells, numbers = training.trusted, training.numbers(targets)
-    columns = [j for j in range(len(cells.columns)) if np.ptp(training.raw.levels(j)[0])]
-    columns += [CONTEXT] * bool(cells.rows.context and not cells.codebook.is_within)
+    cells = training.trusted
+    # Things have their spells, so a date is not expected from a group.
+    numbers = [j for j in training.numbers(targets) if cells.columns[j].kind != "date"]
+    columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
     if not columns or not numbers:
         return
     screen = _Screen(cells, columns)
     for j in numbers:
         training.run.check()
-        whole = GroupCheck.fit(cells, j, (), cells.codings[j].scale)
-        deviations = whole.deviations(cells)
-        gains, best_gains, is_telling = screen(deviations, j)
-        chosen = [*np.argsort(-gains, kind="stable")[:2], *np.argsort(-best_gains, kind="stable")]
-        chosen = [slot for slot in dict.fromkeys(chosen) if best_gains[slot] > 0][:_MOST_GROUPINGS]
-        scale = None
-        for slot in chosen:
-            if cells.groups((columns[slot],))[1] > 30 and drifts(training, j, (columns[slot],)):
-                continue
-            if scale is None:
-                check = GroupCheck.fit_on_best_scale(training.sample.trusted, j, (columns[slot],))
-                scale = check.scale
-            check = GroupCheck.fit(cells, j, (columns[slot],), scale)
+        yield from _fit_number(training, j, screen)
+
+
+def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
+    cells, scale = training.trusted, None
+    chosen, is_telling = screen(
+        GroupCheck.fit(cells, j, (), cells.codings[j].scale).deviations(cells), j
+    )
+    for slot in chosen:
+        given = (screen.columns[slot],)
+        if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
+            scale = scale or GroupCheck.fit_on_best_scale(training.sample.trusted, j, given).scale
+            check = GroupCheck.fit(cells, j, given, scale)
             yield _finished(check, training, is_telling[screen.span(slot)])
-            if slot == chosen[0] and gains[slot] > 1 and (pair := _pair(check, cells, screen)):
-                yield _finished(pair, training, pair.sizes >= LEAST_ROWS)
-
-
-def _pair(single: GroupCheck, cells: Cells, screen: "_Screen") -> GroupCheck | None:
-    """A second column that fixes what the first leaves open, as origin does beside destination."""
-    amounts, codes = cells.amount(single.target, single.scale), cells.groups(single.given)[0]
-    errors = amounts - single.centers[codes]
-    error = float(np.nanmean(np.minimum(np.abs(errors), 4 * single.seen_spreads[codes])))
-    gains = screen(errors / (error or 1), single.target)[0]
-    for slot in np.argsort(-gains, kind="stable")[:2].tolist():
-        if gains[slot] > 0.01 and screen.columns[slot] not in single.given:
-            pair = GroupCheck.fit(
-                cells, single.target, (*single.given, screen.columns[slot]), single.scale
-            )
-            sizes = pair.sizes * (pair.sizes >= LEAST_ROWS)
-            if (
-                2 * sizes.sum() > pair.sizes.sum()
-                and sizes @ pair.seen_spreads < sizes.sum() * error / 2
-            ):
-                return pair
-    return None
 
 
 def _finished(check: GroupCheck, training: Training, is_telling: np.ndarray) -> GroupCheck:
@@ -161,25 +151,39 @@ class _Screen:
             (np.ones(codes.size), codes.ravel(), np.arange(len(cells) + 1) * len(columns)),
             shape=(self._starts[-1], len(cells)),
         )
+        # That a figure is missing says how its row was recorded, and nothing of its other numbers.
+        self._is_gap = np.zeros(self._starts[-1], dtype=bool)
+        for slot, j in enumerate(columns):
+            self._is_gap[codes[cells.columns[j].missing & (j != CONTEXT), slot]] = True
 
     def span(self, slot: int) -> slice:
         return slice(self._starts[slot], self._starts[slot + 1])
 
-    def __call__(self, deviations: np.ndarray, target: int) -> tuple[np.ndarray, ...]:
-        """What each column tells of a row, in nats, on average and at best; which groups tell."""
+    def __call__(self, deviations: np.ndarray, target: int) -> tuple[list[int], np.ndarray]:
+        """The slots of the columns that tell most, on average or at best; and which groups tell."""
         known = ~np.isnan(deviations)
-        own = np.where(known, np.arcsinh(deviations.clip(-1e3, 1e3)), 0)
+        own = np.where(known, np.arcsinh(deviations.clip(-_WILD, _WILD)), 0)
         if known.sum() < 2 * LEAST_ROWS or not own[known].std():
-            return np.zeros(len(self.columns)), np.zeros(len(self.columns)), known[:0]
+            return [], known[:0]
         own = (own - own[known].mean()) / own[known].std() * known
         rows, sums, squares = (self._members @ np.column_stack([known, own, own * own])).T
         means, counts, firsts = sums / rows.clip(1), np.diff(self._starts), self._starts[:-1]
         errors, freedom = (squares - sums * means).clip(0), (rows - 1).clip(0)
         pooled = np.add.reduceat(errors, firsts) / np.add.reduceat(freedom, firsts).clip(1)
-        variances = ((errors + 2 * np.repeat(pooled, counts)) / (freedom + 2)).clip(1e-6)
-        gains = ((variances + means**2 - 1 - np.log(variances)) / 2 - 1 / rows.clip(1)).round(9)
-        gains *= (rows >= LEAST_ROWS) & np.repeat(np.array(self.columns) != target, counts)
+        variances = ((errors + 2 * np.repeat(pooled, counts)) / (freedom + 2)).clip(_WILD**-2)
+        gains = ((variances + means**2 - 1 - np.log(variances)) / 2 - 1 / rows.clip(1)).round(
+            DECIMALS
+        )
+        gains[
+            (rows < LEAST_ROWS) | self._is_gap | np.repeat(np.equal(self.columns, target), counts)
+        ] = 0
         mean_gains = np.add.reduceat(gains * rows, firsts) / known.sum()
         # A group tells if it differs enough, and beyond chance: by itself, or with all the others.
-        is_telling = (gains > 0.12) & ((gains * rows > 7) | np.repeat(mean_gains > 0.5, counts))
-        return mean_gains, np.maximum.reduceat(gains * is_telling, firsts), is_telling
+        is_telling = (gains > _TELLS) & (
+            (gains * rows > _BEYOND_CHANCE) | np.repeat(mean_gains > _ALL_TELL, counts)
+        )
+        best = np.maximum.reduceat(np.where(is_telling, gains, 0), firsts)
+        slots = [*np.argsort(-mean_gains, kind="stable")[:2], *np.argsort(-best, kind="stable")]
+        return [slot for slot in dict.fromkeys(slots) if best[slot] > 0][
+            :_MOST_GROUPINGS
+        ], is_telling

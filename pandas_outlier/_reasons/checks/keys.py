@@ -3,16 +3,17 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.facts.comparison import Count
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Topic
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, combined_codes
@@ -20,10 +21,15 @@ from pandas_outlier._table.naming import holds_codes
 
 # With more repeats than this share of the rows, a column names things that come again.
 _MOST_REPEATS = 0.03
+# Repeats are errors if chance gives this share of them at most, or if they are this share of what
+# chance gives, as among running numbers.
+_UNLIKELY, _FAR_FEWER = 0.01, 0.25
+_SAMPLED_KEYS = 1_000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KeyCheck(ExactCheck):
+    kind = "category"
     has_exceptions: bool = False
     copies: np.ndarray  # For each row of one case, the other rows with its key.
 
@@ -33,27 +39,22 @@ class KeyCheck(ExactCheck):
     def breaches(self, cells: Cells) -> np.ndarray:
         return self.copies[cells.positions] > 0
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
-        row = int(cells.positions[i])
-        copies = int(self.copies[row])
-        facts = Breach(
-            target=describer.cell(self.target, row),
-            cause="law",
-            words="{name} is {value}, as in {copies} other row"
-            + "s" * (copies > 1)
-            + "; it is unique in {obeying} of {judged} {rows}.",
-            title="{name} is not unique",
-            parts={"copies": copies, **self.counts()},
-            alike=copies,
-        )
-        return Account("category", facts, (self.target,))
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        copies = int(self.copies[cells.positions[i]])
+        return {
+            "words": "{name} is {value}, as in {copies}; "
+            "it is unique in {obeying} of {judged} {rows}.",
+            "topics": (Topic(self.target, "not unique", "{name} is not unique"),),
+            "parts": {"copies": Count(copies, "other row")},
+            "alike": copies,
+        }
 
 
 def _copies(case: Case, j: int) -> np.ndarray:
     """A new row that only comes again whole is a matter for the batch, not for its key."""
     column = case.rows.columns[j]
     keys = pd.factorize(column.values, use_na_sentinel=False)[0]
-    copies = (np.bincount(keys)[keys] - 1) * ~column.missing
+    copies = np.where(column.missing, 0, np.bincount(keys)[keys] - 1)
     if case.is_new.any() and len(rows := np.flatnonzero(copies)):
         whole = combined_codes([each.values[rows] for each in case.rows.columns])
         copies[rows] -= np.bincount(whole)[whole] - 1
@@ -61,20 +62,34 @@ def _copies(case: Case, j: int) -> np.ndarray:
 
 
 def _possible_keys(column: Column) -> float:
-    """About how many there could be. 0 for text that holds amounts or dates."""
+    """About how many there could be. 0 for text that holds amounts, dates or phrases."""
     if not column.is_category:
         return float(np.nanmax(column.values) - np.nanmin(column.values) + 1)
     levels = column.field.level_texts
-    some = [level for level in levels[:: 1 + len(levels) // 2_000] if level]
-    read = (text.ANY_DATE.fullmatch(t) or text.ANY_NUMBER.fullmatch(t) for t in some[::10])
-    if 2 * sum(bool(found) and not found[0].isdigit() for found in read if found) > len(some[::10]):
+    some = list(filter(None, levels[:: 1 + len(levels) // _SAMPLED_KEYS]))
+    if 2 * sum(map(_may_come_again, some)) > len(some):
         return 0.0
-    if np.mean([own.count(" ") > 1 for own in some]) > 0.5:  # Addresses and titles come again.
-        return 0.0
-    length = int(np.quantile([len(own) for own in some], 0.5, method="higher"))
+    length = sorted(map(len, some))[len(some) // 2]
     # In a shorter text the fixed parts lie elsewhere, and would seem to vary.
-    alike = [own for own in some if len(own) == length]
-    return math.prod(float(len({own[at] for own in alike})) for at in range(length))
+    places = zip(*(own for own in some if len(own) == length), strict=True)
+    return math.prod(float(len(set(characters))) for characters in places)
+
+
+def _may_come_again(key: str) -> bool:
+    """An address, a title, an amount or a date."""
+    is_value = text.ANY_DATE.fullmatch(key) or text.ANY_NUMBER.fullmatch(key)
+    return key.count(" ") > 1 or (is_value is not None and not key.isdigit())
+
+
+def _is_a_key(column: Column, values: np.ndarray) -> bool:
+    if len(values) < LEAST_ROWS or not holds_codes(column):
+        return False
+    repeats = len(values) - len(pd.unique(values))
+    if repeats > _MOST_REPEATS * len(values) or not (possible := _possible_keys(column)):
+        return False
+    # Codes that are drawn at random repeat about so often, and are no key.
+    by_chance = len(values) ** 2 / 2 / possible
+    return by_chance < _UNLIKELY * max(1, repeats) or repeats + 2 < by_chance * _FAR_FEWER
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[KeyCheck]:
@@ -84,14 +99,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         if j < len(case.rows.features) and not 2 * len(column.field.levels) > len(case.rows):
             continue
         judged = case.reference & ~column.missing
-        if (rows := int(judged.sum())) < 50 or not holds_codes(column):
-            continue
-        repeats = rows - len(pd.unique(column.values[judged]))
-        if repeats > _MOST_REPEATS * rows or not (possible := _possible_keys(column)):
-            continue
-        # Codes that are drawn at random repeat about so often, and are no key.
-        by_chance = rows**2 / 2 / possible
-        if by_chance < 0.01 * max(1, repeats) or repeats + 2 < by_chance / 4:
+        if _is_a_key(column, column.values[judged]):
             copies = _copies(case, j)
             broken = int(np.count_nonzero(copies[judged]))
-            yield KeyCheck(target=j, judged=rows, broken=broken, copies=copies)
+            yield KeyCheck(target=j, judged=int(judged.sum()), broken=broken, copies=copies)

@@ -9,11 +9,13 @@ import numpy as np
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import AMOUNT, MISSING, MODE, UNKNOWN
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
-from pandas_outlier._reasons.protocol import Check, Misfit, Training
+from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.protocol import NOTABLE, Check, Misfit, Training
 
 # What stands in for a count of 0.
 UNSEEN = 0.1
+_STEEP = 4  # How fast surprise falls off below what is notable.
+_SMALL_TABLE = 5_000
 
 
 class Counts:
@@ -58,13 +60,17 @@ class LevelCheck(Check):
     def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         surprise = -np.log(self.counts.rarity(groups, levels, own)[1])
         # A level that one row in twenty is as rare as makes a poor reason, even a weak one.
-        return np.minimum(surprise, (4 * surprise - 9).clip(0))
+        return np.minimum(surprise, (NOTABLE + _STEEP * (surprise - NOTABLE)).clip(0))
 
     @cached_property
     def _table(self) -> np.ndarray | None:
         """For few groups and levels, the answers are worked out once."""
         shape = self.counts.count, self.counts.width, 2
-        return self._surprise(*np.indices(shape).reshape(3, -1)) if np.prod(shape) < 5_000 else None
+        return (
+            self._surprise(*np.indices(shape).reshape(len(shape), -1))
+            if np.prod(shape) < _SMALL_TABLE
+            else None
+        )
 
     def judge(self, cells: Cells) -> Misfit:
         groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
@@ -84,7 +90,7 @@ class LevelCheck(Check):
         usual = [coding.scale.back(np.zeros(1))[0], coding.mode]
         return {self.target: np.select([states == AMOUNT, states == MODE], usual, np.nan)}
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         usual = cells.once(("repair", self), lambda: self.repair(cells))[self.target][i]
         return describer.by_level(cells, i, self.target, self.given, bool(np.isnan(usual)))
 
@@ -99,5 +105,5 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         counts = count_levels(training.raw, j, ())
         # A number that never had a gap seldom raises a false alarm.
         is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
-        can_differ = not is_plain or counts.shares[AMOUNT] < 0.5
+        can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
         yield LevelCheck(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)

@@ -1,132 +1,131 @@
 """One column, or two, that fix another: a postcode and its town, a route and its length."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach, Part
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Fix, Topic
 from pandas_outlier._reasons.fitting.drift import drifts
 from pandas_outlier._reasons.partition import Partition
-from pandas_outlier._reasons.protocol import Check, Misfit, Training
+from pandas_outlier._reasons.protocol import DECIMALS, Check, Misfit, Training
 from pandas_outlier._table.column import Column
 
 # A law is about many things. With fewer groups, exceptions are weighed by how rare they are.
 _LEAST_GROUPS = 15
-# Of the rows, this share may break it. Guessing without it must go wrong so many times as often.
-_MOST_BROKEN, _TIMES_BETTER = 0.06, 5
+# So many rows make a group, and so many with one value show that value to be meant.
+_SEVERAL = 3
+# Of the rows and of the groups, this share may break it.
+_MOST_BROKEN = 0.06
+# A row with another group's value may be right, and the law wrong. Guessing without the law must
+# go wrong so many times as often as that happens.
+_TIMES_BETTER = 30
 # A value is replaced only where so many rows have the other for each that has it.
 _OUTVOTED = 5
-# Columns are screened on so many pairs of rows, and only so many of them are.
-_PAIRS, _MOST_COLUMNS = 3_000, 100
+# Columns are screened on so many rows and pairs of rows, and only so many of them are.
+_SCREENED_ROWS, _PAIRS, _MOST_COLUMNS = 20_000, 3_000, 100
+# A number may name things, as a postcode does, if all but this share at each end are as long.
+_ODD_LENGTHS, _SHORTEST_NAME = 0.02, 1_000
 
 
-@dataclass(frozen=True, eq=False)
 class _Groups:
-    """The commonest value of a column in each group. The last group is for unknown rows."""
+    """The two commonest values of a column in each group. The last group is for unknown rows."""
 
-    partition: Partition
-    commonest: np.ndarray
-    most: np.ndarray
-    second: np.ndarray  # The rows of the next commonest value.
-    sizes: np.ndarray
-
-    @classmethod
-    def of(cls, cells: Cells, target: int, given: Columns) -> "_Groups":
-        partition = cells.once(
-            ("partition", given), lambda: Partition([cells.values(j) for j in given])
-        )
-        known = _is_known(cells, (target, *given))
+    def __init__(self, cells: Cells, target: int, by: Columns) -> None:
+        self._by, known = by, _is_known(cells, (target, *by))
+        self._partition = cells.once(("partition", by), lambda: Partition(self._keys(cells)))
         slots, values = pd.factorize(cells.values(target)[known], sort=True)
-        pairs, rows = np.unique(
-            _codes(cells, partition, given)[known] * len(values) + slots, return_counts=True
-        )
+        pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
         order = np.argsort(rows, kind="stable")
         (groups, slots), rows = np.divmod(pairs[order], max(1, len(values))), rows[order]
-        commonest, most, second = np.zeros((3, partition.count + 1))
-        commonest[groups], most[groups] = values[slots], rows
-        is_other = values[slots] != commonest[groups]
-        second[groups[is_other]] = rows[is_other]
-        return cls(partition, commonest, most, second, np.bincount(groups, rows, len(most)))
+        size = self._partition.count + 1
+        self.first, self.most = np.zeros((2, size))
+        self.second, self.next_most = np.zeros((2, size))
+        self.first[groups], self.most[groups] = values[slots], rows
+        rest = values[slots] != self.first[groups]
+        self.second[groups[rest]], self.next_most[groups[rest]] = values[slots][rest], rows[rest]
+        self.sizes = np.bincount(groups, rows, size)
 
+    def of(self, cells: Cells) -> np.ndarray:
+        """Each row's group."""
+        return cells.once(self._partition, lambda: self._partition.codes(self._keys(cells)))
 
-def _codes(cells: Cells, partition: Partition, given: Columns) -> np.ndarray:
-    return cells.once((partition, given), lambda: partition.codes([cells.values(j) for j in given]))
+    def _keys(self, cells: Cells) -> list[np.ndarray]:
+        return [cells.values(j) for j in self._by]
 
 
 def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
-    return ~np.any(
-        [cells.rows.columns[j].missing | np.isinf(cells.values(j)) for j in columns], axis=0
-    )
+    unknown = [cells.rows.columns[j].missing | np.isinf(cells.values(j)) for j in columns]
+    return ~np.any(unknown, axis=0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MappingCheck(ExactCheck):
     by: Columns  # Positions among all the columns. `given` leaves out the context.
     groups: _Groups
-    has_rule: np.ndarray
-    is_law: bool = True  # If not, the rows of a group are reports of one thing, and often differ.
+    rules: np.ndarray  # The value of each group, or NaN.
+    # Errors scatter. A second value that keeps coming is meant, or was right at another time.
+    also_right: np.ndarray
 
     def _rule(self, cells: Cells) -> np.ndarray:
         """What each row should have, or NaN."""
-        codes = _codes(cells, self.groups.partition, self.by)
-        has_say = self.has_rule[codes] & _is_known(cells, (self.target, *self.by))
-        return np.where(has_say, self.groups.commonest[codes], np.nan)
+        groups = self.groups.of(cells)
+        has_say = _is_known(cells, (self.target, *self.by))
+        has_say &= cells.values(self.target) != self.also_right[groups]
+        return np.where(has_say, self.rules[groups], np.nan)
 
     def breaches(self, cells: Cells) -> np.ndarray:
         return np.abs(self._rule(cells) - cells.values(self.target)) > 0
 
     def judge(self, cells: Cells) -> Misfit:
-        """It vouches for a number that its whole group has."""
-        is_obeyed = self._rule(cells) == cells.values(self.target)
-        is_large = self.groups.most[_codes(cells, self.groups.partition, self.by)] >= 3
-        return Misfit(self.breaches(cells), np.where(is_obeyed & is_large, 0, np.nan))
+        """It confirms a number that its whole group has."""
+        off = np.abs(self._rule(cells) - cells.values(self.target))
+        return Misfit(off > 0, np.where(off == 0, 0, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         rule = self._rule(cells)
         return {self.target: np.where(np.isnan(rule), cells.values(self.target), rule)}
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
-        row, group = int(cells.positions[i]), _codes(cells, self.groups.partition, self.by)[i]
-        cell, context = describer.cell(self.target, row), describer.finder.same_as(row, self.by)
-        right, most, size = (
-            a[group] for a in (self.groups.commonest, self.groups.most, self.groups.sizes)
-        )
-        right += (
-            describer.case.way_back(self.target, row)
-            if not cell.is_level and self.target < len(cells.columns)
-            else 0
-        )
-        names = " and ".join(f"{{by{k}}}" for k in range(len(context)))
-        which = " and ".join(f"{{by{k}}} = {{at{k}}}" for k in range(len(context)))
-        fixes = "fixes" if len(context) == 1 else "fix"
-        law = f"; {names} {fixes} {{name}} in {{obeying}} of {{judged}} {{rows}}" * self.is_law
-        peers = describer.finder.meeting(context)
-        same = describer.case.rows.columns[self.target].values[peers] == cell.value
-        parts: dict[str, Part] = {"most": int(most), "size": int(size), **self.counts()}
-        parts["right"] = replace(cell, value=right)
-        for k, each in enumerate(context):
-            parts |= {f"by{k}": each.cell.field, f"at{k}": each.cell}
-        facts = Breach(
-            target=cell,
-            cause="law",
-            words="{name} is {value}{slip}, but {most} of the {size} {rows} "
-            f"with {which} have {{right}}{law}.",
-            title=f"{{name}} does not fit its {names}",
-            parts=parts,
-            alike=int(same.sum()) - int(describer.case.counted[row]),
-            right=float(right) if most >= max(0.75 * size, _OUTVOTED * same.sum()) else None,
-            center=np.nan if cell.is_level else float(right),
-            context=context,
-            peers=int(describer.case.reference[peers].sum()),
-        )
-        return Account("relation", facts, (self.target, *self.given))
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        j, row, case = self.target, int(cells.positions[i]), describer.case
+        group, cell = self.groups.of(cells)[i], describer.cell(j, row)
+        most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
+        right = float(self.rules[group] + (0 if cell.is_level else case.way_back(j, row)))
+        conditions = describer.finder.same_as(row, self.by)
+        peers, by = describer.finder.meeting(conditions), [c.cell.field for c in conditions]
+        same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
+        labels = ", ".join(str(field.label) for field in by)
+        names = ", ".join(condition.cell.name for condition in conditions)
+        wide = Topic(j, f"does not fit {labels}", "{name} does not fit its {by}")
+        words = "use the value that most rows with its {by} have"
+        fix = Fix(j, f"use the usual value for {labels}", words, {j: right}, undoes_a_slip=False)
+        return {
+            "words": "{name} is {value}{slip}, but {most} of the {size} {rows} with {which} have "
+            f"{{right}}; {{by}} {'fixes' if len(by) == 1 else 'fix'} {{name}} "
+            "in {obeying} of {judged} {rows}.",
+            "topics": (wide, wide._replace(key=f"is {cell.name} for {labels} {names}")),
+            "parts": {
+                "most": most,
+                "size": size,
+                "right": cell.at(right),
+                "which": conditions,
+                "by": (*by,),
+            },
+            "comparison": Comparison(cell, conditions, int(case.reference[peers].sum()), "share"),
+            "conditions": conditions,
+            "alike": same - int(case.counted[row]),
+            "expected": np.nan if cell.is_level else right,
+            "fix": fix if most >= _OUTVOTED * same else None,
+        }
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[MappingCheck]:
@@ -135,85 +134,64 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _search(training: Training) -> Iterator[MappingCheck]:
+    """Up to a few for each column. Two columns are tried together only where one will not do."""
+    cells, offers = training.raw, defaultdict[int, dict[Columns, float]](dict)
+    for j, by, agreement in _screen(training):
+        if j < cells.rows.width and j not in by:
+            offers[j][by] = round(agreement - len(by), DECIMALS)
+    for j, offered in offers.items():
+        tried = sorted(offered, key=offered.__getitem__, reverse=True)[: 2 * _SEVERAL]
+        laws = (_as_a_law(training, j, by) for by in tried)
+        for slot, check in enumerate(islice(filter(None, laws), _SEVERAL)):
+            if not slot or len(check.by) == 1:
+                yield check
+
+
+def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
+    """A column, what may fix it, and how often two rows that share those agree in it."""
     cells = training.raw
-    sample = (
-        cells if len(cells) < 30_000 else cells.take(np.arange(0, len(cells), len(cells) // 15_000))
-    )
-    columns = sample.rows.columns[: cells.rows.context_positions.stop]
+    rows = cells.rows.take(slice(None, None, 1 + len(cells) // _SCREENED_ROWS))
+    columns = rows.columns[: rows.context_positions.stop]
     codes = {j: own for j, c in enumerate(columns) if (own := _repeated_values(c)) is not None}
     slots = sorted(codes, key=lambda j: not columns[j].is_category)[:_MOST_COLUMNS]
-    if len(slots) < 2:
-        return
-    table = np.column_stack([codes[j] for j in slots])
+    table = np.array([codes[j] for j in slots]).T
     by_chance = np.array([_agreement(codes[j]) for j in slots])
-    offers: dict[int, list[tuple[float, Columns]]] = {j: [] for j in slots}
-    things: list[tuple[float, int, list[int]]] = []
-    can_fix = np.array([_may_name_things(columns[j]) for j in slots])
-    for slot in np.flatnonzero(can_fix & (by_chance < 0.5)).tolist():
+    can_fix = np.array([_may_name_things(columns[j]) for j in slots], dtype=bool)
+    for slot in np.flatnonzero(can_fix & (by_chance < 1 / 2)).tolist():
         training.run.check()
-        same, known = _pairs(table, slot)
-        agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
-        is_fixed = (1 - agree < 2.5 * _MOST_BROKEN) & (1 - agree < 0.6 * (1 - by_chance))
-        is_many = np.count_nonzero(np.bincount(table[:, slot] + 1)[1:] > 2) >= _LEAST_GROUPS
-        for k in np.flatnonzero(is_fixed & is_many).tolist():
-            offers[slots[k]].append((agree[k], (slots[slot],)))
-        # Two are tried only where one gets part of the way.
-        for k in np.flatnonzero(~is_fixed & (agree > 2 * by_chance + 0.1)).tolist():
-            pairs = same[known[:, k]].sum(axis=0)
-            jointly = same[same[:, k]].sum(axis=0) / pairs.clip(1) * (pairs >= 50) * can_fix
-            jointly[k] = 0
-            if 1 - jointly.max() < min(_MOST_BROKEN, (1 - agree[k]) / 4):
-                offers[slots[k]].append(
-                    (jointly.max() - 1, tuple(sorted((slots[slot], slots[jointly.argmax()]))))
-                )
-        if is_many and _are_reports(cells, agree, by_chance, len(columns)):
-            voted = [
-                slots[k] for k in np.flatnonzero(~is_fixed & (agree > 0.2) & (by_chance < 0.1))
-            ]
-            things.append(
-                (
-                    round(float(agree.sum() * np.mean(table[:, slot] >= 0) ** 2), 9),
-                    slots[slot],
-                    voted,
-                )
-            )
-    for _, thing, voted in sorted(things)[-1:]:
-        yield from (
-            _by_vote(cells, j, thing)
-            for j in voted
-            if j < cells.rows.width and columns[j].is_category
-        )
-    for j, offered in offers.items():
-        tried = [
-            by for _, by in sorted(offered, key=lambda offer: -round(offer[0], 9)) if j not in by
-        ]
-        checks: list[MappingCheck] = []
-        for by in list(dict.fromkeys(tried))[: 5 * (j < cells.rows.width)]:
-            is_needed = len(checks) < 3 and (len(by) == 1 or not checks)
-            if is_needed and (check := _as_a_law(cells, j, by)) and not drifts(training, j, by):
-                checks.append(check)
-        yield from checks
+        for k, others, agreement in _fixed_by(table, slot, by_chance, can_fix):
+            yield slots[k], tuple(sorted(slots[own] for own in others)), agreement
+
+
+def _fixed_by(
+    table: np.ndarray, slot: int, by_chance: np.ndarray, can_fix: np.ndarray
+) -> Iterator[tuple[int, Columns, float]]:
+    same, known = _pairs(table, slot)
+    agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
+    # A pair differs if either of its rows is wrong, and a sample may show more.
+    is_fixed = 1 - agree < np.minimum(_SEVERAL * _MOST_BROKEN, (1 - by_chance) / 2)
+    if np.count_nonzero(np.bincount(table[:, slot] + 1)[1:] >= _SEVERAL) >= _LEAST_GROUPS:
+        yield from ((k, (slot,), agree[k]) for k in np.flatnonzero(is_fixed).tolist())
+    # Two are tried only where one gets part of the way.
+    for k in np.flatnonzero(~is_fixed & (agree > 2 * (by_chance + _MOST_BROKEN))).tolist():
+        pairs = same[known[:, k]].sum(axis=0)
+        jointly = np.where(can_fix & (pairs >= LEAST_ROWS), same[same[:, k]].sum(axis=0) / pairs, 0)
+        jointly[k] = 0
+        if 1 - jointly.max() < min(_MOST_BROKEN, (1 - agree[k]) / _OUTVOTED):
+            yield k, (slot, int(jointly.argmax())), jointly.max()
 
 
 def _repeated_values(column: Column) -> np.ndarray | None:
     """Codes with -1 for a gap, if there are several values and most come again."""
-    values = np.where(column.missing, np.nan, column.values)
-    if not column.is_category and len(values) > 4_000 and len(pd.unique(values[:4_000])) > 3_600:
-        return None
-    codes, distinct = pd.factorize(values, sort=True)
+    codes, distinct = pd.factorize(np.where(column.missing, np.nan, column.values))
     return codes if 1 < len(distinct) <= np.count_nonzero(codes >= 0) / 2 else None
 
 
 def _may_name_things(column: Column) -> bool:
-    """A number may if it is whole and always as long, as a postcode is."""
-    if column.kind != "number":
+    if column.kind != "number" or (column.values % 1 > 0).any():
         return column.is_category
-    low, high = np.nanquantile(column.values + column.field.offset, [0.02, 0.98])
-    return (
-        low >= 1_000
-        and int(np.log10(low)) == int(np.log10(high))
-        and not (column.values % 1 > 0).any()
-    )
+    ends = np.nanquantile(column.values + column.field.offset, [_ODD_LENGTHS, 1 - _ODD_LENGTHS])
+    return ends[0] >= _SHORTEST_NAME and not np.ptp(np.floor(np.log10(ends)))
 
 
 def _agreement(codes: np.ndarray) -> float:
@@ -233,73 +211,32 @@ def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
     return (first == second) & known, known
 
 
-def _are_reports(cells: Cells, agree: np.ndarray, by_chance: np.ndarray, columns: int) -> bool:
-    """Rows are reports of one thing if all but their source tend to agree, and none has a date."""
-    is_dated = cells.rows.time is not None or any(
-        c.kind == "date" or c.field.is_year for c in cells.columns
-    )
-    return not is_dated and int(np.sum(agree > 0.15 + 3 * by_chance)) >= max(4, columns - 1)
-
-
-def _check(
-    cells: Cells, target: int, by: Columns, groups: _Groups, has_rule: np.ndarray
-) -> MappingCheck:
-    judged = groups.sizes >= 3
+def _as_a_law(training: Training, target: int, by: Columns) -> MappingCheck | None:
+    cells = training.raw
+    groups = _Groups(cells, target, by)
+    is_judged = groups.sizes >= _SEVERAL
+    judged, broken = groups.sizes[is_judged].sum(), (groups.sizes - groups.most)[is_judged].sum()
+    if is_judged.sum() < _LEAST_GROUPS or 2 * judged < groups.sizes.sum():
+        return None
+    has_rule = groups.most >= _SEVERAL * np.maximum(1, groups.next_most)
+    is_split = groups.next_most >= _SEVERAL * np.maximum(1, groups.sizes * broken / judged)
+    if broken > _MOST_BROKEN * judged or np.mean(is_split[is_judged]) > _MOST_BROKEN:
+        return None
+    # Where all but a few groups have one value, it is that value which is common, and no law.
+    rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
+    values, own = cells.values(target), groups.of(cells)
+    is_off = is_judged[own] & _is_known(cells, (target, *by)) & (values != groups.first[own])
+    misses = np.isin(values[is_off], groups.first[has_rule]).sum()
+    if rows.sum() - rows.max() < _TIMES_BETTER * max(misses, 1 / 2) or drifts(training, target, by):
+        return None
     return MappingCheck(
         target=target,
         given=tuple(j for j in by if j < cells.rows.width),
         by=by,
         is_result=True,
         groups=groups,
-        has_rule=has_rule,
-        judged=int(groups.sizes[judged].sum()),
-        broken=int((groups.sizes - groups.most)[judged].sum()),
-    )
-
-
-def _by_vote(cells: Cells, target: int, by: int) -> MappingCheck:
-    groups = _Groups.of(cells, target, (by,))
-    has_rule = (groups.most >= np.maximum(3, 0.3 * groups.sizes)) & (groups.most > groups.second)
-    return replace(
-        _check(cells, target, (by,), groups, has_rule), is_law=False, has_exceptions=False
-    )
-
-
-def _as_a_law(cells: Cells, target: int, by: Columns) -> MappingCheck | None:
-    groups = _Groups.of(cells, target, by)
-    # A group that has two values, both common, follows no rule.
-    has_rule = (groups.most >= np.maximum(2, 0.65 * groups.sizes)) & (
-        groups.second <= np.maximum(2, 0.15 * groups.sizes)
-    )
-    check, judged = _check(cells, target, by, groups, has_rule), groups.sizes >= 3
-    if judged.sum() < _LEAST_GROUPS or has_rule[judged].mean() < 0.93:
-        return None
-    # Errors are scattered. They do not split one large group after another.
-    if np.count_nonzero(~has_rule & (groups.second >= 4)) > 1 + judged.sum() / 100:
-        return None
-    if check.broken > _MOST_BROKEN * check.judged or 2 * check.judged < groups.sizes.sum():
-        return None
-    rows = np.bincount(pd.factorize(groups.commonest[judged])[0], groups.most[judged])
-    misses = check.broken - _misspelt(check, cells)
-    # Where all but a few groups have one value, it is that value which is common, and no law.
-    is_telling = rows.sum() - rows.max() >= max(10, _TIMES_BETTER * misses)
-    return check if is_telling and (len(rows) > 2 or misses < 0.01 * check.judged) else None
-
-
-def _misspelt(check: MappingCheck, cells: Cells) -> int:
-    """How many breaches are near their group's text, and are no group's own."""
-    from rapidfuzz.distance import OSA
-
-    texts, values = cells.rows.columns[check.target].field.level_texts, cells.values(check.target)
-    rows = np.flatnonzero(
-        check.breaches(cells) & ~np.isin(values, check.groups.commonest[check.has_rule])
-    )
-    if not texts or not len(rows):
-        return 0
-    pairs = zip(
-        values[rows].tolist(), check.repair(cells)[check.target][rows].tolist(), strict=True
-    )
-    return sum(
-        OSA.normalized_distance(str(texts[a])[:300], str(texts[int(b)])[:300]) <= 0.5
-        for a, b in pairs
+        rules=np.where(has_rule, groups.first, np.nan),
+        also_right=np.where(is_split, groups.second, np.nan),
+        judged=int(judged),
+        broken=int(broken),
     )

@@ -9,14 +9,22 @@ import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import MODE, Scale
-from pandas_outlier._reasons.facts.comparison import Estimate
+from pandas_outlier._reasons.facts.comparison import Count, Part
 from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.finding import Finding, Topic
 from pandas_outlier._reasons.protocol import Check, Misfit, Training
 from pandas_outlier._reasons.tails import Tails, fit_tails
+from pandas_outlier._table.digits import round_down, round_up, rounded
 
 # No spread counts as less than this amount, which is a hundredth of the column's own spread. A
 # miss of a few of those is too small to matter, however exact the other rows are.
 LEAST_SPREAD = 0.015
+# How much likelier light tails are beforehand: where other columns account for part of a tail,
+# and on a log scale, where even a power law is only exponential.
+_LIGHT_IF_GIVEN, _LIGHT_IF_LOGGED = 1.5, 3.0
+# A check is right about the mode if it has more rows there than the first figure, and gives less
+# than the second, as a share of them, that much surprise.
+_AT_THE_MODE, _SURPRISED = 5, 0.03
 _UNFITTED = fit_tails(np.empty(0))
 
 
@@ -40,6 +48,7 @@ class NumberCheck(Check):
     def deviations(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
         """Of the cells, or of other values in their place."""
         (center, spread), origin = self.forecast(cells), self.origin(cells)
+        coding = cells.codings[self.target]
         if values is None and origin is None:
             amounts, values = cells.scaled(self.target, self.scale), cells.values(self.target)
         else:
@@ -48,8 +57,8 @@ class NumberCheck(Check):
         deviations = (amounts - center) / spread
         deviations[values == math.inf] = np.nan
         if not self.judges_mode:
-            deviations[values == cells.codings[self.target].mode] = np.nan
-        elif cells.codings[self.target].mode == 0 and len(cells.codings[self.target].scales) > 1:
+            deviations[values == coding.mode] = np.nan
+        elif coding.mode == 0 and len(coding.scales) > 1:
             # An amount cannot be below 0, whatever a formula says.
             deviations[(values == 0) & (deviations > 0)] = 0
         return deviations
@@ -61,9 +70,8 @@ class NumberCheck(Check):
 
     def judge(self, cells: Cells) -> Misfit:
         deviations = self.deviations(cells)
-        return Misfit(
-            self.tails.surprise(deviations), self.width(cells) + 0 * deviations, deviations
-        )
+        width = np.where(np.isnan(deviations), np.nan, self.width(cells))
+        return Misfit(self.tails.surprise(deviations), width, deviations)
 
     def at(self, cells: Cells, deviation: float) -> np.ndarray:
         """The values that would deviate so much."""
@@ -78,32 +86,79 @@ class NumberCheck(Check):
         ends = (0, *self.tails.usual)
         return cells.once(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
 
-    def estimate(self, cells: Cells, i: int, describer: Describer) -> Estimate:
-        """With how many other suspects are far off on the same side."""
-        others, row = describer.suspects(cells, self.target), int(cells.positions[i])
-        deviations = others.once(("deviations", self), lambda: self.deviations(others))
-        own = cells.once(("deviations", self), lambda: self.deviations(cells))[i]
-        below, above = self.tails.usual
-        is_alike = (deviations > above if own > 0 else deviations < below) & (
-            others.positions != row
-        )
-        return describer.estimate(
-            cells, i, self.target, self.usual(cells)[:, i].tolist(), int(is_alike.sum())
-        )
-
     def with_tails(self, training: Training, widening: float = 1.0) -> Self:
         """It judges the mode too if it is mostly right about it, as a sum is about a part of 0."""
         sample, j = training.sample, self.target
-        deviations = replace(self, judges_mode=True).deviations(
-            sample.trusted, sample.raw.values(j)
-        )
+        everywhere = replace(self, judges_mode=True)
+        deviations = everywhere.deviations(sample.trusted, sample.raw.values(j))
         is_mode = sample.raw.state(j) == MODE
         is_aside = sample.distrusted[j] | (sample.raw.state(j) > MODE)
-        # Even a power law is only exponential in logs. Other columns account for part of a tail.
-        lightness = 1.5 if self.given else 3.0 if self.scale.knee is not None else 1.0
-        tails = fit_tails(
-            np.where(is_mode, np.nan, deviations * widening), is_aside, lightness=lightness
-        )
+        lightness = 1.0 if self.scale.knee is None else _LIGHT_IF_LOGGED
+        amounts = np.where(is_mode, np.nan, deviations * widening)
+        tails = fit_tails(amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness)
         at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
-        judges_mode = bool(self.estimates and len(at_mode) > 5 and np.mean(at_mode > 5) < 0.03)
-        return replace(self, tails=tails, judges_mode=judges_mode)
+        is_right = len(at_mode) > _AT_THE_MODE and np.mean(at_mode > _AT_THE_MODE) < _SURPRISED
+        return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
+
+    def estimated(self, cells: Cells, i: int, describer: Describer, beside: str) -> Finding:
+        """The cell against the estimate, in round numbers. The caller adds how its words open."""
+        j, row = self.target, int(cells.positions[i])
+        cell, (center, low, high) = describer.cell(j, row), self._round(cells, i, describer)
+        if low <= rounded(cell.value, cell.decimals) <= high:
+            low = high = math.nan
+        is_high, alike = cell.value > center, self._alike(cells, i, describer)
+        conditions = describer.finder.same_as(row, describer.context(cells, self.given))
+        words = "a model for {context}" if conditions else "a model"
+        words += " estimates about {center}" + (" (usually {low} to {high})" if low < high else "")
+        if alike:
+            verb, whose = ("is", "its") if alike == 1 else ("are", "their")
+            words += f", and {{alike}} {verb} also far "
+            words += f"{'above' if is_high else 'below'} {whose} estimate"
+        parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
+        parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
+        side = cell.side(is_high)
+        return Finding(
+            kind="relation",
+            row=row,
+            cell=cell,
+            columns=(j,),
+            topics=(Topic(j, f"{side} for its {beside}", f"{{name}} is {side} for {{against}}"),),
+            words=f"{words}.",
+            parts=parts,
+            conditions=conditions,
+            expected=center,
+            usual=(low, high),
+            alike=alike,
+            makes_its_point=not math.isnan(low),
+        )
+
+    def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
+        """The estimate and its usual range, as values that the column could hold."""
+        j, row = self.target, int(cells.positions[i])
+        column, few = describer.finder.columns[j], cells.codings[j].few_values
+        cell = column.cell(row)
+        values = column.within_sign(self.usual(cells)[:, i] + describer.case.way_back(j, row))
+        # A grade is not expected off its scale. At the scale's end, that would leave no reason.
+        if few is not None and few[0] < cell.value < few[-1]:
+            values = values.clip(few[0], few[-1])
+        if step := column.whole_step:
+            values = np.round(values / step) * step
+        (center, low, high), decimals, field = values.tolist(), cell.decimals, cell.field
+        if field.kind == "number" and 0 < high - low < math.inf:
+            # An estimate has no more digits than it takes to show its range to two.
+            decimals = min(decimals, 1 - math.floor(math.log10(high - low)))
+        ends = round_down(field, low, decimals), round_up(field, high, decimals)
+        return rounded(center, decimals), *ends
+
+    def _alike(self, cells: Cells, i: int, describer: Describer) -> int:
+        """How many other suspects are off on the same side, by twice the usual at least."""
+        others, (below, above) = describer.suspects(cells, self.target), self.tails.usual
+
+        def sides() -> tuple[set[int], ...]:
+            deviations = self.deviations(others)
+            masks = deviations < 2 * below, deviations > 2 * above
+            return tuple(set(others.positions[mask].tolist()) for mask in masks)
+
+        own = cells.once(("deviations", self), lambda: self.deviations(cells))[i]
+        rows = others.once(("sides", self), sides)[1 if own > 0 else 0]
+        return len(rows) - int(cells.positions[i] in rows)

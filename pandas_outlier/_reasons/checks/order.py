@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
 from pandas_outlier._reasons.coding import MODE
-from pandas_outlier._reasons.facts.comparison import Breach
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Topic
 from pandas_outlier._reasons.fitting.predictors import time_between
 from pandas_outlier._reasons.fitting.samples import has_an_edge
 from pandas_outlier._reasons.protocol import Check, Training
-from pandas_outlier._statistics import median
+from pandas_outlier._statistics import median, present
+from pandas_outlier._table.column import Column
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.
 _MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
 # With its columns paired at random, an order must fail in this share of the rows.
 _BY_CHANCE = 0.15
 _SCREENED_ROWS, _MOST_COLUMNS = 400, 100
+_GRADES = 20  # A number with no more values than this is a grade.
+_ROUNDING = 64  # In units of the last digit that a float holds.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,35 +39,26 @@ class OrderCheck(ExactCheck):
         change = np.where(self.sign * differences < 0, self.sign * self.gap - differences, 0)
         return {self.target: cells.values(self.target) + change}
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
-        cell, other = (
-            describer.cell(j, int(cells.positions[i])) for j in (self.target, *self.given)
-        )
-        less, more = ("before", "after") if cell.field.kind == "date" else ("below", "above")
-        side, high, low = (less, cell, other) if self.sign > 0 else (more, other, cell)
-        facts = Breach(
-            target=cell,
-            cause="law",
-            words=f"{{name}} is {{value}}{{slip}}, which is {side} {{other}} ({{its}}); "
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        row, (other,) = int(cells.positions[i]), self.given
+        high, low = (self.target, other)[:: self.sign]
+        its, fields = describer.cell(other, row), [cells.columns[j].field for j in (high, low)]
+        less, more = ("before", "after") if its.field.kind == "date" else ("below", "above")
+        side = less if self.sign > 0 else more
+        return {
+            "words": f"{{name}} is {{value}}{{slip}}, which is {side} {{other}} ({{its}}); "
             "the two are in order in {obeying} of {judged} {rows}.",
-            title=f"{{high}} is {less} {{low}}",
-            parts={
-                "other": other.field,
-                "its": other,
-                "high": high.field,
-                "low": low.field,
-                **self.counts(),
-            },
-            alike=self.others(cells, i),
-        )
-        return Account("relation", facts, (self.target, *self.given))
+            "topics": (Topic(high, f"{less} {fields[1].label}", f"{{high}} is {less} {{low}}"),),
+            "parts": {"other": its.field, "its": its, "high": fields[0], "low": fields[1]},
+        }
 
 
 def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
-    """NaN where either is unknown, or is a heap of zeros that may stand for none."""
+    """NaN where either is unknown, or is one of many zeros that may stand for none."""
     differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
-    rounding = 64 * cells.columns[j].field.epsilon * np.abs(cells.values(j))
-    differences[np.abs(differences) < rounding * (cells.columns[j].kind == "number")] = 0
+    if cells.columns[j].kind == "number":
+        rounding = _ROUNDING * cells.columns[j].field.epsilon * np.abs(cells.values(j))
+        differences[np.abs(differences) < rounding] = 0
     for k in (j, other):
         if cells.codings[k].mode == 0 and cells.columns[k].kind != "date":
             differences[cells.state(k) == MODE] = np.nan
@@ -77,40 +71,40 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _search(training: Training) -> Iterator[OrderCheck]:
-    cells, raw = training.sample.trusted, training.raw
+    cells = training.sample.trusted
     for kind, most in _MOST_BROKEN.items():
-        columns = [
-            j for j, c in enumerate(cells.columns) if c.kind == kind and not c.field.is_clock
-        ]
-        columns = [
-            j
-            for j in columns
-            if kind == "date" or len(np.unique(cells.values(j)[:: 1 + len(cells) // 500])) > 20
-        ][:_MOST_COLUMNS]
-        for high, low in _likely_pairs(cells, columns, most):
+        columns = [j for j, c in enumerate(cells.columns) if c.kind == kind and _has_a_size(c)]
+        for high, low in _likely_pairs(cells, columns[:_MOST_COLUMNS], most):
             training.run.check()
-            first, second = cells.columns[high].field, cells.columns[low].field
-            own = _differences(cells, high, low)
-            own = own[~np.isnan(own)]
-            if (first.zone is None) != (second.zone is None) or len(own) < 50:
+            if (gap := _usual_gap(cells, high, low, most)) is None:
                 continue
-            if (
-                np.mean(own < 0) > most
-                or np.mean(own > 0) < 0.1
-                or not (kind == "date" or has_an_edge(own))
-            ):
-                continue
-            differences = _differences(raw, high, low)
+            differences = present(_differences(training.raw, high, low))
             for sign, target, other in ((1, high, low), (-1, low, high)):
                 yield OrderCheck(
                     target=target,
                     given=(other,),
                     is_result=sign > 0,
                     sign=sign,
-                    gap=median(own),
-                    judged=int(np.count_nonzero(~np.isnan(differences))),
+                    gap=gap,
+                    judged=len(differences),
                     broken=int(np.count_nonzero(differences < 0)),
                 )
+
+
+def _has_a_size(column: Column) -> bool:
+    """Not so a time of day, nor a grade."""
+    some = column.values[:: 1 + len(column.values) // _SCREENED_ROWS]
+    return not column.field.is_clock and (column.kind == "date" or len(np.unique(some)) > _GRADES)
+
+
+def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
+    """None unless the first is nearly never below the second, and often above it."""
+    first, second = cells.columns[high].field, cells.columns[low].field
+    own = present(_differences(cells, high, low))
+    if (first.zone is None) != (second.zone is None) or len(own) < LEAST_ROWS:
+        return None
+    holds = np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE
+    return median(own) if holds and (first.kind == "date" or has_an_edge(own)) else None
 
 
 def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:
@@ -128,5 +122,7 @@ def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tup
         broken, by_chance = (
             np.count_nonzero(own < others, axis=1) for others in (values, shuffled)
         )
-        is_likely = (broken <= 2 + 2 * most * known) & (by_chance > 10 + _BY_CHANCE * known)
+        is_likely = (broken <= 2 + 2 * most * known) & (
+            by_chance > _BY_CHANCE * (known + LEAST_ROWS)
+        )
         yield from ((columns[slot], columns[k]) for k in np.flatnonzero(is_likely) if k != slot)

@@ -8,17 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._reasons.case import TIME, Case
-from pandas_outlier._reasons.causes import Slip
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.coding import LARGEST_CROWD
-from pandas_outlier._reasons.facts.comparison import Stretch
+from pandas_outlier._reasons.coding import COMMON, LARGEST_CROWD
+from pandas_outlier._reasons.facts.comparison import Condition, Part
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding, Topic
 from pandas_outlier._reasons.fitting.course import Course, Subject
 from pandas_outlier._reasons.partition import robust_spread
-from pandas_outlier._reasons.protocol import Check, Misfit, Training
+from pandas_outlier._reasons.protocol import NOTABLE, Check, Misfit, Training
 from pandas_outlier._reasons.tails import fit_tails
-from pandas_outlier._table.digits import rounded
+
+# A shifted run has so many rows at least, and a stuck one more.
+_SHORTEST = 3
+# Beyond the longest hundredth, the lengths of honest runs may fall off as slowly as this power.
+_FALL_OFF = 4
+# A jump is of so many spreads, between the means of up to so many rows on each side.
+_JUMP, _AROUND = 4.5, 7
+# This share of a shifted run must be off by its shift, give or take the second share of that.
+_NEARLY_ALL, _SLACK = 0.9, 0.6
 
 
 class _Run(NamedTuple):
@@ -27,72 +34,94 @@ class _Run(NamedTuple):
     shift: float  # As an amount. 0 if it is stuck.
 
 
+class _Line(NamedTuple):
+    """One row of a run."""
+
+    surprise: float
+    shift: float  # In the column's own values.
+    first: int  # The ends of its run in the case, and how many rows that has.
+    last: int
+    length: int
+
+
+class _Jump(NamedTuple):
+    at: int
+    size: float
+    surprise: float
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RunCheck(Check):
-    """Holds the runs of one case. Arrays have an entry for each row that is in one."""
+    """Holds the runs of one case."""
 
     subject: Subject
-    rows: np.ndarray  # In the case, ascending.
-    surprises: np.ndarray
-    shifts: np.ndarray  # In the column's own values.
-    spans: np.ndarray  # (rows, 3): the first and last row of its run, and how many that has.
+    lines: dict[int, _Line]  # For each row that is in a run.
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
         course = subject.course(case)
         assert course is not None
-        lines = [np.empty((0, 6))]
-        stuck = list(_stuck(course, subject.coding.mode))
+        runs = list(_stuck(course, subject.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.
-        has_a_level = np.mean(course.values == subject.coding.mode) < 0.5
-        for run in [*stuck, *(_shifted(course, stuck) if has_a_level else ())]:
+        if np.mean(course.values == subject.coding.mode) < 1 / 2:
+            runs += list(_shifted(course, runs))
+        lines = {}
+        for run in reversed(runs):
             rows, values = course.line.rows[run.rows], course.values[run.rows]
-            shifts = (values - course.scale.back(course.scale(values) - run.shift)) * bool(
-                run.shift
-            )
-            own = np.broadcast_arrays(rows, run.surprise, shifts, rows[0], rows[-1], len(rows))
-            lines.append(np.column_stack(own))
-        table = np.concatenate(lines)
-        table = table[np.unique(table[:, 0], return_index=True)[1]]
-        return cls(
-            target=subject.target,
-            given=(TIME,),
-            slip=Slip("run", subject.target),
-            subject=subject,
-            rows=table[:, 0].astype(int),
-            surprises=table[:, 1],
-            shifts=table[:, 2],
-            spans=table[:, 3:].astype(int),
-        )
+            shifts = values - course.scale.back(course.scale(values) - run.shift)
+            for row, shift in zip(rows.tolist(), shifts.tolist(), strict=True):
+                lines[row] = _Line(run.surprise, run.shift and shift, rows[0], rows[-1], len(rows))
+        return cls(target=subject.target, given=(TIME,), subject=subject, lines=lines)
 
     def for_case(self, case: Case) -> "RunCheck":
         return self.of(self.subject, case) if case.is_new.any() else self
 
-    def _look_up(self, cells: Cells, values: np.ndarray) -> np.ndarray:
-        """0 for a row that is in no run."""
-        slots = np.searchsorted(self.rows, cells.positions)
-        return np.append(values, 0)[slots] * (np.append(self.rows, -1)[slots] == cells.positions)
+    @property
+    def knows_the_fault(self) -> bool:
+        return True
 
     def judge(self, cells: Cells) -> Misfit:
-        return Misfit(self._look_up(cells, self.surprises) * np.isfinite(cells.values(self.target)))
+        surprise = np.zeros(len(cells))
+        is_in = np.isin(cells.positions, list(self.lines)) & np.isfinite(cells.values(self.target))
+        surprise[is_in] = [self.lines[row].surprise for row in cells.positions[is_in].tolist()]
+        return Misfit(surprise)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: np.full(len(cells), np.inf)}
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
-        row = int(cells.positions[i])
-        if row not in self.rows:
-            return describer.in_group(cells, i, self.target, ())
-        slot, cell = int(self.rows.searchsorted(row)), describer.cell(self.target, row)
-        (first, last, count), shift = self.spans[slot].tolist(), float(self.shifts[slot])
-        facts = Stretch(
-            cell,
-            (describer.cell(-1, row), describer.cell(-1, first), describer.cell(-1, last)),
-            count - 1,
-            shift and rounded(shift, 1 - math.floor(math.log10(abs(shift)))),
-            describer.finder.same_as(row, describer.case.rows.context_positions),
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        j, row = self.target, int(cells.positions[i])
+        if row not in self.lines:
+            return describer.in_group(cells, i, j, ())
+        (_, shift, first, last, count), cell = self.lines[row], describer.cell(j, row)
+        conditions = describer.finder.same_as(row, describer.case.rows.context_positions)
+        which = " with {context}" if conditions else ""
+        run = f"a run of {{count}} rows{which} from {{first}} to {{last}}"
+        how, topic = (
+            f"stuck at that value for {run}",
+            Topic(j, "stuck", "{name} is stuck at one value"),
         )
-        return Account("time", facts, (self.target,))
+        if shift:
+            shift, side = float(f"{shift:.2g}"), cell.side(shift > 0)
+            how = f"about {{shift}} too {side} for the rows around {run}, which are all off alike"
+            topic = Topic(j, f"{side} for its time", f"{{name}} is {side} for {{against}}")
+        parts: dict[str, Part] = {
+            "first": describer.cell(-1, first),
+            "last": describer.cell(-1, last),
+        }
+        parts |= {"moment": Condition(describer.cell(-1, row)), "shift": cell.span(abs(shift))}
+        return Finding(
+            kind="time",
+            row=row,
+            cell=cell,
+            columns=(j,),
+            topics=(topic,),
+            words=f"{{name}} is {{value}} at {{moment}}; it is {how}.",
+            parts=parts | {"count": count, "context": conditions},
+            conditions=conditions,
+            expected=cell.value - shift if shift else math.nan,
+            alike=count - 1,
+        )
 
 
 def _stuck(course: Course, mode: float) -> Iterator[_Run]:
@@ -105,18 +134,15 @@ def _stuck(course: Course, mode: float) -> Iterator[_Run]:
     sizes, repeated = np.bincount(contexts)[own], np.bincount(contexts, repeats)[own]
     oddness = (lengths - 1) * -np.log((repeated - lengths + 2) / (sizes - lengths + 2))
     # A reading may well stay at 0, or at the end of its scale.
-    at = values[starts]
-    may_stay = (at == mode) | (at == values.min()) | (at == values.max()) | (at == 0)
-    suspects = np.flatnonzero(
-        (oddness > 8) & (lengths > 3) & (lengths <= LARGEST_CROWD * sizes) & ~may_stay
-    )
-    # Beyond the longest hundredth, lengths may fall off as slowly as a fourth power.
+    may_stay = np.isin(values[starts], [mode, 0, values.min(), values.max()])
+    is_long = (oddness > 2 * NOTABLE) & (lengths > _SHORTEST) & (lengths <= LARGEST_CROWD * sizes)
     others = np.sort(lengths[~may_stay])[::-1]
-    rank = min(max(3, len(others) // 100), len(others) - 1)
-    for slot in suspects.tolist():
-        by_length = math.log(len(others) / (rank + 1)) + 4 * math.log(lengths[slot] / others[rank])
-        surprise = min(oddness[slot], by_length) - math.log(lengths[slot])
-        yield _Run(rows[starts[slot] : starts[slot] + lengths[slot]], max(0, surprise), 0.0)
+    rank = min(max(_SHORTEST, int(COMMON * len(others))), len(others) - 1)
+    for slot in np.flatnonzero(is_long & ~may_stay).tolist():
+        beyond = _FALL_OFF * math.log(lengths[slot] / others[rank])
+        surprise = min(oddness[slot], math.log(len(others) / (rank + 1)) + beyond)
+        run = rows[starts[slot] : starts[slot] + lengths[slot]]
+        yield _Run(run, max(0, surprise - math.log(len(run))), 0.0)
 
 
 def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
@@ -124,43 +150,48 @@ def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
     is_free = ~np.isnan(course.rest)
     for run in stuck:
         is_free[run.rows] = False
-    rows, width = np.flatnonzero(is_free), min(course.window, 8)
-    rest, series, units = course.rest[rows], course.line.series[rows], course.usual_spreads[rows]
+    rows = np.flatnonzero(is_free)
+    rest, series, taken = course.rest[rows], course.line.series[rows], -1
+    jumps = list(_jumps(course, rows))
+    for slot, first in enumerate(jumps):
+        longest = LARGEST_CROWD * np.sum(series == series[first.at])
+        for second in jumps[slot + 1 : slot + 1 + _SHORTEST]:
+            fits = series[first.at] == series[second.at] and second.at - first.at <= longest
+            if first.at > taken and fits and (shift := _shift(rest, first, second)):
+                # Rough spells bring jumps in pairs, so the second counts for only a part.
+                weaker, stronger = sorted((first.surprise, second.surprise))
+                inside, taken = rows[first.at : second.at], second.at
+                yield _Run(inside, weaker + stronger / 2 - math.log(len(inside)), shift)
+
+
+def _jumps(course: Course, rows: np.ndarray) -> Iterator[_Jump]:
+    """Where the mean of the next few rows differs most from that of the last few."""
+    width, rest, series = min(course.window, _AROUND), course.rest[rows], course.line.series[rows]
     running, at = np.append(0, np.cumsum(rest)), np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width
-    units = np.maximum(units[at], units[at - 1]) + course.scale.rounding(
-        rest[at] + course.season[rows[at]]
-    )
+    units = np.maximum(course.usual_spreads[rows[at]], course.usual_spreads[rows[at - 1]])
+    units += course.scale.rounding(rest[at] + course.season[rows[at]])
     sizes = np.where(series[at - width] == series[at + width - 1], jumps / units, 0)
     sizes /= robust_spread(sizes) or 1.0
-    peaks = np.flatnonzero(np.abs(sizes) > 4.5).tolist()
-    peaks = [
-        p for p in peaks if abs(jumps[p]) >= np.abs(jumps[max(0, p - width + 1) : p + width]).max()
-    ]
-    if len(peaks) < 2:
-        return
-    near = (np.array(peaks)[:, None] + np.arange(1 - width, width)).clip(0, len(sizes) - 1)
-    # The flanks of a peak are the same jump again, and must not thicken the tail.
-    is_flank = np.isin(np.arange(len(sizes)), near[near != np.array(peaks)[:, None]])
-    surprises = fit_tails(sizes[~is_flank]).surprise(sizes)
-    lengths, taken = np.bincount(series), -1
-    for slot, a in enumerate(peaks):
-        for b in peaks[slot + 1 : slot + 4] if a > taken else ():
-            inside, shift = slice(at[a], at[b]), (jumps[a] - jumps[b]) / 2
-            fits = (
-                series[at[a]] == series[at[b]]
-                and 3 <= b - a <= LARGEST_CROWD * lengths[series[at[a]]]
-            )
-            if fits and abs(jumps[a] + jumps[b]) < abs(shift) / 2:
-                # Between two spikes, the rows are not off. So each end is the middle of several.
-                ends = np.median(rest[: at[a]][-7:]), np.median(rest[at[b] :][:7])
-                off = (rest[inside] - np.linspace(ends[0], ends[1], b - a)) / shift
-                if np.mean(np.abs(off - 1) < 0.6) >= 0.9:
-                    # Rough spells bring jumps in pairs, so the second counts for only a part.
-                    weaker, stronger = sorted(surprises[[a, b]])
-                    yield _Run(rows[inside], weaker + stronger / 2 - math.log(b - a), float(shift))
-                    taken = b
-                    break
+    peaks = np.flatnonzero(np.abs(sizes) > _JUMP)
+    near = (peaks[:, None] + np.arange(1 - width, width)).clip(0, len(sizes) - 1)
+    is_peak = np.abs(jumps[peaks]) >= np.abs(jumps[near]).max(axis=1)
+    peaks, near = peaks[is_peak], near[is_peak]
+    if len(peaks) > 1:
+        # The flanks of a peak are the same jump again, and must not thicken the tail.
+        surprises = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).surprise(sizes[peaks])
+        yield from map(_Jump, at[peaks].tolist(), jumps[peaks].tolist(), surprises.tolist())
+
+
+def _shift(rest: np.ndarray, first: _Jump, second: _Jump) -> float:
+    """By how much the rows between two jumps are off. 0 unless nearly all are off alike."""
+    shift, inside = (first.size - second.size) / 2, rest[first.at : second.at]
+    if len(inside) < _SHORTEST or abs(first.size + second.size) >= abs(shift) / 2:
+        return 0.0
+    # Between two spikes, the rows are not off. So each end is the middle of several.
+    ends = np.median(rest[: first.at][-_AROUND:]), np.median(rest[second.at :][:_AROUND])
+    off = (inside - np.linspace(*ends, len(inside))) / shift
+    return shift if np.mean(np.abs(off - 1) < _SLACK) >= _NEARLY_ALL else 0.0
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[RunCheck]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,14 @@ import pandas as pd
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Topic
 from pandas_outlier._reasons.protocol import Check, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StrayCheck(ExactCheck):
+    kind, cause = "missing", "form"
     has_exceptions: bool = False
     texts: np.ndarray | None  # For each row of one case.
 
@@ -30,22 +31,18 @@ class StrayCheck(ExactCheck):
             return np.zeros(len(cells))
         return self.texts[cells.positions].astype(bool) & np.isnan(cells.values(self.target))
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         assert self.texts is not None
-        row = int(cells.positions[i])
-        cell, text = describer.cell(self.target, row), self.texts[row]
-        what = cell.field.kind
-        facts = Breach(
-            target=cell,
-            cause="form",
-            words=f"{{name}} is {{text}}, which is no {what}; "
+        row, what = int(cells.positions[i]), cells.columns[self.target].kind
+        return {
+            "words": f"{{name}} is {{text}}, which is no {what}; "
             f"{{obeying}} of {{judged}} cells are {what}s.",
-            title=f"{{name}} is no {what}",
-            parts={"text": text, **self.counts()},
-            alike=max(0, self.broken - int(describer.case.counted[row])),
-            found=text,
-        )
-        return Account("missing", facts, (self.target,))
+            "topics": (Topic(self.target, f"no {what}", f"{{name}} is no {what}"),),
+            "parts": {"text": self.texts[row]},
+            "alike": max(0, self.broken - int(describer.case.counted[row])),
+            "unread": self.texts[row],
+            "is_impossible": True,
+        }
 
 
 def _strays(case: Case, j: int) -> dict:

@@ -1,6 +1,5 @@
 """A number that does not fit its neighbors in time, or its hour, weekday or season."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -9,10 +8,13 @@ import numpy as np
 from pandas_outlier._reasons.case import TIME, Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.numbers import NumberCheck
+from pandas_outlier._reasons.facts.comparison import Condition
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.fitting.course import Subject
 from pandas_outlier._reasons.protocol import Check, Training
+
+_NEAR_STEPS = 5  # A row that is farther off in time is not named as a neighbor.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,7 +35,7 @@ class TimeCheck(NumberCheck):
         rows, centers = course.line.rows, course.season + course.level
         forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
         forecasts[:, rows] = centers, np.hypot(course.spreads, course.scale.rounding(centers))
-        neighbors[:, rows] = np.append(rows, -1)[course.near.beside(5)]
+        neighbors[:, rows] = np.append(rows, -1)[course.near.beside(_NEAR_STEPS)]
         return cls(
             target=subject.target,
             given=(TIME,),
@@ -60,21 +62,22 @@ class TimeCheck(NumberCheck):
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         return self.forecasts[0, cells.positions], self.forecasts[1, cells.positions]
 
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         row, rows = int(cells.positions[i]), describer.case.rows
         if np.isnan(self.forecasts[:, row]).any():
             return describer.in_group(cells, i, self.target, ())
+        found = self.estimated(cells, i, describer, "time")
         values = rows.features[self.target].values
-        before, after = (math.nan if r < 0 else float(values[r]) for r in self.neighbors[:, row])
-        estimate = replace(
-            self.estimate(cells, i, describer),
-            context=describer.finder.same_as(row, rows.context_positions),
-            moment=describer.cell(-1, row),
-            before=before,
-            after=after,
-            cycles=self.cycles,
-        )
-        return Account("time", estimate, (self.target,))
+        opening, parts = "{name} is {value} at {moment}", dict(found.parts)
+        parts["moment"], joint = Condition(describer.cell(-1, row)), ","
+        for word, other in zip(("after", "before"), self.neighbors[:, row], strict=True):
+            if other >= 0:
+                opening, joint = f"{opening}{joint} {word} {{{word}}}", " and"
+                parts[word] = found.cell.at(float(values[other]))
+        *others, last = "the rows around it", *(f"the {cycle}" for cycle in self.cycles)
+        basis = f"{', '.join(others)} and {last}" if others else last
+        words = f"{opening}{{slip}}; from {basis}, {found.words}"
+        return replace(found, kind="time", words=words, parts=parts)
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TimeCheck]:

@@ -2,25 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from pandas_outlier._reasons.case import TIME, Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Breach
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.facts.comparison import Condition
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
+from pandas_outlier._reasons.facts.finding import Topic
 from pandas_outlier._reasons.fitting.calendar import part_of_the_date
 from pandas_outlier._reasons.fitting.samples import has_an_edge
-from pandas_outlier._reasons.fitting.timeline import timeline_of
+from pandas_outlier._reasons.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._reasons.protocol import Check, Training
+from pandas_outlier._table.column import Column
 
-_LEAST_STEPS, _MOST_FALLS = 50, 0.02
+# Falls for each rise: that a total may have, and with the new starts of its series among them.
+_MOST_FALLS, _SOME_FALLS = 0.02, 0.2
+# A fall is no wobble if it undoes so many usual steps. A new start leaves that fraction at most.
+_STEEP = 4
+_LARGE_STEP = 0.99  # As a quantile. After a new start, a total is no more than one such step.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TotalCheck(ExactCheck):
+    kind = "time"
     has_exceptions: bool = False
     beside: np.ndarray  # For each row of one case that breaks it, the row that shows so. Else -1.
 
@@ -30,33 +37,22 @@ class TotalCheck(ExactCheck):
     def breaches(self, cells: Cells) -> np.ndarray:
         return (self.beside[cells.positions] >= 0) & np.isfinite(cells.values(self.target))
 
-    def account(self, cells: Cells, i: int, describer: Describer) -> Account:
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         row = int(cells.positions[i])
-        other, (moment, its_moment) = (
-            int(self.beside[row]),
-            (describer.cell(-1, r) for r in (row, self.beside[row])),
-        )
+        other = int(self.beside[row])
+        moment, its_moment = describer.cell(-1, row), describer.cell(-1, other)
         how = (
             "less than the {its} before"
             if its_moment.value < moment.value
             else "more than the {its} after"
         )
-        facts = Breach(
-            target=describer.cell(self.target, row),
-            cause="law",
-            words=f"{{name}} is {{value}} at {{time}} = {{moment}}{{slip}}, {how} it; "
+        return {
+            "words": f"{{name}} is {{value}} at {{moment}}{{slip}}, {how} it; "
             "it is a running total, which rises or stays in {obeying} of {judged} steps.",
-            title="{name} falls, though it is a running total",
-            parts={
-                "time": moment.field,
-                "moment": moment,
-                "its": describer.cell(self.target, other),
-                **self.counts(),
-            },
-            alike=self.others(cells, i),
-            context=describer.finder.same_as(row, describer.case.rows.context_positions),
-        )
-        return Account("time", facts, (self.target,))
+            "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
+            "parts": {"moment": Condition(moment), "its": describer.cell(self.target, other)},
+            "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
+        }
 
 
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -66,11 +62,11 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]
     values, beside = column.values[rows], np.full(len(case.rows), -1, dtype=np.int32)
     is_step, steps = (np.diff(contexts) == 0) & (np.diff(times) > 0), np.diff(values)
-    large = np.quantile(steps[is_step], 0.99) if is_step.any() else 0
-    for at in np.flatnonzero(is_step & (steps < 0))[: 10 + len(steps) // 5].tolist():
+    large = np.quantile(steps[is_step], _LARGE_STEP) if is_step.any() else 0
+    for at in np.flatnonzero(is_step & (steps < 0)).tolist():
         earlier = values[at - 1] if at and is_step[at - 1] else -np.inf
         later = values[at + 2] if is_step[at + 1 :][:1].any() else np.nan
-        if not later >= values[at] and 0 <= values[at + 1] <= min(large, values[at] / 4):
+        if not later >= values[at] and 0 <= values[at + 1] <= min(large, values[at] / _STEEP):
             is_step[at] = False
         elif later < values[at] and values[at + 1] >= earlier:
             beside[rows[at]] = rows[at + 1]
@@ -79,22 +75,29 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     return beside, steps[is_step]
 
 
+def _may_be_a_total(column: Column, line: Timeline) -> bool:
+    values = column.values[line.rows]
+    steps, known = np.diff(values), ~np.isnan(values)
+    if column.kind == "date" or np.sum(steps < 0) > _SOME_FALLS * np.sum(steps > 0):
+        return False
+    return not part_of_the_date(line.time.take(known), values[known])
+
+
+def _never_falls(steps: np.ndarray) -> bool:
+    falls = -steps[steps < 0]
+    if np.count_nonzero(steps > 0) < max(LEAST_ROWS, len(falls) / _MOST_FALLS):
+        return False
+    # A trend that seldom falls, as a price index does, has a tail of small steps across 0.
+    return not len(falls) or np.median(falls) > _STEEP * np.median(steps) or has_an_edge(steps)
+
+
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TotalCheck]:
     case = training.case
     for j in training.numbers(targets) if case.rows.time is not None else ():
-        column, line = case.rows.features[j], timeline_of(case)
-        steps = np.diff(values := column.values[line.rows])
-        if np.count_nonzero(steps < 0) > 0.2 * np.count_nonzero(steps > 0):
-            continue
-        known = ~np.isnan(values)
-        if column.kind == "date" or part_of_the_date(line.time.take(known), values[known]):
-            continue
-        beside, steps = _falls(case, j)
-        falls = int(np.count_nonzero(steps < 0))
-        if np.count_nonzero(steps > 0) >= max(_LEAST_STEPS, falls / _MOST_FALLS):
-            # A trend that seldom falls, as a price index does, has a tail of steps across 0.
-            is_far = -np.median(steps[steps < 0]) > 3 * np.median(steps) if falls else True
-            if is_far or has_an_edge(steps):
+        if _may_be_a_total(case.rows.features[j], timeline_of(case)):
+            beside, steps = _falls(case, j)
+            if _never_falls(steps):
+                falls = int(np.count_nonzero(steps < 0))
                 yield TotalCheck(
                     target=j, given=(TIME,), beside=beside, judged=len(steps), broken=falls
                 )

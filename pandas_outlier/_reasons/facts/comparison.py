@@ -2,12 +2,10 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from pandas_outlier._reasons.causes import Cause
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import Field, Kind
 
 Form = Literal["outside", "gap", "tail", "most", "rank", "share", "filled", "no peers"]
 
@@ -36,9 +34,26 @@ class Cell:
         """Whether it is compared by being equal, having no size."""
         return self.field.is_category or math.isnan(self.value)
 
+    def side(self, is_high: bool) -> str:
+        """The word for a value of its column that is too high, or too low."""
+        if self.field.kind == "date" or self.field.is_clock:
+            return "late" if is_high else "early"
+        if self.field.kind == "duration":
+            return "long" if is_high else "short"
+        return "high" if is_high else "low"
+
+    def span(self, size: float) -> "Cell":
+        """A difference between two values of its column."""
+        kind: Kind = "number" if self.field.kind == "number" else "duration"
+        return Cell(Field(None, kind), size + 0.0, self.decimals)
+
+    def at(self, value: float) -> "Cell":
+        """Another value of its column."""
+        return Cell(self.field, value, self.decimals)
+
 
 @dataclass(frozen=True)
-class Likeness:
+class Condition:
     """Peers lie from `low` to `high`, both included. Without them, they share the row's value."""
 
     cell: Cell
@@ -50,32 +65,31 @@ class Likeness:
     mark: float = dataclasses.field(default=math.nan, compare=False)
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     """What `form` says of the peers' values in the target column, the row itself aside:
 
     - outside: all are from `low` to `high`.
-    - gap: only `count` are strictly between `low` and `high`.
-    - tail: `count` are as far out as the row, and at least 90% are from `low` to `high`.
+    - gap: only `as_far` are strictly between `low` and `high`.
+    - tail: `as_far` are as far out as the row, and at least 90% are from `low` to `high`.
     - most: `usual` are from `low` to `high`. Other suspects would stretch any wider range.
-    - rank: `count` are as far out, which is many. `center` is their median.
-    - share: `count` have the row's category, or are missing as it is; `usual` have level `center`.
+    - rank: `as_far` are as far out, which is many. `center` is their median.
+    - share: `as_far` have the row's category, or are missing as it is; `usual` have level `center`.
     - filled: the row has a value, and `usual` have none.
     """
 
     target: Cell
-    conditions: tuple[Likeness, ...]
+    conditions: tuple[Condition, ...]
     peers: int  # With the row itself, if it `is_peer`.
     form: Form
     is_peer: bool = False
     center: float = math.nan
     low: float = math.nan
     high: float = math.nan
-    count: int = 0
+    as_far: int = 0
     usual: int = 0
     is_high: bool = False
     copies: int = 0  # Other rows that meet the conditions and have this value, flagged or not.
-    flagged: int = 0  # Other flagged rows that `count` would take in, were they peers.
+    flagged: int = 0  # Other flagged rows that `as_far` would take in, were they peers.
     has_gaps: bool = False  # Some rows meet the conditions, but lack the value that peers need.
     clarity: float = 0.0
     is_lone: bool = True  # Whether next to no trusted peer is as far out.
@@ -91,78 +105,26 @@ class Comparison:
 
     @property
     def is_mostly_copies(self) -> bool:
-        return 2 * self.copies >= max(1, self.count + self.flagged)
+        return 2 * self.copies >= max(1, self.as_far + self.flagged)
 
     @property
     def alike(self) -> int:
-        return self.copies if self.is_mostly_copies else self.count + self.flagged
+        return self.copies if self.is_mostly_copies else self.as_far + self.flagged
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """What a model of other columns, or the course of time, leads one to expect."""
+class Count(NamedTuple):
+    """So many of a thing, in the singular or the plural."""
 
-    target: Cell
-    center: float
-    low: float
-    high: float
-    alike: int  # Other rows that are far from their own estimate, on the same side.
-    context: tuple[Likeness, ...]
-    given: tuple[Cell, ...] = ()
-    unnamed: int = 0  # How many more columns the model uses.
-    moment: Cell | None = None
-    before: float = math.nan
-    after: float = math.nan
-    cycles: tuple[str, ...] = ()
-
-    @property
-    def usual_range(self) -> tuple[float, float]:
-        return self.low, self.high
-
-    @property
-    def makes_its_point(self) -> bool:
-        return not math.isnan(self.low)
+    number: int
+    noun: str
 
 
-@dataclass(frozen=True)
-class Stretch:
-    """A run of rows in time, which are stuck at one value or else are all off by about `shift`."""
+class Statement(NamedTuple):
+    """That a column has this value: "x is 3"."""
 
-    target: Cell
-    moments: tuple[Cell, Cell, Cell]  # The row's own, and the run's first and last.
-    alike: int  # The run's other rows.
-    shift: float
-    context: tuple[Likeness, ...]
-    usual_range: tuple[float, float] = (math.nan, math.nan)
-    makes_its_point: bool = True
-
-    @property
-    def center(self) -> float:
-        return self.target.value - self.shift if self.shift else math.nan
+    cell: Cell
 
 
-# What a template may show. A tuple is shown as a list.
-Part = Cell | Field | int | float | str | tuple[Cell | Field, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Breach:
-    """A cell that breaks a law. Its check words it, in templates for `str.format`.
-
-    Those may use the `parts`, the target's `name` and `value`, the `slip` that explains it, and
-    what the reference `rows` are called. A field is shown by its name, and a cell by its value.
-    """
-
-    target: Cell
-    cause: Cause
-    words: str
-    title: str  # Of its pattern.
-    parts: Mapping[str, Part]
-    alike: int
-    right: float | str | None = None  # What the law has in its place, if it is sure of that.
-    center: float = math.nan
-    found: str | None = None  # The cell's text, where that could not be read.
-    context: tuple[Likeness, ...] = ()  # What comparable rows share with it, and how many do.
-    peers: int | None = None
-    usual_range: tuple[float, float] = (math.nan, math.nan)
-    makes_its_point: bool = True
+# What a template may show. Text is quoted, a float is a share, and a tuple is a list. A field is
+# shown by its name, and a cell by its value.
+Part = Cell | Field | Condition | Count | Statement | int | float | str | tuple["Part", ...]

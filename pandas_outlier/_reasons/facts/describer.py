@@ -1,19 +1,26 @@
-"""Gathers the facts that a check asks for: comparable rows, or its estimate in round numbers."""
+"""Sets a cell against comparable rows, for the checks that word their findings so."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.case import CONTEXT, Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Estimate, Likeness
+from pandas_outlier._reasons.facts.among_peers import ENOUGH_PEERS, TAIL
+from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Condition
+from pandas_outlier._reasons.facts.finding import Finding, Kind, Topic
 from pandas_outlier._reasons.facts.peers import PeerFinder
-from pandas_outlier._reasons.facts.reason import Account, ReasonKind
-from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS, Standing
-from pandas_outlier._table.digits import round_down, round_up, rounded, usual_decimals
+from pandas_outlier._table.digits import usual_decimals
+
+# For one and for two given columns, how many rows the windows around a row take in.
+_WINDOW_ROWS = (100, 25), (50, 12)
+_WIDEST = 5  # Rows are only near each other if they are one in so many of the table's.
+# A number is wild, and an issue of its own, if it lies so many usual ranges beyond that range.
+_WILD = 10
+# Nearby rows make a model's point if the cell lies this share of their range beyond it.
+_MARGINS = {"outside": 0.2, "most": 0.3, "tail": 0.7}
 
 
 class Describer:
@@ -23,15 +30,15 @@ class Describer:
         self.finder = PeerFinder(case.rows.columns, case.reference, case.counted, suspects)
         self._positions = {column.field: j for j, column in enumerate(case.rows.columns)}
         self._cells: dict[tuple[object, int], Cells] = {}
-        self.size = int(case.reference.sum())
         self._decimals: dict[int, int | None] = {}
 
+    def trusted(self, j: int) -> np.ndarray:
+        """The reference rows' values that are neither missing nor suspect, in order."""
+        return self.finder.peers(j, ()).trusted
+
     def usual_decimals(self, j: int) -> int | None:
-        """Of the cells that are not suspect."""
         if j not in self._decimals:
-            column, is_trusted = self.case.rows.columns[j], self.case.reference.copy()
-            is_trusted[self._suspects.get(j, [])] = False
-            self._decimals[j] = usual_decimals(column.field, column.values[is_trusted])
+            self._decimals[j] = usual_decimals(self.case.rows.columns[j].field, self.trusted(j))
         return self._decimals[j]
 
     def cell(self, j: int, row: int) -> Cell:
@@ -40,7 +47,7 @@ class Describer:
     def context(self, cells: Cells, given: Columns = ()) -> Columns:
         """The context's columns, if a check that is given these compares rows within it."""
         is_within = cells.codebook.is_within or CONTEXT in given
-        return tuple(self.case.rows.context_positions) * is_within
+        return tuple(self.case.rows.context_positions) if is_within else ()
 
     def suspects(self, like: Cells, j: int) -> Cells:
         if (key := (like.codebook, j)) not in self._cells:
@@ -48,98 +55,116 @@ class Describer:
             self._cells[key] = Cells(like.codebook, self.case.judged.take(rows), rows, rows < 0)
         return self._cells[key]
 
-    def account(self, facts: Comparison, kind: ReasonKind | None = None) -> Account:
-        cells = facts.target, *(likeness.cell for likeness in facts.conditions)
-        features = self.case.rows.width
-        columns = tuple(j for cell in cells if (j := self._positions[cell.field]) < features)
-        if kind is None and (facts.target.is_missing or facts.form == "filled"):
-            kind = "missing"
-        elif kind is None and facts.target.field.is_category:
-            kind = "category"
-        return Account(kind or ("relation" if len(columns) > 1 else "extreme"), facts, columns)
-
-    def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Account:
-        """The number among those of its group."""
-        standing, spread = (
-            self._standing(cells, i, target, given, False),
-            self.finder.columns[target].spread,
+    def finding(self, row: int, facts: Comparison, kind: Kind | None = None) -> Finding:
+        cell, width = facts.target, self.case.rows.width
+        cells = cell, *(condition.cell for condition in facts.conditions)
+        named = dict.fromkeys(self._positions[each.field] for each in cells)
+        columns = tuple(j for j in named if j < width)
+        if cell.is_missing or facts.form == "filled":
+            own: Kind = "missing"
+        else:
+            own = "category" if cell.is_level else "relation" if len(columns) > 1 else "extreme"
+        return Finding(
+            kind=kind or own,
+            row=row,
+            cell=cell,
+            columns=columns,
+            topics=_topics(facts, columns, is_set_against=len(named) > 1),
+            comparison=facts,
+            conditions=facts.conditions,
+            expected=facts.center,
+            usual=facts.usual_range,
+            alike=facts.alike,
+            makes_its_point=facts.makes_its_point,
         )
-        return self.account(standing.beside_a_mode(spread, cells.codings[target].mode))
+
+    def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
+        """The number among those of its group."""
+        row, column = int(cells.positions[i]), self.finder.columns[target]
+        conditions = self._conditions(cells, row, given, in_bins=False)
+        facts = self.finder.among(row, target, conditions).as_number(column.spread)
+        if facts.form == "rank" and abs(facts.target.value - cells.codings[target].mode) > 0:
+            # A value between the mode and the other amounts is odd among those.
+            conditions += (self._condition(cells, target, row, in_bins=False),)
+            amounts = self.finder.among(row, target, conditions).as_number(column.spread)
+            facts = amounts if amounts.makes_its_point else facts
+        return self.finding(row, facts)
 
     def by_level(
-        self, cells: Cells, i: int, target: int, given: Columns, is_mostly_missing: bool
-    ) -> Account:
+        self, cells: Cells, i: int, target: int, given: Columns, is_mostly_missing: bool = False
+    ) -> Finding:
         """The level among those of its group. For a number, that it has one, or has this one."""
-        standing = self._standing(cells, i, target, given, True)
-        if self.cell(target, cells.positions[i]).is_level:
-            return self.account(standing.as_level())
-        if is_mostly_missing:
-            return self.account(standing.as_filled())
-        facts = standing.as_number(self.finder.columns[target].spread, may_be_gap=False)
-        return self.account(
-            standing.as_level()
-            if facts.form == "rank" and facts.copies < facts.peers / 20
-            else facts
-        )
-
-    def _standing(
-        self, cells: Cells, i: int, target: int, given: Columns, in_bins: bool
-    ) -> Standing:
         row = int(cells.positions[i])
-        own = tuple(self._likeness(cells, j, row, in_bins) for j in given if j >= 0)
-        return self.finder.standing(
-            row, target, own + self.finder.same_as(row, self.context(cells, given))
-        )
+        among = self.finder.among(row, target, self._conditions(cells, row, given, in_bins=True))
+        if self.cell(target, row).is_level:
+            return self.finding(row, among.as_level())
+        if is_mostly_missing:
+            return self.finding(row, among.as_filled())
+        facts = among.as_number(self.finder.columns[target].spread)
+        is_rare = facts.form == "rank" and TAIL * facts.copies < facts.peers
+        return self.finding(row, among.as_level() if is_rare else facts)
 
-    def _likeness(self, cells: Cells, j: int, row: int, in_bins: bool) -> Likeness:
+    def by_peers(
+        self, cells: Cells, i: int, target: int, given: Columns, expected: float
+    ) -> Finding | None:
+        """Rows that a reader can look up persuade more than a model, if they make its point."""
+        row, spread = int(cells.positions[i]), self.finder.columns[target].spread
+        context, most = self.context(cells, given), len(self.case.rows) // _WIDEST + ENOUGH_PEERS
+        given = tuple(j for j in given if j >= 0 and not self.cell(j, row).is_missing)
+        for count, wanted in enumerate(_WINDOW_ROWS[: len(given)], start=1):
+            sizes = [min(size, most) for size in wanted]
+            for _, conditions in self.finder.windows(row, given[:count], context, sizes):
+                facts = self.finder.among(row, target, conditions).as_number(spread)
+                beyond = max(facts.low - facts.target.value, facts.target.value - facts.high)
+                agrees = facts.peers >= ENOUGH_PEERS and facts.low <= expected <= facts.high
+                if agrees and beyond > _MARGINS.get(facts.form, math.inf) * (
+                    facts.high - facts.low
+                ):
+                    return self.finding(row, facts, "relation")
+        return None
+
+    def _conditions(
+        self, cells: Cells, row: int, given: Columns, in_bins: bool
+    ) -> tuple[Condition, ...]:
+        own = tuple(self._condition(cells, j, row, in_bins) for j in given if j >= 0)
+        return own + self.finder.same_as(row, self.context(cells, given))
+
+    def _condition(self, cells: Cells, j: int, row: int, in_bins: bool) -> Condition:
         """The rows that share this row's group by column j."""
         cell, coding = self.cell(j, row), cells.codings[j]
         spikes = [coding.mode, *coding.fillers]
         if cell.is_level or cell.value in spikes or coding.few_values is not None:
-            return Likeness(cell)
-        edges = coding.edges.tolist() * in_bins + spikes
+            return Condition(cell)
+        edges = spikes + coding.edges.tolist() if in_bins else spikes
         above = max((edge for edge in edges if edge < cell.value), default=-math.inf)
         below = min((edge for edge in edges if edge >= cell.value), default=math.inf)
         return self.finder.columns[j].between(cell, above, below, may_equal=below not in spikes)
 
-    def by_peers(self, cells: Cells, i: int, estimate: Estimate, given: Columns) -> Account | None:
-        """Rows that a reader can look up persuade more than a model, if they make its point."""
-        row, target = int(cells.positions[i]), self._positions[estimate.target.field]
-        context, given = self.context(cells, given), tuple(j for j in given if j >= 0)
-        # For one and for two given columns, how many rows the windows take in.
-        for count, sizes in enumerate(((100, 25), (50, 12))[: len(given)], start=1):
-            for _, conditions in self.finder.windows(row, given[:count], context, sizes):
-                standing = self.finder.standing(row, target, conditions)
-                facts = standing.as_number(self.finder.columns[target].spread, may_be_gap=False)
-                beyond = max(facts.low - facts.target.value, facts.target.value - facts.high)
-                margin = {"outside": 0.2, "most": 0.3, "tail": 0.7}.get(facts.form, math.inf)
-                agrees = facts.peers >= ENOUGH_PEERS and facts.low <= estimate.center <= facts.high
-                if agrees and beyond > margin * (facts.high - facts.low):
-                    return self.account(facts, "relation")
-        return None
 
-    def estimate(
-        self, cells: Cells, i: int, target: int, expected: Sequence[float], alike: int
-    ) -> Estimate:
-        """`expected` holds the center and the ends of the usual range, as the checks see them."""
-        row, column, few = (
-            int(cells.positions[i]),
-            self.finder.columns[target],
-            cells.codings[target].few_values,
+def _topics(facts: Comparison, columns: Columns, is_set_against: bool) -> tuple[Topic, ...]:
+    """The narrow one is that of a level, or of a number that other rows share."""
+    cell, j = facts.target, columns[0]
+    beside = " for its row" if len(columns) > 1 else ""
+    unusual = ", which is unusual for {against}" if is_set_against else ""
+    narrow = Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
+    if cell.is_missing:
+        return (narrow._replace(title="{name} is missing" + unusual),)
+    if facts.form == "filled":
+        return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
+    if facts.form in ("share", "gap", "no peers"):
+        title = "{name} does not fit {against}" if is_set_against else "{name} has a rare value"
+        return Topic(j, f"rare{beside}", title), narrow
+    return _of_a_number(facts, narrow, beside, " for {against}" if is_set_against else "")
+
+
+def _of_a_number(facts: Comparison, own: Topic, beside: str, against: str) -> tuple[Topic, ...]:
+    value, side = facts.target.value, facts.target.side(facts.is_high)
+    how = side + against if against else f"unusually {side}"
+    wide = Topic(own.column, side + beside, f"{{name}} is {how}")
+    if value == 0 or (facts.is_mostly_copies and not beside):
+        return wide, own
+    if max(facts.low - value, value - facts.high) > _WILD * (facts.high - facts.low) > 0:
+        return wide, Topic(
+            own.column, f"far too {wide.key}", f"{{name}} is far too {side}{against}"
         )
-        cell, way = column.cell(row), float(self.case.way_back(target, row))
-        values = np.array(column.within_sign([value + way for value in expected]))
-        # A grade is not expected off its scale. At the scale's end, that would leave no reason.
-        if few is not None and few[0] < cell.value < few[-1]:
-            values = values.clip(few[0], few[-1])
-        if step := column.whole_step:
-            values = np.round(values / step) * step
-        (center, low, high), decimals = values.tolist(), cell.decimals
-        if cell.field.kind == "number" and 0 < high - low < math.inf:
-            # An estimate has no more digits than it takes to show its range to two.
-            decimals = min(decimals, 1 - math.floor(math.log10(high - low)))
-        low, high = round_down(cell.field, low, decimals), round_up(cell.field, high, decimals)
-        context = self.finder.same_as(row, self.context(cells))
-        estimate = Estimate(cell, rounded(center, decimals), low, high, alike, context)
-        is_inside = low <= rounded(cell.value, cell.decimals) <= high
-        return replace(estimate, low=math.nan, high=math.nan) if is_inside else estimate
+    return (wide,)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_outlier._reasons.facts.comparison import Cell, Likeness
+from pandas_outlier._reasons.facts.comparison import Cell, Condition
 from pandas_outlier._statistics import difference, equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import recorded_decimals, round_down, round_up, rounded
@@ -14,6 +14,8 @@ from pandas_outlier._table.field import DAY
 
 # Windows are sized on so many rows near the row. Counts are always of all rows.
 POOL = 5_000
+_STEPS = DAY, 3_600, 60  # Seconds.
+_SLACK = 1 + 1e-9  # So that the row which set a width lies within it.
 
 
 class SortedColumn:
@@ -49,7 +51,7 @@ class SortedColumn:
         if self.field.kind not in ("date", "duration"):
             return None
         values = present(self.values[self._counted])
-        return next((step for step in (DAY, 3_600, 60) if not (values % step).any()), None)
+        return next((step for step in _STEPS if not (values % step).any()), None)
 
     @cached_property
     def _order(self) -> np.ndarray:
@@ -70,21 +72,21 @@ class SortedColumn:
             decimals = max(decimals, recorded_decimals(self.field, np.array([value]), self.spread))
         return Cell(self.field, value, decimals)
 
-    def ends(self, condition: Likeness) -> tuple[float, float]:
+    def ends(self, condition: Condition) -> tuple[float, float]:
         if condition.low is None or condition.high is None:
             value = math.nan if math.isnan(condition.cell.value) else condition.cell.value
             return value, value
         return self.field.stored(condition.low), self.field.stored(condition.high)
 
-    def rows(self, condition: Likeness) -> np.ndarray:
+    def rows(self, condition: Condition) -> np.ndarray:
         low, high = self.ends(condition)
         return self._order[self._rank(low, False) : self._rank(high, True)]
 
-    def meets(self, rows: np.ndarray | slice, condition: Likeness) -> np.ndarray:
+    def meets(self, rows: np.ndarray | slice, condition: Condition) -> np.ndarray:
         (low, high), values = self.ends(condition), self.values[rows]
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)
 
-    def is_idle(self, condition: Likeness) -> bool:
+    def is_idle(self, condition: Condition) -> bool:
         return len(self.rows(condition)) == len(self._order)
 
     def nearest(self, value: float) -> np.ndarray:
@@ -102,20 +104,20 @@ class SortedColumn:
             distances = np.abs(self.values[rows] - cell.value) / self.spread
         return np.where(np.isnan(distances), np.inf, distances)
 
-    def window(self, rows: np.ndarray, cell: Cell, width: float) -> Likeness:
+    def window(self, rows: np.ndarray, cell: Cell, width: float) -> Condition:
         values = self.values[rows]
-        inside = values[np.abs(difference(values, cell.value)) <= width * self.spread * (1 + 1e-9)]
+        inside = values[np.abs(difference(values, cell.value)) <= width * self.spread * _SLACK]
         return self.around(cell, inside.min(initial=cell.value), inside.max(initial=cell.value))
 
-    def around(self, cell: Cell, low: float, high: float) -> Likeness:
+    def around(self, cell: Cell, low: float, high: float) -> Condition:
         if low == high == self.field.stored(rounded(cell.value, cell.decimals)):
-            return Likeness(cell)
+            return Condition(cell)
         decimals = cell.decimals
-        return Likeness(
+        return Condition(
             cell, round_down(self.field, low, decimals), round_up(self.field, high, decimals)
         )
 
-    def between(self, cell: Cell, above: float, below: float, may_equal: bool) -> Likeness:
+    def between(self, cell: Cell, above: float, below: float, may_equal: bool) -> Condition:
         """The range of the values in an interval that holds the cell, and maybe its upper end."""
         rows = self._order[self._rank(above, True) : self._rank(below, may_equal)]
         ends = [cell.value, *self.values[rows[:: max(1, len(rows) - 1)]].tolist()]
@@ -133,6 +135,6 @@ class SortedColumn:
         is_amount = self.field.kind != "date" and not self.field.offset
         return is_amount and not (self.values[self._reference] < 0).any()
 
-    def within_sign(self, estimates: list[float]) -> list[float]:
+    def within_sign(self, estimates: np.ndarray) -> np.ndarray:
         """An estimate of a price or a count should not be negative."""
-        return [max(value, 0.0) for value in estimates] if self._is_never_negative else estimates
+        return estimates.clip(0) if self._is_never_negative else estimates

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from pandas_outlier._reasons.causes import roundest
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.fitting.least_squares import Design, solve
+from pandas_outlier._reasons.slips import roundest
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import median
 from pandas_outlier._table.digits import usual_decimals

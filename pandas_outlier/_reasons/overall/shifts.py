@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.baseline.later import is_far_off
-from pandas_outlier._reasons.causes import nearest_known_factor
 from pandas_outlier._reasons.coding import fit_coding
 from pandas_outlier._reasons.facts.comparison import Cell, Part
 from pandas_outlier._reasons.facts.sorted_column import SortedColumn
 from pandas_outlier._reasons.overall.finding import RARELY, Overall
 from pandas_outlier._reasons.overall.periods import RECENT, Batch, normal_surprise
+from pandas_outlier._reasons.slips import nearest_known_factor
 
 _LEAST_ROWS = 8
 # For the center, in standard deviations, and for the log of the spread: the least change that

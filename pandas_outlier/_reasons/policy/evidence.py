@@ -17,10 +17,12 @@ import numpy as np
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.policy.populations import Population
-from pandas_outlier._reasons.protocol import NOTABLE, Check, Misfit, RowCheck
+from pandas_outlier._reasons.protocol import DECIMALS, NOTABLE, Check, Misfit, RowCheck
 
 # What counts as clear where a row was flagged beforehand, and where every row is tried.
 CLEAR_IF_FLAGGED, CLEAR_AMONG_ALL = -math.log(0.02), -math.log(0.001)
+# Unless one row in ten has as little, a single cell is a better hint than a whole row.
+WORTH_A_HINT = math.log(10)
 # Each kind of check may use a third of the false alarms. There are more kinds than three, but they
 # err on the same rows, and stay well within their bounds.
 _KINDS = 3
@@ -33,8 +35,6 @@ _FORETOLD = 4
 _BY_DETECTORS = 0.75
 # Beyond this, a chance is too small to need its levelling off at 1.
 _CERTAIN = 30
-# Rounding to so many decimals settles ties alike in any units and any row order.
-DECIMALS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +55,15 @@ class Checklist:
     @cached_property
     def targets(self) -> np.ndarray:
         return np.unique(self.owners)
+
+    @cached_property
+    def is_exact(self) -> np.ndarray:
+        return np.array([check.is_exact for check in self.checks])
+
+    @cached_property
+    def is_alone(self) -> np.ndarray:
+        """Which checks rest on no other column."""
+        return np.array([not check.given for check in self.checks])
 
     @cached_property
     def allowances(self) -> np.ndarray:

@@ -22,6 +22,15 @@ _SURPRISING = 6.0
 _LEAST_ROWS = 10
 # A number runs with time, as a meter does, if it rises so often between so many sampled rows.
 _RISING, _CLOCKED_ROWS = 0.9, 200
+# So many far rows with one level show a population. For a slip it is the first share of the level's
+# rows at least, and for a filler the second. A check that fails the third is wrong about them.
+_SEVERAL, _MOST, _NEARLY_ALL, _SOME = 3, 1 / 2, 0.95, 1 / 6
+# Units slip in several columns at once, and no population is so many times another.
+_GROSS = 50
+# A population may be this much more surprising than this share of its far rows are.
+_MARGIN, _BULK = 1.2, 0.9
+# Chance may show a population once in so many tries, of about so many levels in each column.
+_SELDOM, _LEVELS = 10, 100
 
 
 class Population(NamedTuple):
@@ -67,21 +76,18 @@ class Census:
     def populations(self, check: Check, surprise: np.ndarray) -> Iterator[Population]:
         cells, slip = self._cells, check.slip
         far = np.flatnonzero(surprise > _SURPRISING)
-        if len(far) < 3 or not self._usable:
+        if len(far) < _SEVERAL or not self._usable:
             return
-        # A check that fails a sixth of a group is wrong about it. It takes most of a group to
-        # excuse a slip, and all of it to excuse a filler.
-        share = 1 / 6 if slip is None else 0.95 if slip.cause == "filler" else 0.5
-        # Units slip in several columns at once, and no population is a hundred times another.
-        is_gross = slip and (
-            slip.cause in ("filler", "swap", "run") or not 0.02 < abs(slip.factor) < 50
-        )
+        share, is_gross = _SOME, False
+        if check.knows_the_fault:
+            share = _NEARLY_ALL if slip and check.is_exact and not slip.is_approximate else _MOST
+            is_gross = not (slip and slip.is_approximate and 1 / _GROSS < slip.stretch < _GROSS)
         found = list(self._by_value(check, far, share, not is_gross))
         if len(far) >= _LEAST_ROWS and not is_gross:
             found += self._by_amount(check, far)
         for population in found:
             own = surprise[far[population.holds(cells, far)]]
-            yield population._replace(surprise=1.2 * float(np.sort(own)[int(0.9 * (len(own) - 1))]))
+            yield population._replace(surprise=_MARGIN * np.quantile(own, _BULK, method="lower"))
 
     @cached_property
     def _table(self) -> tuple[np.ndarray, ...]:
@@ -108,17 +114,17 @@ class Census:
     ) -> Iterator[Population]:
         codes, columns, values, sizes, is_amount, is_error = self._table
         found, counts = np.unique(codes[far], return_counts=True)
-        is_own = np.isin(columns[found], [check.target, check.slip.partner if check.slip else -1])
-        least = np.where(is_amount[found], _LEAST_ROWS if by_amounts else math.inf, 3.0)
+        is_own = np.isin(columns[found], check.slip.columns if check.slip else [check.target])
+        least = np.where(is_amount[found], _LEAST_ROWS if by_amounts else math.inf, float(_SEVERAL))
         # A common value that is mostly far, as a flat fare is, accounts for itself.
         least[is_own] = (
             math.inf
-            if check.slip or check.is_exact
+            if check.knows_the_fault or check.is_exact
             else max(_LEAST_ROWS, COMMON * len(self._cells))
         )
-        is_large = (counts >= least) & (counts > np.where(is_own, 0.5, share) * sizes[found])
+        is_large = (counts >= least) & (counts > np.where(is_own, _MOST, share) * sizes[found])
         found = found[
-            is_large & ~is_error[found] & self._is_beyond_chance(counts, sizes[found], far, 100)
+            is_large & ~is_error[found] & self._is_beyond_chance(counts, sizes[found], far, _LEVELS)
         ]
         for j in np.unique(columns[found]).tolist():
             yield Population(j, values[found[columns[found] == j]])
@@ -131,7 +137,7 @@ class Census:
         first, is_usable = past - sizes[own], is_amount[own] & ~is_error[own]
         before = np.where(is_usable, 2 * ranks - first, math.inf)
         gains = np.where(is_usable, 2 * ranks + 2 - past - np.minimum.accumulate(before), -math.inf)
-        for slot in np.flatnonzero(gains.max(axis=0) > 0.4 * _LEAST_ROWS).tolist():
+        for slot in np.flatnonzero(gains.max(axis=0) > _LEAST_ROWS / 2 - 1).tolist():
             b = int(gains[:, slot].argmax())
             a, j = int(before[: b + 1, slot].argmin()), self._usable[slot]
             count, size = b - a + 1, past[b, slot] - first[a, slot]
@@ -152,5 +158,5 @@ class Census:
         expected = sizes * len(far) / len(self._cells)
         surprise = counts * np.log(counts / expected) - counts + expected
         return np.asarray(
-            (counts > 2 * expected) & (surprise > math.log(10 * tries * len(self._usable)))
+            (counts > 2 * expected) & (surprise > math.log(_SELDOM * tries * len(self._usable)))
         )

@@ -1,6 +1,6 @@
 """The comparable rows of a reason, as text for `DataFrame.query`."""
 
-from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Likeness
+from pandas_outlier._reasons.facts.comparison import Comparison, Condition
 from pandas_outlier._render.query import (
     Inexpressible,
     compare,
@@ -13,20 +13,19 @@ from pandas_outlier._render.query import (
 )
 
 
-def peers_query(facts: Comparison | Breach) -> str | None:
+def peers_query(facts: Comparison) -> str | None:
     """Selects exactly the peers among the rows that were compared. None if no text can."""
     field = facts.target.field
     try:
-        conditions = facts.context if isinstance(facts, Breach) else facts.conditions
-        parts = [_condition(condition) for condition in conditions]
-        if isinstance(facts, Comparison) and facts.has_gaps:
+        parts = [_condition(condition) for condition in facts.conditions]
+        if facts.has_gaps:
             parts.append(is_present(field))
         return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
     except Inexpressible:
         return None
 
 
-def _condition(condition: Likeness) -> str:
+def _condition(condition: Condition) -> str:
     cell, field = condition.cell, condition.cell.field
     if cell.is_missing:
         return is_missing(field)

@@ -35,6 +35,8 @@ _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS, _FIRST_YEAR = (
 _MOST_DAYS = 2_958_465
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_WIDTH, _CELL_WIDTH, _LISTED_ROWS = 60, 14, 100
+_WIDTHS = dict.fromkeys(["reason", "pattern", "text"], _TEXT_WIDTH)
+_WIDTHS |= dict.fromkeys(["key", "fix", "witness"], _TEXT_WIDTH // 2)
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
 _BOLD, _TOP, _WRAPPED = (
     Font(bold=True),
@@ -55,9 +57,9 @@ def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path:
     book.properties.creator = None
     book.properties.title = _text(facts.title or headline(facts))[:255]
     _write_rows(book.create_sheet("Rows"), facts)
-    _write_patterns(book.create_sheet("Patterns"), facts)
     for name, table in tables.items():
-        _write_table(book.create_sheet(name), table, has_rows=name != "Overall")
+        _write_table(book.create_sheet(name), table, has_rows=name in ("Cells", "Reasons"))
+    _write_patterns(book.create_sheet("Patterns"), facts)
     whole = io.BytesIO()
     book.save(whole)
     replace_file(path, whole.getvalue())
@@ -70,14 +72,15 @@ def _index_names(index: pd.Index) -> list[str]:
 def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
     """With the columns' own names, so that `read_excel` gives the table back."""
     index = table.index
-    names = [f"row {name}" if name in table else name for name in _index_names(index)] * has_rows
+    names = _index_names(index) if has_rows else []
+    names = [f"row {name}" if name in table else name for name in names]
     columns = [list(index.get_level_values(level)) for level in range(len(names))]
     columns += [list(table[name].array) for name in table]
     names += list(table.columns)
     _start(
         sheet,
         names,
-        [_TEXT_WIDTH if name in ("reason", "pattern") else _CELL_WIDTH for name in names],
+        [_WIDTHS.get(name, _CELL_WIDTH) for name in names],
         len(table),
     )
     for line in zip(*columns, strict=True):
@@ -99,13 +102,13 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     _start(sheet, names, widths, len(rows))
     labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
     columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
-    for pattern in facts.gravest_first:
-        for line in pattern.lines:
+    for pattern, lines in facts.patterns.items():
+        for line in lines:
             fixes = (
-                f"{show_label(rows.columns[j])}: {show_cell(value)}"
-                for j, value in facts.suggestions[line].items()
+                f"{show_label(rows.columns[j])}: {show_cell(value)}{'' if is_sure else '?'}"
+                for j, (value, is_sure) in facts.suggestions[line].items()
             )
-            texts = pattern.text, "\n".join(facts.sentences[line]), "\n".join(fixes) or None
+            texts = pattern, "\n".join(facts.sentences[line]), "\n".join(fixes) or None
             words = [_cell(sheet, text) for text in texts]
             for cell in words:
                 cell.alignment = _WRAPPED
@@ -118,9 +121,9 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
 def _write_patterns(sheet: Any, facts: ReportFacts) -> None:
     widths = [_TEXT_WIDTH, _CELL_WIDTH, _TEXT_WIDTH]
     _start(sheet, ["Pattern", "Rows", "Which rows"], widths, len(facts.patterns))
-    for pattern in facts.patterns:
-        which = listing(map(show_label, facts.rows.index[pattern.lines]), _LISTED_ROWS)
-        sheet.append([_cell(sheet, value) for value in (pattern.text, len(pattern.lines), which)])
+    for pattern, lines in sorted(facts.patterns.items(), key=lambda each: -len(each[1])):
+        which = listing(map(show_label, facts.rows.index[lines]), _LISTED_ROWS)
+        sheet.append([_cell(sheet, value) for value in (pattern, len(lines), which)])
 
 
 def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:

@@ -1,5 +1,6 @@
 """The facts that a report's words and pictures are made from."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
+from pandas_outlier._reasons.policy.gravity import Severity
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._table.column import Column
 
@@ -44,17 +46,44 @@ class Listing:
     lines: list[list[str]]
 
 
-@dataclass(frozen=True)
-class PatternFacts:
+@dataclass(frozen=True, kw_only=True)
+class IssueFacts:
+    """A line of `Report.issues`."""
+
+    key: str
+    column: Hashable
+    cause: str | None
+    severity: Severity = "doubt"
+    positions: list[int]  # In the frame.
+    low: float = math.nan
+    high: float = math.nan
+    title: str
     text: str
-    is_clear: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixFacts:
+    """A line of `Report.fixes`."""
+
+    key: str
+    column: Hashable
+    cause: str | None
+    cells: int
+    fix: str
+    found: Any
+    suggested: Any
+    witness: str | None  # With one, it is sure.
+
+
+@dataclass(frozen=True)
+class Section:
+    """The rows of one issue on the page, or those without a clear reason."""
+
+    issue: IssueFacts | None
     lines: list[int]  # Positions in the report's rows, the strongest first.
     columns: list[int]  # Positions in the frame, the most telling first.
+    sentences: list[str]  # What this issue says of each of the first rows.
     picture: list[Panel] | Bars | Listing | None
-    example: int  # A typical one of its lines.
-    gravity: float
-    remedy: str
-    is_overall: bool  # An overall finding tells of it already.
 
 
 @dataclass(frozen=True)
@@ -64,17 +93,16 @@ class ReportFacts:
     examined: int
     rows: pd.DataFrame  # Those reported on, with all their columns.
     suspects: list[list[int]]  # For each of them, positions in the frame. Only clear ones.
+    suggestions: list[dict[int, tuple[Any, bool]]]  # By position too, each with whether it is sure.
     sentences: list[list[str]]
-    strongest: list[int]  # All the rows, by their evidence.
-    patterns: list[PatternFacts]
+    issues: list[IssueFacts]
+    fixes: list[FixFacts]
+    sections: list[Section]  # Of the first issues.
+    patterns: dict[
+        str, list[int]
+    ]  # By text, in the order of the issues: the rows that lead with it.
     unexamined: list[Hashable]  # Columns.
-    rules: RuleFacts | None  # Only if they are good.
     unreadable: list[Hashable]  # Those of the unexamined columns that were not left out on purpose.
-    overall: list[str]
+    overall: int  # How many findings are about the table as a whole.
     left_out: int  # Findings that were accepted or within tolerance.
-    suggestions: list[dict[int, Any]]  # For each row, by position in the frame.
-
-    @property
-    def gravest_first(self) -> list[PatternFacts]:
-        """Rows without a clear reason tell least, so they come last however many they are."""
-        return sorted(self.patterns, key=lambda p: (not p.is_clear, not p.is_overall, -p.gravity))
+    rules: RuleFacts | None  # Only if they are good.

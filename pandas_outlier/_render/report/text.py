@@ -1,104 +1,51 @@
-"""A report in words: its headline, its patterns and its rules."""
+"""A report in words: its headline, its issues, its fixes and its rules."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
 
 from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.comparison import Breach, Cell
-from pandas_outlier._reasons.patterns import Pattern
-from pandas_outlier._render.reasons.sentences import (
-    conditions_text,
-    direction,
-    filled_in,
-    slip_text,
-)
-from pandas_outlier._render.report.facts import PatternFacts, ReportFacts
+from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.issues import Issue
+from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._render.reasons.sentences import filled_in, main_sentence
+from pandas_outlier._render.report.facts import FixFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
-from pandas_outlier._render.values import (
-    show_column,
-    show_count,
-    show_label,
-    show_list,
-    show_share,
-    show_value,
-)
+from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_share
 from pandas_outlier._warnings import listing
 
-_LISTED_PATTERNS, _NAMED_PARTNERS = 6, 2
-_REMEDIES = {
-    "scale": ("another unit or a slipped point", "undo the factor"),
-    "sign": ("a wrong sign", "turn it"),
-    "offset": ("an offset", "take it off"),
-    "swap": ("swapped fields", "swap them back"),
-    "filler": ('a filler for "not known"', "make it missing"),
-    "spelling": ("a misspelling", "use the usual spelling"),
-    "form": ("a malformed cell", "tidy it"),
-    "law": ("a broken law", "use the value that the law gives"),
-}
+NO_PATTERN = "No clear reason"
+_LISTED_ISSUES, _LISTED_FIXES, _NAMED = 6, 3, 2
+_MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
 
-def pattern_text(pattern: Pattern, rows: Rows) -> str:
-    issue, reason = pattern.issue, pattern.own_reasons[0]
-    if issue.against == "nothing":
-        return "No clear reason"
-    cell, way = reason.facts.target, issue.way
-    name, side = show_column(rows.columns[issue.target].label), direction(cell, way == "high")
-    if issue.against == "batch":
-        return f"{name} is {'missing' if way == 'missing' else 'off'} in much of the batch"
-    if issue.against == "date":
-        earlier = show_column(rows.columns[issue.partner].label)
-        return f"the time from {earlier} to {name} is {'long' if way == 'high' else 'short'}"
-    if issue.slip is not None and reason.diagnosis is not None:
-        if issue.slip.cause == "swap":
-            return f"{name} and {show_column(rows.columns[issue.slip.partner].label)} are swapped"
-        how = slip_text(reason.diagnosis, cell)
-        return f"{name} is as if {how}" if how else f"{name} is {_value(cell)}, a filler"
-    if issue.shared is not None and issue.shared[1]:
-        return f"{name} is {_value(issue.shared[0])} for {conditions_text(issue.shared[1])}"
-    if isinstance(reason.facts, Breach):
-        return filled_in(reason.facts.title, reason.facts)
-    if issue.against == "time":
-        how = "is stuck at one value" if way == "stuck" else ""
-        return f"{name} {how or f'is {side} for its {show_column(rows.columns[-1].label)}'}"
-    against = _set_against(pattern, rows)
-    if way in ("missing", "filled"):
-        text = f"{name} is missing" if way == "missing" else f"{name} is filled in"
-        return f"{text}, which is unusual for {against}" if against else text
-    # Of a single number, its direction tells more than its value.
-    is_same = all(other.facts.target == cell for other in pattern.reasons)
-    if is_same and (len(pattern.reasons) > 1 or way == "other" or cell.value == 0):
-        text, how = f"{name} is {_value(cell)}", "unusual" if way == "other" else side
-        return f"{text}, which is {how} for {against}" if against else text
-    if way == "other":
-        return f"{name} does not fit {against}" if against else f"{name} has a rare value"
-    return f"{name} is {side} for {against}" if against else f"{name} is unusually {side}"
+def issue_title(issue: Issue, rows: Rows) -> str:
+    return filled_in(issue.topic.title, issue.findings[0], against=_set_against(issue, rows))
 
 
-def _value(cell: Cell) -> str:
-    return show_value(cell.field, cell.value, cell.decimals)
-
-
-def _set_against(pattern: Pattern, rows: Rows) -> str:
-    """Only columns that every one of the reasons rests on are named."""
-    is_relation, reasons = pattern.issue.against == "row", pattern.own_reasons
-    shared = [
-        rows.columns[j] for j, count in pattern.partners if is_relation and count == len(reasons)
-    ]
-    if is_relation and not shared:
+def _set_against(issue: Issue, rows: Rows) -> str:
+    """Only columns that every one of the findings rests on are named."""
+    partners = Counter(j for finding in issue.findings for j in finding.columns[1:])
+    shared = [rows.columns[j] for j, count in partners.items() if count == len(issue.findings)]
+    if issue.findings[0].kind == "time":
+        shared = [rows.columns[-1]]
+    named = (shared if partners or shared else rows.context)[:_NAMED]
+    if not named:
         return "the rest of its row"
-    is_within = all(reason.small_context is None for reason in reasons)
-    named = shared[:_NAMED_PARTNERS] or rows.context[: _NAMED_PARTNERS * is_within]
-    return f"its {show_list([show_column(column.label) for column in named])}" if named else ""
+    return f"its {show_list([show_column(column.label) for column in named])}"
 
 
-def remedy(pattern: Pattern) -> str:
-    """Its cause, and what `repair` does about it. Nothing if the cause is not known."""
-    cause, count = pattern.reasons[0].cause, len(pattern.reasons)
-    if cause not in _REMEDIES or any(reason.cause != cause for reason in pattern.reasons):
-        return ""
-    (what, fix), fixed = _REMEDIES[cause], sum(bool(reason.fix) for reason in pattern.reasons)
-    if not fixed:
-        return f"Cause: {what}. No fix is sure."
-    return f"Cause: {what}. Fix: {fix}" + (
-        "." if fixed == count else f", in {fixed:,} of {count:,} cells."
-    )
+def batch_title(overall: Overall, rows: Rows) -> str:
+    how = "missing" if overall.covers == "gaps" else "off"
+    return f"{show_column(rows.columns[overall.columns[0]].label)} is {how} in much of the batch"
+
+
+def issue_text(
+    title: str, others: Sequence[str], count: int, label: Hashable, example: Finding, noun: str
+) -> str:
+    """`others` are the titles of what else its events show. `label` is the example's row."""
+    also = f" (also: {listing(others, _NAMED)})" if others else ""
+    rows = "row" if count == 1 else f"{count:,} rows, such as row"
+    return f"{title}{also}: {rows} {show_label(label)}, where {main_sentence(example, noun)}"
 
 
 def headline(facts: ReportFacts) -> str:
@@ -107,16 +54,22 @@ def headline(facts: ReportFacts) -> str:
     if not facts.examined:
         return "There is nothing to examine."
     if facts.look_for is None:
-        who = "all" if clear == count > 1 else f"{clear:,}" if clear else "none"
-        reason = f"{who} {'has' if clear < 2 else 'have'} a clear reason"
-        return f"{count:,} of {among} {'is' if count == 1 else 'are'} flagged, and {reason}."
-    verb = "look{} wrong" if facts.look_for == "values" else "stand{} out"
-    verb = verb.format("s" * (clear < 2))
+        return _of_flagged_rows(count, clear, among)
+    verb = ("look{} wrong" if facts.look_for == "values" else "stand{} out").format(
+        "" if clear > 1 else "s"
+    )
     found = f"{clear:,} of {among} {verb}." if clear else f"None of the {among} clearly {verb}."
     if facts.overall:
-        whole = f"{show_count(len(facts.overall), 'finding')} about the table as a whole"
-        found = f"There {'is' if len(facts.overall) == 1 else 'are'} {whole}. {found}"
-    return found + f" Also listed, on weak evidence: the next {count - clear:,}." * (clear < count)
+        whole = f"{show_count(facts.overall, 'finding')} about the table as a whole"
+        found = f"There {'is' if facts.overall == 1 else 'are'} {whole}. {found}"
+    weak = f" Also listed, on weak evidence: the next {count - clear:,}."
+    return found + weak if clear < count else found
+
+
+def _of_flagged_rows(count: int, clear: int, among: str) -> str:
+    who = "all" if clear == count > 1 else f"{clear:,}" if clear else "none"
+    reason = f"{who} {'has' if clear < 2 else 'have'} a clear reason"
+    return f"{count:,} of {among} {'is' if count == 1 else 'are'} flagged, and {reason}."
 
 
 def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
@@ -135,44 +88,45 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
     )
 
 
-def strongest(facts: ReportFacts, count: int) -> list[str]:
-    """The worst errors are often one of a kind, and so in the smallest patterns."""
-    firsts = {pattern.lines[0] for pattern in facts.patterns if not pattern.is_overall}
-    return [
-        f"Row {show_label(facts.rows.index[line])}: {facts.sentences[line][0]}"
-        for line in [line for line in facts.strongest if line in firsts][:count]
-        if facts.suspects[line]
-    ]
-
-
 def summary(facts: ReportFacts) -> str:
-    clear = [p for p in facts.gravest_first if p.is_clear and not p.is_overall]
     lines = [*filter(None, [facts.title]), headline(facts)]
-    lines += [f"- {text}" for text in facts.overall[:_LISTED_PATTERNS]]
-    if rest_overall := facts.overall[_LISTED_PATTERNS:]:
-        lines.append(f"- {show_count(len(rest_overall), 'more such finding')}")
-    lines += [f"- {_with_example(pattern, facts)}" for pattern in clear[:_LISTED_PATTERNS]]
-    if rest := clear[_LISTED_PATTERNS:]:
-        rows = show_count(sum(len(pattern.lines) for pattern in rest), "row")
-        lines.append(f"- {show_count(len(rest), 'more pattern')}: {rows}")
-    if len(clear) > 1:
-        lines += ["The strongest evidence:", *(f"- {text}" for text in strongest(facts, 2))]
-    if facts.rules is not None:
-        hits, others = facts.rules.hits, show_count(facts.rules.false, "other row")
-        which = "this rule" if len(facts.rules.rules) == 1 else "one of these rules"
-        lines.append(f"{hits:,} of the flagged rows, and {others}, meet {which}:")
-        lines += [f"- {rule.text}" for rule in facts.rules.rules]
-    if facts.unreadable and not facts.overall and not any(facts.suspects):
+    lines += [f"- {_MARKS[issue.severity]}{issue.text}" for issue in facts.issues[:_LISTED_ISSUES]]
+    if rest := facts.issues[_LISTED_ISSUES:]:
+        rows = show_count(len({row for issue in rest for row in issue.positions}), "row")
+        lines.append(f"- {show_count(len(rest), 'more issue')}, in {rows}")
+    sure, others = split_fixes(facts)
+    if sure:
+        lines.append(f"repair() changes {_listed(sure)}.")
+    if others:
+        lines.append(f"Only suggested, for repair(fixes=...): {_listed(others)}.")
+    lines += _rules(facts.rules)
+    if facts.unreadable and not facts.issues:
         lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
     return "\n".join([*lines, *left_out(facts)])
 
 
+def split_fixes(facts: ReportFacts) -> tuple[list[FixFacts], list[FixFacts]]:
+    """Those that are sure, and the others."""
+    return [f for f in facts.fixes if f.witness], [f for f in facts.fixes if not f.witness]
+
+
+def _listed(fixes: Sequence[FixFacts]) -> str:
+    named = [f"{show_column(fix.column)}: {fix.fix}" for fix in fixes[:_LISTED_FIXES]]
+    if rest := fixes[_LISTED_FIXES:]:
+        named.append(f"{len(rest):,} more")
+    return f"{show_count(sum(fix.cells for fix in fixes), 'cell')} ({'; '.join(named)})"
+
+
+def _rules(rules: RuleFacts | None) -> list[str]:
+    if rules is None:
+        return []
+    others = show_count(rules.false, "other row")
+    which = "this rule" if len(rules.rules) == 1 else "one of these rules"
+    opening = f"{rules.hits:,} of the flagged rows, and {others}, meet {which}:"
+    return [opening, *(f"- {rule.text}" for rule in rules.rules)]
+
+
 def left_out(facts: ReportFacts) -> list[str]:
-    count = show_count(facts.left_out, "finding")
-    return [f"Left out as accepted or within tolerance: {count}."] * bool(facts.left_out)
-
-
-def _with_example(pattern: PatternFacts, facts: ReportFacts) -> str:
-    label, count = show_label(facts.rows.index[pattern.example]), len(pattern.lines)
-    rows = f"row {label}" if count == 1 else f"{count:,} rows, such as row {label}"
-    return f"{pattern.text}: {rows}" + f". {pattern.remedy}" * bool(pattern.remedy)
+    if not facts.left_out:
+        return []
+    return [f"Left out as accepted or within tolerance: {show_count(facts.left_out, 'finding')}."]

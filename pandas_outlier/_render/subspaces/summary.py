@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from pandas_outlier._render.reasons.sentences import sentence
+from pandas_outlier._render.reasons.comparisons import sentence
 from pandas_outlier._render.sections import Section, Summary
 from pandas_outlier._render.subspaces.facts import DescriptionFacts, SubspaceFacts
 from pandas_outlier._render.values import show_column, show_count, show_label, show_list

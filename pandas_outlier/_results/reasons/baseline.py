@@ -92,9 +92,8 @@ class Baseline:
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
             reviewer = Reviewer(asking.review, case, new)
-            reasons = reviewer.kept(
-                find_rows(self._engine, case, asked, asking, run), asking, len(new)
-            )
+            audit = find_rows(self._engine, case, asked, asking, run)
+            reasons = reviewer.kept(audit, asking, len(new)).by_row
         rows = [own[0].row - len(self._history.rows) for own in reasons]
         return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
 
@@ -137,7 +136,7 @@ class Baseline:
         asking, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
-            reasons = explain_rows(self._engine, case, asked, False, run)
+            reasons = explain_rows(self._engine, case, asked, False, run).by_row
             if asking.layout == "long":
                 return long_table(reasons, new.index, self._noun, asking.n_reasons)
             return rows_table(
@@ -180,11 +179,10 @@ class Baseline:
         with Run(None, n_jobs, progress) as run:
             case, asked = self._case(new)
             reviewer = Reviewer(finding.review, case, new)
-            reasons = find_rows(self._engine, case, asked, finding, run)
+            audit = find_rows(self._engine, case, asked, finding, run)
             judged = Judged(
                 frame=new,
-                case=case,
-                reasons=reviewer.kept(reasons, finding, len(new)),
+                audit=reviewer.kept(audit, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
                 is_sample=self._history.is_sample,

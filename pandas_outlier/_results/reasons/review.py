@@ -4,8 +4,9 @@ import datetime as dt
 import math
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,11 @@ from pandas_outlier._arguments import count_or_share
 from pandas_outlier._options.reasons import FindOptions
 from pandas_outlier._options.review import OVERALL_KINDS, Review
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.values import show_column, show_label, show_level
+from pandas_outlier._results.reasons.accepted_issues import AcceptedIssues
 from pandas_outlier._results.reasons.tables import value_and_level
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.text import NO_VALUE
@@ -33,7 +37,8 @@ class Reviewer:
         self._case, self.left_out = case, 0
         self._sentences: dict[tuple[object, ...], set[str]] = defaultdict(set)
         self._overall: set[tuple[object, ...]] = set()
-        for table in review.tables:
+        self.issues = AcceptedIssues(table for table in review.tables if "key" in table)
+        for table in (table for table in review.tables if "key" not in table):
             for line in table.to_dict("records"):
                 if line["kind"] in OVERALL_KINDS:
                     self._overall.add((_plain(line["column"]), line["kind"]))
@@ -42,40 +47,41 @@ class Reviewer:
                     self._sentences[key].add(str(line["reason"]))
         self._tolerances = dict(_tolerances(review, case, frame))
 
-    def accepts(self, label: Hashable, kind: str) -> bool:
-        """An overall finding."""
-        is_accepted = any(
-            (own, kind) in self._overall for own in map(_plain, (label, _shown(label)))
+    def accepts(self, finding: Overall) -> bool:
+        labels = [self._case.rows.columns[j].label for j in finding.columns[:1]] or [None]
+        is_accepted = self.issues.cover(finding, self._case.rows) or any(
+            (_plain(own), finding.kind) in self._overall for own in (*labels, _shown(*labels))
         )
         self.left_out += is_accepted
         return is_accepted
 
-    def kept(
-        self, by_row: Sequence[list[Reason]], asking: FindOptions | None, rows: int
-    ) -> list[list[Reason]]:
+    def kept(self, audit: Audit, asking: FindOptions | None, rows: int) -> Audit:
         """With `asking`, in order of what is left, and only the top of so many `rows`."""
-        if not (self._sentences or self._tolerances):
-            kept = list(by_row)
-        else:
-            kept = [[reason for reason in own if not self._is_fine(reason)] for own in by_row]
-            self.left_out += sum(r.is_clear for own in by_row for r in own) - sum(
-                r.is_clear for own in kept for r in own
-            )
-            kept = [own for own in kept if own]
-            kept.sort(key=lambda own: -own[0].evidence if asking else 0)
-        if asking is None or asking.top is None:
-            return kept
-        return kept[: count_or_share("top", asking.top, rows)]
+        fine = self.issues.among(audit)
+        if self._sentences or self._tolerances:
+            fine |= {each for own in audit.by_row for each in own if self._is_fine(each, audit)}
+        audit = self.without(audit, fine)
+        if asking is None:
+            return audit
+        by_row = sorted(audit.by_row, key=lambda own: -own[0].evidence) if fine else audit.by_row
+        count = None if asking.top is None else count_or_share("top", asking.top, rows)
+        return replace(audit, by_row=by_row[:count])
 
-    def _is_fine(self, reason: Reason) -> bool:
-        label = reason.facts.target.field.label
+    def without(self, audit: Audit, fine: set[Finding]) -> Audit:
+        self.left_out += sum(finding.is_clear for finding in fine)
+        kept = ([each for each in own if each not in fine] for own in audit.by_row)
+        return replace(audit, by_row=list(filter(None, kept))) if fine else audit
+
+    def _is_fine(self, reason: Finding, audit: Audit) -> bool:
+        label = reason.cell.field.label
         for column in (label, _shown(label)):
             sentences = self._sentences.get(_key(column, reason.kind, *value_and_level(reason)), ())
             if any(self._has_its_categories(sentence, reason) for sentence in sentences):
                 return True
-        return any(self._is_tolerated(reason, j) for j in reason.columns if j in self._tolerances)
+        tolerant = (j for j in reason.columns if j in self._tolerances)
+        return any(self._is_tolerated(reason, j, audit) for j in tolerant)
 
-    def _has_its_categories(self, sentence: str, reason: Reason) -> bool:
+    def _has_its_categories(self, sentence: str, reason: Finding) -> bool:
         """Whether the row has each category that an accepted sentence rests on."""
         rows = self._case.rows
         for column in rows.columns[: rows.context_positions.stop]:
@@ -98,13 +104,13 @@ class Reviewer:
                 return False
         return True
 
-    def _is_tolerated(self, reason: Reason, j: int) -> bool:
+    def _is_tolerated(self, reason: Finding, j: int, audit: Audit) -> bool:
         """Also where the relation was blamed on another of its columns."""
-        expected, value = reason.facts.center, self._case.rows.columns[j].values[reason.row]
+        expected, value = reason.expected, self._case.rows.columns[j].values[reason.row]
         if j != reason.columns[0] or math.isnan(expected):
-            if reason.kind != "relation" or reason.expects is None:
+            if reason.kind != "relation":
                 return False
-            own = reason.expects(j, np.array([reason.row]))
+            own = audit.expected(reason, j, np.array([reason.row]))
             expected = math.nan if own is None else own[0]
         return bool(abs(value - expected) <= self._tolerances[j] * (1 + 1e-9))
 
@@ -140,7 +146,9 @@ def _plain(cell: Any) -> str | None:
     """The same before and after a trip through a file, where 007 becomes 7, and NA a gap."""
     if not isinstance(cell, tuple) and pd.isna(cell):
         return None
-    text = str(cell).removesuffix(" 00:00:00")
+    # A workbook escapes what cannot be printed, and XML makes every line end alike.
+    text = re.sub(r"\r\n?|_x000D_\n?", "\n", str(cell)).removesuffix(" 00:00:00")
+    text = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
     with suppress(ValueError):
         if math.isfinite(number := float(text)):
             return f"{number:.14g}"

@@ -7,33 +7,31 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.comparison import Breach, Comparison
-from pandas_outlier._reasons.facts.reason import Reason
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.facts.strength import strengths
 from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._render.reasons.peers_query import peers_query
-from pandas_outlier._render.reasons.sentences import reason_sentence, verdict
+from pandas_outlier._render.reasons.sentences import reason_or_none, reason_sentence
 from pandas_outlier._render.values import show_label, show_value
 from pandas_outlier._run import Run
 
 
 def long_table(
-    by_row: Sequence[Sequence[Reason]], labels: pd.Index, noun: str, most: int
+    by_row: Sequence[Sequence[Finding]], labels: pd.Index, noun: str, most: int
 ) -> pd.DataFrame:
     """`labels` has one for each row, which gets `most` lines at most."""
     by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
-    peers = [r.facts if isinstance(r.facts, Comparison | Breach) else None for r in reasons]
-    peers = [None if facts is None or facts.peers is None else facts for facts in peers]
-    numbers = np.array([_numbers(reason) for reason in reasons], dtype=float).reshape(-1, 4)
+    peers = [reason.comparison for reason in reasons]
+    numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
         "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
-        "column": column_labels([reason.facts.target.field.label for reason in reasons]),
+        "column": column_labels([reason.cell.field.label for reason in reasons]),
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
         "level": as_texts([_level(reason) for reason in reasons]),
         "peers": as_texts([None if facts is None else peers_query(facts) for facts in peers]),
         "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
-        "n_alike": np.array([reason.alike for reason in reasons], dtype=np.int64),
+        "n_alike": np.array([reason.slipped or reason.alike for reason in reasons], dtype=np.int64),
         "kind": as_texts([reason.kind for reason in reasons]),
         "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
         "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),
@@ -44,7 +42,7 @@ def long_table(
 
 def rows_table(
     case: Case,
-    by_row: Sequence[Sequence[Reason]],
+    by_row: Sequence[Sequence[Finding]],
     positions: Sequence[int],
     labels: pd.Index,
     noun: str,
@@ -61,27 +59,30 @@ def rows_table(
     data = {
         "features": pd.Series(features, dtype=object),
         "strength": strengths(case, reasons, seed, run),
-        "reason": as_texts([verdict(reason, noun) for reason in reasons]),
+        "reason": as_texts([reason_or_none(reason, noun) for reason in reasons]),
     }
     return pd.DataFrame(data).set_axis(labels)
 
 
-def value_and_level(reason: Reason) -> tuple[float, str | None]:
-    return _numbers(reason)[0], _level(reason)
+def value_and_level(reason: Finding) -> tuple[float, str | None]:
+    return numbers_of(reason)[0], _level(reason)
 
 
-def _numbers(reason: Reason) -> list[float]:
-    """A duration is in seconds. A date or a category has only its text."""
-    facts, field = reason.facts, reason.facts.target.field
+def numbers_of(reason: Finding) -> list[float]:
+    """Its value, what was expected, and the usual range.
+
+    A duration is in seconds. A date or a category has only its text.
+    """
+    field = reason.cell.field
     if field.kind not in ("number", "duration") or field.is_clock:
         return [math.nan] * 4
-    return [v + field.offset for v in (facts.target.value, facts.center, *facts.usual_range)]
+    return [v + field.offset for v in (reason.cell.value, reason.expected, *reason.usual)]
 
 
-def _level(reason: Reason) -> str | None:
-    cell = reason.facts.target
-    if isinstance(reason.facts, Breach) and reason.facts.found is not None:
-        return reason.facts.found
+def _level(reason: Finding) -> str | None:
+    cell = reason.cell
+    if reason.unread is not None:
+        return reason.unread
     if cell.is_missing:
         return "missing"
     if cell.field.is_category:
@@ -92,7 +93,8 @@ def _level(reason: Reason) -> str | None:
 
 
 def as_texts(texts: Sequence[str | None]) -> pd.Series:
-    """In pandas' own dtype for text, even if all are missing."""
+    """In pandas' own dtype for text, even if all are missing. Undecodable bytes are escaped."""
+    texts = [text and text.encode(errors="backslashreplace").decode() for text in texts]
     return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
 
 
@@ -103,3 +105,9 @@ def column_labels(labels: list[Hashable]) -> pd.Series:
     if len(types) == 1 and types != {str} and len(parts) <= 1:
         return pd.Series(labels)
     return as_texts([show_label(label) for label in labels])
+
+
+def optional_labels(labels: Sequence[Hashable]) -> pd.Series:
+    """Column labels, of which some may be missing."""
+    is_text = all(isinstance(label, str | None) for label in labels)
+    return as_texts(labels) if is_text else pd.Series(labels, dtype=object)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""Gather what the picture of a pattern shows."""
+"""Gather what the picture of an issue shows."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,12 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.comparison import Breach, Comparison, Estimate, Likeness
-from pandas_outlier._reasons.facts.reason import Reason
-from pandas_outlier._reasons.facts.sorted_column import SortedColumn
-from pandas_outlier._reasons.patterns import Pattern
-from pandas_outlier._render.reasons.sentences import conditions_text
+from pandas_outlier._reasons.facts.comparison import Condition
+from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._render.reasons.comparisons import conditions_text
 from pandas_outlier._render.report.facts import Bars, Listing, Panel
 from pandas_outlier._render.values import show_label, show_value
 from pandas_outlier._statistics import spaced_sample
@@ -26,84 +24,75 @@ _MOST_SERIES, _ROWS_AROUND = 2, 60
 
 
 class Illustrator:
-    def __init__(self, case: Case, labels: Mapping[int, Hashable]) -> None:
+    def __init__(self, audit: Audit, labels: Mapping[int, Hashable]) -> None:
         """`labels` are those of the rows that are reported on."""
-        self._case, self._labels = case, labels
+        self._audit, self._case, self._labels = audit, (case := audit.case), labels
         self._is_ordinary = case.reference.copy()
         self._is_ordinary[list(labels)] = False
-        self._sorted_columns = {
-            column.field: SortedColumn(column, case.reference, case.counted)
-            for column in case.rows.columns
-        }
+        self._sorted_columns = {own.field: own for own in audit.describer.finder.columns}
 
-    def picture(self, pattern: Pattern) -> list[Panel] | Bars | Listing:
-        rows, reasons = self._case.rows, pattern.own_reasons
-        suspect = rows.columns[reasons[0].columns[0]]
-        if pattern.issue.against == "law" or reasons[0].columns[0] >= len(rows.features):
-            return self._listing(pattern.reasons)
-        reasons = [reason for reason in reasons if reason.columns[0] == reasons[0].columns[0]]
-        if pattern.issue.against == "time":
+    def picture(self, reasons: Sequence[Finding]) -> list[Panel] | Bars | Listing:
+        rows, first = self._case.rows, reasons[0]
+        if first.columns[0] >= len(rows.features) or (first.breaks_a_law and not first.slip):
+            return self._listing(reasons)
+        suspect = rows.columns[first.columns[0]]
+        reasons = [reason for reason in reasons if reason.columns[0] == first.columns[0]]
+        if first.kind == "time":
             return self._over_time(suspect, reasons)
-        partners = [j for j, count in pattern.partners if 2 * count >= len(reasons)]
-        has_several = len(partners) > 1 or (pattern.issue.against == "row" and not partners)
-        if (
-            has_several
-            and suspect.kind == "number"
-            and (own := self._against_expected(suspect, reasons))
-        ):
+        named = Counter(
+            j for reason in reasons if reason.kind != "many" for j in reason.columns[1:]
+        )
+        partners = [
+            rows.columns[j] for j, count in named.most_common() if 2 * count >= len(reasons)
+        ]
+        has_several = bool(named) and len(partners) != 1 and suspect.kind == "number"
+        return self._against(suspect, [*partners, *rows.context], reasons, has_several)
+
+    def _against(
+        self,
+        suspect: Column,
+        against: Sequence[Column],
+        reasons: Sequence[Finding],
+        has_several: bool,
+    ) -> list[Panel] | Bars:
+        if has_several and (own := self._against_expected(suspect, reasons)):
             return [own]
-        is_set_against = pattern.issue.against in ("row", "date", "slip")
-        against = [rows.columns[j] for j in partners if is_set_against] + list(rows.context)
-        if not against and (suspect.is_category or pattern.issue.way in ("missing", "filled")):
+        if not against and (suspect.is_category or reasons[0].kind == "missing"):
             return self._bars(suspect, reasons)
-        groups = [r.facts.conditions for r in reasons if isinstance(r.facts, Comparison)]
-        is_peer = np.zeros(len(rows), dtype=bool)
-        for conditions in list(dict.fromkeys(filter(None, groups)))[:_MOST_PEER_GROUPS]:
-            is_peer |= self._meeting(conditions)
-        masks = {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
+        masks = self._peer_masks(reasons)
         panel = self._panel(suspect, next(iter(against), None), reasons, masks)
         if panel.against is None or not _can_be_subtracted(panel.suspect, panel.against):
             return [panel]
         # One date against another is a bare diagonal. Their distance is set against a third column.
-        given = (c.field for r in reasons if isinstance(r.facts, Estimate) for c in r.facts.given)
-        thirds = Counter(field for field in given if field.kind != "date").most_common(1)
-        third = next((c for c in rows.features for field, _ in thirds if c.field is field), None)
+        third = next((column for column in against if column.kind != "date"), None)
         return [_as_distance(panel, self._panel(suspect, third, reasons, masks).against)]
 
-    def _against_expected(self, suspect: Column, reasons: Sequence[Reason]) -> Panel | None:
+    def _peer_masks(self, reasons: Sequence[Finding]) -> dict[str, np.ndarray]:
+        groups = dict.fromkeys(r.conditions for r in reasons if r.comparison and r.conditions)
+        is_peer = np.zeros(len(self._case.rows), dtype=bool)
+        for conditions in list(groups)[:_MOST_PEER_GROUPS]:
+            is_peer |= self._meeting(conditions)
+        return {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
+
+    def _against_expected(self, suspect: Column, reasons: Sequence[Finding]) -> Panel | None:
         """No single column shows a value to be wrong that rests on several."""
         drawn = self._drawn(suspect, reasons, {"other": self._is_ordinary & ~suspect.missing})
-        rows, expects = np.concatenate(list(drawn.values())), reasons[0].expects
-        if expects is None or (expected := expects(reasons[0].columns[0], rows)) is None:
+        rows = np.concatenate(list(drawn.values()))
+        if (expected := self._audit.expected(reasons[0], reasons[0].columns[0], rows)) is None:
             return None
         values, own = (
             np.full(len(suspect.values), np.nan),
-            [r for r in reasons if not np.isnan(r.facts.center)],
+            [r for r in reasons if not np.isnan(r.expected)],
         )
         values[rows] = np.where(np.isfinite(expected), expected, np.nan)
-        values[[reason.row for reason in own]] = [reason.facts.center for reason in own]
+        values[[reason.row for reason in own]] = [reason.expected for reason in own]
         field = replace(suspect.field, label=f"expected {show_label(suspect.label)}")
         return self._panel(
             suspect, Column(field, values), reasons, {"other": self._is_ordinary & ~suspect.missing}
         )
 
-    def _listing(self, reasons: Sequence[Reason]) -> Listing:
-        lines: Counter[tuple[str, str, str]] = Counter()
-        for reason in reasons:
-            facts, cell = reason.facts, reason.facts.target
-            found = isinstance(facts, Breach) and facts.found
-            right = reason.fix.get(reason.columns[0], facts.center)
-            if not isinstance(right, str):
-                right = (
-                    ""
-                    if np.isnan(right) or (cell.is_level and not reason.fix)
-                    else show_value(cell.field, right, cell.decimals)
-                )
-            lines[
-                show_label(cell.field.label),
-                found or show_value(cell.field, cell.value, cell.decimals),
-                right,
-            ] += 1
+    def _listing(self, reasons: Sequence[Finding]) -> Listing:
+        lines = Counter(map(_found_and_expected, reasons))
         shown = [[*line, f"{count:,}"] for line, count in lines.most_common(_MOST_LISTED)]
         header = ["Column", "Found", "Expected", "Rows"]
         if not any(line[2] for line in shown):
@@ -113,12 +102,12 @@ class Illustrator:
         return Listing(header, shown)
 
     def _drawn(
-        self, suspect: Column, reasons: Sequence[Reason], masks: dict[str, np.ndarray]
+        self, suspect: Column, reasons: Sequence[Finding], masks: dict[str, np.ndarray]
     ) -> dict[str, np.ndarray]:
         drawn = {"suspect": np.array([reason.row for reason in reasons[: _MOST_DRAWN["suspect"]]])}
         return drawn | {role: _sample(suspect, m, _MOST_DRAWN[role]) for role, m in masks.items()}
 
-    def _meeting(self, conditions: Sequence[Likeness]) -> np.ndarray:
+    def _meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
         met = np.ones(len(self._case.rows), dtype=bool)
         for condition in conditions:
             met &= self._sorted_columns[condition.cell.field].meets(slice(None), condition)
@@ -128,7 +117,7 @@ class Illustrator:
         self,
         suspect: Column,
         against: Column | None,
-        reasons: Sequence[Reason],
+        reasons: Sequence[Finding],
         masks: dict[str, np.ndarray],
         caption: str = "",
     ) -> Panel:
@@ -141,19 +130,19 @@ class Illustrator:
             roles=np.repeat(list(drawn), [len(own) for own in drawn.values()]),
             totals={"suspect": len(reasons)} | {role: int(m.sum()) for role, m in masks.items()},
             labels=[self._labels[reason.row] for reason in shown],
-            usual=np.array([reason.facts.usual_range for reason in shown]).T,
+            usual=np.array([reason.usual for reason in shown]).T,
             is_series=against is not None and against is self._case.rows.time,
             caption=caption,
         )
 
-    def _over_time(self, suspect: Column, reasons: Sequence[Reason]) -> list[Panel]:
+    def _over_time(self, suspect: Column, reasons: Sequence[Finding]) -> list[Panel]:
         time = self._case.rows.time
         assert time is not None
         panels: list[Panel] = []
         while reasons and len(panels) < _MOST_SERIES:
             row = reasons[0].row
             context = [
-                Likeness(self._sorted_columns[c.field].cell(row)) for c in self._case.rows.context
+                Condition(self._sorted_columns[c.field].cell(row)) for c in self._case.rows.context
             ]
             is_near = self._meeting(context) & ~time.missing & ~suspect.missing
             away = np.abs(time.values - time.values[row])
@@ -168,7 +157,7 @@ class Illustrator:
             panels.append(self._panel(suspect, time, here, masks, conditions_text(tuple(context))))
         return panels
 
-    def _bars(self, column: Column, reasons: Sequence[Reason]) -> Bars:
+    def _bars(self, column: Column, reasons: Sequence[Finding]) -> Bars:
         """The suspects' levels, and the commonest ones."""
         codes = column.values if column.is_category else column.missing.astype(int)
         is_counted = self._case.counted.copy()
@@ -184,6 +173,16 @@ class Illustrator:
         return Bars(
             column.label, list(map(name, shown)), rows[shown].tolist(), [c in own for c in shown]
         )
+
+
+def _found_and_expected(reason: Finding) -> tuple[str, str, str]:
+    """After its column's name."""
+    cell = reason.cell
+    right = reason.fix.values[reason.columns[0]] if reason.fix else reason.expected
+    if not isinstance(right, str):
+        right = "" if np.isnan(right) else show_value(cell.field, right, cell.decimals)
+    found = reason.unread or show_value(cell.field, cell.value, cell.decimals)
+    return show_label(cell.field.label), found, right
 
 
 def _can_be_subtracted(first: Column, second: Column) -> bool:

@@ -12,9 +12,10 @@ from pandas_outlier._render import html
 from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.page import report_view
-from pandas_outlier._results.reasons.tables import as_texts, column_labels
-from pandas_outlier._results.report.cells import WrongCell, mended
-from pandas_outlier._warnings import quoted
+from pandas_outlier._results.reasons.tables import as_texts, column_labels, optional_labels
+from pandas_outlier._results.report.cells import WrongCell
+from pandas_outlier._results.report.mending import mended
+from pandas_outlier._warnings import quoted, warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,13 +29,61 @@ class Report:
     _frame: pd.DataFrame
 
     @property
+    def issues(self) -> pd.DataFrame:
+        """A line for each thing to decide, gravest first. Its lines can be given to `accept`.
+
+        It has a `key` that names the issue on any day, its `column`, `cause` and `severity`
+        ("error", "doubt" or "tidy"), how many `rows` and their `positions`, the `low` and `high`
+        of its numbers, and a sentence as `text`.
+        """
+        issues = self._facts.issues
+        data = {
+            "key": as_texts([issue.key for issue in issues]),
+            "column": optional_labels([issue.column for issue in issues]),
+            "cause": as_texts([issue.cause for issue in issues]),
+            "severity": as_texts([issue.severity for issue in issues]),
+            "rows": np.array([len(issue.positions) for issue in issues], dtype=np.int64),
+            "positions": pd.Series([list(issue.positions) for issue in issues], dtype=object),
+            **{
+                end: np.array([getattr(i, end) for i in issues], dtype=float)
+                for end in ("low", "high")
+            },
+            "text": as_texts([issue.text for issue in issues]),
+        }
+        return pd.DataFrame(data)
+
+    @property
+    def fixes(self) -> pd.DataFrame:
+        """A line for each suggested change, in the order of `issues`. It is `repair`'s preview.
+
+        It has a `key`, the `column` and `cause`, how many `cells` it changes, the `fix` in words,
+        one cell as `found` and `suggested`, whether it is `sure`, and the `witness` for that.
+        """
+        fixes = self._facts.fixes
+        data = {
+            "key": as_texts([fix.key for fix in fixes]),
+            "column": optional_labels([fix.column for fix in fixes]),
+            "cause": as_texts([fix.cause for fix in fixes]),
+            "cells": np.array([fix.cells for fix in fixes], dtype=np.int64),
+            "fix": as_texts([fix.fix for fix in fixes]),
+            "found": pd.Series([fix.found for fix in fixes], dtype=object),
+            "suggested": pd.Series([fix.suggested for fix in fixes], dtype=object),
+            "sure": np.array([fix.witness is not None for fix in fixes], dtype=bool),
+            "witness": as_texts([fix.witness for fix in fixes]),
+        }
+        return pd.DataFrame(data)
+
+    @property
     def patterns(self) -> pd.DataFrame:
         """Like reasons rolled up, largest first: `pattern`, `rows` (a count) and their `labels`.
 
         Each row is in one pattern, that of its first reason.
         """
         index = self._facts.rows.index
-        lines = [(p.text, len(p.lines), index[p.lines].tolist()) for p in self._facts.patterns]
+        lines = [
+            (text, len(own), index[own].tolist()) for text, own in self._facts.patterns.items()
+        ]
+        lines.sort(key=lambda line: -line[1])
         table = pd.DataFrame(lines, columns=["pattern", "rows", "labels"])
         return table.astype({"pattern": str, "rows": "int64"})
 
@@ -61,7 +110,7 @@ class Report:
         """A line for each cell with a clear reason, with the frame's index. It is `repair`'s log.
 
         It has the row's `position`, the `column`, what was `found` there and its `cause`, whether
-        it is `repairable`, the `suggested` value, and its `pattern`.
+        its fix is sure (`repairable`), the `suggested` value, and its `pattern`.
         """
         cells, frame = self._cells, self._frame
         positions = np.array([cell.row for cell in cells], dtype=np.int64)
@@ -70,7 +119,7 @@ class Report:
             "column": column_labels([frame.columns[cell.column] for cell in cells]),
             "found": pd.Series([cell.found for cell in cells], dtype=object),
             "cause": as_texts([cell.cause for cell in cells]),
-            "repairable": np.array([cell.is_repairable for cell in cells], dtype=bool),
+            "repairable": np.array([cell.is_sure for cell in cells], dtype=bool),
             "suggested": pd.Series([cell.suggested for cell in cells], dtype=object),
             "pattern": as_texts([cell.pattern for cell in cells]),
         }
@@ -82,13 +131,21 @@ class Report:
         mask[[cell.row for cell in self._cells], [cell.column for cell in self._cells]] = True
         return pd.DataFrame(mask, self._frame.index, self._frame.columns)
 
-    def repair(self, patterns: str | Iterable[str] | None = None) -> pd.DataFrame:
-        """A copy of the frame with the suggestions of `cells` put in.
+    def repair(
+        self,
+        patterns: str | Iterable[str] | None = None,
+        *,
+        fixes: pd.DataFrame | str | Iterable[str] | None = None,
+    ) -> pd.DataFrame:
+        """A copy of the frame with the sure fixes put in. It warns if it leaves others.
 
         Parameters
         ----------
         patterns : str or list of them, optional
-            Mend only the cells of these patterns, given by their text.
+            Apply instead the suggestions of these patterns, given by their text, sure or not.
+        fixes : DataFrame, optional
+            Apply instead exactly these lines of `fixes`, sure or not. Only their `key` is read, so
+            they may come back from a file, and a list of keys will do.
 
         Returns
         -------
@@ -98,26 +155,29 @@ class Report:
         Raises
         ------
         ValueError
-            If the report has no such pattern.
+            If the report has no such pattern or fix, or both arguments are given.
         """
-        known = {p.text for p in self._facts.patterns} | {cell.pattern for cell in self._cells}
-        if isinstance(patterns, pd.DataFrame) and "pattern" in patterns:
-            patterns = patterns["pattern"]
-        chosen = (
-            known
-            if patterns is None
-            else {patterns}
-            if isinstance(patterns, str)
-            else set(patterns)
-        )
-        if unknown := chosen - known:
-            raise ValueError(
-                f"The report has no pattern {quoted(sorted(unknown, key=str))}. "
-                f"It has {quoted(sorted(known)) or 'none'}."
+        cells = [cell for cell in self._cells if cell.fix is not None]
+        if patterns is not None and fixes is not None:
+            raise ValueError("Give either patterns or fixes, not both.")
+        if patterns is not None:
+            known = [*self._facts.patterns, *(cell.pattern for cell in self._cells)]
+            chosen = _chosen(patterns, "pattern", "pattern", known)
+            return mended(self._frame, (cell for cell in cells if cell.pattern in chosen))
+        if fixes is None:
+            fixes = self._sure_fixes()
+        chosen = _chosen(fixes, "fix", "key", [fix.key for fix in self._facts.fixes])
+        return mended(self._frame, (cell for cell in cells if cell.fix in chosen))
+
+    def _sure_fixes(self) -> list[str]:
+        sure, others = text.split_fixes(self._facts)
+        if others:
+            count = f"{len(others):,} {'fix that is' if len(others) == 1 else 'fixes that are'}"
+            warn(
+                f"repair() left out {count} only suggested, since the cells may be right. Read "
+                "report.fixes, and pass the lines that you want: report.repair(fixes=report.fixes)."
             )
-        return mended(
-            self._frame, [c for c in self._cells if c.is_repairable and c.pattern in chosen]
-        )
+        return [fix.key for fix in sure]
 
     def summary(self) -> str:
         """A few lines to paste into a message."""
@@ -138,9 +198,10 @@ class Report:
         return html.page(self._facts.title or text.headline(self._facts), self._view, path)
 
     def to_excel(self, path: str | PathLike[str]) -> None:
-        """Write sheets of the rows, the patterns, the cells, the reasons and the overall findings.
+        """Write a workbook: a sheet of the suspect rows, and one for each table of this report.
 
-        The lines that are kept in "Reasons" and "Overall" can be given to `accept`.
+        The lines that a reviewer keeps in "Fixes" can be given to `repair`, and those in "Issues",
+        "Reasons" and "Overall" to `accept`.
 
         Parameters
         ----------
@@ -155,7 +216,8 @@ class Report:
         """
         from pandas_outlier._render.report.excel import write_workbook
 
-        tables = {"Cells": self.cells, "Reasons": self._reasons, "Overall": self._overall}
+        tables = {"Issues": self.issues, "Fixes": self.fixes}
+        tables |= {"Cells": self.cells, "Reasons": self._reasons, "Overall": self._overall}
         write_workbook(self._facts, tables, path)
 
     def __repr__(self) -> str:
@@ -167,3 +229,19 @@ class Report:
     @cached_property
     def _view(self) -> str:
         return report_view(self._facts)
+
+
+def _chosen(given: object, noun: str, column: str, known: Iterable[str]) -> set[object]:
+    """Texts, given as they are or in one column of a table. A blank line chooses nothing."""
+    if isinstance(given, pd.DataFrame):
+        if column not in given:
+            fix = "For lines of fixes, write repair(fixes=...)." if "key" in given else "Keep it."
+            raise ValueError(f"The table given to repair lacks the column {column!r}. {fix}")
+        given = given[column].dropna()
+    chosen = set(given) if isinstance(given, Iterable) and not isinstance(given, str) else {given}
+    if unknown := chosen.difference(known := set(known)):
+        raise ValueError(
+            f"The report has no {noun} {quoted(sorted(unknown, key=str))}. "
+            f"It has {quoted(sorted(known)) or 'none'}."
+        )
+    return chosen

@@ -3,12 +3,14 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.facts.among_peers import ENOUGH_PEERS
+from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.reason import Account
-from pandas_outlier._reasons.facts.standing import ENOUGH_PEERS
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.protocol import RowCheck
 
 
@@ -19,38 +21,41 @@ class CornerCheck(RowCheck):
     def subspace(self, cells: Cells, i: int) -> Columns: ...
 
     def describe(
-        self, cells: Cells, i: int, describer: Describer, said: Sequence[Account]
-    ) -> tuple[Account, int | None]:
+        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+    ) -> tuple[Finding, Finding | None]:
         """A cell that is clearly at fault is the plainer way to say why its subspace is empty."""
-        row, subspace, context = (
-            int(cells.positions[i]),
-            self.subspace(cells, i),
-            describer.context(cells),
-        )
-        narrower = None
-        for slot, account in enumerate(said):
-            if account.kind == "many" or account.columns[0] not in subspace:
-                continue
-            if len(account.columns) == 1 or set(account.columns) == set(subspace):
-                return account, slot
+        row, subspace, narrower = int(cells.positions[i]), self.subspace(cells, i), None
+        compare = partial(describer.finder.compare, row, subspace, describer.context(cells))
+        for finding in (
+            each for each in said if each.kind != "many" and each.columns[0] in subspace
+        ):
+            if set(finding.columns) in ({finding.columns[0]}, set(subspace)):
+                return finding, finding
             # The cell's own check knows which cell is off, and the subspace which columns show it.
-            facts = describer.finder.compare(row, subspace, context, account.columns[:1])
+            facts = compare(finding.columns[:1])
             if facts.form in ("outside", "tail") and len(subspace) > 1:
-                return replace(
-                    describer.account(facts), columns=_first(account.columns[0], subspace)
-                ), slot
-            if set(account.columns) > set(subspace):
-                return account, slot
-            narrower = slot if set(account.columns) < set(subspace) else None
+                return _in(subspace, describer.finding(row, facts)), finding
+            if set(finding.columns) > set(subspace):
+                return finding, finding
+            narrower = finding if set(finding.columns) < set(subspace) else None
             if facts.peers >= ENOUGH_PEERS:
                 break
-        facts = describer.finder.compare(
-            row, subspace, context, [j for j in subspace if j in self.targets]
-        )
-        account = describer.account(facts, "hidden")
-        account = replace(account, columns=_first(account.columns[0], subspace))
-        return account, narrower if facts.makes_its_point else None
+        return self._hidden(describer, row, subspace, compare(self._blamable(subspace)), narrower)
+
+    def _blamable(self, subspace: Columns) -> list[int]:
+        return [j for j in subspace if j in self.targets]
+
+    @staticmethod
+    def _hidden(
+        describer: Describer,
+        row: int,
+        subspace: Columns,
+        facts: Comparison,
+        narrower: Finding | None,
+    ) -> tuple[Finding, Finding | None]:
+        found = _in(subspace, describer.finding(row, facts, "hidden"))
+        return found, narrower if facts.makes_its_point else None
 
 
-def _first(target: int, subspace: Columns) -> Columns:
-    return target, *(j for j in subspace if j != target)
+def _in(subspace: Columns, finding: Finding) -> Finding:
+    return replace(finding, columns=tuple(dict.fromkeys([finding.columns[0], *subspace])))

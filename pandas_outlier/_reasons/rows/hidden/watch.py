@@ -26,6 +26,9 @@ _LEAST_ROWS, _TRIAL_ROWS = 200, 800
 _DECOYS_PER_COLUMN = 50
 # A subspace must catch this share of the decoys of its columns, where nothing else does.
 _LEAST_GAIN = 0.1
+# Bounds on the work: columns, subspaces tried and watched, and multiplications for parities.
+_MOST_COLUMNS, _MOST_TRIED, _MOST_WATCHED, _MOST_WORK = 200, 250, 30, 2e9
+_TRIES = 3  # The subspaces were chosen on the very rows that they judge, so each counts so often.
 
 
 class WatchCheck(CornerCheck):
@@ -55,21 +58,26 @@ class WatchCheck(CornerCheck):
         return cells.once(self, work)
 
     def judge(self, cells: Cells) -> np.ndarray:
-        # The subspaces were chosen on these very rows, which counts as three tries each.
-        return tempered(self._surprises(cells).max(axis=0) - math.log(3 * len(self._subspaces)))
+        return tempered(
+            self._surprises(cells).max(axis=0) - math.log(_TRIES * len(self._subspaces))
+        )
 
     def subspace(self, cells: Cells, i: int) -> Columns:
         return self._subspaces[self._surprises(cells)[:, i].argmax()]
 
 
 def _as_compared(cells: Cells) -> Rows:
-    return Rows(cells.rows.features, cells.rows.context * cells.codebook.is_within)
+    return Rows(cells.rows.features, cells.rows.context if cells.codebook.is_within else ())
 
 
 def fit_watch(
     checklist: Checklist, reference: Cells, max_features: int, seed: int, run: Run
 ) -> WatchCheck | None:
-    if len(reference) < _LEAST_ROWS or max_features < 2 or not 2 <= len(reference.columns) <= 200:
+    if (
+        len(reference) < _LEAST_ROWS
+        or max_features < 2
+        or not 2 <= len(reference.columns) <= _MOST_COLUMNS
+    ):
         return None
     trial, targets = (
         reference.take(spaced_sample(np.arange(len(reference)), _TRIAL_ROWS, seed)),
@@ -79,9 +87,11 @@ def fit_watch(
     is_free = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED
     both = _as_compared(trial).followed_by(_as_compared(decoys))
     is_real = np.arange(len(both)) < len(trial)
-    isolation = Isolation(both, is_real, np.flatnonzero(~is_real), is_real, seed, run, probes=200)
+    isolation = Isolation(
+        both, is_real, np.flatnonzero(~is_real), is_real, seed, run, probes=_LEAST_ROWS
+    )
     caught: dict[Columns, np.ndarray] = {}
-    tried = structured_sets(isolation, max_features, 250, 2e9, run)
+    tried = structured_sets(isolation, max_features, _MOST_TRIED, _MOST_WORK, run)
     run.stage("Trying subspaces", len(tried))
     for subspace in tried:
         among = np.flatnonzero(is_free & np.isin(changed, subspace))
@@ -89,16 +99,28 @@ def fit_watch(
         if len(among) and isolation.space.is_category[list(subspace)].sum() < 2:
             caught[subspace] = among[isolation.judge(subspace, run, among=among).strength > 2]
         run.advance()
+    chosen = _most_useful(caught, is_free, set(targets))
+    return WatchCheck(reference, chosen, targets, seed) if chosen else None
+
+
+def _most_useful(
+    caught: dict[Columns, np.ndarray], is_free: np.ndarray, targets: set[int]
+) -> list[Columns]:
+    """Each catches the most decoys that are still free."""
 
     def gain(subspace: Columns) -> float:
-        decoys = _DECOYS_PER_COLUMN * max(1, len(set(subspace) & set(targets)))
+        decoys = _DECOYS_PER_COLUMN * max(1, len(targets.intersection(subspace)))
         return is_free[caught[subspace]].sum() / decoys
 
     chosen: list[Columns] = []
-    while caught and len(chosen) < 30 and gain(best := max(caught, key=gain)) >= _LEAST_GAIN:
+    while (
+        caught
+        and len(chosen) < _MOST_WATCHED
+        and gain(best := max(caught, key=gain)) >= _LEAST_GAIN
+    ):
         chosen.append(best)
         is_free[caught.pop(best)] = False
-    return WatchCheck(reference, chosen, targets, seed) if chosen else None
+    return chosen
 
 
 def _decoys(cells: Cells, targets: list[int], seed: int) -> tuple[Cells, np.ndarray]:

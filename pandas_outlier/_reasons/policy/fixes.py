@@ -1,0 +1,124 @@
+"""Which fixes are suggested, and which of them are sure.
+
+A value is suggested where it makes its row ordinary. That a cell is odd does not show that it is
+wrong, so a fix is sure only with a witness beyond the oddness.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.facts.finding import Finding, Fix
+from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, witness
+from pandas_outlier._reasons.protocol import Check
+from pandas_outlier._reasons.reasoning import Audit
+
+
+class Suggestion(NamedTuple):
+    """Fixes that one decision covers."""
+
+    fix: Fix  # The first of them.
+    findings: list[Finding]
+    witness: Witness | None
+
+
+@np.errstate(all="ignore")
+def suggestions(audit: Audit) -> list[Suggestion]:
+    lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
+    fixable = {own[0].row: own for own in audit.by_row if any(each.fix for each in own)}
+    for part in audit.parts:
+        rows = part.rows[np.isin(part.rows, list(fixable))]
+        for cells in part.model.chunks(audit.case, rows):
+            by_row = [fixable[row] for row in cells.positions.tolist()]
+            for finding, change in _Trial(audit.case, part.checklist, cells, by_row).changes():
+                lines[change.fix.column, change.fix.key][finding] = change
+    found = []
+    for changes in lines.values():
+        findings = sorted(changes, key=lambda finding: -finding.evidence)
+        fix = changes[findings[0]].fix
+        found.append(Suggestion(fix, findings, witness(list(changes.values()), audit.describer)))
+    return found
+
+
+class _Trial:
+    """Some rows as they are, and with all their fixes put in. Arrays are (targets, rows)."""
+
+    def __init__(
+        self, case: Case, checklist: Checklist, cells: Cells, by_row: Sequence[Sequence[Finding]]
+    ) -> None:
+        self._case, self._checklist, self._before, self._by_row = case, checklist, cells, by_row
+        self._after = cells.changed(self._new_values())
+        self._evidence = checklist.by_cell(checklist.evidence(self._after))
+        alone = np.where(checklist.is_alone[:, None], checklist.one_by_one(cells), 0)
+        self._is_odd_alone = checklist.by_cell(alone) > CLEAR_IF_FLAGGED
+        self._slots = {j: slot for slot, j in enumerate(checklist.targets.tolist())}
+        self._forecasts = cache(self._foretell)
+
+    def _fixes(self) -> Iterator[tuple[int, Finding, Fix]]:
+        for i, findings in enumerate(self._by_row):
+            yield from ((i, finding, finding.fix) for finding in findings if finding.fix)
+
+    def _new_values(self) -> dict[int, np.ndarray]:
+        values = cache(lambda j: self._before.values(j).copy())
+        changed = set()
+        for i, finding, fix in self._fixes():
+            for j, value in fix.values.items():
+                if not isinstance(value, str):
+                    values(j)[i] = (
+                        math.inf
+                        if math.isnan(value)
+                        else value - self._case.way_back(j, finding.row)
+                    )
+                    changed.add(j)
+        return {j: values(j) for j in changed}
+
+    def changes(self) -> Iterator[tuple[Finding, Change]]:
+        for i, finding, fix in self._fixes():
+            j, slots = finding.columns[0], [self._slots[k] for k in fix.values if k in self._slots]
+            if self._helps(i, finding, fix, slots):
+                is_odd = all(self._is_odd_alone[slot, i] for slot in slots)
+                yield (
+                    finding,
+                    Change(fix, finding.cell, fix.values[j], self._forecasts(j)[i], is_odd),
+                )
+
+    def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
+        """Not so a fix that leaves its cell odd, or that makes another one so."""
+        value, own = fix.values[finding.columns[0]], max(self._evidence[slot, i] for slot in slots)
+        if isinstance(value, str) or math.isnan(value):
+            return True  # A gap or a tidied code needs no trial.
+        if finding.cell.is_level and fix.undoes_a_slip:
+            return own <= CLEAR_AMONG_ALL
+        # While another cell of the row is wrong, that one may be why some are still odd.
+        is_whole = all(each.fix for each in self._by_row[i])
+        return own <= CLEAR_IF_FLAGGED and not (
+            is_whole and self._evidence[:, i].max() > CLEAR_AMONG_ALL
+        )
+
+    def _foretell(self, j: int) -> list[Forecast]:
+        """For each row, by the closest of the checks that rest on other columns."""
+        found = [Forecast()] * len(self._after)
+        way = self._case.way_back(j, self._after.positions)
+        for check in self._checklist.checks:
+            if check.target == j and (usual := self._usual(check)) is not None:
+                for i, (estimate, low, high) in enumerate((usual + way).T.tolist()):
+                    if high - low < found[i].high - found[i].low:
+                        found[i] = Forecast(estimate, low, high, check.given)
+        return found
+
+    def _usual(self, check: Check) -> np.ndarray | None:
+        before, j = self._before, check.target
+        if not (check.given or before.codebook.is_within):
+            return None
+        if not (check.is_exact and check.given and before.rows.columns[j].is_category):
+            return check.usual(self._after)
+        # A law of levels foretells the one that it asks for, where it is broken.
+        level = np.where(check.misfit(before).size > 0, check.repair(before)[j], np.nan)
+        return np.array([level, level, level])

@@ -1,0 +1,200 @@
+"""What confirms a fix, beyond the oddness of its cells. Each witness sees only old and new values.
+
+A refund and a lost sign give the same table, so no witness speaks for a turned sign. Nor does one
+for a value that only follows from a law, since another of its cells may be the wrong one.
+"""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._reasons.coding import COMMON
+from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.facts.describer import Describer
+from pandas_outlier._reasons.facts.finding import Fix
+from pandas_outlier._reasons.slips import DECADE, LUCK
+from pandas_outlier._table.fillers import is_never_a_value
+
+# So many different values are a crowd. Fewer must each be foretold to within the second figure.
+_CROWD, _CLOSELY = 5, 0.05
+_THOUSAND = 1_000
+# A column with fewer values is a list, such as one of prices, which may well hold one more.
+_MANY_VALUES = 20
+# A list is short and closed if at most so many entries, each with so many rows, hold this share.
+_MOST_ENTRIES, _ENTRY_ROWS, _CLOSED = 100, 10, 0.85
+# Fewer different letters may be a code, such as mW or Aa.
+_WORD_LETTERS = 3
+_FORETOLD = "the new value is foretold by {given}"
+_SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
+
+
+class Forecast(NamedTuple):
+    """What other columns say of a cell, with the usual range around that."""
+
+    estimate: float = math.nan
+    low: float = -math.inf
+    high: float = math.inf
+    given: tuple[int, ...] = ()
+
+
+class Change(NamedTuple):
+    fix: Fix
+    old: Cell
+    new: float | str
+    forecast: Forecast
+    is_odd_alone: bool  # Each cell that it changes, whatever the rest of the row holds.
+
+
+class Witness(NamedTuple):
+    words: str  # A template, which may name what is `given`.
+    given: tuple[int, ...] = ()
+    keeps_the_meaning: bool = False
+
+
+def witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
+    """The first that speaks for all of these changes, which share one fix."""
+    fix, cell = changes[0][:2]
+    if not fix.undoes_a_slip:
+        return None
+    if len(fix.values) > 1:
+        return _of_a_swap(changes)
+    witnesses = _OF_TEXT if cell.field.is_category else _OF_NUMBERS
+    if (
+        not cell.is_level
+        and cell.field.kind != "date"
+        and any(c.new == -c.old.value for c in changes)
+    ):
+        return None
+    trusted = describer.trusted(fix.column)
+    return next(filter(None, (ask(changes, trusted) for ask in witnesses)), None)
+
+
+def _of_a_swap(changes: Sequence[Change]) -> Witness | None:
+    """Two numbers that are nearly the same are as right one way round as the other."""
+    old, new = _values(changes)[:2]
+    differ = changes[0].old.field.kind == "date" or np.median(np.abs(old / new - 1)) > _CLOSELY
+    is_sure = len(changes) >= _CROWD or all(change.is_odd_alone for change in changes)
+    return Witness("the swap cures both cells") if differ and is_sure else None
+
+
+def _values(changes: Sequence[Change]) -> np.ndarray:
+    """(5, changes): old, new, and the estimate with its range."""
+    return np.array([(c.old.value, c.new, *c.forecast[:-1]) for c in changes]).T
+
+
+def _a_code(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    old, new = changes[0].old, changes[0].new
+    is_code = new != new and is_never_a_value(old.field, old.value, trusted)
+    return Witness("such a code is never a value here") if is_code else None
+
+
+def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    old, new, estimate, low, high = _values(changes)
+    is_told = ~np.isnan(estimate + new) & ((old < low) | (old > high))
+    if 2 * is_told.sum() <= len(changes) or not len(trusted):
+        return None
+    misses, by_itself = np.abs(new - estimate), np.abs(new - np.median(trusted))
+    is_dated = changes[0].old.field.kind == "date" or changes[0].old.field.is_year
+    sizes = np.ptp(trusted) if is_dated else np.abs(new)
+    # A crowd is foretold if its estimates are near, and miss by half of what the median does.
+    is_sure = len(set(new[is_told])) >= _CROWD
+    is_sure = is_sure and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
+    is_sure = is_sure and np.median((misses / sizes)[is_told]) < LUCK
+    is_close = np.maximum(misses, (high - low) / 2 / 2) <= _CLOSELY * sizes
+    given = changes[int(is_told.argmax())].forecast.given
+    return Witness(_FORETOLD, given) if is_sure or (is_told & is_close).all() else None
+
+
+def _digits(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    old, new = _values(changes)[:2]
+    is_sure = len(set(old)) >= _CROWD and (old / new).round().min() >= _THOUSAND
+    # Unless the column's own values are as round.
+    is_sure = is_sure and not (old % DECADE).any() and np.mean(trusted % DECADE == 0) < 1 / 2
+    return Witness("the old values all end in 0") if is_sure else None
+
+
+def _a_narrow_column(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Luck is the column's width against the step to the next slip of this kind."""
+    (old, new), field = _values(changes)[:2], changes[0].old.field
+    if len(np.unique(trusted)) < _MANY_VALUES or field.is_year or 2 * len(set(old)) <= len(old):
+        return None
+    low, high = np.quantile(trusted, [COMMON, 1 - COMMON])
+    if field.kind == "date":
+        is_narrow = high - low < _CLOSELY * np.abs(old - new).min()
+    else:
+        steps = np.abs(np.log10(old / new)).clip(max=1)
+        is_narrow = low * high > 0 and abs(math.log10(high / low)) < LUCK * steps.min()
+    return Witness("no honest value lies that far out of so narrow a column") if is_narrow else None
+
+
+def _texts(change: Change) -> tuple[str, str]:
+    new = change.new if isinstance(change.new, str) else change.old.at(change.new).name
+    return change.old.name, new
+
+
+def _the_same_meaning(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    pairs = set(map(_texts, changes))
+    if all(
+        old.split() == new.split() and len(new) < len(old) + 1 and new == new.strip()
+        for old, new in pairs
+    ):
+        return Witness("only padding changes", keeps_the_meaning=True)
+    if all(_differ_in_case(old, new) for old, new in pairs):
+        return Witness("only the case of words changes", keeps_the_meaning=True)
+    return None
+
+
+def _differ_in_case(old: str, new: str) -> bool:
+    """Not so codes, in which case may be all that tells two things apart: A1b, Mbps and MBps."""
+    old = " ".join(old.split())
+    is_word = len(set(filter(str.isalpha, old.lower()))) >= _WORD_LETTERS
+    is_word = is_word and not re.search(r"\d[^\W\d]|[^\W\d]\d", old)
+    is_plain = old in (old.lower(), old.upper()) or not re.search(
+        r"\B[A-Z].*?[a-z]|[a-z][A-Z]", old + " " + new
+    )
+    return old.casefold() == new.casefold() and is_word and is_plain
+
+
+def _a_slip_of_the_fingers(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    rows = np.bincount(trusted.astype(int))
+    entries = rows[rows >= _ENTRY_ROWS]
+    if len(entries) > _MOST_ENTRIES or entries.sum() < _CLOSED * len(trusted):
+        return None
+    is_sure = all(_is_mistyped(old, new) for old, new in set(map(_texts, changes)))
+    return Witness("a slip of the fingers in a short, closed list") if is_sure else None
+
+
+def _is_mistyped(old: str, new: str) -> bool:
+    """A letter inside is dropped or doubled, two change places, or one separator is another."""
+    if _SEPARATORS.sub(" ", old) == _SEPARATORS.sub(" ", new):
+        return True
+    for at, letter in enumerate(new):
+        head, tail = new[:at], new[at + 1 :]
+        if not head or letter.lower() == letter.upper() or re.search(r"\d", new[at - 1 : at + 2]):
+            continue
+        is_inside = letter.islower() and tail[:1].isalpha()
+        if is_inside and old in (head + tail, head + letter * 2 + tail):
+            return True
+        if head[-1].isalpha() and old == head[:-1] + letter + head[-1] + tail:
+            return True
+    return False
+
+
+def _a_law(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """A near spelling that another column confirms, unless a symbol or an end differs."""
+    old, new = _texts(changes[0])
+    told = [change for change in changes if not math.isnan(change.forecast.estimate)]
+    is_confirmed = 2 * len(told) > len(changes) and all(c.forecast.estimate == c.new for c in told)
+    is_inside = not (old.startswith(new) or new.startswith(old))
+    has_its_symbols = re.sub(r"[\w\s]", "", old) == re.sub(r"[\w\s]", "", new)
+    if is_confirmed and is_inside and has_its_symbols:
+        return Witness(_FORETOLD, told[0].forecast.given)
+    return None
+
+
+_Asker = Callable[[Sequence[Change], np.ndarray], Witness | None]
+_OF_TEXT: tuple[_Asker, ...] = _the_same_meaning, _a_slip_of_the_fingers, _a_law
+_OF_NUMBERS: tuple[_Asker, ...] = _a_code, _other_columns, _digits, _a_narrow_column

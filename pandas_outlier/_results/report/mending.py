@@ -1,0 +1,61 @@
+"""A copy of a frame with suggested values put in."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._results.report.cells import WrongCell
+from pandas_outlier._table.cells import plain
+
+
+def mended(frame: pd.DataFrame, cells: Iterable[WrongCell]) -> pd.DataFrame:
+    frame, by_column = frame.copy(), defaultdict[int, dict[int, Any]](dict)
+    for cell in cells:
+        by_column[cell.column][cell.row] = cell.suggested
+    for column, values in by_column.items():
+        series = frame.iloc[:, column].reset_index(drop=True)
+        changed = _with_values(series, list(values), list(values.values()))
+        frame.isetitem(column, changed.set_axis(frame.index))  # type: ignore[arg-type]
+    return frame
+
+
+def _with_values(series: pd.Series, rows: list[int], values: list[Any]) -> pd.Series:
+    """In the same dtype if the values fit."""
+    dtype, known = series.dtype, [value for value in values if value is not None]
+    if isinstance(dtype, pd.SparseDtype):
+        whole = _with_values(plain(series).reset_index(drop=True), rows, values)
+        return whole.astype(dtype) if whole.dtype == dtype.subtype else whole
+    series = _with_room(series, known, has_gaps=len(known) < len(values))
+    array = series.array.copy()
+    array[np.array(rows)] = pd.array(values, dtype=series.dtype)  # type: ignore[arg-type]
+    return pd.Series(array, name=series.name, dtype=series.dtype)
+
+
+def _with_room(series: pd.Series, known: list[Any], has_gaps: bool) -> pd.Series:
+    dtype = series.dtype
+    if isinstance(dtype, pd.CategoricalDtype):
+        return series.cat.add_categories(
+            [v for v in dict.fromkeys(known) if v not in dtype.categories]
+        )
+    if str(dtype).startswith("dictionary") or str(dtype).endswith("_view[pyarrow]"):
+        return plain(series).reset_index(drop=True)
+    if str(dtype).startswith("decimal"):  # Its digits are fixed, so it gives way to Python's own.
+        scale = dtype.pyarrow_dtype.scale  # type: ignore[union-attr]
+        return (
+            series if all(-v.as_tuple().exponent <= scale for v in known) else series.astype(object)
+        )
+    return _wide_enough(series, known, has_gaps) if dtype.kind in "iu" else series
+
+
+def _wide_enough(series: pd.Series, known: list[Any], has_gaps: bool) -> pd.Series:
+    """Integers become floats for a fraction, and nullable for a gap."""
+    is_numpy = isinstance(series.dtype, np.dtype)
+    if not all(isinstance(value, int) for value in known):
+        return series.astype("float64" if is_numpy else "Float64")
+    limits = np.iinfo(getattr(series.dtype, "numpy_dtype", series.dtype))  # type: ignore[type-var]
+    if not all(limits.min <= value <= limits.max for value in known):
+        return series.astype("Int64")
+    return series.convert_dtypes() if has_gaps and is_numpy else series
