@@ -1,7 +1,9 @@
 """Fields, columns and scalings as JSON."""
 
 import base64
+import re
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import get_args
 
 import numpy as np
@@ -9,10 +11,18 @@ import numpy as np
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._saved.file import Json
 from pandas_outlier._saved.node import Node, number_to_json
-from pandas_outlier._saved.values import read_value, read_zone, value_to_json, zone_to_json
+from pandas_outlier._saved.values import (
+    MOST_SECONDS,
+    read_value,
+    read_zone,
+    value_to_json,
+    zone_to_json,
+)
 from pandas_outlier._statistics import LARGEST
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY, Field, Kind, Storage
+from pandas_outlier._table.date_format import DAYS, DateFormat
+from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat
+from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFormat
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
 _FLAGS = ("was_text", "lost_cells", "is_year", "is_clock", "clashes_in_query", "clashes_by_case")
@@ -26,12 +36,13 @@ _DEFAULTS: Json = {
     **dict.fromkeys(_FLAGS, False),
 }
 _FLOATS, _CODES = np.dtype("<f8"), np.dtype("<i4")
-_MOST_OFFSET = {"number": LARGEST, "date": 2**63 / 10**6, "duration": DAY, "category": 0}
+_MOST_OFFSET = {"number": LARGEST, "date": MOST_SECONDS, "duration": DAY, "category": 0}
+_CLOCK = re.compile(r"(%[HIMSfpz]|[\s,:.Tt])*")
 _SMALLEST = float(np.nextafter(0, 1))
 
 
 def field_to_json(field: Field) -> Json:
-    keys = {
+    keys: Json = {
         "levels": [value_to_json(level) for level in field.levels],
         "offset": int(field.offset),
         "zone": zone_to_json(field.zone),
@@ -40,6 +51,9 @@ def field_to_json(field: Field) -> Json:
         **{flag: bool(getattr(field, flag)) for flag in _FLAGS},
     }
     special = {key: value for key, value in keys.items() if value != _DEFAULTS[key]}
+    if field.text_format and field.is_formatted:
+        special["text_format"] = asdict(field.text_format)
+        del special["text_format"]["is_plain"]
     return {"label": value_to_json(field.label), "kind": field.kind, **special}
 
 
@@ -56,7 +70,7 @@ def read_field(node: Node) -> Field:
         zone=read_zone(get("zone")),
         epsilon=_EPSILONS[get("precision").choice(_EPSILONS)],
         storage=get("storage").choice(get_args(Storage)),
-        was_text=get("was_text").flag(),
+        text_format=_read_format(node, kind) if get("was_text").flag() else None,
         lost_cells=get("lost_cells").flag(),
         is_year=get("is_year").flag(),
         is_clock=get("is_clock").flag(),
@@ -67,6 +81,23 @@ def read_field(node: Node) -> Field:
     get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")
     get("levels").require(len(set(field.level_texts)) == len(field.levels), "without repeats")
     return field
+
+
+def _read_format(column: Node, kind: Kind) -> TextFormat | None:
+    if "text_format" not in column:
+        return PLAIN.get(kind)
+    get = column.get("text_format").get
+    if column.get("kind").choice(PLAIN) == "date":
+        get("clock").require(_CLOCK.fullmatch(get("clock").text()), "the format of a time")
+        return DateFormat(day=get("day").choice(DAYS), clock=get("clock").value)
+    return NumberFormat(
+        decimal=get("decimal").choice(DIGITS),
+        thousands=get("thousands").text(),
+        decimals=get("decimals").whole(0, MOST_DECIMALS),
+        positive=get("positive").text(),
+        negative=get("negative").text(),
+        has_limits=get("has_limits").flag(),
+    )
 
 
 def require_distinct(node: Node, fields: Sequence[Field]) -> None:

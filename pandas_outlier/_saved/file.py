@@ -16,23 +16,25 @@ Json = dict[str, Any]
 
 FORMAT = "pandas_outlier"
 # Raise it with any change that an older reader would misread, and keep reading the older versions.
-VERSION = 2
+VERSION = 3
 
 
 def write_file(path: FilePath, kind: str, body: Json) -> None:
-    # Only a baseline with codes needs version 2. Other files stay open to older releases.
-    document = {
-        "format": FORMAT,
-        "version": VERSION if "codes" in body else 1,
-        "kind": kind,
-        **body,
-    }
+    document = {"format": FORMAT, "version": _version(body), "kind": kind, **body}
     document["checksum"] = checksum(document)
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     data = text.encode(errors="backslashreplace")  # Half a surrogate pair becomes its JSON escape.
     fix = "Fit it on fewer rows or columns."
     _limits.refuse_above(_limits.SAVED_BYTES, len(data), "bytes to save", fix)
     replace_file(path, data)
+
+
+def _version(body: Json) -> int:
+    """The oldest that has all the keys in use, so that older releases open what they can."""
+    columns = [*body["columns"], *body.get("context", []), *body.get("codes", []), body.get("time")]
+    if any("text_format" in column for column in columns if column):
+        return VERSION
+    return 2 if "codes" in body else 1
 
 
 def read_file(path: FilePath, readers: Mapping[str, Callable[[Node], T]]) -> T:

@@ -10,7 +10,7 @@ from typing import get_args
 from pandas_outlier._saved.columns import field_to_json, read_field, require_distinct
 from pandas_outlier._saved.file import Json
 from pandas_outlier._saved.node import Node
-from pandas_outlier._saved.values import read_value, value_to_json
+from pandas_outlier._saved.values import MOST_SECONDS, read_value, value_to_json
 from pandas_outlier._statistics import LARGEST
 from pandas_outlier._table.conditions import (
     Among,
@@ -27,7 +27,6 @@ from pandas_outlier._table.field import Field, level_text
 
 _OTHER_LEVELS = "(any other)"
 _THRESHOLD = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,1100}|/[1-9][0-9]{0,400})?")
-_MOST_SECONDS = 2**63 // 10**6  # What pandas can show as a date or a duration.
 
 
 def rules_to_json(
@@ -94,7 +93,7 @@ def _read_condition(node: Node, fields: dict[Hashable, Field]) -> Condition:
     tests = get_args(Sign) + (() if term.operation else ("missing", "not missing"))
     if (sign := node.get("is").choice(tests)).endswith("missing"):
         return Missing(term, sign == "not missing")
-    threshold, most = node.get("threshold"), LARGEST if term.kind == "number" else _MOST_SECONDS
+    threshold, most = node.get("threshold"), LARGEST if term.kind == "number" else MOST_SECONDS
     is_number = _THRESHOLD.fullmatch(threshold.text()) and abs(Fraction(threshold.value)) <= most
     threshold.require(is_number, "a number that the column can hold")
     return Bound(term, sign, Fraction(threshold.value))

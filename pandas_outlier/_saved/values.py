@@ -16,6 +16,7 @@ import pandas as pd
 from pandas_outlier._saved.node import Damaged, Node, number_to_json
 from pandas_outlier._table.field import DAY
 
+MOST_SECONDS = 2**63 // 10**6  # What pandas can show as a date or a duration.
 _UNITS = ("s", "ms", "us", "ns")
 _NUMPY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|(datetime|timedelta)64\[\w+\]")
 _DATEUTIL_ZONE = re.compile(r"^tzfile\('(?:.*zoneinfo/)?(.*)'\)$")

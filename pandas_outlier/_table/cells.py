@@ -12,35 +12,35 @@ import pandas as pd
 from pandas_outlier._statistics import middle, present
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import Field, Kind, level_text
-from pandas_outlier._warnings import Notices
+from pandas_outlier._table.field import Field, TextFormat, level_text
+from pandas_outlier._table.reading import CODES, Doubt, Reading, choose_reading, read_as
+from pandas_outlier._warnings import Notices, quoted
 
-_EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
+EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
 # What is left of a subtraction of numbers up to about a million, and its binary digits.
 _RESIDUE_ROUNDINGS, _RESIDUE_BITS = 2**22, 8
 
 _UNREADABLE = "Left out {}: the cells could not be read. Convert them to numbers, dates or text."
 _UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
 _INFINITE = "Infinite values in {} are treated as missing."
-_NUMBERS_AS_TEXT = (
-    'Cast {} from text to numbers. If they are codes, use .astype("category") to keep them so.'
+_PLAIN_TEXT = {
+    "number": (
+        'Cast {} from text to numbers. If they are codes, use .astype("category") to keep them so.'
+    ),
+    "date": "Cast {} from text to dates.",
+}
+_FORMATTED_TEXT = (
+    "Cast {} from text. If that is not what they mean, convert them first; if they are codes, use "
+    '.astype("category").'
 )
-_STRAY_TEXT = (
-    "Cast {} to numbers; the cells that are not numbers are treated as missing. If they are "
-    "numbers in another format, pass decimal= or thousands= when reading the file. If the column "
-    'holds codes, use .astype("category").'
-)
-_FORMATTED_NUMBERS = (
-    "numbers written with separators or symbols cannot be read safely. Pass decimal= or "
-    'thousands= when reading the file, strip the symbols, or use .astype("category").'
-)
-_MIXED_CODES = "Treated {} as categories: a few numbers mixed with words, or long codes."
-_DATES_AS_TEXT = "Cast {} from text to dates."
-_STRAY_IN_DATES = "Cast {} to dates; the cells that are not dates are treated as missing."
-_AMBIGUOUS_DATES = (
-    "dates or times written as text cannot be read safely. Convert them with "
-    "pd.to_datetime(..., format=...) or pd.to_timedelta."
-)
+_STRAY_TEXT = {
+    "number": (
+        "Cast {} to numbers; the cells that are not numbers are treated as missing. So are those "
+        "in another unit or format than the rest: convert them first. If the column holds codes, "
+        'use .astype("category").'
+    ),
+    "date": "Cast {} to dates; the cells that are not dates are treated as missing.",
+}
 UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
 _NEAR_LEVELS = (
     "Categories in {} differ only by case or spaces, and are treated as different. "
@@ -49,9 +49,9 @@ _NEAR_LEVELS = (
 
 
 def read_column(
-    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None = None
 ) -> Column | None:
-    """None, with a notice, where the cells cannot be used. `cast_to` settles what text holds."""
+    """None, with a notice, where the cells cannot be used. `cast_to` settles how text is read."""
     column = read_as_written(label, series, notices, cast_to)
     if column is None or column.kind != "number":
         return column
@@ -65,7 +65,7 @@ def read_column(
 
 
 def read_as_written(
-    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None = None
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None = None
 ) -> Column | None:
     """Infinity and rounding error stay, as pandas and a database would see them."""
     try:
@@ -151,7 +151,7 @@ def float_type(series: pd.Series) -> type[np.floating]:
 
 
 def _read(
-    label: Hashable, series: pd.Series, notices: Notices, cast_to: Kind | None
+    label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None
 ) -> Column | None:
     if isinstance(series.dtype, pd.PeriodDtype):
         return times.read_times(label, plain(series)).with_field(storage="periods")
@@ -171,19 +171,12 @@ def _read(
         return None
     if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
         return _checked_category(label, codes, distinct, notices)
-    column = _objects(label, codes, distinct, notices, cast_to)
-    if column is None or column.is_category:
-        return column
-    field, has_strays = column.field, (column.missing & (codes >= 0)).any()
-    is_castable = not (
-        has_strays or field.zone or field.is_clock or (field.kind == "number" and field.offset)
-    )
-    return column.with_field(storage="objects" if is_castable else "other")
+    return _objects(label, codes, distinct, notices, cast_to)
 
 
 def _numbers(label: Hashable, series: pd.Series) -> Column:
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
-    if series.dtype.kind in "iu" and (np.abs(values) >= _EXACT_INTEGERS).any():
+    if series.dtype.kind in "iu" and (np.abs(values) >= EXACT_INTEGERS).any():
         codes, distinct = distinct_values(series)
         return _spread(_integers(label, distinct), codes)
     epsilon = float(np.finfo(float_type(series)).eps)
@@ -193,7 +186,7 @@ def _numbers(label: Hashable, series: pd.Series) -> Column:
 def _integers(label: Hashable, distinct: np.ndarray) -> Column:
     """The offset goes by the bulk, so that one huge value costs the others no digit."""
     whole = np.array([int(value) for value in distinct], dtype=object)
-    offset = middle(whole) if abs(middle(whole)) >= _EXACT_INTEGERS else 0
+    offset = middle(whole) if abs(middle(whole)) >= EXACT_INTEGERS else 0
     return Column(Field(label, "number", offset=offset), (whole - offset).astype(float))
 
 
@@ -203,69 +196,83 @@ def _spread(column: Column, codes: np.ndarray) -> Column:
 
 
 def _objects(
-    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices, cast_to: Kind | None
+    label: Hashable,
+    codes: np.ndarray,
+    distinct: np.ndarray,
+    notices: Notices,
+    cast_to: TextFormat | None,
 ) -> Column | None:
     """Judge text and Python objects by their distinct values, then spread the result to rows."""
     types = set(map(type, distinct))
+    if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
+        notices.add(_UNUSABLE, label)
+        return None
+    if types and types <= {bool, np.bool_}:
+        return _category(label, codes, distinct)
+    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
+    if (column := _of_one_type(label, distinct, counts, types)) is not None:
+        return _spread(_with_storage(column), codes)
+    texts = text.Texts(distinct, counts)
+    found = choose_reading(texts) if cast_to is None else read_as(cast_to, distinct)
+    if isinstance(found, Reading):
+        column = _spread(_with_storage(_cast(label, found, texts, notices)), codes)
+        strays = text.strays(distinct, ~found.is_read)
+        return replace(column, strays=None if strays is None else strays[codes])
+    return _unread(label, codes, distinct, notices, found)
+
+
+def _of_one_type(
+    label: Hashable, distinct: np.ndarray, counts: np.ndarray, types: set[type]
+) -> Column | None:
+    """A value for each distinct cell, if all are numbers, or dates, or durations, or times."""
 
     def all_are(*kinds: type) -> bool:
         return all(issubclass(found, kinds) for found in types)
 
-    if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
-        notices.add(_UNUSABLE, label)
-        return None
-    if types and all_are(bool, np.bool_):
-        return _category(label, codes, distinct)
     if types and all_are(Integral):
-        return _spread(_integers(label, distinct), codes)
+        return _integers(label, distinct)
     if all_are(Real, Decimal) and np.timedelta64 not in types:
-        return _spread(Column(Field(label, "number"), distinct.astype(float)), codes)
+        return Column(Field(label, "number"), distinct.astype(float))
     if all_are(dt.timedelta, np.timedelta64):
-        return _spread(times.read_duration_objects(label, distinct), codes)
+        return times.read_duration_objects(label, distinct)
     if all_are(dt.date, np.datetime64):
-        return _spread(times.read_date_objects(label, distinct), codes)
-    counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
-    if all_are(dt.time):
-        return _spread(times.read_times_of_day(label, distinct, counts), codes)
-
-    cells = text.Texts(distinct, counts)
-    if cast_to is None and cells.mostly(text.NUMBER):
-        if (code := cells.code()) is not None:
-            notices.add(_MIXED_CODES, label, code)
-            return _checked_category(label, codes, distinct, notices)
-        cast_to = "number"
-    elif cast_to is None and cells.mostly(text.ISO_DATE):
-        cast_to = "date"
-    if cast_to is not None:
-        cast = _cast_text(label, distinct, cells, cast_to, notices)
-        strays = text.strays(distinct, np.isnan(cast.values))
-        return replace(_spread(cast, codes), strays=None if strays is None else strays[codes])
-    for pattern, cause in (
-        (text.ANY_DATE, _AMBIGUOUS_DATES),
-        (text.ANY_NUMBER, _FORMATTED_NUMBERS),
-    ):
-        if cells.mostly(pattern):
-            example = cells.first(np.isnan(text.to_numbers(distinct)))
-            if len(distinct) > text.FEW_LEVELS:
-                notices.add("Left out {}: " + cause, label, example)
-                return None
-            notices.add("Treated {} as categories: " + cause, label, example)
-            break
-    return _checked_category(label, codes, distinct, notices)
+        return times.read_date_objects(label, distinct)
+    return times.read_times_of_day(label, distinct, counts) if all_are(dt.time) else None
 
 
-def _cast_text(
-    label: Hashable, distinct: np.ndarray, cells: text.Texts, kind: Kind, notices: Notices
-) -> Column:
+def _with_storage(column: Column) -> Column:
+    """Note whether `astype` can convert the distinct cells that these values were read from."""
+    field = column.field
+    is_huge = field.kind == "number" and field.offset
+    is_other = column.missing.any() or field.is_formatted or field.zone or field.is_clock or is_huge
+    return column.with_field(storage="other" if is_other else "objects")
+
+
+def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices) -> Column:
+    kind, stray = reading.format.kind, texts.first(~reading.is_read)
+    if not reading.format.is_plain:
+        notices.add_subject(_FORMATTED_TEXT, f"{quoted([label])} ({reading.format.words})")
+    elif stray is None:
+        notices.add(_PLAIN_TEXT[kind], label)
+    if stray is not None:
+        notices.add(_STRAY_TEXT[kind], label, stray)
     if kind == "number":
-        cast = Column(Field(label, "number"), text.to_numbers(distinct))
-        if_clean, if_stray = _NUMBERS_AS_TEXT, _STRAY_TEXT
+        cast = Column(Field(label, "number"), reading.values.astype(float))
     else:
-        cast = times.read_date_objects(label, text.to_dates(distinct))
-        if_clean, if_stray = _DATES_AS_TEXT, _STRAY_IN_DATES
-    stray = cells.first(np.isnan(cast.values))
-    notices.add(if_clean if stray is None else if_stray, label, stray)
-    return cast.with_field(was_text=True, lost_cells=stray is not None)
+        cast = times.read_date_objects(label, reading.values)
+    return cast.with_field(text_format=reading.format, lost_cells=stray is not None)
+
+
+def _unread(
+    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices, doubt: Doubt | None
+) -> Column | None:
+    """Categories, unless they are many and only stand for numbers or dates."""
+    if doubt is not None:
+        if doubt.cause != CODES and len(distinct) > text.FEW_LEVELS:
+            notices.add("Left out {}: " + doubt.cause, label, doubt.example)
+            return None
+        notices.add("Treated {} as categories: " + doubt.cause, label, doubt.example)
+    return _checked_category(label, codes, distinct, notices)
 
 
 def _checked_category(

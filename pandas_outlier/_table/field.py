@@ -10,11 +10,21 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pandas_outlier._table.date_format import DateFormat
+from pandas_outlier._table.number_format import NumberFormat
+
 Kind = Literal["number", "date", "duration", "category"]
 
 # How the frame holds a number, date or duration: in a dtype made for it, as Python objects or text
 # that `astype` can convert, as periods, or in another way.
 Storage = Literal["native", "objects", "periods", "other"]
+
+TextFormat = NumberFormat | DateFormat
+# By kind, the text that pandas and databases cast without being told how.
+PLAIN: dict[str, TextFormat] = {
+    "number": NumberFormat(is_plain=True),
+    "date": DateFormat(is_plain=True),
+}
 
 DOUBLE_EPSILON = float(np.finfo(float).eps)
 DAY = 86_400  # Seconds.
@@ -31,7 +41,7 @@ class Field:
     offset: int = 0  # Taken off the values where a float could not hold all their digits.
     zone: tzinfo | None = None
     epsilon: float = DOUBLE_EPSILON  # Relative precision of the stored values.
-    was_text: bool = False
+    text_format: TextFormat | None = None  # Of numbers or dates that the frame holds as text.
     storage: Storage = "native"
     # Some cells are missing only because they were infinite, blank or unreadable.
     lost_cells: bool = False
@@ -40,6 +50,15 @@ class Field:
     # Another label of the frame is the same to `DataFrame.query`, or but for its case.
     clashes_in_query: bool = False
     clashes_by_case: bool = False
+
+    @property
+    def was_text(self) -> bool:
+        return self.text_format is not None
+
+    @property
+    def is_formatted(self) -> bool:
+        """Whether it was text that a plain cast would refuse or misread."""
+        return self.text_format is not None and not self.text_format.is_plain
 
     @property
     def digits(self) -> int:

@@ -5,11 +5,12 @@ import re
 from collections.abc import Hashable
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import read_column
-from pandas_outlier._table.field import Field, Kind, level_text
+from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
 from pandas_outlier._warnings import Notices
 
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
@@ -17,18 +18,28 @@ _DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
 _MIDNIGHT = " 00:00:00"
 
 
-def kind_of_text(series: pd.Series, field: Field) -> Kind | None:
-    """A few rows with a stray cell may look like codes, though the column holds numbers."""
-    if field.was_text:
-        return field.kind
-    if series.dtype.kind not in "OU" or field.kind not in ("number", "date"):
-        return None
-    cast = read_column(field.label, series, Notices(), field.kind)
-    if cast is None or cast.kind != field.kind:
-        return None
-    strays = series[cast.missing & series.notna().to_numpy()].map(lambda cell: str(cell).strip())
-    unreadable = sum(not (s.lower() in text.NO_VALUE or _SHEET_ERROR.fullmatch(s)) for s in strays)
-    return field.kind if not unreadable or unreadable < (~cast.missing).sum() else None
+def format_of_text(series: pd.Series, field: Field) -> TextFormat | None:
+    """How new text is read: as the first rows were. None leaves that to the new rows themselves.
+
+    A few rows with a stray cell may look like codes, though the column holds numbers.
+    """
+    own, plain = field.text_format, PLAIN.get(field.kind)
+    if plain is None or series.dtype.kind not in "OU":
+        return own
+    if own is not None:
+        # The rows may have been converted since, and written to a file.
+        is_converted = not _count_read(series, own) and _count_read(series, plain)
+        return plain if is_converted else own
+    cells = series.dropna().astype(object)
+    gaps = sum(bool(text.is_gap(c) or _SHEET_ERROR.fullmatch(str(c).strip())) for c in cells)
+    return (
+        plain if gaps == len(cells) or 2 * _count_read(series, plain) > len(cells) - gaps else None
+    )
+
+
+def _count_read(series: pd.Series, text_format: TextFormat) -> int:
+    column = read_column(series.name, series, Notices(), text_format)
+    return 0 if column is None else int(np.count_nonzero(~column.missing))
 
 
 def with_durations(series: pd.Series, field: Field) -> pd.Series:

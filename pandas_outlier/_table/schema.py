@@ -12,7 +12,7 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, level_text
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.recovery import kind_of_text, known_spellings, with_durations
+from pandas_outlier._table.recovery import format_of_text, known_spellings, with_durations
 from pandas_outlier._warnings import Notices, quoted
 
 Schema = tuple[Field, ...]
@@ -94,7 +94,7 @@ def _read_numeric(
         series = series.astype(object)
     if series.dtype.kind == "b":
         series = series.astype("Float64")
-    column = read(field.label, series, notices, kind_of_text(series, field))
+    column = read(field.label, series, notices, format_of_text(series, field))
     if column is not None and column.missing.all():
         return Column(field, np.full(len(series), np.nan), column.strays)
     if column is None or column.kind != field.kind:

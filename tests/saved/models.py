@@ -60,6 +60,20 @@ def answers(model):
     ]
 
 
+def invoices(rows, seed):
+    """German amounts and day-first dates, as text. Large and late ones are flagged."""
+    rng = np.random.default_rng(seed)
+    paid = rng.normal(1_500, 300, rows).round(2)
+    day = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 150, rows), "D")
+    return pd.DataFrame(
+        {
+            "paid": [f"{value:,.2f} €".translate(str.maketrans(",.", ".,")) for value in paid],
+            "day": day.strftime("%d/%m/%Y"),
+            "bad": (paid > 1_900) | (day >= "2024-05-10"),
+        }
+    )
+
+
 def sealed(document):
     """As text with a checksum that fits, so that only the other checks can refuse it."""
     return json.dumps(document | {"checksum": checksum(document)})

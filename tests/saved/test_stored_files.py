@@ -8,10 +8,11 @@ import random
 import warnings
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import tables
-from answers import assert_same
-from models import KINDS, answers, new_rows, sealed
+from answers import as_clusters, assert_same
+from models import KINDS, answers, invoices, new_rows, sealed
 
 from pandas_outlier import load
 
@@ -65,7 +66,7 @@ def test_a_file_may_be_laid_out_anew(opened):
         ((STORED / "rules.json").read_text()[:300], "cut short"),
         ("[1]", "`save` did not write it"),
         ('{"rules": []}', "`save` did not write it"),
-        ('{"format": "pandas_outlier", "version": 3}', "version 3 .* upgrade pandas_outlier"),
+        ('{"format": "pandas_outlier", "version": 4}', "version 4 .* upgrade pandas_outlier"),
         ('{"format": "pandas_outlier", "version": true}', "version should be a whole number"),
         ('{"format": "pandas_outlier", "version": 1}', "damaged: kind is missing"),
     ],
@@ -160,6 +161,58 @@ def test_a_changed_byte_is_refused_unless_it_means_nothing(opened, kind):
         except ValueError:
             continue
         assert json.loads(data) == stored(kind)
+
+
+# By themselves, these rows could be read either way.
+INVOICES = pd.DataFrame(
+    {
+        "paid": ["1.450", "2.450", "1.450", "145.000"],
+        "day": ["05/03/2024", "05/03/2024", "12/05/2024", "05/03/2024"],
+    }
+)
+
+
+@pytest.mark.filterwarnings("ignore:Cast ")
+def test_stored_files_of_format_3_read_new_text_as_they_read_their_own():
+    folder = STORED.with_name("format_3")
+    assert load(folder / "rules.json").match(INVOICES).tolist() == [False, True, True, True]
+    found = load(folder / "baseline.json").find(INVOICES)
+    assert found.reason[3].startswith("paid is 145,000")
+    assert 0 not in found.index
+
+
+@pytest.mark.filterwarnings("ignore:Cast ")
+def test_new_rows_may_have_been_converted():
+    rules, days = load(STORED.with_name("format_3") / "rules.json"), ["2024-03-05", "2024-05-12"]
+    for day in (days, pd.to_datetime(days)):
+        assert rules.match(pd.DataFrame({"paid": 1450.0, "day": day})).tolist() == [False, True]
+
+
+@pytest.mark.filterwarnings("ignore:Cast ")
+def test_only_formatted_text_needs_format_3(tmp_path):
+    frame, path = invoices(120, seed=0), tmp_path / "model.json"
+    plain = frame.assign(paid=(frame.index % 50 / 4).astype(str), day="2024-01-01")
+    for model, version in (
+        (plain.outliers.fit("bad"), 1),
+        (plain.assign(day=frame.day).outliers.fit("bad", time="day"), 3),
+        (frame.outliers.describe_subspace("bad"), 3),
+        (as_clusters(frame).outliers.selectfeatures("bad"), 3),
+    ):
+        model.save(path)
+        load(path).save(again := tmp_path / "again.json")
+        assert json.loads(path.read_bytes())["version"] == version
+        assert again.read_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("column", "key", "value"),
+    [(0, "decimal", ";"), (0, "decimals", 10**9), (1, "day", "%Q"), (1, "clock", "%9999Y")],
+)
+def test_a_damaged_text_format_is_located(opened, column, key, value):
+    document = json.loads((STORED.with_name("format_3") / "rules.json").read_bytes())
+    document["columns"][column]["text_format"][key] = value
+    with pytest.raises(ValueError, match=f"text_format.{key} should be"):
+        opened(sealed(document))
 
 
 def test_a_stored_baseline_of_format_2_knows_its_codes():

@@ -98,10 +98,10 @@ def test_a_measurement_that_is_mostly_not_taken_is_still_numeric(clean, answer):
 
 
 @every_method
-@pytest.mark.parametrize("form", ["${:.2f}", "{:.0f},5", "{:.0f} kg", "01/02/2024 10:{:.0f}"])
-def test_formatted_numbers_and_ambiguous_dates_are_not_guessed(clean, answer, form):
+@pytest.mark.parametrize("form", ["1,2{:02}", "01/02/2024 10:{:02}"])
+def test_text_with_two_readings_is_not_guessed(clean, answer, form):
     with pytest.warns(OutlierWarning, match=r"Left out 'x' \(such as .*cannot be read safely"):
-        assert_same(answer(clean.assign(x=[form.format(v) for v in range(80)])), answer(clean))
+        assert_same(answer(clean.assign(x=[form.format(v % 60) for v in range(80)])), answer(clean))
 
 
 TIME_FORMS = {

@@ -72,18 +72,18 @@ def test_csv_read_as_text_is_cast(orders, answer):
     [
         ("amount", lambda c: c.map("{:,.2f}".format)),
         ("amount", lambda c: c.map("€ {:.2f}".format)),
-        ("amount", lambda c: c.map("({:.2f})".format)),
+        ("amount", lambda c: c.map("{:_.2f}".format).str.replace("_", " ")),
         ("weight", lambda c: c.map("{:.1f}%".format)),
         ("weight", lambda c: c.map("{:.1f}".format).str.replace(".", ",")),
         ("day", lambda c: c.dt.strftime("%d.%m.%Y")),
         ("day", lambda c: c.dt.strftime("%b %d, %Y")),
     ],
 )
-def test_what_pandas_left_as_text_is_named(orders, answer, column, typed):
+def test_what_pandas_left_as_text_is_read(orders, answer, column, typed):
     reading = {"parse_dates": ["day"] * (column != "day")}
     frame = through_csv(orders.assign(**{column: typed(orders[column])}), {}, reading)
-    with pytest.warns(OutlierWarning, match=f"Left out '{column}' \\(such as"):
-        assert_same(answer(frame), answer(orders.drop(columns=column)))
+    with pytest.warns(OutlierWarning, match=f"Cast '{column}' .* written like"):
+        assert_same(answer(frame), answer(orders))
 
 
 def test_a_totals_row_is_left_out_for_having_no_label(orders):
