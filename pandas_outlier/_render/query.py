@@ -50,6 +50,7 @@ def _name(label: str) -> str | None:
 
 def values(field: Field) -> str:
     """The column as numbers, dates or durations."""
+    refuse_formatted(field)
     if field.storage == "other":
         raise Inexpressible(
             f"DataFrame.query cannot compare the cells of {field.label!r} as they are held. "
@@ -58,6 +59,15 @@ def values(field: Field) -> str:
     if field.storage == "objects":
         return f"{name(field)}.astype('{_CASTS[field.kind]}')"
     return f"{name(field)}.dt.start_time" if field.storage == "periods" else name(field)
+
+
+def refuse_formatted(field: Field) -> None:
+    """A filter would compare such cells as text, or cast them to other values."""
+    if field.text_format and field.is_formatted:
+        raise Inexpressible(
+            f"{field.label!r} is text, with {field.text_format.words}. Convert it first, with its "
+            "line of df.outliers.report().fixes, and describe the converted frame."
+        )
 
 
 def literal(field: Field, value: float) -> str:

@@ -217,6 +217,39 @@ def test_dates_as_text_are_compared_as_dates(step, spec, zone):
         assert_sql_selects(*described(texts, is_outlier), is_outlier)
 
 
+@pytest.mark.parametrize("zone", ["+0200", " -0530", " +02:00", " Z", "any"])
+@pytest.mark.parametrize("day", ["{:%Y-%m-%d} ", "{:%Y-%m-%d}T"])
+def test_every_spelling_of_an_iso_date_selects_the_same_rows(day, zone):
+    dates = pd.Series(pd.date_range("2024-03-01", periods=200, freq="17min"))
+    zones = np.resize(["", "Z", " +0000", "-00:00"] if zone == "any" else [zone], 200)
+    texts = dates.map(lambda date: f"{day.format(date)}{date.hour}:{date:%M:%S}") + zones
+    frame, found = described(texts, is_outlier := dates > dates[180])
+    assert_sql_selects(frame, found, is_outlier)
+    with duckdb.connect() as database:
+        database.execute("SET TimeZone = 'Asia/Tokyo'").register("t", frame)
+        assert len(database.sql(f"SELECT * FROM t WHERE {found.to_sql('duckdb')}").df()) == 19
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"{n:,}".replace(",", ".") for n in range(500, 1_500, 10)],
+        [f"${n}" for n in range(100)],
+        ["<1", *(str(n / 2) for n in range(2, 101))],
+        pd.date_range("2024-01-01", periods=100).strftime("%d/%m/%Y"),
+    ],
+)
+def test_formatted_text_is_matched_but_not_exported(texts, tmp_path):
+    frame = pd.DataFrame({"x": texts, "bad": np.arange(100) >= 80})
+    found = frame.outliers.describe_rules("bad", features="x")
+    found.save(tmp_path / "rules.json")
+    for rules in (found, load(tmp_path / "rules.json")):
+        assert rules.match(frame).tolist() == frame.bad.tolist()
+        for write in (rules.to_query, rules.to_sql):
+            with pytest.raises(ValueError, match="'x' is text, with .* like .*Convert it first"):
+                write()
+
+
 def test_labels_that_a_filter_would_confuse_are_refused(tmp_path):
     values = np.random.default_rng(0).normal(size=(ROWS, 2))
     for labels, write in ((["a b (x)", "a_b (x)"], "to_query"), (["Price", "price"], "to_sql")):

@@ -6,12 +6,13 @@ from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import reduce
 from numbers import Integral
+from typing import cast
 
 import numpy as np
-from sqlglot import Dialect, ErrorLevel, exp
+from sqlglot import Dialect, ErrorLevel, exp, parse_one
 from sqlglot.errors import UnsupportedError
 
-from pandas_outlier._render.query import Inexpressible
+from pandas_outlier._render.query import Inexpressible, refuse_formatted
 from pandas_outlier._render.rules.query import safe_threshold
 from pandas_outlier._render.rules.text import (
     condition_text,
@@ -21,7 +22,7 @@ from pandas_outlier._render.rules.text import (
 )
 from pandas_outlier._render.values import as_pandas
 from pandas_outlier._statistics import LARGEST
-from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing
+from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing, Term
 from pandas_outlier._table.field import DAY, Field, level_text
 
 _SIGNS = {">": exp.GT, ">=": exp.GTE, "<": exp.LT, "<=": exp.LTE}
@@ -34,16 +35,32 @@ _DATETIME = ("bigquery", "mysql", "tsql")  # There TIMESTAMP is not a date witho
 _MIND_CASE = ("oracle", "postgres", "snowflake")  # In a quoted name.
 _TRIM_WHOLE_STRINGS = ("doris", "mysql", "starrocks")  # Not a set of characters.
 _SPACES = [code for code in range(0x3001) if chr(code).isspace()]  # As Python strips them.
-_MIDNIGHT = "0000-00-00 00:00:00.000000"
+_MICROSECONDS = 10**6  # In a second.
+# ISO 8601 has more spellings than a database reads. Each of these respells the text :t.
+_TWO_DIGIT_HOUR = (
+    "CASE WHEN :t LIKE '____________:%' THEN SUBSTR(:t, 1, 11) || '0' || SUBSTR(:t, 12) ELSE :t END"
+)
+_COLON_IN_OFFSET = (
+    "CASE WHEN :t LIKE '%+____' OR :t LIKE '%:%-____' "
+    "THEN SUBSTR(:t, 1, LENGTH(:t) - 2) || ':' || SUBSTR(:t, -2) ELSE :t END"
+)
+_NO_SPACE_BEFORE_OFFSET = "REPLACE(REPLACE(REPLACE(:t, ' +', '+'), ' -', '-'), ' Z', 'Z')"
+# A database would take a date without an offset to be in its own zone.
+_UTC_BY_DEFAULT = (
+    "CASE WHEN :t LIKE '%+%' OR :t LIKE '%:%-%' OR :t LIKE '%Z' THEN :t "
+    "WHEN :t LIKE '%:%' THEN :t || '+00:00' ELSE :t || ' 00:00:00+00:00' END"
+)
+# SQLite holds dates as text, which sorts rightly once all are written to the microsecond.
+_TO_THE_MICROSECOND = (
+    "SUBSTR(REPLACE(:t, 'T', ' ') || SUBSTR('0000-00-00 00:00:00.000000', LENGTH(:t) + 1), 1, 26)"
+)
 _EXACT_DIGITS = 15  # A longer decimal must be marked as a float, or DuckDB rounds it twice.
 
 
 def rules_sql(rules: Sequence[Conditions], dialect: str | None) -> str:
-    if not (dialect is None or isinstance(dialect, str)):
-        raise ValueError(f'dialect must be a name, such as "duckdb", or None; got {dialect!r}.')
-    dialect = dialect and dialect.lower().replace("postgresql", "postgres")
+    dialect = _dialect_name(dialect)
     spelling = Dialect.get_or_raise(dialect or _STANDARD)
-    parts = [exp.and_(*(_condition(c, dialect or None) for c in rule)) for rule in rules]
+    parts = [exp.and_(*(_condition(c, dialect) for c in rule)) for rule in rules]
     clause = exp.or_(*parts) if parts else exp.Literal.number(1).eq(0)
     # In brackets, so that `AND ...` can be added to it.
     clause = exp.paren(clause) if isinstance(clause, exp.Or) else clause
@@ -57,6 +74,12 @@ def rules_sql(rules: Sequence[Conditions], dialect: str | None) -> str:
         raise Inexpressible(
             f"The dialect {dialect!r} cannot express these rules: {error}"
         ) from None
+
+
+def _dialect_name(dialect: object) -> str | None:
+    if not (dialect is None or isinstance(dialect, str)):
+        raise ValueError(f'dialect must be a name, such as "duckdb", or None; got {dialect!r}.')
+    return dialect.lower().replace("postgresql", "postgres") if dialect else None
 
 
 def _condition(condition: Condition, dialect: str | None) -> exp.Condition:
@@ -83,6 +106,7 @@ def _condition(condition: Condition, dialect: str | None) -> exp.Condition:
 def _column(field: Field) -> exp.Column:
     if not isinstance(field.label, str | Integral) or "\0" in str(field.label) or field.label == "":
         raise Inexpressible(f"the label {field.label!r} is no name for a column. Rename it first.")
+    refuse_formatted(field)
     if field.storage == "periods" or (field.was_text and field.lost_cells):
         raise Inexpressible(
             f"{field.label!r} holds periods, or text that is not all readable. Convert it with "
@@ -176,37 +200,40 @@ def _sides(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expre
     if field.is_clock:
         return _column(field), exp.Literal.string(threshold_text(bound))
     if field.kind == "duration":
-        if dialect not in _HAVE_EPOCH or (bound.threshold * 10**6).denominator > 1:
+        if dialect not in _HAVE_EPOCH or (bound.threshold * _MICROSECONDS).denominator > 1:
             raise Inexpressible(
                 "it has no such duration. Convert the column with .dt.total_seconds() first."
             )
         return _epoch(_column(field)), _number(bound.threshold)
-    threshold = _number(safe_threshold(bound))
-    if term.operation is None and not field.was_text:
-        return _column(field), threshold
+    return _number_term(term, dialect), _number(safe_threshold(bound))
+
+
+def _number_term(term: Term, dialect: str | None) -> exp.Expression:
+    if term.operation is None and not term.fields[0].was_text:
+        return _column(term.fields[0])
     # Whole numbers would overflow, and would be divided without a remainder.
     first, *others = (exp.cast(_cell(each, dialect), "DOUBLE") for each in term.fields)
     if term.operation is None:
-        return first, threshold
+        return first
     if term.operation == "/":
         divisor = exp.Nullif(this=others[0], expression=exp.Literal.number(0))
-        return exp.Div(this=first, expression=divisor, typed=True), threshold
-    return (first - others[0] if term.operation == "-" else first * others[0]), threshold
+        return exp.Div(this=first, expression=divisor, typed=True)
+    return first - others[0] if term.operation == "-" else first * others[0]
 
 
 def _date(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
     field, value = threshold_as_value(bound)
-    column, moment = _cell(field, dialect), as_pandas(field, np.array([value]))[0]
+    column, moment = _as_date(field, dialect), as_pandas(field, np.array([value]))[0]
     text = exp.Literal.string(str(moment).removesuffix(" 00:00:00"))
     if dialect is None and not field.was_text:
         return column, text
     if dialect != "sqlite":
-        return _as_date(field, dialect), exp.cast(text, _date_type(field, dialect))
+        return column, exp.cast(text, _date_type(field, dialect))
     if field.zone is None:
         whole = moment.isoformat(sep=" ", timespec="microseconds")
-        return _padded(column, field.was_text), exp.Literal.string(whole)
+        return _respelt(column, _TO_THE_MICROSECOND), exp.Literal.string(whole)
     _require_milliseconds(bound)
-    return _call("JULIANDAY", _as_date(field, dialect)), _call("JULIANDAY", text)
+    return _call("JULIANDAY", column), _call("JULIANDAY", text)
 
 
 def _date_type(field: Field, dialect: str | None) -> str:
@@ -215,27 +242,18 @@ def _date_type(field: Field, dialect: str | None) -> str:
 
 def _as_date(field: Field, dialect: str | None) -> exp.Expression:
     cell = _cell(field, dialect)
-    return (
-        exp.cast(cell, _date_type(field, dialect))
-        if field.was_text and dialect != "sqlite"
-        else cell
-    )
+    if not field.was_text:
+        return cell
+    if dialect == "sqlite":
+        cell = _respelt(cell, _TWO_DIGIT_HOUR)
+        return _respelt(cell, _COLON_IN_OFFSET) if field.zone else cell
+    if field.zone:
+        cell = _respelt(_respelt(cell, _UTC_BY_DEFAULT), _NO_SPACE_BEFORE_OFFSET)
+    return exp.cast(cell, _date_type(field, dialect))
 
 
-def _padded(date: exp.Expression, may_lack_a_zero: bool) -> exp.Expression:
-    """SQLite holds dates as text, which sorts rightly once all are written to the microsecond."""
-    text, number, string = (
-        _call("REPLACE", date, *map(exp.Literal.string, "T ")),
-        exp.Literal.number,
-        exp.Literal.string,
-    )
-    if may_lack_a_zero:
-        space = exp.Case().when(
-            _call("SUBSTR", date.copy(), number(13), number(1)).eq(":"), string(" 0")
-        )
-        text = _call("REPLACE", text, string(" "), space.else_(string(" ")))
-    rest = _call("SUBSTR", string(_MIDNIGHT), _call("LENGTH", text.copy()) + 1)
-    return exp.DPipe(this=text, expression=rest)
+def _respelt(text: exp.Expression, template: str) -> exp.Expression:
+    return cast(exp.Expression, exp.replace_placeholders(parse_one(template), t=text))
 
 
 def _date_difference(bound: Bound, dialect: str | None) -> tuple[exp.Expression, exp.Expression]:
@@ -245,7 +263,7 @@ def _date_difference(bound: Bound, dialect: str | None) -> tuple[exp.Expression,
         return seconds, exp.Literal.number(f"{float(bound.threshold):.6f}".rstrip("0").rstrip("."))
     if dialect in _HAVE_TIMESTAMP_DIFF:
         difference = exp.TimestampDiff(this=later, expression=earlier, unit=exp.var("MICROSECOND"))
-        return difference, _number(bound.threshold * 10**6)
+        return difference, _number(bound.threshold * _MICROSECONDS)
     if dialect != "sqlite":
         raise Inexpressible(
             "its way to subtract dates is not known. Make a column of the difference, or pass "
