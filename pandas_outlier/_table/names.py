@@ -11,6 +11,7 @@ import pandas as pd
 
 from pandas_outlier._arguments import as_list
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.misread import misread_message
 from pandas_outlier._warnings import quoted
 
 
@@ -25,6 +26,7 @@ class Names:
             raise ValueError(
                 f"Duplicate column labels: {quoted(repeated)}. Rename or drop the repeats."
             )
+        self._frame = frame
         self.labels: list[Hashable] = list(frame.columns.tolist())
         self._positions = {label: j for j, label in enumerate(self.labels)}
 
@@ -46,7 +48,9 @@ class Names:
         for known in self.labels:
             if isinstance(known, tuple) and known[0] == label and set(known[1:]) == {""}:
                 return self._positions[known]
-        raise KeyError(f"{argument}: no column {label!r}. {self._suggest(label)}{self.header_hint}")
+        raise KeyError(
+            f"{argument}: no column {label!r}. {self._suggest(label)}{self.misread_hint}"
+        )
 
     def positions(self, argument: str, labels: Any) -> list[int]:
         """For None, one label, or a collection of labels."""
@@ -59,15 +63,10 @@ class Names:
         return [self.labels[j] for j in positions]
 
     @property
-    def header_hint(self) -> str:
+    def misread_hint(self) -> str:
         """A sentence to add to an error, or nothing."""
-        unnamed = sum("Unnamed: " in str(label) for label in self.labels)
-        if 2 * unnamed < len(self.labels):
-            return ""
-        return (
-            " Most columns are unnamed, so the header may be on another row: pass header= or "
-            "skiprows= when reading the file."
-        )
+        message = misread_message(self._frame)
+        return "" if message is None else f" {message}"
 
     def _suggest(self, label: Hashable) -> str:
         folded = {str(known).strip().casefold(): known for known in self.labels}

@@ -13,6 +13,7 @@ from pandas_outlier._statistics import is_constant, present
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import note_fillers
+from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Clashes, Names
 from pandas_outlier._warnings import Notices, quoted, warn
 
@@ -100,8 +101,8 @@ def read_table(
     """
     wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
     notices, complete, clashes = Notices(), True, Clashes(names.labels)
-    if names.header_hint and len(names.labels) > 2:
-        warn(names.header_hint.strip())
+    if (message := misread_message(frame)) is not None:
+        warn(message)
     kept: dict[int, Column] = {}
     left_out: dict[int, Column | None] = {}
     for j in sorted(chosen, key=lambda j: j not in wanted):
@@ -125,10 +126,10 @@ def read_table(
             kept[j] = clashes.marked(column)
     notices.emit()
     if not kept:
-        found = quoted(names.labels[j] for j in chosen)
+        found = quoted(names.at(chosen))
         why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
         raise ValueError(
-            f"No usable feature columns: {why}. Check features= and ignore=.{names.header_hint}"
+            f"No usable feature columns: {why}. Check features= and ignore=.{names.misread_hint}"
         )
     order = sorted(kept, key=lambda j: (str(names.labels[j]), repr(names.labels[j])))
     columns = tuple(kept[j] for j in order)
@@ -144,9 +145,13 @@ def _never_varies(column: Column) -> bool:
 
 
 def is_identifier(column: Column) -> bool:
-    if column.is_category:
-        levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
-        return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))
+    if not column.is_category:
+        return _is_counter(column)
+    levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
+    return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))
+
+
+def _is_counter(column: Column) -> bool:
     if column.kind != "number" or (column.values[:20] % 1 > 0).any():
         return False
     if not len(values := present(column.values)):
