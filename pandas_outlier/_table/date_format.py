@@ -1,6 +1,7 @@
 """One way to write dates as text, such as "31/12/2024" or "Dec 31, 2024 5:30 PM"."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -56,8 +57,12 @@ class DateFormat:
 
     def parse(self, cell: str) -> datetime | None:
         """The date in a stripped cell, or None."""
-        parts = DATE.fullmatch(cell)
-        if parts is None or (self.is_plain and not ISO_DATE.fullmatch(cell)):
+        if self.is_plain:
+            if not ISO_DATE.fullmatch(cell):
+                return None
+            with suppress(ValueError):  # The quick way takes most spellings.
+                return datetime.fromisoformat(cell)
+        if (parts := DATE.fullmatch(cell)) is None:
             return None
         with suppress(ValueError):  # Such as the 31st of February.
             return datetime.fromisoformat(f"{_day(parts['day'], self.day)}T{_time(parts)}")
@@ -75,20 +80,20 @@ class DateFormat:
         return DateFormat(day=self.day.translate(str.maketrans("dm", "md")))
 
 
-def date_formats(texts: Texts) -> list[DateFormat]:
+def date_formats(texts: Texts) -> Iterator[DateFormat]:
     """ISO 8601, then each format that reads some cells. Those that write them alike come first."""
     cells = texts.matching(DATE)
     tried = list(filter(None, map(DATE.fullmatch, cells[:: 1 + len(cells) // _TRIED])))
     clock = max((parts["clock"] for parts in tried), key=len, default="")
     for written, code in _CLOCK_CODES.items():
         clock = re.sub(written, code, clock, flags=re.IGNORECASE)
+    yield DateFormat(is_plain=True, clock=clock)
     alike = {}
     for day in DAYS:
         own = DateFormat(day=day, clock=clock)
         if read := {parts["day"]: moment for parts in tried if (moment := own.parse(parts[0]))}:
             alike[own] = sum(moment.strftime(day) == cell for cell, moment in read.items())
-    plain = DateFormat(is_plain=True, clock=clock)
-    return [plain, *sorted(alike, key=lambda own: -alike[own])]
+    yield from sorted(alike, key=lambda own: -alike[own])
 
 
 @lru_cache(maxsize=2**14)  # Many cells share a day.

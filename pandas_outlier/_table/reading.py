@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 
 from pandas_outlier._table.date_format import DATE, date_formats
 from pandas_outlier._table.field import PLAIN, TextFormat
-from pandas_outlier._table.number_format import AMOUNT, number_formats
+from pandas_outlier._table.number_format import AMOUNT, DIGITS, number_formats
 from pandas_outlier._table.text import (
     ANY_DATE,
     ANY_NUMBER,
@@ -107,21 +106,24 @@ def _code(texts: Texts) -> Doubt | None:
 
 
 def _numbers(texts: Texts) -> Reading | Doubt:
-    plain, point, comma = (read_as(own, texts.distinct) for own in number_formats(texts))
-    is_few, rivals = len(texts.sample) <= FEW_LEVELS, [plain, point]
+    readings = (read_as(own, texts.distinct) for own in number_formats(texts))
+    plain = next(readings)
+    if plain.is_read.all() and not texts.mostly(DIGITS[","]):
+        return plain
+    point, comma = readings
+    rivals = [plain, point]
     # Among many numbers, one or two like "1,5" are slips, and do not make a decimal comma.
-    if is_few or _rows(comma, texts) - _rows(plain, texts) > 2:
+    if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > 2:
         rivals.append(comma)
     best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
-    if is_few and (word := _word(best or plain, texts)):
-        return Doubt(CODES, word)
-    return _accepted(best, plain, texts)
+    return _word(best or plain, texts) or _accepted(best, plain, texts)
 
 
-def _word(reading: Reading, texts: Texts) -> str | None:
-    """Among a few numbers it shows that they are categories, as "S" does among 38 and 40."""
+def _word(reading: Reading, texts: Texts) -> Doubt | None:
+    """Among a few numbers, a word shows that they are categories, as "S" does among 38 and 40."""
     unread = (cell for cell, _ in texts.sample if reading.format.parse(cell) is None)
-    return next(filterfalse(ANY_NUMBER.fullmatch, unread), None)
+    words = (Doubt(CODES, cell) for cell in unread if not ANY_NUMBER.fullmatch(cell))
+    return next(words, None) if len(texts.sample) <= FEW_LEVELS else None
 
 
 def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading | None:
@@ -147,12 +149,11 @@ def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading |
 
 
 def _dates(texts: Texts) -> Reading | Doubt:
-    iso, *others = date_formats(texts)
-    plain = read_as(iso, texts.distinct)
+    readings = (read_as(own, texts.distinct) for own in date_formats(texts))
+    plain = next(readings)
     if _fits(plain, texts):  # Then "2014-1-01" has lost a digit, and is no other format.
         return plain
-    readings = [plain, *(read_as(own, texts.distinct) for own in others)]
-    return _accepted(_clear_best(_without_unlikely_years(readings), texts), plain, texts)
+    return _accepted(_clear_best(_without_unlikely_years([plain, *readings]), texts), plain, texts)
 
 
 def _without_unlikely_years(readings: list[Reading]) -> list[Reading]:
