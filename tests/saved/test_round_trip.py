@@ -50,7 +50,8 @@ for kind, model in loaded.items():
     model.save(kind + " again")
 """
     here = Path(__file__).parent
-    there = os.environ | {"PYTHONPATH": os.pathsep.join([str(here), str(here.parent)])}
+    folders = here, here.parent, Path(pandas_outlier.__file__).parent.parent
+    there = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=there)
     assert json.loads(printed) == expected
     for kind in KINDS:
