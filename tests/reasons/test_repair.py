@@ -255,5 +255,11 @@ def test_a_common_value_among_far_ones_is_no_filler():
 
 
 def test_a_quiet_summary_names_amounts_that_could_not_be_read():
-    frame = people(200)[["cm"]].assign(pay=[f"${50_000 + 37 * i:,.2f}" for i in range(200)])
+    frame = people(200)[["cm"]].assign(pay=[f"{50_000 + 37 * i:,}" for i in range(200)])
     assert frame.outliers.report().summary().endswith("Could not examine: pay.")
+
+
+def test_a_mended_cell_is_written_in_its_columns_format():
+    pay = [f"1.{200 + i % 90},50 €" for i in range(200)]
+    frame = pd.DataFrame({"pay": ["125.050,00 €", *pay]})
+    assert frame.outliers.report().cells.suggested.tolist() == ["1.250,50 €"]

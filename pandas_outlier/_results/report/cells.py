@@ -14,6 +14,7 @@ from pandas_outlier._reasons.policy.fixes import Suggestion
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.values import as_pandas
+from pandas_outlier._table.conversion import written
 from pandas_outlier._table.field import DAY, Field
 
 
@@ -75,6 +76,8 @@ def as_held(value: float | str, field: Field, like: Any) -> Any:
         return None
     if field.is_category:
         return field.levels[int(value)]
+    if field.is_formatted and isinstance(like, str):
+        return written(field, value)
     if field.kind == "number":
         return _number(field.offset + int(value) if value.is_integer() else value, like)
     return _moment(value, field, like)
