@@ -54,7 +54,9 @@ def find_rows(
     is_blamed[ranked[: max(count, clear)]] = True
     parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
     reasoning = Reasoning(case, parts, CLEAR_AMONG_ALL, scope.max_features, run)
-    return reasoning.audit(ranked[:count], None if seeks_errors else evidence)
+    audit = reasoning.audit(ranked[:count], None if seeks_errors else evidence)
+    kept = (own for own in audit.by_row if own[0].is_clear or options.top is not None)
+    return replace(audit, by_row=sorted(kept, key=lambda own: -own[0].evidence))
 
 
 @quietly

@@ -16,7 +16,7 @@ from pandas_outlier._reasons.facts.comparison import Count
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.model import TRIALS
-from pandas_outlier._reasons.policy.evidence import CLEAR_IF_FLAGGED, WORTH_A_HINT
+from pandas_outlier._reasons.policy.evidence import CLEAR_IF_FLAGGED, WORTH_A_HINT, is_shown
 from pandas_outlier._reasons.slips import Slip
 from pandas_outlier._run import Run
 
@@ -108,6 +108,8 @@ class Reasoning:
             finding = self._weighed(self._in_context(finding, batch), blamed.evidence[i])
             if finding.is_clear and may_be_a_slip:
                 finding = diagnoser.diagnosed(finding, i)
+            if finding.is_clear and part.checklist.seeks_errors and not is_shown(finding):
+                finding = self._weighed(finding, self._clear)
             if finding.slip and self._case.counted[row]:
                 self._slips[finding.slip].add(row)
             by_row[row].append(finding)
@@ -162,7 +164,7 @@ class Reasoning:
     def _settled(self, findings: list[Finding], evidence: np.ndarray | None) -> list[Finding]:
         """One for each cell, with the rows that share its slip counted."""
         kept, told = list[Finding](), set[int]()
-        for finding in findings:
+        for finding in sorted(findings, key=lambda each: -each.evidence):
             if evidence is not None:
                 whole = evidence[finding.row]
                 finding = self._weighed(finding, min(finding.evidence, whole) if kept else whole)

@@ -97,7 +97,7 @@ class Factor(Slip):
         if known == nearest_power(known):
             return cls(target, known, is_pinned=abs(math.log(known / factor)) < LUCK)
         units = [unit for unit in _UNITS if abs(abs(math.log(factor)) - math.log(unit)) < error]
-        return cls(target, known, is_pinned=len(units) == 1)
+        return cls(target, known, is_pinned=len(units) == 1 and error < LUCK / 2)
 
     @property
     def words(self) -> tuple[str, str]:

@@ -16,6 +16,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.policy.populations import Population
 from pandas_outlier._reasons.protocol import DECIMALS, NOTABLE, Check, Misfit, RowCheck
 
@@ -159,6 +160,13 @@ def _defer_to_the_closest(surprise: np.ndarray, misfits: Sequence[Misfit]) -> No
     at = closest, np.arange(len(rows))
     most = 2 + np.square(own[at].clip(0) / 2)
     surprise[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
+
+
+def is_shown(finding: Finding) -> bool:
+    """Whether a reader sees from its figures that the cell is odd. If not, it is no alarm."""
+    if finding.slip or finding.breaks_a_law or finding.makes_its_point:
+        return True
+    return finding.comparison is not None and finding.comparison.form not in ("rank", "no peers")
 
 
 def of_far_rows(detectors: np.ndarray, checks: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.spelling import is_retyped
 from pandas_outlier._reasons.facts.finding import Finding, Fix
 from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, witness
@@ -95,7 +96,9 @@ class _Trial:
         if isinstance(value, str) or math.isnan(value):
             return True  # A gap or a tidied code needs no trial.
         if finding.cell.is_level and fix.undoes_a_slip:
-            return own <= CLEAR_AMONG_ALL
+            return own <= CLEAR_AMONG_ALL or is_retyped(
+                finding.cell.name, finding.cell.at(value).name
+            )
         # While another cell of the row is wrong, that one may be why some are still odd.
         is_whole = all(each.fix for each in self._by_row[i])
         return own <= CLEAR_IF_FLAGGED and not (

@@ -28,6 +28,7 @@ _MOST_ENTRIES, _ENTRY_ROWS, _CLOSED = 100, 10, 0.85
 # Fewer different letters may be a code, such as mW or Aa.
 _WORD_LETTERS = 3
 _FORETOLD = "the new value is foretold by {given}"
+_WORDS = re.compile(r"[^\W_]+")
 _SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
 
 
@@ -190,7 +191,10 @@ def _a_law(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
     is_confirmed = 2 * len(told) > len(changes) and all(c.forecast.estimate == c.new for c in told)
     is_inside = not (old.startswith(new) or new.startswith(old))
     has_its_symbols = re.sub(r"[\w\s]", "", old) == re.sub(r"[\w\s]", "", new)
-    if is_confirmed and is_inside and has_its_symbols:
+    # Codes that are a letter apart name different things, as AK-1 and AL-1 do.
+    changed = set(_WORDS.findall(new)) - set(_WORDS.findall(old))
+    is_in_words = all(word.isalpha() and len(word) > _WORD_LETTERS for word in changed)
+    if is_confirmed and is_inside and has_its_symbols and is_in_words:
         return Witness(_FORETOLD, told[0].forecast.given)
     return None
 
