@@ -39,6 +39,7 @@ from pandas_outlier._options.reasons import (
 from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
+from pandas_outlier._options.stated import Checks, Stated
 from pandas_outlier._options.subspace import (
     Groups,
     Metric,
@@ -696,6 +697,8 @@ class OutlierAccessor:
         n_reasons: int | None = None,
         accept: Accept = None,
         tolerance: Tolerance = None,
+        checks: Checks = None,
+        unique: ColumnLabels = None,
         max_features: int = 5,
         about: ColumnLabels = None,
         context: ColumnLabels = None,
@@ -706,7 +709,7 @@ class OutlierAccessor:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
-        """Reasons rolled up into patterns, as a page or a workbook to send.
+        """Audit the table: its issues and their fixes, also as a page or a workbook to send.
 
         It reports what `explain` says of the flagged rows. Without `outlier_col` it reports what
         `find` does, and `top` is then as there.
@@ -720,6 +723,7 @@ class OutlierAccessor:
         n_reasons : int, optional
             At most so many reasons for a row. By default 3 with labels, and 1 without.
         <review>
+        <stated>
         max_features : int, default 5
             At most so many columns in a hidden subspace.
         <comparing>
@@ -728,8 +732,8 @@ class OutlierAccessor:
         Returns
         -------
         Report
-            It has `ok`, `summary`, `patterns`, `reasons`, `overall`, `cells`, `mask`, `repair`,
-            `to_html` and `to_excel`.
+            Start with its `summary`, `issues` and `fixes`. It also has `repair`, `verdict`,
+            `columns`, `reasons`, `cells`, `to_html` and `to_excel`, among others.
 
         <raises>
 
@@ -742,7 +746,7 @@ class OutlierAccessor:
         1 of 150 rows looks wrong.
         - sepal width (cm) is as if multiplied by 10: row 7, where sepal width (cm) is 34; of the
         150 rows, all others have 2 to 4.4.
-        Only suggested, for repair(fixes=...): 1 cell (sepal width (cm): divide by 10).
+        repair() only suggests 1 fix (sepal width (cm): divide by 10).
         """
         has_labels = outlier_col is not None
         flagging = Flagging(
@@ -762,7 +766,10 @@ class OutlierAccessor:
                 seed=seed(random_state),
             ),
             ReportOptions(
-                title, FindOptions(top, look_for, n_reasons, Review(accept, tolerance)), has_labels
+                title,
+                FindOptions(top, look_for, n_reasons, Review(accept, tolerance)),
+                has_labels,
+                Stated.of(checks, unique),
             ),
             Effort(n_jobs, progress),
         )

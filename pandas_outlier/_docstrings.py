@@ -47,6 +47,14 @@ _PASSAGES = {
             {column: amount}. A value within that of what was expected is no reason. For a date
             or a duration, a Timedelta.
     """,
+    "stated": """
+        checks : list of str, or dict, optional
+            What every row must satisfy, as texts for `DataFrame.eval`, or {name: text}. A row is
+            not judged where a column that the text names is missing, unless the text calls `isna`
+            or `notna` on it. The texts run as code, as in `query`.
+        unique : column label or list of them, optional
+            Columns that must be unique together.
+    """,
     "noise": """
         noise : list of labels, optional
             Labels that are not clusters: by default the negative integers. Their rows, and rows

@@ -48,6 +48,9 @@ class Notices:
     def add_subject(self, cause: str, subject: str) -> None:
         self._subjects.setdefault(cause, []).append(subject)
 
+    def messages(self) -> list[str]:
+        return [cause.format(listing(own, most=30)) for cause, own in self._subjects.items()]
+
     def emit(self) -> None:
-        for cause, subjects in self._subjects.items():
-            warn(cause.format(listing(subjects, most=30)))
+        for message in self.messages():
+            warn(message)

@@ -30,7 +30,7 @@ def report(
 ) -> Report:
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        used, rules = [column.label for column in compared.table.columns], None
+        used, rules = [], None
         if flagging is None:
             audit, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
@@ -48,6 +48,8 @@ def report(
             noun="row" if flagging is None else "normal row",
             examined=int(compared.labels.known.sum()),
             look_for=asking.finding.look_for if flagging is None else None,
+            stated=asking.stated,
+            also_read=compared.table.columns,
             also_used=used,
             unread=[frame.columns[j] for j, own in compared.table.left_out.items() if own is None],
             rules=rules,

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from pandas_outlier._arguments import one_of, store, whole
 from pandas_outlier._options.review import Review
 from pandas_outlier._options.shared import ColumnLabels
+from pandas_outlier._options.stated import Stated
 
 ReasonLayout = Literal["rows", "long"]
 LookFor = Literal["values", "rows"]
@@ -53,6 +54,7 @@ class ReportOptions:
     title: str | None
     finding: FindOptions  # With labels, only its `n_reasons` counts.
     has_labels: bool
+    stated: Stated
 
     def __post_init__(self) -> None:
         if not isinstance(self.title, str | None):

@@ -10,6 +10,8 @@ import pandas as pd
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import rounded, usual_decimals
 from pandas_outlier._table.field import YEAR, Field
 from pandas_outlier._table.fillers import is_filler_code
@@ -29,6 +31,7 @@ _PRECISE = 0.01
 LUCK = 0.2
 # A code passes for a filler if it lies so many widths of the usual range beyond that.
 _FAR_WIDTHS = 3
+_ZONED_SECONDS = 8e9  # From 1970 either way. Beyond this, pandas may not apply a zone.
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,9 @@ class Factor(Slip):
         if (known := nearest_known_factor(factor, error)) is None:
             return None
         if known == nearest_power(known):
-            return cls(target, known, is_pinned=abs(math.log(known / factor)) < LUCK)
+            # No unit is as large as a hundred, but several are about ten.
+            is_pinned = abs(math.log10(known)) > 1 or abs(math.log(known / factor)) < LUCK
+            return cls(target, known, is_pinned=is_pinned)
         units = [unit for unit in _UNITS if abs(abs(math.log(factor)) - math.log(unit)) < error]
         return cls(target, known, is_pinned=len(units) == 1 and error < LUCK / 2)
 
@@ -192,6 +197,38 @@ class Century(Slip):
 
 
 @dataclass(frozen=True)
+class DayAndMonth(Slip):
+    cause = "swap"
+    words = "its day and month were swapped", "swap day and month"
+    title = "{name} has day and month swapped"
+    is_approximate = False
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: _day_for_month(cells.columns[self.target])}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        return tuple(
+            present(_day_for_month(Column(cells[0].field, np.array([cells[0].value])))).tolist()
+        )
+
+
+def _day_for_month(dates: Column) -> np.ndarray:
+    """On the local clock. NaN where the day could be no month."""
+    known = np.abs(dates.values + dates.field.offset) < _ZONED_SECONDS
+    seconds = np.floor(dates.values[known]).astype(np.int64) + dates.field.offset
+    moments = pd.DatetimeIndex(seconds.view("M8[s]"), tz="UTC").tz_convert(dates.field.zone)
+    wall = moments.tz_localize(None)
+    parts = pd.DataFrame({"year": wall.year, "month": wall.day, "day": wall.month})
+    swapped = pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce")) + (wall - wall.normalize())
+    values = np.where(np.isinf(dates.values), dates.values, np.nan)
+    values[known] = (
+        dates.values[known]
+        + (swapped.tz_localize(moments.tz, "NaT", "NaT") - moments).total_seconds()
+    )
+    return values
+
+
+@dataclass(frozen=True)
 class Swap(Slip):
     partner: int
     cause = "swap"
@@ -271,16 +308,22 @@ def lone_slip(target: int, field: Field, value: float, low: float, high: float) 
     is_far = max(low - value, value - high) > _FAR_WIDTHS * width
     if is_filler_code(field, value) and (is_far or value < 0 <= low):
         return Filler(target, value)
-    if field.kind == "date" or field.is_year:
-        return _lone_century(target, 1 if field.is_year else YEAR, value, low, high)
-    return _lone_factor(target, value, low, high) if is_amount(field) else None
+    if field.kind == "date":
+        return _lone_date(target, field, value, low, high)
+    century = _lone_century(target, 1, value, low, high) if field.is_year else None
+    return century or (_lone_factor(target, value, low, high) if is_amount(field) else None)
+
+
+def _lone_date(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    swapped = _day_for_month(Column(field, np.array([value])))[0]
+    if abs(swapped - (low + high) / 2) <= high - low < LUCK * YEAR:
+        return DayAndMonth(target)
+    return _lone_century(target, YEAR, value, low, high)
 
 
 def is_amount(field: Field) -> bool:
     """Whether its values can be multiplied: they count from a true 0."""
-    return field.kind in ("number", "duration") and not (
-        field.offset or field.is_clock or field.is_year
-    )
+    return field.kind in ("number", "duration") and not (field.offset or field.is_clock)
 
 
 def _lone_century(target: int, year: float, value: float, low: float, high: float) -> Slip | None:

@@ -110,7 +110,7 @@ def test_repeated_rows_count_only_beyond_chance():
     assert pd.DataFrame(rng.integers(0, 12, (2_000, 4))).outliers.report().overall.empty
     twice = pd.concat([tables.orders(500), tables.orders(500)[:9]])
     assert twice.outliers.report().overall.reason.item().startswith("9 of the 509 rows repeat")
-    assert twice.assign(note=range(509)).outliers.report(ignore="note").overall.empty
+    assert twice.assign(note=np.arange(509) // 2).outliers.report(ignore="note").overall.empty
 
 
 @pytest.mark.parametrize(

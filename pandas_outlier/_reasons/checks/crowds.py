@@ -21,7 +21,7 @@ from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.fitting.samples import are_apart
 from pandas_outlier._reasons.protocol import DECIMALS, Check, Misfit, Training
-from pandas_outlier._reasons.slips import Factor, Sign, Slip, Swap, degrees, is_amount
+from pandas_outlier._reasons.slips import DayAndMonth, Factor, Sign, Slip, Swap, degrees, is_amount
 from pandas_outlier._reasons.tails import Tails, fit_tails
 from pandas_outlier._statistics import spaced_sample
 
@@ -31,7 +31,6 @@ _FAR, _NEAR, _SLACK, _SPILL = 4.0, 2.0, 3.0, 7.0
 # A slip must make the table this much likelier, as a log. It adds no more to a cell's surprise.
 _BELIEVED = 7.0
 _LEAST_ROWS, _MOST_SLIPS = 3, 5
-# There are so many units that one of them fits any handful of rows.
 _ROWS_FOR_A_UNIT = 8
 # Rows are counted this far along the way of a slip, and at its end, give or take the second figure.
 _VALLEY, _BAND = 0.68, 0.12
@@ -237,6 +236,8 @@ class _Search:
         if len(slip.columns) > 1:
             is_apart = far > _FAR + 1 and self._comes_nearer(slip, rows)
             return is_apart and self._falls_anywhere(slip, rows)
+        if not slip.is_approximate:
+            return bool(far > 2 * _FAR)
         return self._has_a_valley(slip) and (far > 2 * _FAR or self._falls_anywhere(slip, rows))
 
     def _has_a_valley(self, slip: Slip) -> bool:
@@ -283,22 +284,30 @@ class _Search:
         j, base, cells = self._j, self._base, self._cells
         values, expected = cells.values(j)[is_far], base.at(cells, 0)[is_far]
         errors = np.abs(base.at(cells, 1)[is_far] - expected)
-        if is_amount(cells.columns[j].field):
-            ratios = values / expected
-            if (ratios < 0).sum() >= _LEAST_ROWS:
+        if is_amount(field := cells.columns[j].field):
+            # A year has no unit, and there are so many units that one fits any handful of rows.
+            has_units = not field.is_year and is_far.sum() >= _ROWS_FOR_A_UNIT
+            slips = self._factors(values / expected, errors / np.abs(expected))
+            yield from (slip for slip in slips if has_units or slip.rivals(1))
+            if np.sum(values / expected < 0) >= _LEAST_ROWS:
                 yield Sign(j)
-            # Around 0, any far value is some large multiple of what was expected.
-            is_sized = (errors < np.abs(expected)) | (base.scale.knee is not None)
-            usable = (ratios > 0) & np.isfinite(ratios) & is_sized
-            for center, error in _modes(
-                np.log(ratios[usable]), (errors / np.abs(expected))[usable]
-            ):
-                slip = Factor.near(j, math.exp(center), _SLACK * error)
-                if slip and (slip.rivals(1) or usable.sum() >= _ROWS_FOR_A_UNIT):
-                    yield slip
-            if cells.columns[j].kind == "number":
-                yield from degrees(j)
+        if cells.columns[j].kind == "date":
+            yield DayAndMonth(j)
         yield from self._swaps(is_far, expected, _SLACK * float(np.median(errors)))
+
+    def _factors(self, ratios: np.ndarray, errors: np.ndarray) -> Iterator[Slip]:
+        """Given each far cell's ratio to what was expected, and the relative error of that."""
+        # Around 0, any far value is some large multiple of what was expected.
+        usable = (
+            (ratios > 0)
+            & np.isfinite(ratios)
+            & ((errors < 1) | (self._base.scale.knee is not None))
+        )
+        for center, error in _modes(np.log(ratios[usable]), errors[usable]):
+            if slip := Factor.near(self._j, math.exp(center), _SLACK * error):
+                yield slip
+        if self._cells.columns[self._j].kind == "number":
+            yield from degrees(self._j)
 
     def _swaps(self, is_far: np.ndarray, expected: np.ndarray, margin: float) -> Iterator[Slip]:
         """With each column whose cells would fit here, and where these would fit."""

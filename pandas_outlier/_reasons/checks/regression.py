@@ -149,12 +149,15 @@ def _fit_check(
         scales = fitted[:1] if fitted else scales
     if (first := next(filter(None, formulas), None)) is None:
         return None
+    columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
+    if columns[j].kind == "date" and (given[0] == CONTEXT or columns[given[0]].is_category):
+        return None  # Things have their spells, so a date is not expected from a group.
     values = training.trusted.values(j)
     amounts = scales[0](values[np.isfinite(values)])
     return RegressionCheck(
         ends=(amounts.min(), amounts.max()) if anchor is None else (-np.inf, np.inf),
         target=j,
-        given=_named(first, anchor)[:_MOST_NAMED],
+        given=given,
         scale=scales[0],
         formulas=formulas,
         of_context=of_context,

@@ -11,8 +11,10 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.exact import ExactCheck
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.finding import Topic
+from pandas_outlier._reasons.facts.finding import Fix, Topic
 from pandas_outlier._reasons.protocol import Check, Training
+from pandas_outlier._reasons.slips import DayAndMonth
+from pandas_outlier._table.conversion import with_day_and_month_swapped
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,7 +36,7 @@ class StrayCheck(ExactCheck):
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         assert self.texts is not None
         row, what = int(cells.positions[i]), cells.columns[self.target].kind
-        return {
+        words: dict[str, Any] = {
             "words": f"{{name}} is {{text}}, which is no {what}; "
             f"{{obeying}} of {{judged}} cells are {what}s.",
             "topics": (Topic(self.target, f"no {what}", f"{{name}} is no {what}"),),
@@ -43,6 +45,12 @@ class StrayCheck(ExactCheck):
             "unread": self.texts[row],
             "is_impossible": True,
         }
+        field, slip = cells.columns[self.target].field, DayAndMonth(self.target)
+        if (swapped := with_day_and_month_swapped(field, self.texts[row])) is not None:
+            topic = Topic(self.target, slip.words[0], slip.title)
+            fix = Fix(self.target, slip.words[1], slip.words[1], {self.target: swapped})
+            words |= {"topics": (topic,), "cause": slip.cause, "fix": fix}
+        return words
 
 
 def _strays(case: Case, j: int) -> dict:

@@ -1,24 +1,74 @@
-"""Rows that come twice, where chance does not explain them."""
+"""Rows that come twice where chance does not explain it: whole, under a new id, or by their key."""
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.facts.comparison import Part
 from pandas_outlier._reasons.overall.finding import RARELY, Overall
 from pandas_outlier._reasons.overall.periods import count_surprise
+from pandas_outlier._table.column import combined_codes
 
-# For some rows of the table, codes that differ where the columns differ that the case lacks.
-OtherColumns = Callable[[np.ndarray], np.ndarray]
+# For some rows of the table, codes that differ where the columns differ that the case lacks. The
+# second argument says whether identifiers count.
+OtherColumns = Callable[[np.ndarray, bool], np.ndarray]
 
+# An identifier has this share of different values. A column that is as uniform tells nothing.
+NEARLY_ALL = 0.9
 # Rows that mostly come more than twice are a list of a few things.
 _LEAST_DISTINCT = 0.3
+# Columns are not independent, so chance may give this many times what is worked out, and this much.
+_MARGIN, _ALWAYS = 3, 0.01
+# Two columns are a key if chance would repeat so many times as many rows, up to this share.
+_FAR_FEWER, _MOST_REPEATS = 20, 0.02
+_MOST_KEY_COLUMNS = 8
 
 
-def _hashes(case: Case, j: int) -> np.ndarray:
-    return pd.util.hash_array(pd.util.hash_array(case.rows.columns[j].values + 0.0) + np.uint64(j))
+def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
+    columns = list(range(len(case.rows.columns)))
+    if case.is_new.any():
+        yield from _in_a_batch(case, _keys(case, columns), others)
+        return
+    told = np.zeros(len(case.rows), dtype=bool)
+    codes = range(len(case.rows.features), case.rows.width)
+    named = [
+        j for j in codes if len(pd.unique(case.rows.columns[j].values)) > NEARLY_ALL * len(told)
+    ]
+    for key, where, with_ids in (
+        ("rows", "", True),
+        ("rows under new ids", " but an identifier", False),
+    ):
+        own = [j for j in columns if with_ids or j not in named]
+        keys = _keys(case, own)
+        rows = np.setdiff1d(_copies(keys, others, with_ids), np.flatnonzero(told))
+        if len(rows) and (surprise := _surprise(case, own, keys, len(rows))):
+            told[rows] = True
+            words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
+            yield _finding(rows, len(told), surprise, key, words, {})
+    yield from _of_a_key(case, np.flatnonzero(~told))
+
+
+def _finding(
+    rows: np.ndarray, total: int, surprise: float, key: str, words: str, parts: dict[str, Part]
+) -> Overall:
+    parts = {"copies": len(rows), "rows": total, **parts}
+    return Overall(
+        "repeat", (), surprise, words, parts, key=key, figure=len(rows), rows=rows.tolist()
+    )
+
+
+def _keys(case: Case, columns: list[int]) -> np.ndarray:
+    """A hash of each row in these columns. That of one column can be taken off it again."""
+    keys = np.zeros(len(case.rows), np.uint64)
+    for j in columns:
+        keys += pd.util.hash_array(
+            pd.util.hash_array(case.rows.columns[j].values + 0.0) + np.uint64(j)
+        )
+    return keys
 
 
 def _pairs(keys: np.ndarray) -> float:
@@ -26,76 +76,80 @@ def _pairs(keys: np.ndarray) -> float:
     return float(counts @ (counts - 1.0)) / 2
 
 
-def _copies(keys: np.ndarray, others: OtherColumns) -> int:
-    """How many rows repeat an earlier one."""
+def _copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) -> np.ndarray:
+    """The rows that repeat an earlier one."""
     rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
-    return (
-        int(pd.DataFrame({0: keys[rows], 1: others(rows)}).duplicated().sum()) if len(rows) else 0
-    )
+    if not len(rows):
+        return rows
+    return rows[pd.DataFrame({0: keys[rows], 1: others(rows, with_ids)}).duplicated()]
 
 
-def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
-    keys = sum(
-        (_hashes(case, j) for j in range(len(case.rows.columns))),
-        np.zeros(len(case.rows), np.uint64),
-    )
-    if case.is_new.any():
-        yield from _in_a_batch(case, keys, others)
-        return
-    if not (copies := _copies(keys, others)) or copies > (1 - _LEAST_DISTINCT) * len(keys):
-        return
-    # If rows agree by chance, many more agree in all columns but one.
-    pairs, everyone, by_chance, independent = (
-        _pairs(keys),
-        len(keys) * (len(keys) - 1) / 2,
-        0.0,
-        1.0,
-    )
-    for j in range(len(case.rows.columns)):
-        own = _hashes(case, j)
-        if (agreement := (_pairs(own) - pairs) / (everyone - pairs)) < 0.9:
-            by_chance = max(by_chance, (_pairs(keys - own) - pairs) * agreement / (1 - agreement))
+def _surprise(case: Case, columns: list[int], keys: np.ndarray, copies: int) -> float:
+    """0 if chance explains them. Then many more rows would agree in all columns but one."""
+    if len(columns) < 2 or copies > (1 - _LEAST_DISTINCT) * len(keys):
+        return 0.0
+    pairs, everyone, nearly, independent = _pairs(keys), math.comb(len(keys), 2), 0.0, 1.0
+    # A column that follows from the others, as a total does, makes no copy less likely. Up to
+    # half of them may be such, if no more rows agree without them.
+    for j in (all_columns := list(columns)):
+        if (
+            2 * len(columns) > len(all_columns) + 1
+            and _pairs(rest := keys - _keys(case, [j])) == pairs
+        ):
+            keys, columns = rest, [k for k in columns if k != j]
+    for j in columns:
+        own = _keys(case, [j])
+        if (agreement := (_pairs(own) - pairs) / (everyone - pairs)) < NEARLY_ALL:
+            nearly = max(nearly, (_pairs(keys - own) - pairs) * agreement / (1 - agreement))
         independent *= agreement
-    by_chance = max(3 * by_chance, 3 * independent * everyone, 0.01)
+    by_chance = max(_MARGIN * nearly, _MARGIN * independent * everyone, _ALWAYS)
     surprise = copies * math.log(copies / by_chance) - copies + by_chance
-    if copies > 2 * by_chance and surprise > math.log(RARELY):
-        words = "{copies} of the {rows} rows repeat an earlier row in every column."
-        yield Overall(
-            "repeat",
-            (),
-            surprise,
-            words,
-            {"copies": copies, "rows": len(keys)},
-            key="rows",
-            figure=copies,
+    return surprise if copies > 2 * by_chance and surprise > math.log(RARELY) else 0.0
+
+
+def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[Overall]:
+    """The pair of columns that comes once in most rows, where chance would repeat it often."""
+    columns, found = case.rows.columns, []
+    labels = (j for j, c in enumerate(columns) if c.kind in ("category", "date") or c.field.is_year)
+    sizes = {j: len(pd.unique(columns[j].values)) for j in labels}
+    tried = sorted((j for j in sizes if 2 * sizes[j] <= len(rows)), key=lambda j: -sizes[j])
+    for a, b in combinations(sorted(tried[:_MOST_KEY_COLUMNS]), 2):
+        # A context and its time have a finding of their own.
+        if sizes[a] * sizes[b] < NEARLY_ALL * len(rows) or a >= case.rows.width:
+            continue
+        known = rows[~(columns[a].missing | columns[b].missing)[rows]]
+        first, second = columns[a].values[known], columns[b].values[known]
+        copies = known[pd.Series(combined_codes([first, second])).duplicated()]
+        if 0 < len(copies) <= _MOST_REPEATS * len(known):
+            shuffled = combined_codes([first, np.random.default_rng(0).permutation(second)])
+            found.append(((len(known) - 1 - shuffled.max()) / (len(copies) + 1), a, b, copies))
+    if found and (best := max(found, key=lambda each: each[0]))[0] >= _FAR_FEWER:
+        times, a, b, copies = best
+        words = (
+            "{copies} of the {rows} rows repeat the {pair} of an earlier row; all others differ."
         )
+        key = " and ".join(sorted(str(columns[j].label) for j in (a, b)))
+        parts: dict[str, Part] = {"pair": (columns[a].field, columns[b].field)}
+        yield _finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)
 
 
 def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[Overall]:
-    old, new = keys[case.reference], keys[case.is_new]
-    before = (len(old) - len(pd.unique(old))) / len(old)
+    old, new, first = keys[case.reference], keys[case.is_new], int(case.is_new.argmax())
+    before = 1 - len(pd.unique(old)) / len(old)
     # More rows meet more often. With a date in them they meet only within it, and so as often.
-    is_dated = any(column.kind == "date" for column in case.rows.columns)
-    if before and len(new) < len(old) and not is_dated:
-        some = np.random.default_rng(0).permutation(old)[: max(len(new), 1_000)]
+    if not any(column.kind == "date" for column in case.rows.columns):
+        some = np.random.default_rng(0).permutation(old)[: max(len(new), RARELY // 2)]
         before = 1 - len(pd.unique(some)) / len(some)
-    likely = 1 - (1 - min(1, before + 3 / len(old))) ** max(1, len(new) / len(old))
+    likely = 1 - (1 - min(1, before + _MARGIN / len(old))) ** max(1, len(new) / len(old))
     likely = min(2 * likely, (1 + likely) / 2)
     found = {"repeat an earlier row of the batch": _copies(new, others)}
     if case.rows.time is not None and 2 * len(new) < len(old):
-        found["are in the baseline already"] = int(np.isin(new, old).sum())
-    for what, copies in found.items():
-        if copies > max(2, likely * len(new)) and (
-            surprise := count_surprise(copies, len(new), likely)
-        ) > math.log(RARELY):
+        found["are in the baseline already"] = np.flatnonzero(np.isin(new, old))
+    for what, rows in found.items():
+        surprise = count_surprise(len(rows), len(new), likely)
+        if len(rows) > max(2, likely * len(new)) and surprise > math.log(RARELY):
             words = f"{{copies}} of the {{rows}} rows {what}; in the baseline, {{before}} repeat."
-            yield Overall(
-                "repeat",
-                (),
-                surprise,
-                words,
-                {"copies": copies, "rows": len(new), "before": float(before)},
-                key="rows",
-                figure=copies,
+            yield _finding(
+                first + rows, len(new), surprise, "rows", words, {"before": float(before)}
             )
             return

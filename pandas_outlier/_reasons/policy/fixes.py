@@ -93,8 +93,8 @@ class _Trial:
     def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
         """Not so a fix that leaves its cell odd, or that makes another one so."""
         value, own = fix.values[finding.columns[0]], max(self._evidence[slot, i] for slot in slots)
-        if isinstance(value, str) or math.isnan(value):
-            return True  # A gap or a tidied code needs no trial.
+        if isinstance(value, str) or math.isnan(value) or finding.unread is not None:
+            return True  # A gap, a tidied code or the only reading of a cell needs no trial.
         if finding.cell.is_level and fix.undoes_a_slip:
             return own <= CLEAR_AMONG_ALL or is_retyped(
                 finding.cell.name, finding.cell.at(value).name

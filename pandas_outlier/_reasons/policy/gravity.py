@@ -9,6 +9,7 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.policy.witnesses import Witness
 
 Severity = Literal["error", "doubt", "tidy"]
+Verdict = Literal["pass", "warn", "fail"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 # Sizes are logs of how many spreads a number is off. A wrong level or a gap counts as two spreads.
@@ -27,6 +28,13 @@ def _severity(finding: Finding, witness: Witness | None) -> Severity:
     if witness is not None:
         return "tidy" if witness.keeps_the_meaning else "error"
     return "error" if finding.is_impossible else "doubt"
+
+
+def verdict(has_reasons: bool, overall: int, severities: Sequence[Severity]) -> Verdict:
+    """Without a history there is no usual rate of errors, so any one fails."""
+    if overall or "error" in severities:
+        return "fail"
+    return "warn" if has_reasons else "pass"
 
 
 def size(finding: Finding, describer: Describer) -> float:

@@ -36,7 +36,7 @@ _MOST_DAYS = 2_958_465
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TEXT_WIDTH, _CELL_WIDTH, _LISTED_ROWS = 60, 14, 100
 _WIDTHS = dict.fromkeys(["reason", "pattern", "text"], _TEXT_WIDTH)
-_WIDTHS |= dict.fromkeys(["key", "fix", "witness"], _TEXT_WIDTH // 2)
+_WIDTHS |= dict.fromkeys(["key", "fix", "witness", "note"], _TEXT_WIDTH // 2)
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
 _BOLD, _TOP, _WRAPPED = (
     Font(bold=True),
@@ -102,18 +102,19 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     _start(sheet, names, widths, len(rows))
     labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
     columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
-    for pattern, lines in facts.patterns.items():
-        for line in lines:
+    lines = {row: line for line, row in enumerate(facts.positions)}
+    for pattern, positions in facts.patterns.items():
+        for row, line in ((row, lines[row]) for row in positions):
             fixes = (
                 f"{show_label(rows.columns[j])}: {show_cell(value)}{'' if is_sure else '?'}"
-                for j, (value, is_sure) in facts.suggestions[line].items()
+                for j, value, is_sure in facts.suggestions.get(row, ())
             )
-            texts = pattern, "\n".join(facts.sentences[line]), "\n".join(fixes) or None
+            texts = pattern, "\n".join(facts.sentences[row]), "\n".join(fixes) or None
             words = [_cell(sheet, text) for text in texts]
             for cell in words:
                 cell.alignment = _WRAPPED
             cells = [_cell(sheet, column[line]) for column in columns]
-            for j in facts.suspects[line]:
+            for j in facts.suspects.get(row, ()):
                 cells[j].fill = _SUSPECT
             sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells])
 
@@ -121,8 +122,9 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
 def _write_patterns(sheet: Any, facts: ReportFacts) -> None:
     widths = [_TEXT_WIDTH, _CELL_WIDTH, _TEXT_WIDTH]
     _start(sheet, ["Pattern", "Rows", "Which rows"], widths, len(facts.patterns))
+    labels = dict(zip(facts.positions, facts.rows.index, strict=True))
     for pattern, lines in sorted(facts.patterns.items(), key=lambda each: -len(each[1])):
-        which = listing(map(show_label, facts.rows.index[lines]), _LISTED_ROWS)
+        which = listing((show_label(labels[row]) for row in lines), _LISTED_ROWS)
         sheet.append([_cell(sheet, value) for value in (pattern, len(lines), which)])
 
 

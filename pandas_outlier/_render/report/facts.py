@@ -1,7 +1,7 @@
 """The facts that a report's words and pictures are made from."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
-from pandas_outlier._reasons.policy.gravity import Severity
+from pandas_outlier._reasons.policy.gravity import Severity, Verdict
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._table.column import Column
 
@@ -59,6 +59,8 @@ class IssueFacts:
     high: float = math.nan
     title: str
     text: str
+    shown: Sequence[int] = ()  # Columns of the frame that its rows must show.
+    repeats: bool = False  # Whether its rows may be dropped.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,9 +82,11 @@ class Section:
     """The rows of one issue on the page, or those without a clear reason."""
 
     issue: IssueFacts | None
-    lines: list[int]  # Positions in the report's rows, the strongest first.
+    count: int
+    positions: list[int]  # Of the first rows in the frame, the strongest first.
+    rows: pd.DataFrame
     columns: list[int]  # Positions in the frame, the most telling first.
-    sentences: list[str]  # What this issue says of each of the first rows.
+    sentences: dict[int, str]  # What this issue says of a row, by its position.
     picture: list[Panel] | Bars | Listing | None
 
 
@@ -91,16 +95,17 @@ class ReportFacts:
     title: str | None
     look_for: LookFor | None  # None where rows were flagged.
     examined: int
+    verdict: Verdict
     rows: pd.DataFrame  # Those reported on, with all their columns.
-    suspects: list[list[int]]  # For each of them, positions in the frame. Only clear ones.
-    suggestions: list[dict[int, tuple[Any, bool]]]  # By position too, each with whether it is sure.
-    sentences: list[list[str]]
+    positions: list[int]  # Theirs in the frame, by which the next three go.
+    suspects: dict[int, list[int]]  # Positions of the columns with a clear reason.
+    suggestions: dict[int, list[tuple[int, Any, bool]]]  # A column, its value, and if that is sure.
+    sentences: dict[int, list[str]]
     issues: list[IssueFacts]
     fixes: list[FixFacts]
     sections: list[Section]  # Of the first issues.
-    patterns: dict[
-        str, list[int]
-    ]  # By text, in the order of the issues: the rows that lead with it.
+    patterns: dict[str, list[int]]  # By text, in the order of the issues: the rows that it leads.
+    misread: str | None  # How the file seems to have been misread.
     unexamined: list[Hashable]  # Columns.
     unreadable: list[Hashable]  # Those of the unexamined columns that were not left out on purpose.
     overall: int  # How many findings are about the table as a whole.

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import partial
 from html import escape
 
+import pandas as pd
+
 from pandas_outlier._render import html
 from pandas_outlier._render.report.facts import Bars, FixFacts, Listing, ReportFacts, Section
 from pandas_outlier._render.report.text import (
@@ -20,9 +22,9 @@ from pandas_outlier._warnings import listing
 
 MOST_ISSUES, MOST_PICTURES, _MOST_FIXES, _MOST_COLUMNS = 60, 24, 40, 8
 _OPEN_ROWS, MOST_ROWS = 5, 100  # Of each issue: those in plain sight, and with the folded ones.
-_OPEN_LINES = 10  # Of the lists of issues and fixes.
+_OPEN_LINES, _LISTED_COLUMNS = 10, 100  # Of the lists of issues, fixes and columns.
 # In bytes. With the lists and headings, which are cut to length, a page stays under 2 MB.
-_ROOM_FOR_PICTURES, _ROOM_FOR_ROWS = 1_000_000, 400_000
+_ROOM_FOR_PICTURES, _ROOM_FOR_ROWS = 950_000, 400_000
 _CELL_LENGTH, _HEADING_LENGTH, _SENTENCE_LENGTH = 40, 200, 700
 _SEVERITIES = (
     "An error cannot be right as it stands. A doubt is unusual, and may be true. "
@@ -30,8 +32,9 @@ _SEVERITIES = (
 )
 
 
-def report_view(facts: ReportFacts) -> str:
+def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
     parts = [f"<p>{escape(headline(facts))}</p>"] if facts.title else []
+    parts += [f"<p><mark>{escape(facts.misread)}</mark></p>"] if facts.misread else []
     parts += _issues(facts) + _fixes(facts)
     if facts.rules is not None:
         expected, rules = rules_text(facts.rules)
@@ -41,8 +44,9 @@ def report_view(facts: ReportFacts) -> str:
     pictures, shown = _pictures(facts.sections), set[int]()
     for slot, section in enumerate(facts.sections):
         tables, count = _rows(section, facts, _ROOM_FOR_ROWS // len(facts.sections))
-        shown.update(section.lines[:count])
+        shown.update(section.positions[:count])
         parts += [_heading(section), _listing(section), pictures.get(slot, ""), tables]
+    parts += ["<h2>Columns</h2>", _columns(columns)]
     parts += ["<h2>About this report</h2>", html.bullets(_notes(facts, len(pictures), len(shown)))]
     return html.view(_cut(facts.title or headline(facts), _HEADING_LENGTH), parts)
 
@@ -85,9 +89,25 @@ def _fix_lines(fixes: Sequence[FixFacts]) -> list[list[str]]:
     lines = []
     for fix in fixes[:_MOST_FIXES]:
         example = " → ".join(_cut(show_cell(v), _CELL_LENGTH) for v in (fix.found, fix.suggested))
-        texts = show_label(fix.column), fix.fix, f"{fix.cells:,}", example, fix.witness
+        column, example = ("", "") if fix.found is None else (show_label(fix.column), example)
+        texts = column, fix.fix, f"{fix.cells:,}", example, fix.witness
         lines.append([escape(_cut(text, _HEADING_LENGTH)) for text in texts if text is not None])
     return lines
+
+
+def _columns(table: pd.DataFrame) -> str:
+    lines = []
+    for line in table.head(_LISTED_COLUMNS).to_dict("records"):
+        ends = [show_cell(line[end]) for end in ("low", "high") if line[end] is not None]
+        counts = (f"{line[name]:,}" for name in ("missing", "distinct", "issues"))
+        note = "" if pd.isna(line["note"]) else line["note"]
+        note = note if line["examined"] else f"Not examined. {note}"
+        texts = show_label(line["column"]), line["read_as"], " to ".join(ends), *counts, note
+        lines.append([escape(_cut(text, 2 * _HEADING_LENGTH)) for text in texts])
+    header = ["Column", "Read as", "Range", "Missing", "Distinct", "Issues", "Note"]
+    hidden = show_count(len(table) - len(lines), "more column")
+    note = html.paragraph("note", f"Not shown: {hidden}.") if len(table) > len(lines) else ""
+    return _folded_table(header, lines, "more column") + note
 
 
 def _folded_table(header: Sequence[str], lines: Sequence[Sequence[str]], noun: str) -> str:
@@ -109,7 +129,7 @@ def _fold(header: str, rows: Sequence[str], shown: int, noun: str) -> str:
 
 
 def _heading(section: Section) -> str:
-    size = f"<small>({show_count(len(section.lines), 'row')})</small>"
+    size = f"<small>({show_count(section.count, 'row')})</small>"
     if section.issue is None:
         return f"<h2>{NO_PATTERN} {size}</h2>"
     title = escape(_cut(section.issue.title, _HEADING_LENGTH))
@@ -149,28 +169,33 @@ def _rows(section: Section, facts: ReportFacts, room: int) -> tuple[str, int]:
     names += [show_label(facts.rows.columns[j]) for j in columns]
     header = "".join(f"<th>{escape(_cut(name, _CELL_LENGTH))}</th>" for name in names)
     room -= 2 * len(header.encode(errors="replace"))
-    for line, sentence in zip(section.lines, section.sentences, strict=False):
-        text = _row(facts, line, columns, sentence)
+    for line in range(len(section.positions)):
+        text = _row(facts, section, line, columns)
         if (room := room - len(text.encode(errors="replace"))) < 0:
             break
         lines.append(text)
     tables = _fold(header, lines, _OPEN_ROWS, "more row")
-    if hidden := len(section.lines) - len(lines):
+    if hidden := section.count - len(lines):
         tables += html.paragraph("note", f"Not shown: {show_count(hidden, 'more row')}.")
     return f'<div class="pdo-rows">{tables}</div>', len(lines)
 
 
-def _row(facts: ReportFacts, line: int, columns: Sequence[int], sentence: str) -> str:
-    cells = [escape(_cut(show_label(facts.rows.index[line]), _CELL_LENGTH))]
+def _row(facts: ReportFacts, section: Section, line: int, columns: Sequence[int]) -> str:
+    row, cells = (
+        section.positions[line],
+        [escape(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))],
+    )
+    new = {j: (value, is_sure) for j, value, is_sure in facts.suggestions.get(row, ())}
     for j in columns:
-        text = escape(_cut(show_cell(facts.rows.iat[line, j]), _CELL_LENGTH))
-        text = f"<mark>{text}</mark>" if j in facts.suspects[line] else text
-        if j in facts.suggestions[line]:
-            value, is_sure = facts.suggestions[line][j]
-            right = escape(_cut(show_cell(value), _CELL_LENGTH))
-            text += f"<span> → {right}{'' if is_sure else '?'}</span>"
+        text = escape(_cut(show_cell(section.rows.iat[line, j]), _CELL_LENGTH))
+        text = f"<mark>{text}</mark>" if j in facts.suspects.get(row, ()) else text
+        if j in new:
+            right = escape(_cut(show_cell(new[j][0]), _CELL_LENGTH))
+            text += f"<span> → {right}{'' if new[j][1] else '?'}</span>"
         cells.append(text)
-    sentences = dict.fromkeys([sentence, *facts.sentences[line]])
+    sentences = dict.fromkeys(
+        filter(None, [section.sentences.get(row), *facts.sentences.get(row, ())])
+    )
     why = "<br>".join(escape(_cut(text, _SENTENCE_LENGTH)) for text in sentences)
     return (
         f'<tr class="pdo-cells">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
@@ -185,9 +210,11 @@ def _notes(facts: ReportFacts, pictures: int, rows: int) -> list[str]:
     if facts.unexamined:
         names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
         notes.append(f"Columns that were not examined: {listing(names)}.")
-    if any(facts.suggestions):
+    if facts.suggestions:
         notes.append("An arrow points to a new value. With a question mark, it is only suggested.")
-    drawable = sum(bool(s.issue) and not isinstance(s.picture, Listing) for s in facts.sections)
+    drawable = sum(
+        bool(s.issue and s.sentences) and not isinstance(s.picture, Listing) for s in facts.sections
+    )
     if not html.can_draw() and drawable:
         notes.append("There are no pictures, because matplotlib 3.10 or later was not installed.")
         drawable = 0

@@ -49,7 +49,7 @@ def issue_text(
 
 
 def headline(facts: ReportFacts) -> str:
-    count, clear = len(facts.rows), sum(map(bool, facts.suspects))
+    count, clear = len(facts.rows), len(facts.suspects)
     among = show_count(facts.examined, "row")
     if not facts.examined:
         return "There is nothing to examine."
@@ -89,18 +89,19 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
 
 
 def summary(facts: ReportFacts) -> str:
-    lines = [*filter(None, [facts.title]), headline(facts)]
+    lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
     lines += [f"- {_MARKS[issue.severity]}{issue.text}" for issue in facts.issues[:_LISTED_ISSUES]]
     if rest := facts.issues[_LISTED_ISSUES:]:
-        rows = show_count(len({row for issue in rest for row in issue.positions}), "row")
-        lines.append(f"- {show_count(len(rest), 'more issue')}, in {rows}")
+        lines.append(f"- {show_count(len(rest), 'more issue')}")
     sure, others = split_fixes(facts)
     if sure:
-        lines.append(f"repair() changes {_listed(sure)}.")
+        cells = show_count(sum(fix.cells for fix in sure), "cell")
+        lines.append(f"repair() changes {cells} ({_listed(sure)}).")
     if others:
-        lines.append(f"Only suggested, for repair(fixes=...): {_listed(others)}.")
+        count = f"{len(others):,} {'fix' if len(others) == 1 else 'fixes'}"
+        lines.append(f"repair() only suggests {count} ({_listed(others)}).")
     lines += _rules(facts.rules)
-    if facts.unreadable and not facts.issues:
+    if facts.unreadable:
         lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
     return "\n".join([*lines, *left_out(facts)])
 
@@ -111,10 +112,13 @@ def split_fixes(facts: ReportFacts) -> tuple[list[FixFacts], list[FixFacts]]:
 
 
 def _listed(fixes: Sequence[FixFacts]) -> str:
-    named = [f"{show_column(fix.column)}: {fix.fix}" for fix in fixes[:_LISTED_FIXES]]
+    named = [
+        fix.fix if fix.column is None else f"{show_column(fix.column)}: {fix.fix}"
+        for fix in fixes[:_LISTED_FIXES]
+    ]
     if rest := fixes[_LISTED_FIXES:]:
         named.append(f"{len(rest):,} more")
-    return f"{show_count(sum(fix.cells for fix in fixes), 'cell')} ({'; '.join(named)})"
+    return "; ".join(named)
 
 
 def _rules(rules: RuleFacts | None) -> list[str]:

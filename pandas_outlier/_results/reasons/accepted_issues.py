@@ -36,8 +36,10 @@ class AcceptedIssues:
                 )
 
     def cover(self, finding: Overall, rows: Rows) -> bool:
-        ranges = self._ranges.get(overall_key(finding, rows), ())
-        return any(_is_in_reach(finding.figure, finding.usual, *ends) for ends in ranges)
+        return self.reach(overall_key(finding, rows), finding.figure, finding.usual)
+
+    def reach(self, key: str, value: float, usual: float) -> bool:
+        return any(_is_in_reach(value, usual, *ends) for ends in self._ranges.get(key, ()))
 
     def among(self, audit: Audit) -> set[Finding]:
         """Where all of an issue's own findings are silenced, so is what else its events show."""

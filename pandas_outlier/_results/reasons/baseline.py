@@ -11,6 +11,8 @@ from pandas_outlier._docstrings import with_passages
 from pandas_outlier._files import FilePath
 from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._options.review import Accept, Review, Tolerance
+from pandas_outlier._options.shared import ColumnLabels
+from pandas_outlier._options.stated import Checks, Stated
 from pandas_outlier._reasons.answers import explain_rows, find_rows
 from pandas_outlier._reasons.baseline.history import History
 from pandas_outlier._reasons.baseline.later import is_far_off
@@ -143,6 +145,7 @@ class Baseline:
                 case, reasons, history.positions, new.index, self._noun, history.seed, run
             )
 
+    @with_passages
     def report(
         self,
         new: pd.DataFrame,
@@ -152,6 +155,8 @@ class Baseline:
         n_reasons: int = 1,
         accept: Accept = None,
         tolerance: Tolerance = None,
+        checks: Checks = None,
+        unique: ColumnLabels = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
@@ -162,6 +167,7 @@ class Baseline:
         new, top, n_reasons, accept, tolerance, n_jobs, progress
             As in `find`.
         title : str, optional
+        <stated>
 
         Returns
         -------
@@ -173,7 +179,7 @@ class Baseline:
             As in `find`.
         """
         finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
-        asking = ReportOptions(title, finding, has_labels=False)
+        asking = ReportOptions(title, finding, False, Stated.of(checks, unique))
         if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
             new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
         with Run(None, n_jobs, progress) as run:
@@ -185,6 +191,7 @@ class Baseline:
                 audit=reviewer.kept(audit, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
+                stated=asking.stated,
                 is_sample=self._history.is_sample,
                 noun=self._noun,
                 examined=len(new),

@@ -55,6 +55,26 @@ class Reviewer:
         self.left_out += is_accepted
         return is_accepted
 
+    def accepts_key(self, key: str) -> bool:
+        """An issue that has no figure."""
+        is_accepted = bool(self.issues.reach(key, math.nan, math.nan))
+        self.left_out += is_accepted
+        return is_accepted
+
+    def accepts_breaches(
+        self, key: str, sizes: np.ndarray, column: pd.Series, sentences: np.ndarray
+    ) -> np.ndarray:
+        """Which breaches of a stated check: by its issue, or by their very sentences."""
+        accepted = {_plain(text) for texts in self._sentences.values() for text in texts}
+        is_fine = np.zeros(len(sizes), dtype=bool)
+        if accepted:
+            is_fine |= [_plain(text) in accepted for text in sentences]
+        if self.issues.reach(key, math.nan, math.nan):
+            usual = math.nan if np.isnan(sizes).all() else float(column.median())
+            is_fine |= [self.issues.reach(key, size, usual) for size in sizes.tolist()]
+        self.left_out += int(is_fine.sum())
+        return is_fine
+
     def kept(self, audit: Audit, asking: FindOptions | None, rows: int) -> Audit:
         """With `asking`, in order of what is left, and only the top of so many `rows`."""
         fine = self.issues.among(audit)

@@ -98,7 +98,7 @@ def as_texts(texts: Sequence[str | None]) -> pd.Series:
     return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
 
 
-def column_labels(labels: list[Hashable]) -> pd.Series:
+def column_labels(labels: Sequence[Hashable]) -> pd.Series:
     """Labels of mixed types become text, since a Parquet column holds one type."""
     types = set(map(type, labels))
     parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}

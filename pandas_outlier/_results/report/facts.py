@@ -1,35 +1,41 @@
 """Gather what a report shows."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
-from pandas_outlier._reasons.case import Case
+from pandas_outlier._options.stated import Stated
 from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.overall.answers import overall_findings
-from pandas_outlier._reasons.overall.counts import no_rows
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.policy.fixes import suggestions
+from pandas_outlier._reasons.policy.gravity import SEVERITIES, verdict
 from pandas_outlier._reasons.reasoning import Audit
-from pandas_outlier._render.reasons.sentences import fill
-from pandas_outlier._render.report.facts import IssueFacts, ReportFacts
+from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._results.reasons.review import Reviewer
-from pandas_outlier._results.reasons.tables import as_texts, long_table, optional_labels
+from pandas_outlier._results.reasons.tables import column_labels, long_table
 from pandas_outlier._results.report.cells import WrongCell, wrong_cells
-from pandas_outlier._results.report.fixes import fix_lines
-from pandas_outlier._results.report.issues import IssueList, explains
+from pandas_outlier._results.report.columns import Readings
+from pandas_outlier._results.report.fixes import dropping, fix_lines
+from pandas_outlier._results.report.issues import IssueList
+from pandas_outlier._results.report.mending import Mender
+from pandas_outlier._results.report.overall import overall_table, reviewed_overall
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._results.report.sections import sections
+from pandas_outlier._results.report.stated import BrokenCheck
 from pandas_outlier._run import Run
 from pandas_outlier._table.cells import take_rows
-from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Names
+from pandas_outlier._table.stated import Checker
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -40,10 +46,12 @@ class Judged:
     audit: Audit
     n_reasons: int
     reviewer: Reviewer
+    stated: Stated
     noun: str
     examined: int
     look_for: LookFor | None  # None where rows were flagged.
-    also_used: Collection[Hashable] = ()  # Columns that the case does not hold.
+    also_read: Collection[Column] = ()  # Columns that the case does not hold, such as copies.
+    also_used: Collection[Hashable] = ()
     ignored: Collection[Hashable] = ()
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
     is_sample: bool = False  # Of a longer history.
@@ -51,113 +59,126 @@ class Judged:
 
 
 def make_report(judged: Judged, title: str | None, run: Run) -> Report:
-    frame, case = judged.frame, judged.audit.case
-    audit, overall = _reviewed(judged)
-    names, first_row = Names(frame), len(case.rows) - len(frame)
-    blamable = [column.label for column in case.rows.columns[: case.rows.width]]
-    positions = [names.position("features", label) if label in names else -1 for label in blamable]
-    unexamined = _unexamined(judged)
-    rows = take_rows(frame, [own[0].row - first_row for own in audit.by_row])
-    table = long_table(audit.by_row, rows.index, judged.noun, judged.n_reasons)
+    frame, case, readings = judged.frame, judged.audit.case, _readings(judged)
+    broken = _broken_checks(judged, readings)
+    audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.is_sample)
+    positions = _positions(judged)
     suggested, listed = suggestions(audit), IssueList(audit, overall, frame.index, judged.noun)
-    issues = listed.lines(suggested)
+    found = listed.lines(suggested)
     cells = list(wrong_cells(frame, audit, positions, listed.patterns, suggested))
-    suspects, values = _by_line(cells, [own[0].row - first_row for own in audit.by_row])
-    sentences = iter(table.reason.tolist())
+    mender = Mender(readings.frame, _with_stated_cells(cells, broken))
+    issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
+    fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
+    reasons, patterns = _reasons(judged, audit, broken, listed.patterns)
+    rows = pd.unique(reasons.index.to_numpy()).tolist()
+    lines = [issue for issue, _ in issues]
     facts = ReportFacts(
         title=title,
         look_for=judged.look_for,
         examined=judged.examined,
-        rows=rows,
-        suspects=suspects,
-        suggestions=values,
-        sentences=[list(islice(sentences, len(own[: judged.n_reasons]))) for own in audit.by_row],
-        issues=[issue for issue, _ in issues],
-        fixes=fix_lines(suggested, cells, issues, case.rows, frame.columns),
-        sections=sections(audit, issues, frame, positions, unexamined, judged.noun, run),
-        patterns=_patterns(audit, listed.patterns, issues),
-        unexamined=unexamined,
-        unreadable=[label for label in unexamined if label not in judged.ignored],
+        verdict=verdict(bool(reasons.clear.any()), len(overall), [i.severity for i in lines]),
+        rows=take_rows(frame, rows),
+        positions=rows,
+        suspects=_grouped((cell.row, cell.column) for cell in mender.cells),
+        suggestions=_grouped((c.row, (c.column, c.suggested, c.is_sure)) for c in cells if c.fix),
+        sentences=_grouped(zip(reasons.index.tolist(), reasons.reason.tolist(), strict=True)),
+        issues=lines,
+        fixes=fixes,
+        sections=sections(audit, issues, frame, positions, readings.unexamined, judged.noun, run),
+        patterns=_in_order(patterns, lines),
+        unexamined=list(readings.unexamined),
+        unreadable=[label for label in readings.unexamined if label not in judged.ignored],
+        misread=misread_message(frame),
         overall=len(overall),
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
     )
-    return Report(facts, table, _overall_table(overall, case), cells, frame.copy())
+    reasons = reasons.set_axis(frame.index[reasons.index])
+    return Report(facts, reasons, overall_table(overall, case), mender, readings)
 
 
-def _reviewed(judged: Judged) -> tuple[Audit, list[Overall]]:
-    """An accepted issue about the whole table takes the findings that it explains with it."""
-    audit, reviewer = judged.audit, judged.reviewer
-    held = {column.label for column in audit.case.rows.columns}
-    found = _overall(
-        judged, [j for j, label in enumerate(judged.frame.columns) if label not in held]
-    )
-    accepted = [own for own in found if reviewer.issues.cover(own, audit.case.rows)]
-    fine = {each for own in accepted for row in audit.by_row for each in row if explains(own, each)}
-    return reviewer.without(audit, fine), [own for own in found if not reviewer.accepts(own)]
+def _readings(judged: Judged) -> Readings:
+    rows, frame = judged.audit.case.rows, judged.frame
+    own = slice(len(rows) - len(frame), None)
+    read = {column.label: column for column in judged.also_read}
+    read |= {column.label: column.take(own) for column in rows.columns}
+    examined = {*read, *judged.also_used} - set(judged.unread)
+    unexamined = [label for label in Names(frame).labels if label not in examined]
+    codes = [column.label for column in rows.codes if column.label in examined]
+    return Readings(frame.copy(), read, codes, unexamined, judged.ignored)
 
 
-def _unexamined(judged: Judged) -> list[Hashable]:
-    held = {column.label for column in judged.audit.case.rows.columns}
-    examined = {*held, *judged.also_used} - set(judged.unread)
-    return [label for label in Names(judged.frame).labels if label not in examined]
+def _positions(judged: Judged) -> list[int]:
+    """Where each feature and code is in the frame, or -1."""
+    names, rows = Names(judged.frame), judged.audit.case.rows
+    labels = [column.label for column in rows.columns[: rows.width]]
+    return [names.position("features", label) if label in names else -1 for label in labels]
 
 
-def _by_line(
-    cells: Sequence[WrongCell], rows: Sequence[int]
-) -> tuple[list[list[int]], list[dict[int, tuple[object, bool]]]]:
-    """For each of these rows, its suspect columns, and the values that are suggested for them."""
-    suspects = {row: list[int]() for row in rows}
-    values = {row: dict[int, tuple[object, bool]]() for row in rows}
-    for cell in cells:
-        suspects[cell.row].append(cell.column)
-        if cell.fix is not None:
-            values[cell.row][cell.column] = cell.suggested, cell.is_sure
-    return list(suspects.values()), list(values.values())
+def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
+    frame, checker = judged.frame, Checker(judged.frame, readings.read)
+    found = checker.broken(judged.stated) if len(frame) else ()
+    checks = (BrokenCheck(frame, broken, checker, judged.reviewer) for broken in found)
+    return [check for check in checks if len(check.rows)]
 
 
-def _patterns(
-    audit: Audit, texts: Mapping[Finding, str], issues: Sequence[tuple[IssueFacts, list[Finding]]]
-) -> dict[str, list[int]]:
-    """A row is only in the pattern of its first finding."""
-    patterns = {texts[findings[0]]: list[int]() for _, findings in issues if findings}
-    by_evidence = sorted(enumerate(audit.by_row), key=lambda each: -each[1][0].evidence)
-    for line, findings in by_evidence:
-        patterns.setdefault(texts[findings[0]], []).append(line)
-    return {text: lines for text, lines in patterns.items() if lines}
+def _with_stated_cells(cells: list[WrongCell], broken: Sequence[BrokenCheck]) -> list[WrongCell]:
+    """A cell has one line. One that was found anyway keeps its own if that knows a cause."""
+    by_place = {cell[:2]: cell for check in reversed(broken) for cell in check.cells()}
+    by_place |= {cell[:2]: cell for cell in cells if cell.cause or cell[:2] not in by_place}
+    return list(by_place.values())
 
 
-def _overall(judged: Judged, other_columns: Sequence[int]) -> list[Overall]:
-    frame = judged.frame
+def _issues_and_fixes(
+    judged: Judged,
+    readings: Readings,
+    broken: Sequence[BrokenCheck],
+    found: Sequence[tuple[IssueFacts, list[Finding]]],
+    mender: Mender,
+) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
+    """All issues, and the fixes of whole rows and columns, of which the mender learns."""
+    stated = [replace(check.issue(), repeats=check.is_unique) for check in broken]
+    issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []
+    for issue, _ in issues:
+        if issue.repeats:
+            fixes.append(dropping(issue))
+            mender.drops[fixes[-1].key] = issue.positions
+    for j, column, issue, fix in readings.held_as_text():
+        if not judged.reviewer.accepts_key(issue.key):
+            issues.append((issue, []))
+            fixes.append(fix)
+            mender.conversions[fix.key] = j, column.field
+    return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes
 
-    def others(rows: np.ndarray) -> np.ndarray:
-        own = take_rows(frame.iloc[:, list(other_columns)], rows.tolist())
-        texts = [
-            np.array(list(map(str, own.iloc[:, j].array)), dtype=object)
-            for j in range(own.shape[1])
-        ]
-        return combined_codes([np.zeros(len(rows)), *texts])
 
-    absent = {column.label for column in judged.audit.case.rows.codes} - set(frame.columns)
-    return (
-        overall_findings(judged.audit.case, others, absent, judged.is_sample)
-        if len(frame)
-        else [no_rows()]
-    )
+def _reasons(
+    judged: Judged, audit: Audit, broken: Sequence[BrokenCheck], texts: Mapping[Finding, str]
+) -> tuple[pd.DataFrame, dict[str, list[int]]]:
+    """Indexed by position, a broken check first. And the rows that lead with each pattern."""
+    first, most = len(audit.case.rows) - len(judged.frame), judged.n_reasons
+    rows = pd.Index([own[0].row - first for own in audit.by_row], dtype=np.int64)
+    table, leads = long_table(audit.by_row, rows, judged.noun, most), dict[int, str]()
+    for check in broken:
+        leads = dict.fromkeys(check.rows.tolist(), check.title) | leads
+    for own in sorted(audit.by_row, key=lambda own: -own[0].evidence):
+        leads.setdefault(own[0].row - first, texts[own[0]])
+    if broken:
+        parts = [*(check.reasons() for check in broken), *([table] if len(table) else [])]
+        table = pd.concat(part.astype({"column": object}) for part in parts)
+        table = table.iloc[np.argsort(pd.factorize(table.index)[0], kind="stable")]
+        labels = column_labels(table["column"].tolist()).array
+        table = table.assign(column=labels, rank=table.groupby(level=0).cumcount().to_numpy() + 1)
+    return table[table["rank"] <= most], _grouped((text, row) for row, text in leads.items())
 
 
-def _label(finding: Overall, case: Case) -> Hashable:
-    return case.rows.columns[finding.columns[0]].label if finding.columns else None
+def _grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
+    groups = defaultdict[Key, list[Value]](list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)
 
 
-def _overall_table(findings: Sequence[Overall], case: Case) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "column": optional_labels([_label(finding, case) for finding in findings]),
-            "kind": as_texts([finding.kind for finding in findings]),
-            "evidence": to_base_10(
-                np.array([finding.surprise for finding in findings], dtype=float)
-            ),
-            "reason": as_texts([fill(finding.words, finding.parts) for finding in findings]),
-        }
-    )
+def _in_order(patterns: dict[str, list[int]], issues: Sequence[IssueFacts]) -> dict[str, list[int]]:
+    return {
+        issue.title: patterns[issue.title] for issue in issues if issue.title in patterns
+    } | patterns

@@ -12,6 +12,7 @@ from pandas_outlier._reasons.policy.witnesses import Witness
 from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.reasons.sentences import fill, filled_in
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts
+from pandas_outlier._render.values import show_count
 from pandas_outlier._results.report.cells import WrongCell
 
 
@@ -48,6 +49,20 @@ def fix_lines(
                 )
             )
     return lines
+
+
+def dropping(issue: IssueFacts) -> FixFacts:
+    """Of the rows of a repeat."""
+    return FixFacts(
+        key=f"{issue.key}, drop",
+        column=issue.column,
+        cause=issue.cause,
+        cells=len(issue.positions),
+        fix=f"drop {show_count(len(issue.positions), 'repeated row')}",
+        found=None,
+        suggested=None,
+        witness=None,
+    )
 
 
 def _in_words(witness: Witness, rows: Rows) -> str:

@@ -50,7 +50,7 @@ class IssueList:
                 self.patterns |= dict.fromkeys(self._covered[slot], batch_title(own, self._rows))
 
     def lines(self, suggestions: Sequence[Suggestion]) -> list[tuple[IssueFacts, list[Finding]]]:
-        """Each with its own findings. Within a severity, the whole table comes before its rows."""
+        """Each with its own findings. Within a severity, the whole table comes first."""
         witnesses = {finding: line.witness for line in suggestions for finding in line.findings}
         lines = [
             (self._of_table(own, self._covered[slot]), self._covered[slot])
@@ -73,6 +73,7 @@ class IssueList:
             high=float(overall.figure),
             title=text.removesuffix("."),
             text=text,
+            repeats=overall.kind == "repeat" and bool(rows),
         )
 
     def _of_cells(self, issue: Issue) -> IssueFacts:

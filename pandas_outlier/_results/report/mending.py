@@ -1,25 +1,49 @@
-"""A copy of a frame with suggested values put in."""
+"""A copy of a frame with some fixes applied."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._results.report.cells import WrongCell
-from pandas_outlier._table.cells import plain
+from pandas_outlier._table.cells import plain, take_rows
+from pandas_outlier._table.conversion import converted
+from pandas_outlier._table.field import Field
 
 
-def mended(frame: pd.DataFrame, cells: Iterable[WrongCell]) -> pd.DataFrame:
-    frame, by_column = frame.copy(), defaultdict[int, dict[int, Any]](dict)
-    for cell in cells:
-        by_column[cell.column][cell.row] = cell.suggested
-    for column, values in by_column.items():
-        series = frame.iloc[:, column].reset_index(drop=True)
-        changed = _with_values(series, list(values), list(values.values()))
-        frame.isetitem(column, changed.set_axis(frame.index))  # type: ignore[arg-type]
-    return frame
+@dataclass(frozen=True, eq=False)
+class Mender:
+    """Holds what each line of `fixes` does, by its key."""
+
+    frame: pd.DataFrame
+    cells: list[WrongCell]
+    conversions: dict[str, tuple[int, Field]] = field(default_factory=dict)  # Of a column.
+    drops: dict[str, list[int]] = field(default_factory=dict)  # Of rows.
+
+    def with_cells(self, cells: Iterable[WrongCell]) -> pd.DataFrame:
+        frame, by_column = self.frame.copy(), defaultdict[int, dict[int, Any]](dict)
+        for cell in cells:
+            by_column[cell.column][cell.row] = cell.suggested
+        for column, values in by_column.items():
+            series = frame.iloc[:, column].reset_index(drop=True)
+            changed = _with_values(series, list(values), list(values.values()))
+            frame.isetitem(column, changed.set_axis(frame.index))  # type: ignore[arg-type]
+        return frame
+
+    def with_fixes(self, keys: Collection[object]) -> pd.DataFrame:
+        """Cells are mended first, so that a conversion does not lose them."""
+        frame = self.with_cells(cell for cell in self.cells if cell.fix in keys)
+        for column, own in (own for key, own in self.conversions.items() if key in keys):
+            frame.isetitem(column, converted(frame.iloc[:, column], own))  # type: ignore[arg-type]
+        dropped = [row for key, rows in self.drops.items() if key in keys for row in rows]
+        return (
+            take_rows(frame, np.delete(np.arange(len(frame)), dropped).tolist())
+            if dropped
+            else frame
+        )
 
 
 def _with_values(series: pd.Series, rows: list[int], values: list[Any]) -> pd.Series:

@@ -1,10 +1,11 @@
 """Gather what the picture of an issue shows."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._reasons.facts.comparison import Condition
 from pandas_outlier._reasons.facts.finding import Finding
@@ -24,11 +25,12 @@ _MOST_SERIES, _ROWS_AROUND = 2, 60
 
 
 class Illustrator:
-    def __init__(self, audit: Audit, labels: Mapping[int, Hashable]) -> None:
-        """`labels` are those of the rows that are reported on."""
+    def __init__(self, audit: Audit, labels: pd.Index) -> None:
+        """`labels` are those of the frame's rows, which are the last of the case."""
         self._audit, self._case, self._labels = audit, (case := audit.case), labels
         self._is_ordinary = case.reference.copy()
-        self._is_ordinary[list(labels)] = False
+        self._reported = [findings[0].row for findings in audit.by_row]
+        self._is_ordinary[self._reported] = False
         self._sorted_columns = {own.field: own for own in audit.describer.finder.columns}
 
     def picture(self, reasons: Sequence[Finding]) -> list[Panel] | Bars | Listing:
@@ -129,7 +131,7 @@ class Illustrator:
             against=None if against is None else against.take(rows),
             roles=np.repeat(list(drawn), [len(own) for own in drawn.values()]),
             totals={"suspect": len(reasons)} | {role: int(m.sum()) for role, m in masks.items()},
-            labels=[self._labels[reason.row] for reason in shown],
+            labels=[self._labels[reason.row - len(self._case.rows)] for reason in shown],
             usual=np.array([reason.usual for reason in shown]).T,
             is_series=against is not None and against is self._case.rows.time,
             caption=caption,
@@ -161,7 +163,7 @@ class Illustrator:
         """The suspects' levels, and the commonest ones."""
         codes = column.values if column.is_category else column.missing.astype(int)
         is_counted = self._case.counted.copy()
-        is_counted[list(self._labels)] = True
+        is_counted[self._reported] = True
         rows = np.bincount(codes[is_counted])
         own = list(dict.fromkeys(int(codes[reason.row]) for reason in reasons))
         common = np.argsort(-rows, kind="stable")[: np.count_nonzero(rows)][:_MOST_BARS].tolist()

@@ -4,17 +4,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.policy.gravity import SEVERITIES, Verdict
 from pandas_outlier._render import html
 from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.page import report_view
 from pandas_outlier._results.reasons.tables import as_texts, column_labels, optional_labels
-from pandas_outlier._results.report.cells import WrongCell
-from pandas_outlier._results.report.mending import mended
+from pandas_outlier._results.report.columns import Readings
+from pandas_outlier._results.report.mending import Mender
+from pandas_outlier._results.report.plain import records
 from pandas_outlier._warnings import quoted, warn
 
 
@@ -25,8 +28,8 @@ class Report:
     _facts: ReportFacts
     _reasons: pd.DataFrame
     _overall: pd.DataFrame
-    _cells: list[WrongCell]
-    _frame: pd.DataFrame
+    _mender: Mender
+    _readings: Readings
 
     @property
     def issues(self) -> pd.DataFrame:
@@ -79,7 +82,7 @@ class Report:
 
         Each row is in one pattern, that of its first reason.
         """
-        index = self._facts.rows.index
+        index = self._mender.frame.index
         lines = [
             (text, len(own), index[own].tolist()) for text, own in self._facts.patterns.items()
         ]
@@ -106,13 +109,34 @@ class Report:
         return self._overall.empty and not self._reasons.clear.any()
 
     @property
+    def verdict(self) -> Verdict:
+        """ "pass" if it is `ok`, "fail" if a job should stop, and else "warn".
+
+        It fails with an overall finding, or with an issue whose severity is "error".
+        """
+        return self._facts.verdict
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        """A line for each column of the frame, which says how it was read.
+
+        It has the `column`, `read_as`, whether it was `examined`, how many cells are `missing` and
+        `distinct`, its `low` and `high`, how many `issues` it has, and a `note`.
+        """
+        return self._columns.copy()
+
+    @cached_property
+    def _columns(self) -> pd.DataFrame:
+        return self._readings.table(self._facts.issues)
+
+    @property
     def cells(self) -> pd.DataFrame:
         """A line for each cell with a clear reason, with the frame's index. It is `repair`'s log.
 
         It has the row's `position`, the `column`, what was `found` there and its `cause`, whether
         its fix is sure (`repairable`), the `suggested` value, and its `pattern`.
         """
-        cells, frame = self._cells, self._frame
+        cells, frame = self._mender.cells, self._mender.frame
         positions = np.array([cell.row for cell in cells], dtype=np.int64)
         data = {
             "position": positions,
@@ -127,9 +151,11 @@ class Report:
 
     def mask(self) -> pd.DataFrame:
         """Booleans with the frame's index and columns, true at the cells of `cells`."""
-        mask = np.zeros(self._frame.shape, dtype=bool)
-        mask[[cell.row for cell in self._cells], [cell.column for cell in self._cells]] = True
-        return pd.DataFrame(mask, self._frame.index, self._frame.columns)
+        mask = np.zeros(self._mender.frame.shape, dtype=bool)
+        mask[
+            [cell.row for cell in self._mender.cells], [cell.column for cell in self._mender.cells]
+        ] = True
+        return pd.DataFrame(mask, self._mender.frame.index, self._mender.frame.columns)
 
     def repair(
         self,
@@ -145,7 +171,8 @@ class Report:
             Apply instead the suggestions of these patterns, given by their text, sure or not.
         fixes : DataFrame, optional
             Apply instead exactly these lines of `fixes`, sure or not. Only their `key` is read, so
-            they may come back from a file, and a list of keys will do.
+            they may come back from a file, and a list of keys will do. Only this converts a column
+            or drops rows.
 
         Returns
         -------
@@ -157,24 +184,24 @@ class Report:
         ValueError
             If the report has no such pattern or fix, or both arguments are given.
         """
-        cells = [cell for cell in self._cells if cell.fix is not None]
+        cells = self._mender.cells
         if patterns is not None and fixes is not None:
             raise ValueError("Give either patterns or fixes, not both.")
         if patterns is not None:
-            known = [*self._facts.patterns, *(cell.pattern for cell in self._cells)]
+            known = [*self._facts.patterns, *(cell.pattern for cell in self._mender.cells)]
             chosen = _chosen(patterns, "pattern", "pattern", known)
-            return mended(self._frame, (cell for cell in cells if cell.pattern in chosen))
+            return self._mender.with_cells(c for c in cells if c.fix and c.pattern in chosen)
         if fixes is None:
             fixes = self._sure_fixes()
         chosen = _chosen(fixes, "fix", "key", [fix.key for fix in self._facts.fixes])
-        return mended(self._frame, (cell for cell in cells if cell.fix in chosen))
+        return self._mender.with_fixes(chosen)
 
     def _sure_fixes(self) -> list[str]:
         sure, others = text.split_fixes(self._facts)
         if others:
             count = f"{len(others):,} {'fix that is' if len(others) == 1 else 'fixes that are'}"
             warn(
-                f"repair() left out {count} only suggested, since the cells may be right. Read "
+                f"repair() left out {count} only suggested. Read "
                 "report.fixes, and pass the lines that you want: report.repair(fixes=report.fixes)."
             )
         return [fix.key for fix in sure]
@@ -182,6 +209,22 @@ class Report:
     def summary(self) -> str:
         """A few lines to paste into a message."""
         return text.summary(self._facts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The `verdict`, `ok`, the `counts`, the `issues` and the `fixes`, as JSON values."""
+        facts = self._facts
+        counts = {"rows": facts.examined, "suspect_rows": len(facts.suspects)}
+        counts |= {"suspect_cells": len(self._mender.cells), "issues": len(facts.issues)}
+        counts |= {own: sum(i.severity == own for i in facts.issues) for own in SEVERITIES}
+        counts |= {"fixes": len(facts.fixes), "sure_fixes": len(text.split_fixes(facts)[0])}
+        return {
+            "title": facts.title,
+            "verdict": self.verdict,
+            "ok": self.ok,
+            "counts": counts | {"left_out": facts.left_out},
+            "issues": records(self.issues),
+            "fixes": records(self.fixes),
+        }
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """One self-contained page of under 2 MB. It says what it had to cut.
@@ -218,6 +261,7 @@ class Report:
 
         tables = {"Issues": self.issues, "Fixes": self.fixes}
         tables |= {"Cells": self.cells, "Reasons": self._reasons, "Overall": self._overall}
+        tables["Columns"] = self.columns
         write_workbook(self._facts, tables, path)
 
     def __repr__(self) -> str:
@@ -228,7 +272,7 @@ class Report:
 
     @cached_property
     def _view(self) -> str:
-        return report_view(self._facts)
+        return report_view(self._facts, self.columns)
 
 
 def _chosen(given: object, noun: str, column: str, known: Iterable[str]) -> set[object]:

@@ -1,7 +1,7 @@
 """What the page shows of each issue: its rows, their most telling columns, and a picture."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import islice
 
 import pandas as pd
@@ -14,6 +14,7 @@ from pandas_outlier._render.report.facts import IssueFacts, Section
 from pandas_outlier._render.report.page import MOST_ISSUES, MOST_PICTURES, MOST_ROWS
 from pandas_outlier._results.report.pictures import Illustrator
 from pandas_outlier._run import Run
+from pandas_outlier._table.cells import take_rows
 
 # Columns that were not examined often name the row, so the first few are shown beside it.
 _NAMING_COLUMNS, _TELLING_COLUMNS = 2, 5
@@ -24,62 +25,52 @@ def sections(
     issues: Sequence[tuple[IssueFacts, list[Finding]]],
     frame: pd.DataFrame,
     positions: Sequence[int],
-    unexamined: Sequence[Hashable],
+    unexamined: Collection[Hashable],
     noun: str,
     run: Run,
 ) -> list[Section]:
     """The rows without a clear reason come last. `positions` are those of the case's columns."""
     first, naming = len(audit.case.rows) - len(frame), _naming(frame, audit.case.rows, unexamined)
-    line_of = {own[0].row: line for line, own in enumerate(audit.by_row)}
-    labels = frame.index[[row - first for row in line_of]]
-    illustrator, found = (
-        Illustrator(audit, dict(zip(line_of, labels, strict=True))),
-        list[Section](),
-    )
+    by_row = {own[0].row - first: own for own in audit.by_row}
+    illustrator, found = Illustrator(audit, frame.index), list[Section]()
 
-    def add(issue: IssueFacts | None, findings: Sequence[Finding], rows: Sequence[int]) -> None:
-        by_row = {finding.row: finding for finding in reversed(findings)}
-        lines = [
-            line_of[row]
-            for row in dict.fromkeys([*(each.row for each in findings), *rows])
-            if row in line_of
-        ]
-        shown = [audit.by_row[line] for line in lines[:MOST_ROWS]]
-        own = [by_row.get(row[0].row, row[0]) for row in shown]
-        picture = illustrator.picture(findings) if issue and len(found) < MOST_PICTURES else None
-        sentences = [reason_sentence(finding, noun) for finding in own]
-        found.append(
-            Section(issue, lines, _columns(own, shown, positions, naming), sentences, picture)
+    def add(issue: IssueFacts | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
+        own = {finding.row - first: finding for finding in reversed(findings)}
+        rows = list(dict.fromkeys([*(finding.row - first for finding in findings), *others]))
+        shown = rows[:MOST_ROWS]
+        telling = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
+        telling = [*(issue.shown if issue else ()), *(positions[j] for j in telling)]
+        columns = [*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)]
+        has_picture = issue and findings and len(found) < MOST_PICTURES
+        section = Section(
+            issue=issue,
+            count=len(rows),
+            positions=shown,
+            rows=take_rows(frame, shown),
+            columns=[j for j in dict.fromkeys(columns) if j >= 0],
+            sentences={r: reason_sentence(own[r], noun) for r in shown if r in own},
+            picture=illustrator.picture(findings) if has_picture else None,
         )
+        found.append(section)
 
     for issue, findings in issues[:MOST_ISSUES]:
         run.check()
-        if findings:
-            add(issue, findings, [row + first for row in issue.positions])
+        if issue.positions:
+            add(issue, findings, issue.positions)
     if weak := [own[0] for own in audit.by_row if not own[0].is_clear]:
         add(None, sorted(weak, key=lambda finding: -finding.evidence), [])
     return found
 
 
-def _columns(
-    own: Sequence[Finding],
-    by_row: Sequence[Sequence[Finding]],
-    positions: Sequence[int],
-    naming: Sequence[int],
-) -> list[int]:
-    """The issue's own, the rows' other suspects and partners, those that name them, the rest."""
-    named = Counter(
-        j
-        for finding in own
-        for j in (*finding.columns, *(finding.slip.columns if finding.slip else ()))
-    )
+def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> list[int]:
+    """Of the case: the issue's own, and then its partners and the rows' other suspects."""
+    named = Counter(j for finding in own for j in finding.columns)
+    named.update(j for finding in own if finding.slip for j in finding.slip.columns)
     named.update(finding.columns[0] for findings in by_row for finding in findings)
-    telling = [positions[j] for j in dict.fromkeys([own[0].columns[0], *dict(named.most_common())])]
-    shown = dict.fromkeys([*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)])
-    return [j for j in shown if j >= 0]
+    return [*(finding.columns[0] for finding in own[:1]), *dict(named.most_common())]
 
 
-def _naming(frame: pd.DataFrame, rows: Rows, unexamined: Sequence[Hashable]) -> list[int]:
+def _naming(frame: pd.DataFrame, rows: Rows, unexamined: Collection[Hashable]) -> list[int]:
     """Where the columns are that help a reader to know a row."""
     keys = {column.label for column in rows.keys}
     naming = {*unexamined, *(column.label for column in rows.codes)}

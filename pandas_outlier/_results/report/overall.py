@@ -1,0 +1,67 @@
+"""The findings about a report's table as a whole."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.overall.answers import overall_findings
+from pandas_outlier._reasons.overall.counts import no_rows
+from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._reasons.overall.repeats import NEARLY_ALL, OtherColumns
+from pandas_outlier._reasons.policy.evidence import to_base_10
+from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._render.reasons.sentences import fill
+from pandas_outlier._results.reasons.review import Reviewer
+from pandas_outlier._results.reasons.tables import as_texts, optional_labels
+from pandas_outlier._results.report.issues import explains
+from pandas_outlier._table.cells import take_rows
+from pandas_outlier._table.column import combined_codes
+
+
+def reviewed_overall(
+    frame: pd.DataFrame, audit: Audit, reviewer: Reviewer, is_sample: bool
+) -> tuple[Audit, list[Overall]]:
+    """An accepted issue about the whole table takes the findings that it explains with it."""
+    case, found = audit.case, [no_rows()]
+    if len(frame):
+        absent = {column.label for column in case.rows.codes} - set(frame.columns)
+        found = overall_findings(case, _other_columns(frame, case), absent, is_sample)
+    accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]
+    fine = {each for own in accepted for row in audit.by_row for each in row if explains(own, each)}
+    return reviewer.without(audit, fine), [own for own in found if not reviewer.accepts(own)]
+
+
+def _other_columns(frame: pd.DataFrame, case: Case) -> OtherColumns:
+    held = {column.label for column in case.rows.columns}
+    others = [j for j, label in enumerate(frame.columns) if label not in held]
+
+    @cache
+    def is_identifier(j: int) -> bool:
+        series = frame.iloc[:, j]
+        return series.dtype.kind != "f" and len(set(map(str, series.array))) > NEARLY_ALL * len(
+            series
+        )
+
+    def codes(rows: np.ndarray, with_ids: bool) -> np.ndarray:
+        columns = [j for j in others if with_ids or not is_identifier(j)]
+        own = take_rows(frame.iloc[:, columns], rows.tolist())
+        texts = [np.array([*map(str, series.array)], dtype=object) for _, series in own.items()]
+        return combined_codes([np.zeros(len(rows)), *texts])
+
+    return codes
+
+
+def overall_table(findings: Sequence[Overall], case: Case) -> pd.DataFrame:
+    columns = case.rows.columns
+    labels = [next((columns[j].label for j in finding.columns), None) for finding in findings]
+    surprises = np.array([finding.surprise for finding in findings], dtype=float)
+    data = {
+        "column": optional_labels(labels),
+        "kind": as_texts([finding.kind for finding in findings]),
+        "evidence": to_base_10(surprises),
+        "reason": as_texts([fill(finding.words, finding.parts) for finding in findings]),
+    }
+    return pd.DataFrame(data)
