@@ -1,0 +1,191 @@
+"""`issues`: one line for each thing to decide, and what it means to accept one."""
+
+import io
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+from test_repair import people, spoilt, through
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(5)
+
+
+@pytest.fixture(scope="module")
+def report():
+    frame = spoilt()
+    frame.loc[80, "kg"], frame.loc[81, "team"] = 333.3, "Otlers"
+    return frame.outliers.report()
+
+
+def test_the_keys_that_users_store(report):
+    assert report.issues.set_index("key").severity.to_dict() == {
+        "kg: multiplied by 1,000": "error",
+        "cm: multiplied by 10": "error",
+        "cm: filler -999": "error",
+        "joined: 100 years too late": "error",
+        "kg: high": "doubt",
+        "team: spelling 'Otlers'": "doubt",
+        "team: case": "tidy",
+    }
+    assert set(report.fixes.key) == {
+        "kg: divide by 1,000",
+        "cm: divide by 10",
+        "cm: make -999 missing",
+        "joined: take off 100 years",
+        *(f"team: {name.lower()!r} to {name!r}" for name in ("Falcons", "Otters", "Badgers")),
+        "team: 'Otlers' to 'Otters'",
+    }
+
+
+def test_the_keys_of_laws_and_of_the_whole_table():
+    frame = tables.customers().assign(fee=lambda f: f.index % 17 + 0.5)
+    frame["total"] = frame.owed + frame.fee
+    frame.loc[0, "total"] += 3
+    frame.loc[1, "town"] = "Huelva" if frame.town[1] != "Huelva" else "Granada"
+    frame.loc[2, "account"] = "ES123456"
+    issues = pd.concat([frame, frame[10:30]]).outliers.report().issues
+    assert set(issues.key) == {
+        "total: breaks the sum of fee, owed, total",
+        f"town: is {frame.town[1]} for postcode {frame.postcode[1]}",
+        "account: form",
+        "repeat: rows",
+    }
+
+
+def test_the_table_of_issues(report):
+    issues = report.issues
+    assert " ".join(issues) == "key column cause severity rows positions low high text"
+    assert " ".join(report.fixes) == "key column cause cells fix found suggested sure witness"
+    assert issues.severity.tolist() == ["error"] * 4 + ["doubt"] * 2 + ["tidy"]
+    assert issues.index.equals(pd.RangeIndex(7))
+    crowd = issues.set_index("key").loc["kg: multiplied by 1,000"]
+    assert (crowd.positions, crowd.rows, crowd.cause) == (list(range(30)), 30, "scale")
+    assert (crowd.low, crowd.high) == (spoilt().kg[:30].min(), spoilt().kg[:30].max())
+    assert issues.query("column == 'team'")[["low", "high"]].isna().all(axis=None)
+    assert set(issues.positions.explode()) == set(report.cells.position)
+    assert report.fixes.cells.sum() == len(report.cells) - 1
+
+
+def test_the_page_opens_with_links_to_the_issues_and_lists_the_fixes(report):
+    page = report.to_html()
+    links = re.findall('href="#(.*?)"', page)
+    assert links == re.findall('<h2 id="(.*?)"', page)
+    assert len(set(links)) == len(report.issues)
+    sure, _, others = page.partition("What is only suggested")
+    assert "divide by 1,000" in sure.partition("What repair() will change")[2]
+    assert "Otlers" in others.partition("<h2")[0]
+
+
+def test_as_json(report):
+    values = json.loads(json.dumps(report.to_dict(), allow_nan=False))
+    assert (values["verdict"], values["counts"]["error"], values["counts"]["rows"]) == (
+        "fail",
+        4,
+        1_000,
+    )
+    assert [issue["key"] for issue in values["issues"]] == report.issues.key.tolist()
+    assert [fix["sure"] for fix in values["fixes"]] == report.fixes.sure.tolist()
+
+
+def test_the_verdict_of_one_table():
+    frame = people()
+    assert frame.outliers.report().verdict == "pass"
+    frame.loc[0, "kg"] = 333.3
+    assert frame.outliers.report().verdict == "warn"
+
+
+def test_a_reviewer_strikes_lines_out_of_the_workbook(report, tmp_path):
+    report.to_excel(tmp_path / "review.xlsx")
+    sheets = pd.read_excel(tmp_path / "review.xlsx", None)
+    mended = report.repair(fixes=sheets["Fixes"].query("column != 'cm'"))
+    assert (mended.team[81], mended.kg[0], mended.cm[40]) == ("Otters", people().kg[0], -999)
+    left = mended.outliers.report(accept=sheets["Issues"].query("column == 'cm'"))
+    assert left.issues.positions.tolist() == [[80]]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"fixes": ["kg: double"]}, "no fix 'kg: double'"),
+        ({"fixes": pd.DataFrame({"fix": ["x"]})}, "lacks the column 'key'"),
+        ({"patterns": pd.DataFrame({"key": ["x"]})}, r"write repair\(fixes="),
+        ({"patterns": [], "fixes": []}, "not both"),
+    ],
+)
+def test_mistakes_in_a_repair_are_named(report, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        report.repair(**keywords)
+
+
+@pytest.mark.parametrize("how", ["csv", "excel"])
+def test_accepted_refunds_hide_no_larger_refund_and_no_peak(rng, how):
+    def ledger():
+        amounts = rng.normal(50, 8, 2_000).round(2)
+        return pd.DataFrame({"amount": np.where(np.arange(2_000) < 50, -amounts, amounts)})
+
+    fine = through(ledger().outliers.report().issues[["key", "low", "high"]], how)
+    later = ledger()
+    later.loc[[60, 61, 62], "amount"] = [-5_000, 777, -150]
+    assert sorted(later.outliers.report(accept=fine).reasons.index) == [60, 61]
+    assert sorted(later.outliers.find(accept=fine).index) == [60, 61]
+
+
+@pytest.mark.parametrize(("peak", "is_found"), [(290, False), (310, True)])
+def test_an_issue_is_accepted_up_to_twice_as_far_from_the_usual(rng, peak, is_found):
+    values = rng.normal(100, 5, 1_000).round(1)
+    fine = pd.DataFrame({"kw": [200, *values]}).outliers.report().issues
+    later = pd.DataFrame({"kw": [peak, *values]}).outliers.find(accept=fine)
+    assert (0 in later.index) == is_found
+
+
+def test_an_accepted_spelling_hides_no_other():
+    frame = people()
+    frame.loc[0, "team"] = "Otlers"
+    fine = frame.outliers.report().issues
+    frame.loc[1, "team"] = "Badgerz"
+    assert frame.outliers.find(accept=fine).index.tolist() == [1]
+
+
+@pytest.mark.parametrize("level", ["Otters\r", "Ott\x07ers", "Otter\udce9"])
+@pytest.mark.parametrize("sheet", ["Issues", "Reasons"])
+def test_any_level_survives_the_workbook(level, sheet, tmp_path):
+    frame = people().astype({"team": object})
+    frame.at[0, "team"] = level
+    report = frame.outliers.report()
+    report.to_excel(tmp_path / "review.xlsx")
+    assert not report.ok
+    assert frame.outliers.report(accept=pd.read_excel(tmp_path / "review.xlsx", sheet)).ok
+
+
+def test_ends_that_are_no_numbers_are_named():
+    fine = pd.read_csv(io.StringIO("key,low,high\nkg: high,1,much"))
+    with pytest.raises(ValueError, match="'high' must hold numbers; got 'much'"):
+        people(50).outliers.find(accept=fine)
+
+
+@pytest.mark.parametrize("known_by", ["name", "at"])
+def test_one_storm_is_one_issue(rng, known_by):
+    frame = pd.DataFrame({"name": np.repeat([f"storm {k}" for k in range(25)], 160)})
+    frame["at"] = pd.date_range("2020", periods=4_000, freq="6h")
+    frame["wind"], frame["width"] = rng.normal(50, 5, (2, 4_000)).round(1)
+    frame.loc[800:822:2, "wind"] += rng.uniform(45, 250, 12).round()
+    frame.loc[801:823:2, "width"] += rng.uniform(45, 250, 12).round()
+    frame = frame[["wind", "width"]].assign(**{known_by: frame[known_by]})
+    report = frame.outliers.report(about=["wind", "width"])
+    storm = [positions for positions in report.issues.positions if 800 <= positions[0] < 840]
+    assert len(storm) == 1
+    assert "(also: " in report.issues.text[0]
+    assert frame.outliers.report(about=["wind", "width"], accept=report.issues).ok
+
+
+def test_a_wild_value_is_not_lost_among_mild_ones(rng):
+    frame = pd.DataFrame({"x": np.r_[54_321, 160, 170, rng.uniform(10, 90, 1_000).round()]})
+    assert frame.outliers.report().issues.positions.tolist() == [[0], [1, 2]]
