@@ -1,6 +1,9 @@
 """Threads, processes, a Dask cluster, progress bars and imports."""
 
+import errno
+import importlib.util
 import multiprocessing
+import os
 import pickle
 import subprocess
 import sys
@@ -9,12 +12,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 import tables
 from answers import METHODS
 
 from pandas_outlier import _progress
+from pandas_outlier._geometry.lines import Arrays
 from pandas_outlier._run import OutOfTime, Run
 
 
@@ -204,3 +209,53 @@ def test_a_small_table_waits_for_no_compiler_and_none_is_needed():
 def test_threads_inside_a_worker_process_draw_no_warning(monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "_config", {"daemon": True})
     assert len(tables.shifted().outliers.find(ignore="bad", n_jobs=2)) == 4
+
+
+LOOP = """
+from pandas_outlier._subspace.search.compiling import compiled
+
+@compiled
+def pick(space, rows):
+    return space.values[rows[0]]
+"""
+
+
+@pytest.fixture
+def run_a_loop(tmp_path, monkeypatch):
+    """Each call starts as a new process does, with only the cache on disk to go by."""
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    (tmp_path / "loop.py").write_text(LOOP)
+
+    def run(writeable=True):
+        spec = importlib.util.spec_from_file_location("loop", tmp_path / "loop.py")
+        monkeypatch.setitem(sys.modules, "loop", module := importlib.util.module_from_spec(spec))
+        spec.loader.exec_module(module)
+        values, rows = np.array([3.0, 7.0]), np.array([1])
+        values.flags.writeable = rows.flags.writeable = writeable
+        return module.pick(Arrays(*[values] * 7, 1.0, 1), rows)
+
+    return run
+
+
+def test_a_loop_runs_where_its_cache_cannot_be_saved(run_a_loop, monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "replace", full)
+    assert run_a_loop() == 7
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 40])
+def test_a_cache_that_was_cut_short_is_written_anew(run_a_loop, tmp_path, pattern, kept):
+    run_a_loop()
+    [file] = tmp_path.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:kept])
+    assert run_a_loop() == 7
+    assert file.stat().st_size > kept
+
+
+def test_the_read_only_arrays_of_a_worker_process_need_no_second_compiling(run_a_loop, tmp_path):
+    assert run_a_loop() == run_a_loop(writeable=False) == 7
+    assert len(list(tmp_path.rglob("*.nbc"))) == 1

@@ -6,28 +6,19 @@ is cut short still gives bounds. Distances here are raised to the metric's power
 Another thread ends a loop by setting `stop[0]`, which only leaves its bounds weaker.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import njit
 
 from pandas_outlier._geometry.lines import Arrays
+from pandas_outlier._subspace.search.compiling import compiled
 
 _STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.
 _ONE = np.uint64(1)
 
 # The column walked along; the next place in its order on each side; and how far off those are.
 _Walk = tuple[int, int, int, float, float]
-
-
-def _compiled(function: Callable[..., Any]) -> Any:
-    """It is kept on disk for the next process, and worker threads can run it side by side."""
-    try:
-        return njit(function, nogil=True, cache=True)
-    except RuntimeError:  # No folder can be written to.
-        return njit(function, nogil=True)
-
 
 # As calls of their own, counting the references to their arrays would take most of their time.
 _inlined = njit(inline="always")
@@ -161,7 +152,7 @@ def _crowded(
         is_met[d] = within >= counts[d]
 
 
-@_compiled
+@compiled
 def refute(
     space: Arrays,
     members: np.ndarray,
@@ -208,7 +199,7 @@ def refute(
             size = kept
 
 
-@_compiled
+@compiled
 def sparse_distances(
     space: Arrays,
     members: np.ndarray,
@@ -252,7 +243,7 @@ def sparse_distances(
     return found
 
 
-@_compiled
+@compiled
 def are_crowded(
     space: Arrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
 ) -> np.ndarray:

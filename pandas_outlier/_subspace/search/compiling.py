@@ -1,0 +1,57 @@
+"""Compile a loop once for all processes, whatever state numba's cache on disk is in."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from numba import njit, typeof
+
+from pandas_outlier._geometry.lines import Arrays
+
+
+def compiled(function: Callable[..., Any]) -> Any:
+    """For a loop whose first argument is a space. Threads can run it side by side.
+
+    numba compiles anew for arrays that are read-only, as large ones are in a worker process. So
+    the space is always passed as read-only, and every other array as writable.
+    """
+    loop = None
+
+    @wraps(function)
+    def call(space: Arrays, *others: Any) -> Any:
+        nonlocal loop
+        arguments = Arrays(*map(_read_only, space)), *map(_writable, others)
+        if loop is None:
+            loop = _compile(function, tuple(map(typeof, arguments)))
+        return loop(*arguments)
+
+    return call
+
+
+def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
+    """The cache only saves time, so no fault of it may end a search."""
+    try:
+        loop = njit(function, nogil=True, cache=True)
+    except RuntimeError:  # No folder can be written to.
+        return njit(function, nogil=True)
+    # A full disk fails after compiling. A damaged file fails before, with any kind of error.
+    with suppress(Exception):
+        loop.compile(signature)
+    if not loop.signatures:
+        with suppress(OSError):
+            loop.recompile()  # Empties the cache.
+            loop.compile(signature)
+    return loop if loop.signatures else njit(function, nogil=True)
+
+
+def _read_only(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        value = value.view(np.ndarray)
+        value.flags.writeable = False
+    return value
+
+
+def _writable(value: Any) -> Any:
+    return np.require(value, requirements="CW") if isinstance(value, np.ndarray) else value
