@@ -1,5 +1,6 @@
 """How one call runs: its deadline, its progress bar, its workers and its answer to Ctrl-C."""
 
+import contextvars
 import copy
 import math
 import threading
@@ -146,7 +147,8 @@ class Run:
             except BaseException as error:
                 future.set_exception(error)
 
-        threading.Thread(target=work, daemon=True).start()
+        # The caller's context holds such settings as numpy's errstate.
+        threading.Thread(target=contextvars.copy_context().run, args=[work], daemon=True).start()
         try:
             while not wait([future], timeout=0.05).done:
                 self.check()

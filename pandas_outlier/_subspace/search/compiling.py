@@ -54,4 +54,4 @@ def _read_only(value: Any) -> Any:
 
 
 def _writable(value: Any) -> Any:
-    return np.require(value, requirements="CW") if isinstance(value, np.ndarray) else value
+    return np.require(value, requirements=["C", "W"]) if isinstance(value, np.ndarray) else value
