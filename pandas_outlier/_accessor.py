@@ -1,7 +1,7 @@
 """`df.outliers`: the public signatures and their docstrings. Each builds typed options."""
 
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Iterable
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -494,6 +494,8 @@ class OutlierAccessor:
         ascending: bool = False,
         about: ColumnLabels = None,
         max_features: int = 5,
+        layout: Literal["rows", "columns"] = "rows",
+        rows: Hashable | Iterable[Hashable] | None = None,
         time_limit: float | None = 30,
         features: ColumnLabels = None,
         ignore: ColumnLabels = None,
@@ -506,8 +508,8 @@ class OutlierAccessor:
         Parameters
         ----------
         model : fitted estimator, Pipeline or function
-            A scikit-learn or PyOD detector, KMeans, GaussianMixture or DBSCAN; or a function from
-            a frame to scores. It is never changed.
+            A scikit-learn or PyOD detector, KMeans, GaussianMixture or DBSCAN, also in a grid
+            search or frozen; or a function from a frame to scores. It is never changed.
         top : int or float, optional
             Flag the oddest rows, as a count or a share below 1. By default the model says which.
         threshold : float, optional
@@ -518,6 +520,12 @@ class OutlierAccessor:
             Only these columns may change.
         max_features : int, default 5
             The most cells to change. A category is one, also if it was one-hot encoded.
+        layout : {"rows", "columns"}, default "rows"
+            "columns" gives a line per column: `named`, the share of flagged rows whose answer has
+            it, and `clears_alone`, the share that changing only it would clear.
+        rows : index labels, optional
+            Explain only these rows, which a boolean mask may also pick. Those that are not
+            flagged are left out, with a warning. The whole frame still gives the believable values.
         time_limit : float or None, default 30
             Seconds for the whole call. The frame itself is always scored.
         <shared>
@@ -528,13 +536,15 @@ class OutlierAccessor:
             A line per flagged row, oddest first. `features` are the columns to change, the most
             telling first, and `changes` their new values. `score` and `score_after` are the
             model's; `cleared` is whether it lets the changed row go; `reason` is a sentence.
+            With `layout="columns"`, a line per column of the frame, highest `clears_alone` first.
 
         Raises
         ------
         KeyError
-            If the frame lacks a column of the model's, or an argument names no column.
+            If the frame lacks a column of the model's, or an argument names no column or row.
         TypeError
-            If the model is of no kind that is known.
+            If the model is of no kind that is known. For a classifier, HDBSCAN or OPTICS, the
+            message has the function to pass.
         ValueError
             If the model is not fitted or cannot score the frame, or an argument is out of range.
 
@@ -557,6 +567,8 @@ class OutlierAccessor:
             max_features,
             seed(random_state),
             Effort(n_jobs, progress, time_limit),
+            layout=layout,
+            rows=rows,
         )
 
     @with_passages

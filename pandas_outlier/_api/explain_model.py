@@ -1,31 +1,35 @@
 """`explain_model`."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._arguments import flag, whole
-from pandas_outlier._models.donors import Donors, find_parts
-from pandas_outlier._models.scorers import Scorer, is_function, make_scorer, needed_columns
-from pandas_outlier._models.search import Answer, Search, Task
+from pandas_outlier._arguments import flag, one_of, whole
+from pandas_outlier._models.borrowed import Borrowed
+from pandas_outlier._models.estimators import needed_columns
+from pandas_outlier._models.held import Held
+from pandas_outlier._models.scorers import Scorer, is_function, make_scorer
+from pandas_outlier._models.search import Answer, Search, Task, sources_of
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging
 from pandas_outlier._render.models import model_sentence
 from pandas_outlier._results.reasons.tables import as_texts
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._statistics import equal_to
-from pandas_outlier._table.cells import read_as_written, read_category, take_rows
-from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import read_labels
+from pandas_outlier._table.rows import find_rows
 from pandas_outlier._table.table import check_frame, choose_columns
-from pandas_outlier._warnings import Notices, quoted, warn
+from pandas_outlier._warnings import quoted, warn
 
-# Values come from so many unflagged rows. The model is asked about so many flagged ones at once.
-_DONORS, _ROWS_AT_ONCE, _CELLS_AT_ONCE = 2_000, 100, 4_000_000
+# Values come from so many unflagged rows.
+_DONORS = 2_000
+# The model is asked about so many flagged rows at once, or in a wide table about so many cells.
+_ROWS_AT_ONCE, _CELLS_AT_ONCE = 100, 2_000
+# A relative score takes the whole frame at each call, so more rows share that cost.
+_RELATIVE_ROWS_AT_ONCE = 1_000
 # A level that this share of the rows have is common, as is a number with so many on each side.
 _COMMON = 0.1
 
@@ -39,38 +43,32 @@ def explain_model(
     max_features: int,
     seed: int,
     effort: Effort,
+    *,
+    layout: str,
+    rows: Any,
 ) -> pd.DataFrame:
-    most, sign = (
-        whole("max_features", max_features, 1),
-        -1 if flag("ascending", flagging.ascending) else 1,
-    )
-    if sign < 0 and not is_function(model):
-        raise ValueError("ascending is for a function. Which way a model's score runs is known.")
+    most, sign = whole("max_features", max_features, 1), _sign(flagging, model)
+    by_column = one_of("layout", layout, ["rows", "columns"]) == "columns"
     with effort.start() as run:
-        given, may_change = _columns(frame, model, choice, about)
-        scorer = run.until(np.inf).wait_for(lambda: make_scorer(model, given, sign))
-        flagged, cutoff = _flag(scorer, flagging, sign, is_function(model))
-        rest = np.setdiff1d(np.arange(len(frame)), flagged)
-        if len(rest) > _DONORS:
-            rest = np.sort(np.random.default_rng(seed).choice(rest, _DONORS, replace=False))
-        positions, parts = np.append(rest, flagged), find_parts(given)
-        held = _Held(take_rows(given, positions.tolist()), positions, parts, scorer)
-        columns = [_read(held.rows.iloc[:, j]) for j in range(given.shape[1])]
-        allowed = [slot for slot, part in enumerate(parts) if may_change.issuperset(part)]
-        task = Task(
-            Donors(columns, parts, len(rest)), _Asker(held, run.quiet()), cutoff, allowed, most
-        )
-        answers = _confirmed(_search(task, scorer.scores[flagged], run), held)
-    top = None if flagging.top is None else len(flagged)
+        positions, may_change = _columns(frame, model, choice, about)
+        wanted = None if rows is None else find_rows(frame.index, "rows", rows)
+        given = frame.iloc[:, positions].set_flags(allows_duplicate_labels=True)
+        unlimited = run.until(np.inf)
+        scorer = unlimited.wait_for(partial(Borrowed(make_scorer, False), model, given, sign))
+        is_flagged, cutoff = _flag(scorer, given, flagging, is_function(model), unlimited)
+        flagged = _explained(scorer.scores, is_flagged, wanted, frame.index)
+        held = Held(given, _donors(is_flagged, scorer.name, seed), flagged)
+        allowed = [slot for slot, part in enumerate(held.parts) if may_change.issuperset(part)]
+        task = Task(held.donors, partial(held.ask, scorer, run), cutoff, allowed, most, by_column)
+        answers = _search(task, scorer.scores[flagged], scorer.is_relative, run)
+        if by_column:
+            shares = _shares(held, answers, allowed).set_axis(positions)
+            return _by_column(shares, frame.columns)
+        after = _scores_after(held, scorer, answers, unlimited)
+    top = None if flagging.top is None else int(is_flagged.sum())
     lines = [
-        _line(held, columns, task, len(rest) + slot, own, top) for slot, own in enumerate(answers)
+        _line(held, *own, top) for own in zip(held.flagged, answers, after <= cutoff, strict=True)
     ]
-    after = np.array(
-        [
-            own.score if own else scorer.scores[row]
-            for own, row in zip(answers, flagged, strict=True)
-        ]
-    )
     data = {
         "features": pd.Series([list(changes) for changes, _ in lines], dtype=object),
         "changes": pd.Series([changes for changes, _ in lines], dtype=object),
@@ -82,10 +80,18 @@ def explain_model(
     return pd.DataFrame(data).set_axis(frame.index[flagged])
 
 
+def _sign(flagging: Flagging, model: Any) -> int:
+    if not flag("ascending", flagging.ascending):
+        return 1
+    if not is_function(model):
+        raise ValueError("ascending is for a function. Which way a model's score runs is known.")
+    return -1
+
+
 def _columns(
     frame: pd.DataFrame, model: Any, choice: ColumnChoice, about: ColumnLabels
-) -> tuple[pd.DataFrame, set[int]]:
-    """Those that the model gets, and which of them may change."""
+) -> tuple[list[int], set[int]]:
+    """The positions of those that the model gets, and which of these may change."""
     names = check_frame(frame)
     chosen = positions = choose_columns(names, len(frame), choice, {})
     if (needed := needed_columns(model)) is not None:
@@ -103,100 +109,85 @@ def _columns(
             )
     if not set(chosen) & set(positions):
         raise ValueError("No column is left to change. Check about=, features= and ignore=.")
-    return frame.iloc[:, positions], {slot for slot, j in enumerate(positions) if j in chosen}
+    return positions, {slot for slot, j in enumerate(positions) if j in chosen}
 
 
 def _flag(
-    scorer: Scorer, flagging: Flagging, sign: int, may_be_reversed: bool
+    scorer: Scorer, frame: pd.DataFrame, flagging: Flagging, may_be_reversed: bool, run: Run
 ) -> tuple[np.ndarray, float]:
-    """The flagged rows, oddest first, and the highest score that clears one."""
-    scores = scorer.scores
+    """Which rows are flagged, and the highest score that clears one."""
     if flagging.top is None and flagging.threshold is None:
-        if scorer.cutoff is None:
-            raise ValueError(f"{scorer.name} scores rows, but flags none. Pass top= or threshold=.")
-        is_flagged, cutoff = scores > scorer.cutoff, scorer.cutoff
-    else:
-        series = pd.Series(sign * scores, name="score")
-        is_flagged = read_labels(
-            series, flagging, needs_outliers=False, may_be_reversed=may_be_reversed
-        ).outlier
-        cutoff = (
-            scores[~is_flagged].max()
-            if flagging.threshold is None
-            else np.nextafter(sign * flagging.threshold, -np.inf)
-        )
-    if is_flagged.all():
+        cutoff = _own_cutoff(scorer, frame, run)
+        return scorer.scores > cutoff, cutoff
+    sign = -1 if flagging.ascending else 1
+    series = pd.Series(sign * scorer.scores, name="score")
+    labels = read_labels(series, flagging, needs_outliers=False, may_be_reversed=may_be_reversed)
+    if flagging.threshold is None:
+        return labels.outlier, float(scorer.scores[~labels.outlier].max())
+    return labels.outlier, float(np.nextafter(sign * flagging.threshold, -np.inf))
+
+
+def _own_cutoff(scorer: Scorer, frame: pd.DataFrame, run: Run) -> float:
+    """The usual one for such a model, unless its `predict` shows that it has another."""
+    if scorer.cutoff is None:
+        raise ValueError(f"{scorer.name} scores rows, but flags none. Pass top= or threshold=.")
+    if scorer.predict is None:
+        return scorer.cutoff
+    predicted = run.wait_for(partial(scorer.predict, frame, np.arange(len(frame)))) == 1
+    for cutoff in (scorer.cutoff, scorer.scores[~predicted].max(initial=-np.inf)):
+        if np.array_equal(predicted, scorer.scores > cutoff):
+            return float(cutoff)
+    warn(
+        f"This {scorer.name} does not predict by a cutoff on its decision_function, so other rows "
+        "are flagged here than by its predict. Pass a function from a frame to scores instead."
+    )
+    return scorer.cutoff
+
+
+def _explained(
+    scores: np.ndarray, is_flagged: np.ndarray, wanted: np.ndarray | None, index: pd.Index
+) -> np.ndarray:
+    """The flagged rows that are wanted, oddest first."""
+    flagged = np.flatnonzero(is_flagged)
+    if wanted is not None:
+        if len(unflagged := np.setdiff1d(wanted, flagged)):
+            warn(f"Left out of rows=, since they are not flagged: {quoted(index[unflagged])}.")
+        flagged = np.intersect1d(flagged, wanted)
+    return flagged[np.argsort(-scores[flagged], kind="stable")]
+
+
+def _donors(is_flagged: np.ndarray, name: str, seed: int) -> np.ndarray:
+    rest = np.flatnonzero(~is_flagged)
+    if not len(rest):
         raise ValueError(
-            f"{scorer.name} flags every row, so none shows what it lets go. Pass the whole table, "
+            f"{name} flags every row, so none shows what it lets go. Pass the whole table, "
             "with its ordinary rows; top= then picks the oddest."
         )
-    flagged = np.flatnonzero(is_flagged)
-    return flagged[np.argsort(-scores[flagged], kind="stable")], float(cutoff)
+    return np.sort(np.random.default_rng(seed).choice(rest, min(len(rest), _DONORS), replace=False))
 
 
-def _read(series: pd.Series) -> Column:
-    column = read_as_written(series.name, series, Notices())
-    if column is None or column.field.was_text:
-        return read_category(series.name, series.map(str).mask(series.isna()))
-    return column
-
-
-@dataclass(frozen=True, eq=False)
-class _Held:
-    """The donors and the flagged rows, with their positions in the frame."""
-
-    rows: pd.DataFrame
-    positions: np.ndarray
-    parts: Sequence[Sequence[int]]
-    scorer: Scorer
-
-    def changed(self, sources: np.ndarray) -> pd.DataFrame:
-        rows = self.rows
-        taken = {
-            j: rows.iloc[:, j].take(sources[:, slot]).reset_index(drop=True)
-            for slot, part in enumerate(self.parts)
-            for j in part
-        }
-        return pd.DataFrame(dict(sorted(taken.items())), copy=False).set_axis(rows.columns, axis=1)
-
-
-@dataclass(frozen=True, eq=False)
-class _Asker:
-    held: _Held
-    run: Run
-
-    def __call__(self, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        held, scores, step = self.held, [], max(1, _CELLS_AT_ONCE // self.held.rows.shape[1])
-        for start in range(0, len(rows), step):
-            self.run.check()
-            own = slice(start, start + step)
-            ask = partial(held.scorer.score, held.changed(sources[own]), held.positions[rows[own]])
-            scores.append(self.run.wait_for(ask))
-        return np.concatenate(scores)
-
-
-def _search(task: Task, scores: np.ndarray, run: Run) -> list[Answer | None]:
+def _search(task: Task, scores: np.ndarray, is_relative: bool, run: Run) -> list[Answer | None]:
     """None for a row that the time did not reach."""
-    step = int(
-        np.clip(
-            -(-len(scores) // run.workers),
-            1,
-            max(5, _ROWS_AT_ONCE * 20 // max(20, len(task.parts))),
-        )
-    )
-    tasks = (
-        (task, start, scores[start : start + step], run.quiet())
-        for start in range(0, len(scores), step)
-    )
     run.stage("Asking the model", len(scores))
+    if is_relative:  # The rows bear on each other, so they cannot be shared out.
+        results: Any = [_search_some(task, 0, scores, run)]
+    else:
+        fitting = _CELLS_AT_ONCE // (1 + len(task.parts))
+        step = 1 + min(len(scores) // run.workers, _ROWS_AT_ONCE, fitting)
+        tasks = (
+            (task, start, scores[start : start + step], run)
+            for start in range(0, len(scores), step)
+        )
+        results = run.map(_search_some, tasks)
     answers, cut = list[Answer | None](), 0
-    for own, is_whole in run.map(_search_some, tasks):
-        answers, cut = answers + own, cut + len(own) * (not is_whole)
+    for own, is_whole in results:
+        answers += own
+        cut += 0 if is_whole else len(own)
         run.advance(len(own))
     if cut:
         warn(
-            f"The time limit cut the search short for {cut:,} of {len(scores):,} rows. They have "
-            "the best changes found by then. Raise time_limit, or flag fewer rows with top=."
+            f"The time limit cut the search short for {cut:,} of {len(scores):,} rows. Only the "
+            "changes found by then count. Raise time_limit, or take fewer rows with top= or rows=."
         )
     return answers
 
@@ -204,60 +195,78 @@ def _search(task: Task, scores: np.ndarray, run: Run) -> list[Answer | None]:
 def _search_some(
     task: Task, start: int, scores: np.ndarray, run: Run
 ) -> tuple[list[Answer | None], bool]:
-    if run.remaining <= 0:
-        return [None] * len(scores), False
-    first = task.donors.count + start
-    search = Search(task, range(first, first + len(scores)), scores.tolist())
+    """The answers from the flagged row at `start` on, and whether the time was enough."""
+    search, rows = Search(task), task.donors.count + start + np.arange(len(scores))
     with suppress(OutOfTime):
-        search.run()
+        for first in range(0, len(rows), _RELATIVE_ROWS_AT_ONCE):
+            run.check()
+            own = slice(first, first + _RELATIVE_ROWS_AT_ONCE)
+            search.add(rows[own].tolist(), scores[own].tolist())
+        search.settle()
         return [*search.answers()], True
-    return [own if own.changes else None for own in search.answers()], False
+    found = [answer if answer.changes else None for answer in search.answers()]
+    return found + [None] * (len(rows) - len(found)), False
 
 
-def _confirmed(answers: list[Answer | None], held: _Held) -> list[Answer | None]:
+def _scores_after(held: Held, scorer: Scorer, answers: list[Answer | None], run: Run) -> np.ndarray:
     """Where scores depend on the other rows, the frame with all the changes has the last word."""
-    if not held.scorer.is_relative or not answers:
-        return answers
-    rows = np.arange(len(held.rows))[-len(answers) :]
-    sources = rows[:, None].repeat(len(held.parts), axis=1)
-    for own, answer in zip(sources, answers, strict=True):
-        for part, donor in answer.changes if answer else ():
-            own[part] = donor
-    scores = held.scorer.score(held.changed(sources), held.positions[rows]).tolist()
-    return [own and own._replace(score=score) for own, score in zip(answers, scores, strict=True)]
+    if scorer.is_relative and answers:
+        changes = [own.changes if own else () for own in answers]
+        sources = sources_of(held.donors, list(zip(held.flagged, changes, strict=True)))
+        return held.ask(scorer, run, sources, np.array(held.flagged))
+    before = scorer.scores[held.positions[held.flagged]]
+    return np.array([own.score if own else s for own, s in zip(answers, before, strict=True)])
+
+
+def _changed_cells(held: Held, row: int, answer: Answer) -> dict[int, int]:
+    """The donor for each column that changes. In a one-hot category, most stay as they are."""
+    return {
+        j: donor
+        for part, donor in answer.changes
+        for j in held.parts[part]
+        if not equal_to(held.columns[j].values[[donor]], held.columns[j].values[row])[0]
+    }
+
+
+def _shares(held: Held, answers: list[Answer | None], allowed: list[int]) -> pd.DataFrame:
+    """A line for each column that the model gets."""
+    named, alone = np.zeros((2, len(held.columns)))
+    for row, answer in zip(held.flagged, answers, strict=True):
+        if answer is not None:
+            named[list(_changed_cells(held, row, answer))] += 1
+            alone[[j for part in answer.enough_alone for j in held.parts[part]]] += 1
+    # A 0 would say that the column was tried.
+    for part in set(range(len(held.parts))) - set(allowed):
+        alone[held.parts[part]] = np.nan
+    return pd.DataFrame({"named": named, "clears_alone": alone}) / len(answers)
+
+
+def _by_column(shares: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
+    """A column that the model does not get clears no row."""
+    shares = shares.reindex(range(len(labels)), fill_value=0.0).set_axis(labels)
+    return shares.sort_values(["clears_alone", "named"], ascending=False)
 
 
 def _line(
-    held: _Held,
-    columns: Sequence[Column],
-    task: Task,
-    row: int,
-    answer: Answer | None,
-    top: int | None,
+    held: Held, row: int, answer: Answer | None, is_cleared: bool, top: int | None
 ) -> tuple[dict[Hashable, Any], str]:
     if answer is None:
         return {}, "The time ran out before a change was found for this row."
-    old: dict[Hashable, Any] = {}
-    new: dict[Hashable, Any] = {}
-    common: list[Hashable] = []
-    for part, donor in answer.changes:
-        for j in held.parts[part]:
-            label, values = held.rows.columns[j], columns[j].values
-            if not equal_to(values[[donor]], values[row])[0]:
-                old[label], new[label] = (_plain(held.rows.iat[own, j]) for own in (row, donor))
-                others = values[: task.donors.count]
-                sides = (
-                    0
-                    if columns[j].is_category
-                    else min(np.mean(others <= values[row]), np.mean(others >= values[row]))
-                )
-                is_off = len(held.parts[part]) > 1 and not old[label]
-                common += [label] * bool(
-                    max(sides, equal_to(others, values[row]).mean()) >= _COMMON and not is_off
-                )
-    return new, model_sentence(
-        old, new, top, answer.score <= task.cutoff, common, answer.is_marginal
-    )
+    cells, labels = _changed_cells(held, row, answer), list[Hashable](held.rows.columns)
+    old = {labels[j]: _plain(held.rows.iat[row, j]) for j in cells}
+    new = {labels[j]: _plain(held.rows.iat[donor, j]) for j, donor in cells.items()}
+    common = [labels[j] for j in cells if _is_common(held, row, j)]
+    return new, model_sentence(old, new, top, is_cleared, common, answer.is_marginal)
+
+
+def _is_common(held: Held, row: int, j: int) -> bool:
+    column = held.columns[j]
+    own, others = column.values[row], column.values[: held.donors.count]
+    if [j] not in held.parts and not held.rows.iat[row, j]:  # A one-hot level that is off.
+        return False
+    if not column.is_category and min(np.mean(others <= own), np.mean(others >= own)) >= _COMMON:
+        return True
+    return bool(equal_to(others, own).mean() >= _COMMON)
 
 
 def _plain(value: Any) -> Any:

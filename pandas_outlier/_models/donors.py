@@ -1,6 +1,7 @@
 """Where a changed cell gets its value: from an unflagged row, and best from one like its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,10 @@ from pandas_outlier._table.column import Column, combined_codes
 # So many neighbors show what rows like a given one have.
 _NEIGHBORS = 15
 _QUANTILES, _MOST_LEVELS = (0.1, 0.3, 0.7, 0.9), 8
+# Unrelated flags are not all apart if chance would have them on together in more rows than this.
+_OVERLAPS = 10
+# A cell within this share of its column's ordinary misfit fits as well as any.
+_NO_MISS = 0.5
 
 
 def find_parts(frame: pd.DataFrame) -> list[list[int]]:
@@ -18,8 +23,7 @@ def find_parts(frame: pd.DataFrame) -> list[list[int]]:
         j: own for j in range(frame.shape[1]) if (own := _as_flag(frame.iloc[:, j])) is not None
     }
     parts = list(_exclusive(flags, [str(label) for label in frame.columns]))
-    grouped = {j for part in parts for j in part}
-    return sorted(parts + [[j] for j in range(frame.shape[1]) if j not in grouped])
+    return sorted(parts + [[j] for j in range(frame.shape[1]) if j not in flags])
 
 
 def _as_flag(series: pd.Series) -> np.ndarray | None:
@@ -33,24 +37,33 @@ def _as_flag(series: pd.Series) -> np.ndarray | None:
 
 
 def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[list[int]]:
-    """Flags that are never on together, and that share a stem, or that cover all rows."""
+    """Flags that are never on together, and that share a stem or stand side by side."""
     left = list(flags)
     while left:
         first, *rest = left
-        for needs_stem in (True, False):
-            run, on = [first], flags[first].copy()
-            for j in rest:
-                fits = _share_a_stem(labels[first], labels[j]) if needs_stem else j == run[-1] + 1
-                if fits and not on.all() and not (on & flags[j]).any():
-                    run, on = [*run, j], on | flags[j]
-            # Without a stem, so many rows must speak against chance where a level was dropped.
-            by_chance = (on.sum() ** 2 - sum(flags[j].sum() ** 2 for j in run)) / 2 / len(on)
-            if len(run) > 1 and (needs_stem or on.all() or by_chance > 10):
-                yield run
-                break
-        else:
-            run = [first]
+        run = _never_together(
+            flags, first, [j for j in rest if _share_a_stem(labels[first], labels[j])]
+        )
+        if len(run) == 1:
+            run = _side_by_side(flags, first, rest)
+        yield run
         left = [j for j in left if j not in run]
+
+
+def _never_together(flags: dict[int, np.ndarray], first: int, others: list[int]) -> list[int]:
+    run, on = [first], flags[first]
+    for j in others:
+        if not on.all() and not (on & flags[j]).any():
+            run, on = [*run, j], on | flags[j]
+    return run
+
+
+def _side_by_side(flags: dict[int, np.ndarray], first: int, others: list[int]) -> list[int]:
+    """They must cover all rows or, where a level was dropped, be too many to be so by chance."""
+    run = [j for slot, j in enumerate(_never_together(flags, first, others)) if j == first + slot]
+    counts, rows = np.array([flags[j].sum() for j in run]), len(flags[first])
+    by_chance = (counts.sum() ** 2 - np.square(counts).sum()) / 2 / rows
+    return run if counts.sum() == rows or by_chance > _OVERLAPS else [first]
 
 
 def _share_a_stem(first: str, second: str) -> bool:
@@ -77,16 +90,18 @@ class Donors:
         self.is_number = np.array([len(p) == 1 and not columns[p[0]].is_category for p in parts])
         # Numbers as normal scores, so that no scale or tail outweighs the others.
         self._scores = np.zeros(self.codes.shape)
+        self._values = [columns[part[0]].values for part in parts]
         self._missing = np.column_stack([columns[part[0]].missing for part in parts])
         for slot in np.flatnonzero(self.is_number).tolist():
-            values = columns[parts[slot][0]].values
+            values = self._values[slot]
             ordered = np.sort(values[:count][~np.isnan(values[:count])])
             ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
             self._scores[:, slot] = np.where(
                 np.isnan(values), 0, ndtri((ranks / 2 + 0.5) / (len(ordered) + 1))
             )
         self.usual = [self.middle(slot, np.arange(count)) for slot in range(len(parts))]
-        self.spread_out = [self._spread_out(slot) for slot in range(len(parts))]
+        self.spread_out = [self.spread(p, _QUANTILES, _MOST_LEVELS) for p in range(len(parts))]
+        self.extremeness = np.column_stack(list(map(self._extremeness, range(len(parts)))))
         self._fit_relations()
 
     def middle(self, part: int, rows: np.ndarray) -> int:
@@ -97,21 +112,35 @@ class Donors:
         codes = self.codes[rows, part]
         return int(rows[np.argmax(codes == np.bincount(codes).argmax())])
 
-    def _spread_out(self, part: int) -> list[int]:
+    def spread(self, part: int, shares: Iterable[float], levels: int) -> list[int]:
+        """The donors at these quantiles of a number, or with so many of the commonest levels."""
         rows = np.flatnonzero(~self._missing[: self.count, part])
         if self.is_number[part] and len(rows):
             rows = rows[np.argsort(self._scores[rows, part], kind="stable")]
-            return [int(rows[int(share * len(rows))]) for share in _QUANTILES]
+            return [int(rows[min(int(share * len(rows)), len(rows) - 1)]) for share in shares]
         _, first, counts = np.unique(
             self.codes[: self.count, part], return_index=True, return_counts=True
         )
-        return first[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]].tolist()
+        return first[np.argsort(-counts, kind="stable")[:levels]].tolist()
 
-    def distances(self, row: int) -> np.ndarray:
-        """(donors, parts): how far each donor is from the row."""
-        apart = np.abs(self._scores[: self.count] - self._scores[row]).clip(max=3)
-        differs = self.codes[: self.count] != self.codes[row]
-        is_level = ~self.is_number | self._missing[row] | self._missing[: self.count]
+    def _extremeness(self, part: int) -> np.ndarray:
+        """Standard deviations from the median. A level or a gap has those of a 0/1 column."""
+        codes, values = self.codes[:, part], self._values[part]
+        share = np.bincount(codes[: self.count], minlength=codes.max() + 1)[codes] / self.count
+        with np.errstate(all="ignore"):  # What no donor has is infinitely far.
+            rarity = np.sqrt((1 - share) / share)
+            if not self.is_number[part]:
+                return rarity
+            unit = np.ma.masked_invalid(values[: self.count]).std()
+            far = np.abs(values - values[self.usual[part]]) / np.ma.filled(unit, 0)
+        return np.where(np.isnan(far), rarity, far)
+
+    def distances(self, row: int, sources: np.ndarray | None = None) -> np.ndarray:
+        """(donors, parts): how far each donor is from the row, or else each changed row."""
+        cells: Any = slice(self.count) if sources is None else (sources, range(sources.shape[1]))
+        apart = np.abs(self._scores[cells] - self._scores[row]).clip(max=3)
+        differs = self.codes[cells] != self.codes[row]
+        is_level = ~self.is_number | self._missing[row] | self._missing[cells]
         return np.where(is_level, 1.5 * differs, apart)
 
     def like(self, distances: np.ndarray, parts: Sequence[int]) -> np.ndarray:
@@ -161,4 +190,4 @@ class Donors:
             np.abs((self._features(sources) - self._centers) / self._units @ self._slopes)
             / self._limits
         )
-        return (np.square(np.square(misses.clip(0.5))) - 0.5**4).sum(axis=1) ** 0.25
+        return (np.square(np.square(misses.clip(_NO_MISS))) - _NO_MISS**4).sum(axis=1) ** 0.25

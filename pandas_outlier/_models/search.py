@@ -1,10 +1,12 @@
 """Search for the fewest changes that clear each row, and then for the most believable of those.
 
-It is a beam search that asks the model about many rows at once. One path of the beam only ever
-resets a cell to its column's median, so no answer needs more cells than that plain method does.
+It is a beam search that asks the model about many rows at once. Two paths beside the beam only
+ever reset a cell to its column's median, so no answer needs more cells than those plain methods do.
+One resets the cell that helps most. The other resets the most extreme cells, because a score may
+stay flat until the last gross cell of a row is gone.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,12 +23,17 @@ _BEAM = 3
 _MOST_PARTS = 16
 # So many sets of parts are tried with the values of each row like the flagged one.
 _REFINED_SETS = 14
+# To learn whether a part clears a row by itself, so many values from its whole range are tried.
+_VALUES_ALONE = 50
+# Almost any change clears a row if more than this share of at least so many parts each do.
+_MOST, _SEVERAL = 0.6, 4
 
 
 class Answer(NamedTuple):
     changes: Changes  # The most telling first.
     score: float
     is_marginal: bool  # Almost any change clears the row.
+    enough_alone: frozenset[int]  # The parts that were seen to clear it by themselves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +43,7 @@ class Task:
     cutoff: float  # A row is cleared at this score or below.
     parts: Sequence[int]  # Those that may change.
     most: int
+    tries_each_alone: bool  # Whether `enough_alone` is wanted in full.
 
 
 class _Row:
@@ -44,50 +52,61 @@ class _Row:
     def __init__(self, task: Task, row: int, score: float) -> None:
         self.task, self.row, donors = task, row, task.donors
         self.scores: dict[Changes, float] = {(): score}
+        self.goal = task.cutoff  # Lower, if the changes to other rows raise its score.
         self.greedy: Changes = ()
-        self.distances = donors.distances(row)
-        self.offers: dict[int, list[int]] = {}
-        for part in task.parts:
-            near = donors.middle(part, donors.like(self.distances, [part]))
-            by_value = {
-                donors.codes[d, part]: d
-                for d in (*donors.spread_out[part], near, donors.usual[part])
-            }
-            by_value.pop(donors.codes[row, part], None)
-            self.offers[part] = list(by_value.values())
+        self.enough_alone: set[int] = set()
+        self.offers: dict[int, list[int]] = {}  # The most extreme part first.
+        distances = donors.distances(row)
+        for part in sorted(task.parts, key=lambda part: -donors.extremeness[row, part]):
+            near = donors.middle(part, donors.like(distances, [part]))
+            self.offers[part] = self._new(
+                part, [*donors.spread_out[part], near, donors.usual[part]]
+            )
+        self.resets = self._real(tuple((part, donors.usual[part]) for part in self.offers))
+
+    def _new(self, part: int, donors: Iterable[int]) -> list[int]:
+        """One of these donors for each value but the row's own."""
+        codes = self.task.donors.codes[:, part]
+        by_value = {codes[donor]: donor for donor in donors}
+        by_value.pop(codes[self.row], None)
+        return list(by_value.values())
+
+    def _real(self, changes: Changes) -> Changes:
+        codes = self.task.donors.codes
+        return tuple((p, donor) for p, donor in changes if codes[donor, p] != codes[self.row, p])
 
     def cleared(self) -> list[Changes]:
         """Those with the fewest cells."""
-        found = [changes for changes, score in self.scores.items() if score <= self.task.cutoff]
+        found = [changes for changes, score in self.scores.items() if score <= self.goal]
         fewest = min(map(len, found), default=0)
         return [changes for changes in found if len(changes) == fewest]
-
-    def _resets(self) -> list[Changes]:
-        usual = self.task.donors.usual
-        taken = dict(self.greedy)
-        return [
-            _plus(self.greedy, p, usual[p])
-            for p, own in self.offers.items()
-            if p not in taken and usual[p] in own
-        ]
 
     def extensions(self, size: int) -> Iterator[Changes]:
         """Of the best so far, to so many changes."""
         if self.cleared():
             return
+        parts = list(self.offers)
         if size > 1:
-            self.greedy = min(self._resets(), key=self.scores.__getitem__, default=self.greedy)
-        yield from self._resets()
-        parts = (
-            [changes[0][0] for changes in self._best_sets(1)[:_MOST_PARTS]]
-            if size > 1
-            else self.offers
-        )
+            self.greedy = min(
+                self._one_more_reset(self.greedy), key=self.scores.__getitem__, default=self.greedy
+            )
+            parts = [changes[0][0] for changes in self._best_sets(1)[:_MOST_PARTS]]
+        yield from self._one_more_reset(self.greedy)
+        yield tuple(sorted(self.resets[:size]))
         for changes in self._best_sets(size - 1)[:_BEAM]:
             taken = dict(changes)
             yield from (
                 _plus(changes, p, d) for p in parts if p not in taken for d in self.offers[p]
             )
+
+    def _one_more_reset(self, changes: Changes) -> list[Changes]:
+        taken = dict(changes)
+        return [_plus(changes, part, donor) for part, donor in self.resets if part not in taken]
+
+    def next_to(self, changes: Changes) -> Iterator[Changes]:
+        yield from self._one_cell_otherwise(changes)
+        if len(changes) < self.task.most:
+            yield from self._one_more_reset(changes)
 
     def _best_sets(self, size: int) -> list[Changes]:
         """For each set of so many parts its best values, the best set first."""
@@ -100,87 +119,127 @@ class _Row:
 
     def refinements(self) -> Iterator[Changes]:
         """The values of like rows, which fit each other as well as the rest. And one cell fewer."""
-        cleared, donors = self.cleared(), self.task.donors
-        size = len(cleared[0]) if cleared else self.task.most
-        believed = self._by_belief(cleared)[: _REFINED_SETS // 2]
-        sets = dict.fromkeys(
-            tuple(dict(c)) for c in believed + self._best_sets(size)[:_REFINED_SETS]
-        )
-        for parts in sets:
-            like = donors.like(self.distances, parts)
+        donors, distances = self.task.donors, self.task.donors.distances(self.row)
+        believed = self._by_belief(self.cleared())[: _REFINED_SETS // 2]
+        others = self._best_sets(len(believed[0]) if believed else self.task.most)[:_REFINED_SETS]
+        for parts in dict.fromkeys(tuple(dict(c)) for c in believed + others):
+            like = donors.like(distances, parts)
             yield from (self._real(tuple((p, donor) for p in parts)) for donor in like.tolist())
             yield self._real(tuple((p, donors.middle(p, like)) for p in parts))
         for changes in believed:
-            for slot, (part, _) in enumerate(changes):
-                rest = changes[:slot] + changes[slot + 1 :]
-                yield from (rest, *(_plus(rest, part, donor) for donor in self.offers[part]))
+            yield from self._one_cell_otherwise(changes)
 
-    def _real(self, changes: Changes) -> Changes:
-        codes = self.task.donors.codes
-        return tuple((p, donor) for p, donor in changes if codes[donor, p] != codes[self.row, p])
+    def _one_cell_otherwise(self, changes: Changes) -> Iterator[Changes]:
+        for (part, _), rest in zip(changes, _subsets(changes), strict=True):
+            yield from (rest, *(_plus(rest, part, donor) for donor in self.offers[part]))
+
+    def each_alone(self, values: dict[int, list[int]]) -> Iterator[Changes]:
+        """Of the parts that are not yet known to clear the row."""
+        for part in sorted(values.keys() - self.enough_alone):
+            yield from (((part, donor),) for donor in self._new(part, values[part]))
 
     def _by_belief(self, found: list[Changes]) -> list[Changes]:
         """What is usual for rows like it comes first, and only then what is near."""
         if not found:
             return found
-        oddness = self.task.donors.oddness(_sources(self.task, [(self, c) for c in found]))
-        far = np.array([sum(self.distances[donor, part] for part, donor in c) for c in found])
-        return [found[slot] for slot in np.argsort((oddness + far / 100).round(9), kind="stable")]
+        donors = self.task.donors
+        sources = sources_of(donors, [(self.row, changes) for changes in found])
+        misfit = donors.oddness(sources) + donors.distances(self.row, sources).sum(axis=1) / 100
+        return [found[slot] for slot in np.argsort(misfit.round(9), kind="stable")]
 
     def best(self) -> Changes:
         if cleared := self.cleared():
             return self._by_belief(cleared)[0]
         return min(self.scores, key=lambda changes: (self.scores[changes], len(changes)))
 
-    def subsets(self) -> list[Changes]:
-        best = self.best()
-        return [best[:slot] + best[slot + 1 :] for slot in range(len(best))]
-
     def answer(self) -> Answer:
         best = self.best()
-        without = [self.scores.get(rest, np.inf) for rest in self.subsets()]
+        without = [self.scores.get(rest, np.inf) for rest in _subsets(best)]
         singly = [self.scores[c] for c in self._best_sets(1) if self.scores[c] != self.scores[()]]
-        is_marginal = len(singly) >= 4 and np.mean(np.array(singly) <= self.task.cutoff) > 0.6
+        is_marginal = len(singly) >= _SEVERAL and np.mean(np.array(singly) <= self.goal) > _MOST
         order = np.argsort(-np.array(without), kind="stable")
-        return Answer(tuple(best[slot] for slot in order), self.scores[best], bool(is_marginal))
+        changes = tuple(best[slot] for slot in order)
+        return Answer(changes, self.scores[best], bool(is_marginal), frozenset(self.enough_alone))
 
 
 def _plus(changes: Changes, part: int, donor: int) -> Changes:
     return tuple(sorted((*changes, (part, donor))))
 
 
-def _sources(task: Task, tries: Sequence[tuple[_Row, Changes]]) -> np.ndarray:
-    sources = np.array([own.row for own, _ in tries])[:, None].repeat(task.donors.codes.shape[1], 1)
+def _subsets(changes: Changes) -> list[Changes]:
+    return [changes[:slot] + changes[slot + 1 :] for slot in range(len(changes))]
+
+
+def sources_of(donors: Donors, tries: Sequence[tuple[int, Changes]]) -> np.ndarray:
+    """For each part of each changed row, the row that it comes from."""
+    sources = np.array([row for row, _ in tries])[:, None].repeat(donors.codes.shape[1], axis=1)
     cells = [(slot, part, donor) for slot, (_, c) in enumerate(tries) for part, donor in c]
-    slots, parts, donors = np.array(cells, dtype=int).reshape(-1, 3).T
-    sources[slots, parts] = donors
+    slots, parts, givers = np.array(cells, dtype=int).reshape(-1, 3).T
+    sources[slots, parts] = givers
     return sources
 
 
 class Search:
     """For some flagged rows. It has answers at any time, should it be cut short."""
 
-    def __init__(self, task: Task, rows: Sequence[int], scores: Sequence[float]) -> None:
+    def __init__(self, task: Task) -> None:
         self._task = task
-        self._rows = [_Row(task, row, score) for row, score in zip(rows, scores, strict=True)]
+        self._rows: list[_Row] = []
 
-    def run(self) -> None:
+    def add(self, rows: Sequence[int], scores: Sequence[float]) -> None:
+        """Search for these rows side by side."""
+        added = [_Row(self._task, *own) for own in zip(rows, scores, strict=True)]
+        self._rows += added
         for size in range(1, self._task.most + 1):
-            self._try([(own, changes) for own in self._rows for changes in own.extensions(size)])
-        self._try([(own, changes) for own in self._rows for changes in own.refinements()])
-        # Until no cell of any answer is needless.
-        while self._try([(own, changes) for own in self._rows for changes in own.subsets()]):
+            self._try([(own, changes) for own in added for changes in own.extensions(size)])
+        self._try([(own, changes) for own in added for changes in own.refinements()])
+        self._prune(added)
+        if self._task.tries_each_alone:
+            self._try_each_alone(added)
+
+    def settle(self) -> None:
+        """Score all the answers together, and improve those that fail until none gets better.
+
+        Where scores depend on the other rows, the changes to one row may flag another again. That
+        row then aims lower by as much as its score rose.
+        """
+        is_moving = True
+        while is_moving:
+            tries, failed = [(own, own.best()) for own in self._rows], {}
+            for (own, best), score in zip(tries, self._ask(tries), strict=True):
+                if score > self._task.cutoff:
+                    own.goal = min(own.goal, self._task.cutoff - (score - own.scores[best]))
+                    failed[own] = best
+            self._try([(own, c) for own, best in failed.items() for c in own.next_to(best)])
+            self._prune(list(failed))
+            is_moving = any(own.best() != best for own, best in failed.items())
+
+    def _prune(self, rows: list[_Row]) -> None:
+        """Until no cell of any answer is needless."""
+        while self._try([(own, rest) for own in rows for rest in _subsets(own.best())]):
             pass
+
+    def _try_each_alone(self, rows: list[_Row]) -> None:
+        """These scores are not kept, so that the answers are the same without this step."""
+        shares, spread = np.linspace(0, 1, _VALUES_ALONE), self._task.donors.spread
+        values = {part: spread(part, shares, _VALUES_ALONE) for part in self._task.parts}
+        self._ask([(own, changes) for own in rows for changes in own.each_alone(values)])
 
     def _try(self, tries: Sequence[tuple[_Row, Changes]]) -> bool:
         new = [(own, changes) for own, changes in dict.fromkeys(tries) if changes not in own.scores]
-        if new:
-            scores = self._task.ask(
-                _sources(self._task, new), np.array([own.row for own, _ in new])
-            )
-            for (own, changes), score in zip(new, scores.tolist(), strict=True):
-                own.scores[changes] = score
+        for (own, changes), score in zip(new, self._ask(new), strict=True):
+            own.scores[changes] = score
         return bool(new)
+
+    def _ask(self, tries: Sequence[tuple[_Row, Changes]]) -> list[float]:
+        if not tries:
+            return []
+        sources = sources_of(self._task.donors, [(own.row, changes) for own, changes in tries])
+        scores = self._task.ask(sources, np.array([own.row for own, _ in tries])).tolist()
+        for (own, changes), score in zip(tries, scores, strict=True):
+            if len(changes) == 1 and score <= self._task.cutoff:
+                own.enough_alone.add(changes[0][0])
+        return scores
 
     def answers(self) -> list[Answer]:
         return [own.answer() for own in self._rows]

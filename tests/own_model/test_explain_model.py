@@ -1,10 +1,12 @@
 """`explain_model`: the model itself must confirm every answer."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
+from pyod.models.copod import COPOD
 from pyod.models.ecod import ECOD
 from pyod.models.hbos import HBOS
 from pyod.models.knn import KNN
@@ -247,3 +249,106 @@ def test_a_z_score_is_taken_among_the_frames_rows(rides):
 def test_scores_in_another_order_go_by_their_index(rides, function):
     found = rides.outliers.explain_model(function, top=1)
     assert found.features.to_dict() == {"r0": ["km"]}
+
+
+@pytest.mark.parametrize("gross", [2, 3, 5])
+def test_gross_cells_that_only_help_together_are_all_changed(gross):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 24)))
+    frame.iloc[0, -gross:] = 40
+    found = frame.outliers.explain_model(OneClassSVM(nu=0.02).fit(frame[1:]), rows=0)
+    assert found.cleared[0]
+    assert sorted(found.features[0]) == list(range(24 - gross, 24))
+
+
+def test_rare_levels_and_gaps_count_as_extreme_cells():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 20))).assign(plan="a")
+    frame.loc[0, [18, 19, "plan"]] = [np.inf, np.nan, "staff"]
+    found = frame.outliers.explain_model(
+        lambda rows: rows[18].gt(9) | rows[19].isna() | rows.plan.eq("staff"), threshold=1
+    )
+    assert found.cleared[0]
+    assert set(found.features[0]) == {18, 19, "plan"}
+
+
+@pytest.mark.parametrize("detector", [ECOD, COPOD])
+def test_rows_that_the_changes_to_other_rows_flag_again_are_cleared_too(detector):
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 4)))
+    model = detector().fit(frame)
+    found = frame.outliers.explain_model(model, time_limit=None)
+    assert len(found) >= 15
+    assert found.cleared.all()
+    assert not model.predict(applied(frame, found))[found.index].any()
+
+
+@pytest.mark.parametrize(
+    "score",
+    [lambda rows: rows.x / rows.x.max(), lambda rows: (rows.x - rows.x.shift(fill_value=0)).abs()],
+)
+def test_a_score_that_rests_on_the_maximum_or_on_the_row_before(score):
+    frame = pd.DataFrame({"x": np.random.default_rng(0).normal(0, 0.1, 2_000)})
+    frame.loc[1_999, "x"] = 30
+    found = frame.outliers.explain_model(score, top=1)
+    assert found.score_after[1_999] == score(applied(frame, found))[1_999]
+    assert abs(found.changes[1_999]["x"]) < 1
+
+
+@pytest.fixture(scope="module")
+def loans():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(size=(300, 2)), columns=["debt", "unread"])
+    return frame.assign(group=rng.choice(["a", "b"], 300, p=[0.8, 0.2]))
+
+
+def risk(rows):
+    return rows.debt + 0.15 * rows.group.eq("b")
+
+
+def test_the_columns_layout_agrees_with_trying_every_value(loans):
+    by_row = loans.outliers.explain_model(risk, threshold=0.9)
+    by_column = loans.outliers.explain_model(risk, threshold=0.9, layout="columns")
+    assert list(by_column) == ["named", "clears_alone"]
+    assert list(by_column.index) == ["debt", "group", "unread"]
+    flagged = loans.loc[by_row.index]
+    for label in loans:
+        values = loans[label].drop(by_row.index).unique()
+        clears = np.any([risk(flagged.assign(**{label: v})) < 0.9 for v in values], axis=0)
+        assert by_column.clears_alone[label] == clears.mean()
+        assert by_column.named[label] == np.mean([label in own for own in by_row.features])
+    assert by_column.clears_alone["group"] > by_column.named["group"]
+
+
+def test_a_rare_level_or_an_end_of_the_range_may_be_what_clears_alone():
+    frame = pd.DataFrame({"age": np.arange(200), "land": [*"abcdefghijk"] * 18 + ["z", "a"]})
+    shares = frame.outliers.explain_model(
+        lambda rows: (
+            rows.age.between(3, 196) & rows.land.eq("a") | rows.age.eq(50) & rows.land.ne("z")
+        ),
+        threshold=1,
+        rows=50,
+        layout="columns",
+    )
+    assert shares.clears_alone.to_dict() == {"age": 1, "land": 1}
+
+
+def test_a_column_that_may_not_change_is_not_said_to_clear_nothing(loans):
+    shares = loans.outliers.explain_model(
+        risk, top=9, about="debt", ignore="unread", layout="columns"
+    )
+    assert shares.clears_alone.dropna().to_dict() == {"debt": 1, "unread": 0}
+    assert loans.outliers.explain_model(risk, threshold=9, layout="columns").isna().all(axis=None)
+    with pytest.raises(ValueError, match="layout must be one of 'rows', 'columns'"):
+        loans.outliers.explain_model(risk, top=9, layout="column")
+
+
+def test_chosen_rows_get_the_lines_that_they_have_among_all(rides):
+    model = pipeline(KMeans(3, random_state=0)).fit(rides)
+    explain = partial(rides.outliers.explain_model, model, top=8)
+    whole = explain()
+    some = whole.iloc[[1, 5]]
+    pd.testing.assert_frame_equal(explain(rows=some.index[::-1]), some)
+    pd.testing.assert_frame_equal(explain(rows=rides.index.isin(some.index)), some)
+    ordinary = rides.index.difference(whole.index)[0]
+    with pytest.warns(OutlierWarning, match=f"not flagged: '{ordinary}'"):
+        assert explain(rows=ordinary).shape == (0, 6)
+    with pytest.raises(KeyError, match="no row is labelled 'r999'"):
+        explain(rows=["r999"])
