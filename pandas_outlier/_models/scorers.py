@@ -133,7 +133,8 @@ def _checked(
             "Pass the whole Pipeline, or the frame as the model was fitted on it."
         ) from error
     try:
-        scores = np.asarray(pd.DataFrame(answer).to_numpy(dtype=float, na_value=np.nan))
+        table = pd.DataFrame(getattr(answer, "array", answer))  # A Series may have any name.
+        scores = table.to_numpy(dtype=float, na_value=np.nan)
     except (ValueError, TypeError):
         scores = np.empty((0, 0))
     if scores.shape != (len(rows), 1):

@@ -52,7 +52,6 @@ class _Row:
     def __init__(self, task: Task, row: int, score: float) -> None:
         self.task, self.row, donors = task, row, task.donors
         self.scores: dict[Changes, float] = {(): score}
-        self.goal = task.cutoff  # Lower, if the changes to other rows raise its score.
         self.greedy: Changes = ()
         self.enough_alone: set[int] = set()
         self.offers: dict[int, list[int]] = {}  # The most extreme part first.
@@ -77,7 +76,7 @@ class _Row:
 
     def cleared(self) -> list[Changes]:
         """Those with the fewest cells."""
-        found = [changes for changes, score in self.scores.items() if score <= self.goal]
+        found = [changes for changes, score in self.scores.items() if score <= self.task.cutoff]
         fewest = min(map(len, found), default=0)
         return [changes for changes in found if len(changes) == fewest]
 
@@ -152,11 +151,19 @@ class _Row:
             return self._by_belief(cleared)[0]
         return min(self.scores, key=lambda changes: (self.scores[changes], len(changes)))
 
+    def correct(self, changes: Changes, score: float) -> None:
+        """If changes that seemed to clear the row do not, all its scores are as much too low."""
+        if self.scores[changes] <= self.task.cutoff:
+            rise = score - self.scores[changes]
+            self.scores = {tried: old + rise for tried, old in self.scores.items()}
+
     def answer(self) -> Answer:
         best = self.best()
         without = [self.scores.get(rest, np.inf) for rest in _subsets(best)]
         singly = [self.scores[c] for c in self._best_sets(1) if self.scores[c] != self.scores[()]]
-        is_marginal = len(singly) >= _SEVERAL and np.mean(np.array(singly) <= self.goal) > _MOST
+        is_marginal = (
+            len(singly) >= _SEVERAL and np.mean(np.array(singly) <= self.task.cutoff) > _MOST
+        )
         order = np.argsort(-np.array(without), kind="stable")
         changes = tuple(best[slot] for slot in order)
         return Answer(changes, self.scores[best], bool(is_marginal), frozenset(self.enough_alone))
@@ -200,19 +207,21 @@ class Search:
     def settle(self) -> None:
         """Score all the answers together, and improve those that fail until none gets better.
 
-        Where scores depend on the other rows, the changes to one row may flag another again. That
-        row then aims lower by as much as its score rose.
+        Where scores depend on the other rows, the changes to one row may flag another again.
         """
-        is_moving = True
-        while is_moving:
-            tries, failed = [(own, own.best()) for own in self._rows], {}
+        bests = {own: own.best() for own in self._rows}
+        while True:
+            tries = list(bests.items())
+            failed = []
             for (own, best), score in zip(tries, self._ask(tries), strict=True):
                 if score > self._task.cutoff:
-                    own.goal = min(own.goal, self._task.cutoff - (score - own.scores[best]))
-                    failed[own] = best
-            self._try([(own, c) for own, best in failed.items() for c in own.next_to(best)])
-            self._prune(list(failed))
-            is_moving = any(own.best() != best for own, best in failed.items())
+                    own.correct(best, score)
+                    failed.append(own)
+            self._try([(own, changes) for own in failed for changes in own.next_to(bests[own])])
+            self._prune(failed)
+            bests |= {own: own.best() for own in failed}
+            if bests == dict(tries):
+                return
 
     def _prune(self, rows: list[_Row]) -> None:
         """Until no cell of any answer is needless."""

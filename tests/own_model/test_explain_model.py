@@ -270,9 +270,10 @@ def test_rare_levels_and_gaps_count_as_extreme_cells():
     assert set(found.features[0]) == {18, 19, "plan"}
 
 
-@pytest.mark.parametrize("detector", [ECOD, COPOD])
-def test_rows_that_the_changes_to_other_rows_flag_again_are_cleared_too(detector):
-    frame = pd.DataFrame(np.random.default_rng(0).lognormal(size=(200, 4)))
+@pytest.mark.parametrize(("detector", "shape"), [(ECOD, "lognormal"), (COPOD, "normal")])
+def test_rows_that_the_changes_to_other_rows_flag_again_are_cleared_too(detector, shape):
+    """In a symmetric column, the changes may even turn which tail COPOD looks at."""
+    frame = pd.DataFrame(getattr(np.random.default_rng(0), shape)(size=(200, 4)))
     model = detector().fit(frame)
     found = frame.outliers.explain_model(model, time_limit=None)
     assert len(found) >= 15
