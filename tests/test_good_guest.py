@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import matplotlib
 import numpy as np
 import pytest
+import sklearn
 import tables
 from answers import METHODS, every_method
 
@@ -33,6 +34,16 @@ def test_any_stderr_will_do(answer, progress, monkeypatch):
     for stderr in (None, closed, SimpleNamespace(write=len, flush=int)):
         monkeypatch.setattr(sys, "stderr", stderr)
         assert answer(frame, progress=progress) == expected
+
+
+def test_scikit_learns_settings_change_no_answer_and_stay_as_they_are():
+    frame = tables.shifted(60, 3)
+    expected = [answer(frame) for answer in METHODS]
+    with sklearn.config_context(transform_output="pandas", enable_metadata_routing=True):
+        before = sklearn.get_config()
+        assert [answer(frame) for answer in METHODS] == expected
+        frame.outliers.explain_model(lambda rows: rows.c, top=1)
+        assert sklearn.get_config() == before
 
 
 def test_a_clone_imports_without_being_installed(tmp_path):

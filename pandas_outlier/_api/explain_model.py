@@ -49,12 +49,13 @@ def explain_model(
 ) -> pd.DataFrame:
     most, sign = whole("max_features", max_features, 1), _sign(flagging, model)
     by_column = one_of("layout", layout, ["rows", "columns"]) == "columns"
+    make = Borrowed(make_scorer, may_copy=False)  # Loads scikit-learn before the clock starts.
     with effort.start() as run:
         positions, may_change = _columns(frame, model, choice, about)
         wanted = None if rows is None else find_rows(frame.index, "rows", rows)
         given = frame.iloc[:, positions].set_flags(allows_duplicate_labels=True)
         unlimited = run.until(np.inf)
-        scorer = unlimited.wait_for(partial(Borrowed(make_scorer, False), model, given, sign))
+        scorer = unlimited.wait_for(partial(make, model, given, sign))
         is_flagged, cutoff = _flag(scorer, given, flagging, is_function(model), unlimited)
         flagged = _explained(scorer.scores, is_flagged, wanted, frame.index)
         held = Held(given, _donors(is_flagged, scorer.name, seed), flagged)
