@@ -12,6 +12,9 @@ print("What would make the forest let go:")
 for row, reason in tumors.outliers.explain_model(forest).reason.items():
     print(f"Row {row}: {reason}")
 
+print("\nThe share of flagged rows that name a column, and that it would clear by itself:")
+print(tumors.outliers.explain_model(forest, layout="columns").head(3).round(2))
+
 print("\nWhat sets these rows apart in the data:")
 reasons = tumors.assign(flag=forest.predict(tumors)).outliers.explain("flag")
 for row, reason in reasons.sort_values("strength", ascending=False).reason.items():
