@@ -1,7 +1,7 @@
 """`explain_model` beside a greedy reset to the median, and beside SHAP's top columns reset so.
 
-python examples/benchmarks/own_models.py DATA_FOLDER [changes speed]
-(needs the "benchmark" extra)
+python examples/benchmarks/own_models.py DATA_FOLDER [changes gross ranks speed]
+(needs the "benchmark" and "test" extras)
 """
 
 import sys
@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from baselines import show, timed
 from planted import correlated_table
+from pyod.models.copod import COPOD
+from pyod.models.ecod import ECOD
 from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import IsolationForest
@@ -96,12 +98,16 @@ def by_shap(frame, rows, usual, score, cutoff):
     return chosen
 
 
-def changes(folder):
-    lines = {}
+def samples(folder):
     for name, dropped in TABLES.items():
         frame = pd.read_csv(folder / f"{name}.csv.gz").drop(columns=dropped, errors="ignore")
         frame = frame.dropna().sample(3_000, random_state=0).reset_index(drop=True)
-        frame = frame.astype(dict.fromkeys(frame.select_dtypes("number"), float))
+        yield name, frame.astype(dict.fromkeys(frame.select_dtypes("number"), float))
+
+
+def changes(folder):
+    lines = {}
+    for name, frame in samples(folder):
         usual = {
             c: frame[c].median() if frame[c].dtype == float else frame[c].mode()[0] for c in frame
         }
@@ -132,6 +138,47 @@ def changes(folder):
     )
 
 
+def gross(folder):
+    """Rows with two to five cells that are each 25 standard deviations too high."""
+    lines, rng = {}, np.random.default_rng(0)
+    for name, frame in samples(folder):
+        frame = frame.select_dtypes("number")
+        planted, usual = frame.copy(), frame.median()
+        for row in range(TOP):
+            columns = rng.choice(frame.columns, 2 + row % 4, replace=False)
+            planted.loc[row, columns] = (usual + 25 * frame.std())[columns]
+        for kind, model in MODELS.items():
+            pipeline, score = fitted(frame, model())
+            cutoff = np.quantile(score(frame), 0.99)
+            flagged = planted[:TOP][score(planted[:TOP]) > cutoff]
+            found = planted.outliers.explain_model(
+                pipeline, threshold=cutoff, rows=flagged.index, time_limit=None
+            )
+            far = ((flagged - usual) / frame.std()).abs()
+            extreme = far.rank(axis=1, ascending=False, method="first").to_numpy() <= MOST
+            lines[f"{name}, {kind}"] = {
+                "ours": found.cleared.mean(),
+                "extreme cells reset": np.mean(score(reset(flagged, usual, extreme)) < cutoff),
+            }
+    show("Share of gross rows cleared", lines)
+
+
+def ranks(folder):
+    """Detectors that rank a row among the others, so that each change moves every score."""
+    lines = {}
+    for name, frame in samples(folder):
+        frame = frame.select_dtypes("number")
+        for model in (ECOD(), COPOD()):
+            found, seconds = timed(frame.outliers.explain_model, model.fit(frame), time_limit=None)
+            lines[f"{name}, {type(model).__name__}"] = {
+                "flagged": len(found),
+                "cleared": found.cleared.mean(),
+                "cells": found.features.map(len).mean(),
+                "seconds": seconds,
+            }
+    show("ECOD and COPOD", lines)
+
+
 def speed(_):
     frame = correlated_table(100_000, 20)
     pipeline, score = fitted(frame[:10_000], IsolationForest(random_state=0))
@@ -151,6 +198,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", UserWarning)
-    for part in (changes, speed):
+    for part in (changes, gross, ranks, speed):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))
