@@ -53,6 +53,7 @@ class _Row:
         self.task, self.row, donors = task, row, task.donors
         self.scores: dict[Changes, float] = {(): score}
         self.greedy: Changes = ()
+        self.was_misled = False  # By scores that the changes to other rows have since raised.
         self.enough_alone: set[int] = set()
         self.offers: dict[int, list[int]] = {}  # The most extreme part first.
         distances = donors.distances(row)
@@ -103,7 +104,9 @@ class _Row:
         return [_plus(changes, part, donor) for part, donor in self.resets if part not in taken]
 
     def next_to(self, changes: Changes) -> Iterator[Changes]:
-        yield from self._one_cell_otherwise(changes)
+        """A row that was misled only gains cells, or each new try would mislead it again."""
+        if not self.was_misled:
+            yield from self._one_cell_otherwise(changes)
         if len(changes) < self.task.most:
             yield from self._one_more_reset(changes)
 
@@ -154,7 +157,7 @@ class _Row:
     def correct(self, changes: Changes, score: float) -> None:
         """If changes that seemed to clear the row do not, all its scores are as much too low."""
         if self.scores[changes] <= self.task.cutoff:
-            rise = score - self.scores[changes]
+            rise, self.was_misled = score - self.scores[changes], True
             self.scores = {tried: old + rise for tried, old in self.scores.items()}
 
     def answer(self) -> Answer:
@@ -218,7 +221,7 @@ class Search:
                     own.correct(best, score)
                     failed.append(own)
             self._try([(own, changes) for own in failed for changes in own.next_to(bests[own])])
-            self._prune(failed)
+            self._prune([own for own in failed if not own.was_misled])
             bests |= {own: own.best() for own in failed}
             if bests == dict(tries):
                 return
