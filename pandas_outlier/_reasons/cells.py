@@ -44,6 +44,7 @@ class Cells:
         return self.rows.features
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What `work` gives, which is kept under the key for as long as these cells are."""
         if key not in self._memo:
             self._memo[key] = work()
         return self._memo[key]
@@ -77,33 +78,36 @@ class Cells:
 
     def levels(self, j: int, in_bins: bool = False) -> tuple[np.ndarray, int]:
         """Codes, and how many there may be. Amounts share one, unless they are few or binned."""
-        if j == CONTEXT:
-            contexts, keys = self.codebook.contexts, [c.values for c in self.rows.context]
-            if contexts is None:
-                return self.once("context", lambda: np.zeros(len(self), dtype=np.int64)), 1
-            return self.once("context", lambda: contexts.codes(keys)), contexts.count + 1
-        coding, states = self.codings[j], self.state(j)
-        if self.columns[j].is_category or not (in_bins or coding.few_values is not None):
-            return self.once(("levels", j), lambda: states.astype(np.int64)), coding.states
-
-        def bins() -> np.ndarray:
-            slots = coding.states + np.searchsorted(coding.edges, self.values(j))
-            return np.where(states == AMOUNT, slots, states)
-
-        return self.once(("bins", j), bins), coding.states + len(coding.edges) + 1
+        # A category has no bins, so it needs only one copy of its codes.
+        in_bins = in_bins and j != CONTEXT and not self.columns[j].is_category
+        return self.once(("levels", j, in_bins), lambda: self._levels(j, in_bins))
 
     def groups(self, given: Sequence[int], in_bins: bool = False) -> tuple[np.ndarray, int]:
         """Rows by their levels of these columns, and by their context where that binds.
 
         The first rows that this is asked of must be the reference rows.
         """
-        columns = (*given, *[CONTEXT] * self.codebook.is_within)
+        return self.once(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
+
+    def _levels(self, j: int, in_bins: bool) -> tuple[np.ndarray, int]:
+        if j == CONTEXT:
+            if (contexts := self.codebook.contexts) is None:
+                return np.zeros(len(self), dtype=np.int64), 1
+            return contexts.codes([each.values for each in self.rows.context]), contexts.count + 1
+        coding, states = self.codings[j], self.state(j)
+        if self.columns[j].is_category or not (in_bins or coding.few_values is not None):
+            return states.astype(np.int64), coding.states
+        bins = coding.states + np.searchsorted(coding.edges, self.values(j))
+        return np.where(states == AMOUNT, bins, states), coding.states + len(coding.edges) + 1
+
+    def _groups(self, given: Sequence[int], in_bins: bool) -> tuple[np.ndarray, int]:
+        columns = (*given, CONTEXT) if self.codebook.is_within else tuple(given)
         if not columns:
-            return self.once("all", lambda: np.zeros(len(self), dtype=np.int64)), 1
+            return np.zeros(len(self), dtype=np.int64), 1
         if len(columns) == 1:
             return self.levels(columns[0], in_bins)
         key, partitions = (columns, in_bins), self.codebook.partitions
         keys = [self.levels(j, in_bins)[0] for j in columns]
         if key not in partitions:
             partitions[key] = Partition(keys)
-        return self.once(key, lambda: partitions[key].codes(keys)), partitions[key].count + 1
+        return partitions[key].codes(keys), partitions[key].count + 1

@@ -1,27 +1,43 @@
 """One column as the checks see it: an amount where the cell holds one, and a state."""
 
 import math
-from dataclasses import dataclass, field, replace
+import sys
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._statistics import LARGEST, difference, median, typical_deviation
+from pandas_outlier._statistics import LARGEST, difference, median, middle, typical_deviation
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import find_fillers, is_filler_code
 
 # The states of a number. The mode is one value that many rows share, most often 0. A cell is
 # unknown if it holds a filler or is distrusted. The latter hold infinity, which no table does.
-AMOUNT, MODE, MISSING, UNKNOWN = range(4)
+_STATES = 4
+AMOUNT, MODE, MISSING, UNKNOWN = range(_STATES)
 # What more than this share of the rows have is how the table is made, and no error.
 LARGEST_CROWD = 0.3
 # A value that this share of the rows have is common.
 COMMON = 0.01
 # A number with so few distinct values also sorts rows into groups, as a category does.
 _FEW_VALUES = 12
+# A value needs so many rows to form a group, and a bin of amounts so many.
+_VALUE_ROWS, _BIN_ROWS = 5, 40
+# A heap has more than so many times the rows of each of so many values on either side.
+_TOWERING, _BESIDE = 3, 3
+# A filler that is no usual code lies so many times the width of the column beyond it.
+_REMOTE = 3
+# Amounts stop here, where their squares and sums still keep their meaning.
+_LARGEST_AMOUNT = 1e12
+# Values within so many steps of a float are equal. The step of a constant is this share of it.
+_FLOAT_STEPS, _CONSTANT_STEP = 8, 1e-9
+# A column is skewed if its top twentieth starts so many times as far out as its bottom one.
+_TAIL, _SKEWED = 0.05, 1.6
+# Logs tell no more than differences where large values are less than so many times the small ones.
+_LEAST_RATIO = 1.3
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     """Turns a column's values into amounts around 0, by their difference or by their ratio."""
 
     center: float
@@ -30,10 +46,9 @@ class Scale:
     knee: float | None = None  # If set, values well beyond this are logged.
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Amounts stop where their squares and sums still keep their meaning."""
         if self.knee is not None:
             values = np.arcsinh(values / self.knee)
-        return ((values - self.center) / self.unit).clip(-1e12, 1e12)
+        return ((values - self.center) / self.unit).clip(-_LARGEST_AMOUNT, _LARGEST_AMOUNT)
 
     def back(self, amounts: np.ndarray) -> np.ndarray:
         values = amounts * self.unit + self.center
@@ -48,7 +63,7 @@ class Scale:
 
     def rounding(self, amounts: np.ndarray) -> np.ndarray | float:
         """Half a step of the column, as an amount there."""
-        return 0.5 / self.stretch(amounts if self.knee is None else self.back(amounts))
+        return 1 / (2 * self.stretch(amounts if self.knee is None else self.back(amounts)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +86,7 @@ class Coding:
         """Levels that the reference rows lack share the last state."""
         if column.is_category:
             return np.minimum(column.values, self.states - 1)
-        states = np.isnan(column.values) * np.int8(MISSING)
+        states = np.where(np.isnan(column.values), np.int8(MISSING), np.int8(AMOUNT))
         states[column.values == self.mode] = MODE
         for value in (*self.fillers, math.inf):
             states[column.values == value] = UNKNOWN
@@ -83,68 +98,79 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
-    found = [
-        (value, rows)
-        for value, rows in find_fillers(Column(column.field, values))
-        if value == 0
-        or is_filler_code(column.field, value)
-        # Without its distrusted neighbors, any far value would seem to lie alone.
-        or (fillers is None and _is_remote(value, values))
-    ]
-    fillers = (
-        *(fillers or ()),
-        *(value for value, rows in found if 1 < rows <= LARGEST_CROWD * len(values)),
-    )
-    values = values[~np.isin(values, fillers)] if fillers else values
+    fillers = _fillers(Column(column.field, values), fillers)
+    values = values[~np.isin(values, fillers)]
     if not len(values):
-        return Coding(4)
-    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
-    distinct, counts = values[starts], np.diff(starts, append=len(values))
+        return Coding(_STATES)
+    distinct, counts = np.unique(values, return_counts=True)
     mode = _mode(column, distinct, counts)
     amounts = values[values != mode] if len(distinct) > 1 else values
-    is_few = len(distinct) <= min(_FEW_VALUES, len(values) / 5)
-    bins = min(_FEW_VALUES, len(amounts) // 40 + 1)
+    is_few = len(distinct) <= min(_FEW_VALUES, len(values) / _VALUE_ROWS)
+    bins = min(_FEW_VALUES, len(amounts) // _BIN_ROWS + 1)
     edges = np.unique(amounts[np.arange(1, bins) * len(amounts) // bins])
     return Coding(
-        states=4,
+        states=_STATES,
         scales=_scales(column, amounts, distinct, is_few),
         mode=mode,
-        heaps=() if is_few else tuple(h for h in _heaps(distinct, counts) if h != mode),
-        fillers=tuple(dict.fromkeys(fillers)),
+        heaps=() if is_few else _heaps(distinct, counts, mode),
+        fillers=fillers,
         few_values=distinct if is_few else None,
         edges=distinct[:-1] if is_few else edges,
     )
 
 
+def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ...]:
+    """Those known, and the repeated values that seem to stand for "not known". Values ascend."""
+    found = list(known or ())
+    for value, rows in find_fillers(column):
+        is_code = value == 0 or is_filler_code(column.field, value)
+        # Without its distrusted neighbors, any far value would seem to lie alone.
+        is_filler = is_code or (known is None and _is_remote(value, column.values))
+        if is_filler and 1 < rows <= LARGEST_CROWD * len(column.values):
+            found.append(value)
+    return tuple(dict.fromkeys(found))
+
+
 def _is_remote(value: float, ordered: np.ndarray) -> bool:
     """A value that is no usual code must be farther out than a cap or a large portion is."""
-    rest = ordered[ordered != value]
-    low, high = rest[len(rest) // 100] / 8, rest[-1 - len(rest) // 100] / 8
-    return bool(max(value / 8 - high, low - value / 8) > 3 * (high - low))
+    low, high = _quantiles(ordered[ordered != value], COMMON)
+    return max(value - high, low - value) / _REMOTE > high - low
+
+
+def _quantiles(ordered: np.ndarray, share: float) -> tuple[float, float]:
+    """The values that have this share of the others below, and above."""
+    rank = int(share * len(ordered))
+    return float(ordered[rank]), float(ordered[-1 - rank])
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
-    """Half of the rows; a tenth that dwarf all other values; or a heap of amounts that are 0."""
-    first, total = counts.argmax(), counts.sum()
-    is_spike = counts[first] >= max(total / 10, 4 * np.delete(counts, first).max(initial=0))
-    if counts[first] > 2 and (is_spike or counts[first] > total / 2):
-        return float(distinct[first])
-    at = int(distinct.searchsorted(0))
-    if column.kind == "date" or column.field.offset or distinct[at:][:1].tolist() != [0]:
+    """A value that half of the rows have, or 0 if it is much commoner than the next amounts."""
+    if counts.max() > max(2, counts.sum() / 2):
+        return float(distinct[counts.argmax()])
+    if column.kind == "date" or column.field.offset:
         return math.nan
-    is_heap = counts[at] >= max(5, COMMON / 2 * total, 2 * counts[at + 1 :][:3].max(initial=0))
-    return 0.0 if is_heap else math.nan
+    beside = counts[distinct > 0][:_BESIDE].max(initial=0)
+    least = max(_VALUE_ROWS, COMMON / 2 * counts.sum(), 2 * beside)
+    return 0.0 if counts[distinct == 0].sum() >= least else math.nan
 
 
-def _heaps(distinct: np.ndarray, counts: np.ndarray) -> list[float]:
-    common = np.flatnonzero(counts >= max(10, COMMON * counts.sum()))
-    common = common[np.argsort(-counts[common], kind="stable")]
-    beside = (
-        np.delete(counts[max(0, i - 4) : i + 5], min(i, 4)).max(initial=0) for i in map(int, common)
-    )
-    return [
-        float(distinct[i]) for i, most in zip(common, beside, strict=True) if counts[i] > 3 * most
-    ]
+def _heaps(distinct: np.ndarray, counts: np.ndarray, mode: float) -> tuple[float, ...]:
+    """The common values, other than the mode, that tower over those beside them."""
+    heaps = []
+    for i in np.flatnonzero(counts >= max(2 * _VALUE_ROWS, COMMON * counts.sum())).tolist():
+        beside = np.append(counts[:i][-_BESIDE:], counts[i + 1 :][:_BESIDE])
+        if counts[i] > _TOWERING * beside.max(initial=0) and distinct[i] != mode:
+            heaps.append(float(distinct[i]))
+    return tuple(heaps)
+
+
+def _step(column: Column, center: float, distinct: np.ndarray, is_few: bool) -> float:
+    """The least gap between two values; or the median one, where they are few."""
+    rounding = max(_FLOAT_STEPS * column.field.epsilon * abs(center), sys.float_info.min)
+    gaps = difference(distinct[1:], distinct[:-1])
+    if len(real := gaps[gaps > rounding]):
+        return float(middle(real) if is_few else real.min())
+    return rounding if gaps.sum() > rounding else max(rounding, _CONSTANT_STEP * abs(center))
 
 
 def _scales(
@@ -152,23 +178,15 @@ def _scales(
 ) -> tuple[Scale, ...]:
     """`amounts` ascend. There is no log where ratios mean nothing, or no more than differences."""
     center = median(amounts)
-    rounding = max(8 * column.field.epsilon * abs(center), 1e-300)
-    gaps = difference(distinct[1:], distinct[:-1])
-    real = np.sort(gaps[gaps > rounding])
-    if len(real):
-        step = float(real[(len(real) - 1) // 2 * is_few])
-    else:
-        step = rounding if gaps.sum() > rounding else max(rounding, 1e-9 * abs(center))
+    step = _step(column, center, distinct, is_few)
     linear = Scale(center, max(typical_deviation(difference(amounts, center)), step), step)
-    sign = -1 if center < 0 else 1
-    least, low, high, most = sign * amounts[::sign][np.array([1, 5, 95, 99]) * len(amounts) // 100]
-    if column.kind == "date" or column.field.is_clock or column.field.offset or least < 0:
+    sizes = -amounts[::-1] if center < 0 else amounts
+    (least, most), (low, high) = _quantiles(sizes, COMMON), _quantiles(sizes, _TAIL)
+    has_no_zero = column.kind == "date" or column.field.is_clock or column.field.offset
+    if has_no_zero or least < 0 or most <= _LEAST_RATIO * least:
         return (linear,)
-    if not most > 1.3 * least:
-        return (linear,)
-    logged = Scale(0, 1, step, max(min(step, least or step), least / 20))
-    logs = logged(amounts)
-    logged = replace(logged, center=median(logs))
-    logged = replace(logged, unit=typical_deviation(logs - logged.center) or 1.0)
-    is_skewed = high - abs(center) > 1.6 * (abs(center) - low)
+    knee = max(min(step, least or step), _TAIL * least)
+    logs = Scale(0, 1, step, knee)(amounts)
+    logged = Scale(median(logs), typical_deviation(logs - median(logs)) or 1.0, step, knee)
+    is_skewed = high - abs(center) > _SKEWED * (abs(center) - low)
     return (logged, linear) if is_skewed else (linear, logged)

@@ -5,6 +5,29 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.coding import LARGEST_CROWD
+
+# Amounts that agree to so many decimals differ only by the computer's rounding. Rounding them
+# settles ties alike in any units and any order of rows.
+DECIMALS = 9
+NEGLIGIBLE = 10.0**-DECIMALS
+# A divisor is raised to this, so that 0 / 0 is 0.
+TINY = float(np.finfo(float).tiny)
+# Large arrays are worked on in pieces of about so many numbers.
+FLOATS_AT_ONCE = 1_000_000
+# So many standard deviations, which one normal row in 2,000 passes.
+FAR = 3.5
+# For normal errors, the standard deviation is this many times their mean size.
+MEAN_SIZE_TO_SD = 1.25
+# The size of normal errors that just this share of them passes, in standard deviations.
+_CROWD_SIZE = 1.04
+# A group's spread starts from the common one, as if it had seen that in so many more rows.
+_BORROWED_ROWS = 4
+# A row that is so many times as far out as its group's mean row says nothing of the spread.
+_WILD = 5.5
+# A very wild row hides less wild ones for a pass. More passes than this change no verdict.
+_PASSES = 3
+
 
 class Partition:
     """Groups are numbered from 0. Rows in none of them get the number `count`."""
@@ -36,34 +59,31 @@ def group_medians(
         order = np.argsort(values)
         values, codes = values[order], codes[order]
     sizes = np.bincount(codes, minlength=count)
-    narrow = codes.astype(np.uint16) if count < 2**16 else codes  # Sorts in linear time.
+    narrow = codes.astype(np.min_scalar_type(count))  # Small integers sort in linear time.
     grouped, starts = values[np.argsort(narrow, kind="stable")], np.cumsum(sizes) - sizes
     middles = (grouped.take(starts + rank, mode="clip") for rank in ((sizes - 1) // 2, sizes // 2))
     return np.where(sizes > 0, sum(middles) / 2, np.nan)
 
 
 def robust_spread(deviations: np.ndarray) -> float:
-    """Like a standard deviation, from the 70% of the rows that no crowd of errors reaches."""
+    """Like a standard deviation, from the rows that no crowd of errors reaches."""
     if not len(deviations):
         return 0.0
-    rank = int(0.7 * len(deviations))
-    return float(np.partition(np.abs(deviations), rank)[rank]) / 1.04
+    rank = int((1 - LARGEST_CROWD) * len(deviations))
+    return float(np.partition(np.abs(deviations), rank)[rank]) / _CROWD_SIZE
 
 
 def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    """Like each group's standard deviation, where far rows count little, and wild ones not at all.
-
-    Every group borrows the common spread, as if it had seen that in four more rows.
-    """
+    """Like each group's standard deviation, but far rows count little, and wild ones not at all."""
     if count == 1 or not len(deviations):
         return np.full(count, robust_spread(deviations))
-    sizes, common = np.abs(deviations), robust_spread(deviations) / 1.25
+    sizes, common = np.abs(deviations), robust_spread(deviations) / MEAN_SIZE_TO_SD
     kept, capped = np.ones(len(sizes), dtype=bool), sizes
-    for _ in range(4):
+    for _ in range(_PASSES):
         sums, rows = np.bincount(codes, capped, count), np.bincount(codes, kept, count)
-        means = (sums + 4 * common) / (rows + 4)
+        means = (sums + _BORROWED_ROWS * common) / (rows + _BORROWED_ROWS)
         own = means[codes]
-        kept = sizes <= 5.5 * own
-        capped = np.minimum(sizes, 3.5 * own) * kept
+        kept = sizes <= _WILD * own
+        capped = np.where(kept, np.minimum(sizes, FAR * own), 0)
         common = float(capped.sum()) / max(1, int(kept.sum()))
-    return 1.26 * means
+    return MEAN_SIZE_TO_SD * means

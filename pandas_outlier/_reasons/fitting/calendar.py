@@ -1,14 +1,28 @@
 """What the calendar says of each row's time."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.field import DAY, YEAR
 
+_HOUR, _WEEK, _MONTH = 3_600, 7 * DAY, YEAR / 12
+_PLAIN_PARTS = ("year", "quarter", "month", "day", "day_of_year", "hour", "day_of_week")
+# Times this, a number makes room for a month or a day.
+_TWO_DIGITS = 100
+# A day also has a phase for each quarter of an hour.
+_MINUTES_IN_A_PHASE = 15
+# A cycle must come round twice, or nearly, since months and years differ in length.
+_LEAST_ROUNDS = 1.9
+# The hours by which time zones differ from UTC.
+_ZONES = np.arange(-14, 15)
+# So many rows are enough to tell a part of the date.
+_SAMPLED_ROWS = 300
+# A year has no more weeks and days than these.
+_MOST_WEEKS, _MOST_DAYS = 54, 366
 # A column is a part of the date if it equals one in this share of the rows. Some may be wrong.
 _NEARLY_ALL = 0.9
 _CALENDAR_LABEL = re.compile(
@@ -22,69 +36,68 @@ def cycles_of(time: Column) -> list[tuple[str, np.ndarray, float]]:
     if time.kind != "date":
         return []
     dates = _local_dates(time)
-    hour, weekday = dates.hour.to_numpy(np.int64), dates.day_of_week.to_numpy(np.int64)
     distinct = np.unique(np.floor(time.values))
     step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
-    cycles = [
-        ("hour", hour, DAY),
-        ("hour", hour * 4 + dates.minute.to_numpy(np.int64) // 15, DAY),
-        ("weekday", weekday, 7 * DAY),
-        ("weekday", weekday * 24 + hour, 7 * DAY),
-        ("month's end", dates.is_month_end.astype(np.int64), 30.4 * DAY),
-        ("month's end", _is_last_weekday(dates).astype(np.int64), 30.4 * DAY),
-        ("day of the month", dates.day.to_numpy(np.int64), 30.4 * DAY),
-        ("season", dates.month.to_numpy(np.int64), 365.25 * DAY),
+    days = dates.tz_localize(None).normalize()
+    cycles: list[tuple[str, list[Any], float]] = [
+        ("hour", [dates.hour], DAY),
+        ("hour", [dates.hour, dates.minute // _MINUTES_IN_A_PHASE], DAY),
+        ("weekday", [dates.day_of_week], _WEEK),
+        ("weekday", [dates.day_of_week, dates.hour], _WEEK),
+        ("month's end", [dates.is_month_end], _MONTH),
+        ("month's end", [days + pd.offsets.BMonthEnd(0) == days], _MONTH),
+        ("day of the month", [dates.day], _MONTH),
+        ("season", [dates.month], YEAR),
     ]
     span = float(distinct[-1] - distinct[0]) + step
-    return [c for c in cycles if 2 * step <= c[2] <= span / 1.9 and c[1].min() < c[1].max()]
+    return [
+        (name, phases, period)
+        for name, keys, period in cycles
+        if 2 * step <= period <= span / _LEAST_ROUNDS and (phases := combined_codes(keys)).any()
+    ]
 
 
-def _is_last_weekday(dates: pd.DatetimeIndex) -> np.ndarray:
-    left, weekday = (dates.days_in_month - dates.day).to_numpy(), dates.day_of_week.to_numpy()
-    return np.where(weekday == 4, left <= 2, (weekday < 4) & (left == 0))
-
-
-def _parts(dates: pd.DatetimeIndex) -> np.ndarray:
-    """The hour and the weekday come last."""
-    months = 100 * dates.year.astype(np.int64) + dates.month
-    parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year]
-    parts += [months, 100 * months + dates.day, pd.Index(dates.isocalendar().week.astype(float))]
-    return np.array([*parts, dates.hour, dates.day_of_week, dates.day_of_week + 1])
+def _parts(wall: np.ndarray) -> dict[str, pd.Index]:
+    """Of seconds on the local clock."""
+    dates = pd.DatetimeIndex(wall.astype("M8[s]"))
+    parts = {name: getattr(dates, name) for name in _PLAIN_PARTS}
+    parts["YYYYMM"] = _TWO_DIGITS * dates.year.astype(np.int64) + dates.month
+    parts["YYYYMMDD"] = _TWO_DIGITS * parts["YYYYMM"] + dates.day
+    parts["week"] = pd.Index(dates.isocalendar().week.astype(float))
+    return parts | {"weekday from 1": dates.day_of_week + 1}
 
 
 class DatePart(NamedTuple):
     """A column that restates a date, maybe in another time zone."""
 
-    slot: int
+    name: str
     hours: int
 
     @property
     def comes_round(self) -> bool:
         """Within a week, so that any history has seen all its values."""
-        return self.slot >= 8
+        return self.name in ("hour", "day_of_week", "weekday from 1")
 
     def of(self, time: Column) -> np.ndarray:
-        wall = wall_seconds(time) + 3_600 * self.hours
-        return _parts(pd.DatetimeIndex(wall.astype("M8[s]")))[self.slot]
+        return np.asarray(_parts(wall_seconds(time) + _HOUR * self.hours)[self.name])
 
 
 def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
-    if time.kind != "date" or (values[:20] % 1).any() or not len(values):
+    """The part of the date that nearly all the values equal, if any."""
+    some = slice(None, None, 1 + len(values) // _SAMPLED_ROWS)
+    values = values[some]
+    if time.kind != "date" or not len(values) or np.mean(values % 1 == 0) <= _NEARLY_ALL:
         return None
-    some = slice(None, None, 1 + len(values) // 300)
-    values, hours = values[some], np.arange(-14, 15)
-    if not 0 <= np.median(values) < 1e8:
-        return None
-    wall = wall_seconds(time.take(some)) + 3_600 * hours[:, None]
-    parts = _parts(pd.DatetimeIndex(wall.ravel().astype("M8[s]")))
-    matches = parts.reshape(len(parts), len(hours), -1) == values
+    wall = wall_seconds(time.take(some)) + _HOUR * _ZONES[:, None]
+    parts = _parts(wall.ravel())
+    matches = np.array(list(parts.values())).reshape(len(parts), *wall.shape) == values
     # Summer time takes in the next hour as well.
     shares = (matches[:, 1:] | matches[:, :-1]).mean(axis=2).max(axis=1)
     if shares.max() <= _NEARLY_ALL:
         return None
     exact = matches[shares.argmax()].mean(axis=1)
-    best = hours[exact == exact.max()]
-    return DatePart(int(shares.argmax()), int(best[len(best) // 2]))
+    best = _ZONES[exact == exact.max()]
+    return DatePart(list(parts)[shares.argmax()], int(best[len(best) // 2]))
 
 
 def is_named_for_the_calendar(column: Column) -> bool:
@@ -93,9 +106,11 @@ def is_named_for_the_calendar(column: Column) -> bool:
     if found is None or column.kind not in ("number", "category"):
         return False
     if column.is_category:
-        return len(column.field.levels) <= 54
+        return len(column.field.levels) <= _MOST_WEEKS
     values = column.values[~column.missing]
-    return not ((values % 1 > 0) | (values < 0) | (values > 366)).any() or column.field.is_year
+    return (
+        not ((values % 1 > 0) | (values < 0) | (values > _MOST_DAYS)).any() or column.field.is_year
+    )
 
 
 def wall_seconds(time: Column) -> np.ndarray:

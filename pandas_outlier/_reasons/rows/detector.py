@@ -13,16 +13,20 @@ import pandas as pd
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Rows
-from pandas_outlier._reasons.partition import robust_spread
+from pandas_outlier._reasons.partition import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
 from pandas_outlier._reasons.tails import fit_tails
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import context_codes
 
+# The scores hardly change with more rows or trees.
 _FITTED_ROWS, _TREES = 4_000, 200
 # A row's neighbors are this share of the rows, so that a small group of like rows is still far out.
-_NEIGHBOR_SHARE = 0.02
-_FLOATS_AT_ONCE = 400_000
+_NEIGHBOR_SHARE, _LEAST_NEIGHBORS = 0.02, 6
+# Scores that differ by less than this share of their median do not differ.
+_LEAST_SPREAD = 0.01
+# The forest works in short floats. Rounding settles ties alike in any units and order of rows.
+_DECIMALS = 5
 
 
 def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
@@ -36,9 +40,9 @@ def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -
     forest = run.wait_for(
         lambda: IsolationForest(n_estimators=_TREES, random_state=seed).fit(sample)
     )
-    k = min(len(sample), max(6, int(_NEIGHBOR_SHARE * len(sample))))
+    k = min(len(sample), max(_LEAST_NEIGHBORS, int(_NEIGHBOR_SHARE * len(sample))))
     neighbors = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(sample)
-    step = max(100, _FLOATS_AT_ONCE // max(20, points.shape[1]))
+    step = 1 + FLOATS_AT_ONCE // max(k, points.shape[1])
     tasks = (
         (forest, neighbors, points[i : i + step], run.quiet()) for i in range(0, len(rows), step)
     )
@@ -50,9 +54,11 @@ def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -
     surprises = []
     for scores in np.hstack(parts):
         deviations = scores - np.median(scores)
-        deviations /= max(robust_spread(deviations), 0.01 * float(np.median(scores)), 1e-12)
+        deviations /= max(
+            robust_spread(deviations), _LEAST_SPREAD * float(np.median(scores)), NEGLIGIBLE
+        )
         surprises.append(np.sign(deviations) * fit_tails(deviations).surprise(deviations))
-    return np.mean(surprises, axis=0).round(5)
+    return np.mean(surprises, axis=0).round(_DECIMALS)
 
 
 def _score_rows(forest: Any, neighbors: Any, points: np.ndarray, run: Run) -> np.ndarray:
@@ -86,4 +92,4 @@ def _centered(
         values = np.where(
             is_large, (values - groups.transform("mean")) / spread, values - np.nanmean(values)
         )
-    return values.round(5).astype(np.float32)
+    return values.round(_DECIMALS).astype(np.float32)
