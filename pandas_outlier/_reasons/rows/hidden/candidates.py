@@ -11,15 +11,28 @@ from itertools import combinations
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._reasons.partition import DECIMALS, FLOATS_AT_ONCE
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation
 from pandas_outlier._run import Run
 
 # Each subspace takes a tree. A hundred columns in small groups give some 500 related sets.
 _MOST_RELATED, _MOST_OF_A_SIZE = 500, 200
-_PARTNERS = 4
-_SMALL_COMPONENT = 8
-_MOST_INTERACTION_WORK = 4e10
-_MOST_INTERACTIONS = 60
+# Subspaces of up to so many columns are all tried, if they are few.
+_LARGEST_SMALL = 3
+# A column is tried with so many others. A group of linked columns this small is tried in all ways.
+_PARTNERS, _SMALL_COMPONENT = 4, 8
+# Each pair of bins should have so many rows. More bins than these show no more.
+_ROWS_PER_PAIR, _MOST_BINS = 25, 8
+# Wider tables get few bins and rows, or all their pairs would take minutes.
+_WIDE, _BINS_IF_WIDE = 500, 3
+# About one false link is let in, since a missed one costs more. But none likelier than this.
+_LINK_CHANCE = 0.01
+# Scores come from short floats. Rounding them settles ties alike in any order of rows.
+_SCORE_DECIMALS = 3
+# The search for parities has so many multiplications, and gives sets so large and so many.
+_PARITY_WORK, _LARGEST_PARITY, _MOST_PARITIES = 4e10, 5, 60
+# A column with fewer rows on one side has products that a few rows drive.
+_LEAST_SIDE = 0.15
 
 
 def candidate_families(
@@ -30,14 +43,11 @@ def candidate_families(
     yield [(j,) for j in range(width)], math.log(width)
     if max_features < 2 or width < 2:
         return
-    related = structured_sets(isolation, max_features, _MOST_RELATED, _MOST_INTERACTION_WORK, run)
+    related = structured_sets(isolation, max_features, _MOST_RELATED, _PARITY_WORK, run)
     yield related, math.log(max(len(related), width))
-    for size in range(2, min(3, max_features, width) + 1):
-        everything = math.comb(width, size)
-        if everything <= _MOST_OF_A_SIZE:
-            yield list(combinations(range(width), size)), math.log(max(everything, width))
-        else:
-            yield _extreme_sets(isolation, size)[:_MOST_OF_A_SIZE], math.log(everything)
+    for size in range(2, min(_LARGEST_SMALL, max_features) + 1):
+        if (count := math.comb(width, size)) <= _MOST_OF_A_SIZE:
+            yield list(combinations(range(width), size)), math.log(max(count, width))
 
 
 def structured_sets(
@@ -45,21 +55,22 @@ def structured_sets(
 ) -> list[Columns]:
     """They depend on the reference rows alone. `work` bounds the multiplications for parities."""
     related = _dependent_sets(_binned(isolation), max_features, run)[:most]
-    return related + _interactions(isolation, max_features, work, run)
+    return related + _parities(isolation, max_features, work, run)
 
 
 def _binned(isolation: Isolation) -> np.ndarray:
     """(columns, sampled normal rows) of small codes: quantile bins, or the commonest levels."""
     space = isolation.space
-    wide = len(space.values) > 500
-    rows = isolation.probes if wide else np.arange(isolation.sampled)
-    count = 3 if wide else int(np.clip(np.sqrt(len(rows) / 25), 2, 8))
+    rows = np.arange(isolation.sampled)
+    count = int(np.clip(np.sqrt(len(rows) / _ROWS_PER_PAIR), 2, _MOST_BINS))
+    if len(space.values) > _WIDE:
+        rows, count = isolation.probes, _BINS_IF_WIDE
     bins = np.empty((len(space.values), len(rows)), dtype=np.int8)
     for j, column in enumerate(space.values):
-        values = column[rows].round(9)
+        values = column[rows].round(DECIMALS)
         levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
         if space.is_category[j] or len(levels) <= count:
-            bins[j] = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=count - 1)[codes]
+            bins[j] = _ranks_by_size(values).clip(max=count - 1)
         else:
             bins[j] = ((np.cumsum(sizes) - sizes / 2) * count / len(rows)).astype(int)[codes]
         if j in space.missing:
@@ -74,7 +85,7 @@ def _dependence(bins: np.ndarray, run: Run) -> Iterator[np.ndarray]:
     sizes = indicators.sum(axis=2)
     flat = (indicators / np.sqrt(sizes.clip(1))[:, :, None]).reshape(-1, rows)
     levels, freedom = indicators.shape[1], (sizes > 0).sum(axis=1) - 1
-    step = max(1, 2_000_000 // len(flat) // levels)
+    step = max(1, FLOATS_AT_ONCE // len(flat) // levels)
     for start in range(0, width, step):
         run.check()
         cells = np.square(flat[start * levels : (start + step) * levels] @ flat.T)
@@ -87,31 +98,31 @@ def _dependence(bins: np.ndarray, run: Run) -> Iterator[np.ndarray]:
 
 def _dependent_sets(bins: np.ndarray, max_features: int, run: Run) -> list[Columns]:
     """Sets of columns that depend on each other, the most tightly knit first."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from scipy.cluster.hierarchy import DisjointSet
     from scipy.special import ndtri
 
     width = len(bins)
     # About one false link is let in, since a missed link costs more than a few extra sets.
-    cutoff = -ndtri(min(0.01, 1 / math.comb(width, 2)))
+    cutoff = -ndtri(min(_LINK_CHANCE, 1 / math.comb(width, 2)))
     links: dict[tuple[int, int], float] = {}
-    sets: set[Columns] = set()
+    sets, groups = set[Columns](), DisjointSet(range(width))
     for j, scores in enumerate(_dependence(bins, run)):
         scores[j] = -np.inf
-        strongest = np.argsort(-scores.round(3), kind="stable")[: 2 * _PARTNERS].tolist()
+        strongest = np.argsort(-scores.round(_SCORE_DECIMALS), kind="stable")[
+            : 2 * _PARTNERS
+        ].tolist()
         partners = [other for other in strongest if scores[other] > cutoff]
-        links |= {(min(j, other), max(j, other)): float(scores[other]) for other in partners}
         sets |= _subsets([j, *partners[:_PARTNERS]], max_features)
-    if not links:
-        return []
-    graph = coo_array((np.ones(len(links)), tuple(np.array(list(links)).T)), shape=(width, width))
-    component = connected_components(graph, directed=False)[1]
-    for label in np.flatnonzero(np.bincount(component) <= _SMALL_COMPONENT):
-        sets |= _subsets(np.flatnonzero(component == label).tolist(), max_features)
+        for other in partners:
+            links[min(j, other), max(j, other)] = float(scores[other])
+            groups.merge(j, other)
+    for group in groups.subsets():
+        if len(group) <= _SMALL_COMPONENT:
+            sets |= _subsets(list(group), max_features)
 
     def looseness(columns: Columns) -> tuple[float, Columns]:
         scores = [links.get(pair, 0.0) for pair in combinations(columns, 2)]
-        return -round(sum(scores) / len(scores) / len(columns), 3), columns
+        return -round(sum(scores) / len(scores) / len(columns), _SCORE_DECIMALS), columns
 
     return sorted(sets | set(links), key=looseness)
 
@@ -121,38 +132,34 @@ def _subsets(columns: list[int], max_features: int) -> set[Columns]:
     return {subset for size in sizes for subset in combinations(sorted(columns), size)}
 
 
-def _interactions(isolation: Isolation, max_features: int, work: float, run: Run) -> list[Columns]:
-    """Sets whose signs multiply to one side too often, though no pair need show it (parity)."""
+def _parities(isolation: Isolation, max_features: int, work: float, run: Run) -> list[Columns]:
+    """Sets whose signs multiply to one side too often, though no pair need show it."""
     space, rows = isolation.space, isolation.probes
     values = space.values[:, rows]
     for j in np.flatnonzero(space.is_category):
-        codes, sizes = np.unique(values[j], return_inverse=True, return_counts=True)[1:]
-        values[j] = (np.argsort(np.argsort(-sizes, kind="stable")) % 2)[codes]
+        values[j] = _ranks_by_size(values[j]) % 2
     signs = (values > values.mean(axis=1, keepdims=True)).astype(np.float32)
-    # A lopsided column's products are driven by a few rows, and would crowd out the real sets.
-    usable = np.flatnonzero(np.abs(signs.mean(axis=1) - 0.5) < 0.35)
-    signs = signs[usable] - signs[usable].mean(axis=1, keepdims=True)
-    signs /= signs.std(axis=1, keepdims=True)
+    shares = signs.mean(axis=1, keepdims=True)
+    usable = np.flatnonzero(np.minimum(shares, 1 - shares) > _LEAST_SIDE)
+    signs = ((signs - shares) / signs.std(axis=1, keepdims=True))[usable]
     found: list[tuple[float, Columns]] = []
-    for size in range(3, min(max_features, len(usable), 5) + 1):
-        tests = math.comb(len(usable), size)
-        if tests * len(rows) * size**2 > work:
+    # Each set is a stem of some columns, and the pair of later ones that goes best with it.
+    for size in range(1, min(max_features, len(usable), _LARGEST_PARITY) - 1):
+        tests = math.comb(len(usable), size + 2)
+        if tests * len(rows) * (size + 2) ** 2 > work:
             break
-        cutoff = math.sqrt(2 * math.log(max(tests, 100)) * len(rows))
-        for stem in combinations(range(len(usable) - 2), size - 2):
+        cutoff = math.sqrt(2 * math.log(tests + 1 / _LINK_CHANCE) * len(rows))
+        for stem in combinations(range(len(usable) - 2), size):
             run.check()
             later = signs[stem[-1] + 1 :]
             sums = np.triu(np.abs((later * signs[list(stem)].prod(axis=0)) @ later.T), 1)
-            for pair in np.argwhere(sums > max(cutoff, 0.9 * sums.max(initial=0)))[:3]:
-                members = usable[[*stem, *(pair + stem[-1] + 1)]]
-                found.append((-round(float(sums[tuple(pair)]), 1), tuple(members.tolist())))
-    return [columns for _, columns in sorted(found)[:_MOST_INTERACTIONS]]
+            if (best := round(float(sums.max()), 1)) > cutoff:
+                pair = np.add(divmod(sums.argmax(), len(later)), stem[-1] + 1)
+                found.append((-best, tuple(usable[[*stem, *pair]].tolist())))
+    return [columns for _, columns in sorted(found)[:_MOST_PARITIES]]
 
 
-def _extreme_sets(isolation: Isolation, size: int) -> list[Columns]:
-    """Each outlier's most extreme columns, the commonest sets first."""
-    extremity = np.abs(isolation.space.values[:, isolation.asked].T).round(9)
-    extremity[:, isolation.space.is_category] = 0
-    top = np.sort(np.argsort(-extremity, axis=1, kind="stable")[:, :size], axis=1)
-    sets, counts = np.unique(top, axis=0, return_counts=True)
-    return list(map(tuple, sets[np.argsort(-counts, kind="stable")].tolist()))
+def _ranks_by_size(levels: np.ndarray) -> np.ndarray:
+    """0 for the rows with the commonest level, 1 for those with the next, and so on."""
+    _, codes, sizes = np.unique(levels, return_inverse=True, return_counts=True)
+    return np.argsort(np.argsort(-sizes, kind="stable"))[codes]

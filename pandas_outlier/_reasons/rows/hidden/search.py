@@ -1,8 +1,9 @@
 """Find the subspace in which each flagged row stands out most."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 
@@ -16,10 +17,9 @@ from pandas_outlier._run import Run
 
 # The share of ordinary rows that may be given a reason.
 _FALSE_REASONS = 0.03
-# A column can be a passenger only if the row is this rare without it.
-_RARE = 0.01
-# A neighborhood with a smaller chance than this of being so empty is empty for a reason.
-_TOO_EMPTY = 0.005
+# Surprises this close are equal but for rounding, and the smaller subspace wins.
+_TIE = 1e-6
+# Enough for a worker to be worth starting, and few enough to show progress.
 _SUBSPACES_PER_TASK = 25
 
 
@@ -52,46 +52,39 @@ def _search(
     """For each asked row, a subspace with one of the targets and the surprise there, or None."""
     best, evidence, threshold = _most_surprising(isolation, targets, max_features, run)
     run.stage("Checking reasons", len(best))
-    width = len(isolation.space.values)
 
     @cache
-    def judge(subspace: Columns, on_all_rows: bool = False) -> Judgement:
+    def judge(subspace: Columns, on_all_rows: bool) -> Judgement:
         return isolation.judge(subspace, run, on_all_rows)
-
-    def without_passengers(row: int, subspace: Columns) -> Columns:
-        def surprise(without: int) -> float:
-            return judge(tuple(j for j in subspace if j != without)).surprise[row]
-
-        def is_passenger(j: int) -> bool:
-            if surprise(j) >= judge(subspace).surprise[row]:
-                return True
-            if surprise(j) < -math.log(_RARE):
-                return False
-            left, chance = isolation.part_played(row, subspace, j)
-            is_reason_alone = surprise(j) > threshold + math.log(
-                math.comb(width, len(subspace) - 1)
-            )
-            return chance > _TOO_EMPTY or (is_reason_alone and left > 0.5)
-
-        for j in sorted(subspace, key=surprise, reverse=True) if len(subspace) > 1 else ():
-            if is_passenger(j):
-                return without_passengers(row, tuple(c for c in subspace if c != j))
-        return subspace
 
     for row, subspace in enumerate(best):
         run.advance()
         if evidence[row] <= threshold:
             yield None
             continue
-        subspace = without_passengers(row, subspace)
+        subspace = _without_passengers(subspace, row, judge)
         # A sample can make a row look more isolated than it is.
-        is_sampled = isolation.sampled < isolation.normal_count
-        strength = (judge(subspace, True) if is_sampled else judge(subspace)).strength[row]
+        strength = judge(subspace, isolation.sampled < isolation.normal_count).strength[row]
         is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
         if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
             yield None
             continue
         yield subspace, float(tempered(evidence[row] - threshold - math.log(_FALSE_REASONS)))
+
+
+def _without_passengers(
+    subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]
+) -> Columns:
+    """Less each column without which the asked row is as surprising."""
+    while len(subspace) > 1:
+        smaller = max(
+            combinations(subspace, len(subspace) - 1),
+            key=lambda own: judge(own, False).surprise[row],
+        )
+        if judge(smaller, False).surprise[row] < judge(subspace, False).surprise[row]:
+            break
+        subspace = smaller
+    return subspace
 
 
 def _most_surprising(
@@ -115,7 +108,7 @@ def _most_surprising(
     results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
     for slot, judgement in enumerate(each for batch in results for each in batch):
         allowance = allowances[subspaces[slot]]
-        better = judgement.surprise - allowance > evidence + 1e-6
+        better = judgement.surprise - allowance > evidence + _TIE
         best[better], evidence[better] = slot, judgement.surprise[better] - allowance
         ordinary = np.maximum(ordinary, judgement.normal_surprise - allowance)
         run.advance()
