@@ -1,25 +1,46 @@
 """Find the sums and the products that nearly all rows obey, within their columns' rounding."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from pandas_outlier._reasons.causes import roundest
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.fitting.least_squares import Design, solve
+from pandas_outlier._reasons.partition import NEGLIGIBLE, TINY
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import median
 from pandas_outlier._table.digits import usual_decimals
 
+# Fewer rows may obey an equation by chance. More rows and columns than these take too long.
 _LEAST_ROWS, _SEARCHED_ROWS, _MOST_COLUMNS = 30, 1_200, 300
-# A result and five parts. A product has fewer, since logs fit loosely where values are small.
-_MOST_PARTS = {False: 5, True: 3}
-# Of the rows that would break an equation by chance, this share may break it.
-_MOST_BROKEN = 0.06
+# A product has few parts, since logs fit loosely where values are small.
+_MOST_TERMS, _MOST_FACTORS = 40, 3
+# The search takes in a column on slight grounds, since one that is no part ends with a slope of 0.
+_LEAST_F = 2
+# Each round of it fits this share of the rows, those that fitted best in the round before.
+_KEPT = 0.8
+# It goes on while the error, as a share of the column's spread, stays below these.
+_ERRORS = (0.7, 0.2, 0.05, 0.02)
+# A slope must come this close to a whole number.
+_NEARLY_WHOLE = 0.15
+# Of the rows that would break an equation by chance, this share may break it. But a column that
+# is mostly a copy of another, as a default is, may well differ.
+_MOST_BROKEN, _MOST_BROKEN_COPIES = 0.06, 0.02
+# Shuffling a column must break this share of the rows, or the equation says too little.
+_LEAST_BY_CHANCE = 0.25
+# Errors seldom miss by less than twice the rounding: at most these shares of them, and of all rows.
+_NEAR_AMONG_BROKEN, _NEAR_AMONG_ALL = 0.25, 0.002
 # A number with more decimals was computed, and each step on the way may have lost some digits.
 _TYPED_DECIMALS, _COMPUTING_ERROR = 6, 1e-8
+# What rounding allows is widened by this factor, and by so many steps of a float.
+_SLACK, _FLOAT_STEPS = 1.01, 64
+# The shortest constants within so many standard errors are tried: a round one and a precise one.
+_CONSTANT_ERRORS = (32, 4)
+# Larger values are fillers, whose squares would overflow.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,191 +52,213 @@ class Equation:
     constant: float
     roundings: Mapping[int, float]  # How far each column's values may be from the true ones.
 
+    @property
+    def result(self) -> int:
+        return next(iter(self.powers))
+
     def solved(self, cells: Cells, j: int) -> np.ndarray:
         """What the others say of a column whose power is 1 or -1."""
-        sign, others = (
-            self.powers[j],
-            [(_values(cells, k), p) for k, p in self.powers.items() if k != j],
-        )
-        if not self.is_product:
-            total = sign * (self.constant - sum(power * values for values, power in others))
-            return np.asarray(total - cells.columns[j].field.offset)
-        return self.constant**sign * np.prod(
-            [values ** (-sign * p) for values, p in others], axis=0
-        )
+        sign = self.powers[j]
+        others = [(_values(cells, k), -sign * p) for k, p in self.powers.items() if k != j]
+        if self.is_product:
+            return self.constant**sign * np.prod([values**p for values, p in others], axis=0)
+        total = sum(values * p for values, p in others) + sign * self.constant
+        return np.asarray(total - cells.columns[j].field.offset)
+
+    def allowed(self, cells: Cells, expected: np.ndarray) -> np.ndarray:
+        """How far rounding may take the result from its expected values."""
+        allowed = np.zeros(len(cells)) + TINY
+        for k, power in self.powers.items():
+            values, slope, size = _values(cells, k), 1.0, _values(cells, k)
+            if self.is_product:
+                slope, size = 1.0 if k == self.result else power * expected / values, expected
+            # A factor that was rounded to 0 allows anything.
+            allowed += _SLACK * np.fmin(np.abs(slope) * self.roundings[k], np.inf)
+            allowed += _FLOAT_STEPS * cells.columns[k].field.epsilon * np.abs(size)
+        return allowed
 
     def misses(self, cells: Cells) -> np.ndarray:
         """Of the result, in units of what rounding allows. NaN where a cell is unknown."""
-        result, *parts = self.powers
-        expected, allowed = self.solved(cells, result), self.roundings[result]
-        for k in parts:
-            slope = expected / _values(cells, k) if self.is_product else 1
-            allowed += np.nan_to_num(
-                np.abs(self.powers[k] * slope) * self.roundings[k], nan=np.inf, posinf=np.inf
-            )
-        sizes = [np.abs(_values(cells, k)) * cells.columns[k].field.epsilon for k in self.powers]
-        if self.is_product:
-            sizes = [np.abs(expected) * cells.columns[k].field.epsilon for k in self.powers]
-        misses = np.abs(cells.values(result) - expected) / (
-            1.01 * allowed + 64 * sum(sizes) + 1e-300
-        )
-        return np.where(np.isfinite(expected + cells.values(result)), misses, np.nan)
+        found, expected = cells.values(self.result), self.solved(cells, self.result)
+        misses = np.abs(found - expected) / self.allowed(cells, expected)
+        return np.where(np.isfinite(expected + found), misses, np.nan)
+
+    def broken(self, cells: Cells) -> int:
+        return int(np.count_nonzero(self.misses(cells) > 1))
 
 
 def _values(cells: Cells, j: int) -> np.ndarray:
-    values = cells.values(j) + float(cells.columns[j].field.offset)
-    return np.where(np.isinf(values), np.nan, values)
+    """In full, and NaN where a cell is unknown."""
+    values, offset = cells.values(j), float(cells.columns[j].field.offset)
+    return cells.once(("in full", j), lambda: np.where(np.isinf(values), np.nan, values + offset))
 
 
 def find_equations(cells: Cells, numbers: list[int], run: Run) -> Iterator[Equation]:
     """A regression on the rows that it fits best proposes each. Counting rows then decides."""
-    varied = [
-        j for j in numbers if len(cells.codings[j].edges) or cells.codings[j].few_values is None
-    ]
-    amounts = [
-        j for j in varied if cells.columns[j].kind == "number" and not cells.columns[j].field.offset
-    ]
-    times = [
-        j
-        for j in varied
-        if cells.columns[j].kind != "number" and not cells.columns[j].field.is_clock
-    ]
-    times *= any(cells.columns[j].kind == "duration" for j in times)
-    sample, seen = (
-        cells.take(np.arange(0, len(cells), 1 + len(cells) // _SEARCHED_ROWS)),
-        list[set[int]](),
-    )
-    for columns, is_product in ((amounts, False), (times, False), (amounts, True)):
-        for powers in _proposals(sample, columns[:_MOST_COLUMNS], is_product, run):
-            if not any(known <= set(powers) for known in seen):
-                equation = _settled(cells, powers, is_product, columns[:_MOST_COLUMNS])
-                if equation is not None and not any(
-                    known <= set(equation.powers) for known in seen
-                ):
-                    seen.append(set(equation.powers))
-                    yield equation
+    sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // _SEARCHED_ROWS))
+    found: list[set[int]] = []
+    for columns, is_product in _families(cells, numbers[:_MOST_COLUMNS]):
+        proposals = {frozenset(each): each for each in _proposals(sample, columns, is_product, run)}
+        for powers in sorted(proposals.values(), key=len):
+            run.check()
+            equation = _with_rare_terms(cells, _equation(cells, powers, is_product), columns)
+            is_new = not any(known <= set(equation.powers) for known in found)
+            if is_new and _holds(cells, equation):
+                found.append(set(equation.powers))
+                yield equation
+
+
+def _families(cells: Cells, numbers: list[int]) -> Iterator[tuple[list[int], bool]]:
+    """Columns that may form an equation, and whether that is a product."""
+    fields = {j: cells.columns[j].field for j in numbers}
+    amounts = [j for j, field in fields.items() if field.kind == "number" and not field.offset]
+    times = [j for j, field in fields.items() if field.kind != "number" and not field.is_clock]
+    yield amounts, False
+    if any(fields[j].kind == "duration" for j in times):
+        yield times, False
+    yield amounts, True
 
 
 def _proposals(
     cells: Cells, columns: list[int], is_product: bool, run: Run
 ) -> Iterator[dict[int, int]]:
-    if len(columns) < 2 or len(cells) < _LEAST_ROWS:
+    """The powers of each exact fit whose slopes are whole. A product is a sum of logs."""
+    if len(columns) < 2:
         return
     values = np.array([cells.values(j) for j in columns])
-    values = np.log(np.abs(values)) if is_product else values
-    known = np.isfinite(values) & (np.abs(values) < 1e100)
-    centers = [median(own[k]) if k.any() else 0.0 for own, k in zip(values, known, strict=True)]
-    values = np.where(known, values - np.array(centers)[:, None], 0)
-    design = Design(values)
-    for slot in np.flatnonzero(known.sum(axis=1) >= _LEAST_ROWS).tolist():
+    values, known = _centered(np.log(np.abs(values)) if is_product else values)
+    most, highest = (_MOST_FACTORS, 2) if is_product else (_MOST_TERMS, 1)
+    # The search starts without the rows that have a wild value, which would hide its column.
+    sizes = (np.abs(values) / np.abs(values).mean(axis=1, keepdims=True).clip(TINY)).max(axis=0)
+    design, is_tame = Design(values), sizes <= np.quantile(sizes, _KEPT)
+    for slot in np.flatnonzero((known & is_tame).sum(axis=1) >= _LEAST_ROWS / 2).tolist():
         run.check()
-        target, allowed, rows = values[slot], np.arange(len(columns)) != slot, known[slot]
-        rows = rows & (np.abs(target) <= np.quantile(np.abs(target[rows]), 0.98))
-        spread = np.abs(target[rows]).mean()
-        # Each round must come nearer to an exact fit.
-        for needed in (0.5, 0.15, 0.05):
-            chosen = design.choose(target, rows, allowed, _MOST_PARTS[is_product] + 3)
-            usable = known[slot] & known[chosen].all(axis=0)
-            if not len(chosen) or np.count_nonzero(rows & usable) < _LEAST_ROWS / 2:
-                break
-            slopes = solve(values[chosen], target, (rows & usable) * 1.0)[0]
-            errors = target - slopes @ values[chosen]
-            errors = np.abs(errors - median(errors[usable]))
-            if not median(errors[usable]) < needed * spread:
-                break
-            rows = usable & (errors <= np.quantile(errors[usable], 0.8) + 1e-9 * spread)
-        else:
-            whole = {
-                columns[k]: -round(s) for k, s in zip(chosen, slopes, strict=True) if abs(s) > 0.5
-            }
-            is_whole = np.abs(slopes - slopes.round())[np.abs(slopes) > 0.5].max(initial=0) < 0.15
-            if is_whole and whole and max(map(abs, whole.values())) <= 1 + is_product:
-                yield {columns[slot]: 1} | whole
+        # Some columns that are no parts come in first, as stand-ins for several.
+        slopes = _exact_fit(design, values, known, known[slot] & is_tame, slot, 2 * most)
+        powers = -slopes.round().astype(int)
+        parts = np.flatnonzero(powers).tolist()
+        is_whole = np.abs(slopes + powers)[parts].max(initial=0) < _NEARLY_WHOLE
+        if is_whole and 0 < len(parts) <= most and np.abs(powers).max() <= highest:
+            yield {columns[slot]: 1} | {columns[k]: int(powers[k]) for k in parts}
 
 
-def _settled(
-    cells: Cells, powers: dict[int, int], is_product: bool, columns: list[int]
-) -> Equation | None:
-    """With a part that is mostly 0, which the regression may have missed, and only if it holds."""
-    equation = _equation(cells, powers, is_product)
-    for _ in range(0 if is_product else 2):
-        result = next(iter(equation.powers))
-        rows = np.flatnonzero(equation.misses(cells) > 1)[:500]
-        left = (cells.values(result) - equation.solved(cells, result))[rows]
-        tries = [(k, sign) for k in columns if k not in powers for sign in (1, -1)]
-        hits = [np.isclose(left, -sign * cells.values(k)[rows]).sum() for k, sign in tries]
-        if max(hits, default=0) >= max(2, len(rows) / 10):
-            powers = powers | dict([tries[int(np.argmax(hits))]])
-            equation = _equation(cells, powers, is_product)
-    return (
-        equation if len(powers) <= 1 + _MOST_PARTS[is_product] and _holds(cells, equation) else None
-    )
+def _centered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each line less its median, with 0 where it is unknown; and a mask of the known values."""
+    known = np.abs(values) < _LARGEST
+    centers = [median(np.append(own[mask], 0)) for own, mask in zip(values, known, strict=True)]
+    return np.where(known, values - np.array(centers)[:, None], 0), known
+
+
+def _exact_fit(
+    design: Design, values: np.ndarray, known: np.ndarray, rows: np.ndarray, slot: int, most: int
+) -> np.ndarray:
+    """The slopes with which the other lines of `values` give this one in most rows; or zeros."""
+    target, slopes, others = values[slot], np.zeros(len(values)), np.arange(len(values)) != slot
+    spread = np.abs(target[rows]).mean()
+    for needed in _ERRORS:
+        chosen = design.choose(target, rows, others, min(most, rows.sum() // 2), _LEAST_F)
+        fitted = solve(values[chosen], target, rows)
+        usable = known[slot] & known[chosen[fitted.round() != 0]].all(axis=0)
+        if not fitted.round().any() or np.count_nonzero(usable) < _LEAST_ROWS:
+            return slopes
+        errors = target - fitted @ values[chosen]
+        errors = np.abs(errors - median(errors[usable]))
+        if not median(errors[usable]) < needed * spread:
+            return slopes
+        rows = usable & (errors <= np.quantile(errors[usable], _KEPT) + NEGLIGIBLE * spread)
+    slopes[chosen] = fitted
+    return slopes
+
+
+def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Equation:
+    """A term that is mostly 0 shows only in rows that the regression left out as wrong."""
+    others = [k for k in columns if k not in equation.powers]
+    if equation.is_product or not others:
+        return equation
+    expected = equation.solved(cells, equation.result)
+    left, allowed = cells.values(equation.result) - expected, equation.allowed(cells, expected)
+    # A row with a gap must not count as mended, so it is taken to have 0 there.
+    terms = np.nan_to_num([_values(cells, k) for k in others])
+    broken = np.array([np.sum(np.abs(left + sign * terms) > allowed, axis=1) for sign in (1, -1)])
+    if broken.min() >= equation.broken(cells):
+        return equation
+    side, slot = divmod(int(broken.argmin()), len(others))
+    powers = {**equation.powers, others[slot]: (1, -1)[side]}
+    return _with_rare_terms(cells, _equation(cells, powers, False), others)
 
 
 def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equation:
     """The result stands alone on its side. Of two, it is the one that the other gives exactly."""
-    alone = [
-        j for j, p in powers.items() if abs(p) == 1 and sum(p * q > 0 for q in powers.values()) == 1
-    ]
 
-    def off(equation: Equation) -> int:
-        result = next(iter(equation.powers))
-        roundings = dict.fromkeys(equation.powers, 0.0) | {result: equation.roundings[result]}
-        return int(np.count_nonzero(replace(equation, roundings=roundings).misses(cells) > 1))
+    def inexactness(equation: Equation) -> tuple[int, int]:
+        result = equation.result
+        roundings = dict.fromkeys(powers, 0.0) | {result: equation.roundings[result]}
+        return replace(equation, roundings=roundings).broken(cells), len(str(equation.constant))
 
+    signs = np.sign(list(powers.values()))
+    alone = [j for j, power in powers.items() if np.count_nonzero(signs == power) == 1]
     tries = [_for_result(cells, powers, j, is_product) for j in alone or list(powers)[:1]]
-    return min(tries, key=lambda each: (off(each), len(str(each.constant))))
+    return min(tries, key=inexactness)
 
 
 def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: bool) -> Equation:
     """Whole numbers are taken to be exact counts, unless the equation then fails."""
-    halves = {j: cells.once(("half", j), partial(_half_step, cells, j)) for j in powers}
     powers = {result: 1} | {j: powers[j] * powers[result] for j in sorted(powers) if j != result}
-    exact = {j: half * (half != 0.5 or (j == result and is_product)) for j, half in halves.items()}
-    bare = Equation(powers, is_product, float(is_product), exact)
-    own, expected = cells.values(result), bare.solved(cells, result)
-    rest = own / expected if is_product else own - expected
-    if not len(rest := rest[np.isfinite(rest)]):
+    halves = {j: cells.once(("half step", j), partial(_half_step, cells, j)) for j in powers}
+    counts = {j: 0.0 for j, half in halves.items() if 2 * half == 1}
+    if is_product:
+        counts.pop(result, None)
+    exact = _with_constant(cells, Equation(powers, is_product, float(is_product), halves | counts))
+    if exact.broken(cells) <= _most_broken(int(np.sum(exact.misses(cells) >= 0))):
+        return exact
+    return _with_constant(cells, Equation(powers, is_product, float(is_product), halves))
+
+
+def _with_constant(cells: Cells, bare: Equation) -> Equation:
+    """With the constant that fewest rows break: none, a round one, or a precise one."""
+    found, expected = cells.values(bare.result), bare.solved(cells, bare.result)
+    rest = found / expected if bare.is_product else found - expected
+    if not len(rest := rest[np.isfinite(rest)]) or not (center := median(rest)):
         return bare
-    center = median(rest)
-    error = 4 * median(np.abs(rest - center)) / np.sqrt(len(rest)) + 1e-9 * abs(center)
-    constants = dict.fromkeys([bare.constant, roundest(center, 8 * error), roundest(center, error)])
-    tries = [
-        replace(bare, constant=c, roundings=r)
-        for r in (exact, halves)
-        for c in constants
-        if c or not is_product
-    ]
-    broken = np.array([np.count_nonzero(each.misses(cells) > 1) for each in tries])
-    is_plain = np.arange(len(tries)) < len(tries) / 2
-    if broken[is_plain].min() < _MOST_BROKEN * len(rest):
-        broken[~is_plain] = len(rest)
-    return tries[int(broken.argmin())]
+    error = median(np.abs(rest - center)) / math.sqrt(len(rest)) + NEGLIGIBLE * abs(center)
+    shortened = [float(f"{center:.{digits}g}") for digits in range(1, _TYPED_DECIMALS + 1)]
+    constants = (
+        next((each for each in shortened if abs(each - center) <= errors * error), center)
+        for errors in _CONSTANT_ERRORS
+    )
+    tries = [bare, *(replace(bare, constant=constant) for constant in constants)]
+    return min(tries, key=lambda each: each.broken(cells))
 
 
 def _half_step(cells: Cells, j: int) -> float:
+    """How far rounding may have moved the values of a column."""
     decimals = usual_decimals(cells.columns[j].field, cells.values(j))
+    half = 0.0 if decimals is None else 10.0**-decimals / 2
     if decimals is not None and decimals <= _TYPED_DECIMALS:
-        return 0.5 * 10.0**-decimals
-    sizes = np.abs(cells.values(j)[np.isfinite(cells.values(j))])
-    half = 0.0 if decimals is None else 0.5 * 10.0**-decimals
-    return max(half, _COMPUTING_ERROR * median(sizes) if len(sizes) else 0.0)
+        return half
+    return max(
+        half, _COMPUTING_ERROR * median(np.abs(cells.values(j)[np.isfinite(cells.values(j))]))
+    )
+
+
+def _most_broken(rows: int) -> float:
+    """Two standard errors more than the share allowed, since few rows do not show a share well."""
+    return _MOST_BROKEN * rows + 2 * math.sqrt(_MOST_BROKEN * rows)
 
 
 def _holds(cells: Cells, equation: Equation) -> bool:
-    """Beyond chance for each of its columns, and with a clean edge: noise has many near misses."""
-    misses, (result, *parts) = equation.misses(cells), equation.powers
-    known, is_broken = ~np.isnan(misses), misses > 1
-    shuffle = np.random.default_rng(0).permutation(len(cells))
-    by_chance = [
-        np.count_nonzero(
-            known & (equation.misses(cells.changed({j: cells.values(j)[shuffle]})) > 1)
-        )
-        for j in (result, *parts)
-    ]
-    broken, near = np.count_nonzero(is_broken), np.count_nonzero(is_broken & (misses < 2))
-    is_informed = by_chance[0] >= max(_LEAST_ROWS, known.sum() / 4) and min(by_chance) >= 3
-    is_sharp = near <= 2 + min(broken / 4, known.sum() / 500)
-    # One column that is mostly a copy of another, as a default is, may well differ.
-    most = _MOST_BROKEN if len(parts) > 1 or equation.constant != equation.is_product else 0.02
-    return bool(is_informed and is_sharp and broken <= most * by_chance[0])
+    """Whether few rows break it, those miss by far, and shuffling any column breaks more."""
+    misses = equation.misses(cells)
+    known, broken = np.flatnonzero(misses >= 0), np.count_nonzero(misses > 1)
+    own, shuffle = cells.take(known), np.random.default_rng(0).permutation(len(known))
+    shuffled = [equation.broken(own.changed({j: own.values(j)[shuffle]})) for j in equation.powers]
+    by_chance = max(shuffled)
+    is_informed = by_chance >= max(_LEAST_ROWS, _LEAST_BY_CHANCE * len(known))
+    # Columns that only come close to an equation have many near misses.
+    near = np.count_nonzero((misses > 1) & (misses < 2))
+    is_sharp = near <= 2 + min(_NEAR_AMONG_BROKEN * broken, _NEAR_AMONG_ALL * len(known))
+    is_copy = len(equation.powers) == 2 and equation.constant == float(equation.is_product)
+    most = (_MOST_BROKEN_COPIES if is_copy else _MOST_BROKEN) * by_chance
+    if not is_copy and by_chance > (1 - _MOST_BROKEN) * len(known):
+        most = _most_broken(by_chance)  # No row obeys by luck, as one of zeros and ones may.
+    return bool(is_informed and is_sharp and broken <= most and broken < min(shuffled))

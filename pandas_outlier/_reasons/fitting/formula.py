@@ -1,30 +1,57 @@
 """A robust regression of one column on the others, which knows how far off it tends to be."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pandas_outlier._reasons.case import CONTEXT
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.coding import AMOUNT, MODE
-from pandas_outlier._reasons.fitting.least_squares import Design, prune, solve, within
+from pandas_outlier._reasons.coding import MODE
+from pandas_outlier._reasons.fitting.least_squares import Design, solve, within
 from pandas_outlier._reasons.fitting.predictors import (
-    LEAST_ROWS,
+    LEAST_FITTED_ROWS,
+    LEAST_LEVEL_ROWS,
     MOST_LEVELS,
     Predictor,
-    evaluate,
+    list_differences,
     list_predictors,
 )
-from pandas_outlier._reasons.partition import group_medians, robust_spread
-from pandas_outlier._statistics import median
+from pandas_outlier._reasons.partition import (
+    DECIMALS,
+    FAR,
+    NEGLIGIBLE,
+    group_medians,
+    robust_spread,
+)
+from pandas_outlier._statistics import median, present
 
-LEAST_FITTED_ROWS = 20
-_MOST_PREDICTORS = 20
-# Beyond the range that it has seen, a prediction may be off by this share of the way gone.
-_EXTRAPOLATION = 0.15
-# Within it, what lines leave out grows with the square of the way from the middle.
+# So many predictors at most give the center, and so many the spread. More gain next to nothing.
+_MOST_PREDICTORS, _MOST_FOR_SPREAD = 20, 4
+# With fewer rows for each, predictors fit the noise.
+_ROWS_PER_PREDICTOR = 8
+# An F statistic must be this far above the best that chance gives, which it then is 1 time in 50.
+_F_MARGIN = 5
+# Values beyond these quantiles are drawn in, where a few wild ones would decide.
+_BULK = (0.005, 0.995)
+# What lines leave out grows with the square of an input's standard score, at this rate.
 _CURVATURE = 0.008
+# Errors are summed up in bins that end at these quantiles. Lines go wrong at the ends.
+_BIN_ENDS = np.array([0.005, 0.02, 0.08, 0.25])
+# The spread of a bin with fewer rows is too unsure.
+_LEAST_BIN_ROWS = 30
+# Where a spread is this many times below the usual one, its rows would outweigh all others.
+_SPREAD_RANGE = 3
+# Errors, in spreads, are capped and then raised by these before their logs are taken, so that
+# neither wild nor exact ones count for much.
+_LARGEST_ERROR, _SMALLEST_ERROR = 10, 0.4
+# A level with fewer rows has no median of its own.
+_LEAST_OFFSET_ROWS = 3
+# A category gets offsets if they leave at most this share of the squared error.
+_USEFUL_OFFSETS = 0.9
+# Rows with a gap among the inputs are left out, while this share of the rows remains.
+_LEAST_COMPLETE = 0.3
 
 
 class Line(NamedTuple):
@@ -32,7 +59,8 @@ class Line(NamedTuple):
     slopes: np.ndarray
 
     def __call__(self, cells: Cells) -> np.ndarray:
-        return self.slopes @ evaluate(self.predictors, cells)
+        values = [cells.once(each, partial(each.values, cells)) for each in self.predictors]
+        return self.slopes @ np.array(values).reshape(len(values), len(cells))
 
 
 class Offsets(NamedTuple):
@@ -40,11 +68,11 @@ class Offsets(NamedTuple):
 
     column: int
     values: np.ndarray
-    variances: np.ndarray
+    variances: np.ndarray  # Of the levels that have too few rows to tell. 0 for the others.
 
 
 class Curve(NamedTuple):
-    """By what a line says: what the rows really have, and how much they vary."""
+    """For each prediction of a line: how far off the rows are on the whole, and their spread."""
 
     knots: np.ndarray
     shifts: np.ndarray
@@ -52,45 +80,58 @@ class Curve(NamedTuple):
 
     @classmethod
     def fit(cls, centers: np.ndarray, errors: np.ndarray) -> "Curve":
-        """In bins that get narrower toward the ends, where lines go wrong."""
         order, count = np.argsort(centers, kind="stable"), len(centers)
-        edges = [e for e in (count // 200, count // 50, count // 12, count // 4) if e >= 30]
-        edges += [count // 2] * (count >= 100) + [count - e for e in reversed(edges)]
-        ordered = centers[order].round(9)
-        edges = np.unique(ordered.searchsorted(ordered[edges])).tolist()  # Ties stay together.
-        edges = [e for e, before in zip(edges, [0, *edges], strict=False) if e - before >= 20]
-        bins = [
-            (ordered[a:b], errors[order[a:b]])
-            for a, b in zip([0, *edges], [*edges, count], strict=True)
-        ]
-        shifts = [median(own) for _, own in bins]
-        spreads = [robust_spread(own - shift) for (_, own), shift in zip(bins, shifts, strict=True)]
-        return cls(
-            np.array([at[len(at) // 2] for at, _ in bins]), np.array(shifts), np.array(spreads)
-        )
+        ordered, errors = centers[order].round(DECIMALS), errors[order]
+        ranks = (count * _BIN_ENDS).astype(int)
+        ranks = np.concatenate([ranks, [count // 2], count - 1 - ranks[::-1]])
+        bins, start = [], 0
+        for end in [*ordered.searchsorted(ordered[ranks]).tolist(), count]:  # Ties stay together.
+            if min(end - start, count - end) >= _LEAST_BIN_ROWS or end == count:
+                shift = median(errors[start:end])
+                spread = robust_spread(errors[start:end] - shift)
+                bins.append((ordered[(start + end) // 2], shift, spread))
+                start = end
+        return cls(*np.transpose(bins))
 
     def __call__(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The corrected centers and their spreads. Complex numbers take one search for both."""
         both = np.interp(centers, self.knots, self.shifts + 1j * self.spreads)
         return centers + both.real, both.imag
 
 
-class Input(NamedTuple):
-    """A column that a formula uses, and what the fitted rows had of it."""
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    """How little a formula can rely on one column: in a rare state, or far from the middle."""
 
     column: int
-    part: float  # How much it moves the prediction.
-    is_unread: np.ndarray  # By state. Empty for the category that has the offsets.
-    ends: tuple[float, float, float] | None  # Of the amounts, and their standard deviation.
+    is_unknown: np.ndarray  # By state.
+    curvature: float  # For amounts instead of standard scores. 0 for a category.
 
-    def variance(self, cells: Cells) -> np.ndarray:
-        """What it leaves in doubt, in units of its part."""
-        variance = self.is_unread[cells.state(self.column)] * 1.0
-        if self.ends is not None:
-            (low, high, unit), amounts = self.ends, cells.amount(self.column)
-            beyond = np.fmax(np.fmax(low - amounts, amounts - high), 0)
-            inside = np.nan_to_num(amounts.clip(low, high)) / unit
-            variance += np.square(_EXTRAPOLATION / unit * beyond + _CURVATURE * inside**2)
-        return variance
+    @classmethod
+    def fit(cls, cells: Cells, j: int) -> "Doubt":
+        counts = np.bincount(cells.state(j), minlength=cells.codings[j].states)
+        is_unknown, curvature = counts < LEAST_LEVEL_ROWS, 0.0
+        if not cells.columns[j].is_category:
+            is_unknown[MODE + 1 :] = True
+            if len(amounts := present(cells.amount(j))):
+                curvature = _CURVATURE / max(1.0, _drawn_in(amounts).var())
+        return cls(j, is_unknown, curvature)
+
+    def __call__(self, cells: Cells) -> np.ndarray:
+        """A variance for each row, as a share of that of the column's part in a formula."""
+        is_unknown = self.is_unknown[cells.state(self.column)]
+        if not self.curvature:
+            return is_unknown
+        left_out = self.curvature * np.square(cells.amount(self.column))
+        return np.fmax(is_unknown, np.square(left_out))
+
+
+class Input(NamedTuple):
+    """A column that a formula uses."""
+
+    column: int
+    part: float  # The standard deviation of what it adds to the prediction.
+    doubt: Doubt | None  # None for the category that has the offsets.
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,9 +140,8 @@ class Formula:
     offsets: Offsets | None
     curve: Curve
     inputs: tuple[Input, ...]  # The most telling first.
-    log_spread: Line = Line((), np.empty(0))  # noqa: RUF009
+    log_spread: Line | None = None  # Where the spread goes by more than the center.
     spread_ends: tuple[float, float] = (0, 0)
-    unit: float = 1.0
 
     def __call__(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """The center, and a spread that allows for what the formula does not know of each row."""
@@ -111,14 +151,12 @@ class Formula:
             center += self.offsets.values[levels]
             variance += self.offsets.variances[levels]
         center, spread = self.curve(center)
-        if self.log_spread.predictors:
+        if self.log_spread is not None:
             spread = spread * np.exp(self.log_spread(cells).clip(*self.spread_ends))
-        for each in self.inputs:
-            if not len(each.is_unread):
-                continue
-            key = "variance", each.column, each.ends, each.is_unread.tobytes()
-            variance += each.part**2 * cells.once(key, lambda own=each: own.variance(cells))  # type: ignore[misc]
-        return center, np.sqrt(np.square(self.unit * spread) + variance)
+        for _, part, doubt in self.inputs:
+            if doubt is not None:
+                variance += part**2 * cells.once(doubt, partial(doubt, cells))
+        return center, np.sqrt(np.square(spread) + variance)
 
 
 class Draft(NamedTuple):
@@ -127,80 +165,87 @@ class Draft(NamedTuple):
     offsets: Offsets | None
     centers: np.ndarray
     errors: np.ndarray
-    rows: np.ndarray  # A mask of those whose inputs it can read.
+    rows: np.ndarray  # A mask of those that have the target and the inputs.
+
+    def curve(self, least: float) -> Curve:
+        curve = Curve.fit(self.centers[self.rows], self.errors[self.rows])
+        return curve._replace(spreads=np.maximum(curve.spreads, least))
+
+    def weights(self, least: float) -> np.ndarray:
+        """0 for a row that is far off. Each other counts by how little rows like it vary."""
+        curve = self.curve(least)
+        centers, spreads = curve(self.centers)
+        spreads = np.maximum(spreads, median(curve.spreads) / _SPREAD_RANGE)
+        is_near = np.abs(self.errors + self.centers - centers) <= FAR * spreads
+        return np.where(self.rows & is_near, 1 / np.square(spreads), 0)
 
 
 class FormulaFitter:
-    """Holds the predictors of some trusted rows, which all the columns' formulas share."""
+    """Holds the predictors of some trusted rows, which all the columns' formulas share.
+
+    Its methods take a target's amounts, with NaN in the rows that have none.
+    """
 
     def __init__(self, cells: Cells) -> None:
-        self.cells, self._predictors = cells, list(list_predictors(cells))
-        self._values, contexts = evaluate(self._predictors, cells), cells.groups(())[0]
+        features, contexts = range(len(cells.columns)), cells.groups(())[0]
+        self.cells = cells
+        self._predictors = [each for j in features for each in list_predictors(cells, j)]
+        self._predictors += list_differences(cells)
+        self._values = np.array([each.values(cells) for each in self._predictors]).reshape(
+            -1, len(cells)
+        )
+        self._owners = np.array([each.columns for each in self._predictors]).reshape(-1, 2)
         # Contexts that share a formula share its slopes, but each has a center of its own.
-        self._is_shared = bool(np.ptp(contexts))
-        everyone = np.ones(len(cells))
-        self._design = Design(
-            within(self._values, contexts, everyone) if self._is_shared else self._values,
-            [slot for slot, each in enumerate(self._predictors) if each.shape == "line"],
-        )
-        self._owners = np.array([(p.columns[0], p.columns[-1]) for p in self._predictors]).reshape(
-            -1, 2
-        )
-        self._factors = [
-            j
-            for j, c in enumerate(cells.columns)
-            if c.is_category and cells.codings[j].states > MOST_LEVELS + 1
-        ]
-        self._factors += [CONTEXT] * bool(cells.rows.context and not cells.codebook.is_within)
-        self._inputs: dict[int, Input] = {}
+        self._context = CONTEXT if np.ptp(contexts) else None
+        self._design = Design(self._centered(self._values, np.ones(len(cells)), self._context))
+        self._factors = [j for j in features if cells.codings[j].states > MOST_LEVELS + 1]
+        if cells.rows.context and not cells.codebook.is_within:
+            self._factors.append(CONTEXT)
 
     def draft(self, target: int, amounts: np.ndarray) -> Draft:
         """The robust start: a few predictors, fitted to the rows that they fit best."""
-        rows, amounts = ~np.isnan(amounts), np.nan_to_num(amounts)
-        factor = CONTEXT if self._is_shared else None
-        tamed = amounts.clip(*np.quantile(amounts[rows], [0.005, 0.995]))
-        chosen = self._choose(target, tamed, rows, factor, _MOST_PREDICTORS // 2)
-        draft = self._solve(chosen, tamed, rows, self._readable(chosen, rows) * 1.0, factor)
+        rows, tamed = ~np.isnan(amounts), _drawn_in(amounts)
+        chosen = self._choose(target, tamed, rows, self._context, _MOST_PREDICTORS // 2)
+        draft = self._solve(chosen, tamed, self._complete(chosen, rows), self._context)
         for _ in range(2):
             errors = np.abs(draft.errors - median(draft.errors[draft.rows]))
-            kept = draft.rows & (errors <= 2 * robust_spread(errors[draft.rows]) + 1e-9)
-            draft = self._solve(chosen, amounts, rows, kept * 1.0, factor)
+            kept = draft.rows & (errors <= 2 * robust_spread(errors[draft.rows]) + NEGLIGIBLE)
+            draft = self._solve(chosen, amounts, kept, self._context)
         return draft
 
     def finish(self, target: int, amounts: np.ndarray, draft: Draft, least: float) -> Formula:
-        """Each row counts by how much rows like it vary. No spread counts as less than `least`."""
-        rows, amounts = ~np.isnan(amounts), np.nan_to_num(amounts)
-        weights = self._weights(draft, least)
-        factor = CONTEXT if self._is_shared else self._best_factor(draft, weights > 0)
-        if factor is not None and not self._is_shared:
-            draft = self._solve(draft.chosen, amounts, rows, weights, factor)
-            weights = self._weights(draft, least)
-        rest = amounts
-        if draft.offsets is not None and not self._is_shared:
-            rest = amounts - draft.offsets.values[self.cells.levels(draft.offsets.column)[0]]
-        chosen = self._choose(
-            target, rest, weights > 0, factor if self._is_shared else None, _MOST_PREDICTORS
-        )
-        weights *= self._readable(chosen, rows)
-        chosen = chosen[prune(*self._centered(chosen, amounts, weights, factor), weights)]
-        draft = self._solve(chosen, amounts, rows, weights, factor)
-        draft = self._solve(chosen, amounts, rows, self._weights(draft, least), factor)
-        curve = Curve.fit(draft.centers[draft.rows], draft.errors[draft.rows])
-        curve = curve._replace(spreads=np.maximum(curve.spreads, least / 2))
-        formula = Formula(
-            self._line(chosen, draft.slopes), draft.offsets, curve, self._inputs_of(draft)
-        )
-        # What is left of the errors' size is modelled on a log scale, where wild ones weigh little.
-        centers, spreads = curve(draft.centers)
-        logs = np.log(np.minimum(np.abs(amounts - centers) / spreads, 10) + 0.4)
-        chosen = self._choose(target, logs, draft.rows, None, 4)
+        """Chooses again, now that the far rows are known. No spread counts as less than `least`."""
+        weights, factor, rest = draft.weights(least), self._context, amounts
+        if factor is None and (factor := self._best_factor(draft, weights > 0)) is not None:
+            draft = self._solve(draft.chosen, amounts, weights, factor)
+            weights = draft.weights(least)
+            rest = draft.errors + draft.slopes @ self._values[draft.chosen]
+        chosen = self._choose(target, rest, weights > 0, self._context, _MOST_PREDICTORS)
+        weights *= self._complete(chosen, ~np.isnan(amounts))
+        draft = self._solve(chosen, amounts, weights, factor)
+        draft = self._solve(chosen, amounts, draft.weights(least), factor)
+        line, curve = self._line(chosen, draft.slopes), draft.curve(least / 2)
+        formula = Formula(line, draft.offsets, curve, self._inputs(draft))
+        return self._with_spread(formula, target, amounts, draft)
+
+    def _with_spread(
+        self, formula: Formula, target: int, amounts: np.ndarray, draft: Draft
+    ) -> Formula:
+        """With a second regression, of the errors' size, if any predictor tells of that."""
+        centers, spreads = formula.curve(draft.centers)
+        sizes = np.abs(np.nan_to_num(amounts) - centers) / spreads
+        logs = np.log(np.minimum(sizes, _LARGEST_ERROR) + _SMALLEST_ERROR)
+        chosen = self._choose(target, logs, draft.rows, None, _MOST_FOR_SPREAD)
         if not len(chosen):
             return formula
-        slopes = solve(self._values[chosen], logs, draft.rows * 1.0)[0]
+        slopes = solve(self._values[chosen], logs, draft.rows)
         own = (slopes @ self._values[chosen])[draft.rows]
-        ends = float(np.quantile(own, 0.01)), float(own.max())
-        unit = robust_spread(((amounts - centers) / spreads)[draft.rows] / np.exp(own.clip(*ends)))
-        return replace(formula, log_spread=self._line(chosen, slopes), spread_ends=ends, unit=unit)
+        ends = float(np.quantile(own, _BULK[0])), float(own.max())
+        unit = robust_spread(sizes[draft.rows] / np.exp(own.clip(*ends)))
+        curve = formula.curve._replace(spreads=unit * formula.curve.spreads)
+        return replace(
+            formula, curve=curve, log_spread=self._line(chosen, slopes), spread_ends=ends
+        )
 
     def _line(self, chosen: np.ndarray, slopes: np.ndarray) -> Line:
         return Line(tuple(self._predictors[slot] for slot in chosen), slopes)
@@ -208,51 +253,36 @@ class FormulaFitter:
     def _choose(
         self, target: int, amounts: np.ndarray, rows: np.ndarray, factor: int | None, most: int
     ) -> np.ndarray:
-        amounts = self._centered(np.empty(0, dtype=int), amounts, rows * 1.0, factor)[1]
-        return self._design.choose(amounts, rows, (self._owners != target).all(axis=1), most)
+        amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
+        allowed = (self._owners != target).all(axis=1)
+        most = min(most, rows.sum() // _ROWS_PER_PREDICTOR)
+        least_f = 2 * np.log(max(2, allowed.sum())) + _F_MARGIN
+        return self._design.choose(amounts, rows, allowed, most, least_f)
 
-    def _centered(
-        self, chosen: np.ndarray, amounts: np.ndarray, weights: np.ndarray, factor: int | None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        if factor is None:
-            return self._values[chosen], amounts
-        both = within(
-            np.vstack([self._values[chosen], amounts]), self.cells.levels(factor)[0], weights
-        )
-        return both[:-1], both[-1]
+    def _centered(self, values: np.ndarray, weights: np.ndarray, factor: int | None) -> np.ndarray:
+        return values if factor is None else within(values, self.cells.levels(factor)[0], weights)
 
     def _solve(
-        self,
-        chosen: np.ndarray,
-        amounts: np.ndarray,
-        rows: np.ndarray,
-        weights: np.ndarray,
-        factor: int | None,
+        self, chosen: np.ndarray, amounts: np.ndarray, weights: np.ndarray, factor: int | None
     ) -> Draft:
-        slopes = solve(*self._centered(chosen, amounts, weights, factor), weights)[0]
-        centers, rows, offsets = slopes @ self._values[chosen], self._readable(chosen, rows), None
+        """`factor` is the category whose levels get an offset each."""
+        is_known, values = ~np.isnan(amounts), self._values[chosen]
+        amounts = np.where(is_known, amounts, 0)
+        both = self._centered(np.vstack([values, amounts]), weights, factor)
+        slopes = solve(both[:-1], both[-1], weights)
+        centers, rows, offsets = slopes @ values, self._complete(chosen, is_known), None
         if factor is not None:
             (codes, count), errors = self.cells.levels(factor), (amounts - centers)[rows]
-            sizes, usual = np.bincount(codes[rows], minlength=count), median(errors)
-            values = np.where(sizes >= 3, group_medians(errors, codes[rows], count), usual)
-            inside, across = robust_spread(errors - values[codes[rows]]), errors.std()
-            offsets = Offsets(
-                factor, values, np.where(sizes >= 3, 3 * inside**2 / sizes.clip(1), across**2)
-            )
-            centers += values[codes]
+            is_large = np.bincount(codes[rows], minlength=count) >= _LEAST_OFFSET_ROWS
+            medians = np.where(is_large, group_medians(errors, codes[rows], count), median(errors))
+            offsets = Offsets(factor, medians, np.where(is_large, 0, errors.var()))
+            centers += medians[codes]
         return Draft(chosen, slopes, offsets, centers, amounts - centers, rows)
 
-    def _weights(self, draft: Draft, least: float) -> np.ndarray:
-        curve = Curve.fit(draft.centers[draft.rows], draft.errors[draft.rows])
-        centers, spreads = curve(draft.centers)
-        spreads = np.maximum(spreads, max(least, float(np.median(curve.spreads)) / 3))
-        is_near = np.abs(draft.errors + draft.centers - centers) <= 3.5 * spreads
-        return (draft.rows & is_near) / np.square(spreads)
-
     def _best_factor(self, draft: Draft, kept: np.ndarray) -> int | None:
-        """The category whose other rows foretell most of a row's error, if a tenth."""
+        """The category in which the other rows of a level foretell most of a row's error."""
         own = draft.errors[kept] - draft.errors[kept].mean()
-        best, least = None, 0.9 * float(own @ own)
+        best, least = None, _USEFUL_OFFSETS * float(own @ own)
         for j in self._factors:
             codes = self.cells.levels(j)[0][kept]
             others = (np.bincount(codes, own)[codes] - own) / np.bincount(codes)[codes]
@@ -260,40 +290,27 @@ class FormulaFitter:
                 best, least = j, error
         return best
 
-    def _input(self, j: int) -> Input:
-        if j not in self._inputs:
-            states = self.cells.state(j)
-            is_unread, ends = (
-                np.bincount(states, minlength=self.cells.codings[j].states) < LEAST_ROWS,
-                None,
-            )
-            if not self.cells.columns[j].is_category:
-                is_unread[MODE + 1 :] = True
-                if len(amounts := self.cells.amount(j)[states == AMOUNT]):
-                    low, high = np.quantile(amounts, [0.005, 0.995]).tolist()
-                    ends = low, high, max(1.0, float(amounts.clip(low, high).std()))
-            self._inputs[j] = Input(j, 0.0, is_unread, ends)
-        return self._inputs[j]
-
-    def _readable(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The rows that have all the numbers needed, unless they are too few."""
-        readable = rows.copy()
+    def _complete(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Those of the masked rows that have all the numbers needed, unless they are too few."""
+        complete = rows.copy()
         for j in set(self._owners[chosen].ravel().tolist()):
             if not self.cells.columns[j].is_category:
-                readable &= self.cells.state(j) <= MODE
-        return readable if readable.sum() >= max(LEAST_FITTED_ROWS, 0.3 * rows.sum()) else rows
+                complete &= self.cells.state(j) <= MODE
+        is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
+        return complete if is_enough else rows
 
-    def _inputs_of(self, draft: Draft) -> tuple[Input, ...]:
+    def _inputs(self, draft: Draft) -> tuple[Input, ...]:
         values, owners = self._values[draft.chosen][:, draft.rows], self._owners[draft.chosen]
-        inputs = []
+        inputs = {}
         for j in np.unique(owners).tolist():
-            part = float((draft.slopes * (owners == j).any(axis=1) @ values).std())
-            inputs.append(self._input(j)._replace(part=part))
-        if draft.offsets is not None and not self._is_shared:
-            j, part = (
-                draft.offsets.column,
-                draft.offsets.values[self.cells.levels(draft.offsets.column)[0]].std(),
-            )
-            inputs = [each for each in inputs if each.column != j]
-            inputs.append(Input(j, float(part), np.empty(0, dtype=bool), None))
-        return tuple(sorted(inputs, key=lambda each: -round(each.part, 9)))
+            part = float((np.where((owners == j).any(axis=1), draft.slopes, 0) @ values).std())
+            doubt = self.cells.once(("doubt", j), partial(Doubt.fit, self.cells, j))
+            inputs[j] = Input(j, part, doubt)
+        if draft.offsets is not None and self._context is None:
+            j, offsets, _ = draft.offsets
+            inputs[j] = Input(j, float(offsets[self.cells.levels(j)[0]].std()), None)
+        return tuple(sorted(inputs.values(), key=lambda each: -round(each.part, DECIMALS)))
+
+
+def _drawn_in(amounts: np.ndarray) -> np.ndarray:
+    return amounts.clip(*np.quantile(present(amounts), _BULK))

@@ -1,79 +1,103 @@
-"""What a regression is made of: lines, logs, bends, indicators, and the time between two dates."""
+"""What a regression is made of: lines, logs, bends, indicators, and differences of like columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import AMOUNT, MODE, Coding, Scale, fit_coding
-from pandas_outlier._reasons.partition import robust_spread
+from pandas_outlier._reasons.partition import DECIMALS, robust_spread
 from pandas_outlier._statistics import median, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
+# Fewer rows show neither a slope nor a spread.
+LEAST_FITTED_ROWS = 20
 # A level needs so many rows for a predictor of its own, and only the commonest get one.
-LEAST_ROWS, MOST_LEVELS = 6, 10
+LEAST_LEVEL_ROWS, MOST_LEVELS = 6, 10
 # Wider tables get only each column's line, or the predictors would not fit in memory.
 _MOST_COLUMNS_WITH_BENDS = 200
+# A line may bend in the middle of each fifth of its column, if each has enough rows to fit.
+_BENDS = 5
+# Of two columns that correlate more, a search that takes one at a time misses the difference.
+_ALIKE = 0.9
+# More of those would take too long.
+_MOST_DIFFERENCES = 100
 
 
 class Predictor(NamedTuple):
     column: int
-    shape: Literal["line", "bend", "equals", "since"]
-    at: float = 0.0  # Where it bends, the value that it marks, or the date that it counts from.
+    shape: Literal["line", "bend", "equals", "difference"]
+    at: float = (
+        0.0  # Where it bends, the value that it marks, or how much of the other it takes off.
+    )
     scale: Scale | None = None
+    other: int | None = None
 
     @property
-    def columns(self) -> tuple[int, ...]:
-        return (self.column, int(self.at)) if self.shape == "since" else (self.column,)
+    def columns(self) -> tuple[int, int]:
+        """The two that it reads, which are the same unless it is a difference."""
+        return self.column, self.column if self.other is None else self.other
 
-    def __call__(self, cells: Cells) -> np.ndarray:
-        """0, which is about the center, where the cell has no number."""
+    def values(self, cells: Cells) -> np.ndarray:
+        """Its value in each row. That is 0, or about the center, where the cell has no number."""
         j, scale = self.column, self.scale
+        if self.other is not None:
+            return np.nan_to_num(_logs(cells, j) - self.at * _logs(cells, self.other))
         if scale is None:
             return (cells.values(j) == self.at).astype(float)
-        if self.shape == "since":
-            between = time_between(cells, j, int(self.at))
-            return np.where(np.isfinite(between), scale(between), 0)
         if self.shape == "bend":
             # It opens toward the nearer end, so that few rows rest on it.
-            return np.fmax((cells.amount(j) - self.at) * (1 if self.at >= 0 else -1), 0)
+            amounts = cells.amount(j)
+            return np.fmax(amounts - self.at if self.at >= 0 else self.at - amounts, 0)
         has_number = cells.state(j) <= (MODE if scale.knee is None else AMOUNT)
         return np.where(has_number, cells.scaled(j, scale), 0)
 
 
-def evaluate(predictors: Sequence[Predictor], cells: Cells) -> np.ndarray:
-    """(predictors, rows)."""
-    values = np.empty((len(predictors), len(cells)))
-    for slot, predictor in enumerate(predictors):
-        values[slot] = cells.once(predictor, lambda own=predictor: own(cells))  # type: ignore[misc]
-    return values
-
-
-def list_predictors(cells: Cells) -> Iterator[Predictor]:
-    for j, (column, coding) in enumerate(zip(cells.columns, cells.codings, strict=True)):
-        counts = np.bincount(cells.state(j), minlength=coding.states)
-        if column.is_category:
-            common = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
-            yield from (Predictor(j, "equals", c) for c in common if counts[c] >= LEAST_ROWS)
-            continue
-        if len(cells.columns) > _MOST_COLUMNS_WITH_BENDS:
-            yield Predictor(j, "line", scale=coding.scale)
-            continue
+def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
+    """All that can be made of feature j."""
+    counts, coding = np.bincount(cells.state(j), minlength=MODE + 1), cells.codings[j]
+    if cells.columns[j].is_category:
+        common = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
+        yield from (Predictor(j, "equals", c) for c in common if counts[c] >= LEAST_LEVEL_ROWS)
+    elif len(cells.columns) > _MOST_COLUMNS_WITH_BENDS:
+        yield Predictor(j, "line", scale=coding.scale)
+    else:
         yield from (Predictor(j, "line", scale=scale) for scale in coding.scales)
-        marked = [coding.mode] * bool(counts[MODE] >= LEAST_ROWS) + list(coding.heaps[:3])
-        yield from (Predictor(j, "equals", value) for value in marked)
-        if counts[AMOUNT] >= 100:
-            amounts, shares = np.sort(cells.amount(j))[: counts[AMOUNT]], [0.1, 0.3, 0.5, 0.7, 0.9]
-            bends = np.unique(amounts[(np.array(shares) * len(amounts)).astype(int)]).tolist()
-            yield from (
-                Predictor(j, "bend", at, coding.scale)
-                for at in bends
-                if amounts[0] < at < amounts[-1]
-            )
-        if (anchor := find_anchor(cells, j)) is not None:
-            yield from (Predictor(j, "since", anchor[0], scale) for scale in anchor[1].scales)
+        if counts[MODE] >= LEAST_LEVEL_ROWS:
+            yield Predictor(j, "equals", coding.mode)
+        yield from _bends(cells, j)
+
+
+def list_differences(cells: Cells) -> Iterator[Predictor]:
+    """One number less another, for the pairs that are much alike.
+
+    That can say what neither does, as a height and a width do of a shape, or two dates of a stay.
+    """
+    numbers = [j for j, column in enumerate(cells.columns) if not column.is_category]
+    if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_BENDS:
+        return
+    amounts = np.nan_to_num([_logs(cells, j) for j in numbers])
+    sizes, correlations = amounts.std(axis=1), np.nan_to_num(np.corrcoef(amounts)).round(DECIMALS)
+    is_alike = np.triu((np.abs(correlations) > _ALIKE) & (np.abs(correlations) < 1))
+    for a, b in np.argwhere(is_alike)[:_MOST_DIFFERENCES].tolist():
+        slope = correlations[a, b] * sizes[a] / sizes[b]
+        yield Predictor(numbers[a], "difference", slope, other=numbers[b])
+
+
+def _logs(cells: Cells, j: int) -> np.ndarray:
+    """The amounts on a log scale, if the column has one. Their differences are then ratios."""
+    return cells.amount(j, max(cells.codings[j].scales, key=lambda scale: scale.knee is not None))
+
+
+def _bends(cells: Cells, j: int) -> list[Predictor]:
+    amounts = np.sort(present(cells.amount(j)))
+    if len(amounts) < _BENDS * LEAST_FITTED_ROWS:
+        return []
+    bends = np.unique(amounts[np.arange(1, 2 * _BENDS, 2) * len(amounts) // (2 * _BENDS)]).tolist()
+    scale = cells.codings[j].scale
+    return [Predictor(j, "bend", at, scale) for at in bends if amounts[0] < at < amounts[-1]]
 
 
 def time_between(cells: Cells, j: int, anchor: int) -> np.ndarray:
@@ -91,7 +115,9 @@ def find_anchor(cells: Cells, j: int) -> tuple[int, Coding] | None:
 
     def spread(values: np.ndarray) -> float:
         values = values[np.isfinite(values)]
-        return robust_spread(values - median(values)) if len(values) >= 20 else np.inf
+        return (
+            robust_spread(values - median(values)) if len(values) >= LEAST_FITTED_ROWS else np.inf
+        )
 
     dates = [k for k, column in enumerate(cells.columns) if column.kind == "date"]
     if j not in dates or len(dates) < 2:
