@@ -5,9 +5,7 @@ import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.fitting.calendar import cycles_of
-from pandas_outlier._table.column import context_codes
-
-SAME_TIME = "other groups at that time"
+from pandas_outlier._table.column import combined_codes, context_codes
 
 
 class Timeline:
@@ -35,10 +33,12 @@ class Timeline:
         self.step = float(steps[steps > 0].mean() * np.mean(steps > 0)) if steps.any() else 1.0
         self.usual_step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
         self.cycles = cycles_of(self.time) if len(self.rows) else []
-        moments, distinct = pd.factorize(self.times)
-        # Five contexts at each moment show what moved them all, against a dozen steps around.
-        if len(moments) >= 5 * len(distinct) and self.count >= 5 and not self.is_new.any():
-            self.cycles.append((SAME_TIME, moments, 12 * self.step))
+        if self.count > 1:
+            # Each context may also have a cycle of its own, as a shop that closes on Mondays does.
+            self.cycles += [
+                (name, combined_codes([self.contexts, phases]), period)
+                for name, phases, period in self.cycles
+            ]
 
 
 def timeline_of(case: Case) -> Timeline:
@@ -80,19 +80,12 @@ class Neighbors:
 
     def running_median(self, values: np.ndarray) -> np.ndarray:
         """Of the row and two neighbors on each side. It follows a step, but not a spike."""
-        held, near = values[self.held], []
-        for slots, mirrored in (
-            (self.before - 2, self.after + 3),
-            (self.before - 1, self.after + 2),
-            (self.after, self.before - 3),
-            (self.after + 1, self.before - 4),
-        ):
-            # At the ends, neighbors on the other side stand in.
-            slots = np.where((slots >= self.first) & (slots < self.last), slots, mirrored)
-            near.append(
-                held.take(np.minimum(np.maximum(slots, self.first), self.last - 1), mode="clip")
-            )
-        a, b, c, d = near
+        held = values[self.held]
+        # At the ends of a series, the nearest rows stand in.
+        a, b, c, d = (
+            held.take(np.clip(slots, self.first, self.last - 1), mode="clip")
+            for slots in (self.before - 2, self.before - 1, self.after, self.after + 1)
+        )
         middle = (
             np.maximum(np.minimum(a, b), np.minimum(c, d)),
             np.minimum(np.maximum(a, b), np.maximum(c, d)),
