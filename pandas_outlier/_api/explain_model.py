@@ -20,6 +20,7 @@ from pandas_outlier._results.reasons.tables import as_texts
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._statistics import equal_to
 from pandas_outlier._table.labels import read_labels
+from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.rows import find_rows
 from pandas_outlier._table.table import check_frame, choose_columns
 from pandas_outlier._warnings import quoted, warn
@@ -94,6 +95,8 @@ def _columns(
 ) -> tuple[list[int], set[int]]:
     """The positions of those that the model gets, and which of these may change."""
     names = check_frame(frame)
+    if (message := misread_message(frame)) is not None:
+        warn(message)
     chosen = positions = choose_columns(names, len(frame), choice, {})
     if (needed := needed_columns(model)) is not None:
         if lacking := [label for label in needed if label not in names]:

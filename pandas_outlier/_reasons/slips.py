@@ -292,14 +292,6 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
     return next((k for k in (power, unit) if k != 1 and abs(math.log(k / factor)) <= error), None)
 
 
-def roundest(value: float, error: float) -> float:
-    """The number with the fewest digits within the error."""
-    for digits in range(1, 7):
-        if abs((short := float(f"{value:.{digits}g}")) - value) <= error:
-            return short
-    return value
-
-
 def lone_slip(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
     """What needs no crowd to be believed, given the usual range: a filler, or a lucky hit."""
     width = high - low

@@ -82,7 +82,13 @@ def _show_number(value: float, offset: int, decimals: int) -> str:
 def show_label(label: Hashable) -> str:
     if isinstance(label, tuple):
         return " / ".join(show_label(part) for part in label if part != "")
-    return str(label).removesuffix(" 00:00:00") if isinstance(label, pd.Timestamp) else str(label)
+    text = encodable(str(label))
+    return text.removesuffix(" 00:00:00") if isinstance(label, pd.Timestamp) else text
+
+
+def encodable(text: str) -> str:
+    """A byte that could not be decoded is written as its escape, which any file or font takes."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def show_cell(value: Any) -> str:

@@ -12,7 +12,7 @@ from pandas_outlier._reasons.facts.strength import strengths
 from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._render.reasons.peers_query import peers_query
 from pandas_outlier._render.reasons.sentences import reason_or_none, reason_sentence
-from pandas_outlier._render.values import show_label, show_value
+from pandas_outlier._render.values import encodable, show_label, show_value
 from pandas_outlier._run import Run
 
 
@@ -94,7 +94,7 @@ def _level(reason: Finding) -> str | None:
 
 def as_texts(texts: Sequence[str | None]) -> pd.Series:
     """In pandas' own dtype for text, even if all are missing. Undecodable bytes are escaped."""
-    texts = [text and text.encode(errors="backslashreplace").decode() for text in texts]
+    texts = [text and encodable(text) for text in texts]
     return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
 
 
