@@ -5,37 +5,40 @@ from collections.abc import Sequence
 import numpy as np
 
 from pandas_outlier._reasons.protocol import Training
-from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.column import Column, combined_codes
 
-# Fewer groups that change may each have a lasting error.
-_LEAST_CHANGES = 4
+# Fewer groups that change may each have a lasting error. A smaller group shows no change.
+_LEAST_CHANGES, _LEAST_ROWS = 4, 6
+# With a change, rows far apart in time differ so many times as often as neighbors do.
+_TIMES_AS_OFTEN = 2.5
 
 
 def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     """Errors part rows that are close in time as often as those far apart. A change does not."""
-    rows = training.raw.rows
-    dates = [rows.time] if rows.time else [c for c in rows.features if c.kind == "date"]
-    dates = dates or [c for c in rows.features if c.field.is_year]
-    if not dates or min(target, *given) < 0:
+    cells, columns = training.raw, training.raw.rows.columns
+    if (clock := cells.rows.clock) is None or min(target, *given) < 0:
         return False
-    groups = training.raw.once(
-        ("codes", *given), lambda: combined_codes([rows.columns[j].values for j in given])
+    groups, order = cells.once(
+        ("by date", *given), lambda: _in_order([columns[j] for j in given], clock)
     )
-    if groups.max() < _LEAST_CHANGES:
-        return False
-    order = training.raw.once(("by date", *given), lambda: np.lexsort((dates[0].values, groups)))
-    order = order[~rows.columns[target].missing[order]]
-    groups, values, sizes = (
-        groups[order],
-        rows.columns[target].values[order],
-        np.bincount(groups[order]),
-    )
-    differ = []
-    for lags in (np.ones_like(groups), sizes[groups] // 2):
-        ends = (np.arange(len(order)) + lags).clip(max=len(order) - 1)
-        is_pair = (groups[ends] == groups) & (sizes[groups] >= 6)
-        differ.append(is_pair & (values[ends] != values))
-        differ[-1] = differ[-1] / max(1, is_pair.sum())
-    near, far = differ
+    order = order[~columns[target].missing[order]]
+    groups, values = groups[order], columns[target].values[order]
+    sizes = np.bincount(groups)[groups]
 
-    return bool(far.sum() > 2.5 * near.sum() and len(np.unique(groups[far > 0])) >= _LEAST_CHANGES)
+    def differ(lags: np.ndarray | int) -> np.ndarray:
+        """Of each row with a partner so many rows on: its group if they differ, else -1."""
+        ends = (np.arange(len(order)) + lags).clip(max=len(order) - 1)
+        return np.where(values[ends] != values, groups, -1)[
+            (groups[ends] == groups) & (sizes >= _LEAST_ROWS)
+        ]
+
+    near, far = differ(1), differ(sizes // 2)
+    if len(np.unique(far[far >= 0])) < _LEAST_CHANGES:
+        return False
+    return bool(np.mean(far >= 0) > _TIMES_AS_OFTEN * np.mean(near >= 0))
+
+
+def _in_order(given: Sequence[Column], clock: Column) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's group, and the rows by group and time."""
+    groups = combined_codes([column.values for column in given])
+    return groups, np.lexsort((clock.values, groups))
