@@ -6,6 +6,7 @@ ordinary.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,6 +35,14 @@ class Blamed:
     has_say: np.ndarray  # (checks, rows): those of the blamed cell that may word its finding.
     repairers: np.ndarray  # The check that knows best what the cell should hold.
     rivals: np.ndarray  # A feature that may as well be the wrong one, or -1.
+
+    @cached_property
+    def speakers(self) -> list[list[int]]:
+        """For each row, the checks that have a say."""
+        found = [list[int]() for _ in self.evidence]
+        for i, slot in np.argwhere(self.has_say.T).tolist():
+            found[i].append(slot)
+        return found
 
 
 def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterator[Blamed]:
@@ -101,7 +110,9 @@ def _choose(
     # Where a value is wrong beyond doubt by itself, its partners are not asked.
     # That goes also for cells that only agree with each other, such as a row of zeros.
     is_alone, by_cell = checklist.is_alone[:, None], checklist.by_cell(evidence)
-    alone = np.where(is_alone & np.isfinite(evidence), checklist.one_by_one(cells), -np.inf)
+    alone = np.where(
+        np.isfinite(evidence), checklist.one_by_one(cells, checklist.is_alone), -np.inf
+    )
     is_wild = np.minimum(checklist.by_cell(alone), by_cell) > CLEAR_AMONG_ALL
     has_wild = is_wild.any(axis=0)
     by_cell = np.where(is_wild | ~has_wild, by_cell, -np.inf)

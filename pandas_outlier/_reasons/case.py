@@ -35,6 +35,13 @@ class Rows:
     def keys(self) -> tuple[Column, ...]:
         return self.context + (() if self.time is None else (self.time,))
 
+    @cached_property
+    def clock(self) -> Column | None:
+        """What orders the rows in time: the time, or else the first date, or else a year."""
+        dates = [column for column in self.features if column.kind == "date"]
+        years = [column for column in self.features if column.field.is_year]
+        return self.time or next(iter(dates + years), None)
+
     @property
     def width(self) -> int:
         """Of the features and the codes, which are the cells that can be wrong."""

@@ -43,36 +43,30 @@ class Diagnoser:
         return replace(finding, fix=None, parts=parts, notes=note + finding.notes)
 
     def _with_slip(self, finding: Finding, slip: Slip, i: int) -> Finding:
-        cells = tuple(self._describer.cell(j, finding.row) for j in slip.columns)
+        cells = finding.cell, *(self._describer.cell(j, finding.row) for j in slip.columns[1:])
         j, key, fix_key = slip.keys(cells)
         rights = slip.right(cells, self._describer.usual_decimals(slip.target))
         values = dict(zip(slip.columns, rights, strict=False))
         if self._is_ambiguous(slip, i):
             values = {}
         # A law knows the digits that the slip lost, and tells which of several slips it was.
-        undone = self._cells.once(slip, lambda: slip.undo(self._cells))[slip.target][i]
-        if finding.fix and math.isclose(undone, finding.expected, rel_tol=_SAME):
-            values = {slip.target: finding.expected} if slip.is_approximate else values
-        return replace(
-            finding,
-            slip=slip,
-            cause=slip.cause,
-            topics=(finding.topics[0], Topic(j, key, slip.title)),
-            parts={**finding.parts, "partner": cells[-1].field},
-            notes=slip.note + finding.notes,
-            fix=Fix(j, fix_key, slip.words[1], values) if values else None,
-        )
+        if finding.fix and slip.is_approximate:
+            undone = self._cells.once(slip, lambda: slip.undo(self._cells))[slip.target][i]
+            is_same = math.isclose(undone, finding.expected, rel_tol=_SAME)
+            values = {slip.target: finding.expected} if is_same else values
+        finding.slip, finding.cause, finding.notes = slip, slip.cause, slip.note + finding.notes
+        finding.topics = finding.topics[0], Topic(j, key, slip.title)
+        finding.parts = {**finding.parts, "partner": cells[-1].field}
+        finding.fix = Fix(j, fix_key, slip.words[1], values) if values else None
+        return finding
 
     def _is_ambiguous(self, slip: Slip, i: int) -> bool:
         """Whether another crowd's slip, or a point that slipped one place more, fits as well."""
-        slips = {self._checklist.checks[slot].slip for slot in self._slots(i)}
-        if slip.is_approximate and slips - {slip, None}:
+        slips = (self._checklist.checks[slot].slip for slot in self._blamed.speakers[i])
+        if slip.is_approximate and any(other and other != slip for other in slips):
             return True
-        low, high = self._usual[:, i].tolist()
-        return any(low <= own <= high for own in slip.rivals(self._cells.values(slip.target)[i]))
-
-    def _slots(self, i: int) -> list[int]:
-        return np.flatnonzero(self._blamed.has_say[:, i]).tolist()
+        (low, high), value = self._usual[:, i].tolist(), self._cells.values(slip.target).item(i)
+        return any(low <= own <= high for own in slip.rivals(value))
 
     @cached_property
     def _usual(self) -> np.ndarray:
@@ -115,10 +109,9 @@ class Diagnoser:
     def _odd_pairs(self) -> Iterator[tuple[int, Swap]]:
         """One must be odd by itself or by a law. Where only models object, both may be rare."""
         checklist, cells = self._checklist, self._cells
-        evidence = checklist.one_by_one(cells)
-        is_plain = (checklist.is_alone | checklist.is_exact)[:, None]
-        is_wrong = checklist.by_cell(np.where(is_plain, evidence, -np.inf)) > CLEAR_IF_FLAGGED
-        is_odd = checklist.by_cell(evidence) > CLEAR_IF_FLAGGED
+        plain = checklist.one_by_one(cells, checklist.is_alone | checklist.is_exact)
+        is_wrong = checklist.by_cell(plain) > CLEAR_IF_FLAGGED
+        is_odd = is_wrong | (checklist.by_cell(checklist.evidence(cells)) > CLEAR_IF_FLAGGED)
         blamed = np.searchsorted(checklist.targets, checklist.owners[self._blamed.repairers])
         is_odd &= is_wrong | is_wrong[blamed, np.arange(len(cells))]
         for slot, i in np.argwhere(is_odd).tolist():

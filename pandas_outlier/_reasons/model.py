@@ -140,12 +140,7 @@ def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[
 
 def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
     """A slip in one column looks like one in its partners. The one that mends the rows stays."""
-    crowds: dict[Slip, tuple[int, np.ndarray]] = {}
-    for slot, check in enumerate(checklist.checks):
-        if check.slip is not None and not check.is_exact:
-            rows = np.flatnonzero(check.misfit(cells).size)
-            if len(rows) > len(crowds.get(check.slip, (0, ()))[1]):
-                crowds[check.slip] = slot, rows
+    crowds = _crowds(checklist, cells)
     for slip, crowd in list(crowds.items()):
         others = [own for other, own in crowds.items() if other.target != slip.target]
         if any(_is_mended_by(checklist, cells, crowd, other) for other in others):
@@ -153,10 +148,20 @@ def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
     return [c for c in checklist.checks if c.slip is None or c.is_exact or c.slip in crowds]
 
 
+def _crowds(checklist: Checklist, cells: Cells) -> dict[Slip, tuple[int, np.ndarray]]:
+    """For each slip that was inferred, the slot of the check that finds most rows, and those."""
+    crowds: dict[Slip, tuple[int, np.ndarray]] = {}
+    for slot, check in enumerate(checklist.checks):
+        if check.slip is not None and not check.is_exact:
+            rows = np.flatnonzero(check.misfit(cells).size)
+            if len(rows) > len(crowds.get(check.slip, (0, ()))[1]):
+                crowds[check.slip] = slot, rows
+    return crowds
+
+
 def _is_mended_by(
     checklist: Checklist, cells: Cells, crowd: tuple[int, np.ndarray], other: tuple[int, np.ndarray]
 ) -> bool:
-    """Each crowd is the slot of its check, and its rows."""
     shared = np.intersect1d(crowd[1], other[1], assume_unique=True)
     if 2 * len(shared) <= len(crowd[1]):
         return False

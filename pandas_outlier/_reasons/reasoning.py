@@ -118,7 +118,7 @@ class Reasoning:
     def _plainest(self, batch: _Batch, i: int) -> tuple[Finding, bool]:
         """A law words it, or else the first check that makes its point. And may it be a slip?"""
         checklist, blamed = batch.part.checklist, batch.blamed
-        checks = [checklist.checks[slot] for slot in blamed.has_say[:, i].nonzero()[0].tolist()]
+        checks = [checklist.checks[slot] for slot in blamed.speakers[i]]
         if laws := [check for check in checks if check.is_exact]:
             findings = [check.describe(blamed.cells, i, self._describer) for check in laws]
             return _with_one_fix(findings), True
@@ -173,19 +173,15 @@ class Reasoning:
             told.add(finding.columns[0])
             if finding.slip is not None:
                 rows = self._slips[finding.slip]
-                others = len(rows) - int(finding.row in rows)
-                told.update(() if others else finding.slip.columns)
-                finding = replace(finding, slipped=others)
+                finding.slipped = len(rows) - int(finding.row in rows)
+                told.update(() if finding.slipped else finding.slip.columns)
             kept.append(finding)
         return kept
 
     def _weighed(self, finding: Finding, evidence: float) -> Finding:
-        return replace(
-            finding,
-            columns=finding.columns[: self._max_features],
-            evidence=float(evidence),
-            is_clear=bool(evidence > self._clear),
-        )
+        finding.columns, finding.evidence = finding.columns[: self._max_features], float(evidence)
+        finding.is_clear = finding.evidence > self._clear
+        return finding
 
 
 def _with_one_fix(findings: Sequence[Finding]) -> Finding:

@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.digits import rounded, usual_decimals
+from pandas_outlier._table.digits import decimals_of, rounded
 from pandas_outlier._table.field import YEAR, Field
 from pandas_outlier._table.fillers import is_filler_code
 
@@ -104,7 +105,7 @@ class Factor(Slip):
         units = [unit for unit in _UNITS if abs(abs(math.log(factor)) - math.log(unit)) < error]
         return cls(target, known, is_pinned=len(units) == 1 and error < LUCK / 2)
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, str]:
         if self.offset:
             wrong, right = ("Fahrenheit", "Celsius")[:: 1 if self.factor > 1 else -1]
@@ -131,8 +132,8 @@ class Factor(Slip):
     def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
         (cell,) = cells
         right = float(f"{(cell.value - self.offset) / self.factor:.{cell.field.digits}g}")
-        own = usual_decimals(cell.field, np.array([cell.value]))
-        if decimals is None or own is None:
+        own = decimals_of(cell.field, cell.value)
+        if decimals is None:
             return (right,)
         # A value that was made small and then rounded has lost digits for good.
         lost = DECADE ** -max(own, decimals) / 2 / self.stretch
@@ -148,7 +149,7 @@ class Factor(Slip):
                 return (rounded(right, tried),)
         return (right,)
 
-    @property
+    @cached_property
     def _moves_the_point(self) -> bool:
         return math.log10(self.stretch).is_integer()
 
@@ -295,15 +296,15 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
 def lone_slip(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
     """What needs no crowd to be believed, given the usual range: a filler, or a lucky hit."""
     width = high - low
-    if not math.isfinite(value + width) or low <= value <= high or field.is_clock:
+    if not math.isfinite(value + width) or low <= value <= high:
         return None
     is_far = max(low - value, value - high) > _FAR_WIDTHS * width
     if is_filler_code(field, value) and (is_far or value < 0 <= low):
         return Filler(target, value)
     if field.kind == "date":
         return _lone_date(target, field, value, low, high)
-    century = _lone_century(target, 1, value, low, high) if field.is_year else None
-    return century or (_lone_factor(target, value, low, high) if is_amount(field) else None)
+    century = _lone_century(target, 1, value, low, high)
+    return century if century and field.is_year else _lone_factor(target, field, value, low, high)
 
 
 def _lone_date(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
@@ -325,8 +326,8 @@ def _lone_century(target: int, year: float, value: float, low: float, high: floa
     return Century(target, years) if fits and years else None
 
 
-def _lone_factor(target: int, value: float, low: float, high: float) -> Slip | None:
-    if not (value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
+def _lone_factor(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    if not (is_amount(field) and value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
         return None
     ratio, margin = value / (low / 2 + high / 2), LUCK * (high - low)
     factor = -1.0 if ratio < 0 else nearest_power(ratio)

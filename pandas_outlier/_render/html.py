@@ -35,7 +35,7 @@ _STYLE = f"""
 .pdo table {{ border-collapse: collapse; table-layout: auto; margin: 0; }}
 .pdo th, .pdo td {{ text-align: left; vertical-align: top; padding: .25em .7em;
   border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 40em;
-  white-space: pre-line; }}
+  white-space: pre-wrap; }}
 .pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
 .pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
 .pdo .pdo-listing {{ margin: .6em 0 1em; }}

@@ -39,6 +39,12 @@ def usual_decimals(field: Field, values: np.ndarray) -> int | None:
     return None
 
 
+def decimals_of(field: Field, value: float) -> int:
+    """Those that one value was written with."""
+    digits, _, exponent = f"{value:.{field.digits}g}".partition("e")
+    return max(0, len(digits.partition(".")[2]) - int(exponent or 0))
+
+
 def rounded(value: float, decimals: int) -> float:
     """Python's exact rounding, except that the largest floats stay as they are."""
     return float(value) if abs(value) > LARGEST / 10 else round(float(value), decimals) + 0.0

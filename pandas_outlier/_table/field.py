@@ -60,7 +60,7 @@ class Field:
         """Whether it was text that a plain cast would refuse or misread."""
         return self.text_format is not None and not self.text_format.is_plain
 
-    @property
+    @cached_property
     def digits(self) -> int:
         """How many significant digits the stored values can hold."""
         return int(-math.log10(self.epsilon)) + (self.epsilon > DOUBLE_EPSILON)
@@ -77,7 +77,7 @@ class Field:
         with np.errstate(over="ignore"):
             return float(self.float_type(number))
 
-    @property
+    @cached_property
     def is_category(self) -> bool:
         return self.kind == "category"
 

@@ -19,6 +19,7 @@ _NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phon
 # Longer text is prose, whatever digits it holds.
 LONGEST_CODE = 40
 _SAMPLED_ROWS = 5_000
+_SERIAL, _NEARLY_ALL = re.compile(r"(?=.*\d)[\w#/-]+"), 0.9
 
 
 def split_off_codes(
@@ -67,6 +68,13 @@ def holds_codes(column: Column) -> bool:
         for text in texts
     ]
     return sum(is_code) > 0.7 * len(texts)
+
+
+def are_serial(values: Sequence[object]) -> bool:
+    """Whether they only number their rows, as 1041 or T-0007 do. A name says what its row is."""
+    some = [str(value) for value in values[:: 1 + len(values) // _SAMPLED_ROWS]]
+    is_serial = np.mean([bool(_SERIAL.fullmatch(text)) for text in some]) > _NEARLY_ALL
+    return bool(is_serial and len(set(map(str, values))) > _NEARLY_ALL * len(values))
 
 
 def _is_whole(column: Column) -> bool:

@@ -157,7 +157,9 @@ class _Search:
         self._rows = np.flatnonzero(np.abs(self._deviations) > _NEAR)
         self._is_far = np.abs(self._deviations[self._rows]) > _FAR
         self._is_free = np.ones(len(self._rows), dtype=bool)  # In no crowd so far.
-        self._least = _SMALLEST * float(np.abs(values[is_amount]).min(initial=math.inf))
+        self._least = _SMALLEST * float(
+            np.abs(values[is_amount & (values != 0)]).min(initial=math.inf)
+        )
 
     def checks(self, shares: dict[Slip, float]) -> Iterator[CrowdCheck]:
         """One for each slip in `shares`, to which it adds its own."""

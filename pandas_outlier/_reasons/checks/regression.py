@@ -67,10 +67,16 @@ class RegressionCheck(NumberCheck):
         inputs = [j for j in _named(formula, self.anchor, 0) if j >= 0]
         # "And 1 more column" is no shorter than naming it.
         shown = _MOST_NAMED if len(inputs) == _MOST_NAMED else _MOST_NAMED - 1
+        found.columns = self.target, *[j for j in given if j >= 0][:shown]
+        return self._with_basis(found, describer, inputs, shown)
+
+    def _with_basis(
+        self, found: Finding, describer: Describer, inputs: list[int], shown: int
+    ) -> Finding:
+        """Its words open with the cells that the estimate is from."""
         basis: list[Part] = [Condition(describer.cell(j, found.row)) for j in inputs[:shown]]
         if inputs[shown:]:
             basis.append(Count(len(inputs[shown:]), "more column"))
-        found = replace(found, columns=(self.target, *[j for j in given if j >= 0][:shown]))
         opening = "{name} is {value}"
         if self.anchor is not None:
             anchor = describer.cell(self.anchor, found.row)
@@ -144,13 +150,15 @@ def _fit_check(
     anchor, coding = find_anchor(training.sample.trusted, j) or (None, training.raw.codings[j])
     scales, formulas = coding.scales, list[Formula | None]()
     for fitter in fitters:
-        fitted = fitter and _fit_formula(fitter, j, anchor, scales)
-        formulas.append(fitted[1] if fitted else None)
-        scales = fitted[:1] if fitted else scales
+        formulas.append(None)
+        if (fitted := fitter and _fit_formula(fitter, j, anchor, scales)) and set(
+            _named(fitted[1], anchor, 0)
+        ) - {CONTEXT}:
+            scales, formulas[-1] = fitted[:1], fitted[1]
     if (first := next(filter(None, formulas), None)) is None:
         return None
     columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
-    if columns[j].kind == "date" and (given[0] == CONTEXT or columns[given[0]].is_category):
+    if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
         return None  # Things have their spells, so a date is not expected from a group.
     values = training.trusted.values(j)
     amounts = scales[0](values[np.isfinite(values)])
@@ -188,22 +196,22 @@ def _fit_formula(
     draft, amounts, (contexts, count) = drafts[scale], scales[0](own), cells.groups(())
     alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
     gain = _badness(scales[0], own, alone) - errors[scale]
-    if anchor is None and (gain < _LEAST_GAIN or not len(draft.chosen)):
+    if anchor is not None:
+        return scale, _finished(fitter, j, scale, values, draft)
+    if gain < _LEAST_GAIN or not len(draft.chosen):
         return None
-    if anchor is None and gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
+    if gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
         # A tight formula may hold for the mode as well, as a sum does for a part of 0.
         linear = min(scales, key=lambda each: each.knee is not None)
         with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
         other = fitter.draft(j, linear(with_mode))
         if _badness(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
             scale, draft, values = linear, other, with_mode
-    return _finished(fitter, j, scale, values, draft, anchor is not None)
+    return scale, _finished(fitter, j, scale, values, draft)
 
 
 def _finished(
-    fitter: FormulaFitter, j: int, scale: Scale, values: np.ndarray, draft: Draft, is_dated: bool
-) -> tuple[Scale, Formula] | None:
+    fitter: FormulaFitter, j: int, scale: Scale, values: np.ndarray, draft: Draft
+) -> Formula:
     least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
-    formula = fitter.finish(j, scale(values), draft, least)
-    has_inputs = is_dated or any(each.column != CONTEXT for each in formula.inputs)
-    return (scale, formula) if has_inputs else None
+    return fitter.finish(j, scale(values), draft, least)

@@ -6,7 +6,6 @@ others is clearest, then one in a hole or of a rare level, then one in a tail.
 """
 
 import math
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -61,6 +60,8 @@ class Peers:
 
 def _around(ordered: np.ndarray, value: float) -> tuple[int, int, int]:
     """How many are below, equal and above."""
+    if not len(ordered):
+        return 0, 0, 0
     start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
     return start, end - start, len(ordered) - end
 
@@ -85,7 +86,12 @@ class AmongPeers:
         is_flagged: bool,
     ) -> None:
         self._cell, self._peers, self._is_peer, self._is_flagged = cell, peers, is_peer, is_flagged
-        self._facts = Comparison(cell, conditions, peers.total, "no peers", is_peer, clarity=-1)
+        self._conditions = conditions
+
+    @property
+    def _facts(self) -> Comparison:
+        cell, total = self._cell, self._peers.total
+        return Comparison(cell, self._conditions, total, "no peers", self._is_peer, clarity=-1)
 
     def as_level(self) -> Comparison:
         peers, value = self._peers, self._cell.value
@@ -127,11 +133,13 @@ class AmongPeers:
         below, same, above = _around(peers.ordered, value)
         flagged, same, is_high = _around(peers.flagged, value), same - self._is_peer, below > above
         copies = flagged[1] - self._is_flagged
-        facts = self._facts._replace(
-            peers=total,
+        facts = Comparison(
+            self._cell,
+            self._conditions,
+            total,
+            "rank",
+            self._is_peer,
             has_gaps=peers.missing > 0,
-            form="rank",
-            clarity=0,
             center=peers.median,
             is_high=is_high,
             as_far=same + min(below, above),
@@ -139,13 +147,11 @@ class AmongPeers:
             copies=same + copies,
         )
         rank = max(0, total // TAIL - self._is_peer)
-        bulk = self._at(rank, below), self._at(others - 1 - rank, below)
         if not facts.as_far:
-            ends = self._at(0, below), self._at(others - 1, below)
-            facts = self._outside(facts, ends, bulk, spread)
+            facts = self._outside(facts, self._ends(0, below), self._ends(rank, below), spread)
         elif TAIL * facts.as_far <= others:
             clarity = _weight(others) * _CLEAR * (1 - TAIL * facts.as_far / (others + 1))
-            facts = self._in_a_tail(facts._replace(clarity=clarity), bulk)
+            facts = self._in_a_tail(facts._replace(clarity=clarity), self._ends(rank, below))
         elif may_be_gap and (gap := self._gap(facts, below, above)):
             return gap
         return self._among_trusted(facts)
@@ -168,10 +174,10 @@ class AmongPeers:
     def _most(self, facts: Comparison, cut: int) -> Comparison | None:
         """The trusted peers' range less so many at each end, if it holds most and not the cell."""
         trusted, cell = self._peers.trusted, facts.target
-        low, high, usual = self._peers.range(cell, trusted[cut], trusted[-1 - cut])
+        low, high, usual = self._peers.range(cell, trusted.item(cut), trusted.item(-1 - cut))
         if 2 * usual <= facts.peers + 1 or low <= rounded(cell.value, cell.decimals) <= high:
             return None
-        center = float(trusted[len(trusted) // 2])
+        center = trusted.item(len(trusted) // 2)
         return facts._replace(
             form="most", low=low, high=high, usual=usual, center=center, is_high=cell.value > center
         )
@@ -183,7 +189,7 @@ class AmongPeers:
         beyond = min(max(least - cell.value, cell.value - most), LARGEST / 2)
         clarity = _CLEAR + beyond / (beyond + (most - least) / 2 + spread / TAIL)
         needed = min(-math.floor(math.log10(beyond) + 1 / _STRAY), cell.decimals + _MORE_DECIMALS)
-        cell = replace(cell, decimals=max(cell.decimals, needed))
+        cell = Cell(cell.field, cell.value, max(cell.decimals, needed))
         facts = facts._replace(target=cell, clarity=_weight(facts.peers - self._is_peer) * clarity)
         # Among rows that nobody has cleaned, the ends of the range are other errors.
         is_stretched = most - least > _STRETCHED * (bulk[1] - bulk[0]) > 0
@@ -223,7 +229,10 @@ class AmongPeers:
             clarity=_weight(len(ordered)) * 2 * _CLEAR * depth,
         )
 
-    def _at(self, rank: int, own: int) -> float:
-        """Among the other peers. `own` is the row's own rank."""
-        is_past_itself = self._is_peer and rank >= own
-        return float(self._peers.ordered[rank + 1 if is_past_itself else rank])
+    def _ends(self, cut: int, own: int) -> tuple[float, float]:
+        """Of the other peers, less so many at each end. `own` is the row's own rank."""
+        ordered = self._peers.ordered
+        low, high = cut, len(ordered) - 1 - cut
+        if self._is_peer:
+            low, high = low + 1 if low >= own else low, high - 1 if high <= own else high
+        return ordered.item(low), ordered.item(high)

@@ -10,7 +10,7 @@ from pandas_outlier._table.field import Field, Kind
 Form = Literal["outside", "gap", "tail", "most", "rank", "share", "filled", "no peers"]
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True, slots=True)  # Not frozen, which would be three times as slow to make.
 class Cell:
     field: Field
     value: float

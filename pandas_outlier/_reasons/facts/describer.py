@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from pandas_outlier._table.digits import usual_decimals
 
 # For one and for two given columns, how many rows the windows around a row take in.
 _WINDOW_ROWS = (100, 25), (50, 12)
+# Nearby rows take long to find, so a column with more suspects than this makes do with estimates.
+_MOST_WINDOWS = 2_000
 _WIDEST = 5  # Rows are only near each other if they are one in so many of the table's.
 # A number is wild, and an issue of its own, if it lies so many usual ranges beyond that range.
 _WILD = 10
@@ -57,9 +60,13 @@ class Describer:
 
     def finding(self, row: int, facts: Comparison, kind: Kind | None = None) -> Finding:
         cell, width = facts.target, self.case.rows.width
-        cells = cell, *(condition.cell for condition in facts.conditions)
-        named = dict.fromkeys(self._positions[each.field] for each in cells)
-        columns = tuple(j for j in named if j < width)
+        named = [self._positions[cell.field]]
+        named += [
+            self._positions[c.cell.field]
+            for c in facts.conditions
+            if c.cell.field is not cell.field
+        ]
+        columns = tuple([j for j in named if j < width])
         if cell.is_missing or facts.form == "filled":
             own: Kind = "missing"
         else:
@@ -108,6 +115,8 @@ class Describer:
         self, cells: Cells, i: int, target: int, given: Columns, expected: float
     ) -> Finding | None:
         """Rows that a reader can look up persuade more than a model, if they make its point."""
+        if len(self._suspects.get(target, ())) > _MOST_WINDOWS:
+            return None
         row, spread = int(cells.positions[i]), self.finder.columns[target].spread
         context, most = self.context(cells, given), len(self.case.rows) // _WIDEST + ENOUGH_PEERS
         given = tuple(j for j in given if j >= 0 and not self.cell(j, row).is_missing)
@@ -126,6 +135,8 @@ class Describer:
     def _conditions(
         self, cells: Cells, row: int, given: Columns, in_bins: bool
     ) -> tuple[Condition, ...]:
+        if not (given or self.case.rows.context):
+            return ()
         own = tuple(self._condition(cells, j, row, in_bins) for j in given if j >= 0)
         return own + self.finder.same_as(row, self.context(cells, given))
 
@@ -146,25 +157,25 @@ def _topics(facts: Comparison, columns: Columns, is_set_against: bool) -> tuple[
     cell, j = facts.target, columns[0]
     beside = " for its row" if len(columns) > 1 else ""
     unusual = ", which is unusual for {against}" if is_set_against else ""
-    narrow = Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
     if cell.is_missing:
-        return (narrow._replace(title="{name} is missing" + unusual),)
+        return (Topic(j, f"is missing{beside}", "{name} is missing" + unusual),)
     if facts.form == "filled":
         return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
+    wide, wild = _by_size(
+        j, cell.side(facts.is_high), beside, " for {against}" if is_set_against else ""
+    )
     if facts.form in ("share", "gap", "no peers"):
         title = "{name} does not fit {against}" if is_set_against else "{name} has a rare value"
-        return Topic(j, f"rare{beside}", title), narrow
-    return _of_a_number(facts, narrow, beside, " for {against}" if is_set_against else "")
+        wide = Topic(j, f"rare{beside}", title)
+    elif cell.value != 0 and (beside or not facts.is_mostly_copies):
+        beyond = max(facts.low - cell.value, cell.value - facts.high)
+        return (wide, wild) if beyond > _WILD * (facts.high - facts.low) > 0 else (wide,)
+    return wide, Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
 
 
-def _of_a_number(facts: Comparison, own: Topic, beside: str, against: str) -> tuple[Topic, ...]:
-    value, side = facts.target.value, facts.target.side(facts.is_high)
+@lru_cache
+def _by_size(j: int, side: str, beside: str, against: str) -> tuple[Topic, Topic]:
+    """For a number that is off to one side, and for one that is wild."""
     how = side + against if against else f"unusually {side}"
-    wide = Topic(own.column, side + beside, f"{{name}} is {how}")
-    if value == 0 or (facts.is_mostly_copies and not beside):
-        return wide, own
-    if max(facts.low - value, value - facts.high) > _WILD * (facts.high - facts.low) > 0:
-        return wide, Topic(
-            own.column, f"far too {wide.key}", f"{{name}} is far too {side}{against}"
-        )
-    return (wide,)
+    wild = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
+    return Topic(j, side + beside, f"{{name}} is {how}"), wild

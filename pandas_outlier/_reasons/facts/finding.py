@@ -30,7 +30,7 @@ class Fix(NamedTuple):
     undoes_a_slip: bool = True  # If not, the value only follows from other cells or rows.
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True, slots=True)
 class Finding:
     """Its templates are for `str.format`.
 
@@ -57,7 +57,7 @@ class Finding:
     is_impossible: bool = False  # The row cannot be right as it stands.
     cause: Cause | None = None
     fix: Fix | None = None
-    # The rest is added once all of the row's checks are heard.
+    # The rest is set once all of the row's checks are heard.
     evidence: float = math.nan
     is_clear: bool = False
     slip: Slip | None = None

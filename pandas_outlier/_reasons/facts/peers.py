@@ -95,8 +95,8 @@ class PeerFinder:
         return pool, dict.fromkeys(finite[min(size, len(finite)) - 1] for size in sizes)
 
     def among(self, row: int, target: int, conditions: tuple[Condition, ...]) -> AmongPeers:
-        is_peer, peers = bool(self._reference[row]), self.peers(target, conditions)
-        is_flagged = bool(self._counted[row]) and not is_peer
+        is_peer, peers = self._reference.item(row), self.peers(target, conditions)
+        is_flagged = not is_peer and self._counted.item(row)
         return AmongPeers(self.columns[target].cell(row), conditions, peers, is_peer, is_flagged)
 
     def peers(self, target: int, conditions: tuple[Condition, ...]) -> Peers:

@@ -67,8 +67,12 @@ class SortedColumn:
         return int(self._sorted.searchsorted(value, "right" if after else "left"))
 
     def cell(self, row: int) -> Cell:
-        value, decimals = float(self.values[row]), self._decimals
-        if not self._counted[row] and math.isfinite(value) and rounded(value, decimals) != value:
+        value, decimals = float(self.values.item(row)), self._decimals
+        if (
+            not self._counted.item(row)
+            and math.isfinite(value)
+            and rounded(value, decimals) != value
+        ):
             decimals = max(decimals, recorded_decimals(self.field, np.array([value]), self.spread))
         return Cell(self.field, value, decimals)
 

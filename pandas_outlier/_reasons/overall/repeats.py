@@ -11,14 +11,15 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.facts.comparison import Part
 from pandas_outlier._reasons.overall.finding import RARELY, Overall
 from pandas_outlier._reasons.overall.periods import count_surprise
-from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.naming import are_serial
 
 # For some rows of the table, codes that differ where the columns differ that the case lacks. The
 # second argument says whether identifiers count.
 OtherColumns = Callable[[np.ndarray, bool], np.ndarray]
 
 # An identifier has this share of different values. A column that is as uniform tells nothing.
-NEARLY_ALL = 0.9
+_NEARLY_ALL = 0.9
 # Rows that mostly come more than twice are a list of a few things.
 _LEAST_DISTINCT = 0.3
 # Columns are not independent, so chance may give this many times what is worked out, and this much.
@@ -35,9 +36,7 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
         return
     told = np.zeros(len(case.rows), dtype=bool)
     codes = range(len(case.rows.features), case.rows.width)
-    named = [
-        j for j in codes if len(pd.unique(case.rows.columns[j].values)) > NEARLY_ALL * len(told)
-    ]
+    named = [j for j in codes if _is_an_id(case.rows.columns[j])]
     for key, where, with_ids in (
         ("rows", "", True),
         ("rows under new ids", " but an identifier", False),
@@ -50,6 +49,12 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
             words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
             yield _finding(rows, len(told), surprise, key, words, {})
     yield from _of_a_key(case, np.flatnonzero(~told))
+
+
+def _is_an_id(code: Column) -> bool:
+    if not code.is_category:
+        return True
+    return len(code.field.levels) > _NEARLY_ALL * len(code.values) and are_serial(code.field.levels)
 
 
 def _finding(
@@ -89,17 +94,11 @@ def _surprise(case: Case, columns: list[int], keys: np.ndarray, copies: int) -> 
     if len(columns) < 2 or copies > (1 - _LEAST_DISTINCT) * len(keys):
         return 0.0
     pairs, everyone, nearly, independent = _pairs(keys), math.comb(len(keys), 2), 0.0, 1.0
-    # A column that follows from the others, as a total does, makes no copy less likely. Up to
-    # half of them may be such, if no more rows agree without them.
-    for j in (all_columns := list(columns)):
-        if (
-            2 * len(columns) > len(all_columns) + 1
-            and _pairs(rest := keys - _keys(case, [j])) == pairs
-        ):
-            keys, columns = rest, [k for k in columns if k != j]
+    columns = _telling(case, columns, pairs)
+    keys = _keys(case, columns)
     for j in columns:
         own = _keys(case, [j])
-        if (agreement := (_pairs(own) - pairs) / (everyone - pairs)) < NEARLY_ALL:
+        if (agreement := (_pairs(own) - pairs) / (everyone - pairs)) < _NEARLY_ALL:
             nearly = max(nearly, (_pairs(keys - own) - pairs) * agreement / (1 - agreement))
         independent *= agreement
     by_chance = max(_MARGIN * nearly, _MARGIN * independent * everyone, _ALWAYS)
@@ -107,16 +106,35 @@ def _surprise(case: Case, columns: list[int], keys: np.ndarray, copies: int) -> 
     return surprise if copies > 2 * by_chance and surprise > math.log(RARELY) else 0.0
 
 
+def _telling(case: Case, columns: list[int], pairs: float) -> list[int]:
+    """A column that follows from the others, as a total does, makes no copy less likely.
+
+    Up to half of them are taken to be such, if no more pairs of rows agree without them.
+    """
+    kept, keys = list(columns), _keys(case, columns)
+    for j in columns:
+        if 2 * len(kept) > len(columns) + 1 and _pairs(rest := keys - _keys(case, [j])) == pairs:
+            keys = rest
+            kept.remove(j)
+    return kept
+
+
+def _possible_keys(case: Case, rows: int) -> Iterator[tuple[int, int]]:
+    """Pairs of labels or dates with enough values between them."""
+    columns = enumerate(case.rows.columns)
+    labels = {j: c for j, c in columns if c.kind in ("category", "date") or c.field.is_year}
+    sizes = {j: len(pd.unique(column.values)) for j, column in labels.items()}
+    tried = sorted((j for j in sizes if 2 * sizes[j] <= rows), key=lambda j: -sizes[j])
+    for a, b in combinations(sorted(tried[:_MOST_KEY_COLUMNS]), 2):
+        # A context and its time have a finding of their own.
+        if sizes[a] * sizes[b] >= _NEARLY_ALL * rows and a < case.rows.width:
+            yield a, b
+
+
 def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[Overall]:
     """The pair of columns that comes once in most rows, where chance would repeat it often."""
     columns, found = case.rows.columns, []
-    labels = (j for j, c in enumerate(columns) if c.kind in ("category", "date") or c.field.is_year)
-    sizes = {j: len(pd.unique(columns[j].values)) for j in labels}
-    tried = sorted((j for j in sizes if 2 * sizes[j] <= len(rows)), key=lambda j: -sizes[j])
-    for a, b in combinations(sorted(tried[:_MOST_KEY_COLUMNS]), 2):
-        # A context and its time have a finding of their own.
-        if sizes[a] * sizes[b] < NEARLY_ALL * len(rows) or a >= case.rows.width:
-            continue
+    for a, b in _possible_keys(case, len(rows)):
         known = rows[~(columns[a].missing | columns[b].missing)[rows]]
         first, second = columns[a].values[known], columns[b].values[known]
         copies = known[pd.Series(combined_codes([first, second])).duplicated()]

@@ -92,9 +92,11 @@ class Checklist:
         evidence -= self.allowances
         return evidence.round(DECIMALS, out=evidence)
 
-    def one_by_one(self, cells: Cells) -> np.ndarray:
-        """The evidence of each check, whatever the cell's other checks say."""
-        surprises = [self._excused(slot, cells).size for slot in range(len(self.checks))]
+    def one_by_one(self, cells: Cells, asked: np.ndarray) -> np.ndarray:
+        """The evidence of the masked checks, whatever the others say. Those get minus infinity."""
+        surprises = np.full((len(self.checks), len(cells)), -np.inf)
+        for slot in np.flatnonzero(asked).tolist():
+            surprises[slot] = self._excused(slot, cells).size
         return (surprises - self.allowances).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
@@ -129,8 +131,8 @@ def surprise_of(check: Check, cells: Cells) -> Misfit:
     misfit = check.misfit(cells)
     if not check.is_exact:
         return misfit
-    broken = _BROKEN + max(0, math.log(check.odds)) / 2 + misfit.size
-    return misfit._replace(size=np.where(misfit.size > 0, broken, _OBEYED))
+    broken = _BROKEN + max(0, math.log(check.odds)) / 2
+    return Misfit(np.where(misfit.size, broken + misfit.size, _OBEYED), misfit.width)
 
 
 def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:

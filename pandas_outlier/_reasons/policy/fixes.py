@@ -48,6 +48,13 @@ def suggestions(audit: Audit) -> list[Suggestion]:
     return found
 
 
+def _needs_no_trial(finding: Finding, value: float | str) -> bool:
+    """A gap, a tidied text, or the only reading of a cell."""
+    if isinstance(value, str) or math.isnan(value) or finding.unread is not None:
+        return True
+    return finding.cell.is_level and is_retyped(finding.cell.name, finding.cell.at(value).name)
+
+
 class _Trial:
     """Some rows as they are, and with all their fixes put in. Arrays are (targets, rows)."""
 
@@ -57,7 +64,8 @@ class _Trial:
         self._case, self._checklist, self._before, self._by_row = case, checklist, cells, by_row
         self._after = cells.changed(self._new_values())
         self._evidence = checklist.by_cell(checklist.evidence(self._after))
-        alone = np.where(checklist.is_alone[:, None], checklist.one_by_one(cells), 0)
+        self._is_odd = self._evidence.max(axis=0) > CLEAR_AMONG_ALL
+        alone = checklist.one_by_one(cells, checklist.is_alone)
         self._is_odd_alone = checklist.by_cell(alone) > CLEAR_IF_FLAGGED
         self._slots = {j: slot for slot, j in enumerate(checklist.targets.tolist())}
         self._forecasts = cache(self._foretell)
@@ -67,18 +75,15 @@ class _Trial:
             yield from ((i, finding, finding.fix) for finding in findings if finding.fix)
 
     def _new_values(self) -> dict[int, np.ndarray]:
-        values = cache(lambda j: self._before.values(j).copy())
-        changed = set()
-        for i, finding, fix in self._fixes():
+        values, cells = defaultdict[int, dict[int, float]](dict), self._before
+        for i, _, fix in self._fixes():
             for j, value in fix.values.items():
                 if not isinstance(value, str):
-                    values(j)[i] = (
-                        math.inf
-                        if math.isnan(value)
-                        else value - self._case.way_back(j, finding.row)
-                    )
-                    changed.add(j)
-        return {j: values(j) for j in changed}
+                    values[j][i] = math.inf if math.isnan(value) else value
+        changed = {j: cells.values(j).copy() for j in values}
+        for j, own in values.items():
+            changed[j][[*own]] = [*own.values()] - self._case.way_back(j, cells.positions[[*own]])
+        return changed
 
     def changes(self) -> Iterator[tuple[Finding, Change]]:
         for i, finding, fix in self._fixes():
@@ -92,18 +97,14 @@ class _Trial:
 
     def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
         """Not so a fix that leaves its cell odd, or that makes another one so."""
-        value, own = fix.values[finding.columns[0]], max(self._evidence[slot, i] for slot in slots)
-        if isinstance(value, str) or math.isnan(value) or finding.unread is not None:
-            return True  # A gap, a tidied code or the only reading of a cell needs no trial.
+        value, own = fix.values[finding.columns[0]], max(self._evidence.item(s, i) for s in slots)
+        if _needs_no_trial(finding, value):
+            return True
         if finding.cell.is_level and fix.undoes_a_slip:
-            return own <= CLEAR_AMONG_ALL or is_retyped(
-                finding.cell.name, finding.cell.at(value).name
-            )
+            return own <= CLEAR_AMONG_ALL
         # While another cell of the row is wrong, that one may be why some are still odd.
         is_whole = all(each.fix for each in self._by_row[i])
-        return own <= CLEAR_IF_FLAGGED and not (
-            is_whole and self._evidence[:, i].max() > CLEAR_AMONG_ALL
-        )
+        return own <= CLEAR_IF_FLAGGED and not (is_whole and self._is_odd[i])
 
     def _foretell(self, j: int) -> list[Forecast]:
         """For each row, by the closest of the checks that rest on other columns."""

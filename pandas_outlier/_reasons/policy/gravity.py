@@ -20,7 +20,7 @@ _MOST_EVIDENCE, _MANY_ROWS = 30, 1_000
 
 def severity(findings: Sequence[Finding], witnesses: Mapping[Finding, Witness | None]) -> Severity:
     """The gravest that half of them reach."""
-    own = sorted((_severity(each, witnesses.get(each)) for each in findings), key=SEVERITIES.index)
+    own = sorted([_severity(each, witnesses.get(each)) for each in findings], key=SEVERITIES.index)
     return own[(len(own) - 1) // 2]
 
 

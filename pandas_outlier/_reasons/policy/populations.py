@@ -51,7 +51,7 @@ class Population(NamedTuple):
 def _timeless(cells: Cells) -> list[int]:
     columns = dict(enumerate(cells.columns))
     dates = [j for j, column in columns.items() if column.kind == "date" or column.field.is_year]
-    clock = cells.rows.time or next((columns[j] for j in dates), None)
+    clock = cells.rows.clock
     if clock is None:
         return list(columns)
     in_order = np.argsort(clock.values, kind="stable")[:: 1 + len(cells) // _CLOCKED_ROWS]
@@ -64,6 +64,15 @@ def _timeless(cells: Cells) -> list[int]:
     return [j for j, column in columns.items() if j not in dates and not runs_on(column)]
 
 
+def _what_it_takes(check: Check) -> tuple[float, bool]:
+    """The share of a level's rows that must be far, and whether only a level can excuse them."""
+    if (slip := check.slip) is None:
+        return (_MOST, True) if check.knows_the_fault else (_SOME, False)
+    if slip.is_approximate:
+        return _MOST, not 1 / _GROSS < slip.stretch < _GROSS
+    return _NEARLY_ALL if check.is_exact else _MOST, True
+
+
 class Census:
     """Finds the reference rows' populations.
 
@@ -74,14 +83,11 @@ class Census:
         self._cells, self._usable = cells, cells.once("timeless", lambda: _timeless(cells))
 
     def populations(self, check: Check, surprise: np.ndarray) -> Iterator[Population]:
-        cells, slip = self._cells, check.slip
+        cells = self._cells
         far = np.flatnonzero(surprise > _SURPRISING)
         if len(far) < _SEVERAL or not self._usable:
             return
-        share, is_gross = _SOME, False
-        if check.knows_the_fault:
-            share = _NEARLY_ALL if slip and check.is_exact and not slip.is_approximate else _MOST
-            is_gross = not (slip and slip.is_approximate and 1 / _GROSS < slip.stretch < _GROSS)
+        share, is_gross = _what_it_takes(check)
         found = list(self._by_value(check, far, share, not is_gross))
         if len(far) >= _LEAST_ROWS and not is_gross:
             found += self._by_amount(check, far)

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._reasons.coding import COMMON
 from pandas_outlier._reasons.facts.comparison import Cell
@@ -20,6 +21,7 @@ from pandas_outlier._table.fillers import is_never_a_value
 
 # So many different values are a crowd. Fewer must each be foretold to within the second figure.
 _CROWD, _CLOSELY = 5, 0.05
+_SPREADS = 4  # Of an estimate, in its usual range.
 _THOUSAND = 1_000
 # A column with fewer values is a list, such as one of prices, which may well hold one more.
 _MANY_VALUES = 20
@@ -28,7 +30,7 @@ _MOST_ENTRIES, _ENTRY_ROWS, _CLOSED = 100, 10, 0.85
 # Fewer different letters may be a code, such as mW or Aa.
 _WORD_LETTERS = 3
 _FORETOLD = "the new value is foretold by {given}"
-_WORDS = re.compile(r"[^\W_]+")
+_WORDS, _SYMBOLS = re.compile(r"[^\W_]+"), re.compile(r"[^\w\s]")
 _SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
 
 
@@ -74,11 +76,13 @@ def witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
 
 
 def _of_a_swap(changes: Sequence[Change]) -> Witness | None:
-    """Two numbers that are nearly the same are as right one way round as the other."""
-    old, new = _values(changes)[:2]
+    """A swap cures any two cells that break an order, so they must be odd beyond that."""
+    old, new, _, low, high = _values(changes)
+    is_odd = np.array([change.is_odd_alone for change in changes])
+    is_foretold = np.abs(old - new) > high - low
+    is_crowd = len(changes) >= _CROWD and 2 * np.sum(is_odd | is_foretold) > len(changes)
     differ = changes[0].old.field.kind == "date" or np.median(np.abs(old / new - 1)) > _CLOSELY
-    is_sure = len(changes) >= _CROWD or all(change.is_odd_alone for change in changes)
-    return Witness("the swap cures both cells") if differ and is_sure else None
+    return Witness("the swap cures both cells") if differ and (is_crowd or is_odd.all()) else None
 
 
 def _values(changes: Sequence[Change]) -> np.ndarray:
@@ -88,7 +92,7 @@ def _values(changes: Sequence[Change]) -> np.ndarray:
 
 def _a_code(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
     old, new = changes[0].old, changes[0].new
-    is_code = new != new and is_never_a_value(old.field, old.value, trusted)
+    is_code = pd.isna(new) and is_never_a_value(old.field, old.value, trusted)
     return Witness("such a code is never a value here") if is_code else None
 
 
@@ -104,7 +108,7 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     is_sure = len(set(new[is_told])) >= _CROWD
     is_sure = is_sure and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
     is_sure = is_sure and np.median((misses / sizes)[is_told]) < LUCK
-    is_close = np.maximum(misses, (high - low) / 2 / 2) <= _CLOSELY * sizes
+    is_close = np.maximum(misses, (high - low) / _SPREADS) <= _CLOSELY * sizes
     given = changes[int(is_told.argmax())].forecast.given
     return Witness(_FORETOLD, given) if is_sure or (is_told & is_close).all() else None
 
@@ -139,7 +143,7 @@ def _texts(change: Change) -> tuple[str, str]:
 def _the_same_meaning(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
     pairs = set(map(_texts, changes))
     if all(
-        old.split() == new.split() and len(new) < len(old) + 1 and new == new.strip()
+        old.split() == new.split() and len(new) <= len(old) and new == new.strip()
         for old, new in pairs
     ):
         return Witness("only padding changes", keeps_the_meaning=True)
@@ -172,31 +176,35 @@ def _is_mistyped(old: str, new: str) -> bool:
     """A letter inside is dropped or doubled, two change places, or one separator is another."""
     if _SEPARATORS.sub(" ", old) == _SEPARATORS.sub(" ", new):
         return True
-    for at, letter in enumerate(new):
-        head, tail = new[:at], new[at + 1 :]
-        if not head or letter.lower() == letter.upper() or re.search(r"\d", new[at - 1 : at + 2]):
-            continue
-        is_inside = letter.islower() and tail[:1].isalpha()
-        if is_inside and old in (head + tail, head + letter * 2 + tail):
-            return True
-        if head[-1].isalpha() and old == head[:-1] + letter + head[-1] + tail:
-            return True
-    return False
+    return any(old in _mistyped_at(new, at) for at in range(1, len(new)))
+
+
+def _mistyped_at(text: str, at: int) -> list[str]:
+    """Only letters that have a case slip so, and none beside a digit."""
+    head, letter, tail = text[:at], text[at], text[at + 1 :]
+    if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
+        return []
+    slips = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
+    if letter.islower() and tail[:1].isalpha():
+        slips += [head + tail, head + letter * 2 + tail]
+    return slips
 
 
 def _a_law(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
-    """A near spelling that another column confirms, unless a symbol or an end differs."""
-    old, new = _texts(changes[0])
+    """A near spelling that another column confirms."""
     told = [change for change in changes if not math.isnan(change.forecast.estimate)]
     is_confirmed = 2 * len(told) > len(changes) and all(c.forecast.estimate == c.new for c in told)
-    is_inside = not (old.startswith(new) or new.startswith(old))
-    has_its_symbols = re.sub(r"[\w\s]", "", old) == re.sub(r"[\w\s]", "", new)
-    # Codes that are a letter apart name different things, as AK-1 and AL-1 do.
-    changed = set(_WORDS.findall(new)) - set(_WORDS.findall(old))
-    is_in_words = all(word.isalpha() and len(word) > _WORD_LETTERS for word in changed)
-    if is_confirmed and is_inside and has_its_symbols and is_in_words:
+    if is_confirmed and _differ_inside_words(*_texts(changes[0])):
         return Witness(_FORETOLD, told[0].forecast.given)
     return None
+
+
+def _differ_inside_words(old: str, new: str) -> bool:
+    """Not by a symbol or an end. Nor in a code, since AK-1 and AL-1 name different things."""
+    if old.startswith(new) or new.startswith(old) or _SYMBOLS.findall(old) != _SYMBOLS.findall(new):
+        return False
+    changed = set(_WORDS.findall(new)) - set(_WORDS.findall(old))
+    return all(word.isalpha() and len(word) > _WORD_LETTERS for word in changed)
 
 
 _Asker = Callable[[Sequence[Change], np.ndarray], Witness | None]

@@ -1,10 +1,12 @@
 """A cell against comparable rows, in words."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Condition
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 from pandas_outlier._table.digits import rounded
+from pandas_outlier._table.field import Field
 
 _FEW = 0.1  # "Only" so many: up to this share of the peers.
 
@@ -134,7 +136,13 @@ def statement(cell: Cell) -> str:
 
 
 def _span(cell: Cell, low: float, high: float) -> str:
-    return _show(cell, low) if low == high else f"{_show(cell, low)} to {_show(cell, high)}"
+    return _range(cell.field, low, high, cell.decimals)
+
+
+@lru_cache(maxsize=32)  # The rows of a crowd share their range.
+def _range(field: Field, low: float, high: float, decimals: int) -> str:
+    ends = (low,) if low == high else (low, high)
+    return " to ".join(show_value(field, end, decimals) for end in ends)
 
 
 def _show(cell: Cell, value: float | None = None) -> str:

@@ -29,7 +29,7 @@ def reason_or_none(finding: Finding, noun: str) -> str:
 def _with_notes(finding: Finding, noun: str) -> str:
     slip = ""
     if finding.slip is not None and (how := finding.slip.words[0]):
-        slip = f", as if {filled_in(how, finding)}"
+        slip = f", as if {filled_in(how, finding) if '{' in how else how}"
         slip += f", like {show_count(finding.slipped, 'other row')}" if finding.slipped else ""
     notes = finding.notes and filled_in(finding.notes, finding, noun)
     return main_sentence(finding, noun, slip) + notes

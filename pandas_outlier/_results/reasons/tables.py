@@ -23,13 +23,15 @@ def long_table(
     by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
     peers = [reason.comparison for reason in reasons]
+    queries = {(f.target.field, f.conditions, f.has_gaps): f for f in peers if f is not None}
+    texts = {key: peers_query(facts) for key, facts in queries.items()}
     numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
         "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
         "column": column_labels([reason.cell.field.label for reason in reasons]),
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
         "level": as_texts([_level(reason) for reason in reasons]),
-        "peers": as_texts([None if facts is None else peers_query(facts) for facts in peers]),
+        "peers": as_texts([f and texts[f.target.field, f.conditions, f.has_gaps] for f in peers]),
         "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
         "n_alike": np.array([reason.slipped or reason.alike for reason in reasons], dtype=np.int64),
         "kind": as_texts([reason.kind for reason in reasons]),

@@ -124,6 +124,8 @@ def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
 
 def _with_stated_cells(cells: list[WrongCell], broken: Sequence[BrokenCheck]) -> list[WrongCell]:
     """A cell has one line. One that was found anyway keeps its own if that knows a cause."""
+    if not broken:
+        return cells
     by_place = {cell[:2]: cell for check in reversed(broken) for cell in check.cells()}
     by_place |= {cell[:2]: cell for cell in cells if cell.cause or cell[:2] not in by_place}
     return list(by_place.values())

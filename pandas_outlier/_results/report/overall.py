@@ -10,7 +10,7 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.overall.answers import overall_findings
 from pandas_outlier._reasons.overall.counts import no_rows
 from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.overall.repeats import NEARLY_ALL, OtherColumns
+from pandas_outlier._reasons.overall.repeats import OtherColumns
 from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.sentences import fill
@@ -19,6 +19,7 @@ from pandas_outlier._results.reasons.tables import as_texts, optional_labels
 from pandas_outlier._results.report.issues import explains
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.naming import are_serial
 
 
 def reviewed_overall(
@@ -38,12 +39,7 @@ def _other_columns(frame: pd.DataFrame, case: Case) -> OtherColumns:
     held = {column.label for column in case.rows.columns}
     others = [j for j, label in enumerate(frame.columns) if label not in held]
 
-    @cache
-    def is_identifier(j: int) -> bool:
-        series = frame.iloc[:, j]
-        return series.dtype.kind != "f" and len(set(map(str, series.array))) > NEARLY_ALL * len(
-            series
-        )
+    is_identifier = cache(lambda j: are_serial(frame.iloc[:, j].tolist()))
 
     def codes(rows: np.ndarray, with_ids: bool) -> np.ndarray:
         columns = [j for j in others if with_ids or not is_identifier(j)]
