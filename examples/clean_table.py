@@ -1,10 +1,10 @@
-"""The whole job: read a table, audit it, take a review into account, repair it, and keep a log.
+"""From a raw CSV to a clean one, with a reviewer's veto between.
 
 python examples/clean_table.py TABLE.csv FOLDER
 
-FOLDER gets report.html, review.xlsx, cleaned.csv and log.csv. To review, save review.xlsx as
-accepted.xlsx, keep in its sheets "Reasons" and "Overall" only the lines that are fine, and run
-this again. Without arguments, it works on a generated table.
+FOLDER gets report.html, review.xlsx, log.csv, and cleaned.csv with the sure fixes. To review, save
+review.xlsx as reviewed.xlsx. Delete from its sheet "Fixes" what must not be applied, keep in
+"Issues" only what is fine, and run this again. Without arguments, it works on a generated table.
 """
 
 import sys
@@ -18,20 +18,25 @@ import pandas_outlier  # noqa: F401
 
 
 def clean(table_path, folder):
-    table, folder, accept = pd.read_csv(table_path), Path(folder), None
-    if (folder / "accepted.xlsx").exists():
-        accept = list(pd.read_excel(folder / "accepted.xlsx", ["Reasons", "Overall"]).values())
-    report = table.outliers.report(title=Path(table_path).name, n_reasons=3, accept=accept)
-    print(report.summary())
+    # Read as text, every cell that is not fixed goes back to the file as it came.
+    table, folder = pd.read_csv(table_path, dtype=str, keep_default_na=False), Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    report = table.outliers.report(title=Path(table_path).name, n_reasons=3)
+    fixes, left = report.fixes.query("sure"), report
+    if (folder / "reviewed.xlsx").exists():
+        sheets = pd.read_excel(folder / "reviewed.xlsx", ["Fixes", "Issues"])
+        fixes = sheets["Fixes"]
+        left = report.repair(fixes=fixes).outliers.report(title="Left", accept=sheets["Issues"])
+    print(left.summary())
     report.to_html(folder / "report.html")
     report.to_excel(folder / "review.xlsx")
-    report.repair().to_csv(folder / "cleaned.csv", index=False)
+    report.repair(fixes=fixes).to_csv(folder / "cleaned.csv", index=False)
     report.cells.to_csv(folder / "log.csv", index=False)
-    print(f"Mended {report.cells.repairable.sum():,} of {len(report.cells):,} suspect cells.")
+    print(f"Applied {len(fixes):,} of {len(report.fixes):,} fixes.")
 
 
 def parcels(rows=3_000):
-    """With weights in grams, fillers, misspellings and wrong totals."""
+    """With weights in grams, fillers, misspellings, wrong totals, refunds and repeated rows."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"depot": rng.choice(["Leeds", "Bristol", "Glasgow"], rows)})
     table["litres"] = rng.uniform(5, 60, rows).round(1)
@@ -39,12 +44,15 @@ def parcels(rows=3_000):
     table["postage"] = (3 + 0.6 * table.kg * rng.normal(1, 0.05, rows)).round(2)
     table["insurance"] = rng.uniform(0.5, 4, rows).round(2)
     table["total"] = (table.postage + table.insurance).round(2)
+    table["paid"] = rng.normal(20, 3, rows).round(2)
     wrong = rng.permutation(rows)
     table.loc[wrong[:60], "kg"] = (1_000 * table.kg).round()
     table.loc[wrong[60:85], "depot"] = table.depot.str.upper()
     table.loc[wrong[85:97], "litres"] = -999
     table.loc[wrong[97:101], "total"] = (table.total + 1.8).round(2)
-    return table
+    table.loc[wrong[101:131], "paid"] = -table.paid
+    table["paid"] = table.paid.map("{:.2f} €".format).str.replace(".", ",")
+    return pd.concat([table, table.loc[wrong[200:215]]])
 
 
 if __name__ == "__main__":
@@ -53,5 +61,12 @@ if __name__ == "__main__":
     if len(sys.argv) > 1:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
-        parcels().to_csv(Path(scratch) / "parcels.csv", index=False)
-        clean(Path(scratch) / "parcels.csv", scratch)
+        raw, review = Path(scratch) / "parcels.csv", Path(scratch) / "review.xlsx"
+        parcels().to_csv(raw, index=False)
+        clean(raw, scratch)
+        print("\nThe reviewer knows that negative payments are refunds.")
+        sheets = pd.read_excel(review, ["Fixes", "Issues"])
+        with pd.ExcelWriter(review.with_name("reviewed.xlsx")) as book:
+            sheets["Fixes"].query("cause != 'sign'").to_excel(book, sheet_name="Fixes")
+            sheets["Issues"].query("cause == 'sign'").to_excel(book, sheet_name="Issues")
+        clean(raw, scratch)
