@@ -19,6 +19,8 @@ AMOUNT, MODE, MISSING, UNKNOWN = range(_STATES)
 LARGEST_CROWD = 0.3
 # A value that this share of the rows have is common.
 COMMON = 0.01
+# What less than this share of the rows have is unusual.
+UNUSUAL = 0.05
 # A number with so few distinct values also sorts rows into groups, as a category does.
 _FEW_VALUES = 12
 # A value needs so many rows to form a group, and a bin of amounts so many.
@@ -32,7 +34,7 @@ _LARGEST_AMOUNT = 1e12
 # Values within so many steps of a float are equal. The step of a constant is this share of it.
 _FLOAT_STEPS, _CONSTANT_STEP = 8, 1e-9
 # A column is skewed if its top twentieth starts so many times as far out as its bottom one.
-_TAIL, _SKEWED = 0.05, 1.6
+_SKEWED = 1.6
 # Logs tell no more than differences where large values are less than so many times the small ones.
 _LEAST_RATIO = 1.3
 
@@ -181,11 +183,11 @@ def _scales(
     step = _step(column, center, distinct, is_few)
     linear = Scale(center, max(typical_deviation(difference(amounts, center)), step), step)
     sizes = -amounts[::-1] if center < 0 else amounts
-    (least, most), (low, high) = _quantiles(sizes, COMMON), _quantiles(sizes, _TAIL)
+    (least, most), (low, high) = _quantiles(sizes, COMMON), _quantiles(sizes, UNUSUAL)
     has_no_zero = column.kind == "date" or column.field.is_clock or column.field.offset
     if has_no_zero or least < 0 or most <= _LEAST_RATIO * least:
         return (linear,)
-    knee = max(min(step, least or step), _TAIL * least)
+    knee = max(min(step, least or step), UNUSUAL * least)
     logs = Scale(0, 1, step, knee)(amounts)
     logged = Scale(median(logs), typical_deviation(logs - median(logs)) or 1.0, step, knee)
     is_skewed = high - abs(center) > _SKEWED * (abs(center) - low)

@@ -25,8 +25,8 @@ _CROWD_SIZE = 1.04
 _BORROWED_ROWS = 4
 # A row that is so many times as far out as its group's mean row says nothing of the spread.
 _WILD = 5.5
-# A very wild row hides less wild ones for a pass. More passes than this change no verdict.
-_PASSES = 3
+# A very wild row hides less wild ones for a pass. With fewer passes, tight groups raise alarms.
+_PASSES = 4
 
 
 class Partition:

@@ -17,7 +17,7 @@ from pandas_outlier._reasons.partition import NEGLIGIBLE
 # log(1 + shape * excess) is exponential, so these run from an exponential tail to a power law.
 _SHAPES = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
 # The excesses over its start at which a tail is worked out: closely at first, then far and wide.
-_EXCESSES = np.append(0, np.geomspace(0.3, 1e26, 200))
+_EXCESSES = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.logspace(2, 26, 40)[1:]])
 _LOG_EXCESSES = np.log1p(_SHAPES * _EXCESSES)
 # The next step of a scale is no sensation, so ties count in full only four spreads out.
 _PAST_TIES = np.minimum(_EXCESSES / 4, 1)
@@ -44,8 +44,8 @@ _VERY_LIGHT = 3
 _LEAST_MEAN_GAP = 1 / 3
 # Past one row in 8,000, a surprise by rank is a guess. It then grows by this many times its log.
 _SURE_SURPRISE, _GUESSED_GROWTH = 9, 4
-# A tail by rank has so many rows, or else a third of them.
-_RANKED_TAIL, _LARGEST_RANKED_TAIL = 25, 1 / 3
+# A tail by rank has so many rows, if they can be spared.
+_RANKED_TAIL = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,7 +163,7 @@ def surprise_by_rank(
     With `leaves_out` the values are the ordinary ones, and each is judged by the others.
     """
     ranked = np.sort(ordinary)
-    tail = min(_RANKED_TAIL, max(1, int(_LARGEST_RANKED_TAIL * len(ranked))))
+    tail = min(_RANKED_TAIL, max(1, int(_LARGEST_TAIL * len(ranked))))
     start = ranked[max(0, len(ranked) - tail - 1)]
     total, excess = (ranked[-tail:] - start).sum(), (values - start).clip(0)
     as_high = np.where(excess > 0, tail, len(ranked) - np.searchsorted(ranked, values))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.coding import Coding, Scale
+from pandas_outlier._reasons.coding import UNUSUAL, Coding, Scale
 from pandas_outlier._reasons.fitting.calendar import part_of_the_date
 from pandas_outlier._reasons.fitting.timeline import Neighbors, timeline_of
 from pandas_outlier._reasons.partition import (
@@ -21,14 +21,11 @@ from pandas_outlier._reasons.protocol import Training
 # Fewer rows show no level.
 _LEAST_ROWS = 10
 # How many neighbors on each side are tried. Few follow a wandering level, many average out noise.
-_WINDOWS = (1, 2, 4, 8, 16, 48)
+_WINDOWS = tuple(2**power for power in range(6))
 # The window in which cycles are tried, and that which tells a calm spell from a rough one.
 _CYCLE_WINDOW, _SPELL_WINDOW = 4, 20
 # A cycle, or time at all, is of use if it leaves at most this share of the error.
 _USEFUL = 0.97
-# Where choices are compared, this share of the errors may be wild, and must choose nothing. Rows
-# that leave a column's mode less often may all be errors too.
-_WILD = 0.05
 # A value that is so many spreads off is not believed.
 _FAR = 3
 # A row with fewer neighbors on one side is at an end of its series.
@@ -84,9 +81,10 @@ class Course:
         self, near: Neighbors, values: np.ndarray, teaches: np.ndarray, coding: Coding
     ) -> None:
         self.line, self.near, self.values, self.teaches = near.line, near, values, teaches
-        # Calm spells at the mode, such as dry days, say nothing of how far the others move.
+        # Calm spells at the mode, such as dry days, say nothing of how far the others move,
+        # unless those are so few that all may be errors.
         moves = teaches & (values != coding.mode)
-        self._moves = moves if moves.sum() >= max(_LEAST_ROWS, _WILD * teaches.sum()) else teaches
+        self._moves = moves if moves.sum() >= max(_LEAST_ROWS, UNUSUAL * teaches.sum()) else teaches
         self.scale = min(coding.scales, key=self._roughness)
         amounts = self.scale(values)
         self._limit = _FAR * _bulk((amounts - near.mean(amounts, 1))[teaches]) + NEGLIGIBLE
@@ -224,7 +222,7 @@ def _drawn_to(centers: np.ndarray, amounts: np.ndarray, limit: float) -> np.ndar
 
 
 def _bulk(errors: np.ndarray) -> float:
-    """The size that all but the wild errors stay within."""
+    """The size that all but unusual errors stay within. Those must decide no choice."""
     sizes = np.append(np.nan_to_num(np.abs(errors)), 0)
-    rank = int((1 - _WILD) * len(sizes))
+    rank = int((1 - UNUSUAL) * len(sizes))
     return float(np.partition(sizes, rank)[rank])

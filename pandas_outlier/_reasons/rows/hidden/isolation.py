@@ -8,6 +8,7 @@ from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.scaling import fit_tamed_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._reasons.case import Rows
+from pandas_outlier._reasons.coding import UNUSUAL
 from pandas_outlier._reasons.partition import DECIMALS
 from pandas_outlier._reasons.tails import surprise_by_rank
 from pandas_outlier._run import Run
@@ -22,8 +23,6 @@ SAMPLED_ROWS, _PROBES = 5_000, 1_500
 _MISMATCH, _RESOLUTION = 3.0, 0.02
 # A meeting of levels is sparse if chance would fill it with fewer than twice the neighbors sought.
 _SPARSE = 2
-# This share of the normal rows is far out, at each end of a column or in a subspace.
-_FAR_SHARE = 0.05
 
 
 class Judgement(NamedTuple):
@@ -86,7 +85,7 @@ class Isolation:
         normal, isolation = np.split(
             np.nan_to_num(means, posinf=0).round(DECIMALS), [len(self.probes)]
         )
-        ordinary = max(np.quantile(normal, 1 - _FAR_SHARE), _RESOLUTION)
+        ordinary = max(np.quantile(normal, 1 - UNUSUAL), _RESOLUTION)
         # Where rare levels meet, few rows are to be expected, however far off the others are.
         is_sparse = self._expected_alike(space, reference, rows) < _SPARSE * k
         most = np.split(np.where(is_sparse, np.log(reference + 1), np.inf), [len(self.probes)])
@@ -112,4 +111,4 @@ class Isolation:
         own, values = self.asked[row], self.space.values[j]
         if self.space.is_category[j] or (j in self.space.missing and self.space.missing[j][own]):
             return False
-        return bool(_FAR_SHARE < np.mean(values[: self.sampled] < values[own]) < 1 - _FAR_SHARE)
+        return bool(UNUSUAL < np.mean(values[: self.sampled] < values[own]) < 1 - UNUSUAL)
