@@ -39,7 +39,7 @@ def test_quickstart_does_its_jobs_and_draws_the_picture(run, tmp_path):
         ("isolation_forest.py", "Row 461: area error is 542.2"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:Filler", "ignore:Categories")
+@pytest.mark.filterwarnings("ignore:Filler", "ignore:Categories", "ignore:Cast")
 def test_scripts(run, script, expected):
     assert expected in run(script)
 

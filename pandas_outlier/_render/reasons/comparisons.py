@@ -12,7 +12,7 @@ _FEW = 0.1  # "Only" so many: up to this share of the peers.
 
 
 def sentence(facts: Comparison, noun: str = "normal row", cause: str | None = None) -> str:
-    """With a `cause`, even an empty one, the rows that share it are counted elsewhere."""
+    """With a `cause`, the rows that share it are counted elsewhere."""
     which = f" with {conditions_text(facts.conditions)}" if facts.conditions else ""
     opening = statement(facts.target) + (cause or "")
     if cause is not None:

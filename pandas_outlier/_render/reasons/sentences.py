@@ -38,7 +38,7 @@ def _with_notes(finding: Finding, noun: str) -> str:
 def main_sentence(finding: Finding, noun: str, slip: str = "") -> str:
     if finding.words or finding.comparison is None:
         return filled_in(finding.words, finding, noun, slip=slip)
-    return sentence(finding.comparison, noun, slip if finding.slipped or slip else None)
+    return sentence(finding.comparison, noun, slip or None)
 
 
 def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) -> str:
