@@ -42,9 +42,11 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
         ("rows under new ids", " but an identifier", False),
     ):
         own = [j for j in columns if with_ids or j not in named]
-        keys = _keys(case, own)
-        rows = np.setdiff1d(_copies(keys, others, with_ids), np.flatnonzero(told))
-        if len(rows) and (surprise := _surprise(case, own, keys, len(rows))):
+        rows = np.setdiff1d(_copies(_keys(case, own), others, with_ids), np.flatnonzero(told))
+        if not len(rows):
+            continue
+        rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
+        if surprise := _surprise(case, own, rest, len(rows)):
             told[rows] = True
             words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
             yield _finding(rows, len(told), surprise, key, words, {})
@@ -89,32 +91,39 @@ def _copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) -> np
     return rows[pd.DataFrame({0: keys[rows], 1: others(rows, with_ids)}).duplicated()]
 
 
-def _surprise(case: Case, columns: list[int], keys: np.ndarray, copies: int) -> float:
-    """0 if chance explains them. Then many more rows would agree in all columns but one."""
-    if len(columns) < 2 or copies > (1 - _LEAST_DISTINCT) * len(keys):
+def _surprise(case: Case, columns: list[int], rest: np.ndarray, copies: int) -> float:
+    """0 if chance explains them. Then many more rows would agree in all columns but one.
+
+    `rest` is a hash of each row in the columns that the case lacks.
+    """
+    if len(columns) < 2 or copies > (1 - _LEAST_DISTINCT) * len(rest):
         return 0.0
+    columns = _telling(case, columns, rest)
+    keys = _keys(case, columns) + rest
     pairs, everyone, nearly, independent = _pairs(keys), math.comb(len(keys), 2), 0.0, 1.0
-    columns = _telling(case, columns, pairs)
-    keys = _keys(case, columns)
     for j in columns:
         own = _keys(case, [j])
-        if (agreement := (_pairs(own) - pairs) / (everyone - pairs)) < _NEARLY_ALL:
+        independent *= (_pairs(own) - pairs) / (everyone - pairs)
+        # Gaps agree because the column does not apply there, which says nothing of chance.
+        is_filled = ~case.rows.columns[j].missing
+        copied, filled = _pairs(keys[is_filled]), math.comb(int(is_filled.sum()), 2)
+        if (agreement := (_pairs(own[is_filled]) - copied) / max(1, filled - copied)) < _NEARLY_ALL:
             nearly = max(nearly, (_pairs(keys - own) - pairs) * agreement / (1 - agreement))
-        independent *= agreement
-    by_chance = max(_MARGIN * nearly, _MARGIN * independent * everyone, _ALWAYS)
+    by_chance = max(nearly, _MARGIN * independent * everyone, _ALWAYS)
     surprise = copies * math.log(copies / by_chance) - copies + by_chance
     return surprise if copies > 2 * by_chance and surprise > math.log(RARELY) else 0.0
 
 
-def _telling(case: Case, columns: list[int], pairs: float) -> list[int]:
+def _telling(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
     """A column that follows from the others, as a total does, makes no copy less likely.
 
     Up to half of them are taken to be such, if no more pairs of rows agree without them.
     """
-    kept, keys = list(columns), _keys(case, columns)
+    kept, keys = list(columns), _keys(case, columns) + rest
+    pairs = _pairs(keys)
     for j in columns:
-        if 2 * len(kept) > len(columns) + 1 and _pairs(rest := keys - _keys(case, [j])) == pairs:
-            keys = rest
+        if 2 * len(kept) > len(columns) + 1 and _pairs(fewer := keys - _keys(case, [j])) == pairs:
+            keys = fewer
             kept.remove(j)
     return kept
 
