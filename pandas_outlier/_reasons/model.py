@@ -80,7 +80,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
     training = Training(case, Cells(codebook, rows, fitted, is_own), nothing, scope.seed, run)
     model = _judged(training, _fit(training, STARTERS, list(scope.targets), [], scope))
-    training = replace(training, distrusted=model.distrusted)
+    training = replace(training, distrusted=model.distrusted, last=model.checklist.checks)
     codings = list(codebook.codings)
     for j in training.numbers(np.flatnonzero(model.distrusted.any(axis=1))):
         codings[j] = fit_coding(training.trusted.columns[j], codings[j].fillers)
@@ -97,7 +97,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
         stale = {c.target for c in model.checklist.checks if changed & {c.target, *c.given}}
         if not stale:
             break
-        training = replace(training, distrusted=model.distrusted)
+        training = replace(training, distrusted=model.distrusted, last=model.checklist.checks)
     return model
 
 

@@ -112,6 +112,7 @@ class Training:
     distrusted: np.ndarray  # (features and codes, rows)
     seed: int
     run: Run
+    last: Sequence[Check] = ()  # The checks that this fit replaces.
 
     @cached_property
     def trusted(self) -> Cells:

@@ -125,7 +125,10 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
     }
     for j in training.numbers(targets):
         training.run.check()
-        shares: dict[Slip, float] = {}
+        # A slip stays believed, or it might be lost again once its cells are distrusted.
+        shares = {
+            c.slip: c.share for c in training.last if isinstance(c, CrowdCheck) and c.target == j
+        }
         # A row with another wrong cell is judged by the plainest check, and the rest by the best.
         for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
             yield from _Search(bases, j, sample).checks(shares)
