@@ -24,6 +24,8 @@ from pandas_outlier._reasons import checks, model
 from pandas_outlier._table.stated import Checker
 
 TABLES = ["ai4i2020", "ames", "churn", "diamonds", "penguins_raw", "taxis", "texas_housing"]
+# The time and the context of the real files that are series.
+SERIES = {"covid_south_africa": ("date", None), "covid_canada_tests": ("date_testing", "province")}
 
 
 def read(folder, name, rows=5_000):
@@ -71,14 +73,9 @@ def changes_of_meaning(report):
 
 
 def real(folder):
-    lines, series = (
-        {},
-        {"covid_south_africa": ("date", None), "covid_canada_tests": ("date_testing", "province")},
-    )
-    for name, truth in pd.read_csv(folder / "fixed/truth.csv", dtype={"right": object}).groupby(
-        "table"
-    ):
-        time, context = series.get(name, (None, None))
+    lines, truths = {}, pd.read_csv(folder / "fixed/truth.csv", dtype={"right": object})
+    for name, truth in truths.groupby("table"):
+        time, context = SERIES.get(name, (None, None))
         frame = pd.read_csv(folder / f"fixed/{name}.csv.gz", low_memory=False)
         report, wrong = frame.outliers.report(time=time, context=context), set(truth.row)
         mostly = [
@@ -187,21 +184,19 @@ def shares(folder):
 
 
 def dirty(folder):
-    lines = {}
-    for name in ("hospital", "flights"):
-        paths = [folder / f"dirty/{name}_{which}.csv.gz" for which in ("dirty", "clean")]
-        found, right = (pd.read_csv(p, dtype=str, keep_default_na=False).to_numpy() for p in paths)
-        frame = pd.read_csv(paths[0])
-        report, seconds = timed(frame.outliers.report)
-        is_wrong, mask = (found != right) & (found != ""), report.mask().to_numpy() & (found != "")
-        fixes = report.cells.query("repairable")
-        truth = right[fixes.position, frame.columns.get_indexer(fixes.column)]
-        lines[name] = {
-            "F1": 2 * (mask & is_wrong).sum() / (mask.sum() + is_wrong.sum()),
-            "default changes right": np.mean(fixes.suggested.map(str) == truth),
-            "seconds": seconds,
-        }
-    show("Standard tables for error detection", lines)
+    paths = [folder / f"dirty/hospital_{which}.csv.gz" for which in ("dirty", "clean")]
+    found, right = (pd.read_csv(p, dtype=str, keep_default_na=False).to_numpy() for p in paths)
+    frame = pd.read_csv(paths[0])
+    report, seconds = timed(frame.outliers.report)
+    is_wrong, mask = (found != right) & (found != ""), report.mask().to_numpy() & (found != "")
+    fixes = report.cells.query("repairable")
+    truth = right[fixes.position, frame.columns.get_indexer(fixes.column)]
+    line = {
+        "F1": 2 * (mask & is_wrong).sum() / (mask.sum() + is_wrong.sum()),
+        "default changes right": np.mean(fixes.suggested.map(str) == truth),
+        "seconds": seconds,
+    }
+    show("A standard table for error detection", {"hospital": line})
 
 
 def laws_of(frame):
