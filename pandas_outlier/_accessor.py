@@ -40,6 +40,7 @@ from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
 from pandas_outlier._options.subspace import (
+    Budget,
     Groups,
     Metric,
     ObjectiveName,
@@ -251,7 +252,7 @@ class OutlierAccessor:
         ascending: bool = False,
         max_features: int = 3,
         n_subspaces: int = 1,
-        max_contested: float | None = None,
+        max_contested: Budget = None,
         objective: ObjectiveName = "auto",
         min_gap: int = 0,
         k_min: int = 1,
@@ -283,6 +284,10 @@ class OutlierAccessor:
         objective : {"auto", "gap", "size", "coverage"}, default "auto"
             The largest `k_normal - k_outlier`, or the fewest features, with every outlier
             explained; or the most outliers explained. "auto" tries "gap", then "coverage".
+        max_contested : int, float or "auto", optional
+            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
+            "coverage", and otherwise none. "auto" takes the count, up to half of the normal rows,
+            whose description has the best F1 of explained against contested rows.
         <subspace>
         <shared>
 
@@ -369,6 +374,8 @@ class OutlierAccessor:
         Parameters
         ----------
         <flagging>
+        max_contested : int or float, optional
+            Normal rows that may be sparse, as a count or a share below 1. By default none.
         <subspace>
         <shared>
 
@@ -376,7 +383,7 @@ class OutlierAccessor:
         -------
         DataFrame
             `features, radius, k_normal, k_outlier, gap, margin`. If time runs out there is a
-            warning, and its `attrs["complete"]` is False.
+            warning, and its `attrs["complete"]` is False. If it is empty, a warning says why.
 
         <raises>
 

@@ -54,9 +54,6 @@ _PASSAGES = {
     "subspace": """
         max_features : int, default 3
             At most so many columns in a subspace.
-        max_contested : int or float, optional
-            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
-            "coverage", and otherwise none.
         min_gap : int, default 0
             The least `k_normal - k_outlier`.
         k_min, k_max : int, default 1 and 20

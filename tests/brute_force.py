@@ -187,3 +187,11 @@ def recount(frame, outlier_col, result):
         [contested, explained, outlier], ["contested", "explained", "unexplained"], "normal"
     )
     assert rows["role"].tolist() == roles.tolist()
+
+
+def f1(frame, outlier_col, quality):
+    """Of what `solve` returns."""
+    if quality is None:
+        return 0
+    explained, _, _, contested, _ = quality
+    return 2 * explained / (frame[outlier_col].sum() + explained + contested)

@@ -16,6 +16,7 @@ Scale = Literal["standard", "robust", "log"]
 WhoCounts = Literal["all", "normal"]
 SolverName = Literal["cp-sat", "python-constraint"]
 Radius = float | Sequence[float] | np.ndarray | None
+Budget = float | Literal["auto"] | None
 Groups = Iterable[ColumnLabels] | None
 
 
@@ -23,7 +24,7 @@ Groups = Iterable[ColumnLabels] | None
 class SubspaceOptions:
     max_features: int
     n_subspaces: int
-    max_contested: float | None  # Checked once the normal rows are counted.
+    max_contested: Budget  # Checked once the normal rows are counted.
     objective: ObjectiveName
     min_gap: int
     k_min: int
@@ -54,6 +55,11 @@ class SubspaceOptions:
             **fixed,
         )
         _check_k_order(self.k_min, self.k_max, self.min_gap, fixed)
+        if isinstance(self.max_contested, str) and self.max_contested != "auto":
+            raise ValueError(
+                'max_contested must be a count, a share below 1, or "auto"; '
+                f"got {self.max_contested!r}."
+            )
         one_of("objective", self.objective, get_args(ObjectiveName))
         one_of("metric", self.metric, get_args(Metric))
         one_of("scale", self.scale, (*get_args(Scale), None))

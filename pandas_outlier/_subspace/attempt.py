@@ -14,7 +14,7 @@ from pandas_outlier._subspace.problem import Problem
 class Attempt:
     """Rows are positions in the space: the normal rows, and then the outliers."""
 
-    def __init__(self, problem: Problem, objective: Objective, lines: Lines) -> None:
+    def __init__(self, problem: Problem, objective: Objective, lines: Lines, budget: int) -> None:
         options = problem.options
         self.space, self.lines = lines.space, lines
         self.catalog, self.objective = problem.catalog, objective
@@ -22,7 +22,7 @@ class Attempt:
         self.normal_count, self.reference = problem.normal_count, problem.reference
         self.outliers = np.arange(self.normal_count, len(problem.rows))
         self.protected = np.flatnonzero(problem.protected[problem.rows[: self.normal_count]])
-        self.budget = problem.budget(objective)
+        self.budget = budget
         self.min_gap, self.has_cp_sat = options.min_gap, options.solver == "cp-sat"
         # Every row counts itself, so a count below 1 is impossible.
         self.k_outliers = np.arange(max(2, options.k_min), options.k_max + 1)

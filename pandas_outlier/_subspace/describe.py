@@ -1,19 +1,21 @@
 """From a problem to a description that has been recounted on the real values."""
 
 import importlib
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._options.subspace import SolverName
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.description import Description, Status
+from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.scout import Scouted
+from pandas_outlier._subspace.search.frontier import find_frontier
+from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.search.screen import is_small, walks
 from pandas_outlier._subspace.search.search import Search
 from pandas_outlier._subspace.solution import Solution
@@ -31,23 +33,93 @@ def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_featur
 
 def describe(problem: Problem, run: Run, to_match: Description | None = None) -> Description:
     """With `to_match`, the search may stop once it is clear whether it does as well."""
-    solver, objectives = load_solver(problem.options.solver), problem.objectives
-    problem.budget(objectives[-1])  # Refuses a bad one, even if time is up.
+    problem.budget(problem.objectives[-1])  # Refuses a bad one, even if time is up.
     try:
-        geometry = problem.fit_geometry(run)
-        lines = Lines(problem.space(geometry, run), problem.reference)
+        groundwork = Groundwork(problem, run)
     except OutOfTime:
-        return Description(objectives[-1], "unknown", None, "unknown" if objectives[1:] else None)
+        return _unknown(problem, problem.budget(problem.objectives[-1]))
+    if problem.options.max_contested == "auto":
+        return _describe_with_best_budget(groundwork, run)
+    return _describe(groundwork, None, run, to_match)
+
+
+def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[Description]:
+    """A description for each of these ascending budgets."""
+    try:
+        return _describe_each(Groundwork(problem, run), budgets, run)
+    except OutOfTime:
+        return [_unknown(problem, budget) for budget in budgets]
+
+
+def ladder(top: int) -> list[int]:
+    """The budgets 0, 1, 2, 5, 10, 20, 50... up to `top`."""
+    rungs = (step * 10**power for power in range(len(str(top))) for step in (1, 2, 5))
+    return [0, *(rung for rung in rungs if rung <= top)]
+
+
+def _unknown(problem: Problem, budget: int) -> Description:
+    *strict, objective = problem.objectives
+    return Description(objective, budget, "unknown", None, "unknown" if strict else None)
+
+
+def _describe_with_best_budget(groundwork: Groundwork, run: Run) -> Description:
+    """One subspace gets the best of all budgets. Several get the best on a ladder."""
+    problem = groundwork.problem
+    frontier = find_frontier(
+        groundwork,
+        problem.objectives[-1],
+        problem.largest_budget,
+        run.share(schedule.CHOOSING_THE_BUDGET),
+    )
+    budgets = [frontier.best_budget]
+    if problem.options.n_subspaces > 1:
+        budgets = sorted({*budgets, *ladder(frontier.largest_budget)})
+    rated = [
+        replace(each, f1=f1_score(len(each.explained), len(each.contested), frontier.outliers))
+        for each in _describe_each(groundwork, budgets, run)
+    ]
+    best = max(rated, key=lambda each: each.merit)
+    return best if best.solution else rated[-1]
+
+
+def _describe_each(groundwork: Groundwork, budgets: Sequence[int], run: Run) -> list[Description]:
+    """From the largest budget down, since its distances and its proofs serve the smaller ones."""
+    found: list[Description] = []
+    for left in range(len(budgets), 0, -1):
+        budget, larger = budgets[left - 1], found[-1] if found else None
+        if larger and larger.is_proved and len(larger.contested) <= budget:
+            found.append(replace(larger, budget=budget))
+        else:
+            # A larger budget takes longer, and gets a larger share.
+            found.append(_describe(groundwork, budget, run.share(2 / (left + 1))))
+    return found[::-1]
+
+
+def _describe(
+    groundwork: Groundwork, budget: int | None, run: Run, to_match: Description | None = None
+) -> Description:
+    """Each objective in turn, until one has a description. Without a `budget`, each has its own."""
+    problem = groundwork.problem
+    solver, objectives = load_solver(problem.options.solver), problem.objectives
     strict_status: Status | None = None
-    scouted: Scouted = {}
     for objective in objectives:
-        attempt = Attempt(problem, objective, lines)
+        attempt = groundwork.attempt(
+            objective, problem.budget(objective) if budget is None else budget
+        )
         patience = 1.0 if objective == objectives[-1] else schedule.STRICT_ATTEMPT
         rival = None
         if to_match and to_match.solution and to_match.objective.name == objective.name:
             rival = to_match.solution.quality
-        solution, proof = Search(attempt, solver, run, patience, rival, scouted).solve()
-        found = Description(objective, proof.status, proof.bound, strict_status, solution, geometry)
+        solution, proof = Search(attempt, solver, run, patience, rival, groundwork).solve()
+        found = Description(
+            objective,
+            attempt.budget,
+            proof.status,
+            proof.bound,
+            strict_status,
+            solution,
+            groundwork.geometry,
+        )
         if solution is not None:
             explained, contested = _recount(attempt, solution)
             contested = _rank_for_review(attempt, solution, contested, run.within(np.inf))

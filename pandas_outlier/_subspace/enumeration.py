@@ -32,7 +32,7 @@ def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | No
 
     try:
         space = problem.space(problem.fit_geometry(run), run)
-        attempt = Attempt(problem, GAP, Lines(space, problem.reference))
+        attempt = Attempt(problem, GAP, Lines(space, problem.reference), problem.budget(GAP))
         if not len(attempt.k_outliers):
             return [], None
         bar, floors = MustExplain(len(attempt.outliers)), Floors(attempt)

@@ -103,6 +103,11 @@ ATTEMPTED: dict[ObjectiveName, tuple[Objective, ...]] = {
 }
 
 
+def f1_score(explained: Any, contested: Any, outliers: int) -> Any:
+    """Explained outliers are its hits, and contested rows its false alarms."""
+    return 2 * explained / (outliers + explained + contested)
+
+
 def margin(low: Any, high: Any) -> np.ndarray:
     """How much room there is for a radius from `low` up to `high`: from 0 to 1."""
     return np.round(1 - low / np.maximum(np.maximum(low, high), 1e-300), MARGIN_DECIMALS)

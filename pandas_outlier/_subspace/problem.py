@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from pandas_outlier import _limits
 from pandas_outlier._arguments import count_or_share
 from pandas_outlier._geometry.scaling import fit_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
@@ -70,9 +71,17 @@ class Problem:
             apart.append([j for j in twins if j not in required[1:]])
         return Catalog(len(self.columns), self.options.max_features, self.require, apart)
 
+    @property
+    def largest_budget(self) -> int:
+        """The most that is tried unasked. Past half, it would be normal to be sparse."""
+        trackable = _limits.TRACKED_DISTANCES // self.options.k_max - len(self.outlier_rows)
+        return max(0, min(self.normal_count // 2, trackable))
+
     def budget(self, objective: Objective) -> int:
-        """How many normal rows may be contested: the paper's w_max."""
+        """How many normal rows may be contested: the paper's w_max. Under "auto", at most."""
         given = self.options.max_contested
+        if given == "auto":
+            return self.largest_budget
         if given is None:
             given = objective.default_contested
         budget = count_or_share("max_contested", given, self.normal_count)

@@ -1,6 +1,6 @@
 """What is known of a subspace: how sparse its normal rows are, and how isolated its outliers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,14 @@ class Profile:
     sparse: np.ndarray
     rows: np.ndarray
     reach: np.ndarray  # The outliers' neighbor distances.
+
+    @property
+    def budget(self) -> int:
+        return len(self.sparse) - 1
+
+    def within(self, budget: int) -> "Profile":
+        """The same under a smaller budget."""
+        return replace(self, sparse=self.sparse[: budget + 1], rows=self.rows[: budget + 1])
 
     @property
     def evidence(self) -> Evidence:

@@ -24,6 +24,16 @@ def most_explained(attempt: Attempt, evidence: Evidence, gap: int) -> np.ndarray
     return explained + len(attempt.outliers) - evidence.reach.shape[1]
 
 
+def explained_by_budget(attempt: Attempt, evidence: Evidence) -> np.ndarray:
+    """How many outliers one subspace can explain with 0, 1, 2... contested rows."""
+    limits = np.sort(attempt.limit(evidence.reach[0].T, evidence.tolerance[0]))
+    unexplained = [
+        limits[k_outlier - 1].searchsorted(evidence.sparse[0, :, k_normal - 1])
+        for k_normal, k_outlier in attempt.pairs(0)
+    ]
+    return len(attempt.outliers) - np.min(unexplained, axis=0)
+
+
 def rate(attempt: Attempt, evidence: Evidence) -> Rating:
     """Each subspace's best description on its own.
 

@@ -139,6 +139,40 @@ def test_auto_is_gap_and_then_coverage_with_a_price_on_each_feature(seed):
         assert_matches(frame, result, expected)
 
 
+def budget_case(seed):
+    """A table, options, and the brute force's description for each budget up to half."""
+    frame, options = auto_case(seed)
+    options |= {"k_max": 6, "n_subspaces": 1 + (seed % 10 == 0), "neighbors": "normal"}
+    del options["max_contested"]
+    objective = ("auto", "coverage", "auto", "gap", "auto", "size")[seed % 6]
+    by_budget = [
+        solve_as_auto(frame, options | {"max_contested": budget})[2]
+        if objective == "auto"
+        else brute_force.solve(frame, "bad", objective, max_contested=budget, **options)
+        for budget in range((~frame.bad).sum() // 2 + 1)
+    ]
+    return frame, options | {"objective": objective}, by_budget
+
+
+@pytest.mark.parametrize("seed", range(1, 37))
+def test_the_chosen_budget_has_the_best_f1_and_tradeoff_has_each_budgets_optimum(seed):
+    frame, options, by_budget = budget_case(seed)
+    result = frame.outliers.describe_subspace("bad", max_contested="auto", **options)
+    chosen = result.settings["max_contested"]
+    assert_matches(frame, result, by_budget[chosen])
+    scores = [brute_force.f1(frame, "bad", best) for best in by_budget]
+    rivals = scores if options["n_subspaces"] == 1 else scores[:3]  # The ladder's first rungs.
+    assert scores[chosen] >= max(rivals)
+    assert result.precision * result.recall * 2 == pytest.approx(
+        scores[chosen] * (result.precision + result.recall)
+    )
+    for line in result.tradeoff().itertuples():
+        best = by_budget[line.max_contested]
+        assert line.status == ("optimal" if best else "infeasible")
+        if best:
+            assert (line.explained, line.gap, line.contested) == (best[0], *best[2:4])
+
+
 @pytest.mark.parametrize("seed", range(120, 150))
 def test_the_pairwise_model_proves_the_priced_optimum_too(seed, monkeypatch):
     use_the_pairwise_model_alone(monkeypatch)

@@ -78,6 +78,22 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
     assert fast | {"runtime": 0} == slow | {"runtime": 0}
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_shared_distances_give_each_budget_what_its_own_call_would(seed):
+    frame = mixed(500, seed + 2)
+    options = {"k_max": 6, "max_features": 2}
+    chosen = frame.outliers.describe_subspace("bad", max_contested="auto", **options)
+    curve = chosen.tradeoff()
+    assert curve.max_contested.tolist()[:3] == [0, 1, 2]
+    assert chosen.settings["max_contested"] in set(curve.max_contested)
+    for line in curve.itertuples(index=False):
+        own = frame.outliers.describe_subspace("bad", max_contested=line[0], **options)
+        counts = own.gap, len(own.explained), len(own.contested), own.precision, own.recall
+        assert line[1:] == (own.features, own.subspaces[0].radius, *counts, own.status)
+    f1 = 2 / (1 / curve.precision + 1 / curve.recall)
+    assert curve.max_contested[f1.idxmax()] == chosen.settings["max_contested"]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_description_of_a_larger_table_survives_a_recount(seed):
     frame = mixed(900, seed)

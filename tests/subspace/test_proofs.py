@@ -28,7 +28,7 @@ from pandas_outlier._subspace.solvers.request import Offer, Request
 def attempt_on(frame, **options):
     problem = frame.outliers.describe_subspace("bad", max_features=1, **options)._problem
     space = problem.space(problem.fit_geometry(Run()), Run())
-    return Attempt(problem, COVERAGE, Lines(space, problem.reference))
+    return Attempt(problem, COVERAGE, Lines(space, problem.reference), problem.budget(COVERAGE))
 
 
 def totals(picks):

@@ -22,6 +22,7 @@ from pandas_outlier._render.subspaces.summary import summarize
 from pandas_outlier._results.roles import ROLES
 from pandas_outlier._results.subspaces import facts
 from pandas_outlier._results.subspaces.model import SubspaceModel
+from pandas_outlier._results.subspaces.tradeoff import tradeoff
 from pandas_outlier._run import Run
 from pandas_outlier._saved.file import FilePath
 from pandas_outlier._subspace.describe import describe
@@ -156,11 +157,21 @@ class SubspaceDescription:
         return self._table.index[self._description.contested]
 
     @property
+    def precision(self) -> float:
+        """Of the explained and the contested rows, the share that are outliers. 0 without any."""
+        return self._description.precision
+
+    @property
+    def recall(self) -> float:
+        """The share of the outliers that are explained."""
+        return len(self._description.explained) / len(self._problem.outlier_rows)
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Every option as used, with defaults resolved."""
         return copy.deepcopy(self._settings) | {
             "objective": self.objective,
-            "max_contested": self._problem.budget(self._description.objective),
+            "max_contested": self._description.budget,
             "neighbors": self._problem.who_counts,
             "feature_price": self._description.objective.price,
         }
@@ -327,10 +338,7 @@ class SubspaceDescription:
             If a row is in both lists, or a label is ambiguous.
         """
         problem, index, contested = self._problem, self._table.index, self._description.contested
-        if not self._table.complete:
-            raise ValueError(
-                "time_limit ran out before the frame was read. Raise it, and ask again."
-            )
+        self._require_whole_table()
         with self._effort.start() as run:
             guilty, cleared = np.zeros((2, len(index)), dtype=bool)
             guilty[find_rows(index, "outliers", outliers, contested)] = True
@@ -344,6 +352,33 @@ class SubspaceDescription:
                 problem, labels=labels, protected=(problem.protected | cleared) & ~guilty
             )
             return solve(problem, self._table, self._settings, self._effort, run)
+
+    def tradeoff(self, *, time_limit: float | None = 60) -> pd.DataFrame:
+        """What each budget of contested rows buys, with the other settings as they are.
+
+        The budgets are 0, 1, 2, 5, 10, 20, 50... and this description's own. They stop at five
+        for each outlier, or at half of the normal rows.
+
+        Parameters
+        ----------
+        time_limit : float or None, default 60
+            Seconds for all the budgets together.
+
+        Returns
+        -------
+        DataFrame
+            A line per `max_contested`, with what `describe_subspace` gives for it: `features`,
+            `radius` (of the first subspace), `gap`, how many rows are `explained` and
+            `contested`, `precision`, `recall` and `status`.
+
+        Raises
+        ------
+        ValueError
+            If `time_limit` is out of range.
+        """
+        self._require_whole_table()
+        with replace(self._effort, time_limit=time_limit).start() as run:
+            return tradeoff(self._problem, self._description.budget, self._table, run)
 
     def significance(
         self,
@@ -411,6 +446,12 @@ class SubspaceDescription:
         self._require_description(action)
         assert self._fitted is not None
         return SubspaceModel(self._fitted, tuple(self.features), self._effort)
+
+    def _require_whole_table(self) -> None:
+        if not self._table.complete:
+            raise ValueError(
+                "time_limit ran out before the frame was read. Raise it, and ask again."
+            )
 
     def _require_description(self, action: str) -> None:
         if not self._description.subspaces:

@@ -42,7 +42,7 @@ def gather_facts(
         options=problem.options,
         context=[column.label for column in problem.context],
         who_counts=problem.who_counts,
-        budget=problem.budget(description.objective),
+        budget=description.budget,
         outliers=len(problem.outlier_rows),
         normal=problem.normal_count,
         unexplained=table.index[unexplained].tolist(),

@@ -28,7 +28,7 @@ def explained_by_searching(problem: Problem, description: Description) -> int:
     """Roughly how many random rows the luckiest of all the subspaces could explain."""
     from scipy.stats import binom
 
-    budget, chosen = problem.budget(description.objective), len(description.subspaces)
+    budget, chosen = description.budget, len(description.subspaces)
     # A random row is explained if it is sparser than all normal rows but the contested ones.
     chance = min(1.0, (budget + chosen) / (problem.normal_count + 1))
     tries = min(2 * problem.catalog.count(problem.catalog.sizes), 10**7) ** min(chosen, 2)

@@ -29,7 +29,8 @@ def gain_by_feature(
         return {subspace.columns[0]: own}
     catalog = Catalog(size, size, (), ())
     space = problem.space(description.geometry, run, subspace.columns)
-    attempt = Attempt(problem, description.objective, Lines(space, problem.reference))
+    lines = Lines(space, problem.reference)
+    attempt = Attempt(problem, description.objective, lines, description.budget)
     attempt.outliers = attempt.outliers[~elsewhere]
     gains = {}
     for j, less in zip(subspace.columns, catalog.without_one(tuple(range(size))), strict=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,6 +20,17 @@ class Demands(NamedTuple):
     k_outlier: np.ndarray
     explained: np.ndarray
     stretch: np.ndarray  # Each must reach this many times as far as the normal rows need.
+
+
+class Bar(Protocol):
+    def demands(self, attempt: Attempt, size: int) -> Demands:
+        """What screening can test. Every subspace that passes meets one of them."""
+
+    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
+        """A mask of the subspaces in the evidence."""
+
+    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "Bar":
+        """The bar once this subspace has passed on all rows."""
 
 
 def _demands(attempt: Attempt, ways: Iterable[tuple[int, int, float]]) -> Demands:
@@ -73,7 +84,6 @@ class MustBeat:
         return rating.works & ahead
 
     def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "MustBeat":
-        """The bar once this subspace has passed on all rows."""
         quality = rate(attempt, evidence).quality
         return MustBeat(Quality(*(part.item() for part in quality)), columns)
 
@@ -93,6 +103,3 @@ class MustExplain:
 
     def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "MustExplain":
         return self
-
-
-Bar = MustBeat | MustExplain

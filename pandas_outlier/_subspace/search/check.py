@@ -7,7 +7,7 @@ from pandas_outlier._run import Run
 from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search.bars import Bar
-from pandas_outlier._subspace.search.screen import maybe_sparse
+from pandas_outlier._subspace.search.screen import MOST_SUSPECTED, maybe_sparse
 
 # Suspects are checked in growing rounds, up to this many times the first. Then all the rows are.
 _MORE_SUSPECTS = 9
@@ -36,7 +36,7 @@ def examine(attempt: Attempt, columns: Columns, bar: Bar | None, run: Run) -> tu
         sparse += neighbors.distances(attempt.protected).max(axis=0)
         pending[attempt.protected] = False
     count = kept + kept // 2 + 8
-    most = min(attempt.normal_count / 4, _MORE_SUSPECTS * count)
+    most = min(MOST_SUSPECTED * attempt.normal_count, _MORE_SUSPECTS * count)
     while bar is not None and attempt.normal_count > 150 and count < most:
         suspects = attempt.suspects(columns, count, run)
         include(suspects[pending[suspects]])

@@ -5,6 +5,8 @@ A share is of the time that is left when its step begins.
 
 # Under "auto", the strict attempt must show a description in this share, or make way.
 STRICT_ATTEMPT = 0.4
+# Choosing the budget leaves the rest for proving the description at that budget.
+CHOOSING_THE_BUDGET = STRICT_ATTEMPT
 # Looking for subspaces leaves time for the solver, which needs more to choose several.
 EXPLORING_FOR_ONE, EXPLORING_FOR_SEVERAL = 0.92, 0.75
 # A choice between two sizes only raises the bar, so most of the time is kept for the next size.

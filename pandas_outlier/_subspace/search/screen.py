@@ -35,6 +35,8 @@ _MOST_DISTANCES = 1_200_000
 _SHORT_WALK = 640
 # If the first suspects leave a subspace standing, so many times more are tried.
 _MORE_SUSPECTS = 5
+# Past this share of the normal rows, checking suspects saves little over checking all the rows.
+MOST_SUSPECTED = 0.25
 # Pairs of rows in all the subspaces. Screening compares about a tenth of them, in a second.
 _SMALL_WORK, _PAIRS_AT_ONCE = 500_000_000, 2_000_000
 
@@ -83,7 +85,10 @@ def screen(
     # The floors of small subspaces are worth having for the sake of the larger ones.
     if len(family.stem) >= min(2, attempt.catalog.sizes[-1] - 1):
         trial.refute(outliers[: min(3 * spare + 8, most)])
-    for count in (needed + needed // 4 + 4, _MORE_SUSPECTS * (needed + 4)):
+    rounds = [needed + needed // 4 + 4]
+    if _MORE_SUSPECTS * attempt.budget < MOST_SUSPECTED * attempt.normal_count:
+        rounds.append(_MORE_SUSPECTS * (needed + 4))
+    for count in rounds:
         if not len(trial.alive) or count * attempt.k > _MOST_DISTANCES:
             break
         trial.raise_floors(min(count, attempt.normal_count))

@@ -18,10 +18,10 @@ from pandas_outlier._subspace.search import schedule
 from pandas_outlier._subspace.search.anneal import Annealer, choose_aim
 from pandas_outlier._subspace.search.bars import Bar, MustBeat
 from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.floors import Floors
+from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
-from pandas_outlier._subspace.search.scout import Scouted, scout
+from pandas_outlier._subspace.search.scout import scout
 from pandas_outlier._subspace.search.screen import screen
 from pandas_outlier._subspace.search.sweep import sweep
 from pandas_outlier._subspace.solution import Solution
@@ -40,7 +40,7 @@ class Search:
         run: Run,
         patience: float,
         rival: Quality | None,
-        scouted: Scouted,
+        groundwork: Groundwork,
     ) -> None:
         """Gives up after a `patience` share of the time, unless a solution has turned up.
 
@@ -52,7 +52,8 @@ class Search:
         )
         self._attempt, self._rival = attempt, rival
         self._pool = Pool(attempt, solver, attempt.needed_to_tie(rival))
-        self._proof, self._floors, self._scouted = Proof(self._pool), Floors(attempt), scouted
+        self._proof, self._floors = Proof(self._pool), groundwork.floors(attempt)
+        self._groundwork = groundwork
         self._tried: set[Columns] = set()
         self._rng = np.random.default_rng(attempt.seed)
         self._outliers = np.random.default_rng(0).permutation(attempt.outliers)
@@ -74,6 +75,7 @@ class Search:
             with suppress(OutOfTime):
                 overtime = run.within(max(run.remaining, 0) + schedule.DROPPING_OVERTIME)
                 self._drop_features(overtime, exactly=True)
+        self._groundwork.profiles |= self._pool.profiles
         if self._rival is not None:
             return self._pool.best, self._proof
         self._pool.catch_up(self._whole_run.within(math.inf))
@@ -81,8 +83,9 @@ class Search:
 
     def _explore(self) -> None:
         attempt, proof, run = self._attempt, self._proof, self._run
+        self._start_from_known_profiles()
         run.stage("Scouting")
-        self._try(scout(attempt, self._pool.could_use, self._scouted, run), run)
+        self._try(scout(attempt, self._pool.could_use, self._groundwork.scouted, run), run)
         self._polish(run)
         while proof.sizes_left and attempt.catalog.count(proof.sizes_left[:1]) <= schedule.QUICK:
             self._sweep_next_size()
@@ -100,6 +103,16 @@ class Search:
             if proof.is_complete and proof.subspaces_left > schedule.WORTH_A_TIE_BREAK:
                 break
             self._sweep_next_size()
+
+    def _start_from_known_profiles(self) -> None:
+        attempt, pool = self._attempt, self._pool
+        # The latest are the likeliest to be the best, and then spare the pool the others.
+        for profile in reversed(self._groundwork.profiles_within(attempt.budget)):
+            columns = profile.columns
+            if pool.bar(len(columns)).passes(attempt, profile.evidence, columns)[0]:
+                pool.add(profile)
+            self._tried.add(columns)
+        self._note_progress()
 
     @property
     def _is_too_wide(self) -> bool:

@@ -1,0 +1,142 @@
+"""Find the budget whose description has the best F1, in one pass over the subspaces.
+
+A profile lists a subspace's sparsest normal rows in order. So it shows how many outliers the
+subspace explains under its own budget, and under every smaller one.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._subspace.attempt import Attempt
+from pandas_outlier._subspace.objectives import Objective, f1_score
+from pandas_outlier._subspace.profile import Evidence, Profile
+from pandas_outlier._subspace.rating import explained_by_budget
+from pandas_outlier._subspace.search import schedule
+from pandas_outlier._subspace.search.bars import Demands, MustExplain
+from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.search.groundwork import Groundwork
+from pandas_outlier._subspace.search.scout import scout
+from pandas_outlier._subspace.search.sweep import sweep
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    """The most outliers that one subspace is known to explain. It is also the bar for others."""
+
+    most: np.ndarray  # (sizes, budgets), both from 0.
+    outliers: int
+    objective: Objective
+    unswept: int  # The smallest size in which a better subspace may still turn up.
+
+    @property
+    def best_budget(self) -> int:
+        """Of equally good ones, the smallest. The largest, if none has a description."""
+        f1 = self._f1(self._leaders()[1])
+        return int(f1.argmax()) if f1.any() else len(f1) - 1
+
+    @property
+    def largest_budget(self) -> int:
+        """With any more contested rows, even explaining every outlier gives a worse F1."""
+        return int(np.count_nonzero(self._needed_to_tie() <= self.outliers)) - 1
+
+    def needed(self, size: int) -> np.ndarray:
+        """By budget: how many outliers a subspace of this size must explain to matter."""
+        sizes, explained = self._leaders()
+        price, to_tie = self.objective.price, self._needed_to_tie()
+        to_lead = np.where(explained > 0, explained + price * (size - sizes), 1)
+        # It also matters if, being cheaper, it takes the lead from a larger one with a better F1.
+        for_f1 = to_tie - price * (len(self.most) - 1 - size)
+        least = self.outliers if self.objective.explains_all else 1
+        needed = np.maximum(to_lead, for_f1).clip(least, self.outliers).clip(self.most[size] + 1)
+        is_settled = (explained == self.outliers) | (to_tie > self.outliers)
+        return np.where(is_settled, self.outliers + 1, needed)
+
+    def demands(self, attempt: Attempt, size: int) -> Demands:
+        return MustExplain(int(self.needed(size).min())).demands(attempt, size)
+
+    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
+        needed = self.needed(evidence.size)[: attempt.budget + 1]
+        return (explained_by_budget(attempt, evidence) >= needed).any(keepdims=True)
+
+    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "Frontier":
+        explained, most = explained_by_budget(attempt, evidence), self.most.copy()
+        if self.objective.explains_all:
+            explained[explained < self.outliers] = 0
+        known = most[evidence.size, : len(explained)]
+        np.maximum(known, explained, out=known)
+        return replace(self, most=most)
+
+    def _leaders(self) -> tuple[np.ndarray, np.ndarray]:
+        """By budget: the size of the subspace that the objective prefers, and what it explains."""
+        value = self.most - self.objective.price * np.arange(len(self.most))[:, None]
+        # A description of every outlier is preferred at any price.
+        sizes = np.select([self.most == self.outliers, self.most == 0], [np.inf, -np.inf], value)
+        sizes = sizes.argmax(axis=0)
+        return sizes, self.most[sizes, np.arange(len(sizes))]
+
+    def _f1(self, explained: np.ndarray) -> np.ndarray:
+        return f1_score(explained, np.arange(len(explained)), self.outliers)
+
+    def _needed_to_tie(self) -> np.ndarray:
+        """By budget: how many outliers give the F1 that is sure to be reached."""
+        sizes, explained = self._leaders()
+        # A smaller subspace may yet take the lead, with fewer outliers.
+        at_risk = self.objective.price * (sizes - self.unswept).clip(0)
+        sure = np.where(explained == self.outliers, explained, explained - at_risk).clip(0)
+        f1 = self._f1(sure).max()
+        # Rounded down, so that rounding error cannot rule out a tie.
+        return np.floor(f1 * (self.outliers + np.arange(len(sure))) / (2 - f1)).astype(int)
+
+
+def find_frontier(groundwork: Groundwork, objective: Objective, most: int, run: Run) -> Frontier:
+    """For budgets up to `most`. It is exact unless time runs out, or the table is too wide."""
+    survey = _Survey(groundwork, objective, most)
+    with suppress(OutOfTime):
+        survey.explore(run)
+    return survey.frontier
+
+
+class _Survey:
+    def __init__(self, groundwork: Groundwork, objective: Objective, most: int) -> None:
+        self._groundwork, self._attempt = groundwork, groundwork.attempt(objective, most)
+        sizes, outliers = self._attempt.catalog.sizes, len(self._attempt.outliers)
+        nothing = np.zeros((sizes[-1] + 1, most + 1), dtype=int)
+        self.frontier = Frontier(nothing, outliers, objective, sizes[0])
+
+    def explore(self, run: Run) -> None:
+        groundwork, catalog = self._groundwork, self._attempt.catalog
+        if not len(self._attempt.k_outliers):
+            return
+        run.stage("Choosing the budget")
+        tried = set()
+        for columns in scout(self._attempt, self._could_use, groundwork.scouted, run):
+            if columns not in tried and self._could_use(len(columns)):
+                attempt = self._narrowed()
+                profile, passed = examine(attempt, columns, self.frontier, run)
+                groundwork.floors(attempt).learn(columns, profile.sparse[-1])
+                if passed:
+                    self._keep(profile)
+                tried.add(columns)
+        for size in catalog.sizes:
+            self.frontier = replace(self.frontier, unswept=size)
+            if self._could_use(size) and catalog.count([size]) <= schedule.ENUMERABLE:
+                attempt = self._narrowed()
+                floors, known = groundwork.floors(attempt), frozenset(tried)
+                sweep(attempt, size, lambda: self.frontier, self._keep, floors, known, run)
+
+    def _could_use(self, size: int) -> bool:
+        return bool(self.frontier.needed(size).min() <= self.frontier.outliers)
+
+    def _narrowed(self) -> Attempt:
+        """The fewer rows that may be contested, the fewer it takes to refute a subspace."""
+        budget = min(self._attempt.budget, self.frontier.largest_budget)
+        self._attempt = self._groundwork.attempt(self.frontier.objective, budget)
+        return self._attempt
+
+    def _keep(self, profile: Profile) -> None:
+        self._groundwork.profiles[profile.columns] = profile
+        self.frontier = self.frontier.after(self._attempt, profile.evidence, profile.columns)
