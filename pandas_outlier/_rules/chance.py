@@ -2,6 +2,8 @@
 
 import math
 
+# With fewer outliers, a held-out figure would be mostly noise.
+LEAST_TO_VALIDATE = 10
 # Among so many thresholds, one more outlier no longer adds one that differs much from the others.
 _DISTINCT_THRESHOLDS = 30
 # The rule as a whole must be this many times rarer than the luckiest of those that could be tried.
@@ -22,14 +24,26 @@ def surprise(hits: float, false: float, outliers: float, normal: float) -> float
     return max(0.0, math.log1p(-ratio) - log_chance)
 
 
-def bar_for_a_rule(cost: float, terms: int, outliers: float) -> float:
-    """`cost` counts its conditions. Their order does not make another rule."""
+def beats_luck(
+    met: tuple[float, float], among: tuple[float, float], cost: float, terms: int
+) -> bool:
+    """Whether a rule does. Both pairs count outliers and normal rows, and `cost` its conditions."""
+    (hits, false), outliers = met, among[0]
     each = math.log(2 * terms * min(max(outliers, 1), _DISTINCT_THRESHOLDS))
-    return cost * each - math.lgamma(cost + 1) + math.log(_RULE_MARGIN)
+    # The order of the conditions does not make another rule.
+    bar = cost * each - math.lgamma(cost + 1) + math.log(_RULE_MARGIN)
+    if outliers < LEAST_TO_VALIDATE and false > hits:
+        bar += math.log(_RULE_MARGIN)  # No held-out rows will show up a loose rule that was lucky.
+    return surprise(*met, *among) > bar
 
 
 def bar_for_a_condition(terms: int) -> float:
     return math.log(2 * terms * _DISTINCT_THRESHOLDS * _CONDITION_MARGIN)
+
+
+def widest_clump(hits: int, false: int) -> int:
+    """The most rows among which luck could put all these hits at one end, in a rule's rows."""
+    return round((hits + false) * math.exp(bar_for_a_condition(1) / hits))
 
 
 def _log_choose(total: float, chosen: float) -> float:

@@ -1,20 +1,21 @@
 """Search for rules, and measure on rows that the search did not see how good they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
-from pandas_outlier._rules.settle import AS_GOOD, Tally
+from pandas_outlier._rules.settle import AS_GOOD, Tally, widened
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, meets_any
 
-# With fewer outliers, a held-out figure would be mostly noise.
-LEAST_TO_VALIDATE = 10
 # Leaving out a third of the rows costs little once there are many outliers.
 _FOLDS, _FOLDS_IF_MANY, _MANY_OUTLIERS = 5, 3, 90
+# Rules are no filter if a normal row matches over two thirds as often as an outlier does.
+_TOO_OFTEN = 0.66
 
 
 @dataclass(frozen=True)
@@ -34,39 +35,83 @@ class RuleOutcome:
 
 
 def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
-    """Rules with pairs must beat those without on held-out rows, where there are enough."""
-    tally, rules = Tally(problem), list[Conditions]()
+    rules = list[Conditions]()
     try:
-        run.stage("Seeking rules", 1 + problem.options.arithmetic)
+        run.stage("Seeking rules")
+        if problem.options.min_precision is None and len(problem.outliers) < LEAST_TO_VALIDATE:
+            problem = replace(problem, seeks_information=True)
         rules = plain = search(problem, False, run)
-        run.advance()
+        if _f1_misleads(problem, plain):
+            problem = replace(problem, seeks_information=True)
+            rules = plain = search(problem, False, run)
         if problem.options.arithmetic:
-            paired = search(problem, True, run)
-            has_pairs = any(condition.term.operation for rule in paired for condition in rule)
-            if tally.value(paired) > tally.value(plain) + AS_GOOD * (has_pairs and bool(plain)):
-                rules = paired
+            rules = _plain_or_paired(problem, plain, run)
         run.check()
         if len(problem.outliers) < LEAST_TO_VALIDATE:
-            return RuleOutcome(rules)
-        if not rules:
-            return RuleOutcome([], HeldOut(0, 0, 0))
-        has_pairs = any(condition.term.operation for rule in rules for condition in rule)
-        best = RuleOutcome(rules, _validate(problem, has_pairs, run))
-        # Plain rules will do no better on new rows than on these.
-        at_best = HeldOut(*tally.counts(tally.matching(plain)), 0)
-        if (
-            has_pairs
-            and plain
-            and _merit(problem, best) <= _merit(problem, RuleOutcome(plain, at_best))
-        ):
-            other = RuleOutcome(plain, _validate(problem, False, run))
-            best = max(other, best, key=lambda outcome: _merit(problem, outcome))
+            outcome = RuleOutcome(widened(problem, rules))
+        else:
+            outcome = _validated(problem, rules, plain, run)
     except OutOfTime:
-        return RuleOutcome(rules, None, is_cut_short=True)
-    assert best.held_out is not None
-    if best.held_out.hits * len(problem.normal) <= best.held_out.false * len(problem.outliers):
+        outcome = RuleOutcome(rules, None, is_cut_short=True)
+    if _is_of_use(problem, outcome):
+        return outcome
+    return replace(outcome, rules=[], held_out=outcome.held_out and HeldOut(0, 0, 0))
+
+
+def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
+    """Whether F1 may have rewarded the rules for their breadth, or for a lucky slice.
+
+    Where outliers are common, matching every row has a good F1. Where the rules catch few, so does
+    a thin slice of rows that happens to hold two or three of them.
+    """
+    if problem.seeks_information or problem.options.min_precision is not None:
+        return False
+    tally, aim = Tally(problem), problem.aim
+    hits, false = tally.counts(tally.matching(rules))
+    loses_to_everything = aim.value(hits, false) <= aim.value(aim.outliers, aim.normal)
+    return bool(loses_to_everything or _hardly_filter(problem, rules) or hits < LEAST_TO_VALIDATE)
+
+
+def _hardly_filter(problem: RuleProblem, rules: list[Conditions]) -> bool:
+    tally = Tally(problem)
+    hits, false = tally.counts(tally.matching(rules))
+    return false / len(problem.normal) > _TOO_OFTEN * hits / len(problem.outliers)
+
+
+def _has_pairs(rules: list[Conditions]) -> bool:
+    return any(condition.term.operation for rule in rules for condition in rule)
+
+
+def _plain_or_paired(problem: RuleProblem, plain: list[Conditions], run: Run) -> list[Conditions]:
+    tally, paired = Tally(problem), search(problem, True, run)
+    lead = 0.0
+    if plain and _has_pairs(paired):
+        # Without held-out rows to show up a lucky pair, it must earn a whole condition more.
+        lead = problem.aim.price if len(problem.outliers) < LEAST_TO_VALIDATE else AS_GOOD
+    return paired if tally.value(paired) > tally.value(plain) + lead else plain
+
+
+def _validated(
+    problem: RuleProblem, rules: list[Conditions], plain: list[Conditions], run: Run
+) -> RuleOutcome:
+    """Rules with pairs must beat the plain ones on held-out rows too."""
+    if not rules:
         return RuleOutcome([], HeldOut(0, 0, 0))
+    best, tally = RuleOutcome(rules, _validate(problem, _has_pairs(rules), run)), Tally(problem)
+    # Plain rules will do no better on new rows than on these.
+    at_best = RuleOutcome(plain, HeldOut(*tally.counts(tally.matching(plain)), 0))
+    if _has_pairs(rules) and plain and _merit(problem, best) <= _merit(problem, at_best):
+        other = RuleOutcome(plain, _validate(problem, False, run))
+        best = max(other, best, key=lambda outcome: _merit(problem, outcome))
     return best
+
+
+def _is_of_use(problem: RuleProblem, outcome: RuleOutcome) -> bool:
+    """Not if the rules hardly filter, or do no better than chance on held-out rows."""
+    if problem.options.min_precision is None and _hardly_filter(problem, outcome.rules):
+        return False
+    held_out, normal = outcome.held_out, len(problem.normal)
+    return held_out is None or held_out.hits * normal > held_out.false * len(problem.outliers)
 
 
 def _merit(problem: RuleProblem, outcome: RuleOutcome) -> float:

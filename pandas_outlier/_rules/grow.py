@@ -144,6 +144,6 @@ class Grower:
         if found.steps in self._found:
             return
         terms = [self._bins.terms[step.term] for step in found.steps]
-        bar = chance.bar_for_a_rule(found.cost, self._tried, self._left[0])
-        if self._problem.is_complete(terms) and chance.surprise(*found[1:], *self._left) > bar:
+        is_real = chance.beats_luck((found.hits, found.false), self._left, found.cost, self._tried)
+        if is_real and self._problem.is_complete(terms):
             self._found[found.steps] = found

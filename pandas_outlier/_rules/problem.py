@@ -24,6 +24,7 @@ class RuleProblem:
     require: frozenset[Hashable]
     never_together: tuple[frozenset[Hashable], ...]
     options: RuleOptions
+    seeks_information: bool = False  # In place of F1, where that would mislead.
 
     def on(self, outliers: np.ndarray, normal: np.ndarray) -> "RuleProblem":
         return replace(self, outliers=outliers, normal=normal)
@@ -35,7 +36,10 @@ class RuleProblem:
 
     @cached_property
     def aim(self) -> "Aim":
-        return Aim(len(self.outliers), len(self.normal), self.options.min_precision)
+        outliers, least = len(self.outliers), self.options.min_precision
+        # Information may be a tiny share of the whole, and still be all that there is to find.
+        price = max(0 if self.seeks_information else _LEAST_PRICE, _PRICE_IN_OUTLIERS / outliers)
+        return Aim(outliers, len(self.normal), least, self.seeks_information, price)
 
     def is_complete(self, terms: Iterable[Term]) -> bool:
         """Whether a rule of these terms holds the required columns."""
@@ -48,20 +52,38 @@ class RuleProblem:
 
 @dataclass(frozen=True)
 class Aim:
-    """F1, or the recall at a given precision. `hits` are matched outliers, `false` normal rows."""
+    """F1, information, or the recall at a given precision.
+
+    `hits` are matched outliers, and `false` matched normal rows.
+    """
 
     outliers: int
     normal: int
     min_precision: float | None
-
-    @property
-    def price(self) -> float:
-        return max(_LEAST_PRICE, _PRICE_IN_OUTLIERS / self.outliers)
+    is_information: bool
+    price: float  # Of a condition.
 
     def value(self, hits: np.ndarray | float, false: np.ndarray | float) -> np.ndarray:
         """0 without rules. Short of the precision it is below 0, the less so the nearer it is."""
+        if self.is_information:
+            return self._information(hits, false)
         if self.min_precision is None:
             return np.asarray(2 * hits / (self.outliers + hits + false))
         precision = np.where(hits + false > 0, hits / np.maximum(hits + false, 1), 1.0)
         recall = hits / self.outliers * (1 - _TIE_BREAK * (1 - precision))
         return np.where(precision >= self.min_precision, recall, precision - 2)
+
+    def _information(self, hits: np.ndarray | float, false: np.ndarray | float) -> np.ndarray:
+        """The share of the labels' entropy that is gone once it is known which rows match."""
+        left = _entropy(hits, false) + _entropy(self.outliers - hits, self.normal - false)
+        # The rows that do not match tell just as much, so it must be said which side is wanted.
+        is_wanted = (hits * self.normal > false * self.outliers) & (false <= self.normal / 2)
+        return np.where(is_wanted, 1 - left / _entropy(self.outliers, self.normal), 0.0)
+
+
+def _entropy(outliers: np.ndarray | float, normal: np.ndarray | float) -> np.ndarray:
+    """Of the labels of so many rows, in all. Counts from a sample may fall a little below 0."""
+    from scipy.special import entr
+
+    counts = np.maximum([outliers, normal], 0.0, dtype=float)
+    return entr(counts).sum(axis=0) - entr(counts.sum(axis=0))

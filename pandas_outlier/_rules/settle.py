@@ -36,7 +36,7 @@ def settle(problem: RuleProblem, rules: list[Conditions], tried: int) -> Settled
         simpler = [
             fewer
             for fewer, is_luck in _simpler(tally, rules, tried)
-            if tally.value(fewer) >= value or (is_luck and tally.value(fewer) >= 0)
+            if tally.value(fewer) >= value or (is_luck and tally.keeps_precision(fewer))
         ]
         if not simpler:
             return Settled(rules, value) if value > 0 else Settled([], 0.0)
@@ -78,6 +78,37 @@ def plainer(
     return rules if rules is first else settle(problem, rules, tried).rules
 
 
+def widened(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:
+    """Where a few outliers lie in a clump of normal rows, no bound cuts through the clump.
+
+    The best threshold is at the last outlier, and by luck that may lie well inside. So each bound
+    moves out to the widest gap between values that is within the reach of luck.
+    """
+    tally = Tally(problem)
+    hits, false = tally.counts(tally.matching(rules))
+    if not problem.seeks_information or false <= hits:
+        return rules
+    return [tuple(_at_widest_gap(tally, rule, c) for c in range(len(rule))) for rule in rules]
+
+
+def _at_widest_gap(tally: "Tally", rule: Conditions, c: int) -> Condition:
+    bound = rule[c]
+    if not isinstance(bound, Bound):
+        return bound
+    deciding = tally.meeting(rule[:c] + rule[c + 1 :]) & (tally.is_outlier | tally.is_normal)
+    column, side = bound.term.column(tally.problem.columns), 1 if bound.is_lower else -1
+    hits, false = tally.counts(tally.meeting(rule))
+    values = np.sort(side * column.values[deciding & np.isfinite(column.values)])[::-1]
+    beyond = values[hits + false - 1 : chance.widest_clump(hits, false)]
+    if len(beyond) < 2:
+        return bound
+    gaps = -np.diff(beyond)
+    # Of gaps that are about as wide, the nearest.
+    last = beyond[np.argmax(gaps > gaps.max() / 2)]
+    threshold = Fraction(side * float(last)) + column.field.offset
+    return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
+
+
 class Tally:
     """Masks are over the rows of the columns, and counts are of the problem's rows."""
 
@@ -108,6 +139,9 @@ class Tally:
             np.count_nonzero(mask & self.is_normal)
         )
 
+    def keeps_precision(self, rules: list[Conditions]) -> bool:
+        return bool(self.problem.aim.value(*self.counts(self.matching(rules))) >= 0)
+
     def value(self, rules: list[Conditions]) -> float:
         aim, cost = self.problem.aim, sum(cost_of(c) for rule in rules for c in rule)
         return float(aim.value(*self.counts(self.matching(rules)))) - aim.price * cost
@@ -121,8 +155,7 @@ def _simpler(
         others = rules[:r] + rules[r + 1 :]
         free = ~tally.matching(others)
         own, left = tally.counts(tally.meeting(rule) & free), tally.counts(free)
-        bar = chance.bar_for_a_rule(sum(map(cost_of, rule)), tried, left[0])
-        yield others, chance.surprise(*own, *left) <= bar
+        yield others, not chance.beats_luck(own, left, sum(map(cost_of, rule)), tried)
         for c in range(len(rule)):
             rest = rule[:c] + rule[c + 1 :]
             if rest and tally.problem.is_complete(condition.term for condition in rest):

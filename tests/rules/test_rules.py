@@ -260,3 +260,32 @@ def test_each_row_is_left_out_of_exactly_one_search(monkeypatch):
     ruled_table(2_000, 8, 0.1).outliers.describe_rules("flag", arithmetic=False)
     assert len(searched) > 3
     assert set(np.bincount(np.concatenate(searched))) == {len(searched) - 1}
+
+
+@pytest.mark.parametrize("share", [0.5, 0.3])
+def test_a_small_change_among_many_flagged_rows_is_found_and_not_matched_by_breadth(share):
+    frame = tables.noise(4_000, 2, 0).assign(shop=list("pqrstuvwxy") * 400)
+    frame["bad"] = frame.index < share * 4_000
+    frame.loc[frame.bad & (frame.shop == "p"), "a"] += 3
+    found = frame.outliers.describe_rules("bad", arithmetic=False)
+    assert found.features == ["a", "shop"]
+    assert found.precision > 0.75
+
+
+def test_a_rule_that_matches_nearly_every_row_is_not_given():
+    frame = pd.DataFrame({"x": np.arange(2_000) % 100, "bad": np.arange(2_000) < 1_000})
+    frame.loc[1_900:, "x"] += 100  # Only normal rows stand out.
+    found = frame.outliers.describe_rules("bad")
+    assert found.rules == ()
+    assert "much better than chance" in found.summary()
+
+
+@pytest.mark.parametrize("labelled", [3, 5, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_labels_in_a_clump_give_the_clump_and_no_lucky_slice(labelled, seed):
+    frame = tables.noise(4_000, 4, labelled, seed)
+    frame.loc[:59, "c"] += 9
+    found = frame.outliers.describe_rules("bad")
+    assert found.features == ["c"]
+    assert found.match(frame)[:60].mean() > (0.8 if labelled < 10 else 0.6)
+    assert found.match(frame)[60:].sum() <= 5

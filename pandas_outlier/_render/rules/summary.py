@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from pandas_outlier._render.rules.facts import RuleCounts, RuleFacts
 from pandas_outlier._render.sections import Section, Summary
 from pandas_outlier._render.values import show_count, show_label, show_share
-from pandas_outlier._rules.describe import LEAST_TO_VALIDATE
+from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 
 NAMED_ROWS = 5
 # Below this recall or precision, a filter leaves much to be desired.
@@ -37,7 +37,7 @@ def headline(facts: RuleFacts) -> str:
         at = "" if least is None else f" at a precision of {show_share(least)}"
         return (
             f"No rule tells the {outliers} from the {show_count(facts.normal, 'normal row')} "
-            f"better than chance{at}."
+            f"much better than chance{at}."
         )
     is_one = len(facts.rules) == 1
     rules = "this rule" if is_one else f"these {len(facts.rules)} rules"
@@ -128,8 +128,12 @@ def _advice(facts: RuleFacts) -> Iterator[str]:
             "The outliers may be too few, or share nothing. df.outliers.explain(...) "
             "looks at each one."
         )
-    if not facts.rules:
-        return
+    if facts.rules:
+        yield from _ways_to_better_rules(facts)
+
+
+def _ways_to_better_rules(facts: RuleFacts) -> Iterator[str]:
+    options = facts.options
     if len(facts.rules) == options.max_rules and facts.hits < 0.9 * facts.outliers:
         yield f"max_rules={options.max_rules + 2} allows for more causes."
     if options.min_precision is None and facts.hits < _POOR * (facts.hits + facts.false):

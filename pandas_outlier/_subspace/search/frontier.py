@@ -60,7 +60,7 @@ class Frontier:
 
     def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
         needed = self.needed(evidence.size)[: attempt.budget + 1]
-        return (explained_by_budget(attempt, evidence) >= needed).any(keepdims=True)
+        return np.array([(explained_by_budget(attempt, evidence) >= needed).any()])
 
     def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "Frontier":
         explained, most = explained_by_budget(attempt, evidence), self.most.copy()
