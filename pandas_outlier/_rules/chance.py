@@ -4,6 +4,8 @@ import math
 
 # With fewer outliers, a held-out figure would be mostly noise.
 LEAST_TO_VALIDATE = 10
+# In place of the number of terms tried, where rules claim nothing about other rows.
+NO_CLAIM = 0
 # Among so many thresholds, one more outlier no longer adds one that differs much from the others.
 _DISTINCT_THRESHOLDS = 30
 # The rule as a whole must be this many times rarer than the luckiest of those that could be tried.
@@ -28,6 +30,8 @@ def beats_luck(
     met: tuple[float, float], among: tuple[float, float], cost: float, terms: int
 ) -> bool:
     """Whether a rule does. Both pairs count outliers and normal rows, and `cost` its conditions."""
+    if terms == NO_CLAIM:
+        return True
     (hits, false), outliers = met, among[0]
     each = math.log(2 * terms * min(max(outliers, 1), _DISTINCT_THRESHOLDS))
     # The order of the conditions does not make another rule.
@@ -38,6 +42,8 @@ def beats_luck(
 
 
 def bar_for_a_condition(terms: int) -> float:
+    if terms == NO_CLAIM:
+        return 0.0
     return math.log(2 * terms * _DISTINCT_THRESHOLDS * _CONDITION_MARGIN)
 
 

@@ -25,6 +25,8 @@ class RuleProblem:
     never_together: tuple[frozenset[Hashable], ...]
     options: RuleOptions
     seeks_information: bool = False  # In place of F1, where that would mislead.
+    # If set, rules only outline the rows at hand: luck is no concern, and a condition costs this.
+    outline_price: float | None = None
 
     def on(self, outliers: np.ndarray, normal: np.ndarray) -> "RuleProblem":
         return replace(self, outliers=outliers, normal=normal)
@@ -39,7 +41,9 @@ class RuleProblem:
         outliers, least = len(self.outliers), self.options.min_precision
         # Information may be a tiny share of the whole, and still be all that there is to find.
         price = max(0 if self.seeks_information else _LEAST_PRICE, _PRICE_IN_OUTLIERS / outliers)
-        return Aim(outliers, len(self.normal), least, self.seeks_information, price)
+        return Aim(
+            outliers, len(self.normal), least, self.seeks_information, self.outline_price or price
+        )
 
     def is_complete(self, terms: Iterable[Term]) -> bool:
         """Whether a rule of these terms holds the required columns."""
@@ -85,5 +89,5 @@ def _entropy(outliers: np.ndarray | float, normal: np.ndarray | float) -> np.nda
     """Of the labels of so many rows, in all. Counts from a sample may fall a little below 0."""
     from scipy.special import entr
 
-    counts = np.maximum([outliers, normal], 0.0, dtype=float)
+    counts = np.array([outliers, normal], dtype=float).clip(0)
     return entr(counts).sum(axis=0) - entr(counts.sum(axis=0))

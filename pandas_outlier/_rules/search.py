@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from pandas_outlier._rules import chance
 from pandas_outlier._rules.bins import Bins, Stratum
 from pandas_outlier._rules.grow import Grower, Steps
 from pandas_outlier._rules.pool import Pool
@@ -26,6 +27,8 @@ _PASSES = 2
 def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]:
     """Once it has chosen its terms, it returns the best so far when time runs out."""
     terms, tried = choose_terms(problem, with_pairs, run)
+    if problem.outline_price:
+        tried = chance.NO_CLAIM
     size = int(np.clip(_NORMAL_SHARE * len(problem.normal), _LEAST_NORMAL, _MOST_NORMAL))
     outliers, normal = _sample(problem.outliers, _OUTLIERS), _sample(problem.normal, size)
     rules = _search_sample(problem, terms, [outliers, normal], tried, run)

@@ -14,7 +14,7 @@ from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.frontier import find_frontier
+from pandas_outlier._subspace.search.frontier import Survey
 from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.search.screen import is_small, walks
 from pandas_outlier._subspace.search.search import Search
@@ -65,12 +65,8 @@ def _unknown(problem: Problem, budget: int) -> Description:
 def _describe_with_best_budget(groundwork: Groundwork, run: Run) -> Description:
     """One subspace gets the best of all budgets. Several get the best on a ladder."""
     problem = groundwork.problem
-    frontier = find_frontier(
-        groundwork,
-        problem.objectives[-1],
-        problem.largest_budget,
-        run.share(schedule.CHOOSING_THE_BUDGET),
-    )
+    survey = Survey(groundwork, problem.objectives[-1])
+    frontier = survey.explore(run.share(schedule.CHOOSING_THE_BUDGET))
     budgets = [frontier.best_budget]
     if problem.options.n_subspaces > 1:
         budgets = sorted({*budgets, *ladder(frontier.largest_budget)})
@@ -121,15 +117,21 @@ def _describe(
             groundwork.geometry,
         )
         if solution is not None:
-            explained, contested = _recount(attempt, solution)
-            contested = _rank_for_review(attempt, solution, contested, run.within(np.inf))
-            return replace(
-                found, explained=problem.outlier_rows[explained], contested=problem.rows[contested]
-            )
+            return with_rows(found, problem, attempt, run)
         if rival is not None:
             break
         strict_status = proof.status
     return found
+
+
+def with_rows(found: Description, problem: Problem, attempt: Attempt, run: Run) -> Description:
+    """With the rows that its solution explains and contests."""
+    assert found.solution is not None
+    explained, contested = _recount(attempt, found.solution)
+    contested = _rank_for_review(attempt, found.solution, contested, run.within(np.inf))
+    return replace(
+        found, explained=problem.outlier_rows[explained], contested=problem.rows[contested]
+    )
 
 
 def _recount(attempt: Attempt, solution: Solution) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 import tables
 
+from pandas_outlier import OutlierWarning
+
 
 def test_it_leads_with_the_finding_and_its_counts_are_true():
     result = tables.off_the_line().outliers.describe_subspace("bad")
@@ -125,3 +127,111 @@ def test_with_no_gap_the_first_sentence_claims_no_separation():
     first = first.splitlines()[0]
     assert "no gap between them" in first
     assert "apart" not in first
+
+
+def section(result, title):
+    """Its lines, or none if the summary lacks it."""
+    block = result.summary().partition(f"{title}:\n- ")[2].partition("\n\n")[0]
+    return block.split("\n- ") if block else []
+
+
+def rows_at(frame, place):
+    """Reads a statement as a user would, and gives the rows that it holds."""
+    place = re.sub(r"(\w+) (?:low|high) for its [\w ,]+ \((.*?)\)", r"\1 \2", place)
+    place = re.sub(
+        r"(\w+)( [^ ]+ [^ ]+| at or \w+ [^ ]+) and (at or|below)", r"\1\2 and \1 \3", place
+    )
+    place = re.sub(r"(?<=\d),(?=\d)", "", place)
+    place = re.sub(r"(\d{4}-\d\d-\d\d)", r"'\1'", place)
+    place = re.sub(r" = (\w+)", r" == '\1'", place).replace(" is missing", ".isna()")
+    signs = {"at or above": ">=", "at or below": "<=", "on or after": ">=", "before": "<"}
+    for words, sign in (signs | {"above": ">", "below": "<"}).items():
+        place = place.replace(words, sign)
+    return frame.eval(place, engine="python")
+
+
+def placed_tables():
+    rng, base = np.random.default_rng(0), tables.noise(600, 2, 12).round(2)
+    bad, bolt = base.bad, rng.uniform(8, 14, 600).round(1)
+    torque = (9 * bolt + 200 + rng.uniform(-3, 3, 600) - 9 * bad).round()
+    yield base.assign(bolt=bolt, torque=torque), "torque low for its bolt (below "
+    yield base.assign(c=(3 * base.a - base.b + 3 * bad).round(1)), "c high for its a and b (above"
+    yield base.assign(balance=(900 + 300 * base.a + 1_800 * bad).round()), "balance above 2,000"
+    yield base.assign(c=np.where(bad, 0, np.sign(base.a) * 9) + base.b.round()), "and below"
+    yield base.assign(c=np.where(bad, np.nan, rng.normal(size=600))), "c is missing"
+    days = pd.to_timedelta(rng.integers(0, 90, 600) + 200 * bad, "D")
+    yield base.assign(day=pd.Timestamp("2024") + days), "day on or after 2024-"
+    kind = np.where(bad | (base.index % 2 == 0), "small", "large")
+    yield base.assign(kind=kind, c=base.a + 12 * (bad | (kind == "large"))), "kind = small"
+
+
+@pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+@pytest.mark.parametrize(("frame", "words"), list(placed_tables()))
+def test_it_says_where_the_outliers_are_before_any_radius_and_that_recounts(frame, words):
+    result = frame.outliers.describe_subspace("bad")
+    (line,) = section(result, "Where they are")
+    assert words in line
+    assert result.summary().index(line) < result.summary().index("radius")
+    place, outliers, normal = re.fullmatch(
+        r"(.*): (\d+) outliers and (\d+) normal .*", line
+    ).groups()
+    held = rows_at(frame, place)
+    assert (int(outliers), int(normal)) == ((held & frame.bad).sum(), (held & ~frame.bad).sum())
+    assert int(outliers) >= 10
+
+
+def overlapping():
+    """Sixty outliers begin where the normal rows' tail is."""
+    frame = tables.noise(800, 3, 60)
+    frame.loc[frame.bad, "b"] = np.linspace(2, 3.2, 60)
+    return frame
+
+
+def test_it_gives_precision_and_recall_and_says_when_the_budget_binds():
+    frame = overlapping()
+    tight = frame.outliers.describe_subspace("bad", max_contested=2)
+    assert f"(recall {tight.recall:.0%})" in tight.summary()
+    assert f"(precision {tight.precision:.0%})" in tight.summary()
+    line = section(tight, "What to try")[0]
+    assert line.startswith("The budget of 2 contested rows is what holds this back")
+    explained, budget = map(int, re.search(r"explain (\d+) outliers with (\d+)", line).groups())
+    wider = frame.outliers.describe_subspace("bad", max_contested=budget)
+    assert len(wider.explained) == explained > len(tight.explained)
+    assert "n_subspaces" not in tight.summary()
+    chosen = frame.outliers.describe_subspace("bad", max_contested="auto")
+    assert f"max_contested={chosen.settings['max_contested']}." in chosen.summary()
+    assert "holds this back" not in chosen.summary()
+
+
+def test_a_second_subspace_is_suggested_only_where_there_is_a_second_cause():
+    two = tables.two_causes().outliers.describe_subspace("bad", max_features=2)
+    assert "n_subspaces=2 allows for another cause: " in two.summary()
+    frame = tables.shifted(400).assign(bad=lambda df: df.index < 7)
+    assert "n_subspaces" not in frame.outliers.describe_subspace("bad").summary()
+
+
+@pytest.mark.parametrize(
+    ("row", "value", "reason"),
+    [
+        (3, 0, r"c, has 1 outlier among the normal rows \(3\)\. describe_subspace"),
+        (50, 40, r"c, has 1 normal row as sparse as the outliers \(50\).*max_contested=1, "),
+    ],
+)
+def test_an_empty_list_of_subspaces_names_the_row_in_its_way(row, value, reason):
+    frame = tables.shifted(columns=3)
+    frame.loc[row, ["a", "b", "c"]] = [0, 0, value]
+    with pytest.warns(OutlierWarning, match=reason):
+        assert frame.outliers.all_subspaces("bad").empty
+
+
+@pytest.mark.filterwarnings("ignore:One cutoff")
+def test_an_empty_list_says_if_the_outliers_keep_each_other_company():
+    frame = tables.noise(300, 2, 40)
+    frame.loc[frame.bad, "a"] = 12 + frame.a / 100
+    with pytest.warns(OutlierWarning, match='each other\'s neighbors.*neighbors="normal"'):
+        assert frame.outliers.all_subspaces("bad").empty
+    assert len(frame.outliers.all_subspaces("bad", neighbors="normal"))
+    with pytest.raises(ValueError, match="for one budget"):
+        frame.outliers.all_subspaces("bad", max_contested="auto")
+    with pytest.raises(ValueError, match='a share below 1, or "auto"'):
+        frame.outliers.describe_subspace("bad", max_contested="best")

@@ -9,6 +9,45 @@ from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
 from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import Conditions
+
+
+@dataclass(frozen=True)
+class Place:
+    """A part of the table in which outliers lie, and all the rows that it holds."""
+
+    rule: Conditions
+    outliers: int
+    normal: int
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What one subspace gives under other settings."""
+
+    features: list[Hashable]
+    explained: int
+    contested: int
+
+
+@dataclass(frozen=True)
+class Tried:
+    """Other settings, where they gave a clearly better description."""
+
+    budget: Prospect | None = None
+    logs: Prospect | None = None
+    another: Prospect | None = None  # For the unexplained outliers.
+    is_cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """The subspace that comes nearest to explaining every outlier, and the rows in its way."""
+
+    features: list[Hashable]
+    unexplained: list[Hashable]
+    contested: list[Hashable]  # Empty if they are within the budget.
+    who_counts: WhoCounts
 
 
 @dataclass(frozen=True)
@@ -20,6 +59,7 @@ class SubspaceFacts:
     explained: int
     gains: list[int]  # By feature, where the objective is "coverage".
     examples: list[tuple[Hashable, Comparison]]
+    places: list[Place]
 
 
 @dataclass(frozen=True)
@@ -28,7 +68,7 @@ class DescriptionFacts:
     options: SubspaceOptions
     context: list[Hashable]
     who_counts: WhoCounts
-    budget: int
+    columns: int
     outliers: int
     normal: int
     unexplained: list[Hashable]
@@ -40,10 +80,15 @@ class DescriptionFacts:
     skewed: list[Hashable]
     copies: list[Hashable]  # Unexplained outliers that equal a normal row.
     small_groups: bool
+    tried: Tried
 
     @property
     def explained(self) -> int:
         return len(self.description.explained)
+
+    @property
+    def is_little(self) -> bool:
+        return self.explained < self.outliers / 2
 
 
 @dataclass(frozen=True)

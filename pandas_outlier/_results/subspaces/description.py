@@ -440,7 +440,7 @@ class SubspaceDescription:
             from pandas_outlier._render.subspaces.plots import description_figure
 
             pictures = html.themed_pictures(lambda theme: description_figure(self._pictures, theme))
-        return html.description(self._summary, pictures, self.settings)
+        return html.description(self._summary, pictures, self.settings, pictures_at=1)
 
     def _model(self, action: str) -> SubspaceModel:
         self._require_description(action)

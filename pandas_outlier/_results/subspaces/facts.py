@@ -3,8 +3,16 @@
 import numpy as np
 
 from pandas_outlier._reasons.facts.peers import PeerFinder
-from pandas_outlier._render.subspaces.facts import DescriptionFacts, SubspaceFacts, SubspacePicture
+from pandas_outlier._render.subspaces.facts import (
+    DescriptionFacts,
+    Place,
+    SubspaceFacts,
+    SubspacePicture,
+)
 from pandas_outlier._results.roles import sample_by_role
+from pandas_outlier._results.rules.facts import in_reading_order
+from pandas_outlier._results.subspaces.trials import try_settings
+from pandas_outlier._rules.outline import outline
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._subspace.description import Description
@@ -13,6 +21,7 @@ from pandas_outlier._subspace.diagnostics.counting import Counter
 from pandas_outlier._subspace.diagnostics.gains import gain_by_feature
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.solution import ChosenSubspace
+from pandas_outlier._table.conditions import meets_all
 from pandas_outlier._table.table import Table
 
 # Examples are the clearest few of so many outliers.
@@ -42,7 +51,7 @@ def gather_facts(
         options=problem.options,
         context=[column.label for column in problem.context],
         who_counts=problem.who_counts,
-        budget=description.budget,
+        columns=len(problem.columns),
         outliers=len(problem.outlier_rows),
         normal=problem.normal_count,
         unexplained=table.index[unexplained].tolist(),
@@ -57,6 +66,7 @@ def gather_facts(
         skewed=table.labels(skewed),
         copies=table.index[obstacles.outliers_with_copies(problem, unexplained)].tolist(),
         small_groups=obstacles.small_context_groups(problem, problem.options.least_k_normal) > 0,
+        tried=try_settings(problem, description, table, bool(skewed), run),
     )
 
 
@@ -89,9 +99,20 @@ def _subspace_facts(
     examples = [compared[i] for i in sorted(order)]
     labels = table.labels(features)
     categories = sum(problem.columns[j].is_category for j in features)
+    places = _places(problem, features, outliers)
     return SubspaceFacts(
-        labels, categories, subspace.radius, subspace.margin, len(outliers), gains, examples
+        labels, categories, subspace.radius, subspace.margin, len(outliers), gains, examples, places
     )
+
+
+def _places(problem: Problem, features: list[int], explained: np.ndarray) -> list[Place]:
+    labels, shown = problem.labels, [*problem.context, *(problem.columns[j] for j in features)]
+    rules, columns = outline(shown, explained, np.flatnonzero(labels.normal))
+    places = []
+    for rule in in_reading_order(rules, columns, labels):
+        met = meets_all(rule, columns, len(labels.known))
+        places.append(Place(rule, int(met[labels.outlier].sum()), int(met[labels.normal].sum())))
+    return places
 
 
 def gather_pictures(

@@ -4,6 +4,7 @@ A profile lists a subspace's sparsest normal rows in order. So it shows how many
 subspace explains under its own budget, and under every smaller one.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -92,41 +93,46 @@ class Frontier:
         return np.floor(f1 * (self.outliers + np.arange(len(sure))) / (2 - f1)).astype(int)
 
 
-def find_frontier(groundwork: Groundwork, objective: Objective, most: int, run: Run) -> Frontier:
-    """For budgets up to `most`. It is exact unless time runs out, or the table is too wide."""
-    survey = _Survey(groundwork, objective, most)
-    with suppress(OutOfTime):
-        survey.explore(run)
-    return survey.frontier
+class Survey:
+    """Finds the frontier. It is exact unless time runs out, or the table is too wide."""
 
+    def __init__(self, groundwork: Groundwork, objective: Objective) -> None:
+        self._groundwork, self._tried = groundwork, set[Columns]()
+        self._attempt = attempt = groundwork.attempt(objective, groundwork.problem.largest_budget)
+        sizes = attempt.catalog.sizes
+        nothing = np.zeros((sizes[-1] + 1, attempt.budget + 1), dtype=int)
+        self.frontier = Frontier(nothing, len(attempt.outliers), objective, sizes[0])
 
-class _Survey:
-    def __init__(self, groundwork: Groundwork, objective: Objective, most: int) -> None:
-        self._groundwork, self._attempt = groundwork, groundwork.attempt(objective, most)
-        sizes, outliers = self._attempt.catalog.sizes, len(self._attempt.outliers)
-        nothing = np.zeros((sizes[-1] + 1, most + 1), dtype=int)
-        self.frontier = Frontier(nothing, outliers, objective, sizes[0])
-
-    def explore(self, run: Run) -> None:
-        groundwork, catalog = self._groundwork, self._attempt.catalog
+    def explore(self, run: Run, known: Iterable[Columns] = (), thorough: bool = True) -> Frontier:
+        """Try the `known` subspaces, the scout's favorites, and if `thorough`, all the others."""
         if not len(self._attempt.k_outliers):
-            return
+            return self.frontier
         run.stage("Choosing the budget")
-        tried = set()
-        for columns in scout(self._attempt, self._could_use, groundwork.scouted, run):
-            if columns not in tried and self._could_use(len(columns)):
+        with suppress(OutOfTime):
+            self._try(known, run)
+            self._try(scout(self._attempt, self._could_use, self._groundwork.scouted, run), run)
+            if thorough:
+                self._sweep(run)
+        return self.frontier
+
+    def _try(self, candidates: Iterable[Columns], run: Run) -> None:
+        for columns in candidates:
+            if columns not in self._tried and self._could_use(len(columns)):
                 attempt = self._narrowed()
                 profile, passed = examine(attempt, columns, self.frontier, run)
-                groundwork.floors(attempt).learn(columns, profile.sparse[-1])
+                self._groundwork.floors(attempt).learn(columns, profile.sparse[-1])
                 if passed:
                     self._keep(profile)
-                tried.add(columns)
+                self._tried.add(columns)
+
+    def _sweep(self, run: Run) -> None:
+        catalog, tried = self._attempt.catalog, frozenset(self._tried)
         for size in catalog.sizes:
             self.frontier = replace(self.frontier, unswept=size)
             if self._could_use(size) and catalog.count([size]) <= schedule.ENUMERABLE:
                 attempt = self._narrowed()
-                floors, known = groundwork.floors(attempt), frozenset(tried)
-                sweep(attempt, size, lambda: self.frontier, self._keep, floors, known, run)
+                floors = self._groundwork.floors(attempt)
+                sweep(attempt, size, lambda: self.frontier, self._keep, floors, tried, run)
 
     def _could_use(self, size: int) -> bool:
         return bool(self.frontier.needed(size).min() <= self.frontier.outliers)

@@ -1,0 +1,94 @@
+"""Say in a few conditions where some rows lie. It describes those rows, and predicts nothing."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from pandas_outlier._options.rules import RuleOptions
+from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._rules.rounding import rounded_rule
+from pandas_outlier._rules.search import search
+from pandas_outlier._rules.settle import Tally
+from pandas_outlier._run import Run
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import ByLabel, Conditions
+from pandas_outlier._table.field import Field
+from pandas_outlier._table.schema import from_midnight
+
+# A reader wants few conditions, so each must add this much to F1.
+_PRICE = 0.03
+# Values that differ by less than this share of their size may be equal on paper.
+_BLUR = 1e-9
+
+
+@dataclass(frozen=True)
+class Line:
+    """The label of a column that holds `target` less each other column times its slope."""
+
+    target: Hashable
+    slopes: tuple[tuple[Hashable, float], ...]
+
+
+def outline(
+    features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
+) -> tuple[list[Conditions], ByLabel]:
+    """Rules that hold the `outliers` and few `normal` rows, and the columns that they name."""
+    plain = {column.label: from_midnight(column) for column in features}
+    columns = plain | {line.label: line for line in _lines(features, normal)}
+    shuffle = np.random.default_rng(0).permutation
+    problem = RuleProblem(
+        columns, shuffle(outliers), shuffle(normal), frozenset(), (), RuleOptions(seed=0)
+    )
+    problem = replace(problem, outline_price=_PRICE)
+    rules, tally = search(replace(problem, columns=plain), False, Run()), Tally(problem)
+    # Lines are harder to read than plain bounds, and products and ratios harder still.
+    for with_pairs in (False, True):
+        harder = search(problem, with_pairs, Run())
+        if tally.value(harder) > tally.value(rules) + _PRICE:
+            rules = harder
+    return _rounded(rules, columns), columns
+
+
+def _lines(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
+    """For every two numbers, and for all together: how far the last is from the others' line."""
+    numbers = [each for each in features if each.kind == "number" and not each.field.offset]
+    for group in dict.fromkeys([*combinations(numbers, 2), tuple(numbers)]):
+        if len(group) > 1 and (line := _line(group, normal)) is not None:
+            yield line
+
+
+def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
+    """None unless the other columns account for half of the last one's variance."""
+    values = np.column_stack([column.values for column in group])
+    usual = values[normal][np.isfinite(values[normal]).all(axis=1)]
+    if len(usual) <= 2 * len(group) or np.abs(usual).max() > 1 / _BLUR**2:
+        return None
+    centered = usual - usual.mean(axis=0)
+    fitted = np.linalg.lstsq(centered[:, :-1], centered[:, -1])[0]
+    slopes = np.array([float(f"{slope:.2g}") for slope in fitted])
+    weights = np.append(-slopes, 1)
+    if not slopes.all() or (centered @ weights).var() > centered[:, -1].var() / 2:
+        return None
+    given = tuple(zip((column.label for column in group[:-1]), slopes.tolist(), strict=True))
+    # With this storage, the search does not multiply or divide by it.
+    field = Field(Line(group[-1].label, given), "number", storage="other")
+    with np.errstate(all="ignore"):
+        return Column(field, values @ weights)
+
+
+def _rounded(rules: list[Conditions], columns: ByLabel) -> list[Conditions]:
+    """No row lies on a line's threshold, where a recount would hang on rounding error.
+
+    To that end each row is there twice, a little above and a little below its place.
+    """
+    rows = len(next(iter(columns.values())).values)
+    twice = {label: column.followed_by(column) for label, column in columns.items()}
+    blur = np.repeat([_BLUR, -_BLUR], rows)
+    blurred = {
+        label: Column(column.field, column.values + blur * np.nanmedian(np.abs(column.values)))
+        for label, column in twice.items()
+        if isinstance(label, Line)
+    }
+    return [rounded_rule(rule, twice, twice | blurred, np.ones(2 * rows, bool)) for rule in rules]

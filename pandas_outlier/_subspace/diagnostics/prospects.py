@@ -1,0 +1,51 @@
+"""Try other settings quickly, so that advice names only what would help this table."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._subspace.describe import with_rows
+from pandas_outlier._subspace.description import Description
+from pandas_outlier._subspace.objectives import f1_score
+from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._subspace.search.frontier import Survey
+from pandas_outlier._subspace.search.groundwork import Groundwork
+from pandas_outlier._subspace.solution import solve_alone
+
+
+def prospect(
+    problem: Problem,
+    run: Run,
+    known: Iterable[Columns] = (),
+    thorough: bool = False,
+    **changes: Any,
+) -> Description | None:
+    """One subspace with a good F1 at any budget, with these `changes` to the options.
+
+    It tries the `known` subspaces and the scout's favorites, or if `thorough`, all of them. What it
+    returns holds on all rows, but nothing is proved.
+    """
+    fixed: dict[str, Any] = {"objective": "auto", "n_subspaces": 1, "neighbors": problem.who_counts}
+    problem = replace(problem, options=replace(problem.options, **(fixed | changes)))
+    objective = problem.objectives[-1]
+    try:
+        groundwork = Groundwork(problem, run)
+    except OutOfTime:
+        return None
+    frontier = Survey(groundwork, objective).explore(run, known, thorough)
+    attempt = groundwork.attempt(objective, frontier.best_budget)
+    solutions = [solve_alone(attempt, each) for each in groundwork.profiles_within(attempt.budget)]
+    best = max(
+        filter(None, solutions),
+        key=lambda each: (
+            f1_score(each.quality.explained, each.quality.contested, frontier.outliers),
+            -each.quality.features,
+        ),
+        default=None,
+    )
+    if best is None:
+        return None
+    found = Description(objective, attempt.budget, "feasible", solution=best)
+    return with_rows(found, problem, attempt, run)
