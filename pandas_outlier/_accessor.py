@@ -24,6 +24,7 @@ from pandas_outlier._options.clusters import (
     DistanceOptions,
     FeatureOrder,
     Heuristic,
+    PerRow,
     ScoreMethod,
     SelectingKeywords,
     SelectionOptions,
@@ -74,7 +75,7 @@ class OutlierAccessor:
     @with_passages
     def score(
         self,
-        cluster: Hashable = "cluster",
+        cluster: PerRow = "cluster",
         *,
         method: ScoreMethod = "distance",
         noise: Any = None,
@@ -88,7 +89,7 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        cluster : column label, default "cluster"
+        cluster : column label, Series or array, default "cluster"
             Each row's cluster.
         method : {"distance", "mahalanobis", "percentile"}, default "distance"
             The Euclidean distance to the centroid in the cluster's own standard deviations;
@@ -117,8 +118,8 @@ class OutlierAccessor:
     @with_passages
     def selectfeatures(
         self,
-        outlier: Hashable = "outlier",
-        cluster: Hashable = "cluster",
+        outlier: PerRow = "outlier",
+        cluster: PerRow = "cluster",
         n_out: int | None = None,
         heuristic: Heuristic = "discriminating",
         *,
@@ -134,10 +135,10 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        outlier : column label or None
+        outlier : column label, Series, array or None
             The outlier score. If it is not numeric, it is cast with a warning. Only
             "pred_outlier" needs one.
-        cluster : column label
+        cluster : column label, Series or array
             If it is not text, it is cast with a warning.
         n_out : int, optional
             Features per cluster, from 1 to the number of covariates. By default 5, or all.
@@ -177,8 +178,8 @@ class OutlierAccessor:
         layout: DistanceLayout = "pairs",
         order: FeatureOrder = "selected",
         robust: bool = False,
-        outlier: Hashable = None,
-        cluster: Hashable = None,
+        outlier: PerRow = None,
+        cluster: PerRow = None,
         n_out: int | None = None,
         heuristic: Heuristic | None = None,
         noise: Any = None,
@@ -207,7 +208,7 @@ class OutlierAccessor:
             Use the median and the scaled MAD.
         outlier, cluster, n_out, heuristic, noise, skip_constant : optional
             As in `selectfeatures`. With a FeatureSelection only the first two may be given, for
-            columns that have been renamed.
+            columns that have been renamed, or as the values of new rows.
         <shared>
 
         Returns
@@ -244,7 +245,7 @@ class OutlierAccessor:
     @with_passages
     def describe_subspace(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -339,7 +340,7 @@ class OutlierAccessor:
     @with_passages
     def all_subspaces(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -776,7 +777,7 @@ class OutlierAccessor:
     @with_passages
     def describe_rules(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,

@@ -18,8 +18,9 @@ _PASSAGES = {
             By default a bar appears after two seconds, in a terminal or notebook.
     """,
     "flagging": """
-        outlier_col : column label
-            Booleans, 0/1, or -1/1 with -1 the outlier. Other columns need one of the next three.
+        outlier_col : column label, Series or array
+            Booleans, 0/1, or -1/1 with -1 the outlier. Other values need one of the next three.
+            A Series is aligned on the index, and an array has a value for each row.
         outlier_value : value or list, optional
             The labels that mark an outlier.
         top : int or float, optional

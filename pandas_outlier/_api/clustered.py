@@ -16,8 +16,9 @@ from pandas_outlier._clusters.model import (
 )
 from pandas_outlier._options.clusters import ClusterColumns
 from pandas_outlier._run import Run
-from pandas_outlier._table.clustered_rows import ClusteredRows, read_optional_scores
+from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_clusters
+from pandas_outlier._table.labels import RowValues, row_values, warn_if_made_from_a_feature
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
 from pandas_outlier._warnings import quoted, warn
 
@@ -28,7 +29,7 @@ class Clustered:
     rows: ClusteredRows
     clustering: Clustering
     fitted: FittedClusters
-    outlier: Hashable
+    outlier: Hashable  # The score's column, or None.
 
     def select(self, chosen: Chosen) -> ChosenClusters:
         fitted = with_robust_statistics(self.fitted, self.clustering, chosen)
@@ -40,16 +41,12 @@ def read_clustered(
     frame: pd.DataFrame, columns: ClusterColumns, run: Run, by_hand: Sequence[Hashable] = ()
 ) -> Clustered:
     """`by_hand` are the only features that will be measured."""
-    names, outlier = check_frame(frame), columns.outlier
-    position = names.position("cluster", columns.cluster)
-    roles = {position: "cluster"}
-    if outlier is not None:
-        if names.position("outlier", outlier) == position:
-            raise ValueError(f"outlier and cluster both name {outlier!r}; they must differ.")
-        roles[names.position("outlier", outlier)] = "outlier"
-    chosen = choose_columns(names, len(frame), columns.covariates, roles)
-    scores, in_use = read_optional_scores(frame, names, outlier)
-    membership = read_clusters(frame.iloc[:, position], columns.noise, in_use, outlier is not None)
+    names = check_frame(frame)
+    given = row_values(frame, names, "cluster", columns.cluster)
+    score = find_scores(frame, names, columns.outlier)
+    chosen = choose_columns(names, len(frame), columns.covariates, _roles(given, score))
+    scores, in_use = read_optional_scores(score, len(frame))
+    membership = read_clusters(given, columns.noise, in_use, score is not None)
     picked = names.positions("selected_features", list(by_hand))
     if picked:
         # The other covariates matter only for finding a row's nearest cluster.
@@ -58,9 +55,8 @@ def read_clustered(
         chosen = list(dict.fromkeys(picked + (chosen if needs_nearest else [])))
     wanted = picked if columns.covariates.features is None else chosen
     table = read_table(frame, names, chosen, in_use, run, wanted, keep_constant=picked)
-    is_unasked = outlier is None and not picked and columns.covariates.features is None
-    if is_unasked and "outlier" in (column.label for column in table.columns):
-        warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")
+    if not picked and columns.covariates.features is None:
+        _warn_of_unwanted_covariates(table, given, score)
     labels = membership.names.clusters
     clustering = Clustering(table.columns, membership.codes, len(labels))
     if len(clustering.lone):
@@ -69,4 +65,22 @@ def read_clustered(
             "are measured against the nearest larger cluster."
         )
     rows = ClusteredRows(table.index, dict(enumerate(table.columns)), membership, scores)
-    return Clustered(table, rows, clustering, fit_clusters(clustering, run), outlier)
+    return Clustered(table, rows, clustering, fit_clusters(clustering, run), score and score.column)
+
+
+def _roles(cluster: RowValues, score: RowValues | None) -> dict[int, str]:
+    """The argument that took each column that is no covariate."""
+    roles = {} if cluster.position is None else {cluster.position: "cluster"}
+    if score is not None and score.position is not None:
+        if score.position in roles:
+            raise ValueError(f"outlier and cluster both name {score.column!r}; they must differ.")
+        roles[score.position] = "outlier"
+    return roles
+
+
+def _warn_of_unwanted_covariates(table: Table, cluster: RowValues, score: RowValues | None) -> None:
+    warn_if_made_from_a_feature(cluster, table.columns)
+    if score is not None:
+        warn_if_made_from_a_feature(score, table.columns)
+    elif "outlier" in (column.label for column in table.columns):
+        warn("'outlier' is used as a covariate. If it is an earlier score, pass it in ignore=.")

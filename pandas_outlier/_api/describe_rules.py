@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._api.labelled import read_labelled, read_pairs
+from pandas_outlier._api.labelled import as_setting, read_labelled, read_pairs
 from pandas_outlier._arguments import as_list
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._options.rules import RuleOptions
@@ -52,7 +52,7 @@ def describe_rules(
             require=names.at(required),
             never_together=[tuple(names.at(pair)) for pair in apart],
         )
-        settings = settings_of(flagging, options, effort, table.choice)
+        settings = settings_of(as_setting(flagging), options, effort, table.choice)
         found = describe_table(frame, table, labels, options, settings, run)
     if found._facts.is_cut_short:
         warn(

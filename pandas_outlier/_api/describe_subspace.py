@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._api.labelled import read_labelled, read_pairs
+from pandas_outlier._api.labelled import as_setting, read_labelled, read_pairs
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._options.subspace import SubspaceOptions
 from pandas_outlier._results.settings import settings_of
@@ -29,7 +29,7 @@ def describe_subspace(
     load_libraries(options.solver, frame.shape, options.max_features)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
-        settings = settings_of(flagging, problem.options, effort, table.choice)
+        settings = settings_of(as_setting(flagging), problem.options, effort, table.choice)
         return solve(problem, table, settings, effort, run)
 
 

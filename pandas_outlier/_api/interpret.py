@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pandas_outlier._api.clustered import Clustered, read_clustered
@@ -11,9 +12,10 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._clusters.model import Chosen
 from pandas_outlier._options.clusters import DistanceOptions, SelectingKeywords, SelectionOptions
 from pandas_outlier._options.shared import Effort
-from pandas_outlier._results.clusters.measuring import distances, read_rows
+from pandas_outlier._results.clusters.measuring import distances, holds_rows, read_rows
 from pandas_outlier._results.clusters.model import ClusterModel
 from pandas_outlier._results.clusters.selection import FeatureSelection
+from pandas_outlier._table.clustered_rows import ClusteredRows
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import quoted, warn
@@ -41,9 +43,8 @@ def interpret(
     with effort.start() as run:
         if isinstance(selected_features, ClusterModel):
             keywords.refuse_all_but("outlier", "cluster")
-            selected = selected_features._selected
-            rows = read_rows(selected, frame, keywords.outlier, keywords.cluster)
-            return distances(selected, rows, options, run)
+            rows = _rows_to_measure(frame, selected_features, keywords)
+            return distances(selected_features._selected, rows, options, run)
         keywords.refuse_all_but("outlier", "cluster", "noise", "features", "ignore")
         names, by_hand = Names(frame), _read(selected_features)
         named = (
@@ -56,6 +57,22 @@ def interpret(
         clustered = read_clustered(frame, columns, run, picked)
         selected = clustered.select(_choose(clustered, names, by_hand))
         return distances(selected, clustered.rows, options, run)
+
+
+def _rows_to_measure(
+    frame: pd.DataFrame, model: ClusterModel, keywords: SelectingKeywords
+) -> ClusteredRows:
+    """Labels and scores that were given as values need not be given again for the same rows."""
+    selected, outlier, cluster = model._selected, keywords.outlier, keywords.cluster
+    if isinstance(model, FeatureSelection):
+        own, labels = model._rows, model._rows.membership.column
+        lacks_labels = cluster is None and selected.names.column is None
+        lacks_scores = outlier is None and selected.outlier is None and own.has_scores
+        if (lacks_labels or lacks_scores) and holds_rows(frame, selected, own):
+            texts = np.array(labels.field.level_texts, dtype=object)
+            cluster = texts[labels.values] if lacks_labels else cluster
+            outlier = own.scores if lacks_scores else outlier
+    return read_rows(selected, frame, outlier, cluster)
 
 
 def _select_first(

@@ -1,6 +1,6 @@
 """Read a frame whose outliers are known, and the arguments that name its columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
@@ -11,7 +11,12 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._options.shared import ColumnChoice, Flagging
 from pandas_outlier._options.subspace import Groups
 from pandas_outlier._run import Run
-from pandas_outlier._table.labels import Labels, read_labels
+from pandas_outlier._table.labels import (
+    Labels,
+    read_labels,
+    row_values,
+    warn_if_made_from_a_feature,
+)
 from pandas_outlier._table.leaks import warn_of_leaks
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
@@ -30,18 +35,26 @@ def read_labelled(
 ) -> tuple[Table, Labels]:
     """`roles` names the argument that took each column that is no feature."""
     names, roles = check_frame(frame), dict(roles or {})
-    position = names.position("outlier_col", flagging.outlier_col)
-    if position in roles:
-        raise ValueError(f"{names.labels[position]!r} is both outlier_col and a {roles[position]}.")
-    roles[position] = "outlier_col"
+    flags = row_values(frame, names, "outlier_col", flagging.outlier_col)
+    if flags.position is not None:
+        if flags.position in roles:
+            raise ValueError(f"{flags.column!r} is both outlier_col and a {roles[flags.position]}.")
+        roles[flags.position] = "outlier_col"
     choose_columns(names, len(frame), choice, roles)  # Refuses a huge table before it is read.
-    labels = read_labels(frame.iloc[:, position], flagging, needs_outliers=not for_new_rows)
+    labels = read_labels(flags.series, flagging, needs_outliers=not for_new_rows)
     table = read_features(
         frame, names, choice, roles, labels.known, required, required_by, run, for_new_rows
     )
+    warn_if_made_from_a_feature(flags, table.columns)
     if not for_new_rows:
         warn_of_leaks(table.columns, labels)
     return table, labels
+
+
+def as_setting(flagging: Flagging) -> Flagging:
+    """Settings hold no rows, so labels that were given as values are left out."""
+    is_label = isinstance(flagging.outlier_col, Hashable)
+    return flagging if is_label else replace(flagging, outlier_col=None)
 
 
 def read_features(

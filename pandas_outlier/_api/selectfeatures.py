@@ -53,7 +53,7 @@ def _rank(
         return heuristics.least_variance(clustering, options.skip_constant, run)
     if len(clustering.members) < 2:
         raise ValueError(
-            f"There is only one cluster in {clustered.rows.membership.names.column!r}, so "
+            f"There is only one cluster in {clustered.rows.membership.column.label!r}, so "
             '"discriminating" has nothing to tell it from. '
             'Use heuristic="pred_outlier" or "least_variance".'
         )
@@ -67,8 +67,9 @@ def _warn_of_idle_features(
         clustered.rows.membership.names.clusters[c] for c in np.flatnonzero(~scores.any(axis=1))
     ]
     if options.heuristic == "pred_outlier" and idle:
+        score = "the score" if clustered.outlier is None else repr(clustered.outlier)
         warn(
-            f"Nothing predicts {clustered.outlier!r} in cluster {quoted(idle)}, so the features "
+            f"Nothing predicts {score} in cluster {quoted(idle)}, so the features "
             "are merely those that vary most there. Is the score constant?"
         )
     if options.heuristic == "least_variance" and not options.skip_constant and (scores == 0).any():

@@ -10,6 +10,8 @@ from pandas_outlier._options.shared import ColumnChoice, ColumnLabels
 ScoreMethod = Literal["distance", "mahalanobis", "percentile"]
 Heuristic = Literal["discriminating", "pred_outlier", "least_variance"]
 DistanceLayout = Literal["pairs", "wide", "long"]
+# A column label, or a value for each row: a Series, aligned on the index, or an array.
+PerRow = Any
 FeatureOrder = Literal["selected", "distance"]
 
 
@@ -17,8 +19,8 @@ FeatureOrder = Literal["selected", "distance"]
 class ClusterColumns:
     """Where the labels, the score and the covariates are. With `outlier=None` there is no score."""
 
-    cluster: Hashable
-    outlier: Hashable
+    cluster: PerRow
+    outlier: PerRow
     noise: Any
     covariates: ColumnChoice
 
@@ -53,8 +55,8 @@ class DistanceOptions:
 class SelectingKeywords:
     """Those of `selectfeatures`, as `interpret` was given them. None means left out."""
 
-    outlier: Hashable
-    cluster: Hashable
+    outlier: PerRow
+    cluster: PerRow
     n_out: int | None
     heuristic: Heuristic | None
     noise: Any

@@ -46,7 +46,7 @@ def outline(
     # Lines are harder to read than plain bounds, and products and ratios harder still.
     for with_pairs in (False, True):
         harder = search(problem, with_pairs, Run())
-        if tally.value(harder) > tally.value(rules) + _PRICE:
+        if tally.value(harder) > tally.value(rules) + _PRICE / 2:
             rules = harder
     return _rounded(rules, columns), columns
 

@@ -1,14 +1,15 @@
 """Rows with a cluster label and a score: those that clusters came from, or new ones."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._table.clusters import Membership
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.labels import read_scores
+from pandas_outlier._table.labels import RowValues, read_scores, row_values
 from pandas_outlier._table.names import Names
 
 
@@ -19,19 +20,33 @@ class ClusteredRows:
     membership: Membership
     scores: np.ndarray
 
+    @property
+    def has_scores(self) -> bool:
+        return not np.isnan(self.scores).all()
+
     def take(self, rows: np.ndarray) -> "ClusteredRows":
         columns = {j: column.take(rows) for j, column in self.columns.items()}
         membership = self.membership.take(rows)
         return ClusteredRows(self.index[rows], columns, membership, self.scores[rows])
 
 
-def read_optional_scores(
-    frame: pd.DataFrame, names: Names, outlier: Hashable | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The scores, and which rows are in use."""
+def find_scores(frame: pd.DataFrame, names: Names, outlier: Any) -> RowValues | None:
     if outlier is None:
-        return np.full(len(frame), np.nan), np.ones(len(frame), dtype=bool)
-    scores = read_scores(frame.iloc[:, names.position("outlier", outlier)])
+        return None
+    try:
+        return row_values(frame, names, "outlier", outlier)
+    except KeyError as error:
+        raise KeyError(
+            f"{error.args[0]} df.outliers.score() makes an outlier score, and outlier=None does "
+            "without one."
+        ) from None
+
+
+def read_optional_scores(given: RowValues | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scores, and which rows are in use."""
+    if given is None:
+        return np.full(rows, np.nan), np.ones(rows, dtype=bool)
+    scores = read_scores(given.series)
     if np.isnan(scores).all():
-        raise ValueError(f"The outlier score {outlier!r} is missing in every row.")
+        raise ValueError(f"The outlier score {given.series.name!r} is missing in every row.")
     return scores, ~np.isnan(scores)

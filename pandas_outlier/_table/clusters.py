@@ -14,6 +14,7 @@ from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
+from pandas_outlier._table.labels import RowValues
 from pandas_outlier._warnings import Notices, quoted, warn
 
 NOISE = -1
@@ -24,7 +25,7 @@ _NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*")
 
 @dataclass(frozen=True)
 class ClusterNames:
-    """The labels as text, and the column that held them."""
+    """The labels as text, and the column that held them, or None."""
 
     column: Hashable
     clusters: tuple[str, ...]
@@ -41,9 +42,8 @@ class Membership:
         return Membership(self.names, self.codes[rows], self.column.take(rows))
 
 
-def read_clusters(
-    series: pd.Series, noise: Any, rows: np.ndarray, warn_of_cast: bool
-) -> Membership:
+def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: bool) -> Membership:
+    series = given.series
     column, notices = read_category(series.name, series), Notices()
     if warn_of_cast and not all(isinstance(v, str) for v in distinct_values(series)[1]):
         warn(f"The cluster label {series.name!r} is not text, and was cast to text.")
@@ -55,23 +55,28 @@ def read_clusters(
         for level, count in zip(column.field.level_texts, counts, strict=True)
         if level and count
     ]
+    noise = _read_noise(noise, column, labels)
+    clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
+    fix = f"Is {series.name!r} really the cluster label?"
+    _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)
+    return _membership(column, ClusterNames(given.column, clusters, noise), rows)
+
+
+def _read_noise(noise: Any, column: Column, labels: list[str]) -> tuple[str, ...]:
     if noise is None:
         noise = [label for label in labels if _NEGATIVE.fullmatch(label)]
         if noise:
             warn(
-                f"Rows of {series.name!r} labelled {quoted(noise)} are noise, and are measured "
+                f"Rows of {column.label!r} labelled {quoted(noise)} are noise, and are measured "
                 "against the nearest cluster. Pass noise= to choose the labels, or noise=[]."
             )
-    noise = tuple(filter(None, map(level_text, as_list(noise))))
+    texts = tuple(filter(None, map(level_text, as_list(noise))))
     # DBSCAN may well have found no noise, but a name that matches nothing is a slip.
     if absent := [
-        n for n in noise if n not in column.field.level_texts and not _NEGATIVE.fullmatch(n)
+        n for n in texts if n not in column.field.level_texts and not _NEGATIVE.fullmatch(n)
     ]:
-        warn(f"noise names {quoted(absent)}, but {series.name!r} holds {quoted(labels)}.")
-    clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
-    fix = f"Is {series.name!r} really the cluster label?"
-    _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)
-    return _membership(column, ClusterNames(series.name, clusters, noise), rows)
+        warn(f"noise names {quoted(absent)}, but {column.label!r} holds {quoted(labels)}.")
+    return texts
 
 
 def read_new_clusters(series: pd.Series, known: ClusterNames, rows: np.ndarray) -> Membership:

@@ -1,10 +1,10 @@
 """Read which rows are outliers, and outlier scores."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,9 @@ from pandas_outlier._arguments import as_list
 from pandas_outlier._options.shared import Flagging
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, float_type, plain
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
+from pandas_outlier._table.names import Names
 from pandas_outlier._warnings import quoted, warn
 
 _WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
@@ -37,6 +39,68 @@ class Labels:
         return self.outlier | self.normal
 
 
+class RowValues(NamedTuple):
+    """A label or a score for each row of a frame."""
+
+    series: pd.Series
+    position: int | None  # Of their column, or None if they were given apart from the frame.
+
+    @property
+    def column(self) -> Hashable:
+        return None if self.position is None else self.series.name
+
+
+def row_values(frame: pd.DataFrame, names: Names, argument: str, given: Any) -> RowValues:
+    """From a column label, a Series, which is aligned on the index, or an array."""
+    if isinstance(given, Hashable | pd.DataFrame | dict | set):
+        position = names.position(argument, given)
+        return RowValues(frame.iloc[:, position], position)
+    if not isinstance(given, pd.Series):
+        if np.ndim(given) != 1 or len(given) != len(frame):
+            raise ValueError(
+                f"{argument} takes a column label, or one value for each of the {len(frame):,} "
+                f"rows; got values of shape {np.shape(given)}."
+            )
+        return RowValues(pd.Series(given, name=argument).set_axis(frame.index), None)
+    series = _aligned(given, frame.index, argument)
+    if series.name is None:
+        return RowValues(series.rename(argument), None)
+    if series.name in names:
+        position = names.position(argument, series.name)
+        if frame.iloc[:, position].equals(series):
+            return RowValues(series, position)
+    return RowValues(series, None)
+
+
+def _aligned(series: pd.Series, index: pd.Index, argument: str) -> pd.Series:
+    if series.index.equals(index):
+        return series
+    by_position = "If it is in the order of the rows, pass its .to_numpy()."
+    if series.index.has_duplicates:
+        raise ValueError(
+            f"{argument} cannot be aligned with the frame: its index has repeats. {by_position}"
+        )
+    is_known = index.isin(series.index)
+    if not is_known.any():
+        raise ValueError(f"The index of {argument} has none of the frame's labels. {by_position}")
+    if not is_known.all():
+        warn(
+            f"The index of {argument} lacks {(~is_known).sum():,} of the frame's labels, so it is "
+            f"missing there. {by_position}"
+        )
+    return series.reindex(index)
+
+
+def warn_if_made_from_a_feature(values: RowValues, features: Iterable[Column]) -> None:
+    """Such as `df.grade == 2`, which keeps the name of its column."""
+    name = values.series.name
+    if values.position is None and any(column.label == name for column in features):
+        warn(
+            f"The values that were given are named like the column {name!r}, which is still used "
+            "as a feature. If they were made from it, pass it in ignore=."
+        )
+
+
 def read_labels(
     series: pd.Series, flagging: Flagging, needs_outliers: bool = True, may_be_reversed: bool = True
 ) -> Labels:
@@ -47,30 +111,43 @@ def read_labels(
         raise ValueError(f"{' and '.join(given)} contradict each other: pass only one.")
     name, sign = series.name, -1 if _arguments.flag("ascending", flagging.ascending) else 1
     if top is not None or threshold is not None:
-        scores = sign * read_scores(series)
-        known = ~np.isnan(scores)
-        if top is None:
-            outlier = scores >= sign * _threshold(threshold, series)
-        else:
-            outlier = scores >= _cutoff(scores, top, name, sign)
-        if may_be_reversed:
-            _warn_of_the_other_end(scores[np.isfinite(scores)], name, sign)
+        known, outlier = _by_score(series, flagging, sign, may_be_reversed)
     elif sign < 0:
         raise ValueError("ascending=True is for a score: pass top= or threshold= with it.")
     else:
-        codes, distinct = distinct_values(series)
-        blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
-        marked = np.zeros(len(distinct), dtype=bool)
-        if outlier_value is None:
-            marked[~blank] = _read_flags(name, distinct[~blank])
-        else:
-            marked[~blank] = _match_values(name, distinct[~blank], as_list(outlier_value))
-        known, outlier = np.append(~blank, False)[codes], np.append(marked, False)[codes]
-        warn_of_missing(name, known)
+        known, outlier = _by_value(series, outlier_value)
     labels = Labels(outlier, known & ~outlier)
     if needs_outliers or outlier.any():
         check_labels(labels, f"{name!r}" + "".join(f" with {way}={ways[way]!r}" for way in given))
     return labels
+
+
+def _by_score(
+    series: pd.Series, flagging: Flagging, sign: int, may_be_reversed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the rows that have a score, and of the outliers."""
+    scores = sign * read_scores(series)
+    if flagging.top is None:
+        outlier = scores >= sign * _threshold(flagging.threshold, series)
+    else:
+        outlier = scores >= _cutoff(scores, flagging.top, series.name, sign)
+    if may_be_reversed:
+        _warn_of_the_other_end(scores[np.isfinite(scores)], series.name, sign)
+    return ~np.isnan(scores), outlier
+
+
+def _by_value(series: pd.Series, outlier_value: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the rows that have a label, and of the outliers."""
+    codes, distinct = distinct_values(series)
+    blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
+    marked = np.zeros(len(distinct), dtype=bool)
+    if outlier_value is None:
+        marked[~blank] = _read_flags(series.name, distinct[~blank])
+    else:
+        marked[~blank] = _match_values(series.name, distinct[~blank], as_list(outlier_value))
+    known = np.append(~blank, False)[codes]
+    warn_of_missing(series.name, known)
+    return known, np.append(marked, False)[codes]
 
 
 def check_labels(labels: Labels, source: str) -> None:

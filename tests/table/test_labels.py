@@ -106,6 +106,7 @@ def test_both_kinds_of_row_are_needed(answer, frame, message):
         answer(frame)
 
 
+@pytest.mark.filterwarnings("ignore:No subspace sets")
 def test_more_outliers_than_normal_rows(answer):
     with pytest.warns(OutlierWarning, match=r"more outliers \(56\).*may be reversed"):
         assert answer(labelled(0, 1)) != answer(CLEAN)

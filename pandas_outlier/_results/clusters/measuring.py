@@ -1,36 +1,53 @@
 """Measure rows against chosen clusters."""
 
-from collections.abc import Hashable
-
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.model import ChosenClusters
-from pandas_outlier._options.clusters import DistanceOptions
+from pandas_outlier._options.clusters import DistanceOptions, PerRow
 from pandas_outlier._results.clusters import layouts
 from pandas_outlier._run import Run
-from pandas_outlier._table.clustered_rows import ClusteredRows, read_optional_scores
+from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_new_clusters
 from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.schema import read_new_rows
 from pandas_outlier._table.table import check_frame
 
 
 def read_rows(
-    selected: ChosenClusters, frame: pd.DataFrame, outlier: Hashable, cluster: Hashable
+    selected: ChosenClusters, frame: pd.DataFrame, outlier: PerRow, cluster: PerRow
 ) -> ClusteredRows:
     """New rows. `outlier` and `cluster` are None where the columns kept their names."""
     names, schema = check_frame(frame), selected.fitted.schema
     if outlier is None and selected.outlier in names:
         outlier = selected.outlier
-    scores, in_use = read_optional_scores(frame, names, outlier)
-    position = names.position("cluster", selected.names.column if cluster is None else cluster)
-    membership = read_new_clusters(frame.iloc[:, position], selected.names, in_use)
+    scores, in_use = read_optional_scores(find_scores(frame, names, outlier), len(frame))
+    if cluster is None and selected.names.column is None:
+        raise ValueError(
+            "The clusters were given as values, not as a column, and these are other rows. "
+            "Pass their labels in cluster=."
+        )
+    given = row_values(
+        frame, names, "cluster", selected.names.column if cluster is None else cluster
+    )
+    membership = read_new_clusters(given.series, selected.names, in_use)
     # Finding a noise row's nearest cluster takes every covariate.
     has_noise = (membership.codes == NOISE).any()
     needed = range(len(schema)) if has_noise else sorted(selected.used)
     columns = dict(zip(needed, read_new_rows(frame, (schema[j] for j in needed)), strict=True))
     return ClusteredRows(frame.index, columns, membership, scores)
+
+
+def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRows) -> bool:
+    """Whether the frame has just these rows, judging by the index and the chosen features."""
+    if not frame.index.equals(rows.index):
+        return False
+    columns = read_new_rows(frame, (selected.fitted.schema[j] for j in selected.used))
+    return all(
+        np.array_equal(column.values, rows.columns[j].values, equal_nan=True)
+        for j, column in zip(selected.used, columns, strict=True)
+    )
 
 
 def hosts(selected: ChosenClusters, rows: ClusteredRows, run: Run) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The part of a feature selection that applies to new rows."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +9,13 @@ import pandas as pd
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.scores import score_rows
 from pandas_outlier._docstrings import with_passages
+from pandas_outlier._options.clusters import PerRow
 from pandas_outlier._results.clusters.layouts import label_index
 from pandas_outlier._run import Run
 from pandas_outlier._saved.clusters import clusters_to_json
 from pandas_outlier._saved.file import FilePath, write_file
 from pandas_outlier._table.clusters import NOISE, read_new_clusters
+from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.schema import read_new_rows
 from pandas_outlier._warnings import warn
@@ -36,7 +37,7 @@ class ClusterModel:
         self,
         new: pd.DataFrame,
         *,
-        cluster: Hashable = None,
+        cluster: PerRow = None,
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.Series:
@@ -46,8 +47,8 @@ class ClusterModel:
         ----------
         new : DataFrame
             Rows with all the covariates. Without cluster labels, each goes to its nearest cluster.
-        cluster : column label, optional
-            Where the labels are, if their column has been renamed.
+        cluster : column label, Series or array, optional
+            The labels, unless they are in a column of the same name as before.
         n_jobs : int, optional
             Workers, as in joblib.
         progress : bool, optional
@@ -68,12 +69,13 @@ class ClusterModel:
         fitted, known, names = self._selected.fitted, self._selected.names, Names(new)
         columns = read_new_rows(new, fitted.schema)
         if cluster is None and known.column not in names:
-            warn(f"There is no column {known.column!r}, so each row goes to its nearest cluster.")
+            lacking = "cluster=" if known.column is None else f"column {known.column!r}"
+            warn(f"There is no {lacking}, so each row goes to its nearest cluster.")
             codes = np.full(len(new), NOISE)
         else:
-            position = names.position("cluster", known.column if cluster is None else cluster)
+            given = row_values(new, names, "cluster", known.column if cluster is None else cluster)
             everyone = np.ones(len(new), dtype=bool)
-            codes = read_new_clusters(new.iloc[:, position], known, everyone).codes
+            codes = read_new_clusters(given.series, known, everyone).codes
         with Run(None, n_jobs, progress) as run:
             scores = score_rows(fitted, columns, codes, "distance", run)
         return pd.Series(scores, index=new.index.copy(), name="outlier")
