@@ -40,7 +40,8 @@ def selectfeatures(
     scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])
     _warn_of_idle_features(clustered, options, chosen, scores)
     selected = clustered.select(chosen.tolist())
-    return FeatureSelection(selected, clustered.rows, options.heuristic, scores)
+    unseparated = frozenset(c for c, ranking in by_cluster.items() if ranking.is_unseparated)
+    return FeatureSelection(selected, clustered.rows, options.heuristic, scores, unseparated)
 
 
 def _rank(

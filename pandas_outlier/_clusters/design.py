@@ -40,10 +40,11 @@ class Design:
         return evidence
 
 
-def build_design(clustering: Clustering, rows: np.ndarray, with_deviations: bool) -> Design:
+def build_design(clustering: Clustering, rows: np.ndarray, around: slice | None) -> Design:
+    """With `around`, a number also gets a term for its distance from the mean of those rows."""
     terms, owner, is_indicator = [], [], []
     for j in range(len(clustering.columns)):
-        for term, indicator in _terms(clustering, j, rows, with_deviations):
+        for term, indicator in _terms(clustering, j, rows, around):
             mean, spread = mean_and_sd(term.astype(float))
             if spread > 0:
                 terms.append((term - mean) / spread)
@@ -58,7 +59,7 @@ def build_design(clustering: Clustering, rows: np.ndarray, with_deviations: bool
 
 
 def _terms(
-    clustering: Clustering, j: int, rows: np.ndarray, with_deviations: bool
+    clustering: Clustering, j: int, rows: np.ndarray, around: slice | None
 ) -> Iterator[tuple[np.ndarray, bool]]:
     column = clustering.columns[j]
     values = column.values[rows]
@@ -79,6 +80,6 @@ def _terms(
         yield missing, True
         values[missing] = values[~missing].mean()
     yield values, False
-    if with_deviations:
+    if around is not None:
         # Rounded, since two values held equally often are equally far from their mean.
-        yield np.abs(values - values.mean()).round(9), False
+        yield np.abs(values - values[around].mean()).round(9), False

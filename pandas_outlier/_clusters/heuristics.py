@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
-from pandas_outlier._clusters.design import build_design
+from pandas_outlier._clusters.design import Design, build_design
 from pandas_outlier._clusters.multiples import find_multiples
 from pandas_outlier._clusters.regressions import l1_linear, l1_logistic
 from pandas_outlier._geometry.scaling import moments
@@ -27,6 +27,7 @@ _MOST_COMPARED = 1_000
 class Ranking(NamedTuple):
     order: np.ndarray  # Covariates, best first.
     scores: np.ndarray  # By covariate.
+    is_unseparated: bool = False  # No line separates the cluster, so distances were used too.
 
 
 def discriminating(clustering: Clustering, seed: int, run: Run) -> dict[int, Ranking]:
@@ -55,7 +56,7 @@ def with_one_slot_for_multiples(
     leading = np.sort(np.argsort(best, kind="stable")[:_MOST_COMPARED]).tolist()
     repeats = find_multiples(clustering, leading, run)
     merged = {}
-    for cluster, (order, scores) in rankings.items():
+    for cluster, (order, scores, is_unseparated) in rankings.items():
         # The one that stays takes the better place of the two.
         order = np.array([*dict.fromkeys(repeats.get(j, j) for j in order.tolist()), *repeats])
         if are_weights and repeats:
@@ -63,7 +64,7 @@ def with_one_slot_for_multiples(
                 [repeats.get(j, j) for j in range(len(scores))], scores, len(scores)
             )
             order = order[np.argsort(-scores[order].round(9), kind="stable")]
-        merged[cluster] = Ranking(order, scores)
+        merged[cluster] = Ranking(order, scores, is_unseparated)
     return merged
 
 
@@ -86,9 +87,24 @@ def _fit_logistic(
     inside = spaced_sample(order[is_inside], _ROWS_INSIDE, seed)
     outside = spaced_sample(order[~is_inside], _ROWS_OUTSIDE, seed)
     target = np.repeat([1.0, 0.0], [len(inside), len(outside)])
-    design = build_design(clustering, np.concatenate([inside, outside]), with_deviations=False)
-    weights = l1_logistic(design.terms, target, run)
-    return _by_weight(design.weight_by_covariate(weights), design.evidence(target))
+    rows = np.concatenate([inside, outside])
+    ranking, misfit = _logistic_ranking(build_design(clustering, rows, around=None), target, run)
+    at_worst = l1_logistic(np.empty((0, len(rows))), target, run)[1]  # Without any column.
+    if misfit < at_worst / 2:  # The note's model accounts for most of who is in the cluster.
+        return ranking
+    # No line separates a cluster that lies between others, or inside or around them.
+    design = build_design(clustering, rows, around=slice(len(inside)))
+    bent, bent_misfit = _logistic_ranking(design, target, run)
+    # Distances must add more than luck would, and half as much again as the line gave.
+    needed = max(np.log(design.terms.size + 1), (at_worst - misfit) / 2)
+    return bent._replace(is_unseparated=True) if misfit - bent_misfit > needed else ranking
+
+
+def _logistic_ranking(design: Design, target: np.ndarray, run: Run) -> tuple[Ranking, float]:
+    """And the loss plus 1 for each weight, as Akaike has it, since enough noise fits anything."""
+    weights, loss = l1_logistic(design.terms, target, run)
+    ranking = _by_weight(design.weight_by_covariate(weights), design.evidence(target))
+    return ranking, loss + np.count_nonzero(weights)
 
 
 def _fit_lasso(
@@ -102,7 +118,7 @@ def _fit_lasso(
         )
         rows = np.append(highest, spaced_sample(others, _OTHER_SCORES, seed))
     mean, sd = mean_and_sd(scores[rows])
-    design = build_design(clustering, rows, with_deviations=True)
+    design = build_design(clustering, rows, around=slice(None))
     if sd == 0 or not len(design.terms):
         # Nothing predicts a constant. What varies in the cluster is all there is to go by.
         variances = _variances(clustering, cluster, False, run).scores

@@ -1,21 +1,25 @@
 """In which direction a cluster differs from the other rows, on each of its features."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column
 
-Direction = Literal["high", "low", "typical"]
+Direction = Literal["high", "low", "typical", "middle", "spread out"]
+Range = tuple[float, float]
 
 # In the table's standard deviations: Cohen's "small" effect. Less is typical, however certain.
 _NOTABLE = 0.2
 # A difference must also pass so many standard errors.
 _BEYOND_CHANCE = 2.0
+# A range holds this share of the rows, and leaves as many out at either end.
+CENTRAL_SHARE = 0.9
 
 
 class Trait(NamedTuple):
@@ -25,10 +29,13 @@ class Trait(NamedTuple):
     others: float
     level: str | None
     direction: Direction
+    ranges: tuple[Range, Range] | None = None  # Of both, for "middle" and "spread out".
 
 
-def traits(column: Column, codes: np.ndarray, clusters: Sequence[int]) -> list[Trait]:
-    """`codes` are the rows' clusters."""
+def traits(
+    column: Column, codes: np.ndarray, clusters: Sequence[int], unseparated: Collection[int]
+) -> list[Trait]:
+    """`codes` are the rows' clusters. The `unseparated` may differ in spread, not in mean."""
     column, groups = column.take(codes >= NOISE), codes[codes >= NOISE] - NOISE
     if column.is_category:
         totals = np.bincount(column.values)
@@ -45,6 +52,8 @@ def traits(column: Column, codes: np.ndarray, clusters: Sequence[int]) -> list[T
         means = _ratio(sums[own], rows[0]), _ratio(sums.sum() - sums[own], rows[1])
         center, others = (mean * scaling.unit + scaling.center for mean in means)
         trait = Trait(center, others, None, _direction(means[0] - means[1], *rows))
+        if own + NOISE in unseparated and all(rows):
+            trait = _by_spread(trait, column.values[is_known], groups[is_known] == own)
         if trait.direction == "typical":
             # It may be the gaps that mark the cluster.
             everyone = sizes[own], sizes.sum() - sizes[own]
@@ -52,6 +61,24 @@ def traits(column: Column, codes: np.ndarray, clusters: Sequence[int]) -> list[T
             trait = trait if gaps.direction == "typical" else gaps
         found.append(trait)
     return found
+
+
+def _by_spread(trait: Trait, values: np.ndarray, is_own: np.ndarray) -> Trait:
+    """The trait as it is, unless one of the two ranges lies within the other."""
+    ends = (1 - CENTRAL_SHARE) / 2, (1 + CENTRAL_SHARE) / 2
+    (low, high), (others_low, others_high) = (
+        np.quantile(values[rows], ends, method="nearest").tolist() for rows in (is_own, ~is_own)
+    )
+    # In ranks, so that a few huge values do not decide it.
+    away = pd.Series(np.abs(values / 2 - np.median(values[is_own] / 2))).rank().to_numpy()
+    apart = _ratio(away[is_own].mean() - away[~is_own].mean(), away.std())
+    farness = _direction(apart, is_own.sum(), (~is_own).sum())
+    ranges = (low, high), (others_low, others_high)
+    if farness == "low" and others_low < low <= high < others_high:
+        return trait._replace(direction="middle", ranges=ranges)
+    if farness == "high" and low < others_low <= others_high < high:
+        return trait._replace(direction="spread out", ranges=ranges)
+    return trait
 
 
 def _most_overrepresented(column: Column, own: np.ndarray, others: np.ndarray) -> Trait:

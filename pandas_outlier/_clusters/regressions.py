@@ -8,11 +8,12 @@ from pandas_outlier._run import Run
 _LASSO_PENALTY = 0.02
 
 
-def l1_logistic(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
-    """Minimizes the summed log loss plus the weights' L1 norm, with a free intercept.
+def l1_logistic(terms: np.ndarray, target: np.ndarray, run: Run) -> tuple[np.ndarray, float]:
+    """The weights that minimize the summed log loss plus their L1 norm, and that log loss.
 
-    scikit-learn has no quick solver for this that all its supported versions share. Writing each
-    weight as a difference of two that are at least 0 makes the problem smooth, for L-BFGS-B.
+    The intercept is free. scikit-learn has no quick solver for this that all its supported versions
+    share. Writing each weight as a difference of two that are at least 0 makes the problem smooth,
+    for L-BFGS-B.
     """
     from scipy.optimize import minimize
     from scipy.special import expit, logit
@@ -34,7 +35,7 @@ def l1_logistic(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
     x = minimize(
         loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
     ).x
-    return x[:count] - x[count:-1]
+    return x[:count] - x[count:-1], loss_and_gradient(x)[0] - x[:-1].sum()
 
 
 def l1_linear(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:

@@ -70,11 +70,11 @@ def test_every_view_shows_the_direction(frame):
     assert "- 1 (200 rows): b (low)" in repr(selection)
     assert "b (low): -6" in selection.to_html()
     assert "highest outlier scores" not in selection.to_html()
-    assert [text.get_text() for text in selection.plot().texts] == [
-        "1 ▲ high",
-        "1 ▼ low",
-        "1 ▲ high",
-    ]
+    ax = selection.plot()
+    cards = [text.get_text() for text in ax.texts]
+    assert cards[0::3] + cards[1::3] == ["a", "b", "c", "▲ high", "▼ low", "▲ high"]
+    assert f"b (low): {cards[5]}" in selection.summary()
+    assert ax.get_yticklabels()[1].get_text() == "cluster 1\n200 rows, 33%"
 
 
 def test_a_lone_cluster_has_no_others(frame):

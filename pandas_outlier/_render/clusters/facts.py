@@ -6,22 +6,47 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._clusters.profile import Trait
+from pandas_outlier._clusters.strays import FarCell
 from pandas_outlier._table.field import Field
 
 
 @dataclass(frozen=True)
-class SelectionPicture:
+class Stray:
+    """A row, and the cells that put it far from the cluster that it is measured against."""
+
+    label: Hashable
+    cluster: str
+    score: float
+    cells: list[tuple[Field, FarCell, bool]]  # With whether the cluster selected the column.
+
+
+@dataclass(frozen=True)
+class ClusterFacts:
+    name: str
+    size: int
+    features: list[tuple[Field, Trait]]
+    worst: list[Stray]  # The rows with the highest scores. Empty without a score.
+
+
+@dataclass(frozen=True)
+class SelectionFacts:
     heuristic: str
-    clusters: list[str]
-    sizes: list[int]
-    fields: list[list[Field]]  # Of each cluster's features.
-    traits: list[list[Trait]]
+    clusters: list[ClusterFacts]
+    noise: ClusterFacts  # It has no features.
+
+    @property
+    def rows(self) -> int:
+        return self.noise.size + sum(cluster.size for cluster in self.clusters)
+
+    def largest(self, most: int) -> list[ClusterFacts]:
+        """So many of the clusters, in their own order."""
+        by_size = np.argsort([-cluster.size for cluster in self.clusters], kind="stable")
+        return [self.clusters[c] for c in sorted(by_size[:most])]
 
 
 @dataclass(frozen=True)
 class RowProfile:
     label: Hashable
     cluster: str
-    score: float
     features: list[str]
     distances: np.ndarray

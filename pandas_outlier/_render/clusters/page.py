@@ -1,65 +1,40 @@
 """Selected features as HTML."""
 
-import math
 from collections.abc import Sequence
 
-from pandas_outlier._clusters.profile import Trait
-from pandas_outlier._render.clusters.facts import RowProfile, SelectionPicture
-from pandas_outlier._render.clusters.text import centers_text, trait_text
+from pandas_outlier._render.clusters import text
+from pandas_outlier._render.clusters.facts import SelectionFacts
 from pandas_outlier._render.html import paragraph, table, view
-from pandas_outlier._render.values import show_column, show_label
-from pandas_outlier._table.field import Field
+from pandas_outlier._render.values import show_label
 
-_MOST_CLUSTERS, _MOST_FEATURES = 30, 10
+_MOST_FEATURES = 10
 
 
-def selection_view(
-    picture: SelectionPicture, worst: Sequence[RowProfile], pictures: Sequence[str]
-) -> str:
-    clusters, n_out = len(picture.fields), len(picture.fields[0])
-    ranks = range(min(n_out, _MOST_FEATURES))
-    lines = [
+def selection_view(facts: SelectionFacts, pictures: Sequence[str]) -> str:
+    clusters, note = facts.largest(text.MOST_LISTED), text.legend(facts)
+    if (n_out := len(clusters[0].features)) > _MOST_FEATURES:
+        note += f" Showing {_MOST_FEATURES} of {n_out:,} features; .profile() has them all."
+    marks = [
         [
-            picture.clusters[c],
-            f"{picture.sizes[c]:,}",
-            "\n".join(_trait(picture.fields[c][r], picture.traits[c][r]) for r in ranks),
+            cluster.name,
+            text.size_text(cluster, facts),
+            "; ".join(text.feature_text(*pair) for pair in cluster.features[:_MOST_FEATURES]),
         ]
-        for c in range(min(clusters, _MOST_CLUSTERS))
+        for cluster in clusters
     ]
-    note = "The cluster's mean or share, against that of the other rows."
-    if len(lines) < clusters or len(ranks) < n_out:
-        note += (
-            f" Showing {len(lines)} of {clusters:,} clusters and {len(ranks)} of {n_out:,} "
-            "features; .features has them all."
-        )
-    rows = [
-        [
-            show_label(row.label),
-            row.cluster,
-            f"{row.score:.3g}",
-            *(f"{row.features[r]} ({_signed(row.distances[r])})" for r in ranks),
-        ]
-        for row in worst
+    worst = [
+        [home.name, show_label(row.label), text.score_text(row), text.why_text(row, home)]
+        for home in [*clusters, facts.noise]
+        for row in home.worst
     ]
-    numbered = [f"Feature {rank + 1}" for rank in ranks]
     parts = [
-        table(["Cluster", "Rows", "Features, best first"], lines),
-        paragraph("note", note),
         *pictures,
+        table(["Cluster", "Size", "Features, best first"], marks),
+        paragraph("note", note),
     ]
-    if rows:
+    if worst:
         parts += [
-            paragraph("title", "The highest outlier scores"),
-            table(["Row", "Cluster", "Score", *numbered], rows),
-            paragraph("note", "In brackets: standard deviations from the cluster's mean."),
+            paragraph("title", "The highest outlier scores in each cluster"),
+            table(["Cluster", "Row", "Score", "Why"], worst),
         ]
-    return view(f'The columns that matter to each cluster, by "{picture.heuristic}"', parts)
-
-
-def _trait(field: Field, trait: Trait) -> str:
-    name = show_column(field.label) if trait.direction == "typical" else trait_text(field, trait)
-    return f"{name}: {centers_text(field, trait)}"
-
-
-def _signed(distance: float) -> str:
-    return "missing" if math.isnan(distance) else f"{distance:+.1f}"
+    return view(text.headline(facts), parts)

@@ -1,75 +1,115 @@
-"""Pictures of a selection: clusters by features, and rows against their cluster."""
+"""Pictures of a selection: a card for each cluster and feature, and rows against their cluster."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pandas_outlier._render.canvas import LITERAL, apply_theme, finish, name, new_figure
-from pandas_outlier._render.clusters.facts import RowProfile, SelectionPicture
+from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
+from pandas_outlier._clusters.strays import FAR
+from pandas_outlier._render.canvas import GRAY, LITERAL, apply_theme, name, new_figure
+from pandas_outlier._render.clusters import text
+from pandas_outlier._render.clusters.facts import ClusterFacts, RowProfile, SelectionFacts
 from pandas_outlier._render.theme import Theme
+from pandas_outlier._render.values import show_column, show_label
+from pandas_outlier._table.field import Field
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_CLUSTERS, _WORDED_CLUSTERS, _MOST_FEATURES = 20, 7, 30
-_DIRECTIONS = {"high": ("▲", "#f6b39c"), "typical": ("=", "#d5d9de"), "low": ("▼", "#9cc9f0")}
+_MOST_CLUSTERS, _MOST_RANKS, _MOST_FEATURES = 20, 5, 30
+# In inches. A line of a card holds about so many letters, at the size in points that it has here.
+_CARD_WIDTH, _CARD_HEIGHT, _LETTERS, _POINTS = 2.0, 0.85, 22, 10
+_DIRECTIONS = {
+    "high": ("▲", "#f6b39c"),
+    "low": ("▼", "#9cc9f0"),
+    "middle": ("◆", "#b5dfb0"),
+    "spread out": ("↔", "#d6c2ee"),
+    "typical": ("=", "#e3e6ea"),
+}
+_WORST_ROW = "#fbe8a6"
 _MARKERS = "osD^vP"
 _HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
 
 
-def plot_selection(picture: SelectionPicture, ax: "Axes | None", shown: bool = True) -> "Axes":
-    from matplotlib.colors import ListedColormap
+class _Card(NamedTuple):
+    title: str
+    lines: list[str]
+    color: str
 
-    clusters = np.sort(np.argsort(-np.array(picture.sizes), kind="stable")[:_MOST_CLUSTERS])
-    by_rank = (picture.fields[c][r] for r in range(len(picture.fields[0])) for c in clusters)
-    everything = list(dict.fromkeys(by_rank))
-    features = everything[:_MOST_FEATURES]
-    # With few clusters there is room to write each direction out.
-    is_roomy = len(clusters) <= _WORDED_CLUSTERS
+
+def plot_selection(facts: SelectionFacts, ax: "Axes | None", shown: bool = True) -> "Axes":
+    clusters = facts.largest(_MOST_CLUSTERS)
+    cards, n_out = list(map(_cards, clusters)), len(clusters[0].features)
+    ranks = min(n_out, _MOST_RANKS)
+    headings = [f"feature {rank + 1}" for rank in range(ranks)] + ["highest-scoring row"]
+    across, down = len(cards[0]), len(cards)
+    width, height, scale = _CARD_WIDTH * across, _CARD_HEIGHT * down, 1.0
     if ax is None:
-        width = 3.6 + (1.0 if is_roomy else 0.42) * len(clusters)
-        ax = new_figure((max(6.5, width), max(3.6, 2 + 0.3 * len(features))), shown).subplots()
-    shades = np.full((len(features), len(clusters)), np.nan)
-    for x, c in enumerate(clusters):
-        for rank, (field, trait) in enumerate(
-            zip(picture.fields[c], picture.traits[c], strict=True)
-        ):
-            if field in features:
-                y, (arrow, _) = features.index(field), _DIRECTIONS[trait.direction]
-                shades[y, x] = list(_DIRECTIONS).index(trait.direction)
-                is_named = trait.level is not None and trait.direction != "typical"
-                words = f" {name(trait.level if is_named else trait.direction, 9)}" * is_roomy
-                style = {"ha": "center", "va": "center", "size": 9, "gid": "own color", **LITERAL}
-                ax.text(x, y, f"{rank + 1} {arrow}{words}", color="black", **style)
-    colors = ListedColormap([color for _, color in _DIRECTIONS.values()])
-    ax.imshow(shades, cmap=colors, aspect="auto", vmin=0, vmax=len(_DIRECTIONS) - 1)
-    labels = [name(picture.clusters[c], 18) for c in clusters]
-    slanted = max(map(len, labels)) * len(labels) > max(40, 2 * len(labels))
-    if slanted and len(clusters) <= 4:
-        labels, slanted = (
-            [name(picture.clusters[c], 42 // len(clusters), 4) for c in clusters],
-            False,
+        ax = new_figure((width + _CARD_WIDTH, height + _CARD_HEIGHT), shown).subplots()
+    else:  # The text shrinks to fit.
+        scale = min(
+            1, ax.bbox.width / ax.figure.dpi / width, ax.bbox.height / ax.figure.dpi / height
         )
-    slant: dict[str, Any] = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    )
-    ax.set_xticks(range(len(clusters)), labels, **slant, **LITERAL)
-    ax.set_yticks(range(len(features)), [name(field.label) for field in features], **LITERAL)
-    ax.set_xlabel("cluster" + _part(len(clusters), len(picture.clusters), "largest"))
-    ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
-    ax.set_title("Each cluster's features, by rank, against the other rows", fontsize=11, pad=26)
-    for direction, (arrow, color) in _DIRECTIONS.items():
-        ax.plot([], [], "s", color=color, markersize=10, label=f"{arrow} {direction}")
-    finish(ax, columns=len(_DIRECTIONS))
+    _draw_cards(ax, cards, _POINTS * scale)
+    ax.set(xlim=(0, across), ylim=(down, 0))
+    ax.set_xticks(np.arange(across) + 1 / 2, headings[:across])
+    labels = [_heading(cluster, facts) for cluster in clusters]
+    ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
+    ax.tick_params(length=0, labelsize=_POINTS * scale, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    ax.set_xlabel("the cluster vs the other rows" + _part(ranks, n_out, "first"))
+    ax.set_ylabel("cluster" + _part(down, len(facts.clusters), "largest"))
     return ax
 
 
-def selection_figure(picture: SelectionPicture, theme: Theme) -> "Figure":
-    figure = plot_selection(picture, None, shown=False).get_figure(root=True)
+def _heading(cluster: ClusterFacts, facts: SelectionFacts) -> str:
+    title = f"cluster {cluster.name}" if cluster.name.isdigit() else cluster.name
+    return f"{name(title, _LETTERS, 2)}\n{text.size_text(cluster, facts)}"
+
+
+def _cards(cluster: ClusterFacts) -> list[_Card]:
+    cards = [_feature_card(*pair) for pair in cluster.features[:_MOST_RANKS]]
+    for stray in cluster.worst[:1]:
+        lines = []
+        for field, cell, _ in stray.cells[:1]:
+            value, usual = text.cell_figures(field, cell)
+            against = f"like {usual} of rows" if field.is_category else f"mean {usual}"
+            lines = [show_column(field.label), f"is {value}", against]
+        title = f"row {show_label(stray.label)}"
+        cards.append(_Card(title, lines, _WORST_ROW))
+    return cards
+
+
+def _feature_card(field: Field, trait: Trait) -> _Card:
+    sign, color = _DIRECTIONS[trait.direction]
+    figures = text.figures_text(field, trait)
+    words = trait.direction if trait.level is None else trait.level
+    if trait.ranges:
+        words += f"; {CENTRAL_SHARE:.0%} have"
+    lines = [figures] if len(figures) <= _LETTERS else figures.replace(" vs ", "\nvs ").split("\n")
+    return _Card(show_column(field.label), [f"{sign} {words}", *lines], color)
+
+
+def _draw_cards(ax: "Axes", cards: list[list[_Card]], points: float) -> None:
+    from matplotlib.patches import Rectangle
+
+    style = {"size": points, "color": "black", "ha": "center", "gid": "own color", **LITERAL}
+    for y, line in enumerate(cards):
+        for x, card in enumerate(line):
+            ax.add_patch(Rectangle((x, y), 1, 1, facecolor=card.color, edgecolor="white", lw=2))
+            texts = [name(each, _LETTERS) for each in (card.title, *card.lines)]
+            places = np.linspace(y, y + 1, len(texts) + 2)[1:-1]
+            for slot, words in enumerate(texts):
+                weight = "normal" if slot else "bold"
+                ax.text(x + 1 / 2, places[slot], words, weight=weight, va="center", **style)
+
+
+def selection_figure(facts: SelectionFacts, theme: Theme) -> "Figure":
+    figure = plot_selection(facts, None, shown=False).get_figure(root=True)
     assert figure is not None
-    return apply_theme(figure, theme, "Each cluster's features, by rank")
+    return apply_theme(figure, theme, "Each cluster's size and features, against the other rows")
 
 
 def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
@@ -79,40 +119,44 @@ def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
         ax = new_figure((10, max(3.6, 1.4 + 0.36 * len(features))), shown=True).subplots()
     distances = np.concatenate([row.distances for row in profiles])
     edge = 1.15 * np.abs(distances[np.isfinite(distances)]).max(initial=3)
-    handles: list[Any] = [ax.axvspan(-2, 2, color="#8b949e", alpha=0.18, linewidth=0)]
-    labels = ["within 2 standard deviations"]
-    ax.axvline(0, color="#8b949e", linewidth=1)
+    handles: list[Any] = [ax.axvspan(-FAR, FAR, color=GRAY, alpha=0.18, linewidth=0)]
+    labels = [f"within {FAR} standard deviations"]
+    ax.axvline(0, color=GRAY, linewidth=1)
     for slot, row in enumerate(profiles):
         shift = 0.6 * ((slot + 0.5) / len(profiles) - 0.5)
-        drawn = [rank for rank, feature in enumerate(row.features) if feature in features]
-        y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
-        x = row.distances[drawn].clip(-edge, edge)
-        ax.hlines(y, 0, x, color=f"C{slot}", linewidth=1)
-        handles += ax.plot(
-            np.where(np.abs(x) < edge, x, np.nan),
-            y,
-            _MARKERS[slot % len(_MARKERS)],
-            color=f"C{slot}",
-        )
+        handles += _draw_profile(ax, row, slot, features, shift, edge)
         labels.append(f"row {name(row.label, 20)}, cluster {name(row.cluster, 24)}")
-        for which, marker in ((np.isnan(x), "o"), (x == edge, ">"), (x == -edge, "<")):
-            ax.plot(np.nan_to_num(x[which]), y[which], marker, color=f"C{slot}", **_HOLLOW)
     for unusual, marker, label in ((np.isnan, "o", "missing"), (np.isinf, ">", "infinite")):
         if unusual(distances).any():
-            handles += ax.plot([], [], marker, color="#8b949e", **_HOLLOW)
+            handles += ax.plot([], [], marker, color=GRAY, **_HOLLOW)
             labels.append(label)
     ax.set_xlim(-1.12 * edge, 1.12 * edge)
     ax.set_ylim(len(features) - 0.5, -0.5)
-    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
+    ax.set_yticks(range(len(features)), [name(feature, lines=2) for feature in features], **LITERAL)
     ax.set_xlabel("standard deviations from the cluster's mean")
     ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
     legend = ax.legend(
         handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
     )
-    for text in legend.get_texts():
-        text.set(**LITERAL)
+    for entry in legend.get_texts():
+        entry.set(**LITERAL)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _draw_profile(
+    ax: "Axes", row: RowProfile, slot: int, features: list[str], shift: float, edge: float
+) -> list[Any]:
+    """Returns its marks, for the legend. A hollow one is missing, or lies beyond the `edge`."""
+    drawn = [rank for rank, feature in enumerate(row.features) if feature in features]
+    y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
+    x, color = row.distances[drawn].clip(-edge, edge), f"C{slot}"
+    ax.hlines(y, 0, x, color=color, linewidth=1)
+    shape = _MARKERS[slot % len(_MARKERS)]
+    marks = ax.plot(np.where(np.abs(x) < edge, x, np.nan), y, shape, color=color)
+    for which, marker in ((np.isnan(x), "o"), (x == edge, ">"), (x == -edge, "<")):
+        ax.plot(np.nan_to_num(x[which]), y[which], marker, color=color, **_HOLLOW)
+    return marks
 
 
 def _part(shown: int, total: int, which: str) -> str:

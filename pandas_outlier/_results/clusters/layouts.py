@@ -1,6 +1,6 @@
 """The three tables that `interpret` returns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,19 +93,19 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
     return _with_index(data, index[rows])
 
 
-def profile(
-    clusters: Sequence[str], fields: Sequence[Sequence[Field]], traits: Sequence[Sequence[Trait]]
-) -> pd.DataFrame:
+def profile(features: Mapping[str, Sequence[tuple[Field, Trait]]]) -> pd.DataFrame:
+    """Of each cluster's features, best first."""
     lines = [
-        (cluster, rank, *_in_own_units(field, trait), trait.direction)
-        for cluster, own_fields, own in zip(clusters, fields, traits, strict=True)
-        for rank, (field, trait) in enumerate(zip(own_fields, own, strict=True), start=1)
+        {"cluster": cluster, "rank": rank} | trait_line(*pair)
+        for cluster, own in features.items()
+        for rank, pair in enumerate(own, start=1)
     ]
-    table = pd.DataFrame(
-        lines, columns=["cluster", "rank", "center", "others", "level", "direction"]
-    )
-    table.insert(2, "feature", label_index([field.label for own in fields for field in own]))
-    return table
+    return pd.DataFrame(lines).assign(feature=label_index([line["feature"] for line in lines]))
+
+
+def trait_line(field: Field, trait: Trait) -> dict[str, Any]:
+    figures = zip(("center", "others", "level"), _in_own_units(field, trait), strict=True)
+    return {"feature": field.label, **dict(figures), "direction": trait.direction}
 
 
 def _in_own_units(field: Field, trait: Trait) -> tuple[float, float, str | None]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._options.clusters import (
     DistanceLayout,
     DistanceOptions,
@@ -16,12 +15,13 @@ from pandas_outlier._options.clusters import (
     Heuristic,
 )
 from pandas_outlier._render import html
-from pandas_outlier._render.clusters.facts import RowProfile, SelectionPicture
+from pandas_outlier._render.clusters.facts import SelectionFacts
 from pandas_outlier._render.clusters.page import selection_view
-from pandas_outlier._render.clusters.text import selection_text
-from pandas_outlier._render.values import show_label
-from pandas_outlier._results.clusters import layouts
-from pandas_outlier._results.clusters.measuring import distances, hosts, measure
+from pandas_outlier._render.clusters.text import selection_text, summarize
+from pandas_outlier._render.plain import plain_values
+from pandas_outlier._render.sections import as_text
+from pandas_outlier._results.clusters import facts, layouts
+from pandas_outlier._results.clusters.measuring import distances
 from pandas_outlier._results.clusters.model import ClusterModel
 from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows
@@ -43,6 +43,7 @@ class FeatureSelection(ClusterModel):
     _rows: ClusteredRows  # Those that it was made from, for `interpret` and the views.
     _heuristic: Heuristic
     _scores: np.ndarray
+    _unseparated: frozenset[int]  # Clusters that no line separates from the other rows.
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -57,10 +58,22 @@ class FeatureSelection(ClusterModel):
         DataFrame
             A line per `cluster` and `feature`, by `rank`. `center` and `others` are the means of
             the cluster and of the other rows. For a category, `level` is the most over-represented
-            one, and they are its shares. `direction` is "high", "low" or "typical".
+            one, and they are its shares. `direction` is "high", "low" or "typical"; for a cluster
+            that lies between or around the others, also "middle" or "spread out".
         """
-        picture = self._picture()
-        return layouts.profile(picture.clusters, picture.fields, picture.traits)
+        return layouts.profile({each.name: each.features for each in self._facts.clusters})
+
+    def summary(self) -> str:
+        """Each cluster's size, its features against the other rows', and its worst rows.
+
+        With a score, it names the columns that put each cluster's three highest-scoring rows far
+        from the cluster, whether they were selected or not.
+        """
+        return as_text(summarize(self._facts))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The facts of `summary`, as plain values that `json.dumps(..., allow_nan=False)` takes."""
+        return plain_values(facts.as_dict(self._facts))
 
     def interpret(
         self,
@@ -102,7 +115,7 @@ class FeatureSelection(ClusterModel):
             )
 
     def plot(self, ax: "Axes | None" = None, *, rows: Any = None) -> "Axes":
-        """Draw clusters by features or, given `rows`, those rows against their clusters.
+        """Draw each cluster's features and worst row, or given `rows` against their clusters.
 
         Parameters
         ----------
@@ -126,11 +139,11 @@ class FeatureSelection(ClusterModel):
         from pandas_outlier._render.clusters import plots
 
         if rows is None:
-            return plots.plot_selection(self._picture(), ax)
+            return plots.plot_selection(self._facts, ax)
         positions = find_rows(self._rows.index, "rows", rows)
         if not 1 <= len(positions) <= _MOST_PROFILES:
             raise ValueError(f"rows must name 1 to {_MOST_PROFILES} rows; got {len(positions):,}.")
-        return plots.plot_profiles(self._profiles(positions), ax)
+        return plots.plot_profiles(facts.row_profiles(self._selected, self._rows, positions), ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """One self-contained page.
@@ -147,53 +160,16 @@ class FeatureSelection(ClusterModel):
         return html.page("The columns that matter to each cluster", self._repr_html_(), path)
 
     def __repr__(self) -> str:
-        return selection_text(self._picture())
+        return selection_text(self._facts)
 
     def _repr_html_(self) -> str:
-        picture, pictures = self._picture(), []
-        scores = np.nan_to_num(self._rows.scores, nan=-np.inf)
-        worst = np.argsort(-scores, kind="stable")[: min(5, (scores > -np.inf).sum())]
+        pictures = []
         if html.can_draw():
             from pandas_outlier._render.clusters.plots import selection_figure
 
-            pictures = html.themed_pictures(lambda theme: selection_figure(picture, theme))
-        return selection_view(picture, self._profiles(worst), pictures)
-
-    def _picture(self) -> SelectionPicture:
-        selected, codes = self._selected, self._rows.membership.codes
-        return SelectionPicture(
-            heuristic=self._heuristic,
-            clusters=list(selected.names.clusters),
-            sizes=np.bincount(codes[codes >= 0]).tolist(),
-            fields=[[selected.fitted.schema[j] for j in row] for row in selected.chosen],
-            traits=self._traits,
-        )
+            pictures = html.themed_pictures(lambda theme: selection_figure(self._facts, theme))
+        return selection_view(self._facts, pictures)
 
     @cached_property
-    def _traits(self) -> list[list[Trait]]:
-        """In the shape of `features`."""
-        chosen, found = self._selected.chosen, {}
-        for j in self._selected.used:
-            clusters = [cluster for cluster, features in enumerate(chosen) if j in features]
-            own = traits(self._rows.columns[j], self._rows.membership.codes, clusters)
-            found[j] = dict(zip(clusters, own, strict=True))
-        return [[found[j][cluster] for j in features] for cluster, features in enumerate(chosen)]
-
-    def _profiles(self, positions: np.ndarray) -> list[RowProfile]:
-        selected, rows = self._selected, self._rows.take(positions)
-        found = measure(selected, rows, DistanceOptions(), Run())
-        owners, profiles = hosts(selected, rows, Run()), []
-        for slot, label in enumerate(rows.index.tolist()):
-            if owners[slot] < 0:
-                raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
-            names = []
-            for column in map(rows.columns.__getitem__, found.feature[:, slot]):
-                level = (
-                    f"={column.field.level_name(column.values[slot])}" if column.is_category else ""
-                )
-                names.append(show_label(column.label) + level)
-            cluster = selected.names.clusters[owners[slot]]
-            profiles.append(
-                RowProfile(label, cluster, rows.scores[slot], names, found.distance[:, slot])
-            )
-        return profiles
+    def _facts(self) -> SelectionFacts:
+        return facts.gather_facts(self._selected, self._rows, self._heuristic, self._unseparated)
