@@ -11,11 +11,15 @@ from pandas_outlier._render.values import as_pandas
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 
-_MOST_LEVELS = 10
+MOST_LEVELS = 10
 _FARTHEST = 1e300  # Beyond this, the width of an axis overflows.
 # Where the farthest value is this many times the bulk's, a plain axis would show the bulk as a dot.
 _STRETCHED = 25
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+
+
+def jitter(rows: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).uniform(-0.25, 0.25, rows)
 
 
 class Ruler:
@@ -47,7 +51,7 @@ class Ruler:
         levels, codes = np.unique(column.values, return_inverse=True)
         rows, marked = np.bincount(codes), np.bincount(codes, is_marked)
         claims = rows / rows.sum() + marked / max(marked.sum(), 1) + (marked > 0)
-        shown = np.sort(np.argsort(-claims, kind="stable")[:_MOST_LEVELS])
+        shown = np.sort(np.argsort(-claims, kind="stable")[:MOST_LEVELS])
         slots = np.full(len(levels), len(shown))
         slots[shown], self.levels = np.arange(len(shown)), levels[shown]
         names = [name(column.field.level_name(level), 20) for level in self.levels]
@@ -55,8 +59,7 @@ class Ruler:
         slanted = self._axis.axis_name == "x" and sum(map(len, names)) > 30
         slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
         self._axis.set_ticks(range(len(names)), names, **slant, **LITERAL)
-        jitter = np.random.default_rng(ord(self._axis.axis_name)).uniform(-0.25, 0.25, len(codes))
-        return slots[codes] + jitter
+        return slots[codes] + jitter(len(codes), ord(self._axis.axis_name))
 
     def _lay_values(self, values: np.ndarray) -> np.ndarray:
         axis, field, known = self._axis, self._field, present(values)

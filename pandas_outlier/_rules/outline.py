@@ -13,7 +13,7 @@ from pandas_outlier._rules.search import search
 from pandas_outlier._rules.settle import Tally
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import ByLabel, Conditions
+from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_all, stored_threshold
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.schema import from_midnight
 
@@ -48,7 +48,7 @@ def outline(
         harder = search(problem, with_pairs, Run())
         if tally.value(harder) > tally.value(rules) + _PRICE / 2:
             rules = harder
-    return _rounded(rules, columns), columns
+    return [_rounded(rule, columns, int(_PRICE * len(outliers))) for rule in rules], columns
 
 
 def _lines(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
@@ -78,12 +78,18 @@ def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
         return Column(field, values @ weights)
 
 
-def _rounded(rules: list[Conditions], columns: ByLabel) -> list[Conditions]:
-    """No row lies on a line's threshold, where a recount would hang on rounding error.
-
-    To that end each row is there twice, a little above and a little below its place.
-    """
+def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
+    """For a rounder threshold, the `slack` rows that are nearest to it may change sides."""
     rows = len(next(iter(columns.values())).values)
+    must_stay = np.ones(rows, dtype=bool)
+    for bound in rule:
+        if isinstance(bound, Bound):
+            column = bound.term.column(columns)
+            away = np.abs(column.values - stored_threshold(bound.threshold, column.field))
+            deciding = meets_all([each for each in rule if each != bound], columns, rows)
+            must_stay &= ~(away < np.sort(away[deciding])[:slack].max(initial=0))
+    # No row may lie on a line's threshold, where a recount would hang on rounding error. So each
+    # is there twice, a little above and a little below its place.
     twice = {label: column.followed_by(column) for label, column in columns.items()}
     blur = np.repeat([_BLUR, -_BLUR], rows)
     blurred = {
@@ -91,4 +97,4 @@ def _rounded(rules: list[Conditions], columns: ByLabel) -> list[Conditions]:
         for label, column in twice.items()
         if isinstance(label, Line)
     }
-    return [rounded_rule(rule, twice, twice | blurred, np.ones(2 * rows, bool)) for rule in rules]
+    return rounded_rule(rule, twice, twice | blurred, np.tile(must_stay, 2))

@@ -21,6 +21,9 @@ from pandas_outlier._subspace.search.search import Search
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.cover import load_solver
 
+# Large budgets take longest, so each gets up to this many times an even share of the time left.
+_HEAD_START = 3
+
 
 def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_features: int) -> None:
     """Before the clock starts, so that a first call has as much time as any later one."""
@@ -75,7 +78,10 @@ def _describe_with_best_budget(groundwork: Groundwork, run: Run) -> Description:
         for each in _describe_each(groundwork, budgets, run)
     ]
     best = max(rated, key=lambda each: each.merit)
-    return best if best.solution else rated[-1]
+    if best.solution is None:
+        return rated[-1]
+    # What is best under a budget is also best under the part of it that it uses.
+    return replace(best, budget=len(best.contested)) if best.is_proved else best
 
 
 def _describe_each(groundwork: Groundwork, budgets: Sequence[int], run: Run) -> list[Description]:
@@ -86,8 +92,9 @@ def _describe_each(groundwork: Groundwork, budgets: Sequence[int], run: Run) -> 
         if larger and larger.is_proved and len(larger.contested) <= budget:
             found.append(replace(larger, budget=budget))
         else:
-            # A larger budget takes longer, and gets a larger share.
-            found.append(_describe(groundwork, budget, run.share(2 / (left + 1))))
+            found.append(
+                _describe(groundwork, budget, run.share(_HEAD_START / (left + _HEAD_START - 1)))
+            )
     return found[::-1]
 
 

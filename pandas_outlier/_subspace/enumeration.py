@@ -1,13 +1,12 @@
 """The paper's mode without an objective: every subspace that explains all the outliers."""
 
-from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.search.bars import MustExplain
 from pandas_outlier._subspace.search.floors import Floors
+from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.search.sweep import sweep
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering, load_solver
@@ -31,8 +30,7 @@ def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | No
             found.append(solution)
 
     try:
-        space = problem.space(problem.fit_geometry(run), run)
-        attempt = Attempt(problem, GAP, Lines(space, problem.reference), problem.budget(GAP))
+        attempt = Groundwork(problem, run).attempt(GAP, problem.budget(GAP))
         if not len(attempt.k_outliers):
             return [], None
         bar, floors = MustExplain(len(attempt.outliers)), Floors(attempt)

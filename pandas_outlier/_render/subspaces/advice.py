@@ -83,7 +83,7 @@ def advice(facts: DescriptionFacts) -> Iterator[str]:
     yield from _tried_settings(facts)
     if facts.outliers == 1:
         return
-    if facts.is_little or facts.explained < len(facts.contested) or _bounds_do_better(facts):
+    if facts.explained < len(facts.unexplained) + len(facts.contested) or _bounds_do_better(facts):
         yield (
             "df.outliers.describe_rules(...) finds what outliers share even where they lie among "
             "the normal rows, and gives a filter for pandas or SQL."
@@ -131,7 +131,7 @@ def _tried_settings(facts: DescriptionFacts) -> Iterator[str]:
     elif tried.budget:
         yield f"Fewer contested rows would do: {_outcome(tried.budget)}. {choose}"
     elif tried.is_cut_short and facts.unexplained:
-        yield f"A larger budget may explain more. {choose}"
+        yield f"Another budget may do better. {choose}"
     if tried.logs:
         skewed = listing(map(show_column, facts.skewed), _MOST_NAMED)
         yield (

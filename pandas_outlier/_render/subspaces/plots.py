@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import pandas_outlier._render.canvas as canvas
-from pandas_outlier._render.ruler import Ruler
+from pandas_outlier._render.ruler import MOST_LEVELS, Ruler, jitter
 from pandas_outlier._render.subspaces.facts import SubspacePicture
 from pandas_outlier._render.theme import Theme
 
@@ -79,14 +79,19 @@ def _draw_rows(ax: "Axes", picture: SubspacePicture) -> None:
 
 
 def _scatter(ax: "Axes", picture: SubspacePicture, features: Sequence[int]) -> None:
-    is_marked = picture.roles == "explained"
-    x = Ruler(ax.xaxis, picture.columns[features[0]], is_marked).positions
-    if len(features) == 2:
-        y = Ruler(ax.yaxis, picture.columns[features[1]], is_marked).positions
-    else:
-        y = _lanes(ax, picture)
+    x = _positions(ax.xaxis, picture, features[0])
+    y = _positions(ax.yaxis, picture, features[1]) if len(features) == 2 else _lanes(ax, picture)
     for role, rows, legend in _roles(picture):
         ax.scatter(x[rows], y[rows], label=legend, rasterized=True, **canvas.MARKS[role])
+
+
+def _positions(axis: Any, picture: SubspacePicture, feature: int) -> np.ndarray:
+    """A few whole numbers are spread a little, as levels are, or the rows would hide each other."""
+    column = picture.columns[feature]
+    positions = Ruler(axis, column, picture.roles == "explained").positions
+    if column.kind == "number" and not (positions % 1).any() and np.ptp(positions) <= MOST_LEVELS:
+        return positions + jitter(len(positions), ord(axis.axis_name))
+    return positions
 
 
 def _room_of(ax: "Axes") -> Any:
@@ -107,8 +112,7 @@ def _draw_panels(
 
 
 def _draw_counts(ax: "Axes", picture: SubspacePicture) -> None:
-    jitter = np.random.default_rng(1).uniform(-0.25, 0.25, len(picture.counts))
-    x, y = picture.counts + jitter, _lanes(ax, picture)
+    x, y = picture.counts + jitter(len(picture.counts), 1), _lanes(ax, picture)
     for role, rows, _ in _roles(picture):
         ax.scatter(x[rows], y[rows], rasterized=True, **canvas.MARKS[role])
     # Half a step to the left, so that a count equal to k falls on the dense side.

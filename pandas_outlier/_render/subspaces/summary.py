@@ -103,7 +103,7 @@ def _firmness(facts: DescriptionFacts) -> Iterator[str]:
     )
     if description.f1 is not None:
         yield (
-            f"The budget was chosen for the best F1 ({description.f1:.2f}): "
+            f"The budget was chosen for the best F1 that was found ({description.f1:.2f}): "
             f"max_contested={description.budget}."
         )
     yield _counts(facts, description.solution)
