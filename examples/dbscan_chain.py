@@ -9,14 +9,12 @@ import pandas_outlier  # noqa: F401
 
 wine = load_wine(as_frame=True).data
 model = make_pipeline(StandardScaler(), DBSCAN(eps=2.3, min_samples=5))
-labelled = wine.assign(cluster=model.fit_predict(wine).astype(str))
+labels = model.fit_predict(wine).astype(str)
 
-distances = (
-    labelled.assign(outlier=lambda df: df.outliers.score(noise=[-1]))
-    .outliers.selectfeatures(n_out=3, heuristic="pred_outlier", noise=[-1])
-    .interpret()
-)
-print(distances[labelled.cluster == "-1"].head().round(1).to_string(), end="\n\n")
+scores = wine.outliers.score(labels, noise=[-1])
+selection = wine.outliers.selectfeatures(scores, labels, 3, "pred_outlier", noise=[-1])
+print(selection.summary(), end="\n\n")
+print(selection.interpret()[labels == "-1"].head().round(1).to_string(), end="\n\n")
 
 for row, reason in wine.outliers.explain_model(model).reason.head().items():
     print(f"Row {row}: {reason}")

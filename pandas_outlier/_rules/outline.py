@@ -17,8 +17,10 @@ from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_a
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.schema import from_midnight
 
-# A reader wants few conditions, so each must add this much to F1.
+# A reader wants few conditions, so each must add this much to F1, and more than one row does.
 _PRICE = 0.03
+# One row is worth at most 1 in so many, or a lone outlier could not afford its conditions.
+_FEWEST_ROWS = 8
 # Values that differ by less than this share of their size may be equal on paper.
 _BLUR = 1e-9
 
@@ -41,12 +43,13 @@ def outline(
     problem = RuleProblem(
         columns, shuffle(outliers), shuffle(normal), frozenset(), (), RuleOptions(seed=0)
     )
-    problem = replace(problem, outline_price=_PRICE)
+    price = max(_PRICE, 1 / max(len(outliers), _FEWEST_ROWS))
+    problem = replace(problem, outline_price=price)
     rules, tally = search(replace(problem, columns=plain), False, Run()), Tally(problem)
     # Lines are harder to read than plain bounds, and products and ratios harder still.
     for with_pairs in (False, True):
         harder = search(problem, with_pairs, Run())
-        if tally.value(harder) > tally.value(rules) + _PRICE / 2:
+        if tally.value(harder) > tally.value(rules) + price / 2:
             rules = harder
     return [_rounded(rule, columns, int(_PRICE * len(outliers))) for rule in rules], columns
 

@@ -61,10 +61,8 @@ def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
     selection = frame.outliers.selectfeatures(scores, n_out=1)
     own = frame.g[frame.cluster == "1"]
     distance = (25 - own.mean()) / own.std()
-    why = (
-        f"g is 25 ({distance:.1f} standard deviations above the cluster's mean of {own.mean():.2f}"
-    )
-    assert f"Row 7 scores {scores[7]:.3g}: {why}, not a selected feature)." in selection.summary()
+    why = f"g is 25 ({distance:.1f} sd above the cluster's {own.mean():.2f}"
+    assert f"Row 7 scores {scores[7]:.3g}: {why}, not selected)." in selection.summary()
     assert why.replace("'", "&#x27;") in selection.to_html()
     assert {"row 7", "is 25"} <= {text.get_text() for text in selection.plot().texts}
     assert [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()] == ["b", "g"]

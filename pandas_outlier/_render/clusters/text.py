@@ -65,6 +65,8 @@ def headline(facts: SelectionFacts) -> str:
 
 def legend(facts: SelectionFacts) -> str:
     text = "Figures are the cluster's mean or share vs that of the other rows."
+    if facts.clusters[0].worst:
+        text += " An sd is a standard deviation in the cluster."
     if len(facts.clusters) > MOST_LISTED:
         text += (
             f" Showing {MOST_LISTED} of {len(facts.clusters):,} clusters, the largest; "
@@ -144,12 +146,12 @@ def why_text(stray: Stray, home: ClusterFacts) -> str:
 def _cell_text(field: Field, cell: FarCell, is_selected: bool, whose: str) -> str:
     value, usual = cell_figures(field, cell)
     side = "above" if cell.distance > 0 else "below"
-    against = f"{abs(cell.distance):,.1f} standard deviations {side} {whose}'s mean of {usual}"
+    against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s {usual}"
     if field.is_category:
         against = f"as in {usual} of {whose}"
     elif math.isinf(cell.distance):
         against = f"all of {whose} has {usual}"
-    unselected = "" if is_selected else ", not a selected feature"
+    unselected = "" if is_selected else ", not selected"
     return f"{show_column(field.label)} is {value} ({against}{unselected})"
 
 
