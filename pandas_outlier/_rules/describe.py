@@ -37,13 +37,14 @@ class RuleOutcome:
 def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
     rules = list[Conditions]()
     try:
-        run.stage("Seeking rules")
+        run.stage("Seeking rules", 1 + problem.options.arithmetic)
         if problem.options.min_precision is None and len(problem.outliers) < LEAST_TO_VALIDATE:
             problem = replace(problem, seeks_information=True)
         rules = plain = search(problem, False, run)
         if _f1_misleads(problem, plain):
             problem = replace(problem, seeks_information=True)
             rules = plain = search(problem, False, run)
+        run.advance()
         if problem.options.arithmetic:
             rules = _plain_or_paired(problem, plain, run)
         run.check()

@@ -33,6 +33,7 @@ class Line:
     slopes: tuple[tuple[Hashable, float], ...]
 
 
+@np.errstate(all="ignore")  # What overflows is infinite, and compares as such.
 def outline(
     features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
 ) -> tuple[list[Conditions], ByLabel]:
@@ -77,8 +78,7 @@ def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
     given = tuple(zip((column.label for column in group[:-1]), slopes.tolist(), strict=True))
     # With this storage, the search does not multiply or divide by it.
     field = Field(Line(group[-1].label, given), "number", storage="other")
-    with np.errstate(all="ignore"):
-        return Column(field, values @ weights)
+    return Column(field, values @ weights)
 
 
 def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
