@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_CLUSTERS, _MOST_RANKS, _MOST_FEATURES = 20, 5, 30
-# In inches. A line of a card holds about so many letters, at the size in points that it has here.
-_CARD_WIDTH, _CARD_HEIGHT, _LETTERS, _POINTS = 2.0, 0.85, 22, 10
+_CARD_WIDTH, _CARD_HEIGHT = 2.0, 0.85  # Inches.
+# A line of a card holds at most so many letters, and fills at most this share of its width.
+_LETTERS, _FILLED = 26, 0.92
+_POINTS_PER_INCH = 72
 _DIRECTIONS = {
     "high": ("▲", "#f6b39c"),
     "low": ("▼", "#9cc9f0"),
@@ -45,22 +47,17 @@ def plot_selection(facts: SelectionFacts, ax: "Axes | None", shown: bool = True)
     ranks = min(n_out, _MOST_RANKS)
     headings = [f"feature {rank + 1}" for rank in range(ranks)] + ["highest-scoring row"]
     across, down = len(cards[0]), len(cards)
-    width, height, scale = _CARD_WIDTH * across, _CARD_HEIGHT * down, 1.0
     if ax is None:
-        ax = new_figure((width + _CARD_WIDTH, height + _CARD_HEIGHT), shown).subplots()
-    else:  # The text shrinks to fit.
-        scale = min(
-            1, ax.bbox.width / ax.figure.dpi / width, ax.bbox.height / ax.figure.dpi / height
-        )
-    _draw_cards(ax, cards, _POINTS * scale)
+        ax = new_figure((_CARD_WIDTH * (across + 1), _CARD_HEIGHT * (down + 1)), shown).subplots()
     ax.set(xlim=(0, across), ylim=(down, 0))
     ax.set_xticks(np.arange(across) + 1 / 2, headings[:across])
     labels = [_heading(cluster, facts) for cluster in clusters]
     ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
-    ax.tick_params(length=0, labelsize=_POINTS * scale, labeltop=True, labelbottom=False)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
     ax.set_xlabel("the cluster vs the other rows" + _part(ranks, n_out, "first"))
     ax.set_ylabel("cluster" + _part(down, len(facts.clusters), "largest"))
+    _draw_cards(ax, cards)
     return ax
 
 
@@ -92,18 +89,36 @@ def _feature_card(field: Field, trait: Trait) -> _Card:
     return _Card(show_column(field.label), [f"{sign} {words}", *lines], color)
 
 
-def _draw_cards(ax: "Axes", cards: list[list[_Card]], points: float) -> None:
+def _draw_cards(ax: "Axes", cards: list[list[_Card]]) -> None:
+    """Text that is too large for its card, as in a small Axes, shrinks to fit."""
     from matplotlib.patches import Rectangle
 
-    style = {"size": points, "color": "black", "ha": "center", "gid": "own color", **LITERAL}
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    figure.draw_without_rendering()  # The layout settles the size of the Axes.
+    width, height = _FILLED * ax.bbox.width / len(cards[0]), ax.bbox.height / len(cards)
+    style: dict[str, Any] = {"color": "black", "ha": "center", "va": "center", "gid": "own color"}
+    style |= {"in_layout": False, **LITERAL}
     for y, line in enumerate(cards):
         for x, card in enumerate(line):
             ax.add_patch(Rectangle((x, y), 1, 1, facecolor=card.color, edgecolor="white", lw=2))
             texts = [name(each, _LETTERS) for each in (card.title, *card.lines)]
-            places = np.linspace(y, y + 1, len(texts) + 2)[1:-1]
             for slot, words in enumerate(texts):
-                weight = "normal" if slot else "bold"
-                ax.text(x + 1 / 2, places[slot], words, weight=weight, va="center", **style)
+                level, weight = y + (slot + 1) / (len(texts) + 1), "normal" if slot else "bold"
+                drawn = ax.text(x + 1 / 2, level, words, weight=weight, **style)
+                _shrink(drawn, width, height / (len(texts) + 1))
+    for heading in ax.get_xticklabels():
+        _shrink(heading, width, height)
+
+
+def _shrink(words: Any, width: float, height: float) -> None:
+    """To a box of so many pixels."""
+    from matplotlib.textpath import text_to_path
+
+    font, pixels = words.get_fontproperties(), words.figure.dpi / _POINTS_PER_INCH
+    length = text_to_path.get_text_width_height_descent(words.get_text(), font, ismath=False)[0]
+    size = words.get_size()
+    words.set_size(size / max(1, length * pixels / width, size * pixels / height))
 
 
 def selection_figure(facts: SelectionFacts, theme: Theme) -> "Figure":
@@ -132,7 +147,7 @@ def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
             labels.append(label)
     ax.set_xlim(-1.12 * edge, 1.12 * edge)
     ax.set_ylim(len(features) - 0.5, -0.5)
-    ax.set_yticks(range(len(features)), [name(feature, lines=2) for feature in features], **LITERAL)
+    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
     ax.set_xlabel("standard deviations from the cluster's mean")
     ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
     legend = ax.legend(
