@@ -24,6 +24,7 @@ from pandas_outlier._options.clusters import (
     DistanceOptions,
     FeatureOrder,
     Heuristic,
+    PerRow,
     ScoreMethod,
     SelectingKeywords,
     SelectionOptions,
@@ -41,6 +42,7 @@ from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
 from pandas_outlier._options.stated import Checks, Stated
 from pandas_outlier._options.subspace import (
+    Budget,
     Groups,
     Metric,
     ObjectiveName,
@@ -74,7 +76,7 @@ class OutlierAccessor:
     @with_passages
     def score(
         self,
-        cluster: Hashable = "cluster",
+        cluster: PerRow = "cluster",
         *,
         method: ScoreMethod = "distance",
         noise: Any = None,
@@ -88,7 +90,7 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        cluster : column label, default "cluster"
+        cluster : column label, Series or array, default "cluster"
             Each row's cluster.
         method : {"distance", "mahalanobis", "percentile"}, default "distance"
             The Euclidean distance to the centroid in the cluster's own standard deviations;
@@ -117,8 +119,8 @@ class OutlierAccessor:
     @with_passages
     def selectfeatures(
         self,
-        outlier: Hashable = "outlier",
-        cluster: Hashable = "cluster",
+        outlier: PerRow = "outlier",
+        cluster: PerRow = "cluster",
         n_out: int | None = None,
         heuristic: Heuristic = "discriminating",
         *,
@@ -134,10 +136,10 @@ class OutlierAccessor:
 
         Parameters
         ----------
-        outlier : column label or None
+        outlier : column label, Series, array or None
             The outlier score. If it is not numeric, it is cast with a warning. Only
             "pred_outlier" needs one.
-        cluster : column label
+        cluster : column label, Series or array
             If it is not text, it is cast with a warning.
         n_out : int, optional
             Features per cluster, from 1 to the number of covariates. By default 5, or all.
@@ -177,8 +179,8 @@ class OutlierAccessor:
         layout: DistanceLayout = "pairs",
         order: FeatureOrder = "selected",
         robust: bool = False,
-        outlier: Hashable = None,
-        cluster: Hashable = None,
+        outlier: PerRow = None,
+        cluster: PerRow = None,
         n_out: int | None = None,
         heuristic: Heuristic | None = None,
         noise: Any = None,
@@ -207,7 +209,7 @@ class OutlierAccessor:
             Use the median and the scaled MAD.
         outlier, cluster, n_out, heuristic, noise, skip_constant : optional
             As in `selectfeatures`. With a FeatureSelection only the first two may be given, for
-            columns that have been renamed.
+            columns that have been renamed, or as the values of new rows.
         <shared>
 
         Returns
@@ -244,7 +246,7 @@ class OutlierAccessor:
     @with_passages
     def describe_subspace(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -252,7 +254,7 @@ class OutlierAccessor:
         ascending: bool = False,
         max_features: int = 3,
         n_subspaces: int = 1,
-        max_contested: float | None = None,
+        max_contested: Budget = None,
         objective: ObjectiveName = "auto",
         min_gap: int = 0,
         k_min: int = 1,
@@ -284,6 +286,10 @@ class OutlierAccessor:
         objective : {"auto", "gap", "size", "coverage"}, default "auto"
             The largest `k_normal - k_outlier`, or the fewest features, with every outlier
             explained; or the most outliers explained. "auto" tries "gap", then "coverage".
+        max_contested : int, float or "auto", optional
+            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
+            "coverage", and otherwise none. "auto" takes the count, up to half of the normal rows,
+            whose description has the best F1 of explained against contested rows.
         <subspace>
         <shared>
 
@@ -335,7 +341,7 @@ class OutlierAccessor:
     @with_passages
     def all_subspaces(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -370,6 +376,8 @@ class OutlierAccessor:
         Parameters
         ----------
         <flagging>
+        max_contested : int or float, optional
+            Normal rows that may be sparse, as a count or a share below 1. By default none.
         <subspace>
         <shared>
 
@@ -377,7 +385,7 @@ class OutlierAccessor:
         -------
         DataFrame
             `features, radius, k_normal, k_outlier, gap, margin`. If time runs out there is a
-            warning, and its `attrs["complete"]` is False.
+            warning, and its `attrs["complete"]` is False. If it is empty, a warning says why.
 
         <raises>
 
@@ -789,7 +797,7 @@ class OutlierAccessor:
     @with_passages
     def describe_rules(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,

@@ -18,8 +18,9 @@ _PASSAGES = {
             By default a bar appears after two seconds, in a terminal or notebook.
     """,
     "flagging": """
-        outlier_col : column label
-            Booleans, 0/1, or -1/1 with -1 the outlier. Other columns need one of the next three.
+        outlier_col : column label, Series or array
+            Booleans, 0/1, or -1/1 with -1 the outlier. Other values need one of the next three.
+            A Series is aligned on the index, and an array has a value for each row.
         outlier_value : value or list, optional
             The labels that mark an outlier.
         top : int or float, optional
@@ -63,9 +64,6 @@ _PASSAGES = {
     "subspace": """
         max_features : int, default 3
             At most so many columns in a subspace.
-        max_contested : int or float, optional
-            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
-            "coverage", and otherwise none.
         min_gap : int, default 0
             The least `k_normal - k_outlier`.
         k_min, k_max : int, default 1 and 20

@@ -1,0 +1,103 @@
+"""Say in a few conditions where some rows lie. It describes those rows, and predicts nothing."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+
+from pandas_outlier._options.rules import RuleOptions
+from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._rules.rounding import rounded_rule
+from pandas_outlier._rules.search import search
+from pandas_outlier._rules.settle import Tally
+from pandas_outlier._run import Run
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_all, stored_threshold
+from pandas_outlier._table.field import Field
+from pandas_outlier._table.schema import from_midnight
+
+# A reader wants few conditions, so each must add this much to F1, and more than one row does.
+_PRICE = 0.03
+# One row is worth at most 1 in so many, or a lone outlier could not afford its conditions.
+_FEWEST_ROWS = 8
+# Values that differ by less than this share of their size may be equal on paper.
+_BLUR = 1e-9
+
+
+@dataclass(frozen=True)
+class Line:
+    """The label of a column that holds `target` less each other column times its slope."""
+
+    target: Hashable
+    slopes: tuple[tuple[Hashable, float], ...]
+
+
+@np.errstate(all="ignore")  # What overflows is infinite, and compares as such.
+def outline(
+    features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
+) -> tuple[list[Conditions], ByLabel]:
+    """Rules that hold the `outliers` and few `normal` rows, and the columns that they name."""
+    plain = {column.label: from_midnight(column) for column in features}
+    columns = plain | {line.label: line for line in _lines(features, normal)}
+    shuffle = np.random.default_rng(0).permutation
+    problem = RuleProblem(
+        columns, shuffle(outliers), shuffle(normal), frozenset(), (), RuleOptions(seed=0)
+    )
+    price = max(_PRICE, 1 / max(len(outliers), _FEWEST_ROWS))
+    problem = replace(problem, outline_price=price)
+    rules, tally = search(replace(problem, columns=plain), False, Run()), Tally(problem)
+    # Lines are harder to read than plain bounds, and products and ratios harder still.
+    for with_pairs in (False, True):
+        harder = search(problem, with_pairs, Run())
+        if tally.value(harder) > tally.value(rules) + price / 2:
+            rules = harder
+    return [_rounded(rule, columns, int(_PRICE * len(outliers))) for rule in rules], columns
+
+
+def _lines(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
+    """For every two numbers, and for all together: how far the last is from the others' line."""
+    numbers = [each for each in features if each.kind == "number" and not each.field.offset]
+    for group in dict.fromkeys([*combinations(numbers, 2), tuple(numbers)]):
+        if len(group) > 1 and (line := _line(group, normal)) is not None:
+            yield line
+
+
+def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
+    """None unless the other columns account for half of the last one's variance."""
+    values = np.column_stack([column.values for column in group])
+    usual = values[normal][np.isfinite(values[normal]).all(axis=1)]
+    if len(usual) <= 2 * len(group) or np.abs(usual).max() > 1 / _BLUR**2:
+        return None
+    centered = usual - usual.mean(axis=0)
+    fitted = np.linalg.lstsq(centered[:, :-1], centered[:, -1])[0]
+    slopes = np.array([float(f"{slope:.2g}") for slope in fitted])
+    weights = np.append(-slopes, 1)
+    if not slopes.all() or (centered @ weights).var() > centered[:, -1].var() / 2:
+        return None
+    given = tuple(zip((column.label for column in group[:-1]), slopes.tolist(), strict=True))
+    # With this storage, the search does not multiply or divide by it.
+    field = Field(Line(group[-1].label, given), "number", storage="other")
+    return Column(field, values @ weights)
+
+
+def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
+    """For a rounder threshold, the `slack` rows that are nearest to it may change sides."""
+    rows = len(next(iter(columns.values())).values)
+    must_stay = np.ones(rows, dtype=bool)
+    for bound in rule:
+        if isinstance(bound, Bound):
+            column = bound.term.column(columns)
+            away = np.abs(column.values - stored_threshold(bound.threshold, column.field))
+            deciding = meets_all([each for each in rule if each != bound], columns, rows)
+            must_stay &= ~(away < np.sort(away[deciding])[:slack].max(initial=0))
+    # No row may lie on a line's threshold, where a recount would hang on rounding error. So each
+    # is there twice, a little above and a little below its place.
+    twice = {label: column.followed_by(column) for label, column in columns.items()}
+    blur = np.repeat([_BLUR, -_BLUR], rows)
+    blurred = {
+        label: Column(column.field, column.values + blur * np.nanmedian(np.abs(column.values)))
+        for label, column in twice.items()
+        if isinstance(label, Line)
+    }
+    return rounded_rule(rule, twice, twice | blurred, np.tile(must_stay, 2))
