@@ -12,7 +12,7 @@ from pandas_outlier._results.subspaces.description import Subspace, SubspaceDesc
 from pandas_outlier._results.subspaces.model import SubspaceModel
 from pandas_outlier._warnings import OutlierWarning
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Baseline",
     "ClusterModel",

@@ -429,7 +429,7 @@ class OutlierAccessor:
     @with_passages
     def explain(
         self,
-        outlier_col: Hashable,
+        outlier_col: PerRow,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -645,7 +645,7 @@ class OutlierAccessor:
     @with_passages
     def fit(
         self,
-        outlier_col: Hashable = None,
+        outlier_col: PerRow = None,
         *,
         outlier_value: Any = None,
         top: float | None = None,
@@ -706,7 +706,7 @@ class OutlierAccessor:
     @with_passages
     def report(
         self,
-        outlier_col: Hashable = None,
+        outlier_col: PerRow = None,
         *,
         title: str | None = None,
         outlier_value: Any = None,

@@ -69,6 +69,11 @@ def test_the_released_result_columns():
         (known.describe_rules("bad").to_frame(), "rule outliers normal precision lift only_here"),
         (selection.profile(), "cluster rank feature center others level direction"),
         (found.to_frame(), "role neighbors_1"),
+        (
+            found.tradeoff(),
+            "max_contested features radius gap explained contested precision recall status",
+        ),
+        (selection.to_dict(), "heuristic clusters noise"),
         (found.to_dict(), members),
         (found.to_dict()["subspaces"][0], "features radius margin outliers"),
         (selection.interpret(), "feature_1 distance_1"),

@@ -14,6 +14,7 @@ from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.report.facts import Judged, make_report
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
+from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
 
 # Rules are worth a reader's time if they reach this F1 on rows that they were not sought on.
@@ -38,7 +39,9 @@ def report(
             reviewer = Reviewer(asking.finding.review, audit.case, frame)
             audit = reviewer.kept(audit, None, len(frame))
             rules = _good_rules(frame, compared, options.seed, run)
-            used.append(frame.columns[Names(frame).position("outlier_col", flagging.outlier_col)])
+            flags = row_values(frame, Names(frame), "outlier_col", flagging.outlier_col)
+            if flags.position is not None:
+                used.append(frame.columns[flags.position])
         judged = Judged(
             frame=frame,
             audit=audit,
