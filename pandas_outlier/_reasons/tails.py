@@ -38,9 +38,6 @@ _STARTS, _ODDS_OF_LIGHTER = (1.7, 2.0, 2.6), (5, 1.2, 0.5)
 _START_ERROR = 0.15
 # A crowd starts beyond this deviation, at a gap that a power law has once in e to this power.
 _CROWD_START, _GAP_SURPRISE = 5, 11
-# Rows are also counted beyond each of these. Chance is out of the question if so many rows all lie
-# two doublings farther, or twice as many make up this share.
-_DOUBLINGS, _ALL_FAR, _MOST_FAR = np.geomspace(4, 2**41, 40), 7, 2 / 3
 # From this `lightness` on, a tail is expected to be exponential.
 _VERY_LIGHT = 3
 # Gaps are compared with those of a tail that falls off as a cube, or more slowly.
@@ -104,7 +101,7 @@ def _fit_side(
     """Deviations from 0 up, and the surprise at each."""
     size = len(descending)
     count = max(size // _ONE_IN, min(_ROWS_FOR_A_SHAPE, int(_LARGEST_TAIL * size)))
-    crowd = (_past_a_gap(descending, lightness) or _past_any_tail(descending)) if censored else 0
+    crowd = _crowd_apart(descending, lightness) if censored else 0
     room = max(2, int(censored * count)) if censored else 0
     rest, aside = np.append(descending[crowd:], 0), min(room, distrusted + crowd)
     start = max(rest[count], _NORMAL_EXCESS)
@@ -139,7 +136,7 @@ def _surprise_of_excesses(seen: np.ndarray, unseen: int, odds: float) -> np.ndar
     return mixed[0] - mixed
 
 
-def _past_a_gap(descending: np.ndarray, lightness: float) -> int:
+def _crowd_apart(descending: np.ndarray, lightness: float) -> int:
     """How many rows lie beyond a gap that no long tail has, however many they are.
 
     The deviation must double across it. Less will do where the tails should be very light, as on a
@@ -155,19 +152,6 @@ def _past_a_gap(descending: np.ndarray, lightness: float) -> int:
         has_a_tail = descending[rank + 1] > _STARTS[0]
         if has_a_tail and weighed[rank] > (_GAP_SURPRISE + math.log(count)) * usual:
             return rank + 1
-    return 0
-
-
-def _past_any_tail(descending: np.ndarray) -> int:
-    """How many rows lie too far out to be a long tail, even where no one gap shows it.
-
-    Of the rows beyond any deviation, even Cauchy's tail has only a quarter beyond four times that.
-    """
-    beyond = np.searchsorted(-descending, -_DOUBLINGS).tolist()
-    for near, middle, far in zip(beyond, beyond[1:], beyond[2:], strict=False):
-        is_apart = far >= _ALL_FAR if far == near else far >= max(2 * _ALL_FAR, _MOST_FAR * near)
-        if is_apart and middle <= LARGEST_CROWD * len(descending):
-            return middle
     return 0
 
 

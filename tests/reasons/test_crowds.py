@@ -225,3 +225,11 @@ def test_swapped_columns_that_overlap_are_found(rng):
     swapped = frame.outliers.report().cells.query("cause == 'swap'").index.unique()
     assert len(swapped) > 30
     assert swapped.max() < 60
+
+
+@pytest.mark.parametrize("count", [4, 15])
+@pytest.mark.parametrize("spoil", [lambda v: 37 * v, lambda v: v + 3_000, lambda v: -v - 500])
+def test_remote_numbers_do_not_hide_each_other_in_a_small_table(rng, count, spoil):
+    frame = pd.DataFrame({"age": rng.uniform(20, 60, 120).round(1), "other": rng.normal(size=120)})
+    frame.loc[: count - 1, "age"] = spoil(frame.age[:count])
+    assert sorted(frame.outliers.find().index) == list(range(count))
