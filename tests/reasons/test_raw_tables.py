@@ -193,3 +193,13 @@ def test_checks_are_texts_and_unique_names_columns():
         frame.outliers.report(checks=[frame.kg > 0])
     with pytest.raises(KeyError, match="unique: no column 'kgs'"):
         frame.outliers.report(unique="kgs")
+
+
+@pytest.mark.parametrize("rows", [1_000, 3_000, 6_000])
+def test_rounded_columns_that_go_together_repeat_by_chance(rng, rows):
+    parcels = pd.DataFrame({"litres": rng.uniform(5, 60, rows).round(1)})
+    parcels["kg"] = (0.2 * parcels.litres * rng.normal(1, 0.05, rows)).round(2)
+    assert parcels.duplicated().sum() > 5
+    assert parcels.outliers.report().overall.empty
+    twice = pd.concat([parcels, parcels[: rows // 2]], ignore_index=True)
+    assert twice.outliers.report().overall.kind.tolist() == ["repeat"]

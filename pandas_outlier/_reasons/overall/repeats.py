@@ -104,6 +104,7 @@ def _surprise(case: Case, columns: list[int], rest: np.ndarray, copies: int) -> 
     for j in columns:
         own = _keys(case, [j])
         independent *= (_pairs(own) - pairs) / (everyone - pairs)
+        nearly = max(nearly, _one_step_apart(case.rows.columns[j], keys - own) / 2)
         # Gaps agree because the column does not apply there, which says nothing of chance.
         is_filled = ~case.rows.columns[j].missing
         copied, filled = _pairs(keys[is_filled]), math.comb(int(is_filled.sum()), 2)
@@ -112,6 +113,20 @@ def _surprise(case: Case, columns: list[int], rest: np.ndarray, copies: int) -> 
     by_chance = max(nearly, _MARGIN * independent * everyone, _ALWAYS)
     surprise = copies * math.log(copies / by_chance) - copies + by_chance
     return surprise if copies > 2 * by_chance and surprise > math.log(RARELY) else 0.0
+
+
+def _one_step_apart(column: Column, rest: np.ndarray) -> float:
+    """The pairs of rows that agree in the `rest`, and are one least step apart in this column.
+
+    By chance half as many have the same number, however closely the columns go together.
+    """
+    values, rest = column.values[~column.missing], rest[~column.missing]
+    if column.is_category or not len(gaps := np.diff(np.unique(values))):
+        return 0.0
+    steps = ((values - values.min()) / gaps.min()).round()
+    own, shifted = (rest + pd.util.hash_array(steps + more) for more in (0, 1))
+    # Where a step is lost in rounding, nothing was shifted.
+    return 0.0 if (own == shifted).any() else _pairs(np.append(own, shifted)) - 2 * _pairs(own)
 
 
 def _telling(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
