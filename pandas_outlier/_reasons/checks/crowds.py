@@ -125,13 +125,17 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
     }
     for j in training.numbers(targets):
         training.run.check()
-        # A slip stays believed, or it might be lost again once its cells are distrusted.
-        shares = {
-            c.slip: c.share for c in training.last if isinstance(c, CrowdCheck) and c.target == j
-        }
+        shares = _still_believed(training, j)
         # A row with another wrong cell is judged by the plainest check, and the rest by the best.
         for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
             yield from _Search(bases, j, sample).checks(shares)
+
+
+def _still_believed(training: Training, j: int) -> dict[Slip, float]:
+    """The last fit's large and known slips, which might be lost once their cells are distrusted."""
+    least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
+    last = (c for c in training.last if isinstance(c, CrowdCheck) and c.target == j)
+    return {c.slip: c.share for c in last if c.slip.is_pinned and c.share >= least}
 
 
 def _vagueness(check: NumberCheck, cells: Cells) -> float:
