@@ -117,6 +117,7 @@ def test_repeated_rows_count_only_beyond_chance():
     "moments",
     [
         pd.bdate_range("2024-01-01", periods=200),
+        pd.date_range("2024-01-01", periods=300, freq="B", tz="Europe/Berlin"),
         pd.date_range("2024-03-20", periods=6_000, freq="h", tz="Europe/Oslo"),
         pd.date_range("2024-03-20", periods=6_000, freq="h", tz="Europe/Oslo").tz_localize(None),
         pd.date_range("2024-01-01", periods=400, tz="America/New_York"),

@@ -14,6 +14,10 @@ from pandas_outlier._table.column import Column
 _AGREEMENT, _SAMPLED_ROWS, _LEAST_ROWS = 0.9, 2_000, 20
 # It may then gain this share more or less than its pace so far would give.
 _SLACK = 0.5
+# This share of the last dates may be slips.
+_SLIPS = 0.02
+# Values are divided by this, so that their sums do not overflow.
+_ROOM = 4
 # Levels take turns if in date order they change at most this often for each, as months do.
 _CHANGES_PER_LEVEL, _ROWS_PER_LEVEL = 1.5, 5
 
@@ -34,6 +38,17 @@ def following(clocks: "Sequence[Clock]", history: Column, new: Column) -> Column
         if abs(clock.agreement(history)) > _AGREEMENT:
             return Column(new.field, clock.along_its_course(history, new.values))
     return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
+
+
+def runs_with(dates: np.ndarray, values: np.ndarray) -> bool:
+    """Whether a number only ever goes one way, as that of an invoice or a meter does."""
+    rows = spaced_sample(np.arange(len(dates)), _SAMPLED_ROWS, seed=0)
+    return abs(_agreement(dates[rows], values[rows])) > _AGREEMENT
+
+
+def _agreement(dates: np.ndarray, values: np.ndarray) -> float:
+    pairs = pd.DataFrame({"date": dates, "value": values})
+    return float(np.nan_to_num(pairs.corr("spearman", _LEAST_ROWS).to_numpy()[0, 1]))
 
 
 def _within_the_calendar(history: Column, new: Column) -> Column:
@@ -86,22 +101,18 @@ class Clock:
         return 0 < self.changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
 
     def agreement(self, history: Column) -> float:
-        dates, values = self._sample(history)
-        if len(dates) < _LEAST_ROWS:
-            return 0.0
-        ranks = pd.DataFrame({"date": dates, "value": values}).rank()
-        return float(np.nan_to_num(ranks.corr().to_numpy()[0, 1]))
+        return _agreement(*self._sample(history))
 
     def along_its_course(self, history: Column, new: np.ndarray) -> np.ndarray:
         """Each value keeps its distance from where the course leads, less the slack."""
         dates, values = self._sample(history)
-        values = np.sort(values / 4)[:: 1 if self.agreement(history) > 0 else -1]
-        middle, end = len(dates) // 2, len(dates) - 1 - len(dates) // 50
+        values = np.sort(values / _ROOM)[:: 1 if self.agreement(history) > 0 else -1]
+        middle, end = len(dates) // 2, len(dates) - 1 - int(_SLIPS * len(dates))
         with np.errstate(all="ignore"):
             pace = (values[end] - values[middle]) / (dates[end] - dates[middle])
             gain = np.nan_to_num(pace) * (self._true - dates[end])
-            off, slack = new / 4 - values[end] - gain, _SLACK * np.abs(gain)
-            moved = 4 * (np.interp(self._judged, dates, values) + off - off.clip(-slack, slack))
+            off, slack = new / _ROOM - values[end] - gain, _SLACK * np.abs(gain)
+            moved = _ROOM * (np.interp(self._judged, dates, values) + off - off.clip(-slack, slack))
         return np.where(np.isfinite(moved) & (self._judged != self._true), moved, new)
 
     def _sample(self, history: Column) -> tuple[np.ndarray, np.ndarray]:

@@ -14,12 +14,14 @@ from pandas_outlier._reasons.midnight import past_midnight
 from pandas_outlier._reasons.model import Scope
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
-from pandas_outlier._table.column import Column, context_codes, group_rows
+from pandas_outlier._table.column import Column, combined_codes, context_codes, group_rows
 
 # So many cells save to 13 MB. The widest tables still need some hundred rows to be judged by.
 _MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 1_200_000, 100_000, 500
 # A level that the sample missed gets a row all the same, if it is no one-off. That may add a tenth.
 _KNOWN_LEVEL_ROWS, _ROOM_FOR_LEVELS = 3, 0.1
+# A history is cut into so many stretches of rows, which stand in for periods if it has no dates.
+STRETCHES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +64,17 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> Rows:
         kept = _sample(rows, ordered, room, seed)
         kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * room)))
     return rows.holding([_without_unused_levels(c.take(kept)) for c in rows.columns])
+
+
+def is_in_whole_periods(rows: Rows, is_kept: np.ndarray) -> np.ndarray:
+    """A mask of a sample's rows from the times of which it has every row."""
+    if rows.time is None:
+        return is_kept
+    contexts = combined_codes([is_kept, *(column.values for column in rows.context)])
+    times = pd.Series(rows.time.values[is_kept]).groupby(contexts[is_kept])
+    # The largest contexts were cut, and the oldest rows are there only for their levels.
+    is_cut = times.size() >= (1 - _ROOM_FOR_LEVELS) * times.size().max()
+    return is_kept & ~(rows.time.values < times.quantile(_ROOM_FOR_LEVELS)[is_cut].max())
 
 
 def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:

@@ -24,6 +24,7 @@ _TOGETHER = 0.9
 _END = 0.99
 # So a history spans a year or a week if what is left of it spans this share of one.
 _NEARLY = 0.95
+_WEEK = 7 * DAY
 _FARTHEST = 1e15  # Seconds that numpy's calendar can count.
 
 
@@ -35,12 +36,7 @@ def moved_back(history: Rows, new: Rows) -> Rows:
     clocks: list[Clock] = []
     groups = _dates_that_go_together(old)
     for group in groups:
-        # The time is not judged, so it sets no way back. Years only follow, if they have dates.
-        judged = [j for j in group if j < width]
-        leaders = [j for j in judged if old[j].kind == "date"] or judged
-        way = np.zeros(len(new))
-        if leaders:
-            way = _way_back([old[j] for j in leaders], [own[j] for j in leaders])
+        way = _way_of(group, old, own, width)
         for j in reversed(group):
             dates, is_year = own[j].values, own[j].field.is_year
             own[j] = Column(own[j].field, dates - (np.round(way / YEAR) if is_year else way))
@@ -50,6 +46,16 @@ def moved_back(history: Rows, new: Rows) -> Rows:
     for j in set(range(width)).difference(*groups):
         own[j] = following(clocks, old[j], own[j])
     return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
+
+
+def _way_of(
+    group: list[int], old: Sequence[Column], own: Sequence[Column], width: int
+) -> np.ndarray:
+    """The time is not judged, so it sets no way back. Years only follow, if they have dates."""
+    judged = [j for j in group if j < width]
+    if leaders := [j for j in judged if old[j].kind == "date"] or judged:
+        return _way_back([old[j] for j in leaders], [own[j] for j in leaders])
+    return np.zeros(len(own[0].values))
 
 
 def is_far_off(history: Column, new: Column) -> np.ndarray:
@@ -110,7 +116,7 @@ def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
         return late
     if span >= _NEARLY * YEAR:
         return _calendar_years(np.ceil(late / YEAR), new[0])
-    cycle = 7 * DAY if span >= _NEARLY * 7 * DAY else DAY
+    cycle = _WEEK if span >= _NEARLY * _WEEK else DAY
     return np.ceil(late / cycle) * cycle
 
 

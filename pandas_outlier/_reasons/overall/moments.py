@@ -1,8 +1,10 @@
 """Absent and repeated moments in a regular series. Weekends off and clock changes are neither."""
 
+import calendar
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,168 +12,146 @@ import pandas as pd
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.facts.comparison import Cell, Part
 from pandas_outlier._reasons.fitting.calendar import wall_seconds
-from pandas_outlier._reasons.overall.finding import RARELY, Overall
-from pandas_outlier._table.column import Column, context_codes
-from pandas_outlier._table.field import DAY
+from pandas_outlier._reasons.overall.finding import RARELY, Overall, listed
+from pandas_outlier._reasons.overall.periods import HOUR, WEEKDAYS
+from pandas_outlier._reasons.overall.replay import BROKEN, MARGIN
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.field import DAY, Field
 
-# A series is regular if it has this share of its moments, and has them once.
-_REGULAR, _LEAST_MOMENTS = 0.85, 12
-_LISTED = 3
-_HOUR, _WEEK = 3_600, 7 * DAY
+# A series is regular if it has so many moments, and lacks or repeats at most this share of them.
+_LEAST_MOMENTS, _IRREGULAR = 12, 0.15
+# A moment may be off by this share of a step. With time off, one step in so many has a row.
+_JITTER, _SPARSEST = 0.1, 20
+_SHORTEST_MONTH = 27 * DAY
+_DECIMALS = 6  # Enough to show any moment, since trailing zeros are dropped.
+# Some country changes its clocks on these Sundays, by month and week. The last week is -1.
+_CLOCK_CHANGES = {(3, 2), (3, -1), (4, 1), (9, -1), (10, 1), (10, -1), (11, 1)}
+
+_Kind = Literal["gap", "repeat"]
 
 
 class _Grid(NamedTuple):
-    """Numbers each moment that a regular series should have."""
+    """Each step of each series, from its first row to its last."""
 
-    slots: np.ndarray  # Of the rows.
-    values: Callable[[np.ndarray], np.ndarray]  # The column's value at some slots.
-    phases: Callable[[np.ndarray], np.ndarray]  # Their place in the week.
+    rows: np.ndarray  # A row of the step's series.
+    steps: np.ndarray  # Counted from 0, alike in all series.
+    counts: np.ndarray  # The rows that it has.
+    moments: Column
 
 
 def moments(case: Case) -> Iterator[Overall]:
-    """In a baseline's case, only among the new rows. The history shows what is regular."""
+    """In a baseline's case, only among the new rows, and only more than its periods had."""
     time = case.rows.time
-    if time is None or len(rows := np.flatnonzero(~time.missing)) < _LEAST_MOMENTS:
+    if time is None or (grid := _grid(case, time)) is None:
         return
-    contexts = context_codes(case.rows.context)
-    series = (
-        2 * (np.zeros(len(rows), dtype=int) if contexts is None else contexts[rows])
-        + case.is_new[rows]
-    )
-    rows, series = rows[order := np.lexsort((time.values[rows], series))], series[order]
-    is_step = np.diff(series) == 0
-    if (grid := _grid(time.take(rows), is_step)) is None:
+    is_real = ~_is_clock_change(time, grid.moments)
+    absent = (grid.counts == 0) & is_real & _is_due(case, grid)
+    repeated = (grid.counts - 1).clip(0) * is_real
+    if max(absent.sum(), repeated.sum()) > _IRREGULAR * grid.counts.sum():
         return
-    steps = np.diff(grid.slots) * is_step
-    repeated, holes = np.flatnonzero(is_step & (steps == 0)), np.flatnonzero(steps > 1)
-    if len(repeated) > (1 - _REGULAR) * len(rows) or steps.sum() > 20 * len(rows):
-        return
-    before = np.repeat(holes, steps[holes] - 1)
-    absent = grid.slots[before] + 1 + np.arange(len(before)) - np.searchsorted(before, before)
-    # A place in the week that is empty more often than not is time off.
-    has, lacks = (np.bincount(grid.phases(own), minlength=7 * 24) for own in (grid.slots, absent))
-    is_due = (has > lacks)[grid.phases(absent)] & ~_is_clock_change(time, grid.values(absent))
-    if is_due.sum() > (1 - _REGULAR) * len(rows):
-        return
-    at_ends = _absent_at_the_ends(grid, series)
-    before, absent = np.hstack([(before[is_due], absent[is_due]), at_ends])
-    repeated = repeated[~_is_clock_change(time, time.values[rows[repeated]])]
     is_asked = case.is_new if case.is_new.any() else case.reference
-    for kind, what, near, values in (
-        ("gap", "lacks", rows[before], grid.values(absent)),
-        ("repeat", "repeats", rows[repeated], time.values[rows[repeated]]),
-    ):
-        if is_asked[near].any():
+    is_own = is_asked[grid.rows]
+    if not is_own.any():
+        return
+    periods = grid.steps[~is_own] // (np.ptp(grid.steps[is_own]) + 1)
+    found: dict[_Kind, np.ndarray] = {"gap": absent, "repeat": repeated}
+    for kind, counts in found.items():
+        usual = np.quantile(np.bincount(periods, counts[~is_own], 1), 1 - BROKEN, method="lower")
+        if counts[is_own].sum() > MARGIN * usual:
+            slots = np.flatnonzero(is_own).repeat(counts[is_own])
             yield _worded(
-                case, kind, what, near[is_asked[near]], values[is_asked[near]], int(is_asked.sum())
+                case, kind, grid.rows[slots], grid.moments.take(slots), int(is_asked.sum())
             )
 
 
-def _absent_at_the_ends(grid: _Grid, series: np.ndarray) -> np.ndarray:
-    """(2, moments): a row of a new series, and a slot that it lacks while most others run.
-
-    Only a place in the week that its context has in the history is due.
-    """
-    firsts = np.flatnonzero(np.diff(series, prepend=-1))
-    lasts, is_new = np.append(firsts[1:], len(series)) - 1, series[firsts] % 2 == 1
-    found = [np.empty((2, 0), dtype=int)]
-    if not is_new.any():
-        return found[0]
-    start = np.quantile(grid.slots[firsts[is_new]], 0.5, method="lower")
-    end = np.quantile(grid.slots[lasts[is_new]], 0.5, method="higher")
-    if end - start > 20 * len(series):
-        return found[0]
-    phases = grid.phases(grid.slots)
-    for first, last in zip(firsts[is_new].tolist(), lasts[is_new].tolist(), strict=True):
-        slots = np.r_[
-            start : min(end + 1, grid.slots[first]), max(start, grid.slots[last] + 1) : end + 1
-        ]
-        if len(slots):
-            history = slice(*np.searchsorted(series, [series[first] - 1, series[first]]))
-            slots = slots[np.isin(grid.phases(slots), phases[history])]
-            found.append(np.stack([np.full(len(slots), first), slots]))
-    return np.hstack(found)
-
-
-def _grid(time: Column, is_step: np.ndarray) -> _Grid | None:
-    values, is_date = time.values, time.kind == "date"
-    steps = np.diff(values)[is_step]
-    if len(steps := steps[steps > 0]) < _LEAST_MOMENTS:
+def _grid(case: Case, time: Column) -> _Grid | None:
+    """None unless the rows come at even steps. A baseline's new rows form their own series."""
+    rows = np.flatnonzero(~time.missing)
+    series = combined_codes([case.is_new[rows], *(c.values[rows] for c in case.rows.context)])
+    order = np.lexsort((time.values[rows], series))
+    rows, series = rows[order], series[order]
+    is_step = (np.diff(series) == 0) & (np.diff(time.values[rows]) > 0)
+    if is_step.sum() < _LEAST_MOMENTS:
         return None
-    step, origin, back = float(np.quantile(steps, 0.4, method="nearest")), values[0], np.zeros(1)
-    if is_date and step >= 0.9 * DAY:
-        # Days and months go by the local calendar, whatever the clocks do.
-        wall = wall_seconds(time)
-        if step >= 27 * DAY:
-            months = wall.astype("M8[s]").astype("M8[M]").astype(np.int64)
-            each, into = (
-                round(step / 30.4 / DAY),
-                wall - months.astype("M8[M]").astype("M8[s]").astype(np.int64),
-            )
-            at_end = int(np.median(into) >= 27 * DAY)
-            shift = values[0] - wall[0] + (-DAY + into[0] % DAY if at_end else np.median(into))
-            return _Grid(
-                (months - months[0]) // each,
-                lambda s: (
-                    (s * each + months[0] + at_end).astype("M8[M]").astype("M8[s]").astype(np.int64)
-                    + shift
-                ),
-                np.zeros_like,
-            )
-        step, values, back = round(step / DAY) * DAY, wall // DAY * DAY, values - wall // DAY * DAY
-        origin = values[0]
-    places = (values - origin) / step
-    if np.mean(np.abs(places - places.round()) < 0.1) < 0.98 or np.abs(places).max() > 1e15:
+    ticks, moments_at = _ticks(time.take(rows), is_step)
+    step = np.quantile(np.diff(ticks)[is_step], 1 / 2, method="lower")
+    places = (ticks - ticks.min()) / step
+    steps = pd.Series(places.round()).groupby(series)
+    first, last, some = (
+        steps.min().to_numpy(copy=True),
+        steps.max().to_numpy(copy=True),
+        rows[series.searchsorted(np.unique(series))],
+    )
+    if (is_new := case.is_new[some]).any():
+        # A new series is due while most of the others run.
+        first[is_new] = first[is_new].clip(max=np.quantile(first[is_new], 1 / 2, method="lower"))
+        last[is_new] = last[is_new].clip(np.quantile(last[is_new], 1 / 2, method="higher"))
+    is_off = ~(np.abs(places - places.round()) < _JITTER)
+    if is_off.mean() > BROKEN or not (last - first).sum() < _SPARSEST * len(rows):
         return None
-    slots = places.round().astype(np.int64)
-    order = np.argsort(slots, kind="stable")
-
-    def values_at(at: np.ndarray) -> np.ndarray:
-        nearest = order[np.searchsorted(slots[order], at).clip(max=len(slots) - 1)]
-        return origin + at * step + np.broadcast_to(back, slots.shape)[nearest]
-
-    def phases(at: np.ndarray) -> np.ndarray:
-        if not is_date or step > DAY or not len(at):
-            return np.zeros_like(at)
-        hours = wall_seconds(Column(time.field, values_at(at))) % _WEEK // _HOUR
-        return hours if step < DAY else hours // 24
-
-    return _Grid(slots, values_at, phases)
+    sizes = (last - first + 1).astype(int)
+    shifts = np.cumsum(sizes) - sizes - first
+    counts = np.bincount((places.round() + shifts[series]).astype(int), minlength=sizes.sum())
+    at = np.arange(len(counts)) - shifts.repeat(sizes)
+    return _Grid(some.repeat(sizes), at.astype(int), counts, moments_at(ticks.min() + at * step))
 
 
-def _is_clock_change(time: Column, values: np.ndarray) -> np.ndarray:
+def _ticks(time: Column, is_step: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], Column]]:
+    """The times on an even scale, and the way back. Days and months go by the local calendar."""
+    step = np.median(np.diff(time.values)[is_step])
+    if time.kind != "date" or step < (1 - _JITTER) * DAY:
+        return time.values, partial(Column, time.field)
+    unit = "M8[D]" if step < _SHORTEST_MONTH else "M8[M]"
+    wall = wall_seconds(time).astype("M8[s]")
+    into = np.median((wall - wall.astype(unit)).astype(int))
+    # The last day of a month is counted back from the next.
+    ahead, into = (1, into % DAY - DAY) if into >= _SHORTEST_MONTH else (0, into)
+
+    def moments_at(ticks: np.ndarray) -> Column:
+        seconds = (ticks + ahead).astype(int).astype(unit).astype("M8[s]").astype(int)
+        return Column(Field(time.label, "date"), seconds + into)
+
+    return wall.astype(unit).astype(int), moments_at
+
+
+def _is_due(case: Case, grid: _Grid) -> np.ndarray:
+    """An hour of the week is time off if it is mostly empty, in the table or in its context."""
+    hours = np.zeros(len(grid.rows))
+    if grid.moments.kind == "date" and np.diff(grid.moments.values[:2]).max() <= DAY:
+        hours = wall_seconds(grid.moments) % (WEEKDAYS * DAY) // HOUR
+    votes = pd.Series(np.where(grid.counts, 1, -1))
+    own = [hours, *(column.values[grid.rows] for column in case.rows.context)]
+    return (
+        (votes.groupby(hours).transform("sum") > 0) & (votes.groupby(own).transform("sum") >= 0)
+    ).to_numpy()
+
+
+def _is_clock_change(time: Column, moments: Column) -> np.ndarray:
     """Without a zone: the small hours of a Sunday on which some country changes its clocks."""
-    if (
-        time.kind != "date"
-        or time.field.zone is not None
-        or not np.ptp(time.values[~time.missing] % DAY)
-    ):
-        return np.zeros(len(values), dtype=bool)
-    dates = pd.DatetimeIndex(wall_seconds(Column(time.field, values)).astype("M8[s]"))
-    week = np.where(dates.days_in_month - dates.day < 7, 9, (dates.day - 1) // 7 + 1)
-    is_changing = np.isin(10 * dates.month + week, [32, 39, 41, 99, 101, 109, 111])
-    return is_changing & (dates.day_of_week == 6) & (dates.hour >= 1) & (dates.hour <= 3)
+    if time.kind != "date" or time.field.zone is not None or not np.ptp(moments.values % DAY):
+        return np.zeros(len(moments.values), dtype=bool)
+    dates = pd.DatetimeIndex(wall_seconds(moments).astype("M8[s]"))
+    is_last = dates.days_in_month - dates.day < WEEKDAYS
+    weeks = np.where(is_last, -1, (dates.day - 1) // WEEKDAYS + 1)
+    is_changing = pd.MultiIndex.from_arrays([dates.month, weeks]).isin(_CLOCK_CHANGES)
+    return is_changing & (dates.day_of_week == calendar.SUNDAY) & (np.abs(dates.hour - 2) <= 1)
 
 
-def _worded(
-    case: Case, kind: str, what: str, rows: np.ndarray, values: np.ndarray, total: int
-) -> Overall:
-    time, context = case.rows.columns[-1], case.rows.context
-    distinct, decimals = np.unique(values), 6 * bool((values % 1).any())
+def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> Overall:
+    def cells(column: Column) -> list[Cell]:
+        return [Cell(column.field, value, _DECIMALS) for value in np.unique(column.values).tolist()]
+
     parts: dict[str, Part] = {
-        "name": time.field,
-        "count": len(values),
+        "name": case.rows.columns[-1].field,
+        "count": len(rows),
         "total": total,
-        "some": tuple(Cell(time.field, value, decimals) for value in distinct[:_LISTED].tolist()),
     }
-    words = f"{{name}} is regular in {{total}} rows, but {what} {{count}} moment"
-    words += "s" * (len(values) > 1)
-    words += ", such as {some}" if len(distinct) > _LISTED else ": {some}"
-    if context:
-        own = np.unique(context[0].values[rows])
-        parts |= {"context": context[0].field, "more": len(own) - _LISTED}
-        parts["which"] = tuple(Cell(context[0].field, float(value), 6) for value in own[:_LISTED])
-        words += ", for {context} = {which}" + " ({more} more)" * (len(own) > _LISTED)
-    surprise = math.log(RARELY) + math.log1p(total / len(values))
+    words = "{name} is regular in {total} rows, but " + ("lacks" if kind == "gap" else "repeats")
+    words += " {count} moments" if len(rows) > 1 else " {count} moment"
+    words += listed(": {}", cells(moments), parts)
+    for context in case.rows.context[:1]:
+        parts["context"] = context.field
+        words += listed(", for {context} = {}", cells(context.take(rows)), parts)
+    surprise = math.log(RARELY) + math.log1p(total / len(rows))
     columns = (len(case.rows.columns) - 1,)
-    return Overall(kind, columns, surprise, f"{words}.", parts, key="moments", figure=len(values))  # type: ignore[arg-type]
+    return Overall(kind, columns, surprise, f"{words}.", parts, key="moments", figure=len(rows))

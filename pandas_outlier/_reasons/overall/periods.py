@@ -1,89 +1,113 @@
-"""The history in periods, which show how much real days differ from each other."""
+"""The history cut into periods that are like the batch, and for each the periods that foretell it.
+
+Periods are made of days. Where a table has no dates, stretches of its rows stand in for those.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.fitting.calendar import (
-    is_named_for_the_calendar,
-    part_of_the_date,
-    wall_seconds,
-)
-from pandas_outlier._table.column import Column, group_rows
-from pandas_outlier._table.field import DAY
+from pandas_outlier._table.field import DAY, YEAR
 
-_LEAST_PERIODS, _MOST_PERIODS = 5, 120
-# A figure is expected to go on as in so many of the last periods: two weeks, or over a year.
-RECENT = 14
-
-
-class Expectation(NamedTuple):
-    center: float
-    spread: float  # Between periods, beyond what sampling explains.
+HOUR, WEEKDAYS, _MONTHS = 3_600, 7, 12
+# A history must hold so many periods that do not overlap. They are made shorter until it does.
+LEAST_PERIODS = 4
+# So many are judged: a year of days, which has seen every season.
+_MOST_PERIODS = 380
+# A period is foretold by the last two weeks, by the last few, or by its weekday or its month.
+_MANY, _FEW = 2 * WEEKDAYS, 3
+# The rows that come first and last may be stragglers, and so may those of a day so much smaller.
+_STRAGGLERS, _SMALL_DAY = 0.01, 0.1
+# A batch that spans less is some hours of a day, unless it opens after idle hours, as days do.
+_PART_OF_A_DAY = 6 * HOUR
 
 
-class Batch:
-    """The new rows of a case, beside its history."""
+class Days(NamedTuple):
+    """The days of a case, counted from 1970."""
 
-    def __init__(self, case: Case) -> None:
-        self.case, self.rows = case, case.rows
-        self.old, self.new = np.flatnonzero(case.reference), np.flatnonzero(case.is_new)
-        dates = [case.rows.time] if case.rows.time else case.rows.features
-        self.dates = [c for c in dates if c.kind == "date" and c.missing[self.old].mean() < 0.1]
-        self.periods = _periods(self.dates[0].take(self.old)) if self.dates else []
-
-    def columns(self) -> list[int]:
-        """Those to compare. The calendar moves on, and so does what follows it."""
-        rows, judged, kept = self.rows, self.case.judged, []
-        for j in [*range(len(rows.features)), *rows.context_positions]:
-            column = rows.columns[j]
-            if column.kind == "date" or column.field.is_year or is_named_for_the_calendar(column):
-                continue
-            was_moved = not np.array_equal(
-                column.values[self.new], judged.columns[j].values[self.new], equal_nan=True
-            )
-            if not was_moved and not self._restates_a_date(column):
-                kept.append(j)
-        return kept
-
-    def _restates_a_date(self, column: Column) -> bool:
-        if not self.dates:
-            return False
-        rows = self.old[~(column.missing | self.dates[0].missing)[self.old]]
-        values = column.values[rows]
-        varies = not column.is_category and len(rows) > 0 and values.min() < values.max()
-        return bool(varies and part_of_the_date(self.dates[0].take(rows), values))
-
-    def expect(self, figures: np.ndarray, variances: np.ndarray) -> Expectation | None:
-        """From a figure of each period, and what sampling adds to its variance."""
-        known = np.isfinite(figures + variances)
-        figures, variances = figures[known], variances[known]
-        if len(figures) < _LEAST_PERIODS:
-            return None
-        centers = [
-            np.median(figures[max(0, at - RECENT) : max(at, RECENT)])
-            for at in range(len(figures) + 1)
-        ]
-        # One period in ten may be a storm or a holiday.
-        spread = np.quantile(np.abs(figures - centers[:-1]), 0.9) / 1.645 * (1 + 4 / len(figures))
-        return Expectation(float(centers[-1]), math.sqrt(max(0, spread**2 - np.median(variances))))
+    of_rows: np.ndarray
+    is_counted: np.ndarray  # A mask of the history's rows that belong to a period.
+    own: np.ndarray  # The batch's days.
+    opening: int | None = None  # The second at which a day starts. None for stretches.
 
 
-def _periods(dates: Column) -> list[np.ndarray]:
-    """The rows of each day that has any, in order. Days are joined if they hold few rows."""
-    rows = np.flatnonzero(~dates.missing)
-    days, slots = np.unique(wall_seconds(dates.take(rows)) // DAY, return_inverse=True)
-    joined = max(1, round(10 * len(days) / max(1, len(rows))))
-    slots, count = slots // joined, (len(days) - 1) // joined + 1
-    periods = [rows[own] for own in group_rows(slots, count)[-_MOST_PERIODS:]]
-    return periods if len(periods) >= _LEAST_PERIODS else []
+def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days:
+    """A batch of some hours is compared with the same hours of each day."""
+    opening, length = _hours_covered(seconds[is_old], seconds[is_new])
+    days, into = np.divmod(seconds - opening, DAY)
+    own, sizes = np.unique(days[is_new], return_counts=True)
+    return Days(days, is_old & (into < length), own[sizes > _SMALL_DAY * sizes.max()], opening)
 
 
-def normal_surprise(deviation: float) -> float:
-    """Of so many spreads either way, for a figure whose tails are somewhat heavy."""
-    return 10.5 * math.log1p(min(abs(deviation), 1e100) ** 2 / 20)
+def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
+    """The second of the day at which the batch opens, and how many it covers of each day."""
+    first, last = np.quantile(new, [_STRAGGLERS, 1 - _STRAGGLERS], method="nearest").tolist()
+    opening, hours = first % DAY // HOUR * HOUR, last // HOUR - first // HOUR
+    # A day that was cut short opens as any other does. A job that runs each hour stays within it.
+    is_after_idle = np.mean((first - HOUR - old) % DAY < _PART_OF_A_DAY / 2) < _STRAGGLERS
+    is_cut_short = hours and (is_after_idle or not opening)
+    if 0 < last - first < _PART_OF_A_DAY and not is_cut_short:
+        return opening, (hours + 1) * HOUR
+    is_of_another_zone = (last - first) // DAY < last // DAY - first // DAY
+    return opening if is_of_another_zone else 0, DAY
+
+
+class Periods:
+    """A period starts on each day that has rows. In every array the batch comes last."""
+
+    def __init__(self, days: Days, is_new: np.ndarray) -> None:
+        self.days, self.is_dated = days, days.opening is not None
+        self.numbers = numbers = np.unique(days.of_rows[days.is_counted])
+        # For each row: its day's position, or the next for the batch, or the next again if unused.
+        self.slots = np.select(
+            [is_new, days.is_counted],
+            [len(numbers), numbers.searchsorted(days.of_rows)],
+            len(numbers) + 1,
+        )
+        self.length = max(1, min(len(days.own), len(numbers) // LEAST_PERIODS))
+        starts = np.append(numbers[: len(numbers) - self.length + 1], days.own[0])
+        self.judged = judged = slice(-_MOST_PERIODS, None)
+        # Each period is foretold from as far back as the batch is, and never by its own days.
+        self.lead = max(self.length, days.own[-self.length] - starts[-2])
+        ago = starts[judged, None] - starts[:-1]
+        remoteness = np.abs(np.abs(ago) - self.lead) + np.select(
+            [np.abs(ago) < self.length, ago < self.lead], [np.inf, np.ptp(starts)]
+        )
+        self._peers = [_nearest(remoteness, _MANY), _nearest(remoteness, _FEW)]
+        self.is_a_year_ago = np.abs(starts[-1] - starts[judged] - YEAR / DAY) < WEEKDAYS
+        if self.is_dated:
+            months = starts.astype("M8[D]").astype("M8[M]").astype(int) % _MONTHS
+            for phases, count in ((starts % WEEKDAYS, WEEKDAYS), (months, 1)):
+                is_alike = phases[judged, None] == phases[:-1]
+                self._peers.append(_nearest(np.where(is_alike, remoteness, np.inf), count))
+        # The history's rows that a sentence compares the batch with.
+        self.is_like = days.is_counted
+        if self.is_dated:
+            recent = self._peers[0][-1]
+            self.is_like = np.isin(self.slots, recent[recent >= 0, None] + np.arange(self.length))
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """Of a value for each row."""
+        *daily, own, _ = np.bincount(self.slots, values, len(self.numbers) + 2)
+        return np.append(np.convolve(daily, np.ones(self.length), "valid"), own)
+
+    def errors(self, figures: np.ndarray) -> np.ndarray:
+        """(ways to foretell, judged periods): each figure less the median of its peers'."""
+        known, errors = np.append(figures[:-1], np.nan), []
+        for peers in self._peers:
+            ordered = np.sort(known[peers])
+            last = np.isfinite(ordered).sum(axis=1, keepdims=True) - 1
+            middle = np.take_along_axis(ordered, np.hstack([last, last + 1]) // 2, axis=1)
+            errors.append(figures[self.judged] - middle.mean(axis=1))
+        # A period with no peer of its weekday or month is foretold as any other.
+        return np.where(np.isnan(errors), errors[0], errors)
+
+
+def _nearest(remoteness: np.ndarray, count: int) -> np.ndarray:
+    """For each period, its peers' positions, or -1 where it has fewer."""
+    peers = np.argsort(remoteness, kind="stable")[:, :count]
+    return np.where(np.isfinite(np.sort(remoteness)[:, :count]), peers, -1)
 
 
 def count_surprise(count: int, rows: int, share: float) -> float:

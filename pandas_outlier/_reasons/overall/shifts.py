@@ -2,147 +2,126 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.baseline.later import is_far_off
 from pandas_outlier._reasons.coding import fit_coding
-from pandas_outlier._reasons.facts.comparison import Cell, Part
-from pandas_outlier._reasons.facts.sorted_column import SortedColumn
-from pandas_outlier._reasons.overall.finding import RARELY, Overall
-from pandas_outlier._reasons.overall.periods import RECENT, Batch, normal_surprise
+from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.overall.batch import LEAST_ROWS, Batch, Measure
+from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._reasons.slips import nearest_known_factor
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.digits import recorded_decimals
 
-_LEAST_ROWS = 8
-# For the center, in standard deviations, and for the log of the spread: the least change that
-# matters, and how much periods are taken to differ where the history has no dates.
-_LARGE, _USUAL_SPREAD = (0.4, math.log(1.8)), (0.1, 0.1)
-_LEAST_SPREAD = 0.02
+# A center matters if it moves by so many standard deviations, or by this factor.
+_LARGE, _LARGE_FACTOR = 0.4, 1.1
+# A spread matters if it changes by this share of itself. It has less of the allowance.
+_LARGE_SPREAD, _SPREAD_TRIES = 0.5, 4
+# Beyond so many median deviations a value counts by its log, so that a few wild ones move nothing.
+_KNEE = 3
+# Another number foretells this one by so many classes of its values. A column that foretells it
+# leaves at most this share of its variance.
+_CLASSES, _LEFT = 30, 0.3
+# A sentence gives the median, or these quantiles around it.
+_TAIL = 0.1
+_QUANTILES = (_TAIL, 1 / 2, 1 - _TAIL)
+# A factor is named from the first. Days differ by more than the small units do, such as miles and
+# knots, so it is rounded to a unit only from the second.
+_NAMED_FACTOR, _NAMED_UNIT = 1.5, 7
 
 
-def shifts(batch: Batch, columns: list[int]) -> Iterator[Overall]:
-    """Of columns that go together and moved together, only the first is a finding."""
-    numbers = [j for j in columns if not batch.rows.columns[j].is_category and j < batch.rows.width]
-    found = filter(None, (_shift(batch, j, math.log(RARELY * 2 * len(numbers))) for j in numbers))
-    told: list[int] = []
-    for finding in sorted(found, key=lambda each: -each.surprise):
-        if not any(_moved_together(batch, finding.columns[0], j) for j in told):
-            yield finding
-        told.append(finding.columns[0])
-
-
-def far_off_time(batch: Batch) -> Iterator[Overall]:
-    """The time is never blamed in a row, so only this can tell that it was lost to 1970."""
-    time = batch.rows.time
-    if time is None or time.kind != "date":
+def shifts(batch: Batch, j: int) -> Iterator[Measure]:
+    """Fillers are no amounts, and nor are zeros that heap or are the least."""
+    column = batch.columns[j]
+    coding = fit_coding(column.take(batch.is_old))
+    is_positive = (
+        pd.Series(column.values[batch.is_old]).quantile(_TAIL) >= 0 and not column.field.offset
+    )
+    zero = 0 if is_positive or coding.mode == 0 else math.nan
+    values = np.where(np.isin(column.values, [*coding.fillers, zero]), np.nan, column.values)
+    if len(known := present(values[batch.is_old])) < LEAST_ROWS:
         return
-    far = batch.new[is_far_off(time.take(batch.old), time.take(batch.new))]
-    if len(far):
-        words = (
-            "{name} is years outside the baseline in {count} of the {rows} rows, such as {some}."
-        )
-        some = Cell(time.field, float(time.values[far[0]]), 0)
-        parts: dict[str, Part] = {
-            "name": time.field,
-            "count": len(far),
-            "rows": len(batch.new),
-            "some": some,
-        }
-        surprise = math.log(RARELY) + math.log1p(len(far))
-        yield Overall(
-            "shift",
-            (len(batch.rows.columns) - 1,),
-            surprise,
-            words,
-            parts,
-            key="far off",
-            figure=len(far),
-        )
-
-
-def _moved_together(batch: Batch, j: int, k: int) -> bool:
-    pair = pd.DataFrame({own: batch.rows.columns[own].values[batch.old] for own in (j, k)})
-    return bool(abs(pair.corr("spearman").to_numpy()[0, 1]) > 0.7)
-
-
-def _figures(amounts: np.ndarray, least: float) -> tuple[float, float, int]:
-    """The center and the log of the spread, with the outer tenths drawn in. And the rows."""
-    amounts = np.sort(amounts[~np.isnan(amounts)])
-    if len(amounts) < 3:
-        return math.nan, math.nan, 0
-    tamed = amounts.clip(amounts[len(amounts) // 10], amounts[-1 - len(amounts) // 10])
-    return float(tamed.mean()), math.log(tamed.std() + least), len(amounts)
-
-
-def _shift(batch: Batch, j: int, bar: float) -> Overall | None:
-    column = batch.rows.columns[j]
-    coding = fit_coding(column.take(batch.old))
-    values = np.where(
-        np.isin(column.values, [*coding.fillers, coding.mode if coding.mode == 0 else math.nan]),
-        np.nan,
-        column.values,
+    amounts, usual, raised = (
+        coding.scale(own) / _KNEE for own in (values, known, known * _LARGE_FACTOR)
     )
-    amounts = coding.scale(values)
-    known = amounts[batch.old][~np.isnan(amounts[batch.old])]
-    if min(len(known), int(np.sum(~np.isnan(amounts[batch.new])))) < _LEAST_ROWS:
-        return None
-    # A number with few values jumps by whole steps, which its tamed spread does not show.
-    unit = max(
-        float(known.clip(*np.quantile(known, [0.01, 0.99])).std()),
-        float(np.mean(coding.scale.rounding(np.zeros(1)))),
-    )
-    old, new = (_figures(amounts[rows] / unit, 0.1) for rows in (batch.old, batch.new))
-    periods = np.array([_figures(amounts[rows] / unit, 0.1) for rows in batch.periods]).reshape(
-        -1, 3
-    )
-    for slot in (0, 1)[: 1 if coding.few_values is not None or coding.heaps else 2]:
-        center, spread, variance = old[slot], _USUAL_SPREAD[slot], (1.2, 1.5)[slot]
-        if expected := batch.expect(periods[:, slot], variance / periods[:, 2]):
-            center, spread = expected.center, max(expected.spread, _LEAST_SPREAD)
-        change = new[slot] - center
-        surprise = 1.5 * normal_surprise(
-            change / math.sqrt(spread**2 + variance * (1 / new[2] + 1 / old[2]))
+    scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() or 1)
+    if is_positive:
+        large = min(large, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
+    word = partial(_worded, j, Column(column.field, values))
+    yield Measure(j, scores, large, partial(word, scores, False), is_center=True)
+    if coding.few_values is None and not coding.heaps:
+        days = pd.Series(amounts).groupby(batch.periods.slots)
+        spreads = np.arcsinh(np.abs(amounts - days.transform("median").to_numpy()))
+        spreads[days.transform("count") < LEAST_ROWS] = np.nan
+        large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
+        yield Measure(j, spreads, large, partial(word, spreads, True), tries=_SPREAD_TRIES)
+
+
+def steadied(batch: Batch, center: Measure) -> Measure | None:
+    """The scores less what other days' rows have, by a column that foretells most of them.
+
+    The day's mix of articles then no longer hides that each has become dearer.
+    """
+    scores = pd.Series(center.scores)
+    teaches = batch.is_old & ~np.isnan(center.scores)
+    best, own = scores, np.where(teaches, scores, 0)
+    for other in batch.rows.features + batch.rows.context:
+        if other is batch.columns[center.column]:
+            continue
+        edges = np.sort(other.values[teaches])[:: 1 + teaches.sum() // _CLASSES]
+        codes = other.values if other.is_category else edges.searchsorted(other.values)
+        same_day = combined_codes([codes, batch.periods.slots])
+        total, rows = (
+            np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
+            for each in (own, teaches)
         )
-        if abs(change) > _LARGE[slot] and surprise > bar:
-            recent = np.concatenate(batch.periods[-RECENT:]) if expected else batch.old
-            return _worded(batch, j, values[recent], values[batch.new], slot, surprise - bar)
-    return None
+        rest = (scores - total / rows).where((rows > 0) & ~other.missing)
+        if rest[teaches].fillna(scores).var() < min(
+            best[teaches].var(), _LEFT * scores[teaches].var()
+        ):
+            best = rest
+    # Were it the other column that changed, the two would not move alike.
+    plain, steady = (
+        each[batch.is_new].mean() - each[batch.is_like].mean() for each in (scores, best)
+    )
+    is_alike = best is not scores and _LEFT < steady / plain < 1 / _LEFT
+    return center._replace(scores=best.to_numpy()) if is_alike else None
 
 
 def _worded(
-    batch: Batch, j: int, old: np.ndarray, new: np.ndarray, slot: int, excess: float
+    j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
 ) -> Overall:
-    column, case = batch.rows.columns[j], batch.case
-    decimals = SortedColumn(column, case.reference, case.reference | case.is_new).cell(0).decimals
-    before, now = (np.nanquantile(own, [0.1, 0.5, 0.9], method="nearest") for own in (old, new))
-    parts = {
-        f"{when}{k}": Cell(column.field, float(value), decimals)
-        for when, own in (("old", before), ("new", now))
-        for k, value in enumerate(own)
-    }
-    words = "{name} has a median of {new1} in the {rows} rows; in the baseline, {old1}."
-    if slot or now[1] == before[1]:
-        words = "{name} is {new0} to {new2} in 80% of the {rows} rows; "
-        words += "in the baseline, {old0} to {old2}."
-    logs, rows = np.log(now / before), int(np.count_nonzero(~np.isnan(new)))
-    if not column.field.offset and np.isfinite(logs).all() and np.ptp(logs) < abs(logs[1]) / 2:
-        size, how = math.exp(abs(logs.mean())), "multiplied" if logs[1] > 0 else "divided"
-        # Days differ by more than the small units do from each other, such as miles and knots.
-        known = nearest_known_factor(size, min(0.25, abs(logs[1]) / 10)) if size > 7 else None
-        by = f"{known:,.5g}" if known else f"about {float(f'{size:.2g}'):,g}"
-        words += f" It looks {how} by {by}." * (size > 1.5)
-    figure, usual = (np.ptp(now), np.ptp(before)) if slot else (now[1], before[1])
-    return Overall(
-        "shift",
-        (j,),
-        excess + math.log(RARELY),
-        words,
-        {"name": column.field, "rows": rows, **parts},
-        "values",
-        key=("wider" if figure > usual else "narrower")
-        if slot
-        else ("up" if figure > usual else "down"),
-        figure=float(figure),
-        usual=float(usual),
+    before, now = (
+        np.quantile(column.values[rows], _QUANTILES, method="nearest") for rows in (old, new)
     )
+    shown = np.append(before, now)
+    decimals = recorded_decimals(column.field, shown, np.ptp(before) or np.ptp(shown) or 1.0)
+    names = "old_low", "old", "old_high", "low", "middle", "high"
+    parts = {
+        name: Cell(column.field, value, decimals)
+        for name, value in zip(names, shown.tolist(), strict=True)
+    }
+    words = "{name} has a median of {middle} in the {rows} rows{where}; in the baseline, {old}."
+    is_more = scores[new].mean() > scores[old].mean()
+    key, figure, usual = "up" if is_more else "down", now[1], before[1]
+    if is_spread or figure == usual:
+        words = "{name} is {low} to {high} in 80% of the {rows} rows{where}; "
+        words += "in the baseline, {old_low} to {old_high}."
+    if is_spread:
+        key, figure, usual = "wider" if is_more else "narrower", np.ptp(now), np.ptp(before)
+    if not column.field.offset:
+        words += _factor(np.log(now / before))
+    return Overall("shift", (j,), 0, words, parts, "values", key=key, figure=figure, usual=usual)
+
+
+def _factor(logs: np.ndarray) -> str:
+    """A sentence, if the quantiles have all grown or shrunk by about one factor."""
+    size = float(np.exp(abs(logs.mean())))
+    if not (np.ptp(logs) < abs(logs[1]) / 2 and _NAMED_FACTOR < size < math.inf):
+        return ""
+    unit = nearest_known_factor(size, _TAIL + np.ptp(logs)) if size > _NAMED_UNIT else None
+    factor = f"{unit:,.5g}" if unit else f"about {float(f'{size:.2g}'):,g}"
+    return f" It looks {'multiplied' if logs[1] > 0 else 'divided'} by {factor}."

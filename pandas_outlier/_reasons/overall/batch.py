@@ -1,0 +1,121 @@
+"""The new rows of a case beside its history, and whether a figure of theirs is ordinary."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.baseline.history import STRETCHES, is_in_whole_periods
+from pandas_outlier._reasons.case import Case
+from pandas_outlier._reasons.fitting.calendar import wall_seconds
+from pandas_outlier._reasons.overall.clumps import find_clumps
+from pandas_outlier._reasons.overall.finding import Overall, beyond_chance
+from pandas_outlier._reasons.overall.periods import LEAST_PERIODS, Days, Periods, days_of
+from pandas_outlier._reasons.overall.replay import deviation
+from pandas_outlier._table.column import Column
+
+# Fewer rows have no center or spread to speak of, and fewer again no share.
+LEAST_ROWS, _LEAST_FOR_A_SHARE = 8, 3
+# The share of the periods that count as nearest to a batch.
+_NEAREST = 0.1
+
+
+class Measure(NamedTuple):
+    """A score for each row, whose mean over a period is a figure to compare."""
+
+    column: int
+    scores: np.ndarray  # NaN where a row has no say. Those of a share are 0 or 1.
+    large: float  # The least change that matters.
+    # The finding, in whose words {name}, {rows} and {where} are yet to be filled.
+    word: "Callable[[np.ndarray, np.ndarray], Overall]"  # From the history's rows and the batch's.
+    is_share: bool = False
+    tries: float = 1  # How many of its column's measures share one allowance of false alarms.
+    is_center: bool = False  # Only shares and centers are sought in segments too.
+
+
+class Batch:
+    def __init__(self, case: Case, is_sample: bool, stretches: np.ndarray | None = None) -> None:
+        """`stretches` are the history's. Without them, its rows are dealt out in turn."""
+        self.case, self.rows, self.columns = case, case.rows, case.rows.columns
+        self.is_new, self.clock = case.is_new, None
+        slots = np.resize(np.arange(STRETCHES) if stretches is None else stretches, len(case.rows))
+        is_old = case.reference & (slots >= 0)
+        if is_sample:
+            is_old &= is_in_whole_periods(case.rows, case.reference)
+        count = np.ceil(STRETCHES * case.is_new.sum() / is_old.sum())
+        days = Days(slots, is_old, STRETCHES + np.arange(int(count)))
+        for column in [case.rows.time] if case.rows.time else case.rows.features:
+            if dated := _days_by(column, is_old, case.is_new):
+                self.clock, days = column, dated
+                break
+        self.periods = Periods(days, case.is_new)
+        self.is_old, self.is_like = days.is_counted, self.periods.is_like
+        self.clumps = find_clumps(self.columns, self.periods.slots, self.is_old)
+        sizes = np.bincount(self.clumps)
+        self.clump_rows = np.median(sizes[np.unique(self.clumps[self.is_old])])
+        # A large order has no more say than an ordinary one.
+        self.weights = np.minimum(1, self.clump_rows / sizes[self.clumps])
+
+    def surprise(self, measure: Measure, among: np.ndarray | bool = True) -> float:
+        """Of the measure's mean over the masked rows. A change that is not large has none."""
+        has_a_say = among & ~np.isnan(measure.scores)
+        if has_a_say[self.is_new].sum() < (_LEAST_FOR_A_SHARE if measure.is_share else LEAST_ROWS):
+            return 0.0
+        weights, scores = self.weights * has_a_say, np.where(has_a_say, measure.scores, 0)
+        rows = self.periods.sums(weights)
+        means = self.periods.sums(weights * scores) / rows
+        variance, clumping = self._variance(scores, weights * self.is_old)
+        draws = rows / clumping
+        if not measure.is_share:
+            noise = np.sqrt(max(variance, measure.large**2) / draws)
+            change, surprise = deviation(self.periods, means, noise)
+        else:
+            # A level may come as regularly as the post, but one that is rare is never that sure.
+            least_variance = 1.0 if means[-1] else 0.0
+            change, surprise = deviation(
+                self.periods, angle(means), 1 / np.sqrt(draws), least_variance
+            )
+            nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
+            if means[-1] in (0, 1) and nearness.max() < 1:
+                # All rows or none, as in no period: that is judged by the nearest of them.
+                chance = nearness.quantile(1 - _NEAREST) + 1 / rows.sum()
+                surprise = max(surprise, -np.log(chance) * min(draws[-1], len(draws)))
+        return surprise if abs(change) > measure.large else 0.0
+
+    def is_usual(self, is_marked: np.ndarray, large: float = 0.0) -> bool:
+        """Whether the batch has no larger a share of the marked rows than an ordinary one may."""
+        share = Measure(0, 1.0 * is_marked, large, None, is_share=True)  # type: ignore[arg-type]
+        is_more = is_marked[self.is_new].mean() > is_marked[self.is_like].mean()
+        return not (is_more and beyond_chance(self.surprise(share), 1))
+
+    def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Of the scores, and how many rows it takes to tell as much as one drawn by itself."""
+        deviations = scores - scores @ weights / weights.sum()
+        alone = weights @ np.square(deviations)
+        together = np.square(np.bincount(self.clumps, weights * deviations)).sum()
+        # What the history seldom had is taken to come in whole clumps.
+        clumping = (together + self.clump_rows**2) / (alone + self.clump_rows)
+        return alone / weights.sum(), max(1, clumping)
+
+
+def angle(share: np.ndarray) -> np.ndarray:
+    """Shares are compared as angles, whose sampling variance is one over the rows."""
+    return 2 * np.arcsin(np.sqrt(share.clip(0, 1)))
+
+
+def local_seconds(dates: Column) -> np.ndarray:
+    """Since 1970 on the local clock. A missing date counts as the one before it."""
+    return wall_seconds(Column(dates.field, pd.Series(dates.values).ffill().bfill().to_numpy()))
+
+
+def _days_by(column: Column, is_old: np.ndarray, is_new: np.ndarray) -> Days | None:
+    """If it tells the batch from most of the history, as a date of birth does not."""
+    old, new = column.values[is_old], column.values[is_new]
+    if column.kind != "date" or 2 * max(np.isnan(old).mean(), np.isnan(new).mean()) > 1:
+        return None
+    low, high = np.nanquantile(new, [1 / LEAST_PERIODS, 1 - 1 / LEAST_PERIODS])
+    if LEAST_PERIODS * np.mean((old >= low) & (old <= high)) > 1:
+        return None
+    days = days_of(local_seconds(column), is_old, is_new & ~column.missing)
+    return days if len(np.unique(days.of_rows[days.is_counted])) >= LEAST_PERIODS else None

@@ -1,0 +1,194 @@
+"""How a batch differs from its history: each change in the segment that carries it, and once."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.baseline.followers import runs_with
+from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, part_of_the_date
+from pandas_outlier._reasons.overall.batch import Batch, Measure
+from pandas_outlier._reasons.overall.clocks import shifted_clock
+from pandas_outlier._reasons.overall.counts import count
+from pandas_outlier._reasons.overall.finding import Overall, beyond_chance, listed
+from pandas_outlier._reasons.overall.segments import Segment, Segments
+from pandas_outlier._reasons.overall.shares import gaps, levels, zeros
+from pandas_outlier._reasons.overall.shifts import shifts, steadied
+from pandas_outlier._reasons.overall.swaps import swap
+
+# Two changes are one if their scores agree so well.
+_TOGETHER = 0.7
+# Small parts of a feed change for good reasons of their own, so each counts as so many tries.
+_SEGMENT_TRIES = 10
+
+
+class _Change(NamedTuple):
+    measure: Measure
+    segment: Segment
+    finding: Overall  # Its words still lack the segment.
+    rows: np.ndarray  # Those of the batch that have a say.
+
+
+def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterator[Overall]:
+    """A change is left out if it does not hold without the rows of one that explains more.
+
+    New rows need not bring their codes, so the `absent` columns have no gaps.
+    """
+    compared = [j for j in range(len(batch.columns)) if _is_compared(batch, j)]
+    segments = Segments(batch, compared)
+    tried = (_change(batch, measure, segments) for measure in _measures(batch, compared, absent))
+    found = sorted(filter(None, tried), key=_rank)
+    rest = everyone = np.ones_like(batch.is_new)
+    while found:
+        first, *found = found
+        finding, rest = _worded(batch, first, found), _without(batch, first, rest)
+        found = [own for own in found if _still_holds(batch, own, finding.columns, rest)]
+        yield finding
+    if counts and (counted := count(batch, everyone)) and count(batch, rest):
+        if counted.figure < counted.usual and (
+            lost := segments.lost(counted.figure / counted.usual)
+        ):
+            words = " Rows{where} are {now} of them; in the baseline, {before}."
+            parts = {**counted.parts, "before": lost[1], "now": lost[2]}
+            counted = _in_segment(
+                batch, replace(counted, words=counted.words + words, parts=parts), lost[0]
+            )
+        yield counted
+
+
+def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
+    for j, column in enumerate(batch.columns):
+        if column.label not in absent:
+            yield from gaps(batch, j)
+        if column.kind == "date":
+            yield from shifted_clock(batch, j)
+        elif j in compared:
+            yield from (
+                levels(batch, j) if column.is_category else chain(zeros(batch, j), shifts(batch, j))
+            )
+
+
+def _rank(change: _Change) -> tuple[bool, float]:
+    """What explains most comes first. A spread comes last, since a shift in a segment widens it."""
+    measure = change.measure
+    return not (measure.is_share or measure.is_center), -np.float32(change.segment.gain).item()
+
+
+def _without(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
+    """The masked rows less those that a share counts, unless that leaves none of the batch."""
+    others = rest & ~(change.segment.among & (change.measure.scores == 1))
+    others[list(change.finding.rows)] = False
+    return others if change.measure.is_share and others[batch.is_new].any() else rest
+
+
+def _is_compared(batch: Batch, j: int) -> bool:
+    """Codes and the time are not. The calendar moves on, and so does what follows it."""
+    column, seen = batch.columns[j], batch.case.judged.columns[j]
+    if column not in batch.rows.features + batch.rows.context or column.kind == "date":
+        return False
+    was_moved = not np.array_equal(
+        column.values[batch.is_new], seen.values[batch.is_new], equal_nan=True
+    )
+    if was_moved or column.field.is_year or is_named_for_the_calendar(column):
+        return False
+    if batch.clock is None or column.is_category:
+        return True
+    known = batch.is_old & ~column.missing & ~batch.clock.missing
+    dates, values = batch.clock.take(known), column.values[known]
+    return not (
+        np.diff(values).any()
+        and (part_of_the_date(dates, values) or runs_with(dates.values, values))
+    )
+
+
+def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
+    """In all rows, or in the segment where it explains more."""
+    tried = segments.likeliest(measure)
+    for segment in tried:
+        tries = measure.tries * len(batch.columns)
+        tries *= _SEGMENT_TRIES * len(segments.levels) if segment.levels else 1
+        surprise = beyond_chance(batch.surprise(measure, segment.among), tries)
+        if (
+            measure.is_center
+            and not (surprise or segment.levels)
+            and (steady := steadied(batch, measure))
+        ):
+            surprise = beyond_chance(batch.surprise(steady), tries)
+        if surprise:
+            # A change in all rows may be sure only where they are steadiest.
+            segment = next(own for own in tried if own is segment or not own.levels)
+            has_a_say = segment.among & ~np.isnan(measure.scores)
+            old, new = (np.flatnonzero(has_a_say & mask) for mask in (batch.is_like, batch.is_new))
+            finding = replace(measure.word(old, new), surprise=surprise)
+            return _Change(measure, segment, finding, new)
+    return None
+
+
+def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:
+    """Whether it is about other columns than those told of, and shows in the rest of the rows."""
+    if change.measure.column in told or (
+        change.measure.is_share and set(told) & set(change.segment.levels)
+    ):
+        return False
+    among = change.segment.among & rest
+    return bool(rest.all() or beyond_chance(batch.surprise(change.measure, among), 1))
+
+
+def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
+    """Gaps in the same rows of the batch, or numbers that always moved together."""
+    one, two = first.measure.scores, other.measure.scores
+    if first.finding.covers == other.finding.covers == "gaps":
+        return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _TOGETHER)
+    if first.finding.kind == other.finding.kind == "shift":
+        return abs(pd.Series(one[batch.is_old]).corr(pd.Series(two[batch.is_old]))) > _TOGETHER
+    return False
+
+
+def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
+    """With its segment, and the columns that went with it."""
+    finding, segment, rows = change.finding, change.segment.levels, change.rows
+    if swapped := swap(batch, change.measure.column):
+        finding, segment, rows = (
+            replace(swapped, surprise=finding.surprise),
+            {},
+            np.flatnonzero(batch.is_new),
+        )
+    also = sorted(
+        {own.measure.column for own in others if _go_together(batch, change, own)}
+        - set(finding.columns)
+    )
+    parts = {"name": batch.columns[finding.columns[0]].field, "rows": len(rows), **finding.parts}
+    lead = " Missing in the same rows: {}." if finding.covers == "gaps" else " Changed with it: {}."
+    words = finding.words + listed(lead, [batch.columns[j].field for j in also], parts)
+    blamed = rows if segment and not len(finding.rows) else finding.rows
+    finding = replace(
+        finding,
+        columns=(*finding.columns, *also),
+        words=words,
+        parts=parts,
+        rows=list(map(int, blamed)),
+    )
+    return _in_segment(batch, finding, segment)
+
+
+def _in_segment(batch: Batch, finding: Overall, segment: dict[int, int]) -> Overall:
+    """With the segment's levels in its key, and in place of {where}."""
+    if not segment:
+        return replace(finding, words=finding.words.replace("{where}", ""))
+    cells = {j: Cell(batch.columns[j].field, code, 0) for j, code in segment.items()}
+    order = sorted(cells, key=lambda j: str(cells[j].field.label))
+    where = " and ".join(f"{{column{j}}} = {{level{j}}}" for j in order)
+    parts = dict(finding.parts)
+    for j, cell in cells.items():
+        parts |= {f"column{j}": cell.field, f"level{j}": cell}
+    return replace(
+        finding,
+        words=finding.words.replace("{where}", f" with {where}"),
+        parts=parts,
+        covers=None,  # It says nothing of the odd cells in other rows.
+        key=", ".join([finding.key, *(f"{cells[j].field.label} = {cells[j].name}" for j in order)]),
+    )

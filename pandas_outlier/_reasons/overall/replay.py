@@ -1,0 +1,56 @@
+"""The one test behind every change in a batch: is its figure farther off than the history's were?
+
+Each period of the history is foretold without itself, in the same way as the batch. The errors
+show how much an ordinary batch differs, whatever the cause: weather, fashion or mere sampling.
+"""
+
+import math
+
+import numpy as np
+
+from pandas_outlier._reasons.overall.periods import Periods
+
+# Beforehand, periods are taken to differ as sampling makes them. That belief is worth so many.
+_PRIOR_PERIODS = 2
+# However long the history, errors have tails as heavy as Student's with these degrees of freedom.
+_MOST_FREEDOM = 30
+# This share of the periods, and at least one, may have been broken themselves.
+BROKEN = 0.02
+# What the other periods did is ordinary, and so is this multiple of it.
+MARGIN = 1.25
+
+
+def deviation(
+    periods: Periods, figures: np.ndarray, noise: np.ndarray, least_variance: float = 0.0
+) -> tuple[float, float]:
+    """The batch's figure less the one foretold, and the surprise of that.
+
+    `noise` is the standard error that sampling alone would give each figure, and variances are
+    in its units. They are below 1 where each period has the same shops, say.
+    """
+    from scipy.special import stdtr
+
+    errors, noise = periods.errors(figures), noise[periods.judged]
+    past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
+    if not len(past) or np.isnan(errors[0, -1]):
+        return 0.0, 0.0
+    errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
+    errors = errors[np.abs(errors / noise)[:, past].mean(axis=1).argmin()]
+    change, sizes = errors[-1], np.abs(errors / noise)[past]
+    if not periods.is_dated:
+        # The batch may be like the whole history, or go on from where that ends.
+        from_all = figures[-1] - np.nanmean(figures[:-1])
+        change = np.median([0, from_all, change + 2 * (change - from_all)])
+    broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
+    reach = np.sort(sizes)[-1 - broken]
+    # A larger batch is no steadier than a period, and a smaller one is a sample of one.
+    own_noise = max(noise[-1], usual_noise := np.median(noise[past]))
+    size = abs(change) / own_noise
+    if size <= MARGIN * sizes[periods.is_a_year_ago[past]].max(initial=reach):
+        return change, 0.0
+    count = len(past) / periods.length
+    freedom = count + _PRIOR_PERIODS
+    variance = (count * np.square(sizes.clip(max=reach)).mean() + _PRIOR_PERIODS) / freedom
+    variance = max(least_variance, variance + 1 - (usual_noise / own_noise) ** 2)
+    chance = 2 * stdtr(min(freedom, _MOST_FREEDOM), -size / math.sqrt(variance))
+    return change, -math.log(max(chance, math.ulp(0)))

@@ -1,0 +1,88 @@
+"""The parts of a table in which a change may lie: rows with one level, or with two together."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.overall.batch import LEAST_ROWS, Batch, Measure, angle
+from pandas_outlier._table.column import combined_codes
+
+# So many categories are tried, those with the fewest levels; and half as many in pairs.
+_MOST_COLUMNS = 12
+# A segment holds at least this share of the rows.
+_LEAST_SHARE = 0.02
+# A segment must explain so many times as much as the wider one that holds it.
+_NARROWER = 1.15
+# For each measure, so many of the likeliest segments are judged.
+_JUDGED = 3
+# A segment holds a loss of rows if it lost this share of them.
+_MOST_OF_IT = 0.8
+
+
+class Segment(NamedTuple):
+    levels: dict[int, int]  # By column. The whole table has none.
+    among: np.ndarray  # A mask of its rows.
+    gain: float  # How much of the batch its change explains: the square of it, in standard errors.
+
+
+class Segments:
+    def __init__(self, batch: Batch, columns: list[int]) -> None:
+        from scipy.sparse import csr_array
+
+        sizes = {j: len(batch.columns[j].field.levels) for j in columns}
+        categories = sorted(filter(sizes.get, columns), key=sizes.__getitem__)[:_MOST_COLUMNS]
+        pairs = combinations(categories[: _MOST_COLUMNS // 2], 2)
+        self._batch, self._rows = batch, np.flatnonzero(batch.is_like | batch.is_new)
+        rows, is_new = self._rows, batch.is_new[self._rows]
+        self.levels, members = [dict[int, int]()], [np.arange(len(rows))]
+        for group in [*zip(categories), *pairs]:
+            codes = combined_codes([batch.columns[j].values[rows] for j in group])
+            for code in np.flatnonzero(
+                np.bincount(codes, ~is_new) > _LEAST_SHARE * np.sum(~is_new)
+            ):
+                members.append(own := np.flatnonzero(codes == code))
+                self.levels.append({j: batch.columns[j].values[rows[own[0]]] for j in group})
+        slots, ends = np.concatenate(members), np.cumsum([0, *map(len, members)])
+        self._members = csr_array((np.ones(len(slots)), slots, ends))
+        self._sides = np.column_stack([~is_new, is_new])
+        clumps = [len(np.unique(batch.clumps[rows[own[is_new[own]]]])) for own in members]
+        self._is_large = np.array(clumps) >= LEAST_ROWS
+        self._handicaps = _NARROWER ** np.array(list(map(len, self.levels)))
+
+    def likeliest(self, measure: Measure) -> list[Segment]:
+        """Of those in which the change is large, the ones where it would explain most."""
+        scores = measure.scores[self._rows, None]
+        weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)
+        rows = self._members @ weights
+        means = self._members @ (weights * np.nan_to_num(scores)) / rows
+        changes = np.diff(angle(means) if measure.is_share else means)[:, 0]
+        unit = 1 if measure.is_share else max(measure.large, pd.Series(scores[:, 0]).std())
+        gains = np.square(changes / unit) * rows[:, 1] / self._handicaps
+        is_tried = self._is_large & [measure.column not in levels for levels in self.levels]
+        is_tried &= measure.is_share or measure.is_center
+        is_tried[0] = True
+        ranked = np.argsort(-gains, kind="stable")
+        ranked = ranked[(is_tried & (np.abs(changes) > measure.large))[ranked]]
+        return [
+            Segment(self.levels[k], self._among(self.levels[k]), gains[k])
+            for place, k in enumerate(ranked)
+            if place < _JUDGED or not k
+        ]
+
+    def lost(self, kept: float) -> tuple[dict[int, int], float, float] | None:
+        """Where only this share of the usual rows came: the narrowest segment that holds the loss.
+
+        It comes with its share of the history's rows, and of the batch's.
+        """
+        before, now = (self._members @ (self._sides / self._sides.sum(axis=0))).T
+        is_lost = (before - kept * now > _MOST_OF_IT * (1 - kept)) & (2 * now < before)
+        k = np.where(is_lost, before * self._handicaps, np.inf).argmin()
+        return (self.levels[k], float(before[k]), float(now[k])) if is_lost[k] else None
+
+    def _among(self, levels: dict[int, int]) -> np.ndarray:
+        among = np.ones_like(self._batch.is_new)
+        for j, code in levels.items():
+            among &= self._batch.columns[j].values == code
+        return among

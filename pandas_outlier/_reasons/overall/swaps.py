@@ -1,0 +1,49 @@
+"""Two columns that have changed places."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._reasons.overall.batch import Batch
+from pandas_outlier._reasons.overall.finding import Overall
+
+# Numbers are compared at these quantiles.
+_QUANTILES = np.linspace(0.1, 0.9, 9)
+
+
+def swap(batch: Batch, j: int) -> Overall | None:
+    """If this column and another each hold what the other held."""
+
+    def distance(new: int, old: int) -> float:
+        own, usual = (
+            _profile(batch, k, mask) for k, mask in ((new, batch.is_new), (old, batch.is_like))
+        )
+        return own.sub(usual, fill_value=0).abs().sum()
+
+    own = distance(j, j)
+    for k, other in enumerate(batch.columns):
+        if other.kind != batch.columns[j].kind or other.kind == "date" or distance(j, k) >= own:
+            continue
+        # Changing them back must bring each nearer, and halve their distance from the history.
+        its, back = distance(k, k), distance(k, j)
+        if back < its and 2 * (back + distance(j, k)) < own + its:
+            pair = min(j, k), max(j, k)
+            words = "{name} and {other} look swapped in the {rows} rows: "
+            words += "each has the values that the other has in the baseline."
+            second = batch.columns[pair[1]].field
+            key = f"swapped with {second.label}"
+            return Overall("shift", pair, 0, words, {"other": second}, "values", key=key)
+    return None
+
+
+def _profile(batch: Batch, j: int, among: np.ndarray) -> pd.Series:
+    """The share of each level by its text, or a number's quantiles and share of whole values."""
+    column = batch.columns[j].take(among)
+    if column.is_category:
+        texts = np.array(column.field.level_texts, dtype=object)[column.values]
+        return pd.Series(texts).value_counts(normalize=True)
+    values = pd.Series(column.values + column.field.offset).dropna()
+    profile = values.quantile(_QUANTILES).map(math.asinh)
+    profile["whole"] = len(_QUANTILES) / 2 * (values % 1 == 0).mean()
+    return profile

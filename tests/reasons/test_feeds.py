@@ -1,0 +1,205 @@
+"""A feed that is judged each day: what is ordinary in it, and what names a break."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pandas_outlier._api import fit
+from pandas_outlier._reasons.overall.answers import overall_findings
+from pandas_outlier._render.reasons.sentences import fill
+
+pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+
+
+def unfitted(history, **keywords):
+    """Overall findings need no engine, so these tests do not wait for one."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(fit, "prepare", lambda engine, run: None)
+        return history.outliers.fit(**keywords)
+
+
+def findings(baseline, new):
+    """By their sentences."""
+    case, history = baseline._case(new)[0], baseline._history
+    found = overall_findings(case, np.zeros_like, (), history.is_sample)
+    return {fill(own.words, own.parts): own for own in found}
+
+
+def visits(first, days=1, seed=1, size=600):
+    rng, dates = np.random.default_rng(seed), pd.date_range(first, periods=days)
+    counts = rng.poisson(size * np.where(dates.day_of_week > 4, 0.6, 1))
+    rows = counts.sum()
+    hours = rng.normal(14, 3, rows).clip(0, 23.9)
+    return pd.DataFrame(
+        {
+            "at": dates.repeat(counts) + pd.to_timedelta((3_600 * hours).round(), "s"),
+            "country": rng.choice(["DE", "FR", "UK", "US", "BR"], rows),
+            "browser": rng.choice(["chrome", "safari", "firefox"], rows),
+            "paid": rng.random(rows) < 0.3,
+            "basket": rng.lognormal(3, 0.5, rows).round(2),
+            "seconds": rng.lognormal(5, 0.7, rows).round(),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def shop():
+    return unfitted(visits("2025-01-06", 35, seed=0), time="at")
+
+
+@pytest.mark.parametrize("days", [1, 7])
+def test_ordinary_days_and_weeks_are_quiet(shop, days):
+    for seed, first in enumerate(pd.date_range("2025-02-10", periods=8, freq="3D"), 1):
+        assert not findings(shop, visits(first, days, seed))
+
+
+def is_german(frame):
+    return frame.country == "DE"
+
+
+def is_german_safari(frame):
+    return is_german(frame) & (frame.browser == "safari")
+
+
+BREAKS = {
+    "less True, country = DE": (
+        lambda f: f.assign(paid=f.paid & ~is_german(f)),
+        "paid is True in 0% of the 115 rows with country = DE; in the baseline, 31%.",
+    ),
+    "up, browser = safari, country = DE": (
+        lambda f: f.assign(basket=f.basket.mask(is_german_safari(f), 100 * f.basket)),
+        "browser = safari and country = DE; in the baseline, 20.48. It looks multiplied by 100.",
+    ),
+    "more missing, country = DE": (
+        lambda f: f.assign(basket=f.basket.mask(is_german(f))),
+        "basket is missing in 100% of the 115 rows with country = DE; in the baseline, never.",
+    ),
+    "less DE": (lambda f: f[~is_german(f)], "country is DE in none of the"),
+    "less DE, browser = safari": (
+        lambda f: f[~is_german_safari(f)],
+        "country is DE in 0% of the",
+    ),
+    "renamed DE to Germany": (
+        lambda f: f.replace({"country": {"DE": "Germany"}}),
+        "in the baseline, never. It looks like a new name for DE, which had 20% and is absent.",
+    ),
+    "swapped with seconds": (
+        lambda f: f.assign(basket=f.seconds, seconds=f.basket),
+        "basket and seconds look swapped",
+    ),
+    "swapped with country": (
+        lambda f: f.assign(browser=f.country, country=f.browser),
+        "browser and country look swapped",
+    ),
+    "late": (lambda f: f.assign(at=f["at"] + pd.Timedelta(hours=5)), "at looks 5 hours late"),
+    "early": (lambda f: f.assign(at=f["at"] - pd.Timedelta(hours=8)), "at looks 8 hours early"),
+    "up": (lambda f: f.assign(basket=1.2 * f.basket), "basket has a median of 2"),
+    "few rows": (lambda f: f[::2], "rows in the period from 2025-02-11; in the baseline"),
+}
+
+
+@pytest.mark.parametrize("key", BREAKS)
+def test_a_break_is_one_finding_that_names_its_cause(shop, key):
+    spoil, words = BREAKS[key]
+    found = findings(shop, spoil(visits("2025-02-11")))
+    assert [own.key for own in found.values()] == [key], list(found)
+    assert words in next(iter(found))
+
+
+def test_two_causes_are_two_findings(shop):
+    day = visits("2025-02-11").assign(seconds=np.nan)
+    day.loc[is_german(day), "basket"] *= 100
+    found = {own.key: own for own in findings(shop, day).values()}
+    assert set(found) == {"more missing", "up, country = DE"}
+    rows = np.array(found["up, country = DE"].rows) - len(shop._history.rows)
+    assert rows.tolist() == np.flatnonzero(is_german(day)).tolist()
+
+
+def test_a_day_that_is_lost_from_a_week_is_named(shop):
+    week = visits("2025-02-10", 7)
+    (words,) = findings(shop, week[week["at"].dt.day != 12])
+    assert words.startswith("at has 0 rows in the period from 2025-02-12;")
+
+
+def test_summer_time_is_no_shifted_clock(shop):
+    day = visits("2025-02-11")
+    assert not findings(shop, day.assign(at=day["at"] + pd.Timedelta(hours=1)))
+
+
+@pytest.mark.parametrize(("share", "is_found"), [(0.56, False), (0.63, True)])
+def test_a_share_must_change_by_a_tenth_however_sure_it_is(share, is_found):
+    def flags(share):
+        return pd.DataFrame({"paid": np.random.default_rng(0).random(20_000) < share})
+
+    assert bool(findings(unfitted(flags(0.5)), flags(share))) == is_found
+
+
+@pytest.mark.parametrize(("swing", "is_found"), [(0.0, True), (0.3, False)])
+def test_a_change_is_judged_by_how_much_the_historys_days_differ(swing, is_found):
+    history, day = visits("2025-01-06", 35, seed=0, size=300), visits("2025-02-11", size=300)
+    weather = np.random.default_rng(0).lognormal(0, swing, 366)
+    history["basket"] *= weather[history["at"].dt.day_of_year]
+    found = findings(unfitted(history, time="at"), day.assign(basket=1.4 * day.basket))
+    assert bool(found) == is_found
+
+
+def order_lines(first, days, seed):
+    rng, dates = np.random.default_rng(seed), pd.date_range(first, periods=days)
+    orders = pd.DataFrame({"day": dates.repeat(60), "order": np.arange(60 * days)})
+    orders["order"] += 60 * dates[0].day_of_year
+    orders["CustomerID"] = rng.integers(1_000, 3_000, len(orders))
+    orders["country"] = rng.choice(["UK", "FR", "NL"], len(orders), p=[0.9, 0.07, 0.03])
+    sizes = np.ceil(rng.lognormal(1.5, 0.8, len(orders))).astype(int)
+    lines = orders.loc[orders.index.repeat(sizes)].reset_index(drop=True)
+    return lines.assign(price=rng.lognormal(1, 1, len(lines)).round(3))
+
+
+@pytest.fixture(scope="module")
+def wholesaler():
+    return unfitted(order_lines("2025-01-01", 40, seed=0), time="day")
+
+
+def test_one_large_order_is_one_draw_and_order_numbers_run_on(wholesaler):
+    day = order_lines("2025-02-20", 1, seed=1)
+    large = day[-1:].assign(country="NL").loc[day.index[-1:].repeat(100)]
+    large["price"] = np.linspace(20, 30, 100)
+    assert not findings(wholesaler, pd.concat([day, large]))
+
+
+def test_a_loss_of_rows_names_its_segment_though_few_orders_are_left(wholesaler):
+    day = order_lines("2025-02-10", 1, seed=1)
+    (words,) = findings(wholesaler, day[(day.country != "UK") | (day.index == 0)])
+    assert "UK" in words
+
+
+def test_dearer_articles_show_through_the_days_mix():
+    def sales(first, days, seed):
+        rng, dates = np.random.default_rng(seed), pd.date_range(first, periods=days)
+        frame = pd.DataFrame({"day": dates.repeat(200), "article": rng.integers(0, 30, 200 * days)})
+        frame["price"] = (1.12**frame.article * rng.normal(1, 0.02, len(frame))).round(3)
+        return frame.astype({"article": str}).assign(article=lambda own: "no. " + own.article)
+
+    baseline, day = unfitted(sales("2025-01-01", 30, 0), time="day"), sales("2025-01-31", 1, 1)
+    assert not findings(baseline, day)
+    assert [own.key for own in findings(baseline, day.eval("price = 1.2 * price")).values()] == [
+        "up"
+    ]
+
+
+def test_a_season_that_the_history_had_is_ordinary():
+    rng, months = np.random.default_rng(0), pd.date_range("2019", periods=72, freq="MS")
+    frame = pd.DataFrame({"month": months.repeat(40)})
+    frame["sales"] = rng.normal(100, 10, len(frame)) * np.where(frame.month.dt.month == 12, 2, 1)
+    baseline = unfitted(frame[frame.month < "2024-11"], time="month")
+    november, december = frame[-80:-40], frame[-40:]
+    assert not findings(baseline, december)
+    assert findings(baseline, november.eval("sales = 2 * sales"))
+
+
+def test_a_series_may_lack_as_many_moments_as_it_always_did():
+    rng, at = np.random.default_rng(0), pd.date_range("2025-01-01", periods=24 * 61, freq="h")
+    frame = pd.DataFrame({"at": at, "kw": rng.normal(300, 9, len(at))})
+    baseline, day = unfitted(frame[:-24][rng.random(24 * 60) > 0.04], time="at"), frame[-24:]
+    assert not findings(baseline, day.drop(day.index[5]))
+    (words,) = findings(baseline, day.drop(day.index[5:12]))
+    assert "lacks 7 moments: 2025-03-02 05:00:00," in words
