@@ -78,15 +78,14 @@ def _dates_that_go_together(columns: Sequence[Column]) -> list[list[int]]:
     ]
     if not dated:
         return []
-    from scipy.sparse.csgraph import connected_components
-
     # A column of years agrees with its date's year, but only roughly with the date itself.
     by_value = pd.DataFrame({j: columns[j].values for j in dated})
     by_year = pd.DataFrame({j: _years(columns[j]) for j in dated})
     is_year = np.array([columns[j].field.is_year for j in dated])
     agreement = np.where(is_year | is_year[:, None], by_year.rank().corr(), by_value.rank().corr())
-    count, groups = connected_components(agreement > _TOGETHER, directed=False)
-    return [np.array(dated)[groups == group].tolist() for group in range(count)]
+    is_linked = (agreement > _TOGETHER) | np.eye(len(dated), dtype=bool)
+    groups = np.linalg.matrix_power(is_linked, len(dated)).argmax(axis=1)
+    return [np.array(dated)[groups == group].tolist() for group in np.unique(groups)]
 
 
 def _days(column: Column) -> np.ndarray:
