@@ -8,6 +8,8 @@ from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import prepare
 from pandas_outlier._reasons.baseline.history import History, keep_rows
 from pandas_outlier._results.reasons.baseline import Baseline
+from pandas_outlier._table.column import Column
+from pandas_outlier._warnings import quoted, warn
 
 
 def fit(
@@ -22,14 +24,27 @@ def fit(
         normal = compared.labels.normal
         if normal.sum() < 2:
             raise ValueError("A baseline needs at least two rows, and is better with hundreds.")
+        rows, stretches = keep_rows(compared.rows, normal, options.seed, run)
         history = History(
-            rows=keep_rows(compared.rows, normal, options.seed, run),
+            rows=rows,
             targets=tuple(compared.targets),
             positions=compared.positions,
             max_features=options.max_features,
             seed=options.seed,
             seen=int(normal.sum()),
+            stretches=stretches,
+            labels=tuple(map(str, frame.columns)),
         )
+        _warn_of_codes(rows.codes)
         engine = history.engine()
         prepare(engine, run)
     return Baseline(history, engine)
+
+
+def _warn_of_codes(codes: tuple[Column, ...]) -> None:
+    if codes:
+        warn(
+            f"Left out {quoted(column.label for column in codes)}: identifiers. To check their "
+            "form and repeats, the baseline and its file keep each one's form and a salted digest, "
+            "from which a short code can be guessed. List them in ignore= to keep nothing."
+        )

@@ -22,6 +22,7 @@ from pandas_outlier._statistics import LARGEST
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.date_format import DAYS, DateFormat
 from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat
+from pandas_outlier._table.names import same_nan
 from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFormat
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
@@ -63,7 +64,7 @@ def read_field(node: Node) -> Field:
 
     kind: Kind = node.get("kind").choice(get_args(Kind))
     field = Field(
-        label=read_value(node.get("label")),
+        label=same_nan(read_value(node.get("label"))),
         kind=kind,
         levels=tuple(map(read_value, get("levels").items(least=kind == "category"))),
         offset=get("offset").whole(-_MOST_OFFSET[kind], _MOST_OFFSET[kind]),
@@ -104,20 +105,27 @@ def require_distinct(node: Node, fields: Sequence[Field]) -> None:
     node.require(len({field.label for field in fields}) == len(fields), "without repeated labels")
 
 
+def array_to_json(values: np.ndarray, dtype: np.dtype) -> str:
+    return base64.b64encode(values.astype(dtype).tobytes()).decode()
+
+
+def read_array(node: Node, dtype: np.dtype, count: int) -> np.ndarray:
+    try:
+        raw = base64.b64decode(node.text(), validate=True)
+    except ValueError:
+        raise node.damaged("base64") from None
+    node.require(len(raw) == count * dtype.itemsize, f"{count:,} values")
+    return np.frombuffer(raw, dtype).astype(dtype.newbyteorder("="))
+
+
 def column_to_json(column: Column) -> Json:
-    raw = column.values.astype(_CODES if column.is_category else _FLOATS).tobytes()
-    return field_to_json(column.field) | {"values": base64.b64encode(raw).decode()}
+    values = array_to_json(column.values, _CODES if column.is_category else _FLOATS)
+    return field_to_json(column.field) | {"values": values}
 
 
 def read_column(node: Node, rows: int) -> Column:
     field, encoded = read_field(node), node.get("values")
-    dtype = _CODES if field.is_category else _FLOATS
-    try:
-        raw = base64.b64decode(encoded.text(), validate=True)
-    except ValueError:
-        raise encoded.damaged("base64") from None
-    encoded.require(len(raw) == rows * dtype.itemsize, f"{rows:,} values")
-    values: np.ndarray = np.frombuffer(raw, dtype).astype(dtype.newbyteorder("="))
+    values = read_array(encoded, _CODES if field.is_category else _FLOATS, rows)
     encoded.require(not np.isinf(values).any(), "finite")
     if field.levels:
         is_outside = (values < 0) | (values >= len(field.levels))

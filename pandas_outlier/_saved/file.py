@@ -32,7 +32,7 @@ def write_file(path: FilePath, kind: str, body: Json) -> None:
 def _version(body: Json) -> int:
     """The oldest that has all the keys in use, so that older releases open what they can."""
     columns = [*body["columns"], *body.get("context", []), *body.get("codes", []), body.get("time")]
-    if any("text_format" in column for column in columns if column):
+    if "stretches" in body or any("text_format" in column for column in columns if column):
         return VERSION
     return 2 if "codes" in body else 1
 

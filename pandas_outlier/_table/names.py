@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pandas_outlier._arguments import as_list
@@ -15,30 +16,39 @@ from pandas_outlier._table.misread import misread_message
 from pandas_outlier._warnings import quoted
 
 
+def same_nan(label: Any) -> Any:
+    """One object for every NaN, since a label is found only by being equal or the very same."""
+    return np.nan if isinstance(label, float) and np.isnan(label) else label
+
+
 class Names:
     """A frame's column labels. They may be of any hashable type, tuples included."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
         if not isinstance(frame, pd.DataFrame):
-            raise TypeError(f"Expected a DataFrame; got {type(frame).__name__}.")
+            kind, fix = type(frame), ""
+            if hasattr(frame, "to_pandas") or kind.__name__ == "LazyFrame":
+                steps = ".to_pandas()" if hasattr(frame, "to_pandas") else ".collect().to_pandas()"
+                fix = f" It is from {kind.__module__.split('.')[0]}: convert it with {steps}."
+            raise TypeError(f"Expected a DataFrame; got {kind.__name__}.{fix}")
         if frame.columns.has_duplicates:
             repeated = frame.columns[frame.columns.duplicated()].unique()
             raise ValueError(
                 f"Duplicate column labels: {quoted(repeated)}. Rename or drop the repeats."
             )
         self._frame = frame
-        self.labels: list[Hashable] = list(frame.columns.tolist())
+        self.labels: list[Hashable] = list(map(same_nan, frame.columns.tolist()))
         self._positions = {label: j for j, label in enumerate(self.labels)}
 
     def __contains__(self, label: object) -> bool:
         try:
-            return label in self._positions
+            return same_nan(label) in self._positions
         except TypeError:  # Not hashable.
             return False
 
     def position(self, argument: str, label: Any) -> int:
         if label in self:
-            return self._positions[label]
+            return self._positions[same_nan(label)]
         if not isinstance(label, Hashable):
             raise TypeError(
                 f"{argument} takes a column label, not a {type(label).__name__}. "

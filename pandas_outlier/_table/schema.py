@@ -31,21 +31,30 @@ def read_new_rows(
     """A column for each field. New levels follow the known ones."""
     notices, columns = Notices(), []
     for field, series in _series(frame, schema):
-        if field.is_category:
-            column = read_category(field.label, series)
-            texts = known_spellings(field, column.field.levels)
-            columns.append(
-                _in_levels_of(field, column, texts, notices if warns_of_levels else Notices())
-            )
-        elif field.levels:
-            columns.append(_read_ordered_levels(series, field))
-        else:
-            column = _read_numeric(with_durations(series, field), field, read_column, notices)
-            read = _rebased(_in_precision_of(field, column), field)
-            columns.append(replace(read, strays=column.strays))
+        columns.append(_read_as(field, series, notices, warns_of_levels))
         note_fillers(columns[-1], notices)
     notices.emit()
     return columns
+
+
+def why_unreadable(frame: pd.DataFrame, field: Field) -> str | None:
+    """What `read_new_rows` would raise for a column that the frame has."""
+    try:
+        _read_as(*next(_series(frame, [field])), Notices(), False)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels: bool) -> Column:
+    if field.is_category:
+        column = read_category(field.label, series)
+        texts = known_spellings(field, column.field.levels)
+        return _in_levels_of(field, column, texts, notices if warns_of_levels else Notices())
+    if field.levels:
+        return _read_ordered_levels(series, field)
+    column = _read_numeric(with_durations(series, field), field, read_column, notices)
+    return replace(_rebased(_in_precision_of(field, column), field), strays=column.strays)
 
 
 def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:

@@ -20,8 +20,8 @@ def unfitted(history, **keywords):
 
 def findings(baseline, new):
     """By their sentences."""
-    case, history = baseline._case(new)[0], baseline._history
-    found = overall_findings(case, np.zeros_like, (), history.is_sample)
+    case, history = baseline._case(new), baseline._history
+    found = overall_findings(case, lambda rows, with_ids: 0 * rows, (), history.stretches)
     return {fill(own.words, own.parts): own for own in found}
 
 

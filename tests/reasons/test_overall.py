@@ -176,18 +176,20 @@ def test_a_baseline_that_was_asked_once_travels_fitted(monkeypatch, tmp_path):
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(baseline)).find(new), expected)
 
 
-def test_partitions_on_dask_give_the_lines_of_one_call(tmp_path):
+def test_the_manuals_recipe_for_dask_gives_the_lines_of_one_call(tmp_path, monkeypatch):
     import dask.dataframe as dd
     from distributed import Client
 
     baseline, new = tables.orders(2_000).outliers.fit(), tables.orders(3_000, seed=1)
     new.loc[::150, "total"] *= 10
     new.loc[7::400, "city"] = "Bergn"
-    dd.from_pandas(new, npartitions=3).to_parquet(tmp_path / "rows")
+    dd.from_pandas(new, npartitions=3).to_parquet(tmp_path / "orders", write_index=False)
+    manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text(encoding="utf-8")
+    recipe, names = manual.split("```python")[1].split("```")[0], {"baseline": baseline}
+    monkeypatch.chdir(tmp_path)
     with Client(n_workers=1, threads_per_worker=2, dashboard_address=None, host="127.0.0.1"):
-        parts = dd.read_parquet(tmp_path / "rows")
-        found = parts.map_partitions(baseline.find, meta=baseline.find(new[:0])).compute()
-    expected = baseline.find(new)
+        exec(recipe, names)
+    found, expected = names["found"], baseline.find(new)
     assert len(expected) >= 28
     pd.testing.assert_frame_equal(found.sort_index(), expected.sort_index(), check_dtype=False)
 

@@ -189,11 +189,11 @@ def test_new_rows_may_have_been_converted():
 
 
 @pytest.mark.filterwarnings("ignore:Cast ")
-def test_only_formatted_text_needs_format_3(tmp_path):
+def test_only_formatted_text_and_baselines_need_format_3(tmp_path):
     frame, path = invoices(120, seed=0), tmp_path / "model.json"
     plain = frame.assign(paid=(frame.index % 50 / 4).astype(str), day="2024-01-01")
     for model, version in (
-        (plain.outliers.fit("bad"), 1),
+        (as_clusters(plain).outliers.selectfeatures("bad", ignore="day"), 1),
         (plain.assign(day=frame.day).outliers.fit("bad", time="day"), 3),
         (frame.outliers.describe_subspace("bad"), 3),
         (as_clusters(frame).outliers.selectfeatures("bad"), 3),
@@ -213,6 +213,13 @@ def test_a_damaged_text_format_is_located(opened, column, key, value):
     document["columns"][column]["text_format"][key] = value
     with pytest.raises(ValueError, match=f"text_format.{key} should be"):
         opened(sealed(document))
+
+
+def test_a_stored_baseline_of_format_3_knows_its_codes_by_their_digests():
+    baseline = load(STORED.with_name("format_3") / "digests.json")
+    new = pd.DataFrame({"key": ["K-00007", "K-7", "K-00500"], "number": [900, 901, 8], "x": 0.0})
+    assert baseline.find(new).column.to_dict() == {0: "key", 1: "key", 2: "number"}
+    assert baseline.report(new.assign(y=1), on_mismatch="report").issues.key[0] == "y: new column"
 
 
 def test_a_stored_baseline_of_format_2_knows_its_codes():

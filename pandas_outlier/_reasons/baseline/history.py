@@ -1,6 +1,7 @@
 """The rows that a baseline keeps, bounded however long the history is."""
 
 import bisect
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,20 +9,21 @@ import pandas as pd
 
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.baseline.later import moved_back
+from pandas_outlier._reasons.baseline.stretches import ROOM_FOR_LEVELS, stretches_of
 from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Case, Rows
+from pandas_outlier._reasons.checks.keys import is_a_key
 from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._reasons.midnight import past_midnight
 from pandas_outlier._reasons.model import Scope
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
-from pandas_outlier._table.column import Column, combined_codes, context_codes, group_rows
+from pandas_outlier._table.column import Column, context_codes, group_rows
+from pandas_outlier._table.sealed import sealed
 
 # So many cells save to 13 MB. The widest tables still need some hundred rows to be judged by.
 _MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 1_200_000, 100_000, 500
-# A level that the sample missed gets a row all the same, if it is no one-off. That may add a tenth.
-_KNOWN_LEVEL_ROWS, _ROOM_FOR_LEVELS = 3, 0.1
-# A history is cut into so many stretches of rows, which stand in for periods if it has no dates.
-STRETCHES = 40
+# A level that the sample missed gets a row all the same, if it is no one-off.
+_KNOWN_LEVEL_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,9 @@ class History:
     max_features: int
     seed: int
     seen: int  # How many rows these were chosen from.
+    stretches: np.ndarray  # Each row's, or -1 if it would distort the history's figures.
+    labels: tuple[str, ...] = ()  # Of all the frame's columns. An old file has none.
+    odd: np.ndarray | None = None  # From `replay`, once that has run.
 
     @property
     def is_sample(self) -> bool:
@@ -43,6 +48,21 @@ class History:
         everyone = np.ones(len(self.rows), dtype=bool)
         case = Case(self.rows, everyone, everyone, ~everyone, past_midnight(self.rows, everyone))
         return Engine(case, Scope(self.targets, self.max_features, self.seed))
+
+    def without(self, labels: Collection[Hashable]) -> "History":
+        """As if it had never had these columns."""
+        rows = self.rows
+        kept = [j for j in range(rows.width) if rows.columns[j].label not in labels]
+        features, context, time, codes = (
+            tuple(column for column in own if column and column.label not in labels)
+            for own in (rows.features, rows.context, [rows.time], rows.codes)
+        )
+        return replace(
+            self,
+            rows=Rows(features, context, next(iter(time), None), codes),
+            targets=tuple(slot for slot, j in enumerate(kept) if j in self.targets),
+            positions=tuple(self.positions[j] for j in kept),
+        )
 
     def case(self, new: Rows) -> Case:
         """The new rows follow the kept ones. They serve each other only as neighbors in time."""
@@ -54,27 +74,32 @@ class History:
         )
 
 
-def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> Rows:
-    """All the masked rows if they fit. Otherwise an even sample, or with a time, the latest."""
+def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows, np.ndarray]:
+    """All the masked rows if they fit. Otherwise an even sample, or with a time, the latest.
+
+    They come with their stretches.
+    """
     kept = ordered = in_content_order(rows.features + rows.keys, among, run)
     room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
-    if len(ordered) > room:
+    if is_sample := len(ordered) > room:
         if rows.time is not None:
             ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
         kept = _sample(rows, ordered, room, seed)
-        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * room)))
-    return rows.holding([_without_unused_levels(c.take(kept)) for c in rows.columns])
+        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(ROOM_FOR_LEVELS * room)))
+    own = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
+    stretches = stretches_of(own, kept, is_sample)
+    if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
+        # Small contexts have more than their share of the sample. The surplus is not counted.
+        shares = (
+            np.bincount(contexts[kept])[contexts[kept]]
+            / np.bincount(contexts, among)[contexts[kept]]
+        )
+        stretches[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
+    return with_sealed_codes(own), stretches
 
 
-def is_in_whole_periods(rows: Rows, is_kept: np.ndarray) -> np.ndarray:
-    """A mask of a sample's rows from the times of which it has every row."""
-    if rows.time is None:
-        return is_kept
-    contexts = combined_codes([is_kept, *(column.values for column in rows.context)])
-    times = pd.Series(rows.time.values[is_kept]).groupby(contexts[is_kept])
-    # The largest contexts were cut, and the oldest rows are there only for their levels.
-    is_cut = times.size() >= (1 - _ROOM_FOR_LEVELS) * times.size().max()
-    return is_kept & ~(rows.time.values < times.quantile(_ROOM_FOR_LEVELS)[is_cut].max())
+def with_sealed_codes(rows: Rows) -> Rows:
+    return replace(rows, codes=tuple(sealed(own, is_a_key(own)) for own in rows.codes))
 
 
 def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:

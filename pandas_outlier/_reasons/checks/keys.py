@@ -18,6 +18,7 @@ from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import holds_codes
+from pandas_outlier._table.sealed import Sealed
 
 # With more repeats than this share of the rows, a column names things that come again.
 _MOST_REPEATS = 0.03
@@ -81,7 +82,11 @@ def _may_come_again(key: str) -> bool:
     return key.count(" ") > 1 or (is_value is not None and not key.isdigit())
 
 
-def _is_a_key(column: Column, values: np.ndarray) -> bool:
+def is_a_key(column: Column, among: np.ndarray | bool = True) -> bool:
+    """Whether the masked rows repeat fewer of its values than chance would."""
+    if isinstance(column.field, Sealed):
+        return column.field.is_key
+    values = column.values[among & ~column.missing]
     if len(values) < LEAST_ROWS or not holds_codes(column):
         return False
     repeats = len(values) - len(pd.unique(values))
@@ -99,7 +104,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         if j < len(case.rows.features) and not 2 * len(column.field.levels) > len(case.rows):
             continue
         judged = case.reference & ~column.missing
-        if _is_a_key(column, column.values[judged]):
+        if is_a_key(column, case.reference):
             copies = _copies(case, j)
             broken = int(np.count_nonzero(copies[judged]))
             yield KeyCheck(target=j, judged=int(judged.sum()), broken=broken, copies=copies)

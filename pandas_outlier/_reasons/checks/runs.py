@@ -9,6 +9,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import TIME, Case
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.time import course_of, courses
 from pandas_outlier._reasons.coding import COMMON, LARGEST_CROWD
 from pandas_outlier._reasons.facts.comparison import Condition, Part
 from pandas_outlier._reasons.facts.describer import Describer
@@ -59,7 +60,7 @@ class RunCheck(Check):
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
-        course = subject.course(case)
+        course = course_of(subject, case)
         assert course is not None
         runs = list(_stuck(course, subject.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.
@@ -157,6 +158,8 @@ def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
         longest = LARGEST_CROWD * np.sum(series == series[first.at])
         for second in jumps[slot + 1 : slot + 1 + _SHORTEST]:
             fits = series[first.at] == series[second.at] and second.at - first.at <= longest
+            # Between two stretches of zeros, it is those that are off.
+            fits &= bool(course.values[rows[[first.at - 1, second.at]]].any())
             if first.at > taken and fits and (shift := _shift(rest, first, second)):
                 # Rough spells bring jumps in pairs, so the second counts for only a part.
                 weaker, stronger = sorted((first.surprise, second.surprise))
@@ -195,7 +198,5 @@ def _shift(rest: np.ndarray, first: _Jump, second: _Jump) -> float:
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[RunCheck]:
-    for j in training.numbers(targets) if training.case.rows.time is not None else ():
-        training.run.check()
-        if (subject := Subject.of(training, j)).course(training.case) is not None:
-            yield RunCheck.of(subject, training.case)
+    for subject, _ in courses(training, targets):
+        yield RunCheck.of(subject, training.case)

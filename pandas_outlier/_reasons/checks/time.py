@@ -7,14 +7,20 @@ import numpy as np
 
 from pandas_outlier._reasons.case import TIME, Case
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS
 from pandas_outlier._reasons.checks.numbers import NumberCheck
 from pandas_outlier._reasons.facts.comparison import Condition
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.fitting.course import Subject
+from pandas_outlier._reasons.fitting.course import Course, Subject
+from pandas_outlier._reasons.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._reasons.protocol import Check, Training
+from pandas_outlier._table.column import combined_codes
 
 _NEAR_STEPS = 5  # A row that is farther off in time is not named as a neighbor.
+_FEW_ZEROS = 0.05  # As a share of the rows.
+# Rows come in bursts if a row's moment has so many times as many rows as the usual moment.
+_BURST = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -30,7 +36,7 @@ class TimeCheck(NumberCheck):
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "TimeCheck":
-        course, size = subject.course(case), len(case.rows)
+        course, size = course_of(subject, case), len(case.rows)
         assert course is not None
         rows, centers = course.line.rows, course.season + course.level
         forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
@@ -81,8 +87,32 @@ class TimeCheck(NumberCheck):
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TimeCheck]:
-    for j in training.numbers(targets) if training.case.rows.time is not None else ():
-        training.run.check()
-        course = (subject := Subject.of(training, j)).course(training.case)
-        if course is not None and course.tells_more_than_context:
+    for subject, course in courses(training, targets):
+        if course.tells_more_than_context:
             yield TimeCheck.of(subject, training.case).with_tails(training)
+
+
+def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, Course]]:
+    """Of each number that can be followed in time."""
+    case = training.case
+    if case.rows.time is None or _comes_in_bursts(timeline_of(case)):
+        return
+    for j in training.numbers(targets):
+        training.run.check()
+        if course := course_of(subject := Subject.of(training, j), case):
+            yield subject, course
+
+
+def course_of(subject: Subject, case: Case) -> Course | None:
+    """A few zeros among positive amounts, such as free articles, are no level for the others."""
+    values = case.rows.features[subject.target].values
+    if np.mean(values[case.reference] <= 0) < _FEW_ZEROS:
+        zeros = np.flatnonzero(values == 0).tolist()
+        subject = subject._replace(distrusted=(*subject.distrusted, *zeros))
+    return subject.course(case)
+
+
+def _comes_in_bursts(line: Timeline) -> bool:
+    """As the lines of orders do. A row's neighbors are then its own order, and show no level."""
+    sizes = np.bincount(combined_codes([line.contexts, line.times]))
+    return len(sizes) >= LEAST_ROWS and sizes @ sizes / sizes.sum() > _BURST * np.median(sizes)

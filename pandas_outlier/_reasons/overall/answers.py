@@ -14,19 +14,22 @@ from pandas_outlier._reasons.overall.moments import moments
 from pandas_outlier._reasons.overall.repeats import OtherColumns, repeats
 from pandas_outlier._table.column import combined_codes
 
+# The share of rows that look wrong must grow by this angle: from none to 0.25%, or from 1% to 2.2%.
+# Errors come in bursts, so it counts as several tries.
+_LARGE, _TRIES = 0.1, 10
+
 
 @np.errstate(all="ignore")
 def overall_findings(
-    case: Case,
-    others: OtherColumns,
-    absent: Collection[Hashable],
-    is_sample: bool,
-    stretches: np.ndarray | None = None,
+    case: Case, others: OtherColumns, absent: Collection[Hashable], stretches: np.ndarray | None
 ) -> list[Overall]:
-    """The strongest first. What only follows from another finding is left out."""
+    """The strongest first. What only follows from another finding is left out.
+
+    `stretches` are those of a baseline's history.
+    """
     found, copies = list(moments(case)), list(repeats(case, others))
     repeated = [own.figure for own in found if own.kind == "repeat"]
-    batch = Batch(case, is_sample, stretches) if case.is_new.any() else None
+    batch = None if stretches is None else Batch(case, stretches)
     if batch and copies and _repeats_as_usual(batch):
         copies = []
     found += [own for own in copies if own.figure not in repeated]
@@ -40,7 +43,16 @@ def overall_findings(
     return sorted(found, key=lambda own: -own.surprise)
 
 
+@np.errstate(all="ignore")
+def has_more_odd_rows(case: Case, stretches: np.ndarray, odd: np.ndarray) -> bool:
+    """`odd` is 1 for each row that looks wrong, 0 for one that does not, and else NaN."""
+    return Batch(case, stretches).has_more(odd, _LARGE, _TRIES)
+
+
 def _repeats_as_usual(batch: Batch) -> bool:
     """Whether the history's periods repeat as many of their rows."""
-    codes = pd.Series(combined_codes([column.values for column in batch.columns]))
-    return batch.periods.is_dated and batch.is_usual(codes.duplicated().to_numpy())
+    codes = combined_codes([column.values for column in batch.columns])
+    is_copy = pd.DataFrame({0: codes, 1: batch.periods.slots}).duplicated().to_numpy()
+    if batch.rows.time is not None:
+        is_copy = is_copy | (batch.is_new & np.isin(codes, codes[~batch.is_new]))
+    return not batch.has_more(is_copy.astype(float))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.baseline.history import STRETCHES, is_in_whole_periods
+from pandas_outlier._reasons.baseline.stretches import STRETCHES
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.fitting.calendar import wall_seconds
 from pandas_outlier._reasons.overall.clumps import find_clumps
@@ -16,7 +16,7 @@ from pandas_outlier._reasons.overall.replay import deviation
 from pandas_outlier._table.column import Column
 
 # Fewer rows have no center or spread to speak of, and fewer again no share.
-LEAST_ROWS, _LEAST_FOR_A_SHARE = 8, 3
+LEAST_ROWS, LEAST_FOR_A_SHARE = 8, 3
 # The share of the periods that count as nearest to a batch.
 _NEAREST = 0.1
 
@@ -35,14 +35,12 @@ class Measure(NamedTuple):
 
 
 class Batch:
-    def __init__(self, case: Case, is_sample: bool, stretches: np.ndarray | None = None) -> None:
-        """`stretches` are the history's. Without them, its rows are dealt out in turn."""
+    def __init__(self, case: Case, stretches: np.ndarray) -> None:
+        """`stretches` are the history's."""
         self.case, self.rows, self.columns = case, case.rows, case.rows.columns
         self.is_new, self.clock = case.is_new, None
-        slots = np.resize(np.arange(STRETCHES) if stretches is None else stretches, len(case.rows))
+        slots = np.resize(stretches, len(case.rows))
         is_old = case.reference & (slots >= 0)
-        if is_sample:
-            is_old &= is_in_whole_periods(case.rows, case.reference)
         count = np.ceil(STRETCHES * case.is_new.sum() / is_old.sum())
         days = Days(slots, is_old, STRETCHES + np.arange(int(count)))
         for column in [case.rows.time] if case.rows.time else case.rows.features:
@@ -60,7 +58,7 @@ class Batch:
     def surprise(self, measure: Measure, among: np.ndarray | bool = True) -> float:
         """Of the measure's mean over the masked rows. A change that is not large has none."""
         has_a_say = among & ~np.isnan(measure.scores)
-        if has_a_say[self.is_new].sum() < (_LEAST_FOR_A_SHARE if measure.is_share else LEAST_ROWS):
+        if has_a_say[self.is_new].sum() < (LEAST_FOR_A_SHARE if measure.is_share else LEAST_ROWS):
             return 0.0
         weights, scores = self.weights * has_a_say, np.where(has_a_say, measure.scores, 0)
         rows = self.periods.sums(weights)
@@ -83,11 +81,12 @@ class Batch:
                 surprise = max(surprise, -np.log(chance) * min(draws[-1], len(draws)))
         return surprise if abs(change) > measure.large else 0.0
 
-    def is_usual(self, is_marked: np.ndarray, large: float = 0.0) -> bool:
-        """Whether the batch has no larger a share of the marked rows than an ordinary one may."""
-        share = Measure(0, 1.0 * is_marked, large, None, is_share=True)  # type: ignore[arg-type]
-        is_more = is_marked[self.is_new].mean() > is_marked[self.is_like].mean()
-        return not (is_more and beyond_chance(self.surprise(share), 1))
+    def has_more(self, marks: np.ndarray, large: float = 0.0, tries: float = 1) -> bool:
+        """Whether clearly more of its rows are marked 1, not 0, than of an ordinary batch's."""
+        if not marks[self.is_new].mean() > pd.Series(marks[self.is_old]).mean():
+            return False
+        share = Measure(0, marks, large, None, is_share=True)  # type: ignore[arg-type]
+        return beyond_chance(self.surprise(share), tries) > 0
 
     def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
         """Of the scores, and how many rows it takes to tell as much as one drawn by itself."""

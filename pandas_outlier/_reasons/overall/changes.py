@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.baseline.followers import runs_with
-from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.facts.comparison import Cell, Condition
 from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._reasons.overall.batch import Batch, Measure
 from pandas_outlier._reasons.overall.clocks import shifted_clock
@@ -179,16 +179,12 @@ def _in_segment(batch: Batch, finding: Overall, segment: dict[int, int]) -> Over
     """With the segment's levels in its key, and in place of {where}."""
     if not segment:
         return replace(finding, words=finding.words.replace("{where}", ""))
-    cells = {j: Cell(batch.columns[j].field, code, 0) for j, code in segment.items()}
-    order = sorted(cells, key=lambda j: str(cells[j].field.label))
-    where = " and ".join(f"{{column{j}}} = {{level{j}}}" for j in order)
-    parts = dict(finding.parts)
-    for j, cell in cells.items():
-        parts |= {f"column{j}": cell.field, f"level{j}": cell}
+    cells = [Cell(batch.columns[j].field, code, 0) for j, code in segment.items()]
+    cells.sort(key=lambda cell: str(cell.field.label))
     return replace(
         finding,
-        words=finding.words.replace("{where}", f" with {where}"),
-        parts=parts,
+        words=finding.words.replace("{where}", " with {where}"),
+        parts={**finding.parts, "where": tuple(map(Condition, cells))},
         covers=None,  # It says nothing of the odd cells in other rows.
-        key=", ".join([finding.key, *(f"{cells[j].field.label} = {cells[j].name}" for j in order)]),
+        key=", ".join([finding.key, *(f"{cell.field.label} = {cell.name}" for cell in cells)]),
     )

@@ -19,6 +19,8 @@ _LARGE = 0.2
 _MOST_LEVELS = 8
 # A level is due if it came on this share of the days.
 _DUE = 0.9
+# Without dates, nothing shows how fast the levels of a longer list, such as invoices, are replaced.
+_CLOSED_LIST = 100
 # A new level may be an absent one's new name if their shares differ by less than this factor.
 _LIKE_SHARES = 3
 # Beside a level that is absent or new, one with less than this share of its rows is not named.
@@ -88,6 +90,8 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
             yield measure._replace(large=min(_LARGE, before[code]), word=turnover)
         else:
             yield measure
+    if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
+        return
     if now[ever == 0].sum() > (scores := _unseen(batch, j))[batch.is_like & ~column.missing].mean():
         yield Measure(j, scores, _LARGE, turnover, is_share=True)
 

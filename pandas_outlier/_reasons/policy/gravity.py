@@ -30,13 +30,6 @@ def _severity(finding: Finding, witness: Witness | None) -> Severity:
     return "error" if finding.is_impossible else "doubt"
 
 
-def verdict(has_reasons: bool, overall: int, severities: Sequence[Severity]) -> Verdict:
-    """Without a history there is no usual rate of errors, so any one fails."""
-    if overall or "error" in severities:
-        return "fail"
-    return "warn" if has_reasons else "pass"
-
-
 def size(finding: Finding, describer: Describer) -> float:
     """How far off it is, as a log of its column's own spread."""
     if finding.cell.is_level or math.isnan(finding.expected):

@@ -96,6 +96,8 @@ class ReportFacts:
     look_for: LookFor | None  # None where rows were flagged.
     examined: int
     verdict: Verdict
+    has_baseline: bool
+    usually_wrong: float | None  # The share of a baseline's own rows, if the verdict turns on it.
     rows: pd.DataFrame  # Those reported on, with all their columns.
     positions: list[int]  # Theirs in the frame, by which the next three go.
     suspects: dict[int, list[int]]  # Positions of the columns with a clear reason.

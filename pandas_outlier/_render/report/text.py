@@ -103,7 +103,17 @@ def summary(facts: ReportFacts) -> str:
     lines += _rules(facts.rules)
     if facts.unreadable:
         lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
-    return "\n".join([*lines, *left_out(facts)])
+    return "\n".join([*lines, *left_out(facts), *_verdict(facts)])
+
+
+def _verdict(facts: ReportFacts) -> list[str]:
+    if facts.usually_wrong is None:
+        return [f"Verdict: {facts.verdict}."] if facts.has_baseline else []
+    how = "Clearly more" if facts.verdict == "fail" else "Not clearly more"
+    return [
+        f"Verdict: {facts.verdict}. {how} rows look wrong than in the baseline's own batches, "
+        f"where {show_share(facts.usually_wrong)} do."
+    ]
 
 
 def split_fixes(facts: ReportFacts) -> tuple[list[FixFacts], list[FixFacts]]:

@@ -1,33 +1,40 @@
 """The result of `fit`."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier import _limits
+from pandas_outlier._arguments import one_of
 from pandas_outlier._docstrings import with_passages
 from pandas_outlier._files import FilePath
 from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._options.shared import ColumnLabels
 from pandas_outlier._options.stated import Checks, Stated
-from pandas_outlier._reasons.answers import explain_rows, find_rows
+from pandas_outlier._reasons.answers import explain_rows
 from pandas_outlier._reasons.baseline.history import History
 from pandas_outlier._reasons.baseline.later import is_far_off
+from pandas_outlier._reasons.baseline.replay import find_new_rows, replay
 from pandas_outlier._reasons.case import Case, Rows
 from pandas_outlier._reasons.engine import Engine
+from pandas_outlier._render.reasons.laws import column_text, file_text, law_texts
+from pandas_outlier._render.report.facts import IssueFacts
 from pandas_outlier._render.values import show_count, show_label, show_value
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._results.report.facts import Judged, make_report
+from pandas_outlier._results.report.mismatches import OnMismatch, mismatches
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
 from pandas_outlier._saved.file import write_file
 from pandas_outlier._saved.history import history_to_json
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.schema import read_new_codes, read_new_rows, schema_of
+from pandas_outlier._table.sealed import opened
 from pandas_outlier._warnings import listing, quoted, warn
 
 
@@ -40,6 +47,7 @@ class Baseline:
 
     _history: History
     _engine: Engine
+    _replayed: list[np.ndarray] = field(default_factory=list)
 
     @property
     def features(self) -> list[Hashable]:
@@ -92,9 +100,9 @@ class Baseline:
         """
         asking = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
         with Run(None, n_jobs, progress) as run:
-            case, asked = self._case(new)
+            case = self._case(new)
             reviewer = Reviewer(asking.review, case, new)
-            audit = find_rows(self._engine, case, asked, asking, run)
+            audit = find_new_rows(self._engine, case, asking, run)
             reasons = reviewer.kept(audit, asking, len(new)).by_row
         rows = [own[0].row - len(self._history.rows) for own in reasons]
         return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
@@ -137,8 +145,10 @@ class Baseline:
         """
         asking, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
-            case, asked = self._case(new)
-            reasons = explain_rows(self._engine, case, asked, False, run).by_row
+            case = self._case(new)
+            reasons = explain_rows(
+                self._engine, case, np.flatnonzero(case.is_new), False, run
+            ).by_row
             if asking.layout == "long":
                 return long_table(reasons, new.index, self._noun, asking.n_reasons)
             return rows_table(
@@ -157,6 +167,7 @@ class Baseline:
         tolerance: Tolerance = None,
         checks: Checks = None,
         unique: ColumnLabels = None,
+        on_mismatch: OnMismatch = "raise",
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
@@ -168,6 +179,9 @@ class Baseline:
             As in `find`.
         title : str, optional
         <stated>
+        on_mismatch : {"raise", "report"}, default "raise"
+            With "report", a column that is absent, added or unreadable is an issue with the cause
+            "schema", and the other columns are judged.
 
         Returns
         -------
@@ -180,36 +194,64 @@ class Baseline:
         """
         finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
         asking = ReportOptions(title, finding, False, Stated.of(checks, unique))
+        one_of("on_mismatch", on_mismatch, get_args(OnMismatch))
         if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
             new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
         with Run(None, n_jobs, progress) as run:
-            case, asked = self._case(new)
+            differing = [] if on_mismatch == "raise" else self._mismatches(new)
+            baseline, new = self._without([issue.column for issue in differing], new)
+            case = baseline._case(new)
             reviewer = Reviewer(finding.review, case, new)
-            audit = find_rows(self._engine, case, asked, finding, run)
+            audit = find_new_rows(baseline._engine, case, finding, run)
             judged = Judged(
                 frame=new,
                 audit=reviewer.kept(audit, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
                 stated=asking.stated,
-                is_sample=self._history.is_sample,
+                stretches=self._history.stretches,
+                replay=lambda: self._odd_rows(run),
+                mismatches=differing,
                 noun=self._noun,
                 examined=len(new),
                 look_for="values",
             )
             return make_report(judged, asking.title, run)
 
+    def summary(self) -> str:
+        """What was learnt, column by column and law by law, and what a saved file would hold."""
+        rows, case = self._history.rows, self._engine.case
+        with Run(None, None, None) as run, np.errstate(all="ignore"):
+            parts = self._engine.parts(case, np.arange(len(rows)), run, True, False)
+            checks = [check for part in parts for check in part.checklist.checks]
+            odd = pd.Series(self._odd_rows(run)).dropna()
+        wrong = f"{int(odd.sum()):,} of {show_count(len(odd), 'row')} looked wrong"
+        sections = {
+            "Columns": list(map(column_text, rows.features + rows.keys)),
+            "Laws": list(law_texts(checks, rows)) or ["None was found."],
+            "Its own batches": [f"{wrong} to a baseline of the other rows."],
+            "A saved file holds": file_text(self._history),
+        }
+        blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items()]
+        return "\n".join([repr(self), *blocks])
+
     @with_passages
     def save(self, path: FilePath) -> None:
         """Write a JSON file that `pandas_outlier.load` opens. It holds real rows of the history.
 
+        Of identifiers it holds only forms and salted digests. `summary` names them.
+
         <saving>
         """
-        write_file(path, "baseline", history_to_json(self._history))
+        with Run(None, None, None) as run:
+            odd = self._odd_rows(run)
+        write_file(path, "baseline", history_to_json(self._history, odd))
 
     def __repr__(self) -> str:
         history, rows = self._history, self._history.rows
-        kept = show_count(len(rows), "row") + f", kept from {history.seen:,}" * history.is_sample
+        kept = show_count(len(rows), "row")
+        if history.is_sample:
+            kept += f", kept from {history.seen:,}"
         named = {
             "features": self.features,
             "context": [column.label for column in rows.context],
@@ -224,18 +266,44 @@ class Baseline:
             return "baseline row"
         return "sampled baseline row" if self._history.rows.time is None else "recent baseline row"
 
-    def _case(self, new: pd.DataFrame) -> tuple[Case, np.ndarray]:
-        """And where the new rows are in it."""
+    def _odd_rows(self, run: Run) -> np.ndarray:
+        """The history is replayed once, when a verdict or a file first needs it."""
+        if not self._replayed:
+            odd = self._history.odd
+            self._replayed.append(replay(self._history, run) if odd is None else odd)
+        return self._replayed[0]
+
+    def _mismatches(self, new: pd.DataFrame) -> list[IssueFacts]:
+        keys = [column.label for column in self._history.rows.keys]
+        return list(mismatches(with_index_levels(new, keys), self._history))
+
+    def _without(
+        self, labels: list[Hashable], new: pd.DataFrame
+    ) -> tuple["Baseline", pd.DataFrame]:
+        """A baseline of the other columns. If no feature would be left, they count as empty."""
+        rows = self._history.rows
+        if not any(column.label in labels for column in rows.features + rows.keys):
+            return self, new
+        lost = [column.label for column in rows.features if column.label in labels]
+        if len(lost) == len(rows.features):
+            new, labels = new.copy(), [label for label in labels if label not in lost]
+            for label in lost:
+                new[label] = np.nan
+        history = self._history.without(labels)
+        return Baseline(history, history.engine()), new
+
+    def _case(self, new: pd.DataFrame) -> Case:
         kept = self._history.rows
         keys = [column.label for column in kept.keys]
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
         _limits.refuse_above(_limits.ROWS, len(frame), "rows", fix)
         _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
         read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
-        codes = [read_new_codes(frame, column.field) for column in kept.codes]
+        pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.codes]
+        kept, codes = replace(kept, codes=tuple(old for old, _ in pairs)), [own for _, own in pairs]
         rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
         _warn_of_strange_keys(kept, rows)
-        return self._history.case(rows), len(kept) + np.arange(len(frame))
+        return replace(self._history, rows=kept).case(rows)
 
 
 def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:

@@ -1,7 +1,7 @@
 """Gather what a report shows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -11,8 +11,10 @@ import pandas as pd
 from pandas_outlier._options.reasons import LookFor
 from pandas_outlier._options.stated import Stated
 from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.overall.answers import has_more_odd_rows
+from pandas_outlier._reasons.overall.batch import LEAST_FOR_A_SHARE
 from pandas_outlier._reasons.policy.fixes import suggestions
-from pandas_outlier._reasons.policy.gravity import SEVERITIES, verdict
+from pandas_outlier._reasons.policy.gravity import SEVERITIES, Verdict
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
@@ -54,14 +56,17 @@ class Judged:
     also_used: Collection[Hashable] = ()
     ignored: Collection[Hashable] = ()
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
-    is_sample: bool = False  # Of a longer history.
+    # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
+    stretches: np.ndarray | None = None
+    replay: Callable[[], np.ndarray] | None = None
+    mismatches: Sequence[IssueFacts] = ()
     rules: RuleFacts | None = None
 
 
 def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     frame, case, readings = judged.frame, judged.audit.case, _readings(judged)
     broken = _broken_checks(judged, readings)
-    audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.is_sample)
+    audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.stretches)
     positions = _positions(judged)
     suggested, listed = suggestions(audit), IssueList(audit, overall, frame.index, judged.noun)
     found = listed.lines(suggested)
@@ -72,11 +77,14 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     reasons, patterns = _reasons(judged, audit, broken, listed.patterns)
     rows = pd.unique(reasons.index.to_numpy()).tolist()
     lines = [issue for issue, _ in issues]
+    verdict, usually_wrong = _verdict(judged, audit, lines, bool(overall or broken))
     facts = ReportFacts(
         title=title,
         look_for=judged.look_for,
         examined=judged.examined,
-        verdict=verdict(bool(reasons.clear.any()), len(overall), [i.severity for i in lines]),
+        verdict=verdict,
+        has_baseline=judged.replay is not None,
+        usually_wrong=usually_wrong,
         rows=take_rows(frame, rows),
         positions=rows,
         suspects=_grouped((cell.row, cell.column) for cell in mender.cells),
@@ -95,6 +103,26 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     )
     reasons = reasons.set_axis(frame.index[reasons.index])
     return Report(facts, reasons, overall_table(overall, case), mender, readings)
+
+
+def _verdict(
+    judged: Judged, audit: Audit, issues: Sequence[IssueFacts], is_broken: bool
+) -> tuple[Verdict, float | None]:
+    """And the share of a baseline's own rows that look wrong, if the verdict turns on it."""
+    rows = [own[0].row for own in audit.by_row if any(each.is_clear for each in own)]
+    if is_broken or any(issue.cause == "schema" for issue in issues):
+        return "fail", None
+    if not rows:
+        return "pass", None
+    if judged.replay is None or judged.stretches is None:
+        # Without a history there is no usual rate of errors, so any one fails.
+        return "fail" if any(issue.severity == "error" for issue in issues) else "warn", None
+    if len(rows) < LEAST_FOR_A_SHARE:
+        return "warn", None
+    past = judged.replay()
+    odd = np.append(past, np.isin(np.flatnonzero(audit.case.is_new), rows))
+    is_more = has_more_odd_rows(audit.case, judged.stretches, odd)
+    return "fail" if is_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
 
 
 def _readings(judged: Judged) -> Readings:
@@ -139,7 +167,8 @@ def _issues_and_fixes(
     mender: Mender,
 ) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
     """All issues, and the fixes of whole rows and columns, of which the mender learns."""
-    stated = [replace(check.issue(), repeats=check.is_unique) for check in broken]
+    stated = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
+    stated += [replace(check.issue(), repeats=check.is_unique) for check in broken]
     issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []
     for issue, _ in issues:
         if issue.repeats:

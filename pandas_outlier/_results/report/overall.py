@@ -23,13 +23,13 @@ from pandas_outlier._table.naming import are_serial
 
 
 def reviewed_overall(
-    frame: pd.DataFrame, audit: Audit, reviewer: Reviewer, is_sample: bool
+    frame: pd.DataFrame, audit: Audit, reviewer: Reviewer, stretches: np.ndarray | None
 ) -> tuple[Audit, list[Overall]]:
     """An accepted issue about the whole table takes the findings that it explains with it."""
     case, found = audit.case, [no_rows()]
     if len(frame):
         absent = {column.label for column in case.rows.codes} - set(frame.columns)
-        found = overall_findings(case, _other_columns(frame, case), absent, is_sample)
+        found = overall_findings(case, _other_columns(frame, case), absent, stretches)
     accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]
     fine = {each for own in accepted for row in audit.by_row for each in row if explains(own, each)}
     return reviewer.without(audit, fine), [own for own in found if not reviewer.accepts(own)]

@@ -105,14 +105,16 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """Whether there is no clear reason and no overall finding."""
-        return self._overall.empty and not self._reasons.clear.any()
+        """Whether there is no clear reason, no overall finding and no reported mismatch."""
+        return self.verdict == "pass"
 
     @property
     def verdict(self) -> Verdict:
         """ "pass" if it is `ok`, "fail" if a job should stop, and else "warn".
 
-        It fails with an overall finding, or with an issue whose severity is "error".
+        It fails with an overall finding, a broken check or a changed schema. A baseline's report
+        also fails if clearly more rows look wrong than in the history's own batches. Any other
+        fails with an issue whose severity is "error".
         """
         return self._facts.verdict
 

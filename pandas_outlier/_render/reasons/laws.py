@@ -1,0 +1,78 @@
+"""A baseline in words: the laws that it learnt, and what its file holds."""
+
+from collections.abc import Iterable, Iterator
+
+from pandas_outlier._reasons.baseline.history import History
+from pandas_outlier._reasons.case import Rows
+from pandas_outlier._reasons.checks.exact import ExactCheck
+from pandas_outlier._reasons.checks.forms import FormCheck
+from pandas_outlier._reasons.checks.formulas import FormulaCheck
+from pandas_outlier._reasons.checks.keys import KeyCheck
+from pandas_outlier._reasons.checks.mappings import MappingCheck
+from pandas_outlier._reasons.checks.order import OrderCheck
+from pandas_outlier._reasons.checks.totals import TotalCheck
+from pandas_outlier._reasons.protocol import Check
+from pandas_outlier._render.values import show_column, show_count, show_list, show_value
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.digits import recorded_decimals
+
+
+def column_text(column: Column) -> str:
+    """Its kind, its range or its number of levels, and its gaps."""
+    field, gaps = column.field, int(column.missing.sum())
+    text = "no values"
+    if column.is_category:
+        text = show_count(sum(level is not None for level in field.level_texts), "level")
+    elif len(values := present(column.values)):
+        low, high = float(values.min()), float(values.max())
+        decimals = recorded_decimals(field, values, high / 2 - low / 2 or 1.0)
+        text = f"{show_value(field, low, decimals)} to {show_value(field, high, decimals)}"
+    missing = f", missing in {show_count(gaps, 'row')}" if gaps else ""
+    return f"{show_column(column.label)}: {text}{missing}."
+
+
+def law_texts(checks: Iterable[Check], rows: Rows) -> Iterator[str]:
+    """Each law once, with how often it holds."""
+    names, told = [show_column(column.label) for column in rows.columns], set[str]()
+    for check in checks:
+        if isinstance(check, ExactCheck) and (law := _law(check, names)) and law not in told:
+            told.add(law)
+            unit = "steps" if isinstance(check, TotalCheck) else "rows"
+            yield f"{law}, in {check.judged - check.broken:,} of {check.judged:,} {unit}."
+
+
+def _law(check: ExactCheck, names: list[str]) -> str | None:
+    name = names[check.target]
+    match check:
+        case FormulaCheck():
+            result = next(iter(check.equation.powers))
+            side = check._side(result).format(**{f"c{j}": own for j, own in enumerate(names)})
+            return f"{names[result]} is {side}"
+        case MappingCheck():
+            return f"{name} follows from {show_list([names[j] for j in check.by])}"
+        case OrderCheck():
+            high, low = (name, names[check.given[0]])[:: check.sign]
+            return f"{low} <= {high}"
+        case KeyCheck():
+            return f"{name} is unique"
+        case FormCheck():
+            return f"{name} has the form of {check.example!r}"
+        case TotalCheck():
+            return f"{name} never falls"
+    return None
+
+
+def file_text(history: History) -> list[str]:
+    rows = history.rows
+    clear, codes = (
+        show_list([show_column(column.label) for column in columns])
+        for columns in (rows.features + rows.keys, rows.codes)
+    )
+    lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."]
+    if codes:
+        lines.append(
+            f"Of {codes}, each value's form (such as AA-999) and a salted digest. "
+            "A short code can be guessed from its digest, by trying all codes of its form."
+        )
+    return [*lines, "The names of all columns; each row's rough place, and if it looked wrong."]
