@@ -1,46 +1,70 @@
-"""A scheduled job: judge today's file by a saved baseline, and send a page if anything looks wrong.
+"""A scheduled job: judge today's file by a saved baseline, and send a page if it fails.
 
 python examples/daily_job.py BASELINE.json TODAY.csv FOLDER
 
-It exits with 1 unless the report is ok. FOLDER gets report.html and findings.csv. Lines that a
-person copies from findings.csv to FOLDER/accept.csv are not raised again. If SMTP_HOST and MAIL_TO
-are set, the page is mailed there. Make the baseline once, from a table of past rows:
+It exits with 0 if the verdict is pass or warn, with 1 if it is fail, and with 2 if the file could
+not be judged. FOLDER always gets report.html, result.json and issues.csv. Lines that a person
+copies from issues.csv to FOLDER/accept.csv are not raised again. If SMTP_HOST and MAIL_TO are set,
+the page is mailed there unless the job exits with 0. Make the baseline once, from past rows:
 
     history.outliers.fit().save("baseline.json")
 
 Without arguments, it shows all this on a table that scikit-learn ships.
 """
 
+import html
+import json
 import os
 import smtplib
 import sys
 import tempfile
+import traceback
 from email.message import EmailMessage
 from pathlib import Path
 
 import pandas as pd
-from sklearn.datasets import load_wine
 
 import pandas_outlier
 
+EXIT_CODES = {"pass": 0, "warn": 0, "fail": 1, None: 2}
+
 
 def judge(baseline_path, today_path, folder):
-    folder = Path(folder)
     try:
         today = pd.read_csv(today_path)
     except pd.errors.EmptyDataError:
         today = pd.DataFrame()
     accept = pd.read_csv(folder / "accept.csv") if (folder / "accept.csv").exists() else None
-    report = pandas_outlier.load(baseline_path).report(
-        today, title=Path(today_path).name, accept=accept
+    return pandas_outlier.load(baseline_path).report(
+        today, title=Path(today_path).name, accept=accept, on_mismatch="report"
     )
-    findings = pd.concat([report.reasons.reset_index(names="row"), report.overall])
-    findings.to_csv(folder / "findings.csv", index=False)
-    page = report.to_html(folder / "report.html")
-    print(report.summary())
-    if not report.ok and "SMTP_HOST" in os.environ:
-        send(report.summary(), page, os.environ["SMTP_HOST"], os.environ["MAIL_TO"])
-    return 0 if report.ok else 1
+
+
+def run(baseline_path, today_path, folder):
+    """Yesterday's files are replaced in any case, so that nobody takes them for today's."""
+    folder = Path(folder)
+    try:
+        report = judge(baseline_path, today_path, folder)
+        summary, page = report.summary(), report.to_html()
+        result, issues = report.to_dict(), report.issues
+    except Exception as error:
+        traceback.print_exc()
+        why = f"{type(error).__name__}: {error}"
+        summary = f"{Path(today_path).name}\nIt could not be judged.\n{why}"
+        page = f"<!doctype html><meta charset=utf-8><pre>{html.escape(summary)}</pre>"
+        result = {"verdict": None, "error": why}
+        issues = pd.DataFrame(columns=["key", "low", "high"])
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "report.html").write_text(page, encoding="utf-8")
+    (folder / "result.json").write_text(json.dumps(result, indent=2), encoding="utf-8")
+    issues.to_csv(folder / "issues.csv", index=False)
+    print(summary)
+    if (code := EXIT_CODES[result["verdict"]]) and "SMTP_HOST" in os.environ:
+        try:
+            send(summary, page, os.environ["SMTP_HOST"], os.environ["MAIL_TO"])
+        except (OSError, KeyError) as error:
+            print(f"The page could not be mailed: {error!r}", file=sys.stderr)
+    return code
 
 
 def send(summary, page, host, address):
@@ -54,21 +78,28 @@ def send(summary, page, host, address):
 
 
 def demonstrate(folder):
+    from sklearn.datasets import load_wine
+
     wines = load_wine(as_frame=True).frame
-    today = wines.sample(10, random_state=0)
+    today = wines.sample(20, random_state=0)
     wines.drop(today.index).outliers.fit().save(folder / "baseline.json")
-    today.iloc[3, today.columns.get_loc("alcohol")] *= 10
-    today.to_csv(folder / "today.csv", index=False)
+    today.assign(alcohol=today.alcohol * 10).to_csv(folder / "today.csv", index=False)
     paths = folder / "baseline.json", folder / "today.csv", folder
-    print(f"The job would exit with {judge(*paths)}.\n")
-    (folder / "findings.csv").rename(folder / "accept.csv")
-    print(f"Once that is accepted, it would exit with {judge(*paths)}.")
+    print(f"The job would exit with {run(*paths)}.\n")
+    (folder / "issues.csv").rename(folder / "accept.csv")
+    print(f"Once that is accepted, it would exit with {run(*paths)}.")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 4:
-        sys.exit(judge(*sys.argv[1:]))
-    if len(sys.argv) > 1:
-        sys.exit(__doc__)
-    with tempfile.TemporaryDirectory() as scratch:
-        demonstrate(Path(scratch))
+    if len(sys.argv) == 1:
+        with tempfile.TemporaryDirectory() as scratch:
+            demonstrate(Path(scratch))
+    elif len(sys.argv) != 4:
+        print(__doc__, file=sys.stderr)
+        sys.exit(2)
+    else:
+        try:
+            sys.exit(run(*sys.argv[1:]))
+        except OSError:  # The folder cannot be written to.
+            traceback.print_exc()
+            sys.exit(2)

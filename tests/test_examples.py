@@ -1,3 +1,4 @@
+import json
 import runpy
 import sys
 from pathlib import Path
@@ -50,25 +51,33 @@ def test_recall_writes_the_faulty_cars(run, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "recall.csv"), expected)
 
 
-def test_the_daily_job_sends_only_what_is_not_ok(run, tmp_path, monkeypatch):
-    assert "accepted, it would exit with 0" in run("daily_job.py")
+def test_the_daily_job_always_writes_its_files_and_sends_what_fails(run, tmp_path, monkeypatch):
+    printed = run("daily_job.py")
+    assert "job would exit with 1" in printed
+    assert "accepted, it would exit with 0" in printed
     server = MagicMock()
     monkeypatch.setattr("smtplib.SMTP", server)
     monkeypatch.setenv("SMTP_HOST", "mail.invalid")
     monkeypatch.setenv("MAIL_TO", "team@mail.invalid")
-    paths = tmp_path / "baseline.json", tmp_path / "today.csv", tmp_path
+    paths = tmp_path / "baseline.json", tmp_path / "today.csv", tmp_path / "out"
     history = tables.noise(500).drop(columns="bad")
     history.outliers.fit().save(paths[0])
-    files = [history[:1].assign(c=value).to_csv(index=False) for value in (0, 77.7)]
-    for text, kinds in zip([*files, ""], [[], ["extreme"], ["count"]], strict=True):
+    row = history[:1].assign(c=0)
+    for text, code, verdict, words in [
+        (row.to_csv(index=False), 0, "pass", "today.csv"),
+        (row.assign(c=77.7).to_csv(index=False), 0, "warn", "77.7"),
+        (row.drop(columns="c").to_csv(index=False), 1, "fail", "c is absent"),
+        ("", 1, "fail", "There are no rows"),
+        ('a,"<b', 2, None, "could not be judged"),
+    ]:
         paths[1].write_text(text)
-        with pytest.raises(SystemExit, match=str(len(kinds))):
+        with pytest.raises(SystemExit, match=str(code)):
             run("daily_job.py", *paths)
-        assert pd.read_csv(tmp_path / "findings.csv").kind.tolist() == kinds
+        assert json.loads((paths[2] / "result.json").read_text())["verdict"] == verdict
+        assert words in (paths[2] / "report.html").read_text(encoding="utf-8")
     sent = server.return_value.__enter__.return_value.send_message.call_args_list
-    assert [next(call.args[0].iter_attachments()).get_filename() for call in sent] == [
-        "report.html"
-    ] * 2
+    names = [next(call.args[0].iter_attachments()).get_filename() for call in sent]
+    assert names == ["report.html"] * 3
 
 
 def test_the_notebook_runs_and_shows_its_views():
