@@ -203,3 +203,9 @@ def test_a_series_may_lack_as_many_moments_as_it_always_did():
     assert not findings(baseline, day.drop(day.index[5]))
     (words,) = findings(baseline, day.drop(day.index[5:12]))
     assert "lacks 7 moments: 2025-03-02 05:00:00," in words
+
+
+@pytest.mark.parametrize("rows", [2, 9])
+def test_a_history_of_a_few_rows_makes_no_findings(rows):
+    day = visits("2025-02-11").drop(columns=["at", "country", "browser", "paid"])
+    assert not findings(unfitted(day[:rows]), day[rows : 2 * rows])

@@ -28,19 +28,23 @@ def overall_findings(
     `stretches` are those of a baseline's history.
     """
     found, copies = list(moments(case)), list(repeats(case, others))
+    if stretches is not None:
+        batch = Batch(case, stretches)
+        if copies and _repeats_as_usual(batch):
+            copies = []
+        found += _of_a_batch(batch, absent, "gap" in {own.kind for own in found}, bool(copies))
     repeated = [own.figure for own in found if own.kind == "repeat"]
-    batch = None if stretches is None else Batch(case, stretches)
-    if batch and copies and _repeats_as_usual(batch):
-        copies = []
     found += [own for own in copies if own.figure not in repeated]
-    if batch:
-        has_gaps = any(own.kind == "gap" for own in found)
-        changed = changes(batch, absent, counts=not (copies or has_gaps))
-        # A series that lacks moments has a smaller share of the rows.
-        told = [("share", (j,)) for j in case.rows.context_positions if has_gaps]
-        found += [own for own in changed if (own.kind, own.columns) not in told]
-        found += far_off_time(batch)
     return sorted(found, key=lambda own: -own.surprise)
+
+
+def _of_a_batch(
+    batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
+) -> list[Overall]:
+    """Copies explain the count of rows. So do absent moments, and a series' share of it too."""
+    told = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
+    found = changes(batch, absent, counts=not (has_copies or has_gaps))
+    return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
 
 
 @np.errstate(all="ignore")

@@ -109,16 +109,7 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
     """In all rows, or in the segment where it explains more."""
     tried = segments.likeliest(measure)
     for segment in tried:
-        tries = measure.tries * len(batch.columns)
-        tries *= _SEGMENT_TRIES * len(segments.levels) if segment.levels else 1
-        surprise = beyond_chance(batch.surprise(measure, segment.among), tries)
-        if (
-            measure.is_center
-            and not (surprise or segment.levels)
-            and (steady := steadied(batch, measure))
-        ):
-            surprise = beyond_chance(batch.surprise(steady), tries)
-        if surprise:
+        if surprise := _surprise(batch, measure, segment, len(segments.levels)):
             # A change in all rows may be sure only where they are steadiest.
             segment = next(own for own in tried if own is segment or not own.levels)
             has_a_say = segment.among & ~np.isnan(measure.scores)
@@ -126,6 +117,18 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
             finding = replace(measure.word(old, new), surprise=surprise)
             return _Change(measure, segment, finding, new)
     return None
+
+
+def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
+    """0 unless it is beyond chance, given all the measures and segments that are tried."""
+    tries = measure.tries * len(batch.columns)
+    if segment.levels:
+        tries *= _SEGMENT_TRIES * segments
+    surprise = beyond_chance(batch.surprise(measure, segment.among), tries)
+    if surprise or segment.levels or not measure.is_center:
+        return surprise
+    steady = steadied(batch, measure)
+    return 0.0 if steady is None else beyond_chance(batch.surprise(steady), tries)
 
 
 def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:

@@ -18,7 +18,7 @@ def find_clumps(columns: Sequence[Column], days: np.ndarray, is_old: np.ndarray)
     for column in columns:
         values = combined_codes([column.values, np.where(column.missing, alone, -1)])
         codes = combined_codes([days, values])
-        within = _agreement(codes[is_old]) / in_days
+        within = _agreement(codes[is_old]) / in_days if in_days else 0
         if max(most, _CLUMPED * _agreement(values[is_old])) < within < 1 / _CLUMPS_IN_A_DAY:
             best, most = codes, within
     return best

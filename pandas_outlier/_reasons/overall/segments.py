@@ -63,8 +63,10 @@ class Segments:
         is_tried = self._is_large & [measure.column not in levels for levels in self.levels]
         is_tried &= measure.is_share or measure.is_center
         is_tried[0] = True
+        # The mix within a segment moves its center more than the table's.
+        large = measure.large * self._handicaps ** (2 if measure.is_center else 0)
         ranked = np.argsort(-gains, kind="stable")
-        ranked = ranked[(is_tried & (np.abs(changes) > measure.large))[ranked]]
+        ranked = ranked[(is_tried & (np.abs(changes) > large))[ranked]]
         return [
             Segment(self.levels[k], self._among(self.levels[k]), gains[k])
             for place, k in enumerate(ranked)

@@ -94,20 +94,17 @@ def steadied(batch: Batch, center: Measure) -> Measure | None:
 def _worded(
     j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
 ) -> Overall:
-    before, now = (
-        np.quantile(column.values[rows], _QUANTILES, method="nearest") for rows in (old, new)
-    )
+    before = np.quantile(column.values[old], _QUANTILES, method="nearest")
+    now = np.quantile(column.values[new], _QUANTILES, method="nearest")
     shown = np.append(before, now)
     decimals = recorded_decimals(column.field, shown, np.ptp(before) or np.ptp(shown) or 1.0)
     names = "old_low", "old", "old_high", "low", "middle", "high"
-    parts = {
-        name: Cell(column.field, value, decimals)
-        for name, value in zip(names, shown.tolist(), strict=True)
-    }
+    cells = (Cell(column.field, value, decimals) for value in shown.tolist())
+    parts = dict(zip(names, cells, strict=True))
     words = "{name} has a median of {middle} in the {rows} rows{where}; in the baseline, {old}."
     is_more = scores[new].mean() > scores[old].mean()
     key, figure, usual = "up" if is_more else "down", now[1], before[1]
-    if is_spread or figure == usual:
+    if is_spread or abs(figure - usual) <= _TAIL / 2 * np.ptp(before):
         words = "{name} is {low} to {high} in 80% of the {rows} rows{where}; "
         words += "in the baseline, {old_low} to {old_high}."
     if is_spread:

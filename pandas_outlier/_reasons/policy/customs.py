@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._table.sealed import form_of
@@ -17,34 +18,38 @@ from pandas_outlier._table.sealed import form_of
 _LEAST_ROWS, _LEAST_SHARE = 5, 0.01
 
 
-def without_customs(audit: Audit) -> Audit:
-    """Of a baseline's case."""
-    case = audit.case
-    least = max(_LEAST_ROWS, _LEAST_SHARE * case.reference.sum())
+class _Customs:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))
+        self._past, self._forms = cache(self._sorted_values), cache(self._rows_by_form)
 
-    @cache
-    def past(j: int) -> np.ndarray:
-        return np.sort(case.rows.columns[j].values[case.reference])
-
-    @cache
-    def forms(j: int) -> pd.Series:
-        texts = case.rows.columns[j].field.level_texts
-        return pd.Series([form_of(text or "") for text in texts]).take(past(j)).value_counts()
-
-    def is_custom(finding: Finding) -> bool:
+    def __contains__(self, finding: Finding) -> bool:
         j, cell = finding.columns[0], finding.cell
         if finding.cause == "form" and cell.field.is_category:
-            return forms(j).get(form_of(cell.name), 0) >= least
+            return self._forms(j).get(form_of(cell.name), 0) >= self._least
         if finding.cause == "spelling" and finding.fix:
             right = cell.at(float(finding.fix.values[j])).name
-            rows = int(np.sum(past(j) == cell.value))
+            rows = int(np.sum(self._past(j) == cell.value))
             return rows >= _LEAST_ROWS and _letters(cell.name) == _letters(right)
         if finding.cause == "sign" and cell.value < 0:
-            as_low, negative = past(j).searchsorted([cell.value, np.nextafter(0, -1)], "right")
-            return as_low >= _LEAST_ROWS and least <= negative < len(past(j)) / 2
+            past = self._past(j)
+            as_low, negative = past.searchsorted(cell.value, "right"), past.searchsorted(0)
+            return bool(as_low >= _LEAST_ROWS and self._least <= negative < len(past) / 2)
         return False
 
-    kept = ([each for each in own if not is_custom(each)] for own in audit.by_row)
+    def _sorted_values(self, j: int) -> np.ndarray:
+        return np.sort(self._case.rows.columns[j].values[self._case.reference])
+
+    def _rows_by_form(self, j: int) -> pd.Series:
+        forms = [form_of(text or "") for text in self._case.rows.columns[j].field.level_texts]
+        return pd.Series(forms).take(self._past(j)).value_counts()
+
+
+def without_customs(audit: Audit) -> Audit:
+    """Of a baseline's case."""
+    customs = _Customs(audit.case)
+    kept = ([each for each in own if each not in customs] for own in audit.by_row)
     # A row that is left with weak reasons alone was there for its custom.
     pairs = zip(kept, audit.by_row, strict=True)
     by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
