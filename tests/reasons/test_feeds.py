@@ -209,3 +209,28 @@ def test_a_series_may_lack_as_many_moments_as_it_always_did():
 def test_a_history_of_a_few_rows_makes_no_findings(rows):
     day = visits("2025-02-11").drop(columns=["at", "country", "browser", "paid"])
     assert not findings(unfitted(day[:rows]), day[rows : 2 * rows])
+
+
+def test_each_segment_that_changed_is_named(shop):
+    day = visits("2025-02-11")
+    day.loc[day.country.isin(["DE", "FR"]), "basket"] *= 100
+    keys = {own.key for own in findings(shop, day).values()}
+    assert keys == {"up, country = DE", "up, country = FR"}
+
+
+def test_a_feed_may_go_on_growing():
+    def day(number):
+        date = pd.Timestamp("2025-01-06") + pd.Timedelta(days=number)
+        return visits(date, seed=number, size=60 * 1.02**number)
+
+    baseline = unfitted(pd.concat(map(day, range(49)), ignore_index=True), time="at")
+    assert not findings(baseline, day(86))
+    assert [own.key for own in findings(baseline, day(50)[::3]).values()] == ["few rows"]
+
+
+def test_one_of_many_shops_that_always_came_is_missed():
+    shops = [f"shop {number}" for number in range(200)]
+    frame = pd.DataFrame({"day": pd.date_range("2025", periods=15).repeat(200), "shop": shops * 15})
+    frame["sold"] = np.random.default_rng(0).normal(100, 9, len(frame))
+    (words,) = findings(unfitted(frame[:-200], time="day"), frame[-199:])
+    assert words.startswith("shop is shop 0 in none of the 199 rows")

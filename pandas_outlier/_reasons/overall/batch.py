@@ -69,11 +69,7 @@ class Batch:
             noise = np.sqrt(max(variance, measure.large**2) / draws)
             change, surprise = deviation(self.periods, means, noise)
         else:
-            # A level may come as regularly as the post, but one that is rare is never that sure.
-            least_variance = 1.0 if means[-1] else 0.0
-            change, surprise = deviation(
-                self.periods, angle(means), 1 / np.sqrt(draws), least_variance
-            )
+            change, surprise = deviation(self.periods, angle(means), 1 / np.sqrt(draws), True)
             nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
             if means[-1] in (0, 1) and nearness.max() < 1:
                 # All rows or none, as in no period: that is judged by the nearest of them.

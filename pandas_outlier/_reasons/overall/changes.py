@@ -22,7 +22,7 @@ from pandas_outlier._reasons.overall.swaps import swap
 
 # Two changes are one if their scores agree so well.
 _TOGETHER = 0.7
-# Small parts of a feed change for good reasons of their own, so each counts as so many tries.
+# A center in a segment moves with each change of timetable, so it counts as so many tries.
 _SEGMENT_TRIES = 10
 
 
@@ -47,6 +47,10 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
         first, *found = found
         finding, rest = _worded(batch, first, found), _without(batch, first, rest)
         found = [own for own in found if _still_holds(batch, own, finding.columns, rest)]
+        if first.segment.levels and len(finding.columns) == 1:
+            # Another segment may have changed too.
+            scores = np.where(first.segment.among, np.nan, first.measure.scores)
+            found += filter(None, [_change(batch, first.measure._replace(scores=scores), segments)])
         yield finding
     if counts and (counted := count(batch, everyone)) and count(batch, rest):
         if counted.figure < counted.usual and (
@@ -123,7 +127,7 @@ def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -
     """0 unless it is beyond chance, given all the measures and segments that are tried."""
     tries = measure.tries * len(batch.columns)
     if segment.levels:
-        tries *= _SEGMENT_TRIES * segments
+        tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
     surprise = beyond_chance(batch.surprise(measure, segment.among), tries)
     if surprise or segment.levels or not measure.is_center:
         return surprise

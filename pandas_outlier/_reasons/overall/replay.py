@@ -7,6 +7,7 @@ show how much an ordinary batch differs, whatever the cause: weather, fashion or
 import math
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._reasons.overall.periods import Periods
 
@@ -21,7 +22,7 @@ MARGIN = 1.25
 
 
 def deviation(
-    periods: Periods, figures: np.ndarray, noise: np.ndarray, least_variance: float = 0.0
+    periods: Periods, figures: np.ndarray, noise: np.ndarray, is_angle: bool = False
 ) -> tuple[float, float]:
     """The batch's figure less the one foretold, and the surprise of that.
 
@@ -37,10 +38,7 @@ def deviation(
     errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
     errors = errors[np.abs(errors / noise)[:, past].mean(axis=1).argmin()]
     change, sizes = errors[-1], np.abs(errors / noise)[past]
-    if not periods.is_dated:
-        # The batch may be like the whole history, or go on from where that ends.
-        from_all = figures[-1] - np.nanmean(figures[:-1])
-        change = np.median([0, from_all, change + 2 * (change - from_all)])
+    change = _beyond_the_trend(periods, figures, change)
     broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
     reach = np.sort(sizes)[-1 - broken]
     # A larger batch is no steadier than a period, and a smaller one is a sample of one.
@@ -51,6 +49,24 @@ def deviation(
     count = len(past) / periods.length
     freedom = count + _PRIOR_PERIODS
     variance = (count * np.square(sizes.clip(max=reach)).mean() + _PRIOR_PERIODS) / freedom
-    variance = max(least_variance, variance + 1 - (usual_noise / own_noise) ** 2)
+    variance += 1 - (usual_noise / own_noise) ** 2
+    if is_angle:
+        # A level may come as regularly as the post, but more of it is never that surprising. And
+        # where sampling is all, the angle of a share of none counts double.
+        variance = max(variance, 1) if figures[-1] else variance * (1 + min(variance, 1))
     chance = 2 * stdtr(min(freedom, _MOST_FREEDOM), -size / math.sqrt(variance))
     return change, -math.log(max(chance, math.ulp(0)))
+
+
+def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> float:
+    """A batch may stay where the history ends, or go on as the history did."""
+    past = pd.Series(figures[:-1])
+    if periods.is_dated:
+        halves = past.groupby(past.index >= len(past) / 2).median()
+        pace = 2 * (halves.iloc[-1] - halves.iloc[0]) / np.ptp(periods.numbers)
+        ends = change, change - np.nan_to_num(pace) * periods.lead
+    else:
+        # Rows may also be sorted, and then a batch is like the whole history.
+        from_all = figures[-1] - past.mean()
+        ends = from_all, change + 2 * (change - from_all)
+    return float(np.median([0, *ends]))

@@ -87,7 +87,11 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
             if column.field.level_name(code) == "True" or len(known) == 1:
                 yield measure
         elif is_absent[code]:
-            yield measure._replace(large=min(_LARGE, before[code]), word=turnover)
+            yield measure._replace(
+                large=min(_LARGE, before[code]),
+                word=turnover,
+                tries=min(measure.tries, _MOST_LEVELS),
+            )
         else:
             yield measure
     if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
