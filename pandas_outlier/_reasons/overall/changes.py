@@ -53,15 +53,18 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
             found += filter(None, [_change(batch, first.measure._replace(scores=scores), segments)])
         yield finding
     if counts and (counted := count(batch, everyone)) and count(batch, rest):
-        if counted.figure < counted.usual and (
-            lost := segments.lost(counted.figure / counted.usual)
-        ):
-            words = " Rows{where} are {now} of them; in the baseline, {before}."
-            parts = {**counted.parts, "before": lost[1], "now": lost[2]}
-            counted = _in_segment(
-                batch, replace(counted, words=counted.words + words, parts=parts), lost[0]
-            )
-        yield counted
+        yield _with_lost_segment(batch, counted, segments)
+
+
+def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Overall:
+    """A finding about the count of rows, with the segment that holds their loss, if one does."""
+    lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
+    if lost is None:
+        return counted
+    segment, before, now = lost
+    words = f"{counted.words} Rows{{where}} are {{now}} of them; in the baseline, {{before}}."
+    parts = {**counted.parts, "before": before, "now": now}
+    return _in_segment(batch, replace(counted, words=words, parts=parts), segment)
 
 
 def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
