@@ -53,7 +53,7 @@ class FormulaCheck(ExactCheck):
         is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
         right = Cell(cell.field, value, cell.decimals if is_known else cell.decimals + 1)
         fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
-        side, values = self._side(self.target), {self.target: rounded(value, right.decimals)}
+        side, values = self.side_of(self.target), {self.target: rounded(value, right.decimals)}
         kind = "product" if self.equation.is_product else "sum"
         key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
         fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_a_slip=False)
@@ -61,7 +61,7 @@ class FormulaCheck(ExactCheck):
             "words": f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
             "they agree in {obeying} of {judged} {rows}.",
             "topics": (
-                Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self._side(result)}"),
+                Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self.side_of(result)}"),
             ),
             "parts": {"right": right, **fields},
             "expected": values[self.target],
@@ -69,7 +69,7 @@ class FormulaCheck(ExactCheck):
             "fix": fix if is_known else None,
         }
 
-    def _side(self, j: int) -> str:
+    def side_of(self, j: int) -> str:
         """The other side of the equation, where column j stands alone."""
         equation, sign = self.equation, self.equation.powers[j]
         added, taken = list[str](), list[str]()

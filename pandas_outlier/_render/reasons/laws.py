@@ -47,7 +47,7 @@ def _law(check: ExactCheck, names: list[str]) -> str | None:
     match check:
         case FormulaCheck():
             result = next(iter(check.equation.powers))
-            side = check._side(result).format(**{f"c{j}": own for j, own in enumerate(names)})
+            side = check.side_of(result).format(**{f"c{j}": own for j, own in enumerate(names)})
             return f"{names[result]} is {side}"
         case MappingCheck():
             return f"{name} follows from {show_list([names[j] for j in check.by])}"
