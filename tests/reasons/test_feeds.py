@@ -234,3 +234,13 @@ def test_one_of_many_shops_that_always_came_is_missed():
     frame["sold"] = np.random.default_rng(0).normal(100, 9, len(frame))
     (words,) = findings(unfitted(frame[:-200], time="day"), frame[-199:])
     assert words.startswith("shop is shop 0 in none of the 199 rows")
+
+
+def test_a_misspelling_gets_the_same_reason_among_many_new_levels():
+    rng = np.random.default_rng(0)
+    towns = rng.choice(["Bristol", "Leeds", "Glasgow"], 900)
+    baseline = pd.DataFrame({"town": towns, "x": rng.normal(size=900)}).outliers.fit()
+    new = pd.DataFrame({"town": [*(f"q{i}z" for i in range(10_001)), "Bristl"], "x": 0.1})
+    alone, among_many = (baseline.find(rows).reason[10_001] for rows in (new[-1:], new))
+    assert alone == among_many
+    assert "another spelling of 'Bristol'" in alone

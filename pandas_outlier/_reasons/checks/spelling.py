@@ -165,9 +165,12 @@ class _Vocabulary:
         """-1 for a level that is like none of these."""
         own = [text or "" for text in texts]
         same = np.array([self._by_plain.get(_plain(text), -1) if text else -1 for text in own])
-        if not self._allows_slips or not self._common or len(own) > _MOST_RARE:
+        if not self._allows_slips or not self._common:
             return same
-        return np.where(same < 0, self._nearest(own, np.zeros(len(own))), same)
+        # In parts, since each holds its distances to all the common levels.
+        parts = (own[start : start + _MOST_RARE] for start in range(0, len(own), _MOST_RARE))
+        near = np.concatenate([self._nearest(part, np.zeros(len(part))) for part in parts])
+        return np.where(same < 0, near, same)
 
     def _nearest(self, texts: Sequence[str], least_rows: np.ndarray) -> np.ndarray:
         """For each text, the established level that it may be a slip of, or -1."""
