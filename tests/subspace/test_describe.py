@@ -158,7 +158,7 @@ def test_new_rows_are_read_as_the_original_ones_were():
     ):
         result = frame.assign(x=np.where(frame.bad, *old)).outliers.describe_subspace("bad")
         assert result.match(pd.DataFrame({"x": new})).tolist() == [True, False]
-    frame["x"] = np.where(frame.bad, "1,500", frame.a.abs().round(1).astype(str))
+    frame["x"] = np.where(frame.bad, "#DIV/0!", frame.a.abs().round(1).astype(str))
     with pytest.warns(OutlierWarning, match="'x'"):
         result = frame.outliers.describe_subspace("bad", features="x")
     with pytest.warns(OutlierWarning, match="'x'"):
