@@ -3,14 +3,18 @@
 How fast it does so is measured by examples/benchmarks/responsiveness.py.
 """
 
+import _thread
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 from jupyter_client.manager import start_new_kernel
+
+from pandas_outlier._subspace import describe
 
 SETUP = f"""
 import sys
@@ -48,6 +52,21 @@ def test_in_a_script():
             assert child.wait(60) == 0
         finally:
             child.kill()
+
+
+def test_a_library_that_is_being_loaded_is_not_left_half_done(monkeypatch):
+    interrupted, loaded = threading.Event(), threading.Event()
+
+    def load():
+        _thread.interrupt_main()
+        interrupted.wait(60)
+        loaded.set()
+
+    monkeypatch.setattr(describe, "walks", load)
+    with pytest.raises(KeyboardInterrupt):
+        describe.load_libraries(None, (10**6, 20), 3)
+    interrupted.set()
+    assert loaded.wait(60)
 
 
 def test_in_a_jupyter_kernel():

@@ -27,11 +27,16 @@ _HEAD_START = 3
 
 def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_features: int) -> None:
     """Before the clock starts, so that a first call has as much time as any later one."""
-    if solver is not None:
-        load_solver(solver)
-    importlib.import_module("scipy.spatial")
-    if not is_small(*shape, max_features):
-        walks()
+
+    def load() -> None:
+        if solver is not None:
+            load_solver(solver)
+        importlib.import_module("scipy.spatial")
+        if not is_small(*shape, max_features):
+            walks()
+
+    # On a thread, where Ctrl-C does not land: numba cannot be loaded again after half a try.
+    Run().wait_for(load)
 
 
 def describe(problem: Problem, run: Run, to_match: Description | None = None) -> Description:
