@@ -97,7 +97,7 @@ class RuleSet:
         ----------
         dialect : str, optional
             A name that sqlglot knows, such as "sqlite", "duckdb", "postgres" or "bigquery".
-            By default, standard SQL.
+            By default, PostgreSQL's spelling with plain date literals.
 
         Returns
         -------
