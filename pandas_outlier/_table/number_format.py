@@ -52,7 +52,9 @@ class NumberFormat:
     @property
     def words(self) -> str:
         limits = ", with a cell such as '<5' taken as 5" if self.has_limits else ""
-        return f"numbers written like {self.write(_EXAMPLE)!r}{limits}"
+        is_usual = self.negative.startswith("-") or "-#" in self.negative
+        below = "" if is_usual else f", or {self.write(-_EXAMPLE)!r} if negative"
+        return f"numbers written like {self.write(_EXAMPLE)!r}{below}{limits}"
 
     def parse(self, cell: str) -> float | None:
         """The number in a stripped cell, or None. A cell may lack the unit, but have no other."""
