@@ -9,6 +9,7 @@ review.xlsx as reviewed.xlsx. Delete from its sheet "Fixes" what must not be app
 
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ import pandas_outlier  # noqa: F401
 def clean(table_path, folder):
     # Read as text, every cell that is not fixed goes back to the file as it came.
     table, folder = pd.read_csv(table_path, dtype=str, keep_default_na=False), Path(folder)
+    warnings.filterwarnings("ignore", "Cast .* from text to")  # The summary names those columns.
     folder.mkdir(parents=True, exist_ok=True)
     report = table.outliers.report(title=Path(table_path).name, n_reasons=3)
     fixes, left = report.fixes.query("sure"), report

@@ -27,6 +27,7 @@ def test_a_column_of_text_is_one_issue_and_one_fix_and_nothing_is_wrong():
     report = as_typed(people()).outliers.report()
     assert (report.ok, report.verdict, len(report.cells)) == (True, "pass", 0)
     assert report.issues.key.tolist() == ["kg: held as text", "joined: held as text"]
+    assert "- To tidy: 2 columns are held as text (kg, joined)." in report.summary()
     assert set(report.issues.severity) == {"tidy"}
     assert {*report.issues.cause, *report.fixes.cause} == {"text"}
     pd.testing.assert_frame_equal(report.repair(), as_typed(people()))

@@ -8,7 +8,7 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.issues import Issue
 from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._render.reasons.sentences import filled_in, main_sentence
-from pandas_outlier._render.report.facts import FixFacts, ReportFacts
+from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_share
 from pandas_outlier._warnings import listing
@@ -90,9 +90,7 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
 
 def summary(facts: ReportFacts) -> str:
     lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
-    lines += [f"- {_MARKS[issue.severity]}{issue.text}" for issue in facts.issues[:_LISTED_ISSUES]]
-    if rest := facts.issues[_LISTED_ISSUES:]:
-        lines.append(f"- {show_count(len(rest), 'more issue')}")
+    lines += [f"- {line}" for line in _issue_lines(facts.issues)]
     sure, others = split_fixes(facts)
     if sure:
         cells = show_count(sum(fix.cells for fix in sure), "cell")
@@ -104,6 +102,20 @@ def summary(facts: ReportFacts) -> str:
     if facts.unreadable:
         lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
     return "\n".join([*lines, *left_out(facts), *_verdict(facts)])
+
+
+def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
+    """Columns that are only held as text share a line: in a raw file, most are."""
+    texts = [issue for issue in issues if issue.cause == "text" and not issue.positions]
+    folded = texts if len(texts) > 1 else []
+    others = [issue for issue in issues if issue not in folded]
+    lines = [_MARKS[issue.severity] + issue.text for issue in others[:_LISTED_ISSUES]]
+    if rest := others[_LISTED_ISSUES:]:
+        lines.append(show_count(len(rest), "more issue"))
+    if folded:
+        named = listing((show_column(issue.column) for issue in folded), _LISTED_ISSUES)
+        lines.append(f"{_MARKS['tidy']}{len(folded):,} columns are held as text ({named}).")
+    return lines
 
 
 def _verdict(facts: ReportFacts) -> list[str]:
