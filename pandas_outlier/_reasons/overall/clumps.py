@@ -7,7 +7,7 @@ import numpy as np
 from pandas_outlier._table.column import Column, combined_codes
 
 # A column marks clumps if two rows of one day share its value so many times as often as any two
-# rows do, and yet a day has several such values.
+# rows do, and yet a day that has the column has several such values.
 _CLUMPED, _CLUMPS_IN_A_DAY = 3, 5
 
 
@@ -19,8 +19,10 @@ def find_clumps(columns: Sequence[Column], days: np.ndarray, is_old: np.ndarray)
         values = combined_codes([column.values, np.where(column.missing, alone, -1)])
         codes = combined_codes([days, values])
         within = _agreement(codes[is_old]) / in_days if in_days else 0
-        if max(most, _CLUMPED * _agreement(values[is_old])) < within < 1 / _CLUMPS_IN_A_DAY:
-            best, most = codes, within
+        if within > max(most, _CLUMPED * _agreement(values[is_old])):
+            known = is_old & ~column.missing
+            if _CLUMPS_IN_A_DAY * _agreement(codes[known]) < _agreement(days[known]):
+                best, most = codes, within
     return best
 
 
