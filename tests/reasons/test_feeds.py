@@ -244,3 +244,45 @@ def test_a_misspelling_gets_the_same_reason_among_many_new_levels():
     alone, among_many = (baseline.find(rows).reason[10_001] for rows in (new[-1:], new))
     assert alone == among_many
     assert "another spelling of 'Bristol'" in alone
+
+
+def test_a_flag_that_was_only_recorded_lately_makes_no_clumps():
+    history, day = visits("2025-01-06", 60, seed=0, size=100), visits("2025-03-07", size=100)
+    for frame in (history, day):
+        answers = pd.Series(np.where(frame.index % 2, "yes", "no"))
+        frame["agreed"] = answers.where(frame["at"] > "2025-02-20")
+    baseline = unfitted(history, time="at")
+    assert not findings(baseline, day)
+    assert [own.key for own in findings(baseline, day[day.browser != "safari"]).values()] == [
+        "less safari"
+    ]
+
+
+def test_a_number_that_runs_with_the_date_foretells_no_new_day():
+    rng, days = np.random.default_rng(0), np.arange(150).repeat(30)
+    frame = pd.DataFrame({"day": pd.Timestamp("2025") + pd.to_timedelta(days, "D"), "age": days})
+    frame["rate"] = 100 + 40 * np.cos(days / 15) + rng.normal(0, 1, len(days))
+    baseline = unfitted(frame[days < 120], time="day")
+    assert not any(findings(baseline, frame[days == day]) for day in range(125, 150, 5))
+
+
+def test_a_week_may_vary_more_than_a_day_does():
+    rng, at = np.random.default_rng(0), pd.date_range("2025-01-06", periods=24 * 98, freq="h")
+    frame = pd.DataFrame({"at": at, "hPa": rng.normal(1_000, 8, 98).repeat(24)})
+    frame["hPa"] += rng.normal(0, 1, len(at))
+    assert not findings(unfitted(frame[: -24 * 7], time="at"), frame[-24 * 7 :])
+
+
+@pytest.mark.parametrize("rows", [7, 92])
+def test_a_shift_is_put_down_to_a_segment_of_any_size(rows):
+    def readings(first, days, seed):
+        frame = pd.DataFrame({"day": pd.date_range(first, periods=days).repeat(100)})
+        frame["site"] = np.where(frame.index % 100 < rows, "north", "south")
+        return frame.assign(hPa=np.random.default_rng(seed).normal(1_000, 8, len(frame)))
+
+    baseline = unfitted(readings("2025-01-01", 40, 0), time="day")
+    day = readings("2025-02-10", 1, 1)
+    (words,) = findings(baseline, day.assign(hPa=day.hPa.mask(day.site == "north", 3 * day.hPa)))
+    assert f"in the {rows} rows with site = north;" in words
+    (words,) = findings(baseline, day.eval("hPa = 3 * hPa"))
+    assert "site" not in words

@@ -115,10 +115,15 @@ def _is_compared(batch: Batch, j: int) -> bool:
 def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
     """In all rows, or in the segment where it explains more."""
     tried = segments.likeliest(measure)
+    steady = steadied(batch, measure, segments.columns) if tried and measure.is_center else None
+    views = [measure, steady] if steady else [measure]
     for segment in tried:
-        if surprise := _surprise(batch, measure, segment, len(segments.levels)):
+        surprises = (_surprise(batch, view, segment, len(segments.levels)) for view in views)
+        if surprise := next(filter(None, surprises), 0):
             # A change in all rows may be sure only where they are steadiest.
             segment = next(own for own in tried if own is segment or not own.levels)
+            if measure.is_center and not segment.levels:
+                segment = _carrier(batch, views[-1], segments) or segment
             has_a_say = segment.among & ~np.isnan(measure.scores)
             old, new = (np.flatnonzero(has_a_say & mask) for mask in (batch.is_like, batch.is_new))
             finding = replace(measure.word(old, new), surprise=surprise)
@@ -131,11 +136,16 @@ def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -
     tries = measure.tries * len(batch.columns)
     if segment.levels:
         tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
-    surprise = beyond_chance(batch.surprise(measure, segment.among), tries)
-    if surprise or segment.levels or not measure.is_center:
-        return surprise
-    steady = steadied(batch, measure)
-    return 0.0 if steady is None else beyond_chance(batch.surprise(steady), tries)
+    return beyond_chance(batch.surprise(measure, segment.among), tries)
+
+
+def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
+    """The segment to which a shift in all rows is due, if the others clearly lack its shift."""
+    if (found := segments.carrier(center)) is None:
+        return None
+    segment, shift = found
+    lacking = center._replace(scores=center.scores - shift * batch.is_new)
+    return segment if beyond_chance(batch.surprise(lacking, ~segment.among), 1) else None
 
 
 def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:

@@ -19,6 +19,8 @@ _NARROWER = 1.15
 _JUDGED = 3
 # A segment holds a loss of rows if it lost this share of them.
 _MOST_OF_IT = 0.8
+# A segment carries a shift if the other rows show less than this share of it.
+_LEFT = 0.5
 
 
 class Segment(NamedTuple):
@@ -34,6 +36,7 @@ class Segments:
         sizes = {j: len(batch.columns[j].field.levels) for j in columns}
         categories = sorted(filter(sizes.get, columns), key=sizes.__getitem__)[:_MOST_COLUMNS]
         pairs = combinations(categories[: _MOST_COLUMNS // 2], 2)
+        self.columns = columns
         self._batch, self._rows = batch, np.flatnonzero(batch.is_like | batch.is_new)
         rows, is_new = self._rows, batch.is_new[self._rows]
         self.levels, members = [dict[int, int]()], [np.arange(len(rows))]
@@ -53,13 +56,7 @@ class Segments:
 
     def likeliest(self, measure: Measure) -> list[Segment]:
         """Of those in which the change is large, the ones where it would explain most."""
-        scores = measure.scores[self._rows, None]
-        weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)
-        rows = self._members @ weights
-        means = self._members @ (weights * np.nan_to_num(scores)) / rows
-        changes = np.diff(angle(means) if measure.is_share else means)[:, 0]
-        unit = 1 if measure.is_share else max(measure.large, pd.Series(scores[:, 0]).std())
-        gains = np.square(changes / unit) * rows[:, 1] / self._handicaps
+        changes, _, gains = self._changes(measure)
         is_tried = self._is_large & [measure.column not in levels for levels in self.levels]
         is_tried &= measure.is_share or measure.is_center
         is_tried[0] = True
@@ -72,6 +69,26 @@ class Segments:
             for place, k in enumerate(ranked)
             if place < _JUDGED or not k
         ]
+
+    def carrier(self, center: Measure) -> tuple[Segment, float] | None:
+        """A segment of any size without which little is left of a shift in all rows; its shift."""
+        changes, elsewhere, gains = self._changes(center)
+        carries = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _LEFT)
+        k = np.where(carries, gains, 0).argmax()
+        found = Segment(self.levels[k], self._among(self.levels[k]), max(gains[0], gains[k]))
+        return (found, changes[k]) if carries[k] else None
+
+    def _changes(self, measure: Measure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each segment: the change in it, the change in the other rows, and its gain."""
+        scores = measure.scores[self._rows, None]
+        weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)
+        rows, sums = self._members @ weights, self._members @ (weights * np.nan_to_num(scores))
+        inside, elsewhere = (
+            np.diff(angle(means) if measure.is_share else means)[:, 0]
+            for means in (sums / rows, (sums[0] - sums) / (rows[0] - rows))
+        )
+        unit = 1 if measure.is_share else max(measure.large, pd.Series(scores[:, 0]).std())
+        return inside, elsewhere, np.square(inside / unit) * rows[:, 1] / self._handicaps
 
     def lost(self, kept: float) -> tuple[dict[int, int], float, float] | None:
         """Where only this share of the usual rows came: the narrowest segment that holds the loss.

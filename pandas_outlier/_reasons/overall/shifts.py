@@ -1,7 +1,7 @@
 """A batch in which a number lies elsewhere than in the history, or varies more or less."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -53,24 +53,26 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     word = partial(_worded, j, Column(column.field, values))
     yield Measure(j, scores, large, partial(word, scores, False), is_center=True)
     if coding.few_values is None and not coding.heaps:
-        days = pd.Series(amounts).groupby(batch.periods.slots)
+        # Spreads are within days, also where the batch has several.
+        periods = batch.periods
+        own_days = periods.days.of_rows if periods.is_dated else periods.slots
+        days = pd.Series(amounts).groupby([periods.slots, own_days])
         spreads = np.arcsinh(np.abs(amounts - days.transform("median").to_numpy()))
         spreads[days.transform("count") < LEAST_ROWS] = np.nan
         large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
         yield Measure(j, spreads, large, partial(word, spreads, True), tries=_SPREAD_TRIES)
 
 
-def steadied(batch: Batch, center: Measure) -> Measure | None:
+def steadied(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
     """The scores less what other days' rows have, by a column that foretells most of them.
 
-    The day's mix of articles then no longer hides that each has become dearer.
+    The day's mix of articles then no longer hides that each has become dearer. Only the
+    `compared` columns serve: one that runs with the date foretells the history, but no new day.
     """
     scores = pd.Series(center.scores)
     teaches = batch.is_old & ~np.isnan(center.scores)
     best, own = scores, np.where(teaches, scores, 0)
-    for other in batch.rows.features + batch.rows.context:
-        if other is batch.columns[center.column]:
-            continue
+    for other in (batch.columns[j] for j in compared if j != center.column):
         edges = np.sort(other.values[teaches])[:: 1 + teaches.sum() // _CLASSES]
         codes = other.values if other.is_category else edges.searchsorted(other.values)
         same_day = combined_codes([codes, batch.periods.slots])
@@ -104,7 +106,7 @@ def _worded(
     words = "{name} has a median of {middle} in the {rows} rows{where}; in the baseline, {old}."
     is_more = scores[new].mean() > scores[old].mean()
     key, figure, usual = "up" if is_more else "down", now[1], before[1]
-    if is_spread or abs(figure - usual) <= _TAIL / 2 * np.ptp(before):
+    if is_spread or abs(figure - usual) <= _TAIL / 2 * max(np.ptp(before), np.ptp(now)):
         words = "{name} is {low} to {high} in 80% of the {rows} rows{where}; "
         words += "in the baseline, {old_low} to {old_high}."
     if is_spread:
