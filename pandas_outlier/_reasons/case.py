@@ -76,7 +76,7 @@ class Case:
     reference: np.ndarray  # A mask of the rows that show what is ordinary.
     counted: np.ndarray  # A mask of the rows that count where others share an oddity.
     is_new: np.ndarray  # A mask of the rows that came after a baseline was fitted.
-    moved: Rows | None = None  # The same rows, as baseline/later.py and midnight.py move them.
+    moved: Rows | None = None  # The same rows, as baseline/ and midnight.py move them.
     memo: dict[Any, Any] = field(default_factory=dict)  # What several checks need of all rows.
 
     @property

@@ -304,3 +304,29 @@ def test_mistakes_are_named(baseline, new):
         new[:1].outliers.fit()
     with pytest.warns(OutlierWarning, match="Left out 'note': constant or wholly missing"):
         assert "note" not in new.assign(note=np.nan).outliers.fit().features
+
+
+def weather(days):
+    rng, at = np.random.default_rng(0), pd.date_range("2023", periods=24 * days, freq="h")
+    frame = pd.DataFrame({"at": at, "mon": at.month, "month": at.month_name()})
+    frame["temp"] = 10 - 10 * np.cos(2 * np.pi * at.day_of_year / 365) + rng.normal(0, 1, len(at))
+    return frame.assign(wind=rng.uniform(0, 30, days).repeat(24) + rng.normal(0, 1, len(at)))
+
+
+@pytest.mark.parametrize("days", [121, 800])
+def test_new_rows_are_not_judged_as_of_the_last_month_of_the_history(days):
+    """The shorter history has one day of May, and the longer ends in March."""
+    frame = weather(days + 150)
+    baseline = frame[: 24 * days].outliers.fit(time="at")
+    new = frame[24 * days :][: 24 * 30] if days < 365 else frame[-24 * 30 :]
+    assert baseline.find(new).column.isin(["mon", "month", "wind"]).sum() < len(new) / 20
+    assert (baseline.find(new).column == "temp").sum() < len(new) / 20
+
+
+def test_a_quantity_that_is_mostly_one_is_not_the_first_quarter():
+    rng, at = np.random.default_rng(0), pd.date_range("2023", periods=2_000, freq="h")
+    frame = pd.DataFrame({"at": at, "kg": rng.normal(9, 1, len(at))})
+    frame["pieces"] = rng.choice([1, 2, 3], len(at), p=[0.94, 0.04, 0.02])
+    frame.loc[1_990, "pieces"] = 500
+    found = frame[:1_900].outliers.fit(time="at").find(frame[1_900:])
+    assert found.column.to_dict() == {1_990: "pieces"}

@@ -93,8 +93,17 @@ class Clock:
         part = part_of_the_date(self._dates, old)
         if part is None or part.comes_round:
             return None
-        dates = np.fmax(np.fmin(self._judged, self._dates.values[-1]), self._dates.values[0])
-        return part.of(Column(self._dates.field, dates)).clip(np.nanmin(old), np.nanmax(old))
+        dates = Column(self._dates.field, np.fmax(self._judged, self._dates.values[0]))
+        return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
+
+    def has_seen_once(self, history: Column) -> bool:
+        """Whether the column is a part of the date whose cycle is longer than the history."""
+        if len(self._order) < _LEAST_ROWS or history.kind == "date" or history.field.is_year:
+            return False
+        if history.is_category:
+            return is_named_for_the_calendar(history) and self._takes_turns(history)
+        part = part_of_the_date(self._dates, history.values[self._order])
+        return bool(part and not part.comes_round and np.ptp(self._dates.values) < part.cycle)
 
     def _takes_turns(self, history: Column) -> bool:
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)

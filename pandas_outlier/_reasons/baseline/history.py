@@ -3,12 +3,14 @@
 import bisect
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._reasons.baseline.later import moved_back
+from pandas_outlier._reasons.baseline.seasons import as_one_season, seen_once
 from pandas_outlier._reasons.baseline.stretches import ROOM_FOR_LEVELS, stretches_of
 from pandas_outlier._reasons.case import LEAST_CONTEXT_ROWS, Case, Rows
 from pandas_outlier._reasons.checks.keys import is_a_key
@@ -45,9 +47,9 @@ class History:
         return self.seen > len(self.rows)
 
     def engine(self) -> Engine:
-        everyone = np.ones(len(self.rows), dtype=bool)
-        case = Case(self.rows, everyone, everyone, ~everyone, past_midnight(self.rows, everyone))
-        return Engine(case, Scope(self.targets, self.max_features, self.seed))
+        return Engine(
+            self._case(self.rows, self.rows), Scope(self.targets, self.max_features, self.seed)
+        )
 
     def without(self, labels: Collection[Hashable]) -> "History":
         """As if it had never had these columns."""
@@ -67,11 +69,17 @@ class History:
     def case(self, new: Rows) -> Case:
         """The new rows follow the kept ones. They serve each other only as neighbors in time."""
         rows, moved = self.rows.followed_by(new), moved_back(self.rows, new)
+        return self._case(rows, rows if moved is new else self.rows.followed_by(moved))
+
+    def _case(self, rows: Rows, moved: Rows) -> Case:
         is_kept = np.arange(len(rows)) < len(self.rows)
-        judged = None if moved is new else self.rows.followed_by(moved)
-        return Case(
-            rows, is_kept, is_kept, ~is_kept, past_midnight(judged or rows, is_kept) or judged
-        )
+        judged = as_one_season(moved, self._seen_once, is_kept)
+        judged = past_midnight(judged, is_kept) or judged
+        return Case(rows, is_kept, is_kept, ~is_kept, None if judged is rows else judged)
+
+    @cached_property
+    def _seen_once(self) -> list[int]:
+        return seen_once(self.rows)
 
 
 def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows, np.ndarray]:

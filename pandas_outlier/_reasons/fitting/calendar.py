@@ -78,6 +78,12 @@ class DatePart(NamedTuple):
         """Within a week, so that any history has seen all its values."""
         return self.name in ("hour", "day_of_week", "weekday from 1")
 
+    @property
+    def cycle(self) -> float:
+        """The seconds in which one that does not come round within a week takes all its values."""
+        never = self.name in ("year", "YYYYMM", "YYYYMMDD")
+        return np.inf if never else _MONTH - 2 * DAY if self.name == "day" else YEAR - _WEEK
+
     def of(self, time: Column) -> np.ndarray:
         return np.asarray(_parts(wall_seconds(time) + _HOUR * self.hours)[self.name])
 
@@ -93,7 +99,9 @@ def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
     matches = np.array(list(parts.values())).reshape(len(parts), *wall.shape) == values
     # Summer time takes in the next hour as well.
     shares = (matches[:, 1:] | matches[:, :-1]).mean(axis=2).max(axis=1)
-    if shares.max() <= _NEARLY_ALL:
+    # A quantity that is mostly 1 equals the quarter until March, but a constant does as well.
+    constant = np.unique(values, return_counts=True)[1].max() / len(values)
+    if shares.max() <= _NEARLY_ALL or shares.max() < (1 + constant) / 2:
         return None
     exact = matches[shares.argmax()].mean(axis=1)
     best = _ZONES[exact == exact.max()]
