@@ -92,3 +92,13 @@ def test_a_warm_day_does_not_blame_the_month_that_the_time_bears_out():
     frame = pd.DataFrame({"at": at, "month": at.month, "temp": temp.round(1)})
     frame.loc[5_000, "month"] = 77
     assert frame.outliers.find(time="at").query("column == 'month'").index.tolist() == [5_000]
+
+
+def test_the_equal_rows_of_one_moment_are_not_stuck():
+    rng, days = np.random.default_rng(0), np.arange(100).repeat(10)
+    lead = (50 + 30 * np.sin(days / 10) + rng.normal(0, 3, len(days))).round(1)
+    frame = pd.DataFrame({"day": pd.Timestamp("2025") + pd.to_timedelta(days, "D"), "lead": lead})
+    group = pd.concat([frame, frame.iloc[[500] * 30]], ignore_index=True)
+    assert not group.outliers.find(time="day").reason.str.contains("stuck").any()
+    frame.loc[500:549, "lead"] = frame.lead[500]
+    assert frame.outliers.find(time="day").reason[range(500, 550)].str.contains("stuck").all()

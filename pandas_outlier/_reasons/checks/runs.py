@@ -143,7 +143,9 @@ def _stuck(course: Course, mode: float) -> Iterator[_Run]:
         beyond = _FALL_OFF * math.log(lengths[slot] / others[rank])
         surprise = min(oddness[slot], math.log(len(others) / (rank + 1)) + beyond)
         run = rows[starts[slot] : starts[slot] + lengths[slot]]
-        yield _Run(run, max(0, surprise - math.log(len(run))), 0.0)
+        # The rows of one moment have no order: those of a group booking are not stuck.
+        if np.count_nonzero(np.diff(course.line.times[run])) >= _SHORTEST:
+            yield _Run(run, max(0, surprise - math.log(len(run))), 0.0)
 
 
 def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
