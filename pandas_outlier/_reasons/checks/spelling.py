@@ -68,14 +68,15 @@ class SpellingCheck(ExactCheck):
         if is_retyped(own, its):
             topics = [topics[0]._replace(key="padding" if own.split() == its.split() else "case")]
         fix = Fix(j, f"{own!r} to {its!r}", "{own} to {right}", {j: float(right)})
+        count = int(self.vocabulary.counts[right])
         return {
             "words": "{name} is {own}, which looks like another spelling of {right}; "
-            "{count} {rows} have that.",
+            + ("1 {row} has that." if count == 1 else "{count} {rows} have that."),
             "topics": tuple(topics),
             "parts": {
                 "own": texts[level],
                 "right": texts[right],
-                "count": int(self.vocabulary.counts[right]),
+                "count": count,
             },
             "fix": None if texts[level] in self.vocabulary.in_doubt else fix,
         }
