@@ -3,7 +3,7 @@
 import base64
 import re
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import get_args
 
 import numpy as np
@@ -121,6 +121,21 @@ def read_array(node: Node, dtype: np.dtype, count: int) -> np.ndarray:
 def column_to_json(column: Column) -> Json:
     values = array_to_json(column.values, _CODES if column.is_category else _FLOATS)
     return field_to_json(column.field) | {"values": values}
+
+
+def strays_to_json(column: Column) -> Json:
+    if column.strays is None:
+        return {}
+    return {"strays": [[row, text] for row, text in enumerate(column.strays) if text]}
+
+
+def with_strays(node: Node, column: Column) -> Column:
+    if "strays" not in node:
+        return column
+    strays = np.full(len(column.values), None)
+    for row, text in (pair.exactly(2) for pair in node.get("strays").items()):
+        strays[row.position(len(strays))] = text.text()
+    return replace(column, strays=strays)
 
 
 def read_column(node: Node, rows: int) -> Column:

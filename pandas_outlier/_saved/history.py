@@ -11,6 +11,8 @@ from pandas_outlier._saved.columns import (
     read_array,
     read_column,
     require_distinct,
+    strays_to_json,
+    with_strays,
 )
 from pandas_outlier._saved.file import Json
 from pandas_outlier._saved.node import Node
@@ -34,7 +36,7 @@ def history_to_json(history: History, odd: np.ndarray) -> Json:
         "seed": history.seed,
         "about": [j for j in history.targets if j < len(rows.features)],
         "columns": [
-            {"position": position} | column_to_json(column)
+            {"position": position} | column_to_json(column) | strays_to_json(column)
             for column, position in zip(rows.features, history.positions, strict=False)
         ],
         "context": [column_to_json(column) for column in rows.context],
@@ -83,7 +85,7 @@ def read_history(root: Node) -> History:
     count, nodes, time = root.get("rows").whole(2), root.get("columns").items(1), root.get("time")
     codes = root.get("codes", []).items()
     rows = Rows(
-        tuple(read_column(node, count) for node in nodes),
+        tuple(with_strays(node, read_column(node, count)) for node in nodes),
         tuple(read_column(node, count) for node in root.get("context").items()),
         None if time.value is None else read_column(time, count),
         tuple(_read_code(node, count) for node in codes),

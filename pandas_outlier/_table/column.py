@@ -47,10 +47,13 @@ class Column:
 
     def followed_by(self, new_rows: "Column") -> "Column":
         """These rows, and then rows that were read with this field. Those may bring new levels."""
-        strays = new_rows.strays
-        if strays is not None:
-            strays = np.append(np.full(len(self.values), None), strays)
+        strays = None
+        if self.strays is not None or new_rows.strays is not None:
+            strays = np.append(self._strays_or_none(), new_rows._strays_or_none())
         return Column(new_rows.field, np.append(self.values, new_rows.values), strays)
+
+    def _strays_or_none(self) -> np.ndarray:
+        return np.full(len(self.values), None) if self.strays is None else self.strays
 
     def with_field(self, **changes: Any) -> "Column":
         return replace(self, field=replace(self.field, **changes))

@@ -155,3 +155,21 @@ def test_a_frame_of_another_library_is_told_how_to_convert(clean):
     foreign = type("DataFrame", (), {"__module__": "polars.frame", "to_pandas": None})()
     with pytest.raises(TypeError, match=r"from polars: convert it with \.to_pandas\(\)"):
         clean.report(foreign)
+
+
+def test_a_word_among_numbers_that_the_history_has_is_its_custom(tmp_path):
+    history, new = (people(rows, rows).astype({"kg": str}) for rows in (500, 50))
+    history.loc[:9, "kg"], new.loc[0, "kg"], new.loc[1, "kg"] = "T", "T", "7O.5"
+    history.outliers.fit().save(tmp_path / "baseline.json")
+    for baseline in (history.outliers.fit(), load(tmp_path / "baseline.json")):
+        assert baseline.find(new).reason.to_dict() == {
+            1: "kg is '7O.5', which is no number; 490 of 500 cells are numbers."
+        }
+
+
+@pytest.mark.parametrize(("retyped", "rows"), [(2, [0]), (6, [])])
+def test_other_capitals_are_the_custom_of_a_column_where_many_levels_have_them(retyped, rows):
+    towns = ["Leeds", "York", "Bath", "Hull", "Derby", "Exeter", "Oxford"]
+    history, new = (people(size, size).assign(town=np.resize(towns, size)) for size in (700, 49))
+    history.loc[1:retyped, "town"], new.loc[0, "town"] = history.town.str.upper(), "LEEDS"
+    assert history.outliers.fit().find(new).index.tolist() == rows

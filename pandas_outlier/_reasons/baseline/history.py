@@ -145,7 +145,7 @@ def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: i
 
 def _without_unused_levels(column: Column) -> Column:
     if not column.is_category:
-        return replace(column, strays=None)
+        return column
     used, codes = np.unique(column.values, return_inverse=True)
     levels = tuple(column.field.levels[code] for code in used.tolist())
     return Column(replace(column.field, levels=levels), codes.astype(np.int32))

@@ -1,6 +1,7 @@
 """What a history has all along is that feed's custom, and no reason in a new row.
 
-That goes for a sign, the form of a code, and the case or marks of a text. A wrong size stays wrong.
+That goes for a sign, the form of a code, a word among numbers, and the case or marks of a text.
+A wrong size stays wrong.
 """
 
 from dataclasses import replace
@@ -14,7 +15,8 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._table.sealed import form_of
 
-# So many rows of the history must have it. A sign or a form takes this share of them too.
+# So many rows of the history must have it, or so many levels be retyped. A sign or a form takes
+# this share of the rows too.
 _LEAST_ROWS, _LEAST_SHARE = 5, 0.01
 
 
@@ -23,15 +25,19 @@ class _Customs:
         self._case = case
         self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))
         self._past, self._forms = cache(self._sorted_values), cache(self._rows_by_form)
+        self._words, self._retyped = cache(self._rows_by_word), cache(self._retyped_levels)
 
     def __contains__(self, finding: Finding) -> bool:
         j, cell = finding.columns[0], finding.cell
+        if finding.unread is not None:
+            return self._words(j).get(finding.unread, 0) >= _LEAST_ROWS
         if finding.cause == "form" and cell.field.is_category:
             return self._forms(j).get(form_of(cell.name), 0) >= self._least
         if finding.cause == "spelling" and finding.fix:
             right = cell.at(float(finding.fix.values[j])).name
             rows = int(np.sum(self._past(j) == cell.value))
-            return rows >= _LEAST_ROWS and _letters(cell.name) == _letters(right)
+            is_usual = max(rows, self._retyped(j)) >= _LEAST_ROWS
+            return is_usual and _letters(cell.name) == _letters(right)
         if finding.cause == "sign" and cell.value < 0:
             past = self._past(j)
             as_low, negative = past.searchsorted(cell.value, "right"), past.searchsorted(0)
@@ -44,6 +50,17 @@ class _Customs:
     def _rows_by_form(self, j: int) -> pd.Series:
         forms = [form_of(text or "") for text in self._case.rows.columns[j].field.level_texts]
         return pd.Series(forms).take(self._past(j)).value_counts()
+
+    def _rows_by_word(self, j: int) -> pd.Series:
+        return pd.Series(
+            self._case.rows.columns[j].take(self._case.reference).strays
+        ).value_counts()
+
+    def _retyped_levels(self, j: int) -> int:
+        """How many of the history's levels are another one in other capitals or marks."""
+        texts = self._case.rows.columns[j].field.level_texts
+        known = [_letters(texts[code] or "") for code in np.unique(self._past(j))]
+        return len(known) - len(set(known))
 
 
 def without_customs(audit: Audit) -> Audit:
