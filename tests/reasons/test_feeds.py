@@ -286,3 +286,12 @@ def test_a_shift_is_put_down_to_a_segment_of_any_size(rows):
     assert f"in the {rows} rows with site = north;" in words
     (words,) = findings(baseline, day.eval("hPa = 3 * hPa"))
     assert "site" not in words
+
+
+def test_two_prices_that_rise_together_past_the_history_foretell_nothing():
+    rng, day = np.random.default_rng(0), pd.date_range("2020", periods=1_530)
+    level = 100 * np.exp(0.3 * np.sin(np.arange(len(day)) ** 1.2 / 200))
+    level[-30:] = 1.15 * level.max()
+    frame = pd.DataFrame({"day": day, "low": level * rng.normal(0.99, 0.002, len(day))})
+    frame["high"] = level * rng.normal(1.01, 0.002, len(day))
+    assert not findings(unfitted(frame[:1_300], time="day"), frame[-30:])

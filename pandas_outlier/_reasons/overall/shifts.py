@@ -80,7 +80,10 @@ def steadied(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure 
             np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
             for each in (own, teaches)
         )
-        rest = (scores - total / rows).where((rows > 0) & ~other.missing)
+        seen = pd.Series(other.values[teaches])
+        # A number beyond the history's foretells nothing: both may have risen together.
+        is_known = (other.values >= seen.min()) & (other.values <= seen.max()) & ~other.missing
+        rest = (scores - total / rows).where((rows > 0) & is_known)
         if rest[teaches].fillna(scores).var() < min(
             best[teaches].var(), _LEFT * scores[teaches].var()
         ):
