@@ -279,3 +279,14 @@ def test_the_day_of_the_month_is_no_running_total():
     frame = meters(190).query("meter == 'A'").assign(day=lambda own: own["at"].dt.day)
     baseline = frame[frame["at"] < "2025-06-25"].outliers.fit(time="at")
     assert "day" not in set(baseline.find(frame[-24:]).column)
+
+
+@pytest.mark.parametrize(("starts_anew", "rows"), [(True, []), (False, [430])])
+def test_a_total_that_starts_anew_may_have_done_so_in_a_pause(starts_anew, rows):
+    day = pd.date_range("2024", periods=440)
+    sales = pd.Series(np.random.default_rng(0).uniform(5, 15, len(day)).round(2))
+    so_far = sales.groupby(day.to_period("Q")).cumsum() if starts_anew else sales.cumsum()
+    frame = pd.DataFrame({"day": day, "so_far": so_far})
+    frame.loc[430:, "so_far"] -= frame.so_far[430] - 0.7 * frame.so_far[360]
+    found = frame[:361].outliers.fit(time="day").find(frame[430:])
+    assert found.index[found.reason.str.contains("running total")].tolist() == rows

@@ -23,6 +23,7 @@ _MOST_FALLS, _SOME_FALLS = 0.02, 0.2
 # A fall is no wobble if it undoes so many usual steps. A new start leaves that fraction at most.
 _STEEP = 4
 _LARGE_STEP = 0.99  # As a quantile. After a new start, a total is no more than one such step.
+_PAUSE = 1.5  # In usual steps of time. Months differ in length.
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -63,10 +64,16 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     values, beside = column.values[rows], np.full(len(case.rows), -1, dtype=np.int32)
     is_step, steps = (np.diff(contexts) == 0) & (np.diff(times) > 0), np.diff(values)
     large = np.quantile(steps[is_step], _LARGE_STEP) if is_step.any() else 0
-    for at in np.flatnonzero(is_step & (steps < 0)).tolist():
+    is_after_a_pause = np.diff(case.is_new[rows]) & (np.diff(times) > _PAUSE * line.usual_step)
+    falls = np.flatnonzero(is_step & (steps < 0))
+    for at in sorted(falls.tolist(), key=is_after_a_pause.__getitem__):
         earlier = values[at - 1] if at and is_step[at - 1] else -np.inf
         later = values[at + 2] if is_step[at + 1 :][:1].any() else np.nan
-        if not later >= values[at] and 0 <= values[at + 1] <= min(large, values[at] / _STEEP):
+        is_small = 0 <= values[at + 1] <= min(large, values[at] / _STEEP)
+        # A total that starts anew now and then may have done so since the history ended.
+        if (is_small and not later >= values[at]) or (
+            is_after_a_pause[at] and not is_step[falls].all()
+        ):
             is_step[at] = False
         elif later < values[at] and values[at + 1] >= earlier:
             beside[rows[at]] = rows[at + 1]
