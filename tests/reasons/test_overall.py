@@ -290,3 +290,9 @@ def test_a_total_that_starts_anew_may_have_done_so_in_a_pause(starts_anew, rows)
     frame.loc[430:, "so_far"] -= frame.so_far[430] - 0.7 * frame.so_far[360]
     found = frame[:361].outliers.fit(time="day").find(frame[430:])
     assert found.index[found.reason.str.contains("running total")].tolist() == rows
+
+
+def test_a_day_of_the_year_that_is_counted_another_way_has_no_course():
+    day = pd.date_range("2021", "2024-01-10")
+    frame = pd.DataFrame({"date": day, "day_of_year": day.day_of_year + (day.month > 2)})
+    assert frame[:-10].outliers.fit(time="date").find(frame[-10:]).empty

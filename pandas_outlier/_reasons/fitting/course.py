@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.coding import UNUSUAL, Coding, Scale
-from pandas_outlier._reasons.fitting.calendar import part_of_the_date
+from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._reasons.fitting.timeline import Neighbors, timeline_of
 from pandas_outlier._reasons.partition import (
     DECIMALS,
@@ -64,7 +64,8 @@ class Subject(NamedTuple):
         is_held = is_trusted[line.rows] & known
         if np.count_nonzero(is_held & ~line.is_new) < _LEAST_ROWS:
             return None
-        if part_of_the_date(line.time.take(known), values[known]):
+        is_named = is_named_for_the_calendar(case.rows.features[self.target])
+        if is_named or part_of_the_date(line.time.take(known), values[known]):
             return None
         teaches = known & case.reference[line.rows]
         return Course(Neighbors(line, is_held), values, teaches, self.coding)
