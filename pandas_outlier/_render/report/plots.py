@@ -87,7 +87,9 @@ def _name_rows(ax: "Axes", panel: Panel, x: np.ndarray, y: np.ndarray) -> None:
     shares = (ax.transData + ax.transAxes.inverted()).transform(points)
     named: list[int] = []
     for slot, label in enumerate(panel.labels[:_NAMED_ROWS]):
-        if all((np.abs(shares[slot] - shares[other]) > _NAME_ROOM).any() for other in named):
+        is_near = (np.abs(shares - shares[slot]) <= _NAME_ROOM).all(axis=1)
+        # In a crowd, a name would lie on the other marks.
+        if not is_near[named].any() and is_near.sum() <= _NAMED_ROWS:
             named.append(slot)
             is_left = shares[slot, 0] < 0.6
             ax.annotate(
