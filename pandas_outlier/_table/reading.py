@@ -101,8 +101,10 @@ def _code(texts: Texts) -> Doubt | None:
         return Doubt(CODES, texts.sample[0][0])
     rows, codes = dict(texts.sample), texts.matching(_NO_AMOUNT)
     is_even = len({*codes, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
-    are_many = sum(rows[code] for code in codes) > max(2, _MOST_SLIPS * sum(rows.values()))
-    return Doubt(CODES, codes[0]) if is_even and are_many else None
+    # Beside short numbers, such as 10 beside 10A, it takes more of them.
+    share = _MOST_SLIPS if is_even else 1 - CLEAR_MAJORITY
+    are_many = sum(rows[code] for code in codes) > max(2, share * sum(rows.values()))
+    return Doubt(CODES, codes[0]) if are_many else None
 
 
 def _numbers(texts: Texts) -> Reading | Doubt:

@@ -151,6 +151,7 @@ def test_without_one_reading_a_warning_names_the_cause(cells, cause):
         [f"192.168.100.{n}" for n in range(1, 255)],
         [f"612 345 {n}" for n in range(100, 200)],
         [f"{a}.{b}.{c}" for a in range(1, 4) for b in range(9) for c in range(14)],
+        [*map(str, range(1, 60)), *(f"M{n}" for n in range(20)), *(f"{n}A" for n in range(20))],
         ["1st", "2nd", "3rd"],
         ["< 1 year", "1 year", "2 years", "10+ years"],
     ],
