@@ -166,3 +166,12 @@ def test_any_row_in_any_subspace_gets_a_true_sentence(rows, dtype):
         row, features = rng.integers(48), rng.permutation(len(columns))[: rng.integers(1, 4)]
         forms.add(check(sentence(finder.compare(row, features.tolist())), frame, row))
     assert forms >= {"outside", "gap", "tail", "share"}
+
+
+def test_an_estimate_among_the_rows_that_are_not_zero_says_so():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.uniform(0, 1, (3_000, 5)).round(3), columns=list("abcde"))
+    rain = (1 + frame.sum(axis=1) + rng.normal(0, 0.05, len(frame))).round(2)
+    frame["rain"] = rain.where(rng.random(len(frame)) < 0.3, 0)
+    frame.loc[0] = [0.9, 0.9, 0.9, 0.9, 0.9, 3.3]
+    assert ") where it is not 0." in frame.outliers.find().reason[0]

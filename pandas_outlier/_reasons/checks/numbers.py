@@ -110,12 +110,16 @@ class NumberCheck(Check):
         conditions = describer.finder.same_as(row, describer.context(cells, self.given))
         words = "a model for {context}" if conditions else "a model"
         words += " estimates about {center}" + (" (usually {low} to {high})" if low < high else "")
+        mode = cells.codings[j].mode
+        if not (self.judges_mode or math.isnan(mode)):
+            words += " where it is not {mode}"
         if alike:
             verb, whose = ("is", "its") if alike == 1 else ("are", "their")
             words += f", and {{alike}} {verb} also far "
             words += f"{'above' if is_high else 'below'} {whose} estimate"
         parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
         parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
+        parts["mode"] = cell.at(mode)
         side = cell.side(is_high)
         return Finding(
             kind="relation",
