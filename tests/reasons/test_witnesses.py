@@ -169,3 +169,22 @@ def test_day_and_month_are_swapped_back(rng):
     mended = report.repair(fixes=report.fixes).came
     assert mended[late] == came[late]
     assert (mended[rows] == came[rows]).sum() >= 17
+
+
+def test_a_small_unit_must_fit_rows_that_differ(rng):
+    site = np.arange(ROWS) // 50
+    share = (1.25**site * rng.normal(1, 0.01, ROWS)).round(3)
+    sites = [f"site {number}" for number in site]
+    in_one, in_many = share.copy(), share.copy()
+    in_one[500:508] /= 1.609344
+    in_many[::60] /= 1.609344
+    assert fixes_of(site=sites, share=in_one.round(3)).sure.tolist() == [False]
+    assert fixes_of(site=sites, share=in_many.round(3)).sure.tolist() == [True]
+
+
+@pytest.mark.parametrize(("others", "is_sure"), [(30, False), (0, True)])
+def test_a_value_that_many_rows_have_may_be_right_and_its_partner_wrong(rng, others, is_sure):
+    is_guessed = np.arange(ROWS) >= 700
+    years = np.where(is_guessed, 9.94, rng.integers(2, 19, ROWS))
+    years[:others] = years[-1] = 1
+    assert fixes_of(years=years, is_guessed=is_guessed).sure.item() == is_sure

@@ -23,6 +23,7 @@ from pandas_outlier._table.fillers import is_never_a_value
 _CROWD, _CLOSELY = 5, 0.05
 _SPREADS = 4  # Of an estimate, in its usual range.
 _THOUSAND = 1_000
+_SMALL_UNIT = 5  # Eight known units are smaller, from miles to calories.
 # A column with fewer values is a list, such as one of prices, which may well hold one more.
 _MANY_VALUES = 20
 # A list is short and closed if at most so many entries, each with so many rows, hold this share.
@@ -109,8 +110,14 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     is_sure = is_sure and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
     is_sure = is_sure and np.median((misses / sizes)[is_told]) < LUCK
     is_close = np.maximum(misses, (high - low) / _SPREADS) <= _CLOSELY * sizes
-    given = changes[int(is_told.argmax())].forecast.given
-    return Witness(_FORETOLD, given) if is_sure or (is_told & is_close).all() else None
+    # A value that many other rows have is a real one, and the row's other cells may be wrong.
+    is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
+    is_sure = is_sure or ((is_told & is_close).all() and not is_real)
+    # Small units lie so close together that one of them fits any step in a single series.
+    is_small = not is_dated and (np.abs(np.log(np.abs(old / new))) < math.log(_SMALL_UNIT)).all()
+    if not is_sure or (is_small and np.ptp(estimate[is_told]) < np.median((high - low)[is_told])):
+        return None
+    return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)
 
 
 def _digits(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
