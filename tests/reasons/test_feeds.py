@@ -68,7 +68,7 @@ BREAKS = {
     ),
     "up, browser = safari, country = DE": (
         lambda f: f.assign(basket=f.basket.mask(is_german_safari(f), 100 * f.basket)),
-        "browser = safari and country = DE; in the baseline, 20.48. It looks multiplied by 100.",
+        "browser = safari and country = DE; in the baseline, 20.39. It looks multiplied by 100.",
     ),
     "more missing, country = DE": (
         lambda f: f.assign(basket=f.basket.mask(is_german(f))),
@@ -295,3 +295,23 @@ def test_two_prices_that_rise_together_past_the_history_foretell_nothing():
     frame = pd.DataFrame({"day": day, "low": level * rng.normal(0.99, 0.002, len(day))})
     frame["high"] = level * rng.normal(1.01, 0.002, len(day))
     assert not findings(unfitted(frame[:1_300], time="day"), frame[-30:])
+
+
+def test_a_sentence_says_when_its_figure_is_of_the_last_days():
+    history = visits("2025-01-06", 70, seed=0, size=100)
+    history.loc[(history["at"] < "2025-02-20") & (history.index % 2 == 0), "basket"] = np.nan
+    history.loc[history.index % 20 == 1, "basket"] = np.nan
+    day = visits("2025-03-17", size=100).assign(basket=np.nan, seconds=np.nan)
+    history.loc[history.index % 20 == 3, "seconds"] = np.nan
+    baseline = unfitted(history, time="at")
+    (words,) = findings(baseline, day.assign(seconds=history.seconds))
+    assert words.endswith("lately in the baseline, 5%.")
+    (words,) = findings(baseline, day.assign(basket=history.basket[-100:].reset_index().basket))
+    assert words.endswith("; in the baseline, 5%.")
+
+
+def test_a_rare_level_that_came_only_lately_may_be_absent():
+    rng, days = np.random.default_rng(1), pd.date_range("2024", periods=301).repeat(15)
+    is_other = (days > "2024-10-05") & (days < days[-1]) & (rng.random(len(days)) < 0.1)
+    frame = pd.DataFrame({"day": days, "kind": np.where(is_other, "other", "theft")})
+    assert not findings(unfitted(frame[:-15], time="day"), frame[-15:])

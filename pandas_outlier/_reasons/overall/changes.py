@@ -24,6 +24,8 @@ from pandas_outlier._reasons.overall.swaps import swap
 _TOGETHER = 0.7
 # A center in a segment moves with each change of timetable, so it counts as so many tries.
 _SEGMENT_TRIES = 10
+# The whole history stands for its last periods if they differ by this share of the change.
+_DRIFT = 0.1
 
 
 class _Change(NamedTuple):
@@ -62,7 +64,9 @@ def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Ov
     if lost is None:
         return counted
     segment, before, now = lost
-    words = f"{counted.words} Rows{{where}} are {{now}} of them; in the baseline, {{before}}."
+    words = (
+        f"{counted.words} Rows{{where}} are {{now}} of them; lately in the baseline, {{before}}."
+    )
     parts = {**counted.parts, "before": before, "now": now}
     return _in_segment(batch, replace(counted, words=words, parts=parts), segment)
 
@@ -125,10 +129,22 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
             if measure.is_center and not segment.levels:
                 segment = _carrier(batch, views[-1], segments) or segment
             has_a_say = segment.among & ~np.isnan(measure.scores)
-            old, new = (np.flatnonzero(has_a_say & mask) for mask in (batch.is_like, batch.is_new))
-            finding = replace(measure.word(old, new), surprise=surprise)
-            return _Change(measure, segment, finding, new)
+            finding = replace(_against_the_history(batch, measure, has_a_say), surprise=surprise)
+            return _Change(measure, segment, finding, np.flatnonzero(has_a_say & batch.is_new))
     return None
+
+
+def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> Overall:
+    """With the figures of all its rows, unless those of its last periods tell another story."""
+    new = np.flatnonzero(among & batch.is_new)
+    lately, ever = (
+        measure.word(np.flatnonzero(among & mask), new) for mask in (batch.is_like, ~batch.is_new)
+    )
+    drift, change = abs(ever.usual - lately.usual), abs(lately.figure - lately.usual)
+    if ever.key == lately.key and drift <= _DRIFT * change:
+        return ever
+    figure = "in the baseline, {"
+    return replace(lately, words=lately.words.replace(figure, f"lately {figure}"))
 
 
 def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:

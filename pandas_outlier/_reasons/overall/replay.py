@@ -33,6 +33,9 @@ def deviation(
 
     errors, noise = periods.errors(figures), noise[periods.judged]
     past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
+    if is_angle and not figures[-1]:
+        # Periods that lacked a level, as foretold, do not show how regularly it comes.
+        past = past[(figures[periods.judged][past] != 0) | (errors[0, past] != 0)]
     if not len(past) or np.isnan(errors[0, -1]):
         return 0.0, 0.0
     errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
