@@ -171,6 +171,13 @@ def test_day_and_month_are_swapped_back(rng):
     assert (mended[rows] == came[rows]).sum() >= 17
 
 
+@pytest.mark.parametrize(("factor", "is_sure"), [(1.609344, True), (1.65, False)])
+def test_a_small_unit_must_fit_closely(rng, factor, is_sure):
+    hours = rng.uniform(1, 9, ROWS).round(2)
+    km = spoilt(80 * hours * rng.normal(1, 0.03, ROWS), 40, lambda km: km / factor).round(2)
+    assert fixes_of(hours=hours, km=km).sure.any() == is_sure
+
+
 def test_a_small_unit_must_fit_rows_that_differ(rng):
     site = np.arange(ROWS) // 50
     share = (1.25**site * rng.normal(1, 0.01, ROWS)).round(3)

@@ -23,7 +23,9 @@ from pandas_outlier._table.fillers import is_never_a_value
 _CROWD, _CLOSELY = 5, 0.05
 _SPREADS = 4  # Of an estimate, in its usual range.
 _THOUSAND = 1_000
-_SMALL_UNIT = 5  # Eight known units are smaller, from miles to calories.
+# Eight known units are below the first, from miles to calories. Some are only 5% apart, so the
+# new values must be centered on their estimates to within the second.
+_SMALL_UNIT, _SMALL_BIAS = 5, 0.02
 # A column with fewer values is a list, such as one of prices, which may well hold one more.
 _MANY_VALUES = 20
 # A list is short and closed if at most so many entries, each with so many rows, hold this share.
@@ -113,11 +115,22 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     # A value that many other rows have is a real one, and the row's other cells may be wrong.
     is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
     is_sure = is_sure or ((is_told & is_close).all() and not is_real)
-    # Small units lie so close together that one of them fits any step in a single series.
-    is_small = not is_dated and (np.abs(np.log(np.abs(old / new))) < math.log(_SMALL_UNIT)).all()
-    if not is_sure or (is_small and np.ptp(estimate[is_told]) < np.median((high - low)[is_told])):
+    if not is_sure or not (is_dated or _rules_out_luck(_values(changes)[:, is_told])):
         return None
     return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)
+
+
+def _rules_out_luck(values: np.ndarray) -> bool:
+    """Small units lie so close together that one of them roughly fits any season or step.
+
+    So such a one must fit closely, and in rows that differ.
+    """
+    old, new, estimate, low, high = values
+    if not (np.abs(np.log(np.abs(old / new))) < math.log(_SMALL_UNIT)).all():
+        return True
+    misses = new / estimate - 1
+    fits = abs(np.median(misses)) < _SMALL_BIAS and np.median(np.abs(misses)) < _CLOSELY
+    return bool(fits and np.ptp(estimate) > np.median(high - low))
 
 
 def _digits(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
