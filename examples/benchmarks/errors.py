@@ -125,7 +125,7 @@ def untouched(folder):
             continue
         shares.append(report.cells.position.nunique() / len(frame))
         changed = changes_of_meaning(report)[["column", "found", "suggested"]].astype(str)
-        for (column, found, suggested), cells in changed.value_counts().items():
+        for (column, found, suggested), cells in changed.value_counts(dropna=False).items():
             print(f"{item}: {column} from {found!r} to {suggested!r} in {cells} rows")
     print(f"Percent of the rows with a reason, in {len(shares)} tables:")
     print((100 * pd.Series(shares)).quantile([0.5, 0.9, 0.99]).round(2).to_string())
