@@ -42,7 +42,9 @@ def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days
 
 def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
     """The second of the day at which the batch opens, and how many it covers of each day."""
-    first, last = np.quantile(new, [_STRAGGLERS, 1 - _STRAGGLERS], method="nearest").tolist()
+    # Stragglers are a share of one day's rows, however many days the batch has.
+    share = _STRAGGLERS / max(1, np.ptp(np.quantile(new, [_STRAGGLERS, 1 - _STRAGGLERS])) // DAY)
+    first, last = np.quantile(new, [share, 1 - share], method="nearest").tolist()
     opening, hours = first % DAY // HOUR * HOUR, last // HOUR - first // HOUR
     # A day that was cut short opens as any other does. A job that runs each hour stays within it.
     is_after_idle = np.mean((first - HOUR - old) % DAY < _PART_OF_A_DAY / 2) < _STRAGGLERS
