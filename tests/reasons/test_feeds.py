@@ -315,3 +315,12 @@ def test_a_rare_level_that_came_only_lately_may_be_absent():
     is_other = (days > "2024-10-05") & (days < days[-1]) & (rng.random(len(days)) < 0.1)
     frame = pd.DataFrame({"day": days, "kind": np.where(is_other, "other", "theft")})
     assert not findings(unfitted(frame[:-15], time="day"), frame[-15:])
+
+
+@pytest.mark.parametrize("rows", [1_190, 1_201, 1_333])
+def test_a_flag_that_is_nearly_always_one_is_judged_and_never_shifts(rows):
+    """It equals the quarter in some samples of the rows, and its spread is rounding error."""
+    frame = pd.DataFrame({"at": pd.date_range("2025", periods=rows + 400, freq="h"), "sent": 1})
+    frame.loc[[4, 5, 44], "sent"] = 0
+    baseline = frame[:rows].outliers.fit(time="at")
+    assert all(baseline.report(frame[rows : rows + size]).ok for size in (24, 48, 168, 336))

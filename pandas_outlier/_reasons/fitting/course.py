@@ -65,7 +65,8 @@ class Subject(NamedTuple):
         if np.count_nonzero(is_held & ~line.is_new) < _LEAST_ROWS:
             return None
         is_named = is_named_for_the_calendar(case.rows.features[self.target])
-        if is_named or part_of_the_date(line.time.take(known), values[known]):
+        is_old = known & ~line.is_new  # A batch must not change what has a course.
+        if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
             return None
         teaches = known & case.reference[line.rows]
         return Course(Neighbors(line, is_held), values, teaches, self.coding)

@@ -47,7 +47,7 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     amounts, usual, raised = (
         coding.scale(own) / _KNEE for own in (values, known, known * _LARGE_FACTOR)
     )
-    scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() or 1)
+    scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
     if is_positive:
         large = min(large, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
     word = partial(_worded, j, Column(column.field, values))
