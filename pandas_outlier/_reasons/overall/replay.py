@@ -19,6 +19,8 @@ _MOST_FREEDOM = 30
 BROKEN = 0.02
 # What the other periods did is ordinary, and so is this multiple of it.
 MARGIN = 1.25
+# A level that is absent from a larger share of the periods does not come regularly.
+_SELDOM = 0.1
 
 
 def deviation(
@@ -33,9 +35,6 @@ def deviation(
 
     errors, noise = periods.errors(figures), noise[periods.judged]
     past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
-    if is_angle and not figures[-1]:
-        # Periods that lacked a level, as foretold, do not show how regularly it comes.
-        past = past[(figures[periods.judged][past] != 0) | (errors[0, past] != 0)]
     if not len(past) or np.isnan(errors[0, -1]):
         return 0.0, 0.0
     errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
@@ -56,7 +55,9 @@ def deviation(
     if is_angle:
         # A level may come as regularly as the post, but more of it is never that surprising. And
         # where sampling is all, the angle of a share of none counts double.
-        variance = max(variance, 1) if figures[-1] else variance * (1 + min(variance, 1))
+        if figures[-1] or np.mean(figures[periods.judged][past] == 0) > _SELDOM:
+            variance = max(variance, 1)
+        variance *= 1 if figures[-1] else 1 + min(variance, 1)
     chance = 2 * stdtr(min(freedom, _MOST_FREEDOM), -size / math.sqrt(variance))
     return change, -math.log(max(chance, math.ulp(0)))
 
