@@ -100,7 +100,7 @@ def _a_code(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
 
 
 def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
-    old, new, estimate, low, high = _values(changes)
+    old, new, estimate, low, high = values = _values(changes)
     is_told = ~np.isnan(estimate + new) & ((old < low) | (old > high))
     if 2 * is_told.sum() <= len(changes) or not len(trusted):
         return None
@@ -115,7 +115,7 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     # A value that many other rows have is a real one, and the row's other cells may be wrong.
     is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
     is_sure = is_sure or ((is_told & is_close).all() and not is_real)
-    if not is_sure or not (is_dated or _rules_out_luck(_values(changes)[:, is_told])):
+    if not is_sure or not (is_dated or _rules_out_luck(values[:, is_told])):
         return None
     return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)
 
