@@ -91,7 +91,7 @@ class Clock:
             slots = np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)
             return old[slots] if self._takes_turns(history) else None
         part = part_of_the_date(self._dates, old)
-        if part is None or part.comes_round:
+        if part is None or not part.cycle:
             return None
         dates = Column(self._dates.field, np.fmax(self._judged, self._dates.values[0]))
         return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
@@ -103,7 +103,7 @@ class Clock:
         if history.is_category:
             return is_named_for_the_calendar(history) and self._takes_turns(history)
         part = part_of_the_date(self._dates, history.values[self._order])
-        return bool(part and not part.comes_round and np.ptp(self._dates.values) < part.cycle)
+        return bool(part and np.ptp(self._dates.values) < part.cycle)
 
     def _takes_turns(self, history: Column) -> bool:
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)

@@ -11,6 +11,12 @@ from pandas_outlier._table.field import DAY, YEAR
 
 _HOUR, _WEEK, _MONTH = 3_600, 7 * DAY, YEAR / 12
 _PLAIN_PARTS = ("year", "quarter", "month", "day", "day_of_year", "hour", "day_of_week")
+# Of the parts that do not come round once a year. Any history has seen those of a day or a week.
+_CYCLES = {
+    **dict.fromkeys(("hour", "day_of_week", "weekday from 1"), 0),
+    "day": _MONTH - 2 * DAY,
+    **dict.fromkeys(("year", "YYYYMM", "YYYYMMDD"), np.inf),
+}
 # Times this, a number makes room for a month or a day.
 _TWO_DIGITS = 100
 # A day also has a phase for each quarter of an hour.
@@ -74,15 +80,9 @@ class DatePart(NamedTuple):
     hours: int
 
     @property
-    def comes_round(self) -> bool:
-        """Within a week, so that any history has seen all its values."""
-        return self.name in ("hour", "day_of_week", "weekday from 1")
-
-    @property
     def cycle(self) -> float:
-        """The seconds in which one that does not come round within a week takes all its values."""
-        never = self.name in ("year", "YYYYMM", "YYYYMMDD")
-        return np.inf if never else _MONTH - 2 * DAY if self.name == "day" else YEAR - _WEEK
+        """The seconds that a history must span to have seen all its values."""
+        return _CYCLES.get(self.name, YEAR - _WEEK)
 
     def of(self, time: Column) -> np.ndarray:
         return np.asarray(_parts(wall_seconds(time) + _HOUR * self.hours)[self.name])
