@@ -59,9 +59,9 @@ def test_numbers_are_read_converted_and_written_back(name):
     cells = AMOUNTS.map(NUMBER_FORMATS[name])
     column, warning = read(cells)
     assert column.values.tolist() == AMOUNTS.tolist()
-    assert f"'x' (numbers written like {NUMBER_FORMATS[name](1234.5)!r}" in warning
     is_signed_oddly = name in ("brackets", "minus last", "typographic minus")
-    assert (f"{NUMBER_FORMATS[name](-1234.5)!r} if negative" in warning) == is_signed_oddly
+    below = f", or {NUMBER_FORMATS[name](-1234.5)!r} if negative" if is_signed_oddly else ""
+    assert f"'x' (numbers written like {NUMBER_FORMATS[name](1234.5)!r}{below})" in warning
     pd.testing.assert_series_equal(converted(cells, column.field), AMOUNTS)
     assert [written(column.field, value) for value in column.values] == cells.tolist()
 
