@@ -29,6 +29,11 @@ class Suggestion(NamedTuple):
     findings: list[Finding]
     witness: Witness | None
 
+    @property
+    def is_sure(self) -> bool:
+        """Whether `repair()` applies it by default."""
+        return self.witness is not None and self.witness.is_sure
+
 
 @np.errstate(all="ignore")
 def suggestions(audit: Audit) -> list[Suggestion]:

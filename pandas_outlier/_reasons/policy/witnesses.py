@@ -58,6 +58,7 @@ class Witness(NamedTuple):
     words: str  # A template, which may name what is `given`.
     given: tuple[int, ...] = ()
     keeps_the_meaning: bool = False
+    is_sure: bool = False  # Whether the fix only strips leading and trailing whitespace.
 
 
 def witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
@@ -166,7 +167,8 @@ def _the_same_meaning(changes: Sequence[Change], trusted: np.ndarray) -> Witness
         old.split() == new.split() and len(new) <= len(old) and new == new.strip()
         for old, new in pairs
     ):
-        return Witness("only padding changes", keeps_the_meaning=True)
+        is_sure = all(new == old.strip() for old, new in pairs)
+        return Witness("only padding changes", keeps_the_meaning=True, is_sure=is_sure)
     if all(_differ_in_case(old, new) for old, new in pairs):
         return Witness("only the case of words changes", keeps_the_meaning=True)
     return None

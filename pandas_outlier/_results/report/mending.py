@@ -1,7 +1,7 @@
 """A copy of a frame with some fixes applied."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from pandas_outlier._results.report.cells import WrongCell
 from pandas_outlier._table.cells import plain, take_rows
 from pandas_outlier._table.conversion import converted
 from pandas_outlier._table.field import Field
+from pandas_outlier._table.whitespace import padded_cells, with_stripped_categories
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,20 +23,32 @@ class Mender:
     cells: list[WrongCell]
     conversions: dict[str, tuple[int, Field]] = field(default_factory=dict)  # Of a column.
     drops: dict[str, list[int]] = field(default_factory=dict)  # Of rows.
+    strips: dict[str, list[int]] = field(default_factory=dict)  # Of the columns with one label.
 
     def with_cells(self, cells: Iterable[WrongCell]) -> pd.DataFrame:
         frame, by_column = self.frame.copy(), defaultdict[int, dict[int, Any]](dict)
         for cell in cells:
             by_column[cell.column][cell.row] = cell.suggested
         for column, values in by_column.items():
-            series = frame.iloc[:, column].reset_index(drop=True)
-            changed = _with_values(series, list(values), list(values.values()))
-            frame.isetitem(column, changed.set_axis(frame.index))  # type: ignore[arg-type]
+            _put(frame, column, _with_values(frame.iloc[:, column], values))
         return frame
 
-    def with_fixes(self, keys: Collection[object]) -> pd.DataFrame:
-        """Cells are mended first, so that a conversion does not lose them."""
+    def with_fixes(self, keys: Collection[object], strip_all: bool = False) -> pd.DataFrame:
+        """Return a copy of the frame with the fixes that have these keys.
+
+        Cells are fixed first, so that their new values are stripped and converted with the rest
+        of their column. Rows are dropped last. `strip_all` strips every column of text.
+        """
         frame = self.with_cells(cell for cell in self.cells if cell.fix in keys)
+        chosen = [j for key, columns in self.strips.items() if key in keys for j in columns]
+        for j in range(frame.shape[1]) if strip_all else chosen:
+            # Some padded cells have a line of their own, which the user may have left out.
+            kept = {
+                c.row: c.found
+                for c in self.cells
+                if c.column == j and c.is_sure and c.fix not in keys
+            }
+            _put(frame, j, _with_values(_stripped(frame.iloc[:, j]), kept))
         for column, own in (own for key, own in self.conversions.items() if key in keys):
             frame.isetitem(column, converted(frame.iloc[:, column], own))  # type: ignore[arg-type]
         dropped = [row for key, rows in self.drops.items() if key in keys for row in rows]
@@ -46,15 +59,29 @@ class Mender:
         )
 
 
-def _with_values(series: pd.Series, rows: list[int], values: list[Any]) -> pd.Series:
-    """In the same dtype if the values fit."""
-    dtype, known = series.dtype, [value for value in values if value is not None]
+def _put(frame: pd.DataFrame, column: int, series: pd.Series) -> None:
+    frame.isetitem(column, series.set_axis(frame.index))  # type: ignore[arg-type]
+
+
+def _stripped(series: pd.Series) -> pd.Series:
+    """Return a column without leading and trailing whitespace in its text."""
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        return with_stripped_categories(series)
+    return _with_values(series, {row: text.strip() for row, text in padded_cells(series).items()})
+
+
+def _with_values(series: pd.Series, by_row: Mapping[int, Any]) -> pd.Series:
+    """Return a column with new values at some positions, in the same dtype if the values fit."""
+    if not by_row:
+        return series
+    dtype, values = series.dtype, list(by_row.values())
     if isinstance(dtype, pd.SparseDtype):
-        whole = _with_values(plain(series).reset_index(drop=True), rows, values)
+        whole = _with_values(plain(series), by_row)
         return whole.astype(dtype) if whole.dtype == dtype.subtype else whole
+    known = [value for value in values if value is not None]
     series = _with_room(series, known, has_gaps=len(known) < len(values))
     array = series.array.copy()
-    array[np.array(rows)] = pd.array(values, dtype=series.dtype)  # type: ignore[arg-type]
+    array[np.array(list(by_row))] = pd.array(values, dtype=series.dtype)  # type: ignore[arg-type]
     return pd.Series(array, name=series.name, dtype=series.dtype)
 
 
