@@ -64,6 +64,17 @@ def test_like_reasons_are_rolled_up(spoiled, report):
     pd.testing.assert_frame_equal(report.reasons, spoiled.outliers.find(top=13))
 
 
+def test_cells_join_to_issues_and_carry_their_reasons(spoiled):
+    report = spoiled.outliers.report(top=13, checks={"light": "weight > 0"})
+    joined = report.cells.merge(report.issues[["key", "positions"]], validate="many_to_one")
+    assert len(joined) == len(report.cells) == 13
+    assert all(line.position in line.positions for line in joined.itertuples())
+    totals = report.cells[report.cells.column == "total"]
+    found = spoiled.outliers.find(top=13).loc[totals.index]
+    assert totals.reason.tolist() == found.reason.tolist()
+    assert totals.expected.tolist() == pytest.approx(list(totals.found / 3), rel=0.01)
+
+
 def test_the_summary_is_a_few_lines(report):
     lines = report.summary().splitlines()
     assert lines[:2] == ["Orders", "13 of 20,000 rows look wrong."]

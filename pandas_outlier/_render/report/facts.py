@@ -57,6 +57,7 @@ class IssueFacts:
     positions: list[int]  # In the frame.
     low: float = math.nan
     high: float = math.nan
+    evidence: float = math.nan  # As in `find`: -log10 of a probability.
     title: str
     text: str
     shown: Sequence[int] = ()  # Columns of the frame that its rows must show.

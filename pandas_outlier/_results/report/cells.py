@@ -13,7 +13,9 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.policy.fixes import Suggestion
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of
+from pandas_outlier._render.reasons.sentences import reason_sentence
 from pandas_outlier._render.values import as_pandas
+from pandas_outlier._results.reasons.tables import numbers_of
 from pandas_outlier._table.conversion import written
 from pandas_outlier._table.field import DAY, Field
 
@@ -23,7 +25,10 @@ class WrongCell(NamedTuple):
     column: int
     found: Any
     cause: str | None
-    pattern: str
+    pattern: str = ""
+    key: str = ""  # The key of its line of `issues`.
+    reason: str = ""
+    expected: float = math.nan
     fix: str | None = None  # The key of its line of `fixes`.
     suggested: Any = None
     is_sure: bool = False
@@ -35,6 +40,8 @@ def wrong_cells(
     positions: Sequence[int],
     patterns: Mapping[Finding, str],
     suggestions: Sequence[Suggestion],
+    keys: Mapping[Finding, str],
+    noun: str,
 ) -> Iterator[WrongCell]:
     """The frame's rows are the last of the case. `positions` says where each column is in it."""
     columns, first = audit.case.rows.columns, len(audit.case.rows) - len(frame)
@@ -50,7 +57,16 @@ def wrong_cells(
             if j not in arrays:
                 continue
             row = finding.row - first
-            cell = WrongCell(row, positions[j], arrays[j][row], finding.cause, patterns[finding])
+            cell = WrongCell(
+                row=row,
+                column=positions[j],
+                found=arrays[j][row],
+                cause=finding.cause,
+                pattern=patterns[finding],
+                key=keys[finding],
+                reason=reason_sentence(finding, noun),
+                expected=numbers_of(finding)[1] if j == finding.columns[0] else math.nan,
+            )
             if finding.fix is not None and finding in fixes:
                 suggested = as_held(finding.fix.values[j], columns[j].field, cell.found)
                 cell = cell._replace(

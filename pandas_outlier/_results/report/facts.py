@@ -70,7 +70,10 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     positions = _positions(judged)
     suggested, listed = suggestions(audit), IssueList(audit, overall, frame.index, judged.noun)
     found = listed.lines(suggested)
-    cells = list(wrong_cells(frame, audit, positions, listed.patterns, suggested))
+    keys = _issue_keys(audit, found, len(case.rows) - len(frame))
+    cells = list(
+        wrong_cells(frame, audit, positions, listed.patterns, suggested, keys, judged.noun)
+    )
     mender = Mender(readings.frame, _with_stated_cells(cells, broken))
     issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
@@ -103,6 +106,16 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     )
     reasons = reasons.set_axis(frame.index[reasons.index])
     return Report(facts, reasons, overall_table(overall, case), mender, readings)
+
+
+def _issue_keys(
+    audit: Audit, found: Sequence[tuple[IssueFacts, list[Finding]]], first: int
+) -> dict[Finding, str]:
+    """Return the key of each clear finding's issue, or of the issue that lists its row."""
+    of_row = {row: issue.key for issue, _ in reversed(found) for row in issue.positions}
+    clear = (finding for own in audit.by_row for finding in own if finding.is_clear)
+    keys = {finding: of_row[finding.row - first] for finding in clear}
+    return keys | {finding: issue.key for issue, own in found for finding in own}
 
 
 def _verdict(
@@ -154,7 +167,12 @@ def _with_stated_cells(cells: list[WrongCell], broken: Sequence[BrokenCheck]) ->
     """A cell has one line. One that was found anyway keeps its own if that knows a cause."""
     if not broken:
         return cells
-    by_place = {cell[:2]: cell for check in reversed(broken) for cell in check.cells()}
+    by_place = {
+        cell[:2]: cell._replace(key=check.key, reason=sentences[cell.row])
+        for check in reversed(broken)
+        for sentences in [check.reasons()["reason"].to_dict()]
+        for cell in check.cells()
+    }
     by_place |= {cell[:2]: cell for cell in cells if cell.cause or cell[:2] not in by_place}
     return list(by_place.values())
 

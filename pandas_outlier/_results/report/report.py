@@ -37,7 +37,7 @@ class Report:
 
         It has a `key` that names the issue on any day, its `column`, `cause` and `severity`
         ("error", "doubt" or "tidy"), how many `rows` and their `positions`, the `low` and `high`
-        of its numbers, and a sentence as `text`.
+        of its numbers, its `evidence`, and a sentence as `text`.
         """
         issues = self._facts.issues
         data = {
@@ -49,7 +49,7 @@ class Report:
             "positions": pd.Series([list(issue.positions) for issue in issues], dtype=object),
             **{
                 end: np.array([getattr(i, end) for i in issues], dtype=float)
-                for end in ("low", "high")
+                for end in ("low", "high", "evidence")
             },
             "text": as_texts([issue.text for issue in issues]),
         }
@@ -136,7 +136,8 @@ class Report:
         """A line for each cell with a clear reason, with the frame's index. It is `repair`'s log.
 
         It has the row's `position`, the `column`, what was `found` there and its `cause`, whether
-        its fix is sure (`repairable`), the `suggested` value, and its `pattern`.
+        its fix is sure (`repairable`), the `suggested` value, the `expected` number, the `key` of
+        its line of `issues`, its `reason` as a sentence, and its `pattern`.
         """
         cells, frame = self._mender.cells, self._mender.frame
         positions = np.array([cell.row for cell in cells], dtype=np.int64)
@@ -147,6 +148,9 @@ class Report:
             "cause": as_texts([cell.cause for cell in cells]),
             "repairable": np.array([cell.is_sure for cell in cells], dtype=bool),
             "suggested": pd.Series([cell.suggested for cell in cells], dtype=object),
+            "expected": np.array([cell.expected for cell in cells], dtype=float),
+            "key": as_texts([cell.key for cell in cells]),
+            "reason": as_texts([cell.reason for cell in cells]),
             "pattern": as_texts([cell.pattern for cell in cells]),
         }
         return pd.DataFrame(data).set_axis(frame.index[positions])
