@@ -75,7 +75,8 @@ class FixFacts:
     fix: str
     found: Any
     suggested: Any
-    witness: str | None  # With one, it is sure.
+    witness: str | None  # With one, the fix is likely.
+    sure: bool = False  # Whether `repair` applies it by default.
 
 
 @dataclass(frozen=True)

@@ -91,13 +91,7 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
 def summary(facts: ReportFacts) -> str:
     lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
     lines += [f"- {line}" for line in _issue_lines(facts.issues)]
-    sure, others = split_fixes(facts)
-    if sure:
-        cells = show_count(sum(fix.cells for fix in sure), "cell")
-        lines.append(f"repair() changes {cells} ({_listed(sure)}).")
-    if others:
-        count = f"{len(others):,} {'fix' if len(others) == 1 else 'fixes'}"
-        lines.append(f"repair() only suggests {count} ({_listed(others)}).")
+    lines += _fix_lines(facts.fixes)
     lines += _rules(facts.rules)
     if facts.unreadable:
         lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
@@ -130,7 +124,21 @@ def _verdict(facts: ReportFacts) -> list[str]:
 
 def split_fixes(facts: ReportFacts) -> tuple[list[FixFacts], list[FixFacts]]:
     """Those that are sure, and the others."""
-    return [f for f in facts.fixes if f.witness], [f for f in facts.fixes if not f.witness]
+    return [f for f in facts.fixes if f.sure], [f for f in facts.fixes if not f.sure]
+
+
+def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:
+    """Return a line each for the sure, the likely and the other fixes, where there are any."""
+    lines = []
+    if sure := [fix for fix in fixes if fix.sure]:
+        cells = show_count(sum(fix.cells for fix in sure), "cell")
+        columns = listing(dict.fromkeys(show_column(fix.column) for fix in sure), _LISTED_FIXES)
+        lines.append(f"repair() strips whitespace from {cells} ({columns}).")
+    if likely := [fix for fix in fixes if fix.witness and not fix.sure]:
+        lines.append(f"Likely fixes: {_listed(likely)}.")
+    if others := [fix for fix in fixes if not fix.witness]:
+        lines.append(f"Possible fixes: {_listed(others)}.")
+    return lines
 
 
 def _listed(fixes: Sequence[FixFacts]) -> str:

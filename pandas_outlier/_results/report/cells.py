@@ -47,7 +47,7 @@ def wrong_cells(
     columns, first = audit.case.rows.columns, len(audit.case.rows) - len(frame)
     arrays = {j: frame.iloc[:, at].array for j, at in enumerate(positions) if at >= 0}
     fixes = {
-        finding: (key, line.witness is not None)
+        finding: (key, line.is_sure)
         for line in suggestions
         for key in [key_of(columns[line.fix.column].label, line.fix.key)]
         for finding in line.findings

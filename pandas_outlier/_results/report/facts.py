@@ -26,6 +26,7 @@ from pandas_outlier._results.report.fixes import dropping, fix_lines
 from pandas_outlier._results.report.issues import IssueList
 from pandas_outlier._results.report.mending import Mender
 from pandas_outlier._results.report.overall import overall_table, reviewed_overall
+from pandas_outlier._results.report.repair import with_whitespace_fixes
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._results.report.sections import sections
 from pandas_outlier._results.report.stated import BrokenCheck
@@ -77,6 +78,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     mender = Mender(readings.frame, _with_stated_cells(cells, broken))
     issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
+    fixes = with_whitespace_fixes(fixes, mender, readings.unexamined)
     reasons, patterns = _reasons(judged, audit, broken, listed.patterns)
     rows = pd.unique(reasons.index.to_numpy()).tolist()
     lines = [issue for issue, _ in issues]

@@ -18,7 +18,7 @@ from pandas_outlier._results.reasons.tables import as_texts, column_labels, opti
 from pandas_outlier._results.report.columns import Readings
 from pandas_outlier._results.report.mending import Mender
 from pandas_outlier._results.report.plain import records
-from pandas_outlier._warnings import quoted, warn
+from pandas_outlier._results.report.repair import repaired
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +60,8 @@ class Report:
         """A line for each suggested change, in the order of `issues`. It is `repair`'s preview.
 
         It has a `key`, the `column` and `cause`, how many `cells` it changes, the `fix` in words,
-        one cell as `found` and `suggested`, whether it is `sure`, and the `witness` for that.
+        and one cell as `found` and `suggested`. A fix is `sure` if `repair()` applies it by
+        default, and `likely` if it has a `witness`: evidence beyond the value being unusual.
         """
         fixes = self._facts.fixes
         data = {
@@ -71,7 +72,8 @@ class Report:
             "fix": as_texts([fix.fix for fix in fixes]),
             "found": pd.Series([fix.found for fix in fixes], dtype=object),
             "suggested": pd.Series([fix.suggested for fix in fixes], dtype=object),
-            "sure": np.array([fix.witness is not None for fix in fixes], dtype=bool),
+            "sure": np.array([fix.sure for fix in fixes], dtype=bool),
+            "likely": np.array([fix.witness is not None for fix in fixes], dtype=bool),
             "witness": as_texts([fix.witness for fix in fixes]),
         }
         return pd.DataFrame(data)
@@ -163,22 +165,19 @@ class Report:
         ] = True
         return pd.DataFrame(mask, self._mender.frame.index, self._mender.frame.columns)
 
-    def repair(
-        self,
-        patterns: str | Iterable[str] | None = None,
-        *,
-        fixes: pd.DataFrame | str | Iterable[str] | None = None,
-    ) -> pd.DataFrame:
-        """A copy of the frame with the sure fixes put in. It warns if it leaves others.
+    def repair(self, *, fixes: pd.DataFrame | str | Iterable[str] | None = None) -> pd.DataFrame:
+        """Return a copy of the frame with some of the suggested fixes applied.
+
+        By default only leading and trailing whitespace is stripped, in every column of text, and a
+        warning says if other fixes were left out. An unusual value may still be right, so nothing
+        else changes unless you ask.
 
         Parameters
         ----------
-        patterns : str or list of them, optional
-            Apply instead the suggestions of these patterns, given by their text, sure or not.
-        fixes : DataFrame, optional
-            Apply instead exactly these lines of `fixes`, sure or not. Only their `key` is read, so
-            they may come back from a file, and a list of keys will do. Only this converts a column
-            or drops rows.
+        fixes : "likely", DataFrame or list of str, optional
+            With "likely", also apply the fixes that have a `witness`. With lines of `fixes`, apply
+            exactly those. Only their `key` is read, so they may come back from a file, and a list
+            of keys will do. Only lines that you name convert a column or drop rows.
 
         Returns
         -------
@@ -188,29 +187,9 @@ class Report:
         Raises
         ------
         ValueError
-            If the report has no such pattern or fix, or both arguments are given.
+            If the report has no such fix.
         """
-        cells = self._mender.cells
-        if patterns is not None and fixes is not None:
-            raise ValueError("Give either patterns or fixes, not both.")
-        if patterns is not None:
-            known = [*self._facts.patterns, *(cell.pattern for cell in self._mender.cells)]
-            chosen = _chosen(patterns, "pattern", "pattern", known)
-            return self._mender.with_cells(c for c in cells if c.fix and c.pattern in chosen)
-        if fixes is None:
-            fixes = self._sure_fixes()
-        chosen = _chosen(fixes, "fix", "key", [fix.key for fix in self._facts.fixes])
-        return self._mender.with_fixes(chosen)
-
-    def _sure_fixes(self) -> list[str]:
-        sure, others = text.split_fixes(self._facts)
-        if others:
-            count = f"{len(others):,} {'fix that is' if len(others) == 1 else 'fixes that are'}"
-            warn(
-                f"repair() left out {count} only suggested. Read "
-                "report.fixes, and pass the lines that you want: report.repair(fixes=report.fixes)."
-            )
-        return [fix.key for fix in sure]
+        return repaired(self._mender, self._facts.fixes, fixes)
 
     def summary(self) -> str:
         """A few lines to paste into a message."""
@@ -222,7 +201,8 @@ class Report:
         counts = {"rows": facts.examined, "suspect_rows": len(facts.suspects)}
         counts |= {"suspect_cells": len(self._mender.cells), "issues": len(facts.issues)}
         counts |= {own: sum(i.severity == own for i in facts.issues) for own in SEVERITIES}
-        counts |= {"fixes": len(facts.fixes), "sure_fixes": len(text.split_fixes(facts)[0])}
+        counts |= {"fixes": len(facts.fixes), "sure_fixes": sum(fix.sure for fix in facts.fixes)}
+        counts["likely_fixes"] = sum(fix.witness is not None for fix in facts.fixes)
         return {
             "title": facts.title,
             "verdict": self.verdict,
@@ -279,19 +259,3 @@ class Report:
     @cached_property
     def _view(self) -> str:
         return report_view(self._facts, self.columns)
-
-
-def _chosen(given: object, noun: str, column: str, known: Iterable[str]) -> set[object]:
-    """Texts, given as they are or in one column of a table. A blank line chooses nothing."""
-    if isinstance(given, pd.DataFrame):
-        if column not in given:
-            fix = "For lines of fixes, write repair(fixes=...)." if "key" in given else "Keep it."
-            raise ValueError(f"The table given to repair lacks the column {column!r}. {fix}")
-        given = given[column].dropna()
-    chosen = set(given) if isinstance(given, Iterable) and not isinstance(given, str) else {given}
-    if unknown := chosen.difference(known := set(known)):
-        raise ValueError(
-            f"The report has no {noun} {quoted(sorted(unknown, key=str))}. "
-            f"It has {quoted(sorted(known)) or 'none'}."
-        )
-    return chosen
