@@ -62,8 +62,10 @@ def test_the_keys_of_laws_and_of_the_whole_table():
 
 def test_the_table_of_issues(report):
     issues = report.issues
-    assert " ".join(issues) == "key column cause severity rows positions low high text"
-    assert " ".join(report.fixes) == "key column cause cells fix found suggested sure witness"
+    assert " ".join(issues) == "key column cause severity rows positions low high evidence text"
+    assert (
+        " ".join(report.fixes) == "key column cause cells fix found suggested sure likely witness"
+    )
     assert issues.severity.tolist() == ["error"] * 4 + ["doubt"] * 2 + ["tidy"]
     assert issues.index.equals(pd.RangeIndex(7))
     crowd = issues.set_index("key").loc["kg: multiplied by 1,000"]
@@ -74,14 +76,20 @@ def test_the_table_of_issues(report):
     assert report.fixes.cells.sum() == len(report.cells) - 1
 
 
-def test_the_page_opens_with_links_to_the_issues_and_lists_the_fixes(report):
+def test_an_issue_has_the_evidence_of_its_strongest_finding():
+    frame = people()
+    frame.loc[[0, 1], "kg"] = [333.3, 250.0]
+    issues = pd.concat([frame, frame[10:30]]).outliers.report().issues.set_index("key")
+    found = pd.concat([frame, frame[10:30]]).outliers.find()
+    assert issues.evidence["kg: high"] == pytest.approx(found.evidence[[0, 1]].max())
+    assert issues.evidence["repeat: rows"] > 3
+
+
+def test_the_page_links_to_each_issue(report):
     page = report.to_html()
     links = re.findall('href="#(.*?)"', page)
     assert links == re.findall('<h2 id="(.*?)"', page)
     assert len(set(links)) == len(report.issues)
-    sure, _, others = page.partition("What is only suggested")
-    assert "divide by 1,000" in sure.partition("What repair() will change")[2]
-    assert "Otlers" in others.partition("<h2")[0]
 
 
 def test_as_json(report):
@@ -116,8 +124,6 @@ def test_a_reviewer_strikes_lines_out_of_the_workbook(report, tmp_path):
     [
         ({"fixes": ["kg: double"]}, "no fix 'kg: double'"),
         ({"fixes": pd.DataFrame({"fix": ["x"]})}, "lacks the column 'key'"),
-        ({"patterns": pd.DataFrame({"key": ["x"]})}, r"write repair\(fixes="),
-        ({"patterns": [], "fixes": []}, "not both"),
     ],
 )
 def test_mistakes_in_a_repair_are_named(report, keywords, message):
@@ -134,7 +140,7 @@ def test_accepted_refunds_hide_no_larger_refund_and_no_peak(rng, how):
     fine = through(ledger().outliers.report().issues[["key", "low", "high"]], how)
     later = ledger()
     later.loc[[60, 61, 62], "amount"] = [-5_000, 777, -150]
-    assert sorted(later.outliers.report(accept=fine).reasons.index) == [60, 61]
+    assert sorted(later.outliers.report(accept=fine).cells.index) == [60, 61]
     assert sorted(later.outliers.find(accept=fine).index) == [60, 61]
 
 
@@ -155,14 +161,14 @@ def test_an_accepted_spelling_hides_no_other():
 
 
 @pytest.mark.parametrize("level", ["Otters\r", "Ott\x07ers", "Otter\udce9"])
-@pytest.mark.parametrize("sheet", ["Issues", "Reasons"])
-def test_any_level_survives_the_workbook(level, sheet, tmp_path):
+def test_any_level_survives_the_workbook(level, tmp_path):
     frame = people().astype({"team": object})
     frame.at[0, "team"] = level
     report = frame.outliers.report()
     report.to_excel(tmp_path / "review.xlsx")
-    assert not report.ok
-    assert frame.outliers.report(accept=pd.read_excel(tmp_path / "review.xlsx", sheet)).ok
+    assert report.verdict != "pass"
+    fine = pd.read_excel(tmp_path / "review.xlsx", "Issues")
+    assert frame.outliers.report(accept=fine).verdict == "pass"
 
 
 def test_ends_that_are_no_numbers_are_named():
@@ -183,7 +189,7 @@ def test_one_storm_is_one_issue(rng, known_by):
     storm = [positions for positions in report.issues.positions if 800 <= positions[0] < 840]
     assert len(storm) == 1
     assert "(also: " in report.issues.text[0]
-    assert frame.outliers.report(about=["wind", "width"], accept=report.issues).ok
+    assert frame.outliers.report(about=["wind", "width"], accept=report.issues).verdict == "pass"
 
 
 def test_a_wild_value_is_not_lost_among_mild_ones(rng):

@@ -102,8 +102,8 @@ def test_one_column_fixes_another():
     frame = right.copy()
     frame.loc[:29, "town"] = np.where(right.town[:30] == "Huelva", "Granada", "Huelva")
     report = frame.outliers.report()
-    tables.assert_finds(report.reasons, range(30))
-    assert "postcode fixes town in 1,970 of 2,000 rows" in report.reasons.reason[0]
+    tables.assert_finds(report.cells, range(30))
+    assert "postcode fixes town in 1,970 of 2,000 rows" in report.cells.reason[0]
     pd.testing.assert_frame_equal(report.repair(), frame)
     pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), right)
 

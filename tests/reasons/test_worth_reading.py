@@ -19,7 +19,7 @@ def test_a_branch_that_moved_to_another_region_is_no_error(rng):
     )
     is_south = (frame.nr >= 15) | ((frame.nr == 3) & (frame.year >= 2022))
     frame = frame.assign(region=np.where(is_south, "south", "north"), nr="B" + frame.nr.astype(str))
-    assert frame.outliers.report().ok
+    assert frame.outliers.report().verdict == "pass"
 
 
 def test_a_flag_that_is_seldom_set_is_fixed_by_nothing(rng):
@@ -32,7 +32,7 @@ def test_a_flag_that_is_seldom_set_is_fixed_by_nothing(rng):
 def test_spellings_that_another_column_tells_apart_are_two_things(rng):
     frame = pd.DataFrame({"town": rng.choice(["Newport", "Leeds"], 1_000), "land": "GB"})
     frame.loc[:19], frame.loc[20:300] = ["New Port", "US"], ["Austin", "US"]
-    assert frame.outliers.report().ok
+    assert frame.outliers.report().verdict == "pass"
 
 
 def test_a_gap_is_no_group_of_peers_and_a_date_has_none(rng):

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.issues import Issue, gather
 from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.policy.fixes import Suggestion
 from pandas_outlier._reasons.policy.gravity import SEVERITIES, severity
 from pandas_outlier._reasons.reasoning import Audit
@@ -48,6 +49,15 @@ class IssueList:
         for slot, own in enumerate(overall):
             if self._covered[slot]:
                 self.patterns |= dict.fromkeys(self._covered[slot], batch_title(own, self._rows))
+        # The key of the issue that lists each clear finding.
+        self.keys = {
+            finding: self._key(issue) for issue in self._issues for finding in issue.all_findings
+        }
+        for slot, own in enumerate(overall):
+            self.keys |= dict.fromkeys(self._covered[slot], overall_key(own, self._rows))
+
+    def _key(self, issue: Issue) -> str:
+        return key_of(self._rows.columns[issue.topic.column].label, issue.topic.key)
 
     def lines(self, suggestions: Sequence[Suggestion]) -> list[tuple[IssueFacts, list[Finding]]]:
         """Each with its own findings. Within a severity, the whole table comes first."""
@@ -71,25 +81,27 @@ class IssueList:
             positions=sorted(int(row) - self._first for row in rows),
             low=float(overall.figure),
             high=float(overall.figure),
+            evidence=float(to_base_10(np.array(overall.surprise, dtype=float))),
             title=text.removesuffix("."),
             text=text,
             repeats=overall.kind == "repeat" and bool(rows),
         )
 
     def _of_cells(self, issue: Issue) -> IssueFacts:
-        label, worst = self._rows.columns[issue.topic.column].label, issue.findings[0]
+        worst = issue.findings[0]
         positions = sorted({finding.row - self._first for finding in issue.all_findings})
         values = np.array([numbers_of(finding)[0] for finding in issue.findings])
         others = list(dict.fromkeys(self.patterns[other.findings[0]] for other in issue.also))
         title, example = self.patterns[worst], self._labels[worst.row - self._first]
         blamed = Counter(finding.cell.field.label for finding in issue.findings)
         return IssueFacts(
-            key=key_of(label, issue.topic.key),
+            key=self._key(issue),
             column=blamed.most_common(1)[0][0],
             cause=worst.cause,
             positions=positions,
             low=float(np.fmin.reduce(values)),
             high=float(np.fmax.reduce(values)),
+            evidence=float(to_base_10(np.array(worst.evidence))),
             title=title,
             text=issue_text(title, others, len(positions), example, worst, self._noun),
         )
