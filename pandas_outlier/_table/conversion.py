@@ -37,8 +37,21 @@ def written(field: Field, value: float) -> str:
     assert field.text_format is not None
     if isinstance(field.text_format, NumberFormat):
         return field.text_format.write(value)
+    return field.text_format.write(_moment(field, value))
+
+
+def fits_the_format(field: Field, value: float) -> bool:
+    """Return whether a column's format can hold a value. Years of two digits hold few of them."""
+    if not isinstance(own := field.text_format, DateFormat) or np.isnan(value):
+        return True
+    moment = _moment(field, value)
+    read_back = own.parse(moment.strftime(own.day))
+    return read_back is not None and read_back.date() == moment.date()
+
+
+def _moment(field: Field, value: float) -> dt.datetime:
     since = dt.timedelta(seconds=field.offset) + dt.timedelta(seconds=value)
-    return field.text_format.write(_EPOCH.replace(tzinfo=field.zone) + since)
+    return _EPOCH.replace(tzinfo=field.zone) + since
 
 
 def with_day_and_month_swapped(field: Field, stray: str) -> float | None:

@@ -23,6 +23,8 @@ _DATE_CODES = np.array(
      "1970-01-01", "2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"],
     dtype="M8[s]",
 ).astype(np.int64)  # fmt: skip
+_SPREADSHEET_ZERO = np.datetime64("1899-12-29")  # Excel's day 0 is the next, in some time zone.
+_LIST_ROWS = 10  # The entries of a list have at least so many rows each, on average.
 _REPEATS = 5  # Fewer equal values may be a coincidence, unless they are a usual code.
 # Among fewer distinct values, a far one is just another step of the scale: a dearer plan, say.
 _MANY_VALUES = 10
@@ -98,10 +100,28 @@ def is_filler_code(field: Field, value: float) -> bool:
     )
 
 
-def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
-    """Whether a code cannot be meant as it stands, beside a column's other values.
+def marks_an_open_end(field: Field, values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Return a mask of the dates that stand for "no end" or "since always", such as 9999-12-31.
 
-    Not so 0, -1 or 99, nor 999 among prices that end in 9.
+    Systems choose different years, so any first or last day of a year counts if it is later than
+    the column's other values. Of the early ones, only those before the zero of spreadsheets do,
+    since a later one, such as 1970-01-01, is what an empty field turns into.
+    """
+    if not len(others) or not (field.is_year or field.kind == "date"):
+        return np.zeros(len(values), dtype=bool)
+    if field.is_year:
+        return (values > others.max()) & (values % 1_000 == 999)
+    days = np.nan_to_num((values + field.offset) // DAY).astype(np.int64).astype("M8[D]")
+    # With a day to spare on either side, for time zones.
+    is_new_year = (days - 2).astype("M8[Y]") != (days + 2).astype("M8[Y]")
+    return is_new_year & ((values > others.max()) | (days < _SPREADSHEET_ZERO))
+
+
+def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
+    """Return whether a code cannot be meant as it stands, beside a column's other values.
+
+    That does not hold for 0, -1 or 99, for 999 among prices that end in 9, or for 8888 in a list
+    of numbers that only name things, such as ports.
     """
     if not is_filler_code(field, value) or not len(others):
         return False
@@ -114,7 +134,15 @@ def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
         [f"{other:g}".endswith("9") for other in others[:: 1 + len(others) // _SAMPLED_ROWS]]
     )
     is_far = abs(whole) > max(_SHORTEST_CODE, _FAR_TIMES * np.abs(others).max())
-    return bool(is_far and nines < _USUAL_ENDING)
+    return bool(is_far and nines < _USUAL_ENDING and (whole < 0 or not _is_a_list(others)))
+
+
+def _is_a_list(values: np.ndarray) -> bool:
+    """Return whether numbers often repeat, yet are spaced unevenly, unlike the steps of a scale."""
+    gaps = np.diff(np.unique(values))
+    if not 0 < len(gaps) * _LIST_ROWS < len(values):
+        return False
+    return bool(gaps.min() * 2 < np.median(gaps) or 1 < np.median(gaps) < gaps.max() / 2)
 
 
 def _show(field: Field, value: float) -> str:

@@ -1,22 +1,27 @@
-"""Which fixes are suggested, and which of them are sure.
+"""Decide which fixes are suggested, and which of them are likely to be right.
 
 A value is suggested where it makes its row ordinary. That a cell is odd does not show that it is
-wrong, so a fix is sure only with a witness beyond the oddness.
+wrong, so a fix is likely only if it has a witness beyond the oddness, and the rest of the table
+raises no objection.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.spelling import is_retyped
+from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding, Fix
 from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._reasons.policy.objections import Objections
 from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, witness
 from pandas_outlier._reasons.protocol import Check
 from pandas_outlier._reasons.reasoning import Audit
@@ -36,7 +41,11 @@ class Suggestion(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def suggestions(audit: Audit) -> list[Suggestion]:
+def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggestion]:
+    """Return the fixes of an audit's cells, grouped by the decision that covers them.
+
+    `frame` holds the last rows of the case, with the columns that were not examined.
+    """
     lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
     fixable = {own[0].row: own for own in audit.by_row if any(each.fix for each in own)}
     for part in audit.parts:
@@ -45,12 +54,30 @@ def suggestions(audit: Audit) -> list[Suggestion]:
             by_row = [fixable[row] for row in cells.positions.tolist()]
             for finding, change in _Trial(audit.case, part.checklist, cells, by_row).changes():
                 lines[change.fix.column, change.fix.key][finding] = change
-    found = []
-    for changes in lines.values():
-        findings = sorted(changes, key=lambda finding: -finding.evidence)
-        fix = changes[findings[0]].fix
-        found.append(Suggestion(fix, findings, witness(list(changes.values()), audit.describer)))
-    return found
+    frame = pd.DataFrame(index=range(len(audit.case.rows))) if frame is None else frame
+    objections = Objections(audit, frame)
+    return [_suggestion(changes, objections, audit.describer) for changes in lines.values()]
+
+
+def _suggestion(
+    changes: dict[Finding, Change], objections: Objections, describer: Describer
+) -> Suggestion:
+    """Return one line of fixes, with its witness unless the rest of the table objects.
+
+    Where it objects to only a minority of the cells, such as a total among values in the wrong
+    unit, those cells are left out and the line is judged without them.
+    """
+    findings = sorted(changes, key=lambda finding: -finding.evidence)
+    support = witness(list(changes.values()), describer)
+    if support is not None and not support.is_sure:
+        rows, fixes = [each.row for each in findings], [changes[each].fix for each in findings]
+        is_objected = objections.against(rows, fixes)
+        if 2 * is_objected.sum() >= len(findings):
+            support = None
+        elif is_objected.any():
+            findings = list(compress(findings, ~is_objected))
+            support = witness([changes[finding] for finding in findings], describer)
+    return Suggestion(changes[findings[0]].fix, findings, support)
 
 
 def _needs_no_trial(finding: Finding, value: float | str) -> bool:
