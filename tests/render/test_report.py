@@ -1,4 +1,4 @@
-"""`report`: its patterns, its page and its workbook."""
+"""`report`: its tables, its page and its workbook."""
 
 import datetime as dt
 import re
@@ -51,17 +51,9 @@ def report(spoiled):
     return spoiled.outliers.report(title="Orders", top=13)
 
 
-def test_like_reasons_are_rolled_up(spoiled, report):
-    patterns = report.patterns
-    assert list(patterns) == ["pattern", "rows", "labels"]
-    assert patterns.rows.is_monotonic_decreasing
-    assert sorted(patterns.labels.explode()) == sorted(spoiled.index[:13])
-    by_text = patterns.set_index("pattern").labels.map(set)
-    assert by_text["weight is -5"] == set(spoiled.index[:6])
-    assert by_text["city is misspelt"] == {"order 10", "order 11"}
-    assert by_text["quantity is missing"] == {"order 12"}
-    assert by_text["total is not quantity * unit price"] == set(spoiled.index[6:10])
-    pd.testing.assert_frame_equal(report.reasons, spoiled.outliers.find(top=13))
+def test_like_reasons_are_rolled_up(report):
+    assert sorted(report.issues.positions)[:2] == [[0, 1, 2, 3, 4, 5], [6, 7, 8, 9]]
+    assert sorted(report.issues.positions.sum()) == list(range(13))
 
 
 def test_cells_join_to_issues_and_carry_their_reasons(spoiled):
@@ -92,7 +84,7 @@ def test_the_page_has_a_picture_for_each_issue_and_marks_each_suspect(report, tm
     assert page.tags.count("img") + text.count('class="pdo-listing"') == len(report.issues)
     assert len(page.marked) == 13
     assert {"-5", "Lisbom", "missing"} <= set(page.marked)
-    assert set(report.reasons.reason) <= set(page.texts)
+    assert set(report.cells.reason) <= set(page.texts)
     assert not re.search(r'(src|href)="(?!data:|#)', text)
     assert not re.search("k_outlier|(?<!-)radius|subspace|standard dev", " ".join(page.texts))
 
@@ -102,38 +94,40 @@ def test_the_workbook_colors_each_suspect_beside_its_sentence(spoiled, report, t
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")
     header, *lines = book["Rows"].iter_rows()
     for line in lines:
-        reason = report.reasons.loc[line[0].value]
+        reason = report.cells.loc[line[0].value]
         colored = [name.value for name, c in zip(header, line, strict=True) if c.fill.fill_type]
         assert (colored, line[2].value) == ([reason.column], reason.reason)
     rows = pd.read_excel(tmp_path / "report.xlsx", index_col=0).rename_axis(None)
     pd.testing.assert_frame_equal(rows[spoiled.columns], spoiled.loc[rows.index], check_dtype=False)
-    assert [line[1].value for line in book["Patterns"]][1:] == report.patterns.rows.tolist()
+    assert book.sheetnames == ["Rows", "Issues", "Cells", "Fixes", "Columns"]
+    assert report.cells.key[rows.index].unique().tolist() == report.issues.key.tolist()
 
 
 def test_with_labels_it_explains_every_flagged_row_and_gives_good_rules(without_pictures):
     frame = tables.orders(1_500)
     frame["bad"] = (frame.city == "Graz") & (frame.quantity > 25)
     report = frame.outliers.report("bad")
-    pd.testing.assert_frame_equal(report.reasons, frame.outliers.explain("bad", layout="long"))
-    assert report.patterns.rows.sum() == frame.bad.sum()
+    reasons = frame.outliers.explain("bad", layout="long")
+    assert set(reasons.reason) <= set(Page(report.to_html()).texts)
+    assert report.summary().startswith(f"{frame.bad.sum()} of 1,500 rows are flagged")
     assert f"- {frame.outliers.describe_rules('bad').rules[0]}" in report.summary()
     assert "What the flagged rows share" in report.to_html()
 
 
 def test_random_labels_get_no_rules_and_no_marks(without_pictures):
     report = tables.noise(400, outliers=20, seed=1).outliers.report("bad")
-    assert report.patterns.pattern[0] == "No clear reason"
     page = Page(report.to_html())
+    assert "No clear reason" in map(str.strip, page.texts)
     assert "What the flagged rows share" not in page.texts
-    assert len(page.marked) == report.reasons.clear.sum() < 3
+    assert len(page.marked) == len(report.cells) < 3
 
 
 def test_a_pattern_over_time():
     sales = tables.daily_sales(400).set_index(["shop", "day"])
     sales.iloc[[100, 600, 900]] *= 1.5
     report = sales.outliers.report(context="shop", time="day", top=3)
-    assert report.patterns.pattern.tolist() == ["sales is high for its day"]
-    assert sorted(report.patterns.labels[0]) == sales.index[[100, 600, 900]].tolist()
+    assert report.issues.positions.tolist() == [[100, 600, 900]]
+    assert report.issues.text[0].startswith("sales is high for its day")
     assert "north / 2023-04-11" in Page(report.to_html()).texts
 
 
@@ -141,17 +135,17 @@ def test_a_baseline_reports_on_new_rows(spoiled, tmp_path):
     baseline, new = tables.orders(2_000, seed=1).outliers.fit(), spoiled.iloc[:100, ::-1].copy()
     new.loc["order 20", "shipped"] += pd.Timedelta(days=40)
     report = baseline.report(new)
-    pd.testing.assert_frame_equal(report.reasons, baseline.find(new))
+    assert report.cells.reason.tolist() == baseline.find(new).reason.tolist()
     assert report.summary().startswith("14 of 100 rows look wrong.")
     page = Page(report.to_html())
-    assert page.tags.count("img") == len(report.patterns) - 2
+    assert page.tags.count("img") == 3
     assert {"-5", "Lisbom", "missing"} <= set(page.marked)
 
 
 def test_a_clean_table_says_so(tmp_path):
     report = tables.noise(100).outliers.report(ignore="bad")
     assert report.summary() == "None of the 100 rows clearly looks wrong."
-    assert (report.patterns.shape, report.reasons.shape) == ((0, 3), (0, 14))
+    assert (len(report.issues), len(report.cells), len(report.fixes)) == (0, 0, 0)
     assert "Columns that were not examined: bad." in report.to_html()
     report.to_excel(tmp_path / "report.xlsx")
     assert pd.read_excel(tmp_path / "report.xlsx").empty

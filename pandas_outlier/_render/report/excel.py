@@ -14,9 +14,8 @@ import pandas as pd
 from pandas_outlier import _limits
 from pandas_outlier._files import FilePath, replace_file
 from pandas_outlier._render.report.facts import ReportFacts
-from pandas_outlier._render.report.text import headline
+from pandas_outlier._render.report.text import NO_CLEAR_REASON, headline
 from pandas_outlier._render.values import show_cell, show_label
-from pandas_outlier._warnings import listing
 
 try:
     from openpyxl import Workbook
@@ -34,8 +33,8 @@ _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS, _FIRST_YEAR = (
 )  # fmt: skip
 _MOST_DAYS = 2_958_465
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_TEXT_WIDTH, _CELL_WIDTH, _LISTED_ROWS = 60, 14, 100
-_WIDTHS = dict.fromkeys(["reason", "pattern", "text"], _TEXT_WIDTH)
+_TEXT_WIDTH, _CELL_WIDTH = 60, 14
+_WIDTHS = dict.fromkeys(["reason", "text"], _TEXT_WIDTH)
 _WIDTHS |= dict.fromkeys(["key", "fix", "witness", "note"], _TEXT_WIDTH // 2)
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
 _BOLD, _TOP, _WRAPPED = (
@@ -46,7 +45,7 @@ _BOLD, _TOP, _WRAPPED = (
 
 
 def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
-    rows, fix = facts.rows, "Write the table of reasons with to_csv instead."
+    rows, fix = facts.values, "Write the report's tables with to_csv instead."
     _limits.refuse_above(
         _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
     )
@@ -58,8 +57,7 @@ def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path:
     book.properties.title = _text(facts.title or headline(facts))[:255]
     _write_rows(book.create_sheet("Rows"), facts)
     for name, table in tables.items():
-        _write_table(book.create_sheet(name), table, has_rows=name in ("Cells", "Reasons"))
-    _write_patterns(book.create_sheet("Patterns"), facts)
+        _write_table(book.create_sheet(name), table, has_rows=name == "Cells")
     whole = io.BytesIO()
     book.save(whole)
     replace_file(path, whole.getvalue())
@@ -88,44 +86,25 @@ def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
 
 
 def _write_rows(sheet: Any, facts: ReportFacts) -> None:
-    """By pattern, as on the page."""
-    rows, levels = facts.rows, facts.rows.index.nlevels
-    names = [
-        *_index_names(rows.index),
-        "Pattern",
-        "Reason",
-        "Suggested",
-        *map(show_label, rows.columns),
-    ]
+    """Write each reported row after its issue, reasons and fixes, with suspect cells colored."""
+    values, levels = facts.values, facts.values.index.nlevels
+    names = [show_label(label) for label in values.columns]
     widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
-    widths += [20 if dtype.kind == "M" else _CELL_WIDTH for dtype in rows.dtypes]
-    _start(sheet, names, widths, len(rows))
-    labels = [list(rows.index.get_level_values(level)) for level in range(levels)]
-    columns = [list(rows.iloc[:, j].array) for j in range(rows.shape[1])]
-    lines = {row: line for line, row in enumerate(facts.positions)}
-    for pattern, positions in facts.patterns.items():
-        for row, line in ((row, lines[row]) for row in positions):
-            fixes = (
-                f"{show_label(rows.columns[j])}: {show_cell(value)}{'' if is_sure else '?'}"
-                for j, value, is_sure in facts.suggestions.get(row, ())
-            )
-            texts = pattern, "\n".join(facts.sentences[row]), "\n".join(fixes) or None
-            words = [_cell(sheet, text) for text in texts]
-            for cell in words:
-                cell.alignment = _WRAPPED
-            cells = [_cell(sheet, column[line]) for column in columns]
-            for j in facts.suspects.get(row, ()):
-                cells[j].fill = _SUSPECT
-            sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells])
-
-
-def _write_patterns(sheet: Any, facts: ReportFacts) -> None:
-    widths = [_TEXT_WIDTH, _CELL_WIDTH, _TEXT_WIDTH]
-    _start(sheet, ["Pattern", "Rows", "Which rows"], widths, len(facts.patterns))
-    labels = dict(zip(facts.positions, facts.rows.index, strict=True))
-    for pattern, lines in sorted(facts.patterns.items(), key=lambda each: -len(each[1])):
-        which = listing((show_label(labels[row]) for row in lines), _LISTED_ROWS)
-        sheet.append([_cell(sheet, value) for value in (pattern, len(lines), which)])
+    widths += [20 if dtype.kind == "M" else _CELL_WIDTH for dtype in values.dtypes]
+    header = [*_index_names(values.index), "Issue", "Reason", "Suggested", *names]
+    _start(sheet, header, widths, len(values))
+    labels = [list(values.index.get_level_values(level)) for level in range(levels)]
+    columns = [list(values.iloc[:, j].array) for j in range(values.shape[1])]
+    for line, row in enumerate(facts.rows.values()):
+        fixes = "\n".join(f"{names[j]}: {show_cell(new)}" for j, new in row.suggestions.items())
+        texts = row.issue or NO_CLEAR_REASON, "\n".join(row.sentences), fixes or None
+        words = [_cell(sheet, text) for text in texts]
+        for cell in words:
+            cell.alignment = _WRAPPED
+        cells = [_cell(sheet, column[line]) for column in columns]
+        for j in row.suspects:
+            cells[j].fill = _SUSPECT
+        sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells])
 
 
 def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:

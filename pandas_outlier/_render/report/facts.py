@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -79,6 +79,15 @@ class FixFacts:
     sure: bool = False  # Whether `repair` applies it by default.
 
 
+class RowFacts(NamedTuple):
+    """What a report says about one row. Columns are given by their position in the frame."""
+
+    issue: str | None  # The title of its gravest issue, if it has a clear reason.
+    sentences: list[str]
+    suspects: set[int]  # The columns that have a clear reason.
+    suggestions: dict[int, Any]  # The new value for each column that has a fix.
+
+
 @dataclass(frozen=True)
 class Section:
     """The rows of one issue on the page, or those without a clear reason."""
@@ -100,18 +109,19 @@ class ReportFacts:
     verdict: Verdict
     has_baseline: bool
     usually_wrong: float | None  # The share of a baseline's own rows, if the verdict turns on it.
-    rows: pd.DataFrame  # Those reported on, with all their columns.
-    positions: list[int]  # Theirs in the frame, by which the next three go.
-    suspects: dict[int, list[int]]  # Positions of the columns with a clear reason.
-    suggestions: dict[int, list[tuple[int, Any, bool]]]  # A column, its value, and if that is sure.
-    sentences: dict[int, list[str]]
+    rows: dict[int, RowFacts]  # The rows that are reported on, by their position in the frame.
+    values: pd.DataFrame  # Those rows of the frame, in the same order.
     issues: list[IssueFacts]
     fixes: list[FixFacts]
     sections: list[Section]  # Of the first issues.
-    patterns: dict[str, list[int]]  # By text, in the order of the issues: the rows that it leads.
     misread: str | None  # How the file seems to have been misread.
     unexamined: list[Hashable]  # Columns.
     unreadable: list[Hashable]  # Those of the unexamined columns that were not left out on purpose.
-    overall: int  # How many findings are about the table as a whole.
+    overall: int  # How many issues are about the table as a whole.
     left_out: int  # Findings that were accepted or within tolerance.
     rules: RuleFacts | None  # Only if they are good.
+
+    @property
+    def suspect_rows(self) -> int:
+        """The number of rows that have a clear reason."""
+        return sum(bool(row.suspects) for row in self.rows.values())

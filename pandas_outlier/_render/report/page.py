@@ -8,9 +8,16 @@ from html import escape
 import pandas as pd
 
 from pandas_outlier._render import html
-from pandas_outlier._render.report.facts import Bars, FixFacts, Listing, ReportFacts, Section
+from pandas_outlier._render.report.facts import (
+    Bars,
+    FixFacts,
+    Listing,
+    ReportFacts,
+    RowFacts,
+    Section,
+)
 from pandas_outlier._render.report.text import (
-    NO_PATTERN,
+    NO_CLEAR_REASON,
     headline,
     left_out,
     rules_text,
@@ -131,7 +138,7 @@ def _fold(header: str, rows: Sequence[str], shown: int, noun: str) -> str:
 def _heading(section: Section) -> str:
     size = f"<small>({show_count(section.count, 'row')})</small>"
     if section.issue is None:
-        return f"<h2>{NO_PATTERN} {size}</h2>"
+        return f"<h2>{NO_CLEAR_REASON} {size}</h2>"
     title = escape(_cut(section.issue.title, _HEADING_LENGTH))
     return f'<h2 id="{_anchor(section.issue.text)}">{title} {size}</h2>'
 
@@ -149,13 +156,13 @@ def _pictures(sections: Sequence[Section]) -> dict[int, str]:
     """By position. One theme only, which leaves room for twice as many."""
     if not html.can_draw():
         return {}
-    from pandas_outlier._render.report.plots import pattern_figure
+    from pandas_outlier._render.report.plots import issue_figure
 
     pictures, room = {}, _ROOM_FOR_PICTURES
     for slot, section in enumerate(sections):
         if section.issue and isinstance(section.picture, list | Bars):
             alt_text = _cut(section.issue.title, _HEADING_LENGTH)
-            image = html.image(partial(pattern_figure, section.picture, alt_text), LIGHT)
+            image = html.image(partial(issue_figure, section.picture, alt_text), LIGHT)
             if (room := room - len(image)) < 0:
                 break
             pictures[slot] = image
@@ -165,8 +172,8 @@ def _pictures(sections: Sequence[Section]) -> dict[int, str]:
 def _rows(section: Section, facts: ReportFacts, room: int) -> tuple[str, int]:
     """And how many fitted."""
     columns, lines = section.columns[:_MOST_COLUMNS], []
-    names = [" / ".join(map(str, filter(None, facts.rows.index.names))) or "Row"]
-    names += [show_label(facts.rows.columns[j]) for j in columns]
+    names = [" / ".join(map(str, filter(None, facts.values.index.names))) or "Row"]
+    names += [show_label(facts.values.columns[j]) for j in columns]
     header = "".join(f"<th>{escape(_cut(name, _CELL_LENGTH))}</th>" for name in names)
     room -= 2 * len(header.encode(errors="replace"))
     for line in range(len(section.positions)):
@@ -185,17 +192,15 @@ def _row(facts: ReportFacts, section: Section, line: int, columns: Sequence[int]
         section.positions[line],
         [escape(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))],
     )
-    new = {j: (value, is_sure) for j, value, is_sure in facts.suggestions.get(row, ())}
+    own = facts.rows.get(row, RowFacts(None, [], set(), {}))
     for j in columns:
         text = escape(_cut(show_cell(section.rows.iat[line, j]), _CELL_LENGTH))
-        text = f"<mark>{text}</mark>" if j in facts.suspects.get(row, ()) else text
-        if j in new:
-            right = escape(_cut(show_cell(new[j][0]), _CELL_LENGTH))
-            text += f"<span> → {right}{'' if new[j][1] else '?'}</span>"
+        text = f"<mark>{text}</mark>" if j in own.suspects else text
+        if j in own.suggestions:
+            right = escape(_cut(show_cell(own.suggestions[j]), _CELL_LENGTH))
+            text += f"<span> → {right}</span>"
         cells.append(text)
-    sentences = dict.fromkeys(
-        filter(None, [section.sentences.get(row), *facts.sentences.get(row, ())])
-    )
+    sentences = dict.fromkeys(filter(None, [section.sentences.get(row), *own.sentences]))
     why = "<br>".join(escape(_cut(text, _SENTENCE_LENGTH)) for text in sentences)
     return (
         f'<tr class="pdo-cells">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>'
@@ -210,8 +215,8 @@ def _notes(facts: ReportFacts, pictures: int, rows: int) -> list[str]:
     if facts.unexamined:
         names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
         notes.append(f"Columns that were not examined: {listing(names)}.")
-    if facts.suggestions:
-        notes.append("An arrow points to a new value. With a question mark, it is only suggested.")
+    if any(row.suggestions for row in facts.rows.values()):
+        notes.append("An arrow points to a suggested value.")
     drawable = sum(
         bool(s.issue and s.sentences) and not isinstance(s.picture, Listing) for s in facts.sections
     )
@@ -228,7 +233,10 @@ def _what_was_cut(facts: ReportFacts, pictures: tuple[int, int], rows: int) -> l
         "fixes": (sum(len(own[:_MOST_FIXES]) for own in split_fixes(facts)), len(facts.fixes)),
         "pictures": pictures,
         "rows": (rows, len(facts.rows)),
-        "columns for each row": (min(columns, default=facts.rows.shape[1]), facts.rows.shape[1]),
+        "columns for each row": (
+            min(columns, default=facts.values.shape[1]),
+            facts.values.shape[1],
+        ),
     }
     cut = [
         f"{some:,} of {every:,} {what}" for what, (some, every) in counts.items() if some < every

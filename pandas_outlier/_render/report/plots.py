@@ -1,4 +1,4 @@
-"""The picture of a pattern: the suspects among comparable rows, in the user's units."""
+"""The picture of an issue: the suspects among comparable rows, in the user's units."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ _NAMED_ROWS, _MOST_RANGES = 3, 25
 _NAME_ROOM = 0.15, 0.08
 
 
-def pattern_figure(picture: list[Panel] | Bars, alt_text: str, theme: Theme) -> "Figure":
+def issue_figure(picture: list[Panel] | Bars, alt_text: str, theme: Theme) -> "Figure":
     if isinstance(picture, Bars):
         figure = canvas.new_figure((_WIDTH, 0.8 + 0.28 * len(picture.names)), shown=False)
         _draw_bars(figure.subplots(), picture)

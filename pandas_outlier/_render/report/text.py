@@ -13,7 +13,7 @@ from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_share
 from pandas_outlier._warnings import listing
 
-NO_PATTERN = "No clear reason"
+NO_PATTERN = NO_CLEAR_REASON = "No clear reason"
 _LISTED_ISSUES, _LISTED_FIXES, _NAMED = 6, 3, 2
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
@@ -49,7 +49,7 @@ def issue_text(
 
 
 def headline(facts: ReportFacts) -> str:
-    count, clear = len(facts.rows), len(facts.suspects)
+    count, clear = len(facts.rows), facts.suspect_rows
     among = show_count(facts.examined, "row")
     if not facts.examined:
         return "There is nothing to examine."

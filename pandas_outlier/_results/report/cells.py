@@ -25,7 +25,6 @@ class WrongCell(NamedTuple):
     column: int
     found: Any
     cause: str | None
-    pattern: str = ""
     key: str = ""  # The key of its line of `issues`.
     reason: str = ""
     expected: float = math.nan
@@ -38,7 +37,6 @@ def wrong_cells(
     frame: pd.DataFrame,
     audit: Audit,
     positions: Sequence[int],
-    patterns: Mapping[Finding, str],
     suggestions: Sequence[Suggestion],
     keys: Mapping[Finding, str],
     noun: str,
@@ -62,7 +60,6 @@ def wrong_cells(
                 column=positions[j],
                 found=arrays[j][row],
                 cause=finding.cause,
-                pattern=patterns[finding],
                 key=keys[finding],
                 reason=reason_sentence(finding, noun),
                 expected=numbers_of(finding)[1] if j == finding.columns[0] else math.nan,

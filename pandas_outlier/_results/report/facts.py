@@ -1,9 +1,7 @@
 """Gather what a report shows."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -19,15 +17,15 @@ from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._results.reasons.review import Reviewer
-from pandas_outlier._results.reasons.tables import column_labels, long_table
 from pandas_outlier._results.report.cells import WrongCell, wrong_cells
 from pandas_outlier._results.report.columns import Readings
 from pandas_outlier._results.report.fixes import dropping, fix_lines
 from pandas_outlier._results.report.issues import IssueList
 from pandas_outlier._results.report.mending import Mender
-from pandas_outlier._results.report.overall import overall_table, reviewed_overall
+from pandas_outlier._results.report.overall import reviewed_overall
 from pandas_outlier._results.report.repair import with_whitespace_fixes
 from pandas_outlier._results.report.report import Report
+from pandas_outlier._results.report.rows import reported_rows
 from pandas_outlier._results.report.sections import sections
 from pandas_outlier._results.report.stated import BrokenCheck
 from pandas_outlier._run import Run
@@ -36,9 +34,6 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.stated import Checker
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,17 +66,21 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     positions = _positions(judged)
     suggested, listed = suggestions(audit), IssueList(audit, overall, frame.index, judged.noun)
     found = listed.lines(suggested)
-    keys = _issue_keys(audit, found, len(case.rows) - len(frame))
-    cells = list(
-        wrong_cells(frame, audit, positions, listed.patterns, suggested, keys, judged.noun)
-    )
-    mender = Mender(readings.frame, _with_stated_cells(cells, broken))
+    first = len(case.rows) - len(frame)
+    cells = list(wrong_cells(frame, audit, positions, suggested, listed.keys, judged.noun))
+    violations = [
+        cell._replace(key=check.key, reason=sentences[cell.row])
+        for check in broken
+        for sentences in [check.reasons()["reason"].to_dict()]
+        for cell in check.cells()
+    ]
+    mender = Mender(readings.frame, _one_line_per_cell(violations, cells))
     issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
     fixes = with_whitespace_fixes(fixes, mender, readings.unexamined)
-    reasons, patterns = _reasons(judged, audit, broken, listed.patterns)
-    rows = pd.unique(reasons.index.to_numpy()).tolist()
     lines = [issue for issue, _ in issues]
+    by_row = {own[0].row - first: own for own in audit.by_row}
+    rows = reported_rows(by_row, violations, cells, lines, judged.noun, judged.n_reasons)
     verdict, usually_wrong = _verdict(judged, audit, lines, bool(overall or broken))
     facts = ReportFacts(
         title=title,
@@ -90,15 +89,11 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         verdict=verdict,
         has_baseline=judged.replay is not None,
         usually_wrong=usually_wrong,
-        rows=take_rows(frame, rows),
-        positions=rows,
-        suspects=_grouped((cell.row, cell.column) for cell in mender.cells),
-        suggestions=_grouped((c.row, (c.column, c.suggested, c.is_sure)) for c in cells if c.fix),
-        sentences=_grouped(zip(reasons.index.tolist(), reasons.reason.tolist(), strict=True)),
+        rows=rows,
+        values=take_rows(frame, list(rows)),
         issues=lines,
         fixes=fixes,
         sections=sections(audit, issues, frame, positions, readings.unexamined, judged.noun, run),
-        patterns=_in_order(patterns, lines),
         unexamined=list(readings.unexamined),
         unreadable=[label for label in readings.unexamined if label not in judged.ignored],
         misread=misread_message(frame),
@@ -106,18 +101,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
     )
-    reasons = reasons.set_axis(frame.index[reasons.index])
-    return Report(facts, reasons, overall_table(overall, case), mender, readings)
-
-
-def _issue_keys(
-    audit: Audit, found: Sequence[tuple[IssueFacts, list[Finding]]], first: int
-) -> dict[Finding, str]:
-    """Return the key of each clear finding's issue, or of the issue that lists its row."""
-    of_row = {row: issue.key for issue, _ in reversed(found) for row in issue.positions}
-    clear = (finding for own in audit.by_row for finding in own if finding.is_clear)
-    keys = {finding: of_row[finding.row - first] for finding in clear}
-    return keys | {finding: issue.key for issue, own in found for finding in own}
+    return Report(facts, mender, readings)
 
 
 def _verdict(
@@ -165,17 +149,14 @@ def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
     return [check for check in checks if len(check.rows)]
 
 
-def _with_stated_cells(cells: list[WrongCell], broken: Sequence[BrokenCheck]) -> list[WrongCell]:
-    """A cell has one line. One that was found anyway keeps its own if that knows a cause."""
-    if not broken:
-        return cells
-    by_place = {
-        cell[:2]: cell._replace(key=check.key, reason=sentences[cell.row])
-        for check in reversed(broken)
-        for sentences in [check.reasons()["reason"].to_dict()]
-        for cell in check.cells()
-    }
-    by_place |= {cell[:2]: cell for cell in cells if cell.cause or cell[:2] not in by_place}
+def _one_line_per_cell(violations: list[WrongCell], cells: list[WrongCell]) -> list[WrongCell]:
+    """Merge the two lists. A cell in both keeps the statistical finding if that has a cause."""
+    by_place: dict[tuple[int, int], WrongCell] = {}
+    for cell in violations:
+        by_place.setdefault((cell.row, cell.column), cell)
+    for cell in cells:
+        if cell.cause or (cell.row, cell.column) not in by_place:
+            by_place[cell.row, cell.column] = cell
     return list(by_place.values())
 
 
@@ -200,36 +181,3 @@ def _issues_and_fixes(
             fixes.append(fix)
             mender.conversions[fix.key] = j, column.field
     return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes
-
-
-def _reasons(
-    judged: Judged, audit: Audit, broken: Sequence[BrokenCheck], texts: Mapping[Finding, str]
-) -> tuple[pd.DataFrame, dict[str, list[int]]]:
-    """Indexed by position, a broken check first. And the rows that lead with each pattern."""
-    first, most = len(audit.case.rows) - len(judged.frame), judged.n_reasons
-    rows = pd.Index([own[0].row - first for own in audit.by_row], dtype=np.int64)
-    table, leads = long_table(audit.by_row, rows, judged.noun, most), dict[int, str]()
-    for check in broken:
-        leads = dict.fromkeys(check.rows.tolist(), check.title) | leads
-    for own in sorted(audit.by_row, key=lambda own: -own[0].evidence):
-        leads.setdefault(own[0].row - first, texts[own[0]])
-    if broken:
-        parts = [*(check.reasons() for check in broken), *([table] if len(table) else [])]
-        table = pd.concat(part.astype({"column": object}) for part in parts)
-        table = table.iloc[np.argsort(pd.factorize(table.index)[0], kind="stable")]
-        labels = column_labels(table["column"].tolist()).array
-        table = table.assign(column=labels, rank=table.groupby(level=0).cumcount().to_numpy() + 1)
-    return table[table["rank"] <= most], _grouped((text, row) for row, text in leads.items())
-
-
-def _grouped(pairs: Iterable[tuple[Key, Value]]) -> dict[Key, list[Value]]:
-    groups = defaultdict[Key, list[Value]](list)
-    for key, value in pairs:
-        groups[key].append(value)
-    return dict(groups)
-
-
-def _in_order(patterns: dict[str, list[int]], issues: Sequence[IssueFacts]) -> dict[str, list[int]]:
-    return {
-        issue.title: patterns[issue.title] for issue in issues if issue.title in patterns
-    } | patterns

@@ -1,5 +1,6 @@
 """The columns in which new rows differ from a baseline's, as issues."""
 
+import math
 from collections.abc import Hashable, Iterator
 from typing import Literal
 
@@ -37,6 +38,7 @@ def _issue(label: Hashable, what: str, why: str) -> IssueFacts:
         cause="schema",
         severity="error",
         positions=[],
+        evidence=math.inf,
         title=title,
         text=f"{title}, and was not judged. {why}",
     )

@@ -1,6 +1,5 @@
 """The findings about a report's table as a whole."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -11,11 +10,8 @@ from pandas_outlier._reasons.overall.answers import overall_findings
 from pandas_outlier._reasons.overall.counts import no_rows
 from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._reasons.overall.repeats import OtherColumns
-from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.reasoning import Audit
-from pandas_outlier._render.reasons.sentences import fill
 from pandas_outlier._results.reasons.review import Reviewer
-from pandas_outlier._results.reasons.tables import as_texts, optional_labels
 from pandas_outlier._results.report.issues import explains
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import combined_codes
@@ -48,16 +44,3 @@ def _other_columns(frame: pd.DataFrame, case: Case) -> OtherColumns:
         return combined_codes([np.zeros(len(rows)), *texts])
 
     return codes
-
-
-def overall_table(findings: Sequence[Overall], case: Case) -> pd.DataFrame:
-    columns = case.rows.columns
-    labels = [next((columns[j].label for j in finding.columns), None) for finding in findings]
-    surprises = np.array([finding.surprise for finding in findings], dtype=float)
-    data = {
-        "column": optional_labels(labels),
-        "kind": as_texts([finding.kind for finding in findings]),
-        "evidence": to_base_10(surprises),
-        "reason": as_texts([fill(finding.words, finding.parts) for finding in findings]),
-    }
-    return pd.DataFrame(data)

@@ -14,20 +14,21 @@ from pandas_outlier._render import html
 from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.page import report_view
-from pandas_outlier._results.reasons.tables import as_texts, column_labels, optional_labels
 from pandas_outlier._results.report.columns import Readings
 from pandas_outlier._results.report.mending import Mender
 from pandas_outlier._results.report.plain import records
 from pandas_outlier._results.report.repair import repaired
+from pandas_outlier._results.report.tables import cell_table, fix_table, issue_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
-    """Reasons for a reader who will not run code. `report` makes it, and a notebook shows it."""
+    """The audit of a table, as made by `report`. A notebook shows it as a page.
+
+    Its findings are in four tables: `issues`, `cells`, `fixes` and `columns`.
+    """
 
     _facts: ReportFacts
-    _reasons: pd.DataFrame
-    _overall: pd.DataFrame
     _mender: Mender
     _readings: Readings
 
@@ -37,23 +38,10 @@ class Report:
 
         It has a `key` that names the issue on any day, its `column`, `cause` and `severity`
         ("error", "doubt" or "tidy"), how many `rows` and their `positions`, the `low` and `high`
-        of its numbers, its `evidence`, and a sentence as `text`.
+        of its numbers, its `evidence` on the scale of `find`, and a sentence as `text`. Issues
+        about the table as a whole have the cause "share", "shift", "count", "repeat" or "gap".
         """
-        issues = self._facts.issues
-        data = {
-            "key": as_texts([issue.key for issue in issues]),
-            "column": optional_labels([issue.column for issue in issues]),
-            "cause": as_texts([issue.cause for issue in issues]),
-            "severity": as_texts([issue.severity for issue in issues]),
-            "rows": np.array([len(issue.positions) for issue in issues], dtype=np.int64),
-            "positions": pd.Series([list(issue.positions) for issue in issues], dtype=object),
-            **{
-                end: np.array([getattr(i, end) for i in issues], dtype=float)
-                for end in ("low", "high", "evidence")
-            },
-            "text": as_texts([issue.text for issue in issues]),
-        }
-        return pd.DataFrame(data)
+        return issue_table(self._facts.issues)
 
     @property
     def fixes(self) -> pd.DataFrame:
@@ -63,60 +51,16 @@ class Report:
         and one cell as `found` and `suggested`. A fix is `sure` if `repair()` applies it by
         default, and `likely` if it has a `witness`: evidence beyond the value being unusual.
         """
-        fixes = self._facts.fixes
-        data = {
-            "key": as_texts([fix.key for fix in fixes]),
-            "column": optional_labels([fix.column for fix in fixes]),
-            "cause": as_texts([fix.cause for fix in fixes]),
-            "cells": np.array([fix.cells for fix in fixes], dtype=np.int64),
-            "fix": as_texts([fix.fix for fix in fixes]),
-            "found": pd.Series([fix.found for fix in fixes], dtype=object),
-            "suggested": pd.Series([fix.suggested for fix in fixes], dtype=object),
-            "sure": np.array([fix.sure for fix in fixes], dtype=bool),
-            "likely": np.array([fix.witness is not None for fix in fixes], dtype=bool),
-            "witness": as_texts([fix.witness for fix in fixes]),
-        }
-        return pd.DataFrame(data)
-
-    @property
-    def patterns(self) -> pd.DataFrame:
-        """Like reasons rolled up, largest first: `pattern`, `rows` (a count) and their `labels`.
-
-        Each row is in one pattern, that of its first reason.
-        """
-        index = self._mender.frame.index
-        lines = [
-            (text, len(own), index[own].tolist()) for text, own in self._facts.patterns.items()
-        ]
-        lines.sort(key=lambda line: -line[1])
-        table = pd.DataFrame(lines, columns=["pattern", "rows", "labels"])
-        return table.astype({"pattern": str, "rows": "int64"})
-
-    @property
-    def reasons(self) -> pd.DataFrame:
-        """The table of reasons, as from `find` or `explain(layout="long")`."""
-        return self._reasons.copy()
-
-    @property
-    def overall(self) -> pd.DataFrame:
-        """Findings about no single cell: `column`, `kind`, `evidence` and `reason`.
-
-        The kinds are "share", "shift", "count", "repeat" and "gap".
-        """
-        return self._overall.copy()
-
-    @property
-    def ok(self) -> bool:
-        """Whether there is no clear reason, no overall finding and no reported mismatch."""
-        return self.verdict == "pass"
+        return fix_table(self._facts.fixes)
 
     @property
     def verdict(self) -> Verdict:
-        """ "pass" if it is `ok`, "fail" if a job should stop, and else "warn".
+        """The report in one word: "pass", "warn", or "fail" if a job should stop.
 
-        It fails with an overall finding, a broken check or a changed schema. A baseline's report
-        also fails if clearly more rows look wrong than in the history's own batches. Any other
-        fails with an issue whose severity is "error".
+        It fails with an issue about the table as a whole, a broken check or a changed schema. A
+        baseline's report also fails if clearly more rows look wrong than in the history's own
+        batches. Any other fails with an issue whose severity is "error". A report that does not
+        fail warns if a cell is suspect, and otherwise passes.
         """
         return self._facts.verdict
 
@@ -135,27 +79,13 @@ class Report:
 
     @property
     def cells(self) -> pd.DataFrame:
-        """A line for each cell with a clear reason, with the frame's index. It is `repair`'s log.
+        """A line for each cell with a clear reason, with the frame's index.
 
         It has the row's `position`, the `column`, what was `found` there and its `cause`, whether
-        its fix is sure (`repairable`), the `suggested` value, the `expected` number, the `key` of
-        its line of `issues`, its `reason` as a sentence, and its `pattern`.
+        `repair()` changes it by default (`repairable`), the `suggested` value, the number that was
+        `expected` if there is one, the `key` of its line of `issues`, and its `reason`.
         """
-        cells, frame = self._mender.cells, self._mender.frame
-        positions = np.array([cell.row for cell in cells], dtype=np.int64)
-        data = {
-            "position": positions,
-            "column": column_labels([frame.columns[cell.column] for cell in cells]),
-            "found": pd.Series([cell.found for cell in cells], dtype=object),
-            "cause": as_texts([cell.cause for cell in cells]),
-            "repairable": np.array([cell.is_sure for cell in cells], dtype=bool),
-            "suggested": pd.Series([cell.suggested for cell in cells], dtype=object),
-            "expected": np.array([cell.expected for cell in cells], dtype=float),
-            "key": as_texts([cell.key for cell in cells]),
-            "reason": as_texts([cell.reason for cell in cells]),
-            "pattern": as_texts([cell.pattern for cell in cells]),
-        }
-        return pd.DataFrame(data).set_axis(frame.index[positions])
+        return cell_table(self._mender.cells, self._mender.frame)
 
     def mask(self) -> pd.DataFrame:
         """Booleans with the frame's index and columns, true at the cells of `cells`."""
@@ -196,9 +126,9 @@ class Report:
         return text.summary(self._facts)
 
     def to_dict(self) -> dict[str, Any]:
-        """The `verdict`, `ok`, the `counts`, the `issues` and the `fixes`, as JSON values."""
+        """Return the `title`, `verdict`, `counts`, `issues` and `fixes` as JSON values."""
         facts = self._facts
-        counts = {"rows": facts.examined, "suspect_rows": len(facts.suspects)}
+        counts = {"rows": facts.examined, "suspect_rows": facts.suspect_rows}
         counts |= {"suspect_cells": len(self._mender.cells), "issues": len(facts.issues)}
         counts |= {own: sum(i.severity == own for i in facts.issues) for own in SEVERITIES}
         counts |= {"fixes": len(facts.fixes), "sure_fixes": sum(fix.sure for fix in facts.fixes)}
@@ -206,7 +136,6 @@ class Report:
         return {
             "title": facts.title,
             "verdict": self.verdict,
-            "ok": self.ok,
             "counts": counts | {"left_out": facts.left_out},
             "issues": records(self.issues),
             "fixes": records(self.fixes),
@@ -227,10 +156,11 @@ class Report:
         return html.page(self._facts.title or text.headline(self._facts), self._view, path)
 
     def to_excel(self, path: str | PathLike[str]) -> None:
-        """Write a workbook: a sheet of the suspect rows, and one for each table of this report.
+        """Write a workbook with the sheets "Rows", "Issues", "Cells", "Fixes" and "Columns".
 
-        The lines that a reviewer keeps in "Fixes" can be given to `repair`, and those in "Issues",
-        "Reasons" and "Overall" to `accept`.
+        The first has the suspect rows, and the others are the tables of this report. The lines
+        that a reviewer keeps in "Fixes" can be given to `repair`, and those in "Issues" to
+        `accept`.
 
         Parameters
         ----------
@@ -245,8 +175,7 @@ class Report:
         """
         from pandas_outlier._render.report.excel import write_workbook
 
-        tables = {"Issues": self.issues, "Fixes": self.fixes}
-        tables |= {"Cells": self.cells, "Reasons": self._reasons, "Overall": self._overall}
+        tables = {"Issues": self.issues, "Cells": self.cells, "Fixes": self.fixes}
         tables["Columns"] = self.columns
         write_workbook(self._facts, tables, path)
 
