@@ -44,6 +44,7 @@ class NumberFormat:
     positive: str = "#"  # The text around the digits, for which # stands.
     negative: str = "-#"
     has_limits: bool = False  # Some cells are like "<0.5".
+    is_lenient: bool = False  # As in files of version 3.
 
     @property
     def unit(self) -> str:
