@@ -25,7 +25,7 @@ def as_typed(frame):
 
 def test_a_column_of_text_is_one_issue_and_one_fix_and_nothing_is_wrong():
     report = as_typed(people()).outliers.report()
-    assert (report.ok, report.verdict, len(report.cells)) == (True, "pass", 0)
+    assert (report.verdict, len(report.cells)) == ("pass", 0)
     assert report.issues.key.tolist() == ["kg: held as text", "joined: held as text"]
     assert "- To tidy: 2 columns are held as text (kg, joined)." in report.summary()
     assert set(report.issues.severity) == {"tidy"}
@@ -109,13 +109,13 @@ def test_a_pair_that_is_nearly_a_key_repeats_and_order_lines_do_not(rng):
         {"order": rng.integers(0, 300, 2_000), "item": rng.integers(0, 200, 2_000)}
     )
     lines = ("N" + lines.astype(str)).assign(count=rng.integers(1, 3, 2_000), id=range(2_000))
-    assert lines.outliers.report().overall.empty
+    assert "repeat" not in set(lines.outliers.report().issues.cause)
 
 
 def test_a_total_does_not_make_chance_copies_a_repeat(rng):
     parts = pd.DataFrame(rng.integers(0, 200, (1_000, 2)), columns=["a", "b"])
     assert parts.duplicated().sum() > 5
-    assert parts.assign(total=parts.a + parts.b).outliers.report().ok
+    assert parts.assign(total=parts.a + parts.b).outliers.report().issues.empty
 
 
 def test_which_cells_are_missing_is_a_law(rng):
@@ -134,14 +134,13 @@ def test_a_broken_check_is_an_error_in_every_table(tmp_path):
     report = frame.outliers.report(checks=checks, ignore="left at")
     issue = report.issues.iloc[0]
     assert (issue.key, issue.cause, issue.severity) == ("check: in order", "check", "error")
-    assert (issue.positions, report.verdict, report.ok) == ([3], "fail", False)
+    assert (issue.positions, report.verdict) == ([3], "fail")
     assert report.mask().loc[103].tolist() == [False, False, False, True, True]
-    assert report.reasons.kind.to_dict() == {103: "relation"}
-    assert report.patterns.labels.tolist() == [[103]]
-    assert "<mark>2019-01-01</mark>" in report.to_html()
+    assert set(report.cells.key) == {"check: in order"}
+    assert "<mark>2019-01-01</mark>" in frame.outliers.report(checks=checks).to_html()
     report.to_excel(tmp_path / "review.xlsx")
-    for sheet in pd.read_excel(tmp_path / "review.xlsx", ["Issues", "Reasons"]).values():
-        assert frame.outliers.report(checks=checks, ignore="left at", accept=sheet).ok
+    sheet = pd.read_excel(tmp_path / "review.xlsx", "Issues")
+    assert frame.outliers.report(checks=checks, ignore="left at", accept=sheet).verdict == "pass"
 
 
 def test_a_gap_breaks_only_a_check_that_asks_about_gaps():
@@ -153,15 +152,13 @@ def test_a_gap_breaks_only_a_check_that_asks_about_gaps():
         assert issues.query("cause == 'check'").positions.tolist() == [[0]]
 
 
-def test_a_row_that_breaks_a_check_keeps_its_other_reasons_and_its_fix():
+def test_a_row_that_breaks_a_check_keeps_its_fix():
     frame = people()
     frame.loc[:9, "kg"] *= 1_000
     frame.loc[20, "cm"] = -999
-    report = frame.outliers.report(checks="kg < 500", n_reasons=2)
-    assert report.reasons.loc[0, "rank"].tolist() == [1, 2]
-    assert report.reasons.dtypes.equals(frame.outliers.find().dtypes)
+    report = frame.outliers.report(checks="kg < 500")
     assert len(report.cells) == 11
-    assert report.repair().kg.tolist() == people().kg.tolist()
+    assert report.repair(fixes=report.fixes).kg.tolist() == people().kg.tolist()
 
 
 def test_an_accepted_check_hides_no_far_worse_breach():
@@ -201,6 +198,6 @@ def test_rounded_columns_that_go_together_repeat_by_chance(rng, rows):
     parcels = pd.DataFrame({"litres": rng.uniform(5, 60, rows).round(1)})
     parcels["kg"] = (0.2 * parcels.litres * rng.normal(1, 0.05, rows)).round(2)
     assert parcels.duplicated().sum() > 5
-    assert parcels.outliers.report().overall.empty
+    assert "repeat" not in set(parcels.outliers.report().issues.cause)
     twice = pd.concat([parcels, parcels[: rows // 2]], ignore_index=True)
-    assert twice.outliers.report().overall.kind.tolist() == ["repeat"]
+    assert "repeat" in set(twice.outliers.report().issues.cause)

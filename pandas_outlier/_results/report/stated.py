@@ -76,6 +76,7 @@ class BrokenCheck:
             positions=self.rows.tolist(),
             low=float(np.fmin.reduce(sizes)),
             high=float(np.fmax.reduce(sizes)),
+            evidence=math.inf,  # No chance is involved.
             title=self.title,
             text=f"{self.title}: {rows} {label}, where {example}.",
             shown=self.columns,
@@ -83,8 +84,9 @@ class BrokenCheck:
 
     def cells(self) -> Iterator[WrongCell]:
         for j in self.columns:
-            for row, found in zip(self.rows.tolist(), self._found(j, self.rows), strict=True):
-                yield WrongCell(row, j, found, "check", self.title)
+            lines = zip(self.rows.tolist(), self._found(j, self.rows), self._sentences, strict=True)
+            for row, found, reason in lines:
+                yield WrongCell(row, j, found, cause="check", key=self.key, reason=reason)
 
     def reasons(self) -> pd.DataFrame:
         """Indexed by position. The evidence is infinite, since no chance is involved."""
