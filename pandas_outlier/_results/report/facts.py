@@ -64,16 +64,13 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     broken = _broken_checks(judged, readings)
     audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.stretches)
     positions = _positions(judged)
-    suggested, listed = suggestions(audit), IssueList(audit, overall, frame.index, judged.noun)
+    # The suggestions come first, since a witness for a fix may change the title of its issue.
+    suggested = suggestions(audit, frame)
+    listed = IssueList(audit, overall, frame.index, judged.noun)
     found = listed.lines(suggested)
     first = len(case.rows) - len(frame)
     cells = list(wrong_cells(frame, audit, positions, suggested, listed.keys, judged.noun))
-    violations = [
-        cell._replace(key=check.key, reason=sentences[cell.row])
-        for check in broken
-        for sentences in [check.reasons()["reason"].to_dict()]
-        for cell in check.cells()
-    ]
+    violations = [cell for check in broken for cell in check.cells()]
     mender = Mender(readings.frame, _one_line_per_cell(violations, cells))
     issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
