@@ -10,7 +10,7 @@ import numpy as np
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding, Topic
-from pandas_outlier._reasons.policy.gravity import gravity
+from pandas_outlier._reasons.policy.priority import priority
 from pandas_outlier._table.column import context_codes
 
 # A wide topic is told by its narrow ones, if it has no more than these.
@@ -26,7 +26,7 @@ _NEAR_ROWS = 3
 class Issue:
     topic: Topic
     findings: list[Finding]  # The strongest first.
-    gravity: float
+    priority: float
     also: list["Issue"] = field(default_factory=list)  # What else its events show.
 
     @property
@@ -37,10 +37,10 @@ class Issue:
 def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
     """Of clear findings, the gravest first. An issue whose events are another's joins that one."""
     issues = [
-        Issue(own[0].topics[slot], own, gravity(own, describer))
+        Issue(own[0].topics[slot], own, priority(own, describer))
         for (*_, slot), own in _by_topic(findings).items()
     ]
-    issues.sort(key=lambda issue: -issue.gravity)
+    issues.sort(key=lambda issue: -issue.priority)
     events = _events(sorted({each.row for each in findings if not each.slip}), describer.case)
     leaders: list[tuple[Issue, set[int]]] = []
     for issue in issues:

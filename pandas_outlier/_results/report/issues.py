@@ -12,7 +12,7 @@ from pandas_outlier._reasons.issues import Issue, gather
 from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.policy.fixes import Suggestion
-from pandas_outlier._reasons.policy.gravity import SEVERITIES, severity
+from pandas_outlier._reasons.policy.severity import SEVERITIES, severity
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of, overall_key
 from pandas_outlier._render.reasons.sentences import fill
