@@ -1,5 +1,7 @@
 """`report`."""
 
+from collections.abc import Hashable
+
 import pandas as pd
 
 from pandas_outlier._api.compared import Compared, read_compared
@@ -47,7 +49,7 @@ def report(
             audit=audit,
             n_reasons=asking.finding.n_reasons,
             reviewer=reviewer,
-            ignored=compared.table.ignored if choice.features is None else list(frame.columns),
+            ignored=_ignored(frame, choice, compared),
             noun="row" if flagging is None else "normal row",
             examined=int(compared.labels.known.sum()),
             look_for=asking.finding.look_for if flagging is None else None,
@@ -58,6 +60,15 @@ def report(
             rules=rules,
         )
         return make_report(judged, asking.title, run)
+
+
+def _ignored(frame: pd.DataFrame, choice: ColumnChoice, compared: Compared) -> list[Hashable]:
+    """Return the columns that are in `ignore=`, or not in `features=`."""
+    if choice.features is None:
+        return list(compared.table.ignored)
+    names = Names(frame)
+    chosen = set(names.positions("features", choice.features))
+    return [label for j, label in enumerate(names.labels) if j not in chosen]
 
 
 def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleFacts | None:

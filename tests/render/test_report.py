@@ -146,7 +146,7 @@ def test_a_clean_table_says_so(tmp_path):
     report = tables.noise(100).outliers.report(ignore="bad")
     assert report.summary() == "None of the 100 rows clearly looks wrong."
     assert (len(report.issues), len(report.cells), len(report.fixes)) == (0, 0, 0)
-    assert "Columns that were not examined: bad." in report.to_html()
+    assert "Excluded from this report: 1 column." in report.to_html()
     report.to_excel(tmp_path / "report.xlsx")
     assert pd.read_excel(tmp_path / "report.xlsx").empty
 
@@ -200,7 +200,8 @@ def test_what_excel_would_change_or_refuse_is_written_as_text(tmp_path):
     frame["list"] = [[1, 2]] * len(frame)
     for name, value in (("last", dt.datetime.max), ("numpy", np.timedelta64(2, "h"))):
         frame[name] = pd.Series([value] * len(frame), dtype=object)
-    frame.outliers.report("bad", features="c").to_excel(tmp_path / "report.xlsx")
+    with pytest.warns(OutlierWarning):
+        frame.outliers.report("bad").to_excel(tmp_path / "report.xlsx")
     header, first, *_ = openpyxl.load_workbook(tmp_path / "report.xlsx")["Rows"].values
     written = dict(zip(header, first, strict=True))
     assert [written[name] for name in expected] == [value for _, value in expected.values()]

@@ -50,7 +50,7 @@ def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path:
         _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
     )
     _limits.refuse_above(
-        _MOST_COLUMNS - rows.index.nlevels - 3, rows.shape[1], "columns for Excel", fix
+        _MOST_COLUMNS - rows.index.nlevels - 3, len(facts.columns), "columns for Excel", fix
     )
     book = Workbook(write_only=True)
     book.properties.creator = None
@@ -90,21 +90,24 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     values, levels = facts.values, facts.values.index.nlevels
     names = [show_label(label) for label in values.columns]
     widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
-    widths += [20 if dtype.kind == "M" else _CELL_WIDTH for dtype in values.dtypes]
-    header = [*_index_names(values.index), "Issue", "Reason", "Suggested", *names]
+    widths += [
+        20 if dtype.kind == "M" else _CELL_WIDTH for dtype in values.dtypes.iloc[facts.columns]
+    ]
+    header = [*_index_names(values.index), "Issue", "Reason", "Suggested"]
+    header += [names[j] for j in facts.columns]
     _start(sheet, header, widths, len(values))
     labels = [list(values.index.get_level_values(level)) for level in range(levels)]
-    columns = [list(values.iloc[:, j].array) for j in range(values.shape[1])]
+    columns = {j: list(values.iloc[:, j].array) for j in facts.columns}
     for line, row in enumerate(facts.rows.values()):
         fixes = "\n".join(f"{names[j]}: {show_cell(new)}" for j, new in row.suggestions.items())
         texts = row.issue or NO_CLEAR_REASON, "\n".join(row.sentences), fixes or None
         words = [_cell(sheet, text) for text in texts]
         for cell in words:
             cell.alignment = _WRAPPED
-        cells = [_cell(sheet, column[line]) for column in columns]
-        for j in row.suspects:
+        cells = {j: _cell(sheet, column[line]) for j, column in columns.items()}
+        for j in row.suspects.intersection(cells):
             cells[j].fill = _SUSPECT
-        sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells])
+        sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells.values()])
 
 
 def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:

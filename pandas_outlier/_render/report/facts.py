@@ -111,12 +111,13 @@ class ReportFacts:
     usually_wrong: float | None  # The share of a baseline's own rows, if the verdict turns on it.
     rows: dict[int, RowFacts]  # The rows that are reported on, by their position in the frame.
     values: pd.DataFrame  # Those rows of the frame, in the same order.
+    columns: list[int]  # The positions of the columns that the page and the workbook may show.
     issues: list[IssueFacts]
     fixes: list[FixFacts]
     sections: list[Section]  # Of the first issues.
     misread: str | None  # How the file seems to have been misread.
-    unexamined: list[Hashable]  # Columns.
-    unreadable: list[Hashable]  # Those of the unexamined columns that were not left out on purpose.
+    unexamined: list[Hashable]  # Those of these columns that were not examined.
+    unreadable: list[Hashable]  # The columns that were not examined, and not ignored on purpose.
     overall: int  # How many issues are about the table as a whole.
     left_out: int  # Findings that were accepted or within tolerance.
     rules: RuleFacts | None  # Only if they are good.

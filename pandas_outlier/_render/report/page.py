@@ -169,9 +169,14 @@ def _pictures(sections: Sequence[Section]) -> dict[int, str]:
     return pictures
 
 
+def _shown_columns(section: Section, facts: ReportFacts) -> list[int]:
+    allowed = set(facts.columns)
+    return [j for j in section.columns if j in allowed][:_MOST_COLUMNS]
+
+
 def _rows(section: Section, facts: ReportFacts, room: int) -> tuple[str, int]:
     """And how many fitted."""
-    columns, lines = section.columns[:_MOST_COLUMNS], []
+    columns, lines = _shown_columns(section, facts), []
     names = [" / ".join(map(str, filter(None, facts.values.index.names))) or "Row"]
     names += [show_label(facts.values.columns[j]) for j in columns]
     header = "".join(f"<th>{escape(_cut(name, _CELL_LENGTH))}</th>" for name in names)
@@ -215,6 +220,8 @@ def _notes(facts: ReportFacts, pictures: int, rows: int) -> list[str]:
     if facts.unexamined:
         names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
         notes.append(f"Columns that were not examined: {listing(names)}.")
+    if excluded := facts.values.shape[1] - len(facts.columns):
+        notes.append(f"Excluded from this report: {show_count(excluded, 'column')}.")
     if any(row.suggestions for row in facts.rows.values()):
         notes.append("An arrow points to a suggested value.")
     drawable = sum(
@@ -227,15 +234,15 @@ def _notes(facts: ReportFacts, pictures: int, rows: int) -> list[str]:
 
 
 def _what_was_cut(facts: ReportFacts, pictures: tuple[int, int], rows: int) -> list[str]:
-    columns = [min(_MOST_COLUMNS, len(section.columns)) for section in facts.sections]
+    columns = [len(_shown_columns(section, facts)) for section in facts.sections]
     counts = {
         "issues": (MOST_ISSUES, len(facts.issues)),
         "fixes": (sum(len(own[:_MOST_FIXES]) for own in split_fixes(facts)), len(facts.fixes)),
         "pictures": pictures,
         "rows": (rows, len(facts.rows)),
         "columns for each row": (
-            min(columns, default=facts.values.shape[1]),
-            facts.values.shape[1],
+            min(columns, default=len(facts.columns)),
+            len(facts.columns),
         ),
     }
     cut = [

@@ -19,6 +19,7 @@ from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.report.cells import WrongCell, wrong_cells
 from pandas_outlier._results.report.columns import Readings
+from pandas_outlier._results.report.excluded import Redactor
 from pandas_outlier._results.report.fixes import dropping, fix_lines
 from pandas_outlier._results.report.issues import IssueList
 from pandas_outlier._results.report.mending import Mender
@@ -50,7 +51,7 @@ class Judged:
     look_for: LookFor | None  # None where rows were flagged.
     also_read: Collection[Column] = ()  # Columns that the case does not hold, such as copies.
     also_used: Collection[Hashable] = ()
-    ignored: Collection[Hashable] = ()
+    ignored: Collection[Hashable] = ()  # Those in `ignore=`, or not in `features=`.
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
     # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
     stretches: np.ndarray | None = None
@@ -76,8 +77,12 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
     fixes = with_whitespace_fixes(fixes, mender, readings.unexamined)
     lines = [issue for issue, _ in issues]
+    redactor = Redactor(frame, _excluded(judged, readings), lines)
     by_row = {own[0].row - first: own for own in audit.by_row}
+    violations = [redactor.cell(cell) for cell in violations]
     rows = reported_rows(by_row, violations, cells, lines, judged.noun, judged.n_reasons)
+    unexamined = [label for label in readings.unexamined if label not in redactor.excluded]
+    shown = [(redactor.issue(issue), findings) for issue, findings in issues]
     verdict, usually_wrong = _verdict(judged, audit, lines, bool(overall or broken))
     facts = ReportFacts(
         title=title,
@@ -88,17 +93,27 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         usually_wrong=usually_wrong,
         rows=rows,
         values=take_rows(frame, list(rows)),
+        columns=redactor.columns,
         issues=lines,
         fixes=fixes,
-        sections=sections(audit, issues, frame, positions, readings.unexamined, judged.noun, run),
-        unexamined=list(readings.unexamined),
+        sections=sections(audit, shown, frame, positions, unexamined, judged.noun, run),
+        unexamined=unexamined,
         unreadable=[label for label in readings.unexamined if label not in judged.ignored],
         misread=misread_message(frame),
         overall=len(overall),
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
     )
-    return Report(facts, mender, readings)
+    return Report(facts, mender, readings, redactor)
+
+
+def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
+    """Return the columns that the page and the workbook must not show.
+
+    A baseline does not record why it lacks a column, so the user may have excluded any of those.
+    """
+    has_baseline = judged.replay is not None
+    return [label for label in readings.unexamined if has_baseline or label in judged.ignored]
 
 
 def _verdict(

@@ -1,7 +1,7 @@
 """The result of `report`."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -15,6 +15,7 @@ from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.page import report_view
 from pandas_outlier._results.report.columns import Readings
+from pandas_outlier._results.report.excluded import Redactor
 from pandas_outlier._results.report.mending import Mender
 from pandas_outlier._results.report.plain import records
 from pandas_outlier._results.report.repair import repaired
@@ -31,6 +32,7 @@ class Report:
     _facts: ReportFacts
     _mender: Mender
     _readings: Readings
+    _redactor: Redactor
 
     @property
     def issues(self) -> pd.DataFrame:
@@ -142,7 +144,10 @@ class Report:
         }
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page of under 2 MB. It says what it had to cut.
+        """Return one self-contained page of under 2 MB, which says what it had to cut.
+
+        It shows real rows with their index, but no column that was excluded with `ignore=` or
+        `features=`. A baseline's report shows only the columns that the baseline holds.
 
         Parameters
         ----------
@@ -160,7 +165,7 @@ class Report:
 
         The first has the suspect rows, and the others are the tables of this report. The lines
         that a reviewer keeps in "Fixes" can be given to `repair`, and those in "Issues" to
-        `accept`.
+        `accept`. It leaves out the same columns as `to_html`.
 
         Parameters
         ----------
@@ -175,9 +180,14 @@ class Report:
         """
         from pandas_outlier._render.report.excel import write_workbook
 
-        tables = {"Issues": self.issues, "Cells": self.cells, "Fixes": self.fixes}
-        tables["Columns"] = self.columns
-        write_workbook(self._facts, tables, path)
+        facts, cells = self._redacted, [self._redactor.cell(cell) for cell in self._mender.cells]
+        tables = {
+            "Issues": issue_table(facts.issues),
+            "Cells": cell_table(cells, self._mender.frame),
+            "Fixes": fix_table(facts.fixes),
+            "Columns": self._columns.iloc[self._redactor.columns],
+        }
+        write_workbook(facts, tables, path)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -187,4 +197,10 @@ class Report:
 
     @cached_property
     def _view(self) -> str:
-        return report_view(self._facts, self.columns)
+        return report_view(self._redacted, self._columns.iloc[self._redactor.columns])
+
+    @cached_property
+    def _redacted(self) -> ReportFacts:
+        """The facts for the page and the workbook, which quote no excluded column."""
+        issues = [self._redactor.issue(issue) for issue in self._facts.issues]
+        return replace(self._facts, issues=issues, fixes=self._redactor.fixes(self._facts.fixes))
