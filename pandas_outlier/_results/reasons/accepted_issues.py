@@ -1,12 +1,14 @@
-"""Which findings the accepted lines of `issues` silence."""
+"""Match findings and violations against the accepted lines of `Report.issues`."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._options.review import as_numbers
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
@@ -16,59 +18,96 @@ from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of, overall_key
 from pandas_outlier._results.reasons.tables import numbers_of
 
-# A line silences its issue up to so many times as far from the usual as it went.
+# A statistical issue is accepted up to this many times as far from the usual value as it went.
+# Tomorrow's refund may be a little larger than today's, but a huge one must still be reported.
 _REACH = 2
-_ROUNDING = 1e-12  # What a trip through a file may do to a number.
+# The relative error that a trip through CSV or Excel can leave in a number, with room to spare.
+_ROUNDING = 1e-14
+
+
+class _Line(NamedTuple):
+    """An accepted issue: the range of its numbers (NaN if it has none), and its count of rows."""
+
+    low: float
+    high: float
+    rows: float
+
+    def contains(self, values: np.ndarray | float) -> np.ndarray:
+        return np.logical_and(self.low <= values, values <= self.high)
+
+    def reaches(self, value: float, usual: float) -> bool:
+        """Return whether `value` is near enough to `usual`, or there is no number to go by."""
+        furthest = max(abs(self.low - usual), abs(self.high - usual))
+        return not abs(value - usual) > _REACH * furthest
 
 
 class AcceptedIssues:
+    """The accepted lines of `issues`, looked up by their key."""
+
     def __init__(self, tables: Iterable[pd.DataFrame]) -> None:
-        self._ranges = defaultdict[str, list[tuple[float, float]]](list)
+        self._lines = defaultdict[str, list[_Line]](list)
         for table in tables:
-            lines = table[table["key"].notna()]
-            ends = (
-                pd.to_numeric(lines[end]).to_numpy(float, na_value=np.nan)
-                for end in ("low", "high")
+            low, high, rows = (
+                as_numbers(cells)
+                for _, cells in table.reindex(columns=["low", "high", "rows"]).items()
             )
-            for key, low, high in zip(lines["key"], *ends, strict=True):
-                self._ranges[str(key)].append(
-                    (low - _ROUNDING * abs(low), high + _ROUNDING * abs(high))
-                )
+            low, high = low * (1 - _ROUNDING * np.sign(low)), high * (1 + _ROUNDING * np.sign(high))
+            # A line that does not say how many rows it had stood for one at least.
+            for key, *numbers in zip(table["key"], low, high, np.fmax(rows, 1), strict=True):
+                self._lines[str(key)].append(_Line(*map(float, numbers)))
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._lines
 
     def cover(self, finding: Overall, rows: Rows) -> bool:
-        return self.reach(overall_key(finding, rows), finding.figure, finding.usual)
+        """Return whether a finding about the whole table is accepted."""
+        lines = self._lines.get(overall_key(finding, rows), ())
+        return any(line.reaches(finding.figure, finding.usual) for line in lines)
 
-    def reach(self, key: str, value: float, usual: float) -> bool:
-        return any(_is_in_reach(value, usual, *ends) for ends in self._ranges.get(key, ()))
+    def cover_violations(self, key: str, values: np.ndarray) -> np.ndarray:
+        """Return which violations of one of the user's checks are accepted.
+
+        The user drew this limit themselves, so a line covers its range of values and nothing
+        beyond. A line without a range covers the violations only while they are no more than it
+        had. Once there are more, nothing tells which are new, so all of them are reported.
+        """
+        is_covered = np.zeros(len(values), dtype=bool)
+        for line in self._lines.get(key, ()):
+            has_range = not (math.isnan(line.low) and math.isnan(line.high))
+            is_covered |= line.contains(values) if has_range else len(values) <= line.rows
+        return is_covered
 
     def among(self, audit: Audit) -> set[Finding]:
-        """Where all of an issue's own findings are silenced, so is what else its events show."""
-        clear = [each for own in audit.by_row for each in own if each.is_clear and self._ranges]
-        fine = {finding for finding in clear if self._silence(finding, audit.describer)}
-        for issue in gather(clear, audit.describer) if fine else ():
-            if fine.issuperset(issue.findings):
-                fine.update(issue.all_findings)
-        return fine
+        """Return the accepted findings about cells.
 
-    def _silence(self, finding: Finding, describer: Describer) -> bool:
+        An issue also lists other symptoms of the same events, such as the width of a storm whose
+        wind is high. If all of its own findings are accepted, those symptoms are accepted too.
+        """
+        clear = [each for own in audit.by_row for each in own if each.is_clear and self._lines]
+        accepted = {finding for finding in clear if self._covers_cell(finding, audit.describer)}
+        for issue in gather(clear, audit.describer) if accepted else ():
+            if accepted.issuperset(issue.findings):
+                accepted.update(issue.all_findings)
+        return accepted
+
+    def _covers_cell(self, finding: Finding, describer: Describer) -> bool:
+        """Return whether a line has one of the finding's keys, and reaches as far as its value."""
         columns, (value, expected, *_) = describer.case.rows.columns, numbers_of(finding)
-        # Without a range to hold it to, a slip is only silenced by its own key.
+        # An entry error that has no number, such as a misspelling, needs a line with its own key.
         topics = finding.topics[1:] if finding.slip and math.isnan(value) else finding.topics
         keys = [key_of(columns[topic.column].label, topic.key) for topic in topics]
         median = describer.finder.peers(finding.columns[0], ()).median + finding.cell.field.offset
-        for low, high in (ends for key in keys for ends in self._ranges.get(key, ())):
-            # If this row expects as much as the line had, the column's middle is the usual.
-            is_beyond = high > expected if value > expected else low < expected
-            if _is_in_reach(value, expected if is_beyond else median, low, high):
+        for line in (line for key in keys for line in self._lines.get(key, ())):
+            # If the accepted values would be ordinary in this row, measure from the median.
+            is_beyond = line.high > expected if value > expected else line.low < expected
+            if line.reaches(value, expected if is_beyond else median):
                 return True
-        # What is far out by itself may be taken for a slip on one day, and not on another.
-        own = key_of(finding.cell.field.label, "")
-        ranges = (
-            ends for key, lines in self._ranges.items() if key.startswith(own) for ends in lines
+        # One extreme value can be taken for an entry error on one day and not on another, which
+        # changes its key. So the range of any line about its column covers it.
+        prefix = key_of(finding.cell.field.label, "")
+        return finding.kind == "extreme" and any(
+            line.contains(value)
+            for key, lines in self._lines.items()
+            if key.startswith(prefix)
+            for line in lines
         )
-        return finding.kind == "extreme" and any(low <= value <= high for low, high in ranges)
-
-
-def _is_in_reach(value: float, usual: float, low: float, high: float) -> bool:
-    """True also where there is no number to go by."""
-    return not abs(value - usual) > _REACH * max(abs(low - usual), abs(high - usual))
