@@ -19,7 +19,7 @@ import tables
 from answers import METHODS
 
 from pandas_outlier import _progress
-from pandas_outlier._geometry.lines import Arrays
+from pandas_outlier._geometry.sorted_columns import Arrays
 from pandas_outlier._run import OutOfTime, Run
 
 

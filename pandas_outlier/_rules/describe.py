@@ -6,9 +6,9 @@ import numpy as np
 
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._rules.refine import AS_GOOD, Tally, widened
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
-from pandas_outlier._rules.settle import AS_GOOD, Tally, widened
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, meets_any
 

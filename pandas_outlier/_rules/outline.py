@@ -8,9 +8,9 @@ import numpy as np
 
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._rules.problem import RuleProblem
+from pandas_outlier._rules.refine import Tally
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
-from pandas_outlier._rules.settle import Tally
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_all, stored_threshold

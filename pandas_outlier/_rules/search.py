@@ -10,7 +10,7 @@ from pandas_outlier._rules.bins import Bins, Stratum
 from pandas_outlier._rules.grow import Grower, Steps
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.settle import plainer, settle
+from pandas_outlier._rules.refine import plainer, settle
 from pandas_outlier._rules.terms import choose_terms
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, Term, meets_any

@@ -9,13 +9,13 @@ import numpy as np
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._options.subspace import SolverName
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.search import schedule
+from pandas_outlier._subspace.search.cache import Groundwork
 from pandas_outlier._subspace.search.frontier import Survey
-from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.search.screen import is_small, walks
 from pandas_outlier._subspace.search.search import Search
 from pandas_outlier._subspace.solution import Solution

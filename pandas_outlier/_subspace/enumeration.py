@@ -4,10 +4,9 @@ from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.search.bars import MustExplain
-from pandas_outlier._subspace.search.floors import Floors
-from pandas_outlier._subspace.search.groundwork import Groundwork
-from pandas_outlier._subspace.search.sweep import sweep
+from pandas_outlier._subspace.search.cache import Groundwork
+from pandas_outlier._subspace.search.exhaustive import sweep
+from pandas_outlier._subspace.search.pruning import Floors, MustExplain
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering, load_solver
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns
+from pandas_outlier._subspace.objectives import Quality, margin
+from pandas_outlier._subspace.scaled_problem import Attempt
 
 
 class Evidence(NamedTuple):
@@ -47,3 +49,59 @@ class Profile:
     def evidence(self) -> Evidence:
         tolerance = np.array([self.tolerance])
         return Evidence(len(self.columns), tolerance, self.sparse[None], self.reach[None])
+
+
+class Rating(NamedTuple):
+    works: np.ndarray
+    quality: Quality
+    k_normal: np.ndarray
+    k_outlier: np.ndarray
+
+
+def most_explained(attempt: Attempt, evidence: Evidence, gap: int) -> np.ndarray:
+    """How many outliers each subspace can explain with at least this gap."""
+    k_normal, k_outlier = np.array(attempt.pairs(gap), dtype=int).reshape(-1, 2).T
+    limit = attempt.limit(evidence.reach[:, :, k_outlier - 1], evidence.tolerance[:, None, None])
+    explained = (evidence.sparse[:, -1:, k_normal - 1] <= limit).sum(axis=1).max(axis=1, initial=0)
+    return explained + len(attempt.outliers) - evidence.reach.shape[1]
+
+
+def explained_by_budget(attempt: Attempt, evidence: Evidence) -> np.ndarray:
+    """How many outliers one subspace can explain with 0, 1, 2... contested rows."""
+    limits = np.sort(attempt.limit(evidence.reach[0].T, evidence.tolerance[0]))
+    unexplained = [
+        limits[k_outlier - 1].searchsorted(evidence.sparse[0, :, k_normal - 1])
+        for k_normal, k_outlier in attempt.pairs(0)
+    ]
+    return len(attempt.outliers) - np.min(unexplained, axis=0)
+
+
+def rate(attempt: Attempt, evidence: Evidence) -> Rating:
+    """Each subspace's best description on its own.
+
+    The radius needs no search. With w contested rows allowed, it must reach the (w + 1)-th
+    largest k_normal-th neighbor distance of a normal row, and stay below the k_outlier-th
+    neighbor distance of every outlier that is to be explained.
+    """
+    sparse, k_outlier = evidence.sparse, attempt.k_outliers
+    each, outliers = np.arange(len(sparse)), len(attempt.outliers)
+    reach = evidence.reach[:, :, k_outlier - 1]
+    if not attempt.objective.explains_all:
+        explained = most_explained(attempt, evidence, 0)
+        skipped = outliers - explained
+        padded = np.pad(np.sort(reach, axis=1), [(0, 0), (0, 1), (0, 0)], constant_values=np.inf)
+        high = padded[each, skipped]
+    else:
+        explained, high = np.full(len(sparse), outliers), reach.min(axis=1, initial=np.inf)
+    limit = attempt.limit(high, evidence.tolerance[:, None])
+    # Distances grow with k, so counting those that fit finds the largest k_normal.
+    k_normal = (sparse[:, -1, None, :] <= limit[:, :, None]).sum(axis=2)
+    works = (k_normal >= attempt.k_normal_for(k_outlier, 0)) & (explained > 0)[:, None]
+    at_k = np.take_along_axis(sparse, (k_normal - 1)[:, None, :], axis=2)
+    contested = (at_k[:, :-1] > limit[:, None, :]).sum(axis=1)
+    low = np.take_along_axis(at_k, contested[:, None, :], axis=1)[:, 0]
+    margins, gap = margin(np.where(works, low, 0), high), k_normal - k_outlier
+    best = each, np.lexsort((-margins, contested, -gap, ~works))[:, 0]
+    size = np.full(len(sparse), evidence.size)
+    quality = Quality(explained, size, gap[best], contested[best], margins[best])
+    return Rating(works[best], quality, k_normal[best], k_outlier[best[1]])

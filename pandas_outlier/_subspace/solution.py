@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._geometry.space import Columns, stretched
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Objective, Quality, margin
-from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.rating import rate
+from pandas_outlier._subspace.profile import Profile, rate
+from pandas_outlier._subspace.scaled_problem import Attempt
 
 
 @dataclass(frozen=True, eq=False)

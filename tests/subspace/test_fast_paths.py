@@ -9,8 +9,8 @@ import tables
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._results.subspaces import description
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.search import search, sweep
-from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.search import exhaustive, search
+from pandas_outlier._subspace.search.verify import examine
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -71,9 +71,9 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
         return profile, bar.passes(problem, profile.evidence, columns)[0]
 
     monkeypatch.setattr(search, "scout", lambda *_: ())
-    monkeypatch.setattr(sweep, "screen", lambda problem, family, *_: family)
+    monkeypatch.setattr(exhaustive, "screen", lambda problem, family, *_: family)
     monkeypatch.setattr(search, "screen", lambda problem, family, *_: family)
-    monkeypatch.setattr(sweep, "examine", in_full)
+    monkeypatch.setattr(exhaustive, "examine", in_full)
     slow = frame.outliers.describe_subspace("bad", **options).to_dict()
     assert fast | {"runtime": 0} == slow | {"runtime": 0}
 

@@ -9,17 +9,16 @@ import pytest
 import tables
 from test_fast_paths import mixed
 
-from pandas_outlier._geometry.lines import Lines
+from pandas_outlier._geometry.sorted_columns import Lines
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import COVERAGE, Criterion, Quality
-from pandas_outlier._subspace.search import screen, sweep
-from pandas_outlier._subspace.search.bars import MustExplain
-from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.floors import Floors
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search import exhaustive, screen
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
+from pandas_outlier._subspace.search.pruning import Floors, MustExplain
+from pandas_outlier._subspace.search.verify import examine
 from pandas_outlier._subspace.solvers import cpsat
 from pandas_outlier._subspace.solvers.cover import load_solver
 from pandas_outlier._subspace.solvers.request import Offer, Request
@@ -126,9 +125,11 @@ def test_only_the_solvers_choice_among_the_whole_pool_proves_anything():
 
 def test_a_sweep_does_not_return_if_a_worker_ran_out_of_time(monkeypatch):
     attempt = attempt_on(tables.shifted(60, 3))
-    monkeypatch.setattr(sweep, "examine", Mock(side_effect=OutOfTime))
+    monkeypatch.setattr(exhaustive, "examine", Mock(side_effect=OutOfTime))
     with pytest.raises(OutOfTime):
-        sweep.sweep(attempt, 1, lambda: MustExplain(1), print, Floors(attempt), frozenset(), Run())
+        exhaustive.sweep(
+            attempt, 1, lambda: MustExplain(1), print, Floors(attempt), frozenset(), Run()
+        )
 
 
 def test_a_solver_that_is_cut_short_has_not_finished(monkeypatch):

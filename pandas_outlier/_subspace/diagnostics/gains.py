@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pandas_outlier._geometry.lines import Lines
+from pandas_outlier._geometry.sorted_columns import Lines
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._subspace.rating import most_explained
-from pandas_outlier._subspace.search.check import examine
+from pandas_outlier._subspace.profile import most_explained
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.verify import examine
 from pandas_outlier._subspace.solution import ChosenSubspace
 
 

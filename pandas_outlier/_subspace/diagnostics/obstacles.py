@@ -1,12 +1,14 @@
 """What may stand in the way of a description."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from pandas_outlier._geometry.identical import count_identical
+import numpy as np
+import pandas as pd
+
 from pandas_outlier._geometry.scaling import can_be_logged
 from pandas_outlier._statistics import mean_and_sd, present, spaced_sample
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._table.column import context_codes
+from pandas_outlier._table.column import Column, combined_codes, context_codes
 
 # An exponential distribution has a skewness of 2, and still describes well.
 _SKEWED = 3.0
@@ -40,3 +42,14 @@ def small_context_groups(problem: Problem, k: int) -> int:
         return 0
     sizes = np.bincount(groups[problem.rows[: problem.reference]])
     return int((sizes[np.unique(groups[problem.labels.normal])] < k).sum())
+
+
+def count_identical(columns: Sequence[Column], rows: np.ndarray, among: np.ndarray) -> np.ndarray:
+    """For each of `rows`, how many of `among` equal it throughout. Missing equals missing."""
+    for column in columns:
+        # Most rows drop out at the first column with many values.
+        among = among[pd.Index(column.values[among]).isin(column.values[rows])]
+    if not len(among):
+        return np.zeros(len(rows), dtype=int)
+    codes = combined_codes([column.values[np.append(rows, among)] for column in columns])
+    return np.bincount(codes[len(rows) :], minlength=codes.max() + 1)[codes[: len(rows)]]

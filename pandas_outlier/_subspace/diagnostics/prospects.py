@@ -10,8 +10,8 @@ from pandas_outlier._subspace.describe import with_rows
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._subspace.search.cache import Groundwork
 from pandas_outlier._subspace.search.frontier import Survey
-from pandas_outlier._subspace.search.groundwork import Groundwork
 from pandas_outlier._subspace.solution import solve_alone
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Criterion
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.search.pool import Pool
 
 # A step compares all pairs of these rows for each column that it tries, in about a millisecond.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof
 
-from pandas_outlier._geometry.lines import Arrays
+from pandas_outlier._geometry.sorted_columns import Arrays
 
 
 def compiled(function: Callable[..., Any]) -> Any:

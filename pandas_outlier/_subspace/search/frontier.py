@@ -12,16 +12,15 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Objective, f1_score
-from pandas_outlier._subspace.profile import Evidence, Profile
-from pandas_outlier._subspace.rating import explained_by_budget
+from pandas_outlier._subspace.profile import Evidence, Profile, explained_by_budget
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.bars import Demands, MustExplain
-from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.groundwork import Groundwork
-from pandas_outlier._subspace.search.scout import scout
-from pandas_outlier._subspace.search.sweep import sweep
+from pandas_outlier._subspace.search.beam import scout
+from pandas_outlier._subspace.search.cache import Groundwork
+from pandas_outlier._subspace.search.exhaustive import sweep
+from pandas_outlier._subspace.search.pruning import Demands, MustExplain
+from pandas_outlier._subspace.search.verify import examine
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,11 +6,10 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Quality
-from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.rating import most_explained
-from pandas_outlier._subspace.search.bars import Bar, MustBeat, MustExplain
+from pandas_outlier._subspace.profile import Profile, most_explained
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.pruning import Bar, MustBeat, MustExplain
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering
 from pandas_outlier._subspace.solvers.greedy import choose_greedily

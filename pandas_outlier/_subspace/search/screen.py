@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 
-from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._geometry.scaling import Scaling
+from pandas_outlier._geometry.sorted_columns import Lines
 from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space, smallest
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
-from pandas_outlier._subspace.search.bars import Demands
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.pruning import Demands
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
@@ -54,7 +54,7 @@ def _is_small(attempt: Attempt) -> bool:
 @cache
 def walks() -> ModuleType:
     """The compiled loops. Loading them takes a moment, and the first time ever, a few seconds."""
-    module = importlib.import_module("pandas_outlier._subspace.search.walks")
+    module = importlib.import_module("pandas_outlier._subspace.search.kernels")
     # numba compiles a function when it is first called.
     column = Column(Field("x", "number"), np.zeros(2))
     space = Space(Geometry((Scaling(),), "l1"), [column], slice(None), Run())

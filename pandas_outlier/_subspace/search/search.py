@@ -10,20 +10,20 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.profile import Profile
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.search import schedule
 from pandas_outlier._subspace.search.anneal import Annealer, choose_aim
-from pandas_outlier._subspace.search.bars import Bar, MustBeat
-from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.groundwork import Groundwork
+from pandas_outlier._subspace.search.beam import scout
+from pandas_outlier._subspace.search.cache import Groundwork
+from pandas_outlier._subspace.search.exhaustive import sweep
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
-from pandas_outlier._subspace.search.scout import scout
+from pandas_outlier._subspace.search.pruning import Bar, MustBeat
 from pandas_outlier._subspace.search.screen import screen
-from pandas_outlier._subspace.search.sweep import sweep
+from pandas_outlier._subspace.search.verify import examine
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.request import Solver
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from pandas_outlier._options.subspace import SolverName
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Criterion, Quality
 from pandas_outlier._subspace.profile import Profile
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.solution import Solution, settle
 from pandas_outlier._subspace.solvers.request import Offer, Reply, Request, Solver
 

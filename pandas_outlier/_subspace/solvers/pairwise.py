@@ -15,8 +15,8 @@ from ortools.sat.python import cp_model
 
 from pandas_outlier._geometry.space import Columns, stretched
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Quality
+from pandas_outlier._subspace.scaled_problem import Attempt
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers import cpsat
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.search.bars import Bar
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.pruning import Bar
 from pandas_outlier._subspace.search.screen import MOST_SUSPECTED, maybe_sparse
 
 # Suspects are checked in growing rounds, up to this many times the first. Then all the rows are.

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from pandas_outlier._geometry.lines import Arrays
+from pandas_outlier._geometry.sorted_columns import Arrays
 from pandas_outlier._subspace.search.compiling import compiled
 
 _STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.

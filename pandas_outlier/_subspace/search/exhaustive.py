@@ -9,13 +9,12 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.search.bars import Bar
-from pandas_outlier._subspace.search.check import examine
-from pandas_outlier._subspace.search.floors import Floors
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.pruning import Bar, Floors
 from pandas_outlier._subspace.search.screen import screen
+from pandas_outlier._subspace.search.verify import examine
 
 # Rounds grow until they outweigh a dispatch, but stay short, to share better bars soon.
 _ROUND_SECONDS = 0.2

@@ -1,14 +1,14 @@
 """What the searches of one problem share, whatever their objective and budget."""
 
-from pandas_outlier._geometry.lines import Lines
+from pandas_outlier._geometry.sorted_columns import Lines
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.objectives import Objective
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.search.floors import Floors
-from pandas_outlier._subspace.search.scout import Scouted
+from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.search.beam import Scouted
+from pandas_outlier._subspace.search.pruning import Floors
 
 
 class Groundwork:

@@ -6,8 +6,8 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns, smallest
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.attempt import Attempt
 from pandas_outlier._subspace.catalog import Family
+from pandas_outlier._subspace.scaled_problem import Attempt
 
 # Enough to rank subspaces roughly, at a tenth of a second for each size.
 _ROWS, _PROBES, _OUTLIERS = 300, 20, 24

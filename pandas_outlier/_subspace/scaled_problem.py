@@ -3,8 +3,8 @@
 import numpy as np
 
 from pandas_outlier import _limits
-from pandas_outlier._geometry.lines import Lines
 from pandas_outlier._geometry.neighbors import Neighbors
+from pandas_outlier._geometry.sorted_columns import Lines
 from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, stretched
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective, Quality
