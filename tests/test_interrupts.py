@@ -62,7 +62,7 @@ def test_a_library_that_is_being_loaded_is_not_left_half_done(monkeypatch):
         interrupted.wait(60)
         loaded.set()
 
-    monkeypatch.setattr(describe, "walks", load)
+    monkeypatch.setattr(describe, "load_kernels", load)
     with pytest.raises(KeyboardInterrupt):
         describe.load_libraries(None, (10**6, 20), 3)
     interrupted.set()

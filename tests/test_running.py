@@ -19,7 +19,7 @@ import tables
 from answers import METHODS
 
 from pandas_outlier import _progress
-from pandas_outlier._geometry.sorted_columns import Arrays
+from pandas_outlier._geometry.sorted_columns import SpaceArrays
 from pandas_outlier._run import OutOfTime, Run
 
 
@@ -232,7 +232,7 @@ def run_a_loop(tmp_path, monkeypatch):
         spec.loader.exec_module(module)
         values, rows = np.array([3.0, 7.0]), np.array([1])
         values.flags.writeable = rows.flags.writeable = writeable
-        return module.pick(Arrays(*[values] * 7, 1.0, 1), rows)
+        return module.pick(SpaceArrays(*[values] * 7, 1.0, 1), rows)
 
     return run
 

@@ -172,13 +172,15 @@ def best_set(pool, seconds=10):
     while True:
         met = groups[:, chosen].any(axis=1)
         f1, total = (
-            pool.aim.value(hits @ met, false @ met),
-            pool.aim.outliers + (hits + false) @ met,
+            pool.objective.value(hits @ met, false @ met),
+            pool.objective.outliers + (hits + false) @ met,
         )
         model = cp_model.CpModel()
         takes = [model.new_bool_var("") for _ in pool.costs]
         model.add(sum(takes) <= pool.most)
-        gain = -sum(pool.aim.price * total * c * t for c, t in zip(pool.costs, takes, strict=True))
+        gain = -sum(
+            pool.objective.price * total * c * t for c, t in zip(pool.costs, takes, strict=True)
+        )
         for group, worth in zip(groups, 2 * hits - f1 * (hits + false), strict=True):
             if group.any():
                 is_met = model.new_bool_var("")
@@ -191,7 +193,10 @@ def best_set(pool, seconds=10):
             return best
         chosen = [rule for rule, take in enumerate(takes) if solver.value(take)]
         met = groups[:, chosen].any(axis=1)
-        value = pool.aim.value(hits @ met, false @ met) - pool.aim.price * pool.costs[chosen].sum()
+        value = (
+            pool.objective.value(hits @ met, false @ met)
+            - pool.objective.price * pool.costs[chosen].sum()
+        )
         if value <= best + 1e-9:
             return best
         best = float(value)

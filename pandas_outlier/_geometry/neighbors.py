@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pandas_outlier._geometry.space import Columns, Space, smallest, stretched
+from pandas_outlier._geometry.space import Columns, Space, smallest, with_tolerance
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import combined_codes
 
@@ -43,7 +43,7 @@ class Neighbors:
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """(rows, k), ascending. A reference row is its own first neighbor."""
-        if not self._tree_pays(len(rows)):
+        if not self._is_tree_faster(len(rows)):
             return self._compare_all(rows)
         step = max(
             1,
@@ -54,7 +54,7 @@ class Neighbors:
 
     def tree_order(self, rows: np.ndarray) -> np.ndarray:
         """Reference rows in an order that keeps queries in the cache, about twice as fast."""
-        if not self._tree_pays(len(rows)):
+        if not self._is_tree_faster(len(rows)):
             return rows
         tree, wanted = self._tree(()), np.zeros(self._reference, dtype=bool)
         wanted[rows] = True
@@ -63,11 +63,11 @@ class Neighbors:
         wanted[held] = False
         return np.concatenate([held, np.flatnonzero(wanted)])
 
-    def crowded(self) -> np.ndarray:
+    def has_k_copies(self) -> np.ndarray:
         """Reference rows known to have k neighbors at distance 0."""
-        if not self._tree_pays(self._reference):
+        if not self._is_tree_faster(self._reference):
             return np.zeros(self._reference, dtype=bool)
-        return self._tree(()).crowded
+        return self._tree(()).has_k_copies
 
     def capped_counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
         """Reference rows within the radius, up to k."""
@@ -77,7 +77,7 @@ class Neighbors:
 
     def counting_work(self, rows: np.ndarray, radius: float) -> float:
         """About how many pairs `counts` would visit."""
-        if not self._trees_count(radius):
+        if not self._trees_can_count(radius):
             return float(len(rows) * self._reference)
         if len(self._numeric) < 2:
             return len(rows) * math.log2(self._reference + 1)
@@ -85,7 +85,7 @@ class Neighbors:
 
     def counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
         """Reference rows within the radius."""
-        within, parts, by_trees = self._within(radius), [], self._trees_count(radius)
+        within, parts, by_trees = self._within(radius), [], self._trees_can_count(radius)
         step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if by_trees else 1)
         if by_trees and len(self._numeric) < 2:
             step = _PAIRS_AT_ONCE
@@ -118,18 +118,18 @@ class Neighbors:
         return total
 
     def _within(self, radius: float) -> float:
-        return float(stretched(radius, self._space.tolerance(self._columns)))
+        return float(with_tolerance(radius, self._space.tolerance(self._columns)))
 
-    def _trees_count(self, radius: float) -> bool:
-        return self._trees_fit or self._within(radius) < self._space.mismatch
+    def _trees_can_count(self, radius: float) -> bool:
+        return self._trees_are_exact or self._within(radius) < self._space.mismatch
 
     @property
-    def _trees_fit(self) -> bool:
+    def _trees_are_exact(self) -> bool:
         """Under L2 a missing value's extra distance is not a separate term, as trees need."""
         is_separate = not (self._has_missing and self._space.power == 2)
         return is_separate and len(self._keys) <= _MOST_MISMATCH_TREES
 
-    def _tree_pays(self, queries: int) -> bool:
+    def _is_tree_faster(self, queries: int) -> bool:
         if self._reference <= 150 or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
             return False
         return queries > 30 or () in self._trees
@@ -161,21 +161,21 @@ class Neighbors:
         self._run.check()
         space, keys = self._space, range(len(self._keys))
         found, candidates = self._tree(()).query(rows, self._k, self._run.workers)
-        unsettled = np.arange(len(rows))
+        pending = np.arange(len(rows))
         for mismatches in range(1, len(keys) + 1):
-            still = found[unsettled, -1] > space.mismatch * mismatches ** (1 / space.power)
-            unsettled, candidates = unsettled[still], candidates[still]
-            if len(unsettled) <= 30 or not self._trees_fit:
-                found[unsettled] = self._compare_all(rows[unsettled])
+            still = found[pending, -1] > space.mismatch * mismatches ** (1 / space.power)
+            pending, candidates = pending[still], candidates[still]
+            if len(pending) <= 30 or not self._trees_are_exact:
+                found[pending] = self._compare_all(rows[pending])
                 break
             more = [
-                self._tree(free).query(rows[unsettled], self._k, self._run.workers)[1]
+                self._tree(free).query(rows[pending], self._k, self._run.workers)[1]
                 for free in combinations(keys, mismatches)
             ]
             candidates = np.sort(np.hstack([candidates, *more]), axis=1)
-            summed = space.summed(self._columns, rows[unsettled, None], candidates)
+            summed = space.summed(self._columns, rows[pending, None], candidates)
             summed[(candidates < 0) | (np.diff(candidates, axis=1, prepend=-1) == 0)] = np.inf
-            found[unsettled] = space.root(smallest(summed, self._k))
+            found[pending] = space.root(smallest(summed, self._k))
         return found
 
 
@@ -189,13 +189,13 @@ class _Tree:
 
         self._power = space.power
         axes = [space.values[j] for j in numeric]
-        self._reach, self._numeric_axes = np.inf, len(numeric)
+        self._diameter, self._numeric_axes = np.inf, len(numeric)
         if keys:
-            self._reach = 2 * sum(float(np.ptp(axis)) for axis in axes) + 1
-            axes.append(combined_codes(keys) * (2 * self._reach))
+            self._diameter = 2 * sum(float(np.ptp(axis)) for axis in axes) + 1
+            axes.append(combined_codes(keys) * (2 * self._diameter))
         self._points = np.column_stack(axes or [np.zeros(space.values.shape[1])])
         # A tree scans identical points one by one, and no query needs more than k of them.
-        self.rows, self.crowded = _thin_out(self._points[:reference], copies)
+        self.rows, self.has_k_copies = _limit_copies(self._points[:reference], copies)
         held = self._points[:reference] if len(self.rows) == reference else self._points[self.rows]
         self.index: Any = cKDTree(held, leafsize=24, balanced_tree=False, compact_nodes=False)
 
@@ -205,14 +205,14 @@ class _Tree:
             self._points[rows],
             k=np.arange(1, k + 1),
             p=self._power,
-            distance_upper_bound=self._reach,
+            distance_upper_bound=self._diameter,
             workers=workers if len(rows) > 2_000 else 1,
         )
         found = slots < len(self.rows)
         return distances, np.where(found, self.rows.take(slots, mode="clip"), -1)
 
     def count(self, rows: np.ndarray, radius: float) -> np.ndarray:
-        radius = min(radius, self._reach)
+        radius = min(radius, self._diameter)
         if self._numeric_axes < 2:
             own = self._on_one_line(self._points[rows])
             reach = 1j * radius * self._numeric_axes
@@ -232,7 +232,7 @@ class _Tree:
         return key + 1j * points[:, : self._numeric_axes].sum(axis=1)
 
 
-def _thin_out(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
+def _limit_copies(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
     """Rows that leave at most `copies` of each point, and which rows have at least as many."""
     everything = np.arange(len(points)), np.zeros(len(points), dtype=bool)
     sample = points[:: max(1, len(points) // 500)]

@@ -23,7 +23,7 @@ _FARTHEST = 1e100
 # Nearer than this, a float has too few digits left to put a radius between two distances.
 _NEAREST = 1e-300
 # Taming leaves values about as they are up to this many robust standard deviations.
-_KNEE = 3.0
+_LINEAR_RANGE = 3.0
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Scaling:
     unit: float = 1.0
     logged: bool = False
     tolerance: float = 1e-13  # How much rounding may have changed a difference of coordinates.
-    tamed_unit: float | None = None  # If set, long tails are drawn in, and then divided by this.
+    arcsinh_sd: float | None = None  # If set, long tails are drawn in, and then divided by this.
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", over="ignore"):
             scaled = (np.log(values.clip(0)) if self.logged else values) - self.center
             scaled /= self.unit
         scaled.clip(-_FARTHEST, _FARTHEST, out=scaled)
-        return scaled if self.tamed_unit is None else np.arcsinh(scaled) / self.tamed_unit
+        return scaled if self.arcsinh_sd is None else np.arcsinh(scaled) / self.arcsinh_sd
 
 
 def can_be_logged(column: Column) -> bool:
@@ -70,7 +70,7 @@ def fit_scaling(
     return Scaling(center, unit, logged, max(tolerance, _NEAREST))
 
 
-def fit_tamed_scaling(column: Column, reference: np.ndarray, known: np.ndarray) -> Scaling:
+def fit_arcsinh_scaling(column: Column, reference: np.ndarray, known: np.ndarray) -> Scaling:
     """Standardize, with long tails drawn in, so that a few huge values do not flatten the rest."""
     if column.is_category:
         return Scaling()
@@ -81,8 +81,10 @@ def fit_tamed_scaling(column: Column, reference: np.ndarray, known: np.ndarray) 
     deviations = difference(values, center)
     deviations[np.abs(deviations) <= 2 * column.field.epsilon * abs(center)] = 0
     typical = typical_deviation(deviations) or float(values.max() - values.min())
-    tamed = Scaling(center, min(_KNEE * MAD_TO_SD * typical, LARGEST), False, 0.0, tamed_unit=1.0)
-    return replace(tamed, tamed_unit=float(tamed(values).std()) or 1.0)
+    compressed = Scaling(
+        center, min(_LINEAR_RANGE * MAD_TO_SD * typical, LARGEST), False, 0.0, arcsinh_sd=1.0
+    )
+    return replace(compressed, arcsinh_sd=float(compressed(values).std()) or 1.0)
 
 
 def fit_z_scores(column: Column) -> Scaling:

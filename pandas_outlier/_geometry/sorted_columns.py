@@ -9,7 +9,7 @@ from pandas_outlier._geometry.space import Space
 from pandas_outlier._run import Run
 
 
-class Arrays(NamedTuple):
+class SpaceArrays(NamedTuple):
     """A space and its lines, as compiled code takes them. The first axis is the column."""
 
     values: np.ndarray
@@ -23,7 +23,7 @@ class Arrays(NamedTuple):
     power: int
 
 
-class Lines:
+class SortedColumns:
     """A column is sorted when it is first asked for."""
 
     def __init__(self, space: Space, reference: int) -> None:
@@ -32,7 +32,7 @@ class Lines:
         slots = np.full(width, -1)
         slots[list(space.missing)] = np.arange(len(space.missing))
         self._is_ready = np.zeros(width, dtype=bool)
-        self._arrays = Arrays(
+        self._arrays = SpaceArrays(
             space.values,
             space.is_category,
             slots,
@@ -44,7 +44,7 @@ class Lines:
             space.power,
         )
 
-    def of(self, columns: Iterable[int], run: Run) -> Arrays:
+    def of(self, columns: Iterable[int], run: Run) -> SpaceArrays:
         """Only these columns are sure to be in order."""
         for j in columns:
             if not self._is_ready[j]:

@@ -116,7 +116,7 @@ class Space:
         return summed if self.power == 1 else np.sqrt(summed)
 
 
-def stretched(radius: np.ndarray | float, tolerance: np.ndarray | float) -> np.ndarray:
+def with_tolerance(radius: np.ndarray | float, tolerance: np.ndarray | float) -> np.ndarray:
     """The largest distance that counts as within the radius."""
     return np.asarray(radius * (1 + RELATIVE_TOLERANCE) + tolerance)
 

@@ -27,7 +27,7 @@ class Stratum(NamedTuple):
     weight: float  # How many rows each stands for.
 
 
-class Step(NamedTuple):
+class BinCondition(NamedTuple):
     """A condition as the bins of one term that meet it."""
 
     term: int
@@ -36,15 +36,15 @@ class Step(NamedTuple):
     cost: float
 
 
-class Options(NamedTuple):
+class Refinements(NamedTuple):
     """All conditions that could be added to some rules, as (rules, terms, choices).
 
     A number's choices: up to each bin, from each bin on, and missing. A category's, in the same
     places: in its first few levels by `best`, and not in its first few by `worst`.
     """
 
-    hits: np.ndarray
-    false: np.ndarray
+    tp: np.ndarray
+    fp: np.ndarray
     best: np.ndarray
     worst: np.ndarray
 
@@ -59,41 +59,41 @@ class Bins:
         self.size, outliers = len(rows), len(strata[0].rows)
         labels = {label for term in terms for label in term.labels}
         sample = {label: problem.columns[label].take(rows) for label in labels}
-        self._marks: list[np.ndarray] = []  # Where each bin but the first starts, or its level.
+        self._cuts: list[np.ndarray] = []  # Where each bin but the first starts, or its level.
         self._by_term = np.empty((len(terms), self.size), dtype=np.uint8)
         self._offsets = []
         for slot, term in enumerate(terms):
             column = term.column(sample)
-            marks, self._by_term[slot] = (_bin_levels if column.is_category else _bin_numbers)(
+            cuts, self._by_term[slot] = (_bin_levels if column.is_category else _bin_numbers)(
                 column, outliers
             )
-            self._marks.append(marks)
+            self._cuts.append(cuts)
             self._offsets.append(column.field.offset)
         self._by_row = self._by_term.T.astype(np.int16, order="C")
         self._by_row += np.arange(len(terms), dtype=np.int16) * _WIDTH
         self._categories = [slot for slot, term in enumerate(terms) if term.kind == "category"]
-        self._least_hits = min(2, outliers) * self._weights[0]
+        self._least_tp = min(2, outliers) * self._weights[0]
         self._totals = [self._count(self._by_row[part]) for part in self._parts()]
-        self._masks: dict[Step, np.ndarray] = {}
+        self._masks: dict[BinCondition, np.ndarray] = {}
         self.costs = np.array([self._costs(slot) for slot in range(len(terms))], dtype=np.float32)
 
-    def mask(self, steps: Sequence[Step]) -> np.ndarray:
+    def mask(self, rule: Sequence[BinCondition]) -> np.ndarray:
         met = np.ones(self.size, dtype=bool)
-        for step in steps:
-            if step not in self._masks:
-                by_bin = np.full(_WIDTH, step.is_negated)
-                by_bin[list(step.bins)] = not step.is_negated
-                self._masks[step] = by_bin.take(self._by_term[step.term])
-            met &= self._masks[step]
+        for condition in rule:
+            if condition not in self._masks:
+                by_bin = np.full(_WIDTH, condition.is_negated)
+                by_bin[list(condition.bins)] = not condition.is_negated
+                self._masks[condition] = by_bin.take(self._by_term[condition.term])
+            met &= self._masks[condition]
         return met
 
     def counts(self, mask: np.ndarray) -> tuple[float, float]:
         """How many outliers and normal rows the masked ones stand for."""
-        hits, *false = (
+        tp, *fp = (
             weight * np.count_nonzero(mask[part])
             for weight, part in zip(self._weights, self._parts(), strict=True)
         )
-        return float(hits), float(sum(false))
+        return float(tp), float(sum(fp))
 
     def packed(self, mask: np.ndarray) -> np.ndarray:
         """As 64 rows to a word. Each stratum starts a word."""
@@ -107,7 +107,7 @@ class Bins:
         by_stratum = [(w, 0) if slot == 0 else (0, w) for slot, w in enumerate(self._weights)]
         return np.repeat(np.array(by_stratum, dtype=float), words, axis=0)
 
-    def options(self, masks: Sequence[np.ndarray]) -> Options:
+    def refinements(self, masks: Sequence[np.ndarray]) -> Refinements:
         """Within the masked rows of each rule."""
         counts = np.stack([self._histograms(mask) for mask in masks], axis=1)
         up_to = counts[..., :_BINS].cumsum(axis=-1)
@@ -117,43 +117,45 @@ class Bins:
         if slots := self._categories:
             total = counts[:, :, slots].sum(axis=-1, keepdims=True)
             named = counts[:, :, slots, :_BINS]
-            hits, rows, usual = named[0], named.sum(axis=0), total[0] / total.sum(axis=0).clip(1)
+            tp, rows, usual = named[0], named.sum(axis=0), total[0] / total.sum(axis=0).clip(1)
             # A level that one outlier has is no cause, and one that few rows have excuses nothing.
-            high = np.where(hits >= self._least_hits, hits / (rows + _PRIOR_ROWS), -np.inf)
-            low = np.where(rows > 1, (hits + 1) / (rows * usual + 1), np.inf)
+            high = np.where(tp >= self._least_tp, tp / (rows + _PRIOR_ROWS), -np.inf)
+            low = np.where(rows > 1, (tp + 1) / (rows * usual + 1), np.inf)
             for order, keys, start in ((best, -high, 0), (worst, low, _BINS)):
                 order[:, slots] = first = np.argsort(keys, kind="stable")[..., :_MOST_LEVELS]
                 sums = np.take_along_axis(named, first[None], axis=-1).cumsum(axis=-1)
                 is_usable = np.isfinite(np.take_along_axis(keys, first, axis=-1))
                 met = (total - sums if start else sums) * is_usable
                 choices[:, :, slots, start : start + _MOST_LEVELS] = met
-        return Options(choices[0], choices[1], best, worst)
+        return Refinements(choices[0], choices[1], best, worst)
 
-    def step(self, options: Options, rule: int, term: int, choice: int) -> Step:
+    def bin_condition(
+        self, refinements: Refinements, rule: int, term: int, choice: int
+    ) -> BinCondition:
         cost, (side, last) = round(float(self.costs[term, choice]), 4), divmod(choice, _BINS)
         if term in self._categories:
-            levels = (options.worst if side else options.best)[rule, term, : last + 1]
-            return Step(term, tuple(sorted(levels.tolist())), bool(side), cost)
+            levels = (refinements.worst if side else refinements.best)[rule, term, : last + 1]
+            return BinCondition(term, tuple(sorted(levels.tolist())), bool(side), cost)
         bins = [range(last + 1), range(last, _BINS), [_BINS]][side]
-        return Step(term, tuple(bins), False, cost)
+        return BinCondition(term, tuple(bins), False, cost)
 
-    def condition(self, step: Step) -> Condition:
-        term, marks, first, last = (
-            self.terms[step.term],
-            self._marks[step.term],
-            *step.bins[:1],
-            step.bins[-1],
+    def condition(self, condition: BinCondition) -> Condition:
+        term, cuts, first, last = (
+            self.terms[condition.term],
+            self._cuts[condition.term],
+            *condition.bins[:1],
+            condition.bins[-1],
         )
         if term.kind == "category":
-            codes = sorted(marks[list(step.bins)].tolist())
+            codes = sorted(cuts[list(condition.bins)].tolist())
             return Among(
-                term, tuple(term.fields[0].levels[code] for code in codes), step.is_negated
+                term, tuple(term.fields[0].levels[code] for code in codes), condition.is_negated
             )
-        if first == _BINS or (first == 0 and last >= len(marks)):
+        if first == _BINS or (first == 0 and last >= len(cuts)):
             return Missing(term, is_negated=first == 0)
         if first == 0:
-            return Bound(term, "<", Fraction(marks[last]) + self._offsets[step.term])
-        return Bound(term, ">=", Fraction(marks[first - 1]) + self._offsets[step.term])
+            return Bound(term, "<", Fraction(cuts[last]) + self._offsets[condition.term])
+        return Bound(term, ">=", Fraction(cuts[first - 1]) + self._offsets[condition.term])
 
     def _parts(self) -> list[slice]:
         return [slice(*self._edges[i : i + 2]) for i in range(len(self._weights))]
@@ -175,13 +177,13 @@ class Bins:
 
     def _costs(self, slot: int) -> np.ndarray:
         """Of each choice. It is infinite where there is none."""
-        term, marks, costs = self.terms[slot], self._marks[slot], np.full(2 * _BINS + 1, np.inf)
+        term, cuts, costs = self.terms[slot], self._cuts[slot], np.full(2 * _BINS + 1, np.inf)
         if term.kind == "category":
-            for count in range(1, min(len(marks), _MOST_LEVELS) + 1):
+            for count in range(1, min(len(cuts), _MOST_LEVELS) + 1):
                 costs[count - 1] = term_cost(term, count)
                 costs[_BINS + count - 1] = term_cost(term, count) + _NEGATION_COST
             return costs
-        costs[: len(marks)] = costs[_BINS + 1 : _BINS + 1 + len(marks)] = term_cost(term)
+        costs[: len(cuts)] = costs[_BINS + 1 : _BINS + 1 + len(cuts)] = term_cost(term)
         if term.operation is None:
             # Of two conditions that select the same rows, the one on being missing is the plainer.
             costs[[_BINS, 2 * _BINS]] = term_cost(term) - _NEGATION_COST
@@ -192,16 +194,16 @@ def _bin_numbers(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]
     """Bins start at or just past quantiles of the outliers, and at quantiles of the others."""
     values = column.values.clip(-LARGEST / 2, LARGEST / 2)
     own, others = np.sort(present(values[:outliers])), np.sort(present(values[outliers:]))
-    marks = [np.empty(0)]
+    cuts = [np.empty(0)]
     if len(others):
         shares = np.array([0.005, 0.02, *np.linspace(0.1, 0.9, 9), 0.98, 0.995])
-        marks += [others[(shares * (len(others) - 1)).astype(int)]]
+        cuts += [others[(shares * (len(others) - 1)).astype(int)]]
     if len(own):
         ranks = np.linspace(0, len(own) - 1, _BINS - 14).round().astype(int)
         # A bound that keeps the low outliers must lie just past the last of them.
         is_past = np.arange(len(ranks)) % 2 == 1
-        marks += [own[ranks[~is_past]], _next_value(own[ranks[is_past]], own, others)]
-    starts = np.unique(np.concatenate(marks))
+        cuts += [own[ranks[~is_past]], _next_value(own[ranks[is_past]], own, others)]
+    starts = np.unique(np.concatenate(cuts))
     starts = starts[starts > min(own[:1].min(initial=np.inf), others[:1].min(initial=np.inf))]
     starts = starts[np.isfinite(starts)]
     return starts, np.where(np.isnan(values), _BINS, starts.searchsorted(values, "right"))

@@ -5,7 +5,7 @@ import math
 # With fewer outliers, a held-out figure would be mostly noise.
 LEAST_TO_VALIDATE = 10
 # In place of the number of terms tried, where rules claim nothing about other rows.
-NO_CLAIM = 0
+NO_TEST = 0
 # Among so many thresholds, one more outlier no longer adds one that differs much from the others.
 _DISTINCT_THRESHOLDS = 30
 # The rule as a whole must be this many times rarer than the luckiest of those that could be tried.
@@ -14,42 +14,44 @@ _RULE_MARGIN = 10
 _CONDITION_MARGIN = 3
 
 
-def surprise(hits: float, false: float, outliers: float, normal: float) -> float:
+def surprise(tp: float, fp: float, outliers: float, normal: float) -> float:
     """Minus the log of the chance that as many rows, drawn at random, hold so many outliers."""
-    missed, spared = outliers - hits, normal - false
-    if hits * spared <= missed * false:
+    fn, tn = outliers - tp, normal - fp
+    if tp * tn <= fn * fp:
         return 0.0
-    log_chance = _log_choose(outliers, hits) + _log_choose(normal, false)
-    log_chance -= _log_choose(outliers + normal, hits + false)
+    log_chance = _log_choose(outliers, tp) + _log_choose(normal, fp)
+    log_chance -= _log_choose(outliers + normal, tp + fp)
     # The rest of the hypergeometric tail falls faster than a geometric series with this ratio.
-    ratio = missed * false / ((hits + 1) * (spared + 1))
+    ratio = fn * fp / ((tp + 1) * (tn + 1))
     return max(0.0, math.log1p(-ratio) - log_chance)
 
 
-def beats_luck(
-    met: tuple[float, float], among: tuple[float, float], cost: float, terms: int
+def is_significant(
+    met: tuple[float, float], among: tuple[float, float], cost: float, n_tested: int
 ) -> bool:
     """Whether a rule does. Both pairs count outliers and normal rows, and `cost` its conditions."""
-    if terms == NO_CLAIM:
+    if n_tested == NO_TEST:
         return True
-    (hits, false), outliers = met, among[0]
-    each = math.log(2 * terms * min(max(outliers, 1), _DISTINCT_THRESHOLDS))
+    (tp, fp), outliers = met, among[0]
+    each = math.log(2 * n_tested * min(max(outliers, 1), _DISTINCT_THRESHOLDS))
     # The order of the conditions does not make another rule.
-    bar = cost * each - math.lgamma(cost + 1) + math.log(_RULE_MARGIN)
-    if outliers < LEAST_TO_VALIDATE and false > hits:
-        bar += math.log(_RULE_MARGIN)  # No held-out rows will show up a loose rule that was lucky.
-    return surprise(*met, *among) > bar
+    threshold = cost * each - math.lgamma(cost + 1) + math.log(_RULE_MARGIN)
+    if outliers < LEAST_TO_VALIDATE and fp > tp:
+        threshold += math.log(
+            _RULE_MARGIN
+        )  # No held-out rows will show up a loose rule that was lucky.
+    return surprise(*met, *among) > threshold
 
 
-def bar_for_a_condition(terms: int) -> float:
-    if terms == NO_CLAIM:
+def condition_threshold(n_tested: int) -> float:
+    if n_tested == NO_TEST:
         return 0.0
-    return math.log(2 * terms * _DISTINCT_THRESHOLDS * _CONDITION_MARGIN)
+    return math.log(2 * n_tested * _DISTINCT_THRESHOLDS * _CONDITION_MARGIN)
 
 
-def widest_clump(hits: int, false: int) -> int:
+def most_rows_by_chance(tp: int, fp: int) -> int:
     """The most rows among which luck could put all these hits at one end, in a rule's rows."""
-    return round((hits + false) * math.exp(bar_for_a_condition(1) / hits))
+    return round((tp + fp) * math.exp(condition_threshold(1) / tp))
 
 
 def _log_choose(total: float, chosen: float) -> float:

@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import AS_GOOD, Tally, widened
+from pandas_outlier._rules.refine import AS_GOOD, Evaluator, widen_bounds
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
 from pandas_outlier._run import OutOfTime, Run
@@ -39,22 +39,22 @@ def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
     try:
         run.stage("Seeking rules", 1 + problem.options.arithmetic)
         if problem.options.min_precision is None and len(problem.outliers) < LEAST_TO_VALIDATE:
-            problem = replace(problem, seeks_information=True)
+            problem = replace(problem, uses_information_gain=True)
         rules = plain = search(problem, False, run)
         if _f1_misleads(problem, plain):
-            problem = replace(problem, seeks_information=True)
+            problem = replace(problem, uses_information_gain=True)
             rules = plain = search(problem, False, run)
         run.advance()
         if problem.options.arithmetic:
             rules = _plain_or_paired(problem, plain, run)
         run.check()
         if len(problem.outliers) < LEAST_TO_VALIDATE:
-            outcome = RuleOutcome(widened(problem, rules))
+            outcome = RuleOutcome(widen_bounds(problem, rules))
         else:
             outcome = _validated(problem, rules, plain, run)
     except OutOfTime:
         outcome = RuleOutcome(rules, None, is_cut_short=True)
-    if _is_of_use(problem, outcome):
+    if _is_useful(problem, outcome):
         return outcome
     return replace(outcome, rules=[], held_out=outcome.held_out and HeldOut(0, 0, 0))
 
@@ -65,18 +65,20 @@ def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
     Where outliers are common, matching every row has a good F1. Where the rules catch few, so does
     a thin slice of rows that happens to hold two or three of them.
     """
-    if problem.seeks_information or problem.options.min_precision is not None:
+    if problem.uses_information_gain or problem.options.min_precision is not None:
         return False
-    tally, aim = Tally(problem), problem.aim
-    hits, false = tally.counts(tally.matching(rules))
-    loses_to_everything = aim.value(hits, false) <= aim.value(aim.outliers, aim.normal)
-    return bool(loses_to_everything or _hardly_filter(problem, rules) or hits < LEAST_TO_VALIDATE)
+    evaluator, objective = Evaluator(problem), problem.objective
+    tp, fp = evaluator.counts(evaluator.matching(rules))
+    loses_to_everything = objective.value(tp, fp) <= objective.value(
+        objective.outliers, objective.normal
+    )
+    return bool(loses_to_everything or _hardly_filter(problem, rules) or tp < LEAST_TO_VALIDATE)
 
 
 def _hardly_filter(problem: RuleProblem, rules: list[Conditions]) -> bool:
-    tally = Tally(problem)
-    hits, false = tally.counts(tally.matching(rules))
-    return false / len(problem.normal) > _TOO_OFTEN * hits / len(problem.outliers)
+    evaluator = Evaluator(problem)
+    tp, fp = evaluator.counts(evaluator.matching(rules))
+    return fp / len(problem.normal) > _TOO_OFTEN * tp / len(problem.outliers)
 
 
 def _has_pairs(rules: list[Conditions]) -> bool:
@@ -84,12 +86,12 @@ def _has_pairs(rules: list[Conditions]) -> bool:
 
 
 def _plain_or_paired(problem: RuleProblem, plain: list[Conditions], run: Run) -> list[Conditions]:
-    tally, paired = Tally(problem), search(problem, True, run)
+    evaluator, paired = Evaluator(problem), search(problem, True, run)
     lead = 0.0
     if plain and _has_pairs(paired):
         # Without held-out rows to show up a lucky pair, it must earn a whole condition more.
-        lead = problem.aim.price if len(problem.outliers) < LEAST_TO_VALIDATE else AS_GOOD
-    return paired if tally.value(paired) > tally.value(plain) + lead else plain
+        lead = problem.objective.price if len(problem.outliers) < LEAST_TO_VALIDATE else AS_GOOD
+    return paired if evaluator.value(paired) > evaluator.value(plain) + lead else plain
 
 
 def _validated(
@@ -98,16 +100,23 @@ def _validated(
     """Rules with pairs must beat the plain ones on held-out rows too."""
     if not rules:
         return RuleOutcome([], HeldOut(0, 0, 0))
-    best, tally = RuleOutcome(rules, _validate(problem, _has_pairs(rules), run)), Tally(problem)
+    best, evaluator = (
+        RuleOutcome(rules, _validate(problem, _has_pairs(rules), run)),
+        Evaluator(problem),
+    )
     # Plain rules will do no better on new rows than on these.
-    at_best = RuleOutcome(plain, HeldOut(*tally.counts(tally.matching(plain)), 0))
-    if _has_pairs(rules) and plain and _merit(problem, best) <= _merit(problem, at_best):
+    at_best = RuleOutcome(plain, HeldOut(*evaluator.counts(evaluator.matching(plain)), 0))
+    if (
+        _has_pairs(rules)
+        and plain
+        and _held_out_score(problem, best) <= _held_out_score(problem, at_best)
+    ):
         other = RuleOutcome(plain, _validate(problem, False, run))
-        best = max(other, best, key=lambda outcome: _merit(problem, outcome))
+        best = max(other, best, key=lambda outcome: _held_out_score(problem, outcome))
     return best
 
 
-def _is_of_use(problem: RuleProblem, outcome: RuleOutcome) -> bool:
+def _is_useful(problem: RuleProblem, outcome: RuleOutcome) -> bool:
     """Not if the rules hardly filter, or do no better than chance on held-out rows."""
     if problem.options.min_precision is None and _hardly_filter(problem, outcome.rules):
         return False
@@ -115,15 +124,17 @@ def _is_of_use(problem: RuleProblem, outcome: RuleOutcome) -> bool:
     return held_out is None or held_out.hits * normal > held_out.false * len(problem.outliers)
 
 
-def _merit(problem: RuleProblem, outcome: RuleOutcome) -> float:
+def _held_out_score(problem: RuleProblem, outcome: RuleOutcome) -> float:
     """On new rows a precision is missed by a little half of the time, which is no failure."""
-    aim, held_out = problem.aim, outcome.held_out
+    objective, held_out = problem.objective, outcome.held_out
     assert held_out is not None
-    hits, false = held_out.hits, held_out.false
-    merit = float(aim.value(hits, false))
-    if aim.min_precision is not None:
-        merit = hits / aim.outliers * min(1, hits / max(1, hits + false) / aim.min_precision) ** 2
-    return merit - aim.price * sum(map(len, outcome.rules))
+    tp, fp = held_out.hits, held_out.false
+    score = float(objective.value(tp, fp))
+    if objective.min_precision is not None:
+        score = (
+            tp / objective.outliers * min(1, tp / max(1, tp + fp) / objective.min_precision) ** 2
+        )
+    return score - objective.price * sum(map(len, outcome.rules))
 
 
 def _validate(problem: RuleProblem, with_pairs: bool, run: Run) -> HeldOut:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import Tally
+from pandas_outlier._rules.refine import Evaluator
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
 from pandas_outlier._run import Run
@@ -22,7 +22,7 @@ _PRICE = 0.03
 # One row is worth at most 1 in so many, or a lone outlier could not afford its conditions.
 _FEWEST_ROWS = 8
 # Values that differ by less than this share of their size may be equal on paper.
-_BLUR = 1e-9
+_ROUNDING_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
@@ -45,12 +45,12 @@ def outline(
         columns, shuffle(outliers), shuffle(normal), frozenset(), (), RuleOptions(seed=0)
     )
     price = max(_PRICE, 1 / max(len(outliers), _FEWEST_ROWS))
-    problem = replace(problem, outline_price=price)
-    rules, tally = search(replace(problem, columns=plain), False, Run()), Tally(problem)
+    problem = replace(problem, summary_price=price)
+    rules, evaluator = search(replace(problem, columns=plain), False, Run()), Evaluator(problem)
     # Lines are harder to read than plain bounds, and products and ratios harder still.
     for with_pairs in (False, True):
         harder = search(problem, with_pairs, Run())
-        if tally.value(harder) > tally.value(rules) + price / 2:
+        if evaluator.value(harder) > evaluator.value(rules) + price / 2:
             rules = harder
     return [_rounded(rule, columns, int(_PRICE * len(outliers))) for rule in rules], columns
 
@@ -67,7 +67,7 @@ def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
     """None unless the other columns account for half of the last one's variance."""
     values = np.column_stack([column.values for column in group])
     usual = values[normal][np.isfinite(values[normal]).all(axis=1)]
-    if len(usual) <= 2 * len(group) or np.abs(usual).max() > 1 / _BLUR**2:
+    if len(usual) <= 2 * len(group) or np.abs(usual).max() > 1 / _ROUNDING_ERROR**2:
         return None
     centered = usual - usual.mean(axis=0)
     fitted = np.linalg.lstsq(centered[:, :-1], centered[:, -1])[0]
@@ -94,10 +94,10 @@ def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
     # No row may lie on a line's threshold, where a recount would hang on rounding error. So each
     # is there twice, a little above and a little below its place.
     twice = {label: column.followed_by(column) for label, column in columns.items()}
-    blur = np.repeat([_BLUR, -_BLUR], rows)
-    blurred = {
-        label: Column(column.field, column.values + blur * np.nanmedian(np.abs(column.values)))
+    jitter = np.repeat([_ROUNDING_ERROR, -_ROUNDING_ERROR], rows)
+    jittered = {
+        label: Column(column.field, column.values + jitter * np.nanmedian(np.abs(column.values)))
         for label, column in twice.items()
         if isinstance(label, Line)
     }
-    return rounded_rule(rule, twice, twice | blurred, np.tile(must_stay, 2))
+    return rounded_rule(rule, twice, twice | jittered, np.tile(must_stay, 2))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from pandas_outlier._rules.bins import Bins
-from pandas_outlier._rules.grow import Candidate, Steps
+from pandas_outlier._rules.grow import BinRule, Candidate
 from pandas_outlier._rules.problem import RuleProblem
 
 
@@ -13,38 +13,38 @@ class Pool:
     """It holds the best set so far, and swaps one rule at a time for as long as that helps."""
 
     def __init__(self, problem: RuleProblem, bins: Bins) -> None:
-        self.aim, self.most = problem.aim, problem.options.max_rules
+        self.objective, self.most = problem.objective, problem.options.max_rules
         self._bins, self.weights = bins, bins.word_weights()
         # The first is no rule at all, so that taking one out is a swap too.
-        self.rules: dict[Steps, int] = {(): 0}
+        self.rules: dict[BinRule, int] = {(): 0}
         self.words = np.zeros((1, len(self.weights)), dtype=np.uint64)
         self.costs = np.zeros(1)
         self._chosen, self.value = [0] * self.most, 0.0
 
     @property
-    def chosen(self) -> list[Steps]:
+    def chosen(self) -> list[BinRule]:
         rules = list(self.rules)
         return [rules[slot] for slot in self._chosen if slot]
 
     def add(self, candidates: Iterable[Candidate]) -> None:
-        new = [found for found in candidates if found.steps not in self.rules]
+        new = [found for found in candidates if found.rule not in self.rules]
         for found in new:
-            self.rules[found.steps] = len(self.rules)
-        words = [self._bins.packed(self._bins.mask(found.steps)) for found in new]
+            self.rules[found.rule] = len(self.rules)
+        words = [self._bins.packed(self._bins.mask(found.rule)) for found in new]
         self.words = np.vstack([self.words, *words])
         self.costs = np.append(self.costs, [found.cost for found in new])
 
-    def improve(self, start: Iterable[Steps] | None = None) -> bool:
+    def improve(self, start: Iterable[BinRule] | None = None) -> bool:
         """From the best set so far, or from `start`. Says whether a better one was found."""
-        chosen = list(self._chosen) if start is None else [self.rules[steps] for steps in start]
+        chosen = list(self._chosen) if start is None else [self.rules[rule] for rule in start]
         chosen += [0] * (self.most - len(chosen))
         value = -np.inf
         while True:
             swaps = [self._values_beside(chosen[:i] + chosen[i + 1 :]) for i in range(self.most)]
-            slot, rule = np.unravel_index(np.argmax(swaps), (self.most, len(self.costs)))
-            if swaps[slot][rule] <= value + 1e-9:
+            slot, new = np.unravel_index(np.argmax(swaps), (self.most, len(self.costs)))
+            if swaps[slot][new] <= value + 1e-9:
                 break
-            value, chosen[slot] = float(swaps[slot][rule]), int(rule)
+            value, chosen[slot] = float(swaps[slot][new]), int(new)
         if value <= self.value + 1e-9:
             return False
         self._chosen, self.value = chosen, value
@@ -52,6 +52,6 @@ class Pool:
 
     def _values_beside(self, others: list[int]) -> np.ndarray:
         taken = np.bitwise_or.reduce(self.words[[0, *others]])
-        hits, false = (np.bitwise_count(self.words | taken) @ self.weights).T
+        tp, fp = (np.bitwise_count(self.words | taken) @ self.weights).T
         cost = self.costs[others].sum() + self.costs
-        return (self.aim.value(hits, false) - self.aim.price * cost).round(10)
+        return (self.objective.value(tp, fp) - self.objective.price * cost).round(10)

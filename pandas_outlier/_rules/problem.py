@@ -24,9 +24,9 @@ class RuleProblem:
     require: frozenset[Hashable]
     never_together: tuple[frozenset[Hashable], ...]
     options: RuleOptions
-    seeks_information: bool = False  # In place of F1, where that would mislead.
+    uses_information_gain: bool = False  # In place of F1, where that would mislead.
     # If set, rules only outline the rows at hand: luck is no concern, and a condition costs this.
-    outline_price: float | None = None
+    summary_price: float | None = None
 
     def on(self, outliers: np.ndarray, normal: np.ndarray) -> "RuleProblem":
         return replace(self, outliers=outliers, normal=normal)
@@ -37,12 +37,18 @@ class RuleProblem:
         return len(next(iter(self.columns.values())).values)
 
     @cached_property
-    def aim(self) -> "Aim":
+    def objective(self) -> "Objective":
         outliers, least = len(self.outliers), self.options.min_precision
         # Information may be a tiny share of the whole, and still be all that there is to find.
-        price = max(0 if self.seeks_information else _LEAST_PRICE, _PRICE_IN_OUTLIERS / outliers)
-        return Aim(
-            outliers, len(self.normal), least, self.seeks_information, self.outline_price or price
+        price = max(
+            0 if self.uses_information_gain else _LEAST_PRICE, _PRICE_IN_OUTLIERS / outliers
+        )
+        return Objective(
+            outliers,
+            len(self.normal),
+            least,
+            self.uses_information_gain,
+            self.summary_price or price,
         )
 
     def is_complete(self, terms: Iterable[Term]) -> bool:
@@ -55,7 +61,7 @@ class RuleProblem:
 
 
 @dataclass(frozen=True)
-class Aim:
+class Objective:
     """F1, information, or the recall at a given precision.
 
     `hits` are matched outliers, and `false` matched normal rows.
@@ -67,21 +73,21 @@ class Aim:
     is_information: bool
     price: float  # Of a condition.
 
-    def value(self, hits: np.ndarray | float, false: np.ndarray | float) -> np.ndarray:
+    def value(self, tp: np.ndarray | float, fp: np.ndarray | float) -> np.ndarray:
         """0 without rules. Short of the precision it is below 0, the less so the nearer it is."""
         if self.is_information:
-            return self._information(hits, false)
+            return self._information(tp, fp)
         if self.min_precision is None:
-            return np.asarray(2 * hits / (self.outliers + hits + false))
-        precision = np.where(hits + false > 0, hits / np.maximum(hits + false, 1), 1.0)
-        recall = hits / self.outliers * (1 - _TIE_BREAK * (1 - precision))
+            return np.asarray(2 * tp / (self.outliers + tp + fp))
+        precision = np.where(tp + fp > 0, tp / np.maximum(tp + fp, 1), 1.0)
+        recall = tp / self.outliers * (1 - _TIE_BREAK * (1 - precision))
         return np.where(precision >= self.min_precision, recall, precision - 2)
 
-    def _information(self, hits: np.ndarray | float, false: np.ndarray | float) -> np.ndarray:
+    def _information(self, tp: np.ndarray | float, fp: np.ndarray | float) -> np.ndarray:
         """The share of the labels' entropy that is gone once it is known which rows match."""
-        left = _entropy(hits, false) + _entropy(self.outliers - hits, self.normal - false)
+        left = _entropy(tp, fp) + _entropy(self.outliers - tp, self.normal - fp)
         # The rows that do not match tell just as much, so it must be said which side is wanted.
-        is_wanted = (hits * self.normal > false * self.outliers) & (false <= self.normal / 2)
+        is_wanted = (tp * self.normal > fp * self.outliers) & (fp <= self.normal / 2)
         return np.where(is_wanted, 1 - left / _entropy(self.outliers, self.normal), 0.0)
 
 

@@ -20,39 +20,40 @@ AS_GOOD = 0.01
 _COMPARED_ROWS = 50_000
 
 
-class Settled(NamedTuple):
+class Refined(NamedTuple):
     rules: list[Conditions]
     value: float  # Of the aim, less the price of the conditions.
 
 
-def settle(problem: RuleProblem, rules: list[Conditions], tried: int) -> Settled:
+def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> Refined:
     """`tried` is the number of terms that the search could choose from."""
-    tally = Tally(problem)
+    evaluator = Evaluator(problem)
     while True:
         for r in range(len(rules)):
             for c in range(len(rules[r])):
-                rules = max(_with_best_bounds(tally, rules, r, c), key=tally.value)
-        value = tally.value(rules)
+                rules = max(_with_best_bounds(evaluator, rules, r, c), key=evaluator.value)
+        value = evaluator.value(rules)
         simpler = [
             fewer
-            for fewer, is_luck in _simpler(tally, rules, tried)
-            if tally.value(fewer) >= value or (is_luck and tally.keeps_precision(fewer))
+            for fewer, is_insignificant in _simpler(evaluator, rules, n_tested)
+            if evaluator.value(fewer) >= value
+            or (is_insignificant and evaluator.keeps_precision(fewer))
         ]
         if not simpler:
-            return Settled(rules, value) if value > 0 else Settled([], 0.0)
-        rules = max(simpler, key=tally.value)
+            return Refined(rules, value) if value > 0 else Refined([], 0.0)
+        rules = max(simpler, key=evaluator.value)
 
 
-def plainer(
-    problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], tried: int
+def replace_pairs(
+    problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], n_tested: int
 ) -> list[Conditions]:
     """Where a bound on one column does about as well as a pair, or as its whole rule, that wins."""
     if not any(condition.term.operation for rule in rules for condition in rule):
         return rules
     step = 1 + (len(problem.outliers) + len(problem.normal)) // _COMPARED_ROWS
-    whole, tally = (
-        Tally(problem),
-        Tally(problem.on(problem.outliers[::step], problem.normal[::step])),
+    whole, evaluator = (
+        Evaluator(problem),
+        Evaluator(problem.on(problem.outliers[::step], problem.normal[::step])),
     )
     signs: tuple[Sign, Sign] = ">=", "<="
     plain = [term for term in terms if not term.operation and term.kind != "category"]
@@ -68,38 +69,40 @@ def plainer(
                     own = [*rules[:r], (bound, *rest), *rules[r + 1 :]]
                     held = [condition.term for condition in own[r]]
                     if problem.allows(held) and problem.is_complete(held):
-                        own[r] = (_best_bound(tally, own, r, 0, bound), *rest)
-                        tries.append((tally.value(own), own))
-                        tally.forget(own[r][0])
+                        own[r] = (_best_bound(evaluator, own, r, 0, bound), *rest)
+                        tries.append((evaluator.value(own), own))
+                        evaluator.forget(own[r][0])
             best = max(tries, key=lambda each: each[0])[1] if tries else []
             if not best or whole.value(best) < max(least, 1e-9):
                 break
             rules = best
-    return rules if rules is first else settle(problem, rules, tried).rules
+    return rules if rules is first else refine(problem, rules, n_tested).rules
 
 
-def widened(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:
+def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:
     """Where a few outliers lie in a clump of normal rows, no bound cuts through the clump.
 
     The best threshold is at the last outlier, and by luck that may lie well inside. So each bound
     moves out to the widest gap between values that is within the reach of luck.
     """
-    tally = Tally(problem)
-    hits, false = tally.counts(tally.matching(rules))
-    if not problem.seeks_information or false <= hits:
+    evaluator = Evaluator(problem)
+    tp, fp = evaluator.counts(evaluator.matching(rules))
+    if not problem.uses_information_gain or fp <= tp:
         return rules
-    return [tuple(_at_widest_gap(tally, rule, c) for c in range(len(rule))) for rule in rules]
+    return [tuple(_at_widest_gap(evaluator, rule, c) for c in range(len(rule))) for rule in rules]
 
 
-def _at_widest_gap(tally: "Tally", rule: Conditions, c: int) -> Condition:
+def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Condition:
     bound = rule[c]
     if not isinstance(bound, Bound):
         return bound
-    deciding = tally.meeting(rule[:c] + rule[c + 1 :]) & (tally.is_outlier | tally.is_normal)
-    column, side = bound.term.column(tally.problem.columns), 1 if bound.is_lower else -1
-    hits, false = tally.counts(tally.meeting(rule))
+    deciding = evaluator.meeting(rule[:c] + rule[c + 1 :]) & (
+        evaluator.is_outlier | evaluator.is_normal
+    )
+    column, side = bound.term.column(evaluator.problem.columns), 1 if bound.is_lower else -1
+    tp, fp = evaluator.counts(evaluator.meeting(rule))
     values = np.sort(side * column.values[deciding & np.isfinite(column.values)])[::-1]
-    beyond = values[hits + false - 1 : chance.widest_clump(hits, false)]
+    beyond = values[tp + fp - 1 : chance.most_rows_by_chance(tp, fp)]
     if len(beyond) < 2:
         return bound
     gaps = -np.diff(beyond)
@@ -109,7 +112,7 @@ def _at_widest_gap(tally: "Tally", rule: Conditions, c: int) -> Condition:
     return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
 
 
-class Tally:
+class Evaluator:
     """Masks are over the rows of the columns, and counts are of the problem's rows."""
 
     def __init__(self, problem: RuleProblem) -> None:
@@ -140,34 +143,34 @@ class Tally:
         )
 
     def keeps_precision(self, rules: list[Conditions]) -> bool:
-        return bool(self.problem.aim.value(*self.counts(self.matching(rules))) >= 0)
+        return bool(self.problem.objective.value(*self.counts(self.matching(rules))) >= 0)
 
     def value(self, rules: list[Conditions]) -> float:
-        aim, cost = self.problem.aim, sum(cost_of(c) for rule in rules for c in rule)
-        return float(aim.value(*self.counts(self.matching(rules)))) - aim.price * cost
+        objective, cost = self.problem.objective, sum(cost_of(c) for rule in rules for c in rule)
+        return float(objective.value(*self.counts(self.matching(rules)))) - objective.price * cost
 
 
 def _simpler(
-    tally: Tally, rules: list[Conditions], tried: int
+    evaluator: Evaluator, rules: list[Conditions], n_tested: int
 ) -> Iterator[tuple[list[Conditions], bool]]:
     """The rules without one rule or one condition, and whether that may owe its place to luck."""
     for r, rule in enumerate(rules):
         others = rules[:r] + rules[r + 1 :]
-        free = ~tally.matching(others)
-        own, left = tally.counts(tally.meeting(rule) & free), tally.counts(free)
-        yield others, not chance.beats_luck(own, left, sum(map(cost_of, rule)), tried)
+        free = ~evaluator.matching(others)
+        own, left = evaluator.counts(evaluator.meeting(rule) & free), evaluator.counts(free)
+        yield others, not chance.is_significant(own, left, sum(map(cost_of, rule)), n_tested)
         for c in range(len(rule)):
             rest = rule[:c] + rule[c + 1 :]
-            if rest and tally.problem.is_complete(condition.term for condition in rest):
-                surprise = chance.surprise(*own, *tally.counts(tally.meeting(rest) & free))
+            if rest and evaluator.problem.is_complete(condition.term for condition in rest):
+                surprise = chance.surprise(*own, *evaluator.counts(evaluator.meeting(rest) & free))
                 yield (
                     [*rules[:r], rest, *rules[r + 1 :]],
-                    surprise < chance.bar_for_a_condition(tried),
+                    surprise < chance.condition_threshold(n_tested),
                 )
 
 
 def _with_best_bounds(
-    tally: Tally, rules: list[Conditions], r: int, c: int
+    evaluator: Evaluator, rules: list[Conditions], r: int, c: int
 ) -> Iterator[list[Conditions]]:
     """With one bound moved. Between bins, a pair can pass for better than one of its columns is."""
     condition = rules[r][c]
@@ -183,29 +186,31 @@ def _with_best_bounds(
             for sign in signs
         ]
     for bound in bounds:
-        rule = (*rules[r][:c], _best_bound(tally, rules, r, c, bound), *rules[r][c + 1 :])
-        if tally.problem.is_complete(each.term for each in rule):
+        rule = (*rules[r][:c], _best_bound(evaluator, rules, r, c, bound), *rules[r][c + 1 :])
+        if evaluator.problem.is_complete(each.term for each in rule):
             yield [*rules[:r], rule, *rules[r + 1 :]]
 
 
-def _best_bound(tally: Tally, rules: list[Conditions], r: int, c: int, bound: Bound) -> Bound:
+def _best_bound(
+    evaluator: Evaluator, rules: list[Conditions], r: int, c: int, bound: Bound
+) -> Bound:
     """With all else held. The best threshold is always at an outlier."""
-    taken = tally.matching(rules[:r] + rules[r + 1 :])
-    deciding = tally.meeting(rules[r][:c] + rules[r][c + 1 :]) & ~taken
-    column, side = bound.term.column(tally.problem.columns), 1 if bound.is_lower else -1
+    taken = evaluator.matching(rules[:r] + rules[r + 1 :])
+    deciding = evaluator.meeting(rules[r][:c] + rules[r][c + 1 :]) & ~taken
+    column, side = bound.term.column(evaluator.problem.columns), 1 if bound.is_lower else -1
     outliers, normal = (
         np.sort(side * present(column.values[deciding & among]))
-        for among in (tally.is_outlier, tally.is_normal)
+        for among in (evaluator.is_outlier, evaluator.is_normal)
     )
     cuts = np.unique(outliers[np.isfinite(outliers)])
     if not len(cuts):
         return bound
     if bound.term.operation is not None:
         cuts = _round_cuts(cuts)
-    hits, false = tally.counts(taken)
-    values = tally.problem.aim.value(
-        hits + len(outliers) - outliers.searchsorted(cuts),
-        false + len(normal) - normal.searchsorted(cuts),
+    tp, fp = evaluator.counts(taken)
+    values = evaluator.problem.objective.value(
+        tp + len(outliers) - outliers.searchsorted(cuts),
+        fp + len(normal) - normal.searchsorted(cuts),
     )
     threshold = Fraction(side * float(cuts[values.argmax()])) + column.field.offset
     return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)

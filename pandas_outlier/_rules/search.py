@@ -7,10 +7,10 @@ import numpy as np
 
 from pandas_outlier._rules import chance
 from pandas_outlier._rules.bins import Bins, Stratum
-from pandas_outlier._rules.grow import Grower, Steps
+from pandas_outlier._rules.grow import BinRule, RuleGrower
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import plainer, settle
+from pandas_outlier._rules.refine import refine, replace_pairs
 from pandas_outlier._rules.terms import choose_terms
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, Term, meets_any
@@ -26,20 +26,20 @@ _PASSES = 2
 
 def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]:
     """Once it has chosen its terms, it returns the best so far when time runs out."""
-    terms, tried = choose_terms(problem, with_pairs, run)
-    if problem.outline_price:
-        tried = chance.NO_CLAIM
+    terms, n_tested = choose_terms(problem, with_pairs, run)
+    if problem.summary_price:
+        n_tested = chance.NO_TEST
     size = int(np.clip(_NORMAL_SHARE * len(problem.normal), _LEAST_NORMAL, _MOST_NORMAL))
     outliers, normal = _sample(problem.outliers, _OUTLIERS), _sample(problem.normal, size)
-    rules = _search_sample(problem, terms, [outliers, normal], tried, run)
-    best = settle(problem, rules, tried)
+    rules = _search_sample(problem, terms, [outliers, normal], n_tested, run)
+    best = refine(problem, rules, n_tested)
     if rules and normal.weight > max(1, _COARSE * len(problem.outliers)) and run.remaining > 0:
         # Look again, and closely at the normal rows that decide the precision.
         is_near = meets_any(rules, problem.columns, problem.size)[problem.normal]
         near, far = _sample(problem.normal[is_near], size), _sample(problem.normal[~is_near], size)
-        rules = _search_sample(problem, terms, [outliers, near, far], tried, run)
-        best = max(best, settle(problem, rules, tried), key=lambda settled: settled.value)
-    return plainer(problem, best.rules, terms, tried) if run.remaining > 0 else best.rules
+        rules = _search_sample(problem, terms, [outliers, near, far], n_tested, run)
+        best = max(best, refine(problem, rules, n_tested), key=lambda refined: refined.value)
+    return replace_pairs(problem, best.rules, terms, n_tested) if run.remaining > 0 else best.rules
 
 
 def _sample(rows: np.ndarray, size: int) -> Stratum:
@@ -47,39 +47,39 @@ def _sample(rows: np.ndarray, size: int) -> Stratum:
 
 
 def _search_sample(
-    problem: RuleProblem, terms: list[Term], strata: Sequence[Stratum], tried: int, run: Run
+    problem: RuleProblem, terms: list[Term], strata: Sequence[Stratum], n_tested: int, run: Run
 ) -> list[Conditions]:
     bins = Bins(problem, terms, strata)
     pool = Pool(problem, bins)
     with suppress(OutOfTime):
-        fill(pool, problem, bins, tried, run)
-    return [tuple(map(bins.condition, steps)) for steps in pool.chosen]
+        fill(pool, problem, bins, n_tested, run)
+    return [tuple(map(bins.condition, rule)) for rule in pool.chosen]
 
 
-def fill(pool: Pool, problem: RuleProblem, bins: Bins, tried: int, run: Run) -> None:
-    grown: dict[frozenset[Steps], Grower] = {}
+def fill(pool: Pool, problem: RuleProblem, bins: Bins, n_tested: int, run: Run) -> None:
+    grown: dict[frozenset[BinRule], RuleGrower] = {}
 
-    def beside(others: list[Steps], rule: Steps = ()) -> Grower:
+    def beside(others: list[BinRule], rule: BinRule = ()) -> RuleGrower:
         """Grow rules, and polish this one, on the rows that the others leave."""
         key = frozenset(others)
         if key not in grown:
             taken = np.any([np.zeros(bins.size, dtype=bool), *map(bins.mask, others)], axis=0)
-            grown[key] = Grower(problem, bins, taken, tried)
+            grown[key] = RuleGrower(problem, bins, taken, n_tested)
             grown[key].grow(run)
         if rule:
-            grown[key].polish(rule, grown[key].for_the_aim, run)
+            grown[key].polish(rule, grown[key].objective_value, run)
         pool.add(grown[key].candidates)
         return grown[key]
 
     # One precise rule after another gives each cause a rule of its own.
-    precise: list[Steps] = []
+    precise: list[BinRule] = []
     while len(precise) < pool.most:
         grower = beside(precise)
         pool.improve()
-        best = grower.best(grower.if_precise)
-        if best is None or best.hits <= best.false * (problem.options.min_precision is None):
+        best = grower.best(grower.cost_measure)
+        if best is None or best.tp <= best.fp * (problem.options.min_precision is None):
             break
-        precise.append(best.steps)
+        precise.append(best.rule)
     pool.improve(precise)
     for _ in range(_PASSES):
         before = pool.value
@@ -87,5 +87,5 @@ def fill(pool: Pool, problem: RuleProblem, bins: Bins, tried: int, run: Run) -> 
             if slot <= len(rules := pool.chosen):
                 beside(rules[:slot] + rules[slot + 1 :], *rules[slot : slot + 1])
                 pool.improve()
-        if pool.value < before + problem.aim.price:
+        if pool.value < before + problem.objective.price:
             break

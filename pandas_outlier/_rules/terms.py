@@ -17,7 +17,7 @@ _MOST_COLUMNS, _MOST_PAIRED_COLUMNS, _MOST_PAIRS = 60, 32, 30
 _SCREENED_OUTLIERS, _SCREENED_NORMAL, _SCREENED_THRESHOLDS = 500, 2_000, 20
 _TERMS_AT_ONCE = 100
 # Where one column spreads this many times as far as another, their difference is only the first.
-_LOPSIDED = 20
+_MOST_SPREAD_RATIO = 20
 # In plain conditions: a pair is harder to read, and there are more pairs to be lucky with.
 _PAIR_COST = 1.6
 # A level costs at least half a condition, and a whole one where there are so many to choose from.
@@ -45,8 +45,8 @@ def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list
     singles = [Term((column.field,)) for column in sample.values()]
     if len(singles) <= _MOST_COLUMNS and not with_pairs:
         return singles, len(singles)
-    merits = dict(zip(sample, _merits(singles, sample, len(outliers), run), strict=True))
-    ranked = sorted(sample, key=lambda label: (label not in problem.require, -merits[label]))
+    separations = dict(zip(sample, _separations(singles, sample, len(outliers), run), strict=True))
+    ranked = sorted(sample, key=lambda label: (label not in problem.require, -separations[label]))
     kept = set(ranked[:_MOST_COLUMNS])
     terms = [term for term in singles if term.labels[0] in kept]
     if not with_pairs:
@@ -58,8 +58,8 @@ def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list
         for pair in _pairs_of(first, second)
         if problem.allows([pair])
     ]
-    own = _merits(pairs, sample, len(outliers), run)
-    gains = own - [max(merits[label] for label in pair.labels) for pair in pairs]
+    own = _separations(pairs, sample, len(outliers), run)
+    gains = own - [max(separations[label] for label in pair.labels) for pair in pairs]
     # The best by themselves take turns with those that add most to their two columns.
     turns = np.column_stack([np.argsort(-gains, kind="stable"), np.argsort(-own, kind="stable")])
     chosen = list(dict.fromkeys(turns.ravel().tolist()))[:_MOST_PAIRS]
@@ -79,9 +79,14 @@ def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
     """The larger comes first, so that a difference is mostly positive and a ratio above 1."""
     if first.kind != second.kind or (first.field.zone is None) != (second.field.zone is None):
         return
-    (center, spread), (other_center, other_spread) = _bulk(first), _bulk(second)
+    (center, spread), (other_center, other_spread) = (
+        _center_and_spread(first),
+        _center_and_spread(second),
+    )
     fields = (first.field, second.field)[:: 1 if center >= other_center else -1]
-    if first.kind == "date" or max(spread, other_spread) < _LOPSIDED * min(spread, other_spread):
+    if first.kind == "date" or max(spread, other_spread) < _MOST_SPREAD_RATIO * min(
+        spread, other_spread
+    ):
         yield Term(fields, "-")
     if first.kind == "number" and max(spread, other_spread) < 1e100:
         yield Term((first.field, second.field), "*")
@@ -89,22 +94,20 @@ def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
         yield Term(fields[:: 1 if zeros[fields[1]] <= zeros[fields[0]] else -1], "/")
 
 
-def _bulk(column: Column) -> tuple[float, float]:
+def _center_and_spread(column: Column) -> tuple[float, float]:
     values = present(column.values[:: 1 + len(column.values) // 300]) / 4
     center = float(middle(values)) if len(values) else 0.0
     return center + column.field.offset / 4, typical_deviation(values - center)
 
 
-def _merits(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.ndarray:
+def _separations(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.ndarray:
     """How well one condition on each term parts the first rows, the outliers, from the others."""
-    merits = np.zeros(len(terms))
+    separations = np.zeros(len(terms))
     numbers = [slot for slot, term in enumerate(terms) if term.kind != "category"]
     for slot in set(range(len(terms))) - set(numbers):
         codes = np.unique(terms[slot].column(sample).values, return_inverse=True)[1]
-        hits, false = (
-            np.bincount(c, minlength=codes.max() + 1) for c in np.split(codes, [outliers])
-        )
-        merits[slot] = _apart(hits / outliers, false / false.sum()).max()
+        tp, fp = (np.bincount(c, minlength=codes.max() + 1) for c in np.split(codes, [outliers]))
+        separations[slot] = _arcsine_difference(tp / outliers, fp / fp.sum()).max()
     ranks = np.unique(np.linspace(0, outliers - 1, _SCREENED_THRESHOLDS).astype(int))
     for start in range(0, len(numbers), _TERMS_AT_ONCE):
         run.check()
@@ -116,7 +119,7 @@ def _merits(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.n
             )
         ]
         cuts = np.concatenate([ordered[0][:, ranks], np.full((len(slots), 1), np.inf)], axis=1)
-        hits, false = (
+        tp, fp = (
             np.array(
                 [
                     [row.searchsorted(own), row.searchsorted(own, "right")]
@@ -126,10 +129,10 @@ def _merits(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.n
             / part.shape[1]
             for part in ordered
         )
-        merits[slots] = _apart(hits, false).max(axis=(1, 2))
-    return merits.round(9)
+        separations[slots] = _arcsine_difference(tp, fp).max(axis=(1, 2))
+    return separations.round(9)
 
 
-def _apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+def _arcsine_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Between two shares, on the scale where chance moves a small one as much as a large one."""
     return np.abs(np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second)))

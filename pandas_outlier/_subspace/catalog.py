@@ -12,14 +12,14 @@ from pandas_outlier._geometry.space import Columns
 class Family(NamedTuple):
     """Subspaces that differ in one column, so that they share most of their arithmetic."""
 
-    stem: Columns
-    endings: np.ndarray
+    prefix: Columns
+    extensions: np.ndarray
 
     def member(self, slot: int) -> Columns:
-        return tuple(sorted((*self.stem, int(self.endings[slot]))))
+        return tuple(sorted((*self.prefix, int(self.extensions[slot]))))
 
     def only(self, keep: np.ndarray | slice) -> "Family":
-        return Family(self.stem, self.endings[keep])
+        return Family(self.prefix, self.extensions[keep])
 
 
 class Catalog:
@@ -29,10 +29,10 @@ class Catalog:
         """No subspace holds two columns of any one set in `apart`."""
         self.width, self.require = width, tuple(sorted(require))
         self.apart = [frozenset(columns) for columns in apart]
-        self._rivals: dict[int, list[frozenset[int]]] = {}
+        self._conflicts: dict[int, list[frozenset[int]]] = {}
         for columns in self.apart:
             for j in columns:
-                self._rivals.setdefault(j, []).append(columns)
+                self._conflicts.setdefault(j, []).append(columns)
         self.free = self.additions(self.require)
         largest = min(max_features, len(require) + len(self.free))
         self.sizes = range(max(1, len(require)), largest + 1)
@@ -42,13 +42,15 @@ class Catalog:
         allowed = np.ones(self.width, dtype=bool)
         for j in columns:
             allowed[j] = False
-            for rivals in self._rivals.get(j, ()):
-                allowed[list(rivals)] = False
+            for conflicts in self._conflicts.get(j, ()):
+                allowed[list(conflicts)] = False
         return np.flatnonzero(allowed)
 
     def allows(self, columns: Columns) -> bool:
         held = set(columns)
-        clash = any(len(rivals & held) > 1 for j in columns for rivals in self._rivals.get(j, ()))
+        clash = any(
+            len(conflicts & held) > 1 for j in columns for conflicts in self._conflicts.get(j, ())
+        )
         return len(held) in self.sizes and held.issuperset(self.require) and not clash
 
     def count(self, sizes: Iterable[int]) -> int:
@@ -62,16 +64,16 @@ class Catalog:
             return
         yield from self._grow(self.require, -1, size)
 
-    def _grow(self, stem: Columns, last: int, size: int) -> Iterator[Family]:
-        endings = self.additions(stem)
-        endings = endings[endings > last]
-        if len(stem) + 1 == size:
-            yield Family(stem, endings)
-        elif len(stem) + len(endings) < size:
-            yield Family(stem, endings[:0])
+    def _grow(self, prefix: Columns, last: int, size: int) -> Iterator[Family]:
+        extensions = self.additions(prefix)
+        extensions = extensions[extensions > last]
+        if len(prefix) + 1 == size:
+            yield Family(prefix, extensions)
+        elif len(prefix) + len(extensions) < size:
+            yield Family(prefix, extensions[:0])
         else:
-            for j in endings.tolist():
-                yield from self._grow(tuple(sorted((*stem, j))), j, size)
+            for j in extensions.tolist():
+                yield from self._grow(tuple(sorted((*prefix, j))), j, size)
 
     def without_one(self, columns: Columns) -> list[Columns]:
         smaller = (columns[:slot] + columns[slot + 1 :] for slot in range(len(columns)))

@@ -12,11 +12,11 @@ from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.cache import Groundwork
-from pandas_outlier._subspace.search.frontier import Survey
-from pandas_outlier._subspace.search.screen import is_small, walks
+from pandas_outlier._subspace.search.cache import SearchCache
+from pandas_outlier._subspace.search.frontier import BudgetSearch
+from pandas_outlier._subspace.search.screen import is_small, load_kernels
 from pandas_outlier._subspace.search.search import Search
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.cover import load_solver
@@ -33,7 +33,7 @@ def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_featur
             load_solver(solver)
         importlib.import_module("scipy.spatial")
         if not is_small(*shape, max_features):
-            walks()
+            load_kernels()
 
     # On a thread, where Ctrl-C does not land: numba cannot be loaded again after half a try.
     Run().wait_for(load)
@@ -43,26 +43,26 @@ def describe(problem: Problem, run: Run, to_match: Description | None = None) ->
     """With `to_match`, the search may stop once it is clear whether it does as well."""
     problem.budget(problem.objectives[-1])  # Refuses a bad one, even if time is up.
     try:
-        groundwork = Groundwork(problem, run)
+        cache = SearchCache(problem, run)
     except OutOfTime:
         return _unknown(problem, problem.budget(problem.objectives[-1]))
     if problem.options.max_contested == "auto":
-        return _describe_with_best_budget(groundwork, run)
-    return _describe(groundwork, None, run, to_match)
+        return _describe_with_best_budget(cache, run)
+    return _describe(cache, None, run, to_match)
 
 
 def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[Description]:
     """A description for each of these ascending budgets."""
     try:
-        return _describe_each(Groundwork(problem, run), budgets, run)
+        return _describe_each(SearchCache(problem, run), budgets, run)
     except OutOfTime:
         return [_unknown(problem, budget) for budget in budgets]
 
 
 def ladder(top: int) -> list[int]:
     """The budgets 0, 1, 2, 5, 10, 20, 50... up to `top`."""
-    rungs = (step * 10**power for power in range(len(str(top))) for step in (1, 2, 5))
-    return [0, *(rung for rung in rungs if rung <= top)]
+    budgets = (step * 10**power for power in range(len(str(top))) for step in (1, 2, 5))
+    return [0, *(budget for budget in budgets if budget <= top)]
 
 
 def _unknown(problem: Problem, budget: int) -> Description:
@@ -70,17 +70,17 @@ def _unknown(problem: Problem, budget: int) -> Description:
     return Description(objective, budget, "unknown", None, "unknown" if strict else None)
 
 
-def _describe_with_best_budget(groundwork: Groundwork, run: Run) -> Description:
+def _describe_with_best_budget(cache: SearchCache, run: Run) -> Description:
     """One subspace gets the best of all budgets. Several get the best on a ladder."""
-    problem = groundwork.problem
-    survey = Survey(groundwork, problem.objectives[-1])
-    frontier = survey.explore(run.share(schedule.CHOOSING_THE_BUDGET))
+    problem = cache.problem
+    budget_search = BudgetSearch(cache, problem.objectives[-1])
+    frontier = budget_search.explore(run.share(schedule.CHOOSING_THE_BUDGET))
     budgets = [frontier.best_budget]
     if problem.options.n_subspaces > 1:
         budgets = sorted({*budgets, *ladder(frontier.largest_budget)})
     rated = [
         replace(each, f1=f1_score(len(each.explained), len(each.contested), frontier.outliers))
-        for each in _describe_each(groundwork, budgets, run)
+        for each in _describe_each(cache, budgets, run)
     ]
     best = max(rated, key=lambda each: each.merit)
     if best.solution is None:
@@ -89,7 +89,7 @@ def _describe_with_best_budget(groundwork: Groundwork, run: Run) -> Description:
     return replace(best, budget=len(best.contested)) if best.is_proved else best
 
 
-def _describe_each(groundwork: Groundwork, budgets: Sequence[int], run: Run) -> list[Description]:
+def _describe_each(cache: SearchCache, budgets: Sequence[int], run: Run) -> list[Description]:
     """From the largest budget down, since its distances and its proofs serve the smaller ones."""
     found: list[Description] = []
     for left in range(len(budgets), 0, -1):
@@ -98,73 +98,71 @@ def _describe_each(groundwork: Groundwork, budgets: Sequence[int], run: Run) -> 
             found.append(replace(larger, budget=budget))
         else:
             found.append(
-                _describe(groundwork, budget, run.share(_HEAD_START / (left + _HEAD_START - 1)))
+                _describe(cache, budget, run.share(_HEAD_START / (left + _HEAD_START - 1)))
             )
     return found[::-1]
 
 
 def _describe(
-    groundwork: Groundwork, budget: int | None, run: Run, to_match: Description | None = None
+    cache: SearchCache, budget: int | None, run: Run, to_match: Description | None = None
 ) -> Description:
     """Each objective in turn, until one has a description. Without a `budget`, each has its own."""
-    problem = groundwork.problem
+    problem = cache.problem
     solver, objectives = load_solver(problem.options.solver), problem.objectives
     strict_status: Status | None = None
     for objective in objectives:
-        attempt = groundwork.attempt(
-            objective, problem.budget(objective) if budget is None else budget
-        )
-        patience = 1.0 if objective == objectives[-1] else schedule.STRICT_ATTEMPT
-        rival = None
+        scaled = cache.scaled(objective, problem.budget(objective) if budget is None else budget)
+        patience = 1.0 if objective == objectives[-1] else schedule.STRICT_OBJECTIVE
+        target = None
         if to_match and to_match.solution and to_match.objective.name == objective.name:
-            rival = to_match.solution.quality
-        solution, proof = Search(attempt, solver, run, patience, rival, groundwork).solve()
+            target = to_match.solution.quality
+        solution, proof = Search(scaled, solver, run, patience, target, cache).solve()
         found = Description(
             objective,
-            attempt.budget,
+            scaled.budget,
             proof.status,
             proof.bound,
             strict_status,
             solution,
-            groundwork.geometry,
+            cache.geometry,
         )
         if solution is not None:
-            return with_rows(found, problem, attempt, run)
-        if rival is not None:
+            return with_rows(found, problem, scaled, run)
+        if target is not None:
             break
         strict_status = proof.status
     return found
 
 
-def with_rows(found: Description, problem: Problem, attempt: Attempt, run: Run) -> Description:
+def with_rows(found: Description, problem: Problem, scaled: ScaledProblem, run: Run) -> Description:
     """With the rows that its solution explains and contests."""
     assert found.solution is not None
-    explained, contested = _recount(attempt, found.solution)
-    contested = _rank_for_review(attempt, found.solution, contested, run.within(np.inf))
+    explained, contested = _recount(scaled, found.solution)
+    contested = _rank_for_review(scaled, found.solution, contested, run.within(np.inf))
     return replace(
         found, explained=problem.outlier_rows[explained], contested=problem.rows[contested]
     )
 
 
-def _recount(attempt: Attempt, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
+def _recount(scaled: ScaledProblem, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
     """The explained outliers as a mask, and the contested rows, at the radii that are reported."""
     explained = np.logical_or.reduce([subspace.explains for subspace in solution.subspaces])
     contested = np.unique(np.concatenate([subspace.contested for subspace in solution.subspaces]))
-    within_budget = len(contested) <= attempt.budget and (contested >= 0).all()
+    within_budget = len(contested) <= scaled.budget and (contested >= 0).all()
     if not within_budget or explained.sum() != solution.quality.explained:
         raise RuntimeError("pandas_outlier found a description that fails its recount: a bug.")
     return explained, contested
 
 
 def _rank_for_review(
-    attempt: Attempt, solution: Solution, rows: np.ndarray, run: Run
+    scaled: ScaledProblem, solution: Solution, rows: np.ndarray, run: Run
 ) -> np.ndarray:
     """By lowest count, then farthest from the nearest normal row, in each row's worst subspace."""
     if len(rows) < 2:
         return rows
     counts, nearest = np.full(len(rows), solution.k_normal), np.zeros(len(rows), dtype=np.float32)
     for subspace in solution.subspaces:
-        neighbors = Neighbors(attempt.space, subspace.columns, attempt.normal_count, 2, run)
+        neighbors = Neighbors(scaled.space, subspace.columns, scaled.normal_count, 2, run)
         own = neighbors.distances(subspace.contested)[:, 1].astype(np.float32)
         slots = np.searchsorted(rows, subspace.contested)
         is_tied = subspace.counts == counts[slots]

@@ -4,9 +4,9 @@ from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.search.cache import Groundwork
-from pandas_outlier._subspace.search.exhaustive import sweep
-from pandas_outlier._subspace.search.pruning import Floors, MustExplain
+from pandas_outlier._subspace.search.cache import SearchCache
+from pandas_outlier._subspace.search.exhaustive import enumerate_size
+from pandas_outlier._subspace.search.pruning import MustExplain, RadiusBounds
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering, load_solver
 
@@ -20,21 +20,23 @@ def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | No
     def keep(profile: Profile) -> None:
         # There is nothing to choose among, so a solver runs only where it was asked for by name.
         if problem.options.solver == "python-constraint":
-            covering = Covering(attempt, [profile], None, load_solver(problem.options.solver))
-            covering.solve(attempt.weakest, run)
+            covering = Covering(scaled, [profile], None, load_solver(problem.options.solver))
+            covering.solve(scaled.weakest, run)
             solution = covering.best
         else:
-            solution = solve_alone(attempt, profile)
+            solution = solve_alone(scaled, profile)
         if solution is not None:
             found.append(solution)
 
     try:
-        attempt = Groundwork(problem, run).attempt(GAP, problem.budget(GAP))
-        if not len(attempt.k_outliers):
+        scaled = SearchCache(problem, run).scaled(GAP, problem.budget(GAP))
+        if not len(scaled.k_outliers):
             return [], None
-        bar, floors = MustExplain(len(attempt.outliers)), Floors(attempt)
+        pruning_rule, radius_bounds = MustExplain(len(scaled.outliers)), RadiusBounds(scaled)
         for size in catalog.sizes:
-            sweep(attempt, size, lambda: bar, keep, floors, frozenset(), run)
+            enumerate_size(
+                scaled, size, lambda: pruning_rule, keep, radius_bounds, frozenset(), run
+            )
         cut_at = None
     except OutOfTime:
         cut_at = size

@@ -95,7 +95,7 @@ COVERAGE = Objective(
 )
 
 # Objectives are attempted in turn until one has a description.
-ATTEMPTED: dict[ObjectiveName, tuple[Objective, ...]] = {
+OBJECTIVES_BY_NAME: dict[ObjectiveName, tuple[Objective, ...]] = {
     "auto": (GAP, COVERAGE),
     "gap": (GAP,),
     "size": (SIZE,),

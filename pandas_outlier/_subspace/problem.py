@@ -12,7 +12,7 @@ from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Catalog
-from pandas_outlier._subspace.objectives import ATTEMPTED, Objective
+from pandas_outlier._subspace.objectives import OBJECTIVES_BY_NAME, Objective
 from pandas_outlier._table.column import Column, context_codes
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.twins import find_twins
@@ -47,9 +47,10 @@ class Problem:
     def objectives(self) -> tuple[Objective, ...]:
         options = self.options
         if options.objective != "auto":
-            return ATTEMPTED[options.objective]
+            return OBJECTIVES_BY_NAME[options.objective]
         return tuple(
-            each.priced(len(self.outlier_rows), options.k_max) for each in ATTEMPTED["auto"]
+            each.priced(len(self.outlier_rows), options.k_max)
+            for each in OBJECTIVES_BY_NAME["auto"]
         )
 
     @property

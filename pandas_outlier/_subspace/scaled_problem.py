@@ -4,19 +4,21 @@ import numpy as np
 
 from pandas_outlier import _limits
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._geometry.sorted_columns import Lines
-from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, stretched
+from pandas_outlier._geometry.sorted_columns import SortedColumns
+from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, with_tolerance
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective, Quality
 from pandas_outlier._subspace.problem import Problem
 
 
-class Attempt:
+class ScaledProblem:
     """Rows are positions in the space: the normal rows, and then the outliers."""
 
-    def __init__(self, problem: Problem, objective: Objective, lines: Lines, budget: int) -> None:
+    def __init__(
+        self, problem: Problem, objective: Objective, sorted_columns: SortedColumns, budget: int
+    ) -> None:
         options = problem.options
-        self.space, self.lines = lines.space, lines
+        self.space, self.sorted_columns = sorted_columns.space, sorted_columns
         self.catalog, self.objective = problem.catalog, objective
         self.n_subspaces, self.grid, self.seed = options.n_subspaces, options.grid, options.seed
         self.normal_count, self.reference = problem.normal_count, problem.reference
@@ -53,12 +55,12 @@ class Attempt:
         """What no description with at least so many features can pass."""
         return Quality(len(self.outliers), features, self.largest_gap, 0, 1)
 
-    def needed_to_tie(self, rival: Quality | None, features: int = 1) -> Quality:
+    def needed_to_tie(self, incumbent: Quality | None, features: int = 1) -> Quality:
         """What it takes to match the rival's objective, with so many features or more."""
-        if rival is None:
+        if incumbent is None:
             return self.weakest
         goal, price = self.objective.goal, self.objective.price
-        needed = rival.get(goal) + price * (features - rival.features)
+        needed = incumbent.get(goal) + price * (features - incumbent.features)
         return self.weakest.having(goal, max(needed, self.weakest.get(goal)) if price else needed)
 
     def k_normal_for(self, k_outlier: np.ndarray, gap: int) -> np.ndarray:
@@ -82,23 +84,23 @@ class Attempt:
             return distances
         return np.concatenate([np.zeros_like(distances[..., :1]), distances[..., :-1]], axis=-1)
 
-    def limit(self, reach: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray:
+    def radius_limit(self, outlier_dist: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray:
         """How sparse an uncontested row may be, while an outlier with this reach is explained.
 
         An outlier's reach is its k_outlier-th neighbor distance. The radius must stay below it.
         """
-        reach = np.minimum(reach, 1e300)
+        outlier_dist = np.minimum(outlier_dist, 1e300)
         if self.grid is None:
             # Two tolerances, so that a radius midway still stays one tolerance below the reach.
-            return (reach - 2 * tolerance) * (1 - 2 * RELATIVE_TOLERANCE)
-        slot = np.searchsorted(self.grid, (reach - tolerance) / (1 + RELATIVE_TOLERANCE)) - 1
-        return np.where(slot >= 0, stretched(self.grid[slot], tolerance), -1.0)
+            return (outlier_dist - 2 * tolerance) * (1 - 2 * RELATIVE_TOLERANCE)
+        slot = np.searchsorted(self.grid, (outlier_dist - tolerance) / (1 + RELATIVE_TOLERANCE)) - 1
+        return np.where(slot >= 0, with_tolerance(self.grid[slot], tolerance), -1.0)
 
     def suspects(self, columns: Columns, count: int, run: Run) -> np.ndarray:
         """Normal rows that are likely to be sparse here, judging by one column at a time."""
         if count >= self.normal_count:
             return np.arange(self.normal_count)
-        total = self.lines.of(columns, run).sparseness[list(columns), : self.normal_count]
+        total = self.sorted_columns.of(columns, run).sparseness[list(columns), : self.normal_count]
         total = total.sum(axis=0, dtype=np.int32)
         cutoff = np.partition(total, -count)[-count]
         above = np.flatnonzero(total > cutoff)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pandas_outlier._geometry.space import Columns, stretched
+from pandas_outlier._geometry.space import Columns, with_tolerance
 from pandas_outlier._subspace.objectives import Objective, Quality, margin
-from pandas_outlier._subspace.profile import Profile, rate
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.profile import Profile, evaluate
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,46 +44,50 @@ class Solution:
         return (self.columns, self.k_outlier) < (other.columns, other.k_outlier)
 
 
-def solve_alone(attempt: Attempt, profile: Profile) -> Solution | None:
+def solve_alone(problem: ScaledProblem, profile: Profile) -> Solution | None:
     """The best description that uses only this subspace."""
-    rating = rate(attempt, profile.evidence)
-    if not rating.works[0]:
+    evaluation = evaluate(problem, profile.bounds)
+    if not evaluation.works[0]:
         return None
-    picks = [(profile, int(rating.quality.contested[0]))]
-    return settle(attempt, picks, int(rating.k_normal[0]), int(rating.k_outlier[0]))
+    picks = [(profile, int(evaluation.quality.contested[0]))]
+    return build_solution(problem, picks, int(evaluation.k_normal[0]), int(evaluation.k_outlier[0]))
 
 
-def settle(
-    attempt: Attempt, picks: Sequence[tuple[Profile, int]], k_normal: int, k_outlier: int
+def build_solution(
+    problem: ScaledProblem, picks: Sequence[tuple[Profile, int]], k_normal: int, k_outlier: int
 ) -> Solution:
     """Make the most of these subspaces, each contesting so many of its sparsest rows."""
     profiles = [profile for profile, _ in picks]
-    sparse = np.array([profile.sparse[:, k_normal - 1] for profile in profiles])
+    normal_dist = np.array([profile.normal_dist[:, k_normal - 1] for profile in profiles])
     rows = np.array([profile.rows[:, k_normal - 1] for profile in profiles])
-    reach = np.array([profile.reach[:, k_outlier - 1] for profile in profiles])
-    limit = attempt.limit(reach, np.array([[profile.tolerance] for profile in profiles]))
+    outlier_dist = np.array([profile.outlier_dist[:, k_outlier - 1] for profile in profiles])
+    radius_limit = problem.radius_limit(
+        outlier_dist, np.array([[profile.tolerance] for profile in profiles])
+    )
 
     # A row contested in one subspace is excused in all of them.
     contested = np.unique(np.concatenate([rows[s, :n] for s, (_, n) in enumerate(picks)]))
-    low = np.where(np.isin(rows, contested), 0, sparse).max(axis=1)
+    low = np.where(np.isin(rows, contested), 0, normal_dist).max(axis=1)
     # Each outlier is assigned to the subspace that explains it with the widest margin.
-    margins = np.where(low[:, None] <= limit, margin(low[:, None], reach), -np.inf)
-    home = np.where(margins.max(axis=0) > -np.inf, margins.argmax(axis=0), -1)
+    margins = np.where(low[:, None] <= radius_limit, margin(low[:, None], outlier_dist), -np.inf)
+    assigned = np.where(margins.max(axis=0) > -np.inf, margins.argmax(axis=0), -1)
 
-    used = [s for s in range(len(picks)) if (home == s).any()]
-    needs = [int((sparse[s] > limit[s, home == s].min()).sum()) for s in used]
+    used = [s for s in range(len(picks)) if (assigned == s).any()]
+    needs = [int((normal_dist[s] > radius_limit[s, assigned == s].min()).sum()) for s in used]
     needed = np.unique(np.concatenate([rows[s, :n] for s, n in zip(used, needs, strict=True)]))
     if len(needed) < len(contested):
         leaner = [(profiles[s], n) for s, n in zip(used, needs, strict=True)]
-        return settle(attempt, leaner, k_normal, k_outlier)
+        return build_solution(problem, leaner, k_normal, k_outlier)
 
     subspaces = [
-        _at_radius(attempt, profiles[s], low[s], reach[s, home == s].min(), k_normal, k_outlier)
+        _at_radius(
+            problem, profiles[s], low[s], outlier_dist[s, assigned == s].min(), k_normal, k_outlier
+        )
         for s in used
     ]
     subspaces.sort(key=lambda subspace: (-subspace.explains.sum(), subspace.columns))
     quality = Quality(
-        explained=int((home >= 0).sum()),
+        explained=int((assigned >= 0).sum()),
         features=sum(len(subspace.columns) for subspace in subspaces),
         gap=k_normal - k_outlier,
         contested=len(contested),
@@ -93,26 +97,26 @@ def settle(
 
 
 def _at_radius(
-    attempt: Attempt, profile: Profile, low: float, high: float, k_normal: int, k_outlier: int
+    problem: ScaledProblem, profile: Profile, low: float, high: float, k_normal: int, k_outlier: int
 ) -> ChosenSubspace:
     """Any radius from `low` up to, but not including, `high` works. Take the one midway."""
     radius = (low + high) / 2
     if high == np.inf:  # An outlier in a tiny context group is explained at every radius.
         radius = max(2 * low, low + profile.tolerance)
-    if attempt.grid is not None:
-        reaches = stretched(attempt.grid, profile.tolerance)
-        working = attempt.grid[(low <= reaches) & (reaches < high)]
+    if problem.grid is not None:
+        reaches = with_tolerance(problem.grid, profile.tolerance)
+        working = problem.grid[(low <= reaches) & (reaches < high)]
         radius = working[np.abs(working - radius).argmin()]
-    within = stretched(radius, profile.tolerance)
+    within = with_tolerance(radius, profile.tolerance)
     # A profile comes from the real values of every row, so a row outside it is dense.
-    is_beyond = profile.sparse[:, :k_normal] > within
+    is_beyond = profile.normal_dist[:, :k_normal] > within
     contested = profile.rows[is_beyond[:, -1], k_normal - 1]
     lacking = np.bincount(profile.rows[:, :k_normal].T[is_beyond.T] + 1, minlength=1)
     return ChosenSubspace(
         profile.columns,
         float(radius),
         float(margin(low, high)),
-        explains=(profile.reach <= within).sum(axis=1) < k_outlier,
+        explains=(profile.outlier_dist <= within).sum(axis=1) < k_outlier,
         contested=contested,
         counts=k_normal - lacking[contested + 1],
     )

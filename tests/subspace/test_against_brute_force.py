@@ -57,8 +57,10 @@ def test_both_solvers_with_options_in_combination(seed):
 def use_the_pairwise_model_alone(monkeypatch):
     for name in ("QUICK", "ENUMERABLE", "RESTARTS", "WORTH_A_TIE_BREAK"):
         monkeypatch.setattr(schedule, name, 0)
-    monkeypatch.setattr(search, "scout", lambda *_: ())
-    monkeypatch.setattr(search, "sweep", lambda *_: pytest.fail("The table was enumerated."))
+    monkeypatch.setattr(search, "beam_search", lambda *_: ())
+    monkeypatch.setattr(
+        search, "enumerate_size", lambda *_: pytest.fail("The table was enumerated.")
+    )
 
 
 @pytest.mark.parametrize("seed", range(300, 400))
@@ -102,7 +104,7 @@ def test_a_search_that_is_cut_short_anywhere_claims_only_the_truth(seed, monkeyp
 def test_running_out_of_room_proves_nothing(seed, monkeypatch):
     monkeypatch.setattr(pool, "_MOST_DISTANCES", 1)
     monkeypatch.setattr(schedule, "QUICK", 0)
-    monkeypatch.setattr(search, "scout", lambda *_: ())
+    monkeypatch.setattr(search, "beam_search", lambda *_: ())
     frame = tables.tiny(seed)
     options = tables.random_options(frame, seed) | {"n_subspaces": 2}
     result = frame.outliers.describe_subspace("bad", **options)

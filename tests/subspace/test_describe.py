@@ -17,7 +17,7 @@ from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.search import schedule, search
 from pandas_outlier._subspace.solvers.cover import load_solver
-from pandas_outlier._subspace.solvers.request import Offer, Request
+from pandas_outlier._subspace.solvers.request import Candidate, Request
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -243,7 +243,9 @@ def test_the_pairwise_model_improves_on_its_hint(monkeypatch):
         monkeypatch.setattr(schedule, name, 0)
     hint = frame.outliers.all_subspaces("bad", k_max=10, ignore="c").iloc[-1]
     assert hint.gap < expected.gap
-    monkeypatch.setattr(search, "scout", lambda *_: [tuple(map("abcdef".index, hint.features))])
+    monkeypatch.setattr(
+        search, "beam_search", lambda *_: [tuple(map("abcdef".index, hint.features))]
+    )
     result = frame.outliers.describe_subspace("bad", objective="gap", k_max=10, time_limit=None)
     assert (result.status, result.gap, result.bound) == ("optimal", expected.gap, expected.gap)
 
@@ -297,11 +299,11 @@ def test_a_limit_that_ends_before_the_frame_is_read_proves_nothing():
         assert not frame.outliers.all_subspaces("bad", time_limit=1e-9).attrs["complete"]
 
 
-def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeypatch):
+def test_a_strict_objective_that_is_cut_short_leaves_time_for_the_fallback(monkeypatch):
     explore = search.Search._explore
 
     def never_ending(self):
-        while self._attempt.objective.name == "gap":
+        while self._problem.objective.name == "gap":
             self._run.check()
         explore(self)
 
@@ -313,9 +315,9 @@ def test_a_strict_attempt_that_is_cut_short_leaves_time_for_the_fallback(monkeyp
 
 @pytest.mark.parametrize("solver", ["cp-sat", "python-constraint"])
 def test_a_solver_does_not_give_up_on_a_subspace_that_needs_partners(solver):
-    offers = [
-        Offer(SimpleNamespace(columns=(j,)), (np.arange(3) != j) * 1, np.zeros(1, dtype=int))
+    candidates = [
+        Candidate(SimpleNamespace(columns=(j,)), (np.arange(3) != j) * 1, np.zeros(1, dtype=int))
         for j in range(3)
     ]
-    request = Request(offers, 3, Quality(3, 3, 0, 0, 0), None)
+    request = Request(candidates, 3, Quality(3, 3, 0, 0, 0), None)
     assert len(load_solver(solver)(request, Run()).picks) == 3

@@ -10,7 +10,7 @@ from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._results.subspaces import description
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.search import exhaustive, search
-from pandas_outlier._subspace.search.verify import examine
+from pandas_outlier._subspace.search.verify import verify
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -66,14 +66,14 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
     }
     fast = frame.outliers.describe_subspace("bad", **options).to_dict()
 
-    def in_full(problem, columns, bar, run):
-        profile, _ = examine(problem, columns, None, run)
-        return profile, bar.passes(problem, profile.evidence, columns)[0]
+    def in_full(problem, columns, pruning_rule, run):
+        profile, _ = verify(problem, columns, None, run)
+        return profile, pruning_rule.passes(problem, profile.bounds, columns)[0]
 
-    monkeypatch.setattr(search, "scout", lambda *_: ())
+    monkeypatch.setattr(search, "beam_search", lambda *_: ())
     monkeypatch.setattr(exhaustive, "screen", lambda problem, family, *_: family)
     monkeypatch.setattr(search, "screen", lambda problem, family, *_: family)
-    monkeypatch.setattr(exhaustive, "examine", in_full)
+    monkeypatch.setattr(exhaustive, "verify", in_full)
     slow = frame.outliers.describe_subspace("bad", **options).to_dict()
     assert fast | {"runtime": 0} == slow | {"runtime": 0}
 

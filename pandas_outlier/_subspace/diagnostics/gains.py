@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pandas_outlier._geometry.sorted_columns import Lines
+from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import most_explained
-from pandas_outlier._subspace.scaled_problem import Attempt
-from pandas_outlier._subspace.search.verify import examine
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.search.verify import verify
 from pandas_outlier._subspace.solution import ChosenSubspace
 
 
@@ -29,11 +29,11 @@ def gain_by_feature(
         return {subspace.columns[0]: own}
     catalog = Catalog(size, size, (), ())
     space = problem.space(description.geometry, run, subspace.columns)
-    lines = Lines(space, problem.reference)
-    attempt = Attempt(problem, description.objective, lines, description.budget)
-    attempt.outliers = attempt.outliers[~elsewhere]
+    sorted_columns = SortedColumns(space, problem.reference)
+    scaled = ScaledProblem(problem, description.objective, sorted_columns, description.budget)
+    scaled.outliers = scaled.outliers[~elsewhere]
     gains = {}
     for j, less in zip(subspace.columns, catalog.without_one(tuple(range(size))), strict=True):
-        evidence = examine(attempt, less, None, run)[0].evidence
-        gains[j] = max(0, own - int(most_explained(attempt, evidence, 0)[0]))
+        bounds = verify(scaled, less, None, run)[0].bounds
+        gains[j] = max(0, own - int(most_explained(scaled, bounds, 0)[0]))
     return gains

@@ -10,8 +10,8 @@ from pandas_outlier._subspace.describe import with_rows
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._subspace.search.cache import Groundwork
-from pandas_outlier._subspace.search.frontier import Survey
+from pandas_outlier._subspace.search.cache import SearchCache
+from pandas_outlier._subspace.search.frontier import BudgetSearch
 from pandas_outlier._subspace.solution import solve_alone
 
 
@@ -31,12 +31,12 @@ def prospect(
     problem = replace(problem, options=replace(problem.options, **(fixed | changes)))
     objective = problem.objectives[-1]
     try:
-        groundwork = Groundwork(problem, run)
+        cache = SearchCache(problem, run)
     except OutOfTime:
         return None
-    frontier = Survey(groundwork, objective).explore(run, known, thorough)
-    attempt = groundwork.attempt(objective, frontier.best_budget)
-    solutions = [solve_alone(attempt, each) for each in groundwork.profiles_within(attempt.budget)]
+    frontier = BudgetSearch(cache, objective).explore(run, known, thorough)
+    scaled = cache.scaled(objective, frontier.best_budget)
+    solutions = [solve_alone(scaled, each) for each in cache.profiles_within(scaled.budget)]
     best = max(
         filter(None, solutions),
         key=lambda each: (
@@ -47,5 +47,5 @@ def prospect(
     )
     if best is None:
         return None
-    found = Description(objective, attempt.budget, "feasible", solution=best)
-    return with_rows(found, problem, attempt, run)
+    found = Description(objective, scaled.budget, "feasible", solution=best)
+    return with_rows(found, problem, scaled, run)

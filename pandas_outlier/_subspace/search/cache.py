@@ -1,35 +1,35 @@
 """What the searches of one problem share, whatever their objective and budget."""
 
-from pandas_outlier._geometry.sorted_columns import Lines
+from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.scaled_problem import Attempt
-from pandas_outlier._subspace.search.beam import Scouted
-from pandas_outlier._subspace.search.pruning import Floors
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.search.beam import BeamScores
+from pandas_outlier._subspace.search.pruning import RadiusBounds
 
 
-class Groundwork:
+class SearchCache:
     """What is learnt under one budget serves every smaller one, so budgets should go downward."""
 
     def __init__(self, problem: Problem, run: Run) -> None:
         self.problem, self.geometry = problem, problem.fit_geometry(run)
-        self._lines = Lines(problem.space(self.geometry, run), problem.reference)
-        self.scouted: Scouted = {}
+        self._sorted_columns = SortedColumns(problem.space(self.geometry, run), problem.reference)
+        self.beam_scores: BeamScores = {}
         self.profiles: dict[Columns, Profile] = {}  # Of subspaces that passed on all rows.
-        self._floors: Floors | None = None
-        self._floors_budget = 0
+        self._radius_bounds: RadiusBounds | None = None
+        self._bounds_budget = 0
 
-    def attempt(self, objective: Objective, budget: int) -> Attempt:
-        return Attempt(self.problem, objective, self._lines, budget)
+    def scaled(self, objective: Objective, budget: int) -> ScaledProblem:
+        return ScaledProblem(self.problem, objective, self._sorted_columns, budget)
 
-    def floors(self, attempt: Attempt) -> Floors:
-        if self._floors is None or attempt.budget > self._floors_budget:
-            self._floors = Floors(attempt)
-        self._floors_budget = attempt.budget
-        return self._floors
+    def radius_bounds(self, scaled: ScaledProblem) -> RadiusBounds:
+        if self._radius_bounds is None or scaled.budget > self._bounds_budget:
+            self._radius_bounds = RadiusBounds(scaled)
+        self._bounds_budget = scaled.budget
+        return self._radius_bounds
 
     def profiles_within(self, budget: int) -> list[Profile]:
         """The known profiles that reach as far as this budget, cut down to it."""

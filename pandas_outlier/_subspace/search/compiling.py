@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba import njit, typeof
 
-from pandas_outlier._geometry.sorted_columns import Arrays
+from pandas_outlier._geometry.sorted_columns import SpaceArrays
 
 
 def compiled(function: Callable[..., Any]) -> Any:
@@ -20,9 +20,9 @@ def compiled(function: Callable[..., Any]) -> Any:
     loop = None
 
     @wraps(function)
-    def call(space: Arrays, *others: Any) -> Any:
+    def call(space: SpaceArrays, *others: Any) -> Any:
         nonlocal loop
-        arguments = Arrays(*map(_read_only, space)), *map(_writable, others)
+        arguments = SpaceArrays(*map(_read_only, space)), *map(_writable, others)
         if loop is None:
             loop = _compile(function, tuple(map(typeof, arguments)))
         return loop(*arguments)

@@ -13,14 +13,14 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Objective, f1_score
-from pandas_outlier._subspace.profile import Evidence, Profile, explained_by_budget
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.profile import DistanceBounds, Profile, explained_by_budget
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.beam import scout
-from pandas_outlier._subspace.search.cache import Groundwork
-from pandas_outlier._subspace.search.exhaustive import sweep
-from pandas_outlier._subspace.search.pruning import Demands, MustExplain
-from pandas_outlier._subspace.search.verify import examine
+from pandas_outlier._subspace.search.beam import beam_search
+from pandas_outlier._subspace.search.cache import SearchCache
+from pandas_outlier._subspace.search.exhaustive import enumerate_size
+from pandas_outlier._subspace.search.pruning import MustExplain, Requirements
+from pandas_outlier._subspace.search.verify import verify
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Frontier:
     most: np.ndarray  # (sizes, budgets), both from 0.
     outliers: int
     objective: Objective
-    unswept: int  # The smallest size in which a better subspace may still turn up.
+    next_size: int  # The smallest size in which a better subspace may still turn up.
 
     @property
     def best_budget(self) -> int:
@@ -52,21 +52,23 @@ class Frontier:
         for_f1 = to_tie - price * (len(self.most) - 1 - size)
         least = self.outliers if self.objective.explains_all else 1
         needed = np.maximum(to_lead, for_f1).clip(least, self.outliers).clip(self.most[size] + 1)
-        is_settled = (explained == self.outliers) | (to_tie > self.outliers)
-        return np.where(is_settled, self.outliers + 1, needed)
+        is_closed = (explained == self.outliers) | (to_tie > self.outliers)
+        return np.where(is_closed, self.outliers + 1, needed)
 
-    def demands(self, attempt: Attempt, size: int) -> Demands:
-        return MustExplain(int(self.needed(size).min())).demands(attempt, size)
+    def requirements(self, problem: ScaledProblem, size: int) -> Requirements:
+        return MustExplain(int(self.needed(size).min())).requirements(problem, size)
 
-    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
-        needed = self.needed(evidence.size)[: attempt.budget + 1]
-        return np.array([(explained_by_budget(attempt, evidence) >= needed).any()])
+    def passes(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns = ()
+    ) -> np.ndarray:
+        needed = self.needed(bounds.size)[: problem.budget + 1]
+        return np.array([(explained_by_budget(problem, bounds) >= needed).any()])
 
-    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "Frontier":
-        explained, most = explained_by_budget(attempt, evidence), self.most.copy()
+    def after(self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns) -> "Frontier":
+        explained, most = explained_by_budget(problem, bounds), self.most.copy()
         if self.objective.explains_all:
             explained[explained < self.outliers] = 0
-        known = most[evidence.size, : len(explained)]
+        known = most[bounds.size, : len(explained)]
         np.maximum(known, explained, out=known)
         return replace(self, most=most)
 
@@ -85,63 +87,67 @@ class Frontier:
         """By budget: how many outliers give the F1 that is sure to be reached."""
         sizes, explained = self._leaders()
         # A smaller subspace may yet take the lead, with fewer outliers.
-        at_risk = self.objective.price * (sizes - self.unswept).clip(0)
+        at_risk = self.objective.price * (sizes - self.next_size).clip(0)
         sure = np.where(explained == self.outliers, explained, explained - at_risk).clip(0)
         f1 = self._f1(sure).max()
         # Rounded down, so that rounding error cannot rule out a tie.
         return np.floor(f1 * (self.outliers + np.arange(len(sure))) / (2 - f1)).astype(int)
 
 
-class Survey:
+class BudgetSearch:
     """Finds the frontier. It is exact unless time runs out, or the table is too wide."""
 
-    def __init__(self, groundwork: Groundwork, objective: Objective) -> None:
-        self._groundwork, self._tried = groundwork, set[Columns]()
-        self._attempt = attempt = groundwork.attempt(objective, groundwork.problem.largest_budget)
-        sizes = attempt.catalog.sizes
-        nothing = np.zeros((sizes[-1] + 1, attempt.budget + 1), dtype=int)
-        self.frontier = Frontier(nothing, len(attempt.outliers), objective, sizes[0])
+    def __init__(self, cache: SearchCache, objective: Objective) -> None:
+        self._cache, self._tried = cache, set[Columns]()
+        self._problem = problem = cache.scaled(objective, cache.problem.largest_budget)
+        sizes = problem.catalog.sizes
+        nothing = np.zeros((sizes[-1] + 1, problem.budget + 1), dtype=int)
+        self.frontier = Frontier(nothing, len(problem.outliers), objective, sizes[0])
 
     def explore(self, run: Run, known: Iterable[Columns] = (), thorough: bool = True) -> Frontier:
         """Try the `known` subspaces, the scout's favorites, and if `thorough`, all the others."""
-        if not len(self._attempt.k_outliers):
+        if not len(self._problem.k_outliers):
             return self.frontier
         run.stage("Choosing the budget")
         with suppress(OutOfTime):
             self._try(known, run)
-            self._try(scout(self._attempt, self._could_use, self._groundwork.scouted, run), run)
+            self._try(
+                beam_search(self._problem, self._could_use, self._cache.beam_scores, run), run
+            )
             if thorough:
-                self._sweep(run)
+                self._enumerate(run)
         return self.frontier
 
     def _try(self, candidates: Iterable[Columns], run: Run) -> None:
         for columns in candidates:
             if columns not in self._tried and self._could_use(len(columns)):
-                attempt = self._narrowed()
-                profile, passed = examine(attempt, columns, self.frontier, run)
-                self._groundwork.floors(attempt).learn(columns, profile.sparse[-1])
+                problem = self._narrowed()
+                profile, passed = verify(problem, columns, self.frontier, run)
+                self._cache.radius_bounds(problem).update(columns, profile.normal_dist[-1])
                 if passed:
                     self._keep(profile)
                 self._tried.add(columns)
 
-    def _sweep(self, run: Run) -> None:
-        catalog, tried = self._attempt.catalog, frozenset(self._tried)
+    def _enumerate(self, run: Run) -> None:
+        catalog, tried = self._problem.catalog, frozenset(self._tried)
         for size in catalog.sizes:
-            self.frontier = replace(self.frontier, unswept=size)
+            self.frontier = replace(self.frontier, next_size=size)
             if self._could_use(size) and catalog.count([size]) <= schedule.ENUMERABLE:
-                attempt = self._narrowed()
-                floors = self._groundwork.floors(attempt)
-                sweep(attempt, size, lambda: self.frontier, self._keep, floors, tried, run)
+                problem = self._narrowed()
+                radius_bounds = self._cache.radius_bounds(problem)
+                enumerate_size(
+                    problem, size, lambda: self.frontier, self._keep, radius_bounds, tried, run
+                )
 
     def _could_use(self, size: int) -> bool:
         return bool(self.frontier.needed(size).min() <= self.frontier.outliers)
 
-    def _narrowed(self) -> Attempt:
+    def _narrowed(self) -> ScaledProblem:
         """The fewer rows that may be contested, the fewer it takes to refute a subspace."""
-        budget = min(self._attempt.budget, self.frontier.largest_budget)
-        self._attempt = self._groundwork.attempt(self.frontier.objective, budget)
-        return self._attempt
+        budget = min(self._problem.budget, self.frontier.largest_budget)
+        self._problem = self._cache.scaled(self.frontier.objective, budget)
+        return self._problem
 
     def _keep(self, profile: Profile) -> None:
-        self._groundwork.profiles[profile.columns] = profile
-        self.frontier = self.frontier.after(self._attempt, profile.evidence, profile.columns)
+        self._cache.profiles[profile.columns] = profile
+        self.frontier = self.frontier.after(self._problem, profile.bounds, profile.columns)

@@ -11,21 +11,21 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from pandas_outlier._geometry.sorted_columns import Arrays
+from pandas_outlier._geometry.sorted_columns import SpaceArrays
 from pandas_outlier._subspace.search.compiling import compiled
 
 _STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.
 _ONE = np.uint64(1)
 
 # The column walked along; the next place in its order on each side; and how far off those are.
-_Walk = tuple[int, int, int, float, float]
+_Scan = tuple[int, int, int, float, float]
 
 # As calls of their own, counting the references to their arrays would take most of their time.
 _inlined = njit(inline="always")
 
 
 @_inlined
-def _start(space: Arrays, columns: np.ndarray, row: int) -> _Walk:
+def _start_scan(space: SpaceArrays, columns: np.ndarray, row: int) -> _Scan:
     """Along the column in which the row has the fewest others near."""
     values, order, sparseness, along = space.values, space.order, space.sparseness, columns[0]
     for j in columns:
@@ -40,12 +40,12 @@ def _start(space: Arrays, columns: np.ndarray, row: int) -> _Walk:
 
 
 @_inlined
-def _stride(
-    space: Arrays, columns: np.ndarray, row: int, walk: _Walk, totals: np.ndarray
-) -> tuple[_Walk, Any]:
+def _advance(
+    space: SpaceArrays, columns: np.ndarray, row: int, scan: _Scan, totals: np.ndarray
+) -> tuple[_Scan, Any]:
     """Go on to the nearer side. Returns how many of `totals` it filled with distances."""
     values, is_category, missing_slot, missing, groups, order, _, mismatch, power = space
-    along, up, down, gap_up, gap_down = walk
+    along, up, down, gap_up, gap_down = scan
     rows, squares, goes_up = order.shape[1], power == 2, gap_up <= gap_down
     squared = mismatch * mismatch if squares else mismatch
     start = up if goes_up else max(down - _STRIDE, 0)
@@ -55,20 +55,20 @@ def _stride(
     for i in range(count):
         totals[i] = 0.0
     for signed in columns:
-        j, gappy = np.uint64(signed), missing_slot[signed]
+        j, missing_at = np.uint64(signed), missing_slot[signed]
         value = values[j, row]
         if is_category[j]:
             for i in range(count):
                 totals[i] += squared * (values[j, order[at, first + i]] != value)
-        elif gappy < 0 and not squares:
+        elif missing_at < 0 and not squares:
             for i in range(count):
                 totals[i] += abs(values[j, order[at, first + i]] - value)
         else:
             for i in range(count):
                 other = order[at, first + i]
                 term = abs(values[j, other] - value)
-                if gappy >= 0:
-                    term += mismatch * (missing[gappy, other] != missing[gappy, row])
+                if missing_at >= 0:
+                    term += mismatch * (missing[missing_at, other] != missing[missing_at, row])
                 totals[i] += term * term if squares else term
     if len(groups):
         for i in range(count):
@@ -88,7 +88,7 @@ def _stride(
 
 @_inlined
 def _nearest(
-    space: Arrays,
+    space: SpaceArrays,
     columns: np.ndarray,
     row: int,
     k: int,
@@ -99,9 +99,9 @@ def _nearest(
     """Fill `nearest` with the k least distances seen. Returns the least of any unseen row."""
     for slot in range(k):
         nearest[slot] = np.inf
-    walk, unseen, last = _start(space, columns, row), 0.0, np.uint64(k - 1)
+    scan, unseen, last = _start_scan(space, columns, row), 0.0, np.uint64(k - 1)
     while steps > 0 and unseen < nearest[last]:
-        walk, count = _stride(space, columns, row, walk, totals)
+        scan, count = _advance(space, columns, row, scan, totals)
         for i in range(count):
             if totals[i] < nearest[last]:
                 place: Any = last
@@ -109,18 +109,18 @@ def _nearest(
                     nearest[place] = nearest[place - _ONE]
                     place -= _ONE
                 nearest[place] = totals[i]
-        unseen, steps = min(walk[3], walk[4]), steps - _STRIDE
+        unseen, steps = min(scan[3], scan[4]), steps - _STRIDE
     return unseen
 
 
 @_inlined
-def _crowded(
-    space: Arrays,
+def _mark_dense(
+    space: SpaceArrays,
     columns: np.ndarray,
     row: int,
     counts: np.ndarray,
     radii: np.ndarray,
-    demands: int,
+    requirements: int,
     steps: int,
     is_met: np.ndarray,
     totals: np.ndarray,
@@ -131,30 +131,30 @@ def _crowded(
     Counting is several times as fast as keeping the nearest in order. `seen` needs room for a
     stride more than the steps.
     """
-    walk, unseen, widest = _start(space, columns, row), 0.0, 0.0
-    for d in range(demands):
+    scan, unseen, widest = _start_scan(space, columns, row), 0.0, 0.0
+    for d in range(requirements):
         widest = max(widest, radii[d])
     held: Any = np.uint64(0)
     within, radius = 0, 0.0
-    for d in range(demands):
+    for d in range(requirements):
         # What one radius holds, any wider one does.
         if within < counts[d] or radii[d] < radius:
             within, radius = 0, radii[d]
             for i in range(held):
                 within += seen[i] <= radius
             while within < counts[d] and unseen <= radius and steps > 0:
-                walk, count = _stride(space, columns, row, walk, totals)
+                scan, count = _advance(space, columns, row, scan, totals)
                 for i in range(count):
                     within += totals[i] <= radius
                     seen[held] = totals[i]
                     held += np.uint64(totals[i] <= widest)
-                unseen, steps = min(walk[3], walk[4]), steps - _STRIDE
+                unseen, steps = min(scan[3], scan[4]), steps - _STRIDE
         is_met[d] = within >= counts[d]
 
 
 @compiled
 def refute(
-    space: Arrays,
+    space: SpaceArrays,
     members: np.ndarray,
     outliers: np.ndarray,
     counts: np.ndarray,
@@ -183,25 +183,27 @@ def refute(
                 break
             for i in range(size):
                 own_counts[i], own_radii[i] = counts[tried[i]], radii[member, tried[i]]
-            row, kept, crowded = outliers[slot], 0, 0
-            _crowded(space, columns, row, own_counts, own_radii, size, steps, is_met, totals, seen)
+            row, kept, dense = outliers[slot], 0, 0
+            _mark_dense(
+                space, columns, row, own_counts, own_radii, size, steps, is_met, totals, seen
+            )
             for i in range(size):
                 d = tried[i]
-                crowded += is_met[i]
+                dense += is_met[i]
                 left[d] -= is_met[i]
                 if left[d] < 0:
                     standing[member, d] = False
                 elif left[d] < len(outliers) - slot - 1:  # Enough outliers remain to refute it.
                     tried[kept] = d
                     kept += 1
-            if crowded == size:
+            if dense == size:
                 outliers[slot], outliers[slot * 3 // 4] = outliers[slot * 3 // 4], row
             size = kept
 
 
 @compiled
 def sparse_distances(
-    space: Arrays,
+    space: SpaceArrays,
     members: np.ndarray,
     normal: int,
     count: int,
@@ -244,18 +246,20 @@ def sparse_distances(
 
 
 @compiled
-def are_crowded(
-    space: Arrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
+def are_dense(
+    space: SpaceArrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
 ) -> np.ndarray:
     """Which rows are seen to have k reference rows within the k-th radius, for every k."""
     counts, is_met = np.empty(len(radii), np.int64), np.empty(len(radii), np.bool_)
     for rank in range(len(radii)):
         counts[rank] = rank + 1
-    crowded, totals = np.empty(len(rows), np.bool_), np.empty(_STRIDE)
+    dense, totals = np.empty(len(rows), np.bool_), np.empty(_STRIDE)
     seen = np.empty(steps + _STRIDE)
     for slot in range(len(rows)):
-        _crowded(space, columns, rows[slot], counts, radii, len(radii), steps, is_met, totals, seen)
-        crowded[slot] = True
+        _mark_dense(
+            space, columns, rows[slot], counts, radii, len(radii), steps, is_met, totals, seen
+        )
+        dense[slot] = True
         for rank in range(len(radii)):
-            crowded[slot] &= is_met[rank]
-    return crowded
+            dense[slot] &= is_met[rank]
+    return dense

@@ -15,12 +15,12 @@ class Proof:
     """
 
     def __init__(self, pool: Pool) -> None:
-        self._pool, self._attempt = pool, pool.attempt
-        self.swept = 0  # Every subspace of up to so many features is in the pool or refuted.
+        self._pool, self._problem = pool, pool.problem
+        self.enumerated = 0  # Every subspace of up to so many features is in the pool or refuted.
         self._pairwise_bound = math.inf
 
-    def record_sweep(self, size: int) -> None:
-        self.swept = size
+    def record_enumerated(self, size: int) -> None:
+        self.enumerated = size
 
     def record_pairwise_bound(self, bound: float) -> None:
         """The pairwise model shows that whatever beats the best solution reaches at most this."""
@@ -29,25 +29,25 @@ class Proof:
     @property
     def sizes_left(self) -> list[int]:
         """Those that are not swept, and could be part of a solution as good as the best."""
-        sizes = self._attempt.catalog.sizes
-        return [size for size in sizes if size > self.swept and self._pool.could_use(size)]
+        sizes = self._problem.catalog.sizes
+        return [size for size in sizes if size > self.enumerated and self._pool.could_use(size)]
 
     @property
     def subspaces_left(self) -> int:
-        return self._attempt.catalog.count(self.sizes_left)
+        return self._problem.catalog.count(self.sizes_left)
 
     @property
     def lower(self) -> float:
         best = self._pool.best
-        return -math.inf if best is None else self._attempt.objective.value(best.quality)
+        return -math.inf if best is None else self._problem.objective.value(best.quality)
 
     @property
     def upper(self) -> float:
-        attempt = self._attempt
-        if not len(attempt.k_outliers):
+        problem = self._problem
+        if not len(problem.k_outliers):
             return -math.inf
-        sizes = self.sizes_left if self._pool.is_settled else attempt.catalog.sizes
-        unchecked = attempt.objective.value(attempt.ideal(sizes[0])) if sizes else -math.inf
+        sizes = self.sizes_left if self._pool.is_solved else problem.catalog.sizes
+        unchecked = problem.objective.value(problem.ideal(sizes[0])) if sizes else -math.inf
         return max(self.lower, min(unchecked, self._pairwise_bound))
 
     @property
@@ -68,7 +68,7 @@ class Proof:
         """
         if self.upper == -math.inf:
             return None
-        attempt, best = self._attempt, self._pool.best
-        features = (attempt.weakest if best is None else best.quality).features
-        goal, bound = attempt.objective.goal, self.upper + attempt.objective.price * features
-        return goal.sign * int(min(bound, attempt.ideal(1).signed(goal)))
+        problem, best = self._problem, self._pool.best
+        features = (problem.weakest if best is None else best.quality).features
+        goal, bound = problem.objective.goal, self.upper + problem.objective.price * features
+        return goal.sign * int(min(bound, problem.ideal(1).signed(goal)))

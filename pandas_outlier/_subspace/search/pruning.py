@@ -9,82 +9,100 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Quality
-from pandas_outlier._subspace.profile import Evidence, most_explained, rate
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.profile import DistanceBounds, evaluate, most_explained
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
 
-class Demands(NamedTuple):
+class Requirements(NamedTuple):
     """A subspace can pass only if, at one of these pairs of k, it explains so many outliers."""
 
     k_normal: np.ndarray
     k_outlier: np.ndarray
     explained: np.ndarray
-    stretch: np.ndarray  # Each must reach this many times as far as the normal rows need.
+    radius_ratio: np.ndarray  # Each must reach this many times as far as the normal rows need.
 
 
-class Bar(Protocol):
-    def demands(self, attempt: Attempt, size: int) -> Demands:
+class PruningRule(Protocol):
+    def requirements(self, problem: ScaledProblem, size: int) -> Requirements:
         """What screening can test. Every subspace that passes meets one of them."""
 
-    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
+    def passes(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns = ()
+    ) -> np.ndarray:
         """A mask of the subspaces in the evidence."""
 
-    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "Bar":
+    def after(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns
+    ) -> "PruningRule":
         """The bar once this subspace has passed on all rows."""
 
 
-def _demands(attempt: Attempt, ways: Iterable[tuple[int, int, float]]) -> Demands:
+def _requirements(problem: ScaledProblem, ways: Iterable[tuple[int, int, float]]) -> Requirements:
     """Each way to pass is a gap, a number of outliers and a stretch."""
-    lines = [
-        (*pair, explained, stretch)
-        for gap, explained, stretch in ways
-        for pair in attempt.pairs(gap)
-        if explained <= len(attempt.outliers)
+    rows = [
+        (*pair, explained, radius_ratio)
+        for gap, explained, radius_ratio in ways
+        for pair in problem.pairs(gap)
+        if explained <= len(problem.outliers)
     ]
-    *whole, stretch = np.array(lines, dtype=float).reshape(-1, 4).T
+    *whole, radius_ratio = np.array(rows, dtype=float).reshape(-1, 4).T
     k_normal, k_outlier, explained = (part.astype(np.int64) for part in whole)
-    return Demands(k_normal, k_outlier, explained, stretch)
+    return Requirements(k_normal, k_outlier, explained, radius_ratio)
 
 
 @dataclass(frozen=True)
 class MustBeat:
     """Passes a subspace that could beat the rival on its own. Full ties go to the first by name."""
 
-    rival: Quality | None = None
-    holder: Columns | None = None
+    incumbent: Quality | None = None
+    incumbent_columns: Columns | None = None
 
-    def demands(self, attempt: Attempt, size: int) -> Demands:
-        rival, least = self.rival, attempt.needed_to_tie(self.rival, size).explained
-        if rival is None:
-            return _demands(attempt, [(0, least, 1.0)])
-        ways, key, gaps = [], attempt.objective.key, range(attempt.largest_gap + 1)
+    def requirements(self, problem: ScaledProblem, size: int) -> Requirements:
+        incumbent, least = self.incumbent, problem.needed_to_tie(self.incumbent, size).explained
+        if incumbent is None:
+            return _requirements(problem, [(0, least, 1.0)])
+        ways, key, gaps = [], problem.objective.key, range(problem.largest_gap + 1)
         for explained in (least, least + 1):
             # With the fewest contested rows and the rival's margin, which gap would be ahead?
             ahead = (
-                g for g in gaps if key(Quality(explained, size, g, 0, rival.margin)) > key(rival)
+                g
+                for g in gaps
+                if key(Quality(explained, size, g, 0, incumbent.margin)) > key(incumbent)
             )
             ways.append((next(ahead, len(gaps)), explained, 1.0))
-        if size == rival.features:
+        if size == incumbent.features:
             ways.append(
-                (rival.gap, rival.explained, 1 / (1 - rival.margin + 2 * 10**-MARGIN_DECIMALS))
+                (
+                    incumbent.gap,
+                    incumbent.explained,
+                    1 / (1 - incumbent.margin + 2 * 10**-MARGIN_DECIMALS),
+                )
             )
-        return _demands(
-            attempt, [(gap, explained, max(1, stretch)) for gap, explained, stretch in ways]
+        return _requirements(
+            problem,
+            [(gap, explained, max(1, radius_ratio)) for gap, explained, radius_ratio in ways],
         )
 
-    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
-        needed = attempt.needed_to_tie(self.rival, evidence.size)
-        can_tie = most_explained(attempt, evidence, needed.gap) >= needed.explained
-        if self.rival is None or not can_tie.any():
+    def passes(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns = ()
+    ) -> np.ndarray:
+        needed = problem.needed_to_tie(self.incumbent, bounds.size)
+        can_tie = most_explained(problem, bounds, needed.gap) >= needed.explained
+        if self.incumbent is None or not can_tie.any():
             return can_tie
-        rating, key = rate(attempt, evidence), attempt.objective.key
-        ahead = np.full(len(rating.works), self.holder is None or columns < self.holder)
-        for mine, theirs in zip(key(rating.quality)[::-1], key(self.rival)[::-1], strict=True):
+        evaluation, key = evaluate(problem, bounds), problem.objective.key
+        ahead = np.full(
+            len(evaluation.works),
+            self.incumbent_columns is None or columns < self.incumbent_columns,
+        )
+        for mine, theirs in zip(
+            key(evaluation.quality)[::-1], key(self.incumbent)[::-1], strict=True
+        ):
             ahead = (mine > theirs) | ((mine == theirs) & ahead)
-        return rating.works & ahead
+        return evaluation.works & ahead
 
-    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "MustBeat":
-        quality = rate(attempt, evidence).quality
+    def after(self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns) -> "MustBeat":
+        quality = evaluate(problem, bounds).quality
         return MustBeat(Quality(*(part.item() for part in quality)), columns)
 
 
@@ -95,40 +113,46 @@ class MustExplain:
     outliers: int
     gap: int = 0
 
-    def demands(self, attempt: Attempt, size: int) -> Demands:
-        return _demands(attempt, [(self.gap, self.outliers, 1.0)])
+    def requirements(self, problem: ScaledProblem, size: int) -> Requirements:
+        return _requirements(problem, [(self.gap, self.outliers, 1.0)])
 
-    def passes(self, attempt: Attempt, evidence: Evidence, columns: Columns = ()) -> np.ndarray:
-        return most_explained(attempt, evidence, self.gap) >= self.outliers
+    def passes(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns = ()
+    ) -> np.ndarray:
+        return most_explained(problem, bounds, self.gap) >= self.outliers
 
-    def after(self, attempt: Attempt, evidence: Evidence, columns: Columns) -> "MustExplain":
+    def after(
+        self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns
+    ) -> "MustExplain":
         return self
 
 
-_MOST_FLOORS = 5e6
+_MOST_PAIR_BOUNDS = 5e6
 
 
-class Floors:
+class RadiusBounds:
     """Adding a column never shortens a distance."""
 
-    def __init__(self, attempt: Attempt) -> None:
-        width = attempt.catalog.width
-        self._singles = np.zeros((width, attempt.k))
-        fits = width**2 * attempt.k < _MOST_FLOORS
-        self._pairs = np.zeros((width, width, attempt.k)) if fits else None
+    def __init__(self, problem: ScaledProblem) -> None:
+        width = problem.catalog.width
+        self._singles = np.zeros((width, problem.k))
+        fits = width**2 * problem.k < _MOST_PAIR_BOUNDS
+        self._pairs = np.zeros((width, width, problem.k)) if fits else None
 
     def of(self, family: Family) -> np.ndarray:
-        stem = list(family.stem)
-        floors = np.maximum(self._singles[family.endings], self._singles[stem].max(0, initial=0))
+        prefix = list(family.prefix)
+        min_radii = np.maximum(
+            self._singles[family.extensions], self._singles[prefix].max(0, initial=0)
+        )
         if self._pairs is not None:
-            for j in stem:
-                floors = np.maximum(floors, self._pairs[j, family.endings])
-                floors = np.maximum(floors, self._pairs[j, stem].max(axis=0))
-        return floors
+            for j in prefix:
+                min_radii = np.maximum(min_radii, self._pairs[j, family.extensions])
+                min_radii = np.maximum(min_radii, self._pairs[j, prefix].max(axis=0))
+        return min_radii
 
-    def learn(self, columns: Columns, floor: np.ndarray) -> None:
+    def update(self, columns: Columns, min_radius: np.ndarray) -> None:
         if len(columns) == 1:
-            self._singles[columns] = np.maximum(self._singles[columns], floor)
+            self._singles[columns] = np.maximum(self._singles[columns], min_radius)
         elif len(columns) == 2 and self._pairs is not None:
-            floor = np.maximum(self._pairs[columns], floor)
-            self._pairs[columns] = self._pairs[columns[::-1]] = floor
+            min_radius = np.maximum(self._pairs[columns], min_radius)
+            self._pairs[columns] = self._pairs[columns[::-1]] = min_radius

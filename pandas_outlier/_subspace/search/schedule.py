@@ -4,9 +4,9 @@ A share is of the time that is left when its step begins.
 """
 
 # Under "auto", the strict attempt must show a description in this share, or make way.
-STRICT_ATTEMPT = 0.4
+STRICT_OBJECTIVE = 0.4
 # Choosing the budget leaves the rest for proving the description at that budget.
-CHOOSING_THE_BUDGET = STRICT_ATTEMPT
+CHOOSING_THE_BUDGET = STRICT_OBJECTIVE
 # Looking for subspaces leaves time for the solver, which needs more to choose several.
 EXPLORING_FOR_ONE, EXPLORING_FOR_SEVERAL = 0.92, 0.75
 # A choice between two sizes only raises the bar, so most of the time is kept for the next size.
@@ -17,9 +17,9 @@ LAST_CHOICE = 0.7
 DROPPING_OVERTIME = 0.3
 # Settling a description takes about so many seconds for each distance of a contested row. That
 # is kept back from the search, up to this share.
-SETTLING_PER_DISTANCE, MOST_SETTLING = 1e-7, 0.1
+FINISHING_PER_DISTANCE, MOST_FINISHING = 1e-7, 0.1
 # Local search only raises the bar where a sweep will follow. Elsewhere it is the main hope.
-ANNEALING_BEFORE_A_SWEEP, ANNEALING_ALONE = 0.1, 0.6
+ANNEALING_BEFORE_ENUMERATION, ANNEALING_ALONE = 0.1, 0.6
 
 # Numbers of subspaces: so few that a sweep comes first, and so few that one is tried at all.
 QUICK = 30_000

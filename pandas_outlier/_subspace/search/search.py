@@ -13,51 +13,51 @@ from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search import schedule
-from pandas_outlier._subspace.search.anneal import Annealer, choose_aim
-from pandas_outlier._subspace.search.beam import scout
-from pandas_outlier._subspace.search.cache import Groundwork
-from pandas_outlier._subspace.search.exhaustive import sweep
+from pandas_outlier._subspace.search.anneal import Annealer, choose_goal
+from pandas_outlier._subspace.search.beam import beam_search
+from pandas_outlier._subspace.search.cache import SearchCache
+from pandas_outlier._subspace.search.exhaustive import enumerate_size
 from pandas_outlier._subspace.search.pool import Pool
 from pandas_outlier._subspace.search.proof import Proof
-from pandas_outlier._subspace.search.pruning import Bar, MustBeat
+from pandas_outlier._subspace.search.pruning import MustBeat, PruningRule
 from pandas_outlier._subspace.search.screen import screen
-from pandas_outlier._subspace.search.verify import examine
+from pandas_outlier._subspace.search.verify import verify
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers.request import Solver
 
 
-class _Matched(Exception):
+class _TargetReached(Exception):
     """The best solution is as good as the rival."""
 
 
 class Search:
     def __init__(
         self,
-        attempt: Attempt,
+        problem: ScaledProblem,
         solver: Solver,
         run: Run,
         patience: float,
-        rival: Quality | None,
-        groundwork: Groundwork,
+        target: Quality | None,
+        cache: SearchCache,
     ) -> None:
         """Gives up after a `patience` share of the time, unless a solution has turned up.
 
         With a `rival`, it only finds out whether some solution is as good. Its status is void.
         """
-        settling = schedule.SETTLING_PER_DISTANCE * attempt.budget * attempt.k
+        reserved = schedule.FINISHING_PER_DISTANCE * problem.budget * problem.k
         run = run.until(
-            run.deadline - min(settling, schedule.MOST_SETTLING * max(run.remaining, 0))
+            run.deadline - min(reserved, schedule.MOST_FINISHING * max(run.remaining, 0))
         )
-        self._attempt, self._rival = attempt, rival
-        self._pool = Pool(attempt, solver, attempt.needed_to_tie(rival))
-        self._proof, self._floors = Proof(self._pool), groundwork.floors(attempt)
-        self._groundwork = groundwork
+        self._problem, self._target = problem, target
+        self._pool = Pool(problem, solver, problem.needed_to_tie(target))
+        self._proof, self._radius_bounds = Proof(self._pool), cache.radius_bounds(problem)
+        self._cache = cache
         self._tried: set[Columns] = set()
-        self._rng = np.random.default_rng(attempt.seed)
-        self._outliers = np.random.default_rng(0).permutation(attempt.outliers)
-        one = attempt.n_subspaces == 1
+        self._rng = np.random.default_rng(problem.seed)
+        self._outliers = np.random.default_rng(0).permutation(problem.outliers)
+        one = problem.n_subspaces == 1
         exploring = schedule.EXPLORING_FOR_ONE if one else schedule.EXPLORING_FOR_SEVERAL
         self._whole_run, self._patient_run = run, run.share(patience)
         self._exploring_end = run.share(exploring).deadline
@@ -66,7 +66,7 @@ class Search:
     def solve(self) -> tuple[Solution | None, Proof]:
         if self._proof.is_complete:  # No pair of k is allowed.
             return None, self._proof
-        with suppress(_Matched):
+        with suppress(_TargetReached):
             with suppress(OutOfTime):
                 self._explore()
             run = self._whole_run if self._pool.best else self._patient_run
@@ -75,23 +75,27 @@ class Search:
             with suppress(OutOfTime):
                 overtime = run.within(max(run.remaining, 0) + schedule.DROPPING_OVERTIME)
                 self._drop_features(overtime, exactly=True)
-        self._groundwork.profiles |= self._pool.profiles
-        if self._rival is not None:
+        self._cache.profiles |= self._pool.profiles
+        if self._target is not None:
             return self._pool.best, self._proof
-        self._pool.catch_up(self._whole_run.within(math.inf))
+        self._pool.confirm_best(self._whole_run.within(math.inf))
         return self._pool.chosen, self._proof
 
     def _explore(self) -> None:
-        attempt, proof, run = self._attempt, self._proof, self._run
+        problem, proof, run = self._problem, self._proof, self._run
         self._start_from_known_profiles()
         run.stage("Scouting")
-        self._try(scout(attempt, self._pool.could_use, self._groundwork.scouted, run), run)
-        self._polish(run)
-        while proof.sizes_left and attempt.catalog.count(proof.sizes_left[:1]) <= schedule.QUICK:
-            self._sweep_next_size()
+        self._try(beam_search(problem, self._pool.could_use, self._cache.beam_scores, run), run)
+        self._improve_best(run)
+        while proof.sizes_left and problem.catalog.count(proof.sizes_left[:1]) <= schedule.QUICK:
+            self._enumerate_next_size()
         if proof.subspaces_left > schedule.QUICK:
-            will_sweep = proof.subspaces_left <= schedule.ENUMERABLE
-            share = schedule.ANNEALING_BEFORE_A_SWEEP if will_sweep else schedule.ANNEALING_ALONE
+            will_enumerate = proof.subspaces_left <= schedule.ENUMERABLE
+            share = (
+                schedule.ANNEALING_BEFORE_ENUMERATION
+                if will_enumerate
+                else schedule.ANNEALING_ALONE
+            )
             restarts = min(
                 schedule.RESTARTS, proof.subspaces_left // schedule.SUBSPACES_PER_RESTART
             )
@@ -102,14 +106,14 @@ class Search:
         while proof.sizes_left:
             if proof.is_complete and proof.subspaces_left > schedule.WORTH_A_TIE_BREAK:
                 break
-            self._sweep_next_size()
+            self._enumerate_next_size()
 
     def _start_from_known_profiles(self) -> None:
-        attempt, pool = self._attempt, self._pool
+        problem, pool = self._problem, self._pool
         # The latest are the likeliest to be the best, and then spare the pool the others.
-        for profile in reversed(self._groundwork.profiles_within(attempt.budget)):
+        for profile in reversed(self._cache.profiles_within(problem.budget)):
             columns = profile.columns
-            if pool.bar(len(columns)).passes(attempt, profile.evidence, columns)[0]:
+            if pool.pruning_rule(len(columns)).passes(problem, profile.bounds, columns)[0]:
                 pool.add(profile)
             self._tried.add(columns)
         self._note_progress()
@@ -124,57 +128,68 @@ class Search:
             if columns in self._tried or not pool.could_use(len(columns)):
                 continue
             run.check()
-            bar = pool.bar(len(columns))
+            pruning_rule = pool.pruning_rule(len(columns))
             # A check that has begun may finish: anything else would need one as long.
             overtime = run.until(max(run.deadline, self._exploring_end))
-            if self._survives_screening(columns, bar, overtime):
-                profile, passed = examine(self._attempt, columns, bar, overtime)
-                self._floors.learn(columns, profile.sparse[-1])
+            if self._survives_screening(columns, pruning_rule, overtime):
+                profile, passed = verify(self._problem, columns, pruning_rule, overtime)
+                self._radius_bounds.update(columns, profile.normal_dist[-1])
                 if passed:
                     pool.add(profile)
             self._tried.add(columns)  # Only now, since a full pool refuses it.
             self._note_progress()
 
-    def _survives_screening(self, columns: Columns, bar: Bar, run: Run) -> bool:
-        attempt, family = self._attempt, Family(columns[:-1], np.array(columns[-1:]))
-        floors, demands = self._floors.of(family), bar.demands(attempt, len(columns))
-        survivors = screen(attempt, family, floors, self._outliers, demands, run)
-        self._floors.learn(columns, floors[0])
-        return len(survivors.endings) > 0
+    def _survives_screening(self, columns: Columns, pruning_rule: PruningRule, run: Run) -> bool:
+        problem, family = self._problem, Family(columns[:-1], np.array(columns[-1:]))
+        min_radii, requirements = (
+            self._radius_bounds.of(family),
+            pruning_rule.requirements(problem, len(columns)),
+        )
+        survivors = screen(problem, family, min_radii, self._outliers, requirements, run)
+        self._radius_bounds.update(columns, min_radii[0])
+        return len(survivors.extensions) > 0
 
-    def _polish(self, run: Run) -> None:
+    def _improve_best(self, run: Run) -> None:
         self._pool.combine(run)
         self._drop_features(run)
 
     def _note_progress(self) -> None:
-        best, key = self._pool.best, self._attempt.objective.key
+        best, key = self._pool.best, self._problem.objective.key
         if best is not None:
             self._run.deadline = self._exploring_end
-            if self._rival is not None and key(best.quality) >= key(self._rival):
-                raise _Matched
+            if self._target is not None and key(best.quality) >= key(self._target):
+                raise _TargetReached
 
-    def _sweep_next_size(self) -> None:
+    def _enumerate_next_size(self) -> None:
         pool, size = self._pool, self._proof.sizes_left[0]
 
         def keep(profile: Profile) -> None:
             pool.add(profile)
             self._note_progress()
 
-        bar = partial(self._sweep_bar, size)
-        sweep(self._attempt, size, bar, keep, self._floors, frozenset(self._tried), self._run)
-        self._proof.record_sweep(size)
+        pruning_rule = partial(self._rule_for_size, size)
+        enumerate_size(
+            self._problem,
+            size,
+            pruning_rule,
+            keep,
+            self._radius_bounds,
+            frozenset(self._tried),
+            self._run,
+        )
+        self._proof.record_enumerated(size)
         # Where outliers may stay unexplained, the exact choice is slow and seldom rules out a size.
-        look = pool.choose if self._attempt.objective.explains_all else pool.combine
+        choose = pool.choose if self._problem.objective.explains_all else pool.combine
         with suppress(OutOfTime):
-            look(self._run.share(schedule.CHOOSING_BETWEEN_SIZES))
+            choose(self._run.share(schedule.CHOOSING_BETWEEN_SIZES))
         self._note_progress()
 
-    def _sweep_bar(self, size: int) -> Bar:
-        attempt = self._attempt
-        is_exhaustive = attempt.catalog.count(attempt.catalog.sizes) <= schedule.QUICK
-        if self._rival is not None and attempt.n_subspaces == 1 and is_exhaustive:
-            return MustBeat(self._rival)
-        return self._pool.bar(size, self._proof.swept)
+    def _rule_for_size(self, size: int) -> PruningRule:
+        problem = self._problem
+        is_exhaustive = problem.catalog.count(problem.catalog.sizes) <= schedule.QUICK
+        if self._target is not None and problem.n_subspaces == 1 and is_exhaustive:
+            return MustBeat(self._target)
+        return self._pool.pruning_rule(size, self._proof.enumerated)
 
     def _anneal(self, restarts: int | None, run: Run) -> None:
         run.stage("Local search", restarts)
@@ -187,23 +202,23 @@ class Search:
             if self._proof.subspaces_left <= few_enough or spare < 0:
                 return
             if restart % schedule.RESTARTS_PER_SAMPLE == 0:
-                annealer = Annealer(self._attempt, self._rng)
-            aim = choose_aim(self._pool, restart, max(self._proof.sizes_left), self._rng)
-            self._try(annealer.descend(aim, run), run)
-            self._polish(run)
+                annealer = Annealer(self._problem, self._rng)
+            goal = choose_goal(self._pool, restart, max(self._proof.sizes_left), self._rng)
+            self._try(annealer.descend(goal, run), run)
+            self._improve_best(run)
             run.advance()
 
     def _search_wide_table(self) -> None:
         """With few rows: solve the paper's model, check on the real values, rule out, repeat."""
         run = self._run
-        if self._attempt.has_cp_sat:
+        if self._problem.has_cp_sat:
             from pandas_outlier._subspace.solvers import pairwise
-        if not (self._attempt.has_cp_sat and pairwise.fits(self._attempt)):
+        if not (self._problem.has_cp_sat and pairwise.fits(self._problem)):
             if run.remaining < math.inf:
                 self._anneal(None, run)
             return
         run.stage("CP-SAT on pairs of rows")
-        model = pairwise.PairwiseModel(self._attempt, run)
+        model = pairwise.PairwiseModel(self._problem, run)
         while self._is_too_wide:
             run.check()
             suggested, finished = model.improve_on(self._pool.best)
@@ -216,8 +231,10 @@ class Search:
         """Until no feature of the best solution can go without loss."""
         pool, before = self._pool, None
         while pool.best is not before and pool.best is not None:
-            before, without_one = pool.best, self._attempt.catalog.without_one
+            before, without_one = pool.best, self._problem.catalog.without_one
             smaller = [less for columns in before.columns for less in without_one(columns)]
-            self._try((columns for columns in smaller if len(columns) > self._proof.swept), run)
+            self._try(
+                (columns for columns in smaller if len(columns) > self._proof.enumerated), run
+            )
             (pool.choose if exactly else pool.combine)(run, {*before.columns, *smaller})
         self._note_progress()

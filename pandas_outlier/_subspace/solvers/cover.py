@@ -14,9 +14,9 @@ from pandas_outlier._options.subspace import SolverName
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Criterion, Quality
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.scaled_problem import Attempt
-from pandas_outlier._subspace.solution import Solution, settle
-from pandas_outlier._subspace.solvers.request import Offer, Reply, Request, Solver
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.solution import Solution, build_solution
+from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request, Solver
 
 Pair = tuple[int, int]  # k_normal and k_outlier.
 
@@ -46,178 +46,196 @@ class Covering:
     """Improves `best` in place, so that it is there when time runs out."""
 
     def __init__(
-        self, attempt: Attempt, profiles: Sequence[Profile], best: Solution | None, solver: Solver
+        self,
+        problem: ScaledProblem,
+        profiles: Sequence[Profile],
+        best: Solution | None,
+        solver: Solver,
     ) -> None:
         self.best = best
-        self.objective_settled = False
-        self._attempt, self._solver = attempt, solver
+        self.is_objective_proved = False
+        self._problem, self._solver = problem, solver
         # Requests that failed. One that is as hard in every way would fail too.
-        self._refused = np.empty((0, 3 + len(Criterion)))
+        self._nogoods = np.empty((0, 3 + len(Criterion)))
         self._profiles = sorted(profiles, key=lambda p: (len(p.columns), p.columns))
         self._sizes = np.array([len(profile.columns) for profile in self._profiles])
         self._tolerance = np.array([[profile.tolerance] for profile in self._profiles])
-        self._floors = np.array([profile.sparse[-1] for profile in self._profiles])
-        self._reach = np.array([profile.reach for profile in self._profiles])
+        self._min_radii = np.array([profile.normal_dist[-1] for profile in self._profiles])
+        self._outlier_dist = np.array([profile.outlier_dist for profile in self._profiles])
 
-    def solve(self, demand: Quality, run: Run, breaks_ties: bool = True) -> None:
+    def solve(self, required: Quality, run: Run, breaks_ties: bool = True) -> None:
         """Each criterion is optimized with those before it held at their best."""
-        objective = self._attempt.objective
+        objective = self._problem.objective
         if self._profiles and objective.price and objective.explains_all:
-            self._widen_priced_gap(demand, run)
+            self._widen_priced_gap(required, run)
         elif self._profiles:
-            self._optimize(objective.goal, demand, run)
-        self.objective_settled = True
+            self._optimize(objective.goal, required, run)
+        self.is_objective_proved = True
         if self.best is None or not self._profiles or not breaks_ties:
             return
         held, tie_breaks = objective.goal, objective.tie_breaks
         if objective.price:
             # Of solutions with the same value, those with fewer features reach less of the goal.
             if not objective.explains_all:
-                self._optimize(Criterion.FEATURES, demand, run)
-            demand = demand._replace(features=self.best.quality.features)
+                self._optimize(Criterion.FEATURES, required, run)
+            required = required._replace(features=self.best.quality.features)
             tie_breaks = tuple(each for each in tie_breaks if each is not Criterion.FEATURES)
         for criterion in tie_breaks:
-            demand = demand.having(held, self.best.quality.get(held))
-            self._optimize(criterion, demand, run)
+            required = required.having(held, self.best.quality.get(held))
+            self._optimize(criterion, required, run)
             held = criterion
-        self._lower_k(demand, run)
+        self._lower_k(required, run)
 
     def confirm(self, found: Solution, run: Run) -> None:
         """Ask only for a solution as good as this one, with its two k."""
-        demand = found.quality._replace(margin=found.quality.margin - _MARGIN_STEP)
-        self._ask((found.k_normal, found.k_outlier), demand, None, run)
+        required = found.quality._replace(margin=found.quality.margin - _MARGIN_STEP)
+        self._solve_pair((found.k_normal, found.k_outlier), required, None, run)
 
-    def _optimize(self, criterion: Criterion, demand: Quality, run: Run) -> None:
+    def _optimize(self, criterion: Criterion, required: Quality, run: Run) -> None:
         if criterion is Criterion.GAP:
-            self._widen_gap(demand, self.best.quality.gap + 1 if self.best else demand.gap, run)
+            self._widen_gap(required, self.best.quality.gap + 1 if self.best else required.gap, run)
             return
-        pairs = self._promising_first(demand)
+        pairs = self._promising_first(required)
         for pair in pairs:
             if criterion is Criterion.MARGIN:
-                while self._ask(
-                    pair, self._beyond_best(demand, criterion, _MARGIN_STEP), None, run
+                while self._solve_pair(
+                    pair, self._beyond_best(required, criterion, _MARGIN_STEP), None, run
                 ):
                     pass
             else:
                 # Asking other pairs for a tie finds those that the tie-breaks need not try.
                 step = criterion.sign if pair == pairs[0] else 0
                 if criterion is Criterion.EXPLAINED:
-                    self._ask(pair, demand, criterion, run, gain=step)
+                    self._solve_pair(pair, required, criterion, run, gain=step)
                 else:
-                    self._ask(pair, self._beyond_best(demand, criterion, step), criterion, run)
+                    self._solve_pair(
+                        pair, self._beyond_best(required, criterion, step), criterion, run
+                    )
 
-    def _widen_priced_gap(self, demand: Quality, run: Run) -> None:
+    def _widen_priced_gap(self, required: Quality, run: Run) -> None:
         """For each number of features in turn, so that ties go to the fewest."""
-        attempt, most = self._attempt, np.sort(self._sizes)[-self._attempt.n_subspaces :].sum()
-        easiest = attempt.pairs(demand.gap)
-        if self.best is None and not any(self._ask(pair, demand, None, run) for pair in easiest):
+        problem, most = self._problem, np.sort(self._sizes)[-self._problem.n_subspaces :].sum()
+        easiest = problem.pairs(required.gap)
+        if self.best is None and not any(
+            self._solve_pair(pair, required, None, run) for pair in easiest
+        ):
             return
-        for features in range(self._sizes.min(), min(demand.features, most) + 1):
-            low = demand.gap
+        for features in range(self._sizes.min(), min(required.features, most) + 1):
+            low = required.gap
             if self.best is not None:
                 best = self.best.quality
-                low = best.gap + attempt.objective.price * (features - best.features)
+                low = best.gap + problem.objective.price * (features - best.features)
                 low += features >= best.features
-            self._widen_gap(demand._replace(features=features), low, run)
+            self._widen_gap(required._replace(features=features), low, run)
 
-    def _widen_gap(self, demand: Quality, low: int, run: Run) -> None:
+    def _widen_gap(self, required: Quality, low: int, run: Run) -> None:
         """From a gap of `low` on. Whatever works with one gap works with a smaller, so bisect."""
-        low = max(self._attempt.min_gap, low)
-        gap = high = self._attempt.largest_gap
+        low = max(self._problem.min_gap, low)
+        gap = high = self._problem.largest_gap
         while low <= high:
-            if any(self._ask(pair, demand, None, run) for pair in self._attempt.pairs(gap)):
+            if any(
+                self._solve_pair(pair, required, None, run) for pair in self._problem.pairs(gap)
+            ):
                 low = gap + 1
             else:
                 high = gap - 1
             gap = (low + high) // 2
 
-    def _lower_k(self, demand: Quality, run: Run) -> None:
+    def _lower_k(self, required: Quality, run: Run) -> None:
         """Of solutions that tie in everything, take the one with the smallest k."""
-        tied = self._beyond_best(demand, Criterion.MARGIN, -_MARGIN_STEP)
-        for pair in self._attempt.pairs(demand.gap):
+        tied = self._beyond_best(required, Criterion.MARGIN, -_MARGIN_STEP)
+        for pair in self._problem.pairs(required.gap):
             if self.best is not None and pair[1] < self.best.k_outlier:
-                self._ask(pair, tied, None, run)
+                self._solve_pair(pair, tied, None, run)
 
-    def _beyond_best(self, demand: Quality, criterion: Criterion, step: float) -> Quality:
+    def _beyond_best(self, required: Quality, criterion: Criterion, step: float) -> Quality:
         if self.best is None:
-            return demand
-        return demand.having(criterion, self.best.quality.get(criterion) + step)
+            return required
+        return required.having(criterion, self.best.quality.get(criterion) + step)
 
-    def _promising_first(self, demand: Quality) -> list[Pair]:
+    def _promising_first(self, required: Quality) -> list[Pair]:
         """A good early answer lets simple counting refuse most of the later requests."""
-        pairs = self._attempt.pairs(demand.gap)
+        pairs = self._problem.pairs(required.gap)
         if self.best is None:
             return sorted(
-                pairs, key=lambda pair: -self._explains(pair, demand)[0].sum(axis=1).max()
+                pairs, key=lambda pair: -self._explains(pair, required)[0].sum(axis=1).max()
             )
         near = self.best.k_outlier
         return sorted(pairs, key=lambda pair: abs(pair[1] - near))
 
-    def _ask(
-        self, pair: Pair, demand: Quality, goal: Criterion | None, run: Run, gain: int = 0
+    def _solve_pair(
+        self, pair: Pair, required: Quality, goal: Criterion | None, run: Run, gain: int = 0
     ) -> bool:
         """Whether the solver improved on `best`. Coverage must pass the best's by `gain`."""
         run.check()
-        objective, price, least_value = self._attempt.objective, 0, -math.inf
+        objective, price, least_value = self._problem.objective, 0, -math.inf
         if not objective.explains_all:
             price = objective.price
             least_value = objective.value(self.best.quality) + gain if self.best else least_value
-        signed = map(demand._replace(gap=0).signed, Criterion)
+        signed = map(required._replace(gap=0).signed, Criterion)
         hardness = np.array([pair[0], -pair[1], least_value, *signed])
-        if (self._refused <= hardness).all(axis=1).any():
+        if (self._nogoods <= hardness).all(axis=1).any():
             return False
-        request = Request([], self._attempt.n_subspaces, demand, goal, price, least_value)
-        offers = self._offers(pair, request)
-        request = request._replace(offers=offers)
-        reply = self._solver(request, run) if offers else Reply([])
+        request = Request([], self._problem.n_subspaces, required, goal, price, least_value)
+        candidates = self._candidates(pair, request)
+        request = request._replace(candidates=candidates)
+        reply = self._solver(request, run) if candidates else Reply([])
         improved = False
         if reply.picks:
-            found = settle(self._attempt, [(o.profile, paid) for o, paid in reply.picks], *pair)
-            if found.beats(self.best, self._attempt.objective):
+            found = build_solution(
+                self._problem, [(o.profile, paid) for o, paid in reply.picks], *pair
+            )
+            if found.beats(self.best, self._problem.objective):
                 self.best, improved = found, True
             if goal is Criterion.EXPLAINED and reply.finished:
                 hardness[2] = objective.value(found.quality) + 1
-                self._refused = np.vstack([self._refused, hardness])
+                self._nogoods = np.vstack([self._nogoods, hardness])
         else:
-            self._refused = np.vstack([self._refused, hardness])
+            self._nogoods = np.vstack([self._nogoods, hardness])
         if not reply.finished:
             raise OutOfTime
         return improved
 
-    def _explains(self, pair: Pair, demand: Quality) -> tuple[np.ndarray, np.ndarray]:
+    def _explains(self, pair: Pair, required: Quality) -> tuple[np.ndarray, np.ndarray]:
         """(subspaces, outliers): whether one can explain the other, and the largest radius then."""
         k_normal, k_outlier = pair
-        reach = self._reach[:, :, k_outlier - 1]
-        limit = self._attempt.limit(reach, self._tolerance)
-        if demand.margin > 0:
-            limit = np.minimum(limit, (1 - demand.margin) * np.minimum(reach, 1e300))
-        floors = self._floors[:, k_normal - 1]
-        if demand.contested < self._attempt.budget:
-            floors = np.array([p.sparse[demand.contested, k_normal - 1] for p in self._profiles])
-        return (floors[:, None] <= limit) & (self._sizes <= demand.features)[:, None], limit
+        outlier_dist = self._outlier_dist[:, :, k_outlier - 1]
+        radius_limit = self._problem.radius_limit(outlier_dist, self._tolerance)
+        if required.margin > 0:
+            radius_limit = np.minimum(
+                radius_limit, (1 - required.margin) * np.minimum(outlier_dist, 1e300)
+            )
+        min_radii = self._min_radii[:, k_normal - 1]
+        if required.contested < self._problem.budget:
+            min_radii = np.array(
+                [p.normal_dist[required.contested, k_normal - 1] for p in self._profiles]
+            )
+        return (min_radii[:, None] <= radius_limit) & (self._sizes <= required.features)[
+            :, None
+        ], radius_limit
 
-    def _offers(self, pair: Pair, request: Request) -> list[Offer]:
+    def _candidates(self, pair: Pair, request: Request) -> list[Candidate]:
         """Leaves out those that simple counting shows to be of no use."""
-        demand = request.demand
-        if demand.contested < 0 or demand.margin > 1:
+        required = request.required
+        if required.contested < 0 or required.margin > 1:
             return []
-        explains, limit = self._explains(pair, demand)
-        counts, others = explains.sum(axis=1), self._attempt.n_subspaces - 1
+        explains, radius_limit = self._explains(pair, required)
+        counts, others = explains.sum(axis=1), self._problem.n_subspaces - 1
         from_others = np.sort(counts)[::-1][:others].sum()
-        useful = np.flatnonzero((counts > 0) & (counts + from_others >= demand.explained))
+        useful = np.flatnonzero((counts > 0) & (counts + from_others >= required.explained))
         useful = useful[_could_reach(explains[useful], self._sizes[useful], request)]
-        if explains[useful].any(axis=0).sum() < demand.explained:
+        if explains[useful].any(axis=0).sum() < required.explained:
             return []
-        if demand.contested == 0:
+        if required.contested == 0:
             # Of those that explain the same outliers, the first has the fewest features.
             packed = np.packbits(explains[useful], axis=1)
             useful = useful[np.sort(np.unique(packed, axis=0, return_index=True)[1])]
-        offers = []
+        candidates = []
         for s in useful:
             profile = self._profiles[s]
-            cost = np.searchsorted(-profile.sparse[:, pair[0] - 1], -limit[s])
-            offers.append(Offer(profile, cost, profile.rows[:, pair[0] - 1]))
-        return offers
+            cost = np.searchsorted(-profile.normal_dist[:, pair[0] - 1], -radius_limit[s])
+            candidates.append(Candidate(profile, cost, profile.rows[:, pair[0] - 1]))
+        return candidates
 
 
 def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> np.ndarray:
@@ -228,9 +246,9 @@ def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> n
     if len(explains) > _MOST_PAIRED:
         return values + np.sort(values.clip(0))[1 - request.most :].sum() >= request.least_value
     shared = explains.astype(np.float32) @ explains.T.astype(np.float32)
-    added, room = (values - shared).clip(0), request.demand.features - sizes
+    added, room = (values - shared).clip(0), request.required.features - sizes
     # For each number of features so far, the most that partners can add. It may count one twice.
-    totals = np.full((request.demand.features + 1, len(sizes)), -np.inf)
+    totals = np.full((request.required.features + 1, len(sizes)), -np.inf)
     totals[0] = 0
     by_size = {size: added[:, sizes == size].max(axis=1) for size in np.unique(sizes).tolist()}
     for _ in range(request.most - 1):

@@ -10,8 +10,8 @@ from ortools.sat.python import cp_model
 
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Criterion
-from pandas_outlier._subspace.solvers.presolve import needed_offers
-from pandas_outlier._subspace.solvers.request import Offer, Reply, Request
+from pandas_outlier._subspace.solvers.presolve import prune_candidates
+from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request
 
 FOUND = (cp_model.OPTIMAL, cp_model.FEASIBLE)
 PROVED = (cp_model.OPTIMAL, cp_model.INFEASIBLE)
@@ -46,25 +46,25 @@ def solve(
 
 def choose_cover(request: Request, run: Run) -> Reply:
     """The covering model. `pays[s][c]` means that offer s is used, at a cost of at least c."""
-    request = request._replace(offers=needed_offers(request))
-    if not request.offers:
+    request = request._replace(candidates=prune_candidates(request))
+    if not request.candidates:
         return Reply([])
-    model, demand = cp_model.CpModel(), request.demand
+    model, required = cp_model.CpModel(), request.required
     contested, pays = _Contested(model, request), []
-    for offer in request.offers:
+    for candidate in request.candidates:
         run.check()
-        pays.append(_add_offer(model, offer, demand.contested, contested))
+        pays.append(_add_candidate(model, candidate, required.contested, contested))
     used = [next(iter(literals.values())) for literals in pays]
     model.add(cp_model.LinearExpr.sum(used) <= request.most)
     totals = {
         Criterion.EXPLAINED: _add_explained(model, request, pays),
         Criterion.FEATURES: cp_model.LinearExpr.weighted_sum(
-            used, [o.size for o in request.offers]
+            used, [o.size for o in request.candidates]
         ),
         Criterion.CONTESTED: contested.total(),
     }
     for criterion, total in totals.items():
-        model.add(criterion.sign * total >= demand.signed(criterion))
+        model.add(criterion.sign * total >= required.signed(criterion))
     # OR-Tools 9.12 cannot subtract a multiple of one variable, but can add its negative.
     totals[Criterion.EXPLAINED] += -request.price * totals[Criterion.FEATURES]
     if request.least_value > -math.inf:
@@ -84,9 +84,9 @@ def choose_cover(request: Request, run: Run) -> Reply:
     )
     picks = []
     if status in FOUND:
-        for offer, literals in zip(request.offers, pays, strict=True):
+        for candidate, literals in zip(request.candidates, pays, strict=True):
             if paid := [cost for cost, literal in literals.items() if solver.value(literal)]:
-                picks.append((offer, max(paid)))
+                picks.append((candidate, max(paid)))
     return Reply(picks, finished=status in PROVED)
 
 
@@ -94,15 +94,15 @@ class _Contested:
     """Counts the contested rows. Only one that several offers may contest needs a literal."""
 
     def __init__(self, model: cp_model.CpModel, request: Request) -> None:
-        budget = request.demand.contested
-        reached = [o.rows[: max(o.steps(budget), default=0)] for o in request.offers]
-        self._offers_by_row = np.bincount(np.concatenate(reached))
+        budget = request.required.contested
+        reached = [o.rows[: max(o.steps(budget), default=0)] for o in request.candidates]
+        self._candidates_by_row = np.bincount(np.concatenate(reached))
         self._shared: dict[int, Any] = defaultdict(lambda: model.new_bool_var(""))
         self._own: list[Any] = []
 
     def add(self, rows: np.ndarray, literal: Any) -> list[Any]:
         """The literal contests these rows. Returns the literals that it must imply."""
-        is_shared = self._offers_by_row[rows] > 1
+        is_shared = self._candidates_by_row[rows] > 1
         self._own.append(int((~is_shared).sum()) * literal)
         return [self._shared[row] for row in rows[is_shared].tolist()]
 
@@ -110,15 +110,15 @@ class _Contested:
         return cp_model.LinearExpr.sum([*self._shared.values(), *self._own])
 
 
-def _add_offer(
-    model: cp_model.CpModel, offer: Offer, budget: int, contested: _Contested
+def _add_candidate(
+    model: cp_model.CpModel, candidate: Candidate, budget: int, contested: _Contested
 ) -> dict[int, Any]:
     """A literal for each cost. It contests the rows up to there, and implies the cheaper ones."""
-    literals = {cost: model.new_bool_var("") for cost in offer.steps(budget)}
+    literals = {cost: model.new_bool_var("") for cost in candidate.steps(budget)}
     paid = 0
     cheaper: list[Any] = []
     for cost, literal in literals.items():
-        implied = contested.add(offer.rows[paid:cost], literal) + cheaper
+        implied = contested.add(candidate.rows[paid:cost], literal) + cheaper
         model.add_bool_and(implied).only_enforce_if(literal)
         paid, cheaper = cost, [literal]
     return literals
@@ -126,8 +126,8 @@ def _add_offer(
 
 def _add_explained(model: cp_model.CpModel, request: Request, pays: list[dict[int, Any]]) -> Any:
     """The number of outliers explained. Those that cost the same everywhere share a literal."""
-    costs = np.array([offer.cost for offer in request.offers]).clip(
-        max=request.demand.contested + 1
+    costs = np.array([candidate.cost for candidate in request.candidates]).clip(
+        max=request.required.contested + 1
     )
     alike = Counter(map(tuple, costs.T.tolist()))
     explained = [model.new_bool_var("") for _ in alike]

@@ -14,7 +14,7 @@ from pandas_outlier._subspace.solvers.request import Reply, Request
 class _Choice(NamedTuple):
     """An offer at one cost."""
 
-    offer: int
+    candidate: int
     cost: int
     features: int
     explained: frozenset[int]
@@ -29,15 +29,15 @@ def choose_cover(request: Request, run: Run) -> Reply:
     """
     what = "subspaces for python-constraint to choose among"
     fix = 'Use solver="cp-sat", or lower max_features or n_subspaces.'
-    _limits.refuse_above(_limits.PYTHON_CONSTRAINT_SUBSPACES, len(request.offers), what, fix)
+    _limits.refuse_above(_limits.PYTHON_CONSTRAINT_SUBSPACES, len(request.candidates), what, fix)
     choices = [_Choice(-1, 0, 0, frozenset(), frozenset())]
-    for s, offer in enumerate(request.offers):
-        for cost in offer.steps(request.demand.contested):
-            explained = frozenset(np.flatnonzero(offer.cost <= cost).tolist())
-            rows = frozenset(offer.rows[:cost].tolist())
-            choices.append(_Choice(s, cost, offer.size, explained, rows))
+    for s, candidate in enumerate(request.candidates):
+        for cost in candidate.steps(request.required.contested):
+            explained = frozenset(np.flatnonzero(candidate.cost <= cost).tolist())
+            rows = frozenset(candidate.rows[:cost].tolist())
+            choices.append(_Choice(s, cost, candidate.size, explained, rows))
     most_by_one = max(len(choice.explained) for choice in choices)
-    demand = {criterion: request.demand.get(criterion) for criterion in Criterion}
+    required = {criterion: request.required.get(criterion) for criterion in Criterion}
     least_value = request.least_value
 
     def totals(values: tuple[Any, ...]) -> dict[Criterion, int]:
@@ -50,39 +50,42 @@ def choose_cover(request: Request, run: Run) -> Reply:
             Criterion.CONTESTED: len(frozenset().union(*(choice.contested for choice in made))),
         }
 
-    def meets_demand(*values: Any) -> bool:
+    def is_feasible(*values: Any) -> bool:
         run.check()
         found = totals(values)
-        return worth(found) >= least_value and all(
-            criterion.sign * (total - demand[criterion]) >= 0 for criterion, total in found.items()
+        return net_value(found) >= least_value and all(
+            criterion.sign * (total - required[criterion]) >= 0
+            for criterion, total in found.items()
         )
 
-    def worth(found: dict[Criterion, int]) -> int:
+    def net_value(found: dict[Criterion, int]) -> int:
         return found[Criterion.EXPLAINED] - request.price * found[Criterion.FEATURES]
 
     def in_order(first: int, second: int) -> bool:
-        return second == 0 or choices[first].offer > choices[second].offer
+        return second == 0 or choices[first].candidate > choices[second].candidate
 
     model = Problem(BacktrackingSolver())
-    slots = list(range(min(request.most, len(request.offers))))
+    slots = list(range(min(request.most, len(request.candidates))))
     model.addVariables(slots, list(range(len(choices))))
     for slot in slots[1:]:
         model.addConstraint(in_order, (slot - 1, slot))
-    model.addConstraint(FunctionConstraint(meets_demand, assigned=False), slots)
+    model.addConstraint(FunctionConstraint(is_feasible, assigned=False), slots)
 
     picks = []
     try:
         for solution in model.getSolutionIter():
             values = tuple(solution.values())
-            if not meets_demand(*values):  # Forward checking may have seen an older demand.
+            if not is_feasible(*values):  # Forward checking may have seen an older demand.
                 continue
-            picks = [(request.offers[choices[v].offer], choices[v].cost) for v in values if v]
+            picks = [
+                (request.candidates[choices[v].candidate], choices[v].cost) for v in values if v
+            ]
             if request.goal is None:
                 break
             if request.goal is Criterion.EXPLAINED:
-                least_value = worth(totals(values)) + 1
+                least_value = net_value(totals(values)) + 1
             else:
-                demand[request.goal] = totals(values)[request.goal] + request.goal.sign
+                required[request.goal] = totals(values)[request.goal] + request.goal.sign
     except OutOfTime:
         return Reply(picks, finished=False)
     return Reply(picks)

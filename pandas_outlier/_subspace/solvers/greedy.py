@@ -3,43 +3,45 @@
 import numpy as np
 
 from pandas_outlier._run import Run
-from pandas_outlier._subspace.solvers.request import Offer, Reply, Request
+from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request
 
 
 def choose_greedily(request: Request, run: Run) -> Reply:
     """A quick first answer. An empty reply from here proves nothing."""
-    demand = request.demand
+    required = request.required
     tries = [_greedy_picks(request, True, run)]
-    if demand.contested > 0:
+    if required.contested > 0:
         tries.append(_greedy_picks(request, False, run))
     values = [found - request.price * sum(o.size for o, _ in picks) for found, picks in tries]
     explained, picks = tries[int(np.argmax(values))]
-    is_enough = explained >= demand.explained and max(values) >= request.least_value
+    is_enough = explained >= required.explained and max(values) >= request.least_value
     return Reply(picks if is_enough else [])
 
 
-def _greedy_picks(request: Request, thrift: bool, run: Run) -> tuple[int, list[tuple[Offer, int]]]:
+def _greedy_picks(
+    request: Request, ration_budget: bool, run: Run
+) -> tuple[int, list[tuple[Candidate, int]]]:
     """With `thrift`, each pick leaves the later ones their share of the contested rows."""
-    demand, slots = request.demand, min(request.most, len(request.offers))
-    costs = np.array([offer.cost for offer in request.offers])
-    rows = np.array([offer.rows[: demand.contested] for offer in request.offers])
-    sizes = np.array([offer.size for offer in request.offers])
+    required, slots = request.required, min(request.most, len(request.candidates))
+    costs = np.array([candidate.cost for candidate in request.candidates])
+    rows = np.array([candidate.rows[: required.contested] for candidate in request.candidates])
+    sizes = np.array([candidate.size for candidate in request.candidates])
     explained = np.zeros(costs.shape[1], dtype=bool)
     is_contested = np.zeros(rows.max(initial=0) + 1, dtype=bool)
     contested = features = 0
-    picks: list[tuple[Offer, int]] = []
+    picks: list[tuple[Candidate, int]] = []
     for slot in range(slots):
         run.check()
-        budget = demand.contested * (slot + 1) // slots if thrift else demand.contested
+        budget = required.contested * (slot + 1) // slots if ration_budget else required.contested
         extra = np.cumsum(~is_contested[rows[:, :budget]], axis=1)
         gained = ~explained & (costs <= (extra <= budget - contested).sum(axis=1)[:, None])
-        is_open = gained.any(axis=1) & (features + sizes <= demand.features)
-        worths = np.where(is_open, gained.sum(axis=1) - request.price * sizes, -np.inf)
-        best = int(worths.argmax())
-        if worths[best] > (0 if picks else -np.inf):
-            offer, paid = request.offers[best], int(costs[best, gained[best]].max())
-            picks.append((offer, paid))
-            explained |= offer.cost <= paid
-            is_contested[offer.rows[:paid]] = True
-            contested, features = int(np.count_nonzero(is_contested)), features + offer.size
+        is_open = gained.any(axis=1) & (features + sizes <= required.features)
+        gains = np.where(is_open, gained.sum(axis=1) - request.price * sizes, -np.inf)
+        best = int(gains.argmax())
+        if gains[best] > (0 if picks else -np.inf):
+            candidate, paid = request.candidates[best], int(costs[best, gained[best]].max())
+            picks.append((candidate, paid))
+            explained |= candidate.cost <= paid
+            is_contested[candidate.rows[:paid]] = True
+            contested, features = int(np.count_nonzero(is_contested)), features + candidate.size
     return int(explained.sum()), picks

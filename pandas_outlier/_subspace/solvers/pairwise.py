@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
-from pandas_outlier._geometry.space import Columns, stretched
+from pandas_outlier._geometry.space import Columns, with_tolerance
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Quality
-from pandas_outlier._subspace.scaled_problem import Attempt
+from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers import cpsat
 
@@ -29,20 +29,20 @@ _RESOLUTION = 100_000
 _sum = cp_model.LinearExpr.sum
 
 
-def fits(attempt: Attempt) -> bool:
-    pairs = attempt.n_subspaces * attempt.space.values.shape[1] ** 2 // 2
-    return pairs <= _MOST_PAIRS and pairs * attempt.catalog.width <= _MOST_TERMS
+def fits(problem: ScaledProblem) -> bool:
+    pairs = problem.n_subspaces * problem.space.values.shape[1] ** 2 // 2
+    return pairs <= _MOST_PAIRS and pairs * problem.catalog.width <= _MOST_TERMS
 
 
 class PairwiseModel:
-    def __init__(self, attempt: Attempt, run: Run) -> None:
-        self._attempt, self._run = attempt, run
+    def __init__(self, problem: ScaledProblem, run: Run) -> None:
+        self._problem, self._run = problem, run
         self._model = cp_model.CpModel()
         self.bound = math.inf  # On the signed objective of descriptions not yet ruled out.
         self._round_distances()
         self._add_k()
         self._add_contested_budget()
-        self._subspaces = [self._add_subspace() for _ in range(attempt.n_subspaces)]
+        self._subspaces = [self._add_subspace() for _ in range(problem.n_subspaces)]
         explainers = []
         for used, features, radius in self._subspaces:
             self._add_dense_normal_rows(used, features, radius)
@@ -53,14 +53,14 @@ class PairwiseModel:
         """Subspaces that may beat the objective of `best`, or True where none can."""
         model = self._model
         if best is not None:
-            model.add(self._objective >= self._attempt.objective.value(best.quality) + 1)
+            model.add(self._objective >= self._problem.objective.value(best.quality) + 1)
             self._hint(best)
         solver, status = cpsat.solve(
             model,
             self._run,
             self._note_bound,
             stop_after_first_solution=True,
-            random_seed=self._attempt.seed,
+            random_seed=self._problem.seed,
         )
         if status not in cpsat.FOUND:
             return [], status == cp_model.INFEASIBLE
@@ -77,17 +77,17 @@ class PairwiseModel:
         )
 
     def _round_distances(self) -> None:
-        attempt, space = self._attempt, self._attempt.space
+        problem, space = self._problem, self._problem.space
         rows = np.arange(space.values.shape[1])
-        terms = space.terms(np.arange(attempt.catalog.width), rows[:, None], rows[None])
+        terms = space.terms(np.arange(problem.catalog.width), rows[:, None], rows[None])
         self._same_context = np.isfinite(space.summed((), rows[:, None], rows[None]))
         # No normal row needs a radius beyond its farthest neighbor in the largest terms.
-        farthest = np.sort(terms[:, : attempt.normal_count, : attempt.reference], axis=0)
-        farthest = farthest[-attempt.catalog.sizes[-1] :].sum(axis=0)
-        farthest[~self._same_context[: attempt.normal_count, : attempt.reference]] = np.inf
-        needed = np.sort(farthest, axis=1)[:, : attempt.k]
+        farthest = np.sort(terms[:, : problem.normal_count, : problem.reference], axis=0)
+        farthest = farthest[-problem.catalog.sizes[-1] :].sum(axis=0)
+        farthest[~self._same_context[: problem.normal_count, : problem.reference]] = np.inf
+        needed = np.sort(farthest, axis=1)[:, : problem.k]
         useful = float(needed[np.isfinite(needed)].max()) * (1 + 1e-9)
-        grid = None if attempt.grid is None else attempt.grid**space.power
+        grid = None if problem.grid is None else problem.grid**space.power
         if grid is not None:
             grid = grid[: np.searchsorted(grid, useful) + 1]
             useful = float(grid[-1])
@@ -100,27 +100,27 @@ class PairwiseModel:
         self._up = np.ceil(scaled * (1 if whole else 1 + 1e-12)).astype(np.int64)
         self._radii, self._beyond = cp_model.Domain(0, top), 1
         if grid is not None:
-            tolerance = np.sort(space.tolerances)[-attempt.catalog.sizes[-1] :].sum()
-            radii = np.floor(stretched(space.root(grid), tolerance) ** space.power / unit)
+            tolerance = np.sort(space.tolerances)[-problem.catalog.sizes[-1] :].sum()
+            radii = np.floor(with_tolerance(space.root(grid), tolerance) ** space.power / unit)
             self._radii = cp_model.Domain.from_values(radii.astype(int).tolist())
             self._beyond = 1 - int((radii - np.floor(grid / unit)).max())
 
     def _add_k(self) -> None:
-        attempt, model = self._attempt, self._model
-        least, most = attempt.k_outliers[[0, -1]].tolist()
+        problem, model = self._problem, self._model
+        least, most = problem.k_outliers[[0, -1]].tolist()
         self._k_outlier = model.new_int_var(least, most, "k_outlier")
-        self._k_normal = model.new_int_var(attempt.least_k_normal, attempt.k, "k_normal")
-        model.add(self._k_normal - self._k_outlier >= attempt.min_gap)
+        self._k_normal = model.new_int_var(problem.least_k_normal, problem.k, "k_normal")
+        model.add(self._k_normal - self._k_outlier >= problem.min_gap)
 
     def _add_contested_budget(self) -> None:
         """C5.5: at most w_max normal rows are excused from being dense."""
-        self._contested = [self._model.new_bool_var("") for _ in range(self._attempt.normal_count)]
-        self._model.add(_sum(self._contested) <= self._attempt.budget)
-        self._model.add_bool_and([~self._contested[row] for row in self._attempt.protected])
+        self._contested = [self._model.new_bool_var("") for _ in range(self._problem.normal_count)]
+        self._model.add(_sum(self._contested) <= self._problem.budget)
+        self._model.add_bool_and([~self._contested[row] for row in self._problem.protected])
 
     def _add_subspace(self) -> tuple[Any, list[Any], Any]:
         """The selector F and its radius, with the user's knowledge about columns."""
-        catalog, model = self._attempt.catalog, self._model
+        catalog, model = self._problem.catalog, self._model
         used = model.new_bool_var("")
         features = [model.new_bool_var("") for _ in range(catalog.width)]
         model.add(_sum(features) >= used)
@@ -132,9 +132,9 @@ class PairwiseModel:
 
     def _add_dense_normal_rows(self, used: Any, features: list[Any], radius: Any) -> None:
         """C1, C3 and C5: a normal row that is not contested has k_normal rows in the radius."""
-        attempt, model = self._attempt, self._model
+        problem, model = self._problem, self._model
         near: dict[tuple[int, int], Any] = {}
-        for i in range(attempt.normal_count):
+        for i in range(problem.normal_count):
             self._run.check()
             others = self._others(i)
             for j in others:
@@ -151,7 +151,7 @@ class PairwiseModel:
         Returns, for each outlier, whether this subspace explains it.
         """
         model, explains = self._model, []
-        for i in self._attempt.outliers.tolist():
+        for i in self._problem.outliers.tolist():
             self._run.check()
             near = {j: model.new_bool_var("") for j in self._others(i)}
             for j, literal in near.items():
@@ -164,20 +164,20 @@ class PairwiseModel:
 
     def _add_objective(self, explainers: list[list[Any]]) -> None:
         """C4: some subspace explains each outlier. And what is to be optimized."""
-        attempt, model = self._attempt, self._model
-        explained = [model.new_bool_var("") for _ in attempt.outliers]
+        problem, model = self._problem, self._model
+        explained = [model.new_bool_var("") for _ in problem.outliers]
         for literal, *ways in zip(explained, *explainers, strict=True):
             model.add_bool_or([~literal, *ways])
-        model.add(_sum(explained) >= attempt.weakest.explained)
+        model.add(_sum(explained) >= problem.weakest.explained)
         sizes = [_sum(features) for _, features, _ in self._subspaces]
         for larger, smaller in itertools.pairwise(sizes):
             model.add(larger >= smaller)
         quality = Quality(_sum(explained), _sum(sizes), self._k_normal - self._k_outlier, 0, 0)
-        self._objective = attempt.objective.value(quality)
+        self._objective = problem.objective.value(quality)
         model.maximize(self._objective)
 
     def _others(self, row: int) -> list[int]:
-        others = np.flatnonzero(self._same_context[row, : self._attempt.reference])
+        others = np.flatnonzero(self._same_context[row, : self._problem.reference])
         return others[others != row].tolist()
 
     def _hint(self, best: Solution) -> None:

@@ -9,32 +9,38 @@ import math
 
 import numpy as np
 
-from pandas_outlier._subspace.solvers.request import Offer, Request
+from pandas_outlier._subspace.solvers.request import Candidate, Request
 
 # Past so many steps or outliers, comparing every two steps takes longer than the solver would.
 _MOST_STEPS, _MOST_OUTLIERS = 3_000, 3_000
 _WORDS_AT_ONCE = 2_000_000
 
 
-def needed_offers(request: Request) -> list[Offer]:
-    offers, budget, least = request.offers, request.demand.contested, request.least_value
-    steps = [(slot, cost) for slot, offer in enumerate(offers) for cost in offer.steps(budget)]
-    can_bound = request.most > 1 and least > -math.inf and len(offers[0].cost) <= _MOST_OUTLIERS
+def prune_candidates(request: Request) -> list[Candidate]:
+    candidates, budget, least = request.candidates, request.required.contested, request.least_value
+    steps = [
+        (slot, cost)
+        for slot, candidate in enumerate(candidates)
+        for cost in candidate.steps(budget)
+    ]
+    can_bound = request.most > 1 and least > -math.inf and len(candidates[0].cost) <= _MOST_OUTLIERS
     if not can_bound or not 1 < len(steps) <= _MOST_STEPS:
-        return offers
+        return candidates
     owners, costs = np.array(steps).T
-    explains = np.array([offer.cost for offer in offers])[owners] <= costs[:, None]
+    explains = np.array([candidate.cost for candidate in candidates])[owners] <= costs[:, None]
     explains = explains[:, explains.any(axis=0)]
-    sizes = np.array([offer.size for offer in offers])[owners]
+    sizes = np.array([candidate.size for candidate in candidates])[owners]
     values = explains.sum(axis=1) - request.price * sizes
-    fit = _contested_together(offers, owners, costs) <= budget
-    fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.demand.features)
+    fit = _contested_together(candidates, owners, costs) <= budget
+    fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.required.features)
     # What the second step adds to the first.
     adds = np.where(fit, values - _shared(explains), -np.inf)
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    by_offer = np.maximum.reduceat(np.where(values[:, None] >= values, adds, -np.inf), starts, 1)
+    by_candidate = np.maximum.reduceat(
+        np.where(values[:, None] >= values, adds, -np.inf), starts, 1
+    )
     others = request.most - 2
-    best = np.sort(by_offer.clip(0), axis=1)[:, ::-1][:, :others].sum(axis=1)
+    best = np.sort(by_candidate.clip(0), axis=1)[:, ::-1][:, :others].sum(axis=1)
     bound = values[:, None] + adds + np.minimum(best[:, None], others * adds.clip(0))
     first, second = np.nonzero((bound >= least) & (values[:, None] >= values))
     is_needed = values >= least
@@ -62,8 +68,10 @@ def needed_offers(request: Request) -> list[Offer]:
         is_needed[a[total >= least]] = is_needed[b[total >= least]] = True
     most = np.maximum.reduceat(np.where(is_needed, costs, -1), starts)
     return [
-        offer._replace(cost=np.where(offer.cost <= cap, offer.cost, budget + 1))
-        for offer, cap in zip((offers[slot] for slot in owners[starts]), most.tolist(), strict=True)
+        candidate._replace(cost=np.where(candidate.cost <= cap, candidate.cost, budget + 1))
+        for candidate, cap in zip(
+            (candidates[slot] for slot in owners[starts]), most.tolist(), strict=True
+        )
         if cap >= 0
     ]
 
@@ -73,14 +81,17 @@ def _shared(masks: np.ndarray) -> np.ndarray:
     return floats @ floats.T
 
 
-def _contested_together(offers: list[Offer], owners: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _contested_together(
+    candidates: list[Candidate], owners: np.ndarray, costs: np.ndarray
+) -> np.ndarray:
     """For every two steps. Only rows that several offers contest can be counted twice."""
     reached = [
-        offer.rows[: costs[owners == slot].max(initial=0)] for slot, offer in enumerate(offers)
+        candidate.rows[: costs[owners == slot].max(initial=0)]
+        for slot, candidate in enumerate(candidates)
     ]
     rows, counts = np.unique(np.concatenate(reached), return_counts=True)
     rows = rows[counts > 1]
-    ranks = np.full((len(offers), len(rows)), np.iinfo(np.int32).max)
+    ranks = np.full((len(candidates), len(rows)), np.iinfo(np.int32).max)
     for slot, own in enumerate(reached):
         is_shared = np.isin(own, rows)
         ranks[slot, np.searchsorted(rows, own[is_shared])] = np.flatnonzero(is_shared)

@@ -11,7 +11,7 @@ from pandas_outlier._subspace.objectives import Criterion, Quality
 from pandas_outlier._subspace.profile import Profile
 
 
-class Offer(NamedTuple):
+class Candidate(NamedTuple):
     """A subspace, with both k fixed. It explains an outlier at the cost of its sparsest rows."""
 
     profile: Profile
@@ -31,9 +31,9 @@ class Offer(NamedTuple):
 class Request(NamedTuple):
     """Pick at most `most` offers that meet the demand, and optimize `goal` if there is one."""
 
-    offers: list[Offer]
+    candidates: list[Candidate]
     most: int
-    demand: Quality
+    required: Quality
     goal: Criterion | None
     # The explained outliers, less this for each feature, must come to `least_value`. If the goal
     # is to explain most, that is what is optimized.
@@ -42,7 +42,7 @@ class Request(NamedTuple):
 
 
 class Reply(NamedTuple):
-    picks: list[tuple[Offer, int]]  # With the cost paid. Empty if none meet the demand.
+    picks: list[tuple[Candidate, int]]  # With the cost paid. Empty if none meet the demand.
     finished: bool = True
 
 

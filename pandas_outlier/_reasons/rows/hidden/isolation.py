@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._geometry.scaling import fit_tamed_scaling
+from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.coding import UNUSUAL
@@ -50,7 +50,7 @@ class Isolation:
         scalings = []
         for column in rows.features:
             run.check()
-            scalings.append(fit_tamed_scaling(column, reference, known))
+            scalings.append(fit_arcsinh_scaling(column, reference, known))
         normal = np.flatnonzero(reference)
         scaled = (
             np.nan_to_num(s(c.values[normal])) for s, c in zip(scalings, rows.features, strict=True)
