@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._options.reasons import LookFor
-from pandas_outlier._reasons.policy.gravity import Severity, Verdict
+from pandas_outlier._reasons.policy.severity import Severity, Verdict
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._table.column import Column
 

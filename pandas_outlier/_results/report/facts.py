@@ -12,7 +12,7 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.overall.answers import has_more_odd_rows
 from pandas_outlier._reasons.overall.batch import LEAST_FOR_A_SHARE
 from pandas_outlier._reasons.policy.fixes import suggestions
-from pandas_outlier._reasons.policy.gravity import SEVERITIES, Verdict
+from pandas_outlier._reasons.policy.severity import SEVERITIES, Verdict
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
@@ -189,7 +189,8 @@ def _issues_and_fixes(
             mender.drops[fixes[-1].key] = issue.positions
     for j, column, issue, fix in readings.held_as_text():
         if not judged.reviewer.accepts_key(issue.key):
-            issues.append((issue, []))
+            if column.kind != "date":  # A CSV file can only hold dates as text.
+                issues.append((issue, []))
             fixes.append(fix)
             mender.conversions[fix.key] = j, column.field
     return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes
