@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -180,6 +181,23 @@ def test_a_link_and_the_permissions_stay(path):
     tables.noise().outliers.fit("bad").save(str(link))
     assert (link.is_symlink(), path.stat().st_mode & 0o777) == (True, 0o600)
     assert load(path).features == list("abcde")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="users and modes are POSIX")
+def test_a_read_only_file_is_not_replaced():
+    rules, user = fitted("rules"), os.geteuid()
+    with tempfile.TemporaryDirectory() as folder:
+        rules.save(path := Path(folder, "model.json"))
+        path.write_text("old")
+        path.chmod(0o444)
+        path.parent.chmod(0o777)
+        os.seteuid(user or 65_534)  # Root may write to any file, so it acts as "nobody".
+        try:
+            with pytest.raises(PermissionError, match="model.json"):
+                rules.save(path)
+        finally:
+            os.seteuid(user)
+        assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
 
 
 def test_the_size_limit_holds_both_ways(path, monkeypatch):
