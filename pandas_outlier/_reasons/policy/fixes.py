@@ -26,6 +26,8 @@ from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, 
 from pandas_outlier._reasons.protocol import Check
 from pandas_outlier._reasons.reasoning import Audit
 
+_IN_DOUBT = ", in cells that may be meant"  # It is part of a key, so it must not be reworded.
+
 
 class Suggestion(NamedTuple):
     """Fixes that one decision covers."""
@@ -56,28 +58,33 @@ def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggest
                 lines[change.fix.column, change.fix.key][finding] = change
     frame = pd.DataFrame(index=range(len(audit.case.rows))) if frame is None else frame
     objections = Objections(audit, frame)
-    return [_suggestion(changes, objections, audit.describer) for changes in lines.values()]
+    return [
+        line for changes in lines.values() for line in _judged(changes, objections, audit.describer)
+    ]
 
 
-def _suggestion(
+def _judged(
     changes: dict[Finding, Change], objections: Objections, describer: Describer
-) -> Suggestion:
-    """Return one line of fixes, with its witness unless the rest of the table objects.
+) -> Iterator[Suggestion]:
+    """Yield one line of fixes, with its witness unless the rest of the table objects.
 
     Where it objects to only a minority of the cells, such as a total among values in the wrong
-    unit, those cells are left out and the line is judged without them.
+    unit, those cells get a line of their own, and the others are judged without them.
     """
     findings = sorted(changes, key=lambda finding: -finding.evidence)
     support = witness(list(changes.values()), describer)
     if support is not None and not support.is_sure:
-        rows, fixes = [each.row for each in findings], [changes[each].fix for each in findings]
-        is_objected = objections.against(rows, fixes)
+        fixes = [changes[finding].fix for finding in findings]
+        is_objected = objections.against([finding.row for finding in findings], fixes)
         if 2 * is_objected.sum() >= len(findings):
             support = None
         elif is_objected.any():
+            fix = fixes[is_objected.argmax()]
+            fix = fix._replace(key=fix.key + _IN_DOUBT, words=fix.words + _IN_DOUBT)
+            yield Suggestion(fix, list(compress(findings, is_objected)), None)
             findings = list(compress(findings, ~is_objected))
             support = witness([changes[finding] for finding in findings], describer)
-    return Suggestion(changes[findings[0]].fix, findings, support)
+    yield Suggestion(changes[findings[0]].fix, findings, support)
 
 
 def _needs_no_trial(finding: Finding, value: float | str) -> bool:

@@ -32,6 +32,8 @@ _SIGNIFICANCE = 0.02
 _COPY_SHARE = 0.9
 # A total may miss the sum of its parts by this share, since each part was rounded by itself.
 _ROUNDING = 0.002
+# A column of whole numbers may hold this share of fractions, as errors that went unnoticed.
+_UNNOTICED = 0.01
 _TOTAL = re.compile(r"\b(sub|grand)?(totals?|sum)\b|\boverall\b", re.IGNORECASE)
 
 
@@ -77,8 +79,8 @@ class Objections:
 
     def _leaves_the_format(self, line: _Line) -> np.ndarray:
         """Mark a fraction among whole numbers, and a value that the column's text cannot hold."""
-        field = line.column.field
-        if field.kind == "number" and self._describer.usual_decimals(line.j) == 0:
+        field, others = line.column.field, self._describer.trusted(line.j)
+        if field.kind == "number" and np.sum(others % 1 > 0) <= _UNNOTICED * len(others):
             return line.new % 1 > 0
         return np.array([not fits_the_format(field, value) for value in line.new.tolist()])
 
