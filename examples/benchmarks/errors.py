@@ -33,13 +33,22 @@ def read(folder, name, rows=5_000):
     return frame.sample(min(rows, len(frame)), random_state=0).reset_index(drop=True)
 
 
+def likely_cells(report):
+    """Return a mask of the lines of `cells` that `repair(fixes="likely")` changes."""
+    frame, repaired = report.repair(fixes=[]), report.repair(fixes="likely")
+    before, after = (each.astype(object).where(each.notna(), None) for each in (frame, repaired))
+    cells = report.cells
+    is_changed = before.to_numpy() != after.to_numpy()
+    return is_changed[cells.position, frame.columns.get_indexer(cells.column)]
+
+
 def scores(frame, truth):
-    report = frame.outliers.report(n_reasons=3)
-    is_found, precision = recall_and_precision(report.reasons, truth)
+    report = frame.outliers.report()
+    is_found, precision = recall_and_precision(frame.outliers.find(n_reasons=3), truth)
     words = truth[truth.cause == "spelling"].merge(
         report.cells, "left", left_on=["row", "column"], right_on=["position", "column"]
     )
-    cells = report.cells.merge(
+    cells = report.cells.assign(likely=likely_cells(report)).merge(
         truth, "left", left_on=["position", "column"], right_on=["row", "column"]
     )
     right, suggested = (pd.to_numeric(cells[c], errors="coerce") for c in ("right", "suggested"))
@@ -51,8 +60,8 @@ def scores(frame, truth):
         "misspellings found": words.position.notna().mean(),
         "precision": precision,
         "mended by all fixes": is_right.sum() / len(truth),
-        "mended by default": is_right[cells.repairable].sum() / len(truth),
-        "default changes right": is_right[cells.repairable].mean(),
+        "mended by likely fixes": is_right[cells.likely].sum() / len(truth),
+        "likely changes right": is_right[cells.likely].mean(),
     }
 
 
@@ -64,8 +73,8 @@ def is_the_owners(value, right):
 
 
 def changes_of_meaning(report):
-    """The cells that `repair()` changes by more than their padding or case."""
-    cells = report.cells.query("repairable")
+    """Return the cells that likely fixes change by more than their padding or case."""
+    cells = report.cells[likely_cells(report)]
     old, new = (
         cells[side].map(lambda v: str(v).casefold().split()) for side in ("found", "suggested")
     )
@@ -101,7 +110,7 @@ def real(folder):
             "offered": sum(
                 is_the_owners(thorough.at[place], right) for place, right in rights.items()
             ),
-            "mended by default": mended,
+            "mended by likely fixes": mended,
             "other changes": len(made) - mended,
         }
     show("Real files, before their owners corrected them", lines)
@@ -188,11 +197,11 @@ def dirty(folder):
     frame = pd.read_csv(paths[0])
     report, seconds = timed(frame.outliers.report)
     is_wrong, mask = (found != right) & (found != ""), report.mask().to_numpy() & (found != "")
-    fixes = report.cells.query("repairable")
+    fixes = report.cells[likely_cells(report)]
     truth = right[fixes.position, frame.columns.get_indexer(fixes.column)]
     line = {
         "F1": 2 * (mask & is_wrong).sum() / (mask.sum() + is_wrong.sum()),
-        "default changes right": np.mean(fixes.suggested.map(str) == truth),
+        "likely changes right": np.mean(fixes.suggested.map(str) == truth),
         "seconds": seconds,
     }
     show("A standard table for error detection", {"hospital": line})
@@ -260,7 +269,7 @@ def many(folder, rows=500_000):
         for name, frame in (("clean", clean), ("spoilt", spoilt))
     }
     tracemalloc.start()
-    findings = len(spoilt.outliers.report().reasons)
+    findings = len(spoilt.outliers.report().cells)
     peak = tracemalloc.get_traced_memory()[1] / spoilt.memory_usage().sum()
     tracemalloc.stop()
     ratio = seconds["spoilt"] / seconds["clean"]
