@@ -234,7 +234,7 @@ class Swap(Slip):
     partner: int
     cause = "swap"
     words = "swapped with {partner}", "swap with {partner}"
-    title = "{name} and {partner} are swapped"
+    title = "{name} and {partner} would fit better in each other's place"
     is_approximate = False
 
     def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:

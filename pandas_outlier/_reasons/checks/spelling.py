@@ -36,6 +36,7 @@ _RARE = 10  # One in so many.
 _MOST_COLUMNS, _PROFILED_ROWS = 60, 500
 _MARKS = re.compile(r"[\s.,;:'\u2019`\"()/_\u0300-\u036f\u200b\ufeff\u2013-]+")
 _NUMBERS, _SHORT = re.compile(r"(?:^-)?\d+"), re.compile(r"\w\w?|[ivx]+")
+_SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
 _SYMBOLS = re.compile("[<>=+%$€£#&*≤≥]")
 
 
@@ -61,25 +62,56 @@ class SpellingCheck(ExactCheck):
         return {self.target: self.rights[cells.values(self.target)]}
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the sentence, topics and fix of a level that resembles a commoner one.
+
+        Two real words can be one letter apart, as SKIRT and SHIRT are. So the titles say only what
+        was seen, and the sentence suggests another spelling only for a typical typing error, or
+        where the letters are the same.
+        """
         j, level = self.target, int(cells.values(self.target)[i])
         right, texts = int(self.rights[level]), describer.case.rows.columns[j].field.level_texts
         own, its = (str(texts[k])[:_LONGEST] for k in (level, right))
-        topics = [Topic(j, key, "{name} is misspelt") for key in ("spelling", f"spelling {own!r}")]
-        if is_retyped(own, its):
-            topics = [topics[0]._replace(key="padding" if own.split() == its.split() else "case")]
+        if own.split() == its.split():
+            topics = [Topic(j, "padding", "{name} has values that differ only in spaces")]
+        elif is_retyped(own, its):
+            topics = [Topic(j, "case", "{name} has values that differ only in case")]
+        else:
+            title = "{name} has a value that resembles a commoner one"
+            topics = [Topic(j, key, title) for key in ("spelling", f"spelling {own!r}")]
+        is_variant = _plain(own) == _plain(its) or is_mistyped(own, its)
+        seen = "looks like another spelling of" if is_variant else "resembles"
         fix = Fix(j, f"{own!r} to {its!r}", "{own} to {right}", {j: float(right)})
         count = int(self.vocabulary.counts[right])
         return {
-            "words": "{name} is {own}, which looks like another spelling of {right}; "
+            "words": f"{{name}} is {{own}}, which {seen} {{right}}; "
             + ("1 {row} has that." if count == 1 else "{count} {rows} have that."),
             "topics": tuple(topics),
-            "parts": {
-                "own": texts[level],
-                "right": texts[right],
-                "count": count,
-            },
+            "parts": {"own": texts[level], "right": texts[right], "count": count},
             "fix": None if texts[level] in self.vocabulary.in_doubt else fix,
         }
+
+
+def is_mistyped(text: str, right: str) -> bool:
+    """Return whether a text is a typical typing error for another.
+
+    That is so if an inner letter is dropped or doubled, two letters change places, or one
+    separator stands for another. A very short text is too often a word or code of its own.
+    """
+    if _SEPARATORS.sub(" ", text) == _SEPARATORS.sub(" ", right):
+        return True
+    typed = (_mistyped_at(right, at) for at in range(1, len(right)))
+    return len(text) >= _SHORTEST and any(text in own for own in typed)
+
+
+def _mistyped_at(text: str, at: int) -> list[str]:
+    """Return the typing errors at one letter. It must have a case, and no digit beside it."""
+    head, letter, tail = text[:at], text[at], text[at + 1 :]
+    if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
+        return []
+    slips = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
+    if letter.islower() and tail[:1].isalpha():
+        slips += [head + tail, head + letter * 2 + tail]
+    return slips
 
 
 def is_retyped(text: str, other: str) -> bool:

@@ -6,7 +6,7 @@ raises no objection.
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress
@@ -26,6 +26,8 @@ from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, 
 from pandas_outlier._reasons.protocol import Check
 from pandas_outlier._reasons.reasoning import Audit
 
+# Titles for a cause that has a witness, by the first word of its topic's key.
+_CONFIRMED = {"spelling": "{name} is misspelt", "swapped": "{name} and {partner} are swapped"}
 _IN_DOUBT = ", in cells that may be meant"  # It is part of a key, so it must not be reworded.
 
 
@@ -46,7 +48,8 @@ class Suggestion(NamedTuple):
 def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggestion]:
     """Return the fixes of an audit's cells, grouped by the decision that covers them.
 
-    `frame` holds the last rows of the case, with the columns that were not examined.
+    `frame` holds the last rows of the case, with the columns that were not examined. Findings
+    whose cause is confirmed by a witness are retitled to say so.
     """
     lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
     fixable = {own[0].row: own for own in audit.by_row if any(each.fix for each in own)}
@@ -58,9 +61,29 @@ def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggest
                 lines[change.fix.column, change.fix.key][finding] = change
     frame = pd.DataFrame(index=range(len(audit.case.rows))) if frame is None else frame
     objections = Objections(audit, frame)
-    return [
-        line for changes in lines.values() for line in _judged(changes, objections, audit.describer)
-    ]
+    found = [line for own in lines.values() for line in _judged(own, objections, audit.describer)]
+    _name_confirmed_causes(audit, found)
+    return found
+
+
+def _name_confirmed_causes(audit: Audit, lines: Sequence[Suggestion]) -> None:
+    """Retitle a topic as misspelt or swapped if at least half of its findings have a witness.
+
+    Until then, the title of such a topic says only what was seen.
+    """
+    confirmed = {finding for line in lines if line.witness for finding in line.findings}
+    findings = [each for own in audit.by_row for each in own if each.cause in ("spelling", "swap")]
+    votes = Counter[tuple[int, str]]()
+    for finding in findings:
+        for topic in finding.topics:
+            votes[topic[:2]] += 1 if finding in confirmed else -1
+    for finding in findings:
+        finding.topics = tuple(
+            topic._replace(title=_CONFIRMED.get(topic.key.partition(" ")[0], topic.title))
+            if votes[topic[:2]] >= 0
+            else topic
+            for topic in finding.topics
+        )
 
 
 def _judged(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.checks.spelling import is_mistyped
 from pandas_outlier._reasons.coding import COMMON
 from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
@@ -34,7 +35,6 @@ _MOST_ENTRIES, _ENTRY_ROWS, _CLOSED = 100, 10, 0.85
 _WORD_LETTERS = 3
 _FORETOLD = "the new value is foretold by {given}"
 _WORDS, _SYMBOLS = re.compile(r"[^\W_]+"), re.compile(r"[^\w\s]")
-_SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
 
 
 class Forecast(NamedTuple):
@@ -190,26 +190,8 @@ def _a_slip_of_the_fingers(changes: Sequence[Change], trusted: np.ndarray) -> Wi
     entries = rows[rows >= _ENTRY_ROWS]
     if len(entries) > _MOST_ENTRIES or entries.sum() < _CLOSED * len(trusted):
         return None
-    is_sure = all(_is_mistyped(old, new) for old, new in set(map(_texts, changes)))
+    is_sure = all(is_mistyped(old, new) for old, new in set(map(_texts, changes)))
     return Witness("a slip of the fingers in a short, closed list") if is_sure else None
-
-
-def _is_mistyped(old: str, new: str) -> bool:
-    """A letter inside is dropped or doubled, two change places, or one separator is another."""
-    if _SEPARATORS.sub(" ", old) == _SEPARATORS.sub(" ", new):
-        return True
-    return any(old in _mistyped_at(new, at) for at in range(1, len(new)))
-
-
-def _mistyped_at(text: str, at: int) -> list[str]:
-    """Only letters that have a case slip so, and none beside a digit."""
-    head, letter, tail = text[:at], text[at], text[at + 1 :]
-    if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
-        return []
-    slips = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
-    if letter.islower() and tail[:1].isalpha():
-        slips += [head + tail, head + letter * 2 + tail]
-    return slips
 
 
 def _a_law(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
