@@ -118,7 +118,7 @@ def ours(feed, history):
         if words is None:
             if fails:
                 print(f"{batch[feed.time].min():%Y-%m-%d}: {texts.iloc[0]}", flush=True)
-            return {"fails": fails, "rows flagged": len(report.reasons) / len(batch)}
+            return {"fails": fails, "rows flagged": report.cells.position.nunique() / len(batch)}
         is_named = any(all(word in text for word in words) for text in texts)
         return {"fails": fails, "and names it": fails and is_named}
 

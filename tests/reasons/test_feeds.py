@@ -323,4 +323,5 @@ def test_a_flag_that_is_nearly_always_one_is_judged_and_never_shifts(rows):
     frame = pd.DataFrame({"at": pd.date_range("2025", periods=rows + 400, freq="h"), "sent": 1})
     frame.loc[[4, 5, 44], "sent"] = 0
     baseline = frame[:rows].outliers.fit(time="at")
-    assert all(baseline.report(frame[rows : rows + size]).ok for size in (24, 48, 168, 336))
+    for size in (24, 48, 168, 336):
+        assert baseline.report(frame[rows : rows + size]).verdict == "pass"

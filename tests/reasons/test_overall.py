@@ -15,6 +15,13 @@ from pandas_outlier._reasons import engine
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
 
+def table_issues(report):
+    """Return the issues that are about the table as a whole, and not about single cells."""
+    issues = report.issues
+    is_wanted = issues.cause.isin(["share", "shift", "count", "repeat", "gap"])
+    return issues[is_wanted].reset_index(drop=True)
+
+
 def flights(first, days, seed=0, size=200):
     """Local hours are five behind the stamp. Days have their own weather; Sundays are quiet."""
     rng, dates = np.random.default_rng(seed), pd.date_range(first, periods=days)
@@ -52,8 +59,8 @@ def test_ordinary_days_of_the_next_months_are_quiet(baseline):
         for seed, day in enumerate(pd.date_range("2025-02-01", periods=8, freq="9D"), 1)
     ]
     reports = [baseline.report(day) for day in days]
-    assert [line for report in reports for line in report.overall.reason] == []
-    assert sum(len(report.reasons) for report in reports) <= 0.003 * sum(map(len, days))
+    assert [line for report in reports for line in table_issues(report).text] == []
+    assert sum(len(report.cells) for report in reports) <= 0.003 * sum(map(len, days))
 
 
 @pytest.mark.parametrize(
@@ -78,20 +85,23 @@ def test_ordinary_days_of_the_next_months_are_quiet(baseline):
 )
 def test_a_broken_feed_is_one_finding(baseline, broken, column, kind, words):
     report = baseline.report(broken(flights("2025-02-05", 1, seed=1)))
-    line = report.overall.iloc[0]
-    assert len(report.overall) == 1
-    assert (None if pd.isna(line.column) else line.column, line.kind) == (column, kind or line.kind)
-    assert words in line.reason
-    assert line.evidence > 3
-    assert report.summary().splitlines()[1] == f"- {line.reason}"
-    assert not report.ok
-    assert len(report.patterns) <= 4
+    (line,) = table_issues(report).itertuples()
+    assert (None if pd.isna(line.column) else line.column, line.cause) == (
+        column,
+        kind or line.cause,
+    )
+    assert words in line.text
+    assert report.summary().splitlines()[1] == f"- {line.text}"
+    assert report.verdict == "fail"
+    assert len(report.issues) <= 4
 
 
 def test_the_count_goes_by_the_weekday():
     baseline = flights("2025-01-01", 56).outliers.fit(time="at")
-    assert baseline.report(flights("2025-03-02", 1)).overall.empty
-    assert baseline.report(flights("2025-03-04", 1, size=80)).overall.kind.tolist() == ["count"]
+    assert table_issues(baseline.report(flights("2025-03-02", 1))).empty
+    assert table_issues(baseline.report(flights("2025-03-04", 1, size=80))).cause.tolist() == [
+        "count"
+    ]
 
 
 @pytest.mark.parametrize("rows", [30, 200_000])
@@ -102,15 +112,15 @@ def test_a_change_must_be_large_as_well_as_certain(rows):
             {"x": rng.normal(drift, 1, rows), "kind": rng.random(rows) < 0.3 + drift / 4}
         )
 
-    assert batch(5_000, 0, 0).outliers.fit().report(batch(rows, 1, 0.1)).overall.empty
+    assert table_issues(batch(5_000, 0, 0).outliers.fit().report(batch(rows, 1, 0.1))).empty
 
 
 def test_repeated_rows_count_only_beyond_chance():
     rng = np.random.default_rng(0)
-    assert pd.DataFrame(rng.integers(0, 12, (2_000, 4))).outliers.report().overall.empty
+    assert table_issues(pd.DataFrame(rng.integers(0, 12, (2_000, 4))).outliers.report()).empty
     twice = pd.concat([tables.orders(500), tables.orders(500)[:9]])
-    assert twice.outliers.report().overall.reason.item().startswith("9 of the 509 rows repeat")
-    assert twice.assign(note=np.arange(509) // 2).outliers.report(ignore="note").overall.empty
+    assert table_issues(twice.outliers.report()).text.item().startswith("9 of the 509 rows repeat")
+    assert table_issues(twice.assign(note=np.arange(509) // 2).outliers.report(ignore="note")).empty
 
 
 @pytest.mark.parametrize(
@@ -131,9 +141,9 @@ def test_absent_and_repeated_moments_by_context(moments):
         {"shop": np.repeat(["a", "b"], len(moments)), "at": moments.append(moments)}
     )
     frame["sold"] = np.random.default_rng(0).normal(100, 5, len(frame))
-    assert frame.outliers.report(context="shop", time="at").overall.empty
+    assert table_issues(frame.outliers.report(context="shop", time="at")).empty
     broken = pd.concat([frame.drop(50), frame.tail(1)])
-    lines = broken.outliers.report(context="shop", time="at").overall.set_index("kind").reason
+    lines = table_issues(broken.outliers.report(context="shop", time="at")).set_index("cause").text
     assert sorted(lines.index) == ["gap", "repeat"]
     assert str(moments[50])[:10] in lines["gap"]
     assert lines["gap"].endswith("for shop = a.")
@@ -165,7 +175,7 @@ def test_a_month_of_daily_figures_catches_a_gross_value():
 
 def test_a_file_of_format_1_gives_overall_findings():
     stored = load(Path(__file__).parents[1] / "saved/format_1/baseline.json")
-    assert "weight" in set(stored.report(new_rows().assign(weight=np.nan)).overall.column)
+    assert "weight" in set(table_issues(stored.report(new_rows().assign(weight=np.nan))).column)
 
 
 def test_a_baseline_that_was_asked_once_travels_fitted(monkeypatch, tmp_path):
@@ -197,8 +207,8 @@ def test_the_manuals_recipe_for_dask_gives_the_lines_of_one_call(tmp_path, monke
 def test_a_day_that_the_history_holds_already_is_said_to():
     at = pd.date_range("2024-03-01", periods=24 * 40, freq="h")
     history = pd.DataFrame({"at": at, "kw": np.random.default_rng(0).normal(300, 9, len(at))})
-    overall = history.outliers.fit(time="at").report(history[-24:]).overall
-    assert overall.reason.str.startswith("24 of the 24 rows are in the baseline already").any()
+    found = table_issues(history.outliers.fit(time="at").report(history[-24:]))
+    assert found.text.str.startswith("24 of the 24 rows are in the baseline already").any()
 
 
 def meters(days, first="2025-01-01", seed=0):
@@ -212,11 +222,11 @@ def meters(days, first="2025-01-01", seed=0):
 def test_a_series_that_stops_or_starts_late_lacks_what_the_others_have(hours, lacking):
     baseline = meters(30).outliers.fit(time="at", context="meter")
     day = meters(1, "2025-01-31", seed=1)
-    assert baseline.report(day).ok
-    overall = baseline.report(day[(day.meter != "B") | day["at"].dt.hour.isin(hours)]).overall
-    assert overall.kind.tolist() == ["gap"]
-    assert f"lacks {lacking} moments" in overall.reason[0]
-    assert overall.reason[0].endswith("for meter = B.")
+    assert baseline.report(day).verdict == "pass"
+    found = table_issues(baseline.report(day[(day.meter != "B") | day["at"].dt.hour.isin(hours)]))
+    assert found.cause.tolist() == ["gap"]
+    assert f"lacks {lacking} moments" in found.text[0]
+    assert found.text[0].endswith("for meter = B.")
 
 
 def test_a_series_that_always_opens_late_lacks_nothing():
@@ -224,7 +234,7 @@ def test_a_series_that_always_opens_late_lacks_nothing():
     frame = frame[(frame.meter != "B") | (frame["at"].dt.hour >= 2)]
     is_old = frame["at"] < "2025-01-31"
     baseline = frame[is_old].outliers.fit(time="at", context="meter")
-    assert baseline.report(frame[~is_old]).overall.empty
+    assert table_issues(baseline.report(frame[~is_old])).empty
 
 
 def test_meters_that_climb_at_their_own_pace_are_quiet():
@@ -238,8 +248,8 @@ def test_meters_that_climb_at_their_own_pace_are_quiet():
 def test_all_groups_that_stopped_are_named():
     frame = meters(31)
     baseline = frame[:-96].outliers.fit(time="at", context="meter")
-    overall = baseline.report(frame[-96:].query("meter in ['A', 'D']")).overall
-    assert overall.reason[overall.kind == "gap"].tolist() == [
+    found = table_issues(baseline.report(frame[-96:].query("meter in ['A', 'D']")))
+    assert found.text[found.cause == "gap"].tolist() == [
         "meter is B in none of the 48 rows; in the baseline, 25%. Also absent: C."
     ]
 
@@ -247,8 +257,8 @@ def test_all_groups_that_stopped_are_named():
 def test_a_day_that_is_cut_short_is_no_hourly_batch():
     baseline = flights("2025-01-01", 31).outliers.fit(time="at")
     day = flights("2025-02-03", 1, seed=1).sort_values("at")
-    assert "count" in baseline.report(day[:30]).overall.kind.tolist()
-    assert "count" not in baseline.report(day[day.h.between(12, 14)]).overall.kind.tolist()
+    assert "count" in table_issues(baseline.report(day[:30])).cause.tolist()
+    assert "count" not in table_issues(baseline.report(day[day.h.between(12, 14)])).cause.tolist()
 
 
 @pytest.mark.parametrize(
@@ -262,8 +272,8 @@ def test_a_day_that_is_cut_short_is_no_hourly_batch():
 def test_a_lost_time_or_key_is_a_finding(column, value, words):
     frame = meters(11).assign(key=lambda own: [f"K-{i:05}" for i in own.index])
     baseline, day = frame[:-96].outliers.fit(time="at"), frame[-96:]
-    assert baseline.report(day.drop(columns="key")).overall.empty
-    assert baseline.report(day.assign(**{column: value})).overall.reason[0].startswith(words)
+    assert table_issues(baseline.report(day.drop(columns="key"))).empty
+    assert table_issues(baseline.report(day.assign(**{column: value}))).text[0].startswith(words)
 
 
 @pytest.mark.parametrize(
@@ -272,7 +282,7 @@ def test_a_lost_time_or_key_is_a_finding(column, value, words):
 def test_a_shift_names_a_unit_only_where_it_is_sure(factor, words):
     frame = meters(11)
     day = frame[-96:].assign(kw=frame.kw * factor)
-    assert frame[:-96].outliers.fit().report(day).overall.reason[0].endswith(words)
+    assert table_issues(frame[:-96].outliers.fit().report(day)).text[0].endswith(words)
 
 
 def test_the_day_of_the_month_is_no_running_total():

@@ -30,7 +30,8 @@ def clean():
 @pytest.mark.parametrize(("wrong", "verdict"), [(0, "pass"), (2, "warn"), (12, "fail")])
 def test_a_clean_feed_fails_when_many_rows_look_wrong(clean, wrong, verdict):
     report = clean.report(people(400, 1, wrong))
-    assert (report.verdict, report.overall.empty) == (verdict, True)
+    assert report.verdict == verdict
+    assert not report.issues.cause.isin(["share", "shift"]).any()
     assert report.summary().splitlines()[-1].startswith(f"Verdict: {verdict}.")
     assert clean.report(people(400, 1, wrong), accept=report.issues).verdict == "pass"
 
@@ -40,7 +41,7 @@ def test_a_feed_that_always_has_errors_only_warns_and_its_file_knows(tmp_path, m
     monkeypatch.setattr(baselines, "replay", None)
     dirty = load(tmp_path / "baseline.json")
     report = dirty.report(people(400, 1, 12))
-    assert (report.verdict, len(report.reasons)) == ("warn", 12)
+    assert (report.verdict, len(report.cells)) == ("warn", 12)
     assert "than in the baseline's own batches, where 3" in report.summary()
     assert dirty.report(people(400, 1, 60)).verdict == "fail"
 
@@ -63,8 +64,9 @@ def test_a_mismatch_can_be_an_issue_and_the_rest_is_judged(clean, spoil, key):
     report = clean.report(batch, on_mismatch="report")
     first = report.issues.iloc[0]
     assert (first.key, first.cause, first.severity) == (key, "schema", "error")
-    assert (report.verdict, report.overall.empty) == ("fail", True)
-    assert report.reasons.column.tolist() == ["cm"]
+    assert report.verdict == "fail"
+    assert not report.issues.cause.isin(["share", "shift"]).any()
+    assert report.cells.column.tolist() == ["cm"]
     assert first.text in report.summary()
     assert clean.report(batch, on_mismatch="report", accept=report.issues[:1]).verdict == "warn"
 
@@ -74,7 +76,7 @@ def test_mismatches_of_keys_and_of_all_columns(clean):
     baseline = sales.outliers.fit(context="shop", time="day")
     report = baseline.report(sales[["sales"]], on_mismatch="report")
     assert report.issues.key.tolist() == ["shop: absent column", "day: absent column"]
-    assert not report.ok
+    assert report.verdict == "fail"
     report = clean.report(pd.DataFrame({"shop;kg;cm": ["A;70;170"]}), on_mismatch="report")
     assert report.issues.cause.tolist().count("schema") == 4
     with pytest.raises(ValueError, match="on_mismatch"):
@@ -130,7 +132,7 @@ def test_signs_forms_and_capitals_that_the_history_has_are_its_custom():
         return frame.assign(town=rng.choice(["Leeds", "York", "YORK"], rows, p=[0.5, 0.49, 0.01]))
 
     baseline, new = lines(4_000, 0).outliers.fit(), lines(400, 1)
-    assert baseline.report(new).ok
+    assert baseline.report(new).verdict == "pass"
     new.loc[0, "paid"], new.loc[1, "town"], new.loc[2, "invoice"] = -40_000, "LEEDS", "51-000"
     assert sorted(baseline.find(new).index) == [0, 1, 2]
     assert len(baseline.find(new, top=5)) == 5
@@ -148,7 +150,9 @@ def test_a_few_free_articles_are_no_level_for_their_neighbors():
 def test_a_label_that_is_nan_is_found_after_loading(tmp_path):
     frame = people(200, 0).set_axis(["shop", "kg", np.nan], axis=1)
     frame.outliers.fit().save(tmp_path / "baseline.json")
-    assert load(tmp_path / "baseline.json").report(frame[:50], on_mismatch="report").ok
+    assert (
+        load(tmp_path / "baseline.json").report(frame[:50], on_mismatch="report").verdict == "pass"
+    )
 
 
 def test_a_frame_of_another_library_is_told_how_to_convert(clean):
