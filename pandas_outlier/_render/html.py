@@ -1,104 +1,96 @@
-"""Notebook views and self-contained pages. Every piece of text passes through `escape`."""
+"""Render notebook views and self-contained pages from Jinja templates.
+
+Each template lies beside the module that fills it, and may use those beside this one. Autoescaping
+is always on, so users' text stays text.
+"""
 
 import base64
 import importlib
 import io
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Sequence
-from html import escape
+from collections.abc import Callable, Sequence
+from functools import cache
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pandas_outlier._files import replace_file
+from pandas_outlier._render.characters import with_visible_controls
 from pandas_outlier._render.sections import Summary
 from pandas_outlier._render.theme import DARK, LIGHT, Theme
 from pandas_outlier._render.values import show_label
 from pandas_outlier._warnings import listing
 
 if TYPE_CHECKING:
+    from jinja2 import Environment
     from matplotlib.figure import Figure
 
+_HERE = Path(__file__).parent
 _DRAWING = threading.Lock()  # Warning filters are shared by all threads.
-
-# Text takes the host's colors. Only the pictures need to know the theme.
-_DARK_HOSTS = '[data-jp-theme-light="false"], .vscode-dark, [theme="dark"], [data-theme="dark"]'
-_STYLE = f"""
-.pdo {{ font: 14px/1.5 system-ui, sans-serif; max-width: 62em; overflow-wrap: anywhere; }}
-.pdo .pdo-headline {{ font-size: 1.25em; font-weight: 600; margin: 0 0 .6em; }}
-.pdo .pdo-title {{ font-weight: 600; margin: 1em 0 .2em; }}
-.pdo .pdo-note {{ opacity: .75; margin: .3em 0; }}
-.pdo ul {{ margin: 0; padding-left: 1.4em; }}
-.pdo img {{ max-width: 100%; height: auto; margin: .5em 0; }}
-.pdo details {{ margin-top: 1em; }}
-.pdo .pdo-scroll {{ overflow-x: auto; }}
-.pdo table {{ border-collapse: collapse; table-layout: auto; margin: 0; }}
-.pdo th, .pdo td {{ text-align: left; vertical-align: top; padding: .25em .7em;
-  border-bottom: 1px solid #8886; overflow-wrap: break-word; max-width: 40em;
-  white-space: pre-wrap; }}
-.pdo h2 {{ font-size: 1.15em; margin: 2em 0 .2em; break-after: avoid; }}
-.pdo h2 small {{ font-size: inherit; font-weight: 400; opacity: .75; }}
-.pdo .pdo-listing {{ margin: .6em 0 1em; }}
-.pdo .pdo-rows table {{ width: 100%; }}
-.pdo .pdo-rows :is(th, td) {{ white-space: nowrap; max-width: none; }}
-.pdo .pdo-rows thead th {{ white-space: normal; vertical-align: bottom; }}
-.pdo .pdo-why div {{ max-width: min(48em, 72vw); }}
-.pdo .pdo-cells td {{ border-bottom: none; }}
-.pdo .pdo-rows .pdo-why {{ white-space: normal; opacity: .8; padding-top: 0; }}
-.pdo mark {{ background: #ffd9d0; color: #7a1500; font-weight: 600; padding: 0 .3em;
-  print-color-adjust: exact; }}
-.pdo :is(.pdo-error, .pdo-doubt, .pdo-tidy) {{ padding: 0 .5em; border-radius: .7em;
-  white-space: nowrap; color: #222; background: #e4e4e4; print-color-adjust: exact; }}
-.pdo .pdo-error {{ background: #ffd9d0; color: #7a1500; }}
-.pdo .pdo-doubt {{ background: #ffefb8; color: #5c4400; }}
-.pdo .pdo-light {{ display: block; }}
-.pdo .pdo-dark {{ display: none; }}
-:is({_DARK_HOSTS}) .pdo .pdo-light {{ display: none; }}
-:is({_DARK_HOSTS}) .pdo .pdo-dark {{ display: block; }}
-"""
-_PAGE_STYLE = f"""
-body {{ margin: 2em auto; padding: 0 1em; max-width: 56em;
-  background: {LIGHT.paper}; color: {LIGHT.ink}; }}
-@media (prefers-color-scheme: dark) {{
-  body {{ background: {DARK.paper}; color: {DARK.ink}; }}
-  body .pdo .pdo-light {{ display: none; }}
-  body .pdo .pdo-dark {{ display: block; }}
-}}
-"""
+_DRAWN_DPI = 130  # More than is shown, so that pictures are sharp on dense screens.
+_SHOWN_DPI = 90  # At this size a picture's labels are about as large as the page's text.
 
 
-def page(title: str, body: str, path: str | PathLike[str] | None) -> str:
-    text = (
-        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        '<meta name="color-scheme" content="light dark">'
-        f"<title>{escape(title)}</title><style>{_PAGE_STYLE}</style></head>"
-        f"<body>{body}</body></html>\n"
+class Picture(NamedTuple):
+    """The attributes of an `img` element that holds its own PNG."""
+
+    source: str
+    alt: str
+    width: int
+    css_class: str
+
+
+def render(template: Path, **values: Any) -> str:
+    """Return the HTML of a template file that is filled with these values."""
+    return _environment(template.parent).get_template(template.name).render(values)
+
+
+@cache
+def _environment(folder: Path) -> "Environment":
+    """Return the Jinja environment for the templates in a folder. Jinja is first imported here."""
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader([folder, _HERE]),
+        autoescape=True,
+        # The output of a macro is a subclass of str, and is finished already.
+        finalize=lambda value: with_visible_controls(value) if type(value) is str else value,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
+
+
+def page(title: str, view: str, path: str | PathLike[str] | None) -> str:
+    """Return a whole page around a rendered view, and write it to `path` if one is given."""
+    text = render(_HERE / "page.html.jinja", title=title, view=view, light=LIGHT, dark=DARK)
     if path is not None:
         replace_file(path, text.encode(errors="backslashreplace"))
     return text
 
 
 def description(
-    summary: Summary, pictures: Sequence[str], settings: dict[str, Any], pictures_at: int = 0
+    summary: Summary, pictures: Sequence[Picture], settings: dict[str, Any], pictures_at: int = 0
 ) -> str:
-    """The pictures follow so many sections."""
-    sections = [paragraph("title", title) + bullets(lines) for title, lines in summary.sections]
+    """Return the view of a description. The pictures follow the first `pictures_at` sections."""
     shown = [
         (name, listing(map(show_label, value)) if isinstance(value, list | tuple) else str(value))
         for name, value in settings.items()
         if value is not None
     ]
-    options = table(["Option", "Value"], [line for line in shown if line[1]])
-    details = f"<details><summary>Settings</summary>{options}</details>"
-    return view(
-        summary.headline, [*sections[:pictures_at], *pictures, *sections[pictures_at:], details]
+    return render(
+        _HERE / "description.html.jinja",
+        headline=summary.headline,
+        sections=summary.sections,
+        pictures=pictures,
+        pictures_at=pictures_at,
+        settings=[(name, text) for name, text in shown if text],
     )
 
 
 def can_draw() -> bool:
-    """Without a matplotlib that is new enough, pages have no pictures."""
+    """Return whether a recent matplotlib is installed. Without it, pages have no pictures."""
     try:
         importlib.import_module("pandas_outlier._render.canvas").require_matplotlib()
     except ImportError:
@@ -106,12 +98,13 @@ def can_draw() -> bool:
     return True
 
 
-def themed_pictures(draw: Callable[[Theme], "Figure"]) -> list[str]:
-    """The figure in both themes, of which the style shows one."""
-    return [image(draw, theme, f"pdo-{theme.name}") for theme in (LIGHT, DARK)]
+def themed_pictures(draw: Callable[[Theme], "Figure"]) -> list[Picture]:
+    """Return a figure in both themes, of which the style sheet shows one."""
+    return [picture(draw, theme, f"pdo-{theme.name}") for theme in (LIGHT, DARK)]
 
 
-def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") -> str:
+def picture(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") -> Picture:
+    """Draw a figure, and return it as an embedded PNG whose alternative text is its label."""
     from PIL import Image  # It comes with matplotlib.
 
     png = io.BytesIO()
@@ -120,41 +113,11 @@ def image(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = "") 
         warnings.simplefilter("ignore")
         figure = draw(theme)
         figure.savefig(
-            png, format="png", dpi=130, facecolor=theme.paper, metadata={"Software": None}
+            png, format="png", dpi=_DRAWN_DPI, facecolor=theme.paper, metadata={"Software": None}
         )
     # With a palette, the file is a third of the size and looks the same.
     small = io.BytesIO()
     Image.open(png).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(small, "png")
     source = "data:image/png;base64," + base64.b64encode(small.getvalue()).decode()
-    width, alt = round(figure.get_figwidth() * 90), escape(str(figure.get_label()))
-    return f'<img class="{css_class}" width="{width}" alt="{alt}" src="{source}">'
-
-
-def view(headline: str, parts: Iterable[str]) -> str:
-    # These classes keep MathJax from reading two dollar signs as a formula.
-    opening = '<div class="pdo tex2jax_ignore mathjax_ignore">'
-    return (
-        f"<style>{_STYLE}</style>{opening}{paragraph('headline', headline)}{''.join(parts)}</div>"
-    )
-
-
-def paragraph(kind: str, text: str) -> str:
-    return f'<p class="pdo-{kind}">{escape(text)}</p>'
-
-
-def bullets(lines: Iterable[str]) -> str:
-    return "<ul>" + "".join(f"<li>{escape(line)}</li>" for line in lines) + "</ul>"
-
-
-def table(header: Sequence[str], lines: Iterable[Sequence[str]]) -> str:
-    def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-    body = "".join(row("td", line) for line in lines)
-    return scrolling_table(row("th", header), body)
-
-
-def scrolling_table(header: str, body: str) -> str:
-    """Of rows that are HTML already."""
-    whole = f"<table><thead>{header}</thead><tbody>{body}</tbody></table>"
-    return f'<div class="pdo-scroll">{whole}</div>'
+    width = round(figure.get_figwidth() * _SHOWN_DPI)
+    return Picture(source, str(figure.get_label()), width, css_class)

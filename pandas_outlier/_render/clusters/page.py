@@ -1,16 +1,19 @@
 """Selected features as HTML."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
+from pandas_outlier._render import html
 from pandas_outlier._render.clusters import text
 from pandas_outlier._render.clusters.facts import SelectionFacts
-from pandas_outlier._render.html import paragraph, table, view
 from pandas_outlier._render.values import show_label
 
-_MOST_FEATURES = 10
+_TEMPLATE = Path(__file__).with_name("selection.html.jinja")
+_MOST_FEATURES = 10  # Of one cluster. More would not be read in a cell of a table.
 
 
-def selection_view(facts: SelectionFacts, pictures: Sequence[str]) -> str:
+def selection_view(facts: SelectionFacts, pictures: Sequence[html.Picture]) -> str:
+    """Return the HTML of each cluster's features and of its highest-scoring rows."""
     clusters, note = facts.largest(text.MOST_LISTED), text.legend(facts)
     if (n_out := len(clusters[0].features)) > _MOST_FEATURES:
         note += f" Showing {_MOST_FEATURES} of {n_out:,} features; .profile() has them all."
@@ -27,14 +30,11 @@ def selection_view(facts: SelectionFacts, pictures: Sequence[str]) -> str:
         for home in [*clusters, facts.noise]
         for row in home.worst
     ]
-    parts = [
-        *pictures,
-        table(["Cluster", "Size", "Features, best first"], marks),
-        paragraph("note", note),
-    ]
-    if worst:
-        parts += [
-            paragraph("title", "The highest outlier scores in each cluster"),
-            table(["Cluster", "Row", "Score", "Why"], worst),
-        ]
-    return view(text.headline(facts), parts)
+    return html.render(
+        _TEMPLATE,
+        headline=text.headline(facts),
+        pictures=pictures,
+        clusters=marks,
+        note=note,
+        outliers=worst,
+    )

@@ -122,11 +122,6 @@ def _verdict(facts: ReportFacts) -> list[str]:
     ]
 
 
-def split_fixes(facts: ReportFacts) -> tuple[list[FixFacts], list[FixFacts]]:
-    """Those that are sure, and the others."""
-    return [f for f in facts.fixes if f.sure], [f for f in facts.fixes if not f.sure]
-
-
 def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:
     """Return a line each for the sure, the likely and the other fixes, where there are any."""
     lines = []
