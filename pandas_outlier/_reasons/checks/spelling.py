@@ -21,6 +21,7 @@ from pandas_outlier._reasons.fitting.samples import are_apart
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.hidden import legible_texts
 
 # A level is established with so many rows. A slip has at most one for so many of its level's.
 _ESTABLISHED = 4
@@ -97,9 +98,12 @@ def is_mistyped(text: str, right: str) -> bool:
     That is so if an inner letter is dropped or doubled, two letters change places, or one
     separator stands for another. A very short text is too often a word or code of its own.
     """
+    from rapidfuzz.distance import Prefix
+
     if _SEPARATORS.sub(" ", text) == _SEPARATORS.sub(" ", right):
         return True
-    typed = (_mistyped_at(right, at) for at in range(1, len(right)))
+    same = Prefix.similarity(text, right)
+    typed = (_mistyped_at(right, at) for at in range(max(1, same - 1), min(same + 2, len(right))))
     return len(text) >= _SHORTEST and any(text in own for own in typed)
 
 
@@ -317,7 +321,7 @@ def fit(
 def _fit_column(training: Training, j: int) -> SpellingCheck:
     case, column = training.case, training.case.rows.features[j]
     counts = np.bincount(column.values[case.reference], minlength=len(column.field.levels))
-    vocabulary, rights = _Vocabulary(column.field.level_texts, counts), np.arange(len(counts))
+    vocabulary, rights = _Vocabulary(legible_texts(column.field), counts), np.arange(len(counts))
     pairs, texts = dict(vocabulary.other_spellings()), vocabulary.texts
     pairs.update(vocabulary.slips(set(pairs)))
     profiles = cache(lambda: _Profiles(training.trusted, j))

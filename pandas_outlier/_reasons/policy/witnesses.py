@@ -180,7 +180,7 @@ def _differ_in_case(old: str, new: str) -> bool:
     is_word = len(set(filter(str.isalpha, old.lower()))) >= _WORD_LETTERS
     is_word = is_word and not re.search(r"\d[^\W\d]|[^\W\d]\d", old)
     is_plain = old in (old.lower(), old.upper()) or not re.search(
-        r"\B[A-Z].*?[a-z]|[a-z][A-Z]", old + " " + new
+        r"\B[A-Z][^A-Za-z]*[a-z]|[a-z][A-Z]", old + " " + new
     )
     return old.casefold() == new.casefold() and is_word and is_plain
 
