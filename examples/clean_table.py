@@ -1,10 +1,12 @@
-"""From a raw CSV to a clean one, with a reviewer's veto between.
+"""Clean a raw CSV file, with the fixes that a reviewer has read and kept.
 
 python examples/clean_table.py TABLE.csv FOLDER
 
-FOLDER gets report.html, review.xlsx, log.csv, and cleaned.csv with the sure fixes. To review, save
-review.xlsx as reviewed.xlsx. Delete from its sheet "Fixes" what must not be applied, keep in
-"Issues" only what is fine, and run this again. Without arguments, it works on a generated table.
+The first run writes report.html, review.xlsx, suspects.csv and cleaned.csv to FOLDER. It only
+strips whitespace, since any other fix may change a value that is right. To go further, save
+review.xlsx as reviewed.xlsx and read it. In its sheet "Fixes", keep only the lines that you agree
+with; those marked "likely" have the best evidence. In "Issues", keep only what is fine as it
+stands. Then run this again. Without arguments, it works on a generated table.
 """
 
 import sys
@@ -33,7 +35,7 @@ def clean(table_path, folder):
     report.to_html(folder / "report.html")
     report.to_excel(folder / "review.xlsx")
     report.repair(fixes=fixes).to_csv(folder / "cleaned.csv", index=False)
-    report.cells.to_csv(folder / "log.csv", index=False)
+    report.cells.to_csv(folder / "suspects.csv", index=False)
     print(f"Applied {len(fixes):,} of {len(report.fixes):,} fixes.")
 
 
@@ -50,6 +52,7 @@ def parcels(rows=3_000):
     wrong = rng.permutation(rows)
     table.loc[wrong[:60], "kg"] = (1_000 * table.kg).round()
     table.loc[wrong[60:85], "depot"] = table.depot.str.upper()
+    table.loc[wrong[140:150], "depot"] = table.depot + " "
     table.loc[wrong[85:97], "litres"] = -999
     table.loc[wrong[97:101], "total"] = (table.total + 1.8).round(2)
     table.loc[wrong[101:131], "paid"] = -table.paid
@@ -66,7 +69,7 @@ if __name__ == "__main__":
         raw, review = Path(scratch) / "parcels.csv", Path(scratch) / "review.xlsx"
         parcels().to_csv(raw, index=False)
         clean(raw, scratch)
-        print("\nThe reviewer knows that negative payments are refunds.")
+        print("\nThe reviewer agrees with every fix but one: negative payments are refunds.")
         sheets = pd.read_excel(review, ["Fixes", "Issues"])
         with pd.ExcelWriter(review.with_name("reviewed.xlsx")) as book:
             sheets["Fixes"].query("cause != 'sign'").to_excel(book, sheet_name="Fixes")
