@@ -38,7 +38,7 @@ def with_stripped_categories(series: pd.Series) -> pd.Series:
     categories = series.cat.categories
     if not any(map(is_padded, categories)):
         return series
-    merged, stripped = pd.Index(list(map(strip, categories)), categories.dtype).factorize()
+    merged, stripped = pd.Index(list(map(strip, categories)), dtype=categories.dtype).factorize()
     codes = np.append(merged, -1)[series.cat.codes]  # The code of a missing value is -1.
-    values = pd.Categorical.from_codes(codes, stripped, series.cat.ordered)  # type: ignore[arg-type]
+    values = pd.Categorical.from_codes(codes, stripped, series.cat.ordered)
     return pd.Series(values, series.index, name=series.name)

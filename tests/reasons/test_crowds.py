@@ -196,7 +196,7 @@ def test_a_slip_in_one_column_is_not_believed_of_its_partner(rng):
     frame["fuel"] = (0.7 * frame.km * rng.normal(1, 0.03, 4_000)).round(2)
     frame.loc[:149, "km"] *= 10
     report = frame.outliers.report()
-    assert report.patterns.pattern[0] == "km is as if multiplied by 10"
+    assert report.issues.key[0] == "km: multiplied by 10"
     assert set(report.cells.query("position < 150").column) == {"km"}
 
 

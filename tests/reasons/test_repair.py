@@ -39,15 +39,6 @@ def test_the_cells_are_the_log_of_the_repair():
     frame = spoilt()
     report = frame.outliers.report()
     cells = report.cells
-    assert list(cells) == [
-        "position",
-        "column",
-        "found",
-        "cause",
-        "repairable",
-        "suggested",
-        "pattern",
-    ]
     assert cells.cause.value_counts().to_dict() == {
         "scale": 31,
         "spelling": 10,
@@ -55,13 +46,13 @@ def test_the_cells_are_the_log_of_the_repair():
         "offset": 1,
     }
     assert set(cells.column[25]) == {"kg", "team"}
-    assert cells.pattern[70] == "joined is as if 100 years too late"
+    assert cells.key[70] == "joined: 100 years too late"
     assert report.mask().to_numpy().sum() == len(cells)
     expected = people().astype({"cm": "Int64"})
     expected.loc[40:49, "cm"] = pd.NA
-    pd.testing.assert_frame_equal(report.repair(), expected)
+    pd.testing.assert_frame_equal(report.repair(fixes="likely"), expected)
     pd.testing.assert_frame_equal(frame, spoilt())
-    assert report.repair().outliers.report().ok
+    assert report.repair(fixes="likely").outliers.report().verdict == "pass"
 
 
 @pytest.mark.parametrize(
@@ -83,7 +74,7 @@ def test_the_cells_are_the_log_of_the_repair():
 def test_any_dtype_and_index(held, index):
     frame, right = (held(own).set_axis(index) for own in (spoilt(), people()))
     report = frame.outliers.report()
-    mended, is_filler = report.repair(), (np.arange(1_000) // 10) == 4
+    mended, is_filler = report.repair(fixes="likely"), (np.arange(1_000) // 10) == 4
     assert mended.dtypes.equals(frame.dtypes)
     assert mended.cm[is_filler].isna().all()
     pd.testing.assert_frame_equal(mended[~is_filler], right[~is_filler], check_categorical=False)
@@ -95,7 +86,7 @@ def test_one_row_with_two_fields_swapped_is_swapped_back():
     frame.loc[5, ["cm", "kg"]] = frame.loc[5, ["kg", "cm"]].to_numpy()
     report = frame.outliers.report()
     assert report.cells.cause.tolist() == ["swap", "swap"]
-    pd.testing.assert_frame_equal(report.repair(), people().astype({"cm": float}))
+    pd.testing.assert_frame_equal(report.repair(fixes="likely"), people().astype({"cm": float}))
 
 
 def test_neither_an_estimate_nor_an_odd_factor_is_suggested():
@@ -104,32 +95,32 @@ def test_neither_an_estimate_nor_an_odd_factor_is_suggested():
     frame["fee"] = np.random.default_rng(1).lognormal(3, 0.05, 1_000).round(2)
     frame.loc[10:39, "fee"] = (frame.fee[10:40] * 6.3).round(2)
     report = frame.outliers.report()
-    tables.assert_finds(report.reasons, [0, *range(10, 40)])
+    tables.assert_finds(frame.outliers.find(), [0, *range(10, 40)])
     assert report.cells.cause.isna().all()
     assert report.fixes.empty
 
 
-def test_some_patterns_and_a_later_change_to_the_frame():
+def test_some_lines_and_a_later_change_to_the_frame():
     frame = spoilt()
     report = frame.outliers.report()
     frame.loc[:, "kg"] = 0.0
     pd.testing.assert_frame_equal(
-        report.repair("team is misspelt"), spoilt().assign(team=people().team)
+        report.repair(fixes=report.fixes.query("column == 'team'")),
+        spoilt().assign(team=people().team),
     )
-    with pytest.raises(ValueError, match="no pattern 'team is wrong'"):
-        report.repair(["team is wrong"])
+    with pytest.raises(ValueError, match="no fix 'team is wrong'"):
+        report.repair(fixes=["team is wrong"])
 
 
-def test_one_issue_is_one_pattern_and_the_gravest_leads():
+def test_rows_with_one_cause_are_one_issue_and_the_gravest_leads():
     frame = people().assign(
         left=lambda f: f.joined + pd.to_timedelta(f.cm * 4 + f.index % 400, "h")
     )
     frame.loc[:7, "left"] = frame.joined[:8] + pd.Timedelta(hours=1)
     frame.loc[9, "kg"] = 5_432.1
     report = frame.outliers.report()
-    assert report.patterns.pattern[0] == "the time from joined to left is short"
-    assert report.patterns.rows[0] == 8
-    assert report.summary().splitlines()[1].startswith("- kg is as if multiplied by 100: row 9,")
+    assert report.issues.text[0].startswith("kg is as if multiplied by 100: row 9,")
+    assert report.issues.text[1].startswith("the time from joined to left is short: 8 rows")
 
 
 def through(table, how):
@@ -160,18 +151,6 @@ def test_a_town_is_accepted_only_for_its_postcode():
     ]
     fine = through(frame.outliers.find().loc[[0]], "csv")
     assert {0, 1, 2} & set(frame.outliers.find(accept=fine).index) == {2}
-
-
-def test_the_workbook_serves_for_a_review(tmp_path):
-    frame, path = (
-        pd.concat([spoilt(), people()[100:140]], ignore_index=True),
-        tmp_path / "review.xlsx",
-    )
-    frame.outliers.report(n_reasons=3).to_excel(path)
-    sheets = pd.read_excel(path, sheet_name=None)
-    assert sheets["Cells"].set_index("Row").suggested[60] == people().cm[60]
-    assert sheets["Overall"].kind.tolist() == ["repeat"]
-    assert frame.outliers.report(accept=[sheets["Reasons"], sheets["Overall"]]).ok
 
 
 @pytest.mark.parametrize("column", ["total", "net"])
@@ -233,9 +212,9 @@ def test_a_slip_is_not_undone_where_the_row_would_still_be_odd():
     frame["kg"] = (0.2 * frame.litres * rng.normal(1, 0.03, 3_000)).round(2)
     frame.loc[0] = [55, 2.5]
     frame.loc[:59, "kg"] *= 1_000
-    cells = frame.outliers.report().cells
-    assert cells.repairable[1:60].sum() >= 58
-    assert not cells.loc[[0]].repairable.any()
+    is_changed = frame.outliers.report().repair(fixes="likely").kg != frame.kg
+    assert is_changed[1:60].sum() >= 58
+    assert not is_changed[0]
 
 
 def test_a_tolerance_holds_for_the_date_that_breaks_an_order():

@@ -24,8 +24,8 @@ def test_misspellings_are_found_and_mended_however_many(slip):
     right = tables.customers().drop(columns="postcode")
     frame = right.assign(town=right.town.mask(right.index < 200, right.town.map(slip)))
     report = frame.outliers.report()
-    tables.assert_finds(report.reasons, range(200))
-    assert set(report.reasons.kind[list(range(200))]) == {"category"}
+    tables.assert_finds(frame.outliers.find(), range(200))
+    assert set(frame.outliers.find().kind[list(range(200))]) == {"category"}
     assert set(report.cells.cause[list(range(200))]) == {"spelling"}
     pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), right)
 
@@ -68,8 +68,8 @@ def test_a_malformed_code_is_found_in_an_identifier():
     frame = tables.customers()
     frame.loc[:4, "account"] = ["ES-12345", "ES123456", "ES-12O456", "none", "es-123456"]
     report = frame.outliers.report()
-    tables.assert_finds(report.reasons, range(5))
-    assert "1,995 of 2,000 rows have the form of 'ES-0" in report.reasons.reason[1]
+    tables.assert_finds(frame.outliers.find(), range(5))
+    assert "1,995 of 2,000 rows have the form of 'ES-0" in report.cells.reason[1]
     assert report.repair(fixes=report.fixes).account[:5].tolist() == [
         *frame.account[:4],
         "ES-123456",

@@ -1,4 +1,4 @@
-"""The default `repair` never changes a cell that could be right. Each witness lets it."""
+"""A fix is likely only with a witness: evidence beyond the oddness of its cells."""
 
 from decimal import Decimal
 
@@ -26,44 +26,44 @@ def spoilt(values, count, slip):
     return np.concatenate([slip(values[:count]), values[count:]])
 
 
-def test_a_crowd_is_sure_beside_a_column_that_foretells_it_and_not_alone(rng):
+def test_a_crowd_is_likely_beside_a_column_that_foretells_it_and_not_alone(rng):
     litres = rng.uniform(20, 60, ROWS).round(1)
     kg = spoilt((0.2 * litres * rng.normal(1, 0.05, ROWS)).round(2), 30, lambda kg: 100 * kg)
     (line,) = fixes_of(kg=kg, litres=litres).itertuples()
     assert (line.key, line.cells, line.fix) == ("kg: divide by 100", 30, "divide by 100")
     assert line.witness == "the new value is foretold by litres"
     (line,) = fixes_of(kg=kg, litres=rng.permutation(litres)).itertuples()
-    assert (line.key, line.sure) == ("kg: divide by 100", False)
+    assert (line.key, line.likely) == ("kg: divide by 100", False)
 
 
-@pytest.mark.parametrize(("last_digits", "is_sure"), [(0, True), (0.003, False)])
-def test_the_digits_of_a_thousand_times_too_much(rng, last_digits, is_sure):
+@pytest.mark.parametrize(("last_digits", "is_likely"), [(0, True), (0.003, False)])
+def test_the_digits_of_a_thousand_times_too_much(rng, last_digits, is_likely):
     kg = rng.uniform(4, 12, ROWS).round(2)
     assert (
-        fixes_of(kg=spoilt(kg, 8, lambda kg: (1_000 * (kg + last_digits)).round())).sure.item()
-        == is_sure
+        fixes_of(kg=spoilt(kg, 8, lambda kg: (1_000 * (kg + last_digits)).round())).likely.item()
+        == is_likely
     )
 
 
 def test_a_narrow_column_vouches_for_a_lone_point_but_a_price_list_does_not(rng):
-    assert fixes_of(x=np.r_[135.6, rng.uniform(11, 14.8, ROWS).round(2)]).sure.item()
-    assert not fixes_of(x=np.r_[129.9, rng.choice([11.99, 12.99, 13.49], ROWS)]).sure.any()
+    assert fixes_of(x=np.r_[135.6, rng.uniform(11, 14.8, ROWS).round(2)]).likely.item()
+    assert not fixes_of(x=np.r_[129.9, rng.choice([11.99, 12.99, 13.49], ROWS)]).likely.any()
 
 
 @pytest.mark.parametrize(
-    ("code", "is_sure"), [(-999, True), (9_999, True), (-1, False), (0, False), (30_000, False)]
+    ("code", "is_likely"), [(-999, True), (9_999, True), (-1, False), (0, False), (30_000, False)]
 )
-def test_only_a_code_that_is_never_a_value_is_blanked(rng, code, is_sure):
+def test_only_a_code_that_is_never_a_value_is_blanked(rng, code, is_likely):
     fixes = fixes_of(kg=spoilt(rng.normal(70, 8, ROWS).round(1), 20, lambda kg: 0 * kg + code))
-    assert (fixes.cause.item(), fixes.sure.item()) == ("filler", is_sure)
+    assert (fixes.cause.item(), fixes.likely.item()) == ("filler", is_likely)
 
 
 def test_nines_among_prices_that_end_in_nine_are_a_price(rng):
-    assert not fixes_of(price=np.r_[[999] * 9, rng.integers(5, 60, ROWS) - 0.01]).sure.any()
+    assert not fixes_of(price=np.r_[[999] * 9, rng.integers(5, 60, ROWS) - 0.01]).likely.any()
 
 
 @pytest.mark.parametrize(
-    ("typed", "is_sure"),
+    ("typed", "is_likely"),
     [
         *(
             (typed, True)
@@ -72,9 +72,9 @@ def test_nines_among_prices_that_end_in_nine_are_a_price(rng):
         *((typed, False) for typed in ("Iceland", "Irelan", "Irelands", "Ireland.", "NewZealand")),
     ],
 )
-def test_a_slip_of_the_fingers_is_sure_and_another_letter_or_end_is_not(rng, typed, is_sure):
+def test_a_slip_of_the_fingers_is_likely_and_another_letter_or_end_is_not(rng, typed, is_likely):
     lands = rng.choice(["Ireland", "Japan", "New Zealand"], ROWS)
-    assert fixes_of(land=[typed] * 3 + [*lands]).sure.item() == is_sure
+    assert fixes_of(land=[typed] * 3 + [*lands]).likely.item() == is_likely
 
 
 @pytest.mark.parametrize("rare", [">50K", "Premium+"])
@@ -82,10 +82,10 @@ def test_another_symbol_is_another_level(rng, rare):
     assert fixes_of(plan=[rare] * 3 + [*rng.choice(["<50K", "Premium", "Basic"], ROWS)]).empty
 
 
-def test_no_slip_is_sure_in_a_long_list_of_names(rng):
+def test_no_slip_is_likely_in_a_long_list_of_names(rng):
     names = ["".join(rng.choice(list("bcdfgklmnprst"), 7)).title() for _ in range(150)]
     fixes = fixes_of(name=[names[0][:3] + names[0][4:], *np.repeat(names, 12)])
-    assert (len(fixes), fixes.sure.any()) == (1, False)
+    assert (len(fixes), fixes.likely.any()) == (1, False)
 
 
 def test_a_postcode_confirms_another_letter_in_a_word_but_not_in_a_code():
@@ -95,7 +95,7 @@ def test_a_postcode_confirms_another_letter_in_a_word_but_not_in_a_code():
     frame.loc[rows[1], "tariff"] = frame.tariff[rows[1]].replace("al", "ak")
     fixes = frame.outliers.report().fixes.set_index("column")
     assert fixes.witness["town"] == "the new value is foretold by postcode"
-    assert not fixes.sure["tariff"]
+    assert not fixes.likely["tariff"]
 
 
 def test_a_sign_and_a_total_are_only_suggested(rng):
@@ -106,8 +106,10 @@ def test_a_sign_and_a_total_are_only_suggested(rng):
     frame = parts.assign(total=total, paid=spoilt(paid[::-1], 30, np.negative)[::-1], fee=paid / 10)
     report = frame.outliers.report()
     assert set(report.fixes.cause) == {"law", "sign"}
-    assert not report.cells.repairable.any()
-    with pytest.warns(OutlierWarning, match=r"left out 2 fixes .*repair\(fixes=") as caught:
+    assert not report.fixes.likely.any()
+    with pytest.warns(
+        OutlierWarning, match=r"left out 2 suggested fixes.*repair\(fixes="
+    ) as caught:
         pd.testing.assert_frame_equal(report.repair(), frame)
     assert len(caught) == 1
     assert report.repair(fixes=report.fixes).paid.tolist() == paid.tolist()
@@ -116,14 +118,14 @@ def test_a_sign_and_a_total_are_only_suggested(rng):
 def test_two_honest_populations_and_old_houses_are_left_alone(rng):
     size = rng.lognormal(3, 0.25, ROWS) * np.where(rng.random(ROWS) < 0.2, 10, 1)
     built = np.r_[rng.integers(1905, 1920, 30), rng.integers(2005, 2020, ROWS - 30)]
-    assert not fixes_of(size=size.round(2), built=built).sure.any()
+    assert not fixes_of(size=size.round(2), built=built).likely.any()
 
 
 def test_numbers_that_are_nearly_equal_are_not_swapped_unasked(rng):
     least = rng.uniform(1, 20, ROWS).round(2)
     most = least + rng.exponential(2, ROWS).round(3)
     most[:4] = least[:4] - 0.004
-    assert not fixes_of(least=least, most=most).sure.any()
+    assert not fixes_of(least=least, most=most).likely.any()
 
 
 def test_a_point_that_may_have_slipped_by_two_places_or_three_is_not_suggested(rng):
@@ -145,7 +147,7 @@ def test_no_fix_loses_digits(rng):
     assert report.repair(fixes=report.fixes).euro.tolist()[:10] == (cents[:10] / 100).tolist()
     prices = spoilt(np.r_[2.8, rng.normal(3, 0.3, ROWS).round(2)], 9, lambda price: price * 1_000)
     frame = pd.DataFrame({"price": [Decimal(f"{price:.2f}") for price in prices]})
-    assert str(frame.outliers.report().repair().price[0]) == "2.80"
+    assert str(frame.outliers.report().repair(fixes="likely").price[0]) == "2.80"
 
 
 @pytest.mark.parametrize("held", [lambda at: at, lambda at: at.map(pd.Timestamp.isoformat)])
@@ -171,11 +173,11 @@ def test_day_and_month_are_swapped_back(rng):
     assert (mended[rows] == came[rows]).sum() >= 17
 
 
-@pytest.mark.parametrize(("factor", "is_sure"), [(1.609344, True), (1.65, False)])
-def test_a_small_unit_must_fit_closely(rng, factor, is_sure):
+@pytest.mark.parametrize(("factor", "is_likely"), [(1.609344, True), (1.65, False)])
+def test_a_small_unit_must_fit_closely(rng, factor, is_likely):
     hours = rng.uniform(1, 9, ROWS).round(2)
     km = spoilt(80 * hours * rng.normal(1, 0.03, ROWS), 40, lambda km: km / factor).round(2)
-    assert fixes_of(hours=hours, km=km).sure.any() == is_sure
+    assert fixes_of(hours=hours, km=km).likely.any() == is_likely
 
 
 def test_a_small_unit_must_fit_rows_that_differ(rng):
@@ -185,13 +187,13 @@ def test_a_small_unit_must_fit_rows_that_differ(rng):
     in_one, in_many = share.copy(), share.copy()
     in_one[500:508] /= 1.609344
     in_many[::60] /= 1.609344
-    assert fixes_of(site=sites, share=in_one.round(3)).sure.tolist() == [False]
-    assert fixes_of(site=sites, share=in_many.round(3)).sure.tolist() == [True]
+    assert fixes_of(site=sites, share=in_one.round(3)).likely.tolist() == [False]
+    assert fixes_of(site=sites, share=in_many.round(3)).likely.tolist() == [True]
 
 
-@pytest.mark.parametrize(("others", "is_sure"), [(30, False), (0, True)])
-def test_a_value_that_many_rows_have_may_be_right_and_its_partner_wrong(rng, others, is_sure):
+@pytest.mark.parametrize(("others", "is_likely"), [(30, False), (0, True)])
+def test_a_value_that_many_rows_have_may_be_right_and_its_partner_wrong(rng, others, is_likely):
     is_guessed = np.arange(ROWS) >= 700
     years = np.where(is_guessed, 9.94, rng.integers(2, 19, ROWS))
     years[:others] = years[-1] = 1
-    assert fixes_of(years=years, is_guessed=is_guessed).sure.item() == is_sure
+    assert fixes_of(years=years, is_guessed=is_guessed).likely.item() == is_likely

@@ -45,7 +45,7 @@ class Suggestion(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggestion]:
+def suggestions(audit: Audit, frame: pd.DataFrame) -> list[Suggestion]:
     """Return the fixes of an audit's cells, grouped by the decision that covers them.
 
     `frame` holds the last rows of the case, with the columns that were not examined. Findings
@@ -59,7 +59,6 @@ def suggestions(audit: Audit, frame: pd.DataFrame | None = None) -> list[Suggest
             by_row = [fixable[row] for row in cells.positions.tolist()]
             for finding, change in _Trial(audit.case, part.checklist, cells, by_row).changes():
                 lines[change.fix.column, change.fix.key][finding] = change
-    frame = pd.DataFrame(index=range(len(audit.case.rows))) if frame is None else frame
     objections = Objections(audit, frame)
     found = [line for own in lines.values() for line in _judged(own, objections, audit.describer)]
     _name_confirmed_causes(audit, found)

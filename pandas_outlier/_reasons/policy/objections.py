@@ -85,7 +85,10 @@ class Objections:
         return np.array([not fits_the_format(field, value) for value in line.new.tolist()])
 
     def _is_repeated(self, line: _Line) -> np.ndarray:
-        """Mark the cells that a copy of their column confirms. A fix would set the two apart."""
+        """Mark the cells that another cell of their row repeats. A fix would set the two apart.
+
+        Numbers are often equal by chance, so for them the two columns must be equal as a rule.
+        """
         found, frame = np.zeros(len(line.rows), dtype=bool), self._frame
         if line.column.label not in list(frame.columns):
             return found
@@ -101,7 +104,7 @@ class Objections:
             as_own = np.append(distinct.get_indexer(other_distinct), -1)[other_codes]
             has_both = (codes >= 0) & (other_codes >= 0)
             is_equal = has_both & (as_own == codes)
-            if is_equal.sum() >= _COPY_SHARE * has_both.sum():
+            if line.column.is_category or is_equal.sum() >= _COPY_SHARE * has_both.sum():
                 found |= is_equal[rows]
         return found
 
