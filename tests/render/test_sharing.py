@@ -1,8 +1,11 @@
 """Pages and workbooks are sent to other people: they leak nothing, and keep text as text."""
 
+import re
 import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -74,3 +77,43 @@ def test_columns_that_the_user_named_or_did_not_exclude_are_shown(visits, tmp_pa
     report = frame.outliers.report("flag", features=["minutes", "same"], context="ward")
     assert list(sent(report, tmp_path)[1]["Rows"])[4:] == ["minutes", "ward", "flag", "same"]
     assert "secret2" in visits.outliers.report(ignore="salary").to_html()
+
+
+def as_excel_reads(path):
+    """Return every text of a workbook, with its escapes decoded as the format prescribes."""
+    with zipfile.ZipFile(path) as book:
+        roots = [ElementTree.fromstring(book.read(name)) for name in book.namelist()]
+    texts = [node.text or "" for root in roots for node in root.findall(".//{*}t")]
+    return {re.sub("_x([0-9A-Fa-f]{4})_", lambda m: chr(int(m[1], 16)), text) for text in texts}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Due_x0020_Date", "_x0041_x0042_", " <a> & _xaBcD_ ", "one\r\ntwo\rthree", "=1+1", "@A1"],
+)
+def test_text_comes_back_from_the_workbook_in_excel_and_in_pandas(text, tmp_path):
+    frame = pd.DataFrame({text: np.random.default_rng(0).normal(20, 1, 300).round(1)})
+    frame = frame.assign(note=text).rename(index={0: text})
+    frame.iloc[0, 0] *= 1_000
+    report = frame.outliers.report()
+    sheets = sent(report, tmp_path)[1]
+    assert text in as_excel_reads(tmp_path / "review.xlsx")
+    assert sheets["Rows"].loc[0, ["Row", "note", text]].tolist() == [text, text, frame.iloc[0, 0]]
+    assert sheets["Cells"].reason.tolist() == report.cells.reason.tolist()
+    assert report.repair(fixes=sheets["Fixes"])[text].max() < 30
+    assert frame.outliers.report(accept=sheets["Issues"]).issues.empty
+
+
+def test_text_like_a_formula_stays_text_when_a_reviewer_edits_it(visits, tmp_path):
+    visits.assign(note="=1+1").outliers.report(ignore=PRIVATE).to_excel(tmp_path / "review.xlsx")
+    cell = openpyxl.load_workbook(tmp_path / "review.xlsx")["Rows"]["G2"]
+    assert (cell.value, cell.data_type, cell.quotePrefix) == ("=1+1", "s", True)
+
+
+def test_control_characters_are_visible_on_the_page_and_in_the_workbook(visits, tmp_path):
+    frame = visits.assign(note="a\x00b\x1b").rename(columns={"minutes": "min\x07"})
+    report = frame.outliers.report(title="half \ud800", ignore=PRIVATE)
+    text, sheets = sent(report, tmp_path)
+    assert not re.search("[\x00\x07\x1b\ud800]", text)
+    assert r"min\x07" in report.to_html()
+    assert sheets["Rows"].note.tolist() == [r"a\x00b\x1b"]

@@ -3,7 +3,6 @@
 import datetime as dt
 import io
 import math
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -13,8 +12,10 @@ import pandas as pd
 
 from pandas_outlier import _limits
 from pandas_outlier._files import FilePath, replace_file
+from pandas_outlier._render.characters import with_visible_controls
 from pandas_outlier._render.report.facts import ReportFacts
 from pandas_outlier._render.report.text import NO_CLEAR_REASON, headline
+from pandas_outlier._render.report.xlsx_escapes import with_escaped_text
 from pandas_outlier._render.values import show_cell, show_label
 
 try:
@@ -27,24 +28,30 @@ except ImportError as error:
         'to_excel needs openpyxl: pip install openpyxl, or install the "excel" extra.'
     ) from error
 
-# What Excel can hold.
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS, _MOST_DIGITS, _FIRST_YEAR = (
-    1_048_576, 16_384, 32_767, 15, 1900,
-)  # fmt: skip
-_MOST_DAYS = 2_958_465
-_UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_TEXT_WIDTH, _CELL_WIDTH = 60, 14
+_MOST_ROWS = 1_048_576  # Of a sheet.
+_MOST_COLUMNS = 16_384  # Of a sheet.
+_MOST_CHARACTERS = 32_767  # Of a cell, in UTF-16 code units.
+_MOST_DIGITS = 15  # Excel turns any further digits of a number into zeros.
+_FIRST_YEAR = 1900  # Where Excel's calendar starts.
+_MOST_DAYS = 2_958_465  # Where it ends, which also bounds a duration.
+_FORMULA_OPENINGS = ("=", "+", "-", "@")  # Excel evaluates such text once a reviewer edits it.
+
+_TEXT_WIDTH = 60  # In characters, for a sentence.
+_CELL_WIDTH = 14  # For a number or a short label.
+_DATE_WIDTH = 20  # Excel shows #### for a date and time in a narrower column.
 _WIDTHS = dict.fromkeys(["reason", "text"], _TEXT_WIDTH)
 _WIDTHS |= dict.fromkeys(["key", "fix", "witness", "note"], _TEXT_WIDTH // 2)
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
-_BOLD, _TOP, _WRAPPED = (
-    Font(bold=True),
-    Alignment(vertical="top"),
-    Alignment(wrap_text=True, vertical="top"),
-)
+_BOLD = Font(bold=True)
+_TOP = Alignment(vertical="top")
+_WRAPPED = Alignment(wrap_text=True, vertical="top")
 
 
 def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
+    """Write the sheet "Rows", and a sheet for each of `tables` under its name.
+
+    The file at `path` is replaced only once the new one is complete.
+    """
     rows, fix = facts.values, "Write the report's tables with to_csv instead."
     _limits.refuse_above(
         _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
@@ -60,7 +67,7 @@ def write_workbook(facts: ReportFacts, tables: Mapping[str, pd.DataFrame], path:
         _write_table(book.create_sheet(name), table, has_rows=name == "Cells")
     whole = io.BytesIO()
     book.save(whole)
-    replace_file(path, whole.getvalue())
+    replace_file(path, with_escaped_text(whole.getvalue()))
 
 
 def _index_names(index: pd.Index) -> list[str]:
@@ -68,19 +75,14 @@ def _index_names(index: pd.Index) -> list[str]:
 
 
 def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
-    """With the columns' own names, so that `read_excel` gives the table back."""
+    """Write a table so that `read_excel` gives it back. With `has_rows`, its index comes first."""
     index = table.index
     names = _index_names(index) if has_rows else []
     names = [f"row {name}" if name in table else name for name in names]
     columns = [list(index.get_level_values(level)) for level in range(len(names))]
     columns += [list(table[name].array) for name in table]
     names += list(table.columns)
-    _start(
-        sheet,
-        names,
-        [_WIDTHS.get(name, _CELL_WIDTH) for name in names],
-        len(table),
-    )
+    _start(sheet, names, [_WIDTHS.get(name, _CELL_WIDTH) for name in names], len(table))
     for line in zip(*columns, strict=True):
         sheet.append([_cell(sheet, value) for value in line])
 
@@ -91,7 +93,8 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
     names = [show_label(label) for label in values.columns]
     widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
     widths += [
-        20 if dtype.kind == "M" else _CELL_WIDTH for dtype in values.dtypes.iloc[facts.columns]
+        _DATE_WIDTH if dtype.kind == "M" else _CELL_WIDTH
+        for dtype in values.dtypes.iloc[facts.columns]
     ]
     header = [*_index_names(values.index), "Issue", "Reason", "Suggested"]
     header += [names[j] for j in facts.columns]
@@ -111,6 +114,7 @@ def _write_rows(sheet: Any, facts: ReportFacts) -> None:
 
 
 def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:
+    """Write a header that stays in view and has filters, for a sheet of so many `rows`."""
     for number, width in enumerate(widths, start=1):
         sheet.column_dimensions[get_column_letter(number)].width = width
     sheet.freeze_panes = "B2"
@@ -127,11 +131,12 @@ def _cell(sheet: Any, value: Any) -> Any:
     cell.alignment = _TOP
     if isinstance(value, str):
         cell.data_type = "s"
+        cell.quotePrefix = value.startswith(_FORMULA_OPENINGS)
     return cell
 
 
 def _as_excel_holds_it(value: Any) -> Any:
-    """What it would refuse or change becomes text."""
+    """Return a value in a type that Excel holds exactly, or else as text."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return None
     if isinstance(value, bool | np.bool_):
@@ -165,7 +170,8 @@ def _as_excel_holds_it(value: Any) -> Any:
 
 
 def _text(text: str) -> str:
-    text = _UNWRITABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """Return text that a cell can hold. If it is too long, it ends in an ellipsis."""
+    text = with_visible_controls(text)
     units = text.encode("utf-16-le")  # Excel counts an emoji as two characters.
     if len(units) <= 2 * _MOST_CHARACTERS:
         return text
