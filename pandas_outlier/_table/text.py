@@ -24,6 +24,8 @@ ANY_DATE = re.compile(
     rf"|(\d+ days? )?{_TIME}(\s?[ap]m)?)",
     re.IGNORECASE,
 )
+# A duration as pandas or Python writes it, or a time of day with its seconds.
+DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
 NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
 # These are gaps too among numbers and dates. The first is how databases dump NULL.
 _GAPS = NO_VALUE | {"\\n", "<na>", "n.a.", "nil", "empty", "..", "...", "\u2013", "\u2014"}

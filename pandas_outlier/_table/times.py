@@ -9,6 +9,7 @@ import pandas as pd
 from pandas_outlier._statistics import middle
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, Kind
+from pandas_outlier._table.text import DURATION
 
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 # A day starts at midnight, unless another hour leaves at most this share of the variance.
@@ -59,6 +60,13 @@ def read_duration_objects(label: Hashable, distinct: np.ndarray) -> Column:
         return float(exact / np.timedelta64(1, "s"))
 
     return Column(Field(label, "duration"), np.array([seconds(span) for span in distinct]))
+
+
+def parse_durations(cells: np.ndarray) -> pd.Series:
+    """Return the durations that pandas or Python wrote as text, with NaT for any other cell."""
+    texts = [str(cell).strip() for cell in cells]
+    durations = [text if DURATION.fullmatch(text) else None for text in texts]
+    return pd.to_timedelta(pd.Series(durations, dtype=object), errors="coerce")
 
 
 def read_times_of_day(label: Hashable, distinct: np.ndarray, counts: np.ndarray) -> Column:

@@ -161,11 +161,11 @@ def test_a_row_that_breaks_a_check_keeps_its_fix():
     assert report.repair(fixes=report.fixes).kg.tolist() == people().kg.tolist()
 
 
-def test_an_accepted_check_hides_no_far_worse_breach():
+def test_an_accepted_check_hides_no_worse_violation():
     frame = people()
     frame.loc[0, "cm"] = 215
     fine = through(frame.outliers.report(checks=["cm < 210"]).issues, "csv")
-    frame.loc[[0, 1], "cm"] = [220, 450]
+    frame.loc[[0, 1], "cm"] = [215, 220]
     assert frame.outliers.report(checks=["cm < 210"], accept=fine).issues.positions[0] == [1]
 
 

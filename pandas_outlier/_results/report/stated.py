@@ -1,4 +1,4 @@
-"""A broken check of the caller's as an issue, with its reasons and its cells."""
+"""Turn the outcome of a user's check into an issue and its cells."""
 
 import math
 from collections.abc import Iterator
@@ -10,100 +10,91 @@ from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.report.facts import IssueFacts
 from pandas_outlier._render.values import show_cell, show_column, show_label, show_list
 from pandas_outlier._results.reasons.review import Reviewer
-from pandas_outlier._results.reasons.tables import as_texts, column_labels, long_table
 from pandas_outlier._results.report.cells import WrongCell
 from pandas_outlier._table.stated import Broken, Checker
 
 
 class BrokenCheck:
-    """Without the rows that a review has accepted."""
+    """A check that is violated or that judged no row, less what a review has accepted.
+
+    `is_issue` says whether anything is left to report, and `rows` has the violations that are.
+    """
 
     def __init__(
         self, frame: pd.DataFrame, broken: Broken, checker: Checker, reviewer: Reviewer
     ) -> None:
-        self._frame, self.columns, self.is_unique = frame, broken.columns, broken.name is None
+        self._frame, self.columns, self.rows = frame, broken.columns, broken.rows
         self._labels = [frame.columns[j] for j in broken.columns]
-        names = show_list([show_column(label) for label in self._labels])
-        if broken.name is None:
-            self.key = key_of("unique", names)
-            self.title = f"{names} must be unique" + (" together" if broken.columns[1:] else "")
-            ending = ", as in an earlier row, though that must be unique."
+        self.is_unique = broken.name is None and len(broken.rows) > 0
+        self.key, self.title, self._ending = _wording(broken, self._labels)
+        # Only a check on one column of numbers has a range of values that violate it.
+        has_range = len(self.columns) == 1 and broken.name is not None
+        numbers = checker.numbers(self.columns[0]) if has_range else None
+        self._numbers = np.full(len(self.rows), np.nan) if numbers is None else numbers[self.rows]
+        if len(self.rows):
+            is_kept = ~reviewer.accepts_violations(self.key, self._numbers)
+            self.rows, self._numbers = self.rows[is_kept], self._numbers[is_kept]
+            self.is_issue = bool(is_kept.any())
         else:
-            self.key, self.title = (
-                key_of("check", broken.name),
-                f"the check {broken.name!r} is broken",
-            )
-            text = "" if broken.name == broken.text else f" ({broken.text})"
-            ending = f", which breaks the check {broken.name!r}{text}."
-        first, rows = checker.values(broken.columns[0]), broken.rows
-        self._is_number = first.dtype.kind in "iuf"
-        numbers = (
-            first.iloc[rows].to_numpy(float, na_value=np.nan)
-            if self._is_number
-            else np.full(len(rows), np.nan)
-        )
-        sentences = np.array([opening + ending for opening in self._openings(rows)], dtype=object)
-        # Only the number of a check on one column says how far it is broken.
-        self._has_a_range = self._is_number and len(self.columns) == 1 and not self.is_unique
-        sizes = numbers if self._has_a_range else np.full(len(rows), np.nan)
-        is_kept = ~reviewer.accepts_breaches(self.key, sizes, first, sentences)
-        self.rows, self._numbers, self._sentences = (
-            rows[is_kept],
-            numbers[is_kept],
-            sentences[is_kept],
-        )
-
-    def _found(self, j: int, rows: np.ndarray) -> list[object]:
-        return list(self._frame.iloc[:, j].array[rows])
-
-    def _openings(self, rows: np.ndarray) -> Iterator[str]:
-        cells = [
-            [f"{show_column(label)} is {show_cell(value)}" for value in self._found(j, rows)]
-            for j, label in zip(self.columns, self._labels, strict=True)
-        ]
-        return (show_list(list(own)) for own in zip(*cells, strict=True))
+            self.is_issue = not reviewer.accepts_key(self.key)
 
     def issue(self) -> IssueFacts:
-        count, label = len(self.rows), show_label(self._frame.index[self.rows[0]])
-        rows = "row" if count == 1 else f"{count:,} rows, such as row"
-        example = show_list([*self._openings(self.rows[:1])])
-        sizes = self._numbers if self._has_a_range else np.array([math.nan])
+        """Return the line of `Report.issues`, whose text quotes the first violation."""
+        text = f"{self.title}{self._ending}"
+        if count := len(self.rows):
+            label = show_label(self._frame.index[self.rows[0]])
+            rows = "row" if count == 1 else f"{count:,} rows, such as row"
+            text = f"{self.title}: {rows} {label}, where {self._quoted_cells(self.rows[:1])[0]}."
         return IssueFacts(
             key=self.key,
             column=self._labels[0],
             cause="check",
             severity="error",
             positions=self.rows.tolist(),
-            low=float(np.fmin.reduce(sizes)),
-            high=float(np.fmax.reduce(sizes)),
+            low=float(np.fmin.reduce(self._numbers, initial=math.nan)),
+            high=float(np.fmax.reduce(self._numbers, initial=math.nan)),
             evidence=math.inf,  # No chance is involved.
             title=self.title,
-            text=f"{self.title}: {rows} {label}, where {example}.",
+            text=text,
             shown=self.columns,
+            repeats=self.is_unique,
         )
 
     def cells(self) -> Iterator[WrongCell]:
+        """Yield each cell that the check names, in each row that violates it."""
+        reasons = [quoted + self._ending for quoted in self._quoted_cells(self.rows)]
         for j in self.columns:
-            lines = zip(self.rows.tolist(), self._found(j, self.rows), self._sentences, strict=True)
+            lines = zip(self.rows.tolist(), self._found(j, self.rows), reasons, strict=True)
             for row, found, reason in lines:
                 yield WrongCell(row, j, found, cause="check", key=self.key, reason=reason)
 
-    def reasons(self) -> pd.DataFrame:
-        """Indexed by position. The evidence is infinite, since no chance is involved."""
-        count, empty = len(self.rows), long_table([], pd.Index([]), "row", 1)
-        levels = [
-            None if self._is_number else show_cell(v)
-            for v in self._found(self.columns[0], self.rows)
+    def _found(self, j: int, rows: np.ndarray) -> list[object]:
+        return list(self._frame.iloc[:, j].array[rows])
+
+    def _quoted_cells(self, rows: np.ndarray) -> list[str]:
+        """Return a phrase for each row, such as "start is 5 and end is 3"."""
+        by_column = [
+            [f"{show_column(label)} is {show_cell(value)}" for value in self._found(j, rows)]
+            for j, label in zip(self.columns, self._labels, strict=True)
         ]
-        table = empty.reindex(range(count)).assign(
-            rank=1,
-            column=column_labels([self._labels[0]] * count),
-            value=self._numbers,
-            level=as_texts(levels),
-            n_alike=count - 1,
-            kind=as_texts(["relation"] * count),
-            evidence=math.inf,
-            clear=True,
-            reason=as_texts(self._sentences.tolist()),
-        )
-        return table.set_axis(self.rows)
+        return [show_list(list(row)) for row in zip(*by_column, strict=True)]
+
+
+def _wording(broken: Broken, labels: list) -> tuple[str, str, str]:
+    """Return the key of an issue, its title, and the end of the sentence that explains it.
+
+    A check that judged no row has a key of its own, so that accepting it accepts no violation.
+    """
+    names = show_list([show_column(label) for label in labels])
+    kind, name = ("unique", names) if broken.name is None else ("check", broken.name)
+    if not len(broken.rows):
+        subject = f"the check that {names} must be unique" if kind == "unique" else None
+        title = f"{subject or f'the check {name!r}'} judged no row"
+        ending = ", since every row lacks a value that it needs."
+        return key_of(f"{kind} judged no row", name), title, ending
+    if broken.name is None:
+        title = f"{names} must be unique" + (" together" if labels[1:] else "")
+        return key_of(kind, name), title, ", as in an earlier row, though that must be unique."
+    text = "" if name == broken.text else f" ({broken.text})"
+    ending = f", which breaks the check {name!r}{text}."
+    return key_of(kind, name), f"the check {name!r} is broken", ending

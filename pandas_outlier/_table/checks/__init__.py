@@ -1,0 +1,1 @@
+"""Evaluate the expressions that users pass as `checks=`. Start with `evaluation.py`."""
