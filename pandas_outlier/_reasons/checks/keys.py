@@ -48,6 +48,7 @@ class KeyCheck(ExactCheck):
             "topics": (Topic(self.target, "not unique", "{name} is not unique"),),
             "parts": {"copies": Count(copies, "other row")},
             "alike": copies,
+            "contradicts": True,
         }
 
 

@@ -31,6 +31,9 @@ _MOST_BROKEN = 0.06
 _TIMES_BETTER = 30
 # A value is replaced only where so many rows have the other for each that has it.
 _OUTVOTED = 5
+# A dependency may be false for a small group, as where a journal changed its publisher. A value
+# ranks as a contradiction only where this many rows have the other for each that has it.
+_OVERWHELMED = 20
 # Columns are screened on so many rows and pairs of rows, and only so many of them are.
 _SCREENED_ROWS, _PAIRS, _MOST_COLUMNS = 20_000, 3_000, 100
 # A number may name things, as a postcode does, if all but this share at each end are as long.
@@ -125,6 +128,7 @@ class MappingCheck(ExactCheck):
             "alike": same - int(case.counted[row]),
             "expected": np.nan if cell.is_level else right,
             "fix": fix if most >= _OUTVOTED * same else None,
+            "contradicts": most >= _OVERWHELMED * same,
         }
 
 

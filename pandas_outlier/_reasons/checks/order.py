@@ -50,6 +50,8 @@ class OrderCheck(ExactCheck):
             "the two are in order in {obeying} of {judged} {rows}.",
             "topics": (Topic(high, f"{less} {fields[1].label}", f"{{high}} is {less} {{low}}"),),
             "parts": {"other": its.field, "its": its, "high": fields[0], "low": fields[1]},
+            # Two numbers can be in order in most rows without having to be, as hits and runs are.
+            "contradicts": its.field.kind == "date",
         }
 
 

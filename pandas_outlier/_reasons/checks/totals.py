@@ -53,6 +53,7 @@ class TotalCheck(ExactCheck):
             "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
             "parts": {"moment": Condition(moment), "its": describer.cell(self.target, other)},
             "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
+            "contradicts": True,
         }
 
 

@@ -55,6 +55,7 @@ class Finding:
     unread: str | None = None  # The cell's text, where that could not be read.
     breaks_a_law: bool = False
     is_impossible: bool = False  # The row cannot be right as it stands.
+    contradicts: bool = False  # It conflicts with other cells, though there may be a reason.
     cause: Cause | None = None
     fix: Fix | None = None
     # The rest is set once all of the row's checks are heard.

@@ -1,4 +1,8 @@
-"""The order of the issues that have one severity."""
+"""The order of the issues that have one severity.
+
+Contradictions come first, since the table itself shows that something in those rows is wrong.
+Other issues follow by effect size. Those that chance alone could give come last.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,25 +10,58 @@ from collections.abc import Sequence
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
 
-# Sizes are logs of how many spreads a number is off. A wrong level or a gap counts as two spreads.
-_OF_A_LEVEL, _WILD = 0.5, 9
-# Evidence up to this adds half a unit of size, and so do a thousand rows.
-_MOST_EVIDENCE, _MANY_ROWS = 30, 1_000
+# An effect size is the log of a distance in robust standard deviations. A wrong category or a
+# missing value has no distance, and counts as about two of them.
+_SIZE_OF_A_CATEGORY = 0.5
+# A billion standard deviations: nothing is gained by ranking values that are further out.
+_LARGEST_SIZE = 9
+# Evidence breaks near ties. From this much on, more of it makes no difference.
+_MOST_EVIDENCE = 30
+# The number of rows breaks near ties too. This many weigh as much as the strongest evidence.
+_MANY_ROWS = 1_000
+# The chance that a table without errors may have a statistical issue that is not marked as weak.
+_FAMILYWISE_ERROR_RATE = 0.05
+# A number is far out if it lies this many times the width of its usual range beyond that range,
+# by analogy with Tukey's outer fences.
+_FAR_OUT = 3
 
 
-def size(finding: Finding, describer: Describer) -> float:
-    """How far off it is, as a log of its column's own spread."""
-    if finding.cell.is_level or math.isnan(finding.expected):
-        return _OF_A_LEVEL
-    off = abs(finding.cell.value / 2 - finding.expected / 2)
-    return min(
-        math.log10(1 + 2 * (off / describer.finder.columns[finding.columns[0]].spread)), _WILD
-    )
+def is_contradiction(findings: Sequence[Finding]) -> bool:
+    """Return whether at least half of the findings contradict other cells of the table."""
+    return 2 * sum(each.is_impossible or each.contradicts for each in findings) >= len(findings)
 
 
-def priority(findings: Sequence[Finding], describer: Describer) -> float:
-    """Mostly how far off the worst cell is. A cause, evidence and rows only settle near ties."""
+def magnitude(findings: Sequence[Finding], describer: Describer) -> float:
+    """Return the largest effect size, plus a little for a known cause, evidence and many rows."""
     evidence = min(max(each.evidence for each in findings) / _MOST_EVIDENCE, 1)
-    has_a_slip = 1 if findings[0].slip else 0
-    ties = has_a_slip + evidence + math.log(len(findings), _MANY_ROWS)
-    return max(size(each, describer) for each in findings) + ties / 2
+    has_a_cause = 1 if findings[0].slip else 0
+    ties = has_a_cause + evidence + math.log(len(findings), _MANY_ROWS)
+    return max(_effect_size(each, describer) for each in findings) + ties / 2
+
+
+def _effect_size(finding: Finding, describer: Describer) -> float:
+    if finding.cell.is_level or math.isnan(finding.expected):
+        return _SIZE_OF_A_CATEGORY
+    half_distance = abs(finding.cell.value / 2 - finding.expected / 2)  # Halves cannot overflow.
+    spread = describer.finder.columns[finding.columns[0]].spread
+    return min(math.log10(1 + 2 * (half_distance / spread)), _LARGEST_SIZE)
+
+
+def is_far_out(finding: Finding) -> bool:
+    """Return whether a number lies several widths of its usual range beyond that range."""
+    (low, high), value = finding.usual, finding.cell.value
+    return max(low - value, value - high) > _FAR_OUT * (high - low) > 0
+
+
+def may_be_chance(finding: Finding, rows: int) -> bool:
+    """Return whether a table of this many ordinary rows could give such a finding.
+
+    `find` tests each row by itself, so a large table has some findings by chance: the ends of
+    ordinary tails, and values that are rare in some subgroup. This test adds a Bonferroni
+    correction for the number of rows. It spares findings that have a known cause or are far out.
+    It also spares a lone category or missing value, whose evidence can never exceed the row count.
+    """
+    is_lone_level = finding.cell.is_level and not finding.conditions
+    if finding.cause or is_lone_level or is_far_out(finding):
+        return False
+    return finding.evidence < math.log(rows / _FAMILYWISE_ERROR_RATE)
