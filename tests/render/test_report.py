@@ -89,6 +89,38 @@ def test_the_page_has_a_picture_for_each_issue_and_marks_each_suspect(report, tm
     assert not re.search("k_outlier|(?<!-)radius|subspace|standard dev", " ".join(page.texts))
 
 
+@pytest.mark.parametrize("title", [None, "Orders"])
+@pytest.mark.parametrize(("verdict", "value"), [("pass", 0), ("warn", 57), ("fail", -1_000)])
+def test_the_heading_has_the_verdict(title, verdict, value, without_pictures):
+    frame = tables.noise(300).drop(columns="bad")
+    frame.loc[7, "a"] = value
+    report = frame.outliers.report(title=title, checks={"limit": "a > -100"})
+    page = report.to_html()
+    assert report.verdict == verdict
+    for tag in ("h1", "title"):
+        heading = "".join(Page(re.search(f"<{tag}.*</{tag}>", page)[0]).texts)
+        assert heading.startswith(f"Verdict: {verdict}")
+        assert heading.endswith(title or report.summary().splitlines()[0])
+
+
+def test_the_evidence_comes_before_the_fixes(report):
+    page = report.to_html()
+    places = [page.index("<h2>Issues"), page.rindex("<mark>"), page.index("<h2>Suggested fixes")]
+    assert places == sorted(places)
+
+
+@pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+def test_the_page_gives_its_reader_no_python(spoiled, without_pictures):
+    frame = spoiled[:2_000].assign(tags=[[1]] * 2_000, price=lambda df: df.weight.map("${}".format))
+    misread = pd.DataFrame({"a;b": ["1;x", "2;y"] * 50})
+    baseline = tables.orders(500).outliers.fit()
+    changed = baseline.report(frame[:50].assign(weight="heavy"), on_mismatch="report")
+    for report in (frame.outliers.report(), misread.outliers.report(), changed):
+        words = " ".join(Page(report.to_html().rpartition("</style>")[2]).texts)
+        assert not re.search(r"\w\(|\w\w=|Convert |Flatten ", words)
+    assert "wrong separator" in misread.outliers.report().to_html()
+
+
 def test_the_workbook_colors_each_suspect_beside_its_sentence(spoiled, report, tmp_path):
     report.to_excel(tmp_path / "report.xlsx")
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -22,7 +23,7 @@ from pandas_outlier._render.report.facts import (
     Section,
 )
 from pandas_outlier._render.theme import LIGHT
-from pandas_outlier._render.values import show_cell, show_count, show_label
+from pandas_outlier._render.values import show_cell, show_count, show_label, show_level
 from pandas_outlier._warnings import listing
 
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")
@@ -70,6 +71,8 @@ class _Evidence(NamedTuple):
 
 def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
     """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
+    # Converting a column that is held as text changes nothing that a reader of the data could see.
+    facts = replace(facts, fixes=[fix for fix in facts.fixes if fix.cause != "text"])
     pictures = _pictures(facts.sections)
     sections = [
         _evidence(section, facts, pictures.get(slot)) for slot, section in enumerate(facts.sections)
@@ -78,9 +81,10 @@ def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
     rules_note, rules = text.rules_text(facts.rules) if facts.rules else ("", [])
     return html.render(
         _TEMPLATE,
-        headline=_cut(facts.title or text.headline(facts), _HEADING_LENGTH),
-        subheading=facts.title and text.headline(facts),
-        misread=facts.misread,
+        verdict=facts.verdict,
+        heading=_heading(facts),
+        opening=[facts.title and text.headline(facts), text.why_the_verdict(facts)],
+        is_misread=facts.misread is not None,
         issues=[_issue_line(issue, anchors) for issue in facts.issues[:MOST_ISSUES]],
         rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
         rules_note=rules_note,
@@ -89,6 +93,15 @@ def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
         columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
         notes=[*_notes(facts), *_what_was_cut(facts, sections)],
     )
+
+
+def page_title(facts: ReportFacts) -> str:
+    """Return the page's heading as plain text, for the browser's tab."""
+    return f"Verdict: {facts.verdict}. {_heading(facts)}"
+
+
+def _heading(facts: ReportFacts) -> str:
+    return _cut(facts.title or text.headline(facts), _HEADING_LENGTH)
 
 
 def _anchor(issue: IssueFacts) -> str:
@@ -108,7 +121,8 @@ def _issue_line(issue: IssueFacts, anchors: set[str]) -> dict[str, str]:
 def _fix_line(fix: FixFacts) -> list[str]:
     example = "" if fix.found is None else f"{_shown(fix.found)} → {_shown(fix.suggested)}"
     column = "" if fix.column is None else show_label(fix.column)
-    texts = column, fix.fix, f"{fix.cells:,}", example, fix.witness or ""
+    certainty = "Sure" if fix.sure else f"Likely: {fix.witness}" if fix.witness else "Possible"
+    texts = column, fix.fix, f"{fix.cells:,}", example, certainty
     return [_cut(own, _HEADING_LENGTH) for own in texts]
 
 
@@ -203,7 +217,8 @@ def _notes(facts: ReportFacts) -> Iterator[str]:
         names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
         yield f"Columns that were not examined: {listing(names)}."
     if excluded := facts.values.shape[1] - len(facts.columns):
-        yield f"Excluded from this report: {show_count(excluded, 'column')}."
+        why = " that the baseline does not use" if facts.has_baseline else ""
+        yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
     if _drawable(facts) and not html.can_draw():
         yield "There are no pictures, because matplotlib 3.10 or later was not installed."
     yield from text.left_out(facts)
@@ -244,7 +259,8 @@ def _bytes(texts: Sequence[str]) -> int:
 
 
 def _shown(value: object) -> str:
-    return _cut(show_cell(value), _CELL_LENGTH)
+    """Return a cell's text, in quotes if it has spaces or line breaks that would not be seen."""
+    return _cut(show_level(value) if isinstance(value, str) else show_cell(value), _CELL_LENGTH)
 
 
 def _cut(whole: str, length: int) -> str:

@@ -15,6 +15,11 @@ from pandas_outlier._warnings import listing
 
 NO_PATTERN = NO_CLEAR_REASON = "No clear reason"
 _LISTED_ISSUES, _LISTED_FIXES, _NAMED = 6, 3, 2
+_ADVICE = {
+    "pass": "",
+    "warn": "Some values deserve a look, but they are no reason to reject the table.",
+    "fail": "Someone should look at the issues below before the table is used.",
+}
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
 
@@ -115,11 +120,18 @@ def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
 def _verdict(facts: ReportFacts) -> list[str]:
     if facts.usually_wrong is None:
         return [f"Verdict: {facts.verdict}."] if facts.has_baseline else []
-    how = "Clearly more" if facts.verdict == "fail" else "Not clearly more"
-    return [
-        f"Verdict: {facts.verdict}. {how} rows look wrong than in the baseline's own batches, "
-        f"where {show_share(facts.usually_wrong)} do."
-    ]
+    return [f"Verdict: {facts.verdict}. {why_the_verdict(facts)}"]
+
+
+def why_the_verdict(facts: ReportFacts) -> str:
+    """Return a sentence on what the verdict rests on or asks of a reader, or none if it passes."""
+    if facts.usually_wrong is not None:
+        how = "Clearly more" if facts.verdict == "fail" else "Not clearly more"
+        return (
+            f"{how} rows look wrong than in the baseline's own batches, "
+            f"where {show_share(facts.usually_wrong)} do."
+        )
+    return _ADVICE[facts.verdict]
 
 
 def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:

@@ -13,7 +13,7 @@ from pandas_outlier._reasons.policy.severity import SEVERITIES, Verdict
 from pandas_outlier._render import html
 from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts
-from pandas_outlier._render.report.page import report_view
+from pandas_outlier._render.report.page import page_title, report_view
 from pandas_outlier._results.report.columns import Readings
 from pandas_outlier._results.report.excluded import Redactor
 from pandas_outlier._results.report.mending import Mender
@@ -158,7 +158,7 @@ class Report:
         -------
         str
         """
-        return html.page(self._facts.title or text.headline(self._facts), self._view, path)
+        return html.page(page_title(self._facts), self._view, path)
 
     def to_excel(self, path: str | PathLike[str]) -> None:
         """Write a workbook with the sheets "Rows", "Issues", "Cells", "Fixes" and "Columns".
