@@ -1,7 +1,7 @@
 """Gather what a report shows."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -158,7 +158,7 @@ def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
     frame, checker = judged.frame, Checker(judged.frame, readings.read)
     found = checker.broken(judged.stated) if len(frame) else ()
     checks = (BrokenCheck(frame, broken, checker, judged.reviewer) for broken in found)
-    return [check for check in checks if len(check.rows)]
+    return [check for check in checks if check.is_issue]
 
 
 def _one_line_per_cell(violations: list[WrongCell], cells: list[WrongCell]) -> list[WrongCell]:
@@ -181,7 +181,7 @@ def _issues_and_fixes(
 ) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
     """All issues, and the fixes of whole rows and columns, of which the mender learns."""
     stated = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
-    stated += [replace(check.issue(), repeats=check.is_unique) for check in broken]
+    stated += [check.issue() for check in broken]
     issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []
     for issue, _ in issues:
         if issue.repeats:
