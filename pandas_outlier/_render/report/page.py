@@ -227,7 +227,8 @@ def _notes(facts: ReportFacts) -> Iterator[str]:
 def _drawable(facts: ReportFacts) -> int:
     """Return how many sections would have a picture if the page had no limits."""
     return sum(
-        bool(section.issue and section.sentences) and not isinstance(section.picture, Listing)
+        bool(section.issue and section.issue.column is not None and section.sentences)
+        and not isinstance(section.picture, Listing)
         for section in facts.sections
     )
 

@@ -41,7 +41,7 @@ def sections(
         telling = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
         telling = [*(issue.shown if issue else ()), *(positions[j] for j in telling)]
         columns = [*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)]
-        has_picture = issue and findings and len(found) < MOST_PICTURES
+        has_picture = issue and issue.column is not None and findings and len(found) < MOST_PICTURES
         section = Section(
             issue=issue,
             count=len(rows),
