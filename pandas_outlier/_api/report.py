@@ -1,4 +1,4 @@
-"""`report`."""
+"""The steps of `df.outliers.report`."""
 
 from collections.abc import Hashable
 
@@ -31,6 +31,10 @@ def report(
     asking: ReportOptions,
     effort: Effort,
 ) -> Report:
+    """Return a report on what `find` says of the frame, or `explain` of its flagged rows.
+
+    With flags, the report also has the rules that describe the flagged rows, if they are good.
+    """
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
         used, rules = [], None
@@ -72,6 +76,7 @@ def _ignored(frame: pd.DataFrame, choice: ColumnChoice, compared: Compared) -> l
 
 
 def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleFacts | None:
+    """Return rules for the flagged rows, or None unless their held-out F1 is high enough."""
     options = RuleOptions(seed=seed)
     facts = describe_table(frame, compared.table, compared.labels, options, {}, run)._facts
     if not facts.rules or (held_out := facts.held_out) is None:

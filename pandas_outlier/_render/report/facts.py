@@ -1,4 +1,4 @@
-"""The facts that a report's words and pictures are made from."""
+"""The data from which a report's summary, page, pictures and workbook are made."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -60,7 +60,7 @@ class IssueFacts:
     evidence: float = math.nan  # As in `find`: -log10 of a probability.
     title: str
     text: str
-    shown: Sequence[int] = ()  # Columns of the frame that its rows must show.
+    shown: Sequence[int] = ()  # The positions of the columns that a user's check names.
     repeats: bool = False  # Whether its rows may be dropped.
 
 
@@ -103,6 +103,8 @@ class Section:
 
 @dataclass(frozen=True)
 class ReportFacts:
+    """Everything that the summary, the page and the workbook of a report show."""
+
     title: str | None
     look_for: LookFor | None  # None where rows were flagged.
     examined: int

@@ -1,20 +1,15 @@
-"""A report in words: its headline, its issues, its fixes and its rules."""
+"""Put a report into words: its headline, its verdict and its summary."""
 
-from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.issues import Issue
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._render.reasons.sentences import filled_in, main_sentence
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
-from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_share
+from pandas_outlier._render.values import show_column, show_count, show_label, show_share
 from pandas_outlier._warnings import listing
 
-NO_PATTERN = NO_CLEAR_REASON = "No clear reason"
-_LISTED_ISSUES, _LISTED_FIXES, _NAMED = 6, 3, 2
+NO_CLEAR_REASON = "No clear reason"
+_LISTED_ISSUES = 6  # With more, the summary is no longer a few lines.
+_LISTED_FIXES = 3  # They share one line.
 _ADVICE = {
     "pass": "",
     "warn": "Some values deserve a look, but they are no reason to reject the table.",
@@ -23,37 +18,8 @@ _ADVICE = {
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
 
-def issue_title(issue: Issue, rows: Rows) -> str:
-    return filled_in(issue.topic.title, issue.findings[0], against=_set_against(issue, rows))
-
-
-def _set_against(issue: Issue, rows: Rows) -> str:
-    """Only columns that every one of the findings rests on are named."""
-    partners = Counter(j for finding in issue.findings for j in finding.columns[1:])
-    shared = [rows.columns[j] for j, count in partners.items() if count == len(issue.findings)]
-    if issue.findings[0].kind == "time":
-        shared = [rows.columns[-1]]
-    named = (shared if partners or shared else rows.context)[:_NAMED]
-    if not named:
-        return "the rest of its row"
-    return f"its {show_list([show_column(column.label) for column in named])}"
-
-
-def batch_title(overall: Overall, rows: Rows) -> str:
-    how = "missing" if overall.covers == "gaps" else "off"
-    return f"{show_column(rows.columns[overall.columns[0]].label)} is {how} in much of the batch"
-
-
-def issue_text(
-    title: str, others: Sequence[str], count: int, label: Hashable, example: Finding, noun: str
-) -> str:
-    """`others` are the titles of what else its events show. `label` is the example's row."""
-    also = f" (also: {listing(others, _NAMED)})" if others else ""
-    rows = "row" if count == 1 else f"{count:,} rows, such as row"
-    return f"{title}{also}: {rows} {show_label(label)}, where {main_sentence(example, noun)}"
-
-
 def headline(facts: ReportFacts) -> str:
+    """Return the sentences that count the suspect rows and the issues about the whole table."""
     count, clear = len(facts.rows), facts.suspect_rows
     among = show_count(facts.examined, "row")
     if not facts.examined:
@@ -78,7 +44,7 @@ def _of_flagged_rows(count: int, clear: int, among: str) -> str:
 
 
 def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
-    """What to expect of them, and a line for each."""
+    """Return a sentence on the rules' held-out recall and precision, and a line for each rule."""
     held_out = rules.held_out
     assert held_out is not None
     recall, precision = (
@@ -94,6 +60,7 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
 
 
 def summary(facts: ReportFacts) -> str:
+    """Return the text of `Report.summary`, which is written for the analyst who ran the report."""
     lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
     lines += [f"- {line}" for line in _issue_lines(facts.issues)]
     lines += _fix_lines(facts.fixes)
@@ -104,7 +71,7 @@ def summary(facts: ReportFacts) -> str:
 
 
 def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
-    """Columns that are only held as text share a line: in a raw file, most are."""
+    """Return a line for each of the first issues. Columns that are held as text share one line."""
     texts = [issue for issue in issues if issue.cause == "text" and not issue.positions]
     folded = texts if len(texts) > 1 else []
     others = [issue for issue in issues if issue not in folded]
@@ -118,6 +85,7 @@ def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
 
 
 def _verdict(facts: ReportFacts) -> list[str]:
+    """Return the summary's last line, which only a baseline's report has."""
     if facts.usually_wrong is None:
         return [f"Verdict: {facts.verdict}."] if facts.has_baseline else []
     return [f"Verdict: {facts.verdict}. {why_the_verdict(facts)}"]
@@ -168,6 +136,7 @@ def _rules(rules: RuleFacts | None) -> list[str]:
 
 
 def left_out(facts: ReportFacts) -> list[str]:
+    """Return a line that counts the accepted and tolerated findings, if there are any."""
     if not facts.left_out:
         return []
     return [f"Left out as accepted or within tolerance: {show_count(facts.left_out, 'finding')}."]

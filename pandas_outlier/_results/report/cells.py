@@ -76,7 +76,7 @@ def wrong_cells(
 
 
 def _by_column(findings: Sequence[Finding]) -> dict[int, Finding]:
-    """The first clear finding about each cell of a row. A swap is about two."""
+    """Return the first clear finding about each cell of a row. A swap is about two cells."""
     found: dict[int, Finding] = {}
     for finding in findings:
         for j in finding.slip.columns if finding.slip else finding.columns[:1]:

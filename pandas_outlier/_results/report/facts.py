@@ -1,4 +1,4 @@
-"""Gather what a report shows."""
+"""Assemble a `Report` from the engine's findings and the user's own checks."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
@@ -39,18 +39,21 @@ from pandas_outlier._table.stated import Checker
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Judged:
-    """A frame, and all the findings of some of its rows. They are the last rows of the case."""
+    """The input of `make_report`: a frame, and the engine's findings about it.
+
+    The frame's rows are the last rows of `audit.case`. A baseline's own rows come before them.
+    """
 
     frame: pd.DataFrame
     audit: Audit
     n_reasons: int
     reviewer: Reviewer
-    stated: Stated
-    noun: str
-    examined: int
+    stated: Stated  # The user's `checks=` and `unique=`.
+    noun: str  # What sentences call a reference row, such as "baseline row".
+    examined: int  # The number of rows that were judged.
     look_for: LookFor | None  # None where rows were flagged.
     also_read: Collection[Column] = ()  # Columns that the case does not hold, such as copies.
-    also_used: Collection[Hashable] = ()
+    also_used: Collection[Hashable] = ()  # The column of flags.
     ignored: Collection[Hashable] = ()  # Those in `ignore=`, or not in `features=`.
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
     # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
@@ -61,6 +64,12 @@ class Judged:
 
 
 def make_report(judged: Judged, title: str | None, run: Run) -> Report:
+    """Return the report on a judged frame.
+
+    This adds the table-level checks and the user's own, groups the findings into issues, and
+    derives the cells, the fixes and the verdict. Last, it gathers the rows and pictures for the
+    page and the workbook, without the columns that the user excluded.
+    """
     frame, case, readings = judged.frame, judged.audit.case, _readings(judged)
     broken = _broken_checks(judged, readings)
     audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.stretches)
@@ -119,7 +128,11 @@ def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
 def _verdict(
     judged: Judged, audit: Audit, issues: Sequence[IssueFacts], is_broken: bool
 ) -> tuple[Verdict, float | None]:
-    """And the share of a baseline's own rows that look wrong, if the verdict turns on it."""
+    """Return the verdict, and the baseline's usual share of suspect rows if it depends on that.
+
+    `is_broken` says whether a table-level check or one of the user's failed. The usual share comes
+    from a backtest, in which each part of the history is judged by a baseline of the others.
+    """
     rows = [own[0].row for own in audit.by_row if any(each.is_clear for each in own)]
     if is_broken or any(issue.cause == "schema" for issue in issues):
         return "fail", None
@@ -137,6 +150,7 @@ def _verdict(
 
 
 def _readings(judged: Judged) -> Readings:
+    """Return how each column was read, with a copy of the frame that later edits cannot reach."""
     rows, frame = judged.audit.case.rows, judged.frame
     own = slice(len(rows) - len(frame), None)
     read = {column.label: column for column in judged.also_read}
@@ -148,13 +162,14 @@ def _readings(judged: Judged) -> Readings:
 
 
 def _positions(judged: Judged) -> list[int]:
-    """Where each feature and code is in the frame, or -1."""
+    """Return the position in the frame of each feature and identifier, or -1 if it is absent."""
     names, rows = Names(judged.frame), judged.audit.case.rows
     labels = [column.label for column in rows.columns[: rows.width]]
     return [names.position("features", label) if label in names else -1 for label in labels]
 
 
 def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
+    """Return the user's checks that are issues, less the violations that were accepted."""
     frame, checker = judged.frame, Checker(judged.frame, readings.read)
     found = checker.broken(judged.stated) if len(frame) else ()
     checks = (BrokenCheck(frame, broken, checker, judged.reviewer) for broken in found)
@@ -179,7 +194,11 @@ def _issues_and_fixes(
     found: Sequence[tuple[IssueFacts, list[Finding]]],
     mender: Mender,
 ) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
-    """All issues, and the fixes of whole rows and columns, of which the mender learns."""
+    """Return all issues in order of severity, and the fixes that drop rows or convert a column.
+
+    To the issues that were `found`, this adds changes of schema, the user's broken checks and
+    numbers held as text. Each comes with its findings. The fixes are also recorded in `mender`.
+    """
     stated = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
     stated += [check.issue() for check in broken]
     issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []

@@ -17,7 +17,10 @@ OnMismatch = Literal["raise", "report"]
 
 
 def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueFacts]:
-    """A file of format 1 or 2 does not list the columns that it left out, so none is new to it."""
+    """Yield an issue for each column that is absent from `frame`, unreadable there, or new.
+
+    A file of format 1 or 2 does not list the columns that it left out, so none is new to it.
+    """
     names, rows = Names(frame), history.rows
     for column in rows.columns:
         if column.label not in names:

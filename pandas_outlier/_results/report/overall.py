@@ -1,4 +1,4 @@
-"""The findings about a report's table as a whole."""
+"""Run the table-level checks for a report, and leave out those that were accepted."""
 
 from functools import cache
 
@@ -21,7 +21,11 @@ from pandas_outlier._table.naming import are_serial
 def reviewed_overall(
     frame: pd.DataFrame, audit: Audit, reviewer: Reviewer, stretches: np.ndarray | None
 ) -> tuple[Audit, list[Overall]]:
-    """An accepted issue about the whole table takes the findings that it explains with it."""
+    """Return the audit and the table-level findings, both without what the user accepted.
+
+    Accepting an issue about the whole table, such as a shifted column, also removes the findings
+    about single cells that it explains.
+    """
     case, found = audit.case, [no_rows()]
     if len(frame):
         absent = {column.label for column in case.rows.codes} - set(frame.columns)
@@ -32,6 +36,11 @@ def reviewed_overall(
 
 
 def _other_columns(frame: pd.DataFrame, case: Case) -> OtherColumns:
+    """Return a function that tells rows apart by the columns that the engine does not hold.
+
+    Two rows are only repeats if they also agree in ignored columns and in free text. The function
+    gives equal integer codes to the rows that do, with or without regard to serial numbers.
+    """
     held = {column.label for column in case.rows.columns}
     others = [j for j, label in enumerate(frame.columns) if label not in held]
 

@@ -90,11 +90,10 @@ class Report:
         return cell_table(self._mender.cells, self._mender.frame)
 
     def mask(self) -> pd.DataFrame:
-        """Booleans with the frame's index and columns, true at the cells of `cells`."""
+        """Return booleans with the frame's index and columns, true at the cells of `cells`."""
         mask = np.zeros(self._mender.frame.shape, dtype=bool)
-        mask[
-            [cell.row for cell in self._mender.cells], [cell.column for cell in self._mender.cells]
-        ] = True
+        for cell in self._mender.cells:
+            mask[cell.row, cell.column] = True
         return pd.DataFrame(mask, self._mender.frame.index, self._mender.frame.columns)
 
     def repair(self, *, fixes: pd.DataFrame | str | Iterable[str] | None = None) -> pd.DataFrame:
@@ -124,7 +123,7 @@ class Report:
         return repaired(self._mender, self._facts.fixes, fixes)
 
     def summary(self) -> str:
-        """A few lines to paste into a message."""
+        """Return a few lines to paste into a message."""
         return text.summary(self._facts)
 
     def to_dict(self) -> dict[str, Any]:

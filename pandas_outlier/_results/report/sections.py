@@ -1,4 +1,4 @@
-"""What the page shows of each issue: its rows, their most telling columns, and a picture."""
+"""Gather what the page shows of each issue: its rows, their most telling columns, and a picture."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
@@ -16,8 +16,8 @@ from pandas_outlier._results.report.pictures import Illustrator
 from pandas_outlier._run import Run
 from pandas_outlier._table.cells import take_rows
 
-# Columns that were not examined often name the row, so the first few are shown beside it.
-_NAMING_COLUMNS, _TELLING_COLUMNS = 2, 5
+_NAMING_COLUMNS = 2  # Identifiers and free text often name the row, so the first few are shown.
+_TELLING_COLUMNS = 5  # So many columns of the findings come first, which leaves room for those.
 
 
 def sections(
@@ -29,7 +29,11 @@ def sections(
     noun: str,
     run: Run,
 ) -> list[Section]:
-    """The rows without a clear reason come last. `positions` are those of the case's columns."""
+    """Return a section for each of the first issues that has rows, the strongest rows first.
+
+    The rows without a clear reason get a last section. `positions` says where each column of the
+    audit's case is in the frame.
+    """
     first, naming = len(audit.case.rows) - len(frame), _naming(frame, audit.case.rows, unexamined)
     by_row = {own[0].row - first: own for own in audit.by_row}
     illustrator, found = Illustrator(audit, frame.index), list[Section]()
@@ -63,7 +67,7 @@ def sections(
 
 
 def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> list[int]:
-    """Of the case: the issue's own, and then its partners and the rows' other suspects."""
+    """Return the issue's column in the case, and then those that its rows' findings name most."""
     named = Counter(j for finding in own for j in finding.columns)
     named.update(j for finding in own if finding.slip for j in finding.slip.columns)
     named.update(finding.columns[0] for findings in by_row for finding in findings)
@@ -71,7 +75,7 @@ def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> lis
 
 
 def _naming(frame: pd.DataFrame, rows: Rows, unexamined: Collection[Hashable]) -> list[int]:
-    """Where the columns are that help a reader to know a row."""
+    """Return the positions of the context, the time and a few columns that identify a row."""
     keys = {column.label for column in rows.keys}
     naming = {*unexamined, *(column.label for column in rows.codes)}
     head, labels = frame.head(MOST_ROWS), list(enumerate(frame.columns))
