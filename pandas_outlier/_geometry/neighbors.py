@@ -148,13 +148,9 @@ class Neighbors:
         return self._run.wait_for(lambda: _Tree(*arguments))
 
     def _compare_all(self, rows: np.ndarray) -> np.ndarray:
-        found = np.empty((len(rows), self._k))
-        step = max(1, _PAIRS_AT_ONCE // self._reference)
-        for i in range(0, len(rows), step):
-            self._run.check()
-            chunk = rows[i : i + step, None]
-            summed = self._space.summed(self._columns, chunk, slice(self._reference))
-            found[i : i + step] = smallest(summed, self._k)
+        found = brute_force_nearest(
+            self._space, self._columns, rows, self._reference, self._k, self._run
+        )
         return self._space.root(found)
 
     def _search(self, rows: np.ndarray) -> np.ndarray:
@@ -177,6 +173,18 @@ class Neighbors:
             summed[(candidates < 0) | (np.diff(candidates, axis=1, prepend=-1) == 0)] = np.inf
             found[pending] = space.root(smallest(summed, self._k))
         return found
+
+
+def brute_force_nearest(
+    space: Space, columns: Columns, rows: np.ndarray, reference: int, k: int, run: Run
+) -> np.ndarray:
+    found = np.empty((len(rows), k))
+    step = max(1, _PAIRS_AT_ONCE // reference)
+    for i in range(0, len(rows), step):
+        run.check()
+        summed = space.summed(columns, rows[i : i + step, None], slice(reference))
+        found[i : i + step] = smallest(summed, k)
+    return found
 
 
 class _Tree:

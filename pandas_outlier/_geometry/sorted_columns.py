@@ -60,9 +60,8 @@ class SortedColumns:
         if self.space.is_category[j]:
             bins, edge = values.astype(np.intp), np.zeros(int(values.max()) + 1)
         else:
-            bins = (values * (16 / (values[reference].std() or 1))).clip(-255, 255).astype(
-                np.intp
-            ) + 255
+            sixteenths = values * (16 / (values[reference].std() or 1))
+            bins = sixteenths.clip(-255, 255).astype(np.intp) + 255
             edge = np.abs(np.arange(511) - 255) / 32
         counts = np.bincount(bins[reference], minlength=len(edge)).clip(1)
         sparseness = (8 * (np.log(self._reference / counts) + edge)).astype(np.uint8)[bins]

@@ -64,9 +64,8 @@ class Bins:
         self._offsets = []
         for slot, term in enumerate(terms):
             column = term.column(sample)
-            cuts, self._by_term[slot] = (_bin_levels if column.is_category else _bin_numbers)(
-                column, outliers
-            )
+            discretize = _bin_levels if column.is_category else _bin_numbers
+            cuts, self._by_term[slot] = discretize(column, outliers)
             self._cuts.append(cuts)
             self._offsets.append(column.field.offset)
         self._by_row = self._by_term.T.astype(np.int16, order="C")
@@ -140,12 +139,8 @@ class Bins:
         return BinCondition(term, tuple(bins), False, cost)
 
     def condition(self, condition: BinCondition) -> Condition:
-        term, cuts, first, last = (
-            self.terms[condition.term],
-            self._cuts[condition.term],
-            *condition.bins[:1],
-            condition.bins[-1],
-        )
+        term, cuts = self.terms[condition.term], self._cuts[condition.term]
+        first, last = condition.bins[0], condition.bins[-1]
         if term.kind == "category":
             codes = sorted(cuts[list(condition.bins)].tolist())
             return Among(

@@ -6,14 +6,16 @@ import numpy as np
 
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import AS_GOOD, Evaluator, widen_bounds
+from pandas_outlier._rules.refine import AS_GOOD, Evaluator, has_pairs, widen_bounds
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, meets_any
 
 # Leaving out a third of the rows costs little once there are many outliers.
-_FOLDS, _FOLDS_IF_MANY, _MANY_OUTLIERS = 5, 3, 90
+_FOLDS = 5
+_FOLDS_IF_MANY = 3
+_MANY_OUTLIERS = 90
 # Rules are no filter if a normal row matches over two thirds as often as an outlier does.
 _TOO_OFTEN = 0.66
 
@@ -67,8 +69,8 @@ def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
     """
     if problem.uses_information_gain or problem.options.min_precision is not None:
         return False
-    evaluator, objective = Evaluator(problem), problem.objective
-    tp, fp = evaluator.counts(evaluator.matching(rules))
+    objective = problem.objective
+    tp, fp = Evaluator(problem).confusion(rules)
     loses_to_everything = objective.value(tp, fp) <= objective.value(
         objective.outliers, objective.normal
     )
@@ -76,19 +78,14 @@ def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
 
 
 def _hardly_filter(problem: RuleProblem, rules: list[Conditions]) -> bool:
-    evaluator = Evaluator(problem)
-    tp, fp = evaluator.counts(evaluator.matching(rules))
+    tp, fp = Evaluator(problem).confusion(rules)
     return fp / len(problem.normal) > _TOO_OFTEN * tp / len(problem.outliers)
-
-
-def _has_pairs(rules: list[Conditions]) -> bool:
-    return any(condition.term.operation for rule in rules for condition in rule)
 
 
 def _plain_or_paired(problem: RuleProblem, plain: list[Conditions], run: Run) -> list[Conditions]:
     evaluator, paired = Evaluator(problem), search(problem, True, run)
     lead = 0.0
-    if plain and _has_pairs(paired):
+    if plain and has_pairs(paired):
         # Without held-out rows to show up a lucky pair, it must earn a whole condition more.
         lead = problem.objective.price if len(problem.outliers) < LEAST_TO_VALIDATE else AS_GOOD
     return paired if evaluator.value(paired) > evaluator.value(plain) + lead else plain
@@ -100,14 +97,11 @@ def _validated(
     """Rules with pairs must beat the plain ones on held-out rows too."""
     if not rules:
         return RuleOutcome([], HeldOut(0, 0, 0))
-    best, evaluator = (
-        RuleOutcome(rules, _validate(problem, _has_pairs(rules), run)),
-        Evaluator(problem),
-    )
+    best = RuleOutcome(rules, _validate(problem, has_pairs(rules), run))
     # Plain rules will do no better on new rows than on these.
-    at_best = RuleOutcome(plain, HeldOut(*evaluator.counts(evaluator.matching(plain)), 0))
+    at_best = RuleOutcome(plain, HeldOut(*Evaluator(problem).confusion(plain), 0))
     if (
-        _has_pairs(rules)
+        has_pairs(rules)
         and plain
         and _held_out_score(problem, best) <= _held_out_score(problem, at_best)
     ):

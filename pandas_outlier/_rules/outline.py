@@ -39,13 +39,11 @@ def outline(
 ) -> tuple[list[Conditions], ByLabel]:
     """Rules that hold the `outliers` and few `normal` rows, and the columns that they name."""
     plain = {column.label: from_midnight(column) for column in features}
-    columns = plain | {line.label: line for line in _lines(features, normal)}
+    columns = plain | {line.label: line for line in _residual_columns(features, normal)}
     shuffle = np.random.default_rng(0).permutation
-    problem = RuleProblem(
-        columns, shuffle(outliers), shuffle(normal), frozenset(), (), RuleOptions(seed=0)
-    )
     price = max(_PRICE, 1 / max(len(outliers), _FEWEST_ROWS))
-    problem = replace(problem, summary_price=price)
+    rows = shuffle(outliers), shuffle(normal)
+    problem = RuleProblem(columns, *rows, frozenset(), (), RuleOptions(seed=0), summary_price=price)
     rules, evaluator = search(replace(problem, columns=plain), False, Run()), Evaluator(problem)
     # Lines are harder to read than plain bounds, and products and ratios harder still.
     for with_pairs in (False, True):
@@ -55,15 +53,15 @@ def outline(
     return [_rounded(rule, columns, int(_PRICE * len(outliers))) for rule in rules], columns
 
 
-def _lines(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
+def _residual_columns(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
     """For every two numbers, and for all together: how far the last is from the others' line."""
     numbers = [each for each in features if each.kind == "number" and not each.field.offset]
     for group in dict.fromkeys([*combinations(numbers, 2), tuple(numbers)]):
-        if len(group) > 1 and (line := _line(group, normal)) is not None:
+        if len(group) > 1 and (line := _residual_column(group, normal)) is not None:
             yield line
 
 
-def _line(group: Sequence[Column], normal: np.ndarray) -> Column | None:
+def _residual_column(group: Sequence[Column], normal: np.ndarray) -> Column | None:
     """None unless the other columns account for half of the last one's variance."""
     values = np.column_stack([column.values for column in group])
     usual = values[normal][np.isfinite(values[normal]).all(axis=1)]

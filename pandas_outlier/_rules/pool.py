@@ -34,7 +34,7 @@ class Pool:
         self.words = np.vstack([self.words, *words])
         self.costs = np.append(self.costs, [found.cost for found in new])
 
-    def improve(self, start: Iterable[BinRule] | None = None) -> bool:
+    def improve(self, start: Iterable[BinRule] | None = None) -> None:
         """From the best set so far, or from `start`. Says whether a better one was found."""
         chosen = list(self._chosen) if start is None else [self.rules[rule] for rule in start]
         chosen += [0] * (self.most - len(chosen))
@@ -45,10 +45,8 @@ class Pool:
             if swaps[slot][new] <= value + 1e-9:
                 break
             value, chosen[slot] = float(swaps[slot][new]), int(new)
-        if value <= self.value + 1e-9:
-            return False
-        self._chosen, self.value = chosen, value
-        return True
+        if value > self.value + 1e-9:
+            self._chosen, self.value = chosen, value
 
     def _values_beside(self, others: list[int]) -> np.ndarray:
         taken = np.bitwise_or.reduce(self.words[[0, *others]])

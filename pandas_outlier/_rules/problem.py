@@ -10,7 +10,8 @@ from pandas_outlier._options.rules import RuleOptions
 from pandas_outlier._table.conditions import ByLabel, Term
 
 # A condition must raise the aim by this much, and by this share of what one outlier is worth.
-_LEAST_PRICE, _PRICE_IN_OUTLIERS = 0.004, 0.6
+_LEAST_PRICE = 0.004
+_PRICE_IN_OUTLIERS = 0.6
 # Between rules that catch as many outliers at the given precision, the cleaner one wins.
 _TIE_BREAK = 0.001
 

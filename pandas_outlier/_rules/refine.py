@@ -1,6 +1,6 @@
 """Put rules to all the rows: move each threshold to its best place, and drop what is not earned."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.terms import cost_of
 from pandas_outlier._statistics import present
 from pandas_outlier._table.conditions import Bound, Condition, Conditions, Sign, Term
+from pandas_outlier._table.field import Field
 
 # Past so many digits, the values of a pair differ by rounding error alone.
 _PAIR_DIGITS = 10
@@ -44,25 +45,25 @@ def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> Refi
         rules = max(simpler, key=evaluator.value)
 
 
+def has_pairs(rules: list[Conditions]) -> bool:
+    return any(condition.term.operation for rule in rules for condition in rule)
+
+
 def replace_pairs(
     problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], n_tested: int
 ) -> list[Conditions]:
     """Where a bound on one column does about as well as a pair, or as its whole rule, that wins."""
-    if not any(condition.term.operation for rule in rules for condition in rule):
+    if not has_pairs(rules):
         return rules
     step = 1 + (len(problem.outliers) + len(problem.normal)) // _COMPARED_ROWS
-    whole, evaluator = (
-        Evaluator(problem),
-        Evaluator(problem.on(problem.outliers[::step], problem.normal[::step])),
+    whole = Evaluator(problem)
+    evaluator = Evaluator(problem.on(problem.outliers[::step], problem.normal[::step]))
+    bounds = _starting_bounds(
+        t.fields[0] for t in terms if not t.operation and t.kind != "category"
     )
-    signs: tuple[Sign, Sign] = ">=", "<="
-    plain = [term for term in terms if not term.operation and term.kind != "category"]
-    bounds = [
-        Bound(term, sign, Fraction(term.fields[0].offset)) for term in plain for sign in signs
-    ]
     least, first = whole.value(rules) - AS_GOOD, rules
     for r in range(len(rules)):
-        while len(pairs := [c for c in rules[r] if c.term.operation]):
+        while pairs := [c for c in rules[r] if c.term.operation]:
             tries = []
             for rest in dict.fromkeys([(), tuple(c for c in rules[r] if c != pairs[0])]):
                 for bound in bounds:
@@ -86,7 +87,7 @@ def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditio
     moves out to the widest gap between values that is within the reach of luck.
     """
     evaluator = Evaluator(problem)
-    tp, fp = evaluator.counts(evaluator.matching(rules))
+    tp, fp = evaluator.confusion(rules)
     if not problem.uses_information_gain or fp <= tp:
         return rules
     return [tuple(_at_widest_gap(evaluator, rule, c) for c in range(len(rule))) for rule in rules]
@@ -100,7 +101,7 @@ def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Conditio
         evaluator.is_outlier | evaluator.is_normal
     )
     column, side = bound.term.column(evaluator.problem.columns), 1 if bound.is_lower else -1
-    tp, fp = evaluator.counts(evaluator.meeting(rule))
+    tp, fp = evaluator.confusion([rule])
     values = np.sort(side * column.values[deciding & np.isfinite(column.values)])[::-1]
     beyond = values[tp + fp - 1 : chance.most_rows_by_chance(tp, fp)]
     if len(beyond) < 2:
@@ -108,8 +109,7 @@ def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Conditio
     gaps = -np.diff(beyond)
     # Of gaps that are about as wide, the nearest.
     last = beyond[np.argmax(gaps > gaps.max() / 2)]
-    threshold = Fraction(side * float(last)) + column.field.offset
-    return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
+    return _moved(bound, side * last, column.field)
 
 
 class Evaluator:
@@ -142,12 +142,15 @@ class Evaluator:
             np.count_nonzero(mask & self.is_normal)
         )
 
+    def confusion(self, rules: list[Conditions]) -> tuple[int, int]:
+        return self.counts(self.matching(rules))
+
     def keeps_precision(self, rules: list[Conditions]) -> bool:
-        return bool(self.problem.objective.value(*self.counts(self.matching(rules))) >= 0)
+        return bool(self.problem.objective.value(*self.confusion(rules)) >= 0)
 
     def value(self, rules: list[Conditions]) -> float:
         objective, cost = self.problem.objective, sum(cost_of(c) for rule in rules for c in rule)
-        return float(objective.value(*self.counts(self.matching(rules)))) - objective.price * cost
+        return float(objective.value(*self.confusion(rules))) - objective.price * cost
 
 
 def _simpler(
@@ -179,12 +182,7 @@ def _with_best_bounds(
         return
     bounds = [condition]
     if condition.term.operation is not None:
-        signs: tuple[Sign, Sign] = ">=", "<="
-        bounds += [
-            Bound(Term((field,)), sign, Fraction(field.offset))
-            for field in condition.term.fields
-            for sign in signs
-        ]
+        bounds += _starting_bounds(condition.term.fields)
     for bound in bounds:
         rule = (*rules[r][:c], _best_bound(evaluator, rules, r, c, bound), *rules[r][c + 1 :])
         if evaluator.problem.is_complete(each.term for each in rule):
@@ -212,8 +210,17 @@ def _best_bound(
         tp + len(outliers) - outliers.searchsorted(cuts),
         fp + len(normal) - normal.searchsorted(cuts),
     )
-    threshold = Fraction(side * float(cuts[values.argmax()])) + column.field.offset
+    return _moved(bound, side * cuts[values.argmax()], column.field)
+
+
+def _moved(bound: Bound, value: float, field: Field) -> Bound:
+    threshold = Fraction(float(value)) + field.offset
     return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
+
+
+def _starting_bounds(fields: Iterable[Field]) -> list[Bound]:
+    signs: tuple[Sign, Sign] = ">=", "<="
+    return [Bound(Term((f,)), sign, Fraction(f.offset)) for f in fields for sign in signs]
 
 
 def _round_cuts(cuts: np.ndarray) -> np.ndarray:

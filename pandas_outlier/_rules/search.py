@@ -17,7 +17,9 @@ from pandas_outlier._table.conditions import Conditions, Term, meets_any
 
 # Rules are sought among so many outliers, and a share of the normal rows within bounds.
 _OUTLIERS = 4_000
-_NORMAL_SHARE, _LEAST_NORMAL, _MOST_NORMAL = 0.05, 12_000, 40_000
+_NORMAL_SHARE = 0.05
+_LEAST_NORMAL = 12_000
+_MOST_NORMAL = 40_000
 # A sample is coarse if one of its normal rows stands for more rows than this share of the outliers.
 _COARSE = 0.01
 # How many times each rule is grown anew, with the others held.

@@ -13,15 +13,20 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Among, ByLabel, Condition, Term
 
 # The search's time grows with its terms, so a quick look at a few rows picks the promising ones.
-_MOST_COLUMNS, _MOST_PAIRED_COLUMNS, _MOST_PAIRS = 60, 32, 30
-_SCREENED_OUTLIERS, _SCREENED_NORMAL, _SCREENED_THRESHOLDS = 500, 2_000, 20
+_MOST_COLUMNS = 60
+_MOST_PAIRED_COLUMNS = 32
+_MOST_PAIRS = 30
+_SCREENED_OUTLIERS = 500
+_SCREENED_NORMAL = 2_000
+_SCREENED_THRESHOLDS = 20
 _TERMS_AT_ONCE = 100
 # Where one column spreads this many times as far as another, their difference is only the first.
 _MOST_SPREAD_RATIO = 20
 # In plain conditions: a pair is harder to read, and there are more pairs to be lucky with.
 _PAIR_COST = 1.6
 # A level costs at least half a condition, and a whole one where there are so many to choose from.
-_LEAST_LEVEL_COST, _LEVELS_PER_CONDITION = 0.5, 64
+_LEAST_LEVEL_COST = 0.5
+_LEVELS_PER_CONDITION = 64
 
 
 def cost_of(condition: Condition) -> float:
@@ -79,10 +84,8 @@ def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
     """The larger comes first, so that a difference is mostly positive and a ratio above 1."""
     if first.kind != second.kind or (first.field.zone is None) != (second.field.zone is None):
         return
-    (center, spread), (other_center, other_spread) = (
-        _center_and_spread(first),
-        _center_and_spread(second),
-    )
+    (center, spread) = _center_and_spread(first)
+    (other_center, other_spread) = _center_and_spread(second)
     fields = (first.field, second.field)[:: 1 if center >= other_center else -1]
     if first.kind == "date" or max(spread, other_spread) < _MOST_SPREAD_RATIO * min(
         spread, other_spread
@@ -112,25 +115,20 @@ def _separations(terms: list[Term], sample: ByLabel, outliers: int, run: Run) ->
     for start in range(0, len(numbers), _TERMS_AT_ONCE):
         run.check()
         slots = numbers[start : start + _TERMS_AT_ONCE]
-        ordered = [
-            np.sort(part, axis=1)
-            for part in np.split(
-                np.array([terms[s].column(sample).values for s in slots]), [outliers], 1
-            )
-        ]
+        values = np.array([terms[s].column(sample).values for s in slots])
+        ordered = [np.sort(part) for part in np.split(values, [outliers], axis=1)]
         cuts = np.concatenate([ordered[0][:, ranks], np.full((len(slots), 1), np.inf)], axis=1)
-        tp, fp = (
-            np.array(
-                [
-                    [row.searchsorted(own), row.searchsorted(own, "right")]
-                    for row, own in zip(part, cuts, strict=True)
-                ]
-            )
-            / part.shape[1]
-            for part in ordered
-        )
+        tp, fp = (_ecdf(part, cuts) for part in ordered)
         separations[slots] = _arcsine_difference(tp, fp).max(axis=(1, 2))
     return separations.round(9)
+
+
+def _ecdf(ordered: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    counts = [
+        [row.searchsorted(own), row.searchsorted(own, "right")]
+        for row, own in zip(ordered, cuts, strict=True)
+    ]
+    return np.array(counts) / ordered.shape[1]
 
 
 def _arcsine_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:

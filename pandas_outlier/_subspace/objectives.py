@@ -10,10 +10,12 @@ import numpy as np
 from pandas_outlier._options.subspace import ObjectiveName, WhoCounts
 
 # Margins that agree to so many decimals differ by rounding error alone.
-MARGIN_DECIMALS = 9
+_MARGIN_DECIMALS = 9
+MARGIN_STEP = 2 * 10**-_MARGIN_DECIMALS
 # A noise column moves a few rows across the radius. That can widen the gap by a tenth of its range,
 # and changes the number of explained outliers by a fraction of its root, as chance does any count.
-_K_PER_PRICE, _ROOTS_PER_PRICE = 10, 8
+_K_PER_PRICE = 10
+_ROOTS_PER_PRICE = 8
 
 Key = tuple[Any, ...]  # An objective's value and its tie-breaks. Larger is better.
 
@@ -110,4 +112,4 @@ def f1_score(explained: Any, contested: Any, outliers: int) -> Any:
 
 def margin(low: Any, high: Any) -> np.ndarray:
     """How much room there is for a radius from `low` up to `high`: from 0 to 1."""
-    return np.round(1 - low / np.maximum(np.maximum(low, high), 1e-300), MARGIN_DECIMALS)
+    return np.round(1 - low / np.maximum(np.maximum(low, high), 1e-300), _MARGIN_DECIMALS)

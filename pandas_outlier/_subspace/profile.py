@@ -104,10 +104,8 @@ def evaluate(problem: ScaledProblem, bounds: DistanceBounds) -> Evaluation:
         )
         high = padded[each, skipped]
     else:
-        explained, high = (
-            np.full(len(normal_dist), outliers),
-            outlier_dist.min(axis=1, initial=np.inf),
-        )
+        explained = np.full(len(normal_dist), outliers)
+        high = outlier_dist.min(axis=1, initial=np.inf)
     radius_limit = problem.radius_limit(high, bounds.tolerance[:, None])
     # Distances grow with k, so counting those that fit finds the largest k_normal.
     k_normal = (normal_dist[:, -1, None, :] <= radius_limit[:, :, None]).sum(axis=2)

@@ -10,6 +10,8 @@ from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective, Quality
 from pandas_outlier._subspace.problem import Problem
 
+Pair = tuple[int, int]  # (k_normal, k_outlier)
+
 
 class ScaledProblem:
     """Rows are positions in the space: the normal rows, and then the outliers."""
@@ -39,7 +41,7 @@ class ScaledProblem:
             "distances to track (k_max times the outliers and contested rows)",
             "Lower k_max or max_contested, or sample the outliers.",
         )
-        self._pairs: dict[int, list[tuple[int, int]]] = {}
+        self._pairs: dict[int, list[Pair]] = {}
 
     @property
     def largest_gap(self) -> int:
@@ -67,7 +69,7 @@ class ScaledProblem:
         """The smallest, and so the easiest, k_normal that gives at least this gap."""
         return np.maximum(self.least_k_normal, k_outlier + max(gap, self.min_gap))
 
-    def pairs(self, gap: int) -> list[tuple[int, int]]:
+    def pairs(self, gap: int) -> list[Pair]:
         """The easiest (k_normal, k_outlier) with at least this gap; others cannot do better."""
         if gap not in self._pairs:
             pairs = zip(self.k_normal_for(self.k_outliers, gap), self.k_outliers, strict=True)

@@ -8,23 +8,25 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Criterion
-from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.search.pool import Pool
 
 # A step compares all pairs of these rows for each column that it tries, in about a millisecond.
-_ROWS, _OUTLIERS = 100, 24
+_ROWS = 100
+_OUTLIERS = 24
 _COLUMNS_PER_STEP = 48
 # Many short descents find more than a few long ones.
 _STEPS_PER_FEATURE = 25
 _MOST_CACHED = 30_000_000  # Terms, of four bytes each.
-_HOT, _COLD = 0.075, 0.006  # In units of the loss's logarithm.
+_HOT = 0.075
+_COLD = 0.006
 _SOFTNESS = 0.08  # Distances within this share of each other count as partly violated.
 
 
 class Goal(NamedTuple):
     start: Columns
     size: int  # At most.
-    pair: tuple[int, int]  # k_normal and k_outlier.
+    pair: Pair
     wanted: np.ndarray  # A mask of the outliers to explain.
 
 
@@ -107,7 +109,7 @@ class Annealer:
         return self._terms[j]
 
     def _loss(
-        self, prefix: Columns, moves: list[Columns], pair: tuple[int, int], targets: np.ndarray
+        self, prefix: Columns, moves: list[Columns], pair: Pair, targets: np.ndarray
     ) -> np.ndarray:
         problem, normal = self._problem, len(self._normal)
         nothing = np.zeros_like(self._apart)

@@ -10,10 +10,14 @@ from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
 # Enough to rank subspaces roughly, at a tenth of a second for each size.
-_ROWS, _PROBES, _OUTLIERS = 300, 20, 24
+_ROWS = 300
+_PROBES = 20
+_OUTLIERS = 24
 # Subspaces of each size: one for so many normal rows, within bounds. A short table is quickly
 # swept.
-_ROWS_PER_SUBSPACE, _LEAST_SUBSPACES, _MOST_SUBSPACES = 10, 1_000, 5_000
+_ROWS_PER_SUBSPACE = 10
+_LEAST_SUBSPACES = 1_000
+_MOST_SUBSPACES = 5_000
 _RUNNERS_UP = 4
 _DISTANCES_AT_ONCE = 500_000
 
@@ -75,10 +79,8 @@ def _isolation(
         parts.append(smallest(summed.clip(max=1e30).astype(np.float32), k).astype(float))
     found = space.root(np.concatenate(parts)).clip(max=1e200)
     # A probe is in the sample, so its first neighbor is itself.
-    outlier_dist, probes = (
-        found[:, : len(outliers), max(k - 2, 0)],
-        found[:, len(outliers) :, k - 1],
-    )
+    outlier_dist = found[:, : len(outliers), max(k - 2, 0)]
+    probes = found[:, len(outliers) :, k - 1]
     normal_dist = np.sort(probes, axis=1)[:, -1 - probes.shape[1] // 10, None]
     tolerance = problem.space.tolerances[family.extensions, None]
     return outlier_dist / (outlier_dist + normal_dist + 1e3 * tolerance).clip(1e-300)

@@ -8,7 +8,7 @@ from pandas_outlier._geometry.space import Columns
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.profile import Profile, most_explained
-from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.search.pruning import MustBeat, MustExplain, PruningRule
 from pandas_outlier._subspace.solution import Solution, solve_alone
 from pandas_outlier._subspace.solvers.cover import Covering
@@ -90,17 +90,15 @@ class Pool:
         if self.best is None or self.best is self.chosen:
             return
         profiles = [self.profiles[columns] for columns in self.best.columns]
-        covering, value = (
-            Covering(self.problem, profiles, None, self._solver),
-            self.problem.objective.value,
-        )
+        covering = Covering(self.problem, profiles, None, self._solver)
+        value = self.problem.objective.value
         covering.confirm(self.best, run)
         if covering.best and value(covering.best.quality) == value(self.best.quality):
             self.chosen = covering.best
         else:
             self._cover(self._solver, self.best.columns, run)
 
-    def unexplained_by(self, columns: Iterable[Columns], pair: tuple[int, int]) -> np.ndarray:
+    def unexplained_by(self, columns: Iterable[Columns], pair: Pair) -> np.ndarray:
         left = np.ones(len(self.problem.outliers), dtype=bool)
         for profile in map(self.profiles.__getitem__, columns):
             radius_limit = self.problem.radius_limit(

@@ -8,9 +8,11 @@ import numpy as np
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._subspace.catalog import Family
-from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Quality
+from pandas_outlier._subspace.objectives import MARGIN_STEP, Quality
 from pandas_outlier._subspace.profile import DistanceBounds, evaluate, most_explained
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
+
+_MOST_PAIR_BOUNDS = 5e6
 
 
 class Requirements(NamedTuple):
@@ -71,17 +73,9 @@ class MustBeat:
             )
             ways.append((next(ahead, len(gaps)), explained, 1.0))
         if size == incumbent.features:
-            ways.append(
-                (
-                    incumbent.gap,
-                    incumbent.explained,
-                    1 / (1 - incumbent.margin + 2 * 10**-MARGIN_DECIMALS),
-                )
-            )
-        return _requirements(
-            problem,
-            [(gap, explained, max(1, radius_ratio)) for gap, explained, radius_ratio in ways],
-        )
+            radius_ratio = 1 / (1 - incumbent.margin + MARGIN_STEP)
+            ways.append((incumbent.gap, incumbent.explained, max(1, radius_ratio)))
+        return _requirements(problem, ways)
 
     def passes(
         self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns = ()
@@ -125,9 +119,6 @@ class MustExplain:
         self, problem: ScaledProblem, bounds: DistanceBounds, columns: Columns
     ) -> "MustExplain":
         return self
-
-
-_MOST_PAIR_BOUNDS = 5e6
 
 
 class RadiusBounds:

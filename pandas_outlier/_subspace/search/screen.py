@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from pandas_outlier._geometry.neighbors import brute_force_nearest
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._geometry.sorted_columns import SortedColumns
-from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space, smallest
+from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
 from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
@@ -25,10 +26,12 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
 # All the walks in one subspace may pass each row so often. A tree would cost about as much.
-_STEPS_PER_ROW, _LEAST_STEPS = 25, 1_000
+_STEPS_PER_ROW = 25
+_LEAST_STEPS = 1_000
 # Compiled code cannot look at the clock, so a call is kept to so many steps, most of which are
 # never taken. A subspace that may take a good share of them runs in a thread, to be stopped.
-_STEPS_AT_ONCE, _STEPS_IN_A_THREAD = 30_000_000, 3_000_000
+_STEPS_AT_ONCE = 30_000_000
+_STEPS_IN_A_THREAD = 3_000_000
 # One subspace is not cut in pieces, so past so many neighbors of its rows it is left to a tree.
 _MOST_DISTANCES = 1_200_000
 # Within the floor of the sparsest rows, most rows have all their neighbors after so many steps.
@@ -38,7 +41,7 @@ _MORE_SUSPECTS = 5
 # Past this share of the normal rows, checking suspects saves little over checking all the rows.
 MOST_SUSPECTED = 0.25
 # Pairs of rows in all the subspaces. Screening compares about a tenth of them, in a second.
-_SMALL_WORK, _PAIRS_AT_ONCE = 500_000_000, 2_000_000
+_SMALL_WORK = 500_000_000
 
 
 def is_small(rows: int, columns: int, max_features: int) -> bool:
@@ -58,11 +61,9 @@ def load_kernels() -> ModuleType:
     # numba compiles a function when it is first called.
     column = Column(Field("x", "number"), np.zeros(2))
     space = Space(Geometry((Scaling(),), "l1"), [column], slice(None), Run())
-    arrays, rows, ones = (
-        SortedColumns(space, 2).of([0], Run()),
-        np.zeros(1, np.int64),
-        np.ones(1, np.int64),
-    )
+    arrays = SortedColumns(space, 2).of([0], Run())
+    rows = np.zeros(1, np.int64)
+    ones = np.ones(1, np.int64)
     standing, stop = np.ones((1, 1), bool), np.zeros(1, bool)
     module.refute(arrays, rows[None], rows, ones, np.zeros((1, 1)), rows, standing, 1, stop)
     module.sparse_distances(arrays, rows[None], 2, 1, ones, 1, stop)
@@ -108,10 +109,8 @@ def maybe_sparse(
     """Those of these normal rows that a short walk does not show to be within the floor."""
     if _is_small(problem):
         return rows
-    arrays, radii = (
-        problem.sorted_columns.of(columns, run),
-        (min_radius * (1 - RELATIVE_TOLERANCE)).clip(max=1e140),
-    )
+    arrays = problem.sorted_columns.of(columns, run)
+    radii = (min_radius * (1 - RELATIVE_TOLERANCE)).clip(max=1e140)
     members, left, start = np.array(columns, dtype=np.int64), [], 0
     while start < len(rows):
         run.check()
@@ -135,12 +134,10 @@ class _Screening:
         requirements: Requirements,
         run: Run,
     ) -> None:
-        self._problem, self._min_radii, self._requirements, self._run = (
-            problem,
-            min_radii,
-            requirements,
-            run,
-        )
+        self._problem = problem
+        self._min_radii = min_radii
+        self._requirements = requirements
+        self._run = run
         self._members = np.empty((len(family.extensions), len(family.prefix) + 1), dtype=np.int64)
         self._members[:, :-1], self._members[:, -1] = family.prefix, family.extensions
         self._arrays = problem.sorted_columns.of([*family.prefix, *family.extensions.tolist()], run)
@@ -173,10 +170,8 @@ class _Screening:
             self._min_radii[piece] = np.maximum.accumulate(min_radii, axis=1)
 
     def _radii(self, piece: np.ndarray) -> np.ndarray:
-        space, min_radii = (
-            self._problem.space,
-            self._min_radii[piece][:, self._requirements.k_normal - 1].clip(max=1e140),
-        )
+        space = self._problem.space
+        min_radii = self._min_radii[piece][:, self._requirements.k_normal - 1].clip(max=1e140)
         radii = min_radii * self._requirements.radius_ratio
         if self._problem.grid is None:  # A radius must stay two tolerances below a reach.
             radii = np.maximum(
@@ -231,14 +226,10 @@ class _BruteForceScreening(_Screening):
     def _nearest(self, members: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
         """(members, rows, k), raised to the power. `rows` has a line for each, or one for all."""
         space, reference = self._problem.space, self._problem.reference
-        rows, step = (
-            np.broadcast_to(rows, (len(members), rows.shape[1])),
-            1 + _PAIRS_AT_ONCE // reference,
+        rows = np.broadcast_to(rows, (len(members), rows.shape[1]))
+        return np.array(
+            [
+                brute_force_nearest(space, columns, own, reference, k, self._run)
+                for columns, own in zip(map(tuple, members.tolist()), rows, strict=True)
+            ]
         )
-        found = np.empty((*rows.shape, k))
-        for columns, own, nearest in zip(map(tuple, members.tolist()), rows, found, strict=True):
-            for start in range(0, len(own), step):
-                self._run.check()
-                summed = space.summed(columns, own[start : start + step, None], slice(reference))
-                nearest[start : start + step] = smallest(summed, k)
-        return found

@@ -141,10 +141,8 @@ class Search:
 
     def _survives_screening(self, columns: Columns, pruning_rule: PruningRule, run: Run) -> bool:
         problem, family = self._problem, Family(columns[:-1], np.array(columns[-1:]))
-        min_radii, requirements = (
-            self._radius_bounds.of(family),
-            pruning_rule.requirements(problem, len(columns)),
-        )
+        min_radii = self._radius_bounds.of(family)
+        requirements = pruning_rule.requirements(problem, len(columns))
         survivors = screen(problem, family, min_radii, self._outliers, requirements, run)
         self._radius_bounds.update(columns, min_radii[0])
         return len(survivors.extensions) > 0

@@ -69,10 +69,8 @@ def _keep_largest(
     if not matters.any():
         return normal_dist, rows
     distances, batch, kept = distances[matters], batch[matters], len(normal_dist)
-    new_dist, new_rows = (
-        np.empty(normal_dist.T.shape),
-        np.empty(normal_dist.T.shape, dtype=np.int32),
-    )
+    new_dist = np.empty(normal_dist.T.shape)
+    new_rows = np.empty(normal_dist.T.shape, dtype=np.int32)
     step = max(1, _DISTANCES_AT_ONCE // (kept + len(batch)))
     for start in range(0, normal_dist.shape[1], step):
         run.check()

@@ -12,16 +12,13 @@ import numpy as np
 
 from pandas_outlier._options.subspace import SolverName
 from pandas_outlier._run import OutOfTime, Run
-from pandas_outlier._subspace.objectives import MARGIN_DECIMALS, Criterion, Quality
+from pandas_outlier._subspace.objectives import MARGIN_STEP, Criterion, Quality
 from pandas_outlier._subspace.profile import Profile
-from pandas_outlier._subspace.scaled_problem import ScaledProblem
+from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.solution import Solution, build_solution
+from pandas_outlier._subspace.solvers.presolve import overlaps
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request, Solver
 
-Pair = tuple[int, int]  # k_normal and k_outlier.
-
-# The least difference between margins that their rounding cannot undo.
-_MARGIN_STEP = 2 * 10**-MARGIN_DECIMALS
 # Up to so many subspaces, it is quick to work out what each adds to each other.
 _MOST_PAIRED = 2_000
 
@@ -88,7 +85,7 @@ class Covering:
 
     def confirm(self, found: Solution, run: Run) -> None:
         """Ask only for a solution as good as this one, with its two k."""
-        required = found.quality._replace(margin=found.quality.margin - _MARGIN_STEP)
+        required = found.quality._replace(margin=found.quality.margin - MARGIN_STEP)
         self._solve_pair((found.k_normal, found.k_outlier), required, None, run)
 
     def _optimize(self, criterion: Criterion, required: Quality, run: Run) -> None:
@@ -99,7 +96,7 @@ class Covering:
         for pair in pairs:
             if criterion is Criterion.MARGIN:
                 while self._solve_pair(
-                    pair, self._beyond_best(required, criterion, _MARGIN_STEP), None, run
+                    pair, self._beyond_best(required, criterion, MARGIN_STEP), None, run
                 ):
                     pass
             else:
@@ -143,7 +140,7 @@ class Covering:
 
     def _lower_k(self, required: Quality, run: Run) -> None:
         """Of solutions that tie in everything, take the one with the smallest k."""
-        tied = self._beyond_best(required, Criterion.MARGIN, -_MARGIN_STEP)
+        tied = self._beyond_best(required, Criterion.MARGIN, -MARGIN_STEP)
         for pair in self._problem.pairs(required.gap):
             if self.best is not None and pair[1] < self.best.k_outlier:
                 self._solve_pair(pair, tied, None, run)
@@ -245,8 +242,7 @@ def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> n
         return values >= request.least_value
     if len(explains) > _MOST_PAIRED:
         return values + np.sort(values.clip(0))[1 - request.most :].sum() >= request.least_value
-    shared = explains.astype(np.float32) @ explains.T.astype(np.float32)
-    added, room = (values - shared).clip(0), request.required.features - sizes
+    added, room = (values - overlaps(explains)).clip(0), request.required.features - sizes
     # For each number of features so far, the most that partners can add. It may count one twice.
     totals = np.full((request.required.features + 1, len(sizes)), -np.inf)
     totals[0] = 0

@@ -72,9 +72,8 @@ class PairwiseModel:
         return list(filter(None, chosen)), False
 
     def _note_bound(self, bound: float) -> None:
-        self.bound = (
-            min(self.bound, math.floor(bound + 1e-6)) if math.isfinite(bound) else self.bound
-        )
+        if math.isfinite(bound):
+            self.bound = min(self.bound, math.floor(bound + 1e-6))
 
     def _round_distances(self) -> None:
         problem, space = self._problem, self._problem.space

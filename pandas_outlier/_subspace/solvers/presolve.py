@@ -12,7 +12,8 @@ import numpy as np
 from pandas_outlier._subspace.solvers.request import Candidate, Request
 
 # Past so many steps or outliers, comparing every two steps takes longer than the solver would.
-_MOST_STEPS, _MOST_OUTLIERS = 3_000, 3_000
+_MOST_STEPS = 3_000
+_MOST_OUTLIERS = 3_000
 _WORDS_AT_ONCE = 2_000_000
 
 
@@ -34,7 +35,7 @@ def prune_candidates(request: Request) -> list[Candidate]:
     fit = _contested_together(candidates, owners, costs) <= budget
     fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.required.features)
     # What the second step adds to the first.
-    adds = np.where(fit, values - _shared(explains), -np.inf)
+    adds = np.where(fit, values - overlaps(explains), -np.inf)
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     by_candidate = np.maximum.reduceat(
         np.where(values[:, None] >= values, adds, -np.inf), starts, 1
@@ -45,25 +46,21 @@ def prune_candidates(request: Request) -> list[Candidate]:
     first, second = np.nonzero((bound >= least) & (values[:, None] >= values))
     is_needed = values >= least
     # For each step, the dearest step of each offer that fits beside it, or -1.
-    dearest = np.maximum.reduceat(np.where(fit, np.arange(len(steps)), -1), starts, axis=1)
+    costliest = np.maximum.reduceat(np.where(fit, np.arange(len(steps)), -1), starts, axis=1)
     words = np.packbits(np.pad(explains, ((0, 0), (0, -explains.shape[1] % 64))), axis=1)
-    words, chunk = (
-        np.ascontiguousarray(words).view(np.uint64),
-        1 + _WORDS_AT_ONCE // (len(starts) * words.shape[1]),
-    )
+    words = np.ascontiguousarray(words).view(np.uint64)
+    chunk = 1 + _WORDS_AT_ONCE // (len(starts) * words.shape[1])
     for start in range(0, len(first), chunk):
         a, b = first[start : start + chunk], second[start : start + chunk]
-        total, thirds = values[a] + adds[a, b], np.minimum(dearest[a], dearest[b])
+        total, thirds = values[a] + adds[a, b], np.minimum(costliest[a], costliest[b])
         if others:
-            gains = np.bitwise_count(words[thirds] & ~(words[a] | words[b])[:, None]).sum(
-                axis=2, dtype=int
-            )
+            unexplained = ~(words[a] | words[b])[:, None]
+            gains = np.bitwise_count(words[thirds] & unexplained).sum(axis=2, dtype=int)
             gains = np.where(thirds >= 0, gains - request.price * sizes[thirds], -np.inf)
             gains = np.minimum(gains, adds[a, b][:, None])
             top = np.sort(gains.clip(0), axis=1)[:, ::-1][:, :others]
-            is_needed[
-                thirds[(total + top[:, : others - 1].sum(axis=1))[:, None] + gains >= least]
-            ] = True
+            without_last = total + top[:, : others - 1].sum(axis=1)
+            is_needed[thirds[without_last[:, None] + gains >= least]] = True
             total = total + top.sum(axis=1)
         is_needed[a[total >= least]] = is_needed[b[total >= least]] = True
     most = np.maximum.reduceat(np.where(is_needed, costs, -1), starts)
@@ -76,7 +73,7 @@ def prune_candidates(request: Request) -> list[Candidate]:
     ]
 
 
-def _shared(masks: np.ndarray) -> np.ndarray:
+def overlaps(masks: np.ndarray) -> np.ndarray:
     floats = masks.astype(np.float32)
     return floats @ floats.T
 
@@ -95,4 +92,4 @@ def _contested_together(
     for slot, own in enumerate(reached):
         is_shared = np.isin(own, rows)
         ranks[slot, np.searchsorted(rows, own[is_shared])] = np.flatnonzero(is_shared)
-    return costs[:, None] + costs - _shared(ranks[owners] < costs[:, None])
+    return costs[:, None] + costs - overlaps(ranks[owners] < costs[:, None])
