@@ -1,4 +1,4 @@
-"""Exact nearest neighbors in one subspace, without a matrix of all pairs."""
+"""Find exact nearest neighbors in one subspace, without a matrix of all pairs."""
 
 import math
 from functools import cached_property
@@ -11,24 +11,29 @@ from pandas_outlier._geometry.space import Columns, Space, smallest, with_tolera
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import combined_codes
 
-# Work is cut into pieces that fit the cache and leave room to look at the clock.
+# A chunk of this many distances fits the processor's cache.
 _PAIRS_AT_ONCE = 400_000
+# The deadline is checked after at most this many queries of a tree.
 _QUERIES_AT_ONCE = 20_000
+# Counting keeps at most about this many distances in memory.
 _DISTANCES_AT_ONCE = 2_000_000
-# In more columns a tree visits nearly every row anyway.
+# In more numeric columns than this, a KD-tree visits nearly every row anyway.
 _MOST_TREE_COLUMNS = 16
-# Each set of categories that may differ takes a tree, so their number doubles with each.
+# This limits the number of keys. Each subset of them takes a tree, so the trees double with each
+# key.
 _MOST_MISMATCH_TREES = 4
 # Copies of a point slow a tree down once there are more than this.
 _FEW_COPIES = 120
 
 
 class Neighbors:
-    """Answers for any row of the space, among its first `reference` rows.
+    """Answer neighbor queries for any row of a space, among its first `reference` rows.
 
-    A KD-tree takes the numeric columns, and holds rows that differ in a category, in being
-    missing or in context far apart. That settles every row with k neighbors nearer than one
-    mismatch. The others also look in trees that let some categories differ.
+    A KD-tree cannot measure a mismatch, so the columns are split into numeric ones and *keys*: the
+    categories, and an indicator for each column with missing values. The main tree finds the
+    neighbors that agree in every key and in context. That is the whole answer for a row that has k
+    of them within the distance of one mismatch. For the other rows, further trees leave some keys
+    *free* to differ. Small inputs, and those that trees cannot handle, are compared by brute force.
     """
 
     def __init__(self, space: Space, columns: Columns, reference: int, k: int, run: Run) -> None:
@@ -42,7 +47,11 @@ class Neighbors:
         self._counting_trees: dict[Columns, _Tree] = {}  # They hold every copy of a row.
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        """(rows, k), ascending. A reference row is its own first neighbor."""
+        """Return the distances to the k nearest reference rows, with shape (len(rows), k).
+
+        They ascend, and are infinite where there are too few. A reference row is its own first
+        neighbor.
+        """
         if not self._is_tree_faster(len(rows)):
             return self._compare_all(rows)
         step = max(
@@ -53,7 +62,10 @@ class Neighbors:
         return np.concatenate(parts)
 
     def tree_order(self, rows: np.ndarray) -> np.ndarray:
-        """Reference rows in an order that keeps queries in the cache, about twice as fast."""
+        """Return these reference rows in the order of the tree's leaves.
+
+        Successive queries then touch the same memory, which makes them about twice as fast.
+        """
         if not self._is_tree_faster(len(rows)):
             return rows
         tree, wanted = self._tree(()), np.zeros(self._reference, dtype=bool)
@@ -64,19 +76,19 @@ class Neighbors:
         return np.concatenate([held, np.flatnonzero(wanted)])
 
     def has_k_copies(self) -> np.ndarray:
-        """Reference rows known to have k neighbors at distance 0."""
+        """Return a mask of reference rows with k neighbors at distance 0. It may miss some."""
         if not self._is_tree_faster(self._reference):
             return np.zeros(self._reference, dtype=bool)
         return self._tree(()).has_k_copies
 
     def capped_counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
-        """Reference rows within the radius, up to k."""
+        """Return how many reference rows are within the radius of each row, counting up to k."""
         chunks = np.array_split(rows, 1 + len(rows) * self._k // _DISTANCES_AT_ONCE)
         within = self._within(radius)
         return np.concatenate([(self.distances(chunk) <= within).sum(axis=1) for chunk in chunks])
 
     def counting_work(self, rows: np.ndarray, radius: float) -> float:
-        """About how many pairs `counts` would visit."""
+        """Return an estimate of how many pairs of rows `counts` would visit."""
         if not self._trees_can_count(radius):
             return float(len(rows) * self._reference)
         if len(self._numeric) < 2:
@@ -84,7 +96,7 @@ class Neighbors:
         return float(self.counts(rows[:: max(1, len(rows) // 100)], radius).mean() * len(rows))
 
     def counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
-        """Reference rows within the radius."""
+        """Return how many reference rows are within the radius of each row, boundary included."""
         within, parts, by_trees = self._within(radius), [], self._trees_can_count(radius)
         step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if by_trees else 1)
         if by_trees and len(self._numeric) < 2:
@@ -100,7 +112,13 @@ class Neighbors:
         return np.concatenate(parts)
 
     def _count_by_trees(self, rows: np.ndarray, within: float) -> np.ndarray:
-        """Rows that differ in exactly so many keys, by inclusion and exclusion over free keys."""
+        """Return the counts within a distance, by inclusion-exclusion over the keys.
+
+        A row that differs in exactly m keys has `within ** p - m * mismatch ** p` left for its
+        numeric columns. A tree counts the rows that differ *at most* in its free keys. Adding those
+        counts over all sets of s <= m free keys, with the weight `(-1) ** (m - s) * comb(n_keys -
+        s, m - s)`, leaves the rows that differ in exactly m.
+        """
         space, keys = self._space, len(self._keys)
         total = np.zeros(len(rows), dtype=np.int64)
         for differing in range(keys + 1):
@@ -125,11 +143,16 @@ class Neighbors:
 
     @property
     def _trees_are_exact(self) -> bool:
-        """Under L2 a missing value's extra distance is not a separate term, as trees need."""
+        """Return whether trees can handle rows that differ in a key.
+
+        The keys must be few, and each must add a term of its own to the distance. Under L2, a
+        missing value's mismatch is squared together with the numeric difference, so it does not.
+        """
         is_separate = not (self._has_missing and self._space.power == 2)
         return is_separate and len(self._keys) <= _MOST_MISMATCH_TREES
 
     def _is_tree_faster(self, queries: int) -> bool:
+        """Return whether a tree beats brute force, counting the time to build it."""
         if self._reference <= 150 or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
             return False
         return queries > 30 or () in self._trees
@@ -140,6 +163,10 @@ class Neighbors:
         return self._trees[free]
 
     def _build(self, free: Columns, copies: int) -> "_Tree":
+        """Return a tree in which the `free` keys may differ, with up to `copies` of each point.
+
+        A large tree is built on a thread, so that Ctrl-C and the deadline are still noticed.
+        """
         keys = [key for slot, key in enumerate(self._keys) if slot not in free]
         keys += [] if self._space.groups is None else [self._space.groups]
         arguments = self._space, self._numeric, keys, self._reference, copies
@@ -154,6 +181,12 @@ class Neighbors:
         return self._space.root(found)
 
     def _search(self, rows: np.ndarray) -> np.ndarray:
+        """Return `distances` by querying trees that allow 0, 1, 2... mismatches in turn.
+
+        A row that differs in m keys is at least `mismatch * m ** (1 / p)` away. So a query is
+        finished once its k-th distance is no larger than that for the next m. For the others, the
+        candidates of all trees so far are merged and measured exactly.
+        """
         self._run.check()
         space, keys = self._space, range(len(self._keys))
         found, candidates = self._tree(()).query(rows, self._k, self._run.workers)
@@ -178,6 +211,10 @@ class Neighbors:
 def brute_force_nearest(
     space: Space, columns: Columns, rows: np.ndarray, reference: int, k: int, run: Run
 ) -> np.ndarray:
+    """Return the k smallest distances from each row to the first `reference` rows.
+
+    The shape is (len(rows), k), and the distances are raised to the metric's power.
+    """
     found = np.empty((len(rows), k))
     step = max(1, _PAIRS_AT_ONCE // reference)
     for i in range(0, len(rows), step):
@@ -188,11 +225,16 @@ def brute_force_nearest(
 
 
 class _Tree:
-    """Neighbors by the numeric columns, among reference rows with equal keys."""
+    """Wrap a KD-tree on the numeric columns, in which only rows with equal keys are neighbors.
+
+    The combined code of the keys is one more axis. Its values are spaced further apart than the
+    diameter of the numeric data, and no query looks beyond that diameter.
+    """
 
     def __init__(
         self, space: Space, numeric: list[int], keys: list[np.ndarray], reference: int, copies: int
     ) -> None:
+        """Build the tree on the first `reference` rows, with up to `copies` of each point."""
         from scipy.spatial import cKDTree
 
         self._power = space.power
@@ -208,7 +250,10 @@ class _Tree:
         self.index: Any = cKDTree(held, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     def query(self, rows: np.ndarray, k: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
-        """Distances and rows, with infinity and -1 where there are too few."""
+        """Return the distances to the k nearest rows, and those rows' positions in the space.
+
+        Both have shape (len(rows), k), and are padded with infinity and -1 where there are too few.
+        """
         distances, slots = self.index.query(
             self._points[rows],
             k=np.arange(1, k + 1),
@@ -220,6 +265,10 @@ class _Tree:
         return distances, np.where(found, self.rows.take(slots, mode="clip"), -1)
 
     def count(self, rows: np.ndarray, radius: float) -> np.ndarray:
+        """Return how many points with the same keys are within the radius of each row.
+
+        With at most one numeric column, two binary searches replace the tree.
+        """
         radius = min(radius, self._diameter)
         if self._numeric_axes < 2:
             own = self._on_one_line(self._points[rows])
@@ -235,13 +284,18 @@ class _Tree:
         return np.sort(self._on_one_line(self._points[self.rows]))
 
     def _on_one_line(self, points: np.ndarray) -> np.ndarray:
-        """Complex numbers sort by their real part, here the key, and then by the other."""
+        """Return each point as `key + 1j * value`, which NumPy sorts by key and then by value."""
         key = points[:, self._numeric_axes :].sum(axis=1)
         return key + 1j * points[:, : self._numeric_axes].sum(axis=1)
 
 
 def _limit_copies(points: np.ndarray, copies: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows that leave at most `copies` of each point, and which rows have at least as many."""
+    """Return the rows to keep, and a mask of the rows whose point occurs `copies` times or more.
+
+    At most `copies` of each point are kept. Finding duplicates is slow, so a sample is hashed
+    first. If no point looks frequent enough to slow a tree down, or none exceeds the limit, all
+    rows are kept and the mask is all False.
+    """
     everything = np.arange(len(points)), np.zeros(len(points), dtype=bool)
     sample = points[:: max(1, len(points) // 500)]
     mixed = np.sort(sample @ np.sqrt(np.arange(2.0, 2 + sample.shape[1])))

@@ -1,4 +1,4 @@
-"""An order of the rows that depends neither on the frame's nor on the units."""
+"""Order rows by their content, so that a sample depends on neither row order nor units."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +11,11 @@ from pandas_outlier._table.column import Column
 
 
 def in_content_order(columns: Sequence[Column], among: np.ndarray, run: Run) -> np.ndarray:
-    """The masked rows. Any sample that is drawn from them is the same in a shuffled frame."""
+    """Return the positions of the rows in the mask `among`, in an order set by their values.
+
+    The sort key is a weighted sum of the absolute scaled values. Shuffling the frame therefore
+    gives the same sequence of rows, except among those whose keys tie.
+    """
 
     def scaled() -> Iterator[np.ndarray]:
         for column in columns:

@@ -18,23 +18,28 @@ from pandas_outlier._statistics import (
 )
 from pandas_outlier._table.column import Column
 
-# Coordinates stop here, so that their squares and sums cannot overflow.
+# Coordinates are clipped here, so that their squares and sums cannot overflow.
 _FARTHEST = 1e100
-# Nearer than this, a float has too few digits left to put a radius between two distances.
+# This is the least tolerance. Below it, a float has too few digits to fit a radius between two
+# distances.
 _NEAREST = 1e-300
-# Taming leaves values about as they are up to this many robust standard deviations.
+# The arcsinh transform is nearly linear up to this many robust standard deviations.
 _LINEAR_RANGE = 3.0
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """One column's coordinates, with the reference rows' center at 0."""
+    """Map a column to coordinates: `(x - center) / unit`, where x is the value or its log.
+
+    If `arcsinh_sd` is set, the result z is compressed further, to `arcsinh(z) / arcsinh_sd`.
+    Missing values stay NaN.
+    """
 
     center: float = 0.0
     unit: float = 1.0
     logged: bool = False
     tolerance: float = 1e-13  # How much rounding may have changed a difference of coordinates.
-    arcsinh_sd: float | None = None  # If set, long tails are drawn in, and then divided by this.
+    arcsinh_sd: float | None = None  # The standard deviation after the arcsinh, if that applies.
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(divide="ignore", over="ignore"):
@@ -45,6 +50,7 @@ class Scaling:
 
 
 def can_be_logged(column: Column) -> bool:
+    """Return whether the column holds only positive numbers or durations, stored unshifted."""
     is_amount = column.kind in ("number", "duration") and not column.field.offset
     return is_amount and not (column.values <= 0).any()
 
@@ -52,7 +58,13 @@ def can_be_logged(column: Column) -> bool:
 def fit_scaling(
     column: Column, reference: np.ndarray, known: np.ndarray, scale: Scale | None
 ) -> Scaling:
-    """Around the reference rows' median. If they do not vary, all `known` rows set the unit."""
+    """Return the scaling that the option `scale` asks for, fitted on the `reference` rows.
+
+    The center is always their median, because a missing value is placed at the center. The unit is
+    their standard deviation ("standard"), their MAD ("robust"), the standard deviation of their
+    logs ("log", for a positive column) or 1 (None). If the reference rows are constant or all
+    missing, the standard deviation of the `known` rows is used in place of theirs.
+    """
     if column.is_category:
         return Scaling()
     logged = scale == "log" and can_be_logged(column.take(known))
@@ -71,7 +83,13 @@ def fit_scaling(
 
 
 def fit_arcsinh_scaling(column: Column, reference: np.ndarray, known: np.ndarray) -> Scaling:
-    """Standardize, with long tails drawn in, so that a few huge values do not flatten the rest."""
+    """Return a scaling that compresses long tails with an inverse hyperbolic sine.
+
+    It computes `arcsinh((x - median) / (3 * s))` and divides that by its standard deviation among
+    the `reference` rows. Here s is like the scaled MAD, but leaves out deviations of 0, so that it
+    stays positive where most values are equal. The transform is linear near the median and
+    logarithmic far from it, so a few huge values do not flatten the rest.
+    """
     if column.is_category:
         return Scaling()
     values = present(column.values[reference])
@@ -88,13 +106,17 @@ def fit_arcsinh_scaling(column: Column, reference: np.ndarray, known: np.ndarray
 
 
 def fit_z_scores(column: Column) -> Scaling:
-    """Around the mean of all the column's rows, in their standard deviations."""
+    """Return the scaling to z-scores, by the mean and standard deviation of all rows."""
     mean, sd = moments(column)
     return Scaling(mean, sd or 1.0)
 
 
 def moments(column: Column, ddof: int = 0) -> tuple[float, float]:
-    """Mean and standard deviation. A category's variance is the sum of its indicators'."""
+    """Return the column's mean and standard deviation, ignoring missing numbers.
+
+    A category has mean 0. Its variance is the summed variance of its one-hot indicators, which is
+    the Gini impurity `1 - sum(p ** 2)`.
+    """
     if not column.is_category:
         return mean_and_sd(present(column.values), ddof)
     rows = len(column.values)
@@ -105,7 +127,12 @@ def moments(column: Column, ddof: int = 0) -> tuple[float, float]:
 def _rounding_error(
     column: Column, values: np.ndarray, center: float, spread: float, logged: bool
 ) -> float:
-    """Of a difference of two values. It goes by the bulk, so that one huge value blurs nothing."""
+    """Return how far floating-point error may have moved a difference of two `values`.
+
+    The error grows with the size of the values. It is taken at the 99th percentile of the
+    deviations from the center, so that one huge value does not blur all the others, and is capped
+    at a thousandth of the median deviation.
+    """
     sample = values[:: max(1, len(values) // 20_000)]
     deviations = np.sort(np.abs(difference(sample[sample != center], center)))
     if not len(deviations):

@@ -1,4 +1,8 @@
-"""Each column of a space as a line of its reference rows, along which neighbors can be sought."""
+"""Index a space by sorting each column, for neighbor searches that need no tree.
+
+A KD-tree serves one subspace. These sorts serve all of them, which matters where a million
+subspaces each get only a few queries.
+"""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -10,23 +14,27 @@ from pandas_outlier._run import Run
 
 
 class SpaceArrays(NamedTuple):
-    """A space and its lines, as compiled code takes them. The first axis is the column."""
+    """Hold a space and its index as plain arrays, which is how numba takes them.
+
+    The first axis of each array is the column, except in `missing` and `groups`.
+    """
 
     values: np.ndarray
     is_category: np.ndarray
     missing_slot: np.ndarray  # A position in `missing`, or -1.
     missing: np.ndarray
-    groups: np.ndarray  # By row. Empty without a context.
-    order: np.ndarray  # The reference rows, by value.
-    sparseness: np.ndarray  # Of each row: minus the log density of the column there, in one byte.
+    groups: np.ndarray  # The context code of each row. It is empty without a context.
+    order: np.ndarray  # The reference rows, sorted by their value in each column.
+    sparseness: np.ndarray  # For each row, about -8 log(density) of the column at its value.
     mismatch: float
     power: int
 
 
 class SortedColumns:
-    """A column is sorted when it is first asked for."""
+    """Build the index lazily: a column is sorted when it is first asked for."""
 
     def __init__(self, space: Space, reference: int) -> None:
+        """Allocate an index of the first `reference` rows of the space."""
         self.space, self._reference = space, reference
         width, rows = space.values.shape
         slots = np.full(width, -1)
@@ -45,7 +53,7 @@ class SortedColumns:
         )
 
     def of(self, columns: Iterable[int], run: Run) -> SpaceArrays:
-        """Only these columns are sure to be in order."""
+        """Return the arrays, with `order` and `sparseness` filled in for at least these columns."""
         for j in columns:
             if not self._is_ready[j]:
                 run.check()
@@ -55,7 +63,14 @@ class SortedColumns:
         return self._arrays
 
     def _sparseness(self, j: int) -> np.ndarray:
-        """Edges rank higher, having neighbors on one side only."""
+        """Return one byte for each row that is higher where column j has fewer reference rows.
+
+        This is a histogram-based outlier score: 8 times minus the log of the share of reference
+        rows in the row's bin. A bin is a level, or a sixteenth of a standard deviation, and missing
+        values have their own. A number gets 4 more for each standard deviation from the center,
+        since a row at the edge has neighbors on one side only. The score only decides which rows
+        are tried first, so no result depends on its accuracy.
+        """
         values, reference = self.space.values[j], slice(self._reference)
         if self.space.is_category[j]:
             bins, edge = values.astype(np.intp), np.zeros(int(values.max()) + 1)

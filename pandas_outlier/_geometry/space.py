@@ -1,4 +1,4 @@
-"""Scaled rows, and the distances between them in any subspace."""
+"""Hold scaled rows, and compute the distances between them in any subspace."""
 
 import copy
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ from pandas_outlier._options.subspace import Metric
 from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column
 
+# A subspace is a tuple of column positions.
 Columns = tuple[int, ...]
 Rows = np.ndarray | slice
 
@@ -20,7 +21,7 @@ RELATIVE_TOLERANCE = 1e-11
 
 @dataclass(frozen=True)
 class Geometry:
-    """How to measure between any two rows. It holds no rows itself."""
+    """Define the distance between any two rows: a scaling for each column, and a metric."""
 
     scalings: tuple[Scaling, ...]
     metric: Metric
@@ -31,7 +32,20 @@ class Geometry:
 
 
 class Space:
-    """Rows placed in a geometry, as (columns, rows). Reference rows come first, for slices."""
+    """Hold rows in the coordinates of a geometry.
+
+    `values` has shape (n_columns, n_rows). Callers put the reference rows first, so that a slice
+    selects them. A distance is `sum(d ** power) ** (1 / power)` over the columns of a subspace,
+    where d is:
+
+    - the absolute difference of two scaled numbers;
+    - `mismatch` for two different categories, and 0 for equal ones;
+    - for a missing and a present number, `mismatch` plus the present one's distance from the
+      center.
+
+    The Hamming metric treats every column as a category. No d is negative, so adding a column never
+    shortens a distance, which the subspace search relies on.
+    """
 
     def __init__(
         self,
@@ -41,7 +55,11 @@ class Space:
         run: Run,
         groups: np.ndarray | None = None,
     ) -> None:
-        """`groups` are the contexts: rows of different ones are infinitely far apart."""
+        """Scale these `rows` of the columns.
+
+        `groups` has a context code for each row of the frame. Rows with different codes are
+        infinitely far apart.
+        """
         by_equality = geometry.metric == "hamming"
         self.power = 2 if geometry.metric == "l2" else 1
         self.mismatch = geometry.mismatch
@@ -63,7 +81,7 @@ class Space:
             self.values[j] = values
 
     def excerpt(self, columns: Columns, rows: np.ndarray) -> "Space":
-        """These rows, with these columns as 0, 1, ..."""
+        """Return a space of only these rows and columns, with the columns renumbered from 0."""
         part, chosen = copy.copy(self), np.array(columns)
         part.values = self.values[np.ix_(chosen, rows)]
         part.is_category, part.tolerances = self.is_category[chosen], self.tolerances[chosen]
@@ -74,10 +92,11 @@ class Space:
         return part
 
     def tolerance(self, columns: Columns) -> float:
+        """Return how far rounding error may have moved a distance in this subspace."""
         return float(self.tolerances[list(columns)].sum())
 
     def term(self, j: int, a: np.ndarray, b: Rows) -> np.ndarray:
-        """Column j's part of the distance, raised to the power. `a` and `b` broadcast."""
+        """Return column j's term `d ** power` between rows `a` and `b`, which broadcast."""
         values = self.values[j]
         if self.is_category[j]:
             return (values[a] != values[b]) * self.mismatch**self.power
@@ -88,7 +107,7 @@ class Space:
         return term if self.power == 1 else np.square(term, out=term)
 
     def terms(self, columns: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """`term` for many columns at once, along a new first axis."""
+        """Return `term` for each of the columns, stacked along a new first axis."""
         index = columns.reshape(-1, *[1] * max(a.ndim, b.ndim))
         flat, starts = self.values.reshape(-1), index * self.values.shape[1]
         terms = flat.take(starts + a) - flat.take(starts + b)
@@ -101,7 +120,10 @@ class Space:
         return terms
 
     def summed(self, columns: Columns, a: np.ndarray, b: Rows) -> np.ndarray:
-        """The distance raised to the power. Sums of these order rows as distances do."""
+        """Return the distances between rows `a` and `b`, raised to the metric's power.
+
+        These sort as the distances do, and save taking a root. `root` turns them into distances.
+        """
         if columns:
             total = self.term(columns[0], a, b)
         else:
@@ -117,12 +139,15 @@ class Space:
 
 
 def with_tolerance(radius: np.ndarray | float, tolerance: np.ndarray | float) -> np.ndarray:
-    """The largest distance that counts as within the radius."""
+    """Return the largest distance that counts as within the radius, given rounding error."""
     return np.asarray(radius * (1 + RELATIVE_TOLERANCE) + tolerance)
 
 
 def smallest(distances: np.ndarray, k: int) -> np.ndarray:
-    """The k smallest along the last axis, in order, padded with infinity. Reorders its input."""
+    """Return the k smallest values along the last axis, ascending and padded with infinity.
+
+    The input is reordered in place.
+    """
     if distances.shape[-1] > 8 * k:
         distances.partition(k - 1, axis=-1)
         distances = distances[..., :k]
@@ -135,5 +160,9 @@ def smallest(distances: np.ndarray, k: int) -> np.ndarray:
 
 
 def _equal_value_codes(values: np.ndarray, tolerance: float) -> np.ndarray:
+    """Return integer codes that are equal for values within `tolerance` of the next.
+
+    Each NaN gets the same code, which no number has.
+    """
     distinct, codes = np.unique(values, return_inverse=True)
     return np.append(0, np.cumsum(~(np.diff(distinct) <= tolerance)))[codes]

@@ -1,1 +1,16 @@
-"""The core of `describe_rules`. Read `describe.py`, then `search.py`."""
+"""Learn a few readable rules that match the outliers and few normal rows.
+
+The model is a rule set in disjunctive normal form: a row matches if it meets every condition of
+some rule. A condition tests a *term*, which is a column or the difference, product or ratio of two.
+Throughout, `tp` counts matched outliers (true positives) and `fp` matched normal rows (false
+positives). The search is a heuristic, and proves no optimum.
+
+- `describe.py` is the entry point, and cross-validates. `problem.py` has the input and objective.
+- `search.py` runs one search, in the next four steps.
+- `terms.py` screens the terms, and `bins.py` discretizes them on a sample.
+- `grow.py` grows candidate rules by beam search.
+- `pool.py` chooses a set of them by swaps.
+- `refine.py` optimizes the thresholds on all rows, and prunes.
+- `chance.py` has the significance tests, and `rounding.py` makes thresholds readable.
+- `outline.py` uses the same search to summarize where given rows lie, without the tests.
+"""

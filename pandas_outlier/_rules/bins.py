@@ -1,4 +1,7 @@
-"""A sample of the rows with every term cut into bins, so that a histogram counts all conditions."""
+"""Discretize every term on a sample, so that one histogram counts all conditions on it.
+
+This is how histogram-based gradient boosting finds its splits.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,23 +15,27 @@ from pandas_outlier._statistics import LARGEST, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Among, Bound, Condition, Missing, Term
 
-# Thresholds are settled exactly afterwards, so a few bins will do. One more holds the missing
-# numbers, or the levels that have no bin of their own.
+# Thresholds are refined on all rows afterwards, so this many bins will do.
 _BINS = 48
+# One more bin holds the missing numbers, or the levels that have no bin of their own.
 _WIDTH = _BINS + 1
+# A condition names at most this many levels, so that it stays readable.
 _MOST_LEVELS = 8
-# A level's share of outliers is taken as if it had so many more normal rows.
+# A level's share of outliers is smoothed with this many extra normal rows, to discount rare levels.
 _PRIOR_ROWS = 4
-_NEGATION_COST = 0.01  # So that `= a` is preferred to `!= b`.
+# This small extra cost makes `= a` win over an equivalent `!= b`.
+_NEGATION_COST = 0.01
 
 
 class Stratum(NamedTuple):
+    """Hold a sample of rows that all have the same weight."""
+
     rows: np.ndarray
     weight: float  # How many rows each stands for.
 
 
 class BinCondition(NamedTuple):
-    """A condition as the bins of one term that meet it."""
+    """Represent a condition as the bins of one term that meet it, or fail it if negated."""
 
     term: int
     bins: tuple[int, ...]
@@ -37,10 +44,12 @@ class BinCondition(NamedTuple):
 
 
 class Refinements(NamedTuple):
-    """All conditions that could be added to some rules, as (rules, terms, choices).
+    """Hold the counts of every condition that could be added to some rules.
 
-    A number's choices: up to each bin, from each bin on, and missing. A category's, in the same
-    places: in its first few levels by `best`, and not in its first few by `worst`.
+    `tp` and `fp` have shape (n_rules, n_terms, 2 * _BINS + 1), where the last axis is the *choice*.
+    For a number, choice i is "up to bin i", choice `_BINS + i` is "from bin i on", and the last is
+    "missing". For a category, choice i is "in the first i + 1 levels of `best`", and choice `_BINS
+    + i` is "not in the first i + 1 levels of `worst`".
     """
 
     tp: np.ndarray
@@ -50,9 +59,13 @@ class Refinements(NamedTuple):
 
 
 class Bins:
-    """The first stratum holds the outliers."""
+    """Hold a stratified sample in bins. The first stratum is the outliers, and the rest are normal.
+
+    Masks are over the rows of the sample, and counts are weighted to stand for the whole table.
+    """
 
     def __init__(self, problem: RuleProblem, terms: list[Term], strata: Sequence[Stratum]) -> None:
+        """Bin each term, and compute the histograms of all rows and the cost of each choice."""
         self.terms, self._weights = terms, [stratum.weight for stratum in strata]
         self._edges = np.cumsum([0, *(len(stratum.rows) for stratum in strata)])
         rows = np.concatenate([stratum.rows for stratum in strata])
@@ -77,6 +90,7 @@ class Bins:
         self.costs = np.array([self._costs(slot) for slot in range(len(terms))], dtype=np.float32)
 
     def mask(self, rule: Sequence[BinCondition]) -> np.ndarray:
+        """Return a mask of the sampled rows that meet every condition of the rule."""
         met = np.ones(self.size, dtype=bool)
         for condition in rule:
             if condition not in self._masks:
@@ -87,7 +101,7 @@ class Bins:
         return met
 
     def counts(self, mask: np.ndarray) -> tuple[float, float]:
-        """How many outliers and normal rows the masked ones stand for."""
+        """Return how many outliers and normal rows the masked rows stand for."""
         tp, *fp = (
             weight * np.count_nonzero(mask[part])
             for weight, part in zip(self._weights, self._parts(), strict=True)
@@ -95,19 +109,24 @@ class Bins:
         return float(tp), float(sum(fp))
 
     def packed(self, mask: np.ndarray) -> np.ndarray:
-        """As 64 rows to a word. Each stratum starts a word."""
+        """Return the mask as a bit set of 64-bit words, in which each stratum starts a new word."""
         parts = [np.packbits(mask[part]) for part in self._parts()]
         padded = [piece for p in parts for piece in (p, np.zeros(-len(p) % 8, dtype=np.uint8))]
         return np.concatenate(padded).view(np.uint64)
 
     def word_weights(self) -> np.ndarray:
-        """(words, 2): the outliers and the normal rows that a bit of each word stands for."""
+        """Return the outliers and normal rows that a bit stands for, with shape (n_words, 2)."""
         words = -(-np.diff(self._edges) // 64)
         by_stratum = [(w, 0) if slot == 0 else (0, w) for slot, w in enumerate(self._weights)]
         return np.repeat(np.array(by_stratum, dtype=float), words, axis=0)
 
     def refinements(self, masks: Sequence[np.ndarray]) -> Refinements:
-        """Within the masked rows of each rule."""
+        """Return the counts of every further condition, within each of these masks of rows.
+
+        Cumulative sums of a histogram give all thresholds at once. As in CART, a category's levels
+        are sorted by their smoothed share of outliers, and only the prefixes of that order are
+        tried.
+        """
         counts = np.stack([self._histograms(mask) for mask in masks], axis=1)
         up_to = counts[..., :_BINS].cumsum(axis=-1)
         from_on = up_to[..., -1:] - up_to + counts[..., :_BINS]
@@ -117,7 +136,9 @@ class Bins:
             total = counts[:, :, slots].sum(axis=-1, keepdims=True)
             named = counts[:, :, slots, :_BINS]
             tp, rows, usual = named[0], named.sum(axis=0), total[0] / total.sum(axis=0).clip(1)
-            # A level that one outlier has is no cause, and one that few rows have excuses nothing.
+            # A level needs two outliers to be included, and two rows to be excluded. `high` is its
+            # smoothed share of outliers, and `low` its smoothed ratio of observed to expected
+            # outliers.
             high = np.where(tp >= self._least_tp, tp / (rows + _PRIOR_ROWS), -np.inf)
             low = np.where(rows > 1, (tp + 1) / (rows * usual + 1), np.inf)
             for order, keys, start in ((best, -high, 0), (worst, low, _BINS)):
@@ -131,6 +152,7 @@ class Bins:
     def bin_condition(
         self, refinements: Refinements, rule: int, term: int, choice: int
     ) -> BinCondition:
+        """Return the condition at this position of the refinements."""
         cost, (side, last) = round(float(self.costs[term, choice]), 4), divmod(choice, _BINS)
         if term in self._categories:
             levels = (refinements.worst if side else refinements.best)[rule, term, : last + 1]
@@ -139,6 +161,7 @@ class Bins:
         return BinCondition(term, tuple(bins), False, cost)
 
     def condition(self, condition: BinCondition) -> Condition:
+        """Return the condition in terms of the column's values, so that it applies to any rows."""
         term, cuts = self.terms[condition.term], self._cuts[condition.term]
         first, last = condition.bins[0], condition.bins[-1]
         if term.kind == "category":
@@ -159,7 +182,10 @@ class Bins:
         return np.bincount(rows.ravel(), minlength=len(self.terms) * _WIDTH)
 
     def _histograms(self, mask: np.ndarray) -> np.ndarray:
-        """(2, terms, bins): of the outliers, and of the normal rows."""
+        """Return the weighted histograms of outliers and normal rows, shaped (2, n_terms, _WIDTH).
+
+        If most rows are in the mask, it is quicker to count the others and subtract.
+        """
         counts = np.zeros((2, len(self.terms) * _WIDTH), dtype=np.float32)
         for slot, part in enumerate(self._parts()):
             met, rows = mask[part], self._by_row[part]
@@ -171,7 +197,7 @@ class Bins:
         return counts.reshape(2, -1, _WIDTH)
 
     def _costs(self, slot: int) -> np.ndarray:
-        """Of each choice. It is infinite where there is none."""
+        """Return the cost of each choice for this term, or infinity where it does not exist."""
         term, cuts, costs = self.terms[slot], self._cuts[slot], np.full(2 * _BINS + 1, np.inf)
         if term.kind == "category":
             for count in range(1, min(len(cuts), _MOST_LEVELS) + 1):
@@ -186,7 +212,11 @@ class Bins:
 
 
 def _bin_numbers(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]:
-    """Bins start at or just past quantiles of the outliers, and at quantiles of the others."""
+    """Return the lower edges of all bins but the first, and each row's bin.
+
+    The edges are 13 quantiles of the normal rows and 34 of the outliers, since good thresholds lie
+    at outliers. The outliers are the first `outliers` rows.
+    """
     values = column.values.clip(-LARGEST / 2, LARGEST / 2)
     own, others = np.sort(present(values[:outliers])), np.sort(present(values[outliers:]))
     cuts = [np.empty(0)]
@@ -205,11 +235,16 @@ def _bin_numbers(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]
 
 
 def _next_value(values: np.ndarray, *ordered: np.ndarray) -> np.ndarray:
+    """Return the next larger value in any of the sorted arrays, or infinity if there is none."""
     return np.min([np.append(o, np.inf)[o.searchsorted(values, "right")] for o in ordered], axis=0)
 
 
 def _bin_levels(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]:
-    """The levels whose share of outliers is farthest from the usual get a bin each."""
+    """Return the codes of the levels that get a bin of their own, and each row's bin.
+
+    They are those whose count of outliers is farthest from the expected one, on the square-root
+    scale that stabilizes the variance of a count.
+    """
     levels, codes = np.unique(column.values, return_inverse=True)
     rows = np.bincount(codes)
     expected = rows * outliers / len(codes)

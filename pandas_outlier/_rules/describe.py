@@ -1,4 +1,4 @@
-"""Search for rules, and measure on rows that the search did not see how good they are."""
+"""Search for rules, and measure by cross-validation how well they do on new rows."""
 
 from dataclasses import dataclass, replace
 
@@ -12,17 +12,19 @@ from pandas_outlier._rules.search import search
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, meets_any
 
-# Leaving out a third of the rows costs little once there are many outliers.
+# With five folds, each search still sees most of the few outliers.
 _FOLDS = 5
+# Three folds are quicker, and leaving out a third costs little where there are many outliers.
 _FOLDS_IF_MANY = 3
+# From this many outliers on, each of three folds holds thirty.
 _MANY_OUTLIERS = 90
-# Rules are no filter if a normal row matches over two thirds as often as an outlier does.
+# Rules are no filter if their false positive rate is above this share of their recall.
 _TOO_OFTEN = 0.66
 
 
 @dataclass(frozen=True)
 class HeldOut:
-    """Counts over all folds."""
+    """Hold the true positives (`hits`) and false positives (`false`), summed over the folds."""
 
     hits: int
     false: int
@@ -31,12 +33,23 @@ class HeldOut:
 
 @dataclass(frozen=True, eq=False)
 class RuleOutcome:
+    """Hold the rules, and their cross-validated counts if there were enough outliers and time."""
+
     rules: list[Conditions]  # Their thresholds are not rounded yet.
     held_out: HeldOut | None = None
     is_cut_short: bool = False
 
 
 def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
+    """Return the best rules found and their cross-validated counts, or no rules if none is useful.
+
+    Rules on single columns are sought first, by F1 or else by information gain where F1 misleads.
+    Rules with pairs of columns replace them only if they are clearly better. With too few outliers
+    to validate, loose bounds are widened instead.
+
+    Each fold repeats the search, but the choices of objective and of whether to use pairs are made
+    once, with all rows. The held-out counts are slightly optimistic for that reason.
+    """
     rules = list[Conditions]()
     try:
         run.stage("Seeking rules", 1 + problem.options.arithmetic)
@@ -62,7 +75,7 @@ def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
 
 
 def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
-    """Whether F1 may have rewarded the rules for their breadth, or for a lucky slice.
+    """Return whether F1 may have rewarded the rules for their breadth, or for a chance slice.
 
     Where outliers are common, matching every row has a good F1. Where the rules catch few, so does
     a thin slice of rows that happens to hold two or three of them.
@@ -78,15 +91,17 @@ def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
 
 
 def _hardly_filter(problem: RuleProblem, rules: list[Conditions]) -> bool:
+    """Return whether normal rows match nearly as often as outliers do."""
     tp, fp = Evaluator(problem).confusion(rules)
     return fp / len(problem.normal) > _TOO_OFTEN * tp / len(problem.outliers)
 
 
 def _plain_or_paired(problem: RuleProblem, plain: list[Conditions], run: Run) -> list[Conditions]:
+    """Search with pairs of columns too, and return those rules if they beat the `plain` ones."""
     evaluator, paired = Evaluator(problem), search(problem, True, run)
     lead = 0.0
     if plain and has_pairs(paired):
-        # Without held-out rows to show up a lucky pair, it must earn a whole condition more.
+        # If no held-out rows can expose a chance pair, it must gain a whole condition's price more.
         lead = problem.objective.price if len(problem.outliers) < LEAST_TO_VALIDATE else AS_GOOD
     return paired if evaluator.value(paired) > evaluator.value(plain) + lead else plain
 
@@ -94,11 +109,11 @@ def _plain_or_paired(problem: RuleProblem, plain: list[Conditions], run: Run) ->
 def _validated(
     problem: RuleProblem, rules: list[Conditions], plain: list[Conditions], run: Run
 ) -> RuleOutcome:
-    """Rules with pairs must beat the plain ones on held-out rows too."""
+    """Cross-validate the rules, and fall back on the `plain` ones if those do as well held out."""
     if not rules:
         return RuleOutcome([], HeldOut(0, 0, 0))
     best = RuleOutcome(rules, _validate(problem, has_pairs(rules), run))
-    # Plain rules will do no better on new rows than on these.
+    # Plain rules are unlikely to beat their training counts, which may save validating them.
     at_best = RuleOutcome(plain, HeldOut(*Evaluator(problem).confusion(plain), 0))
     if (
         has_pairs(rules)
@@ -111,7 +126,7 @@ def _validated(
 
 
 def _is_useful(problem: RuleProblem, outcome: RuleOutcome) -> bool:
-    """Not if the rules hardly filter, or do no better than chance on held-out rows."""
+    """Return False if the rules hardly filter, or their held-out lift is at most 1."""
     if problem.options.min_precision is None and _hardly_filter(problem, outcome.rules):
         return False
     held_out, normal = outcome.held_out, len(problem.normal)
@@ -119,7 +134,11 @@ def _is_useful(problem: RuleProblem, outcome: RuleOutcome) -> bool:
 
 
 def _held_out_score(problem: RuleProblem, outcome: RuleOutcome) -> float:
-    """On new rows a precision is missed by a little half of the time, which is no failure."""
+    """Return the objective on the held-out counts, less the price of the conditions.
+
+    On new rows, `min_precision` is missed by a little about half of the time. So here it is a soft
+    constraint: the recall is multiplied by the squared share of that precision that is reached.
+    """
     objective, held_out = problem.objective, outcome.held_out
     assert held_out is not None
     tp, fp = held_out.hits, held_out.false
@@ -132,6 +151,7 @@ def _held_out_score(problem: RuleProblem, outcome: RuleOutcome) -> float:
 
 
 def _validate(problem: RuleProblem, with_pairs: bool, run: Run) -> HeldOut:
+    """Return the counts of a stratified k-fold cross-validation of the search."""
     folds = _FOLDS if len(problem.outliers) < _MANY_OUTLIERS else _FOLDS_IF_MANY
     run.stage("Validating rules", folds)
     counts = np.zeros(2, dtype=int)
@@ -145,7 +165,7 @@ def _validate(problem: RuleProblem, with_pairs: bool, run: Run) -> HeldOut:
 def _try_fold(
     problem: RuleProblem, with_pairs: bool, fold: int, folds: int, run: Run
 ) -> tuple[int, int]:
-    """Search without the fold, and count its outliers and normal rows that match."""
+    """Search and round without the fold, and return the fold's true and false positives."""
     run.check()
     lists, held = (problem.outliers, problem.normal), slice(fold, None, folds)
     training, columns = problem.on(*(np.delete(rows, held) for rows in lists)), problem.columns

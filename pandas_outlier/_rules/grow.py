@@ -1,4 +1,4 @@
-"""Grow candidate rules for the outliers that other rules leave, by a beam search."""
+"""Grow candidate rules by a general-to-specific beam search, as in CN2."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,18 +10,22 @@ from pandas_outlier._rules.bins import BinCondition, Bins
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._run import Run
 
-BinRule = tuple[BinCondition, ...]  # Sorted, so that a rule has one spelling.
+# A rule's conditions are sorted, so that equal rules are equal tuples.
+BinRule = tuple[BinCondition, ...]
+# A heuristic scores rules from their true positives, false positives and costs.
 Heuristic = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
-# Each guide keeps so many rules in the beam.
+# Each heuristic keeps this many rules in the beam. Variety comes from having four heuristics.
 _BEAM_WIDTH = 2
-# A good rule has one of its conditions chosen anew, at most so many times over.
+# A good rule has a condition replaced at most this many times, which bounds the time.
 _POLISHES = 3
-# At a very high min_precision, a normal row still counts as only so many outliers while growing.
+# Even at a very high min_precision, a false positive costs only this many true ones while growing.
 _MOST_FP_COST = 10
 
 
 class Candidate(NamedTuple):
+    """Hold a rule with its weighted counts among the rows that other rules leave."""
+
     rule: BinRule
     tp: float
     fp: float
@@ -32,7 +36,12 @@ class Candidate(NamedTuple):
 
 
 class RuleGrower:
-    """`taken` masks the rows that other rules match. Counts are of the rest."""
+    """Grow rules on the rows outside the mask `taken`, which other rules already match.
+
+    CN2 ranks the beam by one heuristic. Here four share it, since a good first condition looks
+    different from a good finished rule. Every significant rule that enters the beam becomes a
+    candidate.
+    """
 
     def __init__(self, problem: RuleProblem, bins: Bins, taken: np.ndarray, n_tested: int) -> None:
         self._problem, self._bins, self._free, self._n_tested = problem, bins, ~taken, n_tested
@@ -45,6 +54,7 @@ class RuleGrower:
         return list(self._found.values())
 
     def grow(self, run: Run) -> None:
+        """Add one condition at a time up to `max_conditions`, and then polish the best rules."""
         beam: list[BinRule] = [()]
         for left in reversed(range(self._problem.options.max_conditions)):
             run.check()
@@ -55,7 +65,7 @@ class RuleGrower:
                 self.polish(best.rule, heuristic, run)
 
     def polish(self, rule: BinRule, heuristic: Heuristic, run: Run) -> None:
-        """Drop, replace or add one condition, for as long as that helps."""
+        """Hill-climb from this rule by dropping, replacing or adding one condition at a time."""
         for _ in range(_POLISHES):
             run.check()
             parents = [rule[:slot] + rule[slot + 1 :] for slot in range(len(rule))]
@@ -70,28 +80,40 @@ class RuleGrower:
             rule = best.rule
 
     def best(self, heuristic: Heuristic) -> Candidate | None:
+        """Return the candidate that this heuristic scores highest, or None if there is none."""
         if not (found := self.candidates):
             return None
         return found[int(heuristic(*np.array([(c.tp, c.fp, c.cost) for c in found]).T).argmax())]
 
     def objective_value(self, tp: np.ndarray, fp: np.ndarray, cost: np.ndarray) -> np.ndarray:
+        """Return the objective of the other rules together with this one, less this one's price."""
         objective = self._problem.objective
         return objective.value(tp + self._taken[0], fp + self._taken[1]) - objective.price * cost
 
     def cost_measure(self, tp: np.ndarray, fp: np.ndarray, cost: np.ndarray) -> np.ndarray:
-        """What a rule is worth among several good ones. The aim alone favors one that is loose."""
+        """Return `(tp - c * fp) / n_outliers` less the price, which favors a precise rule.
+
+        c is the odds of `min_precision`, or 1 without it, so a rule breaks even at that precision.
+        The objective alone would favor one loose rule over the first of several precise ones.
+        """
         objective = self._problem.objective
         least = objective.min_precision or 0.5
         odds = least / max(1 - least, least / _MOST_FP_COST)
         return (tp - odds * fp) / objective.outliers - objective.price * cost
 
     def _youden_index(self, tp: np.ndarray, fp: np.ndarray, cost: np.ndarray) -> np.ndarray:
-        """A first condition should keep the outliers, and leave the precision to later ones."""
+        """Return the true positive rate less the false positive rate and the price.
+
+        This favors a first condition that keeps the outliers, and leaves precision to later ones.
+        """
         outliers, normal = self._left
         return tp / max(outliers, 1) - fp / max(normal, 1) - self._problem.objective.price * cost
 
     def _z_score(self, tp: np.ndarray, fp: np.ndarray, cost: np.ndarray) -> np.ndarray:
-        """The z-score of the share of outliers, which finds a cause that only some of them have."""
+        """Return a smoothed score of the excess of outliers, proportional to a binomial z-score.
+
+        This finds a cause that only some of the outliers have.
+        """
         rows, usual = tp + fp, self._left[0] / max(sum(self._left), 1)
         return (tp - usual * rows - cost) / np.sqrt(rows + 1 / max(usual, 1e-9))
 
@@ -99,7 +121,12 @@ class RuleGrower:
         return self._bins.mask(rule) & self._free
 
     def _extend(self, parents: Sequence[BinRule], heuristics: Sequence[Heuristic]) -> list[BinRule]:
-        """Each guide's best rules with one more condition. They differ in parent or term."""
+        """Return each heuristic's best rules with one more condition, and record them.
+
+        Only the best condition for each parent and term competes, which keeps the beam varied. A
+        condition must keep an outlier, and must exclude a normal row or bring in a required column.
+        No parent is extended twice.
+        """
         parents = [rule for rule in dict.fromkeys(parents) if rule not in self._extended]
         if not parents:
             return []
@@ -129,7 +156,10 @@ class RuleGrower:
         return children
 
     def _allowed(self, rule: BinRule) -> tuple[list[bool], list[bool]]:
-        """Which terms may come next, and which bring a required column. Those come first."""
+        """Return masks of the terms that may come next, and of those that add a required column.
+
+        While a required column is missing, only the latter may come next.
+        """
         problem, terms = self._problem, self._bins.terms
         held = [terms[condition.term] for condition in rule]
         lacking = problem.require - {label for term in held for label in term.labels}
@@ -141,6 +171,7 @@ class RuleGrower:
         return allowed, needed
 
     def _record(self, found: Candidate) -> None:
+        """Keep the rule as a candidate, if it is significant and holds the required columns."""
         if found.rule in self._found:
             return
         terms = [self._bins.terms[condition.term] for condition in found.rule]

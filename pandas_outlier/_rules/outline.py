@@ -1,4 +1,4 @@
-"""Say in a few conditions where some rows lie. It describes those rows, and predicts nothing."""
+"""Summarize in a few conditions where some rows lie. This predicts nothing about other rows."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,17 +17,18 @@ from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_a
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.schema import from_midnight
 
-# A reader wants few conditions, so each must add this much to F1, and more than one row does.
+# A reader wants few conditions, so each must add this much to F1, or 1 / n_outliers if that is
+# more.
 _PRICE = 0.03
-# One row is worth at most 1 in so many, or a lone outlier could not afford its conditions.
+# The price is set as if there were at least this many outliers, or one could afford no condition.
 _FEWEST_ROWS = 8
-# Values that differ by less than this share of their size may be equal on paper.
+# Values that differ by less than this share of their size may be equal but for rounding.
 _ROUNDING_ERROR = 1e-9
 
 
 @dataclass(frozen=True)
 class Line:
-    """The label of a column that holds `target` less each other column times its slope."""
+    """Label a column of regression residuals: `target` less each other column times its slope."""
 
     target: Hashable
     slopes: tuple[tuple[Hashable, float], ...]
@@ -37,7 +38,12 @@ class Line:
 def outline(
     features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
 ) -> tuple[list[Conditions], ByLabel]:
-    """Rules that hold the `outliers` and few `normal` rows, and the columns that they name."""
+    """Return rules that match the `outliers` and few `normal` rows, and the columns that they use.
+
+    Three searches allow ever harder terms: the features, then regression residuals too, and then
+    pairs of columns. Each must beat the simpler result by half the price of a condition. No
+    significance is tested.
+    """
     plain = {column.label: from_midnight(column) for column in features}
     columns = plain | {line.label: line for line in _residual_columns(features, normal)}
     shuffle = np.random.default_rng(0).permutation
@@ -54,7 +60,7 @@ def outline(
 
 
 def _residual_columns(features: Sequence[Column], normal: np.ndarray) -> Iterator[Column]:
-    """For every two numbers, and for all together: how far the last is from the others' line."""
+    """Yield the residuals of linear fits among the numeric features: of every two, and of all."""
     numbers = [each for each in features if each.kind == "number" and not each.field.offset]
     for group in dict.fromkeys([*combinations(numbers, 2), tuple(numbers)]):
         if len(group) > 1 and (line := _residual_column(group, normal)) is not None:
@@ -62,7 +68,12 @@ def _residual_columns(features: Sequence[Column], normal: np.ndarray) -> Iterato
 
 
 def _residual_column(group: Sequence[Column], normal: np.ndarray) -> Column | None:
-    """None unless the other columns account for half of the last one's variance."""
+    """Return the residuals of the last column on the others, or None if R squared is below 0.5.
+
+    The slopes come from least squares on the normal rows, rounded to two digits so that a reader
+    can recompute the column. The intercept is left in the residuals. None is also returned for too
+    few rows, huge values or a slope of 0.
+    """
     values = np.column_stack([column.values for column in group])
     usual = values[normal][np.isfinite(values[normal]).all(axis=1)]
     if len(usual) <= 2 * len(group) or np.abs(usual).max() > 1 / _ROUNDING_ERROR**2:
@@ -80,7 +91,7 @@ def _residual_column(group: Sequence[Column], normal: np.ndarray) -> Column | No
 
 
 def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
-    """For a rounder threshold, the `slack` rows that are nearest to it may change sides."""
+    """Return the rule with round thresholds, for which fewer than `slack` rows may cross each."""
     rows = len(next(iter(columns.values())).values)
     must_stay = np.ones(rows, dtype=bool)
     for bound in rule:
@@ -89,8 +100,8 @@ def _rounded(rule: Conditions, columns: ByLabel, slack: int) -> Conditions:
             away = np.abs(column.values - stored_threshold(bound.threshold, column.field))
             deciding = meets_all([each for each in rule if each != bound], columns, rows)
             must_stay &= ~(away < np.sort(away[deciding])[:slack].max(initial=0))
-    # No row may lie on a line's threshold, where a recount would hang on rounding error. So each
-    # is there twice, a little above and a little below its place.
+    # No row may lie on a residual's threshold, where a recount would depend on rounding error. So
+    # each row is included twice, a little above and a little below its value.
     twice = {label: column.followed_by(column) for label, column in columns.items()}
     jitter = np.repeat([_ROUNDING_ERROR, -_ROUNDING_ERROR], rows)
     jittered = {

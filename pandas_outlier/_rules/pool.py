@@ -1,4 +1,4 @@
-"""Choose the best few among the candidate rules."""
+"""Choose the best few among the candidate rules, by local search with swaps."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,11 @@ from pandas_outlier._rules.problem import RuleProblem
 
 
 class Pool:
-    """It holds the best set so far, and swaps one rule at a time for as long as that helps."""
+    """Hold the candidate rules as bit sets over the sample, and the best set of them so far.
+
+    `rules` maps each rule to its row in `words` and `costs`. `value` is the best set's objective,
+    less the price of its conditions.
+    """
 
     def __init__(self, problem: RuleProblem, bins: Bins) -> None:
         self.objective, self.most = problem.objective, problem.options.max_rules
@@ -35,7 +39,10 @@ class Pool:
         self.costs = np.append(self.costs, [found.cost for found in new])
 
     def improve(self, start: Iterable[BinRule] | None = None) -> None:
-        """From the best set so far, or from `start`. Says whether a better one was found."""
+        """Make the best swap of one rule until none helps, and keep the result if it is a new best.
+
+        This steepest ascent begins at the best set so far, or at `start`.
+        """
         chosen = list(self._chosen) if start is None else [self.rules[rule] for rule in start]
         chosen += [0] * (self.most - len(chosen))
         value = -np.inf
@@ -49,6 +56,7 @@ class Pool:
             self._chosen, self.value = chosen, value
 
     def _values_beside(self, others: list[int]) -> np.ndarray:
+        """Return, for each candidate, the penalized objective of the set of it and these others."""
         taken = np.bitwise_or.reduce(self.words[[0, *others]])
         tp, fp = (np.bitwise_count(self.words | taken) @ self.weights).T
         cost = self.costs[others].sum() + self.costs

@@ -1,4 +1,4 @@
-"""Put rules to all the rows: move each threshold to its best place, and drop what is not earned."""
+"""Refine rules on all rows: optimize each threshold, and prune what does not earn its place."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,20 +14,29 @@ from pandas_outlier._statistics import present
 from pandas_outlier._table.conditions import Bound, Condition, Conditions, Sign, Term
 from pandas_outlier._table.field import Field
 
-# Past so many digits, the values of a pair differ by rounding error alone.
+# Past this many significant digits, the values of a pair differ by rounding error alone.
 _PAIR_DIGITS = 10
-# Rules whose aim differs by less than this do about equally well.
+# Rule sets whose objective differs by less than this count as equally good.
 AS_GOOD = 0.01
+# Replacements for a pair are compared on about this many rows, since every column is tried.
 _COMPARED_ROWS = 50_000
 
 
 class Refined(NamedTuple):
+    """Hold a rule set and its value."""
+
     rules: list[Conditions]
-    value: float  # Of the aim, less the price of the conditions.
+    value: float  # The objective, less the price of the conditions.
 
 
 def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> Refined:
-    """`tried` is the number of terms that the search could choose from."""
+    """Return the rules after coordinate ascent on their thresholds and backward elimination.
+
+    Each round moves every threshold to its best place, and then removes one rule or condition. A
+    removal is allowed if it does not lower the value, or if what is removed is not significant and
+    `min_precision` still holds. No rules are returned unless the final value is positive.
+    `n_tested` is the number of terms that the search could choose from.
+    """
     evaluator = Evaluator(problem)
     while True:
         for r in range(len(rules)):
@@ -52,7 +61,11 @@ def has_pairs(rules: list[Conditions]) -> bool:
 def replace_pairs(
     problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], n_tested: int
 ) -> list[Conditions]:
-    """Where a bound on one column does about as well as a pair, or as its whole rule, that wins."""
+    """Return the rules with pairs replaced by bounds on one column, where that loses little.
+
+    A bound may replace the pair alone or its whole rule. All replacements together may lower the
+    value by at most `AS_GOOD`.
+    """
     if not has_pairs(rules):
         return rules
     step = 1 + (len(problem.outliers) + len(problem.normal)) // _COMPARED_ROWS
@@ -81,10 +94,11 @@ def replace_pairs(
 
 
 def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:
-    """Where a few outliers lie in a clump of normal rows, no bound cuts through the clump.
+    """Return the rules with each bound moved out to a gap in the data, if they are imprecise.
 
-    The best threshold is at the last outlier, and by luck that may lie well inside. So each bound
-    moves out to the widest gap between values that is within the reach of luck.
+    With a few outliers inside a cluster of normal rows, the best threshold is at the last outlier,
+    which by chance may lie well inside the cluster. This applies only under information gain, and
+    where the rules match more normal rows than outliers.
     """
     evaluator = Evaluator(problem)
     tp, fp = evaluator.confusion(rules)
@@ -94,6 +108,11 @@ def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditio
 
 
 def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Condition:
+    """Return condition c of the rule, with its threshold moved out to a wide gap between values.
+
+    It moves no further than `most_rows_by_chance` allows. The nearest gap that is over half as wide
+    as the widest is taken.
+    """
     bound = rule[c]
     if not isinstance(bound, Bound):
         return bound
@@ -107,13 +126,16 @@ def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Conditio
     if len(beyond) < 2:
         return bound
     gaps = -np.diff(beyond)
-    # Of gaps that are about as wide, the nearest.
+    # This is the last value before that gap.
     last = beyond[np.argmax(gaps > gaps.max() / 2)]
     return _moved(bound, side * last, column.field)
 
 
 class Evaluator:
-    """Masks are over the rows of the columns, and counts are of the problem's rows."""
+    """Evaluate rules exactly, with a cached mask for each condition.
+
+    Masks are over all rows of the columns, but only the problem's rows are counted.
+    """
 
     def __init__(self, problem: RuleProblem) -> None:
         self.problem, self._masks = problem, dict[Condition, np.ndarray]()
@@ -121,6 +143,7 @@ class Evaluator:
         self.is_outlier[problem.outliers] = self.is_normal[problem.normal] = True
 
     def meeting(self, rule: Conditions) -> np.ndarray:
+        """Return a mask of the rows that meet every condition of one rule."""
         met = np.ones(self.problem.size, dtype=bool)
         for condition in rule:
             if condition not in self._masks:
@@ -132,23 +155,27 @@ class Evaluator:
         self._masks.pop(condition, None)
 
     def matching(self, rules: list[Conditions]) -> np.ndarray:
+        """Return a mask of the rows that meet any of the rules."""
         met = np.zeros(self.problem.size, dtype=bool)
         for rule in rules:
             met |= self.meeting(rule)
         return met
 
     def counts(self, mask: np.ndarray) -> tuple[int, int]:
+        """Return how many outliers and normal rows the mask holds."""
         return int(np.count_nonzero(mask & self.is_outlier)), int(
             np.count_nonzero(mask & self.is_normal)
         )
 
     def confusion(self, rules: list[Conditions]) -> tuple[int, int]:
+        """Return the true and false positives of a rule set."""
         return self.counts(self.matching(rules))
 
     def keeps_precision(self, rules: list[Conditions]) -> bool:
         return bool(self.problem.objective.value(*self.confusion(rules)) >= 0)
 
     def value(self, rules: list[Conditions]) -> float:
+        """Return the objective of a rule set, less the price of its conditions."""
         objective, cost = self.problem.objective, sum(cost_of(c) for rule in rules for c in rule)
         return float(objective.value(*self.confusion(rules))) - objective.price * cost
 
@@ -156,7 +183,11 @@ class Evaluator:
 def _simpler(
     evaluator: Evaluator, rules: list[Conditions], n_tested: int
 ) -> Iterator[tuple[list[Conditions], bool]]:
-    """The rules without one rule or one condition, and whether that may owe its place to luck."""
+    """Yield each rule set with one rule or condition removed, and whether that was insignificant.
+
+    A rule is tested among the rows that the other rules leave, and a condition among those of them
+    that meet the rest of its rule.
+    """
     for r, rule in enumerate(rules):
         others = rules[:r] + rules[r + 1 :]
         free = ~evaluator.matching(others)
@@ -175,7 +206,11 @@ def _simpler(
 def _with_best_bounds(
     evaluator: Evaluator, rules: list[Conditions], r: int, c: int
 ) -> Iterator[list[Conditions]]:
-    """With one bound moved. Between bins, a pair can pass for better than one of its columns is."""
+    """Yield the rule set with condition c of rule r at its best threshold.
+
+    For a pair, also yield it with the best bound on either column instead. On coarse bins, a pair
+    can look better than one of its columns that is really as good.
+    """
     condition = rules[r][c]
     if not isinstance(condition, Bound):
         yield rules
@@ -192,7 +227,10 @@ def _with_best_bounds(
 def _best_bound(
     evaluator: Evaluator, rules: list[Conditions], r: int, c: int, bound: Bound
 ) -> Bound:
-    """With all else held. The best threshold is always at an outlier."""
+    """Return `bound` at its best threshold as condition c of rule r, with all else held fixed.
+
+    Loosening a bound past normal rows alone never helps, so only the outliers' values are tried.
+    """
     taken = evaluator.matching(rules[:r] + rules[r + 1 :])
     deciding = evaluator.meeting(rules[r][:c] + rules[r][c + 1 :]) & ~taken
     column, side = bound.term.column(evaluator.problem.columns), 1 if bound.is_lower else -1
@@ -214,17 +252,23 @@ def _best_bound(
 
 
 def _moved(bound: Bound, value: float, field: Field) -> Bound:
+    """Return the bound with an inclusive threshold at this stored value of the field."""
     threshold = Fraction(float(value)) + field.offset
     return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
 
 
 def _starting_bounds(fields: Iterable[Field]) -> list[Bound]:
+    """Return a lower and an upper bound on each field, whose thresholds are yet to be set."""
     signs: tuple[Sign, Sign] = ">=", "<="
     return [Bound(Term((f,)), sign, Fraction(f.offset)) for f in fields for sign in signs]
 
 
 def _round_cuts(cuts: np.ndarray) -> np.ndarray:
-    """A threshold may lie at a round number or just below it, and nowhere else within its error."""
+    """Return each cut rounded to `_PAIR_DIGITS` digits, and also half a last digit lower.
+
+    Trying only these keeps a threshold from splitting a pair's values by their rounding error,
+    except at the round number itself.
+    """
     sizes = np.abs(cuts).clip(1e-200, 1e200)
     scale = 10.0 ** (_PAIR_DIGITS - 1 - np.floor(np.log10(sizes)))
     steps = np.round(cuts * scale)

@@ -19,18 +19,22 @@ from pandas_outlier._table.conditions import (
 )
 from pandas_outlier._table.field import DAY, Field
 
+# These are the round steps of a time in seconds, from the coarsest to the finest.
 _CLOCK_STEPS = (DAY, DAY // 2, DAY // 4, 3_600, 1_800, 900, 300, 60, 30, 10)
+# A threshold has at most this many decimals: microseconds, nanoseconds, or the limit of a float.
 _FINEST_DIGITS = {"date": 6, "duration": 9, "number": 330}
-# In seconds, the years 1700 to 2250, within which pandas can apply a zone.
+# These are the years 1700 to 2250 in seconds, within which pandas can apply a time zone.
 _CALENDAR = -8.5e9, 8.8e9
 
 
 def rounded_rule(
     rule: Conditions, columns: ByLabel, written: ByLabel, among: np.ndarray
 ) -> Conditions:
-    """`columns` are those that were searched, and `written` the same with their rounding error.
+    """Return the rule with round thresholds, such that it selects the same rows of `among`.
 
-    `among` masks the rows that must stay as they are.
+    Each threshold may move between the nearest values on its two sides, among the rows that meet
+    the other conditions. `columns` are those that were searched. `written` are the same columns as
+    the frame holds them, with their rounding error, and the result applies to those.
     """
     for slot, bound in enumerate(rule):
         if not isinstance(bound, Bound):
@@ -53,9 +57,13 @@ def rounded_rule(
 def _roundest(
     bound: Bound, column: Column, low: float, high: float, sides: tuple[bool, bool]
 ) -> Bound:
-    """`low` must stay below the threshold and `high` above, where `sides` has rows there."""
+    """Return the bound with the roundest threshold from `low` to `high`, and a sign to suit.
+
+    `sides` says whether `low` is a row that must stay below, and whether `high` is one that must
+    stay above. If no round number fits, the threshold is `high` itself.
+    """
     field = column.field
-    # Text compares as dates and times do, but only with these two signs. SQLite has only text.
+    # SQLite holds dates and times as text, which compares correctly only with >= and <.
     is_moment = field.kind == "date" or field.is_clock
     if is_moment and not sides[1]:
         high = low + 1
@@ -76,7 +84,12 @@ def _roundest(
 
 
 def _round_numbers(field: Field, low: Fraction, high: Fraction) -> Iterator[Fraction]:
-    """The roundest first, and of equally round ones that nearest to the middle."""
+    """Yield thresholds near the interval, the roundest first. Some may lie outside it.
+
+    Dates start with the beginnings of years, months and days. Dates and durations go on with steps
+    of the clock. Then come multiples of each power of ten and of half of it. For each step, the
+    multiple nearest to the middle comes first.
+    """
     center, steps, shift = (low + high) / 2, list[Fraction](), 0
     if field.kind == "number":
         size = max(abs(low), abs(high), Fraction(1, 10**320))
@@ -98,7 +111,10 @@ def _round_numbers(field: Field, low: Fraction, high: Fraction) -> Iterator[Frac
 
 
 def _calendar_starts(moment: pd.Timestamp) -> Iterator[Fraction]:
-    """Of the year, the month and the day around this moment, on its own clock."""
+    """Yield the starts of the years, months and days on both sides of this moment, in its zone.
+
+    They are in seconds since 1970, and the nearer of each two comes first.
+    """
     for unit in "YMD":
         period = moment.tz_localize(None).to_period(unit)
         starts = [

@@ -1,4 +1,4 @@
-"""Find a good set of rules. It is a local search, and proves nothing."""
+"""Find a good set of rules by sequential covering and local search."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,19 +15,28 @@ from pandas_outlier._rules.terms import choose_terms
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, Term, meets_any
 
-# Rules are sought among so many outliers, and a share of the normal rows within bounds.
+# Rules are grown on at most this many outliers, which is enough to place coarse bins.
 _OUTLIERS = 4_000
+# This share of the normal rows is sampled, so that a longer table gets a larger sample.
 _NORMAL_SHARE = 0.05
+# Up to this many normal rows are cheap enough to use in full.
 _LEAST_NORMAL = 12_000
+# The sample stops at this many, since every step of the search goes through it.
 _MOST_NORMAL = 40_000
-# A sample is coarse if one of its normal rows stands for more rows than this share of the outliers.
+# A sample is too coarse to judge precision if one normal row's weight exceeds this share of the
+# outliers.
 _COARSE = 0.01
-# How many times each rule is grown anew, with the others held.
+# Each rule is grown again, with the others held fixed, at most this many times.
 _PASSES = 2
 
 
 def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]:
-    """Once it has chosen its terms, it returns the best so far when time runs out."""
+    """Return the best rule set found, with thresholds that are not yet rounded.
+
+    Rules are grown on a weighted sample and refined on all rows. If that sample was coarse, the
+    search is repeated on one that is stratified by whether a normal row matched, and the better
+    result is kept. Once the terms are chosen, running out of time returns the best so far.
+    """
     terms, n_tested = choose_terms(problem, with_pairs, run)
     if problem.summary_price:
         n_tested = chance.NO_TEST
@@ -36,7 +45,7 @@ def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]
     rules = _search_sample(problem, terms, [outliers, normal], n_tested, run)
     best = refine(problem, rules, n_tested)
     if rules and normal.weight > max(1, _COARSE * len(problem.outliers)) and run.remaining > 0:
-        # Look again, and closely at the normal rows that decide the precision.
+        # The normal rows that match decide the precision, so they get a stratum of their own.
         is_near = meets_any(rules, problem.columns, problem.size)[problem.normal]
         near, far = _sample(problem.normal[is_near], size), _sample(problem.normal[~is_near], size)
         rules = _search_sample(problem, terms, [outliers, near, far], n_tested, run)
@@ -45,12 +54,14 @@ def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]
 
 
 def _sample(rows: np.ndarray, size: int) -> Stratum:
+    """Return the first `size` of these shuffled rows, weighted to stand for them all."""
     return Stratum(rows[:size], max(1.0, len(rows) / size))
 
 
 def _search_sample(
     problem: RuleProblem, terms: list[Term], strata: Sequence[Stratum], n_tested: int, run: Run
 ) -> list[Conditions]:
+    """Return the best rule set on a binned sample, whose first stratum holds the outliers."""
     bins = Bins(problem, terms, strata)
     pool = Pool(problem, bins)
     with suppress(OutOfTime):
@@ -59,10 +70,17 @@ def _search_sample(
 
 
 def fill(pool: Pool, problem: RuleProblem, bins: Bins, n_tested: int, run: Run) -> None:
+    """Grow candidate rules into the pool, which keeps the best set of them.
+
+    The first phase is sequential covering: grow a precise rule, set aside the rows that it matches,
+    and repeat. The second resembles the optimization phase of RIPPER: each rule is grown again on
+    the rows that the others leave. Unlike in either, every candidate is kept, and the set is chosen
+    again from all of them after each step.
+    """
     grown: dict[frozenset[BinRule], RuleGrower] = {}
 
     def beside(others: list[BinRule], rule: BinRule = ()) -> RuleGrower:
-        """Grow rules, and polish this one, on the rows that the others leave."""
+        """Grow rules, and polish `rule`, on the rows that `others` leave. Add all to the pool."""
         key = frozenset(others)
         if key not in grown:
             taken = np.any([np.zeros(bins.size, dtype=bool), *map(bins.mask, others)], axis=0)

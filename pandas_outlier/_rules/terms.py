@@ -1,4 +1,4 @@
-"""Choose what conditions may be about: columns, and pairs of them."""
+"""Screen the terms that conditions may test, and give each condition its cost."""
 
 import math
 from collections.abc import Iterator
@@ -12,20 +12,28 @@ from pandas_outlier._statistics import middle, present, typical_deviation
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Among, ByLabel, Condition, Term
 
-# The search's time grows with its terms, so a quick look at a few rows picks the promising ones.
+# The search's time grows with its terms, so only this many columns are kept.
 _MOST_COLUMNS = 60
+# Pairs are formed among this many columns, which gives about 1,500 terms to screen.
 _MOST_PAIRED_COLUMNS = 32
+# This many pairs are kept, which makes the search at most half as long again on a wide table.
 _MOST_PAIRS = 30
+# Screening only ranks terms roughly, for which this many outliers are enough.
 _SCREENED_OUTLIERS = 500
+# It takes more normal rows, since a good condition matches only a small share of them.
 _SCREENED_NORMAL = 2_000
+# It tries this many quantiles of the outliers as thresholds.
 _SCREENED_THRESHOLDS = 20
+# The deadline is checked after this many terms.
 _TERMS_AT_ONCE = 100
-# Where one column spreads this many times as far as another, their difference is only the first.
+# If one column spreads this many times as far as another, their difference only repeats the first.
 _MOST_SPREAD_RATIO = 20
-# In plain conditions: a pair is harder to read, and there are more pairs to be lucky with.
+# A pair costs this many plain conditions. It is harder to read, and likelier to fit by chance.
 _PAIR_COST = 1.6
-# A level costs at least half a condition, and a whole one where there are so many to choose from.
+# Each level that a condition names costs at least this share of a plain condition.
 _LEAST_LEVEL_COST = 0.5
+# Naming one of this many levels costs a whole condition. The cost grows with the log of their
+# number, as a description length does.
 _LEVELS_PER_CONDITION = 64
 
 
@@ -35,7 +43,7 @@ def cost_of(condition: Condition) -> float:
 
 
 def term_cost(term: Term, levels: int = 0) -> float:
-    """Of a condition on this term that names so many levels."""
+    """Return the cost of a condition that names this many levels. A plain bound costs 1."""
     if not levels:
         return _PAIR_COST if term.operation else 1.0
     each = math.log(len(term.fields[0].levels), _LEVELS_PER_CONDITION)
@@ -43,7 +51,12 @@ def term_cost(term: Term, levels: int = 0) -> float:
 
 
 def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list[Term], int]:
-    """And how many terms were looked at."""
+    """Return the terms to search, and how many were tested, for the Bonferroni correction.
+
+    This is univariate screening on a sample. The columns that separate the classes best are kept,
+    with the required ones first. Pairs are kept for their own separation, or for what they add to
+    the better of their two columns.
+    """
     outliers = problem.outliers[:_SCREENED_OUTLIERS]
     rows = np.append(outliers, problem.normal[:_SCREENED_NORMAL])
     sample = {label: column.take(rows) for label, column in problem.columns.items()}
@@ -72,7 +85,11 @@ def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list
 
 
 def _can_pair(column: Column) -> bool:
-    """Not flags, whose products only hide an "and", nor numbers that a float cannot hold whole."""
+    """Return whether arithmetic on this column makes sense.
+
+    It must hold dates, or numbers that a float stores without an offset, with more than two values.
+    A product of flags would only hide an "and".
+    """
     field = column.field
     if field.storage == "other" or field.kind not in ("number", "date"):
         return False
@@ -81,7 +98,11 @@ def _can_pair(column: Column) -> bool:
 
 
 def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
-    """The larger comes first, so that a difference is mostly positive and a ratio above 1."""
+    """Yield the difference, product and ratio of two columns, where each makes sense.
+
+    Dates have only a difference. The larger column comes first, so that a difference is mostly
+    positive and a ratio above 1, but the divisor is the column with fewer zeros.
+    """
     if first.kind != second.kind or (first.field.zone is None) != (second.field.zone is None):
         return
     (center, spread) = _center_and_spread(first)
@@ -98,13 +119,19 @@ def _pairs_of(first: Column, second: Column) -> Iterator[Term]:
 
 
 def _center_and_spread(column: Column) -> tuple[float, float]:
+    """Return a quarter of a sample's median and typical deviation, which cannot overflow."""
     values = present(column.values[:: 1 + len(column.values) // 300]) / 4
     center = float(middle(values)) if len(values) else 0.0
     return center + column.field.offset / 4, typical_deviation(values - center)
 
 
 def _separations(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.ndarray:
-    """How well one condition on each term parts the first rows, the outliers, from the others."""
+    """Return how well one condition on each term separates the outliers from the other rows.
+
+    The outliers are the first `outliers` rows of the sample. The score is the largest arcsine
+    difference between the shares of the two classes in one level, or below one threshold. For
+    numbers, that is a Kolmogorov-Smirnov statistic that gives the tails more weight.
+    """
     separations = np.zeros(len(terms))
     numbers = [slot for slot, term in enumerate(terms) if term.kind != "category"]
     for slot in set(range(len(terms))) - set(numbers):
@@ -124,6 +151,11 @@ def _separations(terms: list[Term], sample: ByLabel, outliers: int, run: Run) ->
 
 
 def _ecdf(ordered: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """Return the share of each sorted row that is below each of its cuts, and at or below it.
+
+    The shape is (n_terms, 2, n_cuts). Missing values sort last, so a cut at infinity tests for
+    them.
+    """
     counts = [
         [row.searchsorted(own), row.searchsorted(own, "right")]
         for row, own in zip(ordered, cuts, strict=True)
@@ -132,5 +164,8 @@ def _ecdf(ordered: np.ndarray, cuts: np.ndarray) -> np.ndarray:
 
 
 def _arcsine_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Between two shares, on the scale where chance moves a small one as much as a large one."""
+    """Return `|arcsin(sqrt(p)) - arcsin(sqrt(q))|`, which is half of Cohen's h.
+
+    The transform stabilizes the variance, so chance moves a small share as much as a large one.
+    """
     return np.abs(np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second)))

@@ -1,4 +1,4 @@
-"""Which subspaces are allowed, and how to list them."""
+"""Decide which subspaces are allowed, and list them."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -10,12 +10,16 @@ from pandas_outlier._geometry.space import Columns
 
 
 class Family(NamedTuple):
-    """Subspaces that differ in one column, so that they share most of their arithmetic."""
+    """Hold the subspaces that extend one prefix by one column each.
+
+    They are processed together, since they share the prefix's part of every distance.
+    """
 
     prefix: Columns
     extensions: np.ndarray
 
     def member(self, slot: int) -> Columns:
+        """Return the sorted columns of the subspace at this position."""
         return tuple(sorted((*self.prefix, int(self.extensions[slot]))))
 
     def only(self, keep: np.ndarray | slice) -> "Family":
@@ -23,10 +27,15 @@ class Family(NamedTuple):
 
 
 class Catalog:
+    """Represent the search space: the sets of columns that meet the user's constraints.
+
+    `sizes` is the range of allowed sizes. `free` lists the columns that may join the required ones.
+    """
+
     def __init__(
         self, width: int, max_features: int, require: Columns, apart: Iterable[Iterable[int]]
     ) -> None:
-        """No subspace holds two columns of any one set in `apart`."""
+        """Allow subspaces with all of `require`, and at most one column of each `apart` set."""
         self.width, self.require = width, tuple(sorted(require))
         self.apart = [frozenset(columns) for columns in apart]
         self._conflicts: dict[int, list[frozenset[int]]] = {}
@@ -38,7 +47,7 @@ class Catalog:
         self.sizes = range(max(1, len(require)), largest + 1)
 
     def additions(self, columns: Columns) -> np.ndarray:
-        """The columns that may join these."""
+        """Return the columns that are not among these and conflict with none of them."""
         allowed = np.ones(self.width, dtype=bool)
         for j in columns:
             allowed[j] = False
@@ -54,17 +63,24 @@ class Catalog:
         return len(held) in self.sizes and held.issuperset(self.require) and not clash
 
     def count(self, sizes: Iterable[int]) -> int:
-        """At least the number of subspaces of these sizes."""
+        """Return an upper bound on the number of subspaces of these sizes.
+
+        It ignores conflicts among the free columns, and is exact where there are none.
+        """
         return sum(math.comb(len(self.free), size - len(self.require)) for size in sizes)
 
     def families(self, size: int) -> Iterator[Family]:
-        """Every subspace of this size, once. Dead ends come as empty families, to be timed too."""
+        """Yield every allowed subspace of this size once, by a depth-first search over prefixes.
+
+        A dead end yields an empty family, so that the caller can check its deadline there too.
+        """
         if size == len(self.require):
             yield Family(self.require[:-1], np.array(self.require[-1:]))
             return
         yield from self._grow(self.require, -1, size)
 
     def _grow(self, prefix: Columns, last: int, size: int) -> Iterator[Family]:
+        """Yield the families that complete the prefix with columns after position `last`."""
         extensions = self.additions(prefix)
         extensions = extensions[extensions > last]
         if len(prefix) + 1 == size:
@@ -76,5 +92,6 @@ class Catalog:
                 yield from self._grow(tuple(sorted((*prefix, j))), j, size)
 
     def without_one(self, columns: Columns) -> list[Columns]:
+        """Return the allowed subspaces that lack exactly one of these columns."""
         smaller = (columns[:slot] + columns[slot + 1 :] for slot in range(len(columns)))
         return list(filter(self.allows, smaller))

@@ -1,4 +1,4 @@
-"""From a problem to a description that has been recounted on the real values."""
+"""Solve a problem: try its objectives in turn, choose the budget, and recount the answer."""
 
 import importlib
 from collections.abc import Sequence
@@ -26,7 +26,10 @@ _HEAD_START = 3
 
 
 def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_features: int) -> None:
-    """Before the clock starts, so that a first call has as much time as any later one."""
+    """Import the solver and SciPy, and compile the kernels if a table of this shape needs them.
+
+    Call this before the clock starts, so that a first call has as much time as any later one.
+    """
 
     def load() -> None:
         if solver is not None:
@@ -35,13 +38,17 @@ def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_featur
         if not is_small(*shape, max_features):
             load_kernels()
 
-    # On a thread, where Ctrl-C does not land: numba cannot be loaded again after half a try.
+    # Ctrl-C does not reach a thread, and an interrupted import of numba cannot be repeated.
     Run().wait_for(load)
 
 
 def describe(problem: Problem, run: Run, to_match: Description | None = None) -> Description:
-    """With `to_match`, the search may stop once it is clear whether it does as well."""
-    problem.budget(problem.objectives[-1])  # Refuses a bad one, even if time is up.
+    """Return the best description that can be found before the run's deadline.
+
+    With `to_match`, the search may stop as soon as it is clear whether some solution is as good as
+    that one. The status then means nothing. Permutation tests need no more than this.
+    """
+    problem.budget(problem.objectives[-1])  # This refuses a bad budget, even if time is up.
     try:
         cache = SearchCache(problem, run)
     except OutOfTime:
@@ -52,7 +59,7 @@ def describe(problem: Problem, run: Run, to_match: Description | None = None) ->
 
 
 def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[Description]:
-    """A description for each of these ascending budgets."""
+    """Return a description for each of these ascending budgets."""
     try:
         return _describe_each(SearchCache(problem, run), budgets, run)
     except OutOfTime:
@@ -60,7 +67,7 @@ def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[De
 
 
 def ladder(top: int) -> list[int]:
-    """The budgets 0, 1, 2, 5, 10, 20, 50... up to `top`."""
+    """Return the budgets 0, 1, 2, 5, 10, 20, 50... up to `top`."""
     budgets = (step * 10**power for power in range(len(str(top))) for step in (1, 2, 5))
     return [0, *(budget for budget in budgets if budget <= top)]
 
@@ -71,7 +78,11 @@ def _unknown(problem: Problem, budget: int) -> Description:
 
 
 def _describe_with_best_budget(cache: SearchCache, run: Run) -> Description:
-    """One subspace gets the best of all budgets. Several get the best on a ladder."""
+    """Return the description at the budget that gives the best F1.
+
+    `BudgetSearch` finds the best of all budgets for a single subspace. For several subspaces, that
+    budget and those of `ladder` are each solved, so the choice among budgets is a heuristic.
+    """
     problem = cache.problem
     budget_search = BudgetSearch(cache, problem.objectives[-1])
     frontier = budget_search.explore(run.share(schedule.CHOOSING_THE_BUDGET))
@@ -90,7 +101,11 @@ def _describe_with_best_budget(cache: SearchCache, run: Run) -> Description:
 
 
 def _describe_each(cache: SearchCache, budgets: Sequence[int], run: Run) -> list[Description]:
-    """From the largest budget down, since its distances and its proofs serve the smaller ones."""
+    """Return a description for each of these ascending budgets, solving the largest first.
+
+    Its k-distances serve the smaller budgets. A smaller budget only removes solutions, so a proved
+    optimum that fits within it is optimal there too, and infeasibility carries over.
+    """
     found: list[Description] = []
     for left in range(len(budgets), 0, -1):
         budget, larger = budgets[left - 1], found[-1] if found else None
@@ -106,7 +121,11 @@ def _describe_each(cache: SearchCache, budgets: Sequence[int], run: Run) -> list
 def _describe(
     cache: SearchCache, budget: int | None, run: Run, to_match: Description | None = None
 ) -> Description:
-    """Each objective in turn, until one has a description. Without a `budget`, each has its own."""
+    """Return the description of the first objective that has a solution, or else of the last.
+
+    If `budget` is None, each objective uses its default. An objective that has a fallback gets only
+    a share of the time to find its first solution.
+    """
     problem = cache.problem
     solver, objectives = load_solver(problem.options.solver), problem.objectives
     strict_status: Status | None = None
@@ -135,7 +154,7 @@ def _describe(
 
 
 def with_rows(found: Description, problem: Problem, scaled: ScaledProblem, run: Run) -> Description:
-    """With the rows that its solution explains and contests."""
+    """Return the description with its explained and contested rows, as positions in the frame."""
     assert found.solution is not None
     explained, contested = _recount(scaled, found.solution)
     contested = _rank_for_review(scaled, found.solution, contested, run.within(np.inf))
@@ -145,7 +164,10 @@ def with_rows(found: Description, problem: Problem, scaled: ScaledProblem, run: 
 
 
 def _recount(scaled: ScaledProblem, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-    """The explained outliers as a mask, and the contested rows, at the radii that are reported."""
+    """Return a mask of the explained outliers, and the contested rows, at the reported radii.
+
+    Raise RuntimeError if they contradict the budget or the quality that the search claimed.
+    """
     explained = np.logical_or.reduce([subspace.explains for subspace in solution.subspaces])
     contested = np.unique(np.concatenate([subspace.contested for subspace in solution.subspaces]))
     within_budget = len(contested) <= scaled.budget and (contested >= 0).all()
@@ -157,7 +179,11 @@ def _recount(scaled: ScaledProblem, solution: Solution) -> tuple[np.ndarray, np.
 def _rank_for_review(
     scaled: ScaledProblem, solution: Solution, rows: np.ndarray, run: Run
 ) -> np.ndarray:
-    """By lowest count, then farthest from the nearest normal row, in each row's worst subspace."""
+    """Return the contested rows with the likeliest unlabelled outliers first.
+
+    Rows are sorted by their lowest neighbor count in any subspace, and then by the largest distance
+    to the nearest other normal row there. The paper's formulation 3 hands these rows to an expert.
+    """
     if len(rows) < 2:
         return rows
     counts, nearest = np.full(len(rows), solution.k_normal), np.zeros(len(rows), dtype=np.float32)

@@ -1,4 +1,4 @@
-"""The answer to a problem: a solution if one was found, and what is proved about it."""
+"""Hold the answer to a problem: a solution if one was found, and what is proved about it."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -14,20 +14,28 @@ Status = Literal["optimal", "infeasible", "feasible", "unknown"]
 
 @dataclass(frozen=True, eq=False)
 class Description:
+    """Hold the outcome of a search.
+
+    "optimal" and "infeasible" are proofs. With the other statuses the search was cut short, and
+    `bound` is the best value of the goal that was not ruled out.
+    """
+
     objective: Objective
     budget: int
     status: Status
     bound: int | None = None
-    strict_status: Status | None = None  # How "gap" ended, where "auto" went on to "coverage".
+    # This is the status of the gap objective, if "auto" fell back on coverage.
+    strict_status: Status | None = None
     solution: Solution | None = None
     geometry: Geometry = field(default=Geometry((), "l1"))  # The radii are in its units.
-    # Positions in the frame. Contested rows come most doubtful first.
+    # These are positions in the frame. The likeliest unlabelled outliers come first in `contested`.
     explained: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
     contested: np.ndarray = field(default_factory=lambda: np.empty(0, dtype=int))
-    f1: float | None = None  # Only where the budget was chosen for it.
+    f1: float | None = None  # It is set only if the budget was chosen by F1.
 
     @property
     def is_proved(self) -> bool:
+        """Return whether this status, and that of any objective tried before, is a proof."""
         return self.status in ("optimal", "infeasible") and self.strict_status != "unknown"
 
     @property
@@ -44,7 +52,11 @@ class Description:
 
     @property
     def merit(self) -> tuple[int, Key]:
-        """Larger is better. Under "auto", any strict description beats any fallback."""
+        """Return a sort key that is larger for a better description.
+
+        Under "auto", one that explains all outliers beats any that fell back on coverage. If the
+        budget was chosen automatically, F1 alone decides.
+        """
         if self.solution is None:
             return 0, ()
         if self.f1 is not None:

@@ -1,4 +1,4 @@
-"""The paper's mode without an objective: every subspace that explains all the outliers."""
+"""List every subspace that explains all outliers, which is the paper's mode with no objective."""
 
 from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import GAP
@@ -12,7 +12,11 @@ from pandas_outlier._subspace.solvers.cover import Covering, load_solver
 
 
 def list_subspaces(problem: Problem, run: Run) -> tuple[list[Solution], int | None]:
-    """The solutions, best first, and the size of subspace at which time ran out, if it did."""
+    """Return the best solution of each feasible subspace, and the size at which time ran out.
+
+    The solutions are sorted by the gap objective, best first. The size is None if the list is
+    complete. The paper would list every feasible k and radius of each subspace too.
+    """
     found: list[Solution] = []
     catalog = problem.catalog
     size = catalog.sizes[0]

@@ -1,4 +1,4 @@
-"""The part of a description that applies to new rows."""
+"""Apply a description to new rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from pandas_outlier._table.schema import Schema, schema_of
 
 @dataclass(frozen=True, eq=False)
 class FittedSubspaces:
-    """The normal rows in the chosen columns, and the geometry that they were described in."""
+    """Hold the normal rows in the chosen columns, with the geometry, radii and k_outlier."""
 
     features: tuple[Column, ...]
     context: tuple[Column, ...]
@@ -30,7 +30,11 @@ class FittedSubspaces:
         return schema_of(self.features + self.context)
 
     def match(self, new: Sequence[Column], run: Run) -> np.ndarray:
-        """Which new rows would be explained, each counting itself and the normal rows."""
+        """Return a mask of the new rows whose count is below k_outlier in some subspace.
+
+        `new` holds the features and then the context columns. A new row counts itself and the
+        normal rows, but neither the original outliers nor other new rows.
+        """
         normal, width = len(self.features[0].values), len(self.features)
         both = list(map(Column.followed_by, self.features + self.context, new))
         space = Space(self.geometry, both[:width], slice(None), run, context_codes(both[width:]))
@@ -43,7 +47,7 @@ class FittedSubspaces:
 
 
 def fit_subspaces(problem: Problem, description: Description) -> FittedSubspaces | None:
-    """None without a solution."""
+    """Return what it takes to apply the description to new rows, or None without a solution."""
     if description.solution is None:
         return None
     used, normal = description.features, problem.labels.normal

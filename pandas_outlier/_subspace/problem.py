@@ -1,4 +1,4 @@
-"""One instance of the subspace outlier description problem (Kuo and Davidson 2016, Problem 2)."""
+"""Hold one instance of the subspace description problem (Kuo and Davidson's Problem 2)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,11 @@ from pandas_outlier._table.twins import find_twins
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """What the user asked, before any scaling. Columns are named by their positions here."""
+    """Hold the columns, labels and options of one call, before any scaling.
+
+    Columns are named by their positions in `columns`. Rows have two numberings: positions in the
+    frame, and positions in the space, which holds the normal rows and then the outliers.
+    """
 
     columns: tuple[Column, ...]
     context: tuple[Column, ...]
@@ -32,7 +36,7 @@ class Problem:
 
     @cached_property
     def rows(self) -> np.ndarray:
-        """The frame's position of each row of the space."""
+        """Return the position in the frame of each row of the space."""
         return np.append(np.flatnonzero(self.labels.normal), np.flatnonzero(self.labels.outlier))
 
     @cached_property
@@ -45,6 +49,7 @@ class Problem:
 
     @property
     def objectives(self) -> tuple[Objective, ...]:
+        """Return the objectives to solve in turn. Only "auto" puts a price on features."""
         options = self.options
         if options.objective != "auto":
             return OBJECTIVES_BY_NAME[options.objective]
@@ -55,16 +60,17 @@ class Problem:
 
     @property
     def who_counts(self) -> WhoCounts:
-        """As a neighbor. It is the same for all the objectives that are attempted."""
+        """Return which rows count as neighbors. All objectives of a call share this."""
         return self.options.neighbors or self.objectives[-1].default_neighbors
 
     @property
     def reference(self) -> int:
-        """How many of the space's first rows count as neighbors."""
+        """Return how many of the space's first rows count as neighbors."""
         return len(self.rows) if self.who_counts == "all" else self.normal_count
 
     @cached_property
     def catalog(self) -> Catalog:
+        """Return the allowed subspaces. Twins, such as x and 2 * x, may not share one."""
         apart = [list(pair) for pair in self.never_together]
         for twins in find_twins(self.columns, self.rows):
             # Twins that the user requires together are allowed together.
@@ -74,12 +80,20 @@ class Problem:
 
     @property
     def largest_budget(self) -> int:
-        """The most that is tried unasked. Past half, it would be normal to be sparse."""
+        """Return the largest budget that is tried unless the user asks for more.
+
+        It is half of the normal rows, past which sparse rows would be the majority, or fewer if
+        their k-distances would take too much memory.
+        """
         trackable = _limits.TRACKED_DISTANCES // self.options.k_max - len(self.outlier_rows)
         return max(0, min(self.normal_count // 2, trackable))
 
     def budget(self, objective: Objective) -> int:
-        """How many normal rows may be contested: the paper's w_max. Under "auto", at most."""
+        """Return how many normal rows may be contested, which is the paper's w_max.
+
+        Under `max_contested="auto"`, return the largest budget to choose from. Raise ValueError for
+        a budget that would excuse every normal row.
+        """
         given = self.options.max_contested
         if given == "auto":
             return self.largest_budget
@@ -94,6 +108,7 @@ class Problem:
         return budget
 
     def fit_geometry(self, run: Run) -> Geometry:
+        """Return the metric with each column's scaling, which is fitted on the normal rows."""
         normal, known, scalings = self.labels.normal, self.labels.known, []
         for column in self.columns:
             run.check()
@@ -101,7 +116,7 @@ class Problem:
         return Geometry(tuple(scalings), self.options.metric)
 
     def space(self, geometry: Geometry, run: Run, columns: Columns | None = None) -> Space:
-        """The rows in all the columns, or in a space whose columns 0, 1, ... are these."""
+        """Return the scaled rows, in all columns or in the given ones renumbered from 0."""
         chosen = range(len(self.columns)) if columns is None else columns
         groups = context_codes(self.context)
         return Space(

@@ -1,4 +1,11 @@
-"""What is known of a subspace: how sparse its normal rows are, and how isolated its outliers."""
+"""Summarize a subspace by its k-distances, and compute the best that it can do alone.
+
+With w rows contested, the radius must reach the (w + 1)-th largest k_normal-distance among the
+normal rows. It explains the outliers whose k_outlier-distance is larger still. So the radius needs
+no search, whereas the paper searches a grid.
+
+In every array of distances, position `k - 1` of the last axis holds the k-distance.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -11,38 +18,41 @@ from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
 
 class DistanceBounds(NamedTuple):
-    """What is known about some subspaces of one size. The last axis is k.
+    """Hold optimistic bounds on the k-distances in some subspaces of one size.
 
-    It may be partial, as long as it errs in a subspace's favor: `sparse` too low, `reach` too
-    high, and outliers left out. What fails on such evidence fails on all rows.
+    `normal_dist` may be too low, `outlier_dist` may be too high, and outliers may be left out. Each
+    of these can only make a subspace look better, so one that fails on the bounds also fails on all
+    rows.
     """
 
     size: int
     tolerance: np.ndarray  # (subspaces,)
-    normal_dist: np.ndarray  # (subspaces, rows, k): the normal rows' largest distances, descending.
-    outlier_dist: np.ndarray  # (subspaces, outliers, k): the outliers' distances.
+    normal_dist: np.ndarray  # (subspaces, budget + 1, k), descending along the middle axis.
+    outlier_dist: np.ndarray  # (subspaces, outliers, k)
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """All that a search needs to know about a subspace. The last axis is k.
+    """Hold the k-distances of one subspace that decide what it can explain.
 
-    `sparse` holds, for each k, the largest k-th neighbor distances among normal rows: one more
-    than may be contested, in descending order. `rows` says whose they are.
+    `normal_dist` has shape (budget + 1, k). For each k it lists the largest k-distances among the
+    normal rows in descending order, so its last row is the least radius that keeps within the
+    budget. `rows` has the same shape and says whose they are, with -1 for an entry that is no
+    contestable row. `outlier_dist` has shape (n_outliers, k).
     """
 
     columns: Columns
     tolerance: float
     normal_dist: np.ndarray
     rows: np.ndarray
-    outlier_dist: np.ndarray  # The outliers' neighbor distances.
+    outlier_dist: np.ndarray  # The k-distances of every outlier.
 
     @property
     def budget(self) -> int:
         return len(self.normal_dist) - 1
 
     def within(self, budget: int) -> "Profile":
-        """The same under a smaller budget."""
+        """Return the profile under a smaller budget."""
         return replace(
             self, normal_dist=self.normal_dist[: budget + 1], rows=self.rows[: budget + 1]
         )
@@ -56,6 +66,8 @@ class Profile:
 
 
 class Evaluation(NamedTuple):
+    """Hold each subspace's best result. Where `works` is False, the rest means nothing."""
+
     works: np.ndarray
     quality: Quality
     k_normal: np.ndarray
@@ -63,7 +75,11 @@ class Evaluation(NamedTuple):
 
 
 def most_explained(problem: ScaledProblem, bounds: DistanceBounds, gap: int) -> np.ndarray:
-    """How many outliers each subspace can explain with at least this gap."""
+    """Return how many outliers each subspace can explain with at least this gap.
+
+    The whole budget is used, and outliers that the bounds leave out count as explained. The result
+    has shape (n_subspaces,).
+    """
     k_normal, k_outlier = np.array(problem.pairs(gap), dtype=int).reshape(-1, 2).T
     radius_limit = problem.radius_limit(
         bounds.outlier_dist[:, :, k_outlier - 1], bounds.tolerance[:, None, None]
@@ -77,7 +93,7 @@ def most_explained(problem: ScaledProblem, bounds: DistanceBounds, gap: int) -> 
 
 
 def explained_by_budget(problem: ScaledProblem, bounds: DistanceBounds) -> np.ndarray:
-    """How many outliers one subspace can explain with 0, 1, 2... contested rows."""
+    """Return how many outliers the first subspace can explain with 0, 1, 2... contested rows."""
     limits = np.sort(problem.radius_limit(bounds.outlier_dist[0].T, bounds.tolerance[0]))
     unexplained = [
         limits[k_outlier - 1].searchsorted(bounds.normal_dist[0, :, k_normal - 1])
@@ -87,11 +103,12 @@ def explained_by_budget(problem: ScaledProblem, bounds: DistanceBounds) -> np.nd
 
 
 def evaluate(problem: ScaledProblem, bounds: DistanceBounds) -> Evaluation:
-    """Each subspace's best description on its own.
+    """Return the best solution of each subspace on its own, or an upper bound on it.
 
-    The radius needs no search. With w contested rows allowed, it must reach the (w + 1)-th
-    largest k_normal-th neighbor distance of a normal row, and stay below the k_outlier-th
-    neighbor distance of every outlier that is to be explained.
+    First the number of outliers to explain is fixed: all, or under coverage as many as possible.
+    For each k_outlier, the least isolated of those limits the radius. That limit gives the largest
+    k_normal within the budget, then the fewest contested rows, and then the margin. Finally the
+    k_outlier with the best of these, in that order, is taken.
     """
     normal_dist, k_outlier = bounds.normal_dist, problem.k_outliers
     each, outliers = np.arange(len(normal_dist)), len(problem.outliers)

@@ -1,4 +1,4 @@
-"""A problem, scaled, with one objective: what a search works on."""
+"""Prepare a problem for one search: its scaled rows, one objective and one budget."""
 
 import numpy as np
 
@@ -14,11 +14,18 @@ Pair = tuple[int, int]  # (k_normal, k_outlier)
 
 
 class ScaledProblem:
-    """Rows are positions in the space: the normal rows, and then the outliers."""
+    """Hold all that a search reads. Rows are positions in the space, normal rows first.
+
+    `k` is the largest allowed k_normal, and so the number of neighbors that are looked up for a
+    row. `k_outliers` lists the values of k_outlier that have an allowed k_normal, and may be empty.
+    `grid` holds the allowed radii, or is None if any radius will do. `protected` lists the normal
+    rows that may not be contested.
+    """
 
     def __init__(
         self, problem: Problem, objective: Objective, sorted_columns: SortedColumns, budget: int
     ) -> None:
+        """Work out the allowed values of k, and refuse a problem that needs too much memory."""
         options = problem.options
         self.space, self.sorted_columns = sorted_columns.space, sorted_columns
         self.catalog, self.objective = problem.catalog, objective
@@ -49,16 +56,20 @@ class ScaledProblem:
 
     @property
     def weakest(self) -> Quality:
-        """What any description reaches."""
+        """Return the quality that every feasible solution reaches."""
         explained = len(self.outliers) if self.objective.explains_all else 1
         return Quality(explained, self.n_subspaces * self.catalog.sizes[-1], 0, self.budget, 0)
 
     def ideal(self, features: int) -> Quality:
-        """What no description with at least so many features can pass."""
+        """Return a quality that no solution with this many features or more can exceed."""
         return Quality(len(self.outliers), features, self.largest_gap, 0, 1)
 
     def needed_to_tie(self, incumbent: Quality | None, features: int = 1) -> Quality:
-        """What it takes to match the rival's objective, with so many features or more."""
+        """Return the quality that it takes to match the incumbent's objective value.
+
+        This is for a solution with at least this many `features`, whose price must be made up for.
+        Only the goal is constrained, so the result is a necessary condition.
+        """
         if incumbent is None:
             return self.weakest
         goal, price = self.objective.goal, self.objective.price
@@ -66,11 +77,15 @@ class ScaledProblem:
         return self.weakest.having(goal, max(needed, self.weakest.get(goal)) if price else needed)
 
     def k_normal_for(self, k_outlier: np.ndarray, gap: int) -> np.ndarray:
-        """The smallest, and so the easiest, k_normal that gives at least this gap."""
+        """Return the smallest allowed k_normal, which is the easiest to meet, with this gap."""
         return np.maximum(self.least_k_normal, k_outlier + max(gap, self.min_gap))
 
     def pairs(self, gap: int) -> list[Pair]:
-        """The easiest (k_normal, k_outlier) with at least this gap; others cannot do better."""
+        """Return the undominated (k_normal, k_outlier) that have at least this gap.
+
+        A smaller k_normal and a larger k_outlier are both easier to meet. So whatever is feasible
+        with this gap is feasible at one of these pairs, and no other needs testing.
+        """
         if gap not in self._pairs:
             pairs = zip(self.k_normal_for(self.k_outliers, gap), self.k_outliers, strict=True)
             easiest = {int(k_normal): int(k) for k_normal, k in pairs if k_normal <= self.k}
@@ -81,25 +96,35 @@ class ScaledProblem:
         return Neighbors(self.space, columns, self.reference, self.k, run)
 
     def counting_itself(self, distances: np.ndarray) -> np.ndarray:
-        """Outliers' neighbor distances, with the 0 to itself where it is no reference row."""
+        """Return the outliers' k-distances with each outlier as its own first neighbor.
+
+        If outliers are not reference rows, a 0 is put in front and the last distance is dropped.
+        """
         if self.reference > self.normal_count:
             return distances
         return np.concatenate([np.zeros_like(distances[..., :1]), distances[..., :-1]], axis=-1)
 
     def radius_limit(self, outlier_dist: np.ndarray, tolerance: np.ndarray | float) -> np.ndarray:
-        """How sparse an uncontested row may be, while an outlier with this reach is explained.
+        """Return the largest k-distance of an uncontested row that lets an outlier be explained.
 
-        An outlier's reach is its k_outlier-th neighbor distance. The radius must stay below it.
+        `outlier_dist` is an outlier's distance to its k_outlier-th neighbor, and the radius must
+        stay below it to explain that outlier. Without a grid, the limit is that distance less the
+        rounding tolerance. With one, it is the largest grid value below it plus the tolerance, or
+        -1 if there is no such value.
         """
         outlier_dist = np.minimum(outlier_dist, 1e300)
         if self.grid is None:
-            # Two tolerances, so that a radius midway still stays one tolerance below the reach.
+            # With two tolerances, a radius midway is still one tolerance below the outlier's
+            # distance.
             return (outlier_dist - 2 * tolerance) * (1 - 2 * RELATIVE_TOLERANCE)
         slot = np.searchsorted(self.grid, (outlier_dist - tolerance) / (1 + RELATIVE_TOLERANCE)) - 1
         return np.where(slot >= 0, with_tolerance(self.grid[slot], tolerance), -1.0)
 
     def suspects(self, columns: Columns, count: int, run: Run) -> np.ndarray:
-        """Normal rows that are likely to be sparse here, judging by one column at a time."""
+        """Return the `count` normal rows that are likeliest to be sparse in this subspace.
+
+        They have the highest sum of one-column outlier scores, as if the columns were independent.
+        """
         if count >= self.normal_count:
             return np.arange(self.normal_count)
         total = self.sorted_columns.of(columns, run).sparseness[list(columns), : self.normal_count]

@@ -1,4 +1,4 @@
-"""A choice of subspaces, with the two k and the radii that work."""
+"""Turn a choice of subspaces and of both k into a solution with radii."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,18 +13,23 @@ from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
 @dataclass(frozen=True, eq=False)
 class ChosenSubspace:
-    """`explains` and `contested` are counted at the radius, apart from how it was chosen."""
+    """Hold one subspace of a solution, with its radius.
+
+    `explains` and `contested` are counted afresh at that radius, so they can check the search.
+    """
 
     columns: Columns
     radius: float
     margin: float
     explains: np.ndarray  # A mask of the outliers.
     contested: np.ndarray  # Normal rows of the space.
-    counts: np.ndarray  # Of each contested row.
+    counts: np.ndarray  # The neighbor count of each contested row.
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
+    """Hold subspaces that share both k, as in the paper's formulation 2, and their quality."""
+
     subspaces: tuple[ChosenSubspace, ...]  # The one that explains most comes first.
     k_normal: int
     k_outlier: int
@@ -35,7 +40,7 @@ class Solution:
         return sorted(subspace.columns for subspace in self.subspaces)
 
     def beats(self, other: "Solution | None", objective: Objective) -> bool:
-        """Full ties go to the first columns by name, and then to the smaller k."""
+        """Return whether this solution is better. Full ties go by columns, then by k_outlier."""
         if other is None:
             return True
         mine, theirs = objective.key(self.quality), objective.key(other.quality)
@@ -45,7 +50,7 @@ class Solution:
 
 
 def solve_alone(problem: ScaledProblem, profile: Profile) -> Solution | None:
-    """The best description that uses only this subspace."""
+    """Return the best solution that uses only this subspace, or None if it has none."""
     evaluation = evaluate(problem, profile.bounds)
     if not evaluation.works[0]:
         return None
@@ -56,7 +61,14 @@ def solve_alone(problem: ScaledProblem, profile: Profile) -> Solution | None:
 def build_solution(
     problem: ScaledProblem, picks: Sequence[tuple[Profile, int]], k_normal: int, k_outlier: int
 ) -> Solution:
-    """Make the most of these subspaces, each contesting so many of its sparsest rows."""
+    """Return the solution that these picks allow at these two k.
+
+    A pick `(profile, n)` contests the n sparsest normal rows of that subspace. A row that is
+    contested in one subspace is excused in all, which may lower the least radius of the others.
+    Each outlier is assigned to the subspace that explains it with the widest margin, and a subspace
+    without outliers is dropped. If the assignment needs fewer contested rows than were picked, the
+    solution is built again with those.
+    """
     profiles = [profile for profile, _ in picks]
     normal_dist = np.array([profile.normal_dist[:, k_normal - 1] for profile in profiles])
     rows = np.array([profile.rows[:, k_normal - 1] for profile in profiles])
@@ -99,7 +111,11 @@ def build_solution(
 def _at_radius(
     problem: ScaledProblem, profile: Profile, low: float, high: float, k_normal: int, k_outlier: int
 ) -> ChosenSubspace:
-    """Any radius from `low` up to, but not including, `high` works. Take the one midway."""
+    """Return the subspace with a radius in `[low, high)`, and count its rows at that radius.
+
+    Every radius in that interval works. The midpoint is taken, or the nearest grid value that
+    works.
+    """
     radius = (low + high) / 2
     if high == np.inf:  # An outlier in a tiny context group is explained at every radius.
         radius = max(2 * low, low + profile.tolerance)
@@ -108,7 +124,7 @@ def _at_radius(
         working = problem.grid[(low <= reaches) & (reaches < high)]
         radius = working[np.abs(working - radius).argmin()]
     within = with_tolerance(radius, profile.tolerance)
-    # A profile comes from the real values of every row, so a row outside it is dense.
+    # A profile lists more rows than may be contested, so every row outside it is dense.
     is_beyond = profile.normal_dist[:, :k_normal] > within
     contested = profile.rows[is_beyond[:, -1], k_normal - 1]
     lacking = np.bincount(profile.rows[:, :k_normal].T[is_beyond.T] + 1, minlength=1)

@@ -1,4 +1,4 @@
-"""How much of a description chance alone could give."""
+"""Estimate how much of a description chance alone could give, without searching again."""
 
 import math
 
@@ -11,7 +11,11 @@ from pandas_outlier._subspace.problem import Problem
 
 
 def explained_by_chance(problem: Problem, description: Description, run: Run) -> float:
-    """How many of as many random normal rows these subspaces would explain."""
+    """Return how many outliers these subspaces would explain if they were random normal rows.
+
+    This is the share of normal rows whose count is below k_outlier in some subspace, times the
+    number of outliers. It makes no allowance for the search.
+    """
     # Only a contested row can have so few neighbors, since k_outlier <= k_normal.
     solution, rows = description.solution, description.contested
     if solution is None or not len(rows):
@@ -25,7 +29,13 @@ def explained_by_chance(problem: Problem, description: Description, run: Run) ->
 
 
 def explained_by_searching(problem: Problem, description: Description) -> int:
-    """Roughly how many random rows the luckiest of all the subspaces could explain."""
+    """Return roughly how many random rows the best of all subspaces would explain.
+
+    If rows are exchangeable, a subspace explains each with a probability of about `(budget +
+    n_chosen) / (n_normal + 1)`. The result is the upper quantile of that binomial at the level 0.1,
+    with a Bonferroni correction. The number of tests is a heuristic: twice the number of subspaces,
+    at most 10 million, and squared if several are chosen.
+    """
     from scipy.stats import binom
 
     budget, chosen = description.budget, len(description.subspaces)
@@ -36,9 +46,10 @@ def explained_by_searching(problem: Problem, description: Description) -> int:
 
 
 def comes_easily_by_chance(problem: Problem) -> bool:
-    """Whether there are so many subspaces that some would single out any rows.
+    """Return whether there are so many subspaces that some would single out any rows.
 
-    In a subspace of noise, one given set of m rows in n is the sparsest 1 time in C(n, m).
+    In a subspace of noise, a given set of m rows in n is the sparsest with probability 1 / C(n, m).
+    This tests whether the union bound over all choices of subspaces exceeds 0.05.
     """
     rows, outliers = len(problem.rows), len(problem.outlier_rows)
     sets = math.lgamma(rows + 1) - math.lgamma(outliers + 1) - math.lgamma(rows - outliers + 1)

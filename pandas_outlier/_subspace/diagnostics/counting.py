@@ -1,4 +1,4 @@
-"""Neighbor counts of the frame's rows, in a subspace that has been chosen."""
+"""Count the neighbors of the frame's rows in a chosen subspace."""
 
 import numpy as np
 
@@ -10,7 +10,11 @@ from pandas_outlier._subspace.solution import ChosenSubspace
 
 
 class Counter:
-    """Rows are positions in the frame, and each counts itself."""
+    """Count the rows within a subspace's radius.
+
+    Rows are given as positions in the frame, and must have a label. Each counts itself, even if it
+    is not a reference row.
+    """
 
     def __init__(
         self, problem: Problem, geometry: Geometry, subspace: ChosenSubspace, most: int, run: Run
@@ -23,7 +27,7 @@ class Counter:
         self._slot[problem.rows] = np.arange(len(problem.rows))
 
     def capped(self, rows: np.ndarray) -> np.ndarray:
-        """Counts that stop at `most`."""
+        """Return each row's count up to `most`, which is much faster than counting in full."""
         slots, counts = self._slot[rows], np.zeros(len(self._slot), dtype=int)
         is_own = slots < self._reference
         ordered = np.append(self._neighbors.tree_order(slots[is_own]), slots[~is_own])
@@ -35,4 +39,5 @@ class Counter:
         return self._neighbors.counts(slots, self._radius) + (slots >= self._reference)
 
     def exact_work(self, rows: np.ndarray) -> float:
+        """Return an estimate of how many pairs of rows `exact` would visit."""
         return self._neighbors.counting_work(self._slot[rows], self._radius)

@@ -1,4 +1,4 @@
-"""What each feature adds to a description."""
+"""Measure what each feature adds to a description, by leaving it out."""
 
 import numpy as np
 
@@ -16,9 +16,10 @@ from pandas_outlier._subspace.solution import ChosenSubspace
 def gain_by_feature(
     problem: Problem, description: Description, subspace: ChosenSubspace, run: Run
 ) -> dict[int, int]:
-    """How many fewer outliers are explained without each feature, at the best radius and k.
+    """Return, for each column of the subspace, how many fewer outliers are explained without it.
 
-    Outliers that another subspace explains anyway do not count.
+    The radius and both k are optimized again under the same budget. Outliers that another subspace
+    explains anyway do not count, and a gain is never below 0.
     """
     elsewhere = np.zeros_like(subspace.explains)
     for other in description.subspaces:

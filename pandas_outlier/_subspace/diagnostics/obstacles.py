@@ -1,4 +1,4 @@
-"""What may stand in the way of a description."""
+"""Find what in the data may stand in the way of a description."""
 
 from collections.abc import Sequence
 
@@ -12,11 +12,16 @@ from pandas_outlier._table.column import Column, combined_codes, context_codes
 
 # An exponential distribution has a skewness of 2, and still describes well.
 _SKEWED = 3.0
+# This many rows are enough to tell a strong skew.
 _SAMPLED_ROWS = 20_000
 
 
 def skewed_columns(problem: Problem, positive: bool) -> list[int]:
-    """Columns whose long tail makes most rows look alike: those that can be logged, or the rest."""
+    """Return the columns whose skewness among the normal rows is above `_SKEWED`.
+
+    Standardizing such a column makes most rows look alike. `positive` selects those that can be
+    logged, or else those that cannot.
+    """
     rows = spaced_sample(np.flatnonzero(problem.labels.normal), _SAMPLED_ROWS, 0)
     known, skewed = problem.labels.known, []
     for j, column in enumerate(problem.columns):
@@ -30,13 +35,13 @@ def skewed_columns(problem: Problem, positive: bool) -> list[int]:
 
 
 def outliers_with_copies(problem: Problem, outliers: np.ndarray) -> np.ndarray:
-    """Those of these outliers that equal a normal row throughout."""
+    """Return those of these outliers that equal a normal row in every column."""
     normal = np.flatnonzero(problem.labels.normal)
     return outliers[count_identical(problem.columns + problem.context, outliers, normal) > 0]
 
 
 def small_context_groups(problem: Problem, k: int) -> int:
-    """How many have normal rows that cannot count k rows at any radius."""
+    """Return how many context groups have normal rows, but too few rows for a count of k."""
     groups = context_codes(problem.context)
     if groups is None:
         return 0
@@ -45,7 +50,7 @@ def small_context_groups(problem: Problem, k: int) -> int:
 
 
 def count_identical(columns: Sequence[Column], rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """For each of `rows`, how many of `among` equal it throughout. Missing equals missing."""
+    """Return, for each of `rows`, how many of `among` equal it. Missing equals missing."""
     for column in columns:
         # Most rows drop out at the first column with many values.
         among = among[pd.Index(column.values[among]).isin(column.values[rows])]

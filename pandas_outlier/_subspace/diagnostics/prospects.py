@@ -22,10 +22,11 @@ def prospect(
     thorough: bool = False,
     **changes: Any,
 ) -> Description | None:
-    """One subspace with a good F1 at any budget, with these `changes` to the options.
+    """Return a one-subspace description with a good F1 at any budget, or None if none is found.
 
-    It tries the `known` subspaces and the scout's favorites, or if `thorough`, all of them. What it
-    returns holds on all rows, but nothing is proved.
+    `changes` replace options of the problem. The `known` subspaces and those of a beam search are
+    tried, or all subspaces if `thorough`. The result holds on all rows, but is not proved to be the
+    best.
     """
     fixed: dict[str, Any] = {"objective": "auto", "n_subspaces": 1, "neighbors": problem.who_counts}
     problem = replace(problem, options=replace(problem.options, **(fixed | changes)))

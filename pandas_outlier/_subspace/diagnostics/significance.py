@@ -1,4 +1,4 @@
-"""A permutation test: do random rows get as good a description from the same search?"""
+"""Test by permutation whether random rows get as good a description from the same search."""
 
 import math
 from dataclasses import replace
@@ -16,7 +16,17 @@ from pandas_outlier._table.labels import Labels
 def permutation_test(
     problem: Problem, permutations: int, seed: int, run: Run
 ) -> tuple[float, tuple[int, Key], int]:
-    """The p-value, the real labels' merit with the same effort, and the shuffles not tried."""
+    """Return the p-value, the merit of the real labels, and how many shuffles were not tried.
+
+    This is a Monte Carlo permutation test, with `p = (1 + b) / (1 + permutations)` where b shuffles
+    do at least as well as the real labels. The null hypothesis is that the labels are exchangeable
+    among all labelled rows, even across context groups. The statistic is the merit of a whole
+    search, so the test allows for the choice of columns, k and radius.
+
+    The real labels are searched again with the same time as each shuffle, which keeps the
+    comparison fair if searches are cut short. A shuffle that had no turn counts as doing as well,
+    which can only raise p. The paper has no such test.
+    """
     # More workers than cores would each get only a part of the time that they are promised.
     workers = run.cores
     run = run.with_workers(workers)
@@ -46,6 +56,10 @@ def _search(
     seconds: float,
     run: Run,
 ) -> Description | None:
+    """Return the description of labels shuffled with this seed, or of the real ones for None.
+
+    Return None if less than the promised `seconds` is left.
+    """
     load_libraries(
         problem.options.solver,
         (len(problem.rows), len(problem.columns)),

@@ -1,4 +1,4 @@
-"""Local search for tables too wide to enumerate. It suggests subspaces and proves nothing."""
+"""Suggest subspaces by simulated annealing, for tables that are too wide to enumerate."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,27 +11,40 @@ from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.search.pool import Pool
 
-# A step compares all pairs of these rows for each column that it tries, in about a millisecond.
+# A step compares all pairs of this many normal rows for each move, in about a millisecond.
 _ROWS = 100
+# This many outliers join the sample, since the loss has a term for each with each normal row.
 _OUTLIERS = 24
+# A step tries this many random columns, so that its time does not grow with the table's width.
 _COLUMNS_PER_STEP = 48
-# Many short descents find more than a few long ones.
+# A descent takes this many steps for each column. Many short ones find more than a few long ones.
 _STEPS_PER_FEATURE = 25
-_MOST_CACHED = 30_000_000  # Terms, of four bytes each.
+# The cached distance terms, of four bytes each, may take 120 MB.
+_MOST_CACHED = 30_000_000
+# At this first temperature, a move with 8% more loss is about a third as likely.
 _HOT = 0.075
+# At this last temperature, the choice is nearly greedy.
 _COLD = 0.006
-_SOFTNESS = 0.08  # Distances within this share of each other count as partly violated.
+# This is the width of the logistic loss, so that near misses guide the search too.
+_SOFTNESS = 0.08
 
 
 class Goal(NamedTuple):
+    """Say where one descent starts, and what it looks for."""
+
     start: Columns
-    size: int  # At most.
+    size: int  # The subspace may have at most this many columns.
     pair: Pair
     wanted: np.ndarray  # A mask of the outliers to explain.
 
 
 def choose_goal(pool: Pool, restart: int, size: int, rng: np.random.Generator) -> Goal:
-    """Restarts take turns: afresh or from the best so far, and for the largest gap or the next."""
+    """Return the goal of this restart, varying it from one restart to the next.
+
+    Odd restarts begin at one of the incumbent's subspaces, and even ones at none. Where the gap is
+    maximized, every third restart seeks the largest gap, and the others one more than the
+    incumbent's.
+    """
     problem, best = pool.problem, pool.best
     start: Columns = ()
     if best is not None:
@@ -51,7 +64,7 @@ def choose_goal(pool: Pool, restart: int, size: int, rng: np.random.Generator) -
 
 
 class Annealer:
-    """Heat-bath annealing on a smoothed count of violated rows, in a sample of the table."""
+    """Minimize a smooth surrogate loss on a sample of rows, by heat-bath (Gibbs) annealing."""
 
     def __init__(self, problem: ScaledProblem, rng: np.random.Generator) -> None:
         self._problem, self._rng = problem, rng
@@ -65,7 +78,13 @@ class Annealer:
         self._apart = problem.space.summed((), self._rows[:, None], self._among).astype(np.float32)
 
     def descend(self, goal: Goal, run: Run) -> Iterator[Columns]:
-        """Subspaces that come ever closer to the aim."""
+        """Yield the best subspace of one cooling run.
+
+        Each step frees one position of the subspace, and draws what fills it with probability
+        proportional to `loss ** (-1 / temperature)`, by the Gumbel-max trick. The temperature falls
+        geometrically. If the sample holds all normal rows, the loss is reliable, so each new low
+        that is small enough is yielded on the way.
+        """
         start, size, pair, wanted = goal
         rng, catalog = self._rng, self._problem.catalog
         targets = np.flatnonzero(wanted[self._outliers - self._problem.normal_count])
@@ -77,7 +96,7 @@ class Annealer:
         for temperature in np.geomspace(_HOT, _COLD, _STEPS_PER_FEATURE * slots):
             run.check()
             rng.shuffle(free)
-            # Open a slot, and refill it from a handful of columns, its last holder, or nothing.
+            # The moves are a few random columns, the one just removed, and no column.
             free, removed = free[: slots - 1], free[slots - 1 : slots]
             prefix = (*catalog.require, *free)
             extensions = {
@@ -99,6 +118,7 @@ class Annealer:
             yield best
 
     def _term(self, j: int) -> np.ndarray:
+        """Return column j's distance terms within the sample, as cached float32."""
         if j not in self._terms:
             if len(self._terms) * self._apart.size > _MOST_CACHED:
                 self._terms.clear()
@@ -111,6 +131,13 @@ class Annealer:
     def _loss(
         self, prefix: Columns, moves: list[Columns], pair: Pair, targets: np.ndarray
     ) -> np.ndarray:
+        """Return, for each move, a smoothed count of the misordered (normal row, outlier) pairs.
+
+        A pair is misordered if the normal row's k_normal-distance a is not below the outlier's
+        k_outlier-distance b, since no radius then suits both. It counts `sigmoid((a - b) / (a + b)
+        / _SOFTNESS)`, as in a smoothed AUC. The sparsest normal rows are excused, up to the
+        sample's share of the budget.
+        """
         problem, normal = self._problem, len(self._normal)
         nothing = np.zeros_like(self._apart)
         summed = np.array([self._term(move[0]) if move else nothing for move in moves])

@@ -1,4 +1,4 @@
-"""Suggest subspaces from a small sample, so that the exact search starts with a high bar."""
+"""Suggest subspaces by a beam search on a sample, so that pruning starts from a good incumbent."""
 
 from collections.abc import Callable, Iterator
 
@@ -9,27 +9,37 @@ from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 
-# Enough to rank subspaces roughly, at a tenth of a second for each size.
+# This many normal rows rank the subspaces roughly, in about a tenth of a second for each size.
 _ROWS = 300
+# This many of them are queried, which is enough to estimate a sparse normal row's k-distance.
 _PROBES = 20
+# This many outliers are queried, since the time grows with their number.
 _OUTLIERS = 24
-# Subspaces of each size: one for so many normal rows, within bounds. A short table is quickly
-# swept.
+# One subspace of each size is scored for this many normal rows. A longer table is slower to
+# enumerate, so a good incumbent is worth more.
 _ROWS_PER_SUBSPACE = 10
+# Scoring this many subspaces of a size is cheap for any table.
 _LEAST_SUBSPACES = 1_000
+# Scoring more than this would delay the exact search.
 _MOST_SUBSPACES = 5_000
+# The sample ranks roughly, so this many subspaces after the best of a size are suggested too.
 _RUNNERS_UP = 4
+# Distances are computed in chunks of this many, to limit memory.
 _DISTANCES_AT_ONCE = 500_000
 
+# For each size, this holds the isolation scores, with shape (n_subspaces, n_outliers).
 BeamScores = dict[int, np.ndarray]
 
 
 def beam_search(
     problem: ScaledProblem, useful: Callable[[int], bool], known: BeamScores, run: Run
 ) -> Iterator[Columns]:
-    """Each size's favorite as soon as it is known, and the runners-up at the end.
+    """Yield the best subspace of each size as soon as it is known, and then the runners-up.
 
-    `known` keeps each size's figures, which are the same for every objective.
+    Subspaces are ranked by the mean isolation of the sampled outliers. A size with few subspaces is
+    scored in full, and a larger one extends the best subspaces of the size before. The search stops
+    at the first size that is not `useful`. `known` caches the scores, which do not depend on the
+    objective.
     """
     rng, catalog = np.random.default_rng(problem.seed), problem.catalog
     sample = rng.choice(problem.normal_count, min(problem.normal_count, _ROWS), replace=False)
@@ -60,7 +70,7 @@ def beam_search(
         yield beam[0]
         picks = list(order[1 : 1 + _RUNNERS_UP])
         if problem.n_subspaces > 1:
-            picks += list(isolation.argmax(axis=0))  # Each outlier's own favorite.
+            picks += list(isolation.argmax(axis=0))  # Add each outlier's best subspace.
         later |= {members[i]: score[i] for i in picks}
     yield from sorted(later, key=lambda columns: -later[columns])
 
@@ -68,7 +78,12 @@ def beam_search(
 def _isolation(
     problem: ScaledProblem, family: Family, outliers: np.ndarray, sample: np.ndarray, run: Run
 ) -> np.ndarray:
-    """(subspaces, outliers), from 0 to 1. One half is as isolated as a sparse normal row."""
+    """Return a score from 0 to 1 for each subspace and outlier, higher where it is more isolated.
+
+    The score is `a / (a + b)`. Here a is the outlier's distance to its third nearest sampled row,
+    and b is about the 90th percentile of that distance among the probes. So one half means as
+    isolated as a sparse normal row.
+    """
     space, rows, k = problem.space, np.append(outliers, sample[:_PROBES]), min(4, len(sample))
     prefix, parts = space.summed(family.prefix, rows[:, None], sample[None]), []
     step = max(1, _DISTANCES_AT_ONCE // prefix.size)

@@ -1,4 +1,4 @@
-"""What the searches of one problem share, whatever their objective and budget."""
+"""Share work between the searches of one problem, whatever their objective and budget."""
 
 from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import Columns
@@ -12,13 +12,17 @@ from pandas_outlier._subspace.search.pruning import RadiusBounds
 
 
 class SearchCache:
-    """What is learnt under one budget serves every smaller one, so budgets should go downward."""
+    """Hold the scaled rows, and the beam scores, profiles and radius bounds found so far.
+
+    What is found under one budget serves every smaller one, so budgets should be solved from the
+    largest down.
+    """
 
     def __init__(self, problem: Problem, run: Run) -> None:
         self.problem, self.geometry = problem, problem.fit_geometry(run)
         self._sorted_columns = SortedColumns(problem.space(self.geometry, run), problem.reference)
         self.beam_scores: BeamScores = {}
-        self.profiles: dict[Columns, Profile] = {}  # Of subspaces that passed on all rows.
+        self.profiles: dict[Columns, Profile] = {}  # These subspaces passed on all rows.
         self._radius_bounds: RadiusBounds | None = None
         self._bounds_budget = 0
 
@@ -26,11 +30,12 @@ class SearchCache:
         return ScaledProblem(self.problem, objective, self._sorted_columns, budget)
 
     def radius_bounds(self, scaled: ScaledProblem) -> RadiusBounds:
+        """Return the shared bounds, or new ones if the budget has grown and made them invalid."""
         if self._radius_bounds is None or scaled.budget > self._bounds_budget:
             self._radius_bounds = RadiusBounds(scaled)
         self._bounds_budget = scaled.budget
         return self._radius_bounds
 
     def profiles_within(self, budget: int) -> list[Profile]:
-        """The known profiles that reach as far as this budget, cut down to it."""
+        """Return the known profiles that cover this budget, cut down to it."""
         return [each.within(budget) for each in self.profiles.values() if each.budget >= budget]

@@ -12,10 +12,11 @@ from pandas_outlier._geometry.sorted_columns import SpaceArrays
 
 
 def compiled(function: Callable[..., Any]) -> Any:
-    """For a loop whose first argument is a space. Threads can run it side by side.
+    """Decorate a loop whose first argument is a SpaceArrays, to compile it at its first call.
 
-    numba compiles anew for arrays that are read-only, as large ones are in a worker process. So
-    the space is always passed as read-only, and every other array as writable.
+    The loop releases the GIL. numba would compile it again for read-only arrays, which is how a
+    worker process receives large ones. So the space is always passed as read-only, and every other
+    array as writable.
     """
     loop = None
 
@@ -31,7 +32,11 @@ def compiled(function: Callable[..., Any]) -> Any:
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:
-    """The cache only saves time, so no fault of it may end a search."""
+    """Return the function compiled by numba, using the cache on disk if that works.
+
+    The cache only saves time, so no fault of it may end a search. A damaged cache is rebuilt, and
+    one that cannot be written is done without.
+    """
     try:
         loop = njit(function, nogil=True, cache=True)
     except RuntimeError:  # No folder can be written to.

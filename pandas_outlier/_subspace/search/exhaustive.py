@@ -1,4 +1,4 @@
-"""Go through every subspace of one size, in parallel batches."""
+"""Test every subspace of one size, in parallel batches."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,12 +16,15 @@ from pandas_outlier._subspace.search.pruning import PruningRule, RadiusBounds
 from pandas_outlier._subspace.search.screen import screen
 from pandas_outlier._subspace.search.verify import verify
 
-# Rounds grow until they outweigh a dispatch, but stay short, to share better bars soon.
+# Batches grow until a round takes this long. That outweighs the cost of dispatching them, and still
+# shares a better incumbent soon.
 _ROUND_SECONDS = 0.2
 
 
 @dataclass
 class _BatchResult:
+    """Hold what a worker found, and whether it got through its whole batch."""
+
     outliers: np.ndarray  # Those that refute most come first.
     passed: list[Profile] = field(default_factory=list)
     min_radii: list[tuple[Columns, np.ndarray]] = field(default_factory=list)
@@ -37,15 +40,20 @@ def enumerate_size(
     known: frozenset[Columns],
     run: Run,
 ) -> None:
-    """Hand each subspace that passes the current bar to `keep`. Returning means none was missed."""
+    """Call `keep` with the profile of each subspace of this size that passes the pruning rule.
+
+    The rule is asked for again in each round, since `keep` may tighten it. Subspaces in `known` are
+    skipped. Returning means that no subspace was missed, which proofs rely on. Otherwise OutOfTime
+    is raised, after what has passed is handed over.
+    """
     run.stage(f"Subspaces of {size}", problem.catalog.count([size]))
     families, per_task, workers = _pieces(problem, size, run), 1, run.workers
     task_run = run if workers == 1 else run.quiet()
-    # At random, since outliers that follow each other in a table are often alike.
+    # The outliers are shuffled, since those that follow each other in a table are often alike.
     outliers = np.random.default_rng(0).permutation(problem.outliers)
     while batch := list(islice(families, per_task * workers)):
         started, work = time.monotonic(), [(family, radius_bounds.of(family)) for family in batch]
-        if workers > 1:  # Or each worker would put the columns in order for itself.
+        if workers > 1:  # Otherwise each worker would sort the columns for itself.
             problem.sorted_columns.of(range(problem.catalog.width), run)
         tasks = [
             (problem, work[slot::workers], pruning_rule(), outliers, known, task_run)
@@ -66,6 +74,7 @@ def enumerate_size(
 
 
 def _pieces(problem: ScaledProblem, size: int, run: Run) -> Iterator[Family]:
+    """Yield the families of this size, cut into pieces that can be shared among workers."""
     most = 8 if size == 1 and problem.reference > 4_000 else 128
     for family in problem.catalog.families(size):
         run.check()
@@ -81,6 +90,11 @@ def _check_batch(
     known: frozenset[Columns],
     run: Run,
 ) -> _BatchResult:
+    """Screen each family, verify the survivors, and return the profiles and bounds found.
+
+    The rule is tightened within the batch as subspaces pass. If time runs out, the partial result
+    is returned with `finished` False.
+    """
     # Some backends hand over read-only arrays, and others share them.
     result, size = _BatchResult(np.array(outliers)), len(work[0][0].prefix) + 1
     requirements = pruning_rule.requirements(problem, size)

@@ -1,7 +1,8 @@
 """Find the budget whose description has the best F1, in one pass over the subspaces.
 
 A profile lists a subspace's sparsest normal rows in order. So it shows how many outliers the
-subspace explains under its own budget, and under every smaller one.
+subspace explains under its own budget, and under every smaller one. The paper leaves the budget to
+the user.
 """
 
 from collections.abc import Iterable
@@ -25,26 +26,36 @@ from pandas_outlier._subspace.search.verify import verify
 
 @dataclass(frozen=True, eq=False)
 class Frontier:
-    """The most outliers that one subspace is known to explain. It is also the bar for others."""
+    """Hold the most outliers that one subspace is known to explain, by size and by budget.
 
-    most: np.ndarray  # (sizes, budgets), both from 0.
+    The *leader* at a budget is the subspace that the objective prefers there, and the budget's F1
+    is the leader's. The frontier is also the pruning rule of its own search: a subspace passes if,
+    at some budget, it could change the leader in a way that matters to the best F1.
+    """
+
+    most: np.ndarray  # It is indexed by [size, budget].
     outliers: int
     objective: Objective
     next_size: int  # The smallest size in which a better subspace may still turn up.
 
     @property
     def best_budget(self) -> int:
-        """Of equally good ones, the smallest. The largest, if none has a description."""
+        """Return the smallest budget with the best F1, or the largest if none has a solution."""
         f1 = self._f1(self._leaders()[1])
         return int(f1.argmax()) if f1.any() else len(f1) - 1
 
     @property
     def largest_budget(self) -> int:
-        """With any more contested rows, even explaining every outlier gives a worse F1."""
+        """Return the largest budget at which explaining every outlier could tie the best F1."""
         return int(np.count_nonzero(self._needed_to_tie() <= self.outliers)) - 1
 
     def needed(self, size: int) -> np.ndarray:
-        """By budget: how many outliers a subspace of this size must explain to matter."""
+        """Return, by budget, how many outliers a subspace of this size must explain to matter.
+
+        It must match the leader's priced value, and improve on the best of its own size. It must
+        also reach the best F1, or come near enough to displace a larger subspace that does. A
+        budget at which nothing can matter gets one more than there are outliers.
+        """
         sizes, explained = self._leaders()
         price, to_tie = self.objective.price, self._needed_to_tie()
         to_lead = np.where(explained > 0, explained + price * (size - sizes), 1)
@@ -73,7 +84,7 @@ class Frontier:
         return replace(self, most=most)
 
     def _leaders(self) -> tuple[np.ndarray, np.ndarray]:
-        """By budget: the size of the subspace that the objective prefers, and what it explains."""
+        """Return, for each budget, the leader's size and how many outliers it explains."""
         value = self.most - self.objective.price * np.arange(len(self.most))[:, None]
         # A description of every outlier is preferred at any price.
         sizes = np.select([self.most == self.outliers, self.most == 0], [np.inf, -np.inf], value)
@@ -84,18 +95,21 @@ class Frontier:
         return f1_score(explained, np.arange(len(explained)), self.outliers)
 
     def _needed_to_tie(self) -> np.ndarray:
-        """By budget: how many outliers give the F1 that is sure to be reached."""
+        """Return, by budget, how many explained outliers tie the F1 that is sure to be reached.
+
+        This solves `F1 = 2 * explained / (outliers + explained + budget)` for `explained`.
+        """
         sizes, explained = self._leaders()
         # A smaller subspace may yet take the lead, with fewer outliers.
         at_risk = self.objective.price * (sizes - self.next_size).clip(0)
         sure = np.where(explained == self.outliers, explained, explained - at_risk).clip(0)
         f1 = self._f1(sure).max()
-        # Rounded down, so that rounding error cannot rule out a tie.
+        # The result is rounded down, so that rounding error cannot rule out a tie.
         return np.floor(f1 * (self.outliers + np.arange(len(sure))) / (2 - f1)).astype(int)
 
 
 class BudgetSearch:
-    """Finds the frontier. It is exact unless time runs out, or the table is too wide."""
+    """Compute the frontier, which is exact unless time runs out or the table is too wide."""
 
     def __init__(self, cache: SearchCache, objective: Objective) -> None:
         self._cache, self._tried = cache, set[Columns]()
@@ -105,7 +119,7 @@ class BudgetSearch:
         self.frontier = Frontier(nothing, len(problem.outliers), objective, sizes[0])
 
     def explore(self, run: Run, known: Iterable[Columns] = (), thorough: bool = True) -> Frontier:
-        """Try the `known` subspaces, the scout's favorites, and if `thorough`, all the others."""
+        """Return the frontier after `known`, a beam search and, if `thorough`, all subspaces."""
         if not len(self._problem.k_outliers):
             return self.frontier
         run.stage("Choosing the budget")
@@ -143,7 +157,10 @@ class BudgetSearch:
         return bool(self.frontier.needed(size).min() <= self.frontier.outliers)
 
     def _narrowed(self) -> ScaledProblem:
-        """The fewer rows that may be contested, the fewer it takes to refute a subspace."""
+        """Return the problem under the largest budget that can still win.
+
+        The fewer rows may be contested, the fewer it takes to refute a subspace.
+        """
         budget = min(self._problem.budget, self.frontier.largest_budget)
         self._problem = self._cache.scaled(self.frontier.objective, budget)
         return self._problem

@@ -1,9 +1,13 @@
-"""The inner loops of screening, compiled by numba.
+"""Run the inner loops of screening, compiled by numba.
 
-A row's neighbors are sought by walking away from it along one column. No row further along can be
-nearer than its difference in that column, so most walks end after a few hundred rows. A walk that
-is cut short still gives bounds. Distances here are raised to the metric's power.
-Another thread ends a loop by setting `stop[0]`, which only leaves its bounds weaker.
+Neighbors are found by the projection method of Friedman, Baskett and Shustek (1975). A *scan* moves
+outward from a row along one sorted column. No row further along can be nearer than its difference
+in that column, so most scans end after a few hundred rows.
+
+A scan that is cut short still gives bounds: the rows it has seen are a lower bound on a count, and
+the difference it has reached is one on every unseen distance. Another thread can end a loop by
+setting `stop[0]`, which only leaves its bounds weaker. All distances and radii here are raised to
+the metric's power.
 """
 
 from typing import Any
@@ -14,19 +18,25 @@ from numba import njit
 from pandas_outlier._geometry.sorted_columns import SpaceArrays
 from pandas_outlier._subspace.search.compiling import compiled
 
-_STRIDE = 32  # Rows between two looks at which side is nearer, and at whether to stop.
+# A scan takes this many rows at a time, between two checks of its direction and of whether to stop.
+_STRIDE = 32
+# numba turns an unsigned integer less a signed one into a float, so this 1 is unsigned.
 _ONE = np.uint64(1)
 
-# The column walked along; the next place in its order on each side; and how far off those are.
+# A scan's state is its column, its next positions upward and downward in that column's order, and
+# the differences in that column at those positions.
 _Scan = tuple[int, int, int, float, float]
 
-# As calls of their own, counting the references to their arrays would take most of their time.
+# These helpers are inlined, because counting references to arrays would dominate a real call.
 _inlined = njit(inline="always")
 
 
 @_inlined
 def _start_scan(space: SpaceArrays, columns: np.ndarray, row: int) -> _Scan:
-    """Along the column in which the row has the fewest others near."""
+    """Return a new scan along the column in which the row is sparsest.
+
+    A binary search finds the row's place in that column's order.
+    """
     values, order, sparseness, along = space.values, space.order, space.sparseness, columns[0]
     for j in columns:
         if sparseness[j, row] > sparseness[along, row]:
@@ -43,7 +53,11 @@ def _start_scan(space: SpaceArrays, columns: np.ndarray, row: int) -> _Scan:
 def _advance(
     space: SpaceArrays, columns: np.ndarray, row: int, scan: _Scan, totals: np.ndarray
 ) -> tuple[_Scan, Any]:
-    """Go on to the nearer side. Returns how many of `totals` it filled with distances."""
+    """Measure the next rows on the nearer side, and return the new state and their number.
+
+    Their distances are written to the start of `totals`. This repeats the arithmetic of
+    `Space.summed`, and must agree with it.
+    """
     values, is_category, missing_slot, missing, groups, order, _, mismatch, power = space
     along, up, down, gap_up, gap_down = scan
     rows, squares, goes_up = order.shape[1], power == 2, gap_up <= gap_down
@@ -96,7 +110,10 @@ def _nearest(
     nearest: np.ndarray,
     totals: np.ndarray,
 ) -> float:
-    """Fill `nearest` with the k least distances seen. Returns the least of any unseen row."""
+    """Fill `nearest` with the k smallest distances seen, and return a lower bound on unseen ones.
+
+    The scan ends when that bound reaches the k-th distance, or after about `steps` rows.
+    """
     for slot in range(k):
         nearest[slot] = np.inf
     scan, unseen, last = _start_scan(space, columns, row), 0.0, np.uint64(k - 1)
@@ -126,10 +143,11 @@ def _mark_dense(
     totals: np.ndarray,
     seen: np.ndarray,
 ) -> None:
-    """Note in `is_met` which of the first `demands` radii are seen to hold their count of rows.
+    """Set `is_met[d]` to whether `counts[d]` rows are seen within `radii[d]` of the row.
 
-    Counting is several times as fast as keeping the nearest in order. `seen` needs room for a
-    stride more than the steps.
+    This is done for each d below `requirements`, in one scan. True is certain, whereas False may
+    only mean that the steps ran out. Counting is several times as fast as keeping the nearest rows
+    in order. `seen` is scratch space, and needs room for `steps + _STRIDE` distances.
     """
     scan, unseen, widest = _start_scan(space, columns, row), 0.0, 0.0
     for d in range(requirements):
@@ -164,10 +182,11 @@ def refute(
     steps: int,
     stop: np.ndarray,
 ) -> None:
-    """Clear `standing[member, d]` for each demand that a member is shown to fail.
+    """Clear `standing[member, d]` for each requirement d that a member is shown to fail.
 
-    It fails demand d if more than `spare[d]` outliers have `counts[d]` reference rows within
-    `radii[member, d]`. Outliers that help to refute move toward the front.
+    It fails if more than `spare[d]` outliers have `counts[d]` reference rows within `radii[member,
+    d]`. An outlier that counts against all open requirements moves toward the front of `outliers`,
+    as in a self-organizing list, so that later members are refuted sooner.
     """
     is_met, totals = np.empty(len(counts), np.bool_), np.empty(_STRIDE)
     tried, left, own_counts, own_radii = counts.copy(), spare.copy(), counts.copy(), radii[0].copy()
@@ -211,9 +230,10 @@ def sparse_distances(
     steps: int,
     stop: np.ndarray,
 ) -> np.ndarray:
-    """(members, k, count): lower bounds for the normal rows that look sparsest column by column.
+    """Return lower bounds on the k-distances of each member's `count` likeliest sparse rows.
 
-    Each member has its own `k`, past which its bounds are 0.
+    The shape is (n_members, k.max(), count), and the bounds past a member's own `k` are 0. The rows
+    are those with the highest summed sparseness, whose cutoff is read from a histogram.
     """
     found, nearest = np.zeros((len(members), k.max(), count)), np.empty(k.max())
     totals, room = np.empty(normal, np.int32), np.empty(_STRIDE)
@@ -249,7 +269,7 @@ def sparse_distances(
 def are_dense(
     space: SpaceArrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
 ) -> np.ndarray:
-    """Which rows are seen to have k reference rows within the k-th radius, for every k."""
+    """Return a mask of the rows seen to have k neighbors within `radii[k - 1]`, for every k."""
     counts, is_met = np.empty(len(radii), np.int64), np.empty(len(radii), np.bool_)
     for rank in range(len(radii)):
         counts[rank] = rank + 1

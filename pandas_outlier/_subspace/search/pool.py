@@ -1,4 +1,4 @@
-"""The subspaces that passed on all rows, and the best solution among them."""
+"""Keep the subspaces that passed on all rows, and the best solution among them."""
 
 from collections.abc import Iterable
 
@@ -20,22 +20,24 @@ _MOST_DISTANCES = 100_000_000
 
 
 class Pool:
-    """`best` is the best solution known by any means, and sets the bar for further subspaces.
+    """Hold the verified profiles and the incumbent.
 
-    `chosen` is the best that the covering model gave, and only that is ever reported.
+    `best` is the incumbent: the best solution known by any means, which sets the pruning rule.
+    `chosen` is the best that came out of the covering model, and is what a finished search reports.
     """
 
     def __init__(self, problem: ScaledProblem, solver: Solver, required: Quality) -> None:
-        """Only solutions that meet the `demand` are of interest."""
+        """Start an empty pool, which looks only for solutions of the `required` quality."""
         self.problem, self._solver, self._required = problem, solver, required
         self.profiles: dict[Columns, Profile] = {}
         self.best: Solution | None = None
         self.chosen: Solution | None = None
-        self.is_solved = True  # No choice among the profiles has a better objective than `best`.
-        self._ties_are_broken = True  # Nor better tie-breaks.
+        # No choice among the profiles has a better objective value than `best`.
+        self.is_solved = True
+        self._ties_are_broken = True  # No choice has better tie-breaks either.
 
     def could_use(self, features: int) -> bool:
-        """Whether a solution with so many features could be as good as the best."""
+        """Return whether a solution with this many features could be as good as the incumbent."""
         if self.best is None:
             return True
         value, best = self.problem.objective.value, self.best.quality
@@ -43,7 +45,16 @@ class Pool:
         return (value(self.problem.ideal(features)), -features) >= (value(best), -best.features)
 
     def pruning_rule(self, size: int, enumerated: int = 0) -> PruningRule:
-        """What a subspace must pass. All useful ones of up to `swept` features are in the pool."""
+        """Return the test that a subspace of this size must pass to be kept.
+
+        A single subspace must beat the incumbent. One of several must explain an outlier at the gap
+        that a tie needs. Under coverage it must also explain more outliers than its features cost,
+        or the solution would be as good without it, unless it could tie alone.
+
+        The rule is stricter if no partner of more than `enumerated` features is affordable, since
+        every useful partner is then in the pool. Together they explain at most the sum of their own
+        counts (a union bound), and the subspace must explain the rest.
+        """
         problem, best = self.problem, self.best
         if problem.n_subspaces == 1:
             return MustBeat() if best is None else MustBeat(best.quality, best.columns[0])
@@ -62,11 +73,16 @@ class Pool:
         return MustExplain(max(least, needed.explained - by_partners), needed.gap)
 
     def add(self, profile: Profile) -> None:
+        """Keep a profile, and make it the incumbent if it is better on its own.
+
+        Raise OutOfTime if memory is full even without the profiles that the incumbent has
+        overtaken.
+        """
         room = _MOST_DISTANCES / (profile.outlier_dist.size + 2 * profile.normal_dist.size)
         if len(self.profiles) > room:
             self._drop_dominated()
         if len(self.profiles) > room:
-            raise OutOfTime  # Out of room, which cuts the search short in the same way.
+            raise OutOfTime  # A lack of memory cuts the search short in the same way.
         self.profiles[profile.columns] = profile
         self.is_solved = self._ties_are_broken = False
         alone = solve_alone(self.problem, profile)
@@ -74,19 +90,22 @@ class Pool:
             self.best = alone
 
     def combine(self, run: Run, among: Iterable[Columns] | None = None) -> None:
-        """A quick look for a better combination of the profiles, or of some. It proves nothing."""
+        """Look greedily for a better combination of the profiles, which proves nothing."""
         if self.problem.n_subspaces > 1 and not self._ties_are_broken:
             self._cover(choose_greedily, among, run)
 
     def choose(self, run: Run, among: Iterable[Columns] | None = None) -> None:
-        """Have the solver make the best choice among the profiles, or among some."""
+        """Have the solver make the best choice among all profiles, or among some."""
         if not self._ties_are_broken:
             self.combine(run, among)
             self._cover(self._solver, among, run)
             self._ties_are_broken = among is None
 
     def confirm_best(self, run: Run) -> None:
-        """If the solver's turn was cut short, let it choose among just the best's subspaces."""
+        """Bring `chosen` up to the incumbent, by solving for the incumbent's subspaces alone.
+
+        This is needed where the solver's turn was cut short, and is quick.
+        """
         if self.best is None or self.best is self.chosen:
             return
         profiles = [self.profiles[columns] for columns in self.best.columns]
@@ -99,6 +118,7 @@ class Pool:
             self._cover(self._solver, self.best.columns, run)
 
     def unexplained_by(self, columns: Iterable[Columns], pair: Pair) -> np.ndarray:
+        """Return a mask of the outliers that none of these subspaces explains at this pair of k."""
         left = np.ones(len(self.problem.outliers), dtype=bool)
         for profile in map(self.profiles.__getitem__, columns):
             radius_limit = self.problem.radius_limit(
@@ -108,6 +128,11 @@ class Pool:
         return left
 
     def _cover(self, solver: Solver, among: Iterable[Columns] | None, run: Run) -> None:
+        """Solve the covering problem, and keep any improvement even if time runs out.
+
+        The pool counts as solved only if the exact solver has proved the objective over all
+        profiles.
+        """
         wanted = self.profiles if among is None else among
         profiles = [self.profiles[columns] for columns in wanted if columns in self.profiles]
         covering = Covering(self.problem, profiles, self.chosen, solver)
@@ -123,6 +148,7 @@ class Pool:
                 self.is_solved = True
 
     def _drop_dominated(self) -> None:
+        """Forget the profiles that fail the current pruning rule, except the incumbent's own."""
         held = self.best.columns if self.best else []
         for columns, profile in list(self.profiles.items()):
             passes = self.pruning_rule(len(columns)).passes(self.problem, profile.bounds, columns)[

@@ -1,4 +1,4 @@
-"""What a search has proved. Every status and bound comes from here."""
+"""Track what a search has proved. Every status and bound comes from here."""
 
 import math
 
@@ -7,28 +7,34 @@ from pandas_outlier._subspace.search.pool import Pool
 
 
 class Proof:
-    """Bounds on the objective's value, where larger is better and minus infinity means none.
+    """Hold a lower and an upper bound on the best objective value.
 
-    The lower bound is the best solution. Any other is made of subspaces in the pool, or holds one
-    that was refuted, or holds one of a size that is not yet swept. The upper bound covers the
-    first and the last of these.
+    The lower bound is the incumbent's value, or minus infinity without one. Any other solution is
+    of one of three kinds:
+
+    - It has a refuted subspace, so it does no better than the incumbent or than itself without that
+      subspace.
+    - All its subspaces are in the pool, so it does no better once the pool is solved.
+    - It has a subspace of a size that is not yet enumerated, so it is at best ideal for that size.
+
+    The upper bound covers the last two kinds. A status is proved when the bounds meet.
     """
 
     def __init__(self, pool: Pool) -> None:
         self._pool, self._problem = pool, pool.problem
-        self.enumerated = 0  # Every subspace of up to so many features is in the pool or refuted.
+        self.enumerated = 0  # Every subspace of up to this size is in the pool or refuted.
         self._pairwise_bound = math.inf
 
     def record_enumerated(self, size: int) -> None:
         self.enumerated = size
 
     def record_pairwise_bound(self, bound: float) -> None:
-        """The pairwise model shows that whatever beats the best solution reaches at most this."""
+        """Record the pairwise model's upper bound on whatever beats the incumbent."""
         self._pairwise_bound = bound
 
     @property
     def sizes_left(self) -> list[int]:
-        """Those that are not swept, and could be part of a solution as good as the best."""
+        """Return the sizes that are not enumerated, and could at least tie with the incumbent."""
         sizes = self._problem.catalog.sizes
         return [size for size in sizes if size > self.enumerated and self._pool.could_use(size)]
 
@@ -43,6 +49,7 @@ class Proof:
 
     @property
     def upper(self) -> float:
+        """Return a value that no solution exceeds."""
         problem = self._problem
         if not len(problem.k_outliers):
             return -math.inf
@@ -62,9 +69,10 @@ class Proof:
 
     @property
     def bound(self) -> int | None:
-        """The upper bound in the goal's own terms, or None if there is no solution.
+        """Return the upper bound in the goal's own units, or None if the problem is infeasible.
 
-        Where features have a price, it is for as many of them as the best solution has.
+        Where features have a price, it holds for solutions with no more features than the
+        incumbent.
         """
         if self.upper == -math.inf:
             return None

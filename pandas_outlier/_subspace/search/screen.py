@@ -1,7 +1,10 @@
-"""Refute most of a family of subspaces from a few rows, before any tree is built.
+"""Refute most subspaces of a family from a few rows, before any tree is built.
 
-Sparse normal rows put a floor under the radius, and so does every smaller subspace. A subspace
-fails if too many outliers have too many neighbors within that floor.
+Any `budget + 1` normal rows give a lower bound on the radius, since one of them is not contested
+and must have k_normal neighbors. So does every smaller subspace. An outlier that already has
+k_outlier neighbors within that bound cannot be explained, and a subspace with too many such
+outliers is refuted. Skipping rows or cutting a scan short only weakens these bounds, so screening
+never refutes a subspace that would pass.
 """
 
 import importlib
@@ -25,27 +28,30 @@ from pandas_outlier._subspace.search.pruning import Requirements
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
-# All the walks in one subspace may pass each row so often. A tree would cost about as much.
+# The scans of one subspace may visit each row this often. A tree would cost about as much.
 _STEPS_PER_ROW = 25
+# A scan may always visit this many rows, since a shorter one would seldom decide anything.
 _LEAST_STEPS = 1_000
-# Compiled code cannot look at the clock, so a call is kept to so many steps, most of which are
-# never taken. A subspace that may take a good share of them runs in a thread, to be stopped.
+# Compiled code cannot check the deadline, so one call may take this many steps. Most go unused.
 _STEPS_AT_ONCE = 30_000_000
+# A subspace that may take this many steps runs on a thread, so that it can be stopped.
 _STEPS_IN_A_THREAD = 3_000_000
-# One subspace is not cut in pieces, so past so many neighbors of its rows it is left to a tree.
+# One subspace is not cut into pieces, so past this many k-distances it is left to a tree.
 _MOST_DISTANCES = 1_200_000
-# Within the floor of the sparsest rows, most rows have all their neighbors after so many steps.
+# After this many steps, most rows have found all their neighbors within the least radius.
 _SHORT_SCAN = 640
-# If the first suspects leave a subspace standing, so many times more are tried.
+# If the first likely sparse rows do not refute a subspace, this many times more are tried.
 _MORE_SUSPECTS = 5
-# Past this share of the normal rows, checking suspects saves little over checking all the rows.
+# Trying the likeliest sparse rows first saves little once they exceed this share of all normal
+# rows.
 MOST_SUSPECTED = 0.25
-# Pairs of rows in all the subspaces. Screening compares about a tenth of them, in a second.
+# Up to this many pairs of rows, summed over the subspaces, brute force takes about a second, since
+# screening compares only a tenth of them.
 _SMALL_WORK = 500_000_000
 
 
 def is_small(rows: int, columns: int, max_features: int) -> bool:
-    """Whether comparing rows outright is quicker than waiting for the compiler."""
+    """Return whether to screen by brute force: it beats the wait for numba, or numba is off."""
     subspaces = sum(math.comb(columns, size) for size in range(1, min(columns, max_features) + 1))
     return subspaces * rows**2 <= _SMALL_WORK or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 
@@ -56,7 +62,10 @@ def _is_small(problem: ScaledProblem) -> bool:
 
 @cache
 def load_kernels() -> ModuleType:
-    """The compiled loops. Loading them takes a moment, and the first time ever, a few seconds."""
+    """Return the module of compiled loops, after running each of them once.
+
+    This takes a moment, or a few seconds if numba's cache on disk is empty.
+    """
     module = importlib.import_module("pandas_outlier._subspace.search.kernels")
     # numba compiles a function when it is first called.
     column = Column(Field("x", "number"), np.zeros(2))
@@ -79,7 +88,12 @@ def screen(
     requirements: Requirements,
     run: Run,
 ) -> Family:
-    """The members that could still pass. It raises `floors` and reorders `outliers` in place."""
+    """Return the members of the family that could still meet one of the requirements.
+
+    It alternates between testing outliers and raising the bounds with more normal rows.
+    `min_radii`, of shape (n_members, k), is raised in place. `outliers` may be reordered in place,
+    so that those that refute most come first next time.
+    """
     if not len(requirements.k_normal) or not len(family.extensions):
         return family.only(slice(0))
     screening = (_BruteForceScreening if _is_small(problem) else _Screening)(
@@ -89,7 +103,7 @@ def screen(
     most = _MOST_DISTANCES // problem.k
     if spare >= most:
         return family
-    # The floors of small subspaces are worth having for the sake of the larger ones.
+    # Subspaces whose bounds larger ones inherit skip this shortcut, so that theirs are raised.
     if len(family.prefix) >= min(2, problem.catalog.sizes[-1] - 1):
         screening.refute(outliers[: min(3 * spare + 8, most)])
     rounds = [needed + needed // 4 + 4]
@@ -106,7 +120,11 @@ def screen(
 def maybe_sparse(
     problem: ScaledProblem, columns: Columns, rows: np.ndarray, min_radius: np.ndarray, run: Run
 ) -> np.ndarray:
-    """Those of these normal rows that a short walk does not show to be within the floor."""
+    """Return the normal rows whose k-distances might exceed `min_radius` for some k.
+
+    A row is left out only if a short scan finds all its neighbors within those radii, in which case
+    it cannot enter the profile.
+    """
     if _is_small(problem):
         return rows
     arrays = problem.sorted_columns.of(columns, run)
@@ -126,6 +144,11 @@ def maybe_sparse(
 
 
 class _Screening:
+    """Track which requirements each member of a family may still meet, using the kernels.
+
+    `_standing` has shape (n_members, n_requirements). `alive` lists the members that have any left.
+    """
+
     def __init__(
         self,
         problem: ScaledProblem,
@@ -134,6 +157,7 @@ class _Screening:
         requirements: Requirements,
         run: Run,
     ) -> None:
+        """Start with every requirement standing for every member."""
         self._problem = problem
         self._min_radii = min_radii
         self._requirements = requirements
@@ -145,6 +169,7 @@ class _Screening:
         self.alive = np.arange(len(family.extensions))
 
     def refute(self, outliers: np.ndarray) -> None:
+        """Strike out each requirement for which too many of these outliers cannot be explained."""
         problem, requirements = self._problem, self._requirements
         counts = requirements.k_outlier - (problem.reference == problem.normal_count)
         spare = len(problem.outliers) - requirements.explained
@@ -156,7 +181,11 @@ class _Screening:
         self.alive = np.flatnonzero(self._standing.any(axis=1))
 
     def raise_min_radii(self, count: int) -> None:
-        """Only up to the largest k that still matters, since a walk for a small k is short."""
+        """Raise each member's bounds with the k-distances of its `count` likeliest sparse rows.
+
+        The (budget + 1)-th largest among some rows is at most that among all rows. Scans go only to
+        the largest k that still matters, and a bound for one k holds for every larger k.
+        """
         problem, needed = self._problem, self._problem.budget + 1
         for piece, steps in self._pieces(count):
             k = (self._standing[piece] * self._requirements.k_normal).max(axis=1)
@@ -170,10 +199,15 @@ class _Screening:
             self._min_radii[piece] = np.maximum.accumulate(min_radii, axis=1)
 
     def _radii(self, piece: np.ndarray) -> np.ndarray:
+        """Return the distance within which an outlier must lack neighbors, raised to the power.
+
+        The shape is (len(piece), n_requirements).
+        """
         space = self._problem.space
         min_radii = self._min_radii[piece][:, self._requirements.k_normal - 1].clip(max=1e140)
         radii = min_radii * self._requirements.radius_ratio
-        if self._problem.grid is None:  # A radius must stay two tolerances below a reach.
+        # An outlier's k-distance must exceed the radius by the tolerance.
+        if self._problem.grid is None:
             radii = np.maximum(
                 radii, min_radii + space.tolerances[self._members[piece]].sum(axis=1)[:, None]
             )
@@ -191,7 +225,7 @@ class _Screening:
         return self._call_kernel(load_kernels().sparse_distances, arguments, count * steps)
 
     def _call_kernel(self, loop: Callable[..., Any], arguments: tuple[Any, ...], steps: int) -> Any:
-        """`steps` are those of one subspace."""
+        """Return a kernel's result, using a thread if one subspace may take many `steps`."""
         stop = np.zeros(1, dtype=bool)
         call = partial(loop, self._arrays, *arguments, stop)
         if steps < _STEPS_IN_A_THREAD:
@@ -199,7 +233,7 @@ class _Screening:
         return self._run.wait_for(call, partial(stop.fill, True))
 
     def _pieces(self, rows: int) -> Iterator[tuple[np.ndarray, int]]:
-        """Members to take at once, and the steps for each of so many rows."""
+        """Yield the members to take in one call, and the steps allowed for each of `rows` scans."""
         reference = self._problem.reference
         steps = min(reference, max(_LEAST_STEPS, _STEPS_PER_ROW * reference // rows)) + 64
         size = max(1, _STEPS_AT_ONCE // (rows * steps))
@@ -209,7 +243,7 @@ class _Screening:
 
 
 class _BruteForceScreening(_Screening):
-    """The same without a compiler: the rows in question are compared with all the others."""
+    """Screen without numba, by comparing the rows in question with all reference rows."""
 
     def _refute(self, members: np.ndarray, outliers: np.ndarray, *rest: Any) -> None:
         counts, radii, spare, standing, _ = rest
@@ -224,7 +258,10 @@ class _BruteForceScreening(_Screening):
         return self._nearest(members, suspects, int(k.max())).swapaxes(1, 2)
 
     def _nearest(self, members: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
-        """(members, rows, k), raised to the power. `rows` has a line for each, or one for all."""
+        """Return k-distances raised to the power, with shape (n_members, n_rows, k).
+
+        `rows` has shape (n_members, n_rows), or (1, n_rows) if the members share them.
+        """
         space, reference = self._problem.space, self._problem.reference
         rows = np.broadcast_to(rows, (len(members), rows.shape[1]))
         return np.array(

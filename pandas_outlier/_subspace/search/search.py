@@ -1,4 +1,4 @@
-"""The order in which an attempt is attacked. docs/method.md walks through it."""
+"""Run the stages of the search for one objective and one budget."""
 
 import math
 from collections.abc import Iterable
@@ -29,10 +29,16 @@ from pandas_outlier._subspace.solvers.request import Solver
 
 
 class _TargetReached(Exception):
-    """The best solution is as good as the rival."""
+    """Stop a search whose incumbent is as good as its target."""
 
 
 class Search:
+    """Find the best solution of a scaled problem, and prove as much as time allows.
+
+    This is an anytime algorithm. The pool and the proof are valid at every moment, so OutOfTime may
+    end any stage, and only leaves the bound weaker.
+    """
+
     def __init__(
         self,
         problem: ScaledProblem,
@@ -42,9 +48,11 @@ class Search:
         target: Quality | None,
         cache: SearchCache,
     ) -> None:
-        """Gives up after a `patience` share of the time, unless a solution has turned up.
+        """Divide the run's time among the stages.
 
-        With a `rival`, it only finds out whether some solution is as good. Its status is void.
+        The search gives up after the share `patience` of its time, unless it has found a solution.
+        With a `target`, it only finds out whether some solution is as good, and its status means
+        nothing.
         """
         reserved = schedule.FINISHING_PER_DISTANCE * problem.budget * problem.k
         run = run.until(
@@ -64,6 +72,11 @@ class Search:
         self._run = run.share(exploring * patience)
 
     def solve(self) -> tuple[Solution | None, Proof]:
+        """Return the best solution found, or None, and the proof of its status.
+
+        After exploring, the solver chooses among the subspaces in the pool, and needless features
+        are dropped.
+        """
         if self._proof.is_complete:  # No pair of k is allowed.
             return None, self._proof
         with suppress(_TargetReached):
@@ -82,6 +95,14 @@ class Search:
         return self._pool.chosen, self._proof
 
     def _explore(self) -> None:
+        """Fill the pool with every subspace that could be part of a best solution.
+
+        1. Reuse earlier profiles and run a beam search, to get an incumbent.
+        2. Enumerate the sizes that have few subspaces.
+        3. If many subspaces are left, improve the incumbent by simulated annealing.
+        4. If too many are left to enumerate, use the paper's pairwise model or more annealing.
+        5. Enumerate the sizes that are left, unless they are large and could only break ties.
+        """
         problem, proof, run = self._problem, self._proof, self._run
         self._start_from_known_profiles()
         run.stage("Scouting")
@@ -109,8 +130,9 @@ class Search:
             self._enumerate_next_size()
 
     def _start_from_known_profiles(self) -> None:
+        """Add the profiles of earlier searches to the pool, if they pass the pruning rule."""
         problem, pool = self._problem, self._pool
-        # The latest are the likeliest to be the best, and then spare the pool the others.
+        # The latest profiles are likeliest to be best, and then let the others be pruned.
         for profile in reversed(self._cache.profiles_within(problem.budget)):
             columns = profile.columns
             if pool.pruning_rule(len(columns)).passes(problem, profile.bounds, columns)[0]:
@@ -123,20 +145,22 @@ class Search:
         return not self._proof.is_complete and self._proof.subspaces_left > schedule.ENUMERABLE
 
     def _try(self, candidates: Iterable[Columns], run: Run) -> None:
+        """Screen and verify each new subspace, and add those that pass to the pool."""
         pool = self._pool
         for columns in candidates:
             if columns in self._tried or not pool.could_use(len(columns)):
                 continue
             run.check()
             pruning_rule = pool.pruning_rule(len(columns))
-            # A check that has begun may finish: anything else would need one as long.
+            # A verification that has begun may finish, since any other would take as long.
             overtime = run.until(max(run.deadline, self._exploring_end))
             if self._survives_screening(columns, pruning_rule, overtime):
                 profile, passed = verify(self._problem, columns, pruning_rule, overtime)
                 self._radius_bounds.update(columns, profile.normal_dist[-1])
                 if passed:
                     pool.add(profile)
-            self._tried.add(columns)  # Only now, since a full pool refuses it.
+            # This comes last, because a full pool raises instead of adding.
+            self._tried.add(columns)
             self._note_progress()
 
     def _survives_screening(self, columns: Columns, pruning_rule: PruningRule, run: Run) -> bool:
@@ -152,6 +176,7 @@ class Search:
         self._drop_features(run)
 
     def _note_progress(self) -> None:
+        """Once there is an incumbent, allow the full time, and stop if it reaches the target."""
         best, key = self._pool.best, self._problem.objective.key
         if best is not None:
             self._run.deadline = self._exploring_end
@@ -159,6 +184,7 @@ class Search:
                 raise _TargetReached
 
     def _enumerate_next_size(self) -> None:
+        """Test every subspace of the smallest open size, and look for a better combination."""
         pool, size = self._pool, self._proof.sizes_left[0]
 
         def keep(profile: Profile) -> None:
@@ -183,6 +209,7 @@ class Search:
         self._note_progress()
 
     def _rule_for_size(self, size: int) -> PruningRule:
+        """Return the pool's pruning rule, or the target's in a small search for one subspace."""
         problem = self._problem
         is_exhaustive = problem.catalog.count(problem.catalog.sizes) <= schedule.QUICK
         if self._target is not None and problem.n_subspaces == 1 and is_exhaustive:
@@ -190,6 +217,11 @@ class Search:
         return self._pool.pruning_rule(size, self._proof.enumerated)
 
     def _anneal(self, restarts: int | None, run: Run) -> None:
+        """Try what simulated annealing suggests in this many restarts, or without end for None.
+
+        It stops early once few enough subspaces are left to enumerate, or soon after the objective
+        is proved.
+        """
         run.stage("Local search", restarts)
         few_enough = schedule.ENUMERABLE if restarts is None else schedule.QUICK
         spare = schedule.RESTARTS_AFTER_PROOF
@@ -207,7 +239,14 @@ class Search:
             run.advance()
 
     def _search_wide_table(self) -> None:
-        """With few rows: solve the paper's model, check on the real values, rule out, repeat."""
+        """Search where there are too many subspaces to enumerate.
+
+        With few rows, this is a logic-based Benders loop. CP-SAT solves the paper's model, a
+        relaxation, for something better than the incumbent. The suggestion is verified on the real
+        values and cut from the model. Once the model is infeasible, the incumbent is optimal. With
+        more rows or without CP-SAT, annealing goes on until the deadline. Without a deadline, the
+        caller enumerates after all.
+        """
         run = self._run
         if self._problem.has_cp_sat:
             from pandas_outlier._subspace.solvers import pairwise
@@ -226,7 +265,11 @@ class Search:
             self._note_progress()
 
     def _drop_features(self, run: Run, exactly: bool = False) -> None:
-        """Until no feature of the best solution can go without loss."""
+        """Remove features from the incumbent by backward elimination, while that loses nothing.
+
+        With `exactly`, the solver compares the smaller subspaces. Otherwise the greedy heuristic
+        does.
+        """
         pool, before = self._pool, None
         while pool.best is not before and pool.best is not None:
             before, without_one = pool.best, self._problem.catalog.without_one

@@ -1,4 +1,4 @@
-"""Check one subspace on every row, and stop as soon as it is refuted."""
+"""Compute a subspace's profile on all rows, stopping early if the subspace is refuted."""
 
 import numpy as np
 
@@ -9,15 +9,22 @@ from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search.pruning import PruningRule
 from pandas_outlier._subspace.search.screen import MOST_SUSPECTED, maybe_sparse
 
-# Suspects are checked in growing rounds, up to this many times the first. Then all the rows are.
+# The likeliest sparse rows are tried in growing rounds, up to this many times the first round.
 _MORE_SUSPECTS = 9
+# Rows are taken in batches of this many distances, to limit memory and to allow an early stop.
 _DISTANCES_AT_ONCE = 1_000_000
 
 
 def verify(
     problem: ScaledProblem, columns: Columns, pruning_rule: PruningRule | None, run: Run
 ) -> tuple[Profile, bool]:
-    """The profile and whether it passes. One that fails may cover only the rows that refute it."""
+    """Return the subspace's profile, and whether it passes the pruning rule.
+
+    Normal rows are added in batches, the likeliest sparse ones first. More rows can only raise the
+    largest k-distances, so a partial profile is an optimistic bound, and is returned as soon as it
+    fails. A profile that passes is exact: a row is skipped only if its k-distances are shown not to
+    exceed the smallest that are kept. Without a rule, the profile is always exact.
+    """
     run.check()
     neighbors, kept = problem.neighbors(columns, run), problem.budget + 1
     outlier_dist = problem.counting_itself(neighbors.distances(problem.outliers))
@@ -38,7 +45,7 @@ def verify(
         )
 
     if len(problem.protected):
-        # Filling the whole list, a protected row can never be contested within the budget.
+        # A protected row's distances fill the whole list, so no budget can contest it.
         normal_dist += neighbors.distances(problem.protected).max(axis=0)
         pending[problem.protected] = False
     count = kept + kept // 2 + 8
@@ -65,6 +72,11 @@ def verify(
 def _keep_largest(
     normal_dist: np.ndarray, rows: np.ndarray, distances: np.ndarray, batch: np.ndarray, run: Run
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Merge a batch into the largest k-distances so far, and return those and their rows.
+
+    `distances` has shape (len(batch), k). Each k is merged separately, and the results keep the
+    shape (budget + 1, k) and descend along the first axis.
+    """
     matters = (distances > normal_dist[-1]).any(axis=1)
     if not matters.any():
         return normal_dist, rows

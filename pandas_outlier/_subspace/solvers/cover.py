@@ -1,7 +1,8 @@
-"""Choose among the subspaces that were checked (Kuo and Davidson's formulations 1 to 3).
+"""Choose among the verified subspaces (Kuo and Davidson's formulations 1 to 3).
 
-With both k fixed, a subspace explains an outlier at the cost of contesting so many of its
-sparsest rows. That leaves a covering problem, which a solver is asked one criterion at a time.
+With both k fixed, a subspace explains an outlier at the cost of contesting some number of its
+sparsest rows. That leaves a set cover problem with one shared budget, whose size does not depend on
+the number of pairs of rows. It is solved for each pair of k, one criterion at a time.
 """
 
 import importlib
@@ -19,11 +20,12 @@ from pandas_outlier._subspace.solution import Solution, build_solution
 from pandas_outlier._subspace.solvers.presolve import overlaps
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request, Solver
 
-# Up to so many subspaces, it is quick to work out what each adds to each other.
+# Up to this many subspaces, it is quick to compute the overlap of every two.
 _MOST_PAIRED = 2_000
 
 
 def load_solver(name: SolverName) -> Solver:
+    """Import and return the named solver, or raise an ImportError that says what to do."""
     if name == "python-constraint":
         from pandas_outlier._subspace.solvers import csp
 
@@ -40,7 +42,11 @@ def load_solver(name: SolverName) -> Solver:
 
 
 class Covering:
-    """Improves `best` in place, so that it is there when time runs out."""
+    """Optimize lexicographically over a fixed list of profiles.
+
+    `best` is improved in place, so that it is there when time runs out. `is_objective_proved` is
+    set once the objective's value is optimal, even if the tie-breaks are then cut short.
+    """
 
     def __init__(
         self,
@@ -49,10 +55,11 @@ class Covering:
         best: Solution | None,
         solver: Solver,
     ) -> None:
+        """Stack the profiles with the smallest subspaces first, and start from `best`."""
         self.best = best
         self.is_objective_proved = False
         self._problem, self._solver = problem, solver
-        # Requests that failed. One that is as hard in every way would fail too.
+        # Each row describes a request that failed. One that is as hard in every way would fail too.
         self._nogoods = np.empty((0, 3 + len(Criterion)))
         self._profiles = sorted(profiles, key=lambda p: (len(p.columns), p.columns))
         self._sizes = np.array([len(profile.columns) for profile in self._profiles])
@@ -61,7 +68,7 @@ class Covering:
         self._outlier_dist = np.array([profile.outlier_dist for profile in self._profiles])
 
     def solve(self, required: Quality, run: Run, breaks_ties: bool = True) -> None:
-        """Each criterion is optimized with those before it held at their best."""
+        """Optimize the objective and then each tie-break, with the earlier ones held fixed."""
         objective = self._problem.objective
         if self._profiles and objective.price and objective.explains_all:
             self._widen_priced_gap(required, run)
@@ -84,11 +91,16 @@ class Covering:
         self._lower_k(required, run)
 
     def confirm(self, found: Solution, run: Run) -> None:
-        """Ask only for a solution as good as this one, with its two k."""
+        """Ask only for a solution as good as this one, at its own pair of k."""
         required = found.quality._replace(margin=found.quality.margin - MARGIN_STEP)
         self._solve_pair((found.k_normal, found.k_outlier), required, None, run)
 
     def _optimize(self, criterion: Criterion, required: Quality, run: Run) -> None:
+        """Improve `best` in one criterion as far as possible, over all pairs of k.
+
+        The gap is found by bisection. The margin is not an integer, so the solver is asked for a
+        slightly wider one until it fails. The solver optimizes the other criteria itself.
+        """
         if criterion is Criterion.GAP:
             self._widen_gap(required, self.best.quality.gap + 1 if self.best else required.gap, run)
             return
@@ -100,7 +112,8 @@ class Covering:
                 ):
                     pass
             else:
-                # Asking other pairs for a tie finds those that the tie-breaks need not try.
+                # The other pairs are asked only for a tie. One that fails even that becomes a
+                # nogood, which the tie-breaks can skip.
                 step = criterion.sign if pair == pairs[0] else 0
                 if criterion is Criterion.EXPLAINED:
                     self._solve_pair(pair, required, criterion, run, gain=step)
@@ -110,7 +123,10 @@ class Covering:
                     )
 
     def _widen_priced_gap(self, required: Quality, run: Run) -> None:
-        """For each number of features in turn, so that ties go to the fewest."""
+        """Maximize `gap - price * features`, with one bisection for each number of features.
+
+        Each starts at the least gap that would beat `best`, so ties go to the fewest features.
+        """
         problem, most = self._problem, np.sort(self._sizes)[-self._problem.n_subspaces :].sum()
         easiest = problem.pairs(required.gap)
         if self.best is None and not any(
@@ -126,7 +142,10 @@ class Covering:
             self._widen_gap(required._replace(features=features), low, run)
 
     def _widen_gap(self, required: Quality, low: int, run: Run) -> None:
-        """From a gap of `low` on. Whatever works with one gap works with a smaller, so bisect."""
+        """Find the widest feasible gap of at least `low`, by bisection.
+
+        Whatever works with one gap works with a smaller one. The widest is tried first.
+        """
         low = max(self._problem.min_gap, low)
         gap = high = self._problem.largest_gap
         while low <= high:
@@ -139,19 +158,23 @@ class Covering:
             gap = (low + high) // 2
 
     def _lower_k(self, required: Quality, run: Run) -> None:
-        """Of solutions that tie in everything, take the one with the smallest k."""
+        """Among solutions that tie in every criterion, find the one with the smallest k_outlier."""
         tied = self._beyond_best(required, Criterion.MARGIN, -MARGIN_STEP)
         for pair in self._problem.pairs(required.gap):
             if self.best is not None and pair[1] < self.best.k_outlier:
                 self._solve_pair(pair, tied, None, run)
 
     def _beyond_best(self, required: Quality, criterion: Criterion, step: float) -> Quality:
+        """Return the required quality, with this criterion set to that of `best` plus `step`."""
         if self.best is None:
             return required
         return required.having(criterion, self.best.quality.get(criterion) + step)
 
     def _promising_first(self, required: Quality) -> list[Pair]:
-        """A good early answer lets simple counting refuse most of the later requests."""
+        """Return the pairs of k, starting near that of `best`, or where one subspace explains most.
+
+        A good early solution lets counting refute most of the later requests without the solver.
+        """
         pairs = self._problem.pairs(required.gap)
         if self.best is None:
             return sorted(
@@ -163,7 +186,12 @@ class Covering:
     def _solve_pair(
         self, pair: Pair, required: Quality, goal: Criterion | None, run: Run, gain: int = 0
     ) -> bool:
-        """Whether the solver improved on `best`. Coverage must pass the best's by `gain`."""
+        """Solve the covering problem at one pair of k, and return whether `best` improved.
+
+        Under coverage, a solution must exceed the value of `best` by `gain`. A request is skipped
+        if an earlier one failed that was no harder in either k, in value or in any criterion
+        (nogood learning). Raise OutOfTime if the solver was cut short, after keeping what it found.
+        """
         run.check()
         objective, price, least_value = self._problem.objective, 0, -math.inf
         if not objective.explains_all:
@@ -194,7 +222,11 @@ class Covering:
         return improved
 
     def _explains(self, pair: Pair, required: Quality) -> tuple[np.ndarray, np.ndarray]:
-        """(subspaces, outliers): whether one can explain the other, and the largest radius then."""
+        """Return which subspace can explain which outlier, and the limit on the radius for that.
+
+        Both have shape (n_subspaces, n_outliers). Each subspace is allowed all the contested rows
+        that `required` permits, so the mask is optimistic for a combination.
+        """
         k_normal, k_outlier = pair
         outlier_dist = self._outlier_dist[:, :, k_outlier - 1]
         radius_limit = self._problem.radius_limit(outlier_dist, self._tolerance)
@@ -212,7 +244,12 @@ class Covering:
         ], radius_limit
 
     def _candidates(self, pair: Pair, request: Request) -> list[Candidate]:
-        """Leaves out those that simple counting shows to be of no use."""
+        """Return the subspaces as candidates, without those that counting shows to be useless.
+
+        A subspace is dropped if it falls short even with the best partners, assuming no overlap
+        among them. With no rows to contest, subspaces that explain the same outliers are
+        interchangeable, so only the smallest is kept.
+        """
         required = request.required
         if required.contested < 0 or required.margin > 1:
             return []
@@ -236,14 +273,21 @@ class Covering:
 
 
 def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> np.ndarray:
-    """A mask of the subspaces that, with the partners that add most to each, have the value."""
+    """Return a mask of the subspaces that could be part of a choice worth `least_value`.
+
+    Coverage is submodular: a partner adds no more to a whole choice than it adds to this subspace
+    alone. So the subspace's value plus its partners' marginal gains is an upper bound. The gains
+    are bounded in two ways, and the smaller is used: by the sum of the largest, and by a knapsack
+    over the features that are left.
+    """
     values = explains.sum(axis=1) - request.price * sizes
     if request.most == 1 or request.least_value == -math.inf:
         return values >= request.least_value
     if len(explains) > _MOST_PAIRED:
         return values + np.sort(values.clip(0))[1 - request.most :].sum() >= request.least_value
     added, room = (values - overlaps(explains)).clip(0), request.required.features - sizes
-    # For each number of features so far, the most that partners can add. It may count one twice.
+    # totals[f] is the most that partners with f features in all can add. A partner may be counted
+    # twice, which only loosens the bound.
     totals = np.full((request.required.features + 1, len(sizes)), -np.inf)
     totals[0] = 0
     by_size = {size: added[:, sizes == size].max(axis=1) for size in np.unique(sizes).tolist()}

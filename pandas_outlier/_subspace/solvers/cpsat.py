@@ -1,4 +1,4 @@
-"""Run CP-SAT safely, and the covering model for it."""
+"""Run OR-Tools' CP-SAT safely, and solve the covering problem with it."""
 
 import math
 from collections import Counter, defaultdict
@@ -13,7 +13,9 @@ from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.solvers.presolve import prune_candidates
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request
 
+# With these statuses, the solver holds a solution.
 FOUND = (cp_model.OPTIMAL, cp_model.FEASIBLE)
+# With these statuses, the solver has finished.
 PROVED = (cp_model.OPTIMAL, cp_model.INFEASIBLE)
 
 
@@ -23,6 +25,10 @@ def solve(
     on_bound: Callable[[float], None] | None = None,
     **parameters: Any,
 ) -> tuple[cp_model.CpSolver, Any]:
+    """Solve the model within the run's deadline, and return the solver and its status.
+
+    `on_bound` is called with each new bound on the objective, and `parameters` go to CP-SAT.
+    """
     solver = cp_model.CpSolver()
     # One worker is the only setting that repeats exactly.
     solver.parameters.num_workers = 1
@@ -45,7 +51,13 @@ def solve(
 
 
 def choose_cover(request: Request, run: Run) -> Reply:
-    """The covering model. `pays[s][c]` means that offer s is used, at a cost of at least c."""
+    """Solve the request exactly, as a 0-1 integer program.
+
+    The literal `pays[s][c]` means that candidate s is used at a cost of at least c. It implies the
+    cheaper literals of s, and that the first c rows of s are contested. An outlier is explained
+    only if some candidate is paid its cost. The totals of picks, explained outliers, features and
+    contested rows are linear in these literals.
+    """
     request = request._replace(candidates=prune_candidates(request))
     if not request.candidates:
         return Reply([])
@@ -91,7 +103,11 @@ def choose_cover(request: Request, run: Run) -> Reply:
 
 
 class _Contested:
-    """Counts the contested rows. Only one that several offers may contest needs a literal."""
+    """Count the union of the contested rows.
+
+    Only a row that several candidates may contest needs a literal of its own. The others are
+    counted as weights on the literal that contests them.
+    """
 
     def __init__(self, model: cp_model.CpModel, request: Request) -> None:
         budget = request.required.contested
@@ -101,7 +117,7 @@ class _Contested:
         self._own: list[Any] = []
 
     def add(self, rows: np.ndarray, literal: Any) -> list[Any]:
-        """The literal contests these rows. Returns the literals that it must imply."""
+        """Record that the literal contests these rows, and return the literals it must imply."""
         is_shared = self._candidates_by_row[rows] > 1
         self._own.append(int((~is_shared).sum()) * literal)
         return [self._shared[row] for row in rows[is_shared].tolist()]
@@ -113,7 +129,7 @@ class _Contested:
 def _add_candidate(
     model: cp_model.CpModel, candidate: Candidate, budget: int, contested: _Contested
 ) -> dict[int, Any]:
-    """A literal for each cost. It contests the rows up to there, and implies the cheaper ones."""
+    """Return a literal for each cost, which contests its rows and implies the cheaper ones."""
     literals = {cost: model.new_bool_var("") for cost in candidate.steps(budget)}
     paid = 0
     cheaper: list[Any] = []
@@ -125,7 +141,10 @@ def _add_candidate(
 
 
 def _add_explained(model: cp_model.CpModel, request: Request, pays: list[dict[int, Any]]) -> Any:
-    """The number of outliers explained. Those that cost the same everywhere share a literal."""
+    """Return an expression for the number of explained outliers.
+
+    Outliers that have the same cost in every candidate share one weighted literal.
+    """
     costs = np.array([candidate.cost for candidate in request.candidates]).clip(
         max=request.required.contested + 1
     )

@@ -1,4 +1,4 @@
-"""The covering problem for python-constraint, a backtracking solver in Python."""
+"""Solve the covering problem with python-constraint, a backtracking solver in pure Python."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from pandas_outlier._subspace.solvers.request import Reply, Request
 
 
 class _Choice(NamedTuple):
-    """An offer at one cost."""
+    """Hold a candidate at one cost, with the outliers it explains and the rows it contests."""
 
     candidate: int
     cost: int
@@ -22,10 +22,12 @@ class _Choice(NamedTuple):
 
 
 def choose_cover(request: Request, run: Run) -> Reply:
-    """A variable per subspace, whose values are the choices, or 0 for none.
+    """Solve the request exactly, by branch and bound.
 
-    The library has no objective, so each solution tightens the demand on the next. It has no
-    time limit either, so the constraint looks at the clock.
+    There is a variable for each pick, whose values are the choices, or 0 for none. The picks must
+    be in descending order of candidate, which breaks their symmetry. The library has no objective,
+    so each solution tightens the requirement on the next. It has no time limit either, so the
+    constraint checks the deadline.
     """
     what = "subspaces for python-constraint to choose among"
     fix = 'Use solver="cp-sat", or lower max_features or n_subspaces.'
@@ -41,7 +43,7 @@ def choose_cover(request: Request, run: Run) -> Reply:
     least_value = request.least_value
 
     def totals(values: tuple[Any, ...]) -> dict[Criterion, int]:
-        """At best, for the variables that have no value yet."""
+        """Return optimistic totals, in which each open variable explains the most at no cost."""
         made = [choices[value] for value in values if value is not Unassigned]
         explained = len(frozenset().union(*(choice.explained for choice in made)))
         return {
@@ -75,7 +77,7 @@ def choose_cover(request: Request, run: Run) -> Reply:
     try:
         for solution in model.getSolutionIter():
             values = tuple(solution.values())
-            if not is_feasible(*values):  # Forward checking may have seen an older demand.
+            if not is_feasible(*values):  # Forward checking may have seen an older requirement.
                 continue
             picks = [
                 (request.candidates[choices[v].candidate], choices[v].cost) for v in values if v

@@ -1,4 +1,4 @@
-"""A quick first choice of several subspaces."""
+"""Solve the covering problem with the greedy heuristic for maximum coverage."""
 
 import numpy as np
 
@@ -7,7 +7,10 @@ from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request
 
 
 def choose_greedily(request: Request, run: Run) -> Reply:
-    """A quick first answer. An empty reply from here proves nothing."""
+    """Return the better of two greedy choices, with and without rationing the budget.
+
+    The reply is empty if that choice falls short of the request, which proves nothing.
+    """
     required = request.required
     tries = [_greedy_picks(request, True, run)]
     if required.contested > 0:
@@ -21,7 +24,11 @@ def choose_greedily(request: Request, run: Run) -> Reply:
 def _greedy_picks(
     request: Request, ration_budget: bool, run: Run
 ) -> tuple[int, list[tuple[Candidate, int]]]:
-    """With `thrift`, each pick leaves the later ones their share of the contested rows."""
+    """Return the number of explained outliers and the picks, taking the largest net gain each time.
+
+    A row that is already contested is free for later picks. With `ration_budget`, the first i of n
+    picks may use only i / n of the budget, so that the first does not spend it all.
+    """
     required, slots = request.required, min(request.most, len(request.candidates))
     costs = np.array([candidate.cost for candidate in request.candidates])
     rows = np.array([candidate.rows[: required.contested] for candidate in request.candidates])

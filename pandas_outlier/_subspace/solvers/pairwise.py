@@ -1,8 +1,9 @@
-"""The paper's own model for CP-SAT: a Boolean for each pair of rows.
+"""Build the paper's own model for CP-SAT, with a Boolean for each pair of rows.
 
-CP-SAT takes integers. Distances are rounded down where a row needs neighbors and up where it
-must lack them, so every true description satisfies the model: its bounds and its "infeasible"
-hold for the real values. A solution of the model is only a suggestion, to be checked.
+CP-SAT takes integers. Distances are rounded down where a row needs neighbors, and up where it must
+lack them, so the model is a relaxation that every true solution satisfies. Its bounds and its
+infeasibility therefore hold for the real values, but a solution of it is only a suggestion, which
+must be verified. The labels C1 to C5.5 are those of the paper's constraints.
 """
 
 import itertools
@@ -20,25 +21,35 @@ from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.solvers import cpsat
 
-# Past these, building the model takes longer than a time limit usually is.
+# With more terms in the distances, building the model takes longer than a usual time limit.
 _MOST_TERMS = 2_000_000
+# The same holds for more pairs of rows, each of which takes a Boolean and a constraint.
 _MOST_PAIRS = 40_000
-# Steps from 0 to the largest useful radius: so fine that rounding seldom lets a false one in.
+# The largest useful radius is this many integer units, so that rounding seldom admits a false
+# solution.
 _RESOLUTION = 100_000
 
 _sum = cp_model.LinearExpr.sum
 
 
 def fits(problem: ScaledProblem) -> bool:
+    """Return whether the model of this problem is small enough to build."""
     pairs = problem.n_subspaces * problem.space.values.shape[1] ** 2 // 2
     return pairs <= _MOST_PAIRS and pairs * problem.catalog.width <= _MOST_TERMS
 
 
 class PairwiseModel:
+    """Hold a CP-SAT model of formulations 1 to 3, which is tightened between solves.
+
+    The paper's z_ij is true exactly if two rows are within the radius. Here each such literal
+    implies only the direction that its row's constraint needs.
+    """
+
     def __init__(self, problem: ScaledProblem, run: Run) -> None:
+        """Add the variables, constraints and objective, checking the deadline on the way."""
         self._problem, self._run = problem, run
         self._model = cp_model.CpModel()
-        self.bound = math.inf  # On the signed objective of descriptions not yet ruled out.
+        self.bound = math.inf  # This bounds the value of solutions that are not yet ruled out.
         self._round_distances()
         self._add_k()
         self._add_contested_budget()
@@ -50,7 +61,10 @@ class PairwiseModel:
         self._add_objective(explainers)
 
     def improve_on(self, best: Solution | None) -> tuple[list[Columns], bool]:
-        """Subspaces that may beat the objective of `best`, or True where none can."""
+        """Return subspaces that may beat the value of `best`, and True if it is proved none can.
+
+        The first solution found is returned, and is excluded from later solves.
+        """
         model = self._model
         if best is not None:
             model.add(self._objective >= self._problem.objective.value(best.quality) + 1)
@@ -76,6 +90,13 @@ class PairwiseModel:
             self.bound = min(self.bound, math.floor(bound + 1e-6))
 
     def _round_distances(self) -> None:
+        """Compute the integer distance terms and the domain of the radius.
+
+        `_down` and `_up` have shape (n_columns, n_rows, n_rows), and are raised to the metric's
+        power so that a distance is linear in the chosen columns. Terms beyond the largest useful
+        radius are capped. A row is outside the radius if its distance is at least `radius +
+        _beyond`. That is 1, less any units by which the tolerance has raised a grid value.
+        """
         problem, space = self._problem, self._problem.space
         rows = np.arange(space.values.shape[1])
         terms = space.terms(np.arange(problem.catalog.width), rows[:, None], rows[None])
@@ -90,7 +111,8 @@ class PairwiseModel:
         if grid is not None:
             grid = grid[: np.searchsorted(grid, useful) + 1]
             useful = float(grid[-1])
-        # Whole distances need no rounding. Otherwise an odd unit keeps radii off the boundaries.
+        # Integer distances need no rounding. For others, an irrational unit keeps them off the
+        # boundaries between radii.
         whole = useful < _RESOLUTION and bool((terms == np.rint(terms)).all())
         unit = 1.0 if whole else (useful or float(terms.max()) or 1.0) * math.sqrt(2) / _RESOLUTION
         top = math.floor(useful / unit) + 1
@@ -112,13 +134,13 @@ class PairwiseModel:
         model.add(self._k_normal - self._k_outlier >= problem.min_gap)
 
     def _add_contested_budget(self) -> None:
-        """C5.5: at most w_max normal rows are excused from being dense."""
+        """Add C5.5: at most w_max normal rows are contested, and no protected one is."""
         self._contested = [self._model.new_bool_var("") for _ in range(self._problem.normal_count)]
         self._model.add(_sum(self._contested) <= self._problem.budget)
         self._model.add_bool_and([~self._contested[row] for row in self._problem.protected])
 
     def _add_subspace(self) -> tuple[Any, list[Any], Any]:
-        """The selector F and its radius, with the user's knowledge about columns."""
+        """Add a subspace, and return its literal for being used, its selector F and its radius."""
         catalog, model = self._problem.catalog, self._model
         used = model.new_bool_var("")
         features = [model.new_bool_var("") for _ in range(catalog.width)]
@@ -130,7 +152,7 @@ class PairwiseModel:
         return used, features, model.new_int_var_from_domain(self._radii, "")
 
     def _add_dense_normal_rows(self, used: Any, features: list[Any], radius: Any) -> None:
-        """C1, C3 and C5: a normal row that is not contested has k_normal rows in the radius."""
+        """Add C1, C3 and C5: an uncontested normal row has k_normal rows within the radius."""
         problem, model = self._problem, self._model
         near: dict[tuple[int, int], Any] = {}
         for i in range(problem.normal_count):
@@ -145,9 +167,9 @@ class PairwiseModel:
             model.add(count >= self._k_normal).only_enforce_if([used, ~self._contested[i]])
 
     def _add_sparse_outliers(self, used: Any, features: list[Any], radius: Any) -> list[Any]:
-        """C2: an explained outlier has fewer than k_outlier.
+        """Add C2: an explained outlier has fewer than k_outlier rows within the radius.
 
-        Returns, for each outlier, whether this subspace explains it.
+        Return a literal for each outlier, which says that this subspace explains it.
         """
         model, explains = self._model, []
         for i in self._problem.outliers.tolist():
@@ -162,7 +184,10 @@ class PairwiseModel:
         return explains
 
     def _add_objective(self, explainers: list[list[Any]]) -> None:
-        """C4: some subspace explains each outlier. And what is to be optimized."""
+        """Add the objective and C4: an outlier is explained only if some subspace explains it.
+
+        The subspaces are ordered by size, which breaks their symmetry.
+        """
         problem, model = self._problem, self._model
         explained = [model.new_bool_var("") for _ in problem.outliers]
         for literal, *ways in zip(explained, *explainers, strict=True):
@@ -187,7 +212,7 @@ class PairwiseModel:
                 self._model.add_hint(literal, j in columns)
 
     def _rule_out(self, chosen: Sequence[Columns]) -> None:
-        """The caller checks this choice exactly, so the model need never offer it again."""
+        """Add a no-good cut against this choice of columns, which the caller verifies exactly."""
         self._model.add_bool_or(
             ~literal if j in columns else literal
             for columns, (_, features, _) in zip(chosen, self._subspaces, strict=True)

@@ -1,8 +1,10 @@
-"""Leave out the offers, and the costs, that no choice of the requested value can hold.
+"""Shrink a covering problem by removing what no good enough choice can contain.
 
-A step is an offer at one cost. Put the steps of any choice in order, each next being the one that
-adds most. Later ones add no more than they would beside the first two alone, which bounds the
-choice from those two.
+A *step* is a candidate at one cost, and its value is the outliers that it explains less the price
+of its features. Put the steps of any choice in greedy order, so that each adds the most to those
+before it. Coverage is submodular, so a later step adds no more than it would to the first two
+alone, and no more than the second added to the first. That bounds the value of every choice from
+its first two steps.
 """
 
 import math
@@ -11,13 +13,21 @@ import numpy as np
 
 from pandas_outlier._subspace.solvers.request import Candidate, Request
 
-# Past so many steps or outliers, comparing every two steps takes longer than the solver would.
+# Past this many steps, comparing every two takes longer than the solver would.
 _MOST_STEPS = 3_000
+# The same holds past this many outliers, since each comparison goes through them all.
 _MOST_OUTLIERS = 3_000
+# Bit sets are compared in chunks of this many 64-bit words, to limit memory.
 _WORDS_AT_ONCE = 2_000_000
 
 
 def prune_candidates(request: Request) -> list[Candidate]:
+    """Return the candidates that could be in a choice worth `least_value`, with their costs capped.
+
+    A step is kept if it reaches that value alone, or as the first, the second or a later step of a
+    choice whose upper bound does. A candidate keeps all costs up to its costliest such step.
+    Problems that are too large, or have no `least_value`, are returned unchanged.
+    """
     candidates, budget, least = request.candidates, request.required.contested, request.least_value
     steps = [
         (slot, cost)
@@ -32,10 +42,12 @@ def prune_candidates(request: Request) -> list[Candidate]:
     explains = explains[:, explains.any(axis=0)]
     sizes = np.array([candidate.size for candidate in candidates])[owners]
     values = explains.sum(axis=1) - request.price * sizes
+    # Two steps fit together if they are of different candidates, and within both limits.
     fit = _contested_together(candidates, owners, costs) <= budget
     fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.required.features)
-    # What the second step adds to the first.
+    # adds[a, b] is the marginal gain of step b after step a.
     adds = np.where(fit, values - overlaps(explains), -np.inf)
+    # A first, cheap bound uses only what each further step adds to the first.
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     by_candidate = np.maximum.reduceat(
         np.where(values[:, None] >= values, adds, -np.inf), starts, 1
@@ -45,11 +57,13 @@ def prune_candidates(request: Request) -> list[Candidate]:
     bound = values[:, None] + adds + np.minimum(best[:, None], others * adds.clip(0))
     first, second = np.nonzero((bound >= least) & (values[:, None] >= values))
     is_needed = values >= least
-    # For each step, the dearest step of each offer that fits beside it, or -1.
+    # For each step, find the costliest step of each candidate that fits beside it, or -1. It
+    # explains all that the cheaper ones do, so it stands in for them.
     costliest = np.maximum.reduceat(np.where(fit, np.arange(len(steps)), -1), starts, axis=1)
     words = np.packbits(np.pad(explains, ((0, 0), (0, -explains.shape[1] % 64))), axis=1)
     words = np.ascontiguousarray(words).view(np.uint64)
     chunk = 1 + _WORDS_AT_ONCE // (len(starts) * words.shape[1])
+    # The pairs that are left get a tighter bound, from what each third step adds to both.
     for start in range(0, len(first), chunk):
         a, b = first[start : start + chunk], second[start : start + chunk]
         total, thirds = values[a] + adds[a, b], np.minimum(costliest[a], costliest[b])
@@ -74,6 +88,7 @@ def prune_candidates(request: Request) -> list[Candidate]:
 
 
 def overlaps(masks: np.ndarray) -> np.ndarray:
+    """Return the size of the intersection of every two rows of a Boolean matrix."""
     floats = masks.astype(np.float32)
     return floats @ floats.T
 
@@ -81,7 +96,11 @@ def overlaps(masks: np.ndarray) -> np.ndarray:
 def _contested_together(
     candidates: list[Candidate], owners: np.ndarray, costs: np.ndarray
 ) -> np.ndarray:
-    """For every two steps. Only rows that several offers contest can be counted twice."""
+    """Return how many rows every two steps contest together, with shape (n_steps, n_steps).
+
+    This is the sum of their costs less their overlap, in which only the rows of several candidates
+    can be.
+    """
     reached = [
         candidate.rows[: costs[owners == slot].max(initial=0)]
         for slot, candidate in enumerate(candidates)

@@ -1,4 +1,4 @@
-"""What a solver is asked, and what it answers: the seam that any solver plugs into."""
+"""Define the covering problem that a solver is given, and the answer that it returns."""
 
 import math
 from collections.abc import Callable
@@ -12,10 +12,14 @@ from pandas_outlier._subspace.profile import Profile
 
 
 class Candidate(NamedTuple):
-    """A subspace, with both k fixed. It explains an outlier at the cost of its sparsest rows."""
+    """Hold a subspace with both k fixed, as one of the sets of a covering problem.
+
+    `rows` lists its sparsest normal rows, sparsest first. Contesting the first c of them lets the
+    radius shrink enough to explain every outlier whose `cost` is at most c.
+    """
 
     profile: Profile
-    # By outlier: how many of `rows` must be contested. Over the budget if no number will do.
+    # There is one cost for each outlier. It exceeds the budget if the outlier cannot be explained.
     cost: np.ndarray
     rows: np.ndarray
 
@@ -24,25 +28,33 @@ class Candidate(NamedTuple):
         return len(self.profile.columns)
 
     def steps(self, budget: int) -> list[int]:
-        """The costs worth paying."""
+        """Return the distinct costs within the budget, which are the only ones worth paying."""
         return np.unique(self.cost[self.cost <= budget]).tolist()
 
 
 class Request(NamedTuple):
-    """Pick at most `most` offers that meet the demand, and optimize `goal` if there is one."""
+    """Ask for at most `most` candidates, each at one cost, that reach the `required` quality.
+
+    This is a budgeted maximum coverage problem. The explained outliers and the contested rows are
+    each the union over the picks, and the features are the sum. The gap and the margin are already
+    built into the costs. If there is a `goal`, it is optimized.
+    """
 
     candidates: list[Candidate]
     most: int
     required: Quality
     goal: Criterion | None
-    # The explained outliers, less this for each feature, must come to `least_value`. If the goal
-    # is to explain most, that is what is optimized.
+    # A choice's value is `explained - price * features`, and must reach `least_value`. That value
+    # is what is maximized if the goal is to explain the most.
     price: int = 0
     least_value: float = -math.inf
 
 
 class Reply(NamedTuple):
-    picks: list[tuple[Candidate, int]]  # With the cost paid. Empty if none meet the demand.
+    """Hold a solver's picks. Optimality or infeasibility is proved only if it has `finished`."""
+
+    # Each comes with the cost paid. It is empty if none was found.
+    picks: list[tuple[Candidate, int]]
     finished: bool = True
 
 
