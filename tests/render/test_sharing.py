@@ -117,3 +117,15 @@ def test_control_characters_are_visible_on_the_page_and_in_the_workbook(visits, 
     assert not re.search("[\x00\x07\x1b\ud800]", text)
     assert r"min\x07" in report.to_html()
     assert sheets["Rows"].note.tolist() == [r"a\x00b\x1b"]
+
+
+def test_the_pages_of_other_results_show_no_value_of_an_ignored_column(visits):
+    frame = visits.assign(long=visits.minutes > 36, score=visits.minutes)
+    ignore = [*PRIVATE, "score", "long"]
+    results = [
+        frame.outliers.describe_rules("long", ignore=ignore[:-1]),
+        frame.outliers.describe_subspace("long", ignore=ignore[:-1]),
+        frame.outliers.selectfeatures("score", "ward", n_out=1, ignore=[*PRIVATE, "long"]),
+    ]
+    for result in results:
+        assert not re.search("secret|7,?654", result.to_html())
