@@ -24,6 +24,8 @@ _UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852
           3.6, 12, 24, 60, 3_600, 1_024)  # fmt: skip
 _FAHRENHEIT = 1.8, 32
 DECADE, _CENTURY = 10.0, 100
+# Eight known units are below this factor, from miles to calories.
+SMALL_UNIT = 5
 # Nobody slips a point by more places.
 _MOST_PLACES = 9
 # A suggested value must be right to this share, whatever was rounded away.
@@ -117,6 +119,11 @@ class Factor(Slip):
     @property
     def stretch(self) -> float:
         return abs(self.factor)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is one of the units that lie close together, such as miles and pounds."""
+        return 1 / SMALL_UNIT < self.stretch < SMALL_UNIT
 
     @property
     def reverse(self) -> "Factor":

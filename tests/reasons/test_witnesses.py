@@ -177,7 +177,10 @@ def test_day_and_month_are_swapped_back(rng):
 def test_a_small_unit_must_fit_closely(rng, factor, is_likely):
     hours = rng.uniform(1, 9, ROWS).round(2)
     km = spoilt(80 * hours * rng.normal(1, 0.03, ROWS), 40, lambda km: km / factor).round(2)
-    assert fixes_of(hours=hours, km=km).likely.any() == is_likely
+    report = pd.DataFrame({"hours": hours, "km": km}).outliers.report()
+    assert report.fixes.likely.any() == is_likely
+    assert report.issues.key[0].endswith("by 1.609344")
+    assert ("1.609344" in report.issues.text[0].partition(":")[0]) == is_likely
 
 
 def test_a_small_unit_must_fit_rows_that_differ(rng):

@@ -19,12 +19,13 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.checks.spelling import is_retyped
 from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.finding import Finding, Fix
+from pandas_outlier._reasons.facts.finding import Finding, Fix, Topic
 from pandas_outlier._reasons.policy.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.policy.objections import Objections
 from pandas_outlier._reasons.policy.witnesses import Change, Forecast, Witness, witness
 from pandas_outlier._reasons.protocol import Check
 from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._reasons.slips import Factor
 
 # Titles for a cause that has a witness, by the first word of its topic's key.
 _CONFIRMED = {"spelling": "{name} is misspelt", "swapped": "{name} and {partner} are swapped"}
@@ -66,23 +67,30 @@ def suggestions(audit: Audit, frame: pd.DataFrame) -> list[Suggestion]:
 
 
 def _name_confirmed_causes(audit: Audit, lines: Sequence[Suggestion]) -> None:
-    """Retitle a topic as misspelt or swapped if at least half of its findings have a witness.
+    """Let a title name a doubtful cause only if at least half of its findings have a witness.
 
-    Until then, the title of such a topic says only what was seen.
+    Real words resemble each other, a swap cures any broken order, and some small unit roughly fits
+    any departure. So without a witness, the titles of those causes say only what was seen.
     """
     confirmed = {finding for line in lines if line.witness for finding in line.findings}
-    findings = [each for own in audit.by_row for each in own if each.cause in ("spelling", "swap")]
+    findings = [each for own in audit.by_row for each in own if each.cause]
     votes = Counter[tuple[int, str]]()
     for finding in findings:
         for topic in finding.topics:
             votes[topic[:2]] += 1 if finding in confirmed else -1
     for finding in findings:
         finding.topics = tuple(
-            topic._replace(title=_CONFIRMED.get(topic.key.partition(" ")[0], topic.title))
-            if votes[topic[:2]] >= 0
-            else topic
+            topic._replace(title=_title(finding, topic, is_confirmed=votes[topic[:2]] >= 0))
             for topic in finding.topics
         )
+
+
+def _title(finding: Finding, topic: Topic, is_confirmed: bool) -> str:
+    if is_confirmed:
+        return _CONFIRMED.get(topic.key.partition(" ")[0], topic.title)
+    slip = finding.slip
+    is_small_unit = isinstance(slip, Factor) and not slip.offset and slip.is_small
+    return finding.topics[0].title if is_small_unit else topic.title
 
 
 def _judged(

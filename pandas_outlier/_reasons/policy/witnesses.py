@@ -17,16 +17,15 @@ from pandas_outlier._reasons.coding import COMMON
 from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Fix
-from pandas_outlier._reasons.slips import DECADE, LUCK
+from pandas_outlier._reasons.slips import DECADE, LUCK, SMALL_UNIT
 from pandas_outlier._table.fillers import is_never_a_value
 
 # So many different values are a crowd. Fewer must each be foretold to within the second figure.
 _CROWD, _CLOSELY = 5, 0.05
 _SPREADS = 4  # Of an estimate, in its usual range.
 _THOUSAND = 1_000
-# Eight known units are below the first, from miles to calories. Some are only 5% apart, so the
-# new values must be centered on their estimates to within the second.
-_SMALL_UNIT, _SMALL_BIAS = 5, 0.02
+# Some small units are only 5% apart, so new values must center on their estimates to within this.
+_SMALL_BIAS = 0.02
 # A column with fewer values is a list, such as one of prices, which may well hold one more.
 _MANY_VALUES = 20
 # A list is short and closed if at most so many entries, each with so many rows, hold this share.
@@ -127,7 +126,7 @@ def _rules_out_luck(values: np.ndarray) -> bool:
     So such a one must fit closely, and in rows that differ.
     """
     old, new, estimate, low, high = values
-    if not (np.abs(np.log(np.abs(old / new))) < math.log(_SMALL_UNIT)).all():
+    if not (np.abs(np.log(np.abs(old / new))) < math.log(SMALL_UNIT)).all():
         return True
     misses = new / estimate - 1
     fits = abs(np.median(misses)) < _SMALL_BIAS and np.median(np.abs(misses)) < _CLOSELY
