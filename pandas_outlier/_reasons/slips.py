@@ -25,7 +25,7 @@ _UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852
 _FAHRENHEIT = 1.8, 32
 DECADE, _CENTURY = 10.0, 100
 # Eight known units are below this factor, from miles to calories.
-SMALL_UNIT = 5
+_SMALL_UNIT = 5
 # Nobody slips a point by more places.
 _MOST_PLACES = 9
 # A suggested value must be right to this share, whatever was rounded away.
@@ -123,7 +123,7 @@ class Factor(Slip):
     @property
     def is_small(self) -> bool:
         """Whether it is one of the units that lie close together, such as miles and pounds."""
-        return 1 / SMALL_UNIT < self.stretch < SMALL_UNIT
+        return 1 / _SMALL_UNIT < self.stretch < _SMALL_UNIT
 
     @property
     def reverse(self) -> "Factor":

@@ -159,10 +159,8 @@ class _Trial:
             j, slots = finding.columns[0], [self._slots[k] for k in fix.values if k in self._slots]
             if self._helps(i, finding, fix, slots):
                 is_odd = all(self._is_odd_alone[slot, i] for slot in slots)
-                yield (
-                    finding,
-                    Change(fix, finding.cell, fix.values[j], self._forecasts(j)[i], is_odd),
-                )
+                new, forecast = fix.values[j], self._forecasts(j)[i]
+                yield finding, Change(fix, finding.cell, new, forecast, is_odd, finding.slip)
 
     def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
         """Not so a fix that leaves its cell odd, or that makes another one so."""

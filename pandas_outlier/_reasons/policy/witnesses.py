@@ -17,7 +17,7 @@ from pandas_outlier._reasons.coding import COMMON
 from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Fix
-from pandas_outlier._reasons.slips import DECADE, LUCK, SMALL_UNIT
+from pandas_outlier._reasons.slips import DECADE, LUCK, Factor, Slip
 from pandas_outlier._table.fillers import is_never_a_value
 
 # So many different values are a crowd. Fewer must each be foretold to within the second figure.
@@ -51,6 +51,7 @@ class Change(NamedTuple):
     new: float | str
     forecast: Forecast
     is_odd_alone: bool  # Each cell that it changes, whatever the rest of the row holds.
+    slip: Slip | None
 
 
 class Witness(NamedTuple):
@@ -100,6 +101,11 @@ def _a_code(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
 
 
 def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if other columns predict the new values, and not the old ones.
+
+    With five different values or more, the predictions must miss by less than half of what the
+    column's median does. With fewer, each must be close.
+    """
     old, new, estimate, low, high = values = _values(changes)
     is_told = ~np.isnan(estimate + new) & ((old < low) | (old > high))
     if 2 * is_told.sum() <= len(changes) or not len(trusted):
@@ -108,26 +114,26 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     is_dated = changes[0].old.field.kind == "date" or changes[0].old.field.is_year
     sizes = np.ptp(trusted) if is_dated else np.abs(new)
     # A crowd is foretold if its estimates are near, and miss by half of what the median does.
-    is_sure = len(set(new[is_told])) >= _CROWD
-    is_sure = is_sure and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
-    is_sure = is_sure and np.median((misses / sizes)[is_told]) < LUCK
+    holds = len(set(new[is_told])) >= _CROWD
+    holds = holds and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
+    holds = holds and np.median((misses / sizes)[is_told]) < LUCK
     is_close = np.maximum(misses, (high - low) / _SPREADS) <= _CLOSELY * sizes
     # A value that many other rows have is a real one, and the row's other cells may be wrong.
     is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
-    is_sure = is_sure or ((is_told & is_close).all() and not is_real)
-    if not is_sure or not (is_dated or _rules_out_luck(values[:, is_told])):
+    holds = holds or ((is_told & is_close).all() and not is_real)
+    is_small_unit = isinstance(slip := changes[0].slip, Factor) and slip.is_small
+    if not holds or (is_small_unit and not _rules_out_luck(values[:, is_told])):
         return None
     return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)
 
 
 def _rules_out_luck(values: np.ndarray) -> bool:
-    """Small units lie so close together that one of them roughly fits any season or step.
+    """Return whether the new values fit their estimates closely, and in rows that differ.
 
-    So such a one must fit closely, and in rows that differ.
+    A small unit needs that. Such units lie so close together that one of them roughly fits any
+    season or step, and a conversion to Fahrenheit takes any values near 0 to about 32.
     """
-    old, new, estimate, low, high = values
-    if not (np.abs(np.log(np.abs(old / new))) < math.log(SMALL_UNIT)).all():
-        return True
+    _, new, estimate, low, high = values
     misses = new / estimate - 1
     fits = abs(np.median(misses)) < _SMALL_BIAS and np.median(np.abs(misses)) < _CLOSELY
     return bool(fits and np.ptp(estimate) > np.median(high - low))
@@ -135,10 +141,10 @@ def _rules_out_luck(values: np.ndarray) -> bool:
 
 def _digits(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
     old, new = _values(changes)[:2]
-    is_sure = len(set(old)) >= _CROWD and (old / new).round().min() >= _THOUSAND
+    holds = len(set(old)) >= _CROWD and (old / new).round().min() >= _THOUSAND
     # Unless the column's own values are as round.
-    is_sure = is_sure and not (old % DECADE).any() and np.mean(trusted % DECADE == 0) < 1 / 2
-    return Witness("the old values all end in 0") if is_sure else None
+    holds = holds and not (old % DECADE).any() and np.mean(trusted % DECADE == 0) < 1 / 2
+    return Witness("the old values all end in 0") if holds else None
 
 
 def _a_narrow_column(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
