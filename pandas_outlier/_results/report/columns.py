@@ -29,7 +29,10 @@ class Readings:
     ignored: Collection[Hashable]
 
     def held_as_text(self) -> Iterator[tuple[int, Column, IssueFacts, FixFacts]]:
-        """Each column of numbers or dates that is, by its position, with its issue and its fix."""
+        """Yield each column of numbers or dates that is held as text.
+
+        It comes with its position in the frame, an issue that says so, and a fix that converts it.
+        """
         for j, label in enumerate(self.frame.columns):
             column, series = self.read.get(label), self.frame.iloc[:, j]
             if (
@@ -65,6 +68,7 @@ class Readings:
             yield j, column, issue, fix
 
     def table(self, issues: Sequence[IssueFacts]) -> pd.DataFrame:
+        """Return `Report.columns`: a line for each column of the frame."""
         labels, counts = list(self.frame.columns), Counter(issue.column for issue in issues)
         kinds, missing, distinct, low, high, notes = zip(
             *map(self._line, range(len(labels))), strict=True
@@ -83,30 +87,19 @@ class Readings:
         return pd.DataFrame(data)
 
     def _line(self, j: int) -> tuple[str, int, int, Any, Any, str | None]:
-        label, series, notices = self.frame.columns[j], self.frame.iloc[:, j], Notices()
-        is_unexamined = label in self.unexamined
-        column = None if is_unexamined else self.read.get(label)
-        if (column := column or read_column(label, series, notices)) is None:
+        """Return a column's kind, its missing and distinct cells, its low and high, and a note."""
+        label, series = self.frame.columns[j], self.frame.iloc[:, j]
+        column = None if label in self.unexamined else self.read.get(label)
+        column = column or read_column(label, series, Notices())
+        note = self._note(label, column)
+        if column is None:
             distinct = series.dropna().map(str).nunique()
-            return (
-                "text",
-                int(series.isna().sum()),
-                distinct,
-                None,
-                None,
-                self._note(label, None, notices),
-            )
-        values, ends = column.values[~column.missing], [None, None]
+            return "text", int(series.isna().sum()), distinct, None, None, note
+        values, low, high = column.values[~column.missing], None, None
         if len(values) and not column.is_category:
-            ends = list(as_pandas(column.field, np.array([values.min(), values.max()])))
-        counts = len(column.values) - len(values), len(pd.unique(values))
-        return (
-            self._kind(label, column),
-            *counts,
-            ends[0],
-            ends[1],
-            self._note(label, column, notices),
-        )
+            low, high = as_pandas(column.field, np.array([values.min(), values.max()]))
+        missing, distinct = len(column.values) - len(values), len(pd.unique(values))
+        return self._kind(label, column), missing, distinct, low, high, note
 
     def _kind(self, label: Hashable, column: Column) -> str:
         if label in self.codes:
@@ -115,12 +108,13 @@ class Readings:
             return "code" if holds_codes(column) else "text"
         return column.kind
 
-    def _note(self, label: Hashable, column: Column | None, notices: Notices) -> str | None:
+    def _note(self, label: Hashable, column: Column | None) -> str | None:
+        """Return why a column was not examined, or how its text was read, in words for anyone."""
         if label in self.unexamined:
             if label in self.ignored:
                 return "It was not among the columns to examine."
             if column is None:
-                return " ".join(notices.messages())
+                return "Its cells cannot safely be read as numbers, dates or categories."
             if is_identifier(column):
                 return "Nearly every cell differs, as in names or free text."
             is_constant = len(pd.unique(column.values)) < 2
@@ -132,7 +126,7 @@ class Readings:
 
 
 def _conversion(column: Column) -> str:
-    """In words, with whatever it loses."""
+    """Return the conversion of a column in words, with whatever it loses."""
     words = f"convert to {column.kind}s"
     if column.strays is not None and (strays := int(np.count_nonzero(column.strays))):
         words += f", which leaves {show_count(strays, 'unreadable cell')} missing unless mended"
