@@ -11,15 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.digits import rounded
+from pandas_outlier._table.digits import decimals_of, rounded
 from pandas_outlier._table.field import DAY, Field
 
 # In seconds, the years 1700 to 2250. Beyond them pandas may not apply a zone, so UTC is shown.
 _ZONED_YEARS = -8.5e9, 8.8e9
+# A number with at most this many significant digits was typed or recorded, and not computed.
+_TYPED_DIGITS = 11
+# A computed number keeps at least this many significant digits, so that it never reads as 0.
+_LEAST_DIGITS = 2
 
 
 def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
-    """Stored floats as the numbers, dates or durations that they stand for."""
+    """Return stored floats as the numbers, dates or durations that they stand for."""
     if field.kind == "number":
         return pd.Index(values + float(field.offset))
     if field.is_clock:
@@ -39,8 +43,22 @@ def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
     return dates if field.zone is None else dates.tz_localize("UTC").tz_convert(field.zone)
 
 
+def quote_value(field: Field, value: float, decimals: int) -> str:
+    """Return a value as a sentence quotes it, with more than `decimals` where those would mislead.
+
+    A typed number is quoted in full, so that a reader can search the table for it.
+    """
+    if field.kind == "number" and value and math.isfinite(value):
+        short = float(f"{value:.{min(_TYPED_DIGITS, field.digits - 2)}g}")
+        if short == float(f"{value:.{field.digits}g}"):
+            decimals = max(decimals, decimals_of(field, short))
+        else:
+            decimals = max(decimals, _LEAST_DIGITS - 1 - math.floor(math.log10(abs(value))))
+    return show_value(field, value, decimals)
+
+
 def show_value(field: Field, value: float, decimals: int) -> str:
-    """`value` to so many decimals, less trailing zeros."""
+    """Return a stored value in the user's units, rounded to `decimals`, without trailing zeros."""
     if field.is_category:
         return show_level(field.level_texts[int(value)])
     if math.isnan(value):
@@ -63,7 +81,7 @@ def show_value(field: Field, value: float, decimals: int) -> str:
 
 
 def show_level(level: str | None) -> str:
-    """In quotes only where it would be misread without."""
+    """Return a category as text, in quotes only where it would be misread without them."""
     if level is None:
         return "missing"
     is_plain = level == level.strip() and level.isprintable() and level != "missing"
@@ -87,21 +105,21 @@ def show_label(label: Hashable) -> str:
 
 
 def encodable(text: str) -> str:
-    """A byte that could not be decoded is written as its escape, which any file or font takes."""
+    """Return text with each undecodable byte as its escape, which any file or font accepts."""
     return text.encode(errors="backslashreplace").decode()
 
 
 def show_cell(value: Any) -> str:
-    """A cell as the frame holds it."""
+    """Return a cell of the frame as text, with all the digits that a float can vouch for."""
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return "missing"
     if isinstance(value, float | np.floating):
-        return f"{float(str(value)):.12g}"  # By way of text, a float32 keeps its own digits.
+        return f"{float(str(value)):.15g}"  # By way of text, a float32 keeps its own digits.
     return show_label(value)
 
 
 def show_column(label: Hashable) -> str:
-    """A label that is a bare number would read as a value."""
+    """Return a column's label. A bare number gets the word "column" in front."""
     return f"column {label}" if isinstance(label, Real) else show_label(label)
 
 
@@ -114,7 +132,7 @@ def show_count(count: int, noun: str) -> str:
 
 
 def show_share(share: float) -> str:
-    """In percent, and never rounded to none or to all."""
+    """Return a share in percent, never rounded to 0% or 100%."""
     for decimals in range(1 if 0 < share < 0.1 else 0, 8):
         percent = round(100 * share, decimals)
         if share in (0, 1) or 0 < percent < 100:

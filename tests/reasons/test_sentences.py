@@ -175,3 +175,52 @@ def test_an_estimate_among_the_rows_that_are_not_zero_says_so():
     frame["rain"] = rain.where(rng.random(len(frame)) < 0.3, 0)
     frame.loc[0] = [0.9, 0.9, 0.9, 0.9, 0.9, 3.3]
     assert ") where it is not 0." in frame.outliers.find().reason[0]
+
+
+@pytest.mark.parametrize("value", [0.0003, 0.4, 1e-7, 321.25])
+@pytest.mark.parametrize("dtype", [float, "float32"])
+def test_a_value_is_quoted_in_full_however_widely_its_column_spreads(value, dtype):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"currency": np.tile(["btc", "eur", "idr"], 1_000)})
+    frame["paid"] = (np.tile([0.1, 300, 900_000], 1_000) * rng.uniform(1, 2, 3_000)).round(2)
+    frame.loc[2, "paid"] = value
+    reason = frame.astype({"paid": dtype}).outliers.find().reason[2]
+    assert float(re.match(r"paid is ([\de.-]+)", reason)[1]) == value
+
+
+def test_a_computed_number_is_not_quoted_as_zero():
+    frame = pd.DataFrame({"x": np.random.default_rng(1).uniform(5_000, 9_000, 500)})
+    frame.loc[0, "x"] = 1 / 300
+    assert (
+        frame.assign(bad=frame.index == 0).outliers.explain("bad").reason[0][:11] == "x is 0.0033"
+    )
+
+
+def test_a_small_group_is_compared_in_its_own_digits():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"currency": np.tile(["btc", "idr", "vnd"], 1_000)})
+    frame["paid"] = (np.tile([0.1, 300_000, 900_000], 1_000) * rng.uniform(1, 2, 3_000)).round(3)
+    frame.loc[0, "paid"] = 0.777
+    reason = frame.assign(bad=frame.index == 0).outliers.explain("bad").reason[0]
+    assert reason.startswith("paid is 0.777; normal rows with currency = btc have 0.1 to 0.2 ")
+
+
+def test_a_sum_that_is_off_by_cents_shows_the_cents():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame(rng.uniform(1e4, 9e5, (400, 2)).round(2), columns=["net", "tax"])
+    frame.loc[0] = [50_000.1, 20_000.15]
+    frame["gross"] = (frame.net + frame.tax).round(2)
+    frame.loc[0, "gross"] = 70_000.45
+    cell = frame.outliers.report().cells.loc[0]
+    assert cell.reason.startswith("gross is 70,000.45, but net + tax is 70,000.25;")
+    assert cell.expected == 70_000.25
+
+
+def test_two_computed_numbers_that_are_out_of_order_do_not_read_as_equal():
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"bid": rng.uniform(100, 900, 1_000)})
+    frame["ask"] = frame.bid + rng.exponential(80, 1_000)
+    frame.loc[0, "ask"] = frame.bid[0] - 0.0004
+    reason = frame.outliers.find().reason[0]
+    own, other = re.match(rf"\w+ is ({N}).*, which is \w+ \w+ \(({N})\)", reason).groups()
+    assert number(own) != number(other)

@@ -1,16 +1,18 @@
 """What the checks share that a cell either obeys or breaks: those of text, and the laws."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
+from pandas_outlier._reasons.facts.comparison import Cell
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding, Kind
 from pandas_outlier._reasons.protocol import Check, Misfit
 from pandas_outlier._reasons.slips import Cause
+from pandas_outlier._table.digits import rounded
 
 # A law is only believed of so many rows.
 LEAST_ROWS = 50
@@ -62,3 +64,12 @@ class ExactCheck(Check):
         }
         fields = shared | own | {"parts": parts | own.get("parts", {})}
         return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)
+
+
+def told_apart(cell: Cell, other: float) -> tuple[Cell, Cell]:
+    """Return a cell and another value of its column, with enough decimals to look different."""
+    decimals = cell.decimals
+    while cell.value != other and rounded(cell.value, decimals) == rounded(other, decimals):
+        decimals += 1
+    cell = replace(cell, decimals=decimals)
+    return cell, cell.at(other)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.facts.comparison import Cell
+from pandas_outlier._reasons.checks.exact import ExactCheck, told_apart
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Fix, Topic
 from pandas_outlier._reasons.fitting.equations import Equation, find_equations
@@ -45,15 +44,18 @@ class FormulaCheck(ExactCheck):
         return other.estimates and other.given[0] in self.given
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. Its fix is the solution of the equation for this column."""
         row, result = int(cells.positions[i]), next(iter(self.equation.powers))
         cell = describer.cell(self.target, row)
         value = self.usual(cells)[0, i] + describer.case.way_back(self.target, row)
         value = float(value) if np.isfinite(value) else math.nan
         # Solved for a part, a product loses what its result was rounded by.
         is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
-        right = Cell(cell.field, value, cell.decimals if is_known else cell.decimals + 1)
+        decimals = max(cell.decimals, self.decimals or 0) + (0 if is_known else 1)
+        cell, right = told_apart(replace(cell, decimals=decimals), value)
+        right = right.at(rounded(value, right.decimals))
         fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
-        side, values = self.side_of(self.target), {self.target: rounded(value, right.decimals)}
+        side, values = self.side_of(self.target), {self.target: right.value}
         kind = "product" if self.equation.is_product else "sum"
         key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
         fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_a_slip=False)
@@ -63,7 +65,7 @@ class FormulaCheck(ExactCheck):
             "topics": (
                 Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self.side_of(result)}"),
             ),
-            "parts": {"right": right, **fields},
+            "parts": {"value": cell, "right": right, **fields},
             "expected": values[self.target],
             "is_impossible": True,
             "fix": fix if is_known else None,

@@ -1,4 +1,4 @@
-"""One column, or two, that fix another: a postcode and its town, a route and its length."""
+"""Functional dependencies: one or two columns that fix another, as a postcode fixes its town."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ import pandas as pd
 
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck, told_apart
 from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Fix, Topic
@@ -99,6 +99,7 @@ class MappingCheck(ExactCheck):
         return {self.target: np.where(np.isnan(rule), cells.values(self.target), rule)}
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. It has a fix if the row's group clearly outvotes it."""
         j, row, case = self.target, int(cells.positions[i]), describer.case
         group, cell = self.groups.of(cells)[i], describer.cell(j, row)
         most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
@@ -106,6 +107,7 @@ class MappingCheck(ExactCheck):
         conditions = describer.finder.same_as(row, self.by)
         peers, by = describer.finder.meeting(conditions), [c.cell.field for c in conditions]
         same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
+        value, usual = told_apart(cell, right)
         labels = ", ".join(str(field.label) for field in by)
         names = ", ".join(condition.cell.name for condition in conditions)
         wide = Topic(j, f"does not fit {labels}", "{name} does not fit its {by}")
@@ -119,7 +121,8 @@ class MappingCheck(ExactCheck):
             "parts": {
                 "most": most,
                 "size": size,
-                "right": cell.at(right),
+                "value": value,
+                "right": usual,
                 "which": conditions,
                 "by": (*by,),
             },

@@ -1,13 +1,13 @@
 """Two numbers or dates of which one is never above the other, as a start and its end."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck, told_apart
 from pandas_outlier._reasons.coding import MODE
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Topic
@@ -40,16 +40,28 @@ class OrderCheck(ExactCheck):
         return {self.target: cells.values(self.target) + change}
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. Both columns of the pair share one topic."""
         row, (other,) = int(cells.positions[i]), self.given
         high, low = (self.target, other)[:: self.sign]
         its, fields = describer.cell(other, row), [cells.columns[j].field for j in (high, low)]
         less, more = ("before", "after") if its.field.kind == "date" else ("below", "above")
+        value = describer.cell(self.target, row)
+        if its.field.kind == "number":
+            value = replace(value, decimals=max(value.decimals, its.decimals))
+            value = told_apart(value, its.value)[0]
+            its = replace(its, decimals=value.decimals)
         side = less if self.sign > 0 else more
         return {
             "words": f"{{name}} is {{value}}{{slip}}, which is {side} {{other}} ({{its}}); "
             "the two are in order in {obeying} of {judged} {rows}.",
             "topics": (Topic(high, f"{less} {fields[1].label}", f"{{high}} is {less} {{low}}"),),
-            "parts": {"other": its.field, "its": its, "high": fields[0], "low": fields[1]},
+            "parts": {
+                "value": value,
+                "other": its.field,
+                "its": its,
+                "high": fields[0],
+                "low": fields[1],
+            },
             # Two numbers can be in order in most rows without having to be, as hits and runs are.
             "contradicts": its.field.kind == "date",
         }

@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._reasons.case import TIME, Case
 from pandas_outlier._reasons.cells import Cells
-from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck
+from pandas_outlier._reasons.checks.exact import LEAST_ROWS, ExactCheck, told_apart
 from pandas_outlier._reasons.facts.comparison import Condition
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Topic
@@ -39,6 +39,7 @@ class TotalCheck(ExactCheck):
         return (self.beside[cells.positions] >= 0) & np.isfinite(cells.values(self.target))
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields, which quote the neighbor in time that shows the fall."""
         row = int(cells.positions[i])
         other = int(self.beside[row])
         moment, its_moment = describer.cell(-1, row), describer.cell(-1, other)
@@ -47,11 +48,14 @@ class TotalCheck(ExactCheck):
             if its_moment.value < moment.value
             else "more than the {its} after"
         )
+        value, its = told_apart(
+            describer.cell(self.target, row), describer.cell(self.target, other).value
+        )
         return {
             "words": f"{{name}} is {{value}} at {{moment}}{{slip}}, {how} it; "
             "it is a running total, which rises or stays in {obeying} of {judged} steps.",
             "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
-            "parts": {"moment": Condition(moment), "its": describer.cell(self.target, other)},
+            "parts": {"moment": Condition(moment), "value": value, "its": its},
             "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
             "contradicts": True,
         }

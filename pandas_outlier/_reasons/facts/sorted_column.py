@@ -9,7 +9,13 @@ import numpy as np
 from pandas_outlier._reasons.facts.comparison import Cell, Condition
 from pandas_outlier._statistics import difference, equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.digits import recorded_decimals, round_down, round_up, rounded
+from pandas_outlier._table.digits import (
+    recorded_decimals,
+    round_down,
+    round_up,
+    rounded,
+    usual_decimals,
+)
 from pandas_outlier._table.field import DAY
 
 # Windows are sized on so many rows near the row. Counts are always of all rows.
@@ -67,13 +73,19 @@ class SortedColumn:
         return int(self._sorted.searchsorted(value, "right" if after else "left"))
 
     def cell(self, row: int) -> Cell:
+        """Return a row's cell, with the decimals to which it is compared with other values.
+
+        Those are the column's, unless the row is new and has more. In a column that spans many
+        orders of magnitude, a small recorded value keeps up to three significant digits.
+        """
         value, decimals = float(self.values.item(row)), self._decimals
-        if (
-            not self._counted.item(row)
-            and math.isfinite(value)
-            and rounded(value, decimals) != value
-        ):
-            decimals = max(decimals, recorded_decimals(self.field, np.array([value]), self.spread))
+        if math.isfinite(value) and rounded(value, decimals) != value:
+            if not self._counted.item(row):
+                own = recorded_decimals(self.field, np.array([value]), self.spread)
+                decimals = max(decimals, own)
+            if abs(value) < 10.0 ** (1 - decimals) and self.field.kind == "number":
+                recorded = usual_decimals(self.field, np.array([value])) or 0
+                decimals = max(decimals, min(recorded, 2 - math.floor(math.log10(abs(value)))))
         return Cell(self.field, value, decimals)
 
     def ends(self, condition: Condition) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Condition
-from pandas_outlier._render.values import show_column, show_count, show_list, show_value
+from pandas_outlier._render.values import quote_value, show_column, show_count, show_list
 from pandas_outlier._table.digits import rounded
 from pandas_outlier._table.field import Field
 
@@ -142,8 +142,8 @@ def _span(cell: Cell, low: float, high: float) -> str:
 @lru_cache(maxsize=32)  # The rows of a crowd share their range.
 def _range(field: Field, low: float, high: float, decimals: int) -> str:
     ends = (low,) if low == high else (low, high)
-    return " to ".join(show_value(field, end, decimals) for end in ends)
+    return " to ".join(quote_value(field, end, decimals) for end in ends)
 
 
 def _show(cell: Cell, value: float | None = None) -> str:
-    return show_value(cell.field, cell.value if value is None else value, cell.decimals)
+    return quote_value(cell.field, cell.value if value is None else value, cell.decimals)

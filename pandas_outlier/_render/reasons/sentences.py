@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from pandas_outlier._reasons.facts.comparison import Cell, Condition, Count, Part, Statement
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._render.reasons.comparisons import condition_text, sentence, statement
-from pandas_outlier._render.values import show_column, show_count, show_list, show_share, show_value
+from pandas_outlier._render.values import (
+    quote_value,
+    show_column,
+    show_count,
+    show_list,
+    show_share,
+)
 from pandas_outlier._table.field import Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
@@ -63,7 +69,7 @@ class _Shown:
     def _show(self, part: Part) -> str:
         match part:
             case Cell():
-                return show_value(part.field, part.value, part.decimals)
+                return quote_value(part.field, part.value, part.decimals)
             case Field():
                 return show_column(part.label)
             case Condition():
