@@ -4,6 +4,7 @@ import datetime as dt
 import keyword
 import math
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Integral
 
@@ -11,19 +12,20 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._render.values import as_pandas
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import Field, level_text
 
+# By kind, the dtype that Python objects and plain text are cast to.
 _CASTS = {"number": "float", "date": "datetime64[us]", "duration": "timedelta64[ns]"}
-
-
+# The methods of a Series that compare as these signs do.
 _METHODS = {">": "gt", ">=": "ge", "<": "lt", "<=": "le", "==": "eq"}
 
 
 class Inexpressible(ValueError):
-    """The language has no words for this column or value."""
+    """A query or a SQL dialect has no way to write this column or value."""
 
 
 def name(field: Field) -> str:
+    """Return the column's name, in backticks if it needs them. Raise if no name would do."""
     if not isinstance(field.label, str) or (text := _name(field.label)) is None:
         raise Inexpressible(
             f"DataFrame.query has no way to name the column {field.label!r}. Rename it first."
@@ -38,7 +40,7 @@ def name(field: Field) -> str:
 
 @lru_cache(maxsize=1_000)
 def _name(label: str) -> str | None:
-    """Which names can be quoted differs between versions of pandas, so pandas is asked."""
+    """Return the quoted label, or None. Versions of pandas differ in that, so it is tried out."""
     is_plain = label.isascii() and label.isidentifier() and not keyword.iskeyword(label)
     text = label if is_plain else f"`{label.replace('`', '``')}`"
     try:
@@ -49,7 +51,7 @@ def _name(label: str) -> str | None:
 
 
 def values(field: Field) -> str:
-    """The column as numbers, dates or durations."""
+    """Return an expression for the column as numbers, dates or durations."""
     refuse_formatted(field)
     if field.storage == "other":
         raise Inexpressible(
@@ -62,7 +64,7 @@ def values(field: Field) -> str:
 
 
 def refuse_formatted(field: Field) -> None:
-    """A filter would compare such cells as text, or cast them to other values."""
+    """Raise for text such as "$1,200", which a filter would compare as text or cast wrongly."""
     if field.text_format and field.is_formatted:
         raise Inexpressible(
             f"{field.label!r} is text, with {field.text_format.words}. Convert it first, with its "
@@ -79,7 +81,11 @@ def literal(field: Field, value: float) -> str:
 
 
 def compare(values: str, sign: str, literal: str, is_duration: bool) -> str:
-    """numexpr has no durations, and pandas 2.2 only keeps them from it inside a method."""
+    """Return a comparison.
+
+    Durations are compared by a method, since pandas 2.2 would otherwise hand them to numexpr,
+    which has no such type.
+    """
     return f"{values}.{_METHODS[sign]}({literal})" if is_duration else f"{values} {sign} {literal}"
 
 
@@ -87,17 +93,40 @@ def number(value: float) -> str:
     return str(int(value)) if abs(value) < 1e15 and value == int(value) else repr(float(value))
 
 
-def is_in(field: Field, levels: Sequence[Hashable], is_negated: bool = False) -> str:
+def is_in(
+    field: Field, levels: Sequence[Hashable], is_negated: bool = False, may_be_mixed: bool = False
+) -> str:
+    """Return a test for these categories.
+
+    7 and "7" are one category, so both are listed for a column that mixes types. `may_be_mixed`
+    asks for that also where the known rows did not, since other rows may.
+    """
     column = name(field)
     if any(isinstance(level, pd.Interval) or type(level) is dt.date for level in levels):
         column, levels = f"{column}.astype('str')", [str(level) for level in levels]
+    elif (may_be_mixed or field.storage == "objects") and (twins := _twins(levels)):
+        # A column that Arrow holds can only be compared with values of one type.
+        column, levels = f"{column}.astype('object')", [*levels, *twins]
     texts = [_level(field, level) for level in levels]
     if len(texts) == 1 and not is_negated:
         return f"{column} == {texts[0]}"
     return f"{column} {'not ' * is_negated}in [{', '.join(texts)}]"
 
 
+def _twins(levels: Sequence[Hashable]) -> list[Hashable]:
+    """Return the values of another type that are the same categories: 7 for "7", and "7" for 7."""
+    twins: list[Hashable] = [level_text(level) for level in levels if not isinstance(level, str)]
+    for text in (level for level in levels if isinstance(level, str)):
+        for parse in (int, float, {"True": True, "False": False}.__getitem__):
+            with suppress(KeyError, OverflowError, ValueError):
+                if math.isfinite(value := parse(text)) and level_text(value) == text:
+                    twins.append(value)
+                    break
+    return twins
+
+
 def _level(field: Field, level: Hashable) -> str:
+    """Return a category as a literal."""
     if isinstance(level, str):
         return repr(str(level)).replace("`", "\\x60")  # The parser takes a backtick for a quote.
     if isinstance(level, bool | np.bool_):

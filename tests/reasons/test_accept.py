@@ -131,6 +131,7 @@ def fees(groups, name="plan"):
     [
         ("plan", ["paid", "trial", "staff"]),
         ("plan", [1, 2, 3]),
+        ("plan", ["paid", "7", 8]),
         ("plan", ["paid", None, "staff"]),
         ("plan", ["paid", "trial", None]),
         ("plan", ["paid", "free and easy", "free and open"]),

@@ -14,6 +14,7 @@ _FLOAT32_DIGITS = 9
 
 
 def rules_query(rules: Sequence[Conditions]) -> str:
+    """Return a query that selects the rows that meet any rule."""
     texts = [" and ".join(map(_condition, rule)) for rule in rules]
     if len(texts) > 1:
         return " or ".join(f"({text})" for text in texts)
@@ -21,7 +22,10 @@ def rules_query(rules: Sequence[Conditions]) -> str:
 
 
 def safe_threshold(bound: Bound) -> Fraction:
-    """A float32 68.2 is 68.199997. This selects the same rows in either precision."""
+    """Return a threshold that selects the same rows in single and in double precision.
+
+    A float32 68.2 is 68.199997, which pandas finds equal to 68.2 and a database finds smaller.
+    """
     meant = float(bound.threshold)
     stored = meant if bound.term.operation else bound.term.fields[0].stored(meant)
     if stored == meant or abs(stored) == float("inf"):
@@ -46,8 +50,9 @@ def _condition(condition: Condition) -> str:
 
 
 def _among(condition: Among, field: Field) -> str:
+    """Return a test for categories, of which one may be the missing level."""
     named, name = [level for level in condition.levels if level is not None], query.name(field)
-    parts = [query.is_in(field, named, condition.is_negated)] if named else []
+    parts = [query.is_in(field, named, condition.is_negated, field.holds_text)] if named else []
     if len(named) < len(condition.levels):
         parts.append(f"{name}.{'notna' if condition.is_negated else 'isna'}()")
         if field.holds_text:  # A blank is missing too.
@@ -59,6 +64,7 @@ def _among(condition: Among, field: Field) -> str:
 
 
 def _bound(bound: Bound) -> str:
+    """Return the comparison of a column, or of arithmetic on two, with a threshold."""
     term, field, sign = bound.term, bound.term.fields[0], bound.sign
     if field.is_clock:
         name = query.name(field)

@@ -21,7 +21,7 @@ from pandas_outlier._results.reasons.tables import numbers_of, value_and_level
 # only ever compared as text, and never evaluated.
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _CLAUSE = re.compile(rf"(?:^| and )((?:{_QUOTED}|(?! and ).)+)")
-_ASKS_FOR_ONE_VALUE = re.compile(r" == |\.eq\(|^(?!not |.*notna).*\.isna\(\)")
+_ASKS_FOR_ONE_VALUE = re.compile(r" == | in \[|\.eq\(|^(?!not |.*notna).*\.isna\(\)")
 # The value that was expected moves a little whenever rows are added. If it has moved by more than
 # this share of its distance from the cell, the cell is odd in another way than the accepted one.
 _EXPECTED_MAY_MOVE = 0.5
