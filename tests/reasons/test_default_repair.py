@@ -92,3 +92,12 @@ def test_an_ignored_column_shows_no_example():
 def test_there_is_no_word_for_all_fixes(fixes):
     with pytest.raises(ValueError, match=r'no fix .* or "likely"'):
         orders().outliers.report().repair(fixes=fixes)
+
+
+def test_a_line_for_a_whole_column_leaves_the_cells_of_another_line():
+    frame = padded(orders())
+    frame.loc[50:52, "town"] = " Aberystwyth"
+    report = frame.outliers.report()
+    towns = report.repair(fixes="town: strip the padding").town
+    assert set(towns[50:53]) == {"Aberystwyth"}
+    assert towns[20:25].equals(frame.town[20:25])

@@ -202,12 +202,15 @@ def test_a_value_that_many_rows_have_may_be_right_and_its_partner_wrong(rng, oth
     assert fixes_of(years=years, is_guessed=is_guessed).likely.item() == is_likely
 
 
-def test_degrees_must_fit_closely_too(rng):
+def test_degrees_that_fit_closely_are_converted(rng):
     outside = rng.uniform(35, 95, ROWS).round(1)
     shed = spoilt(outside + rng.normal(0, 1, ROWS), 30, lambda degrees: (degrees - 32) / 1.8)
     assert fixes_of(outside=outside, shed=shed.round(1)).likely.any()
+
+
+def test_ages_near_zero_are_not_taken_for_degrees_celsius(rng):
     is_adult = np.arange(ROWS) < 700
-    age = np.where(is_adult, rng.normal(34, 4, ROWS), rng.uniform(0, 9, ROWS))
+    age = np.where(is_adult, rng.normal(34, 7, ROWS), rng.uniform(0, 2, ROWS))
     age[:25] = rng.uniform(0, 2, 25)
     fixes = fixes_of(ward=np.where(is_adult, "adults", "children"), age=age.round(1))
     assert fixes.set_index("key").likely.to_dict() == {"age: convert to degrees Fahrenheit": False}
