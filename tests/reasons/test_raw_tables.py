@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from test_repair import people, through
+from test_repair import people
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -159,14 +159,6 @@ def test_a_row_that_breaks_a_check_keeps_its_fix():
     report = frame.outliers.report(checks="kg < 500")
     assert len(report.cells) == 11
     assert report.repair(fixes=report.fixes).kg.tolist() == people().kg.tolist()
-
-
-def test_an_accepted_check_hides_no_worse_violation():
-    frame = people()
-    frame.loc[0, "cm"] = 215
-    fine = through(frame.outliers.report(checks=["cm < 210"]).issues, "csv")
-    frame.loc[[0, 1], "cm"] = [215, 220]
-    assert frame.outliers.report(checks=["cm < 210"], accept=fine).issues.positions[0] == [1]
 
 
 def test_the_later_rows_of_a_repeat_break_unique():

@@ -51,8 +51,9 @@ class BrokenCheck:
             cause="check",
             severity="error",
             positions=self.rows.tolist(),
-            low=float(np.fmin.reduce(self._numbers, initial=math.nan)),
-            high=float(np.fmax.reduce(self._numbers, initial=math.nan)),
+            # A violation without a number leaves no range, so `accept` goes by the count of rows.
+            low=float(self._numbers.min()) if count else math.nan,
+            high=float(self._numbers.max()) if count else math.nan,
             evidence=math.inf,  # No chance is involved.
             title=self.title,
             text=text,
