@@ -12,8 +12,9 @@ import pandas as pd
 from pandas_outlier._statistics import middle, present
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import Field, TextFormat, level_text
-from pandas_outlier._table.reading import CODES, Doubt, Reading, choose_reading, read_as
+from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
+from pandas_outlier._table.lossless import Doubt
+from pandas_outlier._table.reading import Reading, choose_reading, read_as
 from pandas_outlier._warnings import Notices, quoted
 
 EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
@@ -266,9 +267,9 @@ def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices
 def _unread(
     label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices, doubt: Doubt | None
 ) -> Column | None:
-    """Categories, unless they are many and only stand for numbers or dates."""
+    """Return text as categories, or None if it has many that stand for numbers or dates."""
     if doubt is not None:
-        if doubt.cause != CODES and len(distinct) > text.FEW_LEVELS:
+        if not doubt.is_category and len(distinct) > text.FEW_LEVELS:
             notices.add("Left out {}: " + doubt.cause, label, doubt.example)
             return None
         notices.add("Treated {} as categories: " + doubt.cause, label, doubt.example)
@@ -295,17 +296,23 @@ def note_near_levels(column: Column, notices: Notices) -> None:
 
 
 def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Column:
-    """Levels are sorted by their text, with the missing one last."""
+    """Return a column of categories, whose levels are sorted by their text with missing last.
+
+    The number 7 and the text "7" are one level, which the text stands for.
+    """
     values = list(distinct)
     if (codes < 0).any():
         values.append(None)  # Code -1 picks this last entry.
     texts = [level_text(value) for value in values]
-    by_text = {text: value for text, value in zip(texts, values, strict=True) if text}
+    pairs = [(text, value) for text, value in zip(texts, values, strict=True) if text]
+    written = {text: value for text, value in pairs if isinstance(value, str)}
+    by_text = dict(pairs) | written
     ordered = [*sorted(by_text), *([None] if None in texts else [])]
     position = {text: j for j, text in enumerate(ordered)}
     lookup = np.array([position[text] for text in texts], dtype=np.int32)
     levels = tuple(by_text[text] if text else None for text in ordered)
     has_blanks = None in texts[: len(distinct)]
-    field = Field(label, "category", levels, lost_cells=has_blanks)
+    storage: Storage = "objects" if 0 < len(written) < len(pairs) else "native"
+    field = Field(label, "category", levels, storage=storage, lost_cells=has_blanks)
     vars(field)["level_texts"] = tuple(ordered)  # Known already, and slow to work out for many.
     return Column(field, lookup[codes])

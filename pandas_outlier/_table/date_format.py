@@ -33,18 +33,26 @@ _TRIED = 50
 # From the time in a cell to how `strftime` writes it, step by step.
 _CLOCK_CODES = {
     r"(Z|UTC|GMT|[+-][\d:]+)$": "%z",
-    r"\d+:\d\d": "%H:%M",
+    r"\d\d?:\d\d": "%H:%M",
     r":\d\d": ":%S",
     r"\.\d+": ".%f",
     r"%H(.*)[ap]m": r"%I\1%p",
 }
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_MONTH = re.compile(MONTH, re.IGNORECASE)
 _NOON = 12
 _EXAMPLE = datetime.fromisoformat("2024-12-31T17:30")
 
 
 @dataclass(frozen=True)
 class DateFormat:
-    """`day` decides what is read: any cell may have a time. Both are in `strftime`'s codes."""
+    """A format of dates, in the codes of `strftime`.
+
+    Only `day` decides what is read, since any cell may have a time. `clock` is for writing.
+    """
 
     kind: ClassVar = "date"
     is_plain: bool = False  # Only ISO 8601 is read.
@@ -56,7 +64,7 @@ class DateFormat:
         return f"dates written like {_EXAMPLE.strftime(self.day + self.clock)!r}"
 
     def parse(self, cell: str) -> datetime | None:
-        """The date in a stripped cell, or None."""
+        """Return the date in a stripped cell, or None if the cell breaks the format."""
         if self.is_plain:
             if not ISO_DATE.fullmatch(cell):
                 return None
@@ -69,19 +77,22 @@ class DateFormat:
         return None
 
     def write(self, moment: datetime) -> str:
-        """It has a finer time, or a longer year, than the other cells if it needs that."""
+        """Return a date as text, with a finer time or a longer year if it needs one."""
         usual = moment.strftime(self.day + self.clock)
         if self.parse(usual) == moment:
             return usual
         return f"{moment.strftime(self.day.replace('%y', '%Y'))} {moment.timetz()}"
 
     def swapped(self) -> "DateFormat":
-        """With the day where the month is, and the month where the day is."""
+        """Return the format in which the day and the month have changed places."""
         return DateFormat(day=self.day.translate(str.maketrans("dm", "md")))
 
 
 def date_formats(texts: Texts) -> Iterator[DateFormat]:
-    """ISO 8601, then each format that reads some cells. Those that write them alike come first."""
+    """Yield ISO 8601, and then each format that reads some of the cells.
+
+    Formats that would write those cells exactly as they are come first.
+    """
     cells = texts.matching(DATE)
     tried = list(filter(None, map(DATE.fullmatch, cells[:: 1 + len(cells) // _TRIED])))
     clock = max((parts["clock"] for parts in tried), key=len, default="")
@@ -96,6 +107,13 @@ def date_formats(texts: Texts) -> Iterator[DateFormat]:
     yield from sorted(alike, key=lambda own: -alike[own])
 
 
+def has_unknown_month(cell: str) -> bool:
+    """Return whether a cell looks like a date only by three letters, as "Market 2024" does."""
+    found = _MONTH.search(cell) if DATE.fullmatch(cell) else None
+    word = "" if found is None else found[0].rstrip(".").lower()
+    return not any(name.startswith(word) for name in _MONTH_NAMES)
+
+
 @lru_cache(maxsize=2**14)  # Many cells share a day.
 def _day(text: str, pattern: str) -> date:
     """Unlike pandas 2, `strptime` reaches the year 9999, which databases use for "no end"."""
@@ -104,7 +122,7 @@ def _day(text: str, pattern: str) -> date:
 
 
 def _time(parts: re.Match[str]) -> str:
-    """As ISO 8601 has it."""
+    """Return the time in a match of `DATE`, as ISO 8601 writes it."""
     hour = int(parts["hour"] or 0)
     if parts["half"] and hour <= _NOON:
         hour = hour % _NOON + (_NOON if parts["half"].lower() == "pm" else 0)

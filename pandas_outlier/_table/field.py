@@ -16,7 +16,8 @@ from pandas_outlier._table.number_format import NumberFormat
 Kind = Literal["number", "date", "duration", "category"]
 
 # How the frame holds a number, date or duration: in a dtype made for it, as Python objects or text
-# that `astype` can convert, as periods, or in another way.
+# that `astype` can convert, as periods, or in another way. For categories, "objects" means that
+# text is mixed with other values.
 Storage = Literal["native", "objects", "periods", "other"]
 
 TextFormat = NumberFormat | DateFormat

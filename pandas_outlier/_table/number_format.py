@@ -4,6 +4,7 @@ import re
 import sys
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -27,6 +28,9 @@ DIGITS = {
     ),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.'\u2019\s])(\d{3}\2)*\d{3})(,\d+)?([eE].*)?"),
 }
+# A unit that multiplies the number, as in "2.5K" or "3 million". A small m may be metres.
+_SCALE = re.compile(r"[kKMbBGT]|(?i:bn|mn|mln|mio|mrd|tsd|thousand|[a-z]{1,2}illion|lakh|crore|cr)")
+_CURRENCY = re.compile(r"[a-z]{0,2}[$€£¥₹₩₽₺]|usd|eur|gbp|chf", re.IGNORECASE)
 _GROUP_MARK = re.compile(r"[.,'\u2019\s]")
 MOST_DECIMALS = sys.float_info.dig  # No number is padded with zeros beyond what a float holds.
 _EXAMPLE = 1234.5
@@ -34,7 +38,10 @@ _EXAMPLE = 1234.5
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """The decimal mark and the unit decide what is read. The rest is for writing."""
+    """A format of numbers. The decimal mark and the unit decide what is read.
+
+    The marks for thousands, the count of decimals and the place of the sign are for writing.
+    """
 
     kind: ClassVar = "number"
     is_plain: bool = False  # Only what `float` takes is read.
@@ -43,12 +50,19 @@ class NumberFormat:
     decimals: int = 0  # The fewest that are written.
     positive: str = "#"  # The text around the digits, for which # stands.
     negative: str = "-#"
-    has_limits: bool = False  # Some cells are like "<0.5".
-    is_lenient: bool = False  # As in files of version 3.
+    # The last two are set only by saved files of version 3, whose models must go on reading "<5" as
+    # 5, and a number without a unit as if it had the column's.
+    is_lenient: bool = False
+    has_limits: bool = False  # Whether the model's own table had cells like "<5".
 
-    @property
+    @cached_property
     def unit(self) -> str:
         return _unit(self.positive.replace("#", ""))
+
+    @cached_property
+    def needs_unit(self) -> bool:
+        """Whether a number without the unit is in doubt. Beside "1.2 kg", 950 may be grams."""
+        return bool(self.unit) and not (self.is_lenient or _CURRENCY.fullmatch(self.unit))
 
     @property
     def words(self) -> str:
@@ -58,21 +72,41 @@ class NumberFormat:
         return f"numbers written like {self.write(_EXAMPLE)!r}{below}{limits}"
 
     def parse(self, cell: str) -> float | None:
-        """The number in a stripped cell, or None. A cell may lack the unit, but have no other."""
+        """Return the number in a stripped cell, or None if the cell breaks the format.
+
+        It does so with a limit or another unit. It may lack a currency, and 0 needs no unit.
+        """
         if self.is_plain:
             return float(cell) if NUMBER.fullmatch(cell) else None
         parts = AMOUNT.fullmatch(cell)
         if parts is None or not DIGITS[self.decimal].fullmatch(parts["digits"]):
             return None
-        sign = _SIGNS.get(_signs(parts))
-        if sign is None or _unit(parts["before"] + parts["after"]) not in ("", self.unit):
+        sign, unit = _SIGNS.get(_signs(parts)), _unit(parts["before"] + parts["after"])
+        if sign is None or unit not in ("", self.unit):
             return None
-        whole, _, fraction = parts["digits"].partition(self.decimal)
-        digits = _GROUP_MARK.sub("", whole)
-        return sign * float(f"{digits}.{fraction}" if fraction else digits)
+        if not self.is_lenient and _has_limit_or_scale(parts):
+            return None
+        whole, fraction = self._split(parts["digits"])
+        number = sign * float(f"{whole}.{fraction}" if fraction else whole)
+        return None if number and not unit and self.needs_unit else number
+
+    def digits(self, cell: str) -> tuple[str, str] | None:
+        """Return the digits before and after the decimal mark, as they are written.
+
+        Return None for a cell that breaks the format, or that has an exponent.
+        """
+        parts = None if self.parse(cell) is None else AMOUNT.fullmatch(cell)
+        if parts is None or "e" in parts["digits"].lower():
+            return None
+        whole, fraction = self._split(parts["digits"])
+        return whole or "0", fraction
+
+    def _split(self, digits: str) -> tuple[str, str]:
+        whole, _, fraction = digits.partition(self.decimal)
+        return _GROUP_MARK.sub("", whole), fraction
 
     def write(self, number: float) -> str:
-        """No digit is lost: it has more decimals than the other cells if it needs them."""
+        """Return a number as text, with more decimals than the other cells if it needs them."""
         whole, _, fraction = np.format_float_positional(abs(number)).partition(".")
         digits = f"{int(whole):,}".replace(",", self.thousands)
         if fraction := fraction.ljust(self.decimals, "0"):
@@ -80,8 +114,17 @@ class NumberFormat:
         return (self.negative if number < 0 else self.positive).replace("#", digits)
 
 
+def is_more_than_a_number(cell: str) -> bool:
+    """Return whether a cell adds a limit or a scale to a number, as "<5", "65+" and "2.5K" do."""
+    parts = AMOUNT.fullmatch(cell.removesuffix("+"))
+    return parts is not None and (cell.endswith("+") or _has_limit_or_scale(parts))
+
+
 def number_formats(texts: Texts) -> list[NumberFormat]:
-    """Plain numbers, then the column's commonest unit with a decimal point and a decimal comma."""
+    """Return the three formats that a column may have.
+
+    They are plain numbers, and its commonest unit with a decimal point and with a decimal comma.
+    """
     amounts = [parts for cell, _ in texts.sample if (parts := AMOUNT.fullmatch(cell))]
     positive = _commonest([f"{parts['before']}#{parts['after']}" for parts in amounts], "#")
     negatives = [
@@ -89,11 +132,7 @@ def number_formats(texts: Texts) -> list[NumberFormat]:
         for parts in amounts
         if _SIGNS.get(_signs(parts)) == -1 and parts["before"] + parts["after"] in positive
     ]
-    around = NumberFormat(
-        positive=positive,
-        negative=_commonest(negatives, f"-{positive}"),
-        has_limits=any(parts["limit"] for parts in amounts),
-    )
+    around = NumberFormat(positive=positive, negative=_commonest(negatives, f"-{positive}"))
     digits = [parts["digits"] for parts in amounts]
     point, comma = (_with_marks(around, decimal, digits) for decimal in DIGITS)
     return [NumberFormat(is_plain=True, decimals=point.decimals), point, comma]
@@ -106,12 +145,19 @@ def _with_marks(around: NumberFormat, decimal: str, digits: list[str]) -> Number
     return replace(around, decimal=decimal, thousands=_commonest(marks, ""), decimals=decimals)
 
 
+def _has_limit_or_scale(parts: re.Match[str]) -> bool:
+    """After an amount of money, a small m is a scale too: "$5m" is not in metres."""
+    suffix = _unit(parts["after"].rstrip("."))
+    is_millions = bool(parts["before"]) and suffix.lower() in ("m", "mm")
+    return bool(parts["limit"] or is_millions or _SCALE.fullmatch(suffix))
+
+
 def _signs(parts: re.Match[str]) -> str:
     return "".join(parts.group("lead", "inner", "close", "trail"))
 
 
 def _unit(text: str) -> str:
-    """Without padding, and without the s of a plural: "day" and "days" are one unit."""
+    """Strip padding and the s of a plural, so that "day" and "days" are one unit."""
     return re.sub(r"(?<=[a-z]{3})s$", "", text.strip())
 
 

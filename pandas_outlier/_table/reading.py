@@ -1,27 +1,32 @@
-"""Choose the one format in which a column of text is read. The column decides, not the cell."""
+"""Choose the one format in which a column of text is read as numbers or dates.
+
+The whole column decides, never the single cell: one day above 12 shows that days come first. A
+column is read only if one format fits nearly all of it, and `lossless.py` finds that no information
+would be lost.
+"""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._table import lossless
 from pandas_outlier._table.date_format import DATE, date_formats
 from pandas_outlier._table.field import PLAIN, TextFormat
-from pandas_outlier._table.number_format import AMOUNT, DIGITS, number_formats
+from pandas_outlier._table.lossless import Doubt
+from pandas_outlier._table.number_format import AMOUNT, DIGITS, NumberFormat, number_formats
 from pandas_outlier._table.text import (
     ANY_DATE,
     ANY_NUMBER,
     CLEAR_MAJORITY,
     FEW_LEVELS,
-    ISO_DATE,
     NUMBER,
     Texts,
 )
 
-CODES = "a few numbers mixed with words, or codes such as postcodes."
 _TWO_READINGS = {
     "number": (
         "the mark may set off thousands or decimals, so the numbers cannot be read safely. Pass "
@@ -42,15 +47,10 @@ _NO_READING = {
         'pd.to_datetime(df[column], format=...), whose format may be "mixed", or pd.to_timedelta.'
     ),
 }
-# Too long for a float; a phone number; an IP address.
-_ALWAYS_A_CODE = re.compile(r"\d{16,}|\d{3} \d{3} \d{3}|\d{1,3}(\.\d{1,3}){3}")
-_LONG_DIGITS = re.compile(r"\d{4,}")
-# Leading zeros; capitals among digits; a ZIP code with its four more digits.
-_NO_AMOUNT = re.compile(r"0\d{3,}|(?=.*\d)(?=.*[A-Z])[A-Z\d]+( \d[A-Z\d]+)?|\d+-\d+")
-# In a larger share of the rows, such cells are no slips.
-_MOST_SLIPS = 0.015
-# With more broken rows for each that is read, the column has several formats or units.
+# With more broken rows than this for each that is read, the column has several formats or units.
 _MOST_BROKEN = 0.1
+# So many rows in another format may be entry errors, even in a short table.
+_FEW_ROWS = 2
 _THOUSAND = 1_000
 
 _Format = TypeVar("_Format", bound=TextFormat)
@@ -58,78 +58,64 @@ _Format = TypeVar("_Format", bound=TextFormat)
 
 @dataclass(frozen=True, eq=False)
 class Reading(Generic[_Format]):
+    """The distinct cells of a column, as one format reads them."""
+
     format: _Format
-    values: np.ndarray  # A float or a datetime for each distinct cell, or None.
+    values: np.ndarray  # A float or a datetime for each cell, or None if it breaks the format.
 
     @cached_property
     def is_read(self) -> np.ndarray:
         return pd.notna(self.values)
 
 
-class Doubt(NamedTuple):
-    """Why text that looks like numbers or dates is not read, and a cell that shows it."""
-
-    cause: str
-    example: str
-
-
 def read_as(text_format: _Format, distinct: np.ndarray) -> Reading[_Format]:
-    """A cell that is a number or a date already, as from a spreadsheet, is in no format."""
-    plain = PLAIN[text_format.kind]
+    """Read cells in a given format.
+
+    A cell that is a number or a date already, as from a spreadsheet, is taken as it is. That does
+    not hold where the texts have a unit that it lacks: 0.45 beside "45%" is not 0.45 percent.
+    """
+    needs_unit = isinstance(text_format, NumberFormat) and text_format.needs_unit
+    of_objects = text_format if needs_unit else PLAIN[text_format.kind]
     values = [
-        (text_format if isinstance(cell, str) else plain).parse(str(cell).strip())
+        (text_format if isinstance(cell, str) else of_objects).parse(str(cell).strip())
         for cell in distinct
     ]
     return Reading(text_format, np.array(values, dtype=object))
 
 
 def choose_reading(texts: Texts) -> Reading | Doubt | None:
-    """None for text that holds neither numbers nor dates."""
+    """Return the reading of a column, or why it has none, or None if it is ordinary text."""
     if texts.mostly(DATE) or texts.mostly(ANY_DATE):
-        found, familiar = _dates(texts), ANY_DATE
+        found, familiar = _read_dates(texts), ANY_DATE
     elif texts.mostly(AMOUNT) or texts.mostly(NUMBER):
-        found, familiar = _code(texts) or _numbers(texts), ANY_NUMBER
+        found, familiar = lossless.codes_or_limits(texts) or _read_numbers(texts), ANY_NUMBER
     else:
         return None
-    # "2B" and "1st" have the shape of a number with a unit, but need no warning.
+    # "2B", "1st" and "<=50K" have the shape of a number, but nobody expects them to be cast.
     return found if isinstance(found, Reading) or texts.mostly(familiar) else None
 
 
-def _code(texts: Texts) -> Doubt | None:
-    """Digits are codes if they are too long, or if many cells beside them can only be codes."""
-    if len(texts.matching(_ALWAYS_A_CODE)) == len(texts.sample):
-        return Doubt(CODES, texts.sample[0][0])
-    rows, codes = dict(texts.sample), texts.matching(_NO_AMOUNT)
-    is_even = len({*codes, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
-    # Beside short numbers, such as 10 beside 10A, it takes more of them.
-    share = _MOST_SLIPS if is_even else 1 - CLEAR_MAJORITY
-    are_many = sum(rows[code] for code in codes) > max(2, share * sum(rows.values()))
-    return Doubt(CODES, codes[0]) if are_many else None
-
-
-def _numbers(texts: Texts) -> Reading | Doubt:
+def _read_numbers(texts: Texts) -> Reading | Doubt:
+    """Choose among plain numbers, and formatted ones with a decimal point or a decimal comma."""
     readings = (read_as(own, texts.distinct) for own in number_formats(texts))
     plain = next(readings)
-    if plain.is_read.all() and not texts.mostly(DIGITS[","]):
-        return plain
-    point, comma = readings
-    rivals = [plain, point]
-    # Among many numbers, one or two like "1,5" are slips, and do not make a decimal comma.
-    if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > 2:
-        rivals.append(comma)
-    best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
-    return _word(best or plain, texts) or _accepted(best, plain, texts)
-
-
-def _word(reading: Reading, texts: Texts) -> Doubt | None:
-    """Among a few numbers, a word shows that they are categories, as "S" does among 38 and 40."""
-    unread = (cell for cell, _ in texts.sample if reading.format.parse(cell) is None)
-    words = (Doubt(CODES, cell) for cell in unread if not ANY_NUMBER.fullmatch(cell))
-    return next(words, None) if len(texts.sample) <= FEW_LEVELS else None
+    best: Reading | None = plain
+    if not plain.is_read.all() or texts.mostly(DIGITS[","]):
+        point, comma = readings
+        rivals = [plain, point]
+        # Among many numbers, one or two like "1,5" are errors, and do not make a decimal comma.
+        if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > _FEW_ROWS:
+            rivals.append(comma)
+        best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
+    found = lossless.words_of_a_scale((best or plain).values, texts) or _fitting(best, plain, texts)
+    if isinstance(found, Doubt):
+        return found
+    doubt = lossless.lost_digits(found.format, found.values, texts)
+    return doubt or lossless.lost_words(found.values, texts) or found
 
 
 def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading | None:
-    """The reading in which "1,268" or "1.268" is over a thousand, if the other cells say so.
+    """Return the reading in which "1,268" or "1.268" is over a thousand, if other cells say so.
 
     They do if they are whole numbers. Were the mark a decimal one, with zeros dropped from the
     end, cells with one or two decimals would be far more common than cells with none.
@@ -150,16 +136,22 @@ def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading |
     return large if is_dollars or 2 * against < len(whole) else None
 
 
-def _dates(texts: Texts) -> Reading | Doubt:
+def _read_dates(texts: Texts) -> Reading | Doubt:
+    """Choose ISO 8601 if it fits, or else the order of day, month and year that clearly does."""
     readings = (read_as(own, texts.distinct) for own in date_formats(texts))
     plain = next(readings)
-    if _fits(plain, texts):  # Then "2014-1-01" has lost a digit, and is no other format.
-        return plain
-    return _accepted(_clear_best(_without_unlikely_years([plain, *readings]), texts), plain, texts)
+    best: Reading | None = plain
+    if not _fits(plain, texts):  # If it does, "2014-1-01" has lost a digit, and is no other format.
+        best = _clear_best(_without_unlikely_years([plain, *readings]), texts)
+    found = _fitting(best, plain, texts)
+    if isinstance(found, Doubt):
+        return found
+    doubt = lossless.lost_dates(found.format, found.values, texts)
+    return doubt or lossless.lost_words(found.values, texts) or found
 
 
 def _without_unlikely_years(readings: list[Reading]) -> list[Reading]:
-    """A year of two digits comes last, unless the column holds fewer years with it first."""
+    """Drop the readings with a year of two digits first, unless that gives fewer years."""
     years = [len({moment.year for moment in own.values if moment}) for own in readings]
     last = [n for n, own in zip(years, readings, strict=True) if own.format.day.endswith("%y")]
     return [
@@ -170,7 +162,10 @@ def _without_unlikely_years(readings: list[Reading]) -> list[Reading]:
 
 
 def _clear_best(readings: list[Reading], texts: Texts) -> Reading | None:
-    """The first that reads the most rows. None if too few rows decide against another meaning."""
+    """Return the first reading that reads the most rows.
+
+    Return None if another one gives other values, and too few rows decide between the two.
+    """
     best = max(readings, key=lambda own: _rows(own, texts))
     for other in readings:
         both = best.is_read & other.is_read
@@ -181,24 +176,26 @@ def _clear_best(readings: list[Reading], texts: Texts) -> Reading | None:
     return best
 
 
+def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Doubt:
+    """Return the best reading if it fits, else the plain one if that does, or else the reason."""
+    if best and _fits(best, texts):
+        return best
+    is_nearly_plain = _broken_rows(plain, texts) < min(_FEW_ROWS + 1, _rows(plain, texts))
+    if is_nearly_plain or _fits(plain, texts):
+        return plain
+    causes, unread = (_NO_READING, best) if best else (_TWO_READINGS, plain)
+    return Doubt(causes[plain.format.kind], texts.first(~unread.is_read), is_category=False)
+
+
+def _fits(reading: Reading, texts: Texts) -> bool:
+    return _broken_rows(reading, texts) < _MOST_BROKEN * _rows(reading, texts)
+
+
 def _rows(reading: Reading, texts: Texts) -> int:
     return texts.counts[reading.is_read].sum()
 
 
-def _fits(reading: Reading, texts: Texts) -> bool:
-    """Whether it reads nearly all rows. Words, as for a gap, do not count against it."""
+def _broken_rows(reading: Reading, texts: Texts) -> int:
+    """Count the unread rows that have a digit. A word says nothing against the format."""
     unread = np.flatnonzero(~reading.is_read)
-    broken = sum(texts.counts[j] for j in unread if re.search(r"\d", str(texts.distinct[j])))
-    return broken < _MOST_BROKEN * _rows(reading, texts)
-
-
-def _accepted(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Doubt:
-    """The best reading if it fits, else the plain one if that reads most cells."""
-    kind = plain.format.kind
-    if best and _fits(best, texts):
-        return best
-    if texts.mostly(NUMBER if kind == "number" else ISO_DATE):
-        return plain
-    if best is None:
-        return Doubt(_TWO_READINGS[kind], texts.first(~plain.is_read))
-    return Doubt(_NO_READING[kind], texts.first(~best.is_read))
+    return sum(texts.counts[j] for j in unread if re.search(r"\d", str(texts.distinct[j])))

@@ -1,4 +1,4 @@
-"""What a trip through a CSV file does to new rows, undone with what the first table knows."""
+"""Undo what a CSV file does to new rows, with what is known of the first table."""
 
 import datetime as dt
 import re
@@ -9,19 +9,21 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._table import text
-from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.cells import distinct_values, read_column
 from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
+from pandas_outlier._table.times import parse_durations
 from pandas_outlier._warnings import Notices
 
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
-_DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
+_STRAY_DURATIONS = "Cast {} to durations; the cells that are not durations are treated as missing."
 _MIDNIGHT = " 00:00:00"
 
 
 def format_of_text(series: pd.Series, field: Field) -> TextFormat | None:
-    """How new text is read: as the first rows were. None leaves that to the new rows themselves.
+    """Return the format in which to read new rows, or None to let their own cells decide.
 
-    A few rows with a stray cell may look like codes, though the column holds numbers.
+    It is that of the first table wherever possible, because a small batch is a poor guide: a few
+    numbers beside one unparseable cell look like codes.
     """
     own, plain = field.text_format, PLAIN.get(field.kind)
     if plain is None or series.dtype.kind not in "OU":
@@ -42,18 +44,30 @@ def _count_read(series: pd.Series, text_format: TextFormat) -> int:
     return 0 if column is None else int(np.count_nonzero(~column.missing))
 
 
-def with_durations(series: pd.Series, field: Field) -> pd.Series:
-    """Where pandas wrote durations or times of day as text."""
+def with_durations(series: pd.Series, field: Field, notices: Notices) -> pd.Series:
+    """Return text as durations, where the first table held durations or times of day.
+
+    If most cells are durations, the others become missing with a warning, as among numbers.
+    """
     if field.kind != "duration" or series.dtype.kind not in "OU":
         return series
-    cells = series.dropna()
-    if len(cells) and all(isinstance(cell, str) and _DURATION.fullmatch(cell) for cell in cells):
-        return pd.to_timedelta(series.astype(object))
-    return series
+    codes, distinct = distinct_values(series)
+    if not all(isinstance(cell, str) for cell in distinct):
+        return series
+    texts = text.Texts(distinct, np.bincount(codes[codes >= 0], minlength=len(distinct)))
+    if texts.sample and not texts.mostly(text.DURATION):
+        return series
+    durations = parse_durations(distinct)
+    if (stray := texts.first(durations.isna().to_numpy())) is not None:
+        notices.add(_STRAY_DURATIONS, field.label, stray)
+    return durations.reindex(codes).rename(series.name)
 
 
 def known_spellings(field: Field, levels: tuple[Hashable, ...]) -> list[str | None]:
-    """Each new level's text, or that of the one known level that a file would turn into it."""
+    """Return the text of each new level, or of the one known level that it comes from.
+
+    A CSV file turns the code "007" into the number 7, for example.
+    """
     known, texts = set(field.level_texts), list(map(level_text, levels))
     if known.issuperset(texts):
         return texts
@@ -71,7 +85,7 @@ def known_spellings(field: Field, levels: tuple[Hashable, ...]) -> list[str | No
 
 
 def _spellings(level: Hashable) -> list[tuple[str | None, bool]]:
-    """What it may come back as, and whether that is text."""
+    """Return what a level may come back as from a file, each with whether that is text."""
     if isinstance(level, str | Decimal) and text.NUMBER.fullmatch(str(level).strip()):
         return [(level_text(float(level)), False)]
     if isinstance(level, dt.date) or (isinstance(level, str) and text.ISO_DATE.fullmatch(level)):

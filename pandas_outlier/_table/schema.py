@@ -53,7 +53,7 @@ def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels:
         return _in_levels_of(field, column, texts, notices if warns_of_levels else Notices())
     if field.levels:
         return _read_ordered_levels(series, field)
-    column = _read_numeric(with_durations(series, field), field, read_column, notices)
+    column = _read_numeric(series, field, read_column, notices)
     return replace(_rebased(_in_precision_of(field, column), field), strays=column.strays)
 
 
@@ -99,8 +99,10 @@ def _series(frame: pd.DataFrame, schema: Iterable[Field]) -> Iterator[tuple[Fiel
 def _read_numeric(
     series: pd.Series, field: Field, read: Callable[..., Column | None], notices: Notices
 ) -> Column:
+    """Read new numbers, dates or durations with `read`, and raise if they are of another kind."""
     if isinstance(series.dtype, pd.CategoricalDtype):
         series = series.astype(object)
+    series = with_durations(series, field, notices)
     if series.dtype.kind == "b":
         series = series.astype("Float64")
     column = read(field.label, series, notices, format_of_text(series, field))

@@ -98,7 +98,6 @@ def test_dates_are_read_converted_and_written_back(pattern):
         (["₹12,34,567", "₹950"], [1234567, 950]),
         (["$5.50", "0", "$7"], [5.5, 0, 7]),
         (["1 day", "2 days", "30 days"], [1, 2, 30]),
-        (["<0.5", "0.8", "> 20"], [0.5, 0.8, 20]),
         (["1.234,5", 1.234, 7], [1234.5, 1.234, 7]),
         (["1/2/2024", "13/2/2024"], ["2024-02-01", "2024-02-13"]),
         (["01/01/2024", "02/02/2024"], ["2024-01-01", "2024-02-02"]),
@@ -185,7 +184,7 @@ def test_a_lost_digit_in_an_iso_date_is_no_other_format():
 def test_results_below_a_limit_are_no_findings():
     lead = np.random.default_rng(0).lognormal(0.5, 1, 600).round(2)
     frame = tables.noise(600, 1).drop(columns="bad")
-    with pytest.warns(OutlierWarning, match="'<5' taken as 5"):
+    with pytest.warns(OutlierWarning, match="such as '<0.5'.* a limit|Left out 'x'"):
         assert frame.assign(x=np.where(lead < 0.5, "<0.5", lead.astype(str))).outliers.find().empty
 
 

@@ -1,0 +1,203 @@
+"""Tests of whether a column of text would lose information if it were read as numbers or dates.
+
+Each returns a `Doubt` that says what would be lost, or None. A few odd cells are taken for entry
+errors: they become missing values, which `find` and `report` quote. Many are what the column holds,
+and then it stays text.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._table.date_format import DateFormat, has_unknown_month
+from pandas_outlier._table.number_format import NumberFormat, is_more_than_a_number
+from pandas_outlier._table.text import ANY_NUMBER, CLEAR_MAJORITY, FEW_LEVELS, Texts, is_gap
+
+_CODES = "a few numbers mixed with words, or codes such as postcodes."
+_LIMITS = (
+    "cells hold a limit or a scale, which a plain number would lose. To use them as numbers, "
+    "convert them first."
+)
+_SAME_NUMBER = (
+    "cells that differ would become the same number, as sections 1.1 and 1.10 would. If they are "
+    "numbers, convert them with pd.to_numeric."
+)
+_WORDS = "words fill much of the column, and would all become missing. Replace them to cast it."
+_CENTURY = (
+    "a year of two digits may be in either century, so the dates cannot be read safely. Convert "
+    "them with pd.to_datetime(df[column], format=...), and correct the century where needed."
+)
+_NANOSECONDS = "times differ by less than a microsecond. Convert them with pd.to_datetime."
+
+# Odd cells in up to this share of the rows may be entry errors.
+_MOST_ERRORS = 0.015
+# So many odd rows may be entry errors even in a short table.
+_FEW_ROWS = 2
+# Words in this share of the rows are a part of what the column holds.
+_MANY_WORDS = 0.1
+# A scale, such as school grades or shoe sizes, has no more steps than this.
+_MOST_STEPS = 30
+# A step of a scale has at least so many rows.
+_LEAST_ROWS_OF_A_STEP = 5
+# A float holds every whole number of up to so many digits.
+_EXACT_DIGITS = 15
+# `strptime` puts the years 00 to 68 in this century. From 2040 on, they are as likely to be births
+# in the last one. Earlier years cover the usual expiry and due dates.
+_FIRST_DOUBTFUL_YEAR = 2040
+_CENTURY_START = 2000
+
+# Phone numbers and IP addresses, whose spaces and dots do not group thousands.
+_PHONE_OR_ADDRESS = re.compile(r"\d{3} \d{3} \d{3}|\+\d{9,}|\d{1,3}(\.\d{1,3}){3}")
+_LONG_DIGITS = re.compile(r"\d{4,}")
+# Capitals among digits, as in a postcode; a ZIP code with its four more digits.
+_NO_AMOUNT = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]+( \d[A-Z\d]+)?|\d+-\d+")
+_BELOW_A_MICROSECOND = re.compile(r":\d\d\.\d{6}(\d+)")
+
+
+class Doubt(NamedTuple):
+    """Why text that looks like numbers or dates is not read, and a cell that shows it."""
+
+    cause: str
+    example: str
+    # Whether each text is a value in its own right. If not, the cells stand for numbers or dates
+    # that could not be read, and many of them would make no useful categories.
+    is_category: bool = True
+
+
+def codes_or_limits(texts: Texts) -> Doubt | None:
+    """Doubt digits that name things, and numbers with a limit or a scale such as <5 or 2.5K."""
+    if len(texts.matching(_PHONE_OR_ADDRESS)) == len(texts.sample):
+        return Doubt(_CODES, texts.sample[0][0])
+    rows, codes = dict(texts.sample), texts.matching(_NO_AMOUNT)
+    are_long = len({*codes, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
+    # Beside short numbers, such as 10 beside 10A, it takes more codes.
+    share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
+    if sum(rows[code] for code in codes) > max(_FEW_ROWS, share * sum(rows.values())):
+        return Doubt(_CODES, codes[0])
+    return _if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
+
+
+def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+    """Doubt digits that a float would not keep: leading or trailing zeros, or too many of them.
+
+    `values` has the number of each distinct cell. With a currency or a unit the cells are amounts
+    for certain, so their zeros are only formatting.
+    """
+    digits = {cell: own for cell, _ in texts.sample if (own := number_format.digits(cell))}
+    codes = [
+        cell
+        for cell, (whole, fraction) in digits.items()
+        if not fraction and (len(whole) > _EXACT_DIGITS or _is_padded(whole, number_format))
+    ]
+    if doubt := _if_many(_CODES, codes, texts):
+        return doubt
+    merged = [
+        cell
+        for cells in _cells_of_one_value(values, texts)
+        if _differ_in_digits(cells, number_format)
+        for cell in cells[1:]
+    ]
+    # A fraction such as .05 shows decimals, since sections and versions do not count that way.
+    has_decimals = any(part[:1] == "0" and part.strip("0") for _, part in digits.values())
+    if merged and not has_decimals:
+        return Doubt(_SAME_NUMBER, merged[0])
+    return _if_many(_SAME_NUMBER, merged, texts)
+
+
+def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+    """Doubt an unclear century, words such as "Market" taken for months, and nanoseconds."""
+    if "%y" in date_format.day:
+        years = np.array([moment.year if moment else _CENTURY_START for moment in values])
+        cells = [str(cell).strip() for cell in texts.distinct]
+        is_late = (years >= _FIRST_DOUBTFUL_YEAR) & [isinstance(c, str) for c in texts.distinct]
+        late = [cells[slot] for slot in np.flatnonzero(is_late)]
+        # Among the 1900s, even one such year is likelier to be an early one than an entry error.
+        if late and (years.min() < _CENTURY_START or _if_many(_CENTURY, late, texts)):
+            return Doubt(_CENTURY, late[0], is_category=False)
+    for cells in _cells_of_one_value(values, texts):
+        finest = (_BELOW_A_MICROSECOND.search(cell) for cell in cells)
+        if len({found[1].rstrip("0") if found else "" for found in finest}) > 1:
+            return Doubt(_NANOSECONDS, cells[1], is_category=False)
+    return _if_many(_CODES, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts)
+
+
+def lost_words(values: np.ndarray, texts: Texts) -> Doubt | None:
+    """Doubt a column in which several words would all become the same missing value.
+
+    One word, such as "not taken", is the column's own way to say that a value is missing.
+    """
+    words = _unread_words(values, texts).most_common()
+    rows, others = texts.counts.sum(), sum(count for _, count in words[1:])
+    if others > max(_FEW_ROWS, _MOST_ERRORS * rows) and words[0][1] + others >= _MANY_WORDS * rows:
+        return Doubt(_WORDS, words[0][0])
+    return None
+
+
+def words_of_a_scale(values: np.ndarray, texts: Texts) -> Doubt | None:
+    """Doubt a few numbers beside words that are steps like them, as "XL" is beside 38 and 40.
+
+    Among very few values any word counts. In a longer scale whose numbers repeat, such as the
+    grades K and 1 to 12, it must be at least half as common as the median number.
+    """
+    steps = texts.counts[pd.notna(values)]
+    if len(texts.sample) <= FEW_LEVELS:
+        unread = (str(cell).strip() for cell in texts.distinct[pd.isna(values)])
+        words = sorted(cell for cell in unread if not (is_gap(cell) or ANY_NUMBER.fullmatch(cell)))
+    elif 0 < len(steps) <= _MOST_STEPS and np.median(steps) > 1:
+        least = max(_LEAST_ROWS_OF_A_STEP, float(np.median(steps)) / 2)
+        words = sorted(word for word, rows in _unread_words(values, texts).items() if rows >= least)
+    else:
+        return None
+    return Doubt(_CODES, words[0]) if words else None
+
+
+def _if_many(cause: str, cells: list[str], texts: Texts) -> Doubt | None:
+    """Return a doubt if these cells are too many to be entry errors."""
+    if not cells:
+        return None
+    odd = set(cells)
+    rows = sum(count for cell, count in texts.sample if cell in odd)
+    least = _FEW_ROWS if len(texts.sample) > FEW_LEVELS else 0
+    is_many = rows > max(least, _MOST_ERRORS * sum(count for _, count in texts.sample))
+    return Doubt(cause, cells[0]) if is_many else None
+
+
+def _unread_words(values: np.ndarray, texts: Texts) -> Counter[str]:
+    """Count the rows of each unread text without a digit. A spreadsheet's #REF! is no word."""
+    words, is_unread = Counter[str](), pd.isna(values)
+    for cell, rows in zip(texts.distinct[is_unread], texts.counts[is_unread], strict=True):
+        word = str(cell).strip()
+        if not (is_gap(word) or word.startswith("#") or any(map(str.isdigit, word))):
+            words[word] += int(rows)
+    return words
+
+
+def _cells_of_one_value(values: np.ndarray, texts: Texts) -> Iterator[list[str]]:
+    """Yield each group of texts that are read as the same value, with the commonest first."""
+    is_shared = pd.Series(values, dtype=object).duplicated(keep=False).to_numpy() & pd.notna(values)
+    groups = defaultdict[object, list[str]](list)
+    for slot in sorted(np.flatnonzero(is_shared), key=lambda slot: -texts.counts[slot]):
+        # A float in a column from a spreadsheet was not written in any way.
+        if not isinstance(cell := texts.distinct[slot], float):
+            groups[values[slot]].append(str(cell).strip())
+    return (cells for cells in groups.values() if len(cells) > 1)
+
+
+def _is_padded(whole: str, number_format: NumberFormat) -> bool:
+    return len(whole) > 1 and whole.startswith("0") and not number_format.unit
+
+
+def _differ_in_digits(cells: list[str], number_format: NumberFormat) -> bool:
+    """Return whether texts of one number differ as 7 and 007 do, or as 1.1 and 1.10 do.
+
+    Writing 5 as 5.0 is only formatting, since programs do that to whole numbers.
+    """
+    digits = list(filter(None, map(number_format.digits, cells)))
+    wholes, fractions = {whole for whole, _ in digits}, {own for _, own in digits if own}
+    if number_format.unit:
+        wholes, fractions = {w.lstrip("0") for w in wholes}, {f.rstrip("0") for f in fractions}
+    return len(wholes) > 1 or len(fractions) > 1
