@@ -12,7 +12,7 @@ from pandas_outlier._options.review import as_numbers
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.issues import gather
+from pandas_outlier._reasons.issues import WEAK_KEY, with_symptoms
 from pandas_outlier._reasons.overall.finding import Overall
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of, overall_key
@@ -85,10 +85,7 @@ class AcceptedIssues:
         """
         clear = [each for own in audit.by_row for each in own if each.is_clear and self._lines]
         accepted = {finding for finding in clear if self._covers_cell(finding, audit.describer)}
-        for issue in gather(clear, audit.describer) if accepted else ():
-            if accepted.issuperset(issue.findings):
-                accepted.update(issue.all_findings)
-        return accepted
+        return with_symptoms(accepted, audit, WEAK_KEY in self)
 
     def _covers_cell(self, finding: Finding, describer: Describer) -> bool:
         """Return whether a line has one of the finding's keys, and reaches as far as its value."""

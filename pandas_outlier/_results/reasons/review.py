@@ -42,9 +42,6 @@ class Reviewer:
         self.left_out += key in self.issues
         return key in self.issues
 
-    def accepts_breaches(self, key: str, values: np.ndarray, *_: object) -> np.ndarray:
-        return self.accepts_violations(key, values)
-
     def accepts_violations(self, key: str, values: np.ndarray) -> np.ndarray:
         """Return which violations of a user's check are accepted.
 
