@@ -20,13 +20,15 @@ _MARKS: dict[str, dict[str, Any]] = {
     "suspect": canvas.MARKS["explained"] | {"s": 30, "zorder": 3},
 }
 _WORDS = {"other": "other rows", "comparable": "comparable rows", "suspect": "these rows"}
-_WIDTH = 8  # Inches.
-_NAMED_ROWS, _MOST_RANGES = 3, 25
+_WIDTH = 8  # In inches, which fills the page's width.
+_NAMED_ROWS = 3  # More labels would cover the marks.
+_MOST_RANGES = 25  # More lines for usual ranges would merge into a block.
 # Names that are nearer to each other than these shares of the plot's width and height overlap.
 _NAME_ROOM = 0.15, 0.08
 
 
 def issue_figure(picture: list[Panel] | Bars, alt_text: str, theme: Theme) -> "Figure":
+    """Return a bar chart, or a scatter plot for each panel, one above the other."""
     if isinstance(picture, Bars):
         figure = canvas.new_figure((_WIDTH, 0.8 + 0.28 * len(picture.names)), shown=False)
         _draw_bars(figure.subplots(), picture)
@@ -41,6 +43,7 @@ def issue_figure(picture: list[Panel] | Bars, alt_text: str, theme: Theme) -> "F
 
 
 def _draw_bars(ax: "Axes", bars: Bars) -> None:
+    """Draw the number of rows at each level, with the suspect levels in red."""
     colors = [canvas.RED if is_suspect else canvas.GRAY for is_suspect in bars.is_suspect]
     drawn = ax.barh(range(len(bars.rows)), bars.rows, color=colors)
     texts = ax.bar_label(drawn, [f"{rows:,}" for rows in bars.rows], padding=4)
@@ -54,6 +57,10 @@ def _draw_bars(ax: "Axes", bars: Bars) -> None:
 
 
 def _draw_panel(ax: "Axes", panel: Panel) -> None:
+    """Draw the suspect column against another, or as a strip plot if there is no other.
+
+    The suspects are marked, each with the range that is usual among its comparable rows.
+    """
     is_suspect, against = panel.roles == "suspect", panel.against
     # Names of levels read best down the side.
     is_across = against is None or (against.is_category and not panel.suspect.is_category)
@@ -82,6 +89,7 @@ def _draw_panel(ax: "Axes", panel: Panel) -> None:
 
 
 def _name_rows(ax: "Axes", panel: Panel, x: np.ndarray, y: np.ndarray) -> None:
+    """Write the index label beside each of the strongest suspects, where there is room."""
     ax.autoscale_view()
     points = np.column_stack([x, y])[: len(panel.labels)]
     shares = (ax.transData + ax.transAxes.inverted()).transform(points)

@@ -19,12 +19,17 @@ from pandas_outlier._table.field import Field
 
 # More dots would only make the file larger. The farthest rows are drawn whatever the sample.
 _MOST_DRAWN = {"suspect": 200, "comparable": 400, "other": 1_200}
-_FARTHEST_ROWS, _MOST_PEER_GROUPS, _MOST_BARS, _MOST_LISTED = 10, 20, 10, 5
-# A picture of time shows so many series, each with so many rows around its strongest suspect.
-_MOST_SERIES, _ROWS_AROUND = 2, 60
+_FARTHEST_ROWS = 10  # At each end of a column, so that a sample does not hide its range.
+_MOST_PEER_GROUPS = 20  # Each group of comparable rows takes a pass over the table.
+_MOST_BARS = 10  # More would make the chart taller than the rows below it.
+_MOST_LISTED = 5  # A listing only gives examples.
+_MOST_SERIES = 2  # Of a picture over time, which takes a panel for each.
+_ROWS_AROUND = 60  # Enough of a series around its suspect to show the trend and a short season.
 
 
 class Illustrator:
+    """Chooses the kind of picture for an issue, and samples the rows that it shows."""
+
     def __init__(self, audit: Audit, labels: pd.Index) -> None:
         """`labels` are those of the frame's rows, which are the last of the case."""
         self._audit, self._case, self._labels = audit, (case := audit.case), labels
@@ -34,6 +39,11 @@ class Illustrator:
         self._sorted_columns = {own.field: own for own in audit.describer.finder.columns}
 
     def picture(self, reasons: Sequence[Finding]) -> list[Panel] | Bars | Listing:
+        """Return the picture for an issue's findings, of which the strongest comes first.
+
+        Identifiers and broken laws get a listing, and findings about time a series. Any other
+        column is set against the one that most of the findings rest on.
+        """
         rows, first = self._case.rows, reasons[0]
         if first.columns[0] >= len(rows.features) or (first.breaks_a_law and not first.slip):
             return self._listing(reasons)
@@ -57,6 +67,10 @@ class Illustrator:
         reasons: Sequence[Finding],
         has_several: bool,
     ) -> list[Panel] | Bars:
+        """Return a plot of `suspect` against the first of `against`, or else of it alone.
+
+        If the findings rest on several columns, it is set against its expected value instead.
+        """
         if has_several and (own := self._against_expected(suspect, reasons)):
             return [own]
         if not against and (suspect.is_category or reasons[0].kind == "missing"):
@@ -77,7 +91,7 @@ class Illustrator:
         return {"comparable": self._is_ordinary & is_peer, "other": self._is_ordinary & ~is_peer}
 
     def _against_expected(self, suspect: Column, reasons: Sequence[Finding]) -> Panel | None:
-        """No single column shows a value to be wrong that rests on several."""
+        """Return a panel of observed against predicted values, or None if none were predicted."""
         drawn = self._drawn(suspect, reasons, {"other": self._is_ordinary & ~suspect.missing})
         rows = np.concatenate(list(drawn.values()))
         if (expected := self._audit.expected(reasons[0], reasons[0].columns[0], rows)) is None:
@@ -94,6 +108,7 @@ class Illustrator:
         )
 
     def _listing(self, reasons: Sequence[Finding]) -> Listing:
+        """Return the commonest pairs of found and expected values, with their counts."""
         lines = Counter(map(_found_and_expected, reasons))
         shown = [[*line, f"{count:,}"] for line, count in lines.most_common(_MOST_LISTED)]
         header = ["Column", "Found", "Expected", "Rows"]
@@ -123,6 +138,7 @@ class Illustrator:
         masks: dict[str, np.ndarray],
         caption: str = "",
     ) -> Panel:
+        """Return a panel of the suspects, and of a sample of the rows in each of `masks`."""
         shown = reasons[: _MOST_DRAWN["suspect"]]
         drawn = self._drawn(suspect, reasons, masks)
         rows = np.concatenate(list(drawn.values()))
@@ -138,6 +154,7 @@ class Illustrator:
         )
 
     def _over_time(self, suspect: Column, reasons: Sequence[Finding]) -> list[Panel]:
+        """Return a panel for each of the strongest suspects, with its series around its time."""
         time = self._case.rows.time
         assert time is not None
         panels: list[Panel] = []
@@ -160,7 +177,7 @@ class Illustrator:
         return panels
 
     def _bars(self, column: Column, reasons: Sequence[Finding]) -> Bars:
-        """The suspects' levels, and the commonest ones."""
+        """Return the number of rows at the suspects' levels and at the commonest ones."""
         codes = column.values if column.is_category else column.missing.astype(int)
         is_counted = self._case.counted.copy()
         is_counted[self._reported] = True
@@ -178,7 +195,7 @@ class Illustrator:
 
 
 def _found_and_expected(reason: Finding) -> tuple[str, str, str]:
-    """After its column's name."""
+    """Return the texts of a finding's column, its value and the value that was expected."""
     cell = reason.cell
     right = reason.fix.values[reason.columns[0]] if reason.fix else reason.expected
     if not isinstance(right, str):
@@ -193,7 +210,7 @@ def _can_be_subtracted(first: Column, second: Column) -> bool:
 
 
 def _as_distance(panel: Panel, against: Column | None) -> Panel:
-    """From the date that mostly comes first, to the other."""
+    """Return a panel of two dates as the duration from the one that mostly comes first."""
     own, other = panel.suspect, panel.against
     assert other is not None
     origin = other.values + (other.field.offset - own.field.offset)
