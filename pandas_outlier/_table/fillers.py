@@ -142,7 +142,9 @@ def _is_a_list(values: np.ndarray) -> bool:
     gaps = np.diff(np.unique(values))
     if not 0 < len(gaps) * _LIST_ROWS < len(values):
         return False
-    return bool(gaps.min() * 2 < np.median(gaps) or 1 < np.median(gaps) < gaps.max() / 2)
+    steps = np.count_nonzero(np.isclose(gaps, gaps.min(), rtol=0.01))
+    # Any two numbers are evenly spaced, so they are a scale only if they are neighbors.
+    return bool(2 * steps <= len(gaps) or (len(gaps) == 1 and gaps[0] > 1))
 
 
 def _show(field: Field, value: float) -> str:

@@ -40,7 +40,13 @@ def test_a_common_number_is_kept_unless_it_is_a_negative_code(rng, code, rows, i
 
 @pytest.mark.parametrize(
     ("others", "is_blanked"),
-    [([21, 25, 110, 143, 993], False), ([100, 200, 250, 500, 1_000], False), (range(1, 8), True)],
+    [
+        ([21, 25, 110, 143, 993], False),
+        ([25, 587], False),
+        ([0, 1], True),
+        ([100, 200, 250, 500, 1_000], False),
+        (range(1, 8), True),
+    ],
 )
 def test_a_code_is_one_more_entry_of_a_list_but_not_of_a_scale(rng, others, is_blanked):
     frame = pd.DataFrame({"x": np.r_[[9_999] * 20, rng.choice(others, ROWS)]})
@@ -74,6 +80,7 @@ def test_a_date_for_an_open_end_is_kept_and_that_of_an_empty_field_is_not(rng, d
         (["EUR", "CHF"], ["HUF"], {}),
         (["EUR", "CHF"], ["HUF", "KRW", "CLP", "ISK", "JPY"], {}),
         (["EUR", "CHF"], ["HUF"], {"ignore": "currency"}),
+        ([None], ["HUF"], {"ignore": "currency"}),
         ([978, 756], [348], {}),
     ],
 )

@@ -170,18 +170,19 @@ class Objections:
     def _groups(self) -> dict[object, np.ndarray]:
         """By label, the group of each row in each column that may name a kind of row, or -1.
 
-        Columns that were not examined count too. Dates do not: that a fault lasted for a day does
-        not make it right. Nor does a cell that looks like an entry error itself.
+        Missing values are a group, and columns that were not examined count too. Dates do not:
+        that a fault lasted for a day does not make it right. Nor does a cell that looks like an
+        entry error itself.
         """
         found: dict[object, np.ndarray] = {}
         examined = {column.label for column in self._columns}
         for (label, series), (codes, _) in zip(self._frame.items(), self._cells, strict=True):
             if label not in examined and series.dtype.kind not in "fmM":
-                found[label] = np.append(np.full(self._first, -1), codes)
+                found[label] = np.append(np.full(self._first, -1), codes + 1)
         for j, column in enumerate(self._columns):
             is_code = column.kind == "number" and not column.field.is_year
             if column.is_category or (is_code and not (column.values % 1 > 0).any()):
-                found[column.label] = np.where(column.missing, -1, pd.factorize(column.values)[0])
+                found[column.label] = pd.factorize(column.values, use_na_sentinel=False)[0]
                 found[column.label][self._slipped[j]] = -1
         return found
 
