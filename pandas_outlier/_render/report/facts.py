@@ -36,6 +36,7 @@ class Bars:
     names: list[str]
     rows: list[int]
     is_suspect: list[bool]
+    counted: str  # Which rows the bars count, in words.
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def _draw_bars(ax: "Axes", bars: Bars) -> None:
     for text, is_suspect in zip(texts, bars.is_suspect, strict=True):
         if is_suspect:
             text.set(color=canvas.RED, weight="bold", gid="own color")
-    ax.set_xlabel(f"rows, by {canvas.name(bars.label, 60)}", **canvas.LITERAL)
+    ax.set_xlabel(f"{bars.counted}, by {canvas.name(bars.label, 60)}", **canvas.LITERAL)
     ax.set(xticks=[], xlim=(0, 1.12 * max(bars.rows)), ylim=(len(bars.rows) - 0.4, -0.6))
     ax.spines[["top", "right", "bottom"]].set_visible(False)
 

@@ -189,9 +189,9 @@ class Illustrator:
         name = (
             column.field.level_name if column.is_category else ["filled in", "missing"].__getitem__
         )
-        return Bars(
-            column.label, list(map(name, shown)), rows[shown].tolist(), [c in own for c in shown]
-        )
+        counted = "baseline rows and suspect new rows" if self._case.is_new.any() else "rows"
+        is_suspect = [code in own for code in shown]
+        return Bars(column.label, list(map(name, shown)), rows[shown].tolist(), is_suspect, counted)
 
 
 def _found_and_expected(reason: Finding) -> tuple[str, str, str]:
