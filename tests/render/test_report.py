@@ -121,6 +121,14 @@ def test_the_page_gives_its_reader_no_python(spoiled, without_pictures):
     assert "wrong separator" in misread.outliers.report().to_html()
 
 
+@pytest.mark.filterwarnings("ignore:Cast")
+def test_columns_that_are_held_as_text_share_one_line_of_the_page():
+    page = tables.noise(100, 3).drop(columns="bad").astype(str).outliers.report().to_html()
+    assert page.count('class="pdo-tidy"') == 1
+    assert "3 columns are held as text (a, b, c)" in page
+    assert "Suggested fixes" not in page
+
+
 def test_the_workbook_colors_each_suspect_beside_its_sentence(spoiled, report, tmp_path):
     report.to_excel(tmp_path / "report.xlsx")
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")

@@ -72,7 +72,9 @@ class _Evidence(NamedTuple):
 def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
     """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
     # Converting a column that is held as text changes nothing that a reader of the data could see.
-    facts = replace(facts, fixes=[fix for fix in facts.fixes if fix.cause != "text"])
+    fixes = [fix for fix in facts.fixes if fix.cause != "text"]
+    issues, folded = text.fold_text_columns(facts.issues)
+    facts = replace(facts, issues=issues + folded, fixes=fixes)
     pictures = _pictures(facts.sections)
     sections = [
         _evidence(section, facts, pictures.get(slot)) for slot, section in enumerate(facts.sections)

@@ -1,6 +1,7 @@
 """Put a report into words: its headline, its verdict and its summary."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
@@ -12,7 +13,7 @@ _LISTED_ISSUES = 6  # With more, the summary is no longer a few lines.
 _LISTED_FIXES = 3  # They share one line.
 _ADVICE = {
     "pass": "",
-    "warn": "Some values deserve a look, but they are no reason to reject the table.",
+    "warn": "The issues below deserve a look.",
     "fail": "Someone should look at the issues below before the table is used.",
 }
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
@@ -70,18 +71,27 @@ def summary(facts: ReportFacts) -> str:
     return "\n".join([*lines, *left_out(facts), *_verdict(facts)])
 
 
-def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
-    """Return a line for each of the first issues. Columns that are held as text share one line."""
+def fold_text_columns(issues: Sequence[IssueFacts]) -> tuple[list[IssueFacts], list[IssueFacts]]:
+    """Return the other issues, and one that stands for the columns held as text if there are many.
+
+    In a file that was read as text, every column of numbers is such an issue.
+    """
     texts = [issue for issue in issues if issue.cause == "text" and not issue.positions]
-    folded = texts if len(texts) > 1 else []
-    others = [issue for issue in issues if issue not in folded]
+    if len(texts) < 2:
+        return list(issues), []
+    named = listing((show_column(issue.column) for issue in texts), _LISTED_ISSUES)
+    title = f"{len(texts):,} columns are held as text ({named})"
+    others = [issue for issue in issues if issue not in texts]
+    return others, [replace(texts[0], title=title, text=f"{title}.")]
+
+
+def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
+    """Return a line for each of the first issues, and count the others."""
+    others, folded = fold_text_columns(issues)
     lines = [_MARKS[issue.severity] + issue.text for issue in others[:_LISTED_ISSUES]]
     if rest := others[_LISTED_ISSUES:]:
         lines.append(show_count(len(rest), "more issue"))
-    if folded:
-        named = listing((show_column(issue.column) for issue in folded), _LISTED_ISSUES)
-        lines.append(f"{_MARKS['tidy']}{len(folded):,} columns are held as text ({named}).")
-    return lines
+    return lines + [_MARKS[issue.severity] + issue.text for issue in folded]
 
 
 def _verdict(facts: ReportFacts) -> list[str]:
