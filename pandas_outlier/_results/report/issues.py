@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._reasons.checks.keys import NOT_UNIQUE
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.issues import WEAK_KEY, Issue, gather, weak_issues
 from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._reasons.overall.repeats import WholeCopies
 from pandas_outlier._reasons.policy.evidence import to_base_10
 from pandas_outlier._reasons.policy.fixes import Suggestion
 from pandas_outlier._reasons.policy.severity import SEVERITIES, severity
@@ -32,6 +34,8 @@ _Line = tuple[IssueFacts, list[Finding]]
 
 def explains(overall: Overall, finding: Finding) -> bool:
     """Return whether a finding about one cell only repeats what is said of the whole table."""
+    if isinstance(overall, WholeCopies):
+        return finding.topics[0].key == NOT_UNIQUE and finding.row in overall.with_originals
     is_covered = overall.covers == "values" or (
         overall.covers == "gaps" and finding.kind == "missing"
     )
@@ -86,7 +90,9 @@ class IssueList:
     def _of_table(self, overall: Overall, findings: list[Finding]) -> _Line:
         """Return the line of a finding about the whole table, with the findings it explains."""
         text = fill(overall.words, overall.parts)
-        rows = {*overall.rows, *(finding.row for finding in findings)}
+        rows = set(overall.rows)
+        if not isinstance(overall, WholeCopies):  # Its fix drops its rows, so originals stay out.
+            rows.update(finding.row for finding in findings)
         facts = IssueFacts(
             key=overall_key(overall, self._rows),
             column=next((self._rows.columns[j].label for j in overall.columns), None),
