@@ -91,3 +91,26 @@ def test_an_accepted_value_is_only_accepted_in_its_group(rng, groups):
     found = frame.outliers.find(about="kg")
     left = frame.outliers.find(about="kg", accept=found.loc[[1]])
     assert ({1, 2} & set(found.index), {1, 2} & set(left.index)) == ({1, 2}, {2})
+
+
+@pytest.mark.parametrize(
+    ("formats", "days", "impossible"),
+    [
+        (["%d/%m/%Y", "%Y-%m-%d"], 3_000, ["30/02/2011", "2013-04-31", "15/15/2012"]),
+        (["%d.%m.%y", "%b %d, %Y", "%d-%b-%y"], 3_000, ["31.09.11", "Feb 29, 2013", "31-Nov-12"]),
+        (["%m/%d/%Y %H:%M", "%d %B %Y"], 40, ["06/31/2010 08:00"]),
+        (["%d/%m/%Y", "%m/%d/%Y"], 3_000, ["31/04/2011"]),
+        (["%y/%m/%d", "%d-%b-%Y"], 9_000, []),
+    ],
+)
+def test_impossible_dates_are_found_among_several_formats(rng, formats, days, impossible):
+    dates = pd.Timestamp("2010") + pd.to_timedelta(rng.integers(0, days, 900), "D")
+    texts = [*impossible, *(day.strftime(rng.choice(formats)) for day in dates)]
+    cells = pd.DataFrame({"due": texts, "x": rng.random(len(texts))}).outliers.report().cells
+    assert sorted(cells.found[cells.key == "due: no date"]) == sorted(impossible)
+
+
+def test_codes_that_look_like_dates_are_no_impossible_dates(rng):
+    codes = ["-".join(map(str, rng.integers(10, 45, 3))) for _ in range(900)]
+    issues = pd.DataFrame({"sort_code": codes, "x": rng.random(900)}).outliers.report().issues
+    assert "sort_code: no date" not in set(issues.key)
