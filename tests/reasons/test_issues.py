@@ -195,3 +195,101 @@ def test_one_storm_is_one_issue(rng, known_by):
 def test_a_wild_value_is_not_lost_among_mild_ones(rng):
     frame = pd.DataFrame({"x": np.r_[54_321, 160, 170, rng.uniform(10, 90, 1_000).round()]})
     assert frame.outliers.report().issues.positions.tolist() == [[0], [1, 2]]
+
+
+def deliveries(rng, rows=3_000):
+    frame = pd.DataFrame(rng.normal(100, 10, (rows, 3)).round(1), columns=["kg", "km", "eur"])
+    frame["sent"] = pd.Timestamp("2023") + pd.to_timedelta(rng.integers(0, 700, rows), "D")
+    frame["received"] = frame.sent + pd.to_timedelta(rng.integers(1, 9, rows), "D")
+    return frame.assign(parcel=[f"P{k:06}" for k in range(rows)])
+
+
+def test_contradictions_come_before_values_that_are_far_out(rng):
+    frame = deliveries(rng)
+    frame.loc[0, "kg"], frame.loc[1, "km"] = 4_321.0, 612.0
+    frame.loc[2, "received"] = frame.sent[2] - pd.Timedelta(days=3)
+    frame.loc[3, "parcel"] = frame.parcel[4]
+    positions = frame.outliers.report().issues.positions.tolist()
+    assert sorted(positions[:2]) == [[2], [3, 4]]
+    assert positions[2:4] == [[0], [1]]
+
+
+def test_dates_in_a_csv_file_are_no_issue_but_can_be_converted(rng):
+    report = pd.read_csv(io.StringIO(deliveries(rng).to_csv(index=False))).outliers.report()
+    assert "text" not in set(report.issues.cause)
+    assert report.repair(fixes=["sent: convert"]).sent.dtype.kind == "M"
+
+
+def shops(rng):
+    shop = rng.integers(0, 40, 2_000)
+    frame = pd.DataFrame({"shop": [f"S{k:03}" for k in shop], "sales": rng.normal(90, 9, 2_000)})
+    names = ["".join(rng.choice(list("aeiouklmnrst"), 8)) for _ in range(40)]
+    return frame.assign(
+        manager=[names[k // 2] for k in shop], town=[names[20 + k % 20].title() for k in shop]
+    )
+
+
+@pytest.mark.parametrize("rows", [[7], [7, 300, 900, 1_200, 1_700]])
+def test_rows_that_differ_in_several_columns_are_one_issue(rng, rows):
+    frame = shops(rng)
+    frame.loc[rows, ["manager", "town"]] = [[f"new {k}", f"Elsewhere {k}"] for k in rows]
+    report = frame.outliers.report()
+    assert [own for own in report.issues.positions if rows[0] in own] == [rows]
+    assert {"manager", "town"} <= set(report.cells.column)
+    assert set(report.cells.key) == set(report.issues.key)
+    assert frame.outliers.report(accept=report.issues).verdict == "pass"
+
+
+def test_rows_in_other_units_are_one_issue_with_a_fix_for_each_column(rng):
+    frame = deliveries(rng)
+    frame.loc[:29, ["kg", "km"]] *= 1_000
+    report = frame.outliers.report()
+    assert [own for own in report.issues.positions if 0 in own] == [list(range(30))]
+    assert {"kg: divide by 1,000", "km: divide by 1,000"} <= set(report.fixes.key)
+
+
+def test_an_accepted_dependency_hides_no_wild_number_in_its_row(rng):
+    frame = shops(rng)
+    frame.loc[7, "manager"] = "new"
+    accepted = frame.outliers.report().issues
+    frame.loc[7, "sales"] = 3_456.0
+    assert frame.outliers.report(accept=accepted).cells.column.tolist() == ["sales"]
+
+
+def with_long_tails():
+    """Return normal columns without errors, of which three have one value a little further out."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(100, 10, (8_000, 4)).round(1), columns=list("abcd"))
+    frame.loc[0, "a"], frame.loc[1, "b"], frame.loc[2, "c"] = 149.0, 150.0, 50.0
+    return frame
+
+
+def test_issues_that_may_be_chance_share_the_last_line():
+    frame = with_long_tails()
+    frame.loc[3, "d"] = 345.0
+    report = frame.outliers.report()
+    assert report.issues.key.tolist() == ["d: high", "weak evidence"]
+    assert {0, 1, 2} <= set(report.issues.positions[1])
+    assert report.issues.text[1].endswith("In a table of 8,000 rows, this may be chance.")
+    assert set(report.cells.key[[0, 1, 2]]) == {"weak evidence"}
+    assert "mildly unusual values in" in report.to_html()
+
+
+def test_the_accepted_weak_line_hides_nothing_stronger():
+    frame = with_long_tails()
+    accepted = through(frame.outliers.report().issues, "csv")
+    assert frame.outliers.report(accept=accepted).verdict == "pass"
+    frame.loc[0, "a"] = 190.0
+    assert frame.outliers.report(accept=accepted).cells.position.tolist() == [0]
+
+
+def test_a_weak_issue_is_still_accepted_by_its_own_key():
+    accepted = pd.DataFrame({"key": ["a: high"], "low": [149.0], "high": [149.0]})
+    left = set(with_long_tails().outliers.report(accept=accepted).cells.position)
+    assert left & {0, 1, 2} == {1, 2}
+
+
+def test_flagged_rows_keep_their_own_issues():
+    frame = with_long_tails()
+    issues = frame.assign(bad=frame.index < 3).outliers.report("bad").issues
+    assert set(issues.key) == {"a: high", "b: high", "c: low"}

@@ -24,6 +24,8 @@ _FAMILYWISE_ERROR_RATE = 0.05
 # A number is far out if it lies this many times the width of its usual range beyond that range,
 # by analogy with Tukey's outer fences.
 _FAR_OUT = 3
+# A number only continues a tail if it lies less than this share of that width beyond the range.
+_END_OF_A_TAIL = 0.1
 
 
 def is_contradiction(findings: Sequence[Finding]) -> bool:
@@ -53,15 +55,24 @@ def is_far_out(finding: Finding) -> bool:
     return max(low - value, value - high) > _FAR_OUT * (high - low) > 0
 
 
+def _continues_a_tail(finding: Finding) -> bool:
+    """Return whether a number is barely outside its column's range, in distance and in ratio."""
+    (low, high), value = finding.usual, finding.cell.value
+    end = low if value < low else high
+    margin = min(_END_OF_A_TAIL * (high - low), abs(end) / 2)
+    return finding.kind == "extreme" and abs(value - end) < margin
+
+
 def may_be_chance(finding: Finding, rows: int) -> bool:
     """Return whether a table of this many ordinary rows could give such a finding.
 
     `find` tests each row by itself, so a large table has some findings by chance: the ends of
     ordinary tails, and values that are rare in some subgroup. This test adds a Bonferroni
-    correction for the number of rows. It spares findings that have a known cause or are far out.
-    It also spares a lone category or missing value, whose evidence can never exceed the row count.
+    correction for the number of rows, and distrusts the fitted tail just past the other values.
+    It spares findings that have a known cause or are far out. It also spares a lone category or
+    missing value, which can never be rarer than one in all the rows.
     """
     is_lone_level = finding.cell.is_level and not finding.conditions
     if finding.cause or is_lone_level or is_far_out(finding):
         return False
-    return finding.evidence < math.log(rows / _FAMILYWISE_ERROR_RATE)
+    return _continues_a_tail(finding) or finding.evidence < math.log(rows / _FAMILYWISE_ERROR_RATE)
