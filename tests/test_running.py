@@ -107,9 +107,15 @@ def test_importing_the_package_loads_no_heavy_library():
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
-    assert {"ortools", "sklearn", "matplotlib", "constraint", "numba", "sqlglot"}.isdisjoint(
-        loaded.stdout.split()
-    )
+    assert {
+        "ortools",
+        "sklearn",
+        "matplotlib",
+        "constraint",
+        "numba",
+        "sqlglot",
+        "jinja2",
+    }.isdisjoint(loaded.stdout.split())
     assert "pandas_outlier" in loaded.stdout.split()
 
 
