@@ -83,7 +83,7 @@ class FixFacts:
 class RowFacts(NamedTuple):
     """What a report says about one row. Columns are given by their position in the frame."""
 
-    issue: str | None  # The title of its gravest issue, if it has a clear reason.
+    issue: str | None  # The title of its first issue, if it has a clear reason.
     sentences: list[str]
     suspects: set[int]  # The columns that have a clear reason.
     suggestions: dict[int, Any]  # The new value for each column that has a fix.

@@ -36,7 +36,7 @@ class Report:
 
     @property
     def issues(self) -> pd.DataFrame:
-        """A line for each thing to decide, gravest first. Its lines can be given to `accept`.
+        """A line for each thing to decide, in order of priority. Lines can be given to `accept`.
 
         It has a `key` that names the issue on any day, its `column`, `cause` and `severity`
         ("error", "doubt" or "tidy"), how many `rows` and their `positions`, the `low` and `high`
