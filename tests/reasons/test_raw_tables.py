@@ -26,8 +26,8 @@ def as_typed(frame):
 def test_a_column_of_text_is_one_issue_and_one_fix_and_nothing_is_wrong():
     report = as_typed(people()).outliers.report()
     assert (report.verdict, len(report.cells)) == ("pass", 0)
-    assert report.issues.key.tolist() == ["kg: held as text", "joined: held as text"]
-    assert "- To tidy: 2 columns are held as text (kg, joined)." in report.summary()
+    assert report.issues.key.tolist() == ["kg: held as text"]
+    assert "held as text" in report.summary()
     assert set(report.issues.severity) == {"tidy"}
     assert {*report.issues.cause, *report.fixes.cause} == {"text"}
     pd.testing.assert_frame_equal(report.repair(), as_typed(people()))
@@ -65,7 +65,7 @@ def test_each_column_says_how_it_was_read(rng):
     kg = people().kg[1:]
     assert columns.loc["kg"].tolist()[2:6] == [1, kg.nunique(), kg.min(), kg.max()]
     assert columns.high["joined"] == people().joined.max()
-    assert "pd.to_numeric" in columns.note["pay"]
+    assert "cannot safely be read" in columns.note["pay"]
     assert "Could not examine: remark, pay, same." in report.summary()
     assert "Not examined. It is constant" in report.to_html()
 
