@@ -26,6 +26,7 @@ _SAME_NUMBER = (
     "cells that differ would become the same number, as sections 1.1 and 1.10 would. If they are "
     "numbers, convert them with pd.to_numeric."
 )
+_TOO_LONG = "a float cannot hold all the digits. If that does not matter, use .astype(float)."
 _WORDS = "words fill much of the column, and would all become missing. Replace them to cast it."
 _CENTURY = (
     "a year of two digits may be in either century, so the dates cannot be read safely. Convert "
@@ -88,12 +89,13 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     for certain, so their zeros are only formatting.
     """
     digits = {cell: own for cell, _ in texts.sample if (own := number_format.digits(cell))}
-    codes = [
-        cell
-        for cell, (whole, fraction) in digits.items()
-        if not fraction and (len(whole) > _EXACT_DIGITS or _is_padded(whole, number_format))
-    ]
-    if doubt := _if_many(_CODES, codes, texts):
+    wholes = {cell: whole for cell, (whole, fraction) in digits.items() if not fraction}
+    padded = [cell for cell, whole in wholes.items() if _is_padded(whole, number_format)]
+    # If all have one width, as postcodes do, even a single leading zero is there on purpose.
+    if padded and len(set(map(len, wholes.values()))) == 1:
+        return Doubt(_CODES, padded[0])
+    long = [cell for cell, whole in wholes.items() if len(whole) > _EXACT_DIGITS]
+    if doubt := _if_many(_CODES, padded + long, texts) or _rounded(number_format, values, texts):
         return doubt
     merged = [
         cell
@@ -185,6 +187,16 @@ def _cells_of_one_value(values: np.ndarray, texts: Texts) -> Iterator[list[str]]
         if not isinstance(cell := texts.distinct[slot], float):
             groups[values[slot]].append(str(cell).strip())
     return (cells for cells in groups.values() if len(cells) > 1)
+
+
+def _rounded(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+    """Return a doubt if a float changes the last digits of any whole number."""
+    sizes = np.abs(values.astype(float))
+    for slot in np.flatnonzero(sizes >= 10**_EXACT_DIGITS):
+        digits = number_format.digits(cell := str(texts.distinct[slot]).strip())
+        if digits and digits[0].lstrip("0") != f"{sizes[slot]:.0f}":
+            return Doubt(_TOO_LONG, cell)
+    return None
 
 
 def _is_padded(whole: str, number_format: NumberFormat) -> bool:
