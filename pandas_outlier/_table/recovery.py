@@ -60,7 +60,7 @@ def with_durations(series: pd.Series, field: Field, notices: Notices) -> pd.Seri
     durations = parse_durations(distinct)
     if (stray := texts.first(durations.isna().to_numpy())) is not None:
         notices.add(_STRAY_DURATIONS, field.label, stray)
-    return durations.reindex(codes).rename(series.name)
+    return pd.Series(durations.reindex(codes).array, series.index, name=series.name)
 
 
 def known_spellings(field: Field, levels: tuple[Hashable, ...]) -> list[str | None]:

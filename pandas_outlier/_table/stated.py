@@ -99,8 +99,8 @@ class Checker:
         if j not in self._columns:
             series, read = self._frame.iloc[:, j], self._read.get(self._names.labels[j])
             if isinstance(series.dtype, pd.SparseDtype | pd.ArrowDtype):
-                series = plain(series).set_axis(series.index).rename(series.name)
+                series = pd.Series(plain(series).array, series.index, name=series.name)
             if series.dtype.kind in "iu":
                 series = widened(series)
-            self._columns[j] = Operand.of(series, field=read and read.field)
+            self._columns[j] = Operand.of(series, field=read.field if read else None)
         return self._columns[j]

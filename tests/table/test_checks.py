@@ -169,6 +169,8 @@ def test_unique_finds_the_keys_that_an_earlier_row_has(seed):
         "a.cumsum() < 40",
         "a.groupby(b).transform('sum') > 14",
         "~a.duplicated()",
+        "a.map(a.value_counts()) > 7",
+        "a.isin(b.mode())",
         "index < 20 or a > 2",
         "small == 0.1",
         "size <= 'M'",
@@ -246,6 +248,12 @@ def test_text_that_cannot_be_compared_with_a_number_is_not_passed_in_silence():
     for check in ("pay < 2000", "pay != 2500"):
         with pytest.raises(ValueError, match="'pay' such as '1,268' cannot be read as numbers"):
             violations(frame, check)
+
+
+@pytest.mark.parametrize("check", ["store != '1003'", "store not in ['1003']"])
+def test_quoted_digits_equal_no_number_and_a_warning_says_so(check):
+    with pytest.warns(OutlierWarning, match="numbers in 'store' with the text '1003'"):
+        assert violations(pd.DataFrame({"store": [1002, 1003]}), check) == []
 
 
 @pytest.mark.parametrize(

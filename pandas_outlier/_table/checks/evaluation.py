@@ -179,8 +179,9 @@ def _method(
     inputs = [owner, *arguments, *keywords.values()]
     if name in _METHODS_FOR_MISSING or _KEYWORDS_FOR_MISSING & set(keywords):
         inputs = []
-    unknown = reduce(operator.or_, (each.unknown for each in inputs), np.False_)
-    return Operand.of(result, unknown, owner.text and owner.text.field)
+    masks = (each.unknown for each in inputs if each.unknown.shape == owner.unknown.shape)
+    unknown = reduce(operator.or_, masks, np.False_)
+    return Operand.of(result, unknown, owner.text.field if owner.text else None)
 
 
 def _between(

@@ -24,6 +24,8 @@ from pandas_outlier._table.checks.integers import (
 )
 from pandas_outlier._table.checks.text_values import TextValues
 from pandas_outlier._table.field import Field, Kind
+from pandas_outlier._table.text import NUMBER
+from pandas_outlier._warnings import warn
 
 Operator = Callable[[Any, Any], Any]
 
@@ -50,6 +52,8 @@ class Operand:
         """Wrap a value. It is unknown where it is missing, and also where `unknown` says so."""
         if not isinstance(value, pd.Series):
             return cls(value, np.bool_(pd.isna(value)) if is_scalar(value) else unknown)
+        if np.shape(unknown) not in ((), value.shape):  # As for `a.mode()`, which has other rows.
+            unknown = np.False_
         if value.dtype == object and value.hasnans:
             value = as_objects(value)
         cells = value.cat.categories if _is_categorical(value) else value
@@ -147,6 +151,9 @@ def compare(comparison: Operator, left: Operand, right: Operand) -> Operand:
     if not is_ordering and (is_list_like(right.value) and not isinstance(right.value, pd.Series)):
         found = is_among(left, right)  # `DataFrame.eval` takes `a == [1, 2]` for `a in [1, 2]`.
         return found if comparison is operator.eq else negated(found)
+    if not is_ordering:
+        _warn_of_quoted_numbers(left, [right.value])
+        _warn_of_quoted_numbers(right, [left.value])
     left, right = _comparable(left, right, is_ordering)
     right, left = _comparable(right, left, is_ordering)
     unknown = left.unknown | right.unknown
@@ -170,7 +177,8 @@ def is_among(left: Operand, right: Operand) -> Operand:
         right, left = _comparable(right, left, is_ordering=False)
         return Operand.of(left.value.isin(right.value.dropna()), left.unknown)
     items = list(right.value) if is_list_like(right.value) else [right.value]
-    is_plain = left.kind != "date" and left.kind != "duration"
+    _warn_of_quoted_numbers(left, items)
+    is_plain = left.kind not in ("date", "duration")
     if left.text is not None:
         is_plain = all(
             isinstance(item, str) and not left.text.meaning_of(item, False) for item in items
@@ -178,6 +186,16 @@ def is_among(left: Operand, right: Operand) -> Operand:
     if is_plain or not items:
         return Operand.of(left.value.isin(items), left.unknown)
     return any_of([compare(operator.eq, left, Operand.of(item)) for item in items])
+
+
+def _warn_of_quoted_numbers(column: Operand, items: list[Any]) -> None:
+    """Warn of `store != '1003'` on a column of numbers, which passes every row as in pandas."""
+    quoted = [item for item in items if isinstance(item, str) and NUMBER.fullmatch(item)]
+    if quoted and isinstance(column.value, pd.Series) and column.kind == "number":
+        warn(
+            f"A check compares the numbers in {column.value.name!r} with the text {quoted[0]!r}, "
+            "which no number equals. Remove the quotes, or read the column with dtype=str."
+        )
 
 
 def _comparable(own: Operand, other: Operand, is_ordering: bool) -> tuple[Operand, Operand]:

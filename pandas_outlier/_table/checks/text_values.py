@@ -48,7 +48,7 @@ class TextValues:
     def kind(self) -> Kind | None:
         """What the column holds, judged by its cells alone. None is for words and codes."""
         if self.text_format is not None:
-            return self.text_format.kind
+            return "date" if isinstance(self.text_format, DateFormat) else "number"
         return "duration" if self._cells[1].mostly(DURATION) else None
 
     @cached_property
@@ -77,8 +77,8 @@ class TextValues:
                 text_format = next(own for own in formats if own and own.kind == kind)
                 as_values = _as_numbers if kind == "number" else _as_dates
                 values = as_values(read_as(text_format, texts.distinct).values, texts.distinct)
-            rows = values.reindex(codes).set_axis(self.series.index)
-            self._read[kind] = rows.rename(self.series.name)
+            rows = values.reindex(codes).array
+            self._read[kind] = pd.Series(rows, self.series.index, name=self.series.name)
         return self._read[kind]
 
     def note_unread(self, kind: Kind, is_unread: np.ndarray) -> None:
