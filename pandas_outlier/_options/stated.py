@@ -1,4 +1,4 @@
-"""What the caller says that every row must satisfy."""
+"""The keywords `checks=` and `unique=`, which state what every row must satisfy."""
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Stated:
 
     @classmethod
     def of(cls, checks: Checks, unique: ColumnLabels) -> "Stated":
-        """A check without a name goes by its text."""
+        """Validate the keywords, and name each check that has no name after its own text."""
         pairs: Iterable[tuple[object, object]] = ()
         if isinstance(checks, Mapping):
             pairs = checks.items()

@@ -1,4 +1,4 @@
-"""Read a Series of any dtype as a Column."""
+"""Read a Series of any dtype as a `Column`: floats for numbers and dates, codes for categories."""
 
 import datetime as dt
 from collections.abc import Hashable, Sequence
@@ -52,7 +52,11 @@ _NEAR_LEVELS = (
 def read_column(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None = None
 ) -> Column | None:
-    """None, with a notice, where the cells cannot be used. `cast_to` settles how text is read."""
+    """Return a Series as a column, or None, with a notice, if its cells cannot be used.
+
+    Infinity becomes missing, and rounding error becomes 0. Text is read in the format `cast_to`
+    if that is given, and else in the one that its own cells show.
+    """
     column = read_as_written(label, series, notices, cast_to)
     if column is None or column.kind != "number":
         return column
@@ -68,7 +72,7 @@ def read_column(
 def read_as_written(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None = None
 ) -> Column | None:
-    """Infinity and rounding error stay, as pandas and a database would see them."""
+    """Like `read_column`, but keep infinity and rounding error, as pandas and databases do."""
     try:
         return _read(label, series, notices, cast_to)
     except UNREADABLE as error:
@@ -77,13 +81,17 @@ def read_as_written(
 
 
 def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:
-    """Rows such as 0.1 + 0.2 - 0.3. Unlike a small measurement, that has few binary digits."""
+    """Return the rows that hold mere rounding error, such as the result of 0.1 + 0.2 - 0.3.
+
+    Unlike a small measurement, such a residue has only a few binary digits.
+    """
     largest = _RESIDUE_ROUNDINGS * field.epsilon if field.digits > 7 else 8 * field.epsilon
     small = np.flatnonzero((sizes < min(largest, 1e-6)) & (sizes > field.epsilon**1.5))
     return small[np.frexp(sizes[small])[0] * 2**_RESIDUE_BITS % 1 == 0]
 
 
 def _are_years(values: np.ndarray) -> bool:
+    """Return whether the values are whole, and most lie close together between 1000 and 2200."""
     if (values[:20] % 1 > 0).any() or not len(known := present(values)):
         return False
     # An area or a price may have the same median, but is spread more widely.
@@ -92,13 +100,13 @@ def _are_years(values: np.ndarray) -> bool:
 
 
 def read_category(label: Hashable, series: pd.Series) -> Column:
-    """Any column as categories."""
+    """Return a Series of any dtype as categories."""
     codes, distinct = distinct_values(series)
     return _category(label, codes, distinct)
 
 
 def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's position among the distinct values, -1 if missing, and those values."""
+    """Return each row's position among the distinct values, or -1 if missing, and those values."""
     try:
         codes, distinct = pd.factorize(plain(series))
     except (TypeError, NotImplementedError) as error:
@@ -134,7 +142,7 @@ def plain(series: pd.Series) -> pd.Series:
 
 
 def take_rows(frame: pd.DataFrame, rows: Sequence[int]) -> pd.DataFrame:
-    """A copy. pandas cannot take rows of big-endian numbers or of Arrow's views as they are."""
+    """Return a copy of some rows, even of dtypes that `take` refuses, such as Arrow's views."""
     frame = frame.copy(deep=False)
     for j, dtype in enumerate(frame.dtypes):
         is_big_endian = isinstance(dtype, np.dtype) and not dtype.isnative
@@ -144,7 +152,7 @@ def take_rows(frame: pd.DataFrame, rows: Sequence[int]) -> pd.DataFrame:
 
 
 def float_type(series: pd.Series) -> type[np.floating]:
-    """The precision that the values are stored in, or float64 if they are not floats."""
+    """Return the precision that the values are stored in, or float64 if they are not floats."""
     dtype = plain(series.iloc[:0]).dtype
     if dtype.kind != "f":
         return np.float64
@@ -154,6 +162,7 @@ def float_type(series: pd.Series) -> type[np.floating]:
 def _read(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None
 ) -> Column | None:
+    """Choose the reader for a dtype. Only text and Python objects need a look at their cells."""
     if isinstance(series.dtype, pd.PeriodDtype):
         return times.read_times(label, plain(series)).with_field(storage="periods")
     series = plain(series)
@@ -185,14 +194,17 @@ def _numbers(label: Hashable, series: pd.Series) -> Column:
 
 
 def _integers(label: Hashable, distinct: np.ndarray) -> Column:
-    """The offset goes by the bulk, so that one huge value costs the others no digit."""
+    """Return integers as floats, less an offset if they are too large for a float to hold.
+
+    The offset is their median, so that one huge value costs the others no digit.
+    """
     whole = np.array([int(value) for value in distinct], dtype=object)
     offset = middle(whole) if abs(middle(whole)) >= EXACT_INTEGERS else 0
     return Column(Field(label, "number", offset=offset), (whole - offset).astype(float))
 
 
 def _spread(column: Column, codes: np.ndarray) -> Column:
-    """From a value for each distinct cell to one for each row."""
+    """Turn a column with a value for each distinct cell into one with a value for each row."""
     return Column(column.field, np.append(column.values, np.nan)[codes])
 
 
@@ -225,7 +237,7 @@ def _objects(
 def _of_one_type(
     label: Hashable, distinct: np.ndarray, counts: np.ndarray, types: set[type]
 ) -> Column | None:
-    """A value for each distinct cell, if all are numbers, or dates, or durations, or times."""
+    """Return a value for each distinct cell if all are numbers, dates, durations or times."""
 
     def all_are(*kinds: type) -> bool:
         return all(issubclass(found, kinds) for found in types)
@@ -250,6 +262,7 @@ def _with_storage(column: Column) -> Column:
 
 
 def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices) -> Column:
+    """Return the distinct cells as they were read, and note the format and any unread cell."""
     kind, stray = reading.format.kind, texts.first(~reading.is_read)
     if not reading.format.is_plain:
         notices.add_subject(_FORMATTED_TEXT, f"{quoted([label])} ({reading.format.words})")
@@ -285,6 +298,7 @@ def _checked_category(
 
 
 def note_near_levels(column: Column, notices: Notices) -> None:
+    """Note the first two levels that differ only by case or spaces."""
     if len(column.field.levels) > max(1_000, len(column.values) / 2):  # An identifier.
         return
     seen: dict[str, str] = {}

@@ -28,7 +28,7 @@ def schema_of(columns: Iterable[Column]) -> Schema:
 def read_new_rows(
     frame: pd.DataFrame, schema: Iterable[Field], warns_of_levels: bool = True
 ) -> list[Column]:
-    """A column for each field. New levels follow the known ones."""
+    """Return a column for each field. Levels that are new come after the known ones."""
     notices, columns = Notices(), []
     for field, series in _series(frame, schema):
         columns.append(_read_as(field, series, notices, warns_of_levels))
@@ -38,7 +38,7 @@ def read_new_rows(
 
 
 def why_unreadable(frame: pd.DataFrame, field: Field) -> str | None:
-    """What `read_new_rows` would raise for a column that the frame has."""
+    """Return the error that `read_new_rows` would raise for a column that the frame has."""
     try:
         _read_as(*next(_series(frame, [field])), Notices(), False)
     except ValueError as error:
@@ -58,7 +58,7 @@ def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels:
 
 
 def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
-    """New rows need not bring their identifiers, or bring them in a form that can be read."""
+    """Return the identifiers of new rows, as missing values if they are absent or unreadable."""
     if field.label in Names(frame):
         with suppress(ValueError):
             series = next(_series(frame, [field]))[1]
@@ -76,7 +76,10 @@ def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
 def read_rows_as_written(
     frame: pd.DataFrame, schema: Iterable[Field], notices: Notices
 ) -> dict[Hashable, Column]:
-    """For conditions, which must select what pandas and SQL do. Numbers keep their own field."""
+    """Return new rows for the conditions of a rule, which must select what pandas and SQL do.
+
+    So levels are taken as they are written, and numbers keep their own precision and offset.
+    """
     return {
         field.label: _read_levels_as_written(series, field)
         if field.is_category
@@ -86,7 +89,7 @@ def read_rows_as_written(
 
 
 def from_midnight(column: Column) -> Column:
-    """A time of day as on a clock. Any other column stays as it is."""
+    """Return a time of day as seconds since midnight. Any other column stays as it is."""
     return _rebased(column, replace(column.field, offset=0)) if column.field.is_clock else column
 
 
@@ -122,7 +125,7 @@ def _read_numeric(
 
 
 def _in_precision_of(field: Field, column: Column) -> Column:
-    """So that 68.2 is the same value in float32 and in float64."""
+    """Return new values in the first table's precision, so that 68.2 equals a float32 68.2."""
     coarsest = max(field, column.field, key=lambda each: each.epsilon)
     if field.epsilon == column.field.epsilon:
         return column
@@ -135,7 +138,7 @@ def _in_precision_of(field: Field, column: Column) -> Column:
 
 
 def _read_ordered_levels(series: pd.Series, field: Field) -> Column:
-    """A time that is an ordered category. New levels must come later in its order."""
+    """Read a `time` that is an ordered category. New levels must come later in its order."""
     column, known = read_category(field.label, series), field.level_texts
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
         order = series.cat.categories
@@ -165,7 +168,10 @@ def _read_levels_as_written(series: pd.Series, field: Field) -> Column:
 def _in_levels_of(
     field: Field, column: Column, texts: Sequence[str | None], notices: Notices
 ) -> Column:
-    """`texts` are those of the column's own levels."""
+    """Return new categories with the codes of the first table, and with new levels added last.
+
+    `texts` has the text under which each of the column's own levels is looked up.
+    """
     if field.is_boolean:
         texts = tuple(_BOOLEANS.get(str(text).strip().lower(), text) for text in texts)
     position, levels = {text: j for j, text in enumerate(field.level_texts)}, list(field.levels)

@@ -45,7 +45,7 @@ CLEAR_MAJORITY = 0.8
 
 
 class Texts:
-    """The distinct values of a column, and how many rows hold each."""
+    """The distinct cells of a column of text, and how many rows hold each."""
 
     def __init__(self, distinct: np.ndarray, counts: np.ndarray) -> None:
         self.distinct, self.counts = distinct, counts
