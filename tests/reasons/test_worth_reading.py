@@ -114,3 +114,23 @@ def test_codes_that_look_like_dates_are_no_impossible_dates(rng):
     codes = ["-".join(map(str, rng.integers(10, 45, 3))) for _ in range(900)]
     issues = pd.DataFrame({"sort_code": codes, "x": rng.random(900)}).outliers.report().issues
     assert "sort_code: no date" not in set(issues.key)
+
+
+def shops_of_all_sizes(rng, share):
+    visits = np.ceil(rng.lognormal(3, 1.5, 1_500))
+    return pd.DataFrame({"visits": visits, "returns": np.ceil(visits * share)})
+
+
+def test_a_count_that_only_tends_to_be_smaller_breaks_no_order(rng):
+    frame = shops_of_all_sizes(rng, rng.lognormal(-1.5, 0.4, 1_500).clip(max=0.9))
+    frame.loc[frame.visits < 5, "visits"] += 1
+    frame.loc[:1] = [[20, 23], [8, 9]]
+    assert not frame.outliers.find().reason.str.contains("in order").any()
+    frame.loc[:1] = [[20, 900], [8, 700]]
+    assert frame.outliers.find().reason[[0, 1]].str.contains("in order").all()
+
+
+def test_a_part_that_may_reach_its_whole_may_not_pass_it(rng):
+    frame = shops_of_all_sizes(rng, rng.uniform(0.2, 1, 1_500))
+    frame.loc[0] = [20, 23]
+    assert "in order" in frame.outliers.find().reason[0]

@@ -68,7 +68,7 @@ class OrderCheck(ExactCheck):
 
 
 def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
-    """NaN where either is unknown, or is one of many zeros that may stand for none."""
+    """Return column j minus the other: NaN if either is unknown, or a 0 that may mean "none"."""
     differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
     if cells.columns[j].kind == "number":
         rounding = _ROUNDING * cells.columns[j].field.epsilon * np.abs(cells.values(j))
@@ -85,6 +85,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _search(training: Training) -> Iterator[OrderCheck]:
+    """Yield two checks for each ordered pair, since either column may be the wrong one."""
     cells = training.sample.trusted
     for kind, most in _MOST_BROKEN.items():
         columns = [j for j, c in enumerate(cells.columns) if c.kind == kind and _has_a_size(c)]
@@ -106,23 +107,46 @@ def _search(training: Training) -> Iterator[OrderCheck]:
 
 
 def _has_a_size(column: Column) -> bool:
-    """Not so a time of day, nor a grade."""
+    """Return whether a column can be ordered against another: no time of day, and no grade."""
     some = column.values[:: 1 + len(column.values) // _SCREENED_ROWS]
     return not column.field.is_clock and (column.kind == "date" or len(np.unique(some)) > _GRADES)
 
 
 def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
-    """None unless the first is nearly never below the second, and often above it."""
+    """Return the median difference, or None unless `high` is nearly never below `low` by law."""
     first, second = cells.columns[high].field, cells.columns[low].field
     own = present(_differences(cells, high, low))
     if (first.zone is None) != (second.zone is None) or len(own) < LEAST_ROWS:
         return None
     holds = np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE
-    return median(own) if holds and (first.kind == "date" or has_an_edge(own)) else None
+    if holds and first.kind != "date":
+        holds = has_an_edge(own) and not _is_only_a_tendency(cells, high, low)
+    return median(own) if holds else None
+
+
+def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
+    """Return whether the rows that are out of order are just the tail of the columns' ratio.
+
+    A player usually has more games than runs. The differences pile up near 0 only because many
+    players have few of both. The ratio thins out on its way to 1, and a few rows cross it narrowly.
+    """
+    first, second = cells.values(high), cells.values(low)
+    is_positive = (first > 0) & (second > 0) & np.isfinite(first) & np.isfinite(second)
+    log_ratios = np.log(first[is_positive]) - np.log(second[is_positive])
+    misses = -log_ratios[log_ratios < 0]
+    if not len(misses) or len(log_ratios) < LEAST_ROWS:
+        return False
+    if median(misses) >= median(log_ratios):
+        return False
+    # Whole numbers that always differ stop one step short of a ratio of 1, so the edge is there.
+    return not has_an_edge(log_ratios - log_ratios[log_ratios >= 0].min())
 
 
 def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:
-    """The higher column first. An order that follows from their two ranges is none."""
+    """Yield the pairs of columns that are in order in a sample, the higher column first.
+
+    A permutation test drops the pairs whose order merely follows from their two ranges.
+    """
     if len(columns) < 2:
         return
     rows = np.arange(0, len(cells), 1 + len(cells) // _SCREENED_ROWS)
