@@ -73,6 +73,8 @@ def may_be_chance(finding: Finding, rows: int) -> bool:
     missing value, which can never be rarer than one in all the rows.
     """
     is_lone_level = finding.cell.is_level and not finding.conditions
-    if finding.cause or is_lone_level or is_far_out(finding):
+    # Among the many subgroups that are tried, some are narrow by chance, so those do not count.
+    is_far = is_far_out(finding) and finding.kind != "relation"
+    if finding.cause or is_lone_level or is_far:
         return False
     return _continues_a_tail(finding) or finding.evidence < math.log(rows / _FAMILYWISE_ERROR_RATE)
