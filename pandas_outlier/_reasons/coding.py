@@ -1,4 +1,4 @@
-"""One column as the checks see it: an amount where the cell holds one, and a state."""
+"""Encode each cell as a state and, if it holds a number, a robustly standardized amount."""
 
 import math
 import sys
@@ -12,7 +12,7 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import find_fillers, is_filler_code
 
 # The states of a number. The mode is one value that many rows share, most often 0. A cell is
-# unknown if it holds a filler or is distrusted. The latter hold infinity, which no table does.
+# unknown if it holds a filler or is masked as an outlier. Masked cells hold infinity.
 _STATES = 4
 AMOUNT, MODE, MISSING, UNKNOWN = range(_STATES)
 # What more than this share of the rows have is how the table is made, and no error.
@@ -23,16 +23,22 @@ COMMON = 0.01
 UNUSUAL = 0.05
 # A number with so few distinct values also sorts rows into groups, as a category does.
 _FEW_VALUES = 12
-# A value needs so many rows to form a group, and a bin of amounts so many.
-_VALUE_ROWS, _BIN_ROWS = 5, 40
-# A heap has more than so many times the rows of each of so many values on either side.
-_TOWERING, _BESIDE = 3, 3
+# A value needs this many rows to form a group.
+_VALUE_ROWS = 5
+# A quantile bin gets about this many rows or more, so that shares within it mean something.
+_BIN_ROWS = 40
+# A heap, or spike in the histogram, has over this many times the rows of the values beside it.
+_TOWERING = 3
+# This many distinct values on each side are compared, so that one rare neighbor does not decide.
+_BESIDE = 3
 # A filler that is no usual code lies so many times the width of the column beyond it.
 _REMOTE = 3
 # Amounts stop here, where their squares and sums still keep their meaning.
 _LARGEST_AMOUNT = 1e12
-# Values within so many steps of a float are equal. The step of a constant is this share of it.
-_FLOAT_STEPS, _CONSTANT_STEP = 8, 1e-9
+# Values within this many machine epsilons differ only by floating-point error.
+_FLOAT_STEPS = 8
+# A constant column has no step of its own, so it gets this share of its value.
+_CONSTANT_STEP = 1e-9
 # A column is skewed if its top twentieth starts so many times as far out as its bottom one.
 _SKEWED = 1.6
 # Logs tell no more than differences where large values are less than so many times the small ones.
@@ -40,7 +46,10 @@ _LEAST_RATIO = 1.3
 
 
 class Scale(NamedTuple):
-    """Turns a column's values into amounts around 0, by their difference or by their ratio."""
+    """Standardize values as `(f(value) - center) / unit`. The results are called amounts.
+
+    `f` is the identity, or `arcsinh(value / knee)`, which acts as a log and accepts zeros.
+    """
 
     center: float
     unit: float  # The median deviation from the center.
@@ -59,18 +68,21 @@ class Scale(NamedTuple):
         )
 
     def stretch(self, values: np.ndarray) -> np.ndarray | float:
-        """How many steps of the column one unit of amount comes to, at these values."""
+        """Return the Jacobian of the inverse transform, in recording steps per unit of amount.
+
+        For the arcsinh, `hypot(value, knee)` is approximated by the larger of the two.
+        """
         size = 1.0 if self.knee is None else np.maximum(np.abs(values), self.knee)
         return self.unit * size / self.step
 
     def rounding(self, amounts: np.ndarray) -> np.ndarray | float:
-        """Half a step of the column, as an amount there."""
+        """Return half a recording step, in standardized units, at each of these amounts."""
         return 1 / (2 * self.stretch(amounts if self.knee is None else self.back(amounts)))
 
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """For a category only `states` is set, and its levels are the states."""
+    """Hold the scales, special values and bins of a column. A category's states are its levels."""
 
     states: int
     scales: tuple[Scale, ...] = (Scale(0, 1, 1),)  # The one on which it looks most even first.
@@ -85,7 +97,7 @@ class Coding:
         return self.scales[0]
 
     def state(self, column: Column) -> np.ndarray:
-        """Levels that the reference rows lack share the last state."""
+        """Return each cell's state. Levels that the reference rows lack share the last one."""
         if column.is_category:
             return np.minimum(column.values, self.states - 1)
         states = np.where(np.isnan(column.values), np.int8(MISSING), np.int8(AMOUNT))
@@ -96,7 +108,11 @@ class Coding:
 
 
 def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Coding:
-    """`fillers` are those of the whole column, where this one lacks the distrusted cells."""
+    """Return the coding fitted to a column's finite values.
+
+    Fillers and the mode are set aside before the scales are estimated. If outliers have been masked
+    in `column`, pass the `fillers` that were found before masking.
+    """
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
@@ -122,11 +138,14 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
 
 
 def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ...]:
-    """Those known, and the repeated values that seem to stand for "not known". Values ascend."""
+    """Return the known fillers, and other repeated values that seem to stand for "unknown".
+
+    The column's values must be sorted.
+    """
     found = list(known or ())
     for value, rows in find_fillers(column):
         is_code = value == 0 or is_filler_code(column.field, value)
-        # Without its distrusted neighbors, any far value would seem to lie alone.
+        # Once the outliers near it are masked, any extreme value would look remote.
         is_filler = is_code or (known is None and _is_remote(value, column.values))
         if is_filler and 1 < rows <= LARGEST_CROWD * len(column.values):
             found.append(value)
@@ -134,19 +153,19 @@ def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ..
 
 
 def _is_remote(value: float, ordered: np.ndarray) -> bool:
-    """A value that is no usual code must be farther out than a cap or a large portion is."""
+    """Return whether a value lies over three ranges beyond the central 98% of the others."""
     low, high = _quantiles(ordered[ordered != value], COMMON)
     return max(value - high, low - value) / _REMOTE > high - low
 
 
 def _quantiles(ordered: np.ndarray, share: float) -> tuple[float, float]:
-    """The values that have this share of the others below, and above."""
+    """Return the quantiles of sorted values at `share` and `1 - share`."""
     rank = int(share * len(ordered))
     return float(ordered[rank]), float(ordered[-1 - rank])
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
-    """A value that half of the rows have, or 0 if it is much commoner than the next amounts."""
+    """Return a value that most rows have, or 0 if the column is zero-inflated, or else NaN."""
     if counts.max() > max(2, counts.sum() / 2):
         return float(distinct[counts.argmax()])
     if column.kind == "date" or column.field.offset:
@@ -157,7 +176,7 @@ def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
 
 
 def _heaps(distinct: np.ndarray, counts: np.ndarray, mode: float) -> tuple[float, ...]:
-    """The common values, other than the mode, that tower over those beside them."""
+    """Return the common values, other than the mode, that are spikes in the histogram."""
     heaps = []
     for i in np.flatnonzero(counts >= max(2 * _VALUE_ROWS, COMMON * counts.sum())).tolist():
         beside = np.append(counts[:i][-_BESIDE:], counts[i + 1 :][:_BESIDE])
@@ -167,7 +186,7 @@ def _heaps(distinct: np.ndarray, counts: np.ndarray, mode: float) -> tuple[float
 
 
 def _step(column: Column, center: float, distinct: np.ndarray, is_few: bool) -> float:
-    """The least gap between two values; or the median one, where they are few."""
+    """Return the resolution: the least spacing of the values, or the median one if few."""
     rounding = max(_FLOAT_STEPS * column.field.epsilon * abs(center), sys.float_info.min)
     gaps = difference(distinct[1:], distinct[:-1])
     if len(real := gaps[gaps > rounding]):
@@ -178,7 +197,11 @@ def _step(column: Column, center: float, distinct: np.ndarray, is_few: bool) -> 
 def _scales(
     column: Column, amounts: np.ndarray, distinct: np.ndarray, is_few: bool
 ) -> tuple[Scale, ...]:
-    """`amounts` ascend. There is no log where ratios mean nothing, or no more than differences."""
+    """Return the linear scale and, where ratios are meaningful, a log scale.
+
+    `amounts` holds the sorted raw values. The log scale comes first if they are skewed away from 0.
+    There is none for dates, for columns with both signs, or for a narrow range of ratios.
+    """
     center = median(amounts)
     step = _step(column, center, distinct, is_few)
     linear = Scale(center, max(typical_deviation(difference(amounts, center)), step), step)

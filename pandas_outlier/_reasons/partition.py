@@ -1,4 +1,4 @@
-"""Sort rows into the groups that the reference rows form, and sum up each group."""
+"""Assign rows to groups, and compute robust centers and scales for each group."""
 
 from collections.abc import Sequence
 
@@ -17,20 +17,20 @@ TINY = float(np.finfo(float).tiny)
 FLOATS_AT_ONCE = 1_000_000
 # So many standard deviations, which one normal row in 2,000 passes.
 FAR = 3.5
-# For normal errors, the standard deviation is this many times their mean size.
+# For normal errors, the standard deviation is about this many mean absolute deviations.
 MEAN_SIZE_TO_SD = 1.25
-# The size of normal errors that just this share of them passes, in standard deviations.
+# The 70th percentile of the absolute value of a standard normal variable.
 _CROWD_SIZE = 1.04
-# A group's spread starts from the common one, as if it had seen that in so many more rows.
+# A group's scale is shrunk toward the pooled one, which weighs as much as this many rows.
 _BORROWED_ROWS = 4
-# A row that is so many times as far out as its group's mean row says nothing of the spread.
+# A deviation beyond this many times its group's mean absolute deviation is left out.
 _WILD = 5.5
-# A very wild row hides less wild ones for a pass. With fewer passes, tight groups raise alarms.
+# An extreme outlier masks milder ones for a pass. With fewer passes, tight groups raise alarms.
 _PASSES = 4
 
 
 class Partition:
-    """Groups are numbered from 0. Rows in none of them get the number `count`."""
+    """Number the distinct combinations of some keys from 0. Unseen ones get the code `count`."""
 
     def __init__(self, keys: Sequence[np.ndarray]) -> None:
         self._known: list[tuple[pd.Index, pd.Index]] = []
@@ -52,7 +52,7 @@ class Partition:
 def group_medians(
     values: np.ndarray, codes: np.ndarray, count: int, is_sorted: bool = False
 ) -> np.ndarray:
-    """Of values without NaN. An empty group gets NaN."""
+    """Return the median of each of `count` groups, or NaN if it is empty. No value may be NaN."""
     if not len(values):
         return np.full(count, np.nan)
     if not is_sorted:
@@ -66,7 +66,11 @@ def group_medians(
 
 
 def robust_spread(deviations: np.ndarray) -> float:
-    """Like a standard deviation, from the rows that no crowd of errors reaches."""
+    """Return a robust standard deviation: the 70th percentile of the sizes, rescaled.
+
+    This is like the MAD, with a breakdown point of 30% instead of 50%. The deviations must be
+    centered already.
+    """
     if not len(deviations):
         return 0.0
     rank = int((1 - LARGEST_CROWD) * len(deviations))
@@ -74,7 +78,11 @@ def robust_spread(deviations: np.ndarray) -> float:
 
 
 def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
-    """Like each group's standard deviation, but far rows count little, and wild ones not at all."""
+    """Return a robust standard deviation for each of `count` groups of centered deviations.
+
+    It is an iterated mean absolute deviation, in which large deviations are winsorized, extreme
+    ones are dropped, and each group is shrunk toward the pooled value.
+    """
     if count == 1 or not len(deviations):
         return np.full(count, robust_spread(deviations))
     sizes, common = np.abs(deviations), robust_spread(deviations) / MEAN_SIZE_TO_SD

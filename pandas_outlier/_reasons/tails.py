@@ -1,8 +1,9 @@
-"""How surprising a deviation is, given those of ordinary rows.
+"""Convert standardized deviations into anomaly scores by modelling their tails.
 
-Surprise is minus the natural log of the chance of one as large. Deviations are in units of a robust
-spread. A tail is a generalized Pareto distribution, averaged over the shapes and sizes that its
-rows allow, so that few rows make it heavy and cautious.
+A score is `-log p`, where p is the probability of a deviation as large. Tails are fitted by peaks
+over threshold. Instead of taking the maximum likelihood estimate, the generalized Pareto
+distribution is averaged over a posterior of shapes and scales, so that few rows give a heavy,
+cautious tail.
 """
 
 import math
@@ -14,65 +15,79 @@ import numpy as np
 from pandas_outlier._reasons.coding import LARGEST_CROWD
 from pandas_outlier._reasons.partition import NEGLIGIBLE
 
-# log(1 + shape * excess) is exponential, so these run from an exponential tail to a power law.
+# The grid of tail shapes, from nearly exponential to a heavy power law. For each of them, log(1 +
+# shape * excess) is taken to be exponential.
 _SHAPES = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
-# The excesses over its start at which a tail is worked out: closely at first, then far and wide.
+# Scores are tabulated at these excesses over the threshold, densely at first.
 _EXCESSES = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.logspace(2, 26, 40)[1:]])
 _LOG_EXCESSES = np.log1p(_SHAPES * _EXCESSES)
-# The next step of a scale is no sensation, so ties count in full only four spreads out.
+# The next value on a discrete scale is ordinary, so ties count in full only four spreads out.
 _PAST_TIES = np.minimum(_EXCESSES / 4, 1)
-# Short of its tail a side is normal. These shares of the way there have these of the surprise.
+# Below the threshold a side is taken as normal. At these shares of the threshold, the score is
+# these shares of its value there.
 _INNER_WAYS, _INNER_SURPRISES = np.array([[0, 0.33, 0.67], [0, 0.24, 0.57]])
-# One row in so many is unusual. A tail has as many, but some forty if a quarter can be spared.
-_ONE_IN, _ROWS_FOR_A_SHAPE, _LARGEST_TAIL = 20, 40, 0.25
-# The farthest rows of a tail may be errors that come alone. Of this share, only the number counts.
+# The tail is the most extreme row in this many, the usual 5%.
+_ONE_IN = 20
+# In small samples the tail is extended to this many rows, which a shape needs.
+_ROWS_FOR_A_SHAPE = 40
+# It never takes more than this share of the rows, or it would model the center.
+_LARGEST_TAIL = 0.25
+# This share of the tail, the most extreme, may be errors and is therefore right-censored.
 _CENSORED = 0.1
-# Before it has seen any, a tail acts as if so many rows had the mean excess of a normal tail.
-_PRIOR_ROWS, _NORMAL_EXCESS = 3, 0.5
-# No tail falls off much faster, since a value just past a hard limit is no sensation.
+# The prior on the tail's scale weighs as much as this many rows.
+_PRIOR_ROWS = 3
+# Those rows have about the mean excess of a normal tail.
+_NORMAL_EXCESS = 0.5
+# This floors the tail's scale, since a value just past a hard limit is not remarkable.
 _LEAST_TOTALS = np.log1p(_NORMAL_EXCESS / 2 * _SHAPES)
-# Where the last twentieth starts at these deviations, each shape is beforehand so many times as
-# likely as the next heavier one. The first deviation is that of normal rows.
-_STARTS, _ODDS_OF_LIGHTER = (1.7, 2.0, 2.6), (5, 1.2, 0.5)
-# That start is unsure, so it is taken to be farther out: by this much at most.
+# The prior on shapes is interpolated between these 95th percentiles. The first is normal.
+_STARTS = (1.7, 2.0, 2.6)
+# At those percentiles, these are the prior odds of each shape against the next heavier one.
+_ODDS_OF_LIGHTER = (5, 1.2, 0.5)
+# The percentile is an estimate, so it is raised by up to this much to be cautious.
 _START_ERROR = 0.15
-# A crowd starts beyond this deviation, at a gap that a power law has once in e to this power.
-_CROWD_START, _GAP_SURPRISE = 5, 11
+# A separate cluster of errors is sought only beyond this deviation.
+_CROWD_START = 5
+# The spacing before it must have this -log p under a power law, so that false finds are rare.
+_GAP_SURPRISE = 11
 # From this `lightness` on, a tail is expected to be exponential.
 _VERY_LIGHT = 3
 # Gaps are compared with those of a tail that falls off as a cube, or more slowly.
 _LEAST_MEAN_GAP = 1 / 3
-# Past one row in 8,000, a surprise by rank is a guess. It then grows by this many times its log.
-_SURE_SURPRISE, _GUESSED_GROWTH = 9, 4
+# Beyond this score, about one row in 8,000, a score by rank is an extrapolation.
+_SURE_SURPRISE = 9
+# The excess then grows only logarithmically, on this scale.
+_GUESSED_GROWTH = 4
 # A tail by rank has so many rows, if they can be spared.
 _RANKED_TAIL = 25
 
 
 @dataclass(frozen=True, eq=False)
 class Tails:
-    """The surprise at some deviations, from far below to far above. 0 is the middle one."""
+    """Tabulate the two-sided `-log p` at increasing deviations, for linear interpolation."""
 
     knots: np.ndarray
     surprises: np.ndarray
 
     def surprise(self, deviations: np.ndarray) -> np.ndarray:
-        """0 where a deviation is NaN."""
+        """Return `-log p` for each deviation, and 0 for NaN."""
         return np.fmax(np.interp(deviations, self.knots, self.surprises), 0)
 
     def log_density(self, deviations: np.ndarray) -> np.ndarray:
+        """Return the log density, as the derivative of the one-sided probability `p / 2`."""
         slopes = np.abs(np.diff(self.surprises) / np.diff(self.knots))
         slope = slopes.take(np.searchsorted(self.knots, deviations) - 1, mode="clip")
         return np.log(slope / 2) - np.interp(deviations, self.knots, self.surprises)
 
     def reach(self, surprise: float) -> tuple[float, float]:
-        """The deviations on both sides that are so surprising."""
+        """Return the negative and the positive deviation that have this score."""
         signed = np.copysign(self.surprises, self.knots)
         below, above = np.interp([-surprise, surprise], signed, self.knots).tolist()
         return below, above
 
     @cached_property
     def usual(self) -> tuple[float, float]:
-        """Nineteen in twenty rows stay within these deviations."""
+        """Return the interval of deviations that holds 95% of ordinary rows."""
         return self.reach(math.log(_ONE_IN))
 
 
@@ -82,10 +97,11 @@ def fit_tails(
     censored: float = _CENSORED,
     lightness: float = 1.0,
 ) -> Tails:
-    """Distrusted rows count only among the censored, so that distrust does not feed on itself.
+    """Return the tails fitted separately to each side of the deviations, ignoring NaN.
 
-    With none `censored`, the tails take in every row as an ordinary one. `lightness` says
-    how much likelier light tails are beforehand than usual.
+    Rows masked as outliers count only as censored observations. Dropping them would thin the tail,
+    and mask yet more rows on the next pass. With `censored=0`, no row is censored or set aside as a
+    cluster of errors. `lightness` multiplies the prior odds of lighter tails.
     """
     known = ~np.isnan(deviations)
     aside = known & (False if is_distrusted is None else is_distrusted)
@@ -98,7 +114,12 @@ def fit_tails(
 def _fit_side(
     descending: np.ndarray, distrusted: int, censored: float, lightness: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Deviations from 0 up, and the surprise at each."""
+    """Return increasing deviations from 0, and the two-sided `-log p` at each.
+
+    `descending` holds all deviations, signed so that this side comes first. A separate cluster of
+    errors is removed, and the threshold is put at the 95th percentile, or lower in a small sample.
+    The score there is empirical, and the generalized Pareto fit continues it.
+    """
     size = len(descending)
     count = max(size // _ONE_IN, min(_ROWS_FOR_A_SHAPE, int(_LARGEST_TAIL * size)))
     crowd = _crowd_apart(descending, lightness) if censored else 0
@@ -120,10 +141,12 @@ def _fit_side(
 
 
 def _surprise_of_excesses(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
-    """At each of `_EXCESSES`, given some that descend, and how many more are larger than those.
+    """Return `-log` of the posterior predictive survival function at each of `_EXCESSES`.
 
-    For one shape, the logs are exponential, at a rate that has a gamma prior. The shapes are then
-    mixed by how well they fit, and by the `odds` of each against the next.
+    `seen` holds the observed excesses, and `unseen` counts those censored at the largest of them.
+    For one shape, `y = log(1 + shape * excess)` is exponential with a conjugate gamma prior on its
+    rate, so the predictive survival is `(1 + y / total) ** -rows`. The shapes are averaged by
+    marginal likelihood, with prior `odds` for each against the next heavier one.
     """
     sums = np.log1p(_SHAPES * seen).sum(axis=1, keepdims=True)
     prior, rows = _PRIOR_ROWS * np.log1p(_SHAPES * _NORMAL_EXCESS), len(seen) + _PRIOR_ROWS
@@ -137,15 +160,17 @@ def _surprise_of_excesses(seen: np.ndarray, unseen: int, odds: float) -> np.ndar
 
 
 def _crowd_apart(descending: np.ndarray, lightness: float) -> int:
-    """How many rows lie beyond a gap that no long tail has, however many they are.
+    """Return how many of the largest deviations form a cluster apart from the tail, or 0.
 
-    The deviation must double across it. Less will do where the tails should be very light, as on a
-    log scale: a short way there is a large factor in the values.
+    Under a Pareto tail, the spacings of the sorted logs times their ranks are independent and
+    exponential (Renyi's representation). A spacing separates a cluster if it is far above the mean
+    of the later ones, with a Bonferroni correction. The deviation must also double across it. Less
+    will do where tails should be very light, as on a log scale.
     """
     least_gap = math.log(2) / (lightness if lightness >= _VERY_LIGHT else 1)
     count = int(np.sum(descending[: int(LARGEST_CROWD * len(descending))] > _CROWD_START))
     gaps = -np.diff(np.log(descending[: 2 * count + _ONE_IN].clip(1)))
-    # In a tail that falls off as a power, the gaps times their ranks are alike and exponential.
+    # Under a Pareto tail, these weighted spacings share one exponential distribution.
     weighed = np.arange(1, len(gaps) + 1) * gaps
     for rank in np.flatnonzero(gaps[:count] > least_gap)[::-1].tolist():
         usual = max(_LEAST_MEAN_GAP, weighed[rank + 1 :].mean())
@@ -158,9 +183,11 @@ def _crowd_apart(descending: np.ndarray, lightness: float) -> int:
 def surprise_by_rank(
     values: np.ndarray, ordinary: np.ndarray, least_decay: float, leaves_out: bool = False
 ) -> np.ndarray:
-    """By rank among the `ordinary` values, and past the top few by an exponential tail.
+    """Return `-log p` of each value from its rank among `ordinary`, with a fitted upper tail.
 
-    With `leaves_out` the values are the ordinary ones, and each is judged by the others.
+    Past the threshold of the top few, excesses are taken as exponential with an unknown rate, which
+    gives a Lomax predictive distribution. `least_decay` is a floor on the mean excess. With
+    `leaves_out`, the values are the ordinary ones, and each is left out of that mean.
     """
     ranked = np.sort(ordinary)
     tail = min(_RANKED_TAIL, max(1, int(_LARGEST_TAIL * len(ranked))))
@@ -172,6 +199,6 @@ def surprise_by_rank(
 
 
 def tempered(surprise: np.ndarray) -> np.ndarray:
-    """For a light tail, whose surprise grows too fast once it is past all the rows at hand."""
+    """Return the scores damped logarithmically where they extrapolate far beyond the data."""
     beyond = (surprise - _SURE_SURPRISE).clip(0)
     return surprise - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)

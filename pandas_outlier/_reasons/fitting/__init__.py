@@ -1,1 +1,9 @@
-"""The arithmetic behind the checks that foretell a number: regressions, and series in time."""
+"""Fit the statistical models that the checks use to predict a cell.
+
+- Regression on other columns: `predictors` lists the candidate terms, `least_squares` selects among
+  them, and `formula` fits a robust regression with a model of its residual scale.
+- Exact relations: `equations` uses the same selection to find sums and products.
+- Time series: `calendar` derives cycles from dates, `timeline` sorts the rows and computes moving
+  windows, and `course` decomposes a column into seasonality, level and residual.
+- Tests: `drift` asks whether a relation changes over time, and `samples` compares distributions.
+"""

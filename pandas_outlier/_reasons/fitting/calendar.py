@@ -1,4 +1,4 @@
-"""What the calendar says of each row's time."""
+"""Derive seasonal cycles from dates, and recognize columns that restate a part of a date."""
 
 import re
 from typing import Any, NamedTuple
@@ -9,15 +9,22 @@ import pandas as pd
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import DAY, YEAR
 
-_HOUR, _WEEK, _MONTH = 3_600, 7 * DAY, YEAR / 12
+# Times are measured in seconds.
+_HOUR = 3_600
+# The period of a weekly cycle.
+_WEEK = 7 * DAY
+# The mean length of a month is the period of a monthly cycle.
+_MONTH = YEAR / 12
+# These parts of a date are attributes of a DatetimeIndex.
 _PLAIN_PARTS = ("year", "quarter", "month", "day", "day_of_year", "hour", "day_of_week")
-# Of the parts that do not come round once a year. Any history has seen those of a day or a week.
+# The seconds that a history must span to show every value of a part, for the parts that do not
+# repeat yearly. Any history is assumed to cover the hours of a day and the days of a week.
 _CYCLES = {
     **dict.fromkeys(("hour", "day_of_week", "weekday from 1"), 0),
     "day": _MONTH - 2 * DAY,
     **dict.fromkeys(("year", "YYYYMM", "YYYYMMDD"), np.inf),
 }
-# Times this, a number makes room for a month or a day.
+# Multiplying by this shifts a number by two digits, to build YYYYMM and YYYYMMDD.
 _TWO_DIGITS = 100
 # A day also has a phase for each quarter of an hour.
 _MINUTES_IN_A_PHASE = 15
@@ -27,8 +34,10 @@ _LEAST_ROUNDS = 1.9
 _ZONES = np.arange(-14, 15)
 # So many rows are enough to tell a part of the date.
 _SAMPLED_ROWS = 300
-# A year has no more weeks and days than these.
-_MOST_WEEKS, _MOST_DAYS = 54, 366
+# A year touches at most this many weeks, which bounds the levels of a calendar category.
+_MOST_WEEKS = 54
+# A year has at most this many days, which bounds the values of a calendar number.
+_MOST_DAYS = 366
 # A column is a part of the date if it equals one in this share of the rows. Some may be wrong.
 _NEARLY_ALL = 0.9
 _CALENDAR_LABEL = re.compile(
@@ -38,7 +47,12 @@ _CALENDAR_LABEL = re.compile(
 
 
 def cycles_of(time: Column) -> list[tuple[str, np.ndarray, float]]:
-    """Each calendar cycle that the rows span twice and resolve: its name, phases and seconds."""
+    """Return `(name, phase of each row, period in seconds)` for each usable calendar cycle.
+
+    A cycle is usable if the dates span about two periods, the median interval between them is at
+    most half a period (the Nyquist limit), and the rows fall in more than one phase. Phases are
+    integer codes in local time. A name can occur twice, with two definitions of its phases.
+    """
     if time.kind != "date":
         return []
     dates = _local_dates(time)
@@ -64,7 +78,7 @@ def cycles_of(time: Column) -> list[tuple[str, np.ndarray, float]]:
 
 
 def _parts(wall: np.ndarray) -> dict[str, pd.Index]:
-    """Of seconds on the local clock."""
+    """Return each calendar part, by name, of times given in seconds on the local clock."""
     dates = pd.DatetimeIndex(wall.astype("M8[s]"))
     parts = {name: getattr(dates, name) for name in _PLAIN_PARTS}
     parts["YYYYMM"] = _TWO_DIGITS * dates.year.astype(np.int64) + dates.month
@@ -74,14 +88,14 @@ def _parts(wall: np.ndarray) -> dict[str, pd.Index]:
 
 
 class DatePart(NamedTuple):
-    """A column that restates a date, maybe in another time zone."""
+    """Name the part of a date that a column restates, after a time zone shift of `hours`."""
 
     name: str
     hours: int
 
     @property
     def cycle(self) -> float:
-        """The seconds that a history must span to have seen all its values."""
+        """Return the seconds that a history must span to contain every value of this part."""
         return _CYCLES.get(self.name, YEAR - _WEEK)
 
     def of(self, time: Column) -> np.ndarray:
@@ -89,7 +103,12 @@ class DatePart(NamedTuple):
 
 
 def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
-    """The part of the date that nearly all the values equal, if any."""
+    """Return the part of the date that over 90% of the values equal, or None.
+
+    Every part is tried under every whole-hour time zone shift, on a sample of the rows. The best
+    part must also make at most half as many mistakes as guessing the most common value. Where
+    several shifts match equally well, the middle one is returned.
+    """
     some = slice(None, None, 1 + len(values) // _SAMPLED_ROWS)
     values = values[some]
     if time.kind != "date" or not len(values) or np.mean(values % 1 == 0) <= _NEARLY_ALL:
@@ -97,7 +116,7 @@ def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
     wall = wall_seconds(time.take(some)) + _HOUR * _ZONES[:, None]
     parts = _parts(wall.ravel())
     matches = np.array(list(parts.values())).reshape(len(parts), *wall.shape) == values
-    # Summer time takes in the next hour as well.
+    # Accept two adjacent shifts, because daylight saving time alternates between them.
     shares = (matches[:, 1:] | matches[:, :-1]).mean(axis=2).max(axis=1)
     # A quantity that is mostly 1 equals the quarter until March, but a constant does as well.
     constant = np.unique(values, return_counts=True)[1].max() / len(values)
@@ -109,7 +128,10 @@ def part_of_the_date(time: Column, values: np.ndarray) -> DatePart | None:
 
 
 def is_named_for_the_calendar(column: Column) -> bool:
-    """A month or a day by its label, where the table may have no date to tell."""
+    """Return whether the label, such as "month", and the values suggest a calendar part.
+
+    Unlike `part_of_the_date`, this needs no date column to compare with.
+    """
     found = _CALENDAR_LABEL.search(re.sub("(?<=[a-z])(?=[A-Z])", " ", str(column.label)))
     if found is None or column.kind not in ("number", "category"):
         return False
@@ -122,7 +144,7 @@ def is_named_for_the_calendar(column: Column) -> bool:
 
 
 def wall_seconds(time: Column) -> np.ndarray:
-    """Since 1970 on the local clock. No date may be missing."""
+    """Return the seconds since 1970 on the local clock. No date may be missing."""
     return _local_dates(time).tz_localize(None).to_numpy().astype("M8[s]").astype(np.int64)
 
 

@@ -1,4 +1,4 @@
-"""The course of one column over time: its cycles, its level, and its spread around those."""
+"""Decompose a column over time into seasonality, a local level and a residual."""
 
 from typing import NamedTuple
 
@@ -22,28 +22,32 @@ from pandas_outlier._reasons.protocol import Training
 _LEAST_ROWS = 10
 # How many neighbors on each side are tried. Few follow a wandering level, many average out noise.
 _WINDOWS = tuple(2**power for power in range(6))
-# The window in which cycles are tried, and that which tells a calm spell from a rough one.
-_CYCLE_WINDOW, _SPELL_WINDOW = 4, 20
+# Candidate cycles are compared with this fixed window, before the best window is known.
+_CYCLE_WINDOW = 4
+# Local volatility needs a wider window than the level, since a scale is harder to estimate.
+_SPELL_WINDOW = 20
 # A cycle, or time at all, is of use if it leaves at most this share of the error.
 _USEFUL = 0.97
-# A value that is so many spreads off is not believed.
+# A value that is this many spreads from the running median is treated as a spike.
 _FAR = 3
 # A row with fewer neighbors on one side is at an end of its series.
 _END_ROWS = 3
 # No spread is less than this share of what rounding may do.
 _FINEST = 0.25
-# Rows that are judged by other new rows must gain this much in spread.
+# A new row is predicted from other new rows only if that cuts the spread to this share.
 _CLOSER = 0.7
-# A cycle has a spread for each phase if it has at most the phases of a day, with so many rows each.
-_MOST_PHASES, _PHASE_ROWS = 24, 20
+# A cycle gets a spread for each phase only if it has no more phases than a day has hours.
+_MOST_PHASES = 24
+# It also needs this many rows per phase on average, or those spreads would be noise.
+_PHASE_ROWS = 20
 
 
 class Subject(NamedTuple):
-    """All that it takes to follow a column through a case, whichever new rows that holds."""
+    """Hold what is needed to decompose one column again when a case has other new rows."""
 
     target: int
     coding: Coding
-    distrusted: tuple[int, ...]  # Rows.
+    distrusted: tuple[int, ...]  # The positions of the rows that are masked as outliers.
 
     @classmethod
     def of(cls, training: Training, j: int) -> "Subject":
@@ -51,12 +55,16 @@ class Subject(NamedTuple):
         return cls(j, training.raw.codings[j], tuple(rows.tolist()))
 
     def course(self, case: Case) -> "Course | None":
-        """None where there is too little to follow, or the column only restates the date."""
+        """Return the column's decomposition, or None if it has none. The case caches it."""
         if case.memo.get(self.target, [None])[0] != self:
             case.memo[self.target] = self, self._followed(case)
         return case.memo[self.target][1]
 
     def _followed(self, case: Case) -> "Course | None":
+        """Decompose the column, with fillers treated as missing and masked rows as no neighbors.
+
+        Return None if the history has too few usable rows, or the column only restates the date.
+        """
         line, values = timeline_of(case), case.on_the_clock(self.target)
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
         is_trusted, known = case.reference | case.is_new, ~np.isnan(values)
@@ -65,7 +73,7 @@ class Subject(NamedTuple):
         if np.count_nonzero(is_held & ~line.is_new) < _LEAST_ROWS:
             return None
         is_named = is_named_for_the_calendar(case.rows.features[self.target])
-        is_old = known & ~line.is_new  # A batch must not change what has a course.
+        is_old = known & ~line.is_new  # New rows must not decide what is decomposed.
         if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
             return None
         teaches = known & case.reference[line.rows]
@@ -73,17 +81,25 @@ class Subject(NamedTuple):
 
 
 class Course:
-    """A column's amounts as a season, a level, and an error that has a spread.
+    """Fit the additive model `scale(value) = season + level + residual` to one column.
 
-    Arrays are in the order of the timeline. Only the rows that `teaches` marks show the cycles and
-    the spreads. A row's level comes from its neighbors alone.
+    This is a robust form of classical seasonal decomposition. Calendar cycles are added by forward
+    selection. The level is a centered moving average of the despiked, seasonally adjusted series,
+    with the window that minimizes a capped absolute error. Unlike the textbook method, it leaves
+    each row out of its own seasonal mean and moving average, so that an outlier does not predict
+    itself. Windows count rows, not elapsed time.
+
+    Arrays are in the order of the timeline. `rest` is the seasonally adjusted series,
+    `usual_spreads` is the residual scale by context and phase, and `spreads` also allows for local
+    volatility and an uncertain level. Only rows in the `teaches` mask are used to estimate cycles
+    and spreads.
     """
 
     def __init__(
         self, near: Neighbors, values: np.ndarray, teaches: np.ndarray, coding: Coding
     ) -> None:
         self.line, self.near, self.values, self.teaches = near.line, near, values, teaches
-        # Calm spells at the mode, such as dry days, say nothing of how far the others move,
+        # Rows at the mode, such as dry days, say nothing of how far the others move,
         # unless those are so few that all may be errors.
         moves = teaches & (values != coding.mode)
         self._moves = moves if moves.sum() >= max(_LEAST_ROWS, UNUSUAL * teaches.sum()) else teaches
@@ -106,6 +122,7 @@ class Course:
 
     @property
     def tells_more_than_context(self) -> bool:
+        """Return whether the model beats each context's median on capped absolute error."""
         judged = self.teaches & ~np.isnan(self.level)
         amounts, contexts = self.scale(self.values[judged]), self.line.contexts[judged]
         timeless = np.abs(amounts - group_medians(amounts, contexts, self.line.count)[contexts])
@@ -113,23 +130,33 @@ class Course:
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
 
     def _roughness(self, scale: Scale) -> float:
-        """The mean log of the bends from row to row, in steps, which is fair between two scales."""
+        """Return how rough the series is on a scale, for choosing between linear and log.
+
+        The mean capped second difference is converted to recording steps with the scale's Jacobian.
+        The mean log of that acts as a negative log-likelihood, and is comparable between scales.
+        """
         values = self.values[self.teaches]
         bends = np.abs(np.diff(scale(values), 2))
         steps = bends.clip(max=_bulk(bends)).mean() * scale.stretch(values)
         return round(float(np.mean(np.log1p(2 * steps))), DECIMALS)
 
     def _despiked(self, amounts: np.ndarray) -> np.ndarray:
+        """Return the series winsorized around its running median."""
         medians = self.near.running_median(amounts)
         return _drawn_to(medians, amounts, _FAR * _bulk((amounts - medians)[self.teaches]))
 
     def _error(self, amounts: np.ndarray, believed: np.ndarray, window: int) -> float:
-        """The mean error, if each amount is foretold by its neighbors' believed ones."""
+        """Return the mean capped error of predicting each row by its cleaned neighbors' mean."""
         errors = np.fmin(np.abs(amounts - self.near.mean(believed, window)) / self._limit, 1)
         return round(float(errors[self.teaches].mean()), DECIMALS)
 
     def _fit_season(self, amounts: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
-        """The sum of the cycles that lower the error, and their names."""
+        """Return the seasonal component, and the names of the cycles that it sums.
+
+        Each cycle is tried once, in order. The series is detrended by a moving average over one
+        period, the result is averaged by phase, and the cycle is kept if subtracting those averages
+        lowers the prediction error by 3%.
+        """
 
         def despiked(rest: np.ndarray) -> tuple[np.ndarray, float]:
             believed = self._despiked(rest)
@@ -150,19 +177,23 @@ class Course:
         return season, tuple(dict.fromkeys(names))
 
     def _usual_at(self, phases: np.ndarray, swings: np.ndarray) -> np.ndarray:
-        """The mean of the other rows at each row's phase, with far ones drawn in."""
+        """Return the winsorized leave-one-out mean of the detrended values at each row's phase."""
         medians = group_medians(swings[self.teaches], phases[self.teaches], phases.max() + 1)
         own = np.where(self.teaches, _drawn_to(medians[phases], swings, self._limit), 0)
         others = np.bincount(phases, self.teaches)[phases] - self.teaches
         return (np.bincount(phases, own)[phases] - own) / others.clip(1)
 
     def _doubt(self, believed: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-        """How many times less sure than usual each row's level is."""
+        """Return a factor of at least 1 that widens each row's spread for an uncertain level.
+
+        The level is uncertain at the ends of a series, where the window is one-sided, and at a
+        level shift, where the means before and after the row disagree.
+        """
         near, contexts = self.near, self.line.contexts
         before, after = np.divide(near.sums(believed, self.window), near.counts(self.window))
         both = self._moves & np.isfinite(before + after)
         spreads = spreads * (robust_spread(((believed - self.level) / spreads)[both]) or 1.0)
-        # With one side only, a row is as hard to foresee as the others are from their past alone.
+        # With a one-sided window, a row is as hard to predict as others are from their past alone.
         # That goes by the context, since each may climb at its own pace.
         by_past = ((believed - before) / spreads)[both]
         one_sided = group_spreads(by_past, contexts[both], self.line.count)[contexts].clip(1)
@@ -172,7 +203,11 @@ class Course:
         return np.maximum(np.hypot(1, moved), np.where(is_at_an_end, one_sided, 1))
 
     def _spreads(self, errors: np.ndarray) -> np.ndarray:
-        """By context, and by the phases of a cycle where those differ much."""
+        """Return each row's robust residual scale, estimated by context.
+
+        It is multiplied by a factor for each phase of any cycle whose phases differ in scale more
+        than twofold, and has a floor set by the column's rounding.
+        """
         line, known = self.line, self._moves & ~np.isnan(errors)
         least = max(float(np.mean(self.scale.rounding(np.zeros(1)))) * _FINEST, NEGLIGIBLE)
         spreads = group_spreads(errors[known], line.contexts[known], line.count)
@@ -186,13 +221,18 @@ class Course:
         return spreads
 
     def _by_spell(self, spreads: np.ndarray) -> np.ndarray:
-        """Calm and rough spells differ too, so the neighbors' errors have half the say."""
+        """Return the spreads averaged with the local volatility. New rows keep theirs."""
         sizes = np.fmin(np.abs(self.rest - self.level) / spreads, _FAR)
         nearby = np.nan_to_num(MEAN_SIZE_TO_SD * self.near.mean(sizes, _SPELL_WINDOW), nan=1)
         return np.where(self.line.is_new, spreads, spreads * (1 + nearby) / 2)
 
     def _foretell_new_rows(self, believed: np.ndarray) -> None:
-        """From the end of the history. Other new rows tell more, but only while they agree."""
+        """Set the level and spread of new rows from a flat forecast of the history.
+
+        The forecast is the last trailing mean of the row's context. Its spread comes from a
+        backtest at horizons of 1, 2, 4... steps, and grows linearly beyond the longest. A row keeps
+        the estimate from its new neighbors if that agrees with the forecast and is clearly tighter.
+        """
         line, near = self.line, self.near
         old = near.held[~line.is_new[near.held]]
         so_far = (near.sums(believed, self.window)[0] + believed) / (
@@ -201,7 +241,7 @@ class Course:
         ends = np.full(line.count, -1)
         ends[line.contexts[old]] = old
         end = ends[line.contexts]
-        # The spread is that with which the history foretold itself, 1, 2, 4... steps ahead.
+        # Backtest the trailing mean on the history, at each horizon.
         lags = 2 ** np.arange(max(1, int(np.log2(len(old) / line.count))))
         sizes = []
         for lag in lags:
@@ -224,7 +264,7 @@ def _drawn_to(centers: np.ndarray, amounts: np.ndarray, limit: float) -> np.ndar
 
 
 def _bulk(errors: np.ndarray) -> float:
-    """The size that all but unusual errors stay within. Those must decide no choice."""
+    """Return the 95th percentile of the absolute errors, with NaN counted as 0."""
     sizes = np.append(np.nan_to_num(np.abs(errors)), 0)
     rank = int((1 - UNUSUAL) * len(sizes))
     return float(np.partition(sizes, rank)[rank])

@@ -1,4 +1,4 @@
-"""Whether what some columns say of another changes over time, as a timetable does."""
+"""Test whether the relation between columns changes over time, as a timetable does."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,21 @@ import numpy as np
 from pandas_outlier._reasons.protocol import Training
 from pandas_outlier._table.column import Column, combined_codes
 
-# Fewer groups that change may each have a lasting error. A smaller group shows no change.
-_LEAST_CHANGES, _LEAST_ROWS = 4, 6
+# With fewer groups that change, each change could be one lasting error.
+_LEAST_CHANGES = 4
+# A smaller group cannot tell a change from a stray error.
+_LEAST_ROWS = 6
 # With a change, rows far apart in time differ so many times as often as neighbors do.
 _TIMES_AS_OFTEN = 2.5
 
 
 def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
-    """Errors part rows that are close in time as often as those far apart. A change does not."""
+    """Return whether the target's value changes over time within groups of the given columns.
+
+    This compares two points of a variogram. With each group sorted by time, it measures how often
+    values differ one row apart, and half the group apart. Independent errors make the two rates
+    equal, while a lasting change makes the second much higher.
+    """
     cells, columns = training.raw, training.raw.rows.columns
     if (clock := cells.rows.clock) is None or min(target, *given) < 0:
         return False
@@ -26,7 +33,7 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     sizes = np.bincount(groups)[groups]
 
     def differ(lags: np.ndarray | int) -> np.ndarray:
-        """Of each row with a partner so many rows on: its group if they differ, else -1."""
+        """Return, for each pair of rows at this lag, its group if they differ, or else -1."""
         ends = (np.arange(len(order)) + lags).clip(max=len(order) - 1)
         return np.where(values[ends] != values, groups, -1)[
             (groups[ends] == groups) & (sizes >= _LEAST_ROWS)
@@ -39,6 +46,6 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
 
 
 def _in_order(given: Sequence[Column], clock: Column) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's group, and the rows by group and time."""
+    """Return each row's group code, and the row positions sorted by group and time."""
     groups = combined_codes([column.values for column in given])
     return groups, np.lexsort((clock.values, groups))

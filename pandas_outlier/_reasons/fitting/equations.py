@@ -14,29 +14,42 @@ from pandas_outlier._run import Run
 from pandas_outlier._statistics import median
 from pandas_outlier._table.digits import usual_decimals
 
-# Fewer rows may obey an equation by chance. More rows and columns than these take too long.
-_LEAST_ROWS, _SEARCHED_ROWS, _MOST_COLUMNS = 30, 1_200, 300
-# A product has few parts, since logs fit loosely where values are small.
-_MOST_TERMS, _MOST_FACTORS = 40, 3
-# The search takes in a column on slight grounds, since one that is no part ends with a slope of 0.
+# Fewer rows may obey an equation by chance.
+_LEAST_ROWS = 30
+# Candidates are sought on a sample of this size, for speed, and verified on all rows.
+_SEARCHED_ROWS = 1_200
+# The search fits a regression for each column, so more columns take too long.
+_MOST_COLUMNS = 300
+# This bounds the steps of forward selection, and leaves room for a total of many parts.
+_MOST_TERMS = 40
+# A product may have only a few factors, since logs fit loosely where values are small.
+_MOST_FACTORS = 3
+# The F statistic to enter is low, since a needless column ends with a slope of 0 anyway.
 _LEAST_F = 2
-# Each round of it fits this share of the rows, those that fitted best in the round before.
+# Each round of trimmed least squares keeps this share of the rows, those that fit best.
 _KEPT = 0.8
-# It goes on while the error, as a share of the column's spread, stays below these.
+# In successive rounds, the median residual must be below these shares of the column's spread.
 _ERRORS = (0.7, 0.2, 0.05, 0.02)
 # A slope must come this close to a whole number.
 _NEARLY_WHOLE = 0.15
-# Of the rows that would break an equation by chance, this share may break it. But a column that
-# is mostly a copy of another, as a default is, may well differ.
-_MOST_BROKEN, _MOST_BROKEN_COPIES = 0.06, 0.02
+# An equation may have this share of the violations that shuffling a column produces.
+_MOST_BROKEN = 0.06
+# The share is lower for `a = b`, since a column that defaults to another may rightly differ.
+_MOST_BROKEN_COPIES = 0.02
 # Shuffling a column must break this share of the rows, or the equation says too little.
 _LEAST_BY_CHANCE = 0.25
-# Errors seldom miss by less than twice the rounding: at most these shares of them, and of all rows.
-_NEAR_AMONG_BROKEN, _NEAR_AMONG_ALL = 0.25, 0.002
-# A number with more decimals was computed, and each step on the way may have lost some digits.
-_TYPED_DECIMALS, _COMPUTING_ERROR = 6, 1e-8
-# What rounding allows is widened by this factor, and by so many steps of a float.
-_SLACK, _FLOAT_STEPS = 1.01, 64
+# Real errors seldom miss by under twice the tolerance, so at most this share of violations may.
+_NEAR_AMONG_BROKEN = 0.25
+# Near misses are also limited to this share of all rows, or the relation is only approximate.
+_NEAR_AMONG_ALL = 0.002
+# A number with more decimals than this was computed, not typed.
+_TYPED_DECIMALS = 6
+# A computed number may have lost digits on the way, so it gets this relative tolerance.
+_COMPUTING_ERROR = 1e-8
+# The tolerance is only a first-order bound, so it is widened by this factor.
+_SLACK = 1.01
+# This many machine epsilons are added to it for floating-point error.
+_FLOAT_STEPS = 64
 # The shortest constants within so many standard errors are tried: a round one and a precise one.
 _CONSTANT_ERRORS = (32, 4)
 # Larger values are fillers, whose squares would overflow.
@@ -45,7 +58,7 @@ _LARGEST = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """The columns times their powers add up to the constant; or to those, multiply to it."""
+    """Represent `sum(power * column) = constant`, or `prod(column ** power) = constant`."""
 
     powers: Mapping[int, int]  # The result comes first, with 1.
     is_product: bool
@@ -57,7 +70,7 @@ class Equation:
         return next(iter(self.powers))
 
     def solved(self, cells: Cells, j: int) -> np.ndarray:
-        """What the others say of a column whose power is 1 or -1."""
+        """Return the values that the equation implies for column j, whose power is 1 or -1."""
         sign = self.powers[j]
         others = [(_values(cells, k), -sign * p) for k, p in self.powers.items() if k != j]
         if self.is_product:
@@ -66,7 +79,7 @@ class Equation:
         return np.asarray(total - cells.columns[j].field.offset)
 
     def allowed(self, cells: Cells, expected: np.ndarray) -> np.ndarray:
-        """How far rounding may take the result from its expected values."""
+        """Return each row's tolerance, by first-order worst-case propagation of rounding."""
         allowed = np.zeros(len(cells)) + TINY
         for k, power in self.powers.items():
             values, slope, size = _values(cells, k), 1.0, _values(cells, k)
@@ -78,7 +91,7 @@ class Equation:
         return allowed
 
     def misses(self, cells: Cells) -> np.ndarray:
-        """Of the result, in units of what rounding allows. NaN where a cell is unknown."""
+        """Return absolute residuals in tolerances: above 1 is a violation, and NaN unknown."""
         found, expected = cells.values(self.result), self.solved(cells, self.result)
         misses = np.abs(found - expected) / self.allowed(cells, expected)
         return np.where(np.isfinite(expected + found), misses, np.nan)
@@ -88,13 +101,18 @@ class Equation:
 
 
 def _values(cells: Cells, j: int) -> np.ndarray:
-    """In full, and NaN where a cell is unknown."""
+    """Return a column's values with its offset added back, and NaN for unknown cells."""
     values, offset = cells.values(j), float(cells.columns[j].field.offset)
     return cells.once(("in full", j), lambda: np.where(np.isinf(values), np.nan, values + offset))
 
 
 def find_equations(cells: Cells, numbers: list[int], run: Run) -> Iterator[Equation]:
-    """A regression on the rows that it fits best proposes each. Counting rows then decides."""
+    """Yield the sums and products among the columns `numbers` that nearly all rows obey.
+
+    Trimmed regressions on a sample propose equations with integer coefficients, and each is
+    verified on all rows. Short ones go first, and an equation is skipped if it contains all the
+    columns of an accepted one.
+    """
     sample = cells.take(np.arange(0, len(cells), 1 + len(cells) // _SEARCHED_ROWS))
     found: list[set[int]] = []
     for columns, is_product in _families(cells, numbers[:_MOST_COLUMNS]):
@@ -109,7 +127,7 @@ def find_equations(cells: Cells, numbers: list[int], run: Run) -> Iterator[Equat
 
 
 def _families(cells: Cells, numbers: list[int]) -> Iterator[tuple[list[int], bool]]:
-    """Columns that may form an equation, and whether that is a product."""
+    """Yield each set of columns that may form an equation, and whether it is a product."""
     fields = {j: cells.columns[j].field for j in numbers}
     amounts = [j for j, field in fields.items() if field.kind == "number" and not field.offset]
     times = [j for j, field in fields.items() if field.kind != "number" and not field.is_clock]
@@ -122,13 +140,16 @@ def _families(cells: Cells, numbers: list[int]) -> Iterator[tuple[list[int], boo
 def _proposals(
     cells: Cells, columns: list[int], is_product: bool, run: Run
 ) -> Iterator[dict[int, int]]:
-    """The powers of each exact fit whose slopes are whole. A product is a sum of logs."""
+    """Yield `{column: power}` for each near-exact regression whose slopes are near integers.
+
+    Each column is regressed on the others in turn. A product is fitted as a sum of logs.
+    """
     if len(columns) < 2:
         return
     values = np.array([cells.values(j) for j in columns])
     values, known = _centered(np.log(np.abs(values)) if is_product else values)
     most, highest = (_MOST_FACTORS, 2) if is_product else (_MOST_TERMS, 1)
-    # The search starts without the rows that have a wild value, which would hide its column.
+    # Start without high-leverage rows, since one extreme value would hide its column's slope.
     sizes = (np.abs(values) / np.abs(values).mean(axis=1, keepdims=True).clip(TINY)).max(axis=0)
     design, is_tame = Design(values), sizes <= np.quantile(sizes, _KEPT)
     for slot in np.flatnonzero((known & is_tame).sum(axis=1) >= _LEAST_ROWS / 2).tolist():
@@ -143,7 +164,7 @@ def _proposals(
 
 
 def _centered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each line less its median, with 0 where it is unknown; and a mask of the known values."""
+    """Return the variables centered near their medians (0 if unknown), and the known mask."""
     known = np.abs(values) < _LARGEST
     centers = [median(np.append(own[mask], 0)) for own, mask in zip(values, known, strict=True)]
     return np.where(known, values - np.array(centers)[:, None], 0), known
@@ -152,7 +173,12 @@ def _centered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _exact_fit(
     design: Design, values: np.ndarray, known: np.ndarray, rows: np.ndarray, slot: int, most: int
 ) -> np.ndarray:
-    """The slopes with which the other lines of `values` give this one in most rows; or zeros."""
+    """Return the slopes that give `values[slot]` almost exactly in most rows, or all zeros.
+
+    This follows the concentration steps of least trimmed squares, from the single start `rows`.
+    Each round selects predictors again, fits them, and keeps the rows with the smallest residuals.
+    It gives up as soon as the median residual is above that round's limit.
+    """
     target, slopes, others = values[slot], np.zeros(len(values)), np.arange(len(values)) != slot
     spread = np.abs(target[rows]).mean()
     for needed in _ERRORS:
@@ -171,13 +197,16 @@ def _exact_fit(
 
 
 def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Equation:
-    """A term that is mostly 0 shows only in rows that the regression left out as wrong."""
+    """Return the sum extended greedily by each column that lowers its number of violations.
+
+    A term that is mostly 0 shows only in the rows that the trimmed regression left out.
+    """
     others = [k for k in columns if k not in equation.powers]
     if equation.is_product or not others:
         return equation
     expected = equation.solved(cells, equation.result)
     left, allowed = cells.values(equation.result) - expected, equation.allowed(cells, expected)
-    # A row with a gap must not count as mended, so it is taken to have 0 there.
+    # A missing term counts as 0, so that it cannot remove a violation.
     terms = np.nan_to_num([_values(cells, k) for k in others])
     broken = np.array([np.sum(np.abs(left + sign * terms) > allowed, axis=1) for sign in (1, -1)])
     if broken.min() >= equation.broken(cells):
@@ -188,7 +217,11 @@ def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Eq
 
 
 def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equation:
-    """The result stands alone on its side. Of two, it is the one that the other gives exactly."""
+    """Return the equation, arranged so that its result stands alone on one side if possible.
+
+    If two columns could be the result, prefer the one that has fewer violations when only its own
+    rounding is allowed for, since it was probably computed from the other.
+    """
 
     def inexactness(equation: Equation) -> tuple[int, int]:
         result = equation.result
@@ -202,7 +235,11 @@ def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equatio
 
 
 def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: bool) -> Equation:
-    """Whole numbers are taken to be exact counts, unless the equation then fails."""
+    """Return the equation solved for `result`, with its tolerances and constant fitted.
+
+    Integer columns are taken as exact counts, except for the result of a product. If that gives too
+    many violations, they are taken as rounded.
+    """
     powers = {result: 1} | {j: powers[j] * powers[result] for j in sorted(powers) if j != result}
     halves = {j: cells.once(("half step", j), partial(_half_step, cells, j)) for j in powers}
     counts = {j: 0.0 for j, half in halves.items() if 2 * half == 1}
@@ -215,7 +252,10 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
 
 
 def _with_constant(cells: Cells, bare: Equation) -> Equation:
-    """With the constant that fewest rows break: none, a round one, or a precise one."""
+    """Return the equation with the constant that gives the fewest violations.
+
+    The candidates are no constant, and the median residual (or ratio) rounded coarsely and finely.
+    """
     found, expected = cells.values(bare.result), bare.solved(cells, bare.result)
     rest = found / expected if bare.is_product else found - expected
     if not len(rest := rest[np.isfinite(rest)]) or not (center := median(rest)):
@@ -231,7 +271,7 @@ def _with_constant(cells: Cells, bare: Equation) -> Equation:
 
 
 def _half_step(cells: Cells, j: int) -> float:
-    """How far rounding may have moved the values of a column."""
+    """Return how far rounding may have moved the values of a column."""
     decimals = usual_decimals(cells.columns[j].field, cells.values(j))
     half = 0.0 if decimals is None else 10.0**-decimals / 2
     if decimals is not None and decimals <= _TYPED_DECIMALS:
@@ -242,12 +282,17 @@ def _half_step(cells: Cells, j: int) -> float:
 
 
 def _most_broken(rows: int) -> float:
-    """Two standard errors more than the share allowed, since few rows do not show a share well."""
+    """Return the violations allowed: the expected count plus two Poisson standard deviations."""
     return _MOST_BROKEN * rows + 2 * math.sqrt(_MOST_BROKEN * rows)
 
 
 def _holds(cells: Cells, equation: Equation) -> bool:
-    """Whether few rows break it, those miss by far, and shuffling any column breaks more."""
+    """Return whether the equation is a real constraint on the table.
+
+    Each column is permuted once to see how many violations chance gives. Some permutation must give
+    many, and every one more than the real data, so that no column is idle. The real violations must
+    be few compared with chance, and hardly any may be near misses.
+    """
     misses = equation.misses(cells)
     known, broken = np.flatnonzero(misses >= 0), np.count_nonzero(misses > 1)
     own, shuffle = cells.take(known), np.random.default_rng(0).permutation(len(known))

@@ -1,4 +1,9 @@
-"""A robust regression of one column on the others, which knows how far off it tends to be."""
+"""Fit a robust, heteroscedastic regression of one column on the others.
+
+Terms are chosen by forward selection. The fit starts from trimmed least squares, and continues by
+reweighted least squares that rejects large residuals outright. The result predicts a center and a
+spread for each row, so that residuals can be standardized.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,15 +32,17 @@ from pandas_outlier._reasons.partition import (
 )
 from pandas_outlier._statistics import median, present
 
-# So many predictors at most give the center, and so many the spread. More gain next to nothing.
-_MOST_PREDICTORS, _MOST_FOR_SPREAD = 20, 4
+# The center has at most this many predictors. More gain next to nothing.
+_MOST_PREDICTORS = 20
+# The spread has fewer, since the sizes of residuals are a noisy target.
+_MOST_FOR_SPREAD = 4
 # With fewer rows for each, predictors fit the noise.
 _ROWS_PER_PREDICTOR = 8
 # An F statistic must be this far above the best that chance gives, which it then is 1 time in 50.
 _F_MARGIN = 5
-# Values beyond these quantiles are drawn in, where a few wild ones would decide.
+# Values are winsorized at these quantiles where a few extreme ones would dominate.
 _BULK = (0.005, 0.995)
-# What lines leave out grows with the square of an input's standard score, at this rate.
+# The error of a linear fit is assumed to grow with an input's squared z-score, at this rate.
 _CURVATURE = 0.008
 # Errors are summed up in bins that end at these quantiles. Lines go wrong at the ends.
 _BIN_ENDS = np.array([0.005, 0.02, 0.08, 0.25])
@@ -43,18 +50,21 @@ _BIN_ENDS = np.array([0.005, 0.02, 0.08, 0.25])
 _LEAST_BIN_ROWS = 30
 # Where a spread is this many times below the usual one, its rows would outweigh all others.
 _SPREAD_RANGE = 3
-# Errors, in spreads, are capped and then raised by these before their logs are taken, so that
-# neither wild nor exact ones count for much.
-_LARGEST_ERROR, _SMALLEST_ERROR = 10, 0.4
+# Standardized residuals are capped here before taking logs, so that outliers count little.
+_LARGEST_ERROR = 10
+# This is added to them, so that exact fits do not give hugely negative logs.
+_SMALLEST_ERROR = 0.4
 # A level with fewer rows has no median of its own.
 _LEAST_OFFSET_ROWS = 3
 # A category gets offsets if they leave at most this share of the squared error.
 _USEFUL_OFFSETS = 0.9
-# Rows with a gap among the inputs are left out, while this share of the rows remains.
+# Rows with a missing input are left out, provided that this share of the rows remains.
 _LEAST_COMPLETE = 0.3
 
 
 class Line(NamedTuple):
+    """Compute a linear combination of predictors. The intercept is left to `Curve`."""
+
     predictors: tuple[Predictor, ...]
     slopes: np.ndarray
 
@@ -64,7 +74,7 @@ class Line(NamedTuple):
 
 
 class Offsets(NamedTuple):
-    """What each level of one category adds, where it has too many for a predictor each."""
+    """Hold a fixed effect for each level of a context, or of a category with many levels."""
 
     column: int
     values: np.ndarray
@@ -72,7 +82,7 @@ class Offsets(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """For each prediction of a line: how far off the rows are on the whole, and their spread."""
+    """Calibrate a linear prediction with a piecewise linear bias and residual scale."""
 
     knots: np.ndarray
     shifts: np.ndarray
@@ -80,6 +90,10 @@ class Curve(NamedTuple):
 
     @classmethod
     def fit(cls, centers: np.ndarray, errors: np.ndarray) -> "Curve":
+        """Return the curve through the median and robust scale of the residuals in each bin.
+
+        Bins are quantiles of the predictions, finer toward the ends, and small ones are merged.
+        """
         order, count = np.argsort(centers, kind="stable"), len(centers)
         ordered, errors = centers[order].round(DECIMALS), errors[order]
         ranks = (count * _BIN_ENDS).astype(int)
@@ -94,14 +108,18 @@ class Curve(NamedTuple):
         return cls(*np.transpose(bins))
 
     def __call__(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The corrected centers and their spreads. Complex numbers take one search for both."""
+        """Return the corrected centers and their spreads, interpolated as one complex array."""
         both = np.interp(centers, self.knots, self.shifts + 1j * self.spreads)
         return centers + both.real, both.imag
 
 
 @dataclass(frozen=True, eq=False)
 class Doubt:
-    """How little a formula can rely on one column: in a rare state, or far from the middle."""
+    """Estimate the variance that an unreliable input adds to a prediction.
+
+    An input is unreliable if it is missing, masked or in a rare state, or if it is so far from its
+    center that the regression extrapolates.
+    """
 
     column: int
     is_unknown: np.ndarray  # By state.
@@ -118,7 +136,7 @@ class Doubt:
         return cls(j, is_unknown, curvature)
 
     def __call__(self, cells: Cells) -> np.ndarray:
-        """A variance for each row, as a share of that of the column's part in a formula."""
+        """Return each row's added variance, as a multiple of that of the input's contribution."""
         is_unknown = self.is_unknown[cells.state(self.column)]
         if not self.curvature:
             return is_unknown
@@ -127,7 +145,7 @@ class Doubt:
 
 
 class Input(NamedTuple):
-    """A column that a formula uses."""
+    """Describe a column that the regression uses."""
 
     column: int
     part: float  # The standard deviation of what it adds to the prediction.
@@ -136,6 +154,8 @@ class Input(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Formula:
+    """Hold a fitted regression, which predicts a center and a spread for each row."""
+
     line: Line
     offsets: Offsets | None
     curve: Curve
@@ -144,7 +164,11 @@ class Formula:
     spread_ends: tuple[float, float] = (0, 0)
 
     def __call__(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        """The center, and a spread that allows for what the formula does not know of each row."""
+        """Return `(center, spread)` for each row, on the target's standardized scale.
+
+        The variance is the sum of the modelled residual variance and of what small groups and
+        unreliable inputs add.
+        """
         center, variance = self.line(cells), np.zeros(len(cells))
         if self.offsets is not None:
             levels = cells.levels(self.offsets.column)[0]
@@ -160,6 +184,8 @@ class Formula:
 
 
 class Draft(NamedTuple):
+    """Hold an intermediate fit, with its predictions and residuals on the training rows."""
+
     chosen: np.ndarray  # Positions among the fitter's predictors.
     slopes: np.ndarray
     offsets: Offsets | None
@@ -172,7 +198,7 @@ class Draft(NamedTuple):
         return curve._replace(spreads=np.maximum(curve.spreads, least))
 
     def weights(self, least: float) -> np.ndarray:
-        """0 for a row that is far off. Each other counts by how little rows like it vary."""
+        """Return inverse-variance weights, with 0 for residuals beyond `FAR` spreads."""
         curve = self.curve(least)
         centers, spreads = curve(self.centers)
         spreads = np.maximum(spreads, median(curve.spreads) / _SPREAD_RANGE)
@@ -181,9 +207,10 @@ class Draft(NamedTuple):
 
 
 class FormulaFitter:
-    """Holds the predictors of some trusted rows, which all the columns' formulas share.
+    """Fit regressions for any column from one shared matrix of candidate predictors.
 
-    Its methods take a target's amounts, with NaN in the rows that have none.
+    Call `draft` and then `finish`. Both take the target's standardized values as `amounts`, with
+    NaN in the rows to leave out.
     """
 
     def __init__(self, cells: Cells) -> None:
@@ -203,7 +230,11 @@ class FormulaFitter:
             self._factors.append(CONTEXT)
 
     def draft(self, target: int, amounts: np.ndarray) -> Draft:
-        """The robust start: a few predictors, fitted to the rows that they fit best."""
+        """Return a robust initial fit.
+
+        A few predictors are selected and fitted on the winsorized target. They are then refitted
+        twice on the rows whose residuals are within two robust standard deviations.
+        """
         rows, tamed = ~np.isnan(amounts), _drawn_in(amounts)
         chosen = self._choose(target, tamed, rows, self._context, _MOST_PREDICTORS // 2)
         draft = self._solve(chosen, tamed, self._complete(chosen, rows), self._context)
@@ -214,7 +245,12 @@ class FormulaFitter:
         return draft
 
     def finish(self, target: int, amounts: np.ndarray, draft: Draft, least: float) -> Formula:
-        """Chooses again, now that the far rows are known. No spread counts as less than `least`."""
+        """Return the final regression, selecting predictors again without the draft's outliers.
+
+        Fixed effects are added for the context, or else for one category if that helps. Two rounds
+        of weighted least squares follow. `least` is the floor on spreads in the weights, and half
+        of it the floor in the calibration curve.
+        """
         weights, factor, rest = draft.weights(least), self._context, amounts
         if factor is None and (factor := self._best_factor(draft, weights > 0)) is not None:
             draft = self._solve(draft.chosen, amounts, weights, factor)
@@ -231,7 +267,12 @@ class FormulaFitter:
     def _with_spread(
         self, formula: Formula, target: int, amounts: np.ndarray, draft: Draft
     ) -> Formula:
-        """With a second regression, of the errors' size, if any predictor tells of that."""
+        """Return the formula with a model of its residual scale, if any predictor is selected.
+
+        As in Harvey's multiplicative heteroscedasticity, the log size of the residuals is regressed
+        on the predictors. The fitted logs are clipped to their training range, and the spreads are
+        rescaled so that standardized residuals have a robust scale of 1.
+        """
         centers, spreads = formula.curve(draft.centers)
         sizes = np.abs(np.nan_to_num(amounts) - centers) / spreads
         logs = np.log(np.minimum(sizes, _LARGEST_ERROR) + _SMALLEST_ERROR)
@@ -253,6 +294,11 @@ class FormulaFitter:
     def _choose(
         self, target: int, amounts: np.ndarray, rows: np.ndarray, factor: int | None, most: int
     ) -> np.ndarray:
+        """Return the positions of the predictors that forward selection takes for the target.
+
+        The F statistic to enter is `2 log(p)` for p candidates (the risk inflation criterion), plus
+        a margin. Predictors that read the target are excluded.
+        """
         amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
         allowed = (self._owners != target).all(axis=1)
         most = min(most, rows.sum() // _ROWS_PER_PREDICTOR)
@@ -265,7 +311,11 @@ class FormulaFitter:
     def _solve(
         self, chosen: np.ndarray, amounts: np.ndarray, weights: np.ndarray, factor: int | None
     ) -> Draft:
-        """`factor` is the category whose levels get an offset each."""
+        """Return the weighted least squares fit of the chosen predictors.
+
+        If `factor` names a category, slopes are estimated within its levels, and each level's
+        effect is its median residual. Small levels get the overall median and an added variance.
+        """
         is_known, values = ~np.isnan(amounts), self._values[chosen]
         amounts = np.where(is_known, amounts, 0)
         both = self._centered(np.vstack([values, amounts]), weights, factor)
@@ -280,7 +330,11 @@ class FormulaFitter:
         return Draft(chosen, slopes, offsets, centers, amounts - centers, rows)
 
     def _best_factor(self, draft: Draft, kept: np.ndarray) -> int | None:
-        """The category in which the other rows of a level foretell most of a row's error."""
+        """Return the category whose levels best predict the residuals, or None if none helps.
+
+        Each residual is predicted from the other rows of its level: their sum is divided by the
+        level's full size, which shrinks the leave-one-out mean toward 0.
+        """
         own = draft.errors[kept] - draft.errors[kept].mean()
         best, least = None, _USEFUL_OFFSETS * float(own @ own)
         for j in self._factors:
@@ -291,7 +345,7 @@ class FormulaFitter:
         return best
 
     def _complete(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Those of the masked rows that have all the numbers needed, unless they are too few."""
+        """Return the mask of `rows` with every numeric input, or `rows` if too few have them."""
         complete = rows.copy()
         for j in set(self._owners[chosen].ravel().tolist()):
             if not self.cells.columns[j].is_category:
@@ -300,6 +354,7 @@ class FormulaFitter:
         return complete if is_enough else rows
 
     def _inputs(self, draft: Draft) -> tuple[Input, ...]:
+        """Return the columns used, by decreasing standard deviation of their contribution."""
         values, owners = self._values[draft.chosen][:, draft.rows], self._owners[draft.chosen]
         inputs = {}
         for j in np.unique(owners).tolist():

@@ -1,8 +1,8 @@
-"""Least squares on the few predictors that earn their place.
+"""Select predictors by forward stepwise regression, and solve weighted least squares.
 
-One is fitted for every column, several times over, so all share one matrix of products.
-scikit-learn's greedy regressions take no row mask, and do not reweigh a predictor by what is left
-of it, which is what finds the last part of an exact sum.
+A regression is fitted several times for every column, so all share one Gram matrix. scikit-learn's
+orthogonal matching pursuit takes no row mask, and does not renormalize a candidate after projecting
+out the chosen ones, which is what finds the last term of an exact sum.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ _RIDGE = 1e-11
 
 
 class Design:
-    """The predictors to choose from, as (predictors, rows)."""
+    """Hold candidate predictors, with shape `(n_predictors, n_rows)`, and their Gram matrix."""
 
     def __init__(self, values: np.ndarray) -> None:
         self._by_row, self._values = np.ascontiguousarray(values.T), values
@@ -28,9 +28,13 @@ class Design:
     def choose(
         self, target: np.ndarray, rows: np.ndarray, allowed: np.ndarray, most: int, least_f: float
     ) -> np.ndarray:
-        """The positions of the predictors that forward selection takes, on the masked rows.
+        """Return the positions of the predictors that forward selection takes, in that order.
 
-        Each step takes the one that removes most error, if its F statistic is above `least_f`.
+        The regression has an intercept, and uses the rows in the mask `rows` and the predictors in
+        the mask `allowed`. Each step adds the predictor that lowers the residual sum of squares
+        most. It stops at `most` predictors, when the F statistic to enter is not above `least_f`,
+        or when the gain is under 0.5%. Candidates are orthogonalized by Cholesky updates of the
+        Gram matrix, so nothing is refitted.
         """
         count = int(np.count_nonzero(rows))
         # If most rows are in use, it is less work to subtract the others' products.
@@ -67,7 +71,11 @@ class Design:
 
 
 def solve(values: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The slopes of weighted least squares, with an intercept. The weights may be a mask."""
+    """Return the slopes of weighted least squares with an intercept, which is not returned.
+
+    `values` has shape `(n_predictors, n_rows)`, and `weights` may be a mask. The normal equations
+    are solved for standardized predictors, with a tiny ridge.
+    """
     both = np.vstack([values, target])
     both -= (both @ weights / weights.sum())[:, None]
     products = (both * weights) @ both.T
@@ -77,7 +85,7 @@ def solve(values: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.nda
 
 
 def within(values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each line of the values, less its weighted mean in each group."""
+    """Subtract each group's weighted mean from each variable (the fixed-effects transform)."""
     totals = np.bincount(codes, weights).clip(TINY)
     means = [np.bincount(codes, line * weights) / totals for line in values]
     return values - np.reshape(means, (len(values), len(totals)))[:, codes]

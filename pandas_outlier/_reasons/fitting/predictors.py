@@ -1,4 +1,4 @@
-"""What a regression is made of: lines, logs, bends, indicators, and differences of like columns."""
+"""Build candidate regression terms: linear, log, hinge, indicator and difference terms."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -14,19 +14,23 @@ from pandas_outlier._table.field import Field
 
 # Fewer rows show neither a slope nor a spread.
 LEAST_FITTED_ROWS = 20
-# A level needs so many rows for a predictor of its own, and only the commonest get one.
-LEAST_LEVEL_ROWS, MOST_LEVELS = 6, 10
+# A level needs this many rows for an indicator, or its coefficient would be noise.
+LEAST_LEVEL_ROWS = 6
+# Only this many of the most common levels get an indicator, to keep the design matrix small.
+MOST_LEVELS = 10
 # Wider tables get only each column's line, or the predictors would not fit in memory.
 _MOST_COLUMNS_WITH_BENDS = 200
-# A line may bend in the middle of each fifth of its column, if each has enough rows to fit.
+# Hinges sit in the middle of each fifth of a column, if each fifth has enough rows to fit.
 _BENDS = 5
-# Of two columns that correlate more, a search that takes one at a time misses the difference.
+# Above this correlation, forward selection misses the difference of two columns.
 _ALIKE = 0.9
 # More of those would take too long.
 _MOST_DIFFERENCES = 100
 
 
 class Predictor(NamedTuple):
+    """Describe one regression term. A "bend" is a hinge function, as in MARS."""
+
     column: int
     shape: Literal["line", "bend", "equals", "difference"]
     at: float = (
@@ -37,11 +41,11 @@ class Predictor(NamedTuple):
 
     @property
     def columns(self) -> tuple[int, int]:
-        """The two that it reads, which are the same unless it is a difference."""
+        """Return the two columns that it reads, which differ only for a difference."""
         return self.column, self.column if self.other is None else self.other
 
     def values(self, cells: Cells) -> np.ndarray:
-        """Its value in each row. That is 0, or about the center, where the cell has no number."""
+        """Return the term's value in each row, with 0 where a cell has no number."""
         j, scale = self.column, self.scale
         if self.other is not None:
             return np.nan_to_num(_logs(cells, j) - self.at * _logs(cells, self.other))
@@ -56,7 +60,11 @@ class Predictor(NamedTuple):
 
 
 def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
-    """All that can be made of feature j."""
+    """Yield the candidate terms of feature j.
+
+    A category gives indicators of its common levels. A number gives a linear term on each of its
+    scales, an indicator of its mode, and hinges. In a wide table it gives one linear term.
+    """
     counts, coding = np.bincount(cells.state(j), minlength=MODE + 1), cells.codings[j]
     if cells.columns[j].is_category:
         common = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
@@ -71,9 +79,10 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
 
 
 def list_differences(cells: Cells) -> Iterator[Predictor]:
-    """One number less another, for the pairs that are much alike.
+    """Yield the residual of one column on another, for each highly correlated pair.
 
-    That can say what neither does, as a height and a width do of a shape, or two dates of a stay.
+    That can say what neither column does, as a height and a width do of a shape, or two dates of
+    the length of a stay.
     """
     numbers = [j for j, column in enumerate(cells.columns) if not column.is_category]
     if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_BENDS:
@@ -87,7 +96,7 @@ def list_differences(cells: Cells) -> Iterator[Predictor]:
 
 
 def _logs(cells: Cells, j: int) -> np.ndarray:
-    """The amounts on a log scale, if the column has one. Their differences are then ratios."""
+    """Return the standardized values, on a log scale if the column has one."""
     return cells.amount(j, max(cells.codings[j].scales, key=lambda scale: scale.knee is not None))
 
 
@@ -105,13 +114,16 @@ def time_between(cells: Cells, j: int, anchor: int) -> np.ndarray:
 
 
 def origin_of(cells: Cells, j: int, anchor: int) -> np.ndarray:
-    """The anchor's dates, as feature j would hold them."""
+    """Return the anchor's dates relative to the offset of feature j, with NaN if unknown."""
     shift = cells.columns[anchor].field.offset - cells.columns[j].field.offset
     return np.where(cells.state(anchor) <= MODE, cells.values(anchor) + shift, np.nan)
 
 
 def find_anchor(cells: Cells, j: int) -> tuple[int, Coding] | None:
-    """The date that this one keeps close to, if any, and the coding of the time between them."""
+    """Return the date column that date j follows most closely, and the coding of their lag.
+
+    Return None unless the lag has under half the robust spread of date j itself.
+    """
 
     def spread(values: np.ndarray) -> float:
         values = values[np.isfinite(values)]

@@ -1,4 +1,4 @@
-"""Whether two samples differ, and whether one ends at a hard edge."""
+"""Test whether two samples differ, and whether a sample ends at a hard boundary."""
 
 import math
 
@@ -8,16 +8,24 @@ import numpy as np
 _LEAST_LAG = 0.1
 # Kolmogorov and Smirnov's statistic passes this by chance about one time in 3,000.
 _CRITICAL_LAG = 2.1
-# The band next to an edge holds so many rows, and so many times those beyond the edge.
-_BAND_ROWS, _BAND_TO_BEYOND = 30, 10
+# The band next to a boundary needs this many rows to show a density.
+_BAND_ROWS = 30
+# It must also hold this many times the rows beyond the boundary, so that those are exceptions.
+_BAND_TO_BEYOND = 10
 # In a tail, the band after it has at least so many times as many rows.
 _THINNING = 2.5
-# The nearest row is within this share of the band from the edge, or within a step and a little.
-_NEAREST, _ONE_STEP = 0.25, 1.01
+# The smallest value must be within this share of the band's width from the boundary.
+_NEAREST = 0.25
+# For discrete values it may instead be one step away, with a little room for rounding.
+_ONE_STEP = 1.01
 
 
 def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
-    """Kolmogorov and Smirnov's test of two sorted samples, with some slack for large ones."""
+    """Return whether two sorted samples differ, by a Kolmogorov-Smirnov test.
+
+    The distance between the empirical distribution functions must exceed the critical value by 0.1.
+    The critical value is that of the one-sample test, so `others` should be the larger.
+    """
     lags = (
         others.searchsorted(own, side) / len(others) - own.searchsorted(own, side) / len(own)
         for side in ("left", "right")
@@ -28,7 +36,11 @@ def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
 
 
 def has_an_edge(differences: np.ndarray) -> bool:
-    """Whether they are thick right down to 0 and then stop. A tail thins out on its way there."""
+    """Return whether the density of the differences stays high down to 0 and then stops.
+
+    It compares the counts in two bands of equal width just above 0. In a tail that merely thins out
+    toward 0, the farther band holds many more rows than the nearer.
+    """
     above, below = np.sort(differences[differences >= 0]), np.count_nonzero(differences < 0)
     if (count := max(_BAND_ROWS, _BAND_TO_BEYOND * int(below))) > len(above) / 2:
         return False

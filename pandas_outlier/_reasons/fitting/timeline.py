@@ -1,4 +1,4 @@
-"""The rows in order of context and time, and each one's neighbors among the trusted rows."""
+"""Sort rows into time series, and compute moving windows over the trusted rows."""
 
 import numpy as np
 import pandas as pd
@@ -9,21 +9,27 @@ from pandas_outlier._table.column import combined_codes, context_codes
 
 
 class Timeline:
-    """A series is the rows of one context. A baseline's new rows form their own."""
+    """Sort the rows by context and time. A context's new rows form a series of their own.
+
+    `rows` holds positions in the case, and the other arrays follow that order. Rows without a time,
+    or in a context that the history lacks, are left out. `step` is the mean interval within a
+    series, `usual_step` the median nonzero one, and `count` the number of contexts.
+    """
 
     def __init__(self, case: Case) -> None:
+        """Sort the rows of a case that has a time column, and list its calendar cycles."""
         rows, time = case.rows, case.rows.time
         assert time is not None
         contexts = context_codes(rows.context)
         contexts = np.zeros(len(rows), dtype=int) if contexts is None else contexts
         order = np.lexsort((time.values, case.is_new, contexts))
         if (np.diff(time.values[order]) == 0).any():
-            # The order within a moment depends on neither the frame's nor any one cell.
+            # Break ties by a hash of the row, so that neither row order nor one cell decides.
             shuffle = np.zeros(len(rows), dtype=np.uint64)
             for column in rows.features:
                 shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))
             order = np.lexsort((shuffle, time.values, case.is_new, contexts))
-        # A context that only new rows have may be a slip, or a gap that many series share.
+        # A context that only new rows have may be a typo, or a missing value of many series.
         is_known = np.bincount(contexts, ~case.is_new)[contexts] > 0
         self.rows = order[(is_known & ~time.missing)[order]]
         self.time, self.is_new = time.take(self.rows), case.is_new[self.rows]
@@ -48,8 +54,10 @@ def timeline_of(case: Case) -> Timeline:
 
 
 class Neighbors:
+    """Compute moving windows that leave out the row itself and stay within its series."""
+
     def __init__(self, line: Timeline, is_held: np.ndarray) -> None:
-        """Only the masked rows serve as neighbors. The other arrays are positions among those."""
+        """Use only the masked rows as neighbors. Window bounds are positions among those."""
         self.line, self.held = line, np.flatnonzero(is_held)
         self.before = np.cumsum(is_held) - is_held
         self.after = self.before + is_held
@@ -58,7 +66,7 @@ class Neighbors:
         self._windows: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def sums(self, values: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
-        """Of so many neighbors on the left, and on the right."""
+        """Return the sums over up to `window` neighbors before each row, and after it."""
         start, end = self._window(window)
         running = np.append(0, np.cumsum(values[self.held]))
         return running[self.before] - running[start], running[end] - running[self.after]
@@ -68,18 +76,21 @@ class Neighbors:
         return self.before - start, end - self.after
 
     def mean(self, values: np.ndarray, window: int) -> np.ndarray:
-        """NaN without neighbors."""
+        """Return the mean over up to `window` neighbors on each side, or NaN without any."""
         return np.add(*self.sums(values, window)) / np.add(*self.counts(window))
 
     def beside(self, steps: float) -> np.ndarray:
-        """(2, rows): the neighbors just before and after, or -1 if none is within so many steps."""
+        """Return the previous and next neighbors, shape `(2, n_rows)`, or -1 beyond `steps`."""
         slots = np.stack([self.before - 1, self.after])
         rows = self.held.take(slots, mode="clip")
         is_near = np.abs(self.line.times[rows] - self.line.times) <= steps * self.line.usual_step
         return np.where((slots >= self.first) & (slots < self.last) & is_near, rows, -1)
 
     def running_median(self, values: np.ndarray) -> np.ndarray:
-        """Of the row and two neighbors on each side. It follows a step, but not a spike."""
+        """Return the running median of five, which follows a level shift but not a spike.
+
+        It is computed by clipping each value between the middle two of its four neighbors.
+        """
         held = values[self.held]
         # At the ends of a series, the nearest rows stand in.
         a, b, c, d = (
