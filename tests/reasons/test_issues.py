@@ -272,7 +272,7 @@ def test_issues_that_may_be_chance_share_the_last_line():
     assert {0, 1, 2} <= set(report.issues.positions[1])
     assert report.issues.text[1].endswith("In a table of 8,000 rows, this may be chance.")
     assert set(report.cells.key[[0, 1, 2]]) == {"weak evidence"}
-    assert "mildly unusual values in" in report.to_html()
+    assert "weak evidence of odd values in" in report.to_html()
 
 
 def test_the_accepted_weak_line_hides_nothing_stronger():
@@ -293,3 +293,12 @@ def test_flagged_rows_keep_their_own_issues():
     frame = with_long_tails()
     issues = frame.assign(bad=frame.index < 3).outliers.report("bad").issues
     assert set(issues.key) == {"a: high", "b: high", "c: low"}
+
+
+def test_a_wild_value_in_a_small_table_is_not_put_down_to_chance(rng):
+    frame = pd.DataFrame({"size": np.tile(["S", "L"], 40), "kg": np.tile([2.0, 900], 40)})
+    frame["kg"] *= rng.uniform(0.9, 1.1, 80).round(2)
+    frame.loc[0, "kg"] = 61.3
+    issues = frame.outliers.report().issues
+    assert issues.positions[0] == [0]
+    assert "chance" not in issues.text[0]

@@ -24,6 +24,8 @@ _FAMILYWISE_ERROR_RATE = 0.05
 # A number is far out if it lies this many times the width of its usual range beyond that range,
 # by analogy with Tukey's outer fences.
 _FAR_OUT = 3
+# Among the many subgroups that are tried, some are narrow by chance, so there it takes this many.
+_FAR_OUT_IN_A_SUBGROUP = 10
 # A number only continues a tail if it lies less than this share of that width beyond the range.
 _END_OF_A_TAIL = 0.1
 
@@ -52,7 +54,8 @@ def _effect_size(finding: Finding, describer: Describer) -> float:
 def is_far_out(finding: Finding) -> bool:
     """Return whether a number lies several widths of its usual range beyond that range."""
     (low, high), value = finding.usual, finding.cell.value
-    return max(low - value, value - high) > _FAR_OUT * (high - low) > 0
+    widths = _FAR_OUT_IN_A_SUBGROUP if finding.kind == "relation" else _FAR_OUT
+    return max(low - value, value - high) > widths * (high - low) > 0
 
 
 def _continues_a_tail(finding: Finding) -> bool:
@@ -73,8 +76,6 @@ def may_be_chance(finding: Finding, rows: int) -> bool:
     missing value, which can never be rarer than one in all the rows.
     """
     is_lone_level = finding.cell.is_level and not finding.conditions
-    # Among the many subgroups that are tried, some are narrow by chance, so those do not count.
-    is_far = is_far_out(finding) and finding.kind != "relation"
-    if finding.cause or is_lone_level or is_far:
+    if finding.cause or is_lone_level or is_far_out(finding):
         return False
     return _continues_a_tail(finding) or finding.evidence < math.log(rows / _FAMILYWISE_ERROR_RATE)

@@ -40,7 +40,7 @@ def title_with_symptoms(issue: Issue, rows: Rows) -> str:
 
 def weak_title(findings: Sequence[Finding]) -> str:
     columns = dict.fromkeys(show_column(finding.cell.field.label) for finding in findings)
-    return f"mildly unusual values in {listing(columns, _NAMED_WEAK_COLUMNS)}"
+    return f"weak evidence of odd values in {listing(columns, _NAMED_WEAK_COLUMNS)}"
 
 
 def weak_note(rows: int) -> str:
