@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from pandas_outlier import load
+
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
 # The `issues` of the three reports of `shipment_reports`, as version 0.2 wrote them. Never edit it.
@@ -137,6 +139,7 @@ def fees(groups, name="plan"):
         ("plan", ["paid", "free and easy", "free and open"]),
         ("plan", ["paid", "it's >= 1", 'it\'s "notna"']),
         ("plan", ["paid", "a\tb\\", "a\nb\\"]),
+        ("plan", ["paid", "on_x0020_trial", "staff"]),
         ("terms and plan", ["paid", "trial", "staff"]),
     ],
 )
@@ -145,6 +148,14 @@ def test_a_value_is_accepted_only_in_its_own_group(name, groups, trip):
     found = frame.outliers.find(about="fee")
     left = frame.outliers.find(about="fee", accept=trip(found.loc[[0]].assign(reason="checked")))
     assert ({0, 1} & set(found.index), {0, 1} & set(left.index)) == ({0, 1}, {1})
+
+
+def test_a_line_of_find_is_accepted_by_a_loaded_baseline_on_another_day(tmp_path):
+    frame = fees(["paid", "trial", "staff"])
+    frame[2:].outliers.fit().save(tmp_path / "baseline.json")
+    baseline = load(tmp_path / "baseline.json")
+    line = TRIPS["csv"](baseline.find(frame[:50]).loc[[0]])
+    assert baseline.find(frame.loc[[9, 1, 0]].assign(age=0.5), accept=line).index.tolist() == [1]
 
 
 def test_a_total_is_accepted_only_where_about_the_same_was_expected():

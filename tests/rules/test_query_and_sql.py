@@ -269,6 +269,7 @@ def test_any_name_is_quoted(name, engine):
 MIXED = {
     "text last": [7, 8, 9, "7", "8", "X1"],
     "text first": ["7", "8", "X1", 7, 8, 9],
+    "all in both types": ["7", "8", "9", 7, 8, 9],
     "floats": [7.0, 7.5, np.nan, "7", "7.0", "7.5", "X1", ""],
     "booleans": [True, False, "True", "False", "unknown"],
 }
@@ -364,7 +365,6 @@ def test_every_spelling_of_an_iso_date_selects_the_same_rows(day, zone, engine):
     [
         [f"{n:,}".replace(",", ".") for n in range(500, 1_500, 10)],
         [f"${n}" for n in range(100)],
-        ["<1", *(str(n / 2) for n in range(2, 101))],
         pd.date_range("2024-01-01", periods=100).strftime("%d/%m/%Y"),
     ],
 )
@@ -377,6 +377,14 @@ def test_formatted_text_is_matched_but_not_exported(texts, tmp_path):
         for write in (rules.to_query, rules.to_sql):
             with pytest.raises(ValueError, match="'x' is text, with .* like .*Convert it first"):
                 write()
+
+
+def test_numbers_among_unreadable_text_are_matched_but_not_exported():
+    frame, found = described(["<1", *(str(n / 2) for n in range(2, 101))], np.arange(100) >= 80)
+    assert found.match(frame).sum() == 20
+    for write in (found.to_query, found.to_sql):
+        with pytest.raises(ValueError, match="Convert .*pd.to_numeric"):
+            write()
 
 
 def test_labels_that_a_filter_would_confuse_are_refused(tmp_path):
