@@ -19,6 +19,7 @@ from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_clusters
 from pandas_outlier._table.labels import RowValues, row_values, warn_if_made_from_a_feature
+from pandas_outlier._table.personal import with_identifiers_as_categories
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
 from pandas_outlier._warnings import quoted, warn
 
@@ -42,6 +43,7 @@ def read_clustered(
 ) -> Clustered:
     """`by_hand` are the only features that will be measured."""
     names = check_frame(frame)
+    frame = with_identifiers_as_categories(frame)
     given = row_values(frame, names, "cluster", columns.cluster)
     score = find_scores(frame, names, columns.outlier)
     chosen = choose_columns(names, len(frame), columns.covariates, _roles(given, score))

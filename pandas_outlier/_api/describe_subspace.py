@@ -15,6 +15,7 @@ from pandas_outlier._subspace.describe import load_libraries
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.keys import read_context
+from pandas_outlier._table.personal import with_identifiers_as_categories
 from pandas_outlier._table.table import Table, check_frame
 from pandas_outlier._warnings import quoted, warn
 
@@ -41,6 +42,7 @@ def read_problem(
     run: Run,
 ) -> tuple[Problem, Table]:
     names = check_frame(frame)
+    frame = with_identifiers_as_categories(frame)
     context = names.positions("context", options.context)
     required = names.positions("require", options.require)
     if len(required) > options.max_features:

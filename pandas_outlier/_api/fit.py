@@ -8,8 +8,8 @@ from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
 from pandas_outlier._reasons.answers import prepare
 from pandas_outlier._reasons.baseline.history import History, keep_rows
 from pandas_outlier._results.reasons.baseline import Baseline
-from pandas_outlier._table.column import Column
-from pandas_outlier._warnings import quoted, warn
+from pandas_outlier._table.personal import with_identifiers_as_categories
+from pandas_outlier._table.table import check_frame
 
 
 def fit(
@@ -19,7 +19,10 @@ def fit(
     options: ReasonOptions,
     effort: Effort,
 ) -> Baseline:
+    """Keep the normal rows, or a bounded sample of them, and fit the checks on those."""
     with effort.start() as run:
+        check_frame(frame)
+        frame = with_identifiers_as_categories(frame)
         compared = read_compared(frame, flagging, choice, options, run, for_new_rows=True)
         normal = compared.labels.normal
         if normal.sum() < 2:
@@ -35,16 +38,6 @@ def fit(
             stretches=stretches,
             labels=tuple(map(str, frame.columns)),
         )
-        _warn_of_codes(rows.codes)
         engine = history.engine()
         prepare(engine, run)
     return Baseline(history, engine)
-
-
-def _warn_of_codes(codes: tuple[Column, ...]) -> None:
-    if codes:
-        warn(
-            f"Left out {quoted(column.label for column in codes)}: identifiers. To check their "
-            "form and repeats, the baseline and its file keep each one's form and a salted digest, "
-            "from which a short code can be guessed. List them in ignore= to keep nothing."
-        )

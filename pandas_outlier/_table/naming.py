@@ -37,7 +37,7 @@ def split_off_codes(
         if not _is_whole(column):
             continue
         may_leave = j not in wanted and len(features) > 1
-        if may_leave and _numbers_the_rows(column):
+        if may_leave and numbers_the_rows(column):
             codes[j] = features.pop(j)
             notices.add(IDENTIFIER, column.label)
         elif _names_things(column, texts):
@@ -83,7 +83,7 @@ def _is_whole(column: Column) -> bool:
     return not (present(column.values) % 1).any()
 
 
-def _numbers_the_rows(column: Column) -> bool:
+def numbers_the_rows(column: Column) -> bool:
     """A measurement whose values often lie one step apart would as often repeat one."""
     steps = np.diff(np.sort(present(column.values)))
     sizes, counts = np.unique(steps[steps > 0], return_counts=True)
