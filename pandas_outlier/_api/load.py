@@ -14,14 +14,17 @@ from pandas_outlier._saved.history import read_history
 from pandas_outlier._saved.node import Node
 from pandas_outlier._saved.rules import read_rules
 from pandas_outlier._saved.subspaces import read_subspaces
+from pandas_outlier._table.hidden import Secret
 
 
-def load(path: FilePath) -> Any:
+def load(path: FilePath, *, secret: Secret = None) -> Any:
     """Open a file that `save` wrote. Loading never runs code from the file.
 
     Parameters
     ----------
     path : str or path
+    secret : str or bytes, optional
+        The one that was given to `save`. A file that was saved without one ignores it.
 
     Returns
     -------
@@ -33,9 +36,10 @@ def load(path: FilePath) -> Any:
     OSError
         If the file cannot be read.
     ValueError
-        If it is damaged, too large, from a newer release, or not from `save`.
+        If it is damaged, too large, from a newer release, or not from `save`; or if it was saved
+        with a secret, and `secret` is missing or another.
     """
-    return read_file(path, _READERS)
+    return read_file(path, secret, _READERS)
 
 
 def _read_baseline(root: Node) -> Baseline:

@@ -121,6 +121,8 @@ class ChosenClusters:
     chosen: Chosen
     positions: tuple[int, ...]  # Where each covariate was in the frame.
     outlier: Hashable  # The score's column, or None.
+    # In files before version 4, a phone or card number may have a center and a spread.
+    may_measure_identifiers: bool = False
 
     @property
     def used(self) -> list[int]:

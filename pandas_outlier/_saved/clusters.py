@@ -1,6 +1,7 @@
 """Clusters' statistics and chosen features as JSON."""
 
 from collections.abc import Mapping
+from itertools import chain
 
 import numpy as np
 
@@ -19,17 +20,28 @@ from pandas_outlier._saved.columns import (
     require_distinct,
     scaling_to_json,
 )
-from pandas_outlier._saved.file import Json
+from pandas_outlier._saved.file import FilePath, Json, write_file
 from pandas_outlier._saved.node import Node, number_to_json
+from pandas_outlier._saved.redacted_clusters import redact_clusters
+from pandas_outlier._saved.redaction import Redactor
 from pandas_outlier._saved.values import read_value, value_to_json
 from pandas_outlier._table.clusters import ClusterNames
 from pandas_outlier._table.field import Field
+from pandas_outlier._table.hidden import Hidden, Secret, key_of
 from pandas_outlier._table.schema import Schema
 
 ByClusterAndColumn = Mapping[tuple[int, int], Statistics]
 
 
-def clusters_to_json(selected: ChosenClusters) -> Json:
+def save_clusters(path: FilePath, secret: Secret, selected: ChosenClusters) -> None:
+    """Write a cluster model without its identifiers."""
+    levels = (level for field in selected.fitted.schema for level in field.levels)
+    redactor = Redactor(secret, key_of(chain(selected.names.clusters, levels)))
+    write_file(path, "clusters", _clusters_to_json(redact_clusters(selected, redactor)), redactor)
+
+
+def _clusters_to_json(selected: ChosenClusters) -> Json:
+    """Return the columns, and for each cluster its features and its statistics in every column."""
     fitted, names = selected.fitted, selected.names
 
     def by_column(statistics: ByClusterAndColumn, cluster: int) -> list[Json | None]:
@@ -39,7 +51,7 @@ def clusters_to_json(selected: ChosenClusters) -> Json:
     return {
         "cluster column": value_to_json(names.column),
         "outlier column": value_to_json(selected.outlier),
-        "noise": list(names.noise),
+        "noise": list(map(value_to_json, names.noise)),
         "columns": [
             field_to_json(field) | {"position": int(position), "scaling": scaling_to_json(scaling)}
             for field, position, scaling in zip(
@@ -48,7 +60,7 @@ def clusters_to_json(selected: ChosenClusters) -> Json:
         ],
         "clusters": [
             {
-                "name": name,
+                "name": value_to_json(name),
                 "features": [int(j) for j in selected.chosen[cluster]],
                 "measured against": int(fitted.stand_in[cluster]),
                 "statistics": by_column(fitted.statistics, cluster),
@@ -60,6 +72,7 @@ def clusters_to_json(selected: ChosenClusters) -> Json:
 
 
 def read_clusters(root: Node) -> ChosenClusters:
+    """Return a file's cluster model, checking that it has every statistic that a row needs."""
     columns, clusters = (
         root.get("columns").items(1),
         root.get("clusters").items(1, _limits.CLUSTERS),
@@ -82,8 +95,8 @@ def read_clusters(root: Node) -> ChosenClusters:
     scalings = tuple(read_scaling(node.get("scaling")) for node in columns)
     names = ClusterNames(
         read_value(root.get("cluster column")),
-        tuple(node.get("name").text() for node in clusters),
-        tuple(node.text() for node in root.get("noise").items()),
+        tuple(_read_name(node.get("name")) for node in clusters),
+        tuple(map(_read_name, root.get("noise").items())),
     )
     return ChosenClusters(
         FittedClusters(schema, scalings, np.array(stand_in), statistics, robust_statistics),
@@ -91,7 +104,13 @@ def read_clusters(root: Node) -> ChosenClusters:
         chosen,
         tuple(node.get("position").whole(0) for node in columns),
         read_value(root.get("outlier column")),
+        may_measure_identifiers=root.get("version").whole() < 4,
     )
+
+
+def _read_name(node: Node) -> str:
+    name = read_value(node)
+    return name if isinstance(name, Hidden) else node.text()
 
 
 def _statistics_to_json(statistics: Statistics) -> Json:

@@ -21,7 +21,8 @@ from pandas_outlier._saved.values import (
 from pandas_outlier._statistics import LARGEST
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.date_format import DAYS, DateFormat
-from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat
+from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat, level_text
+from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.names import same_nan
 from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFormat
 
@@ -43,6 +44,7 @@ _SMALLEST = float(np.nextafter(0, 1))
 
 
 def field_to_json(field: Field) -> Json:
+    """Return what is known of a column apart from its values, without the keys at their default."""
     keys: Json = {
         "levels": [value_to_json(level) for level in field.levels],
         "offset": int(field.offset),
@@ -59,6 +61,8 @@ def field_to_json(field: Field) -> Json:
 
 
 def read_field(node: Node) -> Field:
+    """Return the field that `field_to_json` wrote, checking that its keys suit its kind."""
+
     def get(key: str) -> Node:
         return node.get(key, _DEFAULTS[key])
 
@@ -80,11 +84,13 @@ def read_field(node: Node) -> Field:
     )
     get("zone").require(field.zone is None or kind == "date", "set only for dates")
     get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")
-    get("levels").require(len(set(field.level_texts)) == len(field.levels), "without repeats")
+    legible = [level_text(level) for level in field.levels if not isinstance(level, Hidden)]
+    get("levels").require(len(set(legible)) == len(legible), "without repeats")
     return field
 
 
 def _read_format(column: Node, kind: Kind) -> TextFormat | None:
+    """Return how a column's text is read as numbers or dates. Plain text needs no key."""
     if "text_format" not in column:
         return PLAIN.get(kind)
     get = column.get("text_format").get
@@ -98,6 +104,7 @@ def _read_format(column: Node, kind: Kind) -> TextFormat | None:
         positive=get("positive").text(),
         negative=get("negative").text(),
         has_limits=get("has_limits").flag(),
+        is_lenient=get("is_lenient", True).flag(),  # Version 3 has no such key, and was lenient.
     )
 
 

@@ -1,4 +1,4 @@
-"""The file around a saved model: its name and version, its checksum, and a write that is whole."""
+"""The file around a saved model: its version, its checksum, and the check of its secret."""
 
 import hashlib
 import json
@@ -9,6 +9,8 @@ from typing import Any, TypeVar
 from pandas_outlier import _limits
 from pandas_outlier._files import FilePath, replace_file
 from pandas_outlier._saved.node import Damaged, Node
+from pandas_outlier._saved.redaction import Redactor
+from pandas_outlier._table.hidden import DIGEST_BYTES, SALT_BYTES, Key, Secret
 
 T = TypeVar("T")
 
@@ -16,29 +18,28 @@ Json = dict[str, Any]
 
 FORMAT = "pandas_outlier"
 # Raise it with any change that an older reader would misread, and keep reading the older versions.
-VERSION = 3
+VERSION = 4
 
 
-def write_file(path: FilePath, kind: str, body: Json) -> None:
-    document = {"format": FORMAT, "version": _version(body), "kind": kind, **body}
+def write_file(path: FilePath, kind: str, body: Json, redactor: Redactor) -> None:
+    """Write a model that `redactor` has cleared of identifiers, and warn of what it left out."""
+    document = {"format": FORMAT, "version": VERSION, "kind": kind, **body}
+    if key := redactor.key:
+        document["secret"] = {"salt": key.salt.hex(), "check": key.digest("check", b"").hex()}
     document["checksum"] = checksum(document)
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     data = text.encode(errors="backslashreplace")  # Half a surrogate pair becomes its JSON escape.
     fix = "Fit it on fewer rows or columns."
     _limits.refuse_above(_limits.SAVED_BYTES, len(data), "bytes to save", fix)
     replace_file(path, data)
+    redactor.notices.emit()
 
 
-def _version(body: Json) -> int:
-    """The oldest that has all the keys in use, so that older releases open what they can."""
-    columns = [*body["columns"], *body.get("context", []), *body.get("codes", []), body.get("time")]
-    if "stretches" in body or any("text_format" in column for column in columns if column):
-        return VERSION
-    return 2 if "codes" in body else 1
+def read_file(path: FilePath, secret: Secret, readers: Mapping[str, Callable[[Node], T]]) -> T:
+    """Return the model in a file, as built by the one of `readers` that is for its kind.
 
-
-def read_file(path: FilePath, readers: Mapping[str, Callable[[Node], T]]) -> T:
-    """`readers` has one for each kind of file."""
+    The checksum is compared last, so that the error for a damaged file can name the place.
+    """
     file = Path(path).expanduser()
     name, fix = repr(str(file)), "No saved file is so large."
     _limits.refuse_above(_limits.SAVED_BYTES, file.stat().st_size, f"bytes in {name}", fix)
@@ -58,16 +59,34 @@ def read_file(path: FilePath, readers: Mapping[str, Callable[[Node], T]]) -> T:
                 f"{name} is in version {version} of the format, and this release reads up to "
                 f"{VERSION}. Please upgrade pandas_outlier."
             )
-        model = readers[root.get("kind").choice(readers)](root)
-        if root.get("checksum").text() != checksum(document):
-            raise Damaged("its checksum does not match, so it was changed after it was saved")
+        key = _read_key(root, secret, name)
+        model = readers[root.get("kind").choice(readers)](Node(document, key=key))
+        _require_checksum(root)
     except (Damaged, RecursionError) as error:
         raise ValueError(f"{name} is damaged: {error}. Restore it, or save it again.") from None
     return model
 
 
+def _read_key(root: Node, secret: Secret, name: str) -> Key | None:
+    """Return the key of the file's digests, or None if it was saved without a secret."""
+    if "secret" not in root:
+        return None
+    _require_checksum(root)  # Damage must not be mistaken for a wrong secret.
+    if secret is None:
+        raise ValueError(f"{name} was saved with a secret. Pass the same one: load(path, secret=).")
+    key = Key.derive(secret, root.get("secret").get("salt").hexadecimal(SALT_BYTES))
+    if key.digest("check", b"") != root.get("secret").get("check").hexadecimal(DIGEST_BYTES):
+        raise ValueError(f"The secret is not the one that {name} was saved with.")
+    return key
+
+
+def _require_checksum(root: Node) -> None:
+    if root.get("checksum").text() != checksum(root.value):
+        raise Damaged("its checksum does not match, so it was changed after it was saved")
+
+
 def checksum(document: Json) -> str:
-    """Of the values, so that line ends, indents and the order of keys may change."""
+    """Return the SHA-256 of the values. Line ends, indents and the order of keys do not count."""
     values = {key: value for key, value in document.items() if key != "checksum"}
     text = json.dumps(values, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()

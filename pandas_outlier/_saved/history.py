@@ -1,8 +1,8 @@
-"""A baseline as JSON: rows, options and what its replay found. The engine is fitted on loading."""
+"""A baseline as JSON: its rows, its options and its backtest. The engine is fitted on loading."""
 
 import numpy as np
 
-from pandas_outlier._reasons.baseline.history import History, with_sealed_codes
+from pandas_outlier._reasons.baseline.history import History
 from pandas_outlier._reasons.baseline.stretches import STRETCHES, stretches_of
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._saved.columns import (
@@ -14,17 +14,31 @@ from pandas_outlier._saved.columns import (
     strays_to_json,
     with_strays,
 )
-from pandas_outlier._saved.file import Json
+from pandas_outlier._saved.file import FilePath, Json, write_file
 from pandas_outlier._saved.node import Node
+from pandas_outlier._saved.redacted_history import redact_history
+from pandas_outlier._saved.redaction import Redactor
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.hidden import SALT_BYTES, Key, Secret, key_of
 from pandas_outlier._table.schema import schema_of
-from pandas_outlier._table.sealed import DIGEST, SALT, Sealed, forms_and_digests, with_digests
+from pandas_outlier._table.sealed import DIGEST, Sealed, forms_and_digests, with_digests
 
 _BYTE = np.dtype("i1")
+_SERIAL = np.dtype("<u4")
 
 
-def history_to_json(history: History, odd: np.ndarray) -> Json:
-    rows = with_sealed_codes(history.rows)
+def save_history(path: FilePath, secret: Secret, history: History, odd: np.ndarray) -> None:
+    """Write a baseline without its identifiers. `odd` marks the rows that its backtest flagged."""
+    rows = history.rows
+    keys = [own.field.key for own in rows.codes if isinstance(own.field, Sealed)]
+    keys += [key_of(column.field.levels) for column in rows.features + rows.context]
+    redactor = Redactor(secret, next(filter(None, keys), None))
+    write_file(path, "baseline", _history_to_json(redact_history(history, redactor), odd), redactor)
+
+
+def _history_to_json(history: History, odd: np.ndarray) -> Json:
+    """Return the rows column by column, with the options that the engine is fitted with."""
+    rows = history.rows
     codes = [
         {"position": history.positions[j], "blamed": j in history.targets} | _code_to_json(column)
         for j, column in enumerate(rows.codes, len(rows.features))
@@ -49,27 +63,45 @@ def history_to_json(history: History, odd: np.ndarray) -> Json:
 
 
 def _code_to_json(column: Column) -> Json:
+    """Return an identifier column as each row's format, with a keyed digest or a serial number."""
     (forms, digests), field = forms_and_digests(column), column.field
     assert isinstance(field, Sealed)
-    return column_to_json(forms) | {
-        "salt": array_to_json(np.frombuffer(field.salt, _BYTE), _BYTE),
-        "digests": array_to_json(digests, DIGEST),
-        "is_key": bool(field.is_key),
-    }
+    keys = column_to_json(forms) | {"is_key": bool(field.is_key)}
+    if field.key is None:
+        assert not field.salt, "Digests without a key must not be saved."
+        return keys | {"serials": array_to_json(digests, _SERIAL)}
+    salt = _masked(np.frombuffer(field.salt, _BYTE), digests, field.key)
+    return keys | {"salt": array_to_json(salt, _BYTE), "digests": array_to_json(digests, DIGEST)}
 
 
 def _read_code(node: Node, rows: int) -> Column:
-    """Before version 3, it was saved as it was."""
+    """Return an identifier column. Version 2 holds real values, and version 3 unkeyed digests."""
     column = read_column(node, rows)
+    if "serials" in node:
+        serials = read_array(node.get("serials"), _SERIAL, rows)
+        return with_digests(column, serials, b"", node.get("is_key").flag())
     if "digests" not in node:
         return column
-    salt = read_array(node.get("salt"), _BYTE, SALT).tobytes()
+    salt = read_array(node.get("salt"), _BYTE, SALT_BYTES)
     digests = read_array(node.get("digests"), DIGEST, rows)
-    return with_digests(column, digests, salt, node.get("is_key").flag())
+    salt = _masked(salt, digests, node.key) if node.key else salt
+    return with_digests(column, digests, salt.tobytes(), node.get("is_key").flag(), node.key)
+
+
+def _masked(salt: np.ndarray, digests: np.ndarray, key: Key) -> np.ndarray:
+    """Return the salt XOR a keyed digest of the column. Doing so twice gives the salt back.
+
+    The salt is a hash of all the identifiers, which would confirm a guess at a run of numbers.
+    """
+    mask = key.digest("salt", digests.astype(DIGEST).tobytes(), SALT_BYTES)
+    return salt ^ np.frombuffer(mask, _BYTE)
 
 
 def _read_batches(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """The stretches and the odd rows. Older files lack the rows' order, so they are dealt out."""
+    """Return each row's stretch of the history, and whether the backtest flagged it.
+
+    Files before version 3 have neither, so their rows are dealt into stretches in turn.
+    """
     if "stretches" not in root:
         return stretches_of(rows, np.arange(len(rows)) % STRETCHES, seen > len(rows)), None
     stretches, odd = (
@@ -82,6 +114,7 @@ def _read_batches(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.nda
 
 
 def read_history(root: Node) -> History:
+    """Return the history in a baseline's file, of any version."""
     count, nodes, time = root.get("rows").whole(2), root.get("columns").items(1), root.get("time")
     codes = root.get("codes", []).items()
     rows = Rows(

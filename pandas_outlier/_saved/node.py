@@ -1,9 +1,12 @@
 """Read a JSON document that may be damaged: every value is checked as it is taken."""
 
 import math
+import re
 import reprlib
 from collections.abc import Iterable
 from typing import Any, TypeVar
+
+from pandas_outlier._table.hidden import Key
 
 T = TypeVar("T")
 
@@ -27,10 +30,13 @@ def _span(low: float, high: float) -> str:
 
 
 class Node:
-    """A value of the document, and the path that leads to it."""
+    """A value of the document, the path that leads to it, and the key of the file's digests.
 
-    def __init__(self, value: Any, path: str = "") -> None:
-        self.value, self._path = value, path
+    Each method returns the value as one type, or raises Damaged with the path.
+    """
+
+    def __init__(self, value: Any, path: str = "", key: Key | None = None) -> None:
+        self.value, self._path, self.key = value, path, key
 
     def damaged(self, expected: str) -> Damaged:
         return Damaged(f"{self._path} should be {expected}, but is {reprlib.repr(self.value)}")
@@ -47,12 +53,12 @@ class Node:
         path = f"{self._path}.{key}".removeprefix(".")
         if key not in self and default is _REQUIRED:
             raise Damaged(f"{path} is missing")
-        return Node(self.value.get(key, default), path)
+        return Node(self.value.get(key, default), path, self.key)
 
     def items(self, least: int = 0, most: float = math.inf) -> "list[Node]":
         self.require(isinstance(self.value, list), "a list")
         self.require(least <= len(self.value) <= most, f"a list of length{_span(least, most)}")
-        return [Node(item, f"{self._path}[{i}]") for i, item in enumerate(self.value)]
+        return [Node(item, f"{self._path}[{i}]", self.key) for i, item in enumerate(self.value)]
 
     def exactly(self, count: int) -> "list[Node]":
         return self.items(count, count)
@@ -60,6 +66,10 @@ class Node:
     def text(self) -> str:
         self.require(isinstance(self.value, str), "text")
         return self.value
+
+    def hexadecimal(self, size: int) -> bytes:
+        self.require(re.fullmatch(f"[0-9a-f]{{{2 * size}}}", self.text()), f"{size} bytes in hex")
+        return bytes.fromhex(self.value)
 
     def flag(self) -> bool:
         self.require(isinstance(self.value, bool), "true or false")

@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import get_args
 
 from pandas_outlier._saved.columns import field_to_json, read_field, require_distinct
-from pandas_outlier._saved.file import Json
+from pandas_outlier._saved.file import FilePath, Json, write_file
 from pandas_outlier._saved.node import Node
+from pandas_outlier._saved.redaction import Redactor
 from pandas_outlier._saved.values import MOST_SECONDS, read_value, value_to_json
 from pandas_outlier._statistics import LARGEST
 from pandas_outlier._table.conditions import (
@@ -24,27 +25,36 @@ from pandas_outlier._table.conditions import (
     fields_of,
 )
 from pandas_outlier._table.field import Field, level_text
+from pandas_outlier._table.hidden import Secret
 
 _OTHER_LEVELS = "(any other)"
 _THRESHOLD = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,1100}|/[1-9][0-9]{0,400})?")
 
 
-def rules_to_json(
-    rules: Sequence[Conditions], features: Sequence[Hashable], texts: Sequence[str]
-) -> Json:
-    """`texts` are for the reader of the file. Loading does not use them."""
+def save_rules(
+    path: FilePath,
+    secret: Secret,
+    rules: Sequence[Conditions],
+    features: Sequence[Hashable],
+    texts: Sequence[str],
+) -> None:
+    """Write rules, with no value of the data but those that they name.
+
+    `texts` are for the reader of the file. Loading does not use them.
+    """
     fields = {field.label: field for field in fields_of(rules)}
-    return {
+    body = {
         "rules": [
             {"text": text, "conditions": [_condition_to_json(condition) for condition in rule]}
             for rule, text in zip(rules, texts, strict=True)
         ],
-        "columns": [field_to_json(_with_named_levels(fields[label], rules)) for label in features],
+        "columns": [field_to_json(_as_named(fields[label], rules)) for label in features],
     }
+    write_file(path, "rules", body, Redactor(secret))
 
 
 def read_rules(root: Node) -> tuple[tuple[Conditions, ...], tuple[Hashable, ...]]:
-    """And their features."""
+    """Return a file's rules, and the labels of their columns in the frame's order."""
     fields = [read_field(node) for node in root.get("columns").items()]
     require_distinct(root.get("columns"), fields)
     by_label = {field.label: field for field in fields}
@@ -56,8 +66,16 @@ def read_rules(root: Node) -> tuple[tuple[Conditions, ...], tuple[Hashable, ...]
     return rules, tuple(by_label)
 
 
-def _with_named_levels(field: Field, rules: Sequence[Conditions]) -> Field:
-    """The others may be thousands, and private. One stands for them, to say that they are text."""
+def _as_named(field: Field, rules: Sequence[Conditions]) -> Field:
+    """Return the field without the values that no rule shows.
+
+    One placeholder stands for all other levels, to say that they are text. The offset is the
+    column's median, such as a real date of birth, so a threshold takes its place.
+    """
+    if field.offset and not field.is_clock:
+        bounds = (own for rule in rules for own in rule if isinstance(own, Bound))
+        thresholds = (own.threshold for own in bounds if own.term.labels == [field.label])
+        return replace(field, offset=int(next(thresholds, 0)))
     if not field.is_category or field.is_boolean:
         return field
     levels: list[Hashable] = [_OTHER_LEVELS] if field.holds_text else []
@@ -86,6 +104,7 @@ def _exact_text(number: Fraction) -> str:
 
 
 def _read_condition(node: Node, fields: dict[Hashable, Field]) -> Condition:
+    """Return one condition, checking that its test and threshold suit its column."""
     term = _read_term(node, fields)
     if term.kind == "category":
         test = node.get("is").choice(("in", "not in"))
@@ -100,6 +119,8 @@ def _read_condition(node: Node, fields: dict[Hashable, Field]) -> Condition:
 
 
 def _read_term(node: Node, fields: dict[Hashable, Field]) -> Term:
+    """Return the column, or the pair of columns, that a condition is about."""
+
     def field(key: str) -> Field:
         label = read_value(node.get(key))
         node.get(key).require(label in fields, "among the columns")

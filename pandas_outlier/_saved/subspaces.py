@@ -1,6 +1,7 @@
 """Fitted subspaces as JSON."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import get_args
 
 from pandas_outlier import _limits
@@ -13,14 +14,29 @@ from pandas_outlier._saved.columns import (
     require_distinct,
     scaling_to_json,
 )
-from pandas_outlier._saved.file import Json
+from pandas_outlier._saved.file import FilePath, Json, write_file
 from pandas_outlier._saved.node import Node, number_to_json
+from pandas_outlier._saved.redaction import Redactor
 from pandas_outlier._statistics import LARGEST
 from pandas_outlier._subspace.model import FittedSubspaces
+from pandas_outlier._table.hidden import Secret
 
 
-def subspaces_to_json(fitted: FittedSubspaces, features: Sequence[Hashable]) -> Json:
-    """`features` are the labels in the frame's order."""
+def save_subspaces(
+    path: FilePath, secret: Secret, fitted: FittedSubspaces, features: Sequence[Hashable]
+) -> None:
+    """Write the model without its identifiers. `features` are the labels in the frame's order."""
+    redactor = Redactor.of_fields(secret, fitted.schema)
+    fitted = replace(
+        fitted,
+        features=tuple(redactor.required(column, "in a subspace") for column in fitted.features),
+        context=tuple(map(redactor.context, fitted.context)),
+    )
+    write_file(path, "subspaces", _subspaces_to_json(fitted, features), redactor)
+
+
+def _subspaces_to_json(fitted: FittedSubspaces, features: Sequence[Hashable]) -> Json:
+    """Return the subspaces, how distances are measured, and the normal rows in their columns."""
     geometry = fitted.geometry
     return {
         "subspaces": [
@@ -41,7 +57,7 @@ def subspaces_to_json(fitted: FittedSubspaces, features: Sequence[Hashable]) -> 
 
 
 def read_subspaces(root: Node) -> tuple[FittedSubspaces, tuple[Hashable, ...]]:
-    """And their features."""
+    """Return a file's subspaces, and the labels of their columns in the frame's order."""
     rows, nodes = root.get("rows").whole(1), root.get("columns").items(1)
     subspaces = root.get("subspaces").items(1)
     fitted = FittedSubspaces(

@@ -15,15 +15,15 @@ import pandas as pd
 
 from pandas_outlier._saved.node import Damaged, Node, number_to_json
 from pandas_outlier._table.field import DAY
+from pandas_outlier._table.hidden import DIGEST_BYTES, Hidden
 
 MOST_SECONDS = 2**63 // 10**6  # What pandas can show as a date or a duration.
 _UNITS = ("s", "ms", "us", "ns")
 _NUMPY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|(datetime|timedelta)64\[\w+\]")
-_DATEUTIL_ZONE = re.compile(r"^tzfile\('(?:.*zoneinfo/)?(.*)'\)$")
 
 
 def value_to_json(value: Any) -> Any:
-    """What JSON has is written as it is, and the rest as {"its type": its parts}."""
+    """Return a label or level as JSON: itself if JSON has the type, or {"its type": its parts}."""
     if value is None or type(value) in (bool, int, str):
         return value
     if type(value) is float:
@@ -45,6 +45,7 @@ def value_to_json(value: Any) -> Any:
 
 
 def read_value(node: Node) -> Hashable:
+    """Return the label or level that `value_to_json` wrote, in its own type."""
     if not isinstance(node.value, dict | list):
         return node.value
     readers = {name: read for name, (_, _, read) in _TYPES.items()} | _OTHER_READERS
@@ -62,10 +63,12 @@ def read_value(node: Node) -> Hashable:
 
 
 def zone_to_json(zone: dt.tzinfo | None) -> str | int | None:
-    """Its IANA name, or else its fixed seconds east of UTC."""
+    """Return a time zone's IANA name, or else its fixed seconds east of UTC."""
     if zone is None:
         return None
-    name, offset = _DATEUTIL_ZONE.sub(r"\1", str(zone)), zone.utcoffset(None)
+    # dateutil prints a zone as tzfile('/usr/share/zoneinfo/Europe/Oslo').
+    name = str(zone).removeprefix("tzfile('").removesuffix("')").rpartition("zoneinfo/")[2]
+    offset = zone.utcoffset(None)
     if name in _zone_names() and (not isinstance(zone, dt.timezone) or zone is dt.UTC):
         return name
     if offset is None:
@@ -125,6 +128,14 @@ def _read_period(node: Node) -> Hashable:
     return pd.Period(ordinal=ordinal.whole(), freq=frequency.text())
 
 
+def _read_hidden(node: Node) -> Hidden:
+    form, digest = node.exactly(2)
+    if digest.value is None:
+        return Hidden(form.text())
+    digest.require(node.key, "null in a file without a secret")
+    return Hidden.of(form.text(), node.key, digest.hexadecimal(DIGEST_BYTES))
+
+
 def _read_numpy(node: Node) -> Hashable:
     dtype, plain = node.exactly(2)
     dtype.require(_NUMPY_TYPE.fullmatch(dtype.text()), "the name of a numpy type")
@@ -139,6 +150,7 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Node], Hashable]]]
         lambda value: [value_to_json(part) for part in value],
         lambda node: tuple(read_value(part) for part in node.items()),
     ),
+    "hidden": (Hidden, lambda own: [str(own), own.digest and own.digest.hex()], _read_hidden),
     "bytes": (bytes, bytes.hex, lambda node: bytes.fromhex(node.text())),
     "decimal": (Decimal, str, lambda node: Decimal(node.text())),
     "uuid": (uuid.UUID, str, lambda node: uuid.UUID(node.text())),

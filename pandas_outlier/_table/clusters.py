@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
+from pandas_outlier._table.hidden import recognize
 from pandas_outlier._table.labels import RowValues
 from pandas_outlier._warnings import Notices, quoted, warn
 
@@ -80,7 +81,13 @@ def _read_noise(noise: Any, column: Column, labels: list[str]) -> tuple[str, ...
 
 
 def read_new_clusters(series: pd.Series, known: ClusterNames, rows: np.ndarray) -> Membership:
+    """Return which known cluster each new row is in. A label that is new counts as noise."""
     column = read_category(series.name, series)
+    clusters, noise = (
+        tuple(str(level_text(name)) for name in recognize(names, series))
+        for names in (known.clusters, known.noise)
+    )
+    known = replace(known, clusters=clusters, noise=noise)
     expected = {*known.clusters, *known.noise, None}
     found = np.flatnonzero(np.bincount(column.values[rows]))
     new = [

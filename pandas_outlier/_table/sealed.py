@@ -1,4 +1,4 @@
-"""Identifiers as a baseline keeps them: each one's form, and a digest that shows repeats."""
+"""Identifiers as a baseline keeps them: each one's format, and a digest that shows repeats."""
 
 import hashlib
 from collections.abc import Iterable
@@ -7,27 +7,37 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.column import Column
+from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
+from pandas_outlier._table.hidden import DIGEST_BYTES, SALT_BYTES, Hidden, Key
 
-# In bytes. Among a million codes, two share a digest once in thirty million baselines.
-DIGEST, SALT = np.dtype("<u8"), 16
+DIGEST = np.dtype(f"<u{DIGEST_BYTES}")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sealed(Field):
-    """Each distinct code has a position. Text has its form as the level there, so levels repeat.
+    """The field of an identifier column whose values were replaced by digests.
 
-    A number is held as its position and a half, which no identifier is.
+    Each distinct identifier has a position. For text, the level at that position is its format,
+    so levels repeat. A number is held as its position plus a half, which no identifier equals.
+
+    A digest is the salted BLAKE2b of the identifier's text. Anyone can compute that, so it never
+    goes into a file: `keyed` turns it into an HMAC, and `without_digests` into a serial number.
     """
 
-    salt: bytes
-    digests: np.ndarray  # By position. That of a gap is 0.
-    is_key: bool  # Whether the codes were unique beyond chance, which their forms cannot show.
+    digests: np.ndarray  # By position. That of a missing value is 0.
+    salt: bytes  # Empty if the digests are serial numbers.
+    key: Key | None = None
+    is_key: bool  # Whether the values were unique beyond chance, which their formats cannot show.
+
+
+def is_format_only(field: Field) -> bool:
+    """Return whether the column's values are lost, so that no new value can equal one of them."""
+    return isinstance(field, Sealed) and not field.salt
 
 
 def form_of(text: str) -> str:
-    """With 9 for each digit, A for each capital and a for any other letter: AA-999."""
+    """Return a text's format, with 9 for a digit and A or a for a letter, as in AA-999."""
     return "".join(map(_class_of, text))
 
 
@@ -38,48 +48,91 @@ def _class_of(sign: str) -> str:
 
 
 def sealed(column: Column, is_key: bool) -> Column:
-    """The salt follows from all the codes, so the same history always gives the same file."""
+    """Return the column with its values replaced by their formats and salted digests."""
     if isinstance(column.field, Sealed):
         return column
     slots, texts = _texts(column)
-    everything = "\n".join(sorted(filter(None, texts)))
-    salt = hashlib.blake2b(everything.encode(errors="surrogatepass"), digest_size=SALT).digest()
+    everything = "\n".join(sorted(filter(None, texts))).encode(errors="surrogatepass")
+    salt = hashlib.blake2b(everything, digest_size=SALT_BYTES).digest()
     forms = Column(Field(column.label, "number"), np.where(column.missing, np.nan, 0))
     # Numbers with more digits than a float holds are kept apart as text.
     if column.is_category or column.field.offset:
         shapes = pd.Index([text and form_of(text) for text in texts], dtype=object)
         forms = _categories(Field(column.label, "category"), shapes.to_numpy()[slots])
+    if any(isinstance(level, Hidden) for level in column.field.levels):
+        return with_digests(forms, np.where(column.missing, 0, slots + 1), b"", is_key)
     return with_digests(forms, _digests(texts, salt)[slots], salt, is_key)
 
 
-def with_digests(forms: Column, digests: np.ndarray, salt: bytes, is_key: bool) -> Column:
-    """A sealed column, from each row's form and digest."""
-    distinct, first, slots = np.unique(digests, return_index=True, return_inverse=True)
-    field = Sealed(forms.label, forms.kind, salt=salt, digests=distinct, is_key=is_key)
+def keyed(column: Column, key: Key) -> Column:
+    """Return a sealed column with an HMAC of each digest in the digest's place."""
+    field = column.field
+    assert isinstance(field, Sealed)
+    if field.key or not field.salt:
+        return column
+    return column.with_field(digests=_keyed_digests(field.digests, key), key=key)
+
+
+def without_digests(column: Column, whole_rows: np.ndarray) -> Column:
+    """Return a sealed column with serial numbers in place of its digests.
+
+    A key keeps its few repeats. In any other column, two rows share a serial number only if they
+    are copies, as `whole_rows` numbers them. One person's rows thus cannot be linked, and no check
+    expects a value that it could not recognize.
+    """
+    field = column.field
+    assert isinstance(field, Sealed)
+    groups = combined_codes([column.values] if field.is_key else [column.values, whole_rows])
+    serials = np.where(column.missing, 0, groups + 1)
+    return with_digests(forms_and_digests(column)[0], serials, b"", field.is_key)
+
+
+def with_digests(
+    forms: Column, digests: np.ndarray, salt: bytes, is_key: bool, key: Key | None = None
+) -> Column:
+    """Return a sealed column, from each row's format and digest.
+
+    Positions are a fixed shuffle of the order of first appearance. They thus reveal nothing about
+    the digests, are the same under any key, and do not correlate with other columns.
+    """
+    appearance, distinct = pd.factorize(digests.astype(DIGEST))
+    slots = np.random.default_rng(0).permutation(len(distinct))[appearance]
+    first = np.unique(slots, return_index=True)[1]
+    own = digests[first].astype(DIGEST)
+    field = Sealed(forms.label, forms.kind, digests=own, salt=salt, key=key, is_key=is_key)
     if not forms.is_category:
         return Column(field, np.where(forms.missing, np.nan, slots + 1 / 2))
-    levels = tuple(forms.field.levels[code] for code in forms.values[first].tolist())
+    hidden = [text and Hidden(text) for text in forms.field.level_texts]
+    levels = tuple(hidden[code] for code in forms.values[first].tolist())
     return Column(replace(field, levels=levels), slots.astype(np.int32))
 
 
 def forms_and_digests(column: Column) -> tuple[Column, np.ndarray]:
-    """Of each row of a sealed column."""
+    """Return the format and the digest of each row of a sealed column."""
     field = column.field
     assert isinstance(field, Sealed)
     plain = Field(field.label, field.kind)
     if column.is_category:
-        forms = np.array(field.levels, dtype=object)[column.values]
+        forms = np.array(field.level_texts, dtype=object)[column.values]
         return _categories(plain, forms), field.digests[column.values]
-    return Column(plain, 0 * column.values), field.digests[np.nan_to_num(column.values).astype(int)]
+    digests = field.digests[np.nan_to_num(column.values).astype(int)]
+    return Column(plain, 0 * column.values), digests * ~column.missing
 
 
 def opened(old: Column, new: Column) -> tuple[Column, Column]:
-    """Both, so that a code that the new rows bring again is the same value in each."""
+    """Return a baseline's column and the new rows', coded so that equal identifiers are equal.
+
+    Where a new value has the digest of an old one, the real value takes the old one's position.
+    """
     field = old.field
     if not isinstance(field, Sealed):
         return old, new
     slots, texts = _texts(new)
-    known = pd.Index(field.digests).get_indexer(pd.Index(_digests(texts, field.salt)))
+    if old.is_category and all(form[0] == "+" for form in filter(None, field.level_texts)):
+        texts = _with_plus_signs(new, texts)
+    digests = _digests(texts, field.salt)
+    digests = _keyed_digests(digests, field.key) if field.key else digests
+    known = pd.Index(field.digests).get_indexer(pd.Index(digests))
     if not old.is_category:
         real = np.arange(len(field.digests)) + 1 / 2
         is_known = known[slots] >= 0
@@ -92,8 +145,15 @@ def opened(old: Column, new: Column) -> tuple[Column, Column]:
     return old, Column(replace(field, levels=tuple(levels)), positions[slots].astype(np.int32))
 
 
+def _with_plus_signs(new: Column, texts: list[str | None]) -> list[str | None]:
+    """Give phone numbers back the plus sign that `read_csv` drops when it reads them as numbers."""
+    levels = [new.field.levels[code] for code in np.unique(new.values).tolist()]
+    pairs = zip(levels, texts, strict=True)
+    return [text if isinstance(level, str) or not text else f"+{text}" for level, text in pairs]
+
+
 def _texts(column: Column) -> tuple[np.ndarray, list[str | None]]:
-    """Each row's position among the distinct codes, and those."""
+    """Return each row's position among the distinct values, and those values as text."""
     distinct, slots = np.unique(column.values, return_inverse=True)
     if column.is_category:
         return slots, [column.field.level_texts[code] for code in distinct.tolist()]
@@ -115,6 +175,11 @@ def _digests(texts: Iterable[str | None], salt: bytes) -> np.ndarray:
         return hashlib.blake2b(data, digest_size=DIGEST.itemsize, salt=salt).digest()
 
     return np.frombuffer(b"".join(map(digest, texts)), DIGEST)
+
+
+def _keyed_digests(digests: np.ndarray, key: Key) -> np.ndarray:
+    keyed = (key.digest("code", own.to_bytes(DIGEST_BYTES, "little")) for own in digests.tolist())
+    return np.frombuffer(b"".join(keyed), DIGEST) * (digests != 0)
 
 
 def _categories(field: Field, texts: np.ndarray) -> Column:

@@ -12,6 +12,7 @@ import pandas_outlier
 from pandas_outlier._saved.file import checksum
 
 KINDS = ["rules", "clusters", "subspaces", "baseline"]
+SECRET = "a secret for tests"
 
 
 def orders(rows, seed):
@@ -45,8 +46,33 @@ def new_rows():
     return frame
 
 
-def answers(model):
-    new = new_rows()
+def with_people(frame, first_ticket=0):
+    """With an e-mail address that comes often, and a ticket number that comes once."""
+    return frame.assign(
+        email=[f"buyer{row % 3}@mail.example" for row in range(len(frame))],
+        ticket=[f"T-{first_ticket + row:05}" for row in range(len(frame))],
+    )
+
+
+def models_of_format_4():
+    """By the name of its file: a fitted model, and new rows for it."""
+    frame = with_people(orders(150, seed=0))
+    clusters = frame.drop(columns="bad").outliers.selectfeatures(None, "email", n_out=2)
+    subspaces = frame.outliers.describe_subspace("bad", context="email", k_max=6)
+    baseline = frame.outliers.fit("bad")
+    private = {
+        "clusters with secret": clusters,
+        "subspaces with secret": subspaces,
+        "baseline with secret": baseline,
+        "baseline with formats": baseline,
+    }
+    plain = {kind: (fitted(kind), new_rows()) for kind in KINDS}
+    new = with_people(new_rows(), 1_000)
+    return plain | {name.replace(" ", "_"): (model, new) for name, model in private.items()}
+
+
+def answers(model, new=None):
+    new = new_rows() if new is None else new
     with warnings.catch_warnings(action="ignore", category=pandas_outlier.OutlierWarning):
         if isinstance(model, pandas_outlier.Baseline):
             found = [model.find(new, top=6, n_reasons=2), model.explain(new[:6])]

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import tables
 from answers import as_clusters, assert_same
-from models import KINDS, answers, invoices, new_rows, sealed
+from models import KINDS, SECRET, answers, invoices, new_rows, sealed, with_people
 
 from pandas_outlier import load
 
@@ -66,7 +66,7 @@ def test_a_file_may_be_laid_out_anew(opened):
         ((STORED / "rules.json").read_text()[:300], "cut short"),
         ("[1]", "`save` did not write it"),
         ('{"rules": []}', "`save` did not write it"),
-        ('{"format": "pandas_outlier", "version": 4}', "version 4 .* upgrade pandas_outlier"),
+        ('{"format": "pandas_outlier", "version": 5}', "version 5 .* upgrade pandas_outlier"),
         ('{"format": "pandas_outlier", "version": true}', "version should be a whole number"),
         ('{"format": "pandas_outlier", "version": 1}', "damaged: kind is missing"),
     ],
@@ -140,9 +140,9 @@ def test_seeded_damage_gives_the_error_or_an_object_that_works(opened, tmp_path,
             assert "model.json" in str(error)  # noqa: PT017
             continue
         assert repr(model)
-        model.save(tmp_path / "again.json")
         try:
             with warnings.catch_warnings(action="ignore"):
+                model.save(tmp_path / "again.json")
                 answers(model)
         except (KeyError, ValueError) as error:
             # It may now be a model of other columns, and then says so.
@@ -189,18 +189,18 @@ def test_new_rows_may_have_been_converted():
 
 
 @pytest.mark.filterwarnings("ignore:Cast ")
-def test_only_formatted_text_and_baselines_need_format_3(tmp_path):
+def test_a_loaded_model_of_formatted_text_saves_the_same_file(tmp_path):
     frame, path = invoices(120, seed=0), tmp_path / "model.json"
     plain = frame.assign(paid=(frame.index % 50 / 4).astype(str), day="2024-01-01")
-    for model, version in (
-        (as_clusters(plain).outliers.selectfeatures("bad", ignore="day"), 1),
-        (plain.assign(day=frame.day).outliers.fit("bad", time="day"), 3),
-        (frame.outliers.describe_subspace("bad"), 3),
-        (as_clusters(frame).outliers.selectfeatures("bad"), 3),
+    for model in (
+        as_clusters(plain).outliers.selectfeatures("bad", ignore="day"),
+        plain.assign(day=frame.day).outliers.fit("bad", time="day"),
+        frame.outliers.describe_subspace("bad"),
+        as_clusters(frame).outliers.selectfeatures("bad"),
     ):
         model.save(path)
         load(path).save(again := tmp_path / "again.json")
-        assert json.loads(path.read_bytes())["version"] == version
+        assert json.loads(path.read_bytes())["version"] == 4
         assert again.read_bytes() == path.read_bytes()
 
 
@@ -226,3 +226,40 @@ def test_a_stored_baseline_of_format_2_knows_its_codes():
     baseline = load(STORED.with_name("format_2") / "baseline.json")
     new = tables.customers(300)[:1]
     assert baseline.find(new.assign(account="ES 17")).column.tolist() == ["account"]
+
+
+FORMAT_4 = STORED.with_name("format_4")
+ANSWERS_4 = json.loads((FORMAT_4 / "answers.json").read_bytes())
+
+
+@pytest.mark.parametrize("name", ANSWERS_4)
+def test_a_stored_model_of_format_4_answers_as_it_did_when_fitted(name):
+    found = answers(load(FORMAT_4 / f"{name}.json", secret=SECRET), with_people(new_rows(), 1_000))
+    for own, expected in zip(found, ANSWERS_4[name], strict=True):
+        assert_same(own, expected, 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("baseline", {}),
+        ("baseline_with_formats", {4: "ticket", 6: "email"}),
+        ("baseline_with_secret", {4: "ticket", 5: "ticket"}),
+    ],
+)
+def test_a_stored_baseline_of_format_4_knows_what_it_kept_of_identifiers(name, rows):
+    new = with_people(new_rows(), 1_000)
+    new.loc[4, "ticket"], new.loc[5, "ticket"], new.loc[6, "email"] = "T7", "T-00009", "x@y.example"
+    baseline = load(FORMAT_4 / f"{name}.json", secret=SECRET)
+    found = baseline.find(new).column
+    assert found[[1, 2]].tolist() == ["total", "weight"]
+    assert found[found.isin(["ticket", "email"])].to_dict() == rows
+
+
+@pytest.mark.parametrize("name", ["clusters_with_secret", "baseline_with_secret"])
+def test_damage_to_a_file_with_a_secret_is_not_taken_for_a_wrong_secret(tmp_path, name):
+    document, path = json.loads((FORMAT_4 / f"{name}.json").read_bytes()), tmp_path / "model.json"
+    document["secret"]["salt"] = "0" * 32
+    path.write_text(json.dumps(document))
+    with pytest.raises(ValueError, match="changed after it was saved"):
+        load(path, secret=SECRET)

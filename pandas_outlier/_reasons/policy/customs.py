@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._reasons.facts.finding import Finding, Fix
 from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.sealed import form_of
 
 # So many rows of the history must have it, or so many levels be retyped. A sign or a form takes
@@ -64,13 +65,28 @@ class _Customs:
 
 
 def without_customs(audit: Audit) -> Audit:
-    """Of a baseline's case."""
+    """Return a baseline's findings, without those about a habit of its history.
+
+    A fix is taken off if it would write a hidden identifier, of which only the format is known.
+    """
     customs = _Customs(audit.case)
     kept = ([each for each in own if each not in customs] for own in audit.by_row)
     # A row that is left with weak reasons alone was there for its custom.
     pairs = zip(kept, audit.by_row, strict=True)
     by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
+    for finding in (each for own in by_row for each in own):
+        if finding.fix and _writes_a_hidden_level(finding.fix, audit.case):
+            finding.fix = None
     return replace(audit, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
+
+
+def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
+    columns = case.rows.columns
+    return any(
+        isinstance(columns[j].field.levels[int(value)], Hidden)
+        for j, value in fix.values.items()
+        if columns[j].is_category and not isinstance(value, str) and value >= 0
+    )
 
 
 def _letters(text: str) -> str:

@@ -10,8 +10,8 @@ from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_new_clusters
 from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.hidden import read_recognized_rows
 from pandas_outlier._table.labels import row_values
-from pandas_outlier._table.schema import read_new_rows
 from pandas_outlier._table.table import check_frame
 
 
@@ -35,7 +35,9 @@ def read_rows(
     # Finding a noise row's nearest cluster takes every covariate.
     has_noise = (membership.codes == NOISE).any()
     needed = range(len(schema)) if has_noise else sorted(selected.used)
-    columns = dict(zip(needed, read_new_rows(frame, (schema[j] for j in needed)), strict=True))
+    columns = dict(
+        zip(needed, read_recognized_rows(frame, (schema[j] for j in needed)), strict=True)
+    )
     return ClusteredRows(frame.index, columns, membership, scores)
 
 
@@ -43,7 +45,7 @@ def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRow
     """Whether the frame has just these rows, judging by the index and the chosen features."""
     if not frame.index.equals(rows.index):
         return False
-    columns = read_new_rows(frame, (selected.fitted.schema[j] for j in selected.used))
+    columns = read_recognized_rows(frame, (selected.fitted.schema[j] for j in selected.used))
     return all(
         np.array_equal(column.values, rows.columns[j].values, equal_nan=True)
         for j, column in zip(selected.used, columns, strict=True)

@@ -12,12 +12,12 @@ from pandas_outlier._docstrings import with_passages
 from pandas_outlier._options.clusters import PerRow
 from pandas_outlier._results.clusters.layouts import label_index
 from pandas_outlier._run import Run
-from pandas_outlier._saved.clusters import clusters_to_json
-from pandas_outlier._saved.file import FilePath, write_file
+from pandas_outlier._saved.clusters import save_clusters
+from pandas_outlier._saved.file import FilePath
 from pandas_outlier._table.clusters import NOISE, read_new_clusters
+from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.schema import read_new_rows
 from pandas_outlier._warnings import warn
 
 
@@ -67,7 +67,7 @@ class ClusterModel:
             If a column is of another kind than it was.
         """
         fitted, known, names = self._selected.fitted, self._selected.names, Names(new)
-        columns = read_new_rows(new, fitted.schema)
+        columns = read_recognized_rows(new, fitted.schema)
         if cluster is None and known.column not in names:
             lacking = "cluster=" if known.column is None else f"column {known.column!r}"
             warn(f"There is no {lacking}, so each row goes to its nearest cluster.")
@@ -81,12 +81,12 @@ class ClusterModel:
         return pd.Series(scores, index=new.index.copy(), name="outlier")
 
     @with_passages
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
         """Write a JSON file that `pandas_outlier.load` opens as a ClusterModel. It holds no rows.
 
         <saving>
         """
-        write_file(path, "clusters", clusters_to_json(self._selected))
+        save_clusters(path, secret, self._selected)
 
     def __repr__(self) -> str:
         return f"Features by cluster, best first:\n{self.features}"

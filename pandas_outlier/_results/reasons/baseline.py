@@ -21,19 +21,20 @@ from pandas_outlier._reasons.baseline.later import is_far_off
 from pandas_outlier._reasons.baseline.replay import find_new_rows, replay
 from pandas_outlier._reasons.case import Case, Rows
 from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._render.reasons.laws import column_text, file_text, law_texts
+from pandas_outlier._render.reasons.laws import column_text, law_texts
 from pandas_outlier._render.report.facts import IssueFacts
-from pandas_outlier._render.values import show_count, show_label, show_value
+from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_value
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.reasons.tables import long_table, rows_table
 from pandas_outlier._results.report.facts import Judged, make_report
 from pandas_outlier._results.report.mismatches import OnMismatch, mismatches
 from pandas_outlier._results.report.report import Report
 from pandas_outlier._run import Run
-from pandas_outlier._saved.file import write_file
-from pandas_outlier._saved.history import history_to_json
+from pandas_outlier._saved.history import save_history
+from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
-from pandas_outlier._table.schema import read_new_codes, read_new_rows, schema_of
+from pandas_outlier._table.personal import holds_identifiers
+from pandas_outlier._table.schema import read_new_codes, schema_of
 from pandas_outlier._table.sealed import opened
 from pandas_outlier._warnings import listing, quoted, warn
 
@@ -230,22 +231,23 @@ class Baseline:
             "Columns": list(map(column_text, rows.features + rows.keys)),
             "Laws": list(law_texts(checks, rows)) or ["None was found."],
             "Its own batches": [f"{wrong} to a baseline of the other rows."],
-            "A saved file holds": file_text(self._history),
+            "A saved file holds": _file_lines(self._history.rows),
         }
         blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items()]
         return "\n".join([repr(self), *blocks])
 
     @with_passages
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
         """Write a JSON file that `pandas_outlier.load` opens. It holds real rows of the history.
 
-        Of identifiers it holds only forms and salted digests. `summary` names them.
+        Of identifiers it holds only the format, and with `secret` keyed digests. `summary` names
+        the columns.
 
         <saving>
         """
         with Run(None, None, None) as run:
             odd = self._odd_rows(run)
-        write_file(path, "baseline", history_to_json(self._history, odd))
+        save_history(path, secret, self._history, odd)
 
     def __repr__(self) -> str:
         history, rows = self._history, self._history.rows
@@ -298,12 +300,33 @@ class Baseline:
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
         _limits.refuse_above(_limits.ROWS, len(frame), "rows", fix)
         _limits.refuse_above(_limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
-        read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
+        read = read_recognized_rows(
+            frame, schema_of(kept.features + kept.keys), warns_of_levels=False
+        )
         pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.codes]
         kept, codes = replace(kept, codes=tuple(old for old, _ in pairs)), [own for _, own in pairs]
         rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
         _warn_of_strange_keys(kept, rows)
         return replace(self._history, rows=kept).case(rows)
+
+
+def _file_lines(rows: Rows) -> list[str]:
+    """Return sentences that say which columns a saved file would hold, and in what form."""
+    private = [column for column in rows.features + rows.context if holds_identifiers(column)]
+    clear, hidden = (
+        show_list([show_column(column.label) for column in columns])
+        for columns in (
+            [column for column in rows.features + rows.keys if column not in private],
+            [*private, *rows.codes],
+        )
+    )
+    lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."] if clear else []
+    if hidden:
+        lines.append(
+            f"Of {hidden}, each value's format, such as AA-999. "
+            "With secret=, also a keyed digest that recognizes the value in new rows."
+        )
+    return [*lines, "The names of all columns; each row's rough place, and if it looked wrong."]
 
 
 def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:

@@ -8,9 +8,10 @@ import pandas as pd
 from pandas_outlier._docstrings import with_passages
 from pandas_outlier._render.rules.query import rules_query
 from pandas_outlier._render.rules.text import condition_text
-from pandas_outlier._saved.file import FilePath, write_file
-from pandas_outlier._saved.rules import rules_to_json
+from pandas_outlier._saved.file import FilePath
+from pandas_outlier._saved.rules import save_rules
 from pandas_outlier._table.conditions import Conditions, fields_of, meets_any
+from pandas_outlier._table.hidden import Secret
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.schema import read_rows_as_written
 from pandas_outlier._warnings import Notices
@@ -113,13 +114,15 @@ class RuleSet:
         return rules_sql(self._rules, dialect)
 
     @with_passages
-    def save(self, path: FilePath) -> None:
-        """Write a JSON file that `pandas_outlier.load` opens as a RuleSet. It holds no rows.
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
+        """Write a JSON file that `pandas_outlier.load` opens as a RuleSet.
+
+        It holds the values that the rules' text shows, even if they are identifiers, and no others.
 
         <saving>
         """
         texts = [str(rule) for rule in self.rules]
-        write_file(path, "rules", rules_to_json(self._rules, self._features, texts))
+        save_rules(path, secret, self._rules, self._features, texts)
 
     def __repr__(self) -> str:
         if not self._rules:

@@ -31,6 +31,7 @@ from pandas_outlier._subspace.diagnostics.counting import Counter
 from pandas_outlier._subspace.diagnostics.significance import permutation_test
 from pandas_outlier._subspace.model import FittedSubspaces, fit_subspaces
 from pandas_outlier._subspace.problem import Problem
+from pandas_outlier._table.hidden import Secret
 from pandas_outlier._table.labels import Labels, check_labels
 from pandas_outlier._table.rows import find_rows
 from pandas_outlier._table.table import Table
@@ -306,14 +307,14 @@ class SubspaceDescription:
         return self._model("match").match(other)
 
     @with_passages
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
         """Write a JSON file that `pandas_outlier.load` opens as a SubspaceModel.
 
         It holds the normal rows, in the chosen columns only. There must be a description.
 
         <saving>
         """
-        self._model("save").save(path)
+        self._model("save").save(path, secret=secret)
 
     def refine(self, outliers: Any = (), normal: Any = ()) -> "SubspaceDescription":
         """Solve again with an expert's verdicts. Verdicts from earlier rounds stay in force.

@@ -9,10 +9,10 @@ import pandas as pd
 from pandas_outlier._docstrings import with_passages
 from pandas_outlier._options.shared import Effort
 from pandas_outlier._render.values import show_label
-from pandas_outlier._saved.file import FilePath, write_file
-from pandas_outlier._saved.subspaces import subspaces_to_json
+from pandas_outlier._saved.file import FilePath
+from pandas_outlier._saved.subspaces import save_subspaces
 from pandas_outlier._subspace.model import FittedSubspaces
-from pandas_outlier._table.schema import read_new_rows
+from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._warnings import listing, quoted, warn
 
 
@@ -48,7 +48,7 @@ class SubspaceModel:
         ValueError
             If a column is of another kind than it was.
         """
-        columns = read_new_rows(other, self._fitted.schema)
+        columns = read_recognized_rows(other, self._fitted.schema)
         features = columns[: len(self._features)]
         if unmeasured := [c.label for c in features if not c.is_category and c.missing.any()]:
             warn(
@@ -60,12 +60,12 @@ class SubspaceModel:
         return pd.Series(matches, index=other.index.copy(), name="match")
 
     @with_passages
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
         """Write a JSON file that `pandas_outlier.load` opens.
 
         <saving>
         """
-        write_file(path, "subspaces", subspaces_to_json(self._fitted, self._features))
+        save_subspaces(path, secret, self._fitted, self._features)
 
     def __repr__(self) -> str:
         features = self._fitted.features
