@@ -97,8 +97,9 @@ class RuleSet:
         Parameters
         ----------
         dialect : str, optional
-            A name that sqlglot knows, such as "sqlite", "duckdb", "postgres" or "bigquery".
-            By default, PostgreSQL's spelling with plain date literals.
+            "postgres", "duckdb" or "sqlite". By default, PostgreSQL's spelling with plain date
+            literals. Another name that sqlglot knows is accepted only if every condition compares
+            one numeric column with numbers, since the output is not tested on that engine.
 
         Returns
         -------
