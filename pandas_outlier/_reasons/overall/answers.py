@@ -1,6 +1,6 @@
 """All the overall findings of a case."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.overall.batch import Batch
 from pandas_outlier._reasons.overall.changes import changes
 from pandas_outlier._reasons.overall.clocks import far_off_time
-from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._reasons.overall.finding import Overall, beyond_chance
 from pandas_outlier._reasons.overall.moments import moments
 from pandas_outlier._reasons.overall.repeats import OtherColumns, repeats
 from pandas_outlier._table.column import combined_codes
@@ -32,6 +32,7 @@ def overall_findings(
         batch = Batch(case, stretches)
         if copies and _repeats_as_usual(batch):
             copies = []
+        copies = copies or list(_loaded_twice(batch, others))
         found += _of_a_batch(batch, absent, "gap" in {own.kind for own in found}, bool(copies))
     repeated = [own.figure for own in found if own.kind == "repeat"]
     found += [own for own in copies if own.figure not in repeated]
@@ -51,6 +52,32 @@ def _of_a_batch(
 def has_more_odd_rows(case: Case, stretches: np.ndarray, odd: np.ndarray) -> bool:
     """`odd` is 1 for each row that looks wrong, 0 for one that does not, and else NaN."""
     return Batch(case, stretches).has_more(odd, _LARGE, _TRIES)
+
+
+def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[Overall]:
+    """Yield a finding if every row of the batch comes an even number of times.
+
+    Where the rows of a group are often identical, a double load hardly raises the share of copies.
+    It still leaves no row with an odd number of copies. The p-value is the chance of that in each
+    of the batch's groups, which is taken from the history by Laplace's rule of succession.
+    """
+    new = np.flatnonzero(batch.is_new)
+    if len(new) % 2:
+        return
+    codes = combined_codes([batch.groups, *(column.values for column in batch.columns)])
+    is_even = pd.Series(np.bincount(codes)[codes] % 2 == 0)
+    if not is_even[batch.is_new].all():
+        return
+    own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
+    usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
+    chance = (usual.sum() + 1) / (len(usual) + 2)
+    surprise = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
+    if surprise and not (own.value_counts() % 2).any():
+        rows = new[own.groupby(own).cumcount() % 2 == 1].tolist()
+        words = "{copies} of the {rows} rows repeat an earlier row of the batch: "
+        words += "it looks loaded twice."
+        parts = {"copies": len(rows), "rows": len(new)}
+        yield Overall("repeat", (), surprise, words, parts, key="rows", figure=len(rows), rows=rows)
 
 
 def _repeats_as_usual(batch: Batch) -> bool:

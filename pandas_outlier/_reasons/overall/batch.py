@@ -1,6 +1,7 @@
 """The new rows of a case beside its history, and whether a figure of theirs is ordinary."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from pandas_outlier._reasons.baseline.stretches import STRETCHES
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.fitting.calendar import wall_seconds
-from pandas_outlier._reasons.overall.clumps import find_clumps
+from pandas_outlier._reasons.overall.clumps import find_groups, is_sparse
 from pandas_outlier._reasons.overall.finding import Overall, beyond_chance
 from pandas_outlier._reasons.overall.periods import LEAST_PERIODS, Days, Periods, days_of
 from pandas_outlier._reasons.overall.replay import deviation
@@ -49,11 +50,12 @@ class Batch:
                 break
         self.periods = Periods(days, case.is_new)
         self.is_old, self.is_like = days.is_counted, self.periods.is_like
-        self.clumps = find_clumps(self.columns, self.periods.slots, self.is_old)
-        sizes = np.bincount(self.clumps)
-        self.clump_rows = np.median(sizes[np.unique(self.clumps[self.is_old])])
+        self.groups = find_groups(self.columns, self.periods)
+        self.is_sparse = is_sparse(self.periods, self.groups)
+        sizes = np.bincount(self.groups)
+        self.group_size = np.median(sizes[np.unique(self.groups[self.is_old])])
         # A large order has no more say than an ordinary one.
-        self.weights = np.minimum(1, self.clump_rows / sizes[self.clumps])
+        self.weights = np.minimum(1, self.group_size / sizes[self.groups])
 
     def surprise(self, measure: Measure, among: np.ndarray | bool = True) -> float:
         """Of the measure's mean over the masked rows. A change that is not large has none."""
@@ -65,11 +67,12 @@ class Batch:
         means = self.periods.sums(weights * scores) / rows
         variance, clumping = self._variance(scores, weights * self.is_old)
         draws = rows / clumping
+        backtest = partial(deviation, self.periods, is_random_sample=self.is_sparse)
         if not measure.is_share:
             noise = np.sqrt(max(variance, measure.large**2) / draws)
-            change, surprise = deviation(self.periods, means, noise)
+            change, surprise = backtest(means, noise)
         else:
-            change, surprise = deviation(self.periods, angle(means), 1 / np.sqrt(draws), True)
+            change, surprise = backtest(angle(means), 1 / np.sqrt(draws), is_angle=True)
             nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
             if means[-1] in (0, 1) and nearness.max() < 1:
                 # All rows or none, as in no period: that is judged by the nearest of them.
@@ -88,9 +91,9 @@ class Batch:
         """Of the scores, and how many rows it takes to tell as much as one drawn by itself."""
         deviations = scores - scores @ weights / weights.sum()
         alone = weights @ np.square(deviations)
-        together = np.square(np.bincount(self.clumps, weights * deviations)).sum()
-        # What the history seldom had is taken to come in whole clumps.
-        clumping = (together + self.clump_rows**2) / (alone + self.clump_rows)
+        together = np.square(np.bincount(self.groups, weights * deviations)).sum()
+        # What the history seldom had is taken to come in whole groups.
+        clumping = (together + self.group_size**2) / (alone + self.group_size)
         return alone / weights.sum(), max(1, clumping)
 
 

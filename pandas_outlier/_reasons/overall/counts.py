@@ -21,11 +21,17 @@ def no_rows() -> Overall:
 
 
 def count(batch: Batch, among: np.ndarray) -> Overall | None:
-    """Of the masked rows: in the whole batch, or else on its worst day."""
+    """Return a finding if the batch has too few or too many of the rows that `among` marks.
+
+    The whole batch is tested first. If it is ordinary, the day that is farthest from the median of
+    its weekday is tested, with a Bonferroni correction for the number of days.
+    """
     periods, days = batch.periods, batch.periods.days
     if batch.rows.time is None or not periods.is_dated:
         return None
-    if (found := _judged(batch, periods, among, 1)) or len(days.own) == 1:
+    # In a sparse feed an empty day is a count of zero, and not a holiday.
+    whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
+    if (found := _judged(batch, whole, among, 1)) or len(days.own) == 1:
         return found
     rows = pd.Series(days.of_rows[batch.is_new]).value_counts()
     usual = pd.Series(days.of_rows[batch.is_old]).value_counts()
@@ -42,12 +48,33 @@ def count(batch: Batch, among: np.ndarray) -> Overall | None:
     return _judged(batch, one_day, among, len(rows))
 
 
+def _relative_error(
+    batch: Batch, periods: Periods, among: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """Return the standard error of the log of each period's count of `rows`.
+
+    Groups are taken to arrive at random, which makes the count compound Poisson: its variance is
+    the sum of the squared sizes of the groups. Every period gets the error of a typical one. A
+    batch with extra rows gets its own if that is larger, since they may all be one large group.
+    """
+    variances = periods.sums(among * np.bincount(batch.groups, among)[batch.groups])
+    usual = np.median(rows[:-1])
+    errors = np.full(len(rows), math.sqrt(np.median(variances[:-1]) + 1) / (usual + 1))
+    if batch.is_sparse:
+        # The log of a small count has a long lower tail. This scales it like the square root,
+        # which is the variance-stabilizing transform of a count.
+        errors *= np.maximum(1, (usual + 1) / (rows + 1)) ** (1 / 4)
+    if rows[-1] > usual:
+        errors[-1] = max(errors[-1], math.sqrt(variances[-1]) / periods.sums(among)[-1])
+    return errors
+
+
 def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Overall | None:
     rows, days = periods.sums(among), periods.days
     own, longer = int(rows[-1]), len(days.own) / periods.length
     rows[-1] /= longer
-    noise = np.full(len(rows), 1 / math.sqrt(np.median(rows[:-1]) + 1))
-    change, surprise = deviation(periods, np.log1p(rows), noise)
+    noise = _relative_error(batch, periods, among, rows)
+    change, surprise = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
     if abs(change) < math.log(_LARGE) or not (surprise := beyond_chance(surprise, tries)):
         return None
     time, usual = batch.columns[-1].field, longer * math.expm1(math.log1p(rows[-1]) - change)

@@ -37,7 +37,9 @@ def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days
     opening, length = _hours_covered(seconds[is_old], seconds[is_new])
     days, into = np.divmod(seconds - opening, DAY)
     own, sizes = np.unique(days[is_new], return_counts=True)
-    return Days(days, is_old & (into < length), own[sizes > _SMALL_DAY * sizes.max()], opening)
+    # Where the history's days have only a few rows, a day with one row is no straggler.
+    full_day = min(sizes.max(), np.median(np.unique(days[is_old], return_counts=True)[1]))
+    return Days(days, is_old & (into < length), own[sizes > _SMALL_DAY * full_day], opening)
 
 
 def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
@@ -58,9 +60,17 @@ def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
 class Periods:
     """A period starts on each day that has rows. In every array the batch comes last."""
 
-    def __init__(self, days: Days, is_new: np.ndarray) -> None:
-        self.days, self.is_dated = days, days.opening is not None
-        self.numbers = numbers = np.unique(days.of_rows[days.is_counted])
+    def __init__(self, days: Days, is_new: np.ndarray, *, with_empty_days: bool = False) -> None:
+        """Cut the history into periods, and choose the peers from which each is forecast.
+
+        Days without rows are skipped, as weekends and holidays should be, unless
+        `with_empty_days` is set.
+        """
+        numbers = np.unique(days.of_rows[days.is_counted])
+        if with_empty_days:
+            numbers = np.arange(numbers[0], numbers[-1] + 1)
+            days = days._replace(own=np.arange(days.own[0], days.own[-1] + 1))
+        self.days, self.numbers, self.is_dated = days, numbers, days.opening is not None
         # For each row: its day's position, or the next for the batch, or the next again if unused.
         self.slots = np.select(
             [is_new, days.is_counted],
@@ -68,6 +78,8 @@ class Periods:
             len(numbers) + 1,
         )
         self.length = max(1, min(len(days.own), len(numbers) // LEAST_PERIODS))
+        # The same for consecutive periods that do not overlap.
+        self.blocks = np.where(days.is_counted, self.slots // self.length, self.slots)
         starts = np.append(numbers[: len(numbers) - self.length + 1], days.own[0])
         self.judged = judged = slice(-_MOST_PERIODS, None)
         # Each period is foretold from as far back as the batch is, and never by its own days.
@@ -83,6 +95,10 @@ class Periods:
             for phases, count in ((starts % WEEKDAYS, WEEKDAYS), (months, 1)):
                 is_alike = phases[judged, None] == phases[:-1]
                 self._peers.append(_nearest(np.where(is_alike, remoteness, np.inf), count))
+        if self.length > 1:
+            # Overlapping periods share their sampling error. Only separate ones average it out.
+            is_separate = np.arange(len(starts) - 1)[::-1] % self.length == 0
+            self._peers.append(_nearest(np.where(is_separate, remoteness, np.inf), _MANY))
         # The history's rows that a sentence compares the batch with.
         self.is_like = days.is_counted
         if self.is_dated:

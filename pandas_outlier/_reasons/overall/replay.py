@@ -24,7 +24,12 @@ _SELDOM = 0.1
 
 
 def deviation(
-    periods: Periods, figures: np.ndarray, noise: np.ndarray, is_angle: bool = False
+    periods: Periods,
+    figures: np.ndarray,
+    noise: np.ndarray,
+    *,
+    is_angle: bool = False,
+    is_random_sample: bool = False,
 ) -> tuple[float, float]:
     """The batch's figure less the one foretold, and the surprise of that.
 
@@ -52,6 +57,9 @@ def deviation(
     freedom = count + _PRIOR_PERIODS
     variance = (count * np.square(sizes.clip(max=reach)).mean() + _PRIOR_PERIODS) / freedom
     variance += 1 - (usual_noise / own_noise) ** 2
+    if is_random_sample:
+        # Random arrivals are never steadier than sampling allows, though a few periods may look so.
+        variance = max(variance, 1)
     if is_angle:
         # A level may come as regularly as the post, but more of it is never that surprising. And
         # where sampling is all, the angle of a share of none counts double.

@@ -50,8 +50,8 @@ class Segments:
         slots, ends = np.concatenate(members), np.cumsum([0, *map(len, members)])
         self._members = csr_array((np.ones(len(slots)), slots, ends))
         self._sides = np.column_stack([~is_new, is_new])
-        clumps = [len(np.unique(batch.clumps[rows[own[is_new[own]]]])) for own in members]
-        self._is_large = np.array(clumps) >= LEAST_ROWS
+        groups = [len(np.unique(batch.groups[rows[own[is_new[own]]]])) for own in members]
+        self._is_large = np.array(groups) >= LEAST_ROWS
         self._handicaps = _NARROWER ** np.array(list(map(len, self.levels)))
 
     def likeliest(self, measure: Measure) -> list[Segment]:

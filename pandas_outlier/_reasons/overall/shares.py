@@ -72,9 +72,10 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
     before, now, known = before / before.sum(), now / now.sum(), np.flatnonzero(ever)
     days = pd.Series(batch.periods.slots[batch.is_like])
     came = days.groupby(column.values[batch.is_like]).nunique().reindex(range(len(now))).to_numpy()
-    is_absent = (
-        (now == 0) & (before > 0) & ((came >= _DUE * days.nunique()) | (angle(before) > _LARGE))
-    )
+    # Each group of the batch is one draw, so chance alone leaves out most of the rare levels.
+    chance_of_none = (1 - before) ** len(np.unique(batch.groups[batch.is_new]))
+    is_expected = (chance_of_none < 1 - _DUE) & (angle(before) > _LARGE)
+    is_absent = (now == 0) & (before > 0) & (is_expected | (came >= _DUE * days.nunique()))
     turnover = partial(_turnover, column, j, is_absent, (ever == 0) & (now > 0))
     changes = angle(now) - angle(before)
     # Of two levels that changed alike, the one that fell is named. Of a flag, the true one.

@@ -53,14 +53,28 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     word = partial(_worded, j, Column(column.field, values))
     yield Measure(j, scores, large, partial(word, scores, False), is_center=True)
     if coding.few_values is None and not coding.heaps:
-        # Spreads are within days, also where the batch has several.
-        periods = batch.periods
-        own_days = periods.days.of_rows if periods.is_dated else periods.slots
-        days = pd.Series(amounts).groupby([periods.slots, own_days])
-        spreads = np.arcsinh(np.abs(amounts - days.transform("median").to_numpy()))
-        spreads[days.transform("count") < LEAST_ROWS] = np.nan
+        spreads = _absolute_deviations(batch, amounts)
         large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
         yield Measure(j, spreads, large, partial(word, spreads, True), tries=_SPREAD_TRIES)
+
+
+def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
+    """Return each row's damped distance from its day's median, as in the Brown-Forsythe test.
+
+    Days are used even where the batch has several, so that a change from one day to the next is
+    not taken for spread. A sparse feed has too few groups in a day, so there it is the period's
+    median. The result is NaN where the median rests on too few observations.
+    """
+    periods, values = batch.periods, pd.Series(amounts)
+    if batch.is_sparse:
+        parts = periods.blocks
+        sizes = pd.Series(batch.groups).where(values.notna()).groupby(parts).transform("nunique")
+    else:
+        days = periods.days.of_rows if periods.is_dated else periods.slots
+        parts = combined_codes([periods.slots, days])
+        sizes = values.groupby(parts).transform("count")
+    distances = np.abs(amounts - values.groupby(parts).transform("median").to_numpy())
+    return np.where(sizes < LEAST_ROWS, np.nan, np.arcsinh(distances))
 
 
 def steadied(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
