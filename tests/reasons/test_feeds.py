@@ -121,6 +121,30 @@ def test_a_day_that_is_lost_from_a_week_is_named(shop):
     assert words.startswith("at has 0 rows in the period from 2025-02-12;")
 
 
+@pytest.mark.parametrize("short_day", ["2025-02-04", "2025-02-11", "2025-02-13"])
+@pytest.mark.parametrize("hours", [range(9), range(15, 24)])
+def test_a_day_of_the_history_that_was_cut_short_makes_no_whole_day_odd(short_day, hours):
+    rng, at = np.random.default_rng(0), pd.date_range("2025-02-04", "2025-02-26", freq="5min")[:-1]
+    warmth = np.where(at.day_of_week > 4, 16, 21) - 3 * np.cos(at.hour / 24 * 2 * np.pi)
+    frame = pd.DataFrame({"at": at, "celsius": rng.normal(warmth, 0.3)})
+    is_lost = (at.normalize() == short_day) & ~at.hour.isin(hours)
+    baseline = unfitted(frame[(at < "2025-02-14") & ~is_lost], time="at")
+    for date in ("2025-02-14", "2025-02-18", "2025-02-20"):
+        day = frame[at.normalize() == date]
+        assert not findings(baseline, day)
+    assert [own.key for own in findings(baseline, day.eval("celsius = 2 * celsius")).values()] == [
+        "up"
+    ]
+
+
+def test_a_whole_tuesday_is_ordinary_though_the_only_one_before_was_cut_short():
+    history = visits("2025-02-05", 9, seed=0)
+    history = history[~history["at"].between("2025-02-11 11:00", "2025-02-12")]
+    baseline, day = unfitted(history, time="at"), visits("2025-02-18")
+    assert not findings(baseline, day)
+    assert [own.key for own in findings(baseline, day[::30]).values()] == ["few rows"]
+
+
 def test_summer_time_is_no_shifted_clock(shop):
     day = visits("2025-02-11")
     assert not findings(shop, day.assign(at=day["at"] + pd.Timedelta(hours=1)))

@@ -19,6 +19,8 @@ _MOST_PERIODS = 380
 _MANY, _FEW = 2 * WEEKDAYS, 3
 # The rows that come first and last may be stragglers, and so may those of a day so much smaller.
 _STRAGGLERS, _SMALL_DAY = 0.01, 0.1
+# A period with less than this share of the usual rows may have been cut short.
+_WHOLE = 0.9
 # A batch that spans less is some hours of a day, unless it opens after idle hours, as days do.
 _PART_OF_A_DAY = 6 * HOUR
 
@@ -104,6 +106,17 @@ class Periods:
         if self.is_dated:
             recent = self._peers[0][-1]
             self.is_like = np.isin(self.slots, recent[recent >= 0, None] + np.arange(self.length))
+
+    def rests_on_a_short_period(self, method: int) -> bool:
+        """Return whether this method forecasts the batch mainly from periods that were cut short.
+
+        A forecast is the median of some peers. With many peers it ignores a short one. With only a
+        few, such as the history's only Tuesday, half of them may lack rows.
+        """
+        rows = self.sums(np.ones(len(self.slots)))
+        recent, peers = (own[own >= 0] for own in (self._peers[0][-1], self._peers[method][-1]))
+        is_short = rows[peers] < _WHOLE * np.median(rows[recent])
+        return bool(0 < len(peers) <= _FEW and 2 * is_short.sum() >= len(peers))
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """Of a value for each row."""

@@ -43,8 +43,11 @@ def deviation(
     if not len(past) or np.isnan(errors[0, -1]):
         return 0.0, 0.0
     errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
-    errors = errors[np.abs(errors / noise)[:, past].mean(axis=1).argmin()]
-    change, sizes = errors[-1], np.abs(errors / noise)[past]
+    best = int(np.abs(errors / noise)[:, past].mean(axis=1).argmin())
+    change, sizes = errors[best, -1], np.abs(errors[best] / noise)[past]
+    if periods.rests_on_a_short_period(best):
+        # Such a forecast can clear the batch. To fail, it must differ from the recent periods too.
+        change = np.median([0, change, errors[0, -1]])
     change = _beyond_the_trend(periods, figures, change)
     broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
     reach = np.sort(sizes)[-1 - broken]
