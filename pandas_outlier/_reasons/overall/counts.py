@@ -7,9 +7,11 @@ import pandas as pd
 
 from pandas_outlier._reasons.facts.comparison import Cell, Part
 from pandas_outlier._reasons.overall.batch import Batch
+from pandas_outlier._reasons.overall.daylight_saving import at_clock_change
 from pandas_outlier._reasons.overall.finding import RARELY, Overall, beyond_chance
-from pandas_outlier._reasons.overall.periods import WEEKDAYS, Periods
+from pandas_outlier._reasons.overall.periods import HOUR, WEEKDAYS, Periods
 from pandas_outlier._reasons.overall.replay import deviation
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
 # A count must be off by this factor.
@@ -29,6 +31,8 @@ def count(batch: Batch, among: np.ndarray) -> Overall | None:
     periods, days = batch.periods, batch.periods.days
     if batch.rows.time is None or not periods.is_dated:
         return None
+    if _is_an_hour_of_clock_change(batch):
+        return None
     # In a sparse feed an empty day is a count of zero, and not a holiday.
     whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
     if (found := _judged(batch, whole, among, 1)) or len(days.own) == 1:
@@ -46,6 +50,18 @@ def count(batch: Batch, among: np.ndarray) -> Overall | None:
     worst = rows.index[np.nan_to_num(np.abs(np.log1p(rows.array) - np.log1p(usual.array))).argmax()]
     one_day = Periods(days._replace(own=np.array([worst])), batch.is_new & (days.of_rows == worst))
     return _judged(batch, one_day, among, len(rows))
+
+
+def _is_an_hour_of_clock_change(batch: Batch) -> bool:
+    """Return whether the batch is a few hours, of which a change of the clock adds or removes one.
+
+    In a longer batch, one hour is less than the smallest change that is reported.
+    """
+    time = batch.columns[-1].take(batch.is_new & ~batch.columns[-1].missing)
+    if time.kind != "date" or not 0 < np.ptp(time.values) < HOUR / (1 - 1 / _LARGE):
+        return False
+    middle = Column(time.field, np.array([time.values.min() + np.ptp(time.values) / 2]))
+    return bool(at_clock_change(middle, np.zeros(1), max(HOUR, np.ptp(time.values)))[0])
 
 
 def _relative_error(

@@ -1,6 +1,5 @@
 """Absent and repeated moments in a regular series. Weekends off and clock changes are neither."""
 
-import calendar
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,6 +11,7 @@ import pandas as pd
 from pandas_outlier._reasons.case import Case
 from pandas_outlier._reasons.facts.comparison import Cell, Part
 from pandas_outlier._reasons.fitting.calendar import wall_seconds
+from pandas_outlier._reasons.overall.daylight_saving import at_clock_change
 from pandas_outlier._reasons.overall.finding import RARELY, Overall, listed
 from pandas_outlier._reasons.overall.periods import HOUR, WEEKDAYS
 from pandas_outlier._reasons.overall.replay import BROKEN, MARGIN
@@ -24,8 +24,6 @@ _LEAST_MOMENTS, _IRREGULAR = 12, 0.15
 _JITTER, _SPARSEST = 0.1, 20
 _SHORTEST_MONTH = 27 * DAY
 _DECIMALS = 6  # Enough to show any moment, since trailing zeros are dropped.
-# Some country changes its clocks on these Sundays, by month and week. The last week is -1.
-_CLOCK_CHANGES = {(3, 2), (3, -1), (4, 1), (9, -1), (10, 1), (10, -1), (11, 1)}
 
 _Kind = Literal["gap", "repeat"]
 
@@ -37,6 +35,7 @@ class _Grid(NamedTuple):
     steps: np.ndarray  # Counted from 0, alike in all series.
     counts: np.ndarray  # The rows that it has.
     moments: Column
+    step: float  # In seconds, for dates.
 
 
 def moments(case: Case) -> Iterator[Overall]:
@@ -44,11 +43,14 @@ def moments(case: Case) -> Iterator[Overall]:
     time = case.rows.time
     if time is None or (grid := _grid(case, time)) is None:
         return
-    is_real = ~_is_clock_change(time, grid.moments)
-    absent = (grid.counts == 0) & is_real & _is_due(case, grid)
-    repeated = (grid.counts - 1).clip(0) * is_real
+    absent = (grid.counts == 0) & _is_due(case, grid)
+    repeated = (grid.counts - 1).clip(0)
     if max(absent.sum(), repeated.sum()) > _IRREGULAR * grid.counts.sum():
         return
+    if time.kind == "date" and grid.step < (1 - _JITTER) * DAY:
+        odd = np.flatnonzero(absent | (repeated > 0))
+        excused = odd[at_clock_change(grid.moments.take(odd), grid.rows[odd], grid.step)]
+        absent[excused], repeated[excused] = False, 0
     is_asked = case.is_new if case.is_new.any() else case.reference
     is_own = is_asked[grid.rows]
     if not is_own.any():
@@ -93,16 +95,34 @@ def _grid(case: Case, time: Column) -> _Grid | None:
     shifts = np.cumsum(sizes) - sizes - first
     counts = np.bincount((places.round() + shifts[series]).astype(int), minlength=sizes.sum())
     at = np.arange(len(counts)) - shifts.repeat(sizes)
-    return _Grid(some.repeat(sizes), at.astype(int), counts, moments_at(ticks.min() + at * step))
+    seconds = np.ptp(moments_at(ticks.min() + np.array([0, step])).values)
+    due = moments_at(ticks.min() + at * step)
+    return _Grid(some.repeat(sizes), at.astype(int), counts, due, float(seconds))
 
 
 def _ticks(time: Column, is_step: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], Column]]:
-    """The times on an even scale, and the way back. Days and months go by the local calendar."""
+    """Return the times on a scale where the steps are even, and a function that converts back.
+
+    Days and months are counted on the local calendar. Shorter steps are counted in elapsed time,
+    unless they are more even on the local clock, as readings at 06:00 and 18:00 are.
+    """
     step = np.median(np.diff(time.values)[is_step])
-    if time.kind != "date" or step < (1 - _JITTER) * DAY:
+    if time.kind != "date":
         return time.values, partial(Column, time.field)
+    seconds = wall_seconds(time)
+    if step < (1 - _JITTER) * DAY:
+        # These are the numbers of rows that keep the most common phase on either scale.
+        on_the_clock, elapsed = (
+            pd.Series(own % step).value_counts().max() for own in (seconds, time.values)
+        )
+        if step > HOUR and time.field.zone is not None and on_the_clock > elapsed:
+            return seconds, partial(Column, Field(time.label, "date"))
+        return time.values, partial(Column, time.field)
+    if np.ptp((seconds + HOUR) % DAY) <= HOUR < np.ptp(seconds % DAY):
+        # Midnight in London is 23:00 UTC of the day before in summer, and 00:00 UTC in winter.
+        seconds = seconds + HOUR
     unit = "M8[D]" if step < _SHORTEST_MONTH else "M8[M]"
-    wall = wall_seconds(time).astype("M8[s]")
+    wall = seconds.astype("M8[s]")
     into = np.median((wall - wall.astype(unit)).astype(int))
     # The last day of a month is counted back from the next.
     ahead, into = (1, into % DAY - DAY) if into >= _SHORTEST_MONTH else (0, into)
@@ -124,17 +144,6 @@ def _is_due(case: Case, grid: _Grid) -> np.ndarray:
     return (
         (votes.groupby(hours).transform("sum") > 0) & (votes.groupby(own).transform("sum") >= 0)
     ).to_numpy()
-
-
-def _is_clock_change(time: Column, moments: Column) -> np.ndarray:
-    """Without a zone: the small hours of a Sunday on which some country changes its clocks."""
-    if time.kind != "date" or time.field.zone is not None or not np.ptp(moments.values % DAY):
-        return np.zeros(len(moments.values), dtype=bool)
-    dates = pd.DatetimeIndex(wall_seconds(moments).astype("M8[s]"))
-    is_last = dates.days_in_month - dates.day < WEEKDAYS
-    weeks = np.where(is_last, -1, (dates.day - 1) // WEEKDAYS + 1)
-    is_changing = pd.MultiIndex.from_arrays([dates.month, weeks]).isin(_CLOCK_CHANGES)
-    return is_changing & (dates.day_of_week == calendar.SUNDAY) & (np.abs(dates.hour - 2) <= 1)
 
 
 def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> Overall:
