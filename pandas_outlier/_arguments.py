@@ -1,4 +1,4 @@
-"""Checks on plain arguments, with errors that name the argument and what it takes."""
+"""Validate plain arguments, with errors that name the argument and say what it takes."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -42,7 +42,7 @@ def count_or_share(name: str, value: Any, total: int) -> int:
 
 
 def seed(random_state: Any) -> int:
-    """An integer that fixes all later draws; None asks for a fresh one."""
+    """Return an integer seed for any form of `random_state`. None gives a fresh one."""
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     if random_state is None or isinstance(random_state, np.random.Generator):
@@ -51,7 +51,7 @@ def seed(random_state: Any) -> int:
 
 
 def as_list(value: Any) -> list[Any]:
-    """A collection's items, or a single value as a list of one."""
+    """Return a collection's items as a list, or a single value as a list of one."""
     if isinstance(value, np.ndarray):
         return np.atleast_1d(value).tolist()
     if isinstance(value, Iterable) and not isinstance(value, str | bytes):

@@ -1,4 +1,4 @@
-"""The sizes past which a call is refused. docs/inputs.md lists them."""
+"""Define the sizes past which a call is refused. docs/inputs.md lists them."""
 
 ROWS = 20_000_000
 COLUMNS = 20_000

@@ -1,4 +1,4 @@
-"""The progress bar."""
+"""Show the progress of slow calls on standard error."""
 
 import math
 import sys
@@ -6,7 +6,7 @@ import threading
 import time
 from typing import Any
 
-# Seconds. A quicker call needs no bar.
+# A call that takes fewer seconds than this needs no bar.
 _BAR_DELAY = 2.0
 
 
@@ -18,7 +18,10 @@ def _is_watched() -> bool:
 
 
 class ProgressBar:
-    """One tqdm bar per call, drawn only once the call has proved slow."""
+    """Draw a tqdm bar for the current stage of a call.
+
+    With `progress=None`, it appears only in a terminal or notebook, once the call has proved slow.
+    """
 
     def __init__(self, progress: bool | None) -> None:
         delay = 0.0 if progress else _BAR_DELAY if progress is None and _is_watched() else math.inf
@@ -36,6 +39,7 @@ class ProgressBar:
         self.advance(0)
 
     def advance(self, steps: int) -> None:
+        """Count finished steps, and redraw if the bar is due and this thread created it."""
         self._done += steps
         if time.monotonic() < self._due or threading.get_ident() != self._owner:
             return

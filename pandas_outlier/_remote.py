@@ -9,7 +9,10 @@ _ASKING_INTERVAL = 0.2
 
 
 class StopSignal:
-    """It does nothing until a client is connected. A pickled copy listens on that cluster."""
+    """Signal a stop through a Dask event. It does nothing until a client is connected.
+
+    The original sets the event, and its pickled copies on the workers poll it.
+    """
 
     def __init__(self, name: str | None = None) -> None:
         self._name, self._listens = name, name is not None

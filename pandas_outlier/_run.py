@@ -1,4 +1,4 @@
-"""How one call runs: its deadline, its progress bar, its workers and its answer to Ctrl-C."""
+"""Manage the deadline, progress bar, workers and interruption of one call."""
 
 import contextvars
 import copy
@@ -19,11 +19,15 @@ T = TypeVar("T")
 
 
 class OutOfTime(Exception):
-    """Unwinds a search when its deadline passes. It never reaches the user."""
+    """Unwind a search when its deadline passes or its call ends. Users never see this."""
 
 
 class Run:
-    """Use as a context manager around a call, and pass it to whatever may take long."""
+    """Carry a call's deadline, workers and progress bar to whatever may take long.
+
+    Use it as a context manager around the call. Long loops call `check`, which raises `OutOfTime`
+    once the deadline has passed or the call has ended. Copies share that end.
+    """
 
     def __init__(
         self,
@@ -31,6 +35,7 @@ class Run:
         n_jobs: int | None = None,
         progress: bool | None = False,
     ) -> None:
+        """Validate the user's arguments, and start the clock."""
         if time_limit is not None and not (_arguments.is_number(time_limit) and time_limit > 0):
             raise ValueError(f"time_limit must be seconds above 0, or None; got {time_limit!r}.")
         if n_jobs is not None and _arguments.whole("n_jobs", n_jobs, -1024) == 0:
@@ -67,6 +72,7 @@ class Run:
 
     @property
     def workers(self) -> int:
+        """Return the number of workers, from `n_jobs` or else from joblib's configuration."""
         # joblib's own count would ask its default backend, which warns inside a worker process.
         n_jobs = joblib.parallel.get_active_backend()[1] if self.n_jobs is None else self.n_jobs
         backend = joblib.parallel.get_active_backend(prefer="threads")[0]
@@ -78,12 +84,12 @@ class Run:
 
     @property
     def cores(self) -> int:
-        """How many of the workers can compute at once."""
+        """Return how many of the workers can compute at once."""
         is_cluster = hasattr(joblib.parallel.get_active_backend()[0], "client")
         return self.workers if is_cluster else min(self.workers, joblib.cpu_count())
 
     def until(self, deadline: float) -> "Run":
-        """The same run with another deadline."""
+        """Return a copy of the run with another deadline, on the monotonic clock."""
         other = copy.copy(self)
         other.deadline = deadline
         return other
@@ -97,7 +103,7 @@ class Run:
         return other
 
     def share(self, fraction: float) -> "Run":
-        """The same run with a fraction of the time that is left."""
+        """Return a copy of the run with a fraction of the time that is left."""
         return self.within(self.remaining * fraction)
 
     def with_workers(self, workers: int) -> "Run":
@@ -106,7 +112,7 @@ class Run:
         return other
 
     def quiet(self) -> "Run":
-        """The same run without workers or a bar, for work inside a parallel task."""
+        """Return a copy without workers or a bar, for work inside a parallel task."""
         other = copy.copy(self)
         other.n_jobs, other._bar = 1, ProgressBar(False)
         return other
@@ -123,7 +129,7 @@ class Run:
         self._bar.advance(steps)
 
     def map(self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """Results in the order of the tasks, from whichever joblib backend is configured."""
+        """Return `function(*task)` for each task in order, using the configured joblib backend."""
         # Threads suit numpy and SciPy, which release the GIL, and they share the table.
         backend, _ = joblib.parallel.get_active_backend(prefer="threads")
         return_as = "generator" if backend.supports_return_generator else "list"
@@ -165,7 +171,7 @@ class Run:
 
 
 def _resume(deadline: float, signal: StopSignal) -> Run:
-    """A run in another process. The deadline is by the wall clock."""
+    """Rebuild a pickled run in another process, from a deadline on the wall clock."""
     run = Run(n_jobs=1).within(deadline - time.time())
     run._signal = signal
     return run

@@ -1,4 +1,4 @@
-"""Centers, spreads and samples that give the same answer in any units and any row order."""
+"""Compute centers, spreads and samples that resist overflow, rounding and row order."""
 
 import math
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+# For normal data, the standard deviation is this many median absolute deviations.
 MAD_TO_SD = 1.482602218505602
 LARGEST = float(np.finfo(float).max)
 
@@ -16,24 +17,24 @@ def present(values: np.ndarray) -> np.ndarray:
 
 
 def equal_to(values: np.ndarray, value: float) -> np.ndarray:
-    """Like ==, except that missing equals missing."""
+    """Return `values == value`, except that NaN equals NaN."""
     return np.isnan(values) if np.isnan(value) else values == value
 
 
 def is_constant(values: np.ndarray) -> bool:
-    """Whether values without NaN differ by rounding error at most, as 0.3 and 0.1 + 0.2 do."""
+    """Return whether values without NaN differ only by rounding, as 0.3 and 0.1 + 0.2 do."""
     low, high = float(values.min()), float(values.max())
     return high - low <= min(2 * np.finfo(float).eps * max(-low, high), 0.5)
 
 
 def middle(values: np.ndarray) -> Any:
-    """The lower median: one of the values, so it neither overflows nor loses a digit."""
+    """Return the lower median, which is one of the values and so loses no precision."""
     rank = (len(values) - 1) // 2
     return np.partition(values, rank)[rank]
 
 
 def median(values: np.ndarray) -> float:
-    """Of values without NaN. Halving first keeps the mean of the middle two from overflowing."""
+    """Return the median of values without NaN, halving before adding to avoid overflow."""
     lower, upper = (len(values) - 1) // 2, len(values) // 2
     ordered = np.partition(values, upper)
     low, high = float(ordered[: lower + 1].max()), float(ordered[upper])
@@ -41,20 +42,23 @@ def median(values: np.ndarray) -> float:
 
 
 def typical_deviation(deviations: np.ndarray) -> float:
-    """The median size of those that are not 0, or 0 if all are."""
+    """Return the median absolute value of the nonzero deviations, or 0 if there are none."""
     sizes = np.abs(deviations[deviations != 0])
     return median(sizes) if len(sizes) else 0.0
 
 
 def difference(values: np.ndarray, center: np.ndarray | float) -> np.ndarray:
-    """`values - center`, which stops at the largest float."""
+    """Return `values - center`, clipped to the range of finite floats."""
     with np.errstate(over="ignore"):
         shifted = values - center
     return shifted.clip(-LARGEST, LARGEST, out=shifted)
 
 
 def mean_and_sd(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
-    """Of values without NaN. The spread of a constant is exactly 0."""
+    """Return the mean and standard deviation of values without NaN, without overflow.
+
+    Values that are constant but for rounding get exactly 0, and an empty array gets NaN.
+    """
     if not len(values):
         return np.nan, np.nan
     if is_constant(values):
@@ -73,7 +77,7 @@ def mean_and_sd(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
 
 
 def median_and_mad(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
-    """The MAD is scaled to match a standard deviation, which replaces it where it is 0."""
+    """Return the median and the normal-consistent MAD, or the standard deviation if that is 0."""
     if not len(values):
         return np.nan, np.nan
     center = median(values)
@@ -84,7 +88,11 @@ def median_and_mad(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
 
 
 def content_order(standardized: Iterable[np.ndarray]) -> np.ndarray:
-    """An order of the rows that follows from their values, so that shuffling does not change it."""
+    """Return row positions sorted by a weighted sum of their absolute standardized values.
+
+    Shuffling the table does not change the sequence of rows, except among those with equal sums,
+    such as rows that differ only in signs.
+    """
     key: np.ndarray | float = 0.0
     for j, column in enumerate(standardized):
         key = key + np.abs(column) * np.sqrt(2.0 + j % 97)
@@ -92,7 +100,7 @@ def content_order(standardized: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def spaced_sample(ordered: np.ndarray, size: int, seed: int) -> np.ndarray:
-    """Evenly spaced items from a random start: repeated rows keep their share of the sample."""
+    """Return a systematic sample: `size` evenly spaced items from a random start."""
     if len(ordered) <= size:
         return ordered
     start = np.random.default_rng(seed).random()

@@ -1,4 +1,4 @@
-"""The package's one warning class, and how warnings reach the caller."""
+"""Define the package's warning class, and attribute warnings to the caller's line."""
 
 import sys
 import warnings
@@ -35,7 +35,7 @@ def quoted(values: Iterable[object], most: int = 10) -> str:
 
 
 class Notices:
-    """Gathers columns by cause, so that each cause warns once."""
+    """Gather columns by cause, so that each cause warns once."""
 
     def __init__(self) -> None:
         self._subjects: dict[str, list[str]] = {}

@@ -8,10 +8,11 @@ from typing import Any
 
 
 class Borrowed:
-    """Calls a function under scikit-learn's settings as they are now, which each thread has apart.
+    """Wrap a function so that threads can call it safely, under scikit-learn's current config.
 
-    A model may write to itself as it scores, as PyOD's ECOD does. So calls that overlap each have
-    a copy of it. What is not copied is called by one thread at a time.
+    That config is thread-local, so it is captured here and restored around each call. A model may
+    modify itself as it scores, as PyOD's ECOD does, so concurrent calls each take a deep copy from
+    a pool. A function that cannot or may not be copied is called under a lock.
     """
 
     def __init__(
@@ -28,6 +29,7 @@ class Borrowed:
         return Borrowed, (self._function, self._may_copy, self._settings)
 
     def __call__(self, *arguments: Any) -> Any:
+        """Return the function's result, from a pooled copy or else under the lock."""
         from sklearn import config_context
 
         with config_context(**self._settings):

@@ -1,4 +1,4 @@
-"""Where a changed cell gets its value: from an unflagged row, and best from one like its own."""
+"""Propose replacement values from unflagged rows, called donors, and rate their plausibility."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -10,15 +10,18 @@ from pandas_outlier._table.column import Column, combined_codes
 
 # So many neighbors show what rows like a given one have.
 _NEIGHBORS = 15
-_QUANTILES, _MOST_LEVELS = (0.1, 0.3, 0.7, 0.9), 8
-# Unrelated flags are not all apart if chance would have them on together in more rows than this.
+# Besides its median, a number is tried at these quantiles, which cover its ordinary range.
+_QUANTILES = (0.1, 0.3, 0.7, 0.9)
+# A category is tried at this many of its most common levels, since each costs a model call.
+_MOST_LEVELS = 8
+# Binary columns that never overlap are one category if independence predicts more overlaps.
 _OVERLAPS = 10
-# A cell within this share of its column's ordinary misfit fits as well as any.
+# A residual below this share of its column's 95th percentile is as plausible as any.
 _NO_MISS = 0.5
 
 
 def find_parts(frame: pd.DataFrame) -> list[list[int]]:
-    """What changes as one: a column, or the columns of a category that was one-hot encoded."""
+    """Return the column positions of each part: a single column, or a one-hot encoded category."""
     flags = {
         j: own for j in range(frame.shape[1]) if (own := _as_flag(frame.iloc[:, j])) is not None
     }
@@ -37,7 +40,10 @@ def _as_flag(series: pd.Series) -> np.ndarray | None:
 
 
 def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[list[int]]:
-    """Flags that are never on together, and that share a stem or stand side by side."""
+    """Yield groups of mutually exclusive binary columns that share a prefix or are adjacent.
+
+    Every column is in exactly one group, which may hold no other.
+    """
     left = list(flags)
     while left:
         first, *rest = left
@@ -59,7 +65,11 @@ def _never_together(flags: dict[int, np.ndarray], first: int, others: list[int])
 
 
 def _side_by_side(flags: dict[int, np.ndarray], first: int, others: list[int]) -> list[int]:
-    """They must cover all rows or, where a level was dropped, be too many to be so by chance."""
+    """Return the adjacent, mutually exclusive columns from `first` on, if they form a category.
+
+    They must cover all rows or, where a level was dropped, be too frequent to avoid each other by
+    chance. Otherwise only `first` is returned.
+    """
     run = [j for slot, j in enumerate(_never_together(flags, first, others)) if j == first + slot]
     counts, rows = np.array([flags[j].sum() for j in run]), len(flags[first])
     by_chance = (counts.sum() ** 2 - np.square(counts).sum()) / 2 / rows
@@ -67,7 +77,10 @@ def _side_by_side(flags: dict[int, np.ndarray], first: int, others: list[int]) -
 
 
 def _share_a_stem(first: str, second: str) -> bool:
-    """As plan_gold and plan_basic do, but not cat__plan_gold and cat__region_north."""
+    """Return whether two labels share a prefix, as plan_gold and plan_basic do.
+
+    A ColumnTransformer's prefix, as in cat__plan_gold and cat__region_north, does not count.
+    """
     return any(
         first[: at + 1] == second[: at + 1]
         for at in range(1, len(first))
@@ -76,11 +89,17 @@ def _share_a_stem(first: str, second: str) -> bool:
 
 
 class Donors:
-    """Holds some rows: first the `count` unflagged ones that give values, and then the flagged."""
+    """Model the first `count` rows, which are the donors. The flagged rows follow them.
+
+    Values are referred to by the position of a donor that has them. For each part, `usual` is the
+    donor with the median or mode, and `spread_out` lists donors across its range. `codes` and
+    `extremeness` have shape `(n_rows, n_parts)`.
+    """
 
     def __init__(
         self, columns: Sequence[Column], parts: Sequence[Sequence[int]], count: int
     ) -> None:
+        """Convert numbers to rank-based normal scores, and fit the donors' joint model."""
         from scipy.special import ndtri
 
         self.count = count
@@ -105,7 +124,7 @@ class Donors:
         self._fit_relations()
 
     def middle(self, part: int, rows: np.ndarray) -> int:
-        """The row with the median of these, or with their commonest level."""
+        """Return the one of `rows` that has their median, or their most common level."""
         known = rows[~self._missing[rows, part]]
         if self.is_number[part] and len(known):
             return int(known[np.argsort(self._scores[known, part], kind="stable")[len(known) // 2]])
@@ -113,7 +132,7 @@ class Donors:
         return int(rows[np.argmax(codes == np.bincount(codes).argmax())])
 
     def spread(self, part: int, shares: Iterable[float], levels: int) -> list[int]:
-        """The donors at these quantiles of a number, or with so many of the commonest levels."""
+        """Return donors at the quantiles `shares` of a number, or with the most common levels."""
         rows = np.flatnonzero(~self._missing[: self.count, part])
         if self.is_number[part] and len(rows):
             rows = rows[np.argsort(self._scores[rows, part], kind="stable")]
@@ -124,7 +143,10 @@ class Donors:
         return first[np.argsort(-counts, kind="stable")[:levels]].tolist()
 
     def _extremeness(self, part: int) -> np.ndarray:
-        """Standard deviations from the median. A level or a gap has those of a 0/1 column."""
+        """Return each row's distance from the donors' median, in standard deviations.
+
+        A level or a missing value with share p gets the z-score of its indicator, `sqrt((1-p)/p)`.
+        """
         codes, values = self.codes[:, part], self._values[part]
         share = np.bincount(codes[: self.count], minlength=codes.max() + 1)[codes] / self.count
         with np.errstate(all="ignore"):  # What no donor has is infinitely far.
@@ -136,7 +158,11 @@ class Donors:
         return np.where(np.isnan(far), rarity, far)
 
     def distances(self, row: int, sources: np.ndarray | None = None) -> np.ndarray:
-        """(donors, parts): how far each donor is from the row, or else each changed row."""
+        """Return the distance in each part from `row` to each donor, or to each changed row.
+
+        Numbers differ by their normal scores, capped at 3. A different level, or a missing value
+        against a present one, counts as 1.5.
+        """
         cells: Any = slice(self.count) if sources is None else (sources, range(sources.shape[1]))
         apart = np.abs(self._scores[cells] - self._scores[row]).clip(max=3)
         differs = self.codes[cells] != self.codes[row]
@@ -144,7 +170,7 @@ class Donors:
         return np.where(is_level, 1.5 * differs, apart)
 
     def like(self, distances: np.ndarray, parts: Sequence[int]) -> np.ndarray:
-        """The nearest donors by the other parts, which count by how much they say of these."""
+        """Return the nearest donors by the other parts, weighted by their relevance to `parts`."""
         weights = self._bearing[list(parts)].max(axis=0)
         weights[list(parts)] = 0
         apart, count = distances @ weights, min(_NEIGHBORS, self.count)
@@ -152,13 +178,19 @@ class Donors:
         return near[np.argsort(apart[near], kind="stable")]
 
     def _features(self, sources: np.ndarray) -> np.ndarray:
-        """`sources` says for each part of some rows which row it comes from."""
+        """Return the normal scores and level indicators of the rows that `sources` describes."""
         numbers = self._scores[sources, np.arange(sources.shape[1])][:, self.is_number]
         levels = self.codes[sources[:, self._level_parts], self._level_parts] == self._levels
         return np.hstack([numbers, levels])
 
     def _fit_relations(self) -> None:
-        """A Gaussian copula: each column as the others predict it."""
+        """Fit a Gaussian copula, which predicts each feature from all the others.
+
+        Multiplying standardized features by their ridge-regularized precision matrix gives the
+        residuals of those regressions, up to scale. A category's indicators are predicted as a
+        block. Each residual's 95th percentile is kept as its unit, and the squared correlations
+        between parts as their relevance to each other.
+        """
         levels = [
             (p, self.codes[row, p])
             for p in np.flatnonzero(~self.is_number)
@@ -185,7 +217,10 @@ class Donors:
         np.maximum.at(self._bearing, np.ix_(owners, owners), np.square(products))
 
     def oddness(self, sources: np.ndarray) -> np.ndarray:
-        """How badly the worst cells of each row fit its others. Up to about 1 is ordinary."""
+        """Return how implausible each changed row is under the copula. Up to about 1 is usual.
+
+        This is the 4-norm of its scaled residuals above a floor, so the worst cells dominate.
+        """
         misses = (
             np.abs((self._features(sources) - self._centers) / self._units @ self._slopes)
             / self._limits

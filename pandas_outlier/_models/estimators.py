@@ -1,4 +1,4 @@
-"""Which public methods of a fitted estimator say how odd a row is. Higher is odder."""
+"""Work out how to get anomaly scores from a fitted estimator. Higher is more anomalous."""
 
 from collections.abc import Callable, Hashable
 from functools import partial
@@ -15,6 +15,8 @@ Calls = list[Callable[..., Any]]  # The first gets a frame, and each other the r
 
 
 class Reading(NamedTuple):
+    """Describe how to get scores and flags from one estimator."""
+
     score: Calls
     cutoff: float | None = None  # The model flags rows above this, if it flags any by itself.
     predict: Calls | None = None  # Gives True for the rows that it flags.
@@ -39,7 +41,7 @@ def needed_columns(model: Any) -> list[Hashable] | None:
 
 
 def input_forms(model: Any, frame: pd.DataFrame) -> list[Calls]:
-    """Whether the model gets a frame or an array. Where it does not say, the likelier is first."""
+    """Return the input conversions to try, the likelier first: none, or one to an array."""
     entry = _entry(model)
     knows_width = hasattr(entry, "n_features_in_") and not hasattr(entry, "feature_names_in_")
     if knows_width and all(isinstance(label, str) for label in frame.columns):
@@ -50,7 +52,7 @@ def input_forms(model: Any, frame: pd.DataFrame) -> list[Calls]:
 
 
 def _steps(model: Any) -> list[Any]:
-    """The estimators inside pipelines, searches and frozen wrappers, as the rows pass them."""
+    """Return the estimators inside pipelines, searches and frozen wrappers, in order."""
     from sklearn.frozen import FrozenEstimator
 
     if isinstance(model, FrozenEstimator):
@@ -63,7 +65,7 @@ def _steps(model: Any) -> list[Any]:
 
 
 def _entry(model: Any) -> Any:
-    """The estimator that sees the frame's own columns."""
+    """Return the estimator that sees the frame's own columns."""
     first = _steps(model)[0]
     side_by_side = _in_use(getattr(first, "transformer_list", []))
     return _entry(side_by_side[0]) if side_by_side else first
@@ -74,7 +76,7 @@ def _in_use(named: Any) -> list[Any]:
 
 
 def _as_array(values: Any) -> Any:
-    """Nullable numbers become floats with NaN, where pandas would give objects with NA."""
+    """Return a frame as an array, with nullable numbers as floats and not as objects."""
     if not isinstance(values, pd.DataFrame):
         return values
     array = values.to_numpy()
@@ -84,6 +86,7 @@ def _as_array(values: Any) -> Any:
 
 
 def check_usable(model: Any, frame: pd.DataFrame) -> None:
+    """Raise an error unless the model is a fitted estimator that can score rows of this frame."""
     *earlier, last = _steps(model)
     name = model_name(model)
     if isinstance(last, type) or not hasattr(last, "fit"):
@@ -105,6 +108,7 @@ def check_usable(model: Any, frame: pd.DataFrame) -> None:
 
 
 def _is_fitted(last: Any) -> bool:
+    """Return whether an estimator is fitted, assuming so if it follows no known convention."""
     from sklearn.base import BaseEstimator
     from sklearn.exceptions import NotFittedError
     from sklearn.utils.validation import check_is_fitted
@@ -124,7 +128,11 @@ def _is_from_pyod(model: Any) -> bool:
 
 
 def read_estimator(model: Any, frame: pd.DataFrame, form: Calls) -> Reading:
-    """The model as a whole is asked where it can be, and else its last step."""
+    """Return how to score rows with a PyOD detector, a scikit-learn detector or a clustering.
+
+    `form` converts the frame to the model's input. The model is called as a whole where possible,
+    and otherwise its last step is called on the output of the earlier ones.
+    """
     from sklearn.base import OutlierMixin
 
     *earlier, last = _steps(model)
@@ -147,7 +155,11 @@ def read_estimator(model: Any, frame: pd.DataFrame, form: Calls) -> Reading:
 
 
 def _read_clustering(model: Any, form: Calls, encode: Calls) -> Reading:
-    """A row is odd by its distance from the clusters, or by the low density around it."""
+    """Return how to score rows with a clustering or a density model, or raise TypeError.
+
+    DBSCAN scores by the distance to the nearest core point, and flags above `eps`. Models with
+    centers score by the distance to the nearest one, and others by negated `score_samples`.
+    """
     last = _steps(model)[-1]
     if hasattr(last, "core_sample_indices_"):
         if not len(last.core_sample_indices_):
@@ -174,7 +186,7 @@ def _distance_to(points: Any, **metric: Any) -> Calls:
 
 
 def _refusal(model: Any) -> TypeError:
-    """With the function to pass instead, where one is known."""
+    """Return the error for an unsupported model, with what to pass instead where that is known."""
     last, name = _steps(model)[-1], model_name(model)
     rows = "rows" if needed_columns(model) is None else f"rows[{needed_columns(model)}]"
     if hasattr(last, "classes_"):

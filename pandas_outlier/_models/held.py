@@ -1,4 +1,4 @@
-"""The rows that a search draws on, and the changed rows that it makes of them."""
+"""Hold the rows that a counterfactual search draws on, and build changed rows from them."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ _CELLS_AT_ONCE = 4_000_000
 
 
 class Held:
-    """First the donors, which give values, and then the flagged rows."""
+    """Hold the donors, which are unflagged rows that give values, followed by the flagged rows."""
 
     def __init__(self, frame: pd.DataFrame, donors: np.ndarray, flagged: np.ndarray) -> None:
         self.positions = np.append(donors, flagged)  # In the frame.
@@ -28,7 +28,7 @@ class Held:
         self.flagged = range(len(donors), len(self.positions))
 
     def changed(self, sources: np.ndarray) -> pd.DataFrame:
-        """`sources` says for each part of some rows which row it comes from."""
+        """Return a frame of changed rows, whose part p in row i is from row `sources[i, p]`."""
         rows = self.rows
         taken = {
             j: rows.iloc[:, j].take(sources[:, slot]).reset_index(drop=True)
@@ -38,7 +38,10 @@ class Held:
         return pd.DataFrame(dict(sorted(taken.items())), copy=False).set_axis(rows.columns, axis=1)
 
     def ask(self, scorer: Scorer, run: Run, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """The scores of changed copies of these rows."""
+        """Return the model's scores for the changed copies of `rows` that `sources` describes.
+
+        They are built in chunks to bound memory, and split over calls as `Scorer.turns` requires.
+        """
         scores, origins = np.empty(len(rows)), self.positions[rows]
         step = max(len(self.rows), _CELLS_AT_ONCE // len(self.columns))
         for start in range(0, len(rows), step):

@@ -6,18 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-# So many rows show whether the frame is the one that was fitted, to within single precision.
-_COMPARED_ROWS, _TOLERANCE = 500, 1e-3
+# A sample of this size shows whether the frame is the one that the model was fitted on.
+_COMPARED_ROWS = 500
+# Distances may differ by this share, since the model may have worked in single precision.
+_TOLERANCE = 1e-3
 # scikit-learn adds this to a distance, for rows that are repeated.
 _LEAST_DISTANCE = 1e-10
 
 
 class LocalFactor:
-    """Breunig's factor for changed rows, which must not count their old copy as a neighbor."""
+    """Compute the local outlier factor (Breunig et al., 2000) of changed training rows.
+
+    The factor is the neighbors' mean local reachability density divided by the row's own. A changed
+    row does not count its original as a neighbor, and the training rows' densities are not updated.
+    The model's `offset_` is added, so that scores above 0 are flagged.
+    """
 
     def __init__(
         self, model: Any, frame: pd.DataFrame, encode: Callable[[pd.DataFrame, np.ndarray], Any]
     ) -> None:
+        """Compute the training densities, and raise ValueError if `frame` was not fitted."""
         self._model, self._k = model, model.n_neighbors_
         some = np.arange(0, len(frame), 1 + len(frame) // _COMPARED_ROWS)
         distances, neighbors = model.kneighbors(n_neighbors=self._k)

@@ -1,4 +1,4 @@
-"""Ask a model or a function how odd some changed rows are. Higher is odder."""
+"""Wrap a model or a function as a scorer of changed rows. Higher is more anomalous."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +13,7 @@ from pandas_outlier._models import estimators
 from pandas_outlier._models.borrowed import Borrowed
 from pandas_outlier._warnings import quoted
 
-# Of some rows, given which row of the user's frame each is a changed copy of.
+# Scores some rows, given which row of the user's frame each is a changed copy of.
 Score = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 # Among so many rows, one more copy of an outlier hardly moves a mean or a rank.
 _ROWS_PER_COPY = 1_000
@@ -26,6 +26,8 @@ _NOISE = 1e-4
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
+    """Hold a scoring function, with the scores of the original rows and the model's cutoff."""
+
     name: str
     score: Score
     scores: np.ndarray  # Of the frame's own rows.
@@ -39,7 +41,7 @@ class Scorer:
         return self.copies is not None
 
     def turns(self, origins: np.ndarray) -> np.ndarray:
-        """In which call each of some changed rows is scored."""
+        """Return the number of the call in which to score each row, given the limit on copies."""
         earlier = pd.Series(origins).groupby(origins).cumcount().to_numpy()
         return earlier // (self.copies or len(origins))
 
@@ -49,7 +51,11 @@ def is_function(model: Any) -> bool:
 
 
 def make_scorer(model: Any, frame: pd.DataFrame, sign: int) -> Scorer:
-    """`frame` has just the columns that the model gets."""
+    """Return a scorer for a fitted estimator, or for a function whose scores get this `sign`.
+
+    `frame` has just the columns that the model gets. Each form of input is tried in turn, and the
+    first error is raised if none works.
+    """
     if is_function(model):
         ask = Borrowed(partial(_call, model), may_copy=False)
         return _probed("The function", partial(_checked, "The function", ask, sign), frame)
@@ -64,9 +70,11 @@ def make_scorer(model: Any, frame: pd.DataFrame, sign: int) -> Scorer:
 
 
 def _estimator_scorer(model: Any, frame: pd.DataFrame, form: estimators.Calls) -> Scorer:
+    """Return a scorer that passes rows to the estimator through the conversion `form`."""
     name, reading = estimators.model_name(model), estimators.read_estimator(model, frame, form)
 
     def asking(calls: estimators.Calls) -> Score:
+        """Return the chain of calls as a thread-safe function with validated output."""
         ask = Borrowed(partial(estimators.call_in_turn, calls), may_copy=True)
         return partial(_checked, name, ask, 1)
 
@@ -80,7 +88,7 @@ def _estimator_scorer(model: Any, frame: pd.DataFrame, form: estimators.Calls) -
 
 
 def _call(function: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, _: np.ndarray) -> Any:
-    """A function that sorts or groups may return its scores in another order."""
+    """Call the user's function, and restore the order of its result if it sorted or grouped."""
     answer = function(rows.reset_index(drop=True))
     if isinstance(answer, pd.Series | pd.DataFrame):
         labels = answer.index.get_level_values(-1)
@@ -90,7 +98,12 @@ def _call(function: Callable[[pd.DataFrame], Any], rows: pd.DataFrame, _: np.nda
 
 
 def _probed(name: str, score: Score, frame: pd.DataFrame) -> Scorer:
-    """A z-score or a rank is relative to the rows that it is given, so those must be the frame."""
+    """Return a scorer, after testing whether a row's score depends on the other rows.
+
+    That is so for a z-score or a rank, and shows when a few rows score differently by themselves.
+    Changed rows are then scored inside the whole frame. Several copies of one row may share a call
+    only if two adjacent copies get the same score.
+    """
     scores = score(frame, np.arange(len(frame)))
     order, finite = np.argsort(-scores, kind="stable"), scores[np.isfinite(scores)]
     agree = partial(np.allclose, rtol=0, atol=_NOISE * finite.std() if len(finite) else 0)
@@ -111,7 +124,7 @@ def _probed(name: str, score: Score, frame: pd.DataFrame) -> Scorer:
 def _in_the_frame(
     score: Score, frame: pd.DataFrame, rows: pd.DataFrame, origins: np.ndarray
 ) -> np.ndarray:
-    """Each changed row takes its origin's place, and its index label."""
+    """Return the scores of changed rows, each put in its original's place in the whole frame."""
     places = np.append(np.arange(len(frame)), origins)
     taken = np.delete(np.arange(len(places)), origins)
     taken = taken[np.argsort(places[taken], kind="stable")]
@@ -124,6 +137,7 @@ def _in_the_frame(
 def _checked(
     name: str, ask: Score, sign: int, rows: pd.DataFrame, origins: np.ndarray
 ) -> np.ndarray:
+    """Return `sign` times the scores, or raise ValueError unless there is one number per row."""
     try:
         answer = ask(rows, origins)
     except (ValueError, TypeError, KeyError) as error:

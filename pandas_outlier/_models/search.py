@@ -1,9 +1,10 @@
-"""Search for the fewest changes that clear each row, and then for the most believable of those.
+"""Search for the fewest changes that clear each row, and then for the most plausible of those.
 
-It is a beam search that asks the model about many rows at once. Two paths beside the beam only
-ever reset a cell to its column's median, so no answer needs more cells than those plain methods do.
-One resets the cell that helps most. The other resets the most extreme cells, because a score may
-stay flat until the last gross cell of a row is gone.
+A row is cleared when its score is at most the cutoff. This is a beam search, batched over many
+rows, and it proves no minimum. Two greedy paths beside the beam only reset cells to their column's
+median or mode, so no answer needs more cells than those baselines do. One resets the cell that
+helps most. The other resets the most extreme cells, because a score may stay flat until the last
+gross error of a row is gone.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,6 +19,7 @@ Changes = tuple[tuple[int, int], ...]  # Each part that changes, with its donor.
 # Scores rows, given for each part the row that it comes from, and the row that was changed.
 Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
+# The beam is narrow, since each member costs a model call for every value of every part.
 _BEAM = 3
 # After the first step, the beam tries only so many of the parts that helped most by themselves.
 _MOST_PARTS = 16
@@ -25,11 +27,15 @@ _MOST_PARTS = 16
 _REFINED_SETS = 14
 # To learn whether a part clears a row by itself, so many values from its whole range are tried.
 _VALUES_ALONE = 50
-# Almost any change clears a row if more than this share of at least so many parts each do.
-_MOST, _SEVERAL = 0.6, 4
+# A row is only marginally flagged if more than this share of the parts each clear it alone.
+_MOST = 0.6
+# That share means something only if at least this many parts affect the score.
+_SEVERAL = 4
 
 
 class Answer(NamedTuple):
+    """Hold the best changes found for one row, and its score after them."""
+
     changes: Changes  # The most telling first.
     score: float
     is_marginal: bool  # Almost any change clears the row.
@@ -38,6 +44,8 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Task:
+    """Hold the settings that the searches for all rows share."""
+
     donors: Donors
     ask: Ask
     cutoff: float  # A row is cleared at this score or below.
@@ -47,9 +55,10 @@ class Task:
 
 
 class _Row:
-    """The search for one row."""
+    """Keep the state of one row's search: the values on offer, and the score of each trial."""
 
     def __init__(self, task: Task, row: int, score: float) -> None:
+        """Offer for each part a few values across its range, and the local and global median."""
         self.task, self.row, donors = task, row, task.donors
         self.scores: dict[Changes, float] = {(): score}
         self.greedy: Changes = ()
@@ -65,7 +74,7 @@ class _Row:
         self.resets = self._real(tuple((part, donors.usual[part]) for part in self.offers))
 
     def _new(self, part: int, donors: Iterable[int]) -> list[int]:
-        """One of these donors for each value but the row's own."""
+        """Return one of these donors for each distinct value other than the row's own."""
         codes = self.task.donors.codes[:, part]
         by_value = {codes[donor]: donor for donor in donors}
         by_value.pop(codes[self.row], None)
@@ -76,13 +85,16 @@ class _Row:
         return tuple((p, donor) for p, donor in changes if codes[donor, p] != codes[self.row, p])
 
     def cleared(self) -> list[Changes]:
-        """Those with the fewest cells."""
+        """Return the smallest of the tried sets of changes that clear the row."""
         found = [changes for changes, score in self.scores.items() if score <= self.task.cutoff]
         fewest = min(map(len, found), default=0)
         return [changes for changes in found if len(changes) == fewest]
 
     def extensions(self, size: int) -> Iterator[Changes]:
-        """Of the best so far, to so many changes."""
+        """Yield the trials with `size` changes, from the two greedy paths and from the beam.
+
+        Nothing is yielded once the row is cleared.
+        """
         if self.cleared():
             return
         parts = list(self.offers)
@@ -104,14 +116,18 @@ class _Row:
         return [_plus(changes, part, donor) for part, donor in self.resets if part not in taken]
 
     def next_to(self, changes: Changes) -> Iterator[Changes]:
-        """A row that was misled only gains cells, or each new try would mislead it again."""
+        """Yield the trials that differ from `changes` in one cell.
+
+        A row whose scores proved too low only gains changes, since other trials would mislead
+        again.
+        """
         if not self.was_misled:
             yield from self._one_cell_otherwise(changes)
         if len(changes) < self.task.most:
             yield from self._one_more_reset(changes)
 
     def _best_sets(self, size: int) -> list[Changes]:
-        """For each set of so many parts its best values, the best set first."""
+        """Return the best trial for each set of `size` parts, the lowest score first."""
         best: dict[tuple[int, ...], Changes] = {}
         for changes in sorted(
             (c for c in self.scores if len(c) == size), key=self.scores.__getitem__
@@ -120,7 +136,11 @@ class _Row:
         return list(best.values())
 
     def refinements(self) -> Iterator[Changes]:
-        """The values of like rows, which fit each other as well as the rest. And one cell fewer."""
+        """Yield more plausible variants of the best trials.
+
+        All changed parts take their values from one similar donor, or from the medians of similar
+        donors. Trials that clear the row are also varied in one cell, or lose one.
+        """
         donors, distances = self.task.donors, self.task.donors.distances(self.row)
         believed = self._by_belief(self.cleared())[: _REFINED_SETS // 2]
         others = self._best_sets(len(believed[0]) if believed else self.task.most)[:_REFINED_SETS]
@@ -136,12 +156,12 @@ class _Row:
             yield from (rest, *(_plus(rest, part, donor) for donor in self.offers[part]))
 
     def each_alone(self, values: dict[int, list[int]]) -> Iterator[Changes]:
-        """Of the parts that are not yet known to clear the row."""
+        """Yield single changes to the parts that are not yet known to clear the row alone."""
         for part in sorted(values.keys() - self.enough_alone):
             yield from (((part, donor),) for donor in self._new(part, values[part]))
 
     def _by_belief(self, found: list[Changes]) -> list[Changes]:
-        """What is usual for rows like it comes first, and only then what is near."""
+        """Return the trials sorted by plausibility, with a small penalty for distance moved."""
         if not found:
             return found
         donors = self.task.donors
@@ -155,12 +175,13 @@ class _Row:
         return min(self.scores, key=lambda changes: (self.scores[changes], len(changes)))
 
     def correct(self, changes: Changes, score: float) -> None:
-        """If changes that seemed to clear the row do not, all its scores are as much too low."""
+        """Shift all scores by the error in this trial's, if it wrongly seemed to clear the row."""
         if self.scores[changes] <= self.task.cutoff:
             rise, self.was_misled = score - self.scores[changes], True
             self.scores = {tried: old + rise for tried, old in self.scores.items()}
 
     def answer(self) -> Answer:
+        """Return the best trial, led by the change without which the score is highest."""
         best = self.best()
         without = [self.scores.get(rest, np.inf) for rest in _subsets(best)]
         singly = [self.scores[c] for c in self._best_sets(1) if self.scores[c] != self.scores[()]]
@@ -181,7 +202,7 @@ def _subsets(changes: Changes) -> list[Changes]:
 
 
 def sources_of(donors: Donors, tries: Sequence[tuple[int, Changes]]) -> np.ndarray:
-    """For each part of each changed row, the row that it comes from."""
+    """Return the row that each part comes from, with shape `(n_tries, n_parts)`."""
     sources = np.array([row for row, _ in tries])[:, None].repeat(donors.codes.shape[1], axis=1)
     cells = [(slot, part, donor) for slot, (_, c) in enumerate(tries) for part, donor in c]
     slots, parts, givers = np.array(cells, dtype=int).reshape(-1, 3).T
@@ -190,7 +211,7 @@ def sources_of(donors: Donors, tries: Sequence[tuple[int, Changes]]) -> np.ndarr
 
 
 class Search:
-    """For some flagged rows. It has answers at any time, should it be cut short."""
+    """Search for several flagged rows at once. It has answers even if it is interrupted."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -227,12 +248,12 @@ class Search:
                 return
 
     def _prune(self, rows: list[_Row]) -> None:
-        """Until no cell of any answer is needless."""
+        """Try dropping each change of each best trial, until no smaller trial is left untried."""
         while self._try([(own, rest) for own in rows for rest in _subsets(own.best())]):
             pass
 
     def _try_each_alone(self, rows: list[_Row]) -> None:
-        """These scores are not kept, so that the answers are the same without this step."""
+        """Record which parts clear each row alone, without keeping scores or changing answers."""
         shares, spread = np.linspace(0, 1, _VALUES_ALONE), self._task.donors.spread
         values = {part: spread(part, shares, _VALUES_ALONE) for part in self._task.parts}
         self._ask([(own, changes) for own in rows for changes in own.each_alone(values)])

@@ -98,6 +98,7 @@ class Course:
     def __init__(
         self, near: Neighbors, values: np.ndarray, teaches: np.ndarray, coding: Coding
     ) -> None:
+        """Choose the scale, then fit the season, the level and the spreads, in that order."""
         self.line, self.near, self.values, self.teaches = near.line, near, values, teaches
         # Rows at the mode, such as dry days, say nothing of how far the others move,
         # unless those are so few that all may be errors.

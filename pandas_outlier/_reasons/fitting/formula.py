@@ -214,6 +214,7 @@ class FormulaFitter:
     """
 
     def __init__(self, cells: Cells) -> None:
+        """Evaluate every candidate predictor on these cells, which are the trusted rows."""
         features, contexts = range(len(cells.columns)), cells.groups(())[0]
         self.cells = cells
         self._predictors = [each for j in features for each in list_predictors(cells, j)]

@@ -1,7 +1,7 @@
-"""Rows far from the bulk, by two of scikit-learn's detectors.
+"""Score whole rows with an ensemble of an isolation forest and nearest-neighbor distances.
 
-A forest sees rows that are easy to cut off, and neighbors see those in an empty place. Each misses
-some of what the other finds.
+The forest finds rows that are easy to split off, and the distances find rows in sparse regions.
+Each misses some of what the other finds.
 """
 
 from collections.abc import Sequence
@@ -19,18 +19,26 @@ from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import context_codes
 
-# The scores hardly change with more rows or trees.
-_FITTED_ROWS, _TREES = 4_000, 200
-# A row's neighbors are this share of the rows, so that a small group of like rows is still far out.
-_NEIGHBOR_SHARE, _LEAST_NEIGHBORS = 0.02, 6
+# The detectors are fitted on a sample, since the scores hardly change with more rows.
+_FITTED_ROWS = 4_000
+# They hardly change with more trees either.
+_TREES = 200
+# The neighbors are this share of the sample, so that a small cluster of outliers still stands out.
+_NEIGHBOR_SHARE = 0.02
+# A small table still gets this many, since a sampled row is its own first neighbor.
+_LEAST_NEIGHBORS = 6
 # Scores that differ by less than this share of their median do not differ.
 _LEAST_SPREAD = 0.01
-# The forest works in short floats. Rounding settles ties alike in any units and order of rows.
+# The forest works in float32. Rounding settles ties alike in any units and order of rows.
 _DECIMALS = 5
 
 
 def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
-    """Each row's surprise."""
+    """Return each row's anomaly score, the mean of two detectors' signed `-log p`.
+
+    Each detector's raw scores are robustly standardized and calibrated by `fit_tails`, which puts
+    them on one scale. A score is negative where the row is more ordinary than the median row.
+    """
     from sklearn.ensemble import IsolationForest
     from sklearn.neighbors import NearestNeighbors
 
@@ -68,7 +76,11 @@ def _score_rows(forest: Any, neighbors: Any, points: np.ndarray, run: Run) -> np
 
 
 def _points(rows: Rows, targets: Sequence[int], run: Run) -> np.ndarray:
-    """Standard scores within each context. A category, or being missing, goes by its rarity."""
+    """Return the matrix that the detectors see, with a row for each row of the table.
+
+    A number becomes its z-score within its context, or 0 if missing. A category, and whether a
+    number is missing, become the centered negative log of their frequency.
+    """
     contexts, axes = context_codes(rows.context), []
     for j in targets:
         run.check()
@@ -85,6 +97,11 @@ def _points(rows: Rows, targets: Sequence[int], run: Run) -> np.ndarray:
 def _centered(
     values: np.ndarray, contexts: np.ndarray | None, standardize: bool = False
 ) -> np.ndarray:
+    """Return float32 values centered within each context, and scaled if `standardize` is set.
+
+    Small contexts are only centered, on the overall mean. Without contexts, the values are only
+    rounded.
+    """
     if contexts is not None:
         groups = pd.Series(values).groupby(contexts)
         is_large = groups.transform("count") >= LEAST_CONTEXT_ROWS

@@ -1,4 +1,4 @@
-"""A row that is far out in many columns at once, though no one of them need be alarming."""
+"""Detect rows that are moderately extreme in many columns at once."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,14 +13,23 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.protocol import DECIMALS, Check, RowCheck
 from pandas_outlier._reasons.tails import surprise_by_rank, tempered
 
-# A cell is named in the reason from this surprise, which a tenth of all cells reach.
-_NAMED, _LEAST_NAMED = 2.3, 3
-# A cell counts once it is among the oddest fifth, but one wild cell must not pass for many.
-_COUNTS, _WILD = 1.6, 7
+# A cell is named in the reason from this -log p, which a tenth of all cells reach.
+_NAMED = 2.3
+# A row needs this many such cells to count as unusual in many columns.
+_LEAST_NAMED = 3
+# A cell adds to the total from this -log p, which a fifth of all cells reach.
+_COUNTS = 1.6
+# Its score is capped here, so that one extreme cell does not pass for many.
+_WILD = 7
 
 
 class ManyCheck(RowCheck):
-    """The numbers are also added up alone, since rare levels are so common that they drown them."""
+    """Combine the p-values of a row's cells by a truncated form of Fisher's method.
+
+    Each cell's `-log p` is clipped before the sum. Since columns are dependent, the sum is compared
+    with those of the reference rows, not with a chi-square distribution. Numeric columns are also
+    summed alone, because rare levels are so frequent that they would drown them.
+    """
 
     def __init__(self, checks: Sequence[Check], reference: Cells) -> None:
         self._checks = defaultdict[int, list[Check]](list)
@@ -34,6 +43,8 @@ class ManyCheck(RowCheck):
         self._ordinary = [_total(self._by_cell(reference)[columns]) for columns in self._sets]
 
     def _by_cell(self, cells: Cells) -> np.ndarray:
+        """Return each cell's highest `-log p` among its checks, shape `(n_columns, n_rows)`."""
+
         def surprise(checks: Sequence[Check]) -> np.ndarray:
             return np.max([check.misfit(cells).size for check in checks], axis=0).round(DECIMALS)
 
@@ -51,7 +62,11 @@ class ManyCheck(RowCheck):
     def describe(
         self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
-        """A cell that is a clear reason by itself stands for a few that are only odd together."""
+        """Return a finding that lists row i's unusual cells, and the finding that it covers.
+
+        Cells that a finding in `said` already blames are not listed. If too few others remain, the
+        first of those findings stands for the row, and is returned as both.
+        """
         own = self._by_cell(cells)[:, i]
         far = np.array([*self._checks])[np.argsort(-own, kind="stable")[: np.sum(own > _NAMED)]]
         told = {finding.columns[0] for finding in said}

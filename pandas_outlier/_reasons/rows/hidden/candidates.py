@@ -1,7 +1,7 @@
-"""Where to look for a row's reason.
+"""Propose the subspaces in which a row may be an outlier.
 
-A row can hide only in a combination of columns that has structure among the normal rows, so
-such combinations come first. Small subspaces are all tried too, as far as that is affordable.
+A row with ordinary values can be isolated only in columns that depend on each other, so dependent
+sets are sought first. All small subspaces are added where there are few of them.
 """
 
 import math
@@ -15,22 +15,34 @@ from pandas_outlier._reasons.partition import DECIMALS, FLOATS_AT_ONCE
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation
 from pandas_outlier._run import Run
 
-# Each subspace takes a tree. A hundred columns in small groups give some 500 related sets.
-_MOST_RELATED, _MOST_OF_A_SIZE = 500, 200
+# Each subspace costs a neighbor search. A hundred columns in small groups give about 500 sets.
+_MOST_RELATED = 500
+# All subspaces of one size are tried only if there are at most this many, for the same reason.
+_MOST_OF_A_SIZE = 200
 # Subspaces of up to so many columns are all tried, if they are few.
 _LARGEST_SMALL = 3
-# A column is tried with so many others. A group of linked columns this small is tried in all ways.
-_PARTNERS, _SMALL_COMPONENT = 4, 8
-# Each pair of bins should have so many rows. More bins than these show no more.
-_ROWS_PER_PAIR, _MOST_BINS = 25, 8
-# Wider tables get few bins and rows, or all their pairs would take minutes.
-_WIDE, _BINS_IF_WIDE = 500, 3
-# About one false link is let in, since a missed one costs more. But none likelier than this.
+# A column is combined with this many of its strongest partners, since subsets multiply quickly.
+_PARTNERS = 4
+# A connected component of at most this many columns has few enough subsets to try them all.
+_SMALL_COMPONENT = 8
+# Each cell of a contingency table should expect this many rows, for a reliable chi-square.
+_ROWS_PER_PAIR = 25
+# More bins per column than this reveal no more dependence.
+_MOST_BINS = 8
+# With more columns than this, testing all pairs on the full sample would take minutes.
+_WIDE = 500
+# Such tables get this many bins, and fewer rows.
+_BINS_IF_WIDE = 3
+# No test of dependence uses a higher significance level, however few tests there are.
 _LINK_CHANCE = 0.01
-# Scores come from short floats. Rounding them settles ties alike in any order of rows.
+# Scores are computed in float32. Rounding them settles ties alike in any order of rows.
 _SCORE_DECIMALS = 3
-# The search for parities has so many multiplications, and gives sets so large and so many.
-_PARITY_WORK, _LARGEST_PARITY, _MOST_PARITIES = 4e10, 5, 60
+# The search for parities stops at the size that would take more multiplications than this.
+_PARITY_WORK = 4e10
+# It seeks sets of up to this many columns, since the number of sets explodes with their size.
+_LARGEST_PARITY = 5
+# Only this many of the strongest are kept, since each costs a neighbor search.
+_MOST_PARITIES = 60
 # A column with fewer rows on one side has products that a few rows drive.
 _LEAST_SIDE = 0.15
 
@@ -38,7 +50,11 @@ _LEAST_SIDE = 0.15
 def candidate_families(
     isolation: Isolation, max_features: int, run: Run
 ) -> Iterator[tuple[list[Columns], float]]:
-    """Families of subspaces, each with the log of how many it was picked from."""
+    """Yield each family of subspaces, with the log of its Bonferroni correction.
+
+    The families are single columns, dependent sets, all pairs and all triples. A family counts as
+    no fewer tests than there are columns.
+    """
     width = len(isolation.space.values)
     yield [(j,) for j in range(width)], math.log(width)
     if max_features < 2 or width < 2:
@@ -53,13 +69,20 @@ def candidate_families(
 def structured_sets(
     isolation: Isolation, max_features: int, most: int, work: float, run: Run
 ) -> list[Columns]:
-    """They depend on the reference rows alone. `work` bounds the multiplications for parities."""
+    """Return up to `most` sets of pairwise dependent columns, followed by the parity sets.
+
+    Only reference rows are used. `work` bounds the multiplications in the search for parities.
+    """
     related = _dependent_sets(_binned(isolation), max_features, run)[:most]
     return related + _parities(isolation, max_features, work, run)
 
 
 def _binned(isolation: Isolation) -> np.ndarray:
-    """(columns, sampled normal rows) of small codes: quantile bins, or the commonest levels."""
+    """Return bin codes with shape `(n_columns, n_sampled_rows)`.
+
+    Numbers get quantile bins. Categories, and numbers with few values, get a bin for each of the
+    most common levels and one for the rest. Missing values get a bin of their own.
+    """
     space = isolation.space
     rows = np.arange(isolation.sampled)
     count = int(np.clip(np.sqrt(len(rows) / _ROWS_PER_PAIR), 2, _MOST_BINS))
@@ -79,7 +102,11 @@ def _binned(isolation: Isolation) -> np.ndarray:
 
 
 def _dependence(bins: np.ndarray, run: Run) -> Iterator[np.ndarray]:
-    """For each column, its chi-square with every other, as standard normal scores."""
+    """Yield, for each column, its dependence on every column as standard normal scores.
+
+    Pearson's chi-square statistics of independence come from one matrix product of indicators. The
+    Wilson-Hilferty transform makes them comparable across degrees of freedom.
+    """
     width, rows = bins.shape
     indicators = (bins[:, None, :] == np.arange(bins.max() + 1)[:, None]).astype(np.float32)
     sizes = indicators.sum(axis=2)
@@ -97,7 +124,11 @@ def _dependence(bins: np.ndarray, run: Run) -> Iterator[np.ndarray]:
 
 
 def _dependent_sets(bins: np.ndarray, max_features: int, run: Run) -> list[Columns]:
-    """Sets of columns that depend on each other, the most tightly knit first."""
+    """Return sets of columns that depend on each other, the strongest and smallest first.
+
+    Significant chi-square tests link the columns into a graph. The sets are its edges, the subsets
+    of each column with its strongest partners, and the subsets of small connected components.
+    """
     from scipy.cluster.hierarchy import DisjointSet
     from scipy.special import ndtri
 
@@ -133,7 +164,12 @@ def _subsets(columns: list[int], max_features: int) -> set[Columns]:
 
 
 def _parities(isolation: Isolation, max_features: int, work: float, run: Run) -> list[Columns]:
-    """Sets whose signs multiply to one side too often, though no pair need show it."""
+    """Return sets of three to five columns with an XOR-like interaction, the strongest first.
+
+    Such columns can be pairwise independent. Each is split in two at its mean and standardized.
+    Under independence, the sum over n rows of a set's product is about normal with variance n, so a
+    set is kept if that sum exceeds about `sqrt(2 n log(tests))`, the universal threshold.
+    """
     space, rows = isolation.space, isolation.probes
     values = space.values[:, rows]
     for j in np.flatnonzero(space.is_category):
@@ -160,6 +196,6 @@ def _parities(isolation: Isolation, max_features: int, work: float, run: Run) ->
 
 
 def _ranks_by_size(levels: np.ndarray) -> np.ndarray:
-    """0 for the rows with the commonest level, 1 for those with the next, and so on."""
+    """Return each row's level as a rank by frequency, with 0 for the most common."""
     _, codes, sizes = np.unique(levels, return_inverse=True, return_counts=True)
     return np.argsort(np.argsort(-sizes, kind="stable"))[codes]

@@ -1,4 +1,4 @@
-"""What the two checks of subspaces share: the words for a row in an empty corner."""
+"""Describe a row that is isolated in a subspace, for both of the subspace checks."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ from pandas_outlier._reasons.protocol import RowCheck
 
 
 class CornerCheck(RowCheck):
+    """Provide the wording for checks that find a row isolated in a subspace."""
+
     targets: Sequence[int]
 
     @abstractmethod
@@ -23,7 +25,12 @@ class CornerCheck(RowCheck):
     def describe(
         self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
-        """A cell that is clearly at fault is the plainer way to say why its subspace is empty."""
+        """Return the finding for row i, and the finding in `said` that it covers, if any.
+
+        `said` holds the row's findings from other checks. One that blames a cell of the subspace is
+        the plainer explanation, so it is reused, or restated against the rows that are similar in
+        the subspace. Otherwise the row gets a finding of the kind "hidden".
+        """
         row, subspace, narrower = int(cells.positions[i]), self.subspace(cells, i), None
         compare = partial(describer.finder.compare, row, subspace, describer.context(cells))
         for finding in (

@@ -15,16 +15,16 @@ from pandas_outlier._reasons.rows.hidden.isolation import Isolation, Judgement
 from pandas_outlier._reasons.tails import tempered
 from pandas_outlier._run import Run
 
-# The share of ordinary rows that may be given a reason.
+# The false positive rate: the share of ordinary rows that may be given a subspace.
 _FALSE_REASONS = 0.03
-# Surprises this close are equal but for rounding, and the smaller subspace wins.
+# Scores this close are equal but for rounding, and the smaller subspace wins.
 _TIE = 1e-6
-# Enough for a worker to be worth starting, and few enough to show progress.
+# A task of this size is worth sending to a worker, and short enough to show progress.
 _SUBSPACES_PER_TASK = 25
 
 
 class SearchCheck(CornerCheck):
-    """It knows only the rows that it was sought for, by their positions in the case."""
+    """Search all candidate subspaces for some given rows. Every other row scores `-inf`."""
 
     def __init__(
         self,
@@ -49,7 +49,13 @@ class SearchCheck(CornerCheck):
 def _search(
     isolation: Isolation, targets: set[int], max_features: int, run: Run
 ) -> Iterator[tuple[Columns, float] | None]:
-    """For each asked row, a subspace with one of the targets and the surprise there, or None."""
+    """Yield, for each asked row, its best subspace and its `-log p` there, or None.
+
+    The subspace must contain a target column, and its score must pass the threshold that ordinary
+    rows set. After pruning, the row must be more isolated than 95% of all reference rows. A single
+    column counts only if the value lies in an empty interval inside its range. Scores are shifted
+    so that the threshold corresponds to the false positive rate.
+    """
     best, evidence, threshold = _most_surprising(isolation, targets, max_features, run)
     run.stage("Checking reasons", len(best))
 
@@ -75,7 +81,7 @@ def _search(
 def _without_passengers(
     subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]
 ) -> Columns:
-    """Less each column without which the asked row is as surprising."""
+    """Return the subspace after backward elimination of columns that do not raise the score."""
     while len(subspace) > 1:
         smaller = max(
             combinations(subspace, len(subspace) - 1),
@@ -90,9 +96,11 @@ def _without_passengers(
 def _most_surprising(
     isolation: Isolation, targets: set[int], max_features: int, run: Run
 ) -> tuple[list[Columns], np.ndarray, float]:
-    """Each asked row's best subspace and evidence, and the evidence that ordinary rows reach.
+    """Return each asked row's best subspace and its evidence, and the threshold for evidence.
 
-    Evidence is surprise, less an allowance for how many subspaces there were to choose from.
+    Evidence is `-log p` minus the log of a Bonferroni correction for the subspace's family. The
+    threshold is the 97th percentile of the best evidence that reference rows reach in the same
+    search (a maximum-statistic calibration), and at least `-log(0.03)`.
     """
     allowances: dict[Columns, float] = {}
     for family, allowance in candidate_families(isolation, max_features, run):

@@ -1,7 +1,7 @@
-"""The few subspaces that every row is judged in, where trying them all would take too long.
+"""Preselect a few subspaces in which to score every row, since a full search is too slow.
 
-They are chosen with decoys: reference rows with one cell taken from another row. A subspace earns
-its place by isolating decoys that the checks of single cells let through.
+They are chosen with decoys: synthetic outliers, each a reference row with one cell taken from
+another row. A subspace is selected if it isolates decoys that the checks of single cells miss.
 """
 
 import math
@@ -21,17 +21,29 @@ from pandas_outlier._reasons.tails import tempered
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
 
-# Fewer rows show no empty corner. More are not needed to see which subspaces have one.
-_LEAST_ROWS, _TRIAL_ROWS = 200, 800
+# With fewer rows, an empty region cannot be told from sparse sampling.
+_LEAST_ROWS = 200
+# A sample of this size is enough to see which subspaces have an empty region.
+_TRIAL_ROWS = 800
+# This many decoys per column measure a detection rate well enough to compare with the least gain.
 _DECOYS_PER_COLUMN = 50
 # A subspace must catch this share of the decoys of its columns, where nothing else does.
 _LEAST_GAIN = 0.1
-# Bounds on the work: columns, subspaces tried and watched, and multiplications for parities.
-_MOST_COLUMNS, _MOST_TRIED, _MOST_WATCHED, _MOST_WORK = 200, 250, 30, 2e9
-_TRIES = 3  # The subspaces were chosen on the very rows that they judge, so each counts so often.
+# Wider tables are skipped, since decoys and pairs of columns would take too long.
+_MOST_COLUMNS = 200
+# At most this many dependent sets are tried, since each costs a neighbor search.
+_MOST_TRIED = 250
+# At most this many are selected, since each costs a neighbor search for every row.
+_MOST_WATCHED = 30
+# This bounds the multiplications in the search for parities, to keep fitting quick.
+_MOST_WORK = 2e9
+# Each subspace counts as this many tests, since it was chosen on the rows that it scores.
+_TRIES = 3
 
 
 class WatchCheck(CornerCheck):
+    """Score a row by its highest `-log p` in some fixed subspaces, Bonferroni-corrected."""
+
     def __init__(
         self, reference: Cells, subspaces: list[Columns], targets: Sequence[int], seed: int
     ) -> None:
@@ -39,7 +51,10 @@ class WatchCheck(CornerCheck):
         self._subspaces, self.targets, self._seed = subspaces, targets, seed
 
     def _surprises(self, cells: Cells) -> np.ndarray:
+        """Return `-log p` with shape `(n_subspaces, n_rows)`, cached on the cells."""
+
         def work() -> np.ndarray:
+            """Score the cells' rows by their distances to the reference rows."""
             # A reference row must be known as one, or it is its own neighbor.
             both, size = self._rows.followed_by(_as_compared(cells)), len(self._rows)
             order = np.argsort(self._positions)
@@ -73,6 +88,11 @@ def _as_compared(cells: Cells) -> Rows:
 def fit_watch(
     checklist: Checklist, reference: Cells, max_features: int, seed: int, run: Run
 ) -> WatchCheck | None:
+    """Return a check on the subspaces that detect the most decoys, or None if none helps.
+
+    A subspace detects a decoy that is over twice as isolated as the 95th percentile of real rows.
+    Only decoys that `checklist` misses count, and only in subspaces with their changed column.
+    """
     if (
         len(reference) < _LEAST_ROWS
         or max_features < 2
@@ -106,7 +126,11 @@ def fit_watch(
 def _most_useful(
     caught: dict[Columns, np.ndarray], is_free: np.ndarray, targets: set[int]
 ) -> list[Columns]:
-    """Each catches the most decoys that are still free."""
+    """Return subspaces by greedy maximum coverage of the decoys that are still undetected.
+
+    A subspace's gain is the share of its own columns' decoys that it newly detects. The mask of
+    undetected decoys and `caught` are both modified in place.
+    """
 
     def gain(subspace: Columns) -> float:
         decoys = _DECOYS_PER_COLUMN * max(1, len(targets.intersection(subspace)))
@@ -124,7 +148,7 @@ def _most_useful(
 
 
 def _decoys(cells: Cells, targets: list[int], seed: int) -> tuple[Cells, np.ndarray]:
-    """And the column that was changed in each."""
+    """Return random rows with one cell taken from another row, and the column changed in each."""
     changed = np.repeat(targets, _DECOYS_PER_COLUMN)
     takers, givers = np.random.default_rng(seed).integers(len(cells), size=(2, len(changed)))
     values = {j: cells.values(j)[np.where(changed == j, givers, takers)] for j in targets}
