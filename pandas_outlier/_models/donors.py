@@ -17,7 +17,7 @@ _MOST_LEVELS = 8
 # Binary columns that never overlap are one category if independence predicts more overlaps.
 _OVERLAPS = 10
 # A residual below this share of its column's 95th percentile is as plausible as any.
-_NO_MISS = 0.5
+_RESIDUAL_FLOOR = 0.5
 
 
 def find_parts(frame: pd.DataFrame) -> list[list[int]]:
@@ -121,7 +121,7 @@ class Donors:
         self.usual = [self.middle(slot, np.arange(count)) for slot in range(len(parts))]
         self.spread_out = [self.spread(p, _QUANTILES, _MOST_LEVELS) for p in range(len(parts))]
         self.extremeness = np.column_stack(list(map(self._extremeness, range(len(parts)))))
-        self._fit_relations()
+        self._fit_copula()
 
     def middle(self, part: int, rows: np.ndarray) -> int:
         """Return the one of `rows` that has their median, or their most common level."""
@@ -171,7 +171,7 @@ class Donors:
 
     def like(self, distances: np.ndarray, parts: Sequence[int]) -> np.ndarray:
         """Return the nearest donors by the other parts, weighted by their relevance to `parts`."""
-        weights = self._bearing[list(parts)].max(axis=0)
+        weights = self._relevance[list(parts)].max(axis=0)
         weights[list(parts)] = 0
         apart, count = distances @ weights, min(_NEIGHBORS, self.count)
         near = np.argpartition(apart, count - 1)[:count]
@@ -183,7 +183,7 @@ class Donors:
         levels = self.codes[sources[:, self._level_parts], self._level_parts] == self._levels
         return np.hstack([numbers, levels])
 
-    def _fit_relations(self) -> None:
+    def _fit_copula(self) -> None:
         """Fit a Gaussian copula, which predicts each feature from all the others.
 
         Multiplying standardized features by their ridge-regularized precision matrix gives the
@@ -213,16 +213,18 @@ class Donors:
                 self._slopes[np.ix_(own, own)]
             )
         self._limits = np.quantile(np.abs(features @ self._slopes), 0.95, axis=0).clip(1e-6)
-        self._bearing = np.full((self.codes.shape[1],) * 2, 0.05)
-        np.maximum.at(self._bearing, np.ix_(owners, owners), np.square(products))
+        self._relevance = np.full((self.codes.shape[1],) * 2, 0.05)
+        np.maximum.at(self._relevance, np.ix_(owners, owners), np.square(products))
 
-    def oddness(self, sources: np.ndarray) -> np.ndarray:
+    def implausibility(self, sources: np.ndarray) -> np.ndarray:
         """Return how implausible each changed row is under the copula. Up to about 1 is usual.
 
         This is the 4-norm of its scaled residuals above a floor, so the worst cells dominate.
         """
-        misses = (
+        residuals = (
             np.abs((self._features(sources) - self._centers) / self._units @ self._slopes)
             / self._limits
         )
-        return (np.square(np.square(misses.clip(_NO_MISS))) - _NO_MISS**4).sum(axis=1) ** 0.25
+        return (np.square(np.square(residuals.clip(_RESIDUAL_FLOOR))) - _RESIDUAL_FLOOR**4).sum(
+            axis=1
+        ) ** 0.25

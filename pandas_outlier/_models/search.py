@@ -142,13 +142,13 @@ class _Row:
         donors. Trials that clear the row are also varied in one cell, or lose one.
         """
         donors, distances = self.task.donors, self.task.donors.distances(self.row)
-        believed = self._by_belief(self.cleared())[: _REFINED_SETS // 2]
-        others = self._best_sets(len(believed[0]) if believed else self.task.most)[:_REFINED_SETS]
-        for parts in dict.fromkeys(tuple(dict(c)) for c in believed + others):
+        plausible = self._by_plausibility(self.cleared())[: _REFINED_SETS // 2]
+        others = self._best_sets(len(plausible[0]) if plausible else self.task.most)[:_REFINED_SETS]
+        for parts in dict.fromkeys(tuple(dict(c)) for c in plausible + others):
             like = donors.like(distances, parts)
             yield from (self._real(tuple((p, donor) for p in parts)) for donor in like.tolist())
             yield self._real(tuple((p, donors.middle(p, like)) for p in parts))
-        for changes in believed:
+        for changes in plausible:
             yield from self._one_cell_otherwise(changes)
 
     def _one_cell_otherwise(self, changes: Changes) -> Iterator[Changes]:
@@ -160,18 +160,20 @@ class _Row:
         for part in sorted(values.keys() - self.enough_alone):
             yield from (((part, donor),) for donor in self._new(part, values[part]))
 
-    def _by_belief(self, found: list[Changes]) -> list[Changes]:
+    def _by_plausibility(self, found: list[Changes]) -> list[Changes]:
         """Return the trials sorted by plausibility, with a small penalty for distance moved."""
         if not found:
             return found
         donors = self.task.donors
         sources = sources_of(donors, [(self.row, changes) for changes in found])
-        misfit = donors.oddness(sources) + donors.distances(self.row, sources).sum(axis=1) / 100
-        return [found[slot] for slot in np.argsort(misfit.round(9), kind="stable")]
+        cost = (
+            donors.implausibility(sources) + donors.distances(self.row, sources).sum(axis=1) / 100
+        )
+        return [found[slot] for slot in np.argsort(cost.round(9), kind="stable")]
 
     def best(self) -> Changes:
         if cleared := self.cleared():
-            return self._by_belief(cleared)[0]
+            return self._by_plausibility(cleared)[0]
         return min(self.scores, key=lambda changes: (self.scores[changes], len(changes)))
 
     def correct(self, changes: Changes, score: float) -> None:

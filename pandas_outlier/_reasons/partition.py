@@ -20,11 +20,11 @@ FAR = 3.5
 # For normal errors, the standard deviation is about this many mean absolute deviations.
 MEAN_SIZE_TO_SD = 1.25
 # The 70th percentile of the absolute value of a standard normal variable.
-_CROWD_SIZE = 1.04
+_NORMAL_PERCENTILE = 1.04
 # A group's scale is shrunk toward the pooled one, which weighs as much as this many rows.
-_BORROWED_ROWS = 4
+_PRIOR_ROWS = 4
 # A deviation beyond this many times its group's mean absolute deviation is left out.
-_WILD = 5.5
+_REJECTED = 5.5
 # An extreme outlier masks milder ones for a pass. With fewer passes, tight groups raise alarms.
 _PASSES = 4
 
@@ -74,7 +74,7 @@ def robust_spread(deviations: np.ndarray) -> float:
     if not len(deviations):
         return 0.0
     rank = int((1 - LARGEST_CROWD) * len(deviations))
-    return float(np.partition(np.abs(deviations), rank)[rank]) / _CROWD_SIZE
+    return float(np.partition(np.abs(deviations), rank)[rank]) / _NORMAL_PERCENTILE
 
 
 def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.ndarray:
@@ -89,9 +89,9 @@ def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.n
     kept, capped = np.ones(len(sizes), dtype=bool), sizes
     for _ in range(_PASSES):
         sums, rows = np.bincount(codes, capped, count), np.bincount(codes, kept, count)
-        means = (sums + _BORROWED_ROWS * common) / (rows + _BORROWED_ROWS)
+        means = (sums + _PRIOR_ROWS * common) / (rows + _PRIOR_ROWS)
         own = means[codes]
-        kept = sizes <= _WILD * own
+        kept = sizes <= _REJECTED * own
         capped = np.where(kept, np.minimum(sizes, FAR * own), 0)
         common = float(capped.sum()) / max(1, int(kept.sum()))
     return MEAN_SIZE_TO_SD * means

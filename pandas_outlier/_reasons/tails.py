@@ -25,7 +25,7 @@ _LOG_EXCESSES = np.log1p(_SHAPES * _EXCESSES)
 _PAST_TIES = np.minimum(_EXCESSES / 4, 1)
 # Below the threshold a side is taken as normal. At these shares of the threshold, the score is
 # these shares of its value there.
-_INNER_WAYS, _INNER_SURPRISES = np.array([[0, 0.33, 0.67], [0, 0.24, 0.57]])
+_INNER_FRACTIONS, _INNER_SCORES = np.array([[0, 0.33, 0.67], [0, 0.24, 0.57]])
 # The tail is the most extreme row in this many, the usual 5%.
 _ONE_IN = 20
 # In small samples the tail is extended to this many rows, which a shape needs.
@@ -47,15 +47,15 @@ _ODDS_OF_LIGHTER = (5, 1.2, 0.5)
 # The percentile is an estimate, so it is raised by up to this much to be cautious.
 _START_ERROR = 0.15
 # A separate cluster of errors is sought only beyond this deviation.
-_CROWD_START = 5
+_CLUSTER_START = 5
 # The spacing before it must have this -log p under a power law, so that false finds are rare.
-_GAP_SURPRISE = 11
+_SPACING_SCORE = 11
 # From this `lightness` on, a tail is expected to be exponential.
 _VERY_LIGHT = 3
 # Gaps are compared with those of a tail that falls off as a cube, or more slowly.
 _LEAST_MEAN_GAP = 1 / 3
 # Beyond this score, about one row in 8,000, a score by rank is an extrapolation.
-_SURE_SURPRISE = 9
+_SURE_SCORE = 9
 # The excess then grows only logarithmically, on this scale.
 _GUESSED_GROWTH = 4
 # A tail by rank has so many rows, if they can be spared.
@@ -93,7 +93,7 @@ class Tails:
 
 def fit_tails(
     deviations: np.ndarray,
-    is_distrusted: np.ndarray | None = None,
+    is_masked: np.ndarray | None = None,
     censored: float = _CENSORED,
     lightness: float = 1.0,
 ) -> Tails:
@@ -104,15 +104,15 @@ def fit_tails(
     cluster of errors. `lightness` multiplies the prior odds of lighter tails.
     """
     known = ~np.isnan(deviations)
-    aside = known & (False if is_distrusted is None else is_distrusted)
-    ordered, distrusted = np.sort(deviations[known & ~aside]), deviations[aside]
-    below = _fit_side(-ordered, int(np.sum(distrusted < 0)), censored, lightness)
-    above = _fit_side(ordered[::-1], int(np.sum(distrusted > 0)), censored, lightness)
+    aside = known & (False if is_masked is None else is_masked)
+    ordered, masked = np.sort(deviations[known & ~aside]), deviations[aside]
+    below = _fit_side(-ordered, int(np.sum(masked < 0)), censored, lightness)
+    above = _fit_side(ordered[::-1], int(np.sum(masked > 0)), censored, lightness)
     return Tails(np.append(-below[0][:0:-1], above[0]), np.append(below[1][:0:-1], above[1]))
 
 
 def _fit_side(
-    descending: np.ndarray, distrusted: int, censored: float, lightness: float
+    descending: np.ndarray, masked: int, censored: float, lightness: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return increasing deviations from 0, and the two-sided `-log p` at each.
 
@@ -122,25 +122,25 @@ def _fit_side(
     """
     size = len(descending)
     count = max(size // _ONE_IN, min(_ROWS_FOR_A_SHAPE, int(_LARGEST_TAIL * size)))
-    crowd = _crowd_apart(descending, lightness) if censored else 0
+    cluster = _separate_cluster_size(descending, lightness) if censored else 0
     room = max(2, int(censored * count)) if censored else 0
-    rest, aside = np.append(descending[crowd:], 0), min(room, distrusted + crowd)
+    rest, aside = np.append(descending[cluster:], 0), min(room, masked + cluster)
     start = max(rest[count], _NORMAL_EXCESS)
     excess = rest[:count][rest[:count] > start + NEGLIGIBLE] - start
     seen = excess[room - aside :]
     last_twentieth = rest[size // _ONE_IN] + min(_START_ERROR, 2 / math.sqrt(size + 1))
     odds = lightness * float(np.interp(last_twentieth, _STARTS, _ODDS_OF_LIGHTER))
-    beyond = _surprise_of_excesses(seen, aside + len(excess) - len(seen), odds)
+    beyond = _excess_scores(seen, aside + len(excess) - len(seen), odds)
     # Where rows tie at the start, as those on a short scale do, fewer than `count` are beyond it.
     beyond += math.log((count + 1) / (min(count, len(excess) + aside) + 1)) * _PAST_TIES
     at_start = math.log(max(2, (size + 1) / (2 * count + 1)))
     return (
-        np.append(start * _INNER_WAYS, start + _EXCESSES),
-        np.append(at_start * _INNER_SURPRISES, at_start + beyond),
+        np.append(start * _INNER_FRACTIONS, start + _EXCESSES),
+        np.append(at_start * _INNER_SCORES, at_start + beyond),
     )
 
 
-def _surprise_of_excesses(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
+def _excess_scores(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
     """Return `-log` of the posterior predictive survival function at each of `_EXCESSES`.
 
     `seen` holds the observed excesses, and `unseen` counts those censored at the largest of them.
@@ -159,7 +159,7 @@ def _surprise_of_excesses(seen: np.ndarray, unseen: int, odds: float) -> np.ndar
     return mixed[0] - mixed
 
 
-def _crowd_apart(descending: np.ndarray, lightness: float) -> int:
+def _separate_cluster_size(descending: np.ndarray, lightness: float) -> int:
     """Return how many of the largest deviations form a cluster apart from the tail, or 0.
 
     Under a Pareto tail, the spacings of the sorted logs times their ranks are independent and
@@ -168,14 +168,14 @@ def _crowd_apart(descending: np.ndarray, lightness: float) -> int:
     will do where tails should be very light, as on a log scale.
     """
     least_gap = math.log(2) / (lightness if lightness >= _VERY_LIGHT else 1)
-    count = int(np.sum(descending[: int(LARGEST_CROWD * len(descending))] > _CROWD_START))
+    count = int(np.sum(descending[: int(LARGEST_CROWD * len(descending))] > _CLUSTER_START))
     gaps = -np.diff(np.log(descending[: 2 * count + _ONE_IN].clip(1)))
     # Under a Pareto tail, these weighted spacings share one exponential distribution.
     weighed = np.arange(1, len(gaps) + 1) * gaps
     for rank in np.flatnonzero(gaps[:count] > least_gap)[::-1].tolist():
         usual = max(_LEAST_MEAN_GAP, weighed[rank + 1 :].mean())
         has_a_tail = descending[rank + 1] > _STARTS[0]
-        if has_a_tail and weighed[rank] > (_GAP_SURPRISE + math.log(count)) * usual:
+        if has_a_tail and weighed[rank] > (_SPACING_SCORE + math.log(count)) * usual:
             return rank + 1
     return 0
 
@@ -200,5 +200,5 @@ def surprise_by_rank(
 
 def tempered(surprise: np.ndarray) -> np.ndarray:
     """Return the scores damped logarithmically where they extrapolate far beyond the data."""
-    beyond = (surprise - _SURE_SURPRISE).clip(0)
+    beyond = (surprise - _SURE_SCORE).clip(0)
     return surprise - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)

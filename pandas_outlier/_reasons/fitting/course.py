@@ -25,7 +25,7 @@ _WINDOWS = tuple(2**power for power in range(6))
 # Candidate cycles are compared with this fixed window, before the best window is known.
 _CYCLE_WINDOW = 4
 # Local volatility needs a wider window than the level, since a scale is harder to estimate.
-_SPELL_WINDOW = 20
+_VOLATILITY_WINDOW = 20
 # A cycle, or time at all, is of use if it leaves at most this share of the error.
 _USEFUL = 0.97
 # A value that is this many spreads from the running median is treated as a spike.
@@ -57,10 +57,10 @@ class Subject(NamedTuple):
     def course(self, case: Case) -> "Course | None":
         """Return the column's decomposition, or None if it has none. The case caches it."""
         if case.memo.get(self.target, [None])[0] != self:
-            case.memo[self.target] = self, self._followed(case)
+            case.memo[self.target] = self, self._decompose(case)
         return case.memo[self.target][1]
 
-    def _followed(self, case: Case) -> "Course | None":
+    def _decompose(self, case: Case) -> "Course | None":
         """Decompose the column, with fillers treated as missing and masked rows as no neighbors.
 
         Return None if the history has too few usable rows, or the column only restates the date.
@@ -69,15 +69,15 @@ class Subject(NamedTuple):
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
         is_trusted, known = case.reference | case.is_new, ~np.isnan(values)
         is_trusted[list(self.distrusted)] = False
-        is_held = is_trusted[line.rows] & known
-        if np.count_nonzero(is_held & ~line.is_new) < _LEAST_ROWS:
+        is_neighbor = is_trusted[line.rows] & known
+        if np.count_nonzero(is_neighbor & ~line.is_new) < _LEAST_ROWS:
             return None
         is_named = is_named_for_the_calendar(case.rows.features[self.target])
         is_old = known & ~line.is_new  # New rows must not decide what is decomposed.
         if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
             return None
-        teaches = known & case.reference[line.rows]
-        return Course(Neighbors(line, is_held), values, teaches, self.coding)
+        is_training = known & case.reference[line.rows]
+        return Course(Neighbors(line, is_neighbor), values, is_training, self.coding)
 
 
 class Course:
@@ -91,43 +91,47 @@ class Course:
 
     Arrays are in the order of the timeline. `rest` is the seasonally adjusted series,
     `usual_spreads` is the residual scale by context and phase, and `spreads` also allows for local
-    volatility and an uncertain level. Only rows in the `teaches` mask are used to estimate cycles
-    and spreads.
+    volatility and an uncertain level. Only rows in the `is_training` mask are used to estimate
+    cycles and spreads.
     """
 
     def __init__(
-        self, near: Neighbors, values: np.ndarray, teaches: np.ndarray, coding: Coding
+        self, near: Neighbors, values: np.ndarray, is_training: np.ndarray, coding: Coding
     ) -> None:
         """Choose the scale, then fit the season, the level and the spreads, in that order."""
-        self.line, self.near, self.values, self.teaches = near.line, near, values, teaches
+        self.line, self.near, self.values, self.is_training = near.line, near, values, is_training
         # Rows at the mode, such as dry days, say nothing of how far the others move,
         # unless those are so few that all may be errors.
-        moves = teaches & (values != coding.mode)
-        self._moves = moves if moves.sum() >= max(_LEAST_ROWS, UNUSUAL * teaches.sum()) else teaches
+        moves = is_training & (values != coding.mode)
+        self._moves = (
+            moves if moves.sum() >= max(_LEAST_ROWS, UNUSUAL * is_training.sum()) else is_training
+        )
         self.scale = min(coding.scales, key=self._roughness)
         amounts = self.scale(values)
-        self._limit = _FAR * _bulk((amounts - near.mean(amounts, 1))[teaches]) + NEGLIGIBLE
+        self._limit = (
+            _FAR * _error_bound((amounts - near.mean(amounts, 1))[is_training]) + NEGLIGIBLE
+        )
         self.season, self.cycles = self._fit_season(amounts)
         self.rest = amounts - self.season
-        believed = self._despiked(self.rest)
-        self.window = min(_WINDOWS, key=lambda window: self._error(self.rest, believed, window))
-        spreads = self._spreads(self.rest - near.mean(believed, self.window))
+        cleaned = self._despiked(self.rest)
+        self.window = min(_WINDOWS, key=lambda window: self._error(self.rest, cleaned, window))
+        spreads = self._spreads(self.rest - near.mean(cleaned, self.window))
         medians = near.running_median(self.rest)
-        believed = np.where(np.abs(self.rest - medians) > _FAR * spreads, medians, believed)
-        self.level = near.mean(believed, self.window)
-        doubt = self._doubt(believed, spreads)
-        self.usual_spreads = self._spreads((self.rest - self.level) / doubt)
-        self.spreads = self._by_spell(self.usual_spreads * doubt)
+        cleaned = np.where(np.abs(self.rest - medians) > _FAR * spreads, medians, cleaned)
+        self.level = near.mean(cleaned, self.window)
+        uncertainty = self._level_uncertainty(cleaned, spreads)
+        self.usual_spreads = self._spreads((self.rest - self.level) / uncertainty)
+        self.spreads = self._with_local_volatility(self.usual_spreads * uncertainty)
         if self.line.is_new.any():
-            self._foretell_new_rows(believed)
+            self._forecast_new_rows(cleaned)
 
     @property
     def tells_more_than_context(self) -> bool:
         """Return whether the model beats each context's median on capped absolute error."""
-        judged = self.teaches & ~np.isnan(self.level)
+        judged = self.is_training & ~np.isnan(self.level)
         amounts, contexts = self.scale(self.values[judged]), self.line.contexts[judged]
         timeless = np.abs(amounts - group_medians(amounts, contexts, self.line.count)[contexts])
-        errors, limit = np.abs(self.rest - self.level)[judged], 2 * _bulk(timeless)
+        errors, limit = np.abs(self.rest - self.level)[judged], 2 * _error_bound(timeless)
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
 
     def _roughness(self, scale: Scale) -> float:
@@ -136,20 +140,24 @@ class Course:
         The mean capped second difference is converted to recording steps with the scale's Jacobian.
         The mean log of that acts as a negative log-likelihood, and is comparable between scales.
         """
-        values = self.values[self.teaches]
-        bends = np.abs(np.diff(scale(values), 2))
-        steps = bends.clip(max=_bulk(bends)).mean() * scale.stretch(values)
+        values = self.values[self.is_training]
+        second_differences = np.abs(np.diff(scale(values), 2))
+        steps = second_differences.clip(
+            max=_error_bound(second_differences)
+        ).mean() * scale.stretch(values)
         return round(float(np.mean(np.log1p(2 * steps))), DECIMALS)
 
     def _despiked(self, amounts: np.ndarray) -> np.ndarray:
         """Return the series winsorized around its running median."""
         medians = self.near.running_median(amounts)
-        return _drawn_to(medians, amounts, _FAR * _bulk((amounts - medians)[self.teaches]))
+        return _winsorized(
+            medians, amounts, _FAR * _error_bound((amounts - medians)[self.is_training])
+        )
 
-    def _error(self, amounts: np.ndarray, believed: np.ndarray, window: int) -> float:
+    def _error(self, amounts: np.ndarray, cleaned: np.ndarray, window: int) -> float:
         """Return the mean capped error of predicting each row by its cleaned neighbors' mean."""
-        errors = np.fmin(np.abs(amounts - self.near.mean(believed, window)) / self._limit, 1)
-        return round(float(errors[self.teaches].mean()), DECIMALS)
+        errors = np.fmin(np.abs(amounts - self.near.mean(cleaned, window)) / self._limit, 1)
+        return round(float(errors[self.is_training].mean()), DECIMALS)
 
     def _fit_season(self, amounts: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
         """Return the seasonal component, and the names of the cycles that it sums.
@@ -160,43 +168,45 @@ class Course:
         """
 
         def despiked(rest: np.ndarray) -> tuple[np.ndarray, float]:
-            believed = self._despiked(rest)
-            return believed, self._error(rest, believed, _CYCLE_WINDOW)
+            cleaned = self._despiked(rest)
+            return cleaned, self._error(rest, cleaned, _CYCLE_WINDOW)
 
         rest, names = amounts, []
-        believed, least = despiked(rest)
+        cleaned, least = despiked(rest)
         season = np.zeros(len(amounts))
         for name, phases, period in self.line.cycles:
             # With the row itself, a window of one period holds every phase once.
             half = int(np.clip(period / 2 / self.line.step, 1, len(amounts)))
-            level = (2 * half * self.near.mean(believed, half) + believed) / (2 * half + 1)
-            effect = self._usual_at(phases, np.nan_to_num(rest - level))
+            level = (2 * half * self.near.mean(cleaned, half) + cleaned) / (2 * half + 1)
+            effect = self._seasonal_means(phases, np.nan_to_num(rest - level))
             trial, error = despiked(rest - effect)
             if error < _USEFUL * least:
-                season, rest, believed, least = season + effect, rest - effect, trial, error
+                season, rest, cleaned, least = season + effect, rest - effect, trial, error
                 names.append(name)
         return season, tuple(dict.fromkeys(names))
 
-    def _usual_at(self, phases: np.ndarray, swings: np.ndarray) -> np.ndarray:
+    def _seasonal_means(self, phases: np.ndarray, detrended: np.ndarray) -> np.ndarray:
         """Return the winsorized leave-one-out mean of the detrended values at each row's phase."""
-        medians = group_medians(swings[self.teaches], phases[self.teaches], phases.max() + 1)
-        own = np.where(self.teaches, _drawn_to(medians[phases], swings, self._limit), 0)
-        others = np.bincount(phases, self.teaches)[phases] - self.teaches
+        medians = group_medians(
+            detrended[self.is_training], phases[self.is_training], phases.max() + 1
+        )
+        own = np.where(self.is_training, _winsorized(medians[phases], detrended, self._limit), 0)
+        others = np.bincount(phases, self.is_training)[phases] - self.is_training
         return (np.bincount(phases, own)[phases] - own) / others.clip(1)
 
-    def _doubt(self, believed: np.ndarray, spreads: np.ndarray) -> np.ndarray:
+    def _level_uncertainty(self, cleaned: np.ndarray, spreads: np.ndarray) -> np.ndarray:
         """Return a factor of at least 1 that widens each row's spread for an uncertain level.
 
         The level is uncertain at the ends of a series, where the window is one-sided, and at a
         level shift, where the means before and after the row disagree.
         """
         near, contexts = self.near, self.line.contexts
-        before, after = np.divide(near.sums(believed, self.window), near.counts(self.window))
+        before, after = np.divide(near.sums(cleaned, self.window), near.counts(self.window))
         both = self._moves & np.isfinite(before + after)
-        spreads = spreads * (robust_spread(((believed - self.level) / spreads)[both]) or 1.0)
+        spreads = spreads * (robust_spread(((cleaned - self.level) / spreads)[both]) or 1.0)
         # With a one-sided window, a row is as hard to predict as others are from their past alone.
         # That goes by the context, since each may climb at its own pace.
-        by_past = ((believed - before) / spreads)[both]
+        by_past = ((cleaned - before) / spreads)[both]
         one_sided = group_spreads(by_past, contexts[both], self.line.count)[contexts].clip(1)
         # Where the two sides disagree, the level has moved, and the row may belong to either.
         moved = np.fmax(np.abs(before - after) / 2 / spreads - one_sided, 0)
@@ -221,13 +231,13 @@ class Course:
                     spreads = (spreads * factors[phases]).clip(least)
         return spreads
 
-    def _by_spell(self, spreads: np.ndarray) -> np.ndarray:
+    def _with_local_volatility(self, spreads: np.ndarray) -> np.ndarray:
         """Return the spreads averaged with the local volatility. New rows keep theirs."""
         sizes = np.fmin(np.abs(self.rest - self.level) / spreads, _FAR)
-        nearby = np.nan_to_num(MEAN_SIZE_TO_SD * self.near.mean(sizes, _SPELL_WINDOW), nan=1)
+        nearby = np.nan_to_num(MEAN_SIZE_TO_SD * self.near.mean(sizes, _VOLATILITY_WINDOW), nan=1)
         return np.where(self.line.is_new, spreads, spreads * (1 + nearby) / 2)
 
-    def _foretell_new_rows(self, believed: np.ndarray) -> None:
+    def _forecast_new_rows(self, cleaned: np.ndarray) -> None:
         """Set the level and spread of new rows from a flat forecast of the history.
 
         The forecast is the last trailing mean of the row's context. Its spread comes from a
@@ -235,10 +245,8 @@ class Course:
         the estimate from its new neighbors if that agrees with the forecast and is clearly tighter.
         """
         line, near = self.line, self.near
-        old = near.held[~line.is_new[near.held]]
-        so_far = (near.sums(believed, self.window)[0] + believed) / (
-            near.counts(self.window)[0] + 1
-        )
+        old = near.trusted[~line.is_new[near.trusted]]
+        so_far = (near.sums(cleaned, self.window)[0] + cleaned) / (near.counts(self.window)[0] + 1)
         ends = np.full(line.count, -1)
         ends[line.contexts[old]] = old
         end = ends[line.contexts]
@@ -247,7 +255,7 @@ class Course:
         sizes = []
         for lag in lags:
             start, later = old[:-lag], old[lag:]
-            errors = np.abs(believed[later] - so_far[start]) / self.usual_spreads[later]
+            errors = np.abs(cleaned[later] - so_far[start]) / self.usual_spreads[later]
             sizes.append(
                 MEAN_SIZE_TO_SD * errors[line.contexts[start] == line.contexts[later]].mean()
             )
@@ -260,11 +268,11 @@ class Course:
         self.level[is_own], self.spreads[is_own] = level[is_own], spreads[is_own]
 
 
-def _drawn_to(centers: np.ndarray, amounts: np.ndarray, limit: float) -> np.ndarray:
+def _winsorized(centers: np.ndarray, amounts: np.ndarray, limit: float) -> np.ndarray:
     return centers + (amounts - centers).clip(-limit, limit)
 
 
-def _bulk(errors: np.ndarray) -> float:
+def _error_bound(errors: np.ndarray) -> float:
     """Return the 95th percentile of the absolute errors, with NaN counted as 0."""
     sizes = np.append(np.nan_to_num(np.abs(errors)), 0)
     rank = int((1 - UNUSUAL) * len(sizes))

@@ -33,13 +33,13 @@ _ERRORS = (0.7, 0.2, 0.05, 0.02)
 # A slope must come this close to a whole number.
 _NEARLY_WHOLE = 0.15
 # An equation may have this share of the violations that shuffling a column produces.
-_MOST_BROKEN = 0.06
+_MAX_VIOLATED = 0.06
 # The share is lower for `a = b`, since a column that defaults to another may rightly differ.
-_MOST_BROKEN_COPIES = 0.02
+_MAX_VIOLATED_COPIES = 0.02
 # Shuffling a column must break this share of the rows, or the equation says too little.
 _LEAST_BY_CHANCE = 0.25
 # Real errors seldom miss by under twice the tolerance, so at most this share of violations may.
-_NEAR_AMONG_BROKEN = 0.25
+_NEAR_AMONG_VIOLATIONS = 0.25
 # Near misses are also limited to this share of all rows, or the relation is only approximate.
 _NEAR_AMONG_ALL = 0.002
 # A number with more decimals than this was computed, not typed.
@@ -96,7 +96,7 @@ class Equation:
         misses = np.abs(found - expected) / self.allowed(cells, expected)
         return np.where(np.isfinite(expected + found), misses, np.nan)
 
-    def broken(self, cells: Cells) -> int:
+    def violations(self, cells: Cells) -> int:
         return int(np.count_nonzero(self.misses(cells) > 1))
 
 
@@ -151,11 +151,11 @@ def _proposals(
     most, highest = (_MOST_FACTORS, 2) if is_product else (_MOST_TERMS, 1)
     # Start without high-leverage rows, since one extreme value would hide its column's slope.
     sizes = (np.abs(values) / np.abs(values).mean(axis=1, keepdims=True).clip(TINY)).max(axis=0)
-    design, is_tame = Design(values), sizes <= np.quantile(sizes, _KEPT)
-    for slot in np.flatnonzero((known & is_tame).sum(axis=1) >= _LEAST_ROWS / 2).tolist():
+    design, is_low_leverage = Design(values), sizes <= np.quantile(sizes, _KEPT)
+    for slot in np.flatnonzero((known & is_low_leverage).sum(axis=1) >= _LEAST_ROWS / 2).tolist():
         run.check()
         # Some columns that are no parts come in first, as stand-ins for several.
-        slopes = _exact_fit(design, values, known, known[slot] & is_tame, slot, 2 * most)
+        slopes = _exact_fit(design, values, known, known[slot] & is_low_leverage, slot, 2 * most)
         powers = -slopes.round().astype(int)
         parts = np.flatnonzero(powers).tolist()
         is_whole = np.abs(slopes + powers)[parts].max(initial=0) < _NEARLY_WHOLE
@@ -208,10 +208,12 @@ def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Eq
     left, allowed = cells.values(equation.result) - expected, equation.allowed(cells, expected)
     # A missing term counts as 0, so that it cannot remove a violation.
     terms = np.nan_to_num([_values(cells, k) for k in others])
-    broken = np.array([np.sum(np.abs(left + sign * terms) > allowed, axis=1) for sign in (1, -1)])
-    if broken.min() >= equation.broken(cells):
+    violations = np.array(
+        [np.sum(np.abs(left + sign * terms) > allowed, axis=1) for sign in (1, -1)]
+    )
+    if violations.min() >= equation.violations(cells):
         return equation
-    side, slot = divmod(int(broken.argmin()), len(others))
+    side, slot = divmod(int(violations.argmin()), len(others))
     powers = {**equation.powers, others[slot]: (1, -1)[side]}
     return _with_rare_terms(cells, _equation(cells, powers, False), others)
 
@@ -226,7 +228,7 @@ def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equatio
     def inexactness(equation: Equation) -> tuple[int, int]:
         result = equation.result
         roundings = dict.fromkeys(powers, 0.0) | {result: equation.roundings[result]}
-        return replace(equation, roundings=roundings).broken(cells), len(str(equation.constant))
+        return replace(equation, roundings=roundings).violations(cells), len(str(equation.constant))
 
     signs = np.sign(list(powers.values()))
     alone = [j for j, power in powers.items() if np.count_nonzero(signs == power) == 1]
@@ -246,7 +248,7 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
     if is_product:
         counts.pop(result, None)
     exact = _with_constant(cells, Equation(powers, is_product, float(is_product), halves | counts))
-    if exact.broken(cells) <= _most_broken(int(np.sum(exact.misses(cells) >= 0))):
+    if exact.violations(cells) <= _most_violations(int(np.sum(exact.misses(cells) >= 0))):
         return exact
     return _with_constant(cells, Equation(powers, is_product, float(is_product), halves))
 
@@ -267,7 +269,7 @@ def _with_constant(cells: Cells, bare: Equation) -> Equation:
         for errors in _CONSTANT_ERRORS
     )
     tries = [bare, *(replace(bare, constant=constant) for constant in constants)]
-    return min(tries, key=lambda each: each.broken(cells))
+    return min(tries, key=lambda each: each.violations(cells))
 
 
 def _half_step(cells: Cells, j: int) -> float:
@@ -281,9 +283,9 @@ def _half_step(cells: Cells, j: int) -> float:
     )
 
 
-def _most_broken(rows: int) -> float:
+def _most_violations(rows: int) -> float:
     """Return the violations allowed: the expected count plus two Poisson standard deviations."""
-    return _MOST_BROKEN * rows + 2 * math.sqrt(_MOST_BROKEN * rows)
+    return _MAX_VIOLATED * rows + 2 * math.sqrt(_MAX_VIOLATED * rows)
 
 
 def _holds(cells: Cells, equation: Equation) -> bool:
@@ -294,16 +296,18 @@ def _holds(cells: Cells, equation: Equation) -> bool:
     be few compared with chance, and hardly any may be near misses.
     """
     misses = equation.misses(cells)
-    known, broken = np.flatnonzero(misses >= 0), np.count_nonzero(misses > 1)
+    known, violations = np.flatnonzero(misses >= 0), np.count_nonzero(misses > 1)
     own, shuffle = cells.take(known), np.random.default_rng(0).permutation(len(known))
-    shuffled = [equation.broken(own.changed({j: own.values(j)[shuffle]})) for j in equation.powers]
+    shuffled = [
+        equation.violations(own.changed({j: own.values(j)[shuffle]})) for j in equation.powers
+    ]
     by_chance = max(shuffled)
     is_informed = by_chance >= max(_LEAST_ROWS, _LEAST_BY_CHANCE * len(known))
     # Columns that only come close to an equation have many near misses.
     near = np.count_nonzero((misses > 1) & (misses < 2))
-    is_sharp = near <= 2 + min(_NEAR_AMONG_BROKEN * broken, _NEAR_AMONG_ALL * len(known))
+    is_sharp = near <= 2 + min(_NEAR_AMONG_VIOLATIONS * violations, _NEAR_AMONG_ALL * len(known))
     is_copy = len(equation.powers) == 2 and equation.constant == float(equation.is_product)
-    most = (_MOST_BROKEN_COPIES if is_copy else _MOST_BROKEN) * by_chance
-    if not is_copy and by_chance > (1 - _MOST_BROKEN) * len(known):
-        most = _most_broken(by_chance)  # No row obeys by luck, as one of zeros and ones may.
-    return bool(is_informed and is_sharp and broken <= most and broken < min(shuffled))
+    most = (_MAX_VIOLATED_COPIES if is_copy else _MAX_VIOLATED) * by_chance
+    if not is_copy and by_chance > (1 - _MAX_VIOLATED) * len(known):
+        most = _most_violations(by_chance)  # No row obeys by luck, as one of zeros and ones may.
+    return bool(is_informed and is_sharp and violations <= most and violations < min(shuffled))

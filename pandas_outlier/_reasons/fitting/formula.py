@@ -14,7 +14,7 @@ import numpy as np
 from pandas_outlier._reasons.case import CONTEXT
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.coding import MODE
-from pandas_outlier._reasons.fitting.least_squares import Design, solve, within
+from pandas_outlier._reasons.fitting.least_squares import Design, demeaned, solve
 from pandas_outlier._reasons.fitting.predictors import (
     LEAST_FITTED_ROWS,
     LEAST_LEVEL_ROWS,
@@ -41,7 +41,7 @@ _ROWS_PER_PREDICTOR = 8
 # An F statistic must be this far above the best that chance gives, which it then is 1 time in 50.
 _F_MARGIN = 5
 # Values are winsorized at these quantiles where a few extreme ones would dominate.
-_BULK = (0.005, 0.995)
+_WINSOR_QUANTILES = (0.005, 0.995)
 # The error of a linear fit is assumed to grow with an input's squared z-score, at this rate.
 _CURVATURE = 0.008
 # Errors are summed up in bins that end at these quantiles. Lines go wrong at the ends.
@@ -62,8 +62,8 @@ _USEFUL_OFFSETS = 0.9
 _LEAST_COMPLETE = 0.3
 
 
-class Line(NamedTuple):
-    """Compute a linear combination of predictors. The intercept is left to `Curve`."""
+class LinearPredictor(NamedTuple):
+    """Compute a linear combination of predictors. The intercept is left to `Calibration`."""
 
     predictors: tuple[Predictor, ...]
     slopes: np.ndarray
@@ -73,7 +73,7 @@ class Line(NamedTuple):
         return self.slopes @ np.array(values).reshape(len(values), len(cells))
 
 
-class Offsets(NamedTuple):
+class FixedEffects(NamedTuple):
     """Hold a fixed effect for each level of a context, or of a category with many levels."""
 
     column: int
@@ -81,7 +81,7 @@ class Offsets(NamedTuple):
     variances: np.ndarray  # Of the levels that have too few rows to tell. 0 for the others.
 
 
-class Curve(NamedTuple):
+class Calibration(NamedTuple):
     """Calibrate a linear prediction with a piecewise linear bias and residual scale."""
 
     knots: np.ndarray
@@ -89,7 +89,7 @@ class Curve(NamedTuple):
     spreads: np.ndarray
 
     @classmethod
-    def fit(cls, centers: np.ndarray, errors: np.ndarray) -> "Curve":
+    def fit(cls, centers: np.ndarray, errors: np.ndarray) -> "Calibration":
         """Return the curve through the median and robust scale of the residuals in each bin.
 
         Bins are quantiles of the predictions, finer toward the ends, and small ones are merged.
@@ -114,7 +114,7 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Doubt:
+class InputUncertainty:
     """Estimate the variance that an unreliable input adds to a prediction.
 
     An input is unreliable if it is missing, masked or in a rare state, or if it is so far from its
@@ -126,13 +126,13 @@ class Doubt:
     curvature: float  # For amounts instead of standard scores. 0 for a category.
 
     @classmethod
-    def fit(cls, cells: Cells, j: int) -> "Doubt":
+    def fit(cls, cells: Cells, j: int) -> "InputUncertainty":
         counts = np.bincount(cells.state(j), minlength=cells.codings[j].states)
         is_unknown, curvature = counts < LEAST_LEVEL_ROWS, 0.0
         if not cells.columns[j].is_category:
             is_unknown[MODE + 1 :] = True
             if len(amounts := present(cells.amount(j))):
-                curvature = _CURVATURE / max(1.0, _drawn_in(amounts).var())
+                curvature = _CURVATURE / max(1.0, _winsorized(amounts).var())
         return cls(j, is_unknown, curvature)
 
     def __call__(self, cells: Cells) -> np.ndarray:
@@ -149,18 +149,18 @@ class Input(NamedTuple):
 
     column: int
     part: float  # The standard deviation of what it adds to the prediction.
-    doubt: Doubt | None  # None for the category that has the offsets.
+    uncertainty: InputUncertainty | None  # None for the category that has the offsets.
 
 
 @dataclass(frozen=True, eq=False)
 class Formula:
     """Hold a fitted regression, which predicts a center and a spread for each row."""
 
-    line: Line
-    offsets: Offsets | None
-    curve: Curve
+    line: LinearPredictor
+    offsets: FixedEffects | None
+    calibration: Calibration
     inputs: tuple[Input, ...]  # The most telling first.
-    log_spread: Line | None = None  # Where the spread goes by more than the center.
+    log_spread: LinearPredictor | None = None  # Where the spread goes by more than the center.
     spread_ends: tuple[float, float] = (0, 0)
 
     def __call__(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
@@ -174,12 +174,12 @@ class Formula:
             levels = cells.levels(self.offsets.column)[0]
             center += self.offsets.values[levels]
             variance += self.offsets.variances[levels]
-        center, spread = self.curve(center)
+        center, spread = self.calibration(center)
         if self.log_spread is not None:
             spread = spread * np.exp(self.log_spread(cells).clip(*self.spread_ends))
-        for _, part, doubt in self.inputs:
-            if doubt is not None:
-                variance += part**2 * cells.once(doubt, partial(doubt, cells))
+        for _, part, uncertainty in self.inputs:
+            if uncertainty is not None:
+                variance += part**2 * cells.once(uncertainty, partial(uncertainty, cells))
         return center, np.sqrt(np.square(spread) + variance)
 
 
@@ -188,20 +188,20 @@ class Draft(NamedTuple):
 
     chosen: np.ndarray  # Positions among the fitter's predictors.
     slopes: np.ndarray
-    offsets: Offsets | None
+    offsets: FixedEffects | None
     centers: np.ndarray
     errors: np.ndarray
     rows: np.ndarray  # A mask of those that have the target and the inputs.
 
-    def curve(self, least: float) -> Curve:
-        curve = Curve.fit(self.centers[self.rows], self.errors[self.rows])
-        return curve._replace(spreads=np.maximum(curve.spreads, least))
+    def calibration(self, least: float) -> Calibration:
+        calibration = Calibration.fit(self.centers[self.rows], self.errors[self.rows])
+        return calibration._replace(spreads=np.maximum(calibration.spreads, least))
 
     def weights(self, least: float) -> np.ndarray:
         """Return inverse-variance weights, with 0 for residuals beyond `FAR` spreads."""
-        curve = self.curve(least)
-        centers, spreads = curve(self.centers)
-        spreads = np.maximum(spreads, median(curve.spreads) / _SPREAD_RANGE)
+        calibration = self.calibration(least)
+        centers, spreads = calibration(self.centers)
+        spreads = np.maximum(spreads, median(calibration.spreads) / _SPREAD_RANGE)
         is_near = np.abs(self.errors + self.centers - centers) <= FAR * spreads
         return np.where(self.rows & is_near, 1 / np.square(spreads), 0)
 
@@ -236,9 +236,9 @@ class FormulaFitter:
         A few predictors are selected and fitted on the winsorized target. They are then refitted
         twice on the rows whose residuals are within two robust standard deviations.
         """
-        rows, tamed = ~np.isnan(amounts), _drawn_in(amounts)
-        chosen = self._choose(target, tamed, rows, self._context, _MOST_PREDICTORS // 2)
-        draft = self._solve(chosen, tamed, self._complete(chosen, rows), self._context)
+        rows, winsorized = ~np.isnan(amounts), _winsorized(amounts)
+        chosen = self._choose(target, winsorized, rows, self._context, _MOST_PREDICTORS // 2)
+        draft = self._solve(chosen, winsorized, self._complete(chosen, rows), self._context)
         for _ in range(2):
             errors = np.abs(draft.errors - median(draft.errors[draft.rows]))
             kept = draft.rows & (errors <= 2 * robust_spread(errors[draft.rows]) + NEGLIGIBLE)
@@ -261,8 +261,8 @@ class FormulaFitter:
         weights *= self._complete(chosen, ~np.isnan(amounts))
         draft = self._solve(chosen, amounts, weights, factor)
         draft = self._solve(chosen, amounts, draft.weights(least), factor)
-        line, curve = self._line(chosen, draft.slopes), draft.curve(least / 2)
-        formula = Formula(line, draft.offsets, curve, self._inputs(draft))
+        line, calibration = self._line(chosen, draft.slopes), draft.calibration(least / 2)
+        formula = Formula(line, draft.offsets, calibration, self._inputs(draft))
         return self._with_spread(formula, target, amounts, draft)
 
     def _with_spread(
@@ -274,7 +274,7 @@ class FormulaFitter:
         on the predictors. The fitted logs are clipped to their training range, and the spreads are
         rescaled so that standardized residuals have a robust scale of 1.
         """
-        centers, spreads = formula.curve(draft.centers)
+        centers, spreads = formula.calibration(draft.centers)
         sizes = np.abs(np.nan_to_num(amounts) - centers) / spreads
         logs = np.log(np.minimum(sizes, _LARGEST_ERROR) + _SMALLEST_ERROR)
         chosen = self._choose(target, logs, draft.rows, None, _MOST_FOR_SPREAD)
@@ -282,15 +282,18 @@ class FormulaFitter:
             return formula
         slopes = solve(self._values[chosen], logs, draft.rows)
         own = (slopes @ self._values[chosen])[draft.rows]
-        ends = float(np.quantile(own, _BULK[0])), float(own.max())
+        ends = float(np.quantile(own, _WINSOR_QUANTILES[0])), float(own.max())
         unit = robust_spread(sizes[draft.rows] / np.exp(own.clip(*ends)))
-        curve = formula.curve._replace(spreads=unit * formula.curve.spreads)
+        calibration = formula.calibration._replace(spreads=unit * formula.calibration.spreads)
         return replace(
-            formula, curve=curve, log_spread=self._line(chosen, slopes), spread_ends=ends
+            formula,
+            calibration=calibration,
+            log_spread=self._line(chosen, slopes),
+            spread_ends=ends,
         )
 
-    def _line(self, chosen: np.ndarray, slopes: np.ndarray) -> Line:
-        return Line(tuple(self._predictors[slot] for slot in chosen), slopes)
+    def _line(self, chosen: np.ndarray, slopes: np.ndarray) -> LinearPredictor:
+        return LinearPredictor(tuple(self._predictors[slot] for slot in chosen), slopes)
 
     def _choose(
         self, target: int, amounts: np.ndarray, rows: np.ndarray, factor: int | None, most: int
@@ -307,7 +310,7 @@ class FormulaFitter:
         return self._design.choose(amounts, rows, allowed, most, least_f)
 
     def _centered(self, values: np.ndarray, weights: np.ndarray, factor: int | None) -> np.ndarray:
-        return values if factor is None else within(values, self.cells.levels(factor)[0], weights)
+        return values if factor is None else demeaned(values, self.cells.levels(factor)[0], weights)
 
     def _solve(
         self, chosen: np.ndarray, amounts: np.ndarray, weights: np.ndarray, factor: int | None
@@ -326,7 +329,7 @@ class FormulaFitter:
             (codes, count), errors = self.cells.levels(factor), (amounts - centers)[rows]
             is_large = np.bincount(codes[rows], minlength=count) >= _LEAST_OFFSET_ROWS
             medians = np.where(is_large, group_medians(errors, codes[rows], count), median(errors))
-            offsets = Offsets(factor, medians, np.where(is_large, 0, errors.var()))
+            offsets = FixedEffects(factor, medians, np.where(is_large, 0, errors.var()))
             centers += medians[codes]
         return Draft(chosen, slopes, offsets, centers, amounts - centers, rows)
 
@@ -360,13 +363,15 @@ class FormulaFitter:
         inputs = {}
         for j in np.unique(owners).tolist():
             part = float((np.where((owners == j).any(axis=1), draft.slopes, 0) @ values).std())
-            doubt = self.cells.once(("doubt", j), partial(Doubt.fit, self.cells, j))
-            inputs[j] = Input(j, part, doubt)
+            uncertainty = self.cells.once(
+                ("input uncertainty", j), partial(InputUncertainty.fit, self.cells, j)
+            )
+            inputs[j] = Input(j, part, uncertainty)
         if draft.offsets is not None and self._context is None:
             j, offsets, _ = draft.offsets
             inputs[j] = Input(j, float(offsets[self.cells.levels(j)[0]].std()), None)
         return tuple(sorted(inputs.values(), key=lambda each: -round(each.part, DECIMALS)))
 
 
-def _drawn_in(amounts: np.ndarray) -> np.ndarray:
-    return amounts.clip(*np.quantile(present(amounts), _BULK))
+def _winsorized(amounts: np.ndarray) -> np.ndarray:
+    return amounts.clip(*np.quantile(present(amounts), _WINSOR_QUANTILES))

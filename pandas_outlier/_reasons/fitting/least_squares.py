@@ -44,7 +44,7 @@ class Design:
         if products is not None:
             sums, squares = self._sums - sums, self._squares - squares
         centered = np.where(rows, target - target[rows].mean(), 0)
-        agreement, error = self._values @ centered, float(centered @ centered)
+        covariances, error = self._values @ centered, float(centered @ centered)
         # Each predictor's sum of squares that those chosen so far do not account for.
         left = squares - sums**2 / count
         least_left, least_error = (
@@ -54,7 +54,7 @@ class Design:
         chosen, basis = list[int](), np.empty((most + 1, len(left)))
         basis[0] = sums / np.sqrt(count)
         while len(chosen) < most and error > least_error:
-            gains = np.where(left > least_left, agreement**2 / left, 0)
+            gains = np.where(left > least_left, covariances**2 / left, 0)
             best = int((gains > gains.max() * _TIE).argmax())
             by_chance = least_f * (error - gains[best]) / (count - len(chosen) - 2)
             if not gains[best] > max(_LEAST_GAIN * error, by_chance):
@@ -63,7 +63,7 @@ class Design:
             if products is not None:
                 overlap = products[best] - overlap
             overlap = (overlap - known[:, best] @ known) / np.sqrt(left[best])
-            agreement -= agreement[best] / np.sqrt(left[best]) * overlap
+            covariances -= covariances[best] / np.sqrt(left[best]) * overlap
             left, error = left - overlap**2, error - gains[best]
             chosen.append(best)
             basis[len(chosen)] = overlap
@@ -84,7 +84,7 @@ def solve(values: np.ndarray, target: np.ndarray, weights: np.ndarray) -> np.nda
     return np.linalg.solve(correlations, products[-1, :-1] / sizes) / sizes
 
 
-def within(values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def demeaned(values: np.ndarray, codes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Subtract each group's weighted mean from each variable (the fixed-effects transform)."""
     totals = np.bincount(codes, weights).clip(TINY)
     means = [np.bincount(codes, line * weights) / totals for line in values]

@@ -19,9 +19,9 @@ LEAST_LEVEL_ROWS = 6
 # Only this many of the most common levels get an indicator, to keep the design matrix small.
 MOST_LEVELS = 10
 # Wider tables get only each column's line, or the predictors would not fit in memory.
-_MOST_COLUMNS_WITH_BENDS = 200
+_MOST_COLUMNS_WITH_HINGES = 200
 # Hinges sit in the middle of each fifth of a column, if each fifth has enough rows to fit.
-_BENDS = 5
+_HINGES = 5
 # Above this correlation, forward selection misses the difference of two columns.
 _ALIKE = 0.9
 # More of those would take too long.
@@ -29,10 +29,10 @@ _MOST_DIFFERENCES = 100
 
 
 class Predictor(NamedTuple):
-    """Describe one regression term. A "bend" is a hinge function, as in MARS."""
+    """Describe one regression term. A "hinge" is a hinge function, as in MARS."""
 
     column: int
-    shape: Literal["line", "bend", "equals", "difference"]
+    shape: Literal["line", "hinge", "equals", "difference"]
     at: float = (
         0.0  # Where it bends, the value that it marks, or how much of the other it takes off.
     )
@@ -51,7 +51,7 @@ class Predictor(NamedTuple):
             return np.nan_to_num(_logs(cells, j) - self.at * _logs(cells, self.other))
         if scale is None:
             return (cells.values(j) == self.at).astype(float)
-        if self.shape == "bend":
+        if self.shape == "hinge":
             # It opens toward the nearer end, so that few rows rest on it.
             amounts = cells.amount(j)
             return np.fmax(amounts - self.at if self.at >= 0 else self.at - amounts, 0)
@@ -69,13 +69,13 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
     if cells.columns[j].is_category:
         common = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
         yield from (Predictor(j, "equals", c) for c in common if counts[c] >= LEAST_LEVEL_ROWS)
-    elif len(cells.columns) > _MOST_COLUMNS_WITH_BENDS:
+    elif len(cells.columns) > _MOST_COLUMNS_WITH_HINGES:
         yield Predictor(j, "line", scale=coding.scale)
     else:
         yield from (Predictor(j, "line", scale=scale) for scale in coding.scales)
         if counts[MODE] >= LEAST_LEVEL_ROWS:
             yield Predictor(j, "equals", coding.mode)
-        yield from _bends(cells, j)
+        yield from _hinges(cells, j)
 
 
 def list_differences(cells: Cells) -> Iterator[Predictor]:
@@ -85,7 +85,7 @@ def list_differences(cells: Cells) -> Iterator[Predictor]:
     the length of a stay.
     """
     numbers = [j for j, column in enumerate(cells.columns) if not column.is_category]
-    if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_BENDS:
+    if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_HINGES:
         return
     amounts = np.nan_to_num([_logs(cells, j) for j in numbers])
     sizes, correlations = amounts.std(axis=1), np.nan_to_num(np.corrcoef(amounts)).round(DECIMALS)
@@ -100,13 +100,15 @@ def _logs(cells: Cells, j: int) -> np.ndarray:
     return cells.amount(j, max(cells.codings[j].scales, key=lambda scale: scale.knee is not None))
 
 
-def _bends(cells: Cells, j: int) -> list[Predictor]:
+def _hinges(cells: Cells, j: int) -> list[Predictor]:
     amounts = np.sort(present(cells.amount(j)))
-    if len(amounts) < _BENDS * LEAST_FITTED_ROWS:
+    if len(amounts) < _HINGES * LEAST_FITTED_ROWS:
         return []
-    bends = np.unique(amounts[np.arange(1, 2 * _BENDS, 2) * len(amounts) // (2 * _BENDS)]).tolist()
+    knots = np.unique(
+        amounts[np.arange(1, 2 * _HINGES, 2) * len(amounts) // (2 * _HINGES)]
+    ).tolist()
     scale = cells.codings[j].scale
-    return [Predictor(j, "bend", at, scale) for at in bends if amounts[0] < at < amounts[-1]]
+    return [Predictor(j, "hinge", at, scale) for at in knots if amounts[0] < at < amounts[-1]]
 
 
 def time_between(cells: Cells, j: int, anchor: int) -> np.ndarray:

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 # Two samples must differ by this share of their rows, since large ones always differ a little.
-_LEAST_LAG = 0.1
+_LEAST_DISTANCE = 0.1
 # Kolmogorov and Smirnov's statistic passes this by chance about one time in 3,000.
-_CRITICAL_LAG = 2.1
+_CRITICAL_VALUE = 2.1
 # The band next to a boundary needs this many rows to show a density.
 _BAND_ROWS = 30
 # It must also hold this many times the rows beyond the boundary, so that those are exceptions.
@@ -26,12 +26,13 @@ def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
     The distance between the empirical distribution functions must exceed the critical value by 0.1.
     The critical value is that of the one-sample test, so `others` should be the larger.
     """
-    lags = (
+    distances = (
         others.searchsorted(own, side) / len(others) - own.searchsorted(own, side) / len(own)
         for side in ("left", "right")
     )
     return bool(
-        max(np.abs(lag).max() for lag in lags) > _LEAST_LAG + _CRITICAL_LAG / math.sqrt(len(own))
+        max(np.abs(distance).max() for distance in distances)
+        > _LEAST_DISTANCE + _CRITICAL_VALUE / math.sqrt(len(own))
     )
 
 

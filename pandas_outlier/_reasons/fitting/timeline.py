@@ -56,19 +56,19 @@ def timeline_of(case: Case) -> Timeline:
 class Neighbors:
     """Compute moving windows that leave out the row itself and stay within its series."""
 
-    def __init__(self, line: Timeline, is_held: np.ndarray) -> None:
+    def __init__(self, line: Timeline, is_neighbor: np.ndarray) -> None:
         """Use only the masked rows as neighbors. Window bounds are positions among those."""
-        self.line, self.held = line, np.flatnonzero(is_held)
-        self.before = np.cumsum(is_held) - is_held
-        self.after = self.before + is_held
-        edges = np.searchsorted(line.series[self.held], np.arange(2 * line.count + 1))
+        self.line, self.trusted = line, np.flatnonzero(is_neighbor)
+        self.before = np.cumsum(is_neighbor) - is_neighbor
+        self.after = self.before + is_neighbor
+        edges = np.searchsorted(line.series[self.trusted], np.arange(2 * line.count + 1))
         self.first, self.last = edges[line.series], edges[line.series + 1]
         self._windows: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def sums(self, values: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the sums over up to `window` neighbors before each row, and after it."""
         start, end = self._window(window)
-        running = np.append(0, np.cumsum(values[self.held]))
+        running = np.append(0, np.cumsum(values[self.trusted]))
         return running[self.before] - running[start], running[end] - running[self.after]
 
     def counts(self, window: int) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +82,7 @@ class Neighbors:
     def beside(self, steps: float) -> np.ndarray:
         """Return the previous and next neighbors, shape `(2, n_rows)`, or -1 beyond `steps`."""
         slots = np.stack([self.before - 1, self.after])
-        rows = self.held.take(slots, mode="clip")
+        rows = self.trusted.take(slots, mode="clip")
         is_near = np.abs(self.line.times[rows] - self.line.times) <= steps * self.line.usual_step
         return np.where((slots >= self.first) & (slots < self.last) & is_near, rows, -1)
 
@@ -91,10 +91,10 @@ class Neighbors:
 
         It is computed by clipping each value between the middle two of its four neighbors.
         """
-        held = values[self.held]
+        trusted = values[self.trusted]
         # At the ends of a series, the nearest rows stand in.
         a, b, c, d = (
-            held.take(np.clip(slots, self.first, self.last - 1), mode="clip")
+            trusted.take(np.clip(slots, self.first, self.last - 1), mode="clip")
             for slots in (self.before - 2, self.before - 1, self.after, self.after + 1)
         )
         middle = (

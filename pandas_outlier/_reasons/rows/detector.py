@@ -59,14 +59,14 @@ def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -
     for part in run.map(_score_rows, tasks):
         parts.append(part)
         run.advance(part.shape[1])
-    surprises = []
+    calibrated = []
     for scores in np.hstack(parts):
         deviations = scores - np.median(scores)
         deviations /= max(
             robust_spread(deviations), _LEAST_SPREAD * float(np.median(scores)), NEGLIGIBLE
         )
-        surprises.append(np.sign(deviations) * fit_tails(deviations).surprise(deviations))
-    return np.mean(surprises, axis=0).round(_DECIMALS)
+        calibrated.append(np.sign(deviations) * fit_tails(deviations).surprise(deviations))
+    return np.mean(calibrated, axis=0).round(_DECIMALS)
 
 
 def _score_rows(forest: Any, neighbors: Any, points: np.ndarray, run: Run) -> np.ndarray:

@@ -20,7 +20,7 @@ _LEAST_NAMED = 3
 # A cell adds to the total from this -log p, which a fifth of all cells reach.
 _COUNTS = 1.6
 # Its score is capped here, so that one extreme cell does not pass for many.
-_WILD = 7
+_CAP = 7
 
 
 class ManyCheck(RowCheck):
@@ -52,12 +52,12 @@ class ManyCheck(RowCheck):
 
     def judge(self, cells: Cells) -> np.ndarray:
         by_cell = self._by_cell(cells)
-        surprises = [
+        scores = [
             surprise_by_rank(_total(by_cell[columns]), ordinary, least_decay=1.0)
             for columns, ordinary in zip(self._sets, self._ordinary, strict=True)
         ]
         is_many = np.count_nonzero(by_cell > _NAMED, axis=0) >= _LEAST_NAMED
-        return np.where(is_many, tempered(np.max(surprises, axis=0)), -np.inf)
+        return np.where(is_many, tempered(np.max(scores, axis=0)), -np.inf)
 
     def describe(
         self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
@@ -84,4 +84,4 @@ class ManyCheck(RowCheck):
 
 
 def _total(by_cell: np.ndarray) -> np.ndarray:
-    return (by_cell.clip(_COUNTS, _WILD) - _COUNTS).sum(axis=0).round(DECIMALS)
+    return (by_cell.clip(_COUNTS, _CAP) - _COUNTS).sum(axis=0).round(DECIMALS)

@@ -2,5 +2,5 @@
 
 `isolation` scores rows by nearest-neighbor distance in one subspace, and `candidates` proposes
 subspaces. `search` tries every candidate on a few flagged rows, while `watch` picks a few subspaces
-in which to score all rows. Both describe their findings through `corner`.
+in which to score all rows. Both describe their findings through `subspace_check`.
 """

@@ -10,20 +10,20 @@ import numpy as np
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.rows.hidden.candidates import candidate_families
-from pandas_outlier._reasons.rows.hidden.corner import CornerCheck
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation, Judgement
+from pandas_outlier._reasons.rows.hidden.subspace_check import SubspaceCheck
 from pandas_outlier._reasons.tails import tempered
 from pandas_outlier._run import Run
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.
-_FALSE_REASONS = 0.03
+_FALSE_POSITIVE_RATE = 0.03
 # Scores this close are equal but for rounding, and the smaller subspace wins.
 _TIE = 1e-6
 # A task of this size is worth sending to a worker, and short enough to show progress.
 _SUBSPACES_PER_TASK = 25
 
 
-class SearchCheck(CornerCheck):
+class SearchCheck(SubspaceCheck):
     """Search all candidate subspaces for some given rows. Every other row scores `-inf`."""
 
     def __init__(
@@ -56,7 +56,7 @@ def _search(
     column counts only if the value lies in an empty interval inside its range. Scores are shifted
     so that the threshold corresponds to the false positive rate.
     """
-    best, evidence, threshold = _most_surprising(isolation, targets, max_features, run)
+    best, evidence, threshold = _best_subspaces(isolation, targets, max_features, run)
     run.stage("Checking reasons", len(best))
 
     @cache
@@ -68,19 +68,17 @@ def _search(
         if evidence[row] <= threshold:
             yield None
             continue
-        subspace = _without_passengers(subspace, row, judge)
+        subspace = _pruned(subspace, row, judge)
         # A sample can make a row look more isolated than it is.
         strength = judge(subspace, isolation.sampled < isolation.normal_count).strength[row]
         is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
         if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
             yield None
             continue
-        yield subspace, float(tempered(evidence[row] - threshold - math.log(_FALSE_REASONS)))
+        yield subspace, float(tempered(evidence[row] - threshold - math.log(_FALSE_POSITIVE_RATE)))
 
 
-def _without_passengers(
-    subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]
-) -> Columns:
+def _pruned(subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]) -> Columns:
     """Return the subspace after backward elimination of columns that do not raise the score."""
     while len(subspace) > 1:
         smaller = max(
@@ -93,7 +91,7 @@ def _without_passengers(
     return subspace
 
 
-def _most_surprising(
+def _best_subspaces(
     isolation: Isolation, targets: set[int], max_features: int, run: Run
 ) -> tuple[list[Columns], np.ndarray, float]:
     """Return each asked row's best subspace and its evidence, and the threshold for evidence.
@@ -102,12 +100,12 @@ def _most_surprising(
     threshold is the 97th percentile of the best evidence that reference rows reach in the same
     search (a maximum-statistic calibration), and at least `-log(0.03)`.
     """
-    allowances: dict[Columns, float] = {}
-    for family, allowance in candidate_families(isolation, max_features, run):
+    corrections: dict[Columns, float] = {}
+    for family, correction in candidate_families(isolation, max_features, run):
         for subspace in family:
             if not targets.isdisjoint(subspace):
-                allowances[subspace] = min(allowance, allowances.get(subspace, allowance))
-    subspaces = sorted(allowances, key=lambda subspace: (len(subspace), subspace))
+                corrections[subspace] = min(correction, corrections.get(subspace, correction))
+    subspaces = sorted(corrections, key=lambda subspace: (len(subspace), subspace))
     step = _SUBSPACES_PER_TASK
     batches = [subspaces[start : start + step] for start in range(0, len(subspaces), step)]
     best = np.zeros(len(isolation.asked), dtype=int)
@@ -115,12 +113,14 @@ def _most_surprising(
     run.stage("Judging subspaces", len(subspaces))
     results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
     for slot, judgement in enumerate(each for batch in results for each in batch):
-        allowance = allowances[subspaces[slot]]
-        better = judgement.surprise - allowance > evidence + _TIE
-        best[better], evidence[better] = slot, judgement.surprise[better] - allowance
-        ordinary = np.maximum(ordinary, judgement.normal_surprise - allowance)
+        correction = corrections[subspaces[slot]]
+        better = judgement.surprise - correction > evidence + _TIE
+        best[better], evidence[better] = slot, judgement.surprise[better] - correction
+        ordinary = np.maximum(ordinary, judgement.normal_surprise - correction)
         run.advance()
-    threshold = max(float(np.quantile(ordinary, 1 - _FALSE_REASONS)), -math.log(_FALSE_REASONS))
+    threshold = max(
+        float(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE)), -math.log(_FALSE_POSITIVE_RATE)
+    )
     return [subspaces[slot] for slot in best], evidence, threshold
 
 

@@ -15,8 +15,8 @@ from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.policy.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._reasons.rows.hidden.candidates import structured_sets
-from pandas_outlier._reasons.rows.hidden.corner import CornerCheck
 from pandas_outlier._reasons.rows.hidden.isolation import Isolation
+from pandas_outlier._reasons.rows.hidden.subspace_check import SubspaceCheck
 from pandas_outlier._reasons.tails import tempered
 from pandas_outlier._run import Run
 from pandas_outlier._statistics import spaced_sample
@@ -34,14 +34,14 @@ _MOST_COLUMNS = 200
 # At most this many dependent sets are tried, since each costs a neighbor search.
 _MOST_TRIED = 250
 # At most this many are selected, since each costs a neighbor search for every row.
-_MOST_WATCHED = 30
+_MOST_SELECTED = 30
 # This bounds the multiplications in the search for parities, to keep fitting quick.
 _MOST_WORK = 2e9
 # Each subspace counts as this many tests, since it was chosen on the rows that it scores.
-_TRIES = 3
+_TESTS_PER_SUBSPACE = 3
 
 
-class WatchCheck(CornerCheck):
+class PreselectedCheck(SubspaceCheck):
     """Score a row by its highest `-log p` in some fixed subspaces, Bonferroni-corrected."""
 
     def __init__(
@@ -50,7 +50,7 @@ class WatchCheck(CornerCheck):
         self._rows, self._positions = _as_compared(reference), reference.positions
         self._subspaces, self.targets, self._seed = subspaces, targets, seed
 
-    def _surprises(self, cells: Cells) -> np.ndarray:
+    def _scores(self, cells: Cells) -> np.ndarray:
         """Return `-log p` with shape `(n_subspaces, n_rows)`, cached on the cells."""
 
         def work() -> np.ndarray:
@@ -74,11 +74,11 @@ class WatchCheck(CornerCheck):
 
     def judge(self, cells: Cells) -> np.ndarray:
         return tempered(
-            self._surprises(cells).max(axis=0) - math.log(_TRIES * len(self._subspaces))
+            self._scores(cells).max(axis=0) - math.log(_TESTS_PER_SUBSPACE * len(self._subspaces))
         )
 
     def subspace(self, cells: Cells, i: int) -> Columns:
-        return self._subspaces[self._surprises(cells)[:, i].argmax()]
+        return self._subspaces[self._scores(cells)[:, i].argmax()]
 
 
 def _as_compared(cells: Cells) -> Rows:
@@ -87,7 +87,7 @@ def _as_compared(cells: Cells) -> Rows:
 
 def fit_watch(
     checklist: Checklist, reference: Cells, max_features: int, seed: int, run: Run
-) -> WatchCheck | None:
+) -> PreselectedCheck | None:
     """Return a check on the subspaces that detect the most decoys, or None if none helps.
 
     A subspace detects a decoy that is over twice as isolated as the 95th percentile of real rows.
@@ -104,7 +104,7 @@ def fit_watch(
         [j for j in checklist.targets.tolist() if j < len(reference.columns)],
     )
     decoys, changed = _decoys(trial, targets, seed)
-    is_free = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED
+    is_undetected = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED
     both = _as_compared(trial).followed_by(_as_compared(decoys))
     is_real = np.arange(len(both)) < len(trial)
     isolation = Isolation(
@@ -114,17 +114,17 @@ def fit_watch(
     tried = structured_sets(isolation, max_features, _MOST_TRIED, _MOST_WORK, run)
     run.stage("Trying subspaces", len(tried))
     for subspace in tried:
-        among = np.flatnonzero(is_free & np.isin(changed, subspace))
+        among = np.flatnonzero(is_undetected & np.isin(changed, subspace))
         # A rare level isolates a row anywhere, and the checks have weighed that already.
         if len(among) and isolation.space.is_category[list(subspace)].sum() < 2:
             caught[subspace] = among[isolation.judge(subspace, run, among=among).strength > 2]
         run.advance()
-    chosen = _most_useful(caught, is_free, set(targets))
-    return WatchCheck(reference, chosen, targets, seed) if chosen else None
+    chosen = _most_useful(caught, is_undetected, set(targets))
+    return PreselectedCheck(reference, chosen, targets, seed) if chosen else None
 
 
 def _most_useful(
-    caught: dict[Columns, np.ndarray], is_free: np.ndarray, targets: set[int]
+    caught: dict[Columns, np.ndarray], is_undetected: np.ndarray, targets: set[int]
 ) -> list[Columns]:
     """Return subspaces by greedy maximum coverage of the decoys that are still undetected.
 
@@ -134,16 +134,16 @@ def _most_useful(
 
     def gain(subspace: Columns) -> float:
         decoys = _DECOYS_PER_COLUMN * max(1, len(targets.intersection(subspace)))
-        return is_free[caught[subspace]].sum() / decoys
+        return is_undetected[caught[subspace]].sum() / decoys
 
     chosen: list[Columns] = []
     while (
         caught
-        and len(chosen) < _MOST_WATCHED
+        and len(chosen) < _MOST_SELECTED
         and gain(best := max(caught, key=gain)) >= _LEAST_GAIN
     ):
         chosen.append(best)
-        is_free[caught.pop(best)] = False
+        is_undetected[caught.pop(best)] = False
     return chosen
 
 

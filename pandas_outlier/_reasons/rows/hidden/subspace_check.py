@@ -14,7 +14,7 @@ from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.protocol import RowCheck
 
 
-class CornerCheck(RowCheck):
+class SubspaceCheck(RowCheck):
     """Provide the wording for checks that find a row isolated in a subspace."""
 
     targets: Sequence[int]
