@@ -113,8 +113,8 @@ class Run:
 
     def quiet(self) -> "Run":
         """Return a copy without workers or a bar, for work inside a parallel task."""
-        other = copy.copy(self)
-        other.n_jobs, other._bar = 1, ProgressBar(False)
+        other = self.with_workers(1)
+        other._bar = ProgressBar(False)
         return other
 
     def check(self) -> None:

@@ -82,9 +82,9 @@ class Equation:
         """Return each row's tolerance, by first-order worst-case propagation of rounding."""
         allowed = np.zeros(len(cells)) + TINY
         for k, power in self.powers.items():
-            values, slope, size = _values(cells, k), 1.0, _values(cells, k)
+            slope, size = 1.0, _values(cells, k)
             if self.is_product:
-                slope, size = 1.0 if k == self.result else power * expected / values, expected
+                slope, size = 1.0 if k == self.result else power * expected / size, expected
             # A factor that was rounded to 0 allows anything.
             allowed += _SLACK * np.fmin(np.abs(slope) * self.roundings[k], np.inf)
             allowed += _FLOAT_STEPS * cells.columns[k].field.epsilon * np.abs(size)

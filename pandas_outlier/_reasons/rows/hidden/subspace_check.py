@@ -8,7 +8,6 @@ from functools import partial
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._reasons.cells import Cells
 from pandas_outlier._reasons.facts.among_peers import ENOUGH_PEERS
-from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._reasons.facts.describer import Describer
 from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._reasons.protocol import RowCheck
@@ -47,19 +46,7 @@ class SubspaceCheck(RowCheck):
             narrower = finding if set(finding.columns) < set(subspace) else None
             if facts.peers >= ENOUGH_PEERS:
                 break
-        return self._hidden(describer, row, subspace, compare(self._blamable(subspace)), narrower)
-
-    def _blamable(self, subspace: Columns) -> list[int]:
-        return [j for j in subspace if j in self.targets]
-
-    @staticmethod
-    def _hidden(
-        describer: Describer,
-        row: int,
-        subspace: Columns,
-        facts: Comparison,
-        narrower: Finding | None,
-    ) -> tuple[Finding, Finding | None]:
+        facts = compare([j for j in subspace if j in self.targets])
         found = _in(subspace, describer.finding(row, facts, "hidden"))
         return found, narrower if facts.makes_its_point else None
 
