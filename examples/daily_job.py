@@ -9,6 +9,7 @@ the page is mailed there unless the job exits with 0. Make the baseline once, fr
 
     history.outliers.fit().save("baseline.json")
 
+If you save it with `secret=`, so that it still knows identifiers, put that in BASELINE_SECRET.
 Without arguments, it shows all this on a table that scikit-learn ships.
 """
 
@@ -35,9 +36,8 @@ def judge(baseline_path, today_path, folder):
     except pd.errors.EmptyDataError:
         today = pd.DataFrame()
     accept = pd.read_csv(folder / "accept.csv") if (folder / "accept.csv").exists() else None
-    return pandas_outlier.load(baseline_path).report(
-        today, title=Path(today_path).name, accept=accept, on_mismatch="report"
-    )
+    baseline = pandas_outlier.load(baseline_path, secret=os.environ.get("BASELINE_SECRET"))
+    return baseline.report(today, title=Path(today_path).name, accept=accept, on_mismatch="report")
 
 
 def run(baseline_path, today_path, folder):

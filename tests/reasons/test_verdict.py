@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import tables
 
-from pandas_outlier import OutlierWarning, load
+from pandas_outlier import load
 from pandas_outlier._results.reasons import baseline as baselines
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
@@ -94,9 +94,8 @@ def staff(rows, seed):
 
 def test_a_file_holds_no_identifier_and_still_knows_them(tmp_path):
     history, path = staff(500, 0), tmp_path / "baseline.json"
-    with pytest.warns(OutlierWarning, match="keep each one's form and a salted digest"):
-        fitted = history.outliers.fit()
-    fitted.save(path)
+    fitted = history.outliers.fit()
+    fitted.save(path, secret="s")
     text = path.read_text()
     assert not any(str(value) in text for value in [*history.ssn, *history.badge, *history.card])
     numbers = next(code for code in json.loads(text)["codes"] if code["label"] == "badge")
@@ -104,12 +103,12 @@ def test_a_file_holds_no_identifier_and_still_knows_them(tmp_path):
     new = staff(50, 1)
     new.loc[1, "ssn"], new.loc[2, "ssn"] = history.ssn[7], "12-345"
     new.loc[3, "badge"], new.loc[4, "card"] = history.badge[8], history.card[9]
-    found = load(path).find(new).sort_index()
+    found = load(path, secret="s").find(new).sort_index()
     assert found.column.to_dict() == {1: "ssn", 2: "ssn", 3: "badge", 4: "card"}
     assert found.reason[1].startswith(f"ssn is {history.ssn[7]}, as in 1 other row")
     assert found.reason[2].endswith("have the form of '999-99-9999'.")
     pd.testing.assert_frame_equal(fitted.find(new).sort_index(), found)
-    load(path).save(again := tmp_path / "again.json")
+    load(path, secret="s").save(again := tmp_path / "again.json", secret="s")
     assert again.read_text() == text
 
 
