@@ -1,4 +1,4 @@
-"""What the checks share that a cell either obeys or breaks: those of text, and the laws."""
+"""The base class of the checks that a cell either obeys or violates: formats and laws."""
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from pandas_outlier._reasons.protocol import Check, Misfit
 from pandas_outlier._reasons.slips import Cause
 from pandas_outlier._table.digits import rounded
 
-# A law is only believed of so many rows.
+# With fewer rows than this, a law could hold by coincidence.
 LEAST_ROWS = 50
 
 
@@ -29,11 +29,11 @@ class ExactCheck(Check):
 
     @abstractmethod
     def breaches(self, cells: Cells) -> np.ndarray:
-        """Above 0 where it is broken: 1, or more where the miss is large."""
+        """Return 0 for each row that obeys the check, and otherwise 1, or more for a large miss."""
 
     @abstractmethod
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
-        """For a row that breaks it, the fields of the `Finding` that are its own.
+        """Return the fields of the `Finding` that are particular to this check, for row `i`.
 
         Its templates may also say how many rows are `obeying` it, of those `judged`.
         """
@@ -46,12 +46,13 @@ class ExactCheck(Check):
         return Misfit(self.breaches(cells))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        """Unless it knows better, a number becomes unknown and a text stays."""
+        """Return the default repair: a number becomes unknown, and a text stays as it is."""
         if cells.rows.columns[self.target].is_category:
             return {self.target: cells.values(self.target)}
         return {self.target: np.full(len(cells), np.inf)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Return the finding of a violation, or else compare the cell with its whole column."""
         if not self.misfit(cells).size[i] > 0:
             return describer.by_level(cells, i, self.target, ())
         row, own = int(cells.positions[i]), self.words(cells, i, describer)

@@ -22,7 +22,7 @@ _NEAR = np.array([[0], [-1], [1]]) / 100
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FormulaCheck(ExactCheck):
-    """An equation has one for each column that it can be solved for."""
+    """Checks one column of an equation. Each column that it can be solved for has such a check."""
 
     equation: Equation
     decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
@@ -72,7 +72,7 @@ class FormulaCheck(ExactCheck):
         }
 
     def side_of(self, j: int) -> str:
-        """The other side of the equation, where column j stands alone."""
+        """Return the other side of the equation, solved for column j, as a template."""
         equation, sign = self.equation, self.equation.powers[j]
         added, taken = list[str](), list[str]()
         for k, power in equation.powers.items():
@@ -100,6 +100,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _search(training: Training) -> Iterator[FormulaCheck]:
+    """Find equations in a sample, and count their violations in all rows."""
     numbers = training.numbers(range(len(training.raw.columns)))
     for equation in find_equations(training.sample.trusted, numbers, training.run):
         misses = equation.misses(training.raw)

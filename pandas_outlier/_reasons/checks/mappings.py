@@ -20,11 +20,11 @@ from pandas_outlier._reasons.partition import Partition
 from pandas_outlier._reasons.protocol import DECIMALS, Check, Misfit, Training
 from pandas_outlier._table.column import Column
 
-# A law is about many things. With fewer groups, exceptions are weighed by how rare they are.
+# A dependency needs this many groups. With fewer, other checks weigh exceptions by their rarity.
 _LEAST_GROUPS = 15
-# So many rows make a group, and so many with one value show that value to be meant.
+# This many rows make a group, and this many with one value show that the value is meant.
 _SEVERAL = 3
-# Of the rows and of the groups, this share may break it.
+# At most this share of the rows, and of the groups, may break a dependency.
 _MOST_BROKEN = 0.06
 # A row with another group's value may be right, and the law wrong. Guessing without the law must
 # go wrong so many times as often as that happens.
@@ -34,10 +34,16 @@ _OUTVOTED = 5
 # A dependency may be false for a small group, as where a journal changed its publisher. A value
 # ranks as a contradiction only where this many rows have the other for each that has it.
 _OVERWHELMED = 20
-# Columns are screened on so many rows and pairs of rows, and only so many of them are.
-_SCREENED_ROWS, _PAIRS, _MOST_COLUMNS = 20_000, 3_000, 100
-# A number may name things, as a postcode does, if all but this share at each end are as long.
-_ODD_LENGTHS, _SHORTEST_NAME = 0.02, 1_000
+# Candidates are screened on a sample of about this many rows, and then verified on all rows.
+_SCREENED_ROWS = 20_000
+# This many pairs of rows estimate an agreement to within about a percent.
+_PAIRS = 3_000
+# The screen takes time quadratic in the columns, so it takes at most this many, categories first.
+_MOST_COLUMNS = 100
+# A number may be an identifier, as a postcode is, if all but this share at each end are as long.
+_ODD_LENGTHS = 0.02
+# Smaller numbers are more often counts than identifiers.
+_SHORTEST_NAME = 1_000
 
 
 class _Groups:
@@ -59,7 +65,7 @@ class _Groups:
         self.sizes = np.bincount(groups, rows, size)
 
     def of(self, cells: Cells) -> np.ndarray:
-        """Each row's group."""
+        """Return each row's group."""
         return cells.once(self._partition, lambda: self._partition.codes(self._keys(cells)))
 
     def _keys(self, cells: Cells) -> list[np.ndarray]:
@@ -80,7 +86,7 @@ class MappingCheck(ExactCheck):
     also_right: np.ndarray
 
     def _rule(self, cells: Cells) -> np.ndarray:
-        """What each row should have, or NaN."""
+        """Return the value that each row should have, or NaN where its group does not decide."""
         groups = self.groups.of(cells)
         has_say = _is_known(cells, (self.target, *self.by))
         has_say &= cells.values(self.target) != self.also_right[groups]
@@ -90,7 +96,7 @@ class MappingCheck(ExactCheck):
         return np.abs(self._rule(cells) - cells.values(self.target)) > 0
 
     def judge(self, cells: Cells) -> Misfit:
-        """It confirms a number that its whole group has."""
+        """Return the violations. A number that its whole group has is confirmed, however rare."""
         off = np.abs(self._rule(cells) - cells.values(self.target))
         return Misfit(off > 0, np.where(off == 0, 0, np.nan))
 
@@ -141,7 +147,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 
 def _search(training: Training) -> Iterator[MappingCheck]:
-    """Up to a few for each column. Two columns are tried together only where one will not do."""
+    """Yield a few dependencies for each column. A pair is used only where no one column will do."""
     cells, offers = training.raw, defaultdict[int, dict[Columns, float]](dict)
     for j, by, agreement in _screen(training):
         if j < cells.rows.width and j not in by:
@@ -155,7 +161,7 @@ def _search(training: Training) -> Iterator[MappingCheck]:
 
 
 def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
-    """A column, what may fix it, and how often two rows that share those agree in it."""
+    """Yield a column, the columns that may fix it, and how often rows that share those agree."""
     cells = training.raw
     rows = cells.rows.take(slice(None, None, 1 + len(cells) // _SCREENED_ROWS))
     columns = rows.columns[: rows.context_positions.stop]
@@ -173,6 +179,7 @@ def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
 def _fixed_by(
     table: np.ndarray, slot: int, by_chance: np.ndarray, can_fix: np.ndarray
 ) -> Iterator[tuple[int, Columns, float]]:
+    """Yield the columns of `table` that the one at `slot` seems to fix, alone or with another."""
     same, known = _pairs(table, slot)
     agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
     # A pair differs if either of its rows is wrong, and a sample may show more.
@@ -189,7 +196,7 @@ def _fixed_by(
 
 
 def _repeated_values(column: Column) -> np.ndarray | None:
-    """Codes with -1 for a gap, if there are several values and most come again."""
+    """Return category codes, with -1 for missing, if there are several values and most repeat."""
     codes, distinct = pd.factorize(np.where(column.missing, np.nan, column.values))
     return codes if 1 < len(distinct) <= np.count_nonzero(codes >= 0) / 2 else None
 
@@ -202,12 +209,12 @@ def _may_name_things(column: Column) -> bool:
 
 
 def _agreement(codes: np.ndarray) -> float:
-    """The chance that two rows have the same value."""
+    """Return the chance that two rows have the same value (Simpson's index)."""
     return float(np.square(np.bincount(codes[codes >= 0]) / np.count_nonzero(codes >= 0)).sum())
 
 
 def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
-    """For pairs of rows that share one column's value: which other cells are equal, and known."""
+    """Sample pairs of rows that agree in one column. Return which cells are equal, and known."""
     order = np.random.default_rng(0).permutation(len(table))
     order = order[np.argsort(table[order, slot], kind="stable")]
     own = table[order, slot]
@@ -219,6 +226,10 @@ def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _as_a_law(training: Training, target: int, by: Columns) -> MappingCheck | None:
+    """Return a check if `by` fixes the target in nearly all rows, and that tells something.
+
+    It tells nothing if the target is nearly constant anyway, or if it changes with time.
+    """
     cells = training.raw
     groups = _Groups(cells, target, by)
     is_judged = groups.sizes >= _SEVERAL

@@ -21,7 +21,10 @@ from pandas_outlier._table.column import Column
 _MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
 # With its columns paired at random, an order must fail in this share of the rows.
 _BY_CHANCE = 0.15
-_SCREENED_ROWS, _MOST_COLUMNS = 400, 100
+# Pairs are screened on about this many rows, which is enough to rule most of them out.
+_SCREENED_ROWS = 400
+# The screen takes time quadratic in the columns, so it takes at most this many of each kind.
+_MOST_COLUMNS = 100
 _GRADES = 20  # A number with no more values than this is a grade.
 _ROUNDING = 64  # In units of the last digit that a float holds.
 

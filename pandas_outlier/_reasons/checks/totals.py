@@ -18,8 +18,10 @@ from pandas_outlier._reasons.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._reasons.protocol import Check, Training
 from pandas_outlier._table.column import Column
 
-# Falls for each rise: that a total may have, and with the new starts of its series among them.
-_MOST_FALLS, _SOME_FALLS = 0.02, 0.2
+# A running total has at most this many falls for each rise.
+_MOST_FALLS = 0.02
+# The first screen allows this many, since it also counts the restarts of a series as falls.
+_SOME_FALLS = 0.2
 # A fall is no wobble if it undoes so many usual steps. A new start leaves that fraction at most.
 _STEEP = 4
 _LARGE_STEP = 0.99  # As a quantile. After a new start, a total is no more than one such step.
@@ -62,7 +64,7 @@ class TotalCheck(ExactCheck):
 
 
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
-    """Which rows break it, as `TotalCheck.beside`; and the steps, but for those of a new start."""
+    """Return the violations, as in `TotalCheck.beside`, and the steps that are no restarts."""
     line, column = timeline_of(case), case.rows.features[j]
     known = ~column.missing[line.rows]
     rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]

@@ -12,7 +12,7 @@ _FEW = 0.1  # "Only" so many: up to this share of the peers.
 
 
 def sentence(facts: Comparison, noun: str = "normal row", cause: str | None = None) -> str:
-    """With a `cause`, the rows that share it are counted elsewhere."""
+    """Return a comparison as a sentence. A `cause` has its own count of the rows that share it."""
     which = f" with {conditions_text(facts.conditions)}" if facts.conditions else ""
     opening = statement(facts.target) + (cause or "")
     if cause is not None:
@@ -24,6 +24,7 @@ def sentence(facts: Comparison, noun: str = "normal row", cause: str | None = No
 
 
 def _compared(facts: Comparison, opening: str, noun: str, which: str, has_cause: bool) -> str:
+    """Return the `opening`, followed by what the comparable rows have."""
     target = facts.target
     if facts.form == "no peers":
         other, lacking = (
@@ -47,6 +48,7 @@ def _compared(facts: Comparison, opening: str, noun: str, which: str, has_cause:
 
 
 def _far_out(facts: Comparison, noun: str, which: str, has_cause: bool) -> str:
+    """Return the range or median of the comparable rows, and how many are as far out."""
     span, n = _span(facts.target, facts.low, facts.high), f"(n={facts.peers:,})"
     this_far = f"this {facts.target.side(facts.is_high)}"
     also, is_counted = _flagged_too(facts, this_far), facts.is_mostly_copies or has_cause
@@ -79,7 +81,7 @@ def _share(facts: Comparison, peers: str) -> str:
 
 
 def _commonest(facts: Comparison) -> str:
-    """Nothing for a number, or where the row has that level itself."""
+    """Return how many rows have the commonest category, unless the row has it itself."""
     usual = facts.target.at(facts.center)
     if not usual.field.is_category or usual.value == facts.target.value:
         return ""
@@ -110,6 +112,7 @@ def conditions_text(conditions: tuple[Condition, ...]) -> str:
 
 
 def condition_text(condition: Condition) -> str:
+    """Return what the comparable rows share, such as "km near 3 (1.9 to 4.1)"."""
     cell, name = condition.cell, show_column(condition.cell.field.label)
     if condition.low is None or condition.high is None:
         return f"{name} {'' if cell.is_missing else '= '}{_show(cell)}"
@@ -139,7 +142,7 @@ def _span(cell: Cell, low: float, high: float) -> str:
     return _range(cell.field, low, high, cell.decimals)
 
 
-@lru_cache(maxsize=32)  # The rows of a crowd share their range.
+@lru_cache(maxsize=32)  # The rows of a systematic error share their range.
 def _range(field: Field, low: float, high: float, decimals: int) -> str:
     ends = (low,) if low == high else (low, high)
     return " to ".join(quote_value(field, end, decimals) for end in ends)

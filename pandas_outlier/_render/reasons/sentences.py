@@ -21,13 +21,13 @@ _LONGEST_QUOTE = 300
 
 
 def reason_sentence(finding: Finding, noun: str) -> str:
-    """`noun` is what the reference rows are called: "normal row", say."""
+    """Return a finding's full text. `noun` is what reference rows are called: "normal row", say."""
     text = _with_notes(finding, noun)
     return text if finding.is_clear else f"{text} {_WEAK}"
 
 
 def reason_or_none(finding: Finding, noun: str) -> str:
-    """For a table that has no column to say that a reason is weak."""
+    """Return a finding's text, for a table that has no column to say that a reason is weak."""
     text = _with_notes(finding, noun)
     return text if finding.is_clear else f"{NO_REASON} Most unusual, but weak: {text}"
 
@@ -58,7 +58,7 @@ def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
 
 @dataclass(frozen=True)
 class _Shown:
-    """Shows only the parts that a template asks for."""
+    """A mapping for `str.format_map`, which words only the parts that a template asks for."""
 
     parts: Mapping[str, Part]
     words: Mapping[str, str]
@@ -67,6 +67,7 @@ class _Shown:
         return self._show(self.parts[name]) if name in self.parts else self.words[name]
 
     def _show(self, part: Part) -> str:
+        """Return a part in words: a cell by its value, a field by its name, a float as a share."""
         match part:
             case Cell():
                 return quote_value(part.field, part.value, part.decimals)
