@@ -1,8 +1,7 @@
-"""A baseline in words: the laws that it learnt, and what its file holds."""
+"""A baseline in words: its columns, and the laws that it learnt."""
 
 from collections.abc import Iterable, Iterator
 
-from pandas_outlier._reasons.baseline.history import History
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._reasons.checks.exact import ExactCheck
 from pandas_outlier._reasons.checks.forms import FormCheck
@@ -19,7 +18,7 @@ from pandas_outlier._table.digits import recorded_decimals
 
 
 def column_text(column: Column) -> str:
-    """Its kind, its range or its number of levels, and its gaps."""
+    """Return a column's range or its number of levels, and how often it is missing."""
     field, gaps = column.field, int(column.missing.sum())
     text = "no values"
     if column.is_category:
@@ -33,7 +32,7 @@ def column_text(column: Column) -> str:
 
 
 def law_texts(checks: Iterable[Check], rows: Rows) -> Iterator[str]:
-    """Each law once, with how often it holds."""
+    """Yield each law once, with how often it holds."""
     names, told = [show_column(column.label) for column in rows.columns], set[str]()
     for check in checks:
         if isinstance(check, ExactCheck) and (law := _law(check, names)) and law not in told:
@@ -43,6 +42,7 @@ def law_texts(checks: Iterable[Check], rows: Rows) -> Iterator[str]:
 
 
 def _law(check: ExactCheck, names: list[str]) -> str | None:
+    """Return the law that a check stands for, or None for a check such as that of spelling."""
     name = names[check.target]
     match check:
         case FormulaCheck():
@@ -61,18 +61,3 @@ def _law(check: ExactCheck, names: list[str]) -> str | None:
         case TotalCheck():
             return f"{name} never falls"
     return None
-
-
-def file_text(history: History) -> list[str]:
-    rows = history.rows
-    clear, codes = (
-        show_list([show_column(column.label) for column in columns])
-        for columns in (rows.features + rows.keys, rows.codes)
-    )
-    lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."]
-    if codes:
-        lines.append(
-            f"Of {codes}, each value's form (such as AA-999) and a salted digest. "
-            "A short code can be guessed from its digest, by trying all codes of its form."
-        )
-    return [*lines, "The names of all columns; each row's rough place, and if it looked wrong."]
