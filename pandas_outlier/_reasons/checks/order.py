@@ -121,7 +121,7 @@ def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
     own = present(_differences(cells, high, low))
     if (first.zone is None) != (second.zone is None) or len(own) < LEAST_ROWS:
         return None
-    holds = np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE
+    holds = bool(np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE)
     if holds and first.kind != "date":
         holds = has_an_edge(own) and not _is_only_a_tendency(cells, high, low)
     return median(own) if holds else None
