@@ -19,6 +19,7 @@ from pandas_outlier._reasons.overall.periods import count_surprise
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
 from pandas_outlier._table.other_columns import OtherColumns, equal_pairs
+from pandas_outlier._table.sealed import is_format_only
 
 # An identifier has this share of distinct values. A column in which this share of the pairs of
 # rows agree says nothing about chance.
@@ -48,7 +49,12 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
     """Yield the findings about repeated rows. Each row is in one of them at most."""
     columns = list(range(len(case.rows.columns)))
     if case.is_new.any():
-        yield from _in_a_batch(case, _keys(case, columns), others)
+        in_batch = list(_in_a_batch(case, _keys(case, columns), others))
+        # Of some identifiers a saved baseline has only the format, so no new row equals it there.
+        known = [j for j in columns if not is_format_only(case.rows.columns[j].field)]
+        if not in_batch and known != columns:
+            in_batch = list(_in_a_batch(case, _keys(case, known), others))
+        yield from in_batch
         return
     told = np.zeros(len(case.rows), dtype=bool)
     codes = range(len(case.rows.features), case.rows.width)
