@@ -2,6 +2,8 @@
 
 import datetime as dt
 import io
+import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,8 @@ import pytest
 from test_formatted_text import read, strays_of, values_of
 
 from pandas_outlier import OutlierWarning, load
-from pandas_outlier._table.number_format import NumberFormat
+from pandas_outlier._saved.columns import read_field
+from pandas_outlier._saved.node import Node
 
 PRICES = [f"{cents / 100:.2f}" for cents in range(101, 1_300, 3)]
 COUNTS = [str(count) for count in range(100, 500)]
@@ -105,9 +108,15 @@ def test_formatting_alone_does_not_stop_a_column_from_being_read(cells, expected
     assert values_of(cells) == expected
 
 
-def test_a_lenient_format_reads_as_files_of_version_3_do():
-    cells = ["<5 K", "5", "2.5 K"]
-    assert list(map(NumberFormat(positive="# K", is_lenient=True).parse, cells)) == [5, 5, 2.5]
+@pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
+def test_only_a_file_of_version_3_still_reads_a_limit_as_its_number(tmp_path):
+    stored = Path(__file__).parents[1] / "saved" / "format_3" / "rules.json"
+    old = read_field(Node(json.loads(stored.read_bytes())["columns"][0], "column"))
+    assert old.text_format.parse(">5,00 €") == 5
+    frame = pd.DataFrame({"kg": [f"{price} kg" for price in PRICES]})
+    frame.outliers.describe_rules(np.arange(len(frame)) > 300).save(tmp_path / "rules.json")
+    new = pd.DataFrame({"kg": ["12 kg", "<12 kg", "12"]})
+    assert load(tmp_path / "rules.json").match(new).tolist() == [True, False, False]
 
 
 def test_long_cells_are_read():

@@ -138,7 +138,8 @@ def calculate(operation: Operator, left: Operand, right: Operand) -> Operand:
         result = operation(a, b) if is_exact else operation(as_floats(a), as_floats(b))
     else:
         result = operation(a, b)
-    return Operand(result, left.unknown | right.unknown, Operand.of(result).text)
+    unknown = left.unknown | right.unknown
+    return Operand.of(result, unknown) if left.text or right.text else Operand(result, unknown)
 
 
 def compare(comparison: Operator, left: Operand, right: Operand) -> Operand:
