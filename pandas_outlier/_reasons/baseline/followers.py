@@ -1,4 +1,9 @@
-"""Columns that move on with the date, such as its month or a running total, go back with it."""
+"""Adjust date-dependent columns of new rows, such as a month or an invoice number.
+
+`later` moves a new row's dates back into the history's range before the row is checked. Columns
+that depend on the date must move with it, or every new month and invoice number would be an
+outlier.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,49 +15,65 @@ from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, 
 from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
 
-# A number runs with the date if their ranks agree so well, in a sample.
-_AGREEMENT, _SAMPLED_ROWS, _LEAST_ROWS = 0.9, 2_000, 20
-# It may then gain this share more or less than its pace so far would give.
+# A number follows the date if their rank correlation is above this.
+_LEAST_CORRELATION = 0.9
+# This many rows are enough to estimate that correlation and the trend.
+_SAMPLED_ROWS = 2_000
+# With fewer rows, a column may follow the date by chance.
+_LEAST_ROWS = 20
+# Growth may differ from the extrapolated trend by this share without being unusual.
 _SLACK = 0.5
-# This share of the last dates may be slips.
-_SLIPS = 0.02
-# Values are divided by this, so that their sums do not overflow.
-_ROOM = 4
-# Levels take turns if in date order they change at most this often for each, as months do.
-_CHANGES_PER_LEVEL, _ROWS_PER_LEVEL = 1.5, 5
+# This share of the latest dates may be entry errors, so the trend ends before them.
+_WRONG_DATES = 0.02
+# Values are divided by this, so that sums of the largest floats do not overflow.
+_OVERFLOW_SCALE = 4
+# Levels follow one another if the value changes at most this often for each level.
+_CHANGES_PER_LEVEL = 1.5
+# They must also last this many rows on average, or any column of ids would qualify.
+_ROWS_PER_LEVEL = 5
 
 
 # The last valid value, by the first of these words that a label has.
 _LAST = {"quarter": 4, "weekday": 7, "day": 31, "week": 53, "month": 12, "hour": 24}
 
 
-def following(clocks: "Sequence[Clock]", history: Column, new: Column) -> Column:
-    """The new rows' column as the checks should see it."""
-    if not clocks:
+def adjust_to_date(axes: "Sequence[DateAxis]", history: Column, new: Column) -> Column:
+    """Return a column of the new rows with its dependence on the date removed.
+
+    A column that restates a part of the date gets its value at the adjusted date. A number that
+    rises or falls with the date is detrended. A column that is only named like a part of the
+    calendar is clipped to the values that the history has. Any other column is returned as it is.
+    """
+    if not axes:
         return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
-    clock = min(clocks, key=lambda each: each.changes(history))
-    if (moved := clock.as_of_then(history)) is not None:
-        return Column(new.field, np.where(clock.is_late & ~new.missing, moved, new.values))
+    axis = min(axes, key=lambda each: each.changes(history))
+    if (moved := axis.at_adjusted_dates(history)) is not None:
+        return Column(new.field, np.where(axis.is_late & ~new.missing, moved, new.values))
     if not history.is_category:
-        clock = max(clocks, key=lambda each: abs(each.agreement(history)))
-        if abs(clock.agreement(history)) > _AGREEMENT:
-            return Column(new.field, clock.along_its_course(history, new.values))
+        axis = max(axes, key=lambda each: abs(each.correlation(history)))
+        if abs(axis.correlation(history)) > _LEAST_CORRELATION:
+            return Column(new.field, axis.detrended(history, new.values))
     return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
 
 
-def runs_with(dates: np.ndarray, values: np.ndarray) -> bool:
-    """Whether a number only ever goes one way, as that of an invoice or a meter does."""
+def is_monotonic_in_date(dates: np.ndarray, values: np.ndarray) -> bool:
+    """Return whether a number is nearly monotonic in the date, as an invoice number is."""
     rows = spaced_sample(np.arange(len(dates)), _SAMPLED_ROWS, seed=0)
-    return abs(_agreement(dates[rows], values[rows])) > _AGREEMENT
+    return abs(_rank_correlation(dates[rows], values[rows])) > _LEAST_CORRELATION
 
 
-def _agreement(dates: np.ndarray, values: np.ndarray) -> float:
+def _rank_correlation(dates: np.ndarray, values: np.ndarray) -> float:
+    """Return Spearman's rank correlation, or 0 if there are too few pairs to tell."""
     pairs = pd.DataFrame({"date": dates, "value": values})
     return float(np.nan_to_num(pairs.corr("spearman", _LEAST_ROWS).to_numpy()[0, 1]))
 
 
 def _within_the_calendar(history: Column, new: Column) -> Column:
-    """A month or a day that the history has not seen counts as the last one that it has."""
+    """Replace valid calendar values that the history has not seen by ones that it has.
+
+    A number is clipped to the history's range, and a new name becomes the most common one. An
+    impossible number, such as month 13, is kept so that the checks can report it.
+    """
     if history.missing.all():
         return new
     known = history.values[~history.missing]
@@ -67,8 +88,12 @@ def _within_the_calendar(history: Column, new: Column) -> Column:
     )
 
 
-class Clock:
-    """A date of the history; that of each new row; and where the checks see it."""
+class DateAxis:
+    """One date column, against which other columns can be examined and adjusted.
+
+    `history` holds the history's dates. For each new row, `true` is its real date, `judged` the
+    date to which it was moved back, and `is_late` says whether it lies past the end of the history.
+    """
 
     def __init__(
         self, history: Column, true: np.ndarray, judged: np.ndarray, is_late: np.ndarray
@@ -78,18 +103,23 @@ class Clock:
         self._true, self._judged, self.is_late = true, judged, is_late & ~np.isnan(true)
 
     def changes(self, history: Column) -> int:
-        """How often the column's value changes, in the order of these dates."""
+        """Return how often the column's value changes when the history is sorted by date."""
         values = history.values[self._order]
         return int(np.count_nonzero(values[1:] != values[:-1]))
 
-    def as_of_then(self, history: Column) -> np.ndarray | None:
-        """For a column that only restates the date: its value where each row is seen."""
+    def at_adjusted_dates(self, history: Column) -> np.ndarray | None:
+        """Return the column's value at each new row's adjusted date, if the date determines it.
+
+        That holds for a category whose levels follow one another, such as month names, and for a
+        number that equals a cyclic part of the date, such as the day of the month. Otherwise return
+        None.
+        """
         old = history.values[self._order]
         if len(old) < _LEAST_ROWS:
             return None
         if history.is_category:
             slots = np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)
-            return old[slots] if self._takes_turns(history) else None
+            return old[slots] if self._has_consecutive_levels(history) else None
         part = part_of_the_date(self._dates, old)
         if part is None or not part.cycle:
             return None
@@ -97,35 +127,46 @@ class Clock:
         return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
 
     def has_seen_once(self, history: Column) -> bool:
-        """Whether the column is a part of the date whose cycle is longer than the history."""
+        """Return whether the column is a part of the date whose cycle outlasts the history."""
         if len(self._order) < _LEAST_ROWS or history.kind == "date" or history.field.is_year:
             return False
         if history.is_category:
-            return is_named_for_the_calendar(history) and self._takes_turns(history)
+            return is_named_for_the_calendar(history) and self._has_consecutive_levels(history)
         part = part_of_the_date(self._dates, history.values[self._order])
         return bool(part and np.ptp(self._dates.values) < part.cycle)
 
-    def _takes_turns(self, history: Column) -> bool:
+    def _has_consecutive_levels(self, history: Column) -> bool:
+        """Return whether each level of a category fills about one unbroken span of dates."""
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)
         return 0 < self.changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
 
-    def agreement(self, history: Column) -> float:
-        return _agreement(*self._sample(history))
+    def correlation(self, history: Column) -> float:
+        """Return the rank correlation between the column and the date in the history."""
+        return _rank_correlation(*self._sample(history))
 
-    def along_its_course(self, history: Column, new: np.ndarray) -> np.ndarray:
-        """Each value keeps its distance from where the course leads, less the slack."""
+    def detrended(self, history: Column, new: np.ndarray) -> np.ndarray:
+        """Detrend a column that grows or falls with time, such as an invoice number.
+
+        The slope of the later half of the history is extrapolated to each new row's real date. The
+        row's residual from that line is shrunk toward zero by up to half of the expected growth
+        (soft thresholding), because the slope is uncertain. It is then added to the history's value
+        at the row's adjusted date. Sorting the history's values makes the trend monotonic, and
+        robust to a few wrong ones.
+        """
         dates, values = self._sample(history)
-        values = np.sort(values / _ROOM)[:: 1 if self.agreement(history) > 0 else -1]
-        middle, end = len(dates) // 2, len(dates) - 1 - int(_SLIPS * len(dates))
+        values = np.sort(values / _OVERFLOW_SCALE)[:: 1 if self.correlation(history) > 0 else -1]
+        middle, end = len(dates) // 2, len(dates) - 1 - int(_WRONG_DATES * len(dates))
         with np.errstate(all="ignore"):
-            pace = (values[end] - values[middle]) / (dates[end] - dates[middle])
-            gain = np.nan_to_num(pace) * (self._true - dates[end])
-            off, slack = new / _ROOM - values[end] - gain, _SLACK * np.abs(gain)
-            moved = _ROOM * (np.interp(self._judged, dates, values) + off - off.clip(-slack, slack))
+            slope = (values[end] - values[middle]) / (dates[end] - dates[middle])
+            gain = np.nan_to_num(slope) * (self._true - dates[end])
+            off, slack = new / _OVERFLOW_SCALE - values[end] - gain, _SLACK * np.abs(gain)
+            moved = _OVERFLOW_SCALE * (
+                np.interp(self._judged, dates, values) + off - off.clip(-slack, slack)
+            )
         return np.where(np.isfinite(moved) & (self._judged != self._true), moved, new)
 
     def _sample(self, history: Column) -> tuple[np.ndarray, np.ndarray]:
-        """Dates in order, and the column's numbers there."""
+        """Return a sample of the history's dates in order, and the column's values on them."""
         values = history.values[self._order]
         rows = spaced_sample(np.flatnonzero(~np.isnan(values)), _SAMPLED_ROWS, seed=0)
         return self._dates.values[rows], values[rows]

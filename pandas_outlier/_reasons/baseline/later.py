@@ -1,7 +1,7 @@
-"""That tomorrow's dates are later than all of a baseline's is no oddity.
+"""Move the dates of new rows back into the history's range, so that being later is no outlier.
 
-So the checks see such a row moved back into the history, by whole years or weeks. Dates that go
-together, such as those of an order and its shipping, move together and keep their distance.
+Dates move by whole years, weeks or days, which preserves the season, weekday or hour. Correlated
+dates, such as those of an order and its shipping, move together and keep their distance.
 """
 
 from collections.abc import Sequence
@@ -10,67 +10,82 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.baseline.followers import Clock, following
+from pandas_outlier._reasons.baseline.followers import DateAxis, adjust_to_date
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, YEAR
 
-# A date that is later still is more likely a slip than the day of a job that was never refitted.
+# A date later than this is more likely an entry error than a sign of an old baseline.
 _HORIZON = 5 * YEAR
-# Dates go together if their ranks agree so well.
+# Two date columns move together if their rank correlation is above this.
 _TOGETHER = 0.9
-# The history ends here, since its very last dates may be slips themselves.
+# The history ends at this quantile, since its very last dates may be entry errors.
 _END = 0.99
-# So a history spans a year or a week if what is left of it spans this share of one.
+# That trims the history, so this share of a year or a week counts as a whole one.
 _NEARLY = 0.95
 _WEEK = 7 * DAY
-_FARTHEST = 1e15  # Seconds that numpy's calendar can count.
+# Seconds are clipped to this, which numpy's calendar can still count.
+_FARTHEST = 1e15
 
 
 def moved_back(history: Rows, new: Rows) -> Rows:
-    """`new` itself, if nothing moves."""
+    """Return the new rows with their dates, and the columns that depend on them, moved back.
+
+    The `time` column is never checked, so it is not moved, but other columns may depend on it. If
+    nothing moves, `new` itself is returned.
+    """
     old, own, width = history.features, list(new.features), len(new.features)
     if history.time is not None and new.time is not None and history.time.kind == "date":
         old, own = (*old, history.time), [*own, new.time]
-    clocks: list[Clock] = []
-    groups = _dates_that_go_together(old)
+    axes: list[DateAxis] = []
+    groups = _correlated_dates(old)
     for group in groups:
-        way = _way_of(group, old, own, width)
+        shift = _shift_of_group(group, old, own, width)
         for j in reversed(group):
             dates, is_year = own[j].values, own[j].field.is_year
-            own[j] = Column(own[j].field, dates - (np.round(way / YEAR) if is_year else way))
+            own[j] = Column(own[j].field, dates - (np.round(shift / YEAR) if is_year else shift))
             if not is_year:
-                is_late = (way > 0) | ((dates > _ends(old[j])[1]) & (j == width))
-                clocks.append(Clock(old[j], dates, own[j].values, is_late))
+                is_late = (shift > 0) | ((dates > _ends(old[j])[1]) & (j == width))
+                axes.append(DateAxis(old[j], dates, own[j].values, is_late))
     for j in set(range(width)).difference(*groups):
-        own[j] = following(clocks, old[j], own[j])
+        own[j] = adjust_to_date(axes, old[j], own[j])
     return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
 
 
-def _way_of(
+def _shift_of_group(
     group: list[int], old: Sequence[Column], own: Sequence[Column], width: int
 ) -> np.ndarray:
-    """The time is not judged, so it sets no way back. Years only follow, if they have dates."""
+    """Return the seconds by which each new row moves back in a group of correlated dates.
+
+    The group's date features decide, and columns of years decide only if it has none. The `time`
+    column, at position `width`, has no say.
+    """
     judged = [j for j in group if j < width]
     if leaders := [j for j in judged if old[j].kind == "date"] or judged:
-        return _way_back([old[j] for j in leaders], [own[j] for j in leaders])
+        return _shift_into_history([old[j] for j in leaders], [own[j] for j in leaders])
     return np.zeros(len(own[0].values))
 
 
 def is_far_off(history: Column, new: Column) -> np.ndarray:
-    """A mask of the new dates that lie years before the history, or beyond the horizon."""
+    """Return a mask of the new dates that lie years before or after the history."""
     start, end = _ends(history)
     return (new.values < start - _HORIZON) | (new.values > end + _HORIZON)
 
 
 def _ends(column: Column) -> np.ndarray:
+    """Return the start and end of a column as quantiles, which ignore a few wrong dates."""
     if column.missing.all():
         return np.full(2, np.nan)
     return np.quantile(present(column.values), [1 - _END, _END], method="nearest")
 
 
-def _dates_that_go_together(columns: Sequence[Column]) -> list[list[int]]:
+def _correlated_dates(columns: Sequence[Column]) -> list[list[int]]:
+    """Return the positions of the date and year columns, in groups that are correlated.
+
+    Two columns are linked if their rank correlation is high. The groups are the connected
+    components of those links.
+    """
     dated = [
         j
         for j, column in enumerate(columns)
@@ -82,8 +97,10 @@ def _dates_that_go_together(columns: Sequence[Column]) -> list[list[int]]:
     by_value = pd.DataFrame({j: columns[j].values for j in dated})
     by_year = pd.DataFrame({j: _years(columns[j]) for j in dated})
     is_year = np.array([columns[j].field.is_year for j in dated])
-    agreement = np.where(is_year | is_year[:, None], by_year.rank().corr(), by_value.rank().corr())
-    is_linked = (agreement > _TOGETHER) | np.eye(len(dated), dtype=bool)
+    correlation = np.where(
+        is_year | is_year[:, None], by_year.rank().corr(), by_value.rank().corr()
+    )
+    is_linked = (correlation > _TOGETHER) | np.eye(len(dated), dtype=bool)
     groups = np.linalg.matrix_power(is_linked, len(dated)).argmax(axis=1)
     return [np.array(dated)[groups == group].tolist() for group in np.unique(groups)]
 
@@ -99,8 +116,14 @@ def _years(column: Column) -> np.ndarray:
     return np.where(column.missing, np.nan, _days(column).astype("M8[Y]").astype(np.int64))
 
 
-def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
-    """For each new row, in seconds. A date that is far later than its partners stays too late."""
+def _shift_into_history(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
+    """Return the seconds by which each new row must move back to lie within the history.
+
+    The shift is the row's distance past the end of the history, rounded up to the longest cycle
+    that the history spans: a year, a week or a day. A date that is far later than the row's other
+    dates does not set the shift, and a row beyond the horizon does not move, so both can still be
+    reported.
+    """
     lateness, span = [], np.inf
     for old, own in zip(history, new, strict=True):
         unit = YEAR if old.field.is_year else 1
@@ -120,7 +143,7 @@ def _way_back(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
 
 
 def _calendar_years(years: np.ndarray, dates: Column) -> np.ndarray:
-    """In seconds, back to the same day of the same month, so that a column of months still fits."""
+    """Return the seconds back to the same day and month, this many years before each date."""
     month = _days(dates).astype("M8[M]")
     earlier = month - (12 * years).astype("m8[M]")
     days = (month.astype("M8[D]") - earlier.astype("M8[D]")).astype(np.int64)

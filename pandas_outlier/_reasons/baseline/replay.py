@@ -1,4 +1,4 @@
-"""Which rows of a batch look wrong, and which of the history's own did when they were new."""
+"""Find the outliers among new rows, and backtest how many the history's own rows would have had."""
 
 from dataclasses import replace
 
@@ -15,13 +15,18 @@ from pandas_outlier._reasons.policy.customs import without_customs
 from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._run import Run
 
-# With a time, this share of the stretches is judged.
+# With a time column, this share of the folds is held out. The rest must still make a baseline.
 _LAST = 0.35
+# These options ask for every row with a significant finding.
 _CLEAR_ROWS = FindOptions(None, "values", 1)
 
 
 def find_new_rows(engine: Engine, case: Case, options: FindOptions, run: Run) -> Audit:
-    """As `find_rows`, less what is the history's custom."""
+    """Return the findings about the new rows, except for formats that the history has too.
+
+    If the user asked for the `top` rows and some of them are dropped for that reason, the search is
+    repeated with a larger number, so that enough remain.
+    """
     asked = np.flatnonzero(case.is_new)
     audit = find_rows(engine, case, asked, options, run)
     kept = without_customs(audit)
@@ -34,9 +39,11 @@ def find_new_rows(engine: Engine, case: Case, options: FindOptions, run: Run) ->
 
 
 def replay(history: History, run: Run) -> np.ndarray:
-    """For each row: 1 if it looks wrong to a baseline of the other stretches, 0 if not, or NaN.
+    """Return 1 for each history row that is flagged when held out, 0 if it is not, or NaN.
 
-    With a time, only the last are judged, by those before. Otherwise each half is, by the other.
+    This estimates the usual rate of flagged rows, which the verdict compares a batch with. With a
+    time column, the last folds are checked against the earlier ones, and the earlier ones get NaN.
+    Otherwise it is two-fold cross-validation on alternating folds.
     """
     stretches, odd = history.stretches, np.full(len(history.rows), np.nan)
     parts = [stretches % 2 == 0, stretches % 2 == 1]

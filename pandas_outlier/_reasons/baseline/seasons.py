@@ -1,7 +1,7 @@
-"""A part of the date that has not yet come round in the history says nothing of a new row.
+"""Hide a calendar column from the checks if the history has not completed its cycle.
 
-The history may hold one day of September, and no October at all. So the checks see all of its
-months as one.
+The history may hold one day of September and no October at all, which says nothing about what is
+usual in those months. The checks therefore see all of its months as one.
 """
 
 from collections.abc import Collection
@@ -9,28 +9,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._reasons.baseline.followers import Clock
+from pandas_outlier._reasons.baseline.followers import DateAxis
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._table.column import Column
 
 
 def seen_once(history: Rows) -> list[int]:
-    """The positions of such features."""
+    """Return the positions of the features that are parts of a date with an incomplete cycle.
+
+    Each feature is compared with the date column in whose order it changes least often.
+    """
     no_rows = np.empty(0)
-    clocks = [
-        Clock(column, no_rows, no_rows, no_rows > 0)
+    axes = [
+        DateAxis(column, no_rows, no_rows, no_rows > 0)
         for column in history.columns
         if column.kind == "date" and not column.missing.all()
     ]
     return [
         j
         for j, column in enumerate(history.features)
-        if clocks and min(clocks, key=lambda each: each.changes(column)).has_seen_once(column)
+        if axes and min(axes, key=lambda each: each.changes(column)).has_seen_once(column)
     ]
 
 
 def as_one_season(rows: Rows, features: Collection[int], reference: np.ndarray) -> Rows:
-    """Gaps stay, and so do values beyond those of the reference rows."""
+    """Return the rows with each of these features set to one value.
+
+    Missing values are kept, and so are values outside the range of the `reference` rows.
+    """
     columns = list(rows.features)
     for j in features:
         values, is_known = columns[j].values, ~columns[j].missing

@@ -1,4 +1,4 @@
-"""A history in stretches of rows, which stand in for its periods where it has no dates."""
+"""Cut a history into folds of consecutive rows, which serve as periods where it has no dates."""
 
 import numpy as np
 import pandas as pd
@@ -6,13 +6,18 @@ import pandas as pd
 from pandas_outlier._reasons.case import Rows
 from pandas_outlier._table.column import combined_codes
 
+# This many folds are enough to estimate how much they vary, and each still has some rows.
 STRETCHES = 40
-# A level that a sample missed gets a row all the same. That may add this share of rows.
+# A sample may grow by this share, to hold one row of each level that it missed.
 ROOM_FOR_LEVELS = 0.1
 
 
 def stretches_of(rows: Rows, order: np.ndarray, is_sample: bool) -> np.ndarray:
-    """Each row's, by its time or else by the `order`. -1 where a sample lacks rows of that time."""
+    """Return each row's fold number, by its time or else by its position in `order`.
+
+    A sampled history keeps only the latest rows of its large contexts. Rows from before that point
+    get -1, because their periods are incomplete and would distort the history's statistics.
+    """
     times = order if rows.time is None else rows.time.values
     stretches = np.lexsort((order, times)).argsort() * STRETCHES // len(rows)
     if is_sample and rows.time is not None:

@@ -1,4 +1,4 @@
-"""All the overall findings of a case."""
+"""Run all the table-level checks on a table, or on a batch and its history."""
 
 from collections.abc import Collection, Hashable, Iterator
 
@@ -14,18 +14,23 @@ from pandas_outlier._reasons.overall.moments import moments
 from pandas_outlier._reasons.overall.repeats import OtherColumns, repeats
 from pandas_outlier._table.column import combined_codes
 
-# The share of rows that look wrong must grow by this angle: from none to 0.25%, or from 1% to 2.2%.
-# Errors come in bursts, so it counts as several tries.
-_LARGE, _TRIES = 0.1, 10
+# The share of flagged rows must grow by this effect size (Cohen's h): from none to 0.25%, or from
+# 1% to 2.2%.
+_LARGE = 0.1
+# Errors and copies come in bursts, so their p-values are corrected as if for this many tests.
+_TRIES = 10
 
 
 @np.errstate(all="ignore")
 def overall_findings(
     case: Case, others: OtherColumns, absent: Collection[Hashable], stretches: np.ndarray | None
 ) -> list[Overall]:
-    """The strongest first. What only follows from another finding is left out.
+    """Return the table-level findings, the most significant first.
 
-    `stretches` are those of a baseline's history.
+    `stretches` holds the folds of a baseline's history, and is None without a baseline, in which
+    case only repeats and gaps in a regular series are sought. `others` gives codes for the frame's
+    columns that the case lacks, and `absent` names the identifier columns that the batch did not
+    bring. A finding that only follows from another one is left out.
     """
     found, copies = list(moments(case)), list(repeats(case, others))
     if stretches is not None:
@@ -42,7 +47,11 @@ def overall_findings(
 def _of_a_batch(
     batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
 ) -> list[Overall]:
-    """Copies explain the count of rows. So do absent moments, and a series' share of it too."""
+    """Return the drift findings that gaps or repeated rows do not already explain.
+
+    Both explain an unusual row count. Gaps in a series also explain a change in its share of the
+    rows.
+    """
     told = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
     found = changes(batch, absent, counts=not (has_copies or has_gaps))
     return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
@@ -50,7 +59,10 @@ def _of_a_batch(
 
 @np.errstate(all="ignore")
 def has_more_odd_rows(case: Case, stretches: np.ndarray, odd: np.ndarray) -> bool:
-    """`odd` is 1 for each row that looks wrong, 0 for one that does not, and else NaN."""
+    """Return whether significantly more rows are flagged in the batch than in the history.
+
+    `odd` is 1 for each flagged row, 0 for each other row that was checked, and NaN for the rest.
+    """
     return Batch(case, stretches).has_more(odd, _LARGE, _TRIES)
 
 
@@ -81,7 +93,7 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[Overall]:
 
 
 def _repeats_as_usual(batch: Batch) -> bool:
-    """Whether the history's periods repeat as many of their rows."""
+    """Return whether the batch's share of repeated rows is ordinary for the history's periods."""
     codes = combined_codes([column.values for column in batch.columns])
     is_copy = pd.DataFrame({0: codes, 1: batch.periods.slots}).duplicated().to_numpy()
     if batch.rows.time is not None:

@@ -1,4 +1,4 @@
-"""How a batch differs from its history: each change in the segment that carries it, and once."""
+"""Find how a batch has drifted, locate each change in a segment, and report each cause once."""
 
 from collections.abc import Collection, Hashable, Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.baseline.followers import runs_with
+from pandas_outlier._reasons.baseline.followers import is_monotonic_in_date
 from pandas_outlier._reasons.facts.comparison import Cell, Condition
 from pandas_outlier._reasons.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._reasons.overall.batch import Batch, Measure
@@ -17,28 +17,35 @@ from pandas_outlier._reasons.overall.counts import count
 from pandas_outlier._reasons.overall.finding import Overall, beyond_chance, listed
 from pandas_outlier._reasons.overall.segments import Segment, Segments
 from pandas_outlier._reasons.overall.shares import gaps, levels, zeros
-from pandas_outlier._reasons.overall.shifts import shifts, steadied
+from pandas_outlier._reasons.overall.shifts import covariate_adjusted, shifts
 from pandas_outlier._reasons.overall.swaps import swap
 
-# Two changes are one if their scores agree so well.
+# Two changes have one cause if their correlation or overlap is above this.
 _TOGETHER = 0.7
-# A center in a segment moves with each change of timetable, so it counts as so many tries.
+# A segment's center moves whenever the mix within it does, so it counts as this many tests.
 _SEGMENT_TRIES = 10
-# The whole history stands for its last periods if they differ by this share of the change.
+# A sentence quotes the whole history if the recent periods differ from it by at most this share of
+# the change.
 _DRIFT = 0.1
 
 
 class _Change(NamedTuple):
+    """A significant change in one measure, and the segment in which it lies."""
+
     measure: Measure
     segment: Segment
-    finding: Overall  # Its words still lack the segment.
-    rows: np.ndarray  # Those of the batch that have a say.
+    finding: Overall  # Its sentence does not name the segment yet.
+    rows: np.ndarray  # The positions of the batch's rows that were scored.
 
 
 def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterator[Overall]:
-    """A change is left out if it does not hold without the rows of one that explains more.
+    """Yield a finding for each distinct way in which the batch differs from its history.
 
-    New rows need not bring their codes, so the `absent` columns have no gaps.
+    Every measure is tested. The significant changes are then taken greedily, beginning with the one
+    that explains most. After each, the others are tested again without the rows that it accounts
+    for, and dropped if they no longer hold. The row count is tested last, if `counts` is set. The
+    `absent` columns are identifiers that the batch need not bring, so their missing values are not
+    tested.
     """
     compared = [j for j in range(len(batch.columns)) if _is_compared(batch, j)]
     segments = Segments(batch, compared)
@@ -59,7 +66,7 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
 
 
 def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Overall:
-    """A finding about the count of rows, with the segment that holds their loss, if one does."""
+    """Add to a finding of too few rows the segment that lost them, if there is one."""
     lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
     if lost is None:
         return counted
@@ -72,6 +79,7 @@ def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Ov
 
 
 def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
+    """Yield the measures to test: missing values in all columns, and values in the `compared`."""
     for j, column in enumerate(batch.columns):
         if column.label not in absent:
             yield from gaps(batch, j)
@@ -84,20 +92,31 @@ def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -
 
 
 def _rank(change: _Change) -> tuple[bool, float]:
-    """What explains most comes first. A spread comes last, since a shift in a segment widens it."""
+    """Return a sort key that puts the change that explains most first.
+
+    Spreads come last, because a shift in one segment also widens the spread of the whole. Gains are
+    rounded to single precision, so that rounding errors do not decide ties.
+    """
     measure = change.measure
     return not (measure.is_share or measure.is_center), -np.float32(change.segment.gain).item()
 
 
 def _without(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
-    """The masked rows less those that a share counts, unless that leaves none of the batch."""
+    """Return the mask `rest` without the rows that a changed share counts.
+
+    The mask is unchanged for other measures, or if no row of the batch would remain.
+    """
     others = rest & ~(change.segment.among & (change.measure.scores == 1))
     others[list(change.finding.rows)] = False
     return others if change.measure.is_share and others[batch.is_new].any() else rest
 
 
 def _is_compared(batch: Batch, j: int) -> bool:
-    """Codes and the time are not. The calendar moves on, and so does what follows it."""
+    """Return whether the values of a column should be tested for drift.
+
+    Identifiers and dates are not tested. Nor are columns that are expected to change with the date,
+    such as a month or an invoice number.
+    """
     column, seen = batch.columns[j], batch.case.judged.columns[j]
     if column not in batch.rows.features + batch.rows.context or column.kind == "date":
         return False
@@ -112,30 +131,39 @@ def _is_compared(batch: Batch, j: int) -> bool:
     dates, values = batch.clock.take(known), column.values[known]
     return not (
         np.diff(values).any()
-        and (part_of_the_date(dates, values) or runs_with(dates.values, values))
+        and (part_of_the_date(dates, values) or is_monotonic_in_date(dates.values, values))
     )
 
 
 def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
-    """In all rows, or in the segment where it explains more."""
+    """Return the significant change in a measure, or None if there is none.
+
+    The candidate segments are tested in order of how much they would explain. A center is also
+    tested after adjusting for a covariate, which gives more power. If the whole table has changed
+    and ranks above the significant segment, the change is attributed to the whole table.
+    """
     tried = segments.likeliest(measure)
-    steady = steadied(batch, measure, segments.columns) if tried and measure.is_center else None
-    views = [measure, steady] if steady else [measure]
+    adjusted = (
+        covariate_adjusted(batch, measure, segments.columns)
+        if tried and measure.is_center
+        else None
+    )
+    views = [measure, adjusted] if adjusted else [measure]
     for segment in tried:
         surprises = (_surprise(batch, view, segment, len(segments.levels)) for view in views)
         if surprise := next(filter(None, surprises), 0):
-            # A change in all rows may be sure only where they are steadiest.
+            # A change in all rows may be significant only in the segment with the least noise.
             segment = next(own for own in tried if own is segment or not own.levels)
             if measure.is_center and not segment.levels:
                 segment = _carrier(batch, views[-1], segments) or segment
-            has_a_say = segment.among & ~np.isnan(measure.scores)
-            finding = replace(_against_the_history(batch, measure, has_a_say), surprise=surprise)
-            return _Change(measure, segment, finding, np.flatnonzero(has_a_say & batch.is_new))
+            is_scored = segment.among & ~np.isnan(measure.scores)
+            finding = replace(_against_the_history(batch, measure, is_scored), surprise=surprise)
+            return _Change(measure, segment, finding, np.flatnonzero(is_scored & batch.is_new))
     return None
 
 
 def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> Overall:
-    """With the figures of all its rows, unless those of its last periods tell another story."""
+    """Word a finding with the whole history's figures, or the recent ones if those differ."""
     new = np.flatnonzero(among & batch.is_new)
     lately, ever = (
         measure.word(np.flatnonzero(among & mask), new) for mask in (batch.is_like, ~batch.is_new)
@@ -148,7 +176,10 @@ def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> O
 
 
 def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
-    """0 unless it is beyond chance, given all the measures and segments that are tried."""
+    """Return minus the log p-value after a Bonferroni correction, or 0 if not significant.
+
+    The correction counts the columns, the tests on this column and, for a segment, the `segments`.
+    """
     tries = measure.tries * len(batch.columns)
     if segment.levels:
         tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
@@ -156,7 +187,10 @@ def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -
 
 
 def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
-    """The segment to which a shift in all rows is due, if the others clearly lack its shift."""
+    """Return the segment that causes a shift in the whole batch, or None.
+
+    The other rows must differ significantly from what they would be if they had shifted as much.
+    """
     if (found := segments.carrier(center)) is None:
         return None
     segment, shift = found
@@ -165,7 +199,11 @@ def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | Non
 
 
 def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:
-    """Whether it is about other columns than those told of, and shows in the rest of the rows."""
+    """Return whether a change is separate from those that were already reported.
+
+    It must concern other columns than those in `told`, and stay significant within the rows in
+    `rest`.
+    """
     if change.measure.column in told or (
         change.measure.is_share and set(told) & set(change.segment.levels)
     ):
@@ -175,7 +213,11 @@ def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.
 
 
 def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
-    """Gaps in the same rows of the batch, or numbers that always moved together."""
+    """Return whether two changes probably have one cause.
+
+    They do if values are missing in mostly the same rows (by the Jaccard index), or if both are
+    shifts in numbers that are strongly correlated in the history.
+    """
     one, two = first.measure.scores, other.measure.scores
     if first.finding.covers == other.finding.covers == "gaps":
         return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _TOGETHER)
@@ -185,7 +227,11 @@ def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
 
 
 def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
-    """With its segment, and the columns that went with it."""
+    """Return the complete finding for a change.
+
+    It names the segment, and those of the `others` that have the same cause. If the column was
+    swapped with another, the finding says that instead.
+    """
     finding, segment, rows = change.finding, change.segment.levels, change.rows
     if swapped := swap(batch, change.measure.column):
         finding, segment, rows = (
@@ -212,7 +258,10 @@ def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
 
 
 def _in_segment(batch: Batch, finding: Overall, segment: dict[int, int]) -> Overall:
-    """With the segment's levels in its key, and in place of {where}."""
+    """Return the finding with the segment's levels added to its key and its sentence.
+
+    `segment` maps column positions to level codes, and is empty for the whole table.
+    """
     if not segment:
         return replace(finding, words=finding.words.replace("{where}", ""))
     cells = [Cell(batch.columns[j].field, code, 0) for j, code in segment.items()]

@@ -1,4 +1,4 @@
-"""Dates that are wrong all together: by some hours, or by years."""
+"""Detect dates that are all wrong in the same way: by some hours, or by years."""
 
 import math
 from collections.abc import Iterator
@@ -12,14 +12,17 @@ from pandas_outlier._reasons.overall.finding import RARELY, Overall
 from pandas_outlier._reasons.overall.periods import HOUR
 
 _HOURS = 24
-# Moving the clock must leave at most this share of the difference between the days' courses.
+# The best shift must leave at most this share of the distance between the two distributions.
 _LEFT = 0.6
 
 
 def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
-    """A row's score says how much busier its hour usually is, were the clock put right.
+    """Yield a measure if the batch's hours of the day look like the history's, shifted.
 
-    One hour is no finding, since summer time does that.
+    The two distributions over 24 hours are compared by the Hellinger distance at every circular
+    shift. If one shift fits much better than none, each row is scored by how much likelier its hour
+    is under that shift, and the mean score is tested like any other measure. A shift of one hour is
+    ignored, because daylight saving causes it.
     """
     column = batch.columns[j]
     if column.missing.all():
@@ -30,9 +33,9 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
         np.sqrt(np.bincount(hours, weights * among, _HOURS) / (weights @ among))
         for among in (batch.is_like, batch.is_new)
     )
-    misfits = [np.linalg.norm(now - np.roll(before, late)) for late in range(_HOURS)]
-    late = (int(np.argmin(misfits)) + _HOURS // 2) % _HOURS - _HOURS // 2
-    if abs(late) > 1 and misfits[late] < _LEFT * misfits[0]:
+    distances = [np.linalg.norm(now - np.roll(before, late)) for late in range(_HOURS)]
+    late = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
+    if abs(late) > 1 and distances[late] < _LEFT * distances[0]:
         way = "late" if late > 0 else "early"
         words = f"{{name}} looks {abs(late)} hours {way} in the {{rows}} rows, "
         words += "by the hours that are busy in the baseline."
@@ -42,7 +45,11 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
 
 
 def far_off_time(batch: Batch) -> Iterator[Overall]:
-    """The time is never blamed in a row, so only this can tell that it was lost to 1970."""
+    """Yield a finding if the `time` of some new rows is years away from the history.
+
+    The row checks never blame the time column, so nothing else would report dates that were reset
+    to 1970. The evidence is nominal, and grows with the number of rows.
+    """
     time = batch.rows.time
     if time is None or time.kind != "date":
         return

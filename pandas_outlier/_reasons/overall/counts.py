@@ -1,4 +1,4 @@
-"""A batch with too few or too many rows for its days, or with none."""
+"""Detect a batch that has too few or too many rows for the days that it covers."""
 
 import math
 
@@ -14,11 +14,12 @@ from pandas_outlier._reasons.overall.replay import deviation
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
-# A count must be off by this factor.
+# A count must be off by this factor to matter, however steady the feed is.
 _LARGE = 1.4
 
 
 def no_rows() -> Overall:
+    """Return the finding for an empty batch, with nominal evidence that ranks it first."""
     return Overall("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
 
 
@@ -86,6 +87,11 @@ def _relative_error(
 
 
 def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Overall | None:
+    """Backtest the log of the row count, and return a finding if it is significantly off.
+
+    `tries` is the number of tests for the Bonferroni correction. If the history is too short for
+    periods as long as the batch, the batch's count is scaled down to their length.
+    """
     rows, days = periods.sums(among), periods.days
     own, longer = int(rows[-1]), len(days.own) / periods.length
     rows[-1] /= longer

@@ -1,4 +1,7 @@
-"""Absent and repeated moments in a regular series. Weekends off and clock changes are neither."""
+"""Detect missing and repeated timestamps in a regular series.
+
+Regular time off, such as weekends, and changes of the clock for daylight saving are not reported.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,18 +21,24 @@ from pandas_outlier._reasons.overall.replay import BROKEN, MARGIN
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import DAY, Field
 
-# A series is regular if it has so many moments, and lacks or repeats at most this share of them.
-_LEAST_MOMENTS, _IRREGULAR = 12, 0.15
-# A moment may be off by this share of a step. With time off, one step in so many has a row.
-_JITTER, _SPARSEST = 0.1, 20
+# With fewer steps than this, even spacing may be a coincidence.
+_LEAST_MOMENTS = 12
+# A series that lacks or repeats more than this share of its timestamps is not regular.
+_IRREGULAR = 0.15
+# A timestamp may be off the grid by this share of a step.
+_JITTER = 0.1
+# Even with time off, one step in this many has a row. This also bounds the size of the grid.
+_SPARSEST = 20
+# Steps at least this long are counted in calendar months.
 _SHORTEST_MONTH = 27 * DAY
-_DECIMALS = 6  # Enough to show any moment, since trailing zeros are dropped.
+# This is enough to show any timestamp, since trailing zeros are dropped.
+_DECIMALS = 6
 
 _Kind = Literal["gap", "repeat"]
 
 
 class _Grid(NamedTuple):
-    """Each step of each series, from its first row to its last."""
+    """The expected timestamps of every series, with one entry for each step of each series."""
 
     rows: np.ndarray  # A row of the step's series.
     steps: np.ndarray  # Counted from 0, alike in all series.
@@ -39,7 +48,13 @@ class _Grid(NamedTuple):
 
 
 def moments(case: Case) -> Iterator[Overall]:
-    """In a baseline's case, only among the new rows, and only more than its periods had."""
+    """Yield a finding for the missing timestamps, and one for the repeated ones.
+
+    Nothing is reported unless the rows lie on a regular grid and nearly fill it. Against a
+    baseline, only the new rows are reported, and only if they have clearly more faults than nearly
+    all equally long periods of the history. The evidence is nominal, and is higher the rarer the
+    faults are.
+    """
     time = case.rows.time
     if time is None or (grid := _grid(case, time)) is None:
         return
@@ -67,7 +82,12 @@ def moments(case: Case) -> Iterator[Overall]:
 
 
 def _grid(case: Case, time: Column) -> _Grid | None:
-    """None unless the rows come at even steps. A baseline's new rows form their own series."""
+    """Return the regular grid on which the rows lie, or None if there is none.
+
+    Each context is a series, and a baseline's new rows form series of their own. The step is the
+    median distance between consecutive timestamps. A series runs from its first row to its last,
+    but a new one is also expected for as long as most of the other new series run.
+    """
     rows = np.flatnonzero(~time.missing)
     series = combined_codes([case.is_new[rows], *(c.values[rows] for c in case.rows.context)])
     order = np.lexsort((time.values[rows], series))
@@ -135,7 +155,11 @@ def _ticks(time: Column, is_step: np.ndarray) -> tuple[np.ndarray, Callable[[np.
 
 
 def _is_due(case: Case, grid: _Grid) -> np.ndarray:
-    """An hour of the week is time off if it is mostly empty, in the table or in its context."""
+    """Return a mask of the grid's steps at which a row is expected.
+
+    An hour of the week is time off if it is mostly empty, either in the whole table or in that
+    series.
+    """
     hours = np.zeros(len(grid.rows))
     if grid.moments.kind == "date" and np.diff(grid.moments.values[:2]).max() <= DAY:
         hours = wall_seconds(grid.moments) % (WEEKDAYS * DAY) // HOUR
@@ -147,6 +171,12 @@ def _is_due(case: Case, grid: _Grid) -> np.ndarray:
 
 
 def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> Overall:
+    """Return the finding that lists these missing or repeated `moments`.
+
+    `rows` holds a row of each moment's series, and `total` is the number of rows that were
+    examined.
+    """
+
     def cells(column: Column) -> list[Cell]:
         return [Cell(column.field, value, _DECIMALS) for value in np.unique(column.values).tolist()]
 

@@ -1,6 +1,6 @@
-"""The history cut into periods that are like the batch, and for each the periods that foretell it.
+"""Cut the history into periods as long as the batch, and forecast each from similar periods.
 
-Periods are made of days. Where a table has no dates, stretches of its rows stand in for those.
+Periods are made of days. Where a table has no dates, folds of consecutive rows serve as days.
 """
 
 import math
@@ -10,32 +10,42 @@ import numpy as np
 
 from pandas_outlier._table.field import DAY, YEAR
 
-HOUR, WEEKDAYS, _MONTHS = 3_600, 7, 12
-# A history must hold so many periods that do not overlap. They are made shorter until it does.
+HOUR = 3_600
+WEEKDAYS = 7
+_MONTHS = 12
+# A history must hold this many periods that do not overlap. They are shortened until it does.
 LEAST_PERIODS = 4
-# So many are judged: a year of days, which has seen every season.
+# The backtest uses this many of the latest periods: just over a year, to see every season.
 _MOST_PERIODS = 380
-# A period is foretold by the last two weeks, by the last few, or by its weekday or its month.
-_MANY, _FEW = 2 * WEEKDAYS, 3
-# The rows that come first and last may be stragglers, and so may those of a day so much smaller.
-_STRAGGLERS, _SMALL_DAY = 0.01, 0.1
+# A steady forecast uses this many peers, which covers each weekday twice.
+_MANY = 2 * WEEKDAYS
+# A quick forecast uses this many, the fewest whose median ignores one faulty period.
+_FEW = 3
+# This share of a day's rows may come early or late without extending the batch.
+_STRAGGLERS = 0.01
+# A day with less than this share of a full day's rows holds only stragglers.
+_SMALL_DAY = 0.1
 # A period with less than this share of the usual rows may have been cut short.
 _WHOLE = 0.9
-# A batch that spans less is some hours of a day, unless it opens after idle hours, as days do.
+# A batch that spans less than this may be a part of a day, as that of an hourly job is.
 _PART_OF_A_DAY = 6 * HOUR
 
 
 class Days(NamedTuple):
-    """The days of a case, counted from 1970."""
+    """The day of each row, counted from 1970, and the days that the batch covers."""
 
     of_rows: np.ndarray
     is_counted: np.ndarray  # A mask of the history's rows that belong to a period.
     own: np.ndarray  # The batch's days.
-    opening: int | None = None  # The second at which a day starts. None for stretches.
+    opening: int | None = None  # The second at which a day starts. None for folds.
 
 
 def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days:
-    """A batch of some hours is compared with the same hours of each day."""
+    """Assign each row to a day, given its local time in seconds.
+
+    If the batch covers only some hours, only the same hours of the history's days are counted. A
+    day with only a few stragglers does not count as one of the batch's days.
+    """
     opening, length = _hours_covered(seconds[is_old], seconds[is_new])
     days, into = np.divmod(seconds - opening, DAY)
     own, sizes = np.unique(days[is_new], return_counts=True)
@@ -45,7 +55,12 @@ def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days
 
 
 def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
-    """The second of the day at which the batch opens, and how many it covers of each day."""
+    """Return the second of the day at which days start, and how many seconds of each day count.
+
+    A short batch is taken to be some hours of a day, unless it starts when the feed's days do, in
+    which case it is a day that was cut short. Days start at midnight, unless the batch straddles
+    one more midnight than its length requires, as a day in another time zone does.
+    """
     # Stragglers are a share of one day's rows, however many days the batch has.
     share = _STRAGGLERS / max(1, np.ptp(np.quantile(new, [_STRAGGLERS, 1 - _STRAGGLERS])) // DAY)
     first, last = np.quantile(new, [share, 1 - share], method="nearest").tolist()
@@ -60,7 +75,14 @@ def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
 
 
 class Periods:
-    """A period starts on each day that has rows. In every array the batch comes last."""
+    """Overlapping windows of the history, one starting on each day, followed by the batch.
+
+    `length` is the number of days in a period, and `lead` the forecast horizon in days. A forecast
+    is the median of some other periods, its peers. Each forecasting method chooses other peers: the
+    last 14 periods, the last 3, those that start on the same weekday, the nearest that starts in
+    the same month, or the last 14 that do not overlap. Early periods that lack earlier peers take
+    later ones.
+    """
 
     def __init__(self, days: Days, is_new: np.ndarray, *, with_empty_days: bool = False) -> None:
         """Cut the history into periods, and choose the peers from which each is forecast.
@@ -84,7 +106,7 @@ class Periods:
         self.blocks = np.where(days.is_counted, self.slots // self.length, self.slots)
         starts = np.append(numbers[: len(numbers) - self.length + 1], days.own[0])
         self.judged = judged = slice(-_MOST_PERIODS, None)
-        # Each period is foretold from as far back as the batch is, and never by its own days.
+        # Each period is forecast from as far back as the batch is, and never by its own days.
         self.lead = max(self.length, days.own[-self.length] - starts[-2])
         ago = starts[judged, None] - starts[:-1]
         remoteness = np.abs(np.abs(ago) - self.lead) + np.select(
@@ -119,29 +141,36 @@ class Periods:
         return bool(0 < len(peers) <= _FEW and 2 * is_short.sum() >= len(peers))
 
     def sums(self, values: np.ndarray) -> np.ndarray:
-        """Of a value for each row."""
+        """Return the sum of a value for each row within each period, with the batch last."""
         *daily, own, _ = np.bincount(self.slots, values, len(self.numbers) + 2)
         return np.append(np.convolve(daily, np.ones(self.length), "valid"), own)
 
     def errors(self, figures: np.ndarray) -> np.ndarray:
-        """(ways to foretell, judged periods): each figure less the median of its peers'."""
+        """Return the forecast errors of a statistic, with shape (methods, backtested periods).
+
+        An error is the period's figure minus the median of its peers' figures, ignoring NaN.
+        """
         known, errors = np.append(figures[:-1], np.nan), []
         for peers in self._peers:
             ordered = np.sort(known[peers])
             last = np.isfinite(ordered).sum(axis=1, keepdims=True) - 1
             middle = np.take_along_axis(ordered, np.hstack([last, last + 1]) // 2, axis=1)
             errors.append(figures[self.judged] - middle.mean(axis=1))
-        # A period with no peer of its weekday or month is foretold as any other.
+        # A period with no peer of its weekday or month is forecast as any other.
         return np.where(np.isnan(errors), errors[0], errors)
 
 
 def _nearest(remoteness: np.ndarray, count: int) -> np.ndarray:
-    """For each period, its peers' positions, or -1 where it has fewer."""
+    """Return the positions of the `count` nearest peers of each period, padded with -1."""
     peers = np.argsort(remoteness, kind="stable")[:, :count]
     return np.where(np.isfinite(np.sort(remoteness)[:, :count]), peers, -1)
 
 
 def count_surprise(count: int, rows: int, share: float) -> float:
-    """Chernoff's bound on so many, or so few, among these rows."""
+    """Return minus the log of the Chernoff bound on a binomial tail probability.
+
+    The tail is that of `count` successes in `rows` trials with probability `share`. The result is
+    `rows` times the Kullback-Leibler divergence between the observed and the expected share.
+    """
     own, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
     return rows * sum(p * math.log(p / q) for p, q in ((own, share), (1 - own, 1 - share)) if p)

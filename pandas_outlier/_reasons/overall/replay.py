@@ -1,7 +1,7 @@
-"""The one test behind every change in a batch: is its figure farther off than the history's were?
+"""The backtest behind every drift check: is the batch farther from its forecast than usual?
 
-Each period of the history is foretold without itself, in the same way as the batch. The errors
-show how much an ordinary batch differs, whatever the cause: weather, fashion or mere sampling.
+Each period of the history is forecast without its own rows, in the same way as the batch. The
+forecast errors show how much an ordinary batch differs, whether from weather, fashion or sampling.
 """
 
 import math
@@ -11,15 +11,15 @@ import pandas as pd
 
 from pandas_outlier._reasons.overall.periods import Periods
 
-# Beforehand, periods are taken to differ as sampling makes them. That belief is worth so many.
+# The prior that periods differ only by sampling has the weight of this many periods.
 _PRIOR_PERIODS = 2
-# However long the history, errors have tails as heavy as Student's with these degrees of freedom.
-_MOST_FREEDOM = 30
-# This share of the periods, and at least one, may have been broken themselves.
+# The degrees of freedom are capped, so that a long history does not imply normal tails.
+_MOST_DEGREES = 30
+# This share of the history's periods, and at least one, may have been faulty themselves.
 BROKEN = 0.02
-# What the other periods did is ordinary, and so is this multiple of it.
+# A batch must exceed the largest ordinary error by this factor, since records do get broken.
 MARGIN = 1.25
-# A level that is absent from a larger share of the periods does not come regularly.
+# A level that is absent from more than this share of the periods does not come regularly.
 _SELDOM = 0.1
 
 
@@ -31,10 +31,23 @@ def deviation(
     is_angle: bool = False,
     is_random_sample: bool = False,
 ) -> tuple[float, float]:
-    """The batch's figure less the one foretold, and the surprise of that.
+    """Return the batch's forecast error and minus the log of its two-sided p-value.
 
-    `noise` is the standard error that sampling alone would give each figure, and variances are
-    in its units. They are below 1 where each period has the same shops, say.
+    `figures` holds a statistic for each period, with the batch last, and `noise` the standard error
+    that sampling alone gives it. `is_angle` says that the figures are arcsine-transformed shares,
+    and `is_random_sample` that the feed's groups of rows arrive at random.
+
+    Of the forecasting methods in `Periods`, the one with the smallest mean absolute error on the
+    history is used. Errors are divided by `noise`, and the batch's is tested as in a Student's t
+    prediction interval. The variance is the winsorized mean square of the past errors, shrunk
+    toward 1, which is the value for pure sampling. It can be below 1, for example where every
+    period has the same shops. Periods overlap, so the degrees of freedom count only as many as fit
+    side by side.
+
+    The test departs from the textbook in one way: the p-value is 1 unless the error clearly exceeds
+    those of nearly all past periods, and those of the same week a year ago. Real errors have
+    heavier tails than any fitted distribution, and what has happened before should not fail a
+    batch.
     """
     from scipy.special import stdtr
 
@@ -42,7 +55,7 @@ def deviation(
     past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
     if not len(past) or np.isnan(errors[0, -1]):
         return 0.0, 0.0
-    errors -= np.median(errors[:, past], axis=1, keepdims=True)  # A steady trend is foreseen.
+    errors -= np.median(errors[:, past], axis=1, keepdims=True)  # This removes a steady trend.
     best = int(np.abs(errors / noise)[:, past].mean(axis=1).argmin())
     change, sizes = errors[best, -1], np.abs(errors[best] / noise)[past]
     if periods.rests_on_a_short_period(best):
@@ -50,31 +63,38 @@ def deviation(
         change = np.median([0, change, errors[0, -1]])
     change = _beyond_the_trend(periods, figures, change)
     broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
-    reach = np.sort(sizes)[-1 - broken]
-    # A larger batch is no steadier than a period, and a smaller one is a sample of one.
+    largest_usual = np.sort(sizes)[-1 - broken]
+    # A large batch is no steadier than a usual period. A small one adds its extra sampling error.
     own_noise = max(noise[-1], usual_noise := np.median(noise[past]))
     size = abs(change) / own_noise
-    if size <= MARGIN * sizes[periods.is_a_year_ago[past]].max(initial=reach):
+    if size <= MARGIN * sizes[periods.is_a_year_ago[past]].max(initial=largest_usual):
         return change, 0.0
     count = len(past) / periods.length
-    freedom = count + _PRIOR_PERIODS
-    variance = (count * np.square(sizes.clip(max=reach)).mean() + _PRIOR_PERIODS) / freedom
+    degrees = count + _PRIOR_PERIODS
+    variance = (count * np.square(sizes.clip(max=largest_usual)).mean() + _PRIOR_PERIODS) / degrees
     variance += 1 - (usual_noise / own_noise) ** 2
     if is_random_sample:
         # Random arrivals are never steadier than sampling allows, though a few periods may look so.
         variance = max(variance, 1)
     if is_angle:
-        # A level may come as regularly as the post, but more of it is never that surprising. And
-        # where sampling is all, the angle of a share of none counts double.
+        # A variance below that of sampling is only believed when a regular level is absent. At a
+        # share of zero, the normal approximation gives twice the exact log p-value of the binomial,
+        # so the part of the variance that is due to sampling counts double.
         if figures[-1] or np.mean(figures[periods.judged][past] == 0) > _SELDOM:
             variance = max(variance, 1)
         variance *= 1 if figures[-1] else 1 + min(variance, 1)
-    chance = 2 * stdtr(min(freedom, _MOST_FREEDOM), -size / math.sqrt(variance))
-    return change, -math.log(max(chance, math.ulp(0)))
+    p_value = 2 * stdtr(min(degrees, _MOST_DEGREES), -size / math.sqrt(variance))
+    return change, -math.log(max(p_value, math.ulp(0)))
 
 
 def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> float:
-    """A batch may stay where the history ends, or go on as the history did."""
+    """Return the part of a forecast error that the history's trend does not explain.
+
+    A batch may stay where the history ends or continue its trend, and any value between the two is
+    ordinary. The result is the distance from that interval. With dates, the slope is that between
+    the medians of the two halves of the history. Without them the row order may be a trend or mere
+    sorting, so the interval runs from the overall mean to well past the last rows.
+    """
     past = pd.Series(figures[:-1])
     if periods.is_dated:
         halves = past.groupby(past.index >= len(past) / 2).median()

@@ -1,4 +1,4 @@
-"""The parts of a table in which a change may lie: rows with one level, or with two together."""
+"""Find the segment in which a change lies: the rows with one level, or with a pair of levels."""
 
 from itertools import combinations
 from typing import NamedTuple
@@ -9,28 +9,38 @@ import pandas as pd
 from pandas_outlier._reasons.overall.batch import LEAST_ROWS, Batch, Measure, angle
 from pandas_outlier._table.column import combined_codes
 
-# So many categories are tried, those with the fewest levels; and half as many in pairs.
+# To bound the work, only this many categorical columns define segments, and half as many define
+# pairs. Those with the fewest levels are chosen.
 _MOST_COLUMNS = 12
-# A segment holds at least this share of the rows.
+# A segment must hold this share of the history's rows, which limits the number of tests.
 _LEAST_SHARE = 0.02
-# A segment must explain so many times as much as the wider one that holds it.
+# A segment must explain this many times as much as a wider one, so that simple ones are preferred.
 _NARROWER = 1.15
-# For each measure, so many of the likeliest segments are judged.
+# For each measure, this many of the most promising segments are backtested.
 _JUDGED = 3
-# A segment holds a loss of rows if it lost this share of them.
+# A segment accounts for a loss of rows if this share of the lost rows were its own.
 _MOST_OF_IT = 0.8
-# A segment carries a shift if the other rows show less than this share of it.
+# A segment accounts for a shift if the other rows show less than this share of it.
 _LEFT = 0.5
 
 
 class Segment(NamedTuple):
+    """A subset of the rows, defined by the levels of up to two columns."""
+
     levels: dict[int, int]  # By column. The whole table has none.
     among: np.ndarray  # A mask of its rows.
     gain: float  # How much of the batch its change explains: the square of it, in standard errors.
 
 
 class Segments:
+    """The candidate segments of a batch and its recent history. The first is the whole table."""
+
     def __init__(self, batch: Batch, columns: list[int]) -> None:
+        """List the segments that these columns define, and store their rows as a sparse matrix.
+
+        One matrix product then gives a measure's mean in every segment. A segment is large enough
+        to test if the batch has several independent groups of rows in it.
+        """
         from scipy.sparse import csr_array
 
         sizes = {j: len(batch.columns[j].field.levels) for j in columns}
@@ -52,16 +62,20 @@ class Segments:
         self._sides = np.column_stack([~is_new, is_new])
         groups = [len(np.unique(batch.groups[rows[own[is_new[own]]]])) for own in members]
         self._is_large = np.array(groups) >= LEAST_ROWS
-        self._handicaps = _NARROWER ** np.array(list(map(len, self.levels)))
+        self._penalties = _NARROWER ** np.array(list(map(len, self.levels)))
 
     def likeliest(self, measure: Measure) -> list[Segment]:
-        """Of those in which the change is large, the ones where it would explain most."""
+        """Return the few segments whose change in this measure would explain most, best first.
+
+        Only segments with a large enough change are returned. The whole table is included whenever
+        its own change is large. This is a cheap screening step, and the caller tests significance.
+        """
         changes, _, gains = self._changes(measure)
         is_tried = self._is_large & [measure.column not in levels for levels in self.levels]
         is_tried &= measure.is_share or measure.is_center
         is_tried[0] = True
         # The mix within a segment moves its center more than the table's.
-        large = measure.large * self._handicaps ** (2 if measure.is_center else 0)
+        large = measure.large * self._penalties ** (2 if measure.is_center else 0)
         ranked = np.argsort(-gains, kind="stable")
         ranked = ranked[(is_tried & (np.abs(changes) > large))[ranked]]
         return [
@@ -71,7 +85,11 @@ class Segments:
         ]
 
     def carrier(self, center: Measure) -> tuple[Segment, float] | None:
-        """A segment of any size without which little is left of a shift in all rows; its shift."""
+        """Return the segment that accounts for a shift in the whole batch, and its own shift.
+
+        The segment may have any size, but little of the shift must be left without it. Return None
+        if no segment qualifies.
+        """
         changes, elsewhere, gains = self._changes(center)
         carries = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _LEFT)
         k = np.where(carries, gains, 0).argmax()
@@ -79,7 +97,12 @@ class Segments:
         return (found, changes[k]) if carries[k] else None
 
     def _changes(self, measure: Measure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each segment: the change in it, the change in the other rows, and its gain."""
+        """Return three arrays: each segment's change, the change outside it, and its gain.
+
+        A change is the batch's weighted mean minus that of the recent history. The gain is the
+        squared z-score of the change, divided by a penalty for each column that defines the
+        segment.
+        """
         scores = measure.scores[self._rows, None]
         weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)
         rows, sums = self._members @ weights, self._members @ (weights * np.nan_to_num(scores))
@@ -88,16 +111,17 @@ class Segments:
             for means in (sums / rows, (sums[0] - sums) / (rows[0] - rows))
         )
         unit = 1 if measure.is_share else max(measure.large, pd.Series(scores[:, 0]).std())
-        return inside, elsewhere, np.square(inside / unit) * rows[:, 1] / self._handicaps
+        return inside, elsewhere, np.square(inside / unit) * rows[:, 1] / self._penalties
 
     def lost(self, kept: float) -> tuple[dict[int, int], float, float] | None:
-        """Where only this share of the usual rows came: the narrowest segment that holds the loss.
+        """Return the narrowest segment that accounts for a loss of rows, or None.
 
-        It comes with its share of the history's rows, and of the batch's.
+        `kept` is the share of the usual rows that arrived. The result holds the segment's levels,
+        its share of the history's rows, and its share of the batch's.
         """
         before, now = (self._members @ (self._sides / self._sides.sum(axis=0))).T
         is_lost = (before - kept * now > _MOST_OF_IT * (1 - kept)) & (2 * now < before)
-        k = np.where(is_lost, before * self._handicaps, np.inf).argmin()
+        k = np.where(is_lost, before * self._penalties, np.inf).argmin()
         return (self.levels[k], float(before[k]), float(now[k])) if is_lost[k] else None
 
     def _among(self, levels: dict[int, int]) -> np.ndarray:

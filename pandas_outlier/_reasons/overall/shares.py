@@ -1,4 +1,4 @@
-"""A batch whose share of gaps, of zeros, of a level or of new levels is not the history's."""
+"""Measures for the share of missing values, of zeros, of each level and of new levels."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,33 +13,42 @@ from pandas_outlier._reasons.overall.finding import Overall, listed
 from pandas_outlier._reasons.overall.periods import LEAST_PERIODS
 from pandas_outlier._table.column import Column
 
-# As an angle: from 50% to 60%, from 20% to 13%, or from never to 1%.
+# A share must change by this effect size (Cohen's h, "small" by convention): from 50% to 60%, from
+# 20% to 13%, or from never to 1%.
 _LARGE = 0.2
-# Of a column's levels, so many are judged: those whose share has changed most.
+# Only this many levels of a column are tested: those whose share has changed most.
 _MOST_LEVELS = 8
-# A level is due if it came on this share of the days.
+# A level is expected if it came on this share of the days, or is this likely to be drawn.
 _DUE = 0.9
-# Without dates, nothing shows how fast the levels of a longer list, such as invoices, are replaced.
+# A column with more levels may be an open list, such as invoices. Without dates, the usual rate of
+# new levels is unknown, so they are not tested.
 _CLOSED_LIST = 100
 # A new level may be an absent one's new name if their shares differ by less than this factor.
 _LIKE_SHARES = 3
-# Beside a level that is absent or new, one with less than this share of its rows is not named.
+# A sentence omits levels with less than this share of the rows of the largest that it names.
 _MINOR = 0.05
 
 
 def gaps(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield the share of missing values in column `j`, if it has any."""
     column = batch.columns[j]
     if column.missing.any():
         yield _share(batch, j, column.values[column.missing.argmax()], 1.0 * column.missing)
 
 
 def zeros(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield the share of zeros among the values of column `j`, if it has any."""
     column = batch.columns[j]
     if not column.field.offset and (column.values == 0).any():
         yield _share(batch, j, 0.0, np.where(column.missing, np.nan, column.values == 0))
 
 
 def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
+    """Return the measure for the share of rows in which column `j` has this value.
+
+    `scores` is 1 where it does, 0 where it does not, and NaN for rows that do not count. If the
+    share has grown, the finding blames the rows that have the value.
+    """
     cell = Cell(batch.columns[j].field, value, 0)
 
     def word(old: np.ndarray, new: np.ndarray) -> Overall:
@@ -63,7 +72,13 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
 
 
 def levels(batch: Batch, j: int) -> Iterator[Measure]:
-    """Among the rows that have a value."""
+    """Yield measures for the levels whose shares changed most, and one for all new levels.
+
+    Shares are taken among the rows that have a value. The Bonferroni correction is weighted: a
+    level with share p counts as 1 / p tests, up to the number of levels, so common levels are
+    tested with more power. A level that should have come and is absent is tested first, and however
+    small it is.
+    """
     column = batch.columns[j]
     before, now, ever = (
         np.bincount(column.values, among & ~column.missing, len(column.field.levels))
@@ -82,7 +97,6 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
     ranked = np.lexsort((changes, -np.abs(changes).astype(np.float32), ~is_absent, ever == 0))
     for code in ranked[: min(len(known), _MOST_LEVELS)].tolist():
         scores = np.where(column.missing, np.nan, column.values == code)
-        # A common level has more of the allowance.
         measure = _share(batch, j, code, scores)._replace(tries=min(len(known), 1 / before[code]))
         if column.field.is_boolean:
             if column.field.level_name(code) == "True" or len(known) == 1:
@@ -102,7 +116,12 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
 
 
 def _unseen(batch: Batch, j: int) -> np.ndarray:
-    """Whether each row's level was unknown as long before as the history ends before the batch."""
+    """Return 1 for each row whose level is new, 0 if it is known, and NaN if it is missing.
+
+    A row of the history counts as new if its level was unknown one forecast horizon earlier. That
+    gives the usual rate of new levels, against which the batch is tested. The first quarter of the
+    history is always taken as known, since every level is new at the start.
+    """
     column, periods = batch.columns[j], batch.periods
     days = np.where(batch.is_new, np.inf, np.where(batch.is_old, periods.days.of_rows, -np.inf))
     first = pd.Series(days).groupby(column.values).transform("min")
@@ -119,7 +138,12 @@ def _turnover(
     old: np.ndarray,
     new: np.ndarray,
 ) -> Overall:
-    """Levels are absent, or new. If both hold about as many rows, they were renamed."""
+    """Return the finding for levels that are absent from the batch or new in it.
+
+    If the absent levels had about as many rows as the new ones have, it says that they were
+    renamed. Otherwise it reports the larger side. `is_absent` and `is_unseen` are masks of level
+    codes, and `old` and `new` are the positions of the rows to compare.
+    """
     rows = new[is_unseen[column.values[new]]]
     gone, before = _main_levels(column, old, old[is_absent[column.values[old]]])
     come, now = _main_levels(column, new, rows)
@@ -144,7 +168,7 @@ def _turnover(
 
 
 def _main_levels(column: Column, among: np.ndarray, rows: np.ndarray) -> tuple[list[Cell], float]:
-    """Those of these rows, the commonest first; and their share of the rows `among`."""
+    """Return the main levels of `rows`, most common first, and their share of the rows `among`."""
     counts = pd.Series(column.values[rows]).value_counts(sort=False).sort_index()
     counts = counts[counts > _MINOR * counts.max()].sort_values(ascending=False, kind="stable")
     return [Cell(column.field, code, 0) for code in counts.index], float(counts.sum() / len(among))

@@ -1,4 +1,4 @@
-"""A batch in which a number lies elsewhere than in the history, or varies more or less."""
+"""Measures for a change in the center or the spread of a numeric column."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -16,25 +16,38 @@ from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digits import recorded_decimals
 
-# A center matters if it moves by so many standard deviations, or by this factor.
-_LARGE, _LARGE_FACTOR = 0.4, 1.1
-# A spread matters if it changes by this share of itself. It has less of the allowance.
-_LARGE_SPREAD, _SPREAD_TRIES = 0.5, 4
-# Beyond so many median deviations a value counts by its log, so that a few wild ones move nothing.
+# A center matters if it moves by this many standard deviations.
+_LARGE = 0.4
+# For positive amounts, a change by this factor matters too, however widely they vary.
+_LARGE_FACTOR = 1.1
+# A spread matters if it changes by this share of itself.
+_LARGE_SPREAD = 0.5
+# Spreads are noisier than centers and less often at fault, so each counts as this many tests.
+_SPREAD_TRIES = 4
+# Beyond this many median absolute deviations, a value counts by its logarithm.
 _KNEE = 3
-# Another number foretells this one by so many classes of its values. A column that foretells it
-# leaves at most this share of its variance.
-_CLASSES, _LEFT = 30, 0.3
-# A sentence gives the median, or these quantiles around it.
+# A numeric predictor is cut into this many quantile bins.
+_CLASSES = 30
+# A predictor is only used if it leaves at most this share of the variance.
+_LEFT = 0.3
+# A sentence describes a spread by the range that leaves out this share at each end.
 _TAIL = 0.1
 _QUANTILES = (_TAIL, 1 / 2, 1 - _TAIL)
-# A factor is named from the first. Days differ by more than the small units do, such as miles and
-# knots, so it is rounded to a unit only from the second.
-_NAMED_FACTOR, _NAMED_UNIT = 1.5, 7
+# A smaller factor than this is not named, since ordinary drift could produce it.
+_NAMED_FACTOR = 1.5
+# Only a factor above this is rounded to a known unit. Days differ by more than close units do, such
+# as miles and knots.
+_NAMED_UNIT = 7
 
 
 def shifts(batch: Batch, j: int) -> Iterator[Measure]:
-    """Fillers are no amounts, and nor are zeros that heap or are the least."""
+    """Yield a measure for the center of column `j` and, if it is continuous, one for its spread.
+
+    Values are standardized robustly and passed through arcsinh, which is linear near the center and
+    logarithmic in the tails, so that a few extreme values cannot move the mean. Fillers are left
+    out. So are zeros, where they are the smallest or the dominant value, since their share is
+    tested apart.
+    """
     column = batch.columns[j]
     coding = fit_coding(column.take(batch.is_old))
     is_positive = (
@@ -77,29 +90,32 @@ def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
     return np.where(sizes < LEAST_ROWS, np.nan, np.arcsinh(distances))
 
 
-def steadied(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
-    """The scores less what other days' rows have, by a column that foretells most of them.
+def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
+    """Return the measure with its best predictor's effect removed, or None if none helps.
 
-    The day's mix of articles then no longer hides that each has become dearer. Only the
-    `compared` columns serve: one that runs with the date foretells the history, but no new day.
+    This reduces variance, as in an analysis of covariance: the day's mix of articles then cannot
+    hide that each has become dearer. Each score is replaced by its residual from the mean of the
+    history's other days in the same level, or quantile bin, of one other column. Only the
+    `compared` columns are tried, because a column that follows the date predicts the history but no
+    new day.
     """
     scores = pd.Series(center.scores)
-    teaches = batch.is_old & ~np.isnan(center.scores)
-    best, own = scores, np.where(teaches, scores, 0)
+    is_training = batch.is_old & ~np.isnan(center.scores)
+    best, own = scores, np.where(is_training, scores, 0)
     for other in (batch.columns[j] for j in compared if j != center.column):
-        edges = np.sort(other.values[teaches])[:: 1 + teaches.sum() // _CLASSES]
+        edges = np.sort(other.values[is_training])[:: 1 + is_training.sum() // _CLASSES]
         codes = other.values if other.is_category else edges.searchsorted(other.values)
         same_day = combined_codes([codes, batch.periods.slots])
         total, rows = (
             np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
-            for each in (own, teaches)
+            for each in (own, is_training)
         )
-        seen = pd.Series(other.values[teaches])
-        # A number beyond the history's foretells nothing: both may have risen together.
+        seen = pd.Series(other.values[is_training])
+        # A number beyond the history's predicts nothing: both may have risen together.
         is_known = (other.values >= seen.min()) & (other.values <= seen.max()) & ~other.missing
         rest = (scores - total / rows).where((rows > 0) & is_known)
-        if rest[teaches].fillna(scores).var() < min(
-            best[teaches].var(), _LEFT * scores[teaches].var()
+        if rest[is_training].fillna(scores).var() < min(
+            best[is_training].var(), _LEFT * scores[is_training].var()
         ):
             best = rest
     # Were it the other column that changed, the two would not move alike.
@@ -113,6 +129,11 @@ def steadied(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure 
 def _worded(
     j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
 ) -> Overall:
+    """Return the finding for a changed center or spread, with quantiles of the real values.
+
+    The sentence gives the medians of the rows `old` and `new`. It gives the range of the middle 80%
+    instead for a spread, or where the medians hardly differ.
+    """
     before = np.quantile(column.values[old], _QUANTILES, method="nearest")
     now = np.quantile(column.values[new], _QUANTILES, method="nearest")
     shown = np.append(before, now)
@@ -134,7 +155,10 @@ def _worded(
 
 
 def _factor(logs: np.ndarray) -> str:
-    """A sentence, if the quantiles have all grown or shrunk by about one factor."""
+    """Return a sentence that names a common factor, given the log ratios of some quantiles.
+
+    The result is empty unless all of the quantiles changed by about the same, large factor.
+    """
     size = float(np.exp(abs(logs.mean())))
     if not (np.ptp(logs) < abs(logs[1]) / 2 and _NAMED_FACTOR < size < math.inf):
         return ""

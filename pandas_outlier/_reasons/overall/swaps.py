@@ -1,4 +1,4 @@
-"""Two columns that have changed places."""
+"""Detect two columns whose values have changed places in a batch."""
 
 import math
 
@@ -13,7 +13,12 @@ _QUANTILES = np.linspace(0.1, 0.9, 9)
 
 
 def swap(batch: Batch, j: int) -> Overall | None:
-    """If this column and another each hold what the other held."""
+    """Return a finding if column `j` and another each hold what the other used to hold.
+
+    Distributions are compared by the L1 distance between their profiles. Swapping the columns back
+    must bring each closer to its history, and halve the sum of their distances. This is no
+    significance test: it only explains a change in column `j` that was already found.
+    """
 
     def distance(new: int, old: int) -> float:
         own, usual = (
@@ -38,7 +43,11 @@ def swap(batch: Batch, j: int) -> Overall | None:
 
 
 def _profile(batch: Batch, j: int, among: np.ndarray) -> pd.Series:
-    """The share of each level by its text, or a number's quantiles and share of whole values."""
+    """Summarize a column's distribution in the masked rows, for comparison with other columns.
+
+    A category gives the share of each level, by its text. A number gives its deciles on an arcsinh
+    scale, and its share of whole values, which is weighted like half of the deciles together.
+    """
     column = batch.columns[j].take(among)
     if column.is_category:
         texts = np.array(column.field.level_texts, dtype=object)[column.values]
