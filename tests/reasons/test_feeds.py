@@ -349,3 +349,10 @@ def test_a_flag_that_is_nearly_always_one_is_judged_and_never_shifts(rows):
     baseline = frame[:rows].outliers.fit(time="at")
     for size in (24, 48, 168, 336):
         assert baseline.report(frame[rows : rows + size]).verdict == "pass"
+
+
+def test_a_category_that_has_been_empty_for_weeks_is_ordinary_and_draws_no_warning():
+    history, day = visits("2025-01-06", 60, seed=0, size=50), visits("2025-03-07", size=50)
+    for frame in (history, day):
+        frame["browser"] = frame.browser.where(frame["at"] < "2025-02-01")
+    assert not findings(unfitted(history, time="at"), day)

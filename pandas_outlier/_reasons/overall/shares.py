@@ -111,7 +111,8 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
             yield measure
     if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
         return
-    if now[ever == 0].sum() > (scores := _unseen(batch, j))[batch.is_like & ~column.missing].mean():
+    scores = _unseen(batch, j)
+    if now[ever == 0].sum() > pd.Series(scores[batch.is_like]).mean():
         yield Measure(j, scores, _LARGE, turnover, is_share=True)
 
 
