@@ -19,7 +19,10 @@ from pandas_outlier._run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_clusters
 from pandas_outlier._table.labels import RowValues, row_values, warn_if_made_from_a_feature
-from pandas_outlier._table.personal import with_identifiers_as_categories
+from pandas_outlier._table.personal import (
+    moments_reveal_identifiers,
+    with_identifiers_as_categories,
+)
 from pandas_outlier._table.table import Table, check_frame, choose_columns, read_table
 from pandas_outlier._warnings import quoted, warn
 
@@ -35,7 +38,11 @@ class Clustered:
     def select(self, chosen: Chosen) -> ChosenClusters:
         fitted = with_robust_statistics(self.fitted, self.clustering, chosen)
         names = self.rows.membership.names
-        return ChosenClusters(fitted, names, chosen, self.table.positions, self.outlier)
+        columns = enumerate(self.table.columns)
+        identifying = frozenset(j for j, column in columns if moments_reveal_identifiers(column))
+        return ChosenClusters(
+            fitted, names, chosen, self.table.positions, self.outlier, identifying
+        )
 
 
 def read_clustered(

@@ -121,8 +121,9 @@ class ChosenClusters:
     chosen: Chosen
     positions: tuple[int, ...]  # Where each covariate was in the frame.
     outlier: Hashable  # The score's column, or None.
-    # In files before version 4, a phone or card number may have a center and a spread.
-    may_measure_identifiers: bool = False
+    # The numeric covariates whose center and spread would reveal an identifier. A file before
+    # version 4 does not say, and has None.
+    identifying: frozenset[int] | None = frozenset()
 
     @property
     def used(self) -> list[int]:

@@ -104,7 +104,7 @@ def read_clusters(root: Node) -> ChosenClusters:
         chosen,
         tuple(node.get("position").whole(0) for node in columns),
         read_value(root.get("outlier column")),
-        may_measure_identifiers=root.get("version").whole() < 4,
+        identifying=None if root.get("version").whole() < 4 else frozenset(),
     )
 
 

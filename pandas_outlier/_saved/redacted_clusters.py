@@ -59,22 +59,18 @@ def _redact_field(
 ) -> Field | None:
     """Return the field of column j as a file may hold it, or None if it must be left out.
 
-    The model holds no rows, so a category is judged by its counts, and a number by its centers:
-    a median, or the mean of a cluster with one customer, is a real value.
+    The model holds no rows, so a category is judged by its counts.
     """
     fitted, field = selected.fitted, selected.fitted.schema[j]
     if field.is_category:
-        counted = [own for own in _statistics_of(fitted, j) if isinstance(own, LevelStatistics)]
+        statistics = (fitted.statistics[cluster, j] for cluster in fitted.larger)
+        counted = [own for own in statistics if isinstance(own, LevelStatistics)]
         rows = np.concatenate([np.repeat(own.codes, own.counts) for own in counted])
         column = redactor.column(Column(field, rows), role)
         return column.field if column else None
     refuse_personal_label(field.label)
-    centers = [own.center for own in _statistics_of(fitted, j) if isinstance(own, NumberStatistics)]
-    centers += [own.center for (_, k), own in fitted.robust_statistics.items() if k == j]
-    numbers = sorted({field.offset + round(own) for own in centers if np.isfinite(own)})
-    if field.kind != "number" or not numbers or numbers[0] <= 0:
-        return field
-    if not (selected.may_measure_identifiers and are_personal_numbers(field.label, numbers, True)):
+    known = selected.identifying
+    if not (_has_personal_centers(fitted, j) if known is None else j in known):
         return field
     if role:
         raise needs_identifiers(field.label, role, can_have_digests=False)
@@ -82,8 +78,19 @@ def _redact_field(
     return None
 
 
-def _statistics_of(fitted: FittedClusters, j: int) -> list[Statistics]:
-    return [fitted.statistics[cluster, j] for cluster in fitted.larger]
+def _has_personal_centers(fitted: FittedClusters, j: int) -> bool:
+    """Judge a column by its centers alone: a median, or one customer's mean, is a real value."""
+    field, everything = (
+        fitted.schema[j],
+        [*fitted.statistics.items(), *fitted.robust_statistics.items()],
+    )
+    centers = (
+        own.center for (_, k), own in everything if k == j and isinstance(own, NumberStatistics)
+    )
+    numbers = sorted({field.offset + round(own) for own in centers if np.isfinite(own)})
+    if field.kind != "number" or not numbers or numbers[0] <= 0:
+        return False
+    return are_personal_numbers(field.label, numbers, do_repeat=True)
 
 
 def _redact_names(names: ClusterNames, redactor: Redactor) -> ClusterNames:

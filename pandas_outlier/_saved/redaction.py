@@ -130,8 +130,9 @@ def needs_identifiers(label: Hashable, role: str, can_have_digests: bool) -> Val
     fix = _WITH_A_SECRET
     if not can_have_digests:
         fix = (
-            "They were fitted as numbers, whose size a digest cannot keep. Fit again after "
-            '.astype("category") and pass secret=. If they are measurements, use a larger unit'
+            "They were fitted as numbers, whose size a digest cannot keep. Blank them if they are "
+            'few, or fit again after .astype("category") and pass secret=. If they are '
+            "measurements, express them in a larger unit"
         )
     subject = "The array of labels" if label is None else f"Column {label!r}"
     return ValueError(

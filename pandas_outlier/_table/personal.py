@@ -58,8 +58,6 @@ _CARD = re.compile(r"[2-6]\d{12,18}")
 _LONG_DIGITS = 9
 # Under a label such as "phone" or "account no", this many digits are enough.
 _SHORT_DIGITS = 4
-# No quantity is recorded with this many significant digits.
-_TOO_PRECISE_DIGITS = 15
 # Numbers this long that differ only in their last digits are ticks of a clock or a counter.
 _LONGEST_DIGITS = 19
 # The lengths of one kind of identifier differ by this much at most, as with country codes.
@@ -139,13 +137,25 @@ def holds_identifiers(column: Column) -> bool:
             return True
         rows = np.count_nonzero(personal_levels(column.field)[column.values])
         return bool(rows > _STRAY_SHARE * np.count_nonzero(~column.missing))
-    if not (numbers := whole_numbers(column)):
+    is_long = column.field.offset or (column.values >= 10 ** (_SERIAL_DIGITS - 1)).any()
+    if not (is_long or _has_personal_label(column.label)) or not (numbers := whole_numbers(column)):
         return False
     is_serial = len(str(numbers[0])) >= _SERIAL_DIGITS and _is_counter(column)
     if is_serial and not _are_times_or_amounts(column.label, numbers):
         return True
     values = present(column.values)
     return are_personal_numbers(column.label, numbers, len(pd.unique(values)) < _MOST * len(values))
+
+
+def moments_reveal_identifiers(column: Column) -> bool:
+    """Return whether the mean, median or spread of a numeric column would reveal an identifier.
+
+    A single card number among amounts does so, since it dominates their standard deviation.
+    """
+    if column.kind != "number":
+        return False
+    strays = column.values[stray_numbers(column)]
+    return any(is_card_number(f"{value:.0f}") for value in strays) or holds_identifiers(column)
 
 
 def stray_numbers(column: Column) -> list[int]:
@@ -195,7 +205,10 @@ def are_personal_numbers(label: Hashable, numbers: Sequence[int], do_repeat: boo
     is_shifted = low >= _LONGEST_DIGITS and numbers[-1] - numbers[0] < 10**_LONG_DIGITS
     if is_shifted or high - low > _MOST_LENGTHS:
         return False
-    return do_repeat or low >= _TOO_PRECISE_DIGITS or not _have_smooth_tails(numbers)
+    if numbers[-1] >= EXACT_INTEGERS and all(float(number) == number for number in numbers):
+        # Every float of this size is whole, so that is no evidence.
+        return do_repeat and high <= _LONGEST_DIGITS
+    return do_repeat or not _have_smooth_tails(numbers)
 
 
 def are_named_or_checked(label: Hashable, numbers: Sequence[int]) -> bool:

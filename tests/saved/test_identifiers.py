@@ -174,6 +174,15 @@ def test_without_a_secret_a_cluster_model_does_without_the_column(path):
     pd.testing.assert_series_equal(loaded.score(others), others.outliers.score())
 
 
+def test_a_center_and_a_spread_reveal_no_run_of_numbers_and_no_stray_card(path):
+    frame = payments(700_000 + np.arange(600)).assign(tip=np.arange(600) % 7.0)
+    frame.loc[0, "tip"] = 4111111111111111
+    keywords = {"features": ["km", "who", "tip"], "n_out": 1}
+    with pytest.warns(OutlierWarning, match="will do without 'tip', 'who'"):
+        frame.outliers.selectfeatures(None, "cluster", **keywords).save(path)
+    assert [column["label"] for column in json.loads(path.read_bytes())["columns"]] == ["km"]
+
+
 def test_clusters_that_are_named_after_people(path):
     people = planted("e-mail", 4)
     frame = payments(people).drop(columns="cluster")
@@ -315,6 +324,7 @@ def test_measurements_and_times_are_no_identifiers(path):
             "h": rng.uniform(4e9, 9e9, rows).round(2),
             "i": pd.Categorical(rng.choice(moments[:5].astype(str), rows)),
             "j": rng.choice(["10000-19999", "20000-22500", "0.123456789012 or so"], rows),
+            "k": rng.uniform(4e17, 9e17, rows),
             "revenue": rng.integers(4 * 10**9, 9 * 10**9, rows),
             "card_limit": rng.integers(10_000, 99_999, rows),
             "phone": rng.choice(["yes", "no"], rows),
