@@ -44,7 +44,7 @@ def deviation(
     period has the same shops. Periods overlap, so the degrees of freedom count only as many as fit
     side by side.
 
-    The test departs from the textbook in one way: the p-value is 1 unless the error clearly exceeds
+    The main departure from the textbook is that the p-value is 1 unless the error clearly exceeds
     those of nearly all past periods, and those of the same week a year ago. Real errors have
     heavier tails than any fitted distribution, and what has happened before should not fail a
     batch.
