@@ -753,7 +753,7 @@ class OutlierAccessor:
         -------
         Report
             Start with its `summary`, `issues` and `fixes`. It also has `repair`, `verdict`,
-            `columns`, `reasons`, `cells`, `to_html` and `to_excel`, among others.
+            `columns`, `cells`, `to_html` and `to_excel`, among others.
 
         <raises>
 
@@ -766,7 +766,7 @@ class OutlierAccessor:
         1 of 150 rows looks wrong.
         - sepal width (cm) is as if multiplied by 10: row 7, where sepal width (cm) is 34; of the
         150 rows, all others have 2 to 4.4.
-        repair() only suggests 1 fix (sepal width (cm): divide by 10).
+        Possible fixes: sepal width (cm): divide by 10.
         """
         has_labels = outlier_col is not None
         flagging = Flagging(

@@ -41,20 +41,22 @@ _PASSAGES = {
     """,
     "review": """
         accept : DataFrame or list of them, optional
-            Lines of `Report.issues`, of a table of reasons or of `Report.overall` that someone has
-            found fine. An issue is left out up to twice as far from the usual as it went, and a
-            reason where its column, kind and value are the same.
+            Lines of `Report.issues` or of `find` that someone has found fine. A statistical issue
+            is left out up to twice as far from the usual as it went. A violation of your own check
+            is left out within its range of values, or else up to its number of rows. A line of
+            `find` covers the same value of the same column in the same group of rows.
         tolerance : dict, optional
             {column: amount}. A value within that of what was expected is no reason. For a date
             or a duration, a Timedelta.
     """,
     "stated": """
         checks : list of str, or dict, optional
-            What every row must satisfy, as texts for `DataFrame.eval`, or {name: text}. A row is
-            not judged where a column that the text names is missing, unless the text calls `isna`
-            or `notna` on it. The texts run as code, as in `query`.
+            What every row must satisfy, as texts for `DataFrame.eval`, or {name: text}. Integers
+            do not overflow, and text is read as numbers or dates where it is compared with them.
+            As in SQL, a row with a missing value fails only if the check is false whatever that
+            value is. The texts run as code, as in `query`.
         unique : column label or list of them, optional
-            Columns that must be unique together.
+            Columns that must be unique together. A missing key repeats nothing.
     """,
     "noise": """
         noise : list of labels, optional
@@ -103,13 +105,18 @@ _PASSAGES = {
         ----------
         path : str or path
             A file that is there is replaced only once the new one is whole.
+        secret : str or bytes, optional
+            By default the file holds only the format of identifiers, such as e-mail addresses and
+            card numbers, and a warning names the columns that the loaded model will do without.
+            With a secret it also holds keyed digests (HMAC) of them, and `load` needs the same one.
 
         Raises
         ------
         OSError
-            If the file cannot be written.
+            If the file cannot be written, or is read-only.
         ValueError
-            If it would be too large, or a label or category is of a type that it cannot hold.
+            If the model cannot work without identifiers and there is no secret; if the file would
+            be too large; or if a label or category is of a type that it cannot hold.
     """,
     "note": """
         References
