@@ -63,7 +63,7 @@ def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
     distance = (25 - own.mean()) / own.std()
     why = f"g is 25 ({distance:.1f} sd above the cluster's {own.mean():.2f}"
     assert f"Row 7 scores {scores[7]:.3g}: {why}, not selected)." in selection.summary()
-    assert why.replace("'", "&#x27;") in selection.to_html()
+    assert why.replace("'", "&#39;") in selection.to_html()
     assert {"row 7", "is 25"} <= {text.get_text() for text in selection.plot().texts}
     assert [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()] == ["b", "g"]
     cluster = json.loads(json.dumps(selection.to_dict(), allow_nan=False))["clusters"][1]
