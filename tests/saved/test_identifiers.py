@@ -383,6 +383,12 @@ def test_only_a_secret_lets_a_loaded_baseline_see_that_a_key_came_before(path):
     assert sorted(reloaded(baseline, path, SECRET).find(new).index) == [0, 1, 2]
 
 
+def test_a_batch_that_is_sent_again_is_noticed_without_a_secret(path):
+    history = tables.customers(600).assign(at=pd.date_range("2025", periods=600, freq="h"))
+    loaded = reloaded(history.outliers.fit(time="at"), path)
+    assert loaded.report(history[-48:]).issues.text.str.contains("in the baseline already").any()
+
+
 def test_a_missing_or_wrong_secret_is_refused(path):
     loaded = reloaded(payments(planted("e-mail"), 200).outliers.fit(), path, SECRET)
     before = path.read_bytes()
