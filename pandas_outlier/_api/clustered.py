@@ -48,7 +48,10 @@ class Clustered:
 def read_clustered(
     frame: pd.DataFrame, columns: ClusterColumns, run: Run, by_hand: Sequence[Hashable] = ()
 ) -> Clustered:
-    """`by_hand` are the only features that will be measured."""
+    """Read the frame's covariates, cluster labels and scores, and fit each cluster's statistics.
+
+    If the user chose features `by_hand`, only those will be measured.
+    """
     names = check_frame(frame)
     frame = with_identifiers_as_categories(frame)
     given = row_values(frame, names, "cluster", columns.cluster)

@@ -41,6 +41,7 @@ def read_problem(
     options: SubspaceOptions,
     run: Run,
 ) -> tuple[Problem, Table]:
+    """Read the frame's columns, flags and context as a problem for the subspace search."""
     names = check_frame(frame)
     frame = with_identifiers_as_categories(frame)
     context = names.positions("context", options.context)

@@ -25,7 +25,7 @@ _SERIAL, _NEARLY_ALL = re.compile(r"(?=.*\d)[\w#/-]+"), 0.9
 def split_off_codes(
     frame: pd.DataFrame, table: Table, wanted: Collection[int]
 ) -> tuple[dict[int, Column], dict[int, Column]]:
-    """The features, and the codes, by their position in the frame.
+    """Return the features and the identifier columns (codes), each by position in the frame.
 
     A number that names a thing becomes a category. One that names a row is a code, as are
     identifiers and text that cannot be read as numbers or dates, unless they are prose.
@@ -56,7 +56,7 @@ def split_off_codes(
 
 
 def holds_codes(column: Column) -> bool:
-    """Most cells are short and have a digit, or are all capitals."""
+    """Return whether most values look like codes: short, and with a digit or all in capitals."""
     if not column.is_category:
         return True
     levels = column.field.levels
@@ -84,7 +84,10 @@ def _is_whole(column: Column) -> bool:
 
 
 def numbers_the_rows(column: Column) -> bool:
-    """A measurement whose values often lie one step apart would as often repeat one."""
+    """Return whether the column is a running number, perhaps with gaps and a few repeats.
+
+    A measurement whose values often lie one step apart would repeat a value about as often.
+    """
     steps = np.diff(np.sort(present(column.values)))
     sizes, counts = np.unique(steps[steps > 0], return_counts=True)
     most, repeats = counts.max(initial=0), np.count_nonzero(steps == 0)
@@ -95,7 +98,11 @@ def numbers_the_rows(column: Column) -> bool:
 
 
 def _names_things(column: Column, texts: Sequence[Column]) -> bool:
-    """Its label says so, or it numbers the levels of a text, in a row or with as many digits."""
+    """Return whether whole numbers are category codes, as those of shops or postcodes are.
+
+    Either the label says so, or they match the levels of a text column one to one, and are
+    consecutive or all of one length.
+    """
     rows = np.argsort(column.values, kind="stable")[: np.count_nonzero(~column.missing)]
     rows = rows[:: 1 + len(rows) // _SAMPLED_ROWS]
     values = column.values[rows] + column.field.offset

@@ -22,15 +22,19 @@ from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column, context_codes, group_rows
 from pandas_outlier._table.sealed import sealed
 
-# So many cells save to 13 MB. The widest tables still need some hundred rows to be judged by.
-_MOST_CELLS, _MOST_ROWS, _LEAST_ROWS = 1_200_000, 100_000, 500
+# This many cells make a file of about 13 MB.
+_MOST_CELLS = 1_200_000
+# More rows make a baseline slower to load, and hardly better.
+_MOST_ROWS = 100_000
+# Even the widest table needs some hundred rows to be judged by.
+_LEAST_ROWS = 500
 # A level that the sample missed gets a row all the same, if it is no one-off.
 _KNOWN_LEVEL_ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """All that it takes to fit the engine again."""
+    """The rows that a baseline keeps, and all else that it takes to fit its checks again."""
 
     rows: Rows
     targets: tuple[int, ...]  # The features and codes that may be blamed.
@@ -52,7 +56,7 @@ class History:
         )
 
     def without(self, labels: Collection[Hashable]) -> "History":
-        """As if it had never had these columns."""
+        """Return the history as if it had never had these columns."""
         rows = self.rows
         kept = [j for j in range(rows.width) if rows.columns[j].label not in labels]
         features, context, time, codes = (
@@ -83,9 +87,10 @@ class History:
 
 
 def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows, np.ndarray]:
-    """All the masked rows if they fit. Otherwise an even sample, or with a time, the latest.
+    """Return the rows to keep, and the stretch of the history that each one is in.
 
-    They come with their stretches.
+    All the rows in the mask `among` are kept if they fit. Otherwise a systematic sample is, or
+    with a time, the latest rows. Identifiers are kept only as their formats and digests.
     """
     kept = ordered = in_content_order(rows.features + rows.keys, among, run)
     room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
@@ -111,7 +116,7 @@ def with_sealed_codes(rows: Rows) -> Rows:
 
 
 def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:
-    """Small contexts are kept whole, and the others share the rest of the room alike."""
+    """Return a sample stratified by context. Small contexts are whole; the others share alike."""
     contexts = context_codes([column.take(ordered) for column in rows.context])
     quota = 0 if contexts is None else _quota(np.bincount(contexts), room)
     if contexts is None or quota < LEAST_CONTEXT_ROWS:
@@ -129,7 +134,7 @@ def _quota(sizes: np.ndarray, room: int) -> int:
 
 
 def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: int) -> np.ndarray:
-    """A row for each, the commonest levels first."""
+    """Return one row for each recurring level that the sample missed, the commonest first."""
     found, sizes = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
     for column in rows.features:
         if column.is_category:

@@ -1,7 +1,7 @@
-"""What a history has all along is that feed's custom, and no reason in a new row.
+"""Drop a baseline's findings about habits that its history has had all along.
 
-That goes for a sign, the form of a code, a word among numbers, and the case or marks of a text.
-A wrong size stays wrong.
+A minus sign, the format of an identifier, a word among numbers, and the capitals or punctuation of
+a text are no errors in a new row if the history often has them. A wrong size stays wrong.
 """
 
 from dataclasses import replace
@@ -16,12 +16,15 @@ from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.sealed import form_of
 
-# So many rows of the history must have it, or so many levels be retyped. A sign or a form takes
-# this share of the rows too.
-_LEAST_ROWS, _LEAST_SHARE = 5, 0.01
+# A habit needs this many rows of the history, or this many levels that are typed in two ways.
+_LEAST_ROWS = 5
+# A sign or a format also needs this share of the rows, since a long history has a few of any error.
+_LEAST_SHARE = 0.01
 
 
 class _Customs:
+    """The habits of a history. `finding in customs` says whether one explains the finding."""
+
     def __init__(self, case: Case) -> None:
         self._case = case
         self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))

@@ -18,7 +18,10 @@ from pandas_outlier._table.table import check_frame
 def read_rows(
     selected: ChosenClusters, frame: pd.DataFrame, outlier: PerRow, cluster: PerRow
 ) -> ClusteredRows:
-    """New rows. `outlier` and `cluster` are None where the columns kept their names."""
+    """Read new rows with their cluster labels and scores, as the model's own rows were read.
+
+    `outlier` and `cluster` are None where those columns kept their names.
+    """
     names, schema = check_frame(frame), selected.fitted.schema
     if outlier is None and selected.outlier in names:
         outlier = selected.outlier
@@ -59,6 +62,7 @@ def hosts(selected: ChosenClusters, rows: ClusteredRows, run: Run) -> np.ndarray
 def measure(
     selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
 ) -> layouts.Measurements:
+    """Return how far each row is from its cluster's center, in each of the cluster's features."""
     fitted, codes = selected.fitted, rows.membership.codes
     statistics = fitted.robust_statistics if options.robust else fitted.statistics
     owners = np.where(codes == NOISE, hosts(selected, rows, run), codes)

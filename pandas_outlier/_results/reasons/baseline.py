@@ -269,7 +269,7 @@ class Baseline:
         return "sampled baseline row" if self._history.rows.time is None else "recent baseline row"
 
     def _odd_rows(self, run: Run) -> np.ndarray:
-        """The history is replayed once, when a verdict or a file first needs it."""
+        """Return which rows of the history its backtest flags. That runs once, when needed."""
         if not self._replayed:
             odd = self._history.odd
             self._replayed.append(replay(self._history, run) if odd is None else odd)
@@ -282,7 +282,10 @@ class Baseline:
     def _without(
         self, labels: list[Hashable], new: pd.DataFrame
     ) -> tuple["Baseline", pd.DataFrame]:
-        """A baseline of the other columns. If no feature would be left, they count as empty."""
+        """Return a baseline without these columns, and the new rows to put to it.
+
+        If no feature would be left, the features stay and count as empty in the new rows.
+        """
         rows = self._history.rows
         if not any(column.label in labels for column in rows.features + rows.keys):
             return self, new
@@ -295,6 +298,7 @@ class Baseline:
         return Baseline(history, history.engine()), new
 
     def _case(self, new: pd.DataFrame) -> Case:
+        """Read the new rows as the history was read, and return both as one table."""
         kept = self._history.rows
         keys = [column.label for column in kept.keys]
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
@@ -330,7 +334,7 @@ def _file_lines(rows: Rows) -> list[str]:
 
 
 def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:
-    """The context and the time are never blamed, so only a warning can point at them."""
+    """Warn of new contexts and far-off times. No reason can point at them, as neither is blamed."""
     warn_of_missing_time(new.time)
     for old, own in zip(kept.context, new.context, strict=True):
         if unknown := own.field.levels[len(old.field.levels) :]:
