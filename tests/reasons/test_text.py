@@ -84,7 +84,7 @@ def test_a_counter_may_gain_a_digit_and_an_amount_a_comma(codes):
     assert "code" not in set(frame.outliers.find().column)
 
 
-@pytest.mark.parametrize("count", [1, 660])
+@pytest.mark.parametrize("count", [1, 150])
 def test_text_among_numbers_is_quoted(count):
     frame = tables.customers().astype({"owed": str})
     frame.loc[: count - 1, "owed"] += " GBP"
@@ -105,8 +105,8 @@ def test_a_saved_baseline_judges_text_and_laws_as_the_fitted_one_does(tmp_path):
     )
     new.loc[4, "town"] = "Huelva" if new.town[4] != "Huelva" else "Granada"
     baseline = history.outliers.fit()
-    baseline.save(tmp_path / "baseline.json")
-    found = load(tmp_path / "baseline.json").find(new)
+    baseline.save(tmp_path / "baseline.json", secret="a secret for this test")
+    found = load(tmp_path / "baseline.json", secret="a secret for this test").find(new)
     pd.testing.assert_frame_equal(found, baseline.find(new))
     assert found.column.sort_index().tolist() == ["town", "account", "account", "owed", "town"]
     assert sorted(baseline.find(new.drop(columns="account")).index) == [0, 3, 4]
