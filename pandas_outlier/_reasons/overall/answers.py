@@ -13,6 +13,7 @@ from pandas_outlier._reasons.overall.finding import Overall, beyond_chance
 from pandas_outlier._reasons.overall.moments import moments
 from pandas_outlier._reasons.overall.repeats import OtherColumns, repeats
 from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.sealed import is_format_only
 
 # The share of flagged rows must grow by this effect size (Cohen's h): from none to 0.25%, or from
 # 1% to 2.2%.
@@ -97,5 +98,8 @@ def _repeats_as_usual(batch: Batch) -> bool:
     codes = combined_codes([column.values for column in batch.columns])
     is_copy = pd.DataFrame({0: codes, 1: batch.periods.slots}).duplicated().to_numpy()
     if batch.rows.time is not None:
+        # No new value equals an old one in a column of which only the format was saved.
+        known = [column for column in batch.columns if not is_format_only(column.field)]
+        codes = combined_codes([column.values for column in known])
         is_copy = is_copy | (batch.is_new & np.isin(codes, codes[~batch.is_new]))
     return not batch.has_more(is_copy.astype(float))
