@@ -19,8 +19,8 @@ from planted import correlated_table
 from slips import misspelt, plant, recall_and_precision
 
 import pandas_outlier  # noqa: F401
+from pandas_outlier._engine import checks, model
 from pandas_outlier._options.stated import Stated
-from pandas_outlier._reasons import checks, model
 from pandas_outlier._table.stated import Checker
 
 TABLES = ["ai4i2020", "ames", "churn", "diamonds", "penguins_raw", "taxis", "texas_housing"]

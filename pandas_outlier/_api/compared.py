@@ -9,9 +9,9 @@ import pandas as pd
 
 from pandas_outlier._api.labelled import read_features, read_labelled
 from pandas_outlier._arguments import as_list
+from pandas_outlier._engine.case import Rows
 from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Flagging
-from pandas_outlier._reasons.case import Rows
 from pandas_outlier._run import Run
 from pandas_outlier._table.keys import (
     hint_at_time,

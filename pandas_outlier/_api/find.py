@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._api.compared import Compared, read_compared
+from pandas_outlier._engine.answers import find_rows
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.engine import Engine
+from pandas_outlier._engine.midnight import past_midnight
+from pandas_outlier._engine.model import Scope
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._options.reasons import FindOptions, ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort
-from pandas_outlier._reasons.answers import find_rows
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.engine import Engine
-from pandas_outlier._reasons.midnight import past_midnight
-from pandas_outlier._reasons.model import Scope
-from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.reasons.tables import long_table
 from pandas_outlier._run import Run

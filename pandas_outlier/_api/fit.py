@@ -3,10 +3,10 @@
 import pandas as pd
 
 from pandas_outlier._api.compared import read_compared
+from pandas_outlier._engine.answers import prepare
+from pandas_outlier._monitor.history import History, keep_rows
 from pandas_outlier._options.reasons import ReasonOptions
 from pandas_outlier._options.shared import ColumnChoice, Effort, Flagging
-from pandas_outlier._reasons.answers import prepare
-from pandas_outlier._reasons.baseline.history import History, keep_rows
 from pandas_outlier._results.reasons.baseline import Baseline
 from pandas_outlier._table.personal import with_identifiers_as_categories
 from pandas_outlier._table.table import check_frame

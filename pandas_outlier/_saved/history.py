@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from pandas_outlier._reasons.baseline.history import History
-from pandas_outlier._reasons.baseline.stretches import STRETCHES, stretches_of
-from pandas_outlier._reasons.case import Rows
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._monitor.folds import STRETCHES, stretches_of
+from pandas_outlier._monitor.history import History
 from pandas_outlier._saved.columns import (
     array_to_json,
     column_to_json,

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from pandas_outlier._reasons.baseline.history import History, with_sealed_codes
-from pandas_outlier._reasons.case import Rows
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._monitor.history import History, with_sealed_codes
 from pandas_outlier._saved.redaction import (
     FORMAT_ONLY,
     Redactor,

@@ -13,7 +13,7 @@ import pytest
 import tables
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._reasons.baseline import history
+from pandas_outlier._monitor import history
 
 SLIPS = {0: "total", 1: "country", 2: "shipped", 3: "city", 4: "weight"}
 

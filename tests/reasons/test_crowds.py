@@ -9,7 +9,7 @@ import tables
 from planted import clean_table
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._reasons.policy.evidence import to_base_10
+from pandas_outlier._engine.evidence import to_base_10
 
 pytestmark = pytest.mark.filterwarnings("ignore:Filler")
 

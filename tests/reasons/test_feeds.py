@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pandas_outlier._api import fit
-from pandas_outlier._reasons.overall.answers import overall_findings
+from pandas_outlier._monitor.drift.batch_checks import overall_findings
 from pandas_outlier._render.reasons.sentences import fill
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")

@@ -10,7 +10,7 @@ import tables
 from models import new_rows
 
 from pandas_outlier import load
-from pandas_outlier._reasons import engine
+from pandas_outlier._engine import engine
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from test_explain import every_kind
 
-from pandas_outlier._reasons.facts.peers import PeerFinder
+from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._render.reasons.comparisons import sentence
 from pandas_outlier._render.reasons.sentences import NO_REASON
 from pandas_outlier._run import Run

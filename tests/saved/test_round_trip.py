@@ -212,7 +212,7 @@ def test_the_size_limit_holds_both_ways(path, monkeypatch):
 
 
 def test_a_baseline_keeps_its_settings_and_how_many_rows_it_saw(path, monkeypatch):
-    monkeypatch.setattr("pandas_outlier._reasons.baseline.history._MOST_ROWS", 600)
+    monkeypatch.setattr("pandas_outlier._monitor.history._MOST_ROWS", 600)
     baseline = tables.orders(1_500).outliers.fit(max_features=1)
     new = tables.orders(30, seed=1).assign(total=lambda frame: frame.total[::-1].to_numpy())
     loaded = reloaded(baseline, path)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Condition
+from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
 from pandas_outlier._render.values import quote_value, show_column, show_count, show_list
 from pandas_outlier._table.digits import rounded
 from pandas_outlier._table.field import Field

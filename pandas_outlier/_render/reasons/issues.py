@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.issues import Issue
+from pandas_outlier._audit.issues.grouping import Issue
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._render.reasons.sentences import filled_in, main_sentence
 from pandas_outlier._render.values import show_column, show_label, show_list
 from pandas_outlier._warnings import listing

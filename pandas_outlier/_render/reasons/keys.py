@@ -2,8 +2,8 @@
 
 from collections.abc import Hashable
 
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.overall.finding import Overall
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.case import Rows
 from pandas_outlier._render.values import show_label
 
 _LONGEST = 1_000  # Far below what a cell of a workbook holds.

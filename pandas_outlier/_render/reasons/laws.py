@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.checks.exact import ExactCheck
-from pandas_outlier._reasons.checks.forms import FormCheck
-from pandas_outlier._reasons.checks.formulas import FormulaCheck
-from pandas_outlier._reasons.checks.keys import KeyCheck
-from pandas_outlier._reasons.checks.mappings import MappingCheck
-from pandas_outlier._reasons.checks.order import OrderCheck
-from pandas_outlier._reasons.checks.totals import TotalCheck
-from pandas_outlier._reasons.protocol import Check
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.checks.exact import ExactCheck
+from pandas_outlier._engine.checks.forms import FormCheck
+from pandas_outlier._engine.checks.formulas import FormulaCheck
+from pandas_outlier._engine.checks.keys import KeyCheck
+from pandas_outlier._engine.checks.mappings import MappingCheck
+from pandas_outlier._engine.checks.order import OrderCheck
+from pandas_outlier._engine.checks.totals import TotalCheck
+from pandas_outlier._engine.protocol import Check
 from pandas_outlier._render.values import show_column, show_count, show_list, show_value
 from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column

@@ -1,6 +1,6 @@
 """The comparable rows of a reason, as text for `DataFrame.query`."""
 
-from pandas_outlier._reasons.facts.comparison import Comparison, Condition
+from pandas_outlier._engine.findings.comparison import Comparison, Condition
 from pandas_outlier._render.query import (
     Inexpressible,
     compare,

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pandas_outlier._reasons.facts.comparison import Cell, Condition, Count, Part, Statement
-from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, Part, Statement
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._render.reasons.comparisons import condition_text, sentence, statement
 from pandas_outlier._render.values import (
     quote_value,

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._audit.issues.severity import Severity, Verdict
 from pandas_outlier._options.reasons import LookFor
-from pandas_outlier._reasons.policy.severity import Severity, Verdict
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._table.column import Column
 

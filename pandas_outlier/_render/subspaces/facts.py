@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
-from pandas_outlier._reasons.facts.comparison import Comparison
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Conditions

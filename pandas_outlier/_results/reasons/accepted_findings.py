@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._options.review import ACCEPT_THE_ISSUE, as_numbers
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.comparison import Cell, Comparison, Condition
-from pandas_outlier._reasons.facts.finding import Finding
 from pandas_outlier._render.reasons.peers_query import peers_query
 from pandas_outlier._render.values import show_label
 from pandas_outlier._results.reasons.tables import numbers_of, value_and_level

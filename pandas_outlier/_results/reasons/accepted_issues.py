@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._audit.issues.grouping import WEAK_KEY, with_symptoms
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._options.review import as_numbers
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.describer import Describer
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.issues import WEAK_KEY, with_symptoms
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of, overall_key
 from pandas_outlier._results.reasons.tables import numbers_of
 

@@ -10,17 +10,17 @@ import pandas as pd
 from pandas_outlier import _limits
 from pandas_outlier._arguments import one_of
 from pandas_outlier._docstrings import with_passages
+from pandas_outlier._engine.answers import explain_rows
+from pandas_outlier._engine.case import Case, Rows
+from pandas_outlier._engine.engine import Engine
 from pandas_outlier._files import FilePath
+from pandas_outlier._monitor.held_out import find_new_rows, replay
+from pandas_outlier._monitor.history import History
+from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._options.reasons import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._options.review import Accept, Review, Tolerance
 from pandas_outlier._options.shared import ColumnLabels
 from pandas_outlier._options.stated import Checks, Stated
-from pandas_outlier._reasons.answers import explain_rows
-from pandas_outlier._reasons.baseline.history import History
-from pandas_outlier._reasons.baseline.later import is_far_off
-from pandas_outlier._reasons.baseline.replay import find_new_rows, replay
-from pandas_outlier._reasons.case import Case, Rows
-from pandas_outlier._reasons.engine import Engine
 from pandas_outlier._render.reasons.laws import column_text, law_texts
 from pandas_outlier._render.report.facts import IssueFacts
 from pandas_outlier._render.values import show_column, show_count, show_label, show_list, show_value

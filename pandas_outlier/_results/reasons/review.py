@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._arguments import count_or_share
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._options.reasons import FindOptions
 from pandas_outlier._options.review import Review
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._results.reasons.accepted_findings import AcceptedFindings
 from pandas_outlier._results.reasons.accepted_issues import AcceptedIssues
 from pandas_outlier._table.names import Names

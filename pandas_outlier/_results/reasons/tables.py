@@ -6,10 +6,10 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.case import Case
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.facts.strength import strengths
-from pandas_outlier._reasons.policy.evidence import to_base_10
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.evidence import to_base_10
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.findings.strength import strengths
 from pandas_outlier._render.reasons.peers_query import peers_query
 from pandas_outlier._render.reasons.sentences import reason_or_none, reason_sentence
 from pandas_outlier._render.values import encodable, show_label, show_value

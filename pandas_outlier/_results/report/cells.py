@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.policy.fixes import Suggestion
-from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._audit.fixes.suggestions import Suggestion
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.reasons.sentences import reason_sentence
 from pandas_outlier._results.reasons.tables import numbers_of

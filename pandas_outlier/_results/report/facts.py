@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._audit.fixes.suggestions import suggestions
+from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._monitor.drift.batch import LEAST_FOR_A_SHARE
+from pandas_outlier._monitor.drift.batch_checks import has_more_odd_rows
 from pandas_outlier._options.reasons import LookFor
 from pandas_outlier._options.stated import Stated
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.overall.answers import has_more_odd_rows
-from pandas_outlier._reasons.overall.batch import LEAST_FOR_A_SHARE
-from pandas_outlier._reasons.policy.fixes import suggestions
-from pandas_outlier._reasons.policy.severity import SEVERITIES, Verdict
-from pandas_outlier._reasons.reasoning import Audit
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts, ReportFacts
 from pandas_outlier._render.rules.facts import RuleFacts
 from pandas_outlier._results.reasons.review import Reviewer

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pandas_outlier._reasons.case import TIME, Rows
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.policy.fixes import Suggestion
-from pandas_outlier._reasons.policy.witnesses import Witness
+from pandas_outlier._audit.fixes.suggestions import Suggestion
+from pandas_outlier._audit.fixes.witnesses import Witness
+from pandas_outlier._engine.case import TIME, Rows
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.reasons.sentences import fill, filled_in
 from pandas_outlier._render.report.facts import FixFacts, IssueFacts

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.checks.keys import NOT_UNIQUE
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.issues import WEAK_KEY, Issue, gather, weak_issues
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.overall.repeats import WholeCopies
-from pandas_outlier._reasons.policy.evidence import to_base_10
-from pandas_outlier._reasons.policy.fixes import Suggestion
-from pandas_outlier._reasons.policy.severity import SEVERITIES, severity
-from pandas_outlier._reasons.policy.witnesses import Witness
-from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._audit.fixes.suggestions import Suggestion
+from pandas_outlier._audit.fixes.witnesses import Witness
+from pandas_outlier._audit.issues.grouping import WEAK_KEY, Issue, gather, weak_issues
+from pandas_outlier._audit.issues.severity import SEVERITIES, severity
+from pandas_outlier._audit.table_checks.duplicates import WholeCopies
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.checks.keys import NOT_UNIQUE
+from pandas_outlier._engine.evidence import to_base_10
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._render.reasons.issues import (
     issue_text,
     issue_title,

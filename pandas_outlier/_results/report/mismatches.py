@@ -6,7 +6,7 @@ from typing import Literal
 
 import pandas as pd
 
-from pandas_outlier._reasons.baseline.history import History
+from pandas_outlier._monitor.history import History
 from pandas_outlier._render.reasons.keys import key_of
 from pandas_outlier._render.report.facts import IssueFacts
 from pandas_outlier._render.values import show_column

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.overall.answers import overall_findings
-from pandas_outlier._reasons.overall.counts import no_rows
-from pandas_outlier._reasons.overall.finding import Overall
-from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._monitor.drift.batch_checks import overall_findings
+from pandas_outlier._monitor.drift.counts import no_rows
 from pandas_outlier._results.reasons.review import Reviewer
 from pandas_outlier._results.report.issues import explains
 from pandas_outlier._table.other_columns import OtherColumns

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.facts.comparison import Condition
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._engine.findings.comparison import Condition
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._render.reasons.comparisons import conditions_text
 from pandas_outlier._render.report.facts import Bars, Listing, Panel
 from pandas_outlier._render.values import show_label, show_value

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._reasons.policy.severity import SEVERITIES, Verdict
+from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
 from pandas_outlier._render import html
 from pandas_outlier._render.report import text
 from pandas_outlier._render.report.facts import ReportFacts

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from pandas_outlier._reasons.facts.finding import Finding
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._render.reasons.sentences import reason_sentence
 from pandas_outlier._render.report.facts import IssueFacts, RowFacts
 from pandas_outlier._results.report.cells import WrongCell

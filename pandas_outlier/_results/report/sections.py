@@ -6,9 +6,9 @@ from itertools import islice
 
 import pandas as pd
 
-from pandas_outlier._reasons.case import Rows
-from pandas_outlier._reasons.facts.finding import Finding
-from pandas_outlier._reasons.reasoning import Audit
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._render.reasons.sentences import reason_sentence
 from pandas_outlier._render.report.facts import IssueFacts, Section
 from pandas_outlier._render.report.page import MOST_ISSUES, MOST_PICTURES, MOST_ROWS

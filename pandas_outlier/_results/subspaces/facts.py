@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._reasons.facts.peers import PeerFinder
+from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._render.subspaces.facts import (
     DescriptionFacts,
     Place,

@@ -1,0 +1,195 @@
+"""Decide which fixes are suggested, and which of them are likely to be right.
+
+A value is suggested where it makes its row ordinary. That a cell is odd does not show that it is
+wrong, so a fix is likely only if it has a witness beyond the oddness, and the rest of the table
+raises no objection.
+"""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.fixes.objections import Objections
+from pandas_outlier._audit.fixes.witnesses import Change, Forecast, Witness, witness
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.spelling import is_retyped
+from pandas_outlier._engine.error_types import Factor
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding, Fix, Topic
+from pandas_outlier._engine.protocol import Check
+from pandas_outlier._engine.reasoning import Audit
+
+# Titles for a cause that has a witness, by the first word of its topic's key.
+_CONFIRMED = {"spelling": "{name} is misspelt", "swapped": "{name} and {partner} are swapped"}
+_IN_DOUBT = ", in cells that may be meant"  # It is part of a key, so it must not be reworded.
+
+
+class Suggestion(NamedTuple):
+    """Fixes that one decision covers."""
+
+    fix: Fix  # The first of them.
+    findings: list[Finding]
+    witness: Witness | None
+
+    @property
+    def is_sure(self) -> bool:
+        """Whether `repair()` applies it by default."""
+        return self.witness is not None and self.witness.is_sure
+
+
+@np.errstate(all="ignore")
+def suggestions(audit: Audit, frame: pd.DataFrame) -> list[Suggestion]:
+    """Return the fixes of an audit's cells, grouped by the decision that covers them.
+
+    `frame` holds the last rows of the case, with the columns that were not examined. Findings
+    whose cause is confirmed by a witness are retitled to say so.
+    """
+    lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
+    fixable = {own[0].row: own for own in audit.by_row if any(each.fix for each in own)}
+    for part in audit.parts:
+        rows = part.rows[np.isin(part.rows, list(fixable))]
+        for cells in part.model.chunks(audit.case, rows):
+            by_row = [fixable[row] for row in cells.positions.tolist()]
+            for finding, change in _Trial(audit.case, part.checklist, cells, by_row).changes():
+                lines[change.fix.column, change.fix.key][finding] = change
+    objections = Objections(audit, frame)
+    found = [line for own in lines.values() for line in _judged(own, objections, audit.describer)]
+    _name_confirmed_causes(audit, found)
+    return found
+
+
+def _name_confirmed_causes(audit: Audit, lines: Sequence[Suggestion]) -> None:
+    """Let a title name a doubtful cause only if at least half of its findings have a witness.
+
+    Real words resemble each other, a swap cures any broken order, and some small unit roughly fits
+    any departure. So without a witness, the titles of those causes say only what was seen.
+    """
+    confirmed = {finding for line in lines if line.witness for finding in line.findings}
+    findings = [each for own in audit.by_row for each in own if each.cause]
+    votes = Counter[tuple[int, str]]()
+    for finding in findings:
+        for topic in finding.topics:
+            votes[topic[:2]] += 1 if finding in confirmed else -1
+    for finding in findings:
+        finding.topics = tuple(
+            topic._replace(title=_title(finding, topic, is_confirmed=votes[topic[:2]] >= 0))
+            for topic in finding.topics
+        )
+
+
+def _title(finding: Finding, topic: Topic, is_confirmed: bool) -> str:
+    if is_confirmed:
+        return _CONFIRMED.get(topic.key.partition(" ")[0], topic.title)
+    slip = finding.slip
+    is_small_unit = isinstance(slip, Factor) and not slip.offset and slip.is_small
+    return finding.topics[0].title if is_small_unit else topic.title
+
+
+def _judged(
+    changes: dict[Finding, Change], objections: Objections, describer: Describer
+) -> Iterator[Suggestion]:
+    """Yield one line of fixes, with its witness unless the rest of the table objects.
+
+    Where it objects to only a minority of the cells, such as a total among values in the wrong
+    unit, those cells get a line of their own, and the others are judged without them.
+    """
+    findings = sorted(changes, key=lambda finding: -finding.evidence)
+    support = witness(list(changes.values()), describer)
+    if support is not None and not support.is_sure:
+        fixes = [changes[finding].fix for finding in findings]
+        is_objected = objections.against([finding.row for finding in findings], fixes)
+        if 2 * is_objected.sum() >= len(findings):
+            support = None
+        elif is_objected.any():
+            fix = fixes[is_objected.argmax()]
+            fix = fix._replace(key=fix.key + _IN_DOUBT, words=fix.words + _IN_DOUBT)
+            yield Suggestion(fix, list(compress(findings, is_objected)), None)
+            findings = list(compress(findings, ~is_objected))
+            support = witness([changes[finding] for finding in findings], describer)
+    yield Suggestion(changes[findings[0]].fix, findings, support)
+
+
+def _needs_no_trial(finding: Finding, value: float | str) -> bool:
+    """A gap, a tidied text, or the only reading of a cell."""
+    if isinstance(value, str) or math.isnan(value) or finding.unread is not None:
+        return True
+    return finding.cell.is_level and is_retyped(finding.cell.name, finding.cell.at(value).name)
+
+
+class _Trial:
+    """Some rows as they are, and with all their fixes put in. Arrays are (targets, rows)."""
+
+    def __init__(
+        self, case: Case, checklist: Checklist, cells: Cells, by_row: Sequence[Sequence[Finding]]
+    ) -> None:
+        self._case, self._checklist, self._before, self._by_row = case, checklist, cells, by_row
+        self._after = cells.changed(self._new_values())
+        self._evidence = checklist.by_cell(checklist.evidence(self._after))
+        self._is_odd = self._evidence.max(axis=0) > CLEAR_AMONG_ALL
+        alone = checklist.one_by_one(cells, checklist.is_alone)
+        self._is_odd_alone = checklist.by_cell(alone) > CLEAR_IF_FLAGGED
+        self._slots = {j: slot for slot, j in enumerate(checklist.targets.tolist())}
+        self._forecasts = cache(self._foretell)
+
+    def _fixes(self) -> Iterator[tuple[int, Finding, Fix]]:
+        for i, findings in enumerate(self._by_row):
+            yield from ((i, finding, finding.fix) for finding in findings if finding.fix)
+
+    def _new_values(self) -> dict[int, np.ndarray]:
+        values, cells = defaultdict[int, dict[int, float]](dict), self._before
+        for i, _, fix in self._fixes():
+            for j, value in fix.values.items():
+                if not isinstance(value, str):
+                    values[j][i] = math.inf if math.isnan(value) else value
+        changed = {j: cells.values(j).copy() for j in values}
+        for j, own in values.items():
+            changed[j][[*own]] = [*own.values()] - self._case.way_back(j, cells.positions[[*own]])
+        return changed
+
+    def changes(self) -> Iterator[tuple[Finding, Change]]:
+        for i, finding, fix in self._fixes():
+            j, slots = finding.columns[0], [self._slots[k] for k in fix.values if k in self._slots]
+            if self._helps(i, finding, fix, slots):
+                is_odd = all(self._is_odd_alone[slot, i] for slot in slots)
+                new, forecast = fix.values[j], self._forecasts(j)[i]
+                yield finding, Change(fix, finding.cell, new, forecast, is_odd, finding.slip)
+
+    def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
+        """Not so a fix that leaves its cell odd, or that makes another one so."""
+        value, own = fix.values[finding.columns[0]], max(self._evidence.item(s, i) for s in slots)
+        if _needs_no_trial(finding, value):
+            return True
+        if finding.cell.is_level and fix.undoes_a_slip:
+            return own <= CLEAR_AMONG_ALL
+        # While another cell of the row is wrong, that one may be why some are still odd.
+        is_whole = all(each.fix for each in self._by_row[i])
+        return own <= CLEAR_IF_FLAGGED and not (is_whole and self._is_odd[i])
+
+    def _foretell(self, j: int) -> list[Forecast]:
+        """For each row, by the closest of the checks that rest on other columns."""
+        found = [Forecast()] * len(self._after)
+        way = self._case.way_back(j, self._after.positions)
+        for check in self._checklist.checks:
+            if check.target == j and (usual := self._usual(check)) is not None:
+                for i, (estimate, low, high) in enumerate((usual + way).T.tolist()):
+                    if high - low < found[i].high - found[i].low:
+                        found[i] = Forecast(estimate, low, high, check.given)
+        return found
+
+    def _usual(self, check: Check) -> np.ndarray | None:
+        before, j = self._before, check.target
+        if not (check.given or before.codebook.is_within):
+            return None
+        if not (check.is_exact and check.given and before.rows.columns[j].is_category):
+            return check.usual(self._after)
+        # A law of levels foretells the one that it asks for, where it is broken.
+        level = np.where(check.misfit(before).size > 0, check.repair(before)[j], np.nan)
+        return np.array([level, level, level])

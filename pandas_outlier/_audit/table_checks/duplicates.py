@@ -1,0 +1,250 @@
+"""Find rows that are repeated more often than chance explains.
+
+A row may be repeated whole, under a new identifier, or only in a pair of columns that is its key.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.finding import RARELY, Overall
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.checks.keys import are_numbered
+from pandas_outlier._engine.findings.comparison import Part
+from pandas_outlier._monitor.drift.periods import count_surprise
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.naming import are_serial
+from pandas_outlier._table.other_columns import OtherColumns, equal_pairs
+from pandas_outlier._table.sealed import is_format_only
+
+# An identifier has this share of distinct values. A column in which this share of the pairs of
+# rows agree says nothing about chance.
+_NEARLY_ALL = 0.9
+# With a smaller share of distinct rows, the table lists a few things over and over.
+_LEAST_DISTINCT = 0.3
+# Columns are not independent, so chance may give this many times the calculated number of copies.
+_MARGIN = 3
+# However unlikely a copy seems, chance is taken to give this many. So a single copy is no finding.
+_LEAST_EXPECTED = 0.01
+# Two columns are a key if shuffling one of them would repeat this many times as many rows.
+_FAR_FEWER = 20
+# If a larger share of the rows repeat the two columns, they were never meant to be a key.
+_MOST_REPEATS = 0.02
+# Only the columns with the most distinct values are tried in pairs, to bound the time.
+_MOST_KEY_COLUMNS = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class WholeCopies(Overall):
+    """Rows that repeat an earlier row in every column. `rows` holds the later ones."""
+
+    with_originals: frozenset[int]
+
+
+def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
+    """Yield the findings about repeated rows. Each row is in one of them at most."""
+    columns = list(range(len(case.rows.columns)))
+    if case.is_new.any():
+        in_batch = list(_in_a_batch(case, _keys(case, columns), others))
+        # Of some identifiers a saved baseline has only the format, so no new row equals it there.
+        known = [j for j in columns if not is_format_only(case.rows.columns[j].field)]
+        if not in_batch and known != columns:
+            in_batch = list(_in_a_batch(case, _keys(case, known), others))
+        yield from in_batch
+        return
+    told = np.zeros(len(case.rows), dtype=bool)
+    codes = range(len(case.rows.features), case.rows.width)
+    ids = [j for j in codes if _is_an_id(case.rows.columns[j])]
+    for key, where, with_ids in (
+        ("rows", "", True),
+        ("rows under new ids", " but an identifier", False),
+    ):
+        own = [j for j in columns if with_ids or j not in ids]
+        rows = np.setdiff1d(_copies(_keys(case, own), others, with_ids), np.flatnonzero(told))
+        if not len(rows):
+            continue
+        rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
+        if surprise := _surprise(case, own, rest, len(rows), others):
+            told[rows] = True
+            words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
+            found = _finding(rows, len(told), surprise, key, words, {})
+            if with_ids:
+                keys = _keys(case, own) + rest
+                involved = frozenset(np.flatnonzero(np.isin(keys, keys[rows])).tolist())
+                found = WholeCopies(**vars(found), with_originals=involved)
+            yield found
+    yield from _of_a_key(case, np.flatnonzero(~told))
+
+
+def _is_an_id(code: Column) -> bool:
+    if not code.is_category:
+        return True
+    return len(code.field.levels) > _NEARLY_ALL * len(code.values) and are_serial(code.field.levels)
+
+
+def _finding(
+    rows: np.ndarray, total: int, surprise: float, key: str, words: str, parts: dict[str, Part]
+) -> Overall:
+    parts = {"copies": len(rows), "rows": total, **parts}
+    return Overall(
+        "repeat", (), surprise, words, parts, key=key, figure=len(rows), rows=rows.tolist()
+    )
+
+
+def _keys(case: Case, columns: list[int]) -> np.ndarray:
+    """Return a hash of each row in these columns. One column's hash can be subtracted from it."""
+    keys = np.zeros(len(case.rows), np.uint64)
+    for j in columns:
+        keys += pd.util.hash_array(
+            pd.util.hash_array(case.rows.columns[j].values + 0.0) + np.uint64(j)
+        )
+    return keys
+
+
+def _copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) -> np.ndarray:
+    """Return the rows that repeat an earlier one, in their `keys` and in the other columns."""
+    rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+    if not len(rows):
+        return rows
+    return rows[pd.DataFrame({0: keys[rows], 1: others(rows, with_ids)}).duplicated()]
+
+
+def _surprise(
+    case: Case, columns: list[int], rest: np.ndarray, copies: int, others: OtherColumns
+) -> float:
+    """Return -log p of so many copies by a Poisson tail bound, or 0 if chance explains them.
+
+    `rest` is a hash of each row in the columns that the case lacks.
+    """
+    if copies > (1 - _LEAST_DISTINCT) * len(rest):
+        return 0.0
+    expected = min(_copies_by_chance(case, columns, rest), _MARGIN * others.text_collisions)
+    expected = max(expected, _LEAST_EXPECTED)
+    if copies <= 2 * expected:
+        return 0.0
+    surprise = copies * math.log(copies / expected) - copies + expected
+    return surprise if surprise > math.log(RARELY) else 0.0
+
+
+def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float:
+    """Return how many pairs of rows would agree in every column by chance.
+
+    It is the larger of two estimates. One takes the columns to be independent. The other counts
+    near copies: where chance makes copies, many more rows agree in all columns but one.
+    """
+    if len(columns) + bool((rest != rest[0]).any()) < 2:
+        return math.inf
+    columns = _telling(case, columns, rest)
+    keys = _keys(case, columns) + rest
+    pairs, all_pairs = equal_pairs(keys), math.comb(len(keys), 2)
+    from_near_copies, if_independent = 0.0, float(all_pairs)
+    for column in [*columns, None]:
+        own, is_filled = rest, np.ones(len(keys), dtype=bool)
+        if column is not None:
+            own, is_filled = _keys(case, [column]), ~case.rows.columns[column].missing
+            neighbors = _one_step_apart(case.rows.columns[column], keys - own)
+            from_near_copies = max(from_near_copies, neighbors / 2)
+        if_independent *= (equal_pairs(own) - pairs) / (all_pairs - pairs)
+        # Missing values agree because the column does not apply, which says nothing of chance.
+        copied, filled = equal_pairs(keys[is_filled]), math.comb(int(is_filled.sum()), 2)
+        agreement = (equal_pairs(own[is_filled]) - copied) / max(1, filled - copied)
+        if agreement < _NEARLY_ALL:
+            near_copies = equal_pairs(keys - own) - pairs
+            from_near_copies = max(from_near_copies, near_copies * agreement / (1 - agreement))
+    return max(from_near_copies, _MARGIN * if_independent)
+
+
+def _one_step_apart(column: Column, rest: np.ndarray) -> float:
+    """Count the pairs of rows that agree in the `rest`, and are one step apart in this column.
+
+    By chance half as many have the same number, however closely the columns go together.
+    """
+    values, rest = column.values[~column.missing], rest[~column.missing]
+    if column.is_category or not len(gaps := np.diff(np.unique(values))):
+        return 0.0
+    steps = ((values - values.min()) / gaps.min()).round()
+    own, shifted = (rest + pd.util.hash_array(steps + more) for more in (0, 1))
+    # Where a step is lost in rounding, nothing was shifted.
+    return (
+        0.0
+        if (own == shifted).any()
+        else equal_pairs(np.append(own, shifted)) - 2 * equal_pairs(own)
+    )
+
+
+def _telling(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
+    """Return the columns that do not follow from the others, as a total does.
+
+    A derived column makes no copy less likely. Up to half of the columns are taken to be derived,
+    if no more pairs of rows agree without them.
+    """
+    kept, keys = list(columns), _keys(case, columns) + rest
+    pairs = equal_pairs(keys)
+    for j in columns:
+        if (
+            2 * len(kept) > len(columns) + 1
+            and equal_pairs(fewer := keys - _keys(case, [j])) == pairs
+        ):
+            keys = fewer
+            kept.remove(j)
+    return kept
+
+
+def _possible_keys(case: Case, rows: int) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of categories or dates that have enough combinations to be a key."""
+    columns = enumerate(case.rows.columns)
+    labels = {j: c for j, c in columns if c.kind in ("category", "date") or c.field.is_year}
+    sizes = {j: len(pd.unique(column.values)) for j, column in labels.items()}
+    tried = sorted((j for j in sizes if 2 * sizes[j] <= rows), key=lambda j: -sizes[j])
+    for a, b in combinations(sorted(tried[:_MOST_KEY_COLUMNS]), 2):
+        # A context and its time have a finding of their own.
+        if sizes[a] * sizes[b] >= _NEARLY_ALL * rows and a < case.rows.width:
+            yield a, b
+
+
+def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[Overall]:
+    """Yield the repeats of the pair of columns that is most clearly a key, by a permutation."""
+    columns, found = case.rows.columns, []
+    for a, b in _possible_keys(case, len(rows)):
+        known = rows[~(columns[a].missing | columns[b].missing)[rows]]
+        first, second = columns[a].values[known], columns[b].values[known]
+        pair = combined_codes([first, second])
+        copies = known[pd.Series(pair).duplicated()]
+        if 0 < len(copies) <= _MOST_REPEATS * len(known) and not are_numbered(case, known, pair):
+            shuffled = combined_codes([first, np.random.default_rng(0).permutation(second)])
+            found.append(((len(known) - 1 - shuffled.max()) / (len(copies) + 1), a, b, copies))
+    if found and (best := max(found, key=lambda each: each[0]))[0] >= _FAR_FEWER:
+        times, a, b, copies = best
+        words = (
+            "{copies} of the {rows} rows repeat the {pair} of an earlier row; all others differ."
+        )
+        key = " and ".join(sorted(str(columns[j].label) for j in (a, b)))
+        parts: dict[str, Part] = {"pair": (columns[a].field, columns[b].field)}
+        yield _finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)
+
+
+def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[Overall]:
+    """Yield a finding if new rows repeat each other, or the history, more than its own rows do."""
+    old, new, first = keys[case.reference], keys[case.is_new], int(case.is_new.argmax())
+    before = 1 - len(pd.unique(old)) / len(old)
+    # More rows meet more often. With a date in them they meet only within it, and so as often.
+    if not any(column.kind == "date" for column in case.rows.columns):
+        some = np.random.default_rng(0).permutation(old)[: max(len(new), RARELY // 2)]
+        before = 1 - len(pd.unique(some)) / len(some)
+    likely = 1 - (1 - min(1, before + _MARGIN / len(old))) ** max(1, len(new) / len(old))
+    likely = min(2 * likely, (1 + likely) / 2)
+    found = {"repeat an earlier row of the batch": _copies(new, others)}
+    if case.rows.time is not None and 2 * len(new) < len(old):
+        found["are in the baseline already"] = np.flatnonzero(np.isin(new, old))
+    for what, rows in found.items():
+        surprise = count_surprise(len(rows), len(new), likely)
+        if len(rows) > max(2, likely * len(new)) and surprise > math.log(RARELY):
+            words = f"{{copies}} of the {{rows}} rows {what}; in the baseline, {{before}} repeat."
+            yield _finding(
+                first + rows, len(new), surprise, "rows", words, {"before": float(before)}
+            )
+            return

@@ -1,0 +1,57 @@
+"""The record of a table-level finding, and the significance level that it must reach."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from pandas_outlier._engine.findings.comparison import Cell, Part
+from pandas_outlier._table.field import Field
+
+# The evidence of a finding that is just significant corresponds to a p-value of 1 in this many.
+RARELY = 2_000
+# Each family of drift tests, such as those of counts, has a significance level of 1 in this many.
+_EACH_KIND = 100
+# A sentence lists this many items and counts the rest.
+_LISTED = 3
+
+
+@dataclass(frozen=True)
+class Overall:
+    """A finding about a whole table or batch, as opposed to one about a single cell."""
+
+    kind: Literal["share", "shift", "count", "repeat", "gap"]
+    columns: tuple[int, ...]  # The first is the subject. It is empty for whole rows.
+    surprise: float  # Minus the natural log of the p-value.
+    words: str  # The sentence, with placeholders for `parts`. A float is shown as a share.
+    parts: Mapping[str, Part]
+    covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
+    _: KW_ONLY
+    key: str  # With its column and kind, it names the issue and its direction on any day's table.
+    figure: float = math.nan  # The statistic that was measured.
+    usual: float = 0.0  # Its usual value.
+    rows: Sequence[int] = ()  # The rows of the case that are to blame, if any are.
+
+
+def beyond_chance(surprise: float, tries: float) -> float:
+    """Apply a Bonferroni correction for `tries` tests to minus the log of a p-value.
+
+    Return 0 if the corrected p-value is not significant. Otherwise return the evidence, shifted so
+    that a finding that is just significant has log(`RARELY`), as it does in the other table-level
+    checks.
+    """
+    excess = surprise - math.log(_EACH_KIND * tries)
+    return excess + math.log(RARELY) if excess > 0 else 0.0
+
+
+def listed(words: str, items: Sequence[Cell | Field], parts: dict[str, Part]) -> str:
+    """Return `words` with a placeholder for the first few items in place of {}.
+
+    The items are added to `parts` under that placeholder's name. Without items, the result is
+    empty.
+    """
+    if not items:
+        return ""
+    name, more = f"list{len(parts)}", len(items) - _LISTED
+    parts[name] = tuple(items[:_LISTED])
+    return words.replace("{}", f"{{{name}}} ({more:,} more)" if more > 0 else f"{{{name}}}")

@@ -1,0 +1,107 @@
+"""Put a case to the engine: for the findings of given rows, or for the rows that have any."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_outlier._arguments import count_or_share
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.engine import Engine, Part
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
+from pandas_outlier._engine.model import screen
+from pandas_outlier._engine.reasoning import Audit, Reasoning
+from pandas_outlier._engine.rows.detector import far_from_the_bulk
+from pandas_outlier._engine.rows.hidden.isolation import Isolation
+from pandas_outlier._engine.rows.hidden.search import SearchCheck
+from pandas_outlier._options.reasons import FindOptions
+from pandas_outlier._run import Run
+
+# In the engine, NaN means that a check has no say, and infinity that a cell is unknown.
+quietly = np.errstate(all="ignore")
+
+
+@quietly
+def explain_rows(engine: Engine, case: Case, asked: np.ndarray, searches: bool, run: Run) -> Audit:
+    """With `searches`, subspaces are sought for these very rows, instead of watching a few."""
+    parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
+    if searches:
+        parts = [_with_search(engine, case, part, run) for part in parts]
+    reasoning = Reasoning(case, parts, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
+    return reasoning.audit(asked)
+
+
+@quietly
+def find_rows(
+    engine: Engine, case: Case, asked: np.ndarray, options: FindOptions, run: Run
+) -> Audit:
+    """The most suspicious of the asked rows first. After a review, `top` will be left."""
+    count = _count(options, len(asked))
+    seeks_errors, scope = options.look_for == "values", engine.scope
+    parts = list(engine.parts(case, asked, run, seeks_errors, watches=count is not None))
+    evidence = np.empty(len(case.rows))
+    for part in parts:
+        evidence[part.rows] = _screen(case, part, run)
+    if not seeks_errors:
+        evidence = of_far_rows(
+            far_from_the_bulk(case.rows, _features(engine), scope.seed, run), evidence
+        )
+    clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
+    ranked = asked[np.argsort(-evidence[asked], kind="stable")]
+    if count is None or not options.review.is_empty:
+        count = (count or 0) + clear
+    # Rows past the top are blamed too, since they count where a slip is shared.
+    is_blamed = np.zeros(len(case.rows), dtype=bool)
+    is_blamed[ranked[: max(count, clear)]] = True
+    parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
+    reasoning = Reasoning(case, parts, CLEAR_AMONG_ALL, scope.max_features, run)
+    audit = reasoning.audit(ranked[:count], None if seeks_errors else evidence)
+    kept = (own for own in audit.by_row if own[0].is_clear or options.top is not None)
+    return replace(audit, by_row=sorted(kept, key=lambda own: -own[0].evidence))
+
+
+@quietly
+def prepare(engine: Engine, run: Run) -> None:
+    """Fit now what rows like the reference rows would need."""
+    list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, True, False))
+
+
+def _count(options: FindOptions, rows: int) -> int | None:
+    count = None if options.top is None else count_or_share("top", options.top, rows)
+    if count == 0 and rows:
+        raise ValueError(f"top={options.top!r} leaves none of the {rows:,} rows. Raise it.")
+    return count
+
+
+def _features(engine: Engine) -> list[int]:
+    return [j for j in engine.scope.targets if j < len(engine.case.rows.features)]
+
+
+def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
+    """Each row's evidence. The cells of rows that a model was fitted on are judged already."""
+    model, checklist, evidence = part.model, part.checklist, np.full(len(case.rows), np.nan)
+    if checklist.seeks_errors:
+        evidence[model.fitted] = model.evidence
+    rest = part.rows[np.isnan(evidence[part.rows])]
+    run.stage("Judging rows", len(rest))
+    evidence[rest] = screen(checklist.strongest, model.chunks(case, rest), run)
+    if not checklist.row_checks:
+        return evidence[part.rows]
+    run.stage("Judging whole rows", len(part.rows))
+    of_rows = screen(checklist.strongest_of_rows, model.chunks(case, part.rows), run)
+    return np.maximum(evidence[part.rows], of_rows)
+
+
+def _with_search(engine: Engine, case: Case, part: Part, run: Run) -> Part:
+    """Not for rows with a value that is wrong beyond doubt by itself."""
+    model, scope, checklist = part.model, engine.scope, part.checklist
+    alone = [
+        checklist.evidence(cells)[checklist.is_alone].max(axis=0)
+        for cells in model.chunks(case, part.rows)
+    ]
+    asked = part.rows[np.concatenate(alone) < CLEAR_AMONG_ALL]
+    if not len(asked):
+        return part
+    rows = replace(case.rows, context=case.rows.context if model.codebook.is_within else ())
+    isolation = Isolation(rows, case.reference, asked, case.counted, scope.seed, run)
+    search = SearchCheck(isolation, asked, _features(engine), scope.max_features, run)
+    return part._replace(checklist=replace(checklist, row_checks=[search, *checklist.row_checks]))

@@ -1,0 +1,113 @@
+"""Rows in coded form, worked out as the checks ask for it."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pandas_outlier._engine.case import CONTEXT, Rows
+from pandas_outlier._engine.coding import AMOUNT, Coding, Scale
+from pandas_outlier._engine.partition import Partition
+from pandas_outlier._table.column import Column
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook:
+    """How each feature is coded, and the groups that the reference rows form."""
+
+    codings: tuple[Coding, ...]
+    contexts: Partition | None
+    is_within: bool  # Whether rows are compared only within their context.
+    partitions: dict[Hashable, Partition] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    codebook: Codebook
+    rows: Rows
+    positions: np.ndarray  # Where each row is in its case.
+    is_own: np.ndarray  # Rows that the checks were fitted on must not vouch for themselves.
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @property
+    def codings(self) -> tuple[Coding, ...]:
+        return self.codebook.codings
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return self.rows.features
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """What `work` gives, which is kept under the key for as long as these cells are."""
+        if key not in self._memo:
+            self._memo[key] = work()
+        return self._memo[key]
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        return Cells(self.codebook, self.rows.take(rows), self.positions[rows], self.is_own[rows])
+
+    def changed(self, values: Mapping[int, np.ndarray]) -> "Cells":
+        """With other values in these features."""
+        columns = list(self.rows.columns)
+        for j, own in values.items():
+            columns[j] = Column(columns[j].field, own)
+        return Cells(self.codebook, self.rows.holding(columns), self.positions, self.is_own)
+
+    def values(self, j: int) -> np.ndarray:
+        return self.rows.columns[j].values
+
+    def state(self, j: int) -> np.ndarray:
+        return self.once(("state", j), lambda: self.codings[j].state(self.columns[j]))
+
+    def scaled(self, j: int, scale: Scale) -> np.ndarray:
+        return self.once(("scaled", j, scale), lambda: scale(self.values(j)))
+
+    def amount(self, j: int, scale: Scale | None = None) -> np.ndarray:
+        """NaN where the cell is in another state."""
+        own = scale or self.codings[j].scale
+        return self.once(
+            ("amount", j, own),
+            lambda: np.where(self.state(j) == AMOUNT, self.scaled(j, own), np.nan),
+        )
+
+    def levels(self, j: int, in_bins: bool = False) -> tuple[np.ndarray, int]:
+        """Codes, and how many there may be. Amounts share one, unless they are few or binned."""
+        # A category has no bins, so it needs only one copy of its codes.
+        in_bins = in_bins and j != CONTEXT and not self.columns[j].is_category
+        return self.once(("levels", j, in_bins), lambda: self._levels(j, in_bins))
+
+    def groups(self, given: Sequence[int], in_bins: bool = False) -> tuple[np.ndarray, int]:
+        """Rows by their levels of these columns, and by their context where that binds.
+
+        The first rows that this is asked of must be the reference rows.
+        """
+        return self.once(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
+
+    def _levels(self, j: int, in_bins: bool) -> tuple[np.ndarray, int]:
+        if j == CONTEXT:
+            if (contexts := self.codebook.contexts) is None:
+                return np.zeros(len(self), dtype=np.int64), 1
+            return contexts.codes([each.values for each in self.rows.context]), contexts.count + 1
+        coding, states = self.codings[j], self.state(j)
+        if self.columns[j].is_category or not (in_bins or coding.few_values is not None):
+            return states.astype(np.int64), coding.states
+        bins = coding.states + np.searchsorted(coding.edges, self.values(j))
+        return np.where(states == AMOUNT, bins, states), coding.states + len(coding.edges) + 1
+
+    def _groups(self, given: Sequence[int], in_bins: bool) -> tuple[np.ndarray, int]:
+        columns = (*given, CONTEXT) if self.codebook.is_within else tuple(given)
+        if not columns:
+            return np.zeros(len(self), dtype=np.int64), 1
+        if len(columns) == 1:
+            return self.levels(columns[0], in_bins)
+        key, partitions = (columns, in_bins), self.codebook.partitions
+        keys = [self.levels(j, in_bins)[0] for j in columns]
+        if key not in partitions:
+            partitions[key] = Partition(keys)
+        return partitions[key].codes(keys), partitions[key].count + 1

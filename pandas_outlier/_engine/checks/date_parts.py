@@ -1,0 +1,46 @@
+"""A month, day or hour that the row's `time` bears out is right, whatever the weather says."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._engine.case import TIME
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.fitting.calendar import DatePart, part_of_the_date
+from pandas_outlier._engine.protocol import Check, Misfit, Training
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DatePartCheck(Check):
+    """It only confirms. A month that differs may be that of the bill, so other checks judge it."""
+
+    is_exact = True
+    weight: float = 0.0
+    has_exceptions: bool = False
+    part: DatePart
+
+    def judge(self, cells: Cells) -> Misfit:
+        time, widths = cells.rows.time, np.full(len(cells), np.nan)
+        assert time is not None
+        if len(rows := np.flatnonzero(~time.missing)):
+            widths[rows[self.part.of(time.take(rows)) == cells.values(self.target)[rows]]] = 0
+        return Misfit(np.zeros(len(cells)), widths)
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: cells.values(self.target)}
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        return describer.by_level(cells, i, self.target, ())
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[Check]:
+    cells = training.sample.raw
+    if (time := cells.rows.time) is None:
+        return
+    for j in training.numbers(targets):
+        known = ~time.missing & np.isfinite(cells.values(j))
+        if part := part_of_the_date(time.take(known), cells.values(j)[known]):
+            yield DatePartCheck(target=j, given=(TIME,), part=part)

@@ -1,0 +1,76 @@
+"""The base class of the checks that a cell either obeys or violates: formats and laws."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.error_types import Cause
+from pandas_outlier._engine.findings.comparison import Cell
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding, Kind
+from pandas_outlier._engine.protocol import Check, Misfit
+from pandas_outlier._table.digits import rounded
+
+# With fewer rows than this, a law could hold by coincidence.
+LEAST_ROWS = 50
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExactCheck(Check):
+    is_exact = True
+    kind: ClassVar[Kind] = "relation"
+    cause: ClassVar[Cause] = "law"
+    weight: float = 0.0  # It has no share in the false alarms.
+    judged: int  # Reference rows that it has a say on, and those of them that break it.
+    broken: int
+
+    @abstractmethod
+    def breaches(self, cells: Cells) -> np.ndarray:
+        """Return 0 for each row that obeys the check, and otherwise 1, or more for a large miss."""
+
+    @abstractmethod
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the fields of the `Finding` that are particular to this check, for row `i`.
+
+        Its templates may also say how many rows are `obeying` it, of those `judged`.
+        """
+
+    @property
+    def odds(self) -> float:
+        return (self.judged - self.broken + 1) / (self.broken + 1)
+
+    def judge(self, cells: Cells) -> Misfit:
+        return Misfit(self.breaches(cells))
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """Return the default repair: a number becomes unknown, and a text stays as it is."""
+        if cells.rows.columns[self.target].is_category:
+            return {self.target: cells.values(self.target)}
+        return {self.target: np.full(len(cells), np.inf)}
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Return the finding of a violation, or else compare the cell with its whole column."""
+        if not self.misfit(cells).size[i] > 0:
+            return describer.by_level(cells, i, self.target, ())
+        row, own = int(cells.positions[i]), self.words(cells, i, describer)
+        parts = {"obeying": self.judged - self.broken, "judged": self.judged}
+        shared: dict[str, Any] = {
+            "kind": self.kind,
+            "cause": self.cause,
+            "columns": (self.target, *(j for j in self.given if j >= 0)),
+            "alike": max(0, self.broken - int(cells.is_own[i])),
+        }
+        fields = shared | own | {"parts": parts | own.get("parts", {})}
+        return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)
+
+
+def told_apart(cell: Cell, other: float) -> tuple[Cell, Cell]:
+    """Return a cell and another value of its column, with enough decimals to look different."""
+    decimals = cell.decimals
+    while cell.value != other and rounded(cell.value, decimals) == rounded(other, decimals):
+        decimals += 1
+    cell = replace(cell, decimals=decimals)
+    return cell, cell.at(other)

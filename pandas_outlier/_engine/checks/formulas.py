@@ -1,0 +1,119 @@
+"""A sum, a difference, a product or a ratio that nearly all rows obey."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.exact import ExactCheck, told_apart
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Fix, Topic
+from pandas_outlier._engine.fitting.equations import Equation, find_equations
+from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._table.digits import rounded, usual_decimals
+
+_WILD = 1e6  # A miss of more roundings than this says no more.
+# A value within a hundredth of the solution is the same one, for naming a slip.
+_NEAR = np.array([[0], [-1], [1]]) / 100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FormulaCheck(ExactCheck):
+    """Checks one column of an equation. Each column that it can be solved for has such a check."""
+
+    equation: Equation
+    decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        misses = cells.once(self.equation, lambda: self.equation.misses(cells))
+        return np.where(misses > 1, 1 + np.log(misses.clip(max=_WILD)) / 2, 0)
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        solved = self.usual(cells)[0]
+        solved = solved if self.decimals is None else solved.round(self.decimals)
+        return {self.target: np.where(np.isfinite(solved), solved, np.inf)}
+
+    def usual(self, cells: Cells) -> np.ndarray:
+        solved = cells.once(("solved", self), lambda: self.equation.solved(cells, self.target))
+        return solved + np.abs(solved) * _NEAR
+
+    def replaces(self, other: Check) -> bool:
+        return other.estimates and other.given[0] in self.given
+
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. Its fix is the solution of the equation for this column."""
+        row, result = int(cells.positions[i]), next(iter(self.equation.powers))
+        cell = describer.cell(self.target, row)
+        value = self.usual(cells)[0, i] + describer.case.way_back(self.target, row)
+        value = float(value) if np.isfinite(value) else math.nan
+        # Solved for a part, a product loses what its result was rounded by.
+        is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
+        decimals = max(cell.decimals, self.decimals or 0) + (0 if is_known else 1)
+        cell, right = told_apart(replace(cell, decimals=decimals), value)
+        right = right.at(rounded(value, right.decimals))
+        fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
+        side, values = self.side_of(self.target), {self.target: right.value}
+        kind = "product" if self.equation.is_product else "sum"
+        key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
+        fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_a_slip=False)
+        return {
+            "words": f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
+            "they agree in {obeying} of {judged} {rows}.",
+            "topics": (
+                Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self.side_of(result)}"),
+            ),
+            "parts": {"value": cell, "right": right, **fields},
+            "expected": values[self.target],
+            "is_impossible": True,
+            "fix": fix if is_known else None,
+        }
+
+    def side_of(self, j: int) -> str:
+        """Return the other side of the equation, solved for column j, as a template."""
+        equation, sign = self.equation, self.equation.powers[j]
+        added, taken = list[str](), list[str]()
+        for k, power in equation.powers.items():
+            if k != j:
+                term = f"{{c{k}}}²" if abs(power) == 2 else f"{{c{k}}}"
+                (added if power * sign < 0 else taken).append(term)
+        if equation.is_product:
+            return _product(added, taken, equation.constant, sign)
+        if constant := sign * equation.constant:
+            (added if constant > 0 else taken).append(f"{abs(constant):.10g}")
+        return " - ".join([" + ".join(added) or "0", *taken])
+
+
+def _product(factors: list[str], divisors: list[str], constant: float, sign: int) -> str:
+    if constant != 1 and sign > 0:
+        factors = [f"{constant:.10g}", *factors]
+    elif constant != 1:
+        divisors = [*divisors, f"{constant:.10g}"]
+    return " / ".join([" * ".join(factors) or "1", *divisors])
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FormulaCheck]:
+    found = training.raw.once("formulas", lambda: list(_search(training)))
+    return (check for check in found if check.target in targets)
+
+
+def _search(training: Training) -> Iterator[FormulaCheck]:
+    """Find equations in a sample, and count their violations in all rows."""
+    numbers = training.numbers(range(len(training.raw.columns)))
+    for equation in find_equations(training.sample.trusted, numbers, training.run):
+        misses = equation.misses(training.raw)
+        for slot, (j, power) in enumerate(equation.powers.items()):
+            if abs(power) == 1:
+                yield FormulaCheck(
+                    target=j,
+                    given=tuple(k for k in equation.powers if k != j),
+                    is_result=slot == 0,
+                    equation=equation,
+                    decimals=usual_decimals(
+                        training.raw.columns[j].field, training.trusted.values(j)
+                    ),
+                    judged=int(np.count_nonzero(~np.isnan(misses))),
+                    broken=int(np.count_nonzero(misses > 1)),
+                )

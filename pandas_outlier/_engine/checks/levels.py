@@ -1,0 +1,109 @@
+"""A level that is rare. For a number, the levels are its states: an amount, its mode, or a gap."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.coding import AMOUNT, MISSING, MODE, UNKNOWN
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.protocol import NOTABLE, Check, Misfit, Training
+
+# What stands in for a count of 0.
+UNSEEN = 0.1
+_STEEP = 4  # How fast surprise falls off below what is notable.
+_SMALL_TABLE = 5_000
+
+
+class Counts:
+    """Rows by group and level. Only the pairs that occur are held."""
+
+    def __init__(self, groups: np.ndarray, count: int, levels: np.ndarray, width: int) -> None:
+        self.count, self.width = count, width
+        self._keys, rows = np.unique(groups * width + levels, return_counts=True)
+        group, level = np.divmod(self._keys, width)
+        self._rows, self.sizes = rows, np.bincount(group, rows, count)
+        self.shares = np.bincount(level, rows, width) / len(groups)
+        # Within each group from the rarest level up, for sums over the levels that are as rare.
+        self._stride = len(groups) + 2
+        order = np.argsort(group * self._stride + rows, kind="stable")
+        self._by_rarity = (group * self._stride + rows)[order]
+        self._running = np.append(0, np.cumsum(rows[order]))
+        self.commonest, self.most = np.zeros((2, count), dtype=np.int64)
+        self.commonest[group[order]], self.most[group[order]] = level[order], rows[order]
+
+    def rarity(
+        self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How many others of the group have the level, and the chance of one that is as rare.
+
+        Where one-off levels are common, one more is no surprise.
+        """
+        keys = groups * self.width + levels
+        slots = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
+        others = (np.where(self._keys[slots] == keys, self._rows[slots], 0) - own).clip(0)
+        first = groups * self._stride
+        starts, ends = np.searchsorted(self._by_rarity, [first, first + others + 2])
+        as_rare = (self._running[ends] - self._running[starts] - own).clip(0)
+        return others, ((as_rare + UNSEEN) / ((self.sizes[groups] - own).clip(0) + UNSEEN)).clip(
+            max=1
+        )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class LevelCheck(Check):
+    counts: Counts
+
+    def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+        surprise = -np.log(self.counts.rarity(groups, levels, own)[1])
+        # A level that one row in twenty is as rare as makes a poor reason, even a weak one.
+        return np.minimum(surprise, (NOTABLE + _STEEP * (surprise - NOTABLE)).clip(0))
+
+    @cached_property
+    def _table(self) -> np.ndarray | None:
+        """For few groups and levels, the answers are worked out once."""
+        shape = self.counts.count, self.counts.width, 2
+        return (
+            self._surprise(*np.indices(shape).reshape(len(shape), -1))
+            if np.prod(shape) < _SMALL_TABLE
+            else None
+        )
+
+    def judge(self, cells: Cells) -> Misfit:
+        groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
+        if self._table is None:
+            surprise = self._surprise(groups, levels, cells.is_own)
+        else:
+            surprise = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
+        if not cells.columns[self.target].is_category:
+            surprise[levels == UNKNOWN] = 0
+        return Misfit(surprise)
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        states = self.counts.commonest[cells.groups(self.given, in_bins=True)[0]]
+        if cells.columns[self.target].is_category:
+            return {self.target: states}
+        coding = cells.codings[self.target]
+        usual = [coding.scale.back(np.zeros(1))[0], coding.mode]
+        return {self.target: np.select([states == AMOUNT, states == MODE], usual, np.nan)}
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        usual = cells.once(("repair", self), lambda: self.repair(cells))[self.target][i]
+        return describer.by_level(cells, i, self.target, self.given, bool(np.isnan(usual)))
+
+
+def count_levels(cells: Cells, target: int, given: Sequence[int]) -> Counts:
+    groups = cells.groups(given, in_bins=True)
+    return Counts(*groups, cells.state(target), cells.codings[target].states)
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[LevelCheck]:
+    for j in training.features(targets):
+        counts = count_levels(training.raw, j, ())
+        # A number that never had a gap seldom raises a false alarm.
+        is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
+        can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
+        yield LevelCheck(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)

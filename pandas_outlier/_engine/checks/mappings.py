@@ -1,0 +1,260 @@
+"""Functional dependencies: one or two columns that fix another, as a postcode fixes its town."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.findings.comparison import Comparison
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Fix, Topic
+from pandas_outlier._engine.fitting.drift import drifts
+from pandas_outlier._engine.partition import Partition
+from pandas_outlier._engine.protocol import DECIMALS, Check, Misfit, Training
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._table.column import Column
+
+# A dependency needs this many groups. With fewer, other checks weigh exceptions by their rarity.
+_LEAST_GROUPS = 15
+# This many rows make a group, and this many with one value show that the value is meant.
+_SEVERAL = 3
+# At most this share of the rows, and of the groups, may break a dependency.
+_MOST_BROKEN = 0.06
+# A row with another group's value may be right, and the law wrong. Guessing without the law must
+# go wrong so many times as often as that happens.
+_TIMES_BETTER = 30
+# A value is replaced only where so many rows have the other for each that has it.
+_OUTVOTED = 5
+# A dependency may be false for a small group, as where a journal changed its publisher. A value
+# ranks as a contradiction only where this many rows have the other for each that has it.
+_OVERWHELMED = 20
+# Candidates are screened on a sample of about this many rows, and then verified on all rows.
+_SCREENED_ROWS = 20_000
+# This many pairs of rows estimate an agreement to within about a percent.
+_PAIRS = 3_000
+# The screen takes time quadratic in the columns, so it takes at most this many, categories first.
+_MOST_COLUMNS = 100
+# A number may be an identifier, as a postcode is, if all but this share at each end are as long.
+_ODD_LENGTHS = 0.02
+# Smaller numbers are more often counts than identifiers.
+_SHORTEST_NAME = 1_000
+
+
+class _Groups:
+    """The two commonest values of a column in each group. The last group is for unknown rows."""
+
+    def __init__(self, cells: Cells, target: int, by: Columns) -> None:
+        self._by, known = by, _is_known(cells, (target, *by))
+        self._partition = cells.once(("partition", by), lambda: Partition(self._keys(cells)))
+        slots, values = pd.factorize(cells.values(target)[known], sort=True)
+        pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
+        order = np.argsort(rows, kind="stable")
+        (groups, slots), rows = np.divmod(pairs[order], max(1, len(values))), rows[order]
+        size = self._partition.count + 1
+        self.first, self.most = np.zeros((2, size))
+        self.second, self.next_most = np.zeros((2, size))
+        self.first[groups], self.most[groups] = values[slots], rows
+        rest = values[slots] != self.first[groups]
+        self.second[groups[rest]], self.next_most[groups[rest]] = values[slots][rest], rows[rest]
+        self.sizes = np.bincount(groups, rows, size)
+
+    def of(self, cells: Cells) -> np.ndarray:
+        """Return each row's group."""
+        return cells.once(self._partition, lambda: self._partition.codes(self._keys(cells)))
+
+    def _keys(self, cells: Cells) -> list[np.ndarray]:
+        return [cells.values(j) for j in self._by]
+
+
+def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
+    unknown = [cells.rows.columns[j].missing | np.isinf(cells.values(j)) for j in columns]
+    return ~np.any(unknown, axis=0)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MappingCheck(ExactCheck):
+    by: Columns  # Positions among all the columns. `given` leaves out the context.
+    groups: _Groups
+    rules: np.ndarray  # The value of each group, or NaN.
+    # Errors scatter. A second value that keeps coming is meant, or was right at another time.
+    also_right: np.ndarray
+
+    def _rule(self, cells: Cells) -> np.ndarray:
+        """Return the value that each row should have, or NaN where its group does not decide."""
+        groups = self.groups.of(cells)
+        has_say = _is_known(cells, (self.target, *self.by))
+        has_say &= cells.values(self.target) != self.also_right[groups]
+        return np.where(has_say, self.rules[groups], np.nan)
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        return np.abs(self._rule(cells) - cells.values(self.target)) > 0
+
+    def judge(self, cells: Cells) -> Misfit:
+        """Return the violations. A number that its whole group has is confirmed, however rare."""
+        off = np.abs(self._rule(cells) - cells.values(self.target))
+        return Misfit(off > 0, np.where(off == 0, 0, np.nan))
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        rule = self._rule(cells)
+        return {self.target: np.where(np.isnan(rule), cells.values(self.target), rule)}
+
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. It has a fix if the row's group clearly outvotes it."""
+        j, row, case = self.target, int(cells.positions[i]), describer.case
+        group, cell = self.groups.of(cells)[i], describer.cell(j, row)
+        most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
+        right = float(self.rules[group] + (0 if cell.is_level else case.way_back(j, row)))
+        conditions = describer.finder.same_as(row, self.by)
+        peers, by = describer.finder.meeting(conditions), [c.cell.field for c in conditions]
+        same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
+        value, usual = told_apart(cell, right)
+        labels = ", ".join(str(field.label) for field in by)
+        names = ", ".join(condition.cell.name for condition in conditions)
+        wide = Topic(j, f"does not fit {labels}", "{name} does not fit its {by}")
+        words = "use the value that most rows with its {by} have"
+        fix = Fix(j, f"use the usual value for {labels}", words, {j: right}, undoes_a_slip=False)
+        return {
+            "words": "{name} is {value}{slip}, but {most} of the {size} {rows} with {which} have "
+            f"{{right}}; {{by}} {'fixes' if len(by) == 1 else 'fix'} {{name}} "
+            "in {obeying} of {judged} {rows}.",
+            "topics": (wide, wide._replace(key=f"is {cell.name} for {labels} {names}")),
+            "parts": {
+                "most": most,
+                "size": size,
+                "value": value,
+                "right": usual,
+                "which": conditions,
+                "by": (*by,),
+            },
+            "comparison": Comparison(cell, conditions, int(case.reference[peers].sum()), "share"),
+            "conditions": conditions,
+            "alike": same - int(case.counted[row]),
+            "expected": np.nan if cell.is_level else right,
+            "fix": fix if most >= _OUTVOTED * same else None,
+            "contradicts": most >= _OVERWHELMED * same,
+        }
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[MappingCheck]:
+    found = training.raw.once("mappings", lambda: list(_search(training)))
+    return (check for check in found if check.target in targets)
+
+
+def _search(training: Training) -> Iterator[MappingCheck]:
+    """Yield a few dependencies for each column. A pair is used only where no one column will do."""
+    cells, offers = training.raw, defaultdict[int, dict[Columns, float]](dict)
+    for j, by, agreement in _screen(training):
+        if j < cells.rows.width and j not in by:
+            offers[j][by] = round(agreement - len(by), DECIMALS)
+    for j, offered in offers.items():
+        tried = sorted(offered, key=offered.__getitem__, reverse=True)[: 2 * _SEVERAL]
+        laws = (_as_a_law(training, j, by) for by in tried)
+        for slot, check in enumerate(islice(filter(None, laws), _SEVERAL)):
+            if not slot or len(check.by) == 1:
+                yield check
+
+
+def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
+    """Yield a column, the columns that may fix it, and how often rows that share those agree."""
+    cells = training.raw
+    rows = cells.rows.take(slice(None, None, 1 + len(cells) // _SCREENED_ROWS))
+    columns = rows.columns[: rows.context_positions.stop]
+    codes = {j: own for j, c in enumerate(columns) if (own := _repeated_values(c)) is not None}
+    slots = sorted(codes, key=lambda j: not columns[j].is_category)[:_MOST_COLUMNS]
+    table = np.array([codes[j] for j in slots]).T
+    by_chance = np.array([_agreement(codes[j]) for j in slots])
+    can_fix = np.array([_may_name_things(columns[j]) for j in slots], dtype=bool)
+    for slot in np.flatnonzero(can_fix & (by_chance < 1 / 2)).tolist():
+        training.run.check()
+        for k, others, agreement in _fixed_by(table, slot, by_chance, can_fix):
+            yield slots[k], tuple(sorted(slots[own] for own in others)), agreement
+
+
+def _fixed_by(
+    table: np.ndarray, slot: int, by_chance: np.ndarray, can_fix: np.ndarray
+) -> Iterator[tuple[int, Columns, float]]:
+    """Yield the columns of `table` that the one at `slot` seems to fix, alone or with another."""
+    same, known = _pairs(table, slot)
+    agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
+    # A pair differs if either of its rows is wrong, and a sample may show more.
+    is_fixed = 1 - agree < np.minimum(_SEVERAL * _MOST_BROKEN, (1 - by_chance) / 2)
+    if np.count_nonzero(np.bincount(table[:, slot] + 1)[1:] >= _SEVERAL) >= _LEAST_GROUPS:
+        yield from ((k, (slot,), agree[k]) for k in np.flatnonzero(is_fixed).tolist())
+    # Two are tried only where one gets part of the way.
+    for k in np.flatnonzero(~is_fixed & (agree > 2 * (by_chance + _MOST_BROKEN))).tolist():
+        pairs = same[known[:, k]].sum(axis=0)
+        jointly = np.where(can_fix & (pairs >= LEAST_ROWS), same[same[:, k]].sum(axis=0) / pairs, 0)
+        jointly[k] = 0
+        if 1 - jointly.max() < min(_MOST_BROKEN, (1 - agree[k]) / _OUTVOTED):
+            yield k, (slot, int(jointly.argmax())), jointly.max()
+
+
+def _repeated_values(column: Column) -> np.ndarray | None:
+    """Return category codes, with -1 for missing, if there are several values and most repeat."""
+    codes, distinct = pd.factorize(np.where(column.missing, np.nan, column.values))
+    return codes if 1 < len(distinct) <= np.count_nonzero(codes >= 0) / 2 else None
+
+
+def _may_name_things(column: Column) -> bool:
+    if column.kind != "number" or (column.values % 1 > 0).any():
+        return column.is_category
+    ends = np.nanquantile(column.values + column.field.offset, [_ODD_LENGTHS, 1 - _ODD_LENGTHS])
+    return ends[0] >= _SHORTEST_NAME and not np.ptp(np.floor(np.log10(ends)))
+
+
+def _agreement(codes: np.ndarray) -> float:
+    """Return the chance that two rows have the same value (Simpson's index)."""
+    return float(np.square(np.bincount(codes[codes >= 0]) / np.count_nonzero(codes >= 0)).sum())
+
+
+def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sample pairs of rows that agree in one column. Return which cells are equal, and known."""
+    order = np.random.default_rng(0).permutation(len(table))
+    order = order[np.argsort(table[order, slot], kind="stable")]
+    own = table[order, slot]
+    at = np.flatnonzero((own[1:] == own[:-1]) & (own[1:] >= 0))
+    at = at[:: 1 + len(at) // _PAIRS]
+    first, second = table[order[at]], table[order[at + 1]]
+    known = (first >= 0) & (second >= 0)
+    return (first == second) & known, known
+
+
+def _as_a_law(training: Training, target: int, by: Columns) -> MappingCheck | None:
+    """Return a check if `by` fixes the target in nearly all rows, and that tells something.
+
+    It tells nothing if the target is nearly constant anyway, or if it changes with time.
+    """
+    cells = training.raw
+    groups = _Groups(cells, target, by)
+    is_judged = groups.sizes >= _SEVERAL
+    judged, broken = groups.sizes[is_judged].sum(), (groups.sizes - groups.most)[is_judged].sum()
+    if is_judged.sum() < _LEAST_GROUPS or 2 * judged < groups.sizes.sum():
+        return None
+    has_rule = groups.most >= _SEVERAL * np.maximum(1, groups.next_most)
+    is_split = groups.next_most >= _SEVERAL * np.maximum(1, groups.sizes * broken / judged)
+    if broken > _MOST_BROKEN * judged or np.mean(is_split[is_judged]) > _MOST_BROKEN:
+        return None
+    # Where all but a few groups have one value, it is that value which is common, and no law.
+    rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
+    values, own = cells.values(target), groups.of(cells)
+    is_off = is_judged[own] & _is_known(cells, (target, *by)) & (values != groups.first[own])
+    misses = np.isin(values[is_off], groups.first[has_rule]).sum()
+    if rows.sum() - rows.max() < _TIMES_BETTER * max(misses, 1 / 2) or drifts(training, target, by):
+        return None
+    return MappingCheck(
+        target=target,
+        given=tuple(j for j in by if j < cells.rows.width),
+        by=by,
+        is_result=True,
+        groups=groups,
+        rules=np.where(has_rule, groups.first, np.nan),
+        also_right=np.where(is_split, groups.second, np.nan),
+        judged=int(judged),
+        broken=int(broken),
+    )

@@ -1,0 +1,168 @@
+"""What the checks share that foretell a number: a center, a spread, and tails around those."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.coding import MODE, Scale
+from pandas_outlier._engine.findings.comparison import Count, Part
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding, Topic
+from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.tails import Tails, fit_tails
+from pandas_outlier._table.digits import round_down, round_up, rounded
+
+# No spread counts as less than this amount, which is a hundredth of the column's own spread. A
+# miss of a few of those is too small to matter, however exact the other rows are.
+LEAST_SPREAD = 0.015
+# How much likelier light tails are beforehand: where other columns account for part of a tail,
+# and on a log scale, where even a power law is only exponential.
+_LIGHT_IF_GIVEN, _LIGHT_IF_LOGGED = 1.5, 3.0
+# A check is right about the mode if it has more rows there than the first figure, and gives less
+# than the second, as a share of them, that much surprise.
+_AT_THE_MODE, _SURPRISED = 5, 0.03
+_UNFITTED = fit_tails(np.empty(0))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NumberCheck(Check):
+    scale: Scale
+    tails: Tails = _UNFITTED
+    judges_mode: bool = False
+
+    @abstractmethod
+    def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]: ...
+
+    def forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        """Centers and spreads as amounts, from the other columns. NaN where it has no say."""
+        return cells.once(("forecast", self), lambda: self._forecast(cells))
+
+    def origin(self, cells: Cells) -> np.ndarray | None:
+        """What the values are measured from, if not from 0."""
+        return None
+
+    def deviations(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
+        """Of the cells, or of other values in their place."""
+        (center, spread), origin = self.forecast(cells), self.origin(cells)
+        coding = cells.codings[self.target]
+        if values is None and origin is None:
+            amounts, values = cells.scaled(self.target, self.scale), cells.values(self.target)
+        else:
+            values = cells.values(self.target) if values is None else values
+            amounts = self.scale(values if origin is None else values - origin)
+        deviations = (amounts - center) / spread
+        deviations[values == math.inf] = np.nan
+        if not self.judges_mode:
+            deviations[values == coding.mode] = np.nan
+        elif coding.mode == 0 and len(coding.scales) > 1:
+            # An amount cannot be below 0, whatever a formula says.
+            deviations[(values == 0) & (deviations > 0)] = 0
+        return deviations
+
+    def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
+        values, origin = cells.values(self.target) if values is None else values, self.origin(cells)
+        stretch = self.scale.stretch(values if origin is None else values - origin)
+        return self.forecast(cells)[1] * stretch
+
+    def judge(self, cells: Cells) -> Misfit:
+        deviations = self.deviations(cells)
+        width = np.where(np.isnan(deviations), np.nan, self.width(cells))
+        return Misfit(self.tails.surprise(deviations), width, deviations)
+
+    def at(self, cells: Cells, deviation: float) -> np.ndarray:
+        """The values that would deviate so much."""
+        (center, spread), origin = self.forecast(cells), self.origin(cells)
+        values = self.scale.back(center + deviation * spread)
+        return values if origin is None else values + origin
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: self.at(cells, 0)}
+
+    def usual(self, cells: Cells) -> np.ndarray:
+        ends = (0, *self.tails.usual)
+        return cells.once(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
+
+    def with_tails(self, training: Training, widening: float = 1.0) -> Self:
+        """It judges the mode too if it is mostly right about it, as a sum is about a part of 0."""
+        sample, j = training.sample, self.target
+        everywhere = replace(self, judges_mode=True)
+        deviations = everywhere.deviations(sample.trusted, sample.raw.values(j))
+        is_mode = sample.raw.state(j) == MODE
+        is_aside = sample.distrusted[j] | (sample.raw.state(j) > MODE)
+        lightness = 1.0 if self.scale.knee is None else _LIGHT_IF_LOGGED
+        amounts = np.where(is_mode, np.nan, deviations * widening)
+        tails = fit_tails(amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness)
+        at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
+        is_right = len(at_mode) > _AT_THE_MODE and np.mean(at_mode > _AT_THE_MODE) < _SURPRISED
+        return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
+
+    def estimated(self, cells: Cells, i: int, describer: Describer, beside: str) -> Finding:
+        """The cell against the estimate, in round numbers. The caller adds how its words open."""
+        j, row = self.target, int(cells.positions[i])
+        cell, (center, low, high) = describer.cell(j, row), self._round(cells, i, describer)
+        if low <= rounded(cell.value, cell.decimals) <= high:
+            low = high = math.nan
+        is_high, alike = cell.value > center, self._alike(cells, i, describer)
+        conditions = describer.finder.same_as(row, describer.context(cells, self.given))
+        words = "a model for {context}" if conditions else "a model"
+        words += " estimates about {center}" + (" (usually {low} to {high})" if low < high else "")
+        mode = cells.codings[j].mode
+        if not (self.judges_mode or math.isnan(mode)):
+            words += " where it is not {mode}"
+        if alike:
+            verb, whose = ("is", "its") if alike == 1 else ("are", "their")
+            words += f", and {{alike}} {verb} also far "
+            words += f"{'above' if is_high else 'below'} {whose} estimate"
+        parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
+        parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
+        parts["mode"] = cell.at(mode)
+        side = cell.side(is_high)
+        return Finding(
+            kind="relation",
+            row=row,
+            cell=cell,
+            columns=(j,),
+            topics=(Topic(j, f"{side} for its {beside}", f"{{name}} is {side} for {{against}}"),),
+            words=f"{words}.",
+            parts=parts,
+            conditions=conditions,
+            expected=center,
+            usual=(low, high),
+            alike=alike,
+            makes_its_point=not math.isnan(low),
+        )
+
+    def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
+        """The estimate and its usual range, as values that the column could hold."""
+        j, row = self.target, int(cells.positions[i])
+        column, few = describer.finder.columns[j], cells.codings[j].few_values
+        cell = column.cell(row)
+        values = column.within_sign(self.usual(cells)[:, i] + describer.case.way_back(j, row))
+        # A grade is not expected off its scale. At the scale's end, that would leave no reason.
+        if few is not None and few[0] < cell.value < few[-1]:
+            values = values.clip(few[0], few[-1])
+        if step := column.whole_step:
+            values = np.round(values / step) * step
+        (center, low, high), decimals, field = values.tolist(), cell.decimals, cell.field
+        if field.kind == "number" and 0 < high - low < math.inf:
+            # An estimate has no more digits than it takes to show its range to two.
+            decimals = min(decimals, 1 - math.floor(math.log10(high - low)))
+        ends = round_down(field, low, decimals), round_up(field, high, decimals)
+        return rounded(center, decimals), *ends
+
+    def _alike(self, cells: Cells, i: int, describer: Describer) -> int:
+        """How many other suspects are off on the same side, by twice the usual at least."""
+        others, (below, above) = describer.suspects(cells, self.target), self.tails.usual
+
+        def sides() -> tuple[set[int], ...]:
+            deviations = self.deviations(others)
+            masks = deviations < 2 * below, deviations > 2 * above
+            return tuple(set(others.positions[mask].tolist()) for mask in masks)
+
+        own = cells.once(("deviations", self), lambda: self.deviations(cells))[i]
+        rows = others.once(("sides", self), sides)[1 if own > 0 else 0]
+        return len(rows) - int(cells.positions[i] in rows)

@@ -1,0 +1,169 @@
+"""Two numbers or dates of which one is never above the other, as a start and its end."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.coding import MODE
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Topic
+from pandas_outlier._engine.fitting.predictors import time_between
+from pandas_outlier._engine.fitting.samples import has_an_edge
+from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._statistics import median, present
+from pandas_outlier._table.column import Column
+
+# The share of rows that may break an order. Two numbers need a better case than two dates.
+_MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
+# With its columns paired at random, an order must fail in this share of the rows.
+_BY_CHANCE = 0.15
+# Pairs are screened on about this many rows, which is enough to rule most of them out.
+_SCREENED_ROWS = 400
+# The screen takes time quadratic in the columns, so it takes at most this many of each kind.
+_MOST_COLUMNS = 100
+_GRADES = 20  # A number with no more values than this is a grade.
+_ROUNDING = 64  # In units of the last digit that a float holds.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OrderCheck(ExactCheck):
+    sign: int  # 1 if the target is the higher one.
+    gap: float  # The usual difference.
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        return self.sign * _differences(cells, self.target, self.given[0]) < 0
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        differences = _differences(cells, self.target, self.given[0])
+        change = np.where(self.sign * differences < 0, self.sign * self.gap - differences, 0)
+        return {self.target: cells.values(self.target) + change}
+
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields. Both columns of the pair share one topic."""
+        row, (other,) = int(cells.positions[i]), self.given
+        high, low = (self.target, other)[:: self.sign]
+        its, fields = describer.cell(other, row), [cells.columns[j].field for j in (high, low)]
+        less, more = ("before", "after") if its.field.kind == "date" else ("below", "above")
+        value = describer.cell(self.target, row)
+        if its.field.kind == "number":
+            value = replace(value, decimals=max(value.decimals, its.decimals))
+            value = told_apart(value, its.value)[0]
+            its = replace(its, decimals=value.decimals)
+        side = less if self.sign > 0 else more
+        return {
+            "words": f"{{name}} is {{value}}{{slip}}, which is {side} {{other}} ({{its}}); "
+            "the two are in order in {obeying} of {judged} {rows}.",
+            "topics": (Topic(high, f"{less} {fields[1].label}", f"{{high}} is {less} {{low}}"),),
+            "parts": {
+                "value": value,
+                "other": its.field,
+                "its": its,
+                "high": fields[0],
+                "low": fields[1],
+            },
+            # Two numbers can be in order in most rows without having to be, as hits and runs are.
+            "contradicts": its.field.kind == "date",
+        }
+
+
+def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
+    """Return column j minus the other: NaN if either is unknown, or a 0 that may mean "none"."""
+    differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
+    if cells.columns[j].kind == "number":
+        rounding = _ROUNDING * cells.columns[j].field.epsilon * np.abs(cells.values(j))
+        differences[np.abs(differences) < rounding] = 0
+    for k in (j, other):
+        if cells.codings[k].mode == 0 and cells.columns[k].kind != "date":
+            differences[cells.state(k) == MODE] = np.nan
+    return differences
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[OrderCheck]:
+    found = training.raw.once("orders", lambda: list(_search(training)))
+    return (check for check in found if check.target in targets)
+
+
+def _search(training: Training) -> Iterator[OrderCheck]:
+    """Yield two checks for each ordered pair, since either column may be the wrong one."""
+    cells = training.sample.trusted
+    for kind, most in _MOST_BROKEN.items():
+        columns = [j for j, c in enumerate(cells.columns) if c.kind == kind and _has_a_size(c)]
+        for high, low in _likely_pairs(cells, columns[:_MOST_COLUMNS], most):
+            training.run.check()
+            if (gap := _usual_gap(cells, high, low, most)) is None:
+                continue
+            differences = present(_differences(training.raw, high, low))
+            for sign, target, other in ((1, high, low), (-1, low, high)):
+                yield OrderCheck(
+                    target=target,
+                    given=(other,),
+                    is_result=sign > 0,
+                    sign=sign,
+                    gap=gap,
+                    judged=len(differences),
+                    broken=int(np.count_nonzero(differences < 0)),
+                )
+
+
+def _has_a_size(column: Column) -> bool:
+    """Return whether a column can be ordered against another: no time of day, and no grade."""
+    some = column.values[:: 1 + len(column.values) // _SCREENED_ROWS]
+    return not column.field.is_clock and (column.kind == "date" or len(np.unique(some)) > _GRADES)
+
+
+def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
+    """Return the median difference, or None unless `high` is nearly never below `low` by law."""
+    first, second = cells.columns[high].field, cells.columns[low].field
+    own = present(_differences(cells, high, low))
+    if (first.zone is None) != (second.zone is None) or len(own) < LEAST_ROWS:
+        return None
+    holds = bool(np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE)
+    if holds and first.kind != "date":
+        holds = has_an_edge(own) and not _is_only_a_tendency(cells, high, low)
+    return median(own) if holds else None
+
+
+def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
+    """Return whether the rows that are out of order are just the tail of the columns' ratio.
+
+    A player usually has more games than runs. The differences pile up near 0 only because many
+    players have few of both. The ratio thins out on its way to 1, and a few rows cross it narrowly.
+    """
+    first, second = cells.values(high), cells.values(low)
+    is_positive = (first > 0) & (second > 0) & np.isfinite(first) & np.isfinite(second)
+    log_ratios = np.log(first[is_positive]) - np.log(second[is_positive])
+    misses = -log_ratios[log_ratios < 0]
+    if not len(misses) or len(log_ratios) < LEAST_ROWS:
+        return False
+    if median(misses) >= median(log_ratios):
+        return False
+    # Whole numbers that always differ stop one step short of a ratio of 1, so the edge is there.
+    return not has_an_edge(log_ratios - log_ratios[log_ratios >= 0].min())
+
+
+def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of columns that are in order in a sample, the higher column first.
+
+    A permutation test drops the pairs whose order merely follows from their two ranges.
+    """
+    if len(columns) < 2:
+        return
+    rows = np.arange(0, len(cells), 1 + len(cells) // _SCREENED_ROWS)
+    values = np.array(
+        [cells.values(j)[rows] + float(cells.columns[j].field.offset) for j in columns]
+    )
+    values[np.isinf(values) | (values == 0)] = np.nan
+    shuffled = values[:, np.random.default_rng(0).permutation(len(rows))]
+    for slot, own in enumerate(values):
+        known = np.count_nonzero(~np.isnan(values - own), axis=1)
+        broken, by_chance = (
+            np.count_nonzero(own < others, axis=1) for others in (values, shuffled)
+        )
+        is_likely = (broken <= 2 + 2 * most * known) & (
+            by_chance > _BY_CHANCE * (known + LEAST_ROWS)
+        )
+        yield from ((columns[slot], columns[k]) for k in np.flatnonzero(is_likely) if k != slot)

@@ -1,0 +1,222 @@
+"""A number that the other columns predict otherwise."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from pandas_outlier._engine.case import CONTEXT
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.numbers import LEAST_SPREAD, NumberCheck
+from pandas_outlier._engine.coding import AMOUNT, MODE, Scale
+from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, Part
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding, Topic
+from pandas_outlier._engine.fitting.predictors import find_anchor, origin_of
+from pandas_outlier._engine.fitting.robust_regression import (
+    LEAST_FITTED_ROWS,
+    Draft,
+    Formula,
+    FormulaFitter,
+)
+from pandas_outlier._engine.partition import group_medians
+from pandas_outlier._engine.protocol import DECIMALS, Check, Training
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._statistics import median, spaced_sample
+
+# A few large contexts get formulas of their own. The others share one.
+_OWN_FORMULA_ROWS, _OWN_FORMULAS = 60, 12
+# The rows that formulas are fitted on may take this many cells, within these bounds.
+_FITTED_CELLS, _FITTED_ROWS = 150_000, (2_000, 6_000)
+# As a log of the errors' size: what a formula must take off the column's own, and a tight one.
+_LEAST_GAIN, _TIGHT = 0.08, 0.5
+# An input is named if it moves the prediction this share of what the first does. So many at most.
+_TELLING, _MOST_NAMED = 0.2, 4
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class RegressionCheck(NumberCheck):
+    estimates = True
+    formulas: Sequence[Formula | None]
+    of_context: np.ndarray  # Which formula each context has.
+    anchor: int | None  # A date is foretold by how long after this one it is.
+    ends: tuple[float, float]  # Of the trusted values, as amounts.
+
+    def origin(self, cells: Cells) -> np.ndarray | None:
+        return None if self.anchor is None else origin_of(cells, self.target, self.anchor)
+
+    def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        center, spread = np.full((2, len(cells)), np.nan)
+        slots = self.of_context[cells.groups(())[0]]
+        for slot, formula in enumerate(self.formulas):
+            if formula is not None and len(rows := np.flatnonzero(slots == slot)):
+                center[rows], spread[rows] = formula(
+                    cells if len(rows) == len(cells) else cells.take(rows)
+                )
+        for j in self.given[:2]:  # A gap foretells no number.
+            center[cells.columns[j].missing & (j != CONTEXT)] = np.nan
+        # An estimate beyond all of the column's values is in doubt by as much as it is beyond them.
+        center, unbounded = center.clip(*self.ends), center
+        spread = np.hypot(spread, unbounded - center)
+        return center, np.maximum(spread, np.maximum(LEAST_SPREAD, self.scale.rounding(center)))
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        formula = self.formulas[self.of_context[cells.groups(())[0][i]]]
+        if formula is None or np.isnan(self.forecast(cells)[0][i]):
+            return describer.in_group(cells, i, self.target, ())
+        found, given = self.estimated(cells, i, describer, "row"), _named(formula, self.anchor)
+        if self.anchor is None and (
+            by_peers := describer.by_peers(cells, i, self.target, given, found.expected)
+        ):
+            return by_peers
+        inputs = [j for j in _named(formula, self.anchor, 0) if j >= 0]
+        # "And 1 more column" is no shorter than naming it.
+        shown = _MOST_NAMED if len(inputs) == _MOST_NAMED else _MOST_NAMED - 1
+        found.columns = self.target, *[j for j in given if j >= 0][:shown]
+        return self._with_basis(found, describer, inputs, shown)
+
+    def _with_basis(
+        self, found: Finding, describer: Describer, inputs: list[int], shown: int
+    ) -> Finding:
+        """Its words open with the cells that the estimate is from."""
+        basis: list[Part] = [Condition(describer.cell(j, found.row)) for j in inputs[:shown]]
+        if inputs[shown:]:
+            basis.append(Count(len(inputs[shown:]), "more column"))
+        opening = "{name} is {value}"
+        if self.anchor is not None:
+            anchor = describer.cell(self.anchor, found.row)
+            if (anchor.field.zone is None) == (found.cell.field.zone is None):
+                found, apart = _as_time_apart(found, anchor, self.anchor)
+                opening, basis = opening + apart, basis[1:]
+        opening += "{slip}; from {basis}, " if basis else "{slip}; "
+        return replace(
+            found, words=opening + found.words, parts={**found.parts, "basis": (*basis,)}
+        )
+
+
+def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding, str]:
+    """Of two dates, what is odd is the time between them. Also returns the words for that time."""
+    cell, words = found.cell, {1: "after", -1: "before"}
+    origin = anchor.value + (anchor.field.offset - cell.field.offset)
+    way = 1 if found.expected >= origin else -1
+    own = int(np.sign(cell.value - origin)) or way
+    near, far = (way * (end - origin) for end in found.usual[::way])
+    later, earlier = (cell.field, anchor.field)[::way]
+    spans = {"center": way * (found.expected - origin), "low": max(near, 0), "high": far}
+    parts = {name: cell.span(size) for name, size in spans.items()}
+    named: dict[str, Part] = {"apart": cell.span(abs(cell.value - origin)), "anchor": anchor.field}
+    length = "long" if way * (cell.value - found.expected) > 0 else "short"
+    topic = Topic(
+        (found.columns[0], position)[::way][0],
+        f"{length} after {earlier.label}",
+        f"the time from {{earlier}} to {{later}} is {length}",
+    )
+    found = replace(
+        found,
+        topics=(topic,),
+        words=found.words.replace("{center}", "{center} " + words[way]),
+        parts={**found.parts, **parts, **named, "later": later, "earlier": earlier},
+    )
+    return found, f", {{apart}} {words[own]} {{anchor}}"
+
+
+def _named(formula: Formula, anchor: int | None, share: float = _TELLING) -> Columns:
+    """The inputs that move the prediction this share of what the first one does."""
+    telling = [e.column for e in formula.inputs if e.part >= share * formula.inputs[0].part]
+    return tuple(dict.fromkeys(telling if anchor is None else [anchor, *telling]))
+
+
+def fit(
+    training: Training, targets: list[int], earlier: Sequence[Check]
+) -> Iterator[RegressionCheck]:
+    cells, numbers = training.trusted, training.numbers(targets)
+    if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
+        return
+    contexts, count = cells.groups(())
+    is_large = np.bincount(contexts, minlength=count) >= _OWN_FORMULA_ROWS
+    is_large &= is_large.sum() <= _OWN_FORMULAS
+    of_context = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
+    size = int(np.clip(_FITTED_CELLS // len(cells.columns), *_FITTED_ROWS))
+    parts = [np.flatnonzero(of_context[contexts] == slot) for slot in range(of_context.max() + 1)]
+    parts = [spaced_sample(rows, size, training.seed) for rows in parts]
+    fitters = [FormulaFitter(cells.take(r)) if len(r) >= LEAST_FITTED_ROWS else None for r in parts]
+    for j in numbers:
+        training.run.check()
+        if check := _fit_check(training, j, fitters, of_context):
+            # Rows that a formula was fitted on have pulled it closer.
+            slopes = len(next(filter(None, check.formulas)).line.slopes)
+            yield check.with_tails(training, 1 + 2 * (slopes + 1) / max(map(len, parts)))
+
+
+def _fit_check(
+    training: Training, j: int, fitters: Sequence[FormulaFitter | None], of_context: np.ndarray
+) -> RegressionCheck | None:
+    """The first context that has a formula chooses the scale for all."""
+    anchor, coding = find_anchor(training.sample.trusted, j) or (None, training.raw.codings[j])
+    scales, formulas = coding.scales, list[Formula | None]()
+    for fitter in fitters:
+        formulas.append(None)
+        if (fitted := fitter and _fit_formula(fitter, j, anchor, scales)) and set(
+            _named(fitted[1], anchor, 0)
+        ) - {CONTEXT}:
+            scales, formulas[-1] = fitted[:1], fitted[1]
+    if (first := next(filter(None, formulas), None)) is None:
+        return None
+    columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
+    if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
+        return None  # Things have their spells, so a date is not expected from a group.
+    values = training.trusted.values(j)
+    amounts = scales[0](values[np.isfinite(values)])
+    return RegressionCheck(
+        ends=(amounts.min(), amounts.max()) if anchor is None else (-np.inf, np.inf),
+        target=j,
+        given=given,
+        scale=scales[0],
+        formulas=formulas,
+        of_context=of_context,
+        anchor=anchor,
+    )
+
+
+def _badness(scale: Scale, values: np.ndarray, errors: np.ndarray) -> float:
+    """The mean log of the errors in steps of the column, which is fair between two scales."""
+    sizes = np.abs(errors - median(errors))
+    steps = (sizes + median(sizes) / 2) * scale.stretch(values)
+    return round(float(np.log(steps + 1 / 2).mean()), DECIMALS)
+
+
+def _fit_formula(
+    fitter: FormulaFitter, j: int, anchor: int | None, scales: Sequence[Scale]
+) -> tuple[Scale, Formula] | None:
+    """On the scale that fits best, and only if the other columns bear on this one."""
+    cells = fitter.cells
+    values = np.where(cells.state(j) == AMOUNT, cells.values(j), np.nan)
+    values = values if anchor is None else values - origin_of(cells, j, anchor)
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) < LEAST_FITTED_ROWS:
+        return None
+    own, drafts = values[known], {scale: fitter.draft(j, scale(values)) for scale in scales}
+    errors = {scale: _badness(scale, own, d.errors[known]) for scale, d in drafts.items()}
+    scale = min(errors, key=errors.__getitem__)
+    draft, amounts, (contexts, count) = drafts[scale], scales[0](own), cells.groups(())
+    alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
+    gain = _badness(scales[0], own, alone) - errors[scale]
+    if anchor is not None:
+        return scale, _finished(fitter, j, scale, values, draft)
+    if gain < _LEAST_GAIN or not len(draft.chosen):
+        return None
+    if gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
+        # A tight formula may hold for the mode as well, as a sum does for a part of 0.
+        linear = min(scales, key=lambda each: each.knee is not None)
+        with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
+        other = fitter.draft(j, linear(with_mode))
+        if _badness(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
+            scale, draft, values = linear, other, with_mode
+    return scale, _finished(fitter, j, scale, values, draft)
+
+
+def _finished(
+    fitter: FormulaFitter, j: int, scale: Scale, values: np.ndarray, draft: Draft
+) -> Formula:
+    least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
+    return fitter.finish(j, scale(values), draft, least)

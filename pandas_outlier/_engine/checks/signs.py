@@ -1,0 +1,50 @@
+"""A few negative numbers that mirror the others, in a column that otherwise keeps away from 0."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.coding import AMOUNT, COMMON
+from pandas_outlier._engine.error_types import Sign, is_amount
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.fitting.samples import are_apart
+from pandas_outlier._engine.protocol import Check, Misfit, Training
+
+# More negative rows than this share are how the column is made. Fewer values may be codes.
+_MOST_NEGATIVE, _LEAST_VALUES = 0.05, 5
+# A tail that crosses 0 leaves values near it: within this share of the median.
+_NEAR_ZERO = 0.1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SignCheck(Check):
+    is_exact = True
+    slip: Sign
+    weight: float = 0.0
+
+    def judge(self, cells: Cells) -> Misfit:
+        return Misfit(
+            np.where(cells.state(self.target) == AMOUNT, cells.values(self.target) < 0, 0)
+        )
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        return self.slip.undo(cells)
+
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        return describer.in_group(cells, i, self.target, ())
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[SignCheck]:
+    cells = training.sample.raw
+    for j in training.numbers(targets):
+        values = cells.values(j)[cells.state(j) == AMOUNT]
+        negative = np.sort(-values[values < 0])
+        if len(negative) > _MOST_NEGATIVE * len(values) or len(set(negative)) < _LEAST_VALUES:
+            continue
+        positive = np.sort(values[values >= 0])
+        is_apart = np.mean(np.abs(values) < _NEAR_ZERO * np.median(positive)) < COMMON / 2
+        if is_apart and is_amount(cells.columns[j].field) and not are_apart(negative, positive):
+            yield SignCheck(target=j, slip=Sign(j))

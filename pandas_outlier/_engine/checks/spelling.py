@@ -1,0 +1,337 @@
+"""A level that is another spelling of a commoner one, or a slip of the hand away from it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.exact import ExactCheck
+from pandas_outlier._engine.findings.among_peers import TAIL
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Fix, Topic
+from pandas_outlier._engine.fitting.samples import are_apart
+from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.hidden import legible_texts
+
+# A level is established with so many rows. A slip has at most one for so many of its level's.
+_ESTABLISHED = 4
+# Slips are sought among so many of the rarest levels, beside so many of the commonest, if the
+# text is no longer than this.
+_MOST_RARE, _MOST_COMMON, _LONGEST = 10_000, 1_000, 300
+# A slip is one edit in a text of the first length, and one more for each so many letters.
+_SHORTEST, _LETTERS_PER_EDIT, _MOST_EDITS = 4, 7, 8
+# Established levels must hold the first share of the rows, and the second if digits may slip.
+_MOSTLY, _CLOSED = 0.6, 0.9
+_RARE = 10  # One in so many.
+# Two levels are told apart by so many other columns at most, in so many rows of each.
+_MOST_COLUMNS, _PROFILED_ROWS = 60, 500
+_MARKS = re.compile(r"[\s.,;:'\u2019`\"()/_\u0300-\u036f\u200b\ufeff\u2013-]+")
+_NUMBERS, _SHORT = re.compile(r"(?:^-)?\d+"), re.compile(r"\w\w?|[ivx]+")
+_SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
+_SYMBOLS = re.compile("[<>=+%$€£#&*≤≥]")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpellingCheck(ExactCheck):
+    kind, cause = "category", "spelling"
+    has_exceptions: bool = False
+    vocabulary: "_Vocabulary"
+    rights: np.ndarray  # For each level, the one that it should be.
+
+    def for_case(self, case: Case) -> "SpellingCheck":
+        new = case.rows.columns[self.target].field.level_texts[len(self.rights) :]
+        if not new:
+            return self
+        rights = self.vocabulary.rights_of_new(new)
+        own = len(self.rights) + np.arange(len(new))
+        return replace(self, rights=np.append(self.rights, np.where(rights < 0, own, rights)))
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        return self.rights[cells.values(self.target)] != cells.values(self.target)
+
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: self.rights[cells.values(self.target)]}
+
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the sentence, topics and fix of a level that resembles a commoner one.
+
+        Two real words can be one letter apart, as SKIRT and SHIRT are. So the titles say only what
+        was seen, and the sentence suggests another spelling only for a typical typing error, or
+        where the letters are the same.
+        """
+        j, level = self.target, int(cells.values(self.target)[i])
+        right, texts = int(self.rights[level]), describer.case.rows.columns[j].field.level_texts
+        own, its = (str(texts[k])[:_LONGEST] for k in (level, right))
+        if own.split() == its.split():
+            topics = [Topic(j, "padding", "{name} has values that differ only in spaces")]
+        elif is_retyped(own, its):
+            topics = [Topic(j, "case", "{name} has values that differ only in case")]
+        else:
+            title = "{name} has a value that resembles a commoner one"
+            topics = [Topic(j, key, title) for key in ("spelling", f"spelling {own!r}")]
+        is_variant = _plain(own) == _plain(its) or is_mistyped(own, its)
+        seen = "looks like another spelling of" if is_variant else "resembles"
+        fix = Fix(j, f"{own!r} to {its!r}", "{own} to {right}", {j: float(right)})
+        count = int(self.vocabulary.counts[right])
+        return {
+            "words": f"{{name}} is {{own}}, which {seen} {{right}}; "
+            + ("1 {row} has that." if count == 1 else "{count} {rows} have that."),
+            "topics": tuple(topics),
+            "parts": {"own": texts[level], "right": texts[right], "count": count},
+            "fix": None if texts[level] in self.vocabulary.in_doubt else fix,
+        }
+
+
+def is_mistyped(text: str, right: str) -> bool:
+    """Return whether a text is a typical typing error for another.
+
+    That is so if an inner letter is dropped or doubled, two letters change places, or one
+    separator stands for another. A very short text is too often a word or code of its own.
+    """
+    from rapidfuzz.distance import Prefix
+
+    if _SEPARATORS.sub(" ", text) == _SEPARATORS.sub(" ", right):
+        return True
+    same = Prefix.similarity(text, right)
+    typed = (_mistyped_at(right, at) for at in range(max(1, same - 1), min(same + 2, len(right))))
+    return len(text) >= _SHORTEST and any(text in own for own in typed)
+
+
+def _mistyped_at(text: str, at: int) -> list[str]:
+    """Return the typing errors at one letter. It must have a case, and no digit beside it."""
+    head, letter, tail = text[:at], text[at], text[at + 1 :]
+    if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
+        return []
+    slips = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
+    if letter.islower() and tail[:1].isalpha():
+        slips += [head + tail, head + letter * 2 + tail]
+    return slips
+
+
+def is_retyped(text: str, other: str) -> bool:
+    """Whether two texts differ in nothing but padding and case."""
+    return text.casefold().split() == other.casefold().split()
+
+
+def _plain(text: str) -> tuple[str, ...]:
+    """Without case, accents, spaces or punctuation. Signs stay in numbers and grades: 1.5, A-."""
+    bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    if len(bare) < _SHORTEST:
+        return (re.sub(r"\s|\.(?!\d)", "", text).casefold(),)
+    return bare, *_NUMBERS.findall(text)
+
+
+def _may_be_another_word(text: str, other: str) -> bool:
+    """By a letter in front, as XLarge is, or by the capital at its end, as TypeB is."""
+    if text[:-1] == other[:-1] and text[-2:-1].islower() and (text[-1] + other[-1]).isupper():
+        return True
+    short, long = sorted((text.casefold(), other.casefold()), key=len)
+    return long[1:] == short and long[0] != short[0]
+
+
+def _digits_hidden(text: str) -> str:
+    return re.sub(r"\d", "9", text)
+
+
+class _Vocabulary:
+    """The levels of a column, and how many reference rows have each."""
+
+    def __init__(self, texts: Sequence[str | None], counts: np.ndarray) -> None:
+        self.texts, self.counts = [text or "" for text in texts], counts
+        self._by_count = [j for j in np.argsort(-counts, kind="stable").tolist() if self.texts[j]]
+        # Of a level's spellings, the right one is the commonest of those with least padding.
+        used = sorted((j for j in self._by_count if counts[j]), key=self._padding)
+        self._by_plain = {_plain(self.texts[j]): j for j in reversed(used)}
+        self._common = [j for j in self._by_count[:_MOST_COMMON] if counts[j] >= _ESTABLISHED]
+        self._covered = counts[self._common].sum() / max(1, counts[self._by_count].sum())
+        self._allows_slips = self._covered >= _MOSTLY
+        self.in_doubt: set[str] = set()  # Slips that are as near to two levels.
+
+    def _padding(self, j: int) -> int:
+        return len(self.texts[j]) - len(" ".join(self.texts[j].split()))
+
+    def other_spellings(self) -> Iterator[tuple[int, int]]:
+        """Where case is all that two short codes have, as in mW and MW, one must be rare."""
+        for j in self._by_count:
+            right = self._by_plain.get(plain := _plain(self.texts[j]), j)
+            least = 1 if self.texts[j].split() == self.texts[right].split() else 2
+            if least > 1 and len(plain[0]) <= 2:
+                least = max(least, _RARE * self.counts[j])
+            if right != j and self.counts[right] >= least:
+                yield j, right
+
+    def slips(self, taken: set[int]) -> list[tuple[int, int]]:
+        """None in a column whose established levels are as often near each other, as names are."""
+        self._common = [j for j in self._common if j not in taken]
+        if not self._allows_slips or not self._common:
+            return []
+        most = self.counts[self._common[0]] / _ESTABLISHED
+        rare = [j for j in self._by_count if j not in taken and self.counts[j] <= most]
+        found = self._likely_slips(rare[-_MOST_RARE:])
+        own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
+        crowded = int(np.sum(own >= 0))
+        by_chance = crowded / max(1 / 2, len(own) - crowded) * (len(rare) - len(found) + 1)
+        self._allows_slips = _RARE * crowded < len(own)
+        return found if len(found) > _ESTABLISHED * by_chance else []
+
+    def _likely_slips(self, rare: list[int]) -> list[tuple[int, int]]:
+        slipped = dict(self._with_rights(rare))
+        # Some were as near to a slip that had passed for established, so they are tried again.
+        self._common = [j for j in self._common if j not in slipped]
+        self.in_doubt.clear()
+        found = self._with_rights(list(slipped))
+        # What may be another word is a slip only where the column has plain slips too.
+        plain = [(j, k) for j, k in found if not _may_be_another_word(self.texts[j], self.texts[k])]
+        return found if len(plain) > 1 else plain
+
+    def _with_rights(self, levels: list[int]) -> list[tuple[int, int]]:
+        rights = self._nearest([self.texts[j] for j in levels], _ESTABLISHED * self.counts[levels])
+        return [(j, right) for j, right in zip(levels, rights.tolist(), strict=True) if right >= 0]
+
+    def rights_of_new(self, texts: Sequence[str | None]) -> np.ndarray:
+        """-1 for a level that is like none of these."""
+        own = [text or "" for text in texts]
+        same = np.array([self._by_plain.get(_plain(text), -1) if text else -1 for text in own])
+        if not self._allows_slips or not self._common:
+            return same
+        # In parts, since each holds its distances to all the common levels.
+        parts = (own[start : start + _MOST_RARE] for start in range(0, len(own), _MOST_RARE))
+        near = np.concatenate([self._nearest(part, np.zeros(len(part))) for part in parts])
+        return np.where(same < 0, near, same)
+
+    def _nearest(self, texts: Sequence[str], least_rows: np.ndarray) -> np.ndarray:
+        """For each text, the established level that it may be a slip of, or -1."""
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import cdist
+
+        own, common = _folded(texts), _folded([self.texts[j] for j in self._common])
+        edits = cdist(own, common, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.int8)
+        beyond = np.array(list(map(len, common)), dtype=int) - _SHORTEST
+        allowed = np.where(beyond < 0, 0, 1 + (beyond + 1) // _LETTERS_PER_EDIT).clip(
+            max=_MOST_EDITS
+        )
+        is_near = (
+            (edits <= allowed) & (edits > 0) & (self.counts[self._common] >= least_rows[:, None])
+        )
+        found, least = np.full(len(texts), -1), np.full(len(texts), _MOST_EDITS)
+        for i, k in sorted(np.argwhere(is_near).tolist(), key=lambda at: edits[*at]):
+            if edits[i, k] > least[i] or not self._may_be_a_slip(own[i], common[k], edits[i, k]):
+                continue
+            if found[i] >= 0:
+                self.in_doubt.add(texts[i])
+            else:
+                found[i], least[i] = self._common[k], edits[i, k]
+        return found
+
+    def _may_be_a_slip(self, text: str, right: str, edits: int) -> bool:
+        """Not so another number or symbol, as in A319 or >50K."""
+        if set(_SYMBOLS.findall(text)) - set(_SYMBOLS.findall(right)):
+            return False
+        if _NUMBERS.sub("", text) == _NUMBERS.sub("", right):
+            has_one_form = len(self._forms) == 1 and len(self._common) > 1
+            return has_one_form and _digits_hidden(text) not in self._forms and not text.isdigit()
+        if _NUMBERS.findall(text) != _NUMBERS.findall(right) and self._covered < _CLOSED:
+            return False
+        return not self._has_another_word(text, right, edits)
+
+    def _has_another_word(self, text: str, right: str, edits: int) -> bool:
+        """A short one such as I or II, one that other levels use, or one that is too far off."""
+        own, its = re.findall(r"\w+", text), re.findall(r"\w+", right)
+        new, lost = set(own) - set(its), set(its) - set(own)
+        if len(own) != len(its):
+            return edits > 1 and not (new and lost)
+        if len(its) > 1 and new and (new <= self._words or all(map(_SHORT.fullmatch, new | lost))):
+            return True
+        # Two edits in one word give north and south, unless they are one slip made twice.
+        wrong = {a for a, b in zip(text, right, strict=False) if a != b}
+        return edits > max(len(new), 1) and max(len(wrong), 2 * abs(len(text) - len(right))) > 1
+
+    @cached_property
+    def _forms(self) -> set[str]:
+        least = self.counts[self._common[0]] / (2 * _RARE)
+        usual = (self.texts[j].casefold() for j in self._common if self.counts[j] > least)
+        return set(map(_digits_hidden, usual))
+
+    @cached_property
+    def _words(self) -> set[str]:
+        """Those of two levels or more."""
+        words = (set(re.findall(r"\w+", self.texts[j].casefold())) for j in self._common)
+        return {word for word, levels in Counter(chain(*words)).items() if levels > 1}
+
+
+def _folded(texts: Sequence[str]) -> list[str]:
+    return [text.casefold() if len(text) <= _LONGEST else "" for text in texts]
+
+
+class _Profiles:
+    """What the other columns hold in the rows of each level."""
+
+    def __init__(self, cells: Cells, j: int) -> None:
+        others = [c for k, c in enumerate(cells.columns) if k != j and c.kind != "date"]
+        others = [c for c in others if not c.field.is_year][:_MOST_COLUMNS]
+        others += cells.rows.context
+        table = np.array([np.where(c.missing, np.nan, c.values) for c in others])
+        self._table = np.where(np.isinf(table), np.nan, table).reshape(-1, len(cells)).T
+        self._is_amount = np.array([not column.is_category for column in others], dtype=bool)
+        self._rows = group_rows(cells.values(j), len(cells.rows.columns[j].field.levels))
+
+    def _some(self, rows: np.ndarray) -> np.ndarray:
+        return np.sort(self._table[rows[:: 1 + len(rows) // _PROFILED_ROWS]], axis=0)
+
+    def tell_apart(self, level: int, right: int) -> bool:
+        """Rows with a slip are like the others of their level. Those of Niger are not Nigeria's."""
+        own, its = self._some(self._rows[level]), self._some(self._rows[right])
+        if not own.size or not its.size:
+            return False
+        known, everyone = np.sum(~np.isnan(its), axis=0), self._some(np.arange(len(self._table)))
+        ranks = np.array([known // TAIL, (known - 1 - known // TAIL).clip(0)])
+        low, high = np.take_along_axis(its, ranks, axis=0)
+        margin = np.where(self._is_amount, high - low, 0)
+        is_off = ((own < low - margin) | (own > high + margin)).mean(axis=0) > 1 / 2
+        is_telling = (
+            (low == high) & (known >= _ESTABLISHED) & ((everyone == low).mean(axis=0) < _CLOSED)
+        )
+        if np.sum(is_off & is_telling) > is_telling.sum() / 2:
+            return True
+        if np.sum(is_off & self._is_amount) * len(own) > 2:
+            return True
+        pairs = zip(map(present, own.T), map(present, its.T), strict=True)
+        return any(len(a) >= 2 * _ESTABLISHED and len(b) and are_apart(a, b) for a, b in pairs)
+
+
+def fit(
+    training: Training, targets: list[int], earlier: Sequence[Check]
+) -> Iterator[SpellingCheck]:
+    for j in training.features(targets):
+        if training.case.rows.features[j].field.holds_text:
+            training.run.check()
+            yield training.raw.once(("spelling", j), partial(_fit_column, training, j))
+
+
+def _fit_column(training: Training, j: int) -> SpellingCheck:
+    case, column = training.case, training.case.rows.features[j]
+    counts = np.bincount(column.values[case.reference], minlength=len(column.field.levels))
+    vocabulary, rights = _Vocabulary(legible_texts(column.field), counts), np.arange(len(counts))
+    pairs, texts = dict(vocabulary.other_spellings()), vocabulary.texts
+    pairs.update(vocabulary.slips(set(pairs)))
+    profiles = cache(lambda: _Profiles(training.trusted, j))
+    for level, right in pairs.items():
+        if is_retyped(texts[level], texts[right]) or not profiles().tell_apart(level, right):
+            rights[level] = right
+    return SpellingCheck(
+        target=j,
+        judged=int(counts.sum()),
+        broken=int(counts[rights != np.arange(len(counts))].sum()),
+        vocabulary=vocabulary,
+        rights=rights[rights],
+    )

@@ -1,0 +1,117 @@
+"""A running total that falls, within its context and time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._engine.case import TIME, Case
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.findings.comparison import Condition
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Topic
+from pandas_outlier._engine.fitting.calendar import part_of_the_date
+from pandas_outlier._engine.fitting.samples import has_an_edge
+from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
+from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._table.column import Column
+
+# A running total has at most this many falls for each rise.
+_MOST_FALLS = 0.02
+# The first screen allows this many, since it also counts the restarts of a series as falls.
+_SOME_FALLS = 0.2
+# A fall is no wobble if it undoes so many usual steps. A new start leaves that fraction at most.
+_STEEP = 4
+_LARGE_STEP = 0.99  # As a quantile. After a new start, a total is no more than one such step.
+_PAUSE = 1.5  # In usual steps of time. Months differ in length.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TotalCheck(ExactCheck):
+    kind = "time"
+    has_exceptions: bool = False
+    beside: np.ndarray  # For each row of one case that breaks it, the row that shows so. Else -1.
+
+    def for_case(self, case: Case) -> "TotalCheck":
+        return replace(self, beside=_falls(case, self.target)[0]) if case.is_new.any() else self
+
+    def breaches(self, cells: Cells) -> np.ndarray:
+        return (self.beside[cells.positions] >= 0) & np.isfinite(cells.values(self.target))
+
+    def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields, which quote the neighbor in time that shows the fall."""
+        row = int(cells.positions[i])
+        other = int(self.beside[row])
+        moment, its_moment = describer.cell(-1, row), describer.cell(-1, other)
+        how = (
+            "less than the {its} before"
+            if its_moment.value < moment.value
+            else "more than the {its} after"
+        )
+        value, its = told_apart(
+            describer.cell(self.target, row), describer.cell(self.target, other).value
+        )
+        return {
+            "words": f"{{name}} is {{value}} at {{moment}}{{slip}}, {how} it; "
+            "it is a running total, which rises or stays in {obeying} of {judged} steps.",
+            "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
+            "parts": {"moment": Condition(moment), "value": value, "its": its},
+            "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
+            "contradicts": True,
+        }
+
+
+def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the violations, as in `TotalCheck.beside`, and the steps that are no restarts."""
+    line, column = timeline_of(case), case.rows.features[j]
+    known = ~column.missing[line.rows]
+    rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]
+    values, beside = column.values[rows], np.full(len(case.rows), -1, dtype=np.int32)
+    is_step, steps = (np.diff(contexts) == 0) & (np.diff(times) > 0), np.diff(values)
+    large = np.quantile(steps[is_step], _LARGE_STEP) if is_step.any() else 0
+    is_after_a_pause = np.diff(case.is_new[rows]) & (np.diff(times) > _PAUSE * line.usual_step)
+    falls = np.flatnonzero(is_step & (steps < 0))
+    for at in sorted(falls.tolist(), key=is_after_a_pause.__getitem__):
+        earlier = values[at - 1] if at and is_step[at - 1] else -np.inf
+        later = values[at + 2] if is_step[at + 1 :][:1].any() else np.nan
+        is_small = 0 <= values[at + 1] <= min(large, values[at] / _STEEP)
+        # A total that starts anew now and then may have done so since the history ended.
+        if (is_small and not later >= values[at]) or (
+            is_after_a_pause[at] and not is_step[falls].all()
+        ):
+            is_step[at] = False
+        elif later < values[at] and values[at + 1] >= earlier:
+            beside[rows[at]] = rows[at + 1]
+        else:
+            beside[rows[at + 1]] = rows[at]
+    return beside, steps[is_step]
+
+
+def _may_be_a_total(column: Column, line: Timeline) -> bool:
+    values = column.values[line.rows]
+    steps, known = np.diff(values), ~np.isnan(values)
+    if column.kind == "date" or np.sum(steps < 0) > _SOME_FALLS * np.sum(steps > 0):
+        return False
+    return not part_of_the_date(line.time.take(known), values[known])
+
+
+def _never_falls(steps: np.ndarray) -> bool:
+    falls = -steps[steps < 0]
+    if np.count_nonzero(steps > 0) < max(LEAST_ROWS, len(falls) / _MOST_FALLS):
+        return False
+    # A trend that seldom falls, as a price index does, has a tail of small steps across 0.
+    return not len(falls) or np.median(falls) > _STEEP * np.median(steps) or has_an_edge(steps)
+
+
+def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TotalCheck]:
+    case = training.case
+    for j in training.numbers(targets) if case.rows.time is not None else ():
+        if _may_be_a_total(case.rows.features[j], timeline_of(case)):
+            beside, steps = _falls(case, j)
+            if _never_falls(steps):
+                falls = int(np.count_nonzero(steps < 0))
+                yield TotalCheck(
+                    target=j, given=(TIME,), beside=beside, judged=len(steps), broken=falls
+                )

@@ -1,0 +1,74 @@
+"""The models of one set of reference rows, each fitted when it is first needed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
+from pandas_outlier._engine.evidence import Checklist
+from pandas_outlier._engine.model import Model, Scope, fit_model
+from pandas_outlier._engine.protocol import RowCheck
+from pandas_outlier._engine.rows.hidden.isolation import SAMPLED_ROWS
+from pandas_outlier._engine.rows.hidden.preselected import fit_watch
+from pandas_outlier._engine.rows.many import ManyCheck
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import context_codes
+
+
+class Part(NamedTuple):
+    """The rows that one model judges, and its checks as they are put to these."""
+
+    rows: np.ndarray
+    model: Model
+    checklist: Checklist
+
+
+class Engine:
+    """Every case that it is asked about must start with the rows of its own.
+
+    One model compares rows within their context. Another judges the rows of small contexts by the
+    whole table, where the context is just one more category.
+    """
+
+    def __init__(self, case: Case, scope: Scope) -> None:
+        self.case, self.scope = case, scope
+        self._models: dict[bool, Model] = {}
+        self._watches: dict[Model, RowCheck | None] = {}
+
+    def parts(
+        self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool
+    ) -> Iterator[Part]:
+        """With `watches`, rows are also judged in a few subspaces. That only ranks weak reasons."""
+        is_inside = _in_large_contexts(case)[asked]
+        for is_within in (True, False):
+            if not len(rows := asked[is_inside == is_within]):
+                continue
+            if is_within not in self._models:
+                among = self.case.reference & (_in_large_contexts(self.case) | (not is_within))
+                self._models[is_within] = fit_model(self.case, among, is_within, self.scope, run)
+            model = self._models[is_within]
+            checklist = replace(model.checklist.for_case(case), seeks_errors=seeks_errors)
+            row_checks = list(self._row_checks(model, seeks_errors, watches, run))
+            yield Part(rows, model, replace(checklist, row_checks=row_checks))
+
+    def _row_checks(
+        self, model: Model, seeks_errors: bool, watches: bool, run: Run
+    ) -> Iterator[RowCheck]:
+        most, seed = self.scope.max_features, self.scope.seed
+        sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
+        if watches and model not in self._watches:
+            self._watches[model] = fit_watch(model.checklist, sample, most, seed, run)
+        if watches and (watch := self._watches[model]):
+            yield watch
+        if not seeks_errors and most > 1:
+            yield ManyCheck(model.checklist.checks, sample)
+
+
+def _in_large_contexts(case: Case) -> np.ndarray:
+    contexts = context_codes(case.rows.context)
+    if contexts is None:
+        return np.zeros(len(case.rows), dtype=bool)
+    return np.bincount(contexts, case.reference)[contexts] >= LEAST_CONTEXT_ROWS

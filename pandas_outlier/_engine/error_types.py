@@ -1,0 +1,343 @@
+"""The slips that turn a right value into a wrong one: how each is undone, and its words."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.findings.comparison import Cell
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.digits import decimals_of, rounded
+from pandas_outlier._table.field import YEAR, Field
+from pandas_outlier._table.fillers import is_filler_code
+
+Cause = Literal["scale", "sign", "offset", "swap", "filler", "spelling", "form", "law"]
+
+# Pounds, miles, inches, feet, calories, gallons, ounces, knots, square feet; spans of time; bytes.
+_UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852, 10.7639,
+          3.6, 12, 24, 60, 3_600, 1_024)  # fmt: skip
+_FAHRENHEIT = 1.8, 32
+DECADE, _CENTURY = 10.0, 100
+# Eight known units are below this factor, from miles to calories.
+_SMALL_UNIT = 5
+# Nobody slips a point by more places.
+_MOST_PLACES = 9
+# A suggested value must be right to this share, whatever was rounded away.
+_PRECISE = 0.01
+# One cell alone shows a slip only if luck would take a far value into the usual range this seldom.
+LUCK = 0.2
+# A code passes for a filler if it lies so many widths of the usual range beyond that.
+_FAR_WIDTHS = 3
+_ZONED_SECONDS = 8e9  # From 1970 either way. Beyond this, pandas may not apply a zone.
+
+
+@dataclass(frozen=True)
+class Slip(ABC):
+    target: int
+    # Whether no other size would do. If not, it helps to find its crowd, but is never named.
+    is_pinned: bool = field(default=True, compare=False, kw_only=True)
+    cause: ClassVar[Cause]
+    note: ClassVar[str] = ""  # A sentence that follows the reason.
+    # It only brings a value near the right one, so a law or another slip may know better.
+    is_approximate: ClassVar[bool] = True
+
+    @property
+    @abstractmethod
+    def words(self) -> tuple[str, str]:
+        """Templates for what was done to the right value, and for what undoes it."""
+
+    @abstractmethod
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        """The values without it, by feature, as the checks take them."""
+
+    @abstractmethod
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        """What one row's `columns` should hold, given the usual decimals. Nothing if unsure."""
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return (self.target,)
+
+    @property
+    def title(self) -> str:
+        return f"{{name}} is as if {self.words[0]}"
+
+    def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
+        """The column and the keys of its issue and its fix, given one row's `columns`."""
+        return self.target, *self.words
+
+    @property
+    def stretch(self) -> float:
+        """How many times farther apart it puts any two values."""
+        return 1.0
+
+    @property
+    def reverse(self) -> "Slip":
+        """The slip that is undone by making this one."""
+        return self
+
+    def rivals(self, value: float) -> tuple[float, ...]:
+        """The right values that slips much like it would give."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Factor(Slip):
+    """Another unit, or a slipped point."""
+
+    factor: float
+    offset: float = 0.0  # Added after the factor, for degrees.
+    cause = "scale"
+
+    @classmethod
+    def near(cls, target: int, factor: float, error: float) -> "Factor | None":
+        """The known one that this factor is but for a relative error, if any."""
+        if (known := nearest_known_factor(factor, error)) is None:
+            return None
+        if known == nearest_power(known):
+            # No unit is as large as a hundred, but several are about ten.
+            is_pinned = abs(math.log10(known)) > 1 or abs(math.log(known / factor)) < LUCK
+            return cls(target, known, is_pinned=is_pinned)
+        units = [unit for unit in _UNITS if abs(abs(math.log(factor)) - math.log(unit)) < error]
+        return cls(target, known, is_pinned=len(units) == 1 and error < LUCK / 2)
+
+    @cached_property
+    def words(self) -> tuple[str, str]:
+        if self.offset:
+            wrong, right = ("Fahrenheit", "Celsius")[:: 1 if self.factor > 1 else -1]
+            return f"in degrees {wrong}", f"convert to degrees {right}"
+        if self.factor > 1:
+            return f"multiplied by {self.factor:,.10g}", f"divide by {self.factor:,.10g}"
+        return f"divided by {1 / self.factor:,.10g}", f"multiply by {1 / self.factor:,.10g}"
+
+    @property
+    def stretch(self) -> float:
+        return abs(self.factor)
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it is one of the units that lie close together, such as miles and pounds."""
+        return 1 / _SMALL_UNIT < self.stretch < _SMALL_UNIT
+
+    @property
+    def reverse(self) -> "Factor":
+        return Factor(self.target, 1 / self.factor, -self.offset / self.factor)
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: (cells.values(self.target) - self.offset) / self.factor}
+
+    def rivals(self, value: float) -> tuple[float, ...]:
+        right = value / self.factor
+        return (right * DECADE, right / DECADE) if self._moves_the_point else ()
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        (cell,) = cells
+        right = float(f"{(cell.value - self.offset) / self.factor:.{cell.field.digits}g}")
+        own = decimals_of(cell.field, cell.value)
+        if decimals is None:
+            return (right,)
+        # A value that was made small and then rounded has lost digits for good.
+        lost = DECADE ** -max(own, decimals) / 2 / self.stretch
+        is_whole = self._moves_the_point and own > decimals
+        if not is_whole and lost > max(_PRECISE * abs(right), DECADE**-decimals / 2):
+            return ()
+        if self._moves_the_point:
+            return (right,)
+        # With the column's decimals, and more where those would not give the found value back.
+        for tried in range(decimals, cell.field.digits):
+            back = rounded(right, tried) * self.factor + self.offset
+            if abs(back - cell.value) <= DECADE**-own / 2:
+                return (rounded(right, tried),)
+        return (right,)
+
+    @cached_property
+    def _moves_the_point(self) -> bool:
+        return math.log10(self.stretch).is_integer()
+
+
+@dataclass(frozen=True)
+class Sign(Slip):
+    cause = "sign"
+    words = "given the wrong sign", "turn the sign"
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        values = cells.values(self.target)
+        return {self.target: np.where(np.isinf(values), values, -values)}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        return (-cells[0].value,)
+
+
+@dataclass(frozen=True)
+class Century(Slip):
+    years: int
+    cause = "offset"
+
+    @property
+    def words(self) -> tuple[str, str]:
+        years = f"{abs(self.years):,} years"
+        if self.years > 0:
+            return f"{years} too late", f"take off {years}"
+        return f"{years} too early", f"add {years}"
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        year = 1 if cells.columns[self.target].field.is_year else YEAR
+        return {self.target: cells.values(self.target) - self.years * year}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        """The same day and time on the local clock."""
+        value, field = cells[0].value, cells[0].field
+        if field.is_year:
+            return (value - self.years,)
+        found = pd.Timestamp(np.datetime64(math.floor(value) + field.offset, "s"), tz="UTC")
+        try:
+            wall = found.tz_convert(field.zone).tz_localize(None) - pd.DateOffset(years=self.years)
+            right = wall.tz_localize(field.zone or "UTC", True, "shift_forward")
+        except (ValueError, OverflowError, NotImplementedError):  # Beyond Python's calendar.
+            return ()
+        return (value + round(right.timestamp() - found.timestamp()),)
+
+
+@dataclass(frozen=True)
+class DayAndMonth(Slip):
+    cause = "swap"
+    words = "its day and month were swapped", "swap day and month"
+    title = "{name} has day and month swapped"
+    is_approximate = False
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: _day_for_month(cells.columns[self.target])}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        return tuple(
+            present(_day_for_month(Column(cells[0].field, np.array([cells[0].value])))).tolist()
+        )
+
+
+def _day_for_month(dates: Column) -> np.ndarray:
+    """On the local clock. NaN where the day could be no month."""
+    known = np.abs(dates.values + dates.field.offset) < _ZONED_SECONDS
+    seconds = np.floor(dates.values[known]).astype(np.int64) + dates.field.offset
+    moments = pd.DatetimeIndex(seconds.view("M8[s]"), tz="UTC").tz_convert(dates.field.zone)
+    wall = moments.tz_localize(None)
+    parts = pd.DataFrame({"year": wall.year, "month": wall.day, "day": wall.month})
+    swapped = pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce")) + (wall - wall.normalize())
+    values = np.where(np.isinf(dates.values), dates.values, np.nan)
+    values[known] = (
+        dates.values[known]
+        + (swapped.tz_localize(moments.tz, "NaT", "NaT") - moments).total_seconds()
+    )
+    return values
+
+
+@dataclass(frozen=True)
+class Swap(Slip):
+    partner: int
+    cause = "swap"
+    words = "swapped with {partner}", "swap with {partner}"
+    title = "{name} and {partner} would fit better in each other's place"
+    is_approximate = False
+
+    def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
+        """The same, whichever of the two is blamed."""
+        label = cells[1 if self.target < self.partner else 0].field.label
+        return min(self.columns), f"swapped with {label}", f"swap with {label}"
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.target, self.partner
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        own, other = (cells.columns[j] for j in self.columns)
+        shift = own.field.offset - other.field.offset
+        return {self.target: other.values - shift, self.partner: own.values + shift}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        own, other = cells
+        shift = own.field.offset - other.field.offset
+        return other.value - shift, own.value + shift
+
+
+@dataclass(frozen=True)
+class Filler(Slip):
+    value: float
+    cause = "filler"
+    words = "", "make {value} missing"
+    title = "{name} is {value}, a filler"
+    note = ' It looks like a filler for "not known".'
+    is_approximate = False
+
+    def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
+        return self.target, f"filler {cells[0].name}", f"make {cells[0].name} missing"
+
+    def undo(self, cells: Cells) -> dict[int, np.ndarray]:
+        return {self.target: np.full(len(cells), np.inf)}
+
+    def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        return (math.nan,)
+
+
+def degrees(target: int) -> list[Slip]:
+    return [slip := Factor(target, *_FAHRENHEIT), slip.reverse]
+
+
+def nearest_power(factor: float) -> float:
+    """Of ten."""
+    return DECADE ** round(np.clip(np.log10(factor), -_MOST_PLACES, _MOST_PLACES))
+
+
+def nearest_known_factor(factor: float, error: float) -> float | None:
+    """A power of ten or else a unit, if the factor is one but for this relative error."""
+    power = nearest_power(factor)
+    units = (known for unit in _UNITS for known in (unit, 1 / unit))
+    unit = min(units, key=lambda known: abs(math.log(known / factor)))
+    return next((k for k in (power, unit) if k != 1 and abs(math.log(k / factor)) <= error), None)
+
+
+def lone_slip(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    """What needs no crowd to be believed, given the usual range: a filler, or a lucky hit."""
+    width = high - low
+    if not math.isfinite(value + width) or low <= value <= high:
+        return None
+    is_far = max(low - value, value - high) > _FAR_WIDTHS * width
+    if is_filler_code(field, value) and (is_far or value < 0 <= low):
+        return Filler(target, value)
+    if field.kind == "date":
+        return _lone_date(target, field, value, low, high)
+    century = _lone_century(target, 1, value, low, high)
+    return century if century and field.is_year else _lone_factor(target, field, value, low, high)
+
+
+def _lone_date(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    swapped = _day_for_month(Column(field, np.array([value])))[0]
+    if abs(swapped - (low + high) / 2) <= high - low < LUCK * YEAR:
+        return DayAndMonth(target)
+    return _lone_century(target, YEAR, value, low, high)
+
+
+def is_amount(field: Field) -> bool:
+    """Whether its values can be multiplied: they count from a true 0."""
+    return field.kind in ("number", "duration") and not (field.offset or field.is_clock)
+
+
+def _lone_century(target: int, year: float, value: float, low: float, high: float) -> Slip | None:
+    width, middle = high - low, low / 2 + high / 2
+    years = _CENTURY * round((value - middle) / year / _CENTURY)
+    fits = width < LUCK * _CENTURY * year and abs(value - years * year - middle) <= width
+    return Century(target, years) if fits and years else None
+
+
+def _lone_factor(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+    if not (is_amount(field) and value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
+        return None
+    ratio, margin = value / (low / 2 + high / 2), LUCK * (high - low)
+    factor = -1.0 if ratio < 0 else nearest_power(ratio)
+    if factor == 1 or not low - margin <= value / factor <= high + margin:
+        return None
+    return Sign(target) if factor < 0 else Factor(target, factor)

@@ -1,0 +1,151 @@
+"""What a check is fitted on, and what it must be able to say. Nothing else is known of it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from pandas_outlier._engine.case import CONTEXT, Case
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.error_types import Slip
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._geometry.space import Columns
+from pandas_outlier._run import Run
+from pandas_outlier._statistics import spaced_sample
+
+# Slopes and tails settle long before all rows are in.
+_SAMPLED_ROWS = 8_000
+# One ordinary cell in twenty has so much surprise. Less is not worth a second look.
+NOTABLE = 3
+# Rounding to so many decimals settles ties alike in any units and any row order.
+DECIMALS = 6
+
+
+class Misfit(NamedTuple):
+    """How far some cells are from what one check expects of them."""
+
+    # For an estimate, its surprise: minus the log of the chance that an ordinary row is as far
+    # off. For a law, 0 where it holds, and else 1, or more where the miss is large.
+    size: np.ndarray
+    # How closely the check foretold each number, in steps of its column. NaN if it did not try.
+    width: np.ndarray | float = np.nan
+    deviation: np.ndarray | float = 0.0  # Of the number, in widths.
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check(ABC):
+    """Asks of each row whether its cell in `target` is ordinary, given some other columns."""
+
+    target: int
+    given: Columns = ()  # The most telling first.
+    weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
+    slip: Slip | None = None  # What it takes the cause to be.
+    is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
+    estimates: ClassVar[bool] = False  # It only approaches what a formula would say.
+    is_result: bool = False  # The target follows from the others, so it is the first suspect.
+    has_exceptions: bool = True  # Whether a population that breaks it is in order.
+
+    @property
+    def odds(self) -> float:
+        """For a law, how many reference rows obey it for each that breaks it."""
+        return 1.0
+
+    @property
+    def knows_the_fault(self) -> bool:
+        """Whether it says what went wrong, and not only that the cell is odd."""
+        return self.slip is not None
+
+    def misfit(self, cells: Cells) -> Misfit:
+        return cells.once(self, lambda: self.judge(cells))
+
+    @abstractmethod
+    def judge(self, cells: Cells) -> Misfit:
+        """Work out what `misfit` gives."""
+
+    @abstractmethod
+    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """For the target, and any other feature at fault, values that would satisfy it."""
+
+    @abstractmethod
+    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """The finding about one of these rows."""
+
+    def usual(self, cells: Cells) -> np.ndarray | None:
+        """If it foretells a number: (3, rows) of its estimate and the ends of the usual range."""
+        return None
+
+    def replaces(self, other: "Check") -> bool:
+        """Whether the other says only what this one says, and more loosely."""
+        return False
+
+    def for_case(self, case: Case) -> Self:
+        """A check that looks at a row's neighbors must see the table that it is asked about."""
+        return self
+
+
+class RowCheck(ABC):
+    """Asks whether a whole row is ordinary."""
+
+    weight = 1.0
+
+    @abstractmethod
+    def judge(self, cells: Cells) -> np.ndarray:
+        """Each row's surprise."""
+
+    @abstractmethod
+    def describe(
+        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+    ) -> tuple[Finding, Finding | None]:
+        """A finding beside what is clearly `said` of the row, and which of that it replaces."""
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The reference rows, and which of their cells are distrusted so far."""
+
+    case: Case
+    raw: Cells
+    distrusted: np.ndarray  # (features and codes, rows)
+    seed: int
+    run: Run
+    last: Sequence[Check] = ()  # The checks that this fit replaces.
+
+    @cached_property
+    def trusted(self) -> Cells:
+        """A distrusted number is unknown here. Levels stay, since a count is robust as it is."""
+        cells, numbers = (
+            self.raw,
+            self.numbers(np.flatnonzero(self.distrusted.any(axis=1)).tolist()),
+        )
+        hidden = {j: np.where(self.distrusted[j], np.inf, cells.values(j)) for j in numbers}
+        return cells.changed(hidden) if hidden else cells
+
+    @cached_property
+    def sample(self) -> "Training":
+        if len(self.raw) <= _SAMPLED_ROWS:
+            return self
+        rows = spaced_sample(np.arange(len(self.raw)), _SAMPLED_ROWS, self.seed)
+        return Training(
+            self.case, self.raw.take(rows), self.distrusted[:, rows], self.seed, self.run
+        )
+
+    @property
+    def groupings(self) -> list[int]:
+        """The columns that may sort rows into groups. The context is one, unless it binds."""
+        cells = self.raw
+        is_loose = cells.rows.context and not cells.codebook.is_within
+        return [*range(len(cells.columns)), *([CONTEXT] if is_loose else [])]
+
+    def features(self, targets: Iterable[int]) -> list[int]:
+        return [j for j in targets if j < len(self.raw.columns)]
+
+    def numbers(self, targets: Iterable[int]) -> list[int]:
+        return [j for j in self.features(targets) if not self.raw.columns[j].is_category]
+
+
+# Fits the checks of one kind for some targets. It is also given those fitted before it.
+Fitter = Callable[[Training, list[int], Sequence[Check]], Iterable[Check]]

@@ -1,0 +1,172 @@
+"""Adjust date-dependent columns of new rows, such as a month or an invoice number.
+
+`later` moves a new row's dates back into the history's range before the row is checked. Columns
+that depend on the date must move with it, or every new month and invoice number would be an
+outlier.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
+from pandas_outlier._statistics import spaced_sample
+from pandas_outlier._table.column import Column
+
+# A number follows the date if their rank correlation is above this.
+_LEAST_CORRELATION = 0.9
+# This many rows are enough to estimate that correlation and the trend.
+_SAMPLED_ROWS = 2_000
+# With fewer rows, a column may follow the date by chance.
+_LEAST_ROWS = 20
+# Growth may differ from the extrapolated trend by this share without being unusual.
+_SLACK = 0.5
+# This share of the latest dates may be entry errors, so the trend ends before them.
+_WRONG_DATES = 0.02
+# Values are divided by this, so that sums of the largest floats do not overflow.
+_OVERFLOW_SCALE = 4
+# Levels follow one another if the value changes at most this often for each level.
+_CHANGES_PER_LEVEL = 1.5
+# They must also last this many rows on average, or any column of ids would qualify.
+_ROWS_PER_LEVEL = 5
+
+
+# The last valid value, by the first of these words that a label has.
+_LAST = {"quarter": 4, "weekday": 7, "day": 31, "week": 53, "month": 12, "hour": 24}
+
+
+def adjust_to_date(axes: "Sequence[DateAxis]", history: Column, new: Column) -> Column:
+    """Return a column of the new rows with its dependence on the date removed.
+
+    A column that restates a part of the date gets its value at the adjusted date. A number that
+    rises or falls with the date is detrended. A column that is only named like a part of the
+    calendar is clipped to the values that the history has. Any other column is returned as it is.
+    """
+    if not axes:
+        return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
+    axis = min(axes, key=lambda each: each.changes(history))
+    if (moved := axis.at_adjusted_dates(history)) is not None:
+        return Column(new.field, np.where(axis.is_late & ~new.missing, moved, new.values))
+    if not history.is_category:
+        axis = max(axes, key=lambda each: abs(each.correlation(history)))
+        if abs(axis.correlation(history)) > _LEAST_CORRELATION:
+            return Column(new.field, axis.detrended(history, new.values))
+    return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
+
+
+def is_monotonic_in_date(dates: np.ndarray, values: np.ndarray) -> bool:
+    """Return whether a number is nearly monotonic in the date, as an invoice number is."""
+    rows = spaced_sample(np.arange(len(dates)), _SAMPLED_ROWS, seed=0)
+    return abs(_rank_correlation(dates[rows], values[rows])) > _LEAST_CORRELATION
+
+
+def _rank_correlation(dates: np.ndarray, values: np.ndarray) -> float:
+    """Return Spearman's rank correlation, or 0 if there are too few pairs to tell."""
+    pairs = pd.DataFrame({"date": dates, "value": values})
+    return float(np.nan_to_num(pairs.corr("spearman", _LEAST_ROWS).to_numpy()[0, 1]))
+
+
+def _within_the_calendar(history: Column, new: Column) -> Column:
+    """Replace valid calendar values that the history has not seen by ones that it has.
+
+    A number is clipped to the history's range, and a new name becomes the most common one. An
+    impossible number, such as month 13, is kept so that the checks can report it.
+    """
+    if history.missing.all():
+        return new
+    known = history.values[~history.missing]
+    if history.is_category:
+        is_unseen = (new.values >= len(history.field.levels)) & ~new.missing
+        return replace(new, values=np.where(is_unseen, np.bincount(known).argmax(), new.values))
+    label = str(history.label).lower()
+    last = next((end for word, end in _LAST.items() if word in label), 0)
+    is_valid = (new.values >= 0) & (new.values <= last)
+    return replace(
+        new, values=np.where(is_valid, new.values.clip(known.min(), known.max()), new.values)
+    )
+
+
+class DateAxis:
+    """One date column, against which other columns can be examined and adjusted.
+
+    `history` holds the history's dates. For each new row, `true` is its real date, `judged` the
+    date to which it was moved back, and `is_late` says whether it lies past the end of the history.
+    """
+
+    def __init__(
+        self, history: Column, true: np.ndarray, judged: np.ndarray, is_late: np.ndarray
+    ) -> None:
+        self._order = np.argsort(history.values)[: np.count_nonzero(~history.missing)]
+        self._dates = history.take(self._order)
+        self._true, self._judged, self.is_late = true, judged, is_late & ~np.isnan(true)
+
+    def changes(self, history: Column) -> int:
+        """Return how often the column's value changes when the history is sorted by date."""
+        values = history.values[self._order]
+        return int(np.count_nonzero(values[1:] != values[:-1]))
+
+    def at_adjusted_dates(self, history: Column) -> np.ndarray | None:
+        """Return the column's value at each new row's adjusted date, if the date determines it.
+
+        That holds for a category whose levels follow one another, such as month names, and for a
+        number that equals a cyclic part of the date, such as the day of the month. Otherwise return
+        None.
+        """
+        old = history.values[self._order]
+        if len(old) < _LEAST_ROWS:
+            return None
+        if history.is_category:
+            slots = np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)
+            return old[slots] if self._has_consecutive_levels(history) else None
+        part = part_of_the_date(self._dates, old)
+        if part is None or not part.cycle:
+            return None
+        dates = Column(self._dates.field, np.fmax(self._judged, self._dates.values[0]))
+        return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
+
+    def has_seen_once(self, history: Column) -> bool:
+        """Return whether the column is a part of the date whose cycle outlasts the history."""
+        if len(self._order) < _LEAST_ROWS or history.kind == "date" or history.field.is_year:
+            return False
+        if history.is_category:
+            return is_named_for_the_calendar(history) and self._has_consecutive_levels(history)
+        part = part_of_the_date(self._dates, history.values[self._order])
+        return bool(part and np.ptp(self._dates.values) < part.cycle)
+
+    def _has_consecutive_levels(self, history: Column) -> bool:
+        """Return whether each level of a category fills about one unbroken span of dates."""
+        most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)
+        return 0 < self.changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
+
+    def correlation(self, history: Column) -> float:
+        """Return the rank correlation between the column and the date in the history."""
+        return _rank_correlation(*self._sample(history))
+
+    def detrended(self, history: Column, new: np.ndarray) -> np.ndarray:
+        """Detrend a column that grows or falls with time, such as an invoice number.
+
+        The slope of the later half of the history is extrapolated to each new row's real date. The
+        row's residual from that line is shrunk toward zero by up to half of the expected growth
+        (soft thresholding), because the slope is uncertain. It is then added to the history's value
+        at the row's adjusted date. Sorting the history's values makes the trend monotonic, and
+        robust to a few wrong ones.
+        """
+        dates, values = self._sample(history)
+        values = np.sort(values / _OVERFLOW_SCALE)[:: 1 if self.correlation(history) > 0 else -1]
+        middle, end = len(dates) // 2, len(dates) - 1 - int(_WRONG_DATES * len(dates))
+        with np.errstate(all="ignore"):
+            slope = (values[end] - values[middle]) / (dates[end] - dates[middle])
+            gain = np.nan_to_num(slope) * (self._true - dates[end])
+            off, slack = new / _OVERFLOW_SCALE - values[end] - gain, _SLACK * np.abs(gain)
+            moved = _OVERFLOW_SCALE * (
+                np.interp(self._judged, dates, values) + off - off.clip(-slack, slack)
+            )
+        return np.where(np.isfinite(moved) & (self._judged != self._true), moved, new)
+
+    def _sample(self, history: Column) -> tuple[np.ndarray, np.ndarray]:
+        """Return a sample of the history's dates in order, and the column's values on them."""
+        values = history.values[self._order]
+        rows = spaced_sample(np.flatnonzero(~np.isnan(values)), _SAMPLED_ROWS, seed=0)
+        return self._dates.values[rows], values[rows]

@@ -1,0 +1,107 @@
+"""The backtest behind every drift check: is the batch farther from its forecast than usual?
+
+Each period of the history is forecast without its own rows, in the same way as the batch. The
+forecast errors show how much an ordinary batch differs, whether from weather, fashion or sampling.
+"""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._monitor.drift.periods import Periods
+
+# The prior that periods differ only by sampling has the weight of this many periods.
+_PRIOR_PERIODS = 2
+# The degrees of freedom are capped, so that a long history does not imply normal tails.
+_MOST_DEGREES = 30
+# This share of the history's periods, and at least one, may have been faulty themselves.
+BROKEN = 0.02
+# A batch must exceed the largest ordinary error by this factor, since records do get broken.
+MARGIN = 1.25
+# A level that is absent from more than this share of the periods does not come regularly.
+_SELDOM = 0.1
+
+
+def deviation(
+    periods: Periods,
+    figures: np.ndarray,
+    noise: np.ndarray,
+    *,
+    is_angle: bool = False,
+    is_random_sample: bool = False,
+) -> tuple[float, float]:
+    """Return the batch's forecast error and minus the log of its two-sided p-value.
+
+    `figures` holds a statistic for each period, with the batch last, and `noise` the standard error
+    that sampling alone gives it. `is_angle` says that the figures are arcsine-transformed shares,
+    and `is_random_sample` that the feed's groups of rows arrive at random.
+
+    Of the forecasting methods in `Periods`, the one with the smallest mean absolute error on the
+    history is used. Errors are divided by `noise`, and the batch's is tested as in a Student's t
+    prediction interval. The variance is the winsorized mean square of the past errors, shrunk
+    toward 1, which is the value for pure sampling. It can be below 1, for example where every
+    period has the same shops. Periods overlap, so the degrees of freedom count only as many as fit
+    side by side.
+
+    The main departure from the textbook is that the p-value is 1 unless the error clearly exceeds
+    those of nearly all past periods, and those of the same week a year ago. Real errors have
+    heavier tails than any fitted distribution, and what has happened before should not fail a
+    batch.
+    """
+    from scipy.special import stdtr
+
+    errors, noise = periods.errors(figures), noise[periods.judged]
+    past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
+    if not len(past) or np.isnan(errors[0, -1]):
+        return 0.0, 0.0
+    errors -= np.median(errors[:, past], axis=1, keepdims=True)  # This removes a steady trend.
+    best = int(np.abs(errors / noise)[:, past].mean(axis=1).argmin())
+    change, sizes = errors[best, -1], np.abs(errors[best] / noise)[past]
+    if periods.rests_on_a_short_period(best):
+        # Such a forecast can clear the batch. To fail, it must differ from the recent periods too.
+        change = np.median([0, change, errors[0, -1]])
+    change = _beyond_the_trend(periods, figures, change)
+    broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
+    largest_usual = np.sort(sizes)[-1 - broken]
+    # A large batch is no steadier than a usual period. A small one adds its extra sampling error.
+    own_noise = max(noise[-1], usual_noise := np.median(noise[past]))
+    size = abs(change) / own_noise
+    if size <= MARGIN * sizes[periods.is_a_year_ago[past]].max(initial=largest_usual):
+        return change, 0.0
+    count = len(past) / periods.length
+    degrees = count + _PRIOR_PERIODS
+    variance = (count * np.square(sizes.clip(max=largest_usual)).mean() + _PRIOR_PERIODS) / degrees
+    variance += 1 - (usual_noise / own_noise) ** 2
+    if is_random_sample:
+        # Random arrivals are never steadier than sampling allows, though a few periods may look so.
+        variance = max(variance, 1)
+    if is_angle:
+        # A variance below that of sampling is only believed when a regular level is absent. At a
+        # share of zero, the normal approximation gives twice the exact log p-value of the binomial,
+        # so the part of the variance that is due to sampling counts double.
+        if figures[-1] or np.mean(figures[periods.judged][past] == 0) > _SELDOM:
+            variance = max(variance, 1)
+        variance *= 1 if figures[-1] else 1 + min(variance, 1)
+    p_value = 2 * stdtr(min(degrees, _MOST_DEGREES), -size / math.sqrt(variance))
+    return change, -math.log(max(p_value, math.ulp(0)))
+
+
+def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> float:
+    """Return the part of a forecast error that the history's trend does not explain.
+
+    A batch may stay where the history ends or continue its trend, and any value between the two is
+    ordinary. The result is the distance from that interval. With dates, the slope is that between
+    the medians of the two halves of the history. Without them the row order may be a trend or mere
+    sorting, so the interval runs from the overall mean to well past the last rows.
+    """
+    past = pd.Series(figures[:-1])
+    if periods.is_dated:
+        halves = past.groupby(past.index >= len(past) / 2).median()
+        pace = 2 * (halves.iloc[-1] - halves.iloc[0]) / np.ptp(periods.numbers)
+        ends = change, change - np.nan_to_num(pace) * periods.lead
+    else:
+        # Rows may also be sorted, and then a batch is like the whole history.
+        from_all = figures[-1] - past.mean()
+        ends = from_all, change + 2 * (change - from_all)
+    return float(np.median([0, *ends]))

@@ -1,0 +1,160 @@
+"""Hold a batch beside its history, and test whether the mean of a score has drifted."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.fitting.calendar import wall_seconds
+from pandas_outlier._monitor.drift.backtest import deviation
+from pandas_outlier._monitor.drift.groups import find_groups, is_sparse
+from pandas_outlier._monitor.drift.periods import LEAST_PERIODS, Days, Periods, days_of
+from pandas_outlier._monitor.folds import STRETCHES
+from pandas_outlier._table.column import Column
+
+# Fewer rows than this give no usable estimate of a center or a spread.
+LEAST_ROWS = 8
+# A share needs this many rows, so that one or two rows never fail a batch.
+LEAST_FOR_A_SHARE = 3
+# A share of 0% or 100% is compared with this fraction of the periods that come closest to it.
+_NEAREST = 0.1
+
+
+class Measure(NamedTuple):
+    """A score for each row, whose mean in the batch is compared with its means in past periods."""
+
+    column: int
+    scores: np.ndarray  # NaN for rows that do not count. For a share, the others are 0 or 1.
+    large: float  # The smallest change that matters in practice.
+    # This makes the finding from the positions of the history's rows and of the batch's. Its
+    # sentence still has the placeholders {name}, {rows} and {where}.
+    word: "Callable[[np.ndarray, np.ndarray], Overall]"
+    is_share: bool = False
+    tries: float = 1  # The number of tests on its column, for the Bonferroni correction.
+    is_center: bool = False  # Only shares and centers are sought in segments too.
+
+
+class Batch:
+    """The rows of a baseline's history and of a new batch, with their periods and groups.
+
+    `is_new` marks the batch, `is_old` the history's rows that belong to a period, and `is_like`
+    those of the most recent periods. `clock` is the date column that defines the periods, if there
+    is one. `groups` numbers the groups of correlated rows, and `weights` limits the influence of
+    large groups.
+    """
+
+    def __init__(self, case: Case, stretches: np.ndarray) -> None:
+        """Find the periods and the groups of correlated rows.
+
+        Periods follow the `time` column, or else the first date column that separates the batch
+        from the history. Without either, the history's folds in `stretches` serve as days.
+        """
+        self.case, self.rows, self.columns = case, case.rows, case.rows.columns
+        self.is_new, self.clock = case.is_new, None
+        slots = np.resize(stretches, len(case.rows))
+        is_old = case.reference & (slots >= 0)
+        count = np.ceil(STRETCHES * case.is_new.sum() / is_old.sum())
+        days = Days(slots, is_old, STRETCHES + np.arange(int(count)))
+        for column in [case.rows.time] if case.rows.time else case.rows.features:
+            if dated := _days_by(column, is_old, case.is_new):
+                self.clock, days = column, dated
+                break
+        self.periods = Periods(days, case.is_new)
+        self.is_old, self.is_like = days.is_counted, self.periods.is_like
+        self.groups = find_groups(self.columns, self.periods)
+        self.is_sparse = is_sparse(self.periods, self.groups)
+        sizes = np.bincount(self.groups)
+        self.group_size = np.median(sizes[np.unique(self.groups[self.is_old])])
+        # A group larger than the median has the total weight of a median one.
+        self.weights = np.minimum(1, self.group_size / sizes[self.groups])
+
+    def surprise(self, measure: Measure, among: np.ndarray | bool = True) -> float:
+        """Return minus the log p-value of the change in a measure's mean over the rows in `among`.
+
+        The standard error of each period's weighted mean uses its effective sample size, which is
+        its number of rows divided by the design effect. Shares are arcsine-transformed. The
+        backtest in `deviation` gives the p-value, which is not yet corrected for multiple testing.
+        The result is 0 if there are too few rows, or if the change is smaller than `measure.large`.
+        """
+        is_scored = among & ~np.isnan(measure.scores)
+        if is_scored[self.is_new].sum() < (LEAST_FOR_A_SHARE if measure.is_share else LEAST_ROWS):
+            return 0.0
+        weights, scores = self.weights * is_scored, np.where(is_scored, measure.scores, 0)
+        rows = self.periods.sums(weights)
+        means = self.periods.sums(weights * scores) / rows
+        variance, design_effect = self._variance(scores, weights * self.is_old)
+        effective_size = rows / design_effect
+        backtest = partial(deviation, self.periods, is_random_sample=self.is_sparse)
+        if not measure.is_share:
+            noise = np.sqrt(max(variance, measure.large**2) / effective_size)
+            change, surprise = backtest(means, noise)
+        else:
+            change, surprise = backtest(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
+            nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
+            if means[-1] in (0, 1) and nearness.max() < 1:
+                # No period had all rows or none. The p-value is the chance that every draw agrees,
+                # at the share of the periods that came closest.
+                chance = nearness.quantile(1 - _NEAREST) + 1 / rows.sum()
+                surprise = max(
+                    surprise, -np.log(chance) * min(effective_size[-1], len(effective_size))
+                )
+        return surprise if abs(change) > measure.large else 0.0
+
+    def has_more(self, marks: np.ndarray, large: float = 0.0, tries: float = 1) -> bool:
+        """Return whether the share of rows marked 1 is significantly higher in the batch.
+
+        `large` is the smallest effect size that counts, and `tries` the number of tests to correct
+        for.
+        """
+        if not marks[self.is_new].mean() > pd.Series(marks[self.is_old]).mean():
+            return False
+        share = Measure(0, marks, large, None, is_share=True)  # type: ignore[arg-type]
+        return beyond_chance(self.surprise(share), tries) > 0
+
+    def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+        """Return the weighted variance of the scores, and their design effect.
+
+        The design effect is the cluster-robust variance of the mean divided by the variance that
+        independent rows would give, and is at least 1. One group of typical size with a score of 1
+        is added to both as a prior, so that an event that the history seldom had is assumed to
+        affect whole groups.
+        """
+        deviations = scores - scores @ weights / weights.sum()
+        alone = weights @ np.square(deviations)
+        together = np.square(np.bincount(self.groups, weights * deviations)).sum()
+        # What the history seldom had is taken to come in whole groups.
+        design_effect = (together + self.group_size**2) / (alone + self.group_size)
+        return alone / weights.sum(), max(1, design_effect)
+
+
+def angle(share: np.ndarray) -> np.ndarray:
+    """Return the arcsine transform of a share, whose sampling variance is 1 / n for any share.
+
+    The difference between two such angles is the effect size known as Cohen's h.
+    """
+    return 2 * np.arcsin(np.sqrt(share.clip(0, 1)))
+
+
+def local_seconds(dates: Column) -> np.ndarray:
+    """Return seconds since 1970 on the local clock. A missing date takes the one before it."""
+    return wall_seconds(Column(dates.field, pd.Series(dates.values).ffill().bfill().to_numpy()))
+
+
+def _days_by(column: Column, is_old: np.ndarray, is_new: np.ndarray) -> Days | None:
+    """Return the days of the rows by this column, or None if it cannot define the periods.
+
+    The column must be a date that is mostly present, covers several days, and separates the batch
+    from most of the history, which a date of birth does not.
+    """
+    old, new = column.values[is_old], column.values[is_new]
+    if column.kind != "date" or 2 * max(np.isnan(old).mean(), np.isnan(new).mean()) > 1:
+        return None
+    low, high = np.nanquantile(new, [1 / LEAST_PERIODS, 1 - 1 / LEAST_PERIODS])
+    if LEAST_PERIODS * np.mean((old >= low) & (old <= high)) > 1:
+        return None
+    days = days_of(local_seconds(column), is_old, is_new & ~column.missing)
+    return days if len(np.unique(days.of_rows[days.is_counted])) >= LEAST_PERIODS else None

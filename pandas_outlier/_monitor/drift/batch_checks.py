@@ -1,0 +1,105 @@
+"""Run all the table-level checks on a table, or on a batch and its history."""
+
+from collections.abc import Collection, Hashable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.duplicates import OtherColumns, repeats
+from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance
+from pandas_outlier._audit.table_checks.regular_series import moments
+from pandas_outlier._engine.case import Case
+from pandas_outlier._monitor.drift.batch import Batch
+from pandas_outlier._monitor.drift.changes import changes
+from pandas_outlier._monitor.drift.shifted_dates import far_off_time
+from pandas_outlier._table.column import combined_codes
+from pandas_outlier._table.sealed import is_format_only
+
+# The share of flagged rows must grow by this effect size (Cohen's h): from none to 0.25%, or from
+# 1% to 2.2%.
+_LARGE = 0.1
+# Errors and copies come in bursts, so their p-values are corrected as if for this many tests.
+_TRIES = 10
+
+
+@np.errstate(all="ignore")
+def overall_findings(
+    case: Case, others: OtherColumns, absent: Collection[Hashable], stretches: np.ndarray | None
+) -> list[Overall]:
+    """Return the table-level findings, the most significant first.
+
+    `stretches` holds the folds of a baseline's history, and is None without a baseline, in which
+    case only repeats and gaps in a regular series are sought. `others` gives codes for the frame's
+    columns that the case lacks, and `absent` names the identifier columns that the batch did not
+    bring. A finding that only follows from another one is left out.
+    """
+    found, copies = list(moments(case)), list(repeats(case, others))
+    if stretches is not None:
+        batch = Batch(case, stretches)
+        if copies and _repeats_as_usual(batch):
+            copies = []
+        copies = copies or list(_loaded_twice(batch, others))
+        found += _of_a_batch(batch, absent, "gap" in {own.kind for own in found}, bool(copies))
+    repeated = [own.figure for own in found if own.kind == "repeat"]
+    found += [own for own in copies if own.figure not in repeated]
+    return sorted(found, key=lambda own: -own.surprise)
+
+
+def _of_a_batch(
+    batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
+) -> list[Overall]:
+    """Return the drift findings that gaps or repeated rows do not already explain.
+
+    Both explain an unusual row count. Gaps in a series also explain a change in its share of the
+    rows.
+    """
+    told = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
+    found = changes(batch, absent, counts=not (has_copies or has_gaps))
+    return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
+
+
+@np.errstate(all="ignore")
+def has_more_odd_rows(case: Case, stretches: np.ndarray, odd: np.ndarray) -> bool:
+    """Return whether significantly more rows are flagged in the batch than in the history.
+
+    `odd` is 1 for each flagged row, 0 for each other row that was checked, and NaN for the rest.
+    """
+    return Batch(case, stretches).has_more(odd, _LARGE, _TRIES)
+
+
+def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[Overall]:
+    """Yield a finding if every row of the batch comes an even number of times.
+
+    Where the rows of a group are often identical, a double load hardly raises the share of copies.
+    It still leaves no row with an odd number of copies. The p-value is the chance of that in each
+    of the batch's groups, which is taken from the history by Laplace's rule of succession.
+    """
+    new = np.flatnonzero(batch.is_new)
+    if len(new) % 2:
+        return
+    codes = combined_codes([batch.groups, *(column.values for column in batch.columns)])
+    is_even = pd.Series(np.bincount(codes)[codes] % 2 == 0)
+    if not is_even[batch.is_new].all():
+        return
+    own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
+    usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
+    chance = (usual.sum() + 1) / (len(usual) + 2)
+    surprise = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
+    if surprise and not (own.value_counts() % 2).any():
+        rows = new[own.groupby(own).cumcount() % 2 == 1].tolist()
+        words = "{copies} of the {rows} rows repeat an earlier row of the batch: "
+        words += "it looks loaded twice."
+        parts = {"copies": len(rows), "rows": len(new)}
+        yield Overall("repeat", (), surprise, words, parts, key="rows", figure=len(rows), rows=rows)
+
+
+def _repeats_as_usual(batch: Batch) -> bool:
+    """Return whether the batch's share of repeated rows is ordinary for the history's periods."""
+    codes = combined_codes([column.values for column in batch.columns])
+    is_copy = pd.DataFrame({0: codes, 1: batch.periods.slots}).duplicated().to_numpy()
+    if batch.rows.time is not None:
+        # No new value equals an old one in a column of which only the format was saved.
+        known = [column for column in batch.columns if not is_format_only(column.field)]
+        codes = combined_codes([column.values for column in known])
+        is_copy = is_copy | (batch.is_new & np.isin(codes, codes[~batch.is_new]))
+    return not batch.has_more(is_copy.astype(float))

@@ -1,0 +1,275 @@
+"""Find how a batch has drifted, locate each change in a segment, and report each cause once."""
+
+from collections.abc import Collection, Hashable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance, listed
+from pandas_outlier._engine.findings.comparison import Cell, Condition
+from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
+from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
+from pandas_outlier._monitor.drift.batch import Batch, Measure
+from pandas_outlier._monitor.drift.counts import count
+from pandas_outlier._monitor.drift.segments import Segment, Segments
+from pandas_outlier._monitor.drift.shares import gaps, levels, zeros
+from pandas_outlier._monitor.drift.shifted_dates import shifted_clock
+from pandas_outlier._monitor.drift.shifts import covariate_adjusted, shifts
+from pandas_outlier._monitor.drift.swaps import swap
+
+# Two changes have one cause if their correlation or overlap is above this.
+_TOGETHER = 0.7
+# A segment's center moves whenever the mix within it does, so it counts as this many tests.
+_SEGMENT_TRIES = 10
+# A sentence quotes the whole history if the recent periods differ from it by at most this share of
+# the change.
+_DRIFT = 0.1
+
+
+class _Change(NamedTuple):
+    """A significant change in one measure, and the segment in which it lies."""
+
+    measure: Measure
+    segment: Segment
+    finding: Overall  # Its sentence does not name the segment yet.
+    rows: np.ndarray  # The positions of the batch's rows that were scored.
+
+
+def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterator[Overall]:
+    """Yield a finding for each distinct way in which the batch differs from its history.
+
+    Every measure is tested. The significant changes are then taken greedily, beginning with the one
+    that explains most. After each, the others are tested again without the rows that it accounts
+    for, and dropped if they no longer hold. The row count is tested last, if `counts` is set. The
+    `absent` columns are identifiers that the batch need not bring, so their missing values are not
+    tested.
+    """
+    compared = [j for j in range(len(batch.columns)) if _is_compared(batch, j)]
+    segments = Segments(batch, compared)
+    tried = (_change(batch, measure, segments) for measure in _measures(batch, compared, absent))
+    found = sorted(filter(None, tried), key=_rank)
+    rest = everyone = np.ones_like(batch.is_new)
+    while found:
+        first, *found = found
+        finding, rest = _worded(batch, first, found), _without(batch, first, rest)
+        found = [own for own in found if _still_holds(batch, own, finding.columns, rest)]
+        if first.segment.levels and len(finding.columns) == 1:
+            # Another segment may have changed too.
+            scores = np.where(first.segment.among, np.nan, first.measure.scores)
+            found += filter(None, [_change(batch, first.measure._replace(scores=scores), segments)])
+        yield finding
+    if counts and (counted := count(batch, everyone)) and count(batch, rest):
+        yield _with_lost_segment(batch, counted, segments)
+
+
+def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Overall:
+    """Add to a finding of too few rows the segment that lost them, if there is one."""
+    lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
+    if lost is None:
+        return counted
+    segment, before, now = lost
+    words = (
+        f"{counted.words} Rows{{where}} are {{now}} of them; lately in the baseline, {{before}}."
+    )
+    parts = {**counted.parts, "before": before, "now": now}
+    return _in_segment(batch, replace(counted, words=words, parts=parts), segment)
+
+
+def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
+    """Yield the measures to test: missing values in all columns, and values in the `compared`."""
+    for j, column in enumerate(batch.columns):
+        if column.label not in absent:
+            yield from gaps(batch, j)
+        if column.kind == "date":
+            yield from shifted_clock(batch, j)
+        elif j in compared:
+            yield from (
+                levels(batch, j) if column.is_category else chain(zeros(batch, j), shifts(batch, j))
+            )
+
+
+def _rank(change: _Change) -> tuple[bool, float]:
+    """Return a sort key that puts the change that explains most first.
+
+    Spreads come last, because a shift in one segment also widens the spread of the whole. Gains are
+    rounded to single precision, so that rounding errors do not decide ties.
+    """
+    measure = change.measure
+    return not (measure.is_share or measure.is_center), -np.float32(change.segment.gain).item()
+
+
+def _without(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
+    """Return the mask `rest` without the rows that a changed share counts.
+
+    The mask is unchanged for other measures, or if no row of the batch would remain.
+    """
+    others = rest & ~(change.segment.among & (change.measure.scores == 1))
+    others[list(change.finding.rows)] = False
+    return others if change.measure.is_share and others[batch.is_new].any() else rest
+
+
+def _is_compared(batch: Batch, j: int) -> bool:
+    """Return whether the values of a column should be tested for drift.
+
+    Identifiers and dates are not tested. Nor are columns that are expected to change with the date,
+    such as a month or an invoice number.
+    """
+    column, seen = batch.columns[j], batch.case.judged.columns[j]
+    if column not in batch.rows.features + batch.rows.context or column.kind == "date":
+        return False
+    was_moved = not np.array_equal(
+        column.values[batch.is_new], seen.values[batch.is_new], equal_nan=True
+    )
+    if was_moved or column.field.is_year or is_named_for_the_calendar(column):
+        return False
+    if batch.clock is None or column.is_category:
+        return True
+    known = batch.is_old & ~column.missing & ~batch.clock.missing
+    dates, values = batch.clock.take(known), column.values[known]
+    return not (
+        np.diff(values).any()
+        and (part_of_the_date(dates, values) or is_monotonic_in_date(dates.values, values))
+    )
+
+
+def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
+    """Return the significant change in a measure, or None if there is none.
+
+    The candidate segments are tested in order of how much they would explain. A center is also
+    tested after adjusting for a covariate, which gives more power. If the whole table has changed
+    and ranks above the significant segment, the change is attributed to the whole table.
+    """
+    tried = segments.likeliest(measure)
+    adjusted = (
+        covariate_adjusted(batch, measure, segments.columns)
+        if tried and measure.is_center
+        else None
+    )
+    views = [measure, adjusted] if adjusted else [measure]
+    for segment in tried:
+        surprises = (_surprise(batch, view, segment, len(segments.levels)) for view in views)
+        if surprise := next(filter(None, surprises), 0):
+            # A change in all rows may be significant only in the segment with the least noise.
+            segment = next(own for own in tried if own is segment or not own.levels)
+            if measure.is_center and not segment.levels:
+                segment = _carrier(batch, views[-1], segments) or segment
+            is_scored = segment.among & ~np.isnan(measure.scores)
+            finding = replace(_against_the_history(batch, measure, is_scored), surprise=surprise)
+            return _Change(measure, segment, finding, np.flatnonzero(is_scored & batch.is_new))
+    return None
+
+
+def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> Overall:
+    """Word a finding with the whole history's figures, or the recent ones if those differ."""
+    new = np.flatnonzero(among & batch.is_new)
+    lately, ever = (
+        measure.word(np.flatnonzero(among & mask), new) for mask in (batch.is_like, ~batch.is_new)
+    )
+    drift, change = abs(ever.usual - lately.usual), abs(lately.figure - lately.usual)
+    if ever.key == lately.key and drift <= _DRIFT * change:
+        return ever
+    figure = "in the baseline, {"
+    return replace(lately, words=lately.words.replace(figure, f"lately {figure}"))
+
+
+def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
+    """Return minus the log p-value after a Bonferroni correction, or 0 if not significant.
+
+    The correction counts the columns, the tests on this column and, for a segment, the `segments`.
+    """
+    tries = measure.tries * len(batch.columns)
+    if segment.levels:
+        tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
+    return beyond_chance(batch.surprise(measure, segment.among), tries)
+
+
+def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
+    """Return the segment that causes a shift in the whole batch, or None.
+
+    The other rows must differ significantly from what they would be if they had shifted as much.
+    """
+    if (found := segments.carrier(center)) is None:
+        return None
+    segment, shift = found
+    lacking = center._replace(scores=center.scores - shift * batch.is_new)
+    return segment if beyond_chance(batch.surprise(lacking, ~segment.among), 1) else None
+
+
+def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:
+    """Return whether a change is separate from those that were already reported.
+
+    It must concern other columns than those in `told`, and stay significant within the rows in
+    `rest`.
+    """
+    if change.measure.column in told or (
+        change.measure.is_share and set(told) & set(change.segment.levels)
+    ):
+        return False
+    among = change.segment.among & rest
+    return bool(rest.all() or beyond_chance(batch.surprise(change.measure, among), 1))
+
+
+def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
+    """Return whether two changes probably have one cause.
+
+    They do if values are missing in mostly the same rows (by the Jaccard index), or if both are
+    shifts in numbers that are strongly correlated in the history.
+    """
+    one, two = first.measure.scores, other.measure.scores
+    if first.finding.covers == other.finding.covers == "gaps":
+        return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _TOGETHER)
+    if first.finding.kind == other.finding.kind == "shift":
+        return abs(pd.Series(one[batch.is_old]).corr(pd.Series(two[batch.is_old]))) > _TOGETHER
+    return False
+
+
+def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
+    """Return the complete finding for a change.
+
+    It names the segment, and those of the `others` that have the same cause. If the column was
+    swapped with another, the finding says that instead.
+    """
+    finding, segment, rows = change.finding, change.segment.levels, change.rows
+    if swapped := swap(batch, change.measure.column):
+        finding, segment, rows = (
+            replace(swapped, surprise=finding.surprise),
+            {},
+            np.flatnonzero(batch.is_new),
+        )
+    also = sorted(
+        {own.measure.column for own in others if _go_together(batch, change, own)}
+        - set(finding.columns)
+    )
+    parts = {"name": batch.columns[finding.columns[0]].field, "rows": len(rows), **finding.parts}
+    lead = " Missing in the same rows: {}." if finding.covers == "gaps" else " Changed with it: {}."
+    words = finding.words + listed(lead, [batch.columns[j].field for j in also], parts)
+    blamed = rows if segment and not len(finding.rows) else finding.rows
+    finding = replace(
+        finding,
+        columns=(*finding.columns, *also),
+        words=words,
+        parts=parts,
+        rows=list(map(int, blamed)),
+    )
+    return _in_segment(batch, finding, segment)
+
+
+def _in_segment(batch: Batch, finding: Overall, segment: dict[int, int]) -> Overall:
+    """Return the finding with the segment's levels added to its key and its sentence.
+
+    `segment` maps column positions to level codes, and is empty for the whole table.
+    """
+    if not segment:
+        return replace(finding, words=finding.words.replace("{where}", ""))
+    cells = [Cell(batch.columns[j].field, code, 0) for j, code in segment.items()]
+    cells.sort(key=lambda cell: str(cell.field.label))
+    return replace(
+        finding,
+        words=finding.words.replace("{where}", " with {where}"),
+        parts={**finding.parts, "where": tuple(map(Condition, cells))},
+        covers=None,  # It says nothing of the odd cells in other rows.
+        key=", ".join([finding.key, *(f"{cell.field.label} = {cell.name}" for cell in cells)]),
+    )

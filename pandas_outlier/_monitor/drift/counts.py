@@ -1,0 +1,108 @@
+"""Detect a batch that has too few or too many rows for the days that it covers."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
+from pandas_outlier._audit.table_checks.finding import RARELY, Overall, beyond_chance
+from pandas_outlier._engine.findings.comparison import Cell, Part
+from pandas_outlier._monitor.drift.backtest import deviation
+from pandas_outlier._monitor.drift.batch import Batch
+from pandas_outlier._monitor.drift.periods import HOUR, WEEKDAYS, Periods
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, Field
+
+# A count must be off by this factor to matter, however steady the feed is.
+_LARGE = 1.4
+
+
+def no_rows() -> Overall:
+    """Return the finding for an empty batch, with nominal evidence that ranks it first."""
+    return Overall("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
+
+
+def count(batch: Batch, among: np.ndarray) -> Overall | None:
+    """Return a finding if the batch has too few or too many of the rows that `among` marks.
+
+    The whole batch is tested first. If it is ordinary, the day that is farthest from the median of
+    its weekday is tested, with a Bonferroni correction for the number of days.
+    """
+    periods, days = batch.periods, batch.periods.days
+    if batch.rows.time is None or not periods.is_dated:
+        return None
+    if _is_an_hour_of_clock_change(batch):
+        return None
+    # In a sparse feed an empty day is a count of zero, and not a holiday.
+    whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
+    if (found := _judged(batch, whole, among, 1)) or len(days.own) == 1:
+        return found
+    rows = pd.Series(days.of_rows[batch.is_new]).value_counts()
+    usual = pd.Series(days.of_rows[batch.is_old]).value_counts()
+    # A day with no rows is a holiday, unless the history has rows on every day of its weekdays.
+    due = np.arange(periods.numbers[0], days.own[-1] + 1)
+    due = due[np.isin(due % WEEKDAYS, periods.numbers % WEEKDAYS)]
+    is_always_open = np.array_equal(due[: len(usual)], periods.numbers)
+    rows = rows.reindex(
+        np.union1d(days.own, due[(due > days.own[0]) & is_always_open]), fill_value=0
+    )
+    usual = usual.groupby(usual.index % WEEKDAYS).median().reindex(rows.index % WEEKDAYS)
+    worst = rows.index[np.nan_to_num(np.abs(np.log1p(rows.array) - np.log1p(usual.array))).argmax()]
+    one_day = Periods(days._replace(own=np.array([worst])), batch.is_new & (days.of_rows == worst))
+    return _judged(batch, one_day, among, len(rows))
+
+
+def _is_an_hour_of_clock_change(batch: Batch) -> bool:
+    """Return whether the batch is a few hours, of which a change of the clock adds or removes one.
+
+    In a longer batch, one hour is less than the smallest change that is reported.
+    """
+    time = batch.columns[-1].take(batch.is_new & ~batch.columns[-1].missing)
+    if time.kind != "date" or not 0 < np.ptp(time.values) < HOUR / (1 - 1 / _LARGE):
+        return False
+    middle = Column(time.field, np.array([time.values.min() + np.ptp(time.values) / 2]))
+    return bool(at_clock_change(middle, np.zeros(1), max(HOUR, np.ptp(time.values)))[0])
+
+
+def _relative_error(
+    batch: Batch, periods: Periods, among: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    """Return the standard error of the log of each period's count of `rows`.
+
+    Groups are taken to arrive at random, which makes the count compound Poisson: its variance is
+    the sum of the squared sizes of the groups. Every period gets the error of a typical one. A
+    batch with extra rows gets its own if that is larger, since they may all be one large group.
+    """
+    variances = periods.sums(among * np.bincount(batch.groups, among)[batch.groups])
+    usual = np.median(rows[:-1])
+    errors = np.full(len(rows), math.sqrt(np.median(variances[:-1]) + 1) / (usual + 1))
+    if batch.is_sparse:
+        # The log of a small count has a long lower tail. This scales it like the square root,
+        # which is the variance-stabilizing transform of a count.
+        errors *= np.maximum(1, (usual + 1) / (rows + 1)) ** (1 / 4)
+    if rows[-1] > usual:
+        errors[-1] = max(errors[-1], math.sqrt(variances[-1]) / periods.sums(among)[-1])
+    return errors
+
+
+def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Overall | None:
+    """Backtest the log of the row count, and return a finding if it is significantly off.
+
+    `tries` is the number of tests for the Bonferroni correction. If the history is too short for
+    periods as long as the batch, the batch's count is scaled down to their length.
+    """
+    rows, days = periods.sums(among), periods.days
+    own, longer = int(rows[-1]), len(days.own) / periods.length
+    rows[-1] /= longer
+    noise = _relative_error(batch, periods, among, rows)
+    change, surprise = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
+    if abs(change) < math.log(_LARGE) or not (surprise := beyond_chance(surprise, tries)):
+        return None
+    time, usual = batch.columns[-1].field, longer * math.expm1(math.log1p(rows[-1]) - change)
+    moment = Cell(Field(time.label, "date"), days.own[0] * DAY + days.opening, 0)
+    words = "{name} has {count} " + ("row" if own == 1 else "rows")
+    words += " in the period from {moment}; in the baseline, such periods have about {usual}."
+    parts: dict[str, Part] = {"name": time, "count": own, "moment": moment, "usual": round(usual)}
+    key, columns = "many rows" if change > 0 else "few rows", (len(batch.columns) - 1,)
+    return Overall("count", columns, surprise, words, parts, key=key, figure=own, usual=usual)

@@ -1,0 +1,98 @@
+"""Find groups of correlated rows, such as the lines of an order or the people in an incident.
+
+The rows of a group are not independent draws. As in cluster sampling, a batch holds about as much
+evidence as it has groups, and a test that counted its rows would raise false alarms.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._monitor.drift.periods import WEEKDAYS, Periods
+from pandas_outlier._table.column import Column, combined_codes
+
+# A column marks groups if two rows of one day share its value this many times as often as any two.
+_CLUSTERED = 3
+# A column with this many values in a day clearly describes something smaller than the day.
+_GROUPS_IN_A_DAY = 5
+# The index of dispersion is 1 for random arrivals and 0 for a timetable. This lies halfway.
+_RANDOM_DISPERSION = 0.5
+# A feed is sparse if chance alone leaves this share of its days empty: about a week in a year.
+_EMPTY_DAYS = 0.02
+
+
+def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
+    """Return a group number for each row. Independent rows each get a number of their own.
+
+    A group is the rows of one day that share a value in the grouping column. That column may be an
+    order number or a timestamp, but any attribute of the group will do where the table has neither.
+    Of the columns whose values cluster within the history's days, the one with the largest groups
+    is used. Properties of the day itself, such as its date or its weather, do not qualify: the
+    backtest already measures how much days differ.
+    """
+    is_old, alone = periods.days.is_counted, np.arange(len(periods.slots))
+    days = periods.slots
+    if periods.is_dated:
+        days = combined_codes([days, periods.days.of_rows])
+    best, largest, same_day = alone, 0.0, _agreement(days[is_old])
+    for column in columns:
+        values = combined_codes([column.values, np.where(column.missing, alone, -1)])
+        groups, known = combined_codes([days, values]), is_old & ~column.missing
+        same_group, chance = _agreement(groups[is_old]), _agreement(values[is_old])
+        if same_group <= max(largest, _CLUSTERED * chance * same_day):
+            continue
+        if _GROUPS_IN_A_DAY * _agreement(groups[known]) < _agreement(days[known]) or (
+            _arrive_at_random(periods, groups, known) and not _is_the_date(column, days, known)
+        ):
+            best, largest = _joined_across_days(periods, groups, values), same_group
+    return best
+
+
+def is_sparse(periods: Periods, groups: np.ndarray) -> bool:
+    """Return whether groups arrive at random, and so seldom that some days have none."""
+    is_old = periods.days.is_counted
+    per_day = len(np.unique(groups[is_old])) / (np.ptp(periods.numbers) + 1)
+    is_often_empty = periods.is_dated and math.exp(-per_day) > _EMPTY_DAYS
+    return is_often_empty and _arrive_at_random(periods, groups, is_old)
+
+
+def _agreement(codes: np.ndarray) -> float:
+    """Return the share of all pairs of rows that have the same code (Simpson's index)."""
+    counts = np.bincount(codes)
+    return float(counts @ (counts - 1.0)) / len(codes) ** 2
+
+
+def _is_the_date(column: Column, days: np.ndarray, known: np.ndarray) -> bool:
+    """Return whether the column is a date that has one value on each day."""
+    is_daily = len(np.unique(column.values[known])) == len(np.unique(days[known]))
+    return column.kind == "date" and is_daily
+
+
+def _arrive_at_random(periods: Periods, groups: np.ndarray, known: np.ndarray) -> bool:
+    """Return whether the number of groups in a day varies as a Poisson count does.
+
+    This tells a few incidents a day from a property of the day, which has equally many values on
+    every day. The statistic is the index of dispersion, the variance of the daily counts over their
+    mean, with empty days included. A feed that comes weekly or monthly is counted in those steps,
+    and each weekday has its own mean, so that days off do not look random.
+    """
+    step = np.diff(periods.numbers).min(initial=1 + np.ptp(periods.numbers))
+    days = periods.days.of_rows[known][np.unique(groups[known], return_index=True)[1]]
+    counts = pd.Series(np.bincount(((days - days.min()) // step).astype(int)))
+    variance = counts.groupby(counts.index % WEEKDAYS).var().mean()
+    return bool(variance > _RANDOM_DISPERSION * counts.mean())
+
+
+def _joined_across_days(periods: Periods, groups: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Join the daily groups of a value within each period, if groups last for several days.
+
+    They do, as a storm or a stay in hospital does, if the value also clusters among the rows of
+    different days of one period.
+    """
+    is_old, slots = periods.days.is_counted, periods.slots
+    joined = combined_codes([periods.blocks, values])
+    same_value = _agreement(joined[is_old]) - _agreement(groups[is_old])
+    same_period = _agreement(periods.blocks[is_old]) - _agreement(slots[is_old])
+    return joined if same_value > _CLUSTERED * _agreement(values[is_old]) * same_period else groups

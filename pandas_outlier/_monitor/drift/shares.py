@@ -1,0 +1,175 @@
+"""Measures for the share of missing values, of zeros, of each level and of new levels."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.finding import Overall, listed
+from pandas_outlier._engine.findings.comparison import Cell, Part
+from pandas_outlier._monitor.drift.batch import Batch, Measure, angle
+from pandas_outlier._monitor.drift.periods import LEAST_PERIODS
+from pandas_outlier._table.column import Column
+
+# A share must change by this effect size (Cohen's h, "small" by convention): from 50% to 60%, from
+# 20% to 13%, or from never to 1%.
+_LARGE = 0.2
+# Only this many levels of a column are tested: those whose share has changed most.
+_MOST_LEVELS = 8
+# A level is expected if it came on this share of the days, or is this likely to be drawn.
+_DUE = 0.9
+# A column with more levels may be an open list, such as invoices. Without dates, the usual rate of
+# new levels is unknown, so they are not tested.
+_CLOSED_LIST = 100
+# A new level may be an absent one's new name if their shares differ by less than this factor.
+_LIKE_SHARES = 3
+# A sentence omits levels with less than this share of the rows of the largest that it names.
+_MINOR = 0.05
+
+
+def gaps(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield the share of missing values in column `j`, if it has any."""
+    column = batch.columns[j]
+    if column.missing.any():
+        yield _share(batch, j, column.values[column.missing.argmax()], 1.0 * column.missing)
+
+
+def zeros(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield the share of zeros among the values of column `j`, if it has any."""
+    column = batch.columns[j]
+    if not column.field.offset and (column.values == 0).any():
+        yield _share(batch, j, 0.0, np.where(column.missing, np.nan, column.values == 0))
+
+
+def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
+    """Return the measure for the share of rows in which column `j` has this value.
+
+    `scores` is 1 where it does, 0 where it does not, and NaN for rows that do not count. If the
+    share has grown, the finding blames the rows that have the value.
+    """
+    cell = Cell(batch.columns[j].field, value, 0)
+
+    def word(old: np.ndarray, new: np.ndarray) -> Overall:
+        now, before = float(scores[new].mean()), float(scores[old].mean())
+        words = "{name} is {value} in {now} of the {rows} rows{where}; in the baseline, "
+        words += "{before}." if (scores[batch.case.reference] == 1).any() else "never."
+        parts: dict[str, Part] = {"value": cell, "now": now, "before": before}
+        finding = Overall(
+            "share", (j,), 0, words, parts, key=f"less {cell.name}", figure=now, usual=before
+        )
+        if now <= before:
+            return finding
+        return replace(
+            finding,
+            covers="gaps" if cell.is_missing else "values",
+            key=f"more {cell.name}",
+            rows=new[scores[new] == 1],
+        )
+
+    return Measure(j, scores, _LARGE, word, is_share=True)
+
+
+def levels(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield measures for the levels whose shares changed most, and one for all new levels.
+
+    Shares are taken among the rows that have a value. The Bonferroni correction is weighted: a
+    level with share p counts as 1 / p tests, up to the number of levels, so common levels are
+    tested with more power. A level that should have come and is absent is tested first, and however
+    small it is.
+    """
+    column = batch.columns[j]
+    before, now, ever = (
+        np.bincount(column.values, among & ~column.missing, len(column.field.levels))
+        for among in (batch.is_like, batch.is_new, batch.case.reference)
+    )
+    before, now, known = before / before.sum(), now / now.sum(), np.flatnonzero(ever)
+    days = pd.Series(batch.periods.slots[batch.is_like])
+    came = days.groupby(column.values[batch.is_like]).nunique().reindex(range(len(now))).to_numpy()
+    # Each group of the batch is one draw, so chance alone leaves out most of the rare levels.
+    chance_of_none = (1 - before) ** len(np.unique(batch.groups[batch.is_new]))
+    is_expected = (chance_of_none < 1 - _DUE) & (angle(before) > _LARGE)
+    is_absent = (now == 0) & (before > 0) & (is_expected | (came >= _DUE * days.nunique()))
+    turnover = partial(_turnover, column, j, is_absent, (ever == 0) & (now > 0))
+    changes = angle(now) - angle(before)
+    # Of two levels that changed alike, the one that fell is named. Of a flag, the true one.
+    ranked = np.lexsort((changes, -np.abs(changes).astype(np.float32), ~is_absent, ever == 0))
+    for code in ranked[: min(len(known), _MOST_LEVELS)].tolist():
+        scores = np.where(column.missing, np.nan, column.values == code)
+        measure = _share(batch, j, code, scores)._replace(tries=min(len(known), 1 / before[code]))
+        if column.field.is_boolean:
+            if column.field.level_name(code) == "True" or len(known) == 1:
+                yield measure
+        elif is_absent[code]:
+            yield measure._replace(
+                large=min(_LARGE, before[code]),
+                word=turnover,
+                tries=min(measure.tries, _MOST_LEVELS),
+            )
+        else:
+            yield measure
+    if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
+        return
+    scores = _unseen(batch, j)
+    if now[ever == 0].sum() > pd.Series(scores[batch.is_like]).mean():
+        yield Measure(j, scores, _LARGE, turnover, is_share=True)
+
+
+def _unseen(batch: Batch, j: int) -> np.ndarray:
+    """Return 1 for each row whose level is new, 0 if it is known, and NaN if it is missing.
+
+    A row of the history counts as new if its level was unknown one forecast horizon earlier. That
+    gives the usual rate of new levels, against which the batch is tested. The first quarter of the
+    history is always taken as known, since every level is new at the start.
+    """
+    column, periods = batch.columns[j], batch.periods
+    days = np.where(batch.is_new, np.inf, np.where(batch.is_old, periods.days.of_rows, -np.inf))
+    first = pd.Series(days).groupby(column.values).transform("min")
+    start = periods.numbers[len(periods.numbers) // LEAST_PERIODS]
+    known_by = (days - periods.lead).clip(start, periods.numbers[-1])
+    return np.where(column.missing, np.nan, first > known_by)
+
+
+def _turnover(
+    column: Column,
+    j: int,
+    is_absent: np.ndarray,
+    is_unseen: np.ndarray,
+    old: np.ndarray,
+    new: np.ndarray,
+) -> Overall:
+    """Return the finding for levels that are absent from the batch or new in it.
+
+    If the absent levels had about as many rows as the new ones have, it says that they were
+    renamed. Otherwise it reports the larger side. `is_absent` and `is_unseen` are masks of level
+    codes, and `old` and `new` are the positions of the rows to compare.
+    """
+    rows = new[is_unseen[column.values[new]]]
+    gone, before = _main_levels(column, old, old[is_absent[column.values[old]]])
+    come, now = _main_levels(column, new, rows)
+    parts: dict[str, Part] = {"now": now, "before": before}
+    if before > _LIKE_SHARES * now:
+        parts |= {"value": gone[0], "before": float(np.mean(column.values[old] == gone[0].value))}
+        words = "{name} is {value} in none of the {rows} rows{where}; in the baseline, {before}."
+        words += listed(" Also absent: {}.", gone[1:], parts)
+        return Overall(
+            "gap", (j,), 0, words, parts, key=f"less {gone[0].name}", figure=0, usual=before
+        )
+    words = listed(
+        "{name} is {} in {now} of the {rows} rows{where}; in the baseline, never.", come, parts
+    )
+    key = f"more {come[0].name}" if len(come) == 1 else "more new levels"
+    if now < _LIKE_SHARES * before:
+        words += listed(
+            " It looks like a new name for {}, which had {before} and is absent.", gone, parts
+        )
+        key = f"renamed {gone[0].name} to {come[0].name}"
+    return Overall("share", (j,), 0, words, parts, "values", key=key, figure=now, rows=rows)
+
+
+def _main_levels(column: Column, among: np.ndarray, rows: np.ndarray) -> tuple[list[Cell], float]:
+    """Return the main levels of `rows`, most common first, and their share of the rows `among`."""
+    counts = pd.Series(column.values[rows]).value_counts(sort=False).sort_index()
+    counts = counts[counts > _MINOR * counts.max()].sort_values(ascending=False, kind="stable")
+    return [Cell(column.field, code, 0) for code in counts.index], float(counts.sum() / len(among))

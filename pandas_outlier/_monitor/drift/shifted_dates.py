@@ -1,0 +1,77 @@
+"""Detect dates that are all wrong in the same way: by some hours, or by years."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from pandas_outlier._audit.table_checks.finding import RARELY, Overall
+from pandas_outlier._engine.findings.comparison import Cell, Part
+from pandas_outlier._monitor.drift.batch import Batch, Measure, local_seconds
+from pandas_outlier._monitor.drift.periods import HOUR
+from pandas_outlier._monitor.later_dates import is_far_off
+
+_HOURS = 24
+# The best shift must leave at most this share of the distance between the two distributions.
+_LEFT = 0.6
+
+
+def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield a measure if the batch's hours of the day look like the history's, shifted.
+
+    The two distributions over 24 hours are compared by the Hellinger distance at every circular
+    shift. If one shift fits much better than none, each row is scored by how much likelier its hour
+    is under that shift, and the mean score is tested like any other measure. A shift of one hour is
+    ignored, because daylight saving causes it.
+    """
+    column = batch.columns[j]
+    if column.missing.all():
+        return
+    hours = local_seconds(column) // HOUR % _HOURS
+    weights = batch.weights * ~column.missing
+    before, now = (
+        np.sqrt(np.bincount(hours, weights * among, _HOURS) / (weights @ among))
+        for among in (batch.is_like, batch.is_new)
+    )
+    distances = [np.linalg.norm(now - np.roll(before, late)) for late in range(_HOURS)]
+    late = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
+    if abs(late) > 1 and distances[late] < _LEFT * distances[0]:
+        way = "late" if late > 0 else "early"
+        words = f"{{name}} looks {abs(late)} hours {way} in the {{rows}} rows, "
+        words += "by the hours that are busy in the baseline."
+        finding = Overall("shift", (j,), 0, words, {}, "values", key=way, figure=late)
+        scores = np.where(column.missing, np.nan, (np.roll(before, late) - before)[hours])
+        yield Measure(j, scores, 0, lambda old, new: finding)
+
+
+def far_off_time(batch: Batch) -> Iterator[Overall]:
+    """Yield a finding if the `time` of some new rows is years away from the history.
+
+    The row checks never blame the time column, so nothing else would report dates that were reset
+    to 1970. The evidence is nominal, and grows with the number of rows.
+    """
+    time = batch.rows.time
+    if time is None or time.kind != "date":
+        return
+    far = np.flatnonzero(batch.is_new & is_far_off(time.take(batch.case.reference), time))
+    if len(far):
+        words = (
+            "{name} is years outside the baseline in {count} of the {rows} rows, such as {some}."
+        )
+        parts: dict[str, Part] = {
+            "name": time.field,
+            "count": len(far),
+            "rows": int(batch.is_new.sum()),
+            "some": Cell(time.field, time.values[far[0]], 0),
+        }
+        columns, surprise = (len(batch.columns) - 1,), math.log(RARELY * (1 + len(far)))
+        yield Overall(
+            "shift",
+            columns,
+            surprise,
+            words,
+            parts,
+            key="far off",
+            figure=len(far),
+            rows=far.tolist(),
+        )

@@ -1,0 +1,167 @@
+"""Measures for a change in the center or the spread of a numeric column."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._engine.coding import fit_coding
+from pandas_outlier._engine.error_types import nearest_known_factor
+from pandas_outlier._engine.findings.comparison import Cell
+from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.digits import recorded_decimals
+
+# A center matters if it moves by this many standard deviations.
+_LARGE = 0.4
+# For positive amounts, a change by this factor matters too, however widely they vary.
+_LARGE_FACTOR = 1.1
+# A spread matters if it changes by this share of itself.
+_LARGE_SPREAD = 0.5
+# Spreads are noisier than centers and less often at fault, so each counts as this many tests.
+_SPREAD_TRIES = 4
+# Beyond this many median absolute deviations, a value counts by its logarithm.
+_KNEE = 3
+# A numeric predictor is cut into this many quantile bins.
+_CLASSES = 30
+# A predictor is only used if it leaves at most this share of the variance.
+_LEFT = 0.3
+# A sentence describes a spread by the range that leaves out this share at each end.
+_TAIL = 0.1
+_QUANTILES = (_TAIL, 1 / 2, 1 - _TAIL)
+# A smaller factor than this is not named, since ordinary drift could produce it.
+_NAMED_FACTOR = 1.5
+# Only a factor above this is rounded to a known unit. Days differ by more than close units do, such
+# as miles and knots.
+_NAMED_UNIT = 7
+
+
+def shifts(batch: Batch, j: int) -> Iterator[Measure]:
+    """Yield a measure for the center of column `j` and, if it is continuous, one for its spread.
+
+    Values are standardized robustly and passed through arcsinh, which is linear near the center and
+    logarithmic in the tails, so that a few extreme values cannot move the mean. Fillers are left
+    out. So are zeros, where they are the smallest or the dominant value, since their share is
+    tested apart.
+    """
+    column = batch.columns[j]
+    coding = fit_coding(column.take(batch.is_old))
+    is_positive = (
+        pd.Series(column.values[batch.is_old]).quantile(_TAIL) >= 0 and not column.field.offset
+    )
+    zero = 0 if is_positive or coding.mode == 0 else math.nan
+    values = np.where(np.isin(column.values, [*coding.fillers, zero]), np.nan, column.values)
+    if len(known := present(values[batch.is_old])) < LEAST_ROWS:
+        return
+    amounts, usual, raised = (
+        coding.scale(own) / _KNEE for own in (values, known, known * _LARGE_FACTOR)
+    )
+    scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
+    if is_positive:
+        large = min(large, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
+    word = partial(_worded, j, Column(column.field, values))
+    yield Measure(j, scores, large, partial(word, scores, False), is_center=True)
+    if coding.few_values is None and not coding.heaps:
+        spreads = _absolute_deviations(batch, amounts)
+        large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
+        yield Measure(j, spreads, large, partial(word, spreads, True), tries=_SPREAD_TRIES)
+
+
+def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
+    """Return each row's damped distance from its day's median, as in the Brown-Forsythe test.
+
+    Days are used even where the batch has several, so that a change from one day to the next is
+    not taken for spread. A sparse feed has too few groups in a day, so there it is the period's
+    median. The result is NaN where the median rests on too few observations.
+    """
+    periods, values = batch.periods, pd.Series(amounts)
+    if batch.is_sparse:
+        parts = periods.blocks
+        sizes = pd.Series(batch.groups).where(values.notna()).groupby(parts).transform("nunique")
+    else:
+        days = periods.days.of_rows if periods.is_dated else periods.slots
+        parts = combined_codes([periods.slots, days])
+        sizes = values.groupby(parts).transform("count")
+    distances = np.abs(amounts - values.groupby(parts).transform("median").to_numpy())
+    return np.where(sizes < LEAST_ROWS, np.nan, np.arcsinh(distances))
+
+
+def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
+    """Return the measure with its best predictor's effect removed, or None if none helps.
+
+    This reduces variance, as in an analysis of covariance: the day's mix of articles then cannot
+    hide that each has become dearer. Each score is replaced by its residual from the mean of the
+    history's other days in the same level, or quantile bin, of one other column. Only the
+    `compared` columns are tried, because a column that follows the date predicts the history but no
+    new day.
+    """
+    scores = pd.Series(center.scores)
+    is_training = batch.is_old & ~np.isnan(center.scores)
+    best, own = scores, np.where(is_training, scores, 0)
+    for other in (batch.columns[j] for j in compared if j != center.column):
+        edges = np.sort(other.values[is_training])[:: 1 + is_training.sum() // _CLASSES]
+        codes = other.values if other.is_category else edges.searchsorted(other.values)
+        same_day = combined_codes([codes, batch.periods.slots])
+        total, rows = (
+            np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
+            for each in (own, is_training)
+        )
+        seen = pd.Series(other.values[is_training])
+        # A number beyond the history's predicts nothing: both may have risen together.
+        is_known = (other.values >= seen.min()) & (other.values <= seen.max()) & ~other.missing
+        rest = (scores - total / rows).where((rows > 0) & is_known)
+        if rest[is_training].fillna(scores).var() < min(
+            best[is_training].var(), _LEFT * scores[is_training].var()
+        ):
+            best = rest
+    # Were it the other column that changed, the two would not move alike.
+    plain, steady = (
+        each[batch.is_new].mean() - each[batch.is_like].mean() for each in (scores, best)
+    )
+    is_alike = best is not scores and _LEFT < steady / plain < 1 / _LEFT
+    return center._replace(scores=best.to_numpy()) if is_alike else None
+
+
+def _worded(
+    j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
+) -> Overall:
+    """Return the finding for a changed center or spread, with quantiles of the real values.
+
+    The sentence gives the medians of the rows `old` and `new`. It gives the range of the middle 80%
+    instead for a spread, or where the medians hardly differ.
+    """
+    before = np.quantile(column.values[old], _QUANTILES, method="nearest")
+    now = np.quantile(column.values[new], _QUANTILES, method="nearest")
+    shown = np.append(before, now)
+    decimals = recorded_decimals(column.field, shown, np.ptp(before) or np.ptp(shown) or 1.0)
+    names = "old_low", "old", "old_high", "low", "middle", "high"
+    cells = (Cell(column.field, value, decimals) for value in shown.tolist())
+    parts = dict(zip(names, cells, strict=True))
+    words = "{name} has a median of {middle} in the {rows} rows{where}; in the baseline, {old}."
+    is_more = scores[new].mean() > scores[old].mean()
+    key, figure, usual = "up" if is_more else "down", now[1], before[1]
+    if is_spread or abs(figure - usual) <= _TAIL / 2 * max(np.ptp(before), np.ptp(now)):
+        words = "{name} is {low} to {high} in 80% of the {rows} rows{where}; "
+        words += "in the baseline, {old_low} to {old_high}."
+    if is_spread:
+        key, figure, usual = "wider" if is_more else "narrower", np.ptp(now), np.ptp(before)
+    if not column.field.offset:
+        words += _factor(np.log(now / before))
+    return Overall("shift", (j,), 0, words, parts, "values", key=key, figure=figure, usual=usual)
+
+
+def _factor(logs: np.ndarray) -> str:
+    """Return a sentence that names a common factor, given the log ratios of some quantiles.
+
+    The result is empty unless all of the quantiles changed by about the same, large factor.
+    """
+    size = float(np.exp(abs(logs.mean())))
+    if not (np.ptp(logs) < abs(logs[1]) / 2 and _NAMED_FACTOR < size < math.inf):
+        return ""
+    unit = nearest_known_factor(size, _TAIL + np.ptp(logs)) if size > _NAMED_UNIT else None
+    factor = f"{unit:,.5g}" if unit else f"about {float(f'{size:.2g}'):,g}"
+    return f" It looks {'multiplied' if logs[1] > 0 else 'divided'} by {factor}."

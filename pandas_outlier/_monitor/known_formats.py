@@ -1,0 +1,96 @@
+"""Drop a baseline's findings about habits that its history has had all along.
+
+A minus sign, the format of an identifier, a word among numbers, and the capitals or punctuation of
+a text are no errors in a new row if the history often has them. A wrong size stays wrong.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.findings.finding import Finding, Fix
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._table.hidden import Hidden
+from pandas_outlier._table.sealed import form_of
+
+# A habit needs this many rows of the history, or this many levels that are typed in two ways.
+_LEAST_ROWS = 5
+# A sign or a format also needs this share of the rows, since a long history has a few of any error.
+_LEAST_SHARE = 0.01
+
+
+class _Customs:
+    """The habits of a history. `finding in customs` says whether one explains the finding."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))
+        self._past, self._forms = cache(self._sorted_values), cache(self._rows_by_form)
+        self._words, self._retyped = cache(self._rows_by_word), cache(self._retyped_levels)
+
+    def __contains__(self, finding: Finding) -> bool:
+        j, cell = finding.columns[0], finding.cell
+        if finding.unread is not None:
+            return self._words(j).get(finding.unread, 0) >= _LEAST_ROWS
+        if finding.cause == "form" and cell.field.is_category:
+            return self._forms(j).get(form_of(cell.name), 0) >= self._least
+        if finding.cause == "spelling" and finding.fix:
+            right = cell.at(float(finding.fix.values[j])).name
+            rows = int(np.sum(self._past(j) == cell.value))
+            is_usual = max(rows, self._retyped(j)) >= _LEAST_ROWS
+            return is_usual and _letters(cell.name) == _letters(right)
+        if finding.cause == "sign" and cell.value < 0:
+            past = self._past(j)
+            as_low, negative = past.searchsorted(cell.value, "right"), past.searchsorted(0)
+            return bool(as_low >= _LEAST_ROWS and self._least <= negative < len(past) / 2)
+        return False
+
+    def _sorted_values(self, j: int) -> np.ndarray:
+        return np.sort(self._case.rows.columns[j].values[self._case.reference])
+
+    def _rows_by_form(self, j: int) -> pd.Series:
+        forms = [form_of(text or "") for text in self._case.rows.columns[j].field.level_texts]
+        return pd.Series(forms).take(self._past(j)).value_counts()
+
+    def _rows_by_word(self, j: int) -> pd.Series:
+        return pd.Series(
+            self._case.rows.columns[j].take(self._case.reference).strays
+        ).value_counts()
+
+    def _retyped_levels(self, j: int) -> int:
+        """How many of the history's levels are another one in other capitals or marks."""
+        texts = self._case.rows.columns[j].field.level_texts
+        known = [_letters(texts[code] or "") for code in np.unique(self._past(j))]
+        return len(known) - len(set(known))
+
+
+def without_customs(audit: Audit) -> Audit:
+    """Return a baseline's findings, without those about a habit of its history.
+
+    A fix is taken off if it would write a hidden identifier, of which only the format is known.
+    """
+    customs = _Customs(audit.case)
+    kept = ([each for each in own if each not in customs] for own in audit.by_row)
+    # A row that is left with weak reasons alone was there for its custom.
+    pairs = zip(kept, audit.by_row, strict=True)
+    by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
+    for finding in (each for own in by_row for each in own):
+        if finding.fix and _writes_a_hidden_level(finding.fix, audit.case):
+            finding.fix = None
+    return replace(audit, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
+
+
+def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
+    columns = case.rows.columns
+    return any(
+        isinstance(columns[j].field.levels[int(value)], Hidden)
+        for j, value in fix.values.items()
+        if columns[j].is_category and not isinstance(value, str) and value >= 0
+    )
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))

@@ -1,0 +1,150 @@
+"""Move the dates of new rows back into the history's range, so that being later is no outlier.
+
+Dates move by whole years, weeks or days, which preserves the season, weekday or hour. Correlated
+dates, such as those of an order and its shipping, move together and keep their distance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._monitor.date_dependent import DateAxis, adjust_to_date
+from pandas_outlier._statistics import present
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, YEAR
+
+# A date later than this is more likely an entry error than a sign of an old baseline.
+_HORIZON = 5 * YEAR
+# Two date columns move together if their rank correlation is above this.
+_TOGETHER = 0.9
+# The history ends at this quantile, since its very last dates may be entry errors.
+_END = 0.99
+# That trims the history, so this share of a year or a week counts as a whole one.
+_NEARLY = 0.95
+_WEEK = 7 * DAY
+# Seconds are clipped to this, which numpy's calendar can still count.
+_FARTHEST = 1e15
+
+
+def moved_back(history: Rows, new: Rows) -> Rows:
+    """Return the new rows with their dates, and the columns that depend on them, moved back.
+
+    The `time` column is never checked, so it is not moved, but other columns may depend on it. If
+    nothing moves, `new` itself is returned.
+    """
+    old, own, width = history.features, list(new.features), len(new.features)
+    if history.time is not None and new.time is not None and history.time.kind == "date":
+        old, own = (*old, history.time), [*own, new.time]
+    axes: list[DateAxis] = []
+    groups = _correlated_dates(old)
+    for group in groups:
+        shift = _shift_of_group(group, old, own, width)
+        for j in reversed(group):
+            dates, is_year = own[j].values, own[j].field.is_year
+            own[j] = Column(own[j].field, dates - (np.round(shift / YEAR) if is_year else shift))
+            if not is_year:
+                is_late = (shift > 0) | ((dates > _ends(old[j])[1]) & (j == width))
+                axes.append(DateAxis(old[j], dates, own[j].values, is_late))
+    for j in set(range(width)).difference(*groups):
+        own[j] = adjust_to_date(axes, old[j], own[j])
+    return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
+
+
+def _shift_of_group(
+    group: list[int], old: Sequence[Column], own: Sequence[Column], width: int
+) -> np.ndarray:
+    """Return the seconds by which each new row moves back in a group of correlated dates.
+
+    The group's date features decide, and columns of years decide only if it has none. The `time`
+    column, at position `width`, has no say.
+    """
+    judged = [j for j in group if j < width]
+    if leaders := [j for j in judged if old[j].kind == "date"] or judged:
+        return _shift_into_history([old[j] for j in leaders], [own[j] for j in leaders])
+    return np.zeros(len(own[0].values))
+
+
+def is_far_off(history: Column, new: Column) -> np.ndarray:
+    """Return a mask of the new dates that lie years before or after the history."""
+    start, end = _ends(history)
+    return (new.values < start - _HORIZON) | (new.values > end + _HORIZON)
+
+
+def _ends(column: Column) -> np.ndarray:
+    """Return the start and end of a column as quantiles, which ignore a few wrong dates."""
+    if column.missing.all():
+        return np.full(2, np.nan)
+    return np.quantile(present(column.values), [1 - _END, _END], method="nearest")
+
+
+def _correlated_dates(columns: Sequence[Column]) -> list[list[int]]:
+    """Return the positions of the date and year columns, in groups that are correlated.
+
+    Two columns are linked if their rank correlation is high. The groups are the connected
+    components of those links.
+    """
+    dated = [
+        j
+        for j, column in enumerate(columns)
+        if (column.kind == "date" or column.field.is_year) and not column.missing.all()
+    ]
+    if not dated:
+        return []
+    # A column of years agrees with its date's year, but only roughly with the date itself.
+    by_value = pd.DataFrame({j: columns[j].values for j in dated})
+    by_year = pd.DataFrame({j: _years(columns[j]) for j in dated})
+    is_year = np.array([columns[j].field.is_year for j in dated])
+    correlation = np.where(
+        is_year | is_year[:, None], by_year.rank().corr(), by_value.rank().corr()
+    )
+    is_linked = (correlation > _TOGETHER) | np.eye(len(dated), dtype=bool)
+    groups = np.linalg.matrix_power(is_linked, len(dated)).argmax(axis=1)
+    return [np.array(dated)[groups == group].tolist() for group in np.unique(groups)]
+
+
+def _days(column: Column) -> np.ndarray:
+    seconds = (column.values + column.field.offset).clip(-_FARTHEST, _FARTHEST)
+    return (seconds // DAY).astype("M8[D]")
+
+
+def _years(column: Column) -> np.ndarray:
+    if column.field.is_year:
+        return column.values
+    return np.where(column.missing, np.nan, _days(column).astype("M8[Y]").astype(np.int64))
+
+
+def _shift_into_history(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
+    """Return the seconds by which each new row must move back to lie within the history.
+
+    The shift is the row's distance past the end of the history, rounded up to the longest cycle
+    that the history spans: a year, a week or a day. A date that is far later than the row's other
+    dates does not set the shift, and a row beyond the horizon does not move, so both can still be
+    reported.
+    """
+    lateness, span = [], np.inf
+    for old, own in zip(history, new, strict=True):
+        unit = YEAR if old.field.is_year else 1
+        start, end = _ends(old)
+        with np.errstate(over="ignore"):
+            lateness.append((own.values - end) * unit)
+            span = min(span, (end - start) * unit)
+    is_in_step = np.array(lateness) <= np.fmin.reduce(lateness) + span / 2
+    late = np.where(is_in_step, lateness, 0).max(axis=0)
+    late = np.where((late > 0) & (late <= _HORIZON), late, 0)
+    if new[0].field.is_year or span < _NEARLY * DAY:
+        return late
+    if span >= _NEARLY * YEAR:
+        return _calendar_years(np.ceil(late / YEAR), new[0])
+    cycle = _WEEK if span >= _NEARLY * _WEEK else DAY
+    return np.ceil(late / cycle) * cycle
+
+
+def _calendar_years(years: np.ndarray, dates: Column) -> np.ndarray:
+    """Return the seconds back to the same day and month, this many years before each date."""
+    month = _days(dates).astype("M8[M]")
+    earlier = month - (12 * years).astype("m8[M]")
+    days = (month.astype("M8[D]") - earlier.astype("M8[D]")).astype(np.int64)
+    return np.where(dates.missing, np.round(years * YEAR / DAY), days) * DAY
