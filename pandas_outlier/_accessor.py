@@ -5,20 +5,12 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from pandas_outlier._api.all_subspaces import all_subspaces
-from pandas_outlier._api.describe_rules import describe_rules
-from pandas_outlier._api.describe_subspace import describe_subspace
-from pandas_outlier._api.explain import explain
-from pandas_outlier._api.explain_model import explain_model
-from pandas_outlier._api.find import find
-from pandas_outlier._api.fit import fit
-from pandas_outlier._api.interpret import SelectedFeatures, interpret
-from pandas_outlier._api.report import report
-from pandas_outlier._api.score import score
-from pandas_outlier._api.selectfeatures import selectfeatures
-from pandas_outlier._arguments import seed
-from pandas_outlier._docstrings import with_passages
-from pandas_outlier._options.clusters import (
+from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
+from pandas_outlier._audit.api import find, report
+from pandas_outlier._audit.results.report import Report
+from pandas_outlier._audit.user_checks.options import Checks, Stated
+from pandas_outlier._clusters.api import SelectedFeatures, interpret, score, selectfeatures
+from pandas_outlier._clusters.options import (
     ClusterColumns,
     DistanceLayout,
     DistanceOptions,
@@ -29,7 +21,11 @@ from pandas_outlier._options.clusters import (
     SelectingKeywords,
     SelectionOptions,
 )
-from pandas_outlier._options.reasons import (
+from pandas_outlier._clusters.results.selection import FeatureSelection
+from pandas_outlier._common.arguments import seed
+from pandas_outlier._common.docstrings import with_passages
+from pandas_outlier._common.options import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
+from pandas_outlier._engine.options import (
     ExplainOptions,
     FindOptions,
     LookFor,
@@ -37,11 +33,15 @@ from pandas_outlier._options.reasons import (
     ReasonOptions,
     ReportOptions,
 )
-from pandas_outlier._options.review import Accept, Review, Tolerance
-from pandas_outlier._options.rules import RuleOptions
-from pandas_outlier._options.shared import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
-from pandas_outlier._options.stated import Checks, Stated
-from pandas_outlier._options.subspace import (
+from pandas_outlier._explain.api import explain
+from pandas_outlier._models.api import explain_model
+from pandas_outlier._monitor.api import fit
+from pandas_outlier._monitor.baseline import Baseline
+from pandas_outlier._rules.api import describe_rules
+from pandas_outlier._rules.options import RuleOptions
+from pandas_outlier._rules.results.description import RuleDescription
+from pandas_outlier._subspace.api import all_subspaces, describe_subspace
+from pandas_outlier._subspace.options import (
     Budget,
     Groups,
     Metric,
@@ -52,11 +52,7 @@ from pandas_outlier._options.subspace import (
     SubspaceOptions,
     WhoCounts,
 )
-from pandas_outlier._results.clusters.selection import FeatureSelection
-from pandas_outlier._results.reasons.baseline import Baseline
-from pandas_outlier._results.report.report import Report
-from pandas_outlier._results.rules.description import RuleDescription
-from pandas_outlier._results.subspaces.description import SubspaceDescription
+from pandas_outlier._subspace.results.description import SubspaceDescription
 
 
 @pd.api.extensions.register_dataframe_accessor("outliers")

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import tables
 
-from pandas_outlier import _limits
+from pandas_outlier._common import limits
 
 UNDER_A_CAP = """
 import resource
@@ -70,7 +70,7 @@ def test_searches_past_a_limit_are_refused(method, shape, options, message):
 def test_the_limit_of_python_constraint_is_on_its_model_and_not_on_the_table(monkeypatch):
     found = tables.shifted(5_000, 26).outliers.describe_subspace("bad", solver="python-constraint")
     assert (found.status, found.features) == ("optimal", ["c"])
-    monkeypatch.setattr(_limits, "PYTHON_CONSTRAINT_SUBSPACES", 1)
+    monkeypatch.setattr(limits, "PYTHON_CONSTRAINT_SUBSPACES", 1)
     with pytest.raises(ValueError, match='python-constraint to choose among.*"cp-sat"'):
         tables.two_causes().outliers.describe_subspace(
             "bad", n_subspaces=2, solver="python-constraint"

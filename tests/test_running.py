@@ -18,9 +18,9 @@ import pytest
 import tables
 from answers import METHODS
 
-from pandas_outlier import _progress
+from pandas_outlier._common import progress
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.sorted_columns import SpaceArrays
-from pandas_outlier._run import OutOfTime, Run
 
 
 def all_answers(frame, **keywords):
@@ -93,12 +93,12 @@ def test_progress_bars(answer, capsys, monkeypatch):
 
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     assert shows_a_bar(progress=True)
-    monkeypatch.setattr(_progress, "_BAR_DELAY", 0)
+    monkeypatch.setattr(progress, "_BAR_DELAY", 0)
     assert not shows_a_bar()
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert shows_a_bar()
     assert not shows_a_bar(progress=False)
-    monkeypatch.setattr(_progress, "_BAR_DELAY", 1e6)
+    monkeypatch.setattr(progress, "_BAR_DELAY", 1e6)
     assert not shows_a_bar()
 
 
@@ -192,7 +192,7 @@ def test_without_or_tools_the_error_names_the_other_solver_and_that_one_works():
 
 def test_no_library_is_loaded_while_the_clock_runs():
     done = in_a_fresh_process(
-        "from pandas_outlier._run import Run\n"
+        "from pandas_outlier._common.run import Run\n"
         "Run.__enter__ = lambda run: print(*sys.modules) or run\n"
         "frame.outliers.describe_subspace('y')"
     )

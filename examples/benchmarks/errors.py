@@ -19,9 +19,9 @@ from planted import correlated_table
 from slips import misspelt, plant, recall_and_precision
 
 import pandas_outlier  # noqa: F401
+from pandas_outlier._audit.user_checks.checker import Checker
+from pandas_outlier._audit.user_checks.options import Stated
 from pandas_outlier._engine import checks, model
-from pandas_outlier._options.stated import Stated
-from pandas_outlier._table.stated import Checker
 
 TABLES = ["ai4i2020", "ames", "churn", "diamonds", "penguins_raw", "taxis", "texas_housing"]
 # The time and the context of the real files that are series.

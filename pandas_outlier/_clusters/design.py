@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._common.statistics import mean_and_sd, present
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._statistics import mean_and_sd, present
 
 _MOST_INDICATORS = 30
 

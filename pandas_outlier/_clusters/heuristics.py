@@ -12,9 +12,9 @@ from pandas_outlier._clusters.clustering import Clustering
 from pandas_outlier._clusters.design import Design, build_design
 from pandas_outlier._clusters.multiples import find_multiples
 from pandas_outlier._clusters.regressions import l1_linear, l1_logistic
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import content_order, mean_and_sd, spaced_sample
 from pandas_outlier._geometry.scaling import moments
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import content_order, mean_and_sd, spaced_sample
 
 # The order of the leading weights settles long before all rows are in the fit.
 _ROWS_INSIDE, _ROWS_OUTSIDE = 2_500, 7_500

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import difference, mean_and_sd, median_and_mad, present
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import difference, mean_and_sd, median_and_mad, present
 from pandas_outlier._table.clusters import NOISE, ClusterNames
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DOUBLE_EPSILON

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import content_order, present, spaced_sample
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import content_order, present, spaced_sample
 from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column
 

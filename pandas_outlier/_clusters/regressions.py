@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 
 # The Lasso's penalty, as a share of the smallest one that would leave no weight at all.
 _LASSO_PENALTY = 0.02

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pandas_outlier._clusters.model import FittedClusters, NumberStatistics
-from pandas_outlier._options.clusters import ScoreMethod
-from pandas_outlier._run import Run
+from pandas_outlier._clusters.options import ScoreMethod
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._table.column import Column, group_rows
-from pandas_outlier._warnings import quoted, warn
 
 # Keeps a covariance invertible where columns are copies of each other.
 _RIDGE = 1e-9

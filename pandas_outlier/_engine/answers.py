@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._arguments import count_or_share
+from pandas_outlier._common.arguments import count_or_share
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine, Part
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
 from pandas_outlier._engine.model import screen
+from pandas_outlier._engine.options import FindOptions
 from pandas_outlier._engine.reasoning import Audit, Reasoning
 from pandas_outlier._engine.rows.detector import far_from_the_bulk
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._engine.rows.hidden.search import SearchCheck
-from pandas_outlier._options.reasons import FindOptions
-from pandas_outlier._run import Run
 
 # In the engine, NaN means that a check has no say, and infinity that a cell is unknown.
 quietly = np.errstate(all="ignore")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._statistics import LARGEST, difference, median, middle, typical_deviation
+from pandas_outlier._common.statistics import LARGEST, difference, median, middle, typical_deviation
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import find_fillers, is_filler_code
 

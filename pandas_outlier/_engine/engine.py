@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
 from pandas_outlier._engine.evidence import Checklist
 from pandas_outlier._engine.model import Model, Scope, fit_model
@@ -13,8 +15,6 @@ from pandas_outlier._engine.protocol import RowCheck
 from pandas_outlier._engine.rows.hidden.isolation import SAMPLED_ROWS
 from pandas_outlier._engine.rows.hidden.preselected import fit_watch
 from pandas_outlier._engine.rows.many import ManyCheck
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import context_codes
 
 

@@ -9,9 +9,9 @@ from typing import ClassVar, Literal
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.comparison import Cell
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import decimals_of, rounded
 from pandas_outlier._table.field import YEAR, Field

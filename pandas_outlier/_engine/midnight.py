@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 
 # As they are written: an hour, its minutes, and a day.

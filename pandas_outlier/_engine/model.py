@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.blame import blame, oddness, repaired
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells, Codebook
@@ -16,8 +18,6 @@ from pandas_outlier._engine.partition import Partition
 from pandas_outlier._engine.populations import Census, Population
 from pandas_outlier._engine.protocol import Check, Fitter, Training
 from pandas_outlier._geometry.order import in_content_order
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 
 # Beyond so many rows, a thousand groups have a hundred rows each, and more would add little.
 _FITTED_ROWS = 120_000

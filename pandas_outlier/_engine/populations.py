@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, COMMON, UNKNOWN
 from pandas_outlier._engine.protocol import Check
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 
 # A cell surprises a check from here on: one ordinary cell in 400 does.

@@ -8,14 +8,14 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import CONTEXT, Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.error_types import Slip
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 
 # Slopes and tails settle long before all rows are in.
 _SAMPLED_ROWS = 8_000

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.blame import Blamed, blame
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.diagnosis import Diagnoser
@@ -18,7 +19,6 @@ from pandas_outlier._engine.findings.comparison import Count
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.model import TRIALS
-from pandas_outlier._run import Run
 
 # A row with more wrong cells than this is wrong as a whole.
 _MOST_CELLS = 12

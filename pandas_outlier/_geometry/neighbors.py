@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Columns, Space, smallest, with_tolerance
-from pandas_outlier._run import Run
 from pandas_outlier._table.column import combined_codes
 
 # A chunk of this many distances fits the processor's cache.

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import content_order
 from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import content_order
 from pandas_outlier._table.column import Column
 
 

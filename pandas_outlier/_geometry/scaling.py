@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pandas_outlier._options.subspace import Scale
-from pandas_outlier._statistics import (
+from pandas_outlier._common.statistics import (
     LARGEST,
     MAD_TO_SD,
     difference,
@@ -16,6 +15,7 @@ from pandas_outlier._statistics import (
     present,
     typical_deviation,
 )
+from pandas_outlier._subspace.options import Scale
 from pandas_outlier._table.column import Column
 
 # Coordinates are clipped here, so that their squares and sums cannot overflow.

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Space
-from pandas_outlier._run import Run
 
 
 class SpaceArrays(NamedTuple):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._options.subspace import Metric
-from pandas_outlier._run import Run
+from pandas_outlier._subspace.options import Metric
 from pandas_outlier._table.column import Column
 
 # A subspace is a tuple of column positions.

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.warnings import quoted
 from pandas_outlier._models.local_factor import LocalFactor
-from pandas_outlier._warnings import quoted
 
 Calls = list[Callable[..., Any]]  # The first gets a frame, and each other the result before it.
 

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.warnings import quoted
 from pandas_outlier._models import estimators
-from pandas_outlier._models.borrowed import Borrowed
-from pandas_outlier._warnings import quoted
+from pandas_outlier._models.thread_safe import Borrowed
 
 # Scores some rows, given which row of the user's frame each is a changed copy of.
 Score = Callable[[pd.DataFrame, np.ndarray], np.ndarray]

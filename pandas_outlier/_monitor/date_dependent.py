@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
-from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column
 
 # A number follows the date if their rank correlation is above this.

@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._arguments import count_or_share
+from pandas_outlier._common.arguments import count_or_share
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
+from pandas_outlier._engine.options import FindOptions
 from pandas_outlier._engine.reasoning import Audit
 from pandas_outlier._monitor.folds import STRETCHES
 from pandas_outlier._monitor.history import History
 from pandas_outlier._monitor.known_formats import without_customs
-from pandas_outlier._options.reasons import FindOptions
-from pandas_outlier._run import Run
 
 # With a time column, this share of the folds is held out. The rest must still make a baseline.
 _LAST = 0.35

@@ -8,6 +8,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case, Rows
 from pandas_outlier._engine.checks.keys import is_a_key
 from pandas_outlier._engine.engine import Engine
@@ -17,8 +19,6 @@ from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._monitor.folds import ROOM_FOR_LEVELS, stretches_of
 from pandas_outlier._monitor.later_dates import moved_back
 from pandas_outlier._monitor.seasons import as_one_season, seen_once
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import Column, context_codes, group_rows
 from pandas_outlier._table.sealed import sealed
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._monitor.date_dependent import DateAxis, adjust_to_date
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, YEAR
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.statistics import LARGEST, present
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.terms import term_cost
-from pandas_outlier._statistics import LARGEST, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Among, Bound, Condition, Missing, Term
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._rules import chance
 from pandas_outlier._rules.bins import BinCondition, Bins
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._run import Run
 
 # A rule's conditions are sorted, so that equal rules are equal tuples.
 BinRule = tuple[BinCondition, ...]

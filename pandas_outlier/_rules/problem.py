@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_outlier._options.rules import RuleOptions
+from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._table.conditions import ByLabel, Term
 
 # A condition must raise F1 or the recall by at least this much, to be worth reading.

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._rules import chance
 from pandas_outlier._rules.bins import Bins, Stratum
 from pandas_outlier._rules.grow import BinRule, RuleGrower
@@ -12,7 +13,6 @@ from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.refine import refine, replace_pairs
 from pandas_outlier._rules.terms import choose_terms
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._table.conditions import Conditions, Term, meets_any
 
 # Rules are grown on at most this many outliers, which is enough to place coarse bins.

@@ -6,9 +6,9 @@ from itertools import combinations
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import middle, present, typical_deviation
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import middle, present, typical_deviation
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Among, ByLabel, Condition, Term
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._options.subspace import SolverName
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.objectives import f1_score
+from pandas_outlier._subspace.options import SolverName
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search import schedule

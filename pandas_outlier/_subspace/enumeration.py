@@ -1,6 +1,6 @@
 """List every subspace that explains all outliers, which is the paper's mode with no objective."""
 
-from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.space import Columns, Geometry, Space
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.column import Column, context_codes

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pandas_outlier._options.subspace import ObjectiveName, WhoCounts
+from pandas_outlier._subspace.options import ObjectiveName, WhoCounts
 
 # Margins that agree to this many decimals differ by rounding error alone.
 _MARGIN_DECIMALS = 9

@@ -5,14 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_outlier import _limits
-from pandas_outlier._arguments import count_or_share
+from pandas_outlier._common import limits
+from pandas_outlier._common.arguments import count_or_share
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.scaling import fit_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
-from pandas_outlier._options.subspace import SubspaceOptions, WhoCounts
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.objectives import OBJECTIVES_BY_NAME, Objective
+from pandas_outlier._subspace.options import SubspaceOptions, WhoCounts
 from pandas_outlier._table.column import Column, context_codes
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.twins import find_twins
@@ -85,7 +85,7 @@ class Problem:
         It is half of the normal rows, past which sparse rows would be the majority, or fewer if
         their k-distances would take too much memory.
         """
-        trackable = _limits.TRACKED_DISTANCES // self.options.k_max - len(self.outlier_rows)
+        trackable = limits.TRACKED_DISTANCES // self.options.k_max - len(self.outlier_rows)
         return max(0, min(self.normal_count // 2, trackable))
 
     def budget(self, objective: Objective) -> int:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pandas_outlier import _limits
+from pandas_outlier._common import limits
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, with_tolerance
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective, Quality
 from pandas_outlier._subspace.problem import Problem
 
@@ -42,8 +42,8 @@ class ScaledProblem:
         self.least_k_normal = options.k_normal or options.k_min
         self.k = min(options.k_normal or options.k_max, self.reference)
         self.k_outliers = self.k_outliers[self.k_normal_for(self.k_outliers, 0) <= self.k]
-        _limits.refuse_above(
-            _limits.TRACKED_DISTANCES,
+        limits.refuse_above(
+            limits.TRACKED_DISTANCES,
             self.k * (len(self.outliers) + self.budget),
             "distances to track (k_max times the outliers and contested rows)",
             "Lower k_max or max_contested, or sample the outliers.",

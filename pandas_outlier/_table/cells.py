@@ -9,13 +9,13 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._statistics import middle, present
+from pandas_outlier._common.statistics import middle, present
+from pandas_outlier._common.warnings import Notices, quoted
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
 from pandas_outlier._table.lossless import Doubt
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
-from pandas_outlier._warnings import Notices, quoted
 
 EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
 # What is left of a subtraction of numbers up to about a million, and its binary digits.

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier import _limits
-from pandas_outlier._arguments import as_list
+from pandas_outlier._common import limits
+from pandas_outlier._common.arguments import as_list
+from pandas_outlier._common.warnings import Notices, quoted, warn
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.hidden import recognize
 from pandas_outlier._table.labels import RowValues
-from pandas_outlier._warnings import Notices, quoted, warn
 
 NOISE = -1
 LEFT_OUT = -2
@@ -59,7 +59,7 @@ def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: 
     noise = _read_noise(noise, column, labels)
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
     fix = f"Is {series.name!r} really the cluster label?"
-    _limits.refuse_above(_limits.CLUSTERS, len(clusters), "clusters", fix)
+    limits.refuse_above(limits.CLUSTERS, len(clusters), "clusters", fix)
     return _membership(column, ClusterNames(given.column, clusters, noise), rows)
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pandas_outlier._statistics import LARGEST, middle
+from pandas_outlier._common.statistics import LARGEST, middle
 from pandas_outlier._table.field import Field
 
 # Of a second. Dates stop at microseconds, which reach the year 9999.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pandas_outlier._statistics import present
+from pandas_outlier._common.statistics import present
+from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
-from pandas_outlier._warnings import Notices
 
 _FILLER = (
     "Filler values, it seems, far from the rest of their column: {}. They are used as they are. "

@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.warnings import Notices, warn
 from pandas_outlier._table.cells import note_near_levels, read_category, read_column
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.names import Clashes, Names
-from pandas_outlier._warnings import Notices, warn
 
 # Time matters where a column's ranks agree this much with those of the row before.
 _FOLLOWS_TIME, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50

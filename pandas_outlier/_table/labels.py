@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier import _arguments
-from pandas_outlier._arguments import as_list
-from pandas_outlier._options.shared import Flagging
+from pandas_outlier._common import arguments
+from pandas_outlier._common.arguments import as_list
+from pandas_outlier._common.options import Flagging
+from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, float_type, plain
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
-from pandas_outlier._warnings import quoted, warn
 
 _WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
     ["false", "f", "no", "n"], 0.0
@@ -109,7 +109,7 @@ def read_labels(
     given = [way for way, value in ways.items() if value is not None]
     if len(given) > 1:
         raise ValueError(f"{' and '.join(given)} contradict each other: pass only one.")
-    name, sign = series.name, -1 if _arguments.flag("ascending", flagging.ascending) else 1
+    name, sign = series.name, -1 if arguments.flag("ascending", flagging.ascending) else 1
     if top is not None or threshold is not None:
         known, outlier = _by_score(series, flagging, sign, may_be_reversed)
     elif sign < 0:
@@ -202,14 +202,14 @@ def _score(name: Hashable, value: Any) -> float:
 
 def _threshold(threshold: Any, scores: pd.Series) -> float:
     """In the scores' own precision, as pandas would compare them."""
-    if not _arguments.is_number(threshold):
+    if not arguments.is_number(threshold):
         raise ValueError(f"threshold must be a number; got {threshold!r}.")
     return float(float_type(scores)(threshold))
 
 
 def _cutoff(scores: np.ndarray, top: Any, name: Hashable, sign: int) -> float:
     ranked = np.sort(scores[~np.isnan(scores)])[::-1]
-    count = _arguments.count_or_share("top", top, len(ranked))
+    count = arguments.count_or_share("top", top, len(ranked))
     if not 0 < count < len(ranked):
         lacking = "normal rows" if count else "outliers"
         raise ValueError(f"top={top!r} leaves no {lacking} among the {len(ranked):,} scored rows.")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._statistics import present, spaced_sample
+from pandas_outlier._common.statistics import present, spaced_sample
+from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.labels import Labels
-from pandas_outlier._warnings import Notices
 
 _RESTATES = (
     "The outlier label is (nearly) restated by {}, which may hide the real cause. "

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._arguments import as_list
+from pandas_outlier._common.arguments import as_list
+from pandas_outlier._common.warnings import quoted
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.misread import misread_message
-from pandas_outlier._warnings import quoted
 
 
 def same_nan(label: Any) -> Any:

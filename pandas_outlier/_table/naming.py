@@ -7,13 +7,13 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._statistics import present
+from pandas_outlier._common.statistics import present
+from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import UNREADABLE, read_category
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.names import Clashes
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
-from pandas_outlier._warnings import Notices
 
 _NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
 # Longer text is prose, whatever digits it holds.

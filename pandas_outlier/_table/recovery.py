@@ -8,11 +8,11 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, read_column
 from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
 from pandas_outlier._table.times import parse_durations
-from pandas_outlier._warnings import Notices
 
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
 _STRAY_DURATIONS = "Cast {} to durations; the cells that are not durations are treated as missing."

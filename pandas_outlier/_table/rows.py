@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._arguments import as_list, is_number
+from pandas_outlier._common.arguments import as_list, is_number
 
 
 def find_rows(

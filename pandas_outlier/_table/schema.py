@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.warnings import Notices, quoted
 from pandas_outlier._table.cells import read_as_written, read_category, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, level_text
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.recovery import format_of_text, known_spellings, with_durations
-from pandas_outlier._warnings import Notices, quoted
 
 Schema = tuple[Field, ...]
 

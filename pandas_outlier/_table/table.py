@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from pandas_outlier import _limits
-from pandas_outlier._options.shared import ColumnChoice
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import is_constant, present
+from pandas_outlier._common import limits
+from pandas_outlier._common.options import ColumnChoice
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import is_constant, present
+from pandas_outlier._common.warnings import Notices, quoted, warn
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Clashes, Names
-from pandas_outlier._warnings import Notices, quoted, warn
 
 _CONSTANT = "Left out {}: constant or wholly missing."
 IDENTIFIER = (
@@ -64,7 +64,7 @@ def check_frame(frame: pd.DataFrame) -> Names:
     if frame.empty:
         rows, columns = frame.shape
         raise ValueError(f"The frame is empty: {rows} rows and {columns} columns.")
-    _limits.refuse_above(_limits.ROWS, len(frame), "rows", "Sample the normal rows first.")
+    limits.refuse_above(limits.ROWS, len(frame), "rows", "Sample the normal rows first.")
     return names
 
 
@@ -79,10 +79,8 @@ def choose_columns(
     if choice.features is None:
         chosen = [j for j in range(len(names.labels)) if j not in taken]
     fewer = "Choose fewer columns with features= or ignore="
-    _limits.refuse_above(_limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
-    _limits.refuse_above(
-        _limits.CELLS, rows * len(chosen), "cells", f"{fewer}, or sample the rows."
-    )
+    limits.refuse_above(limits.COLUMNS, len(chosen), "columns", f"{fewer}.")
+    limits.refuse_above(limits.CELLS, rows * len(chosen), "cells", f"{fewer}, or sample the rows.")
     return chosen
 
 
@@ -121,7 +119,7 @@ def read_table(
             left_out[j] = column
         else:
             what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
-            _limits.refuse_above(_limits.LEVELS, len(column.field.levels), what, fix)
+            limits.refuse_above(limits.LEVELS, len(column.field.levels), what, fix)
             note_fillers(used, notices)
             kept[j] = clashes.marked(column)
     notices.emit()

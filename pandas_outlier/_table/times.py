@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._statistics import middle
+from pandas_outlier._common.statistics import middle
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field, Kind
 from pandas_outlier._table.text import DURATION

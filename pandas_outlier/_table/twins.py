@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pandas_outlier._statistics import middle, typical_deviation
+from pandas_outlier._common.statistics import middle, typical_deviation
 from pandas_outlier._table.column import Column
 
 _SAMPLED_ROWS = 2_000

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pandas_outlier._api import fit
+from pandas_outlier._engine.views.sentences import fill
+from pandas_outlier._monitor import api
 from pandas_outlier._monitor.drift.batch_checks import overall_findings
-from pandas_outlier._render.reasons.sentences import fill
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 def unfitted(history, **keywords):
     """Overall findings need no engine, so these tests do not wait for one."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(fit, "prepare", lambda engine, run: None)
+        patch.setattr(api, "prepare", lambda engine, run: None)
         return history.outliers.fit(**keywords)
 
 

@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 import tables
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.cells import Cells, Codebook
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.fitting.equations import find_equations
 from pandas_outlier._engine.tails import fit_tails
-from pandas_outlier._run import Run
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from test_explain import every_kind
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.findings.peers import PeerFinder
-from pandas_outlier._render.reasons.comparisons import sentence
-from pandas_outlier._render.reasons.sentences import NO_REASON
-from pandas_outlier._run import Run
+from pandas_outlier._engine.views.comparisons import sentence
+from pandas_outlier._engine.views.sentences import NO_REASON
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import read_table
 

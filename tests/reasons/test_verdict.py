@@ -9,7 +9,7 @@ import pytest
 import tables
 
 from pandas_outlier import load
-from pandas_outlier._results.reasons import baseline as baselines
+from pandas_outlier._monitor import baseline as baselines
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 

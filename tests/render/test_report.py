@@ -13,8 +13,8 @@ import pytest
 import tables
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._render import html
-from pandas_outlier._render.report import page as report_page
+from pandas_outlier._audit.views import page as report_page
+from pandas_outlier._display import html
 
 
 class Page(HTMLParser):
@@ -276,7 +276,7 @@ def test_mistakes_are_named(report, monkeypatch, tmp_path):
         frame.outliers.report(threshold=3)
     with pytest.raises(ValueError, match="title must be text"):
         frame.outliers.report(title=3)
-    monkeypatch.delitem(sys.modules, "pandas_outlier._render.report.excel", raising=False)
+    monkeypatch.delitem(sys.modules, "pandas_outlier._audit.views.excel", raising=False)
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ImportError, match='the "excel" extra'):
         report.to_excel(tmp_path / "report.xlsx")

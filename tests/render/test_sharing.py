@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import pandas_outlier
-from pandas_outlier._render import html
+from pandas_outlier._display import html
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 PRIVATE = ["patient", "salary", "remark"]

@@ -9,7 +9,7 @@ import pandas as pd
 import tables
 
 import pandas_outlier
-from pandas_outlier._saved.file import checksum
+from pandas_outlier._persist.file import checksum
 
 KINDS = ["rules", "clusters", "subspaces", "baseline"]
 SECRET = "a secret for tests"

@@ -118,7 +118,7 @@ def path(tmp_path):
 def quick_and_seeded_keys(monkeypatch):
     """With random salts, a digest would now and then spell a short number by chance."""
     seeded = SimpleNamespace(urandom=np.random.default_rng(0).bytes)
-    monkeypatch.setattr("pandas_outlier._saved.redaction.os", seeded)
+    monkeypatch.setattr("pandas_outlier._persist.redaction.os", seeded)
     monkeypatch.setattr("pandas_outlier._table.hidden._ROUNDS", 1)
 
 

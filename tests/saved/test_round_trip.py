@@ -20,9 +20,10 @@ import tables
 from models import KINDS, answers, fitted
 
 import pandas_outlier
-from pandas_outlier import _limits, load
-from pandas_outlier._saved.node import Node
-from pandas_outlier._saved.values import read_value, value_to_json, zone_to_json
+from pandas_outlier import load
+from pandas_outlier._common import limits
+from pandas_outlier._persist.node import Node
+from pandas_outlier._persist.values import read_value, value_to_json, zone_to_json
 
 LOADED = dict(zip(KINDS, ["RuleSet", "ClusterModel", "SubspaceModel", "Baseline"], strict=True))
 
@@ -205,7 +206,7 @@ def test_the_size_limit_holds_both_ways(path, monkeypatch):
     baseline.save(path)
     with pytest.raises(FileNotFoundError, match="no folder"):
         baseline.save(path.parent / "absent" / "model.json")
-    monkeypatch.setattr(_limits, "SAVED_BYTES", 1_000)
+    monkeypatch.setattr(limits, "SAVED_BYTES", 1_000)
     for call in (baseline.save, load):
         with pytest.raises(ValueError, match="Too many bytes.*the limit is 1,000"):
             call(path)

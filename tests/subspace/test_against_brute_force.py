@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import tables
 
-from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._subspace.search import pool, schedule, screen, search
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")

@@ -13,7 +13,7 @@ from ortools.sat.python import cp_model
 from planted import PLANTED, parity_table
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.search import schedule, search
 from pandas_outlier._subspace.solvers.cover import load_solver

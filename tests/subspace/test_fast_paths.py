@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 import tables
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
-from pandas_outlier._results.subspaces import description
-from pandas_outlier._run import Run
+from pandas_outlier._subspace.results import description
 from pandas_outlier._subspace.search import exhaustive, search
 from pandas_outlier._subspace.search.verify import verify
 

@@ -9,8 +9,8 @@ import pytest
 import tables
 from test_fast_paths import mixed
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.sorted_columns import SortedColumns
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.objectives import COVERAGE, Criterion, Quality
 from pandas_outlier._subspace.scaled_problem import ScaledProblem

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from pandas_outlier import OutlierWarning, load
-from pandas_outlier._options.stated import Stated
-from pandas_outlier._table.stated import Checker
+from pandas_outlier._audit.user_checks.checker import Checker
+from pandas_outlier._audit.user_checks.options import Stated
 
 ROWS = 40
 SIGNS = {

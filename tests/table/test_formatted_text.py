@@ -10,9 +10,9 @@ import tables
 from answers import assert_same, every_method
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.conversion import converted, with_day_and_month_swapped, written
-from pandas_outlier._warnings import Notices
 
 AMOUNTS = pd.Series(np.random.default_rng(0).normal(500, 2_000, 80).round(2))
 MOMENTS = pd.Series(pd.date_range("2023-01-03 05:07", periods=80, freq="4927min", unit="us"))

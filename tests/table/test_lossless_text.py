@@ -11,8 +11,8 @@ import pytest
 from test_formatted_text import read, strays_of, values_of
 
 from pandas_outlier import OutlierWarning, load
-from pandas_outlier._saved.columns import read_field
-from pandas_outlier._saved.node import Node
+from pandas_outlier._persist.columns import read_field
+from pandas_outlier._persist.node import Node
 
 PRICES = [f"{cents / 100:.2f}" for cents in range(101, 1_300, 3)]
 COUNTS = [str(count) for count in range(100, 500)]

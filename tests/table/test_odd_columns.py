@@ -13,7 +13,7 @@ import tables
 from answers import assert_same, every_method
 
 from pandas_outlier import OutlierWarning
-from pandas_outlier._render import html
+from pandas_outlier._display import html
 
 CLEAN = tables.shifted(80, 3)
 STEPS = np.random.default_rng(0).integers(0, 20, 80)

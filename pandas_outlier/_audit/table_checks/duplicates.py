@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import RARELY, Overall
+from pandas_outlier._audit.table_checks.other_columns import OtherColumns, equal_pairs
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._engine.findings.comparison import Part
 from pandas_outlier._monitor.drift.periods import count_surprise
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
-from pandas_outlier._table.other_columns import OtherColumns, equal_pairs
 from pandas_outlier._table.sealed import is_format_only
 
 # An identifier has this share of distinct values. A column in which this share of the pairs of

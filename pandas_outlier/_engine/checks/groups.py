@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import CONTEXT
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import LEAST_SPREAD, NumberCheck
@@ -16,7 +17,6 @@ from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.partition import group_medians, group_spreads
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, Check, Misfit, Training
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._statistics import present
 
 LEAST_ROWS = 3
 # Each number is checked within so many groupings at most.

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
 from pandas_outlier._engine.coding import MODE
@@ -14,7 +15,6 @@ from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.predictors import time_between
 from pandas_outlier._engine.fitting.samples import has_an_edge
 from pandas_outlier._engine.protocol import Check, Training
-from pandas_outlier._statistics import median, present
 from pandas_outlier._table.column import Column
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.

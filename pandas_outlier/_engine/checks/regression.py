@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pandas_outlier._common.statistics import median, spaced_sample
 from pandas_outlier._engine.case import CONTEXT
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import LEAST_SPREAD, NumberCheck
@@ -22,7 +23,6 @@ from pandas_outlier._engine.fitting.robust_regression import (
 from pandas_outlier._engine.partition import group_medians
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._statistics import median, spaced_sample
 
 # A few large contexts get formulas of their own. The others share one.
 _OWN_FORMULA_ROWS, _OWN_FORMULAS = 60, 12

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import ExactCheck
@@ -19,7 +20,6 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.samples import are_apart
 from pandas_outlier._engine.protocol import Check, Training
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import group_rows
 from pandas_outlier._table.hidden import legible_texts
 

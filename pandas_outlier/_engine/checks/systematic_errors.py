@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import NumberCheck
@@ -31,7 +32,6 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.samples import are_apart
 from pandas_outlier._engine.protocol import DECIMALS, Check, Misfit, Training
 from pandas_outlier._engine.tails import Tails, fit_tails
-from pandas_outlier._statistics import spaced_sample
 
 # In spreads: beyond the first a cell is far, and within the second it is among the ordinary. An
 # undone slip may miss by the third, and a long tail spills over up to the fourth.

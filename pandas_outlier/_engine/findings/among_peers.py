@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from pandas_outlier._common.statistics import LARGEST, present
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
-from pandas_outlier._statistics import LARGEST, present
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
 ENOUGH_PEERS = 8

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from pandas_outlier._common.statistics import difference, equal_to, median_and_mad, present
 from pandas_outlier._engine.findings.comparison import Cell, Condition
-from pandas_outlier._statistics import difference, equal_to, median_and_mad, present
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import (
     recorded_decimals,

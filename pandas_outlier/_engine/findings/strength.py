@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.among_peers import TAIL
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 
 # A strength stops at these, long before it could overflow.
 _STRONGEST, _MOST_EVIDENCE = 1e100, 20

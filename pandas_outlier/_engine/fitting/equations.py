@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import median
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.fitting.least_squares import Design, solve
 from pandas_outlier._engine.partition import NEGLIGIBLE, TINY
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import median
 from pandas_outlier._table.digits import usual_decimals
 
 # Fewer rows may obey an equation by chance.

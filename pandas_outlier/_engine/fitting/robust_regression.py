@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.case import CONTEXT
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import MODE
@@ -24,7 +25,6 @@ from pandas_outlier._engine.fitting.predictors import (
     list_predictors,
 )
 from pandas_outlier._engine.partition import DECIMALS, FAR, NEGLIGIBLE, group_medians, robust_spread
-from pandas_outlier._statistics import median, present
 
 # The center has at most this many predictors. More gain next to nothing.
 _MOST_PREDICTORS = 20

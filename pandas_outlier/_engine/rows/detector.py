@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Rows
 from pandas_outlier._engine.partition import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
 from pandas_outlier._engine.tails import fit_tails
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 from pandas_outlier._table.column import context_codes
 
 # The detectors are fitted on a sample, since the scores hardly change with more rows.

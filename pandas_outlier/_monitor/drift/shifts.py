@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure
-from pandas_outlier._statistics import present
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digits import recorded_decimals
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.diagnostics.counting import Counter
 from pandas_outlier._subspace.problem import Problem

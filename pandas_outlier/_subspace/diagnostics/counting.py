@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.space import Geometry
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.solution import ChosenSubspace
 

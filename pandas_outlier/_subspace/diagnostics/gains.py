@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.sorted_columns import SortedColumns
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.problem import Problem

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.statistics import mean_and_sd, present, spaced_sample
 from pandas_outlier._geometry.scaling import can_be_logged
-from pandas_outlier._statistics import mean_and_sd, present, spaced_sample
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.column import Column, combined_codes, context_codes
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.describe import describe, load_libraries
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.objectives import Key

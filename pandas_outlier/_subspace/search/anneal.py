@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.search.pool import Pool

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Columns, smallest
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 

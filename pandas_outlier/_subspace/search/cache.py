@@ -1,8 +1,8 @@
 """Share work between the searches of one problem, whatever their objective and budget."""
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Objective
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.profile import Profile

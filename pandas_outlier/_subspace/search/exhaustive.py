@@ -7,8 +7,8 @@ from itertools import islice
 
 import numpy as np
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.scaled_problem import ScaledProblem

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Objective, f1_score
 from pandas_outlier._subspace.profile import DistanceBounds, Profile, explained_by_budget
 from pandas_outlier._subspace.scaled_problem import ScaledProblem

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.profile import Profile, most_explained
 from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem

@@ -17,11 +17,11 @@ from typing import Any
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import brute_force_nearest
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search.pruning import Requirements

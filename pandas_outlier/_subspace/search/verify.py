@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search.pruning import PruningRule

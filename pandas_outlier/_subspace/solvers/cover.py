@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pandas_outlier._options.subspace import SolverName
-from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import MARGIN_STEP, Criterion, Quality
+from pandas_outlier._subspace.options import SolverName
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.solution import Solution, build_solution

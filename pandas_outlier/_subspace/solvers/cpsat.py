@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.solvers.presolve import prune_candidates
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request

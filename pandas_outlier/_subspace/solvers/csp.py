@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from constraint import BacktrackingSolver, FunctionConstraint, Problem, Unassigned
 
-from pandas_outlier import _limits
-from pandas_outlier._run import OutOfTime, Run
+from pandas_outlier._common import limits
+from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.solvers.request import Reply, Request
 
@@ -31,7 +31,7 @@ def choose_cover(request: Request, run: Run) -> Reply:
     """
     what = "subspaces for python-constraint to choose among"
     fix = 'Use solver="cp-sat", or lower max_features or n_subspaces.'
-    _limits.refuse_above(_limits.PYTHON_CONSTRAINT_SUBSPACES, len(request.candidates), what, fix)
+    limits.refuse_above(limits.PYTHON_CONSTRAINT_SUBSPACES, len(request.candidates), what, fix)
     choices = [_Choice(-1, 0, 0, frozenset(), frozenset())]
     for s, candidate in enumerate(request.candidates):
         for cost in candidate.steps(request.required.contested):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request
 
 

@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from ortools.sat.python import cp_model
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.space import Columns, with_tolerance
-from pandas_outlier._run import Run
 from pandas_outlier._subspace.objectives import Quality
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.solution import Solution

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._run import Run
+from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.objectives import Criterion, Quality
 from pandas_outlier._subspace.profile import Profile
 

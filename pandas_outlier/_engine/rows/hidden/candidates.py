@@ -10,10 +10,10 @@ from itertools import combinations
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.partition import DECIMALS, FLOATS_AT_ONCE
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 
 # Each subspace costs a neighbor search. A hundred columns in small groups give about 500 sets.
 _MOST_RELATED = 500

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import content_order, spaced_sample
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.coding import UNUSUAL
 from pandas_outlier._engine.partition import DECIMALS
@@ -11,8 +13,6 @@ from pandas_outlier._engine.tails import surprise_by_rank
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import content_order, spaced_sample
 from pandas_outlier._table.column import context_codes
 
 # So many neighbors are sought, but no more than one for every four rows.

@@ -10,6 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, Checklist
@@ -18,8 +20,6 @@ from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
 from pandas_outlier._engine.tails import tempered
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
-from pandas_outlier._statistics import spaced_sample
 
 # With fewer rows, an empty region cannot be told from sparse sampling.
 _LEAST_ROWS = 200

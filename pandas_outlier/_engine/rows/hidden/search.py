@@ -7,13 +7,13 @@ from itertools import combinations
 
 import numpy as np
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.rows.hidden.candidates import candidate_families
 from pandas_outlier._engine.rows.hidden.isolation import Isolation, Judgement
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
 from pandas_outlier._engine.tails import tempered
 from pandas_outlier._geometry.space import Columns
-from pandas_outlier._run import Run
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.
 _FALSE_POSITIVE_RATE = 0.03

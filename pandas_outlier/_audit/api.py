@@ -1,0 +1,121 @@
+"""`find`."""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.results.gather import Judged, make_report
+from pandas_outlier._audit.results.report import Report
+from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.answers import find_rows
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.engine import Engine
+from pandas_outlier._engine.midnight import past_midnight
+from pandas_outlier._engine.model import Scope
+from pandas_outlier._engine.options import FindOptions, ReasonOptions, ReportOptions
+from pandas_outlier._engine.reading import Compared, read_compared
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.views.tables import long_table
+from pandas_outlier._explain.api import explain_flagged
+from pandas_outlier._rules.api import describe_table
+from pandas_outlier._rules.options import RuleOptions
+from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._table.labels import row_values
+from pandas_outlier._table.names import Names
+
+
+def find(
+    frame: pd.DataFrame,
+    choice: ColumnChoice,
+    options: ReasonOptions,
+    asking: FindOptions,
+    effort: Effort,
+) -> pd.DataFrame:
+    with effort.start() as run:
+        compared = read_compared(frame, None, choice, options, run)
+        reasons = find_suspects(frame, compared, options, asking, run)[0].by_row
+        return long_table(
+            reasons, frame.index[[own[0].row for own in reasons]], "row", asking.n_reasons
+        )
+
+
+def find_suspects(
+    frame: pd.DataFrame, compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
+) -> tuple[Audit, Reviewer]:
+    everyone = compared.labels.normal
+    case = Case(
+        compared.rows, everyone, everyone, ~everyone, past_midnight(compared.rows, everyone)
+    )
+    reviewer = Reviewer(asking.review, case, frame)
+    engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
+    audit = find_rows(engine, case, np.arange(len(everyone)), asking, run)
+    return reviewer.kept(audit, asking, len(frame)), reviewer
+
+
+# Rules are worth a reader's time if they reach this F1 on rows that they were not sought on.
+_GOOD_RULES = 0.5
+
+
+def report(
+    frame: pd.DataFrame,
+    flagging: Flagging | None,
+    choice: ColumnChoice,
+    options: ReasonOptions,
+    asking: ReportOptions,
+    effort: Effort,
+) -> Report:
+    """Return a report on what `find` says of the frame, or `explain` of its flagged rows.
+
+    With flags, the report also has the rules that describe the flagged rows, if they are good.
+    """
+    with effort.start() as run:
+        compared = read_compared(frame, flagging, choice, options, run)
+        used, rules = [], None
+        if flagging is None:
+            audit, reviewer = find_suspects(frame, compared, options, asking.finding, run)
+        else:
+            audit = explain_flagged(compared, options, run)
+            reviewer = Reviewer(asking.finding.review, audit.case, frame)
+            audit = reviewer.kept(audit, None, len(frame))
+            rules = _good_rules(frame, compared, options.seed, run)
+            flags = row_values(frame, Names(frame), "outlier_col", flagging.outlier_col)
+            if flags.position is not None:
+                used.append(frame.columns[flags.position])
+        judged = Judged(
+            frame=frame,
+            audit=audit,
+            n_reasons=asking.finding.n_reasons,
+            reviewer=reviewer,
+            ignored=_ignored(frame, choice, compared),
+            noun="row" if flagging is None else "normal row",
+            examined=int(compared.labels.known.sum()),
+            look_for=asking.finding.look_for if flagging is None else None,
+            stated=asking.stated,
+            also_read=compared.table.columns,
+            also_used=used,
+            unread=[frame.columns[j] for j, own in compared.table.left_out.items() if own is None],
+            rules=rules,
+        )
+        return make_report(judged, asking.title, run)
+
+
+def _ignored(frame: pd.DataFrame, choice: ColumnChoice, compared: Compared) -> list[Hashable]:
+    """Return the columns that are in `ignore=`, or not in `features=`."""
+    if choice.features is None:
+        return list(compared.table.ignored)
+    names = Names(frame)
+    chosen = set(names.positions("features", choice.features))
+    return [label for j, label in enumerate(names.labels) if j not in chosen]
+
+
+def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleFacts | None:
+    """Return rules for the flagged rows, or None unless their held-out F1 is high enough."""
+    options = RuleOptions(seed=seed)
+    facts = describe_table(frame, compared.table, compared.labels, options, {}, run)._facts
+    if not facts.rules or (held_out := facts.held_out) is None:
+        return None
+    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + facts.outliers)
+    return facts if f1 >= _GOOD_RULES else None

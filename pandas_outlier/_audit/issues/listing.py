@@ -1,0 +1,155 @@
+"""The lines of `Report.issues`: findings about the whole table, and groups of cell findings."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.fixes.suggestions import Suggestion
+from pandas_outlier._audit.fixes.witnesses import Witness
+from pandas_outlier._audit.issues.grouping import WEAK_KEY, Issue, gather, weak_issues
+from pandas_outlier._audit.issues.keys import key_of, overall_key
+from pandas_outlier._audit.issues.severity import SEVERITIES, severity
+from pandas_outlier._audit.issues.wording import (
+    issue_text,
+    issue_title,
+    title_with_symptoms,
+    weak_note,
+    weak_title,
+)
+from pandas_outlier._audit.table_checks.duplicates import WholeCopies
+from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.views.data import IssueFacts
+from pandas_outlier._engine.checks.keys import NOT_UNIQUE
+from pandas_outlier._engine.evidence import to_base_10
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.views.sentences import fill
+from pandas_outlier._engine.views.tables import numbers_of
+
+_Line = tuple[IssueFacts, list[Finding]]
+
+
+def explains(overall: Overall, finding: Finding) -> bool:
+    """Return whether a finding about one cell only repeats what is said of the whole table."""
+    if isinstance(overall, WholeCopies):
+        return finding.topics[0].key == NOT_UNIQUE and finding.row in overall.with_originals
+    is_covered = overall.covers == "values" or (
+        overall.covers == "gaps" and finding.kind == "missing"
+    )
+    return is_covered and not set(overall.columns).isdisjoint(finding.columns[:2])
+
+
+class IssueList:
+    """The issues of an audit. `labels` are those of the frame's rows, the last of the case."""
+
+    def __init__(
+        self, audit: Audit, overall: Sequence[Overall], labels: pd.Index, noun: str
+    ) -> None:
+        self._rows, self._labels, self._noun = audit.case.rows, labels, noun
+        self._first = len(self._rows) - len(labels)
+        # Findings by the position of the overall finding that explains them, or else under None.
+        self._overall, self._covered = overall, defaultdict[int | None, list[Finding]](list)
+        for finding in (each for own in audit.by_row for each in own if each.is_clear):
+            slots = (slot for slot, own in enumerate(overall) if explains(own, finding))
+            self._covered[next(slots, None)].append(finding)
+        issues = gather(self._covered[None], audit.describer)
+        self._weak = weak_issues(issues, audit)
+        self._strong = [issue for issue in issues if issue not in self._weak]
+
+    @property
+    def keys(self) -> dict[Finding, str]:
+        """For each clear finding, the key of the line that lists it."""
+        groups = [(self._key(issue), issue.all_findings) for issue in self._strong]
+        for issue in self._weak:
+            groups.append((WEAK_KEY if self._weak[1:] else self._key(issue), issue.all_findings))
+        for slot, own in enumerate(self._overall):
+            groups.append((overall_key(own, self._rows), self._covered[slot]))
+        return {finding: key for key, findings in groups for finding in findings}
+
+    def lines(self, suggestions: Sequence[Suggestion]) -> list[_Line]:
+        """Return each line with its own findings, by severity.
+
+        Within a severity, findings about the whole table come first and weak issues last.
+        """
+        witnesses = {finding: line.witness for line in suggestions for finding in line.findings}
+        lines = [self._of_table(own, self._covered[slot]) for slot, own in enumerate(self._overall)]
+        lines += [self._of_cells(issue, witnesses) for issue in self._strong]
+        if self._weak:
+            facts, findings = (
+                self._of_weak() if self._weak[1:] else self._of_cells(self._weak[0], {})
+            )
+            lines.append((replace(facts, text=facts.text + weak_note(len(self._labels))), findings))
+        return sorted(lines, key=lambda line: SEVERITIES.index(line[0].severity))
+
+    def _key(self, issue: Issue) -> str:
+        return key_of(self._rows.columns[issue.topic.column].label, issue.topic.key)
+
+    def _of_table(self, overall: Overall, findings: list[Finding]) -> _Line:
+        """Return the line of a finding about the whole table, with the findings it explains."""
+        text = fill(overall.words, overall.parts)
+        rows = set(overall.rows)
+        if not isinstance(overall, WholeCopies):  # Its fix drops its rows, so originals stay out.
+            rows.update(finding.row for finding in findings)
+        facts = IssueFacts(
+            key=overall_key(overall, self._rows),
+            column=next((self._rows.columns[j].label for j in overall.columns), None),
+            cause=overall.kind,
+            positions=sorted(int(row) - self._first for row in rows),
+            low=float(overall.figure),
+            high=float(overall.figure),
+            evidence=_base_10(overall.surprise),
+            title=text.removesuffix("."),
+            text=text,
+            repeats=overall.kind == "repeat" and bool(rows),
+        )
+        return facts, findings
+
+    def _of_cells(self, issue: Issue, witnesses: Mapping[Finding, Witness | None]) -> _Line:
+        """Return the line of an issue. It is as severe as any issue that is listed under it."""
+        values = np.array([numbers_of(finding)[0] for finding in issue.findings])
+        blamed = Counter(finding.cell.field.label for finding in issue.findings)
+        severities = (severity(member.findings, witnesses) for member in issue.members())
+        positions, strongest = self._positions(issue.all_findings), issue.findings[0]
+        facts = IssueFacts(
+            key=self._key(issue),
+            column=blamed.most_common(1)[0][0],
+            cause=issue.cause,
+            severity=min(severities, key=SEVERITIES.index),
+            positions=positions,
+            low=float(np.fmin.reduce(values)),
+            high=float(np.fmax.reduce(values)),
+            evidence=_base_10(strongest.evidence),
+            title=issue_title(issue, self._rows),
+            text=self._text(title_with_symptoms(issue, self._rows), positions, strongest),
+        )
+        return facts, issue.findings
+
+    def _of_weak(self) -> _Line:
+        """Return one line for all the weak issues, which would otherwise crowd the report."""
+        findings = [finding for issue in self._weak for finding in issue.all_findings]
+        findings.sort(key=lambda finding: -finding.evidence)
+        title, positions = weak_title(findings), self._positions(findings)
+        facts = IssueFacts(
+            key=WEAK_KEY,
+            column=None,
+            cause=None,
+            positions=positions,
+            evidence=_base_10(findings[0].evidence),
+            title=title,
+            text=self._text(title, positions, findings[0]),
+        )
+        return facts, findings
+
+    def _positions(self, findings: Sequence[Finding]) -> list[int]:
+        return sorted({finding.row - self._first for finding in findings})
+
+    def _text(self, title: str, positions: Sequence[int], example: Finding) -> str:
+        label = self._labels[example.row - self._first]
+        return issue_text(title, len(positions), label, example, self._noun)
+
+
+def _base_10(evidence: float) -> float:
+    return float(to_base_10(np.array(evidence, dtype=float)))

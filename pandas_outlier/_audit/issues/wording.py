@@ -1,0 +1,53 @@
+"""The title and the sentence of an issue."""
+
+from collections import Counter
+from collections.abc import Hashable, Sequence
+
+from pandas_outlier._audit.issues.grouping import Issue
+from pandas_outlier._common.warnings import listing
+from pandas_outlier._display.values import show_column, show_label, show_list
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.views.sentences import filled_in, main_sentence
+
+# A title names at most this many other columns or issues, so that it fits on a line or two.
+_NAMED = 2
+# The title of the weak issues names nothing but their columns, so it has room for more.
+_NAMED_WEAK_COLUMNS = 4
+
+
+def issue_title(issue: Issue, rows: Rows) -> str:
+    return filled_in(issue.topic.title, issue.findings[0], against=_compared_by(issue, rows))
+
+
+def _compared_by(issue: Issue, rows: Rows) -> str:
+    """Return words for the other columns that every finding of the issue rests on."""
+    partners = Counter(j for finding in issue.findings for j in finding.columns[1:])
+    shared = [rows.columns[j] for j, count in partners.items() if count == len(issue.findings)]
+    if issue.findings[0].kind == "time":
+        shared = [rows.columns[-1]]
+    named = (shared if partners or shared else rows.context)[:_NAMED]
+    if not named:
+        return "the rest of its row"
+    return f"its {show_list([show_column(column.label) for column in named])}"
+
+
+def title_with_symptoms(issue: Issue, rows: Rows) -> str:
+    """Return an issue's title, followed by the titles of the issues that are listed under it."""
+    title, *others = dict.fromkeys(issue_title(member, rows) for member in issue.members())
+    return f"{title} (also: {listing(others, _NAMED)})" if others else title
+
+
+def weak_title(findings: Sequence[Finding]) -> str:
+    columns = dict.fromkeys(show_column(finding.cell.field.label) for finding in findings)
+    return f"weak evidence of odd values in {listing(columns, _NAMED_WEAK_COLUMNS)}"
+
+
+def weak_note(rows: int) -> str:
+    return f" In a table of {rows:,} rows, this may be chance."
+
+
+def issue_text(title: str, count: int, label: Hashable, example: Finding, noun: str) -> str:
+    """Return the sentence of an issue with `count` rows. `label` is that of the example's row."""
+    rows = "row" if count == 1 else f"{count:,} rows, such as row"
+    return f"{title}: {rows} {show_label(label)}, where {main_sentence(example, noun)}"

@@ -1,0 +1,85 @@
+"""The wrong cells of a frame as it holds them, with their suggestions."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pandas_outlier._audit.fixes.suggestions import Suggestion
+from pandas_outlier._audit.fixes.writing import ColumnWriter
+from pandas_outlier._audit.issues.keys import key_of
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.views.sentences import reason_sentence
+from pandas_outlier._engine.views.tables import numbers_of
+
+
+class WrongCell(NamedTuple):
+    """A line of `Report.cells`. Its row and column are positions in the frame."""
+
+    row: int
+    column: int
+    found: Any
+    cause: str | None
+    key: str = ""  # The key of its line of `issues`.
+    reason: str = ""
+    expected: float = math.nan
+    fix: str | None = None  # The key of its line of `fixes`.
+    suggested: Any = None
+    is_sure: bool = False
+
+
+def wrong_cells(
+    frame: pd.DataFrame,
+    audit: Audit,
+    positions: Sequence[int],
+    suggestions: Sequence[Suggestion],
+    keys: Mapping[Finding, str],
+    noun: str,
+) -> Iterator[WrongCell]:
+    """Yield each cell of `frame` that has a clear finding, with its issue and its suggested value.
+
+    The frame's rows are the last of the audit's case, and `positions` says where each column of
+    the case is in the frame, or is -1. `keys` gives the key of each finding's issue, and `noun` is
+    what the sentences call a reference row.
+    """
+    columns, first = audit.case.rows.columns, len(audit.case.rows) - len(frame)
+    arrays = {j: frame.iloc[:, at].array for j, at in enumerate(positions) if at >= 0}
+    writers = {j: ColumnWriter(columns[j].field, frame.iloc[:, positions[j]]) for j in arrays}
+    fixes = {
+        finding: (key, line.is_sure)
+        for line in suggestions
+        for key in [key_of(columns[line.fix.column].label, line.fix.key)]
+        for finding in line.findings
+    }
+    for findings in audit.by_row:
+        for j, finding in _by_column(findings).items():
+            if j not in arrays:
+                continue
+            row = finding.row - first
+            cell = WrongCell(
+                row=row,
+                column=positions[j],
+                found=arrays[j][row],
+                cause=finding.cause,
+                key=keys[finding],
+                reason=reason_sentence(finding, noun),
+                expected=numbers_of(finding)[1] if j == finding.columns[0] else math.nan,
+            )
+            if finding.fix is not None and finding in fixes:
+                suggested = writers[j].as_held(finding.fix.values[j], cell.found)
+                cell = cell._replace(
+                    fix=fixes[finding][0], suggested=suggested, is_sure=fixes[finding][1]
+                )
+            yield cell
+
+
+def _by_column(findings: Sequence[Finding]) -> dict[int, Finding]:
+    """Return the first clear finding about each cell of a row. A swap is about two cells."""
+    found: dict[int, Finding] = {}
+    for finding in findings:
+        for j in finding.slip.columns if finding.slip else finding.columns[:1]:
+            if finding.is_clear:
+                found.setdefault(j, finding)
+    return found

@@ -1,0 +1,135 @@
+"""How each column of a frame was read, and what is said of those that are held as text."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.issues.keys import key_of
+from pandas_outlier._audit.views.data import FixFacts, IssueFacts
+from pandas_outlier._common.warnings import Notices
+from pandas_outlier._display.values import as_pandas, show_column, show_count
+from pandas_outlier._engine.views.tables import as_texts, column_labels
+from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conversion import converted
+from pandas_outlier._table.naming import holds_codes
+from pandas_outlier._table.table import is_identifier
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    frame: pd.DataFrame
+    read: Mapping[Hashable, Column]  # In the frame's rows. Codes are among them.
+    codes: Collection[Hashable]
+    unexamined: Collection[Hashable]
+    ignored: Collection[Hashable]
+
+    def held_as_text(self) -> Iterator[tuple[int, Column, IssueFacts, FixFacts]]:
+        """Yield each column of numbers or dates that is held as text.
+
+        It comes with its position in the frame, an issue that says so, and a fix that converts it.
+        """
+        for j, label in enumerate(self.frame.columns):
+            column, series = self.read.get(label), self.frame.iloc[:, j]
+            if (
+                column is None
+                or label in self.codes
+                or not (text_format := column.field.text_format)
+            ):
+                continue
+            rows = np.flatnonzero(~column.missing)
+            if not len(rows) or not isinstance(found := series.iloc[rows[0]], str):
+                continue
+            title = f"{show_column(label)} is held as text"
+            text = f"{title}; it is read as {text_format.words}."
+            issue = IssueFacts(
+                key=key_of(label, "held as text"),
+                column=label,
+                cause="text",
+                severity="tidy",
+                positions=[],
+                title=title,
+                text=text,
+            )
+            fix = FixFacts(
+                key=key_of(label, "convert"),
+                column=label,
+                cause="text",
+                cells=int(series.notna().sum()),
+                fix=_conversion(column),
+                found=found,
+                suggested=converted(series.iloc[rows[:1]], column.field).iloc[0],
+                witness=None,
+            )
+            yield j, column, issue, fix
+
+    def table(self, issues: Sequence[IssueFacts]) -> pd.DataFrame:
+        """Return `Report.columns`: a line for each column of the frame."""
+        labels, counts = list(self.frame.columns), Counter(issue.column for issue in issues)
+        kinds, missing, distinct, low, high, notes = zip(
+            *map(self._line, range(len(labels))), strict=True
+        )
+        data = {
+            "column": column_labels(labels),
+            "read_as": as_texts(kinds),
+            "examined": np.array([label not in self.unexamined for label in labels]),
+            "missing": np.array(missing, dtype=np.int64),
+            "distinct": np.array(distinct, dtype=np.int64),
+            "low": pd.Series(low, dtype=object),
+            "high": pd.Series(high, dtype=object),
+            "issues": np.array([counts[label] for label in labels], dtype=np.int64),
+            "note": as_texts(notes),
+        }
+        return pd.DataFrame(data)
+
+    def _line(self, j: int) -> tuple[str, int, int, Any, Any, str | None]:
+        """Return a column's kind, its missing and distinct cells, its low and high, and a note."""
+        label, series = self.frame.columns[j], self.frame.iloc[:, j]
+        column = None if label in self.unexamined else self.read.get(label)
+        column = column or read_column(label, series, Notices())
+        note = self._note(label, column)
+        if column is None:
+            distinct = series.dropna().map(str).nunique()
+            return "text", int(series.isna().sum()), distinct, None, None, note
+        values, low, high = column.values[~column.missing], None, None
+        if len(values) and not column.is_category:
+            low, high = as_pandas(column.field, np.array([values.min(), values.max()]))
+        missing, distinct = len(column.values) - len(values), len(pd.unique(values))
+        return self._kind(label, column), missing, distinct, low, high, note
+
+    def _kind(self, label: Hashable, column: Column) -> str:
+        if label in self.codes:
+            return "code"
+        if label in self.unexamined and column.is_category and is_identifier(column):
+            return "code" if holds_codes(column) else "text"
+        return column.kind
+
+    def _note(self, label: Hashable, column: Column | None) -> str | None:
+        """Return why a column was not examined, or how its text was read, in words for anyone."""
+        if label in self.unexamined:
+            if label in self.ignored:
+                return "It was not among the columns to examine."
+            if column is None:
+                return "Its cells cannot safely be read as numbers, dates or categories."
+            if is_identifier(column):
+                return "Nearly every cell differs, as in names or free text."
+            is_constant = len(pd.unique(column.values)) < 2
+            return "It is constant, or wholly missing." if is_constant else "The baseline lacks it."
+        if label in self.codes:
+            return "It names its rows, so only its form and its repeats are examined."
+        text_format = column and column.field.text_format
+        return f"Held as text, and read as {text_format.words}." if text_format else None
+
+
+def _conversion(column: Column) -> str:
+    """Return the conversion of a column in words, with whatever it loses."""
+    words = f"convert to {column.kind}s"
+    if column.strays is not None and (strays := int(np.count_nonzero(column.strays))):
+        words += f", which leaves {show_count(strays, 'unreadable cell')} missing unless mended"
+    if getattr(column.field.text_format, "has_limits", False):
+        words += ", with a limit such as <0.5 as 0.5"
+    return words

@@ -1,0 +1,215 @@
+"""Assemble a `Report` from the engine's findings and the user's own checks."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.fixes.applying import Mender
+from pandas_outlier._audit.fixes.lines import dropping, fix_lines
+from pandas_outlier._audit.fixes.repair import with_whitespace_fixes
+from pandas_outlier._audit.fixes.suggestions import suggestions
+from pandas_outlier._audit.issues.listing import IssueList
+from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
+from pandas_outlier._audit.results.cells import WrongCell, wrong_cells
+from pandas_outlier._audit.results.columns import Readings
+from pandas_outlier._audit.results.excluded import Redactor
+from pandas_outlier._audit.results.report import Report
+from pandas_outlier._audit.results.rows import reported_rows
+from pandas_outlier._audit.results.sections import sections
+from pandas_outlier._audit.table_checks.run import reviewed_overall
+from pandas_outlier._audit.user_checks.checker import Checker
+from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.violations import BrokenCheck
+from pandas_outlier._audit.views.data import FixFacts, IssueFacts, ReportFacts
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.options import LookFor
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._monitor.drift.batch import LEAST_FOR_A_SHARE
+from pandas_outlier._monitor.drift.batch_checks import has_more_odd_rows
+from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._table.cells import take_rows
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.misread import misread_message
+from pandas_outlier._table.names import Names
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Judged:
+    """The input of `make_report`: a frame, and the engine's findings about it.
+
+    The frame's rows are the last rows of `audit.case`. A baseline's own rows come before them.
+    """
+
+    frame: pd.DataFrame
+    audit: Audit
+    n_reasons: int
+    reviewer: Reviewer
+    stated: Stated  # The user's `checks=` and `unique=`.
+    noun: str  # What sentences call a reference row, such as "baseline row".
+    examined: int  # The number of rows that were judged.
+    look_for: LookFor | None  # None where rows were flagged.
+    also_read: Collection[Column] = ()  # Columns that the case does not hold, such as copies.
+    also_used: Collection[Hashable] = ()  # The column of flags.
+    ignored: Collection[Hashable] = ()  # Those in `ignore=`, or not in `features=`.
+    unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
+    # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
+    stretches: np.ndarray | None = None
+    replay: Callable[[], np.ndarray] | None = None
+    mismatches: Sequence[IssueFacts] = ()
+    rules: RuleFacts | None = None
+
+
+def make_report(judged: Judged, title: str | None, run: Run) -> Report:
+    """Return the report on a judged frame.
+
+    This adds the table-level checks and the user's own, groups the findings into issues, and
+    derives the cells, the fixes and the verdict. Last, it gathers the rows and pictures for the
+    page and the workbook, without the columns that the user excluded.
+    """
+    frame, case, readings = judged.frame, judged.audit.case, _readings(judged)
+    broken = _broken_checks(judged, readings)
+    audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.stretches)
+    positions = _positions(judged)
+    # The suggestions come first, since a witness for a fix may change the title of its issue.
+    suggested = suggestions(audit, frame)
+    listed = IssueList(audit, overall, frame.index, judged.noun)
+    found = listed.lines(suggested)
+    first = len(case.rows) - len(frame)
+    cells = list(wrong_cells(frame, audit, positions, suggested, listed.keys, judged.noun))
+    violations = [cell for check in broken for cell in check.cells()]
+    mender = Mender(readings.frame, _one_line_per_cell(violations, cells))
+    issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
+    fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
+    fixes = with_whitespace_fixes(fixes, mender, readings.unexamined)
+    lines = [issue for issue, _ in issues]
+    redactor = Redactor(frame, _excluded(judged, readings), lines)
+    by_row = {own[0].row - first: own for own in audit.by_row}
+    violations = [redactor.cell(cell) for cell in violations]
+    rows = reported_rows(by_row, violations, cells, lines, judged.noun, judged.n_reasons)
+    unexamined = [label for label in readings.unexamined if label not in redactor.excluded]
+    shown = [(redactor.issue(issue), findings) for issue, findings in issues]
+    verdict, usually_wrong = _verdict(judged, audit, lines, bool(overall or broken))
+    facts = ReportFacts(
+        title=title,
+        look_for=judged.look_for,
+        examined=judged.examined,
+        verdict=verdict,
+        has_baseline=judged.replay is not None,
+        usually_wrong=usually_wrong,
+        rows=rows,
+        values=take_rows(frame, list(rows)),
+        columns=redactor.columns,
+        issues=lines,
+        fixes=fixes,
+        sections=sections(audit, shown, frame, positions, unexamined, judged.noun, run),
+        unexamined=unexamined,
+        unreadable=[label for label in readings.unexamined if label not in judged.ignored],
+        misread=misread_message(frame),
+        overall=len(overall),
+        left_out=judged.reviewer.left_out,
+        rules=judged.rules,
+    )
+    return Report(facts, mender, readings, redactor)
+
+
+def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
+    """Return the columns that the page and the workbook must not show.
+
+    A baseline does not record why it lacks a column, so the user may have excluded any of those.
+    """
+    has_baseline = judged.replay is not None
+    return [label for label in readings.unexamined if has_baseline or label in judged.ignored]
+
+
+def _verdict(
+    judged: Judged, audit: Audit, issues: Sequence[IssueFacts], is_broken: bool
+) -> tuple[Verdict, float | None]:
+    """Return the verdict, and the baseline's usual share of suspect rows if it depends on that.
+
+    `is_broken` says whether a table-level check or one of the user's failed. The usual share comes
+    from a backtest, in which each part of the history is judged by a baseline of the others.
+    """
+    rows = [own[0].row for own in audit.by_row if any(each.is_clear for each in own)]
+    if is_broken or any(issue.cause == "schema" for issue in issues):
+        return "fail", None
+    if not rows:
+        return "pass", None
+    if judged.replay is None or judged.stretches is None:
+        # Without a history there is no usual rate of errors, so any one fails.
+        return "fail" if any(issue.severity == "error" for issue in issues) else "warn", None
+    if len(rows) < LEAST_FOR_A_SHARE:
+        return "warn", None
+    past = judged.replay()
+    odd = np.append(past, np.isin(np.flatnonzero(audit.case.is_new), rows))
+    is_more = has_more_odd_rows(audit.case, judged.stretches, odd)
+    return "fail" if is_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
+
+
+def _readings(judged: Judged) -> Readings:
+    """Return how each column was read, with a copy of the frame that later edits cannot reach."""
+    rows, frame = judged.audit.case.rows, judged.frame
+    own = slice(len(rows) - len(frame), None)
+    read = {column.label: column for column in judged.also_read}
+    read |= {column.label: column.take(own) for column in rows.columns}
+    examined = {*read, *judged.also_used} - set(judged.unread)
+    unexamined = [label for label in Names(frame).labels if label not in examined]
+    codes = [column.label for column in rows.codes if column.label in examined]
+    return Readings(frame.copy(), read, codes, unexamined, judged.ignored)
+
+
+def _positions(judged: Judged) -> list[int]:
+    """Return the position in the frame of each feature and identifier, or -1 if it is absent."""
+    names, rows = Names(judged.frame), judged.audit.case.rows
+    labels = [column.label for column in rows.columns[: rows.width]]
+    return [names.position("features", label) if label in names else -1 for label in labels]
+
+
+def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
+    """Return the user's checks that are issues, less the violations that were accepted."""
+    frame, checker = judged.frame, Checker(judged.frame, readings.read)
+    found = checker.broken(judged.stated) if len(frame) else ()
+    checks = (BrokenCheck(frame, broken, checker, judged.reviewer) for broken in found)
+    return [check for check in checks if check.is_issue]
+
+
+def _one_line_per_cell(violations: list[WrongCell], cells: list[WrongCell]) -> list[WrongCell]:
+    """Merge the two lists. A cell in both keeps the statistical finding if that has a cause."""
+    by_place: dict[tuple[int, int], WrongCell] = {}
+    for cell in violations:
+        by_place.setdefault((cell.row, cell.column), cell)
+    for cell in cells:
+        if cell.cause or (cell.row, cell.column) not in by_place:
+            by_place[cell.row, cell.column] = cell
+    return list(by_place.values())
+
+
+def _issues_and_fixes(
+    judged: Judged,
+    readings: Readings,
+    broken: Sequence[BrokenCheck],
+    found: Sequence[tuple[IssueFacts, list[Finding]]],
+    mender: Mender,
+) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
+    """Return all issues in order of severity, and the fixes that drop rows or convert a column.
+
+    To the issues that were `found`, this adds changes of schema, the user's broken checks and
+    numbers held as text. Each comes with its findings. The fixes are also recorded in `mender`.
+    """
+    stated = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
+    stated += [check.issue() for check in broken]
+    issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []
+    for issue, _ in issues:
+        if issue.repeats:
+            fixes.append(dropping(issue))
+            mender.drops[fixes[-1].key] = issue.positions
+    for j, column, issue, fix in readings.held_as_text():
+        if not judged.reviewer.accepts_key(issue.key):
+            if column.kind != "date":  # A CSV file can only hold dates as text.
+                issues.append((issue, []))
+            fixes.append(fix)
+            mender.conversions[fix.key] = j, column.field
+    return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes

@@ -1,0 +1,85 @@
+"""Gather what the page shows of each issue: its rows, their most telling columns, and a picture."""
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
+from itertools import islice
+
+import pandas as pd
+
+from pandas_outlier._audit.results.pictures import Illustrator
+from pandas_outlier._audit.views.data import IssueFacts, Section
+from pandas_outlier._audit.views.page import MOST_ISSUES, MOST_PICTURES, MOST_ROWS
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.views.sentences import reason_sentence
+from pandas_outlier._table.cells import take_rows
+
+_NAMING_COLUMNS = 2  # Identifiers and free text often name the row, so the first few are shown.
+_TELLING_COLUMNS = 5  # So many columns of the findings come first, which leaves room for those.
+
+
+def sections(
+    audit: Audit,
+    issues: Sequence[tuple[IssueFacts, list[Finding]]],
+    frame: pd.DataFrame,
+    positions: Sequence[int],
+    unexamined: Collection[Hashable],
+    noun: str,
+    run: Run,
+) -> list[Section]:
+    """Return a section for each of the first issues that has rows, the strongest rows first.
+
+    The rows without a clear reason get a last section. `positions` says where each column of the
+    audit's case is in the frame.
+    """
+    first, naming = len(audit.case.rows) - len(frame), _naming(frame, audit.case.rows, unexamined)
+    by_row = {own[0].row - first: own for own in audit.by_row}
+    illustrator, found = Illustrator(audit, frame.index), list[Section]()
+
+    def add(issue: IssueFacts | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
+        own = {finding.row - first: finding for finding in reversed(findings)}
+        rows = list(dict.fromkeys([*(finding.row - first for finding in findings), *others]))
+        shown = rows[:MOST_ROWS]
+        telling = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
+        telling = [*(issue.shown if issue else ()), *(positions[j] for j in telling)]
+        columns = [*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)]
+        has_picture = issue and issue.column is not None and findings and len(found) < MOST_PICTURES
+        section = Section(
+            issue=issue,
+            count=len(rows),
+            positions=shown,
+            rows=take_rows(frame, shown),
+            columns=[j for j in dict.fromkeys(columns) if j >= 0],
+            sentences={r: reason_sentence(own[r], noun) for r in shown if r in own},
+            picture=illustrator.picture(findings) if has_picture else None,
+        )
+        found.append(section)
+
+    for issue, findings in issues[:MOST_ISSUES]:
+        run.check()
+        if issue.positions:
+            add(issue, findings, issue.positions)
+    if weak := [own[0] for own in audit.by_row if not own[0].is_clear]:
+        add(None, sorted(weak, key=lambda finding: -finding.evidence), [])
+    return found
+
+
+def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> list[int]:
+    """Return the issue's column in the case, and then those that its rows' findings name most."""
+    named = Counter(j for finding in own for j in finding.columns)
+    named.update(j for finding in own if finding.slip for j in finding.slip.columns)
+    named.update(finding.columns[0] for findings in by_row for finding in findings)
+    return [*(finding.columns[0] for finding in own[:1]), *dict(named.most_common())]
+
+
+def _naming(frame: pd.DataFrame, rows: Rows, unexamined: Collection[Hashable]) -> list[int]:
+    """Return the positions of the context, the time and a few columns that identify a row."""
+    keys = {column.label for column in rows.keys}
+    naming = {*unexamined, *(column.label for column in rows.codes)}
+    head, labels = frame.head(MOST_ROWS), list(enumerate(frame.columns))
+    varied = (
+        j for j, label in labels if label in naming and len(set(map(str, head.iloc[:, j]))) > 1
+    )
+    return [*(j for j, label in labels if label in keys), *islice(varied, _NAMING_COLUMNS)]

@@ -1,0 +1,271 @@
+"""Fill the template of a report's page, and keep the page small enough to send by mail."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from pandas_outlier._audit.views import text
+from pandas_outlier._audit.views.data import (
+    Bars,
+    FixFacts,
+    IssueFacts,
+    Listing,
+    ReportFacts,
+    RowFacts,
+    Section,
+)
+from pandas_outlier._common.warnings import listing
+from pandas_outlier._display import html
+from pandas_outlier._display.characters import with_visible_controls
+from pandas_outlier._display.theme import LIGHT
+from pandas_outlier._display.values import show_cell, show_count, show_label, show_level
+
+_TEMPLATE = Path(__file__).with_name("report.html.jinja")
+
+MOST_ISSUES = 60  # Nobody reads a longer list, and the workbook has all of them.
+MOST_PICTURES = 24  # Each takes a noticeable time to draw.
+MOST_ROWS = 100  # Of one issue. All but the first few are folded away.
+_MOST_FIXES = 80  # An issue may have several.
+_MOST_COLUMNS = 8  # Of one row. More do not fit the width of the page.
+_LISTED_COLUMNS = 100  # In the table that says how each column was read.
+
+# With these two budgets in bytes, and with all texts cut to length, a page stays under 2 MB.
+_ROOM_FOR_PICTURES = 950_000
+_ROOM_FOR_ROWS = 400_000
+_TAG_BYTES = 40  # About what the tags around one cell or sentence take.
+_CELL_LENGTH = 40  # Characters that fit a column of a table.
+_HEADING_LENGTH = 200  # About two lines.
+_SENTENCE_LENGTH = 700  # Only a sentence that quotes very long text is longer.
+
+
+class _Cell(NamedTuple):
+    text: str
+    is_suspect: bool = False
+    suggested: str | None = None
+
+
+class _Row(NamedTuple):
+    position: int
+    cells: list[_Cell]  # The first is the row's label.
+    sentences: list[str]
+
+
+class _Evidence(NamedTuple):
+    """The part of the page that shows one issue: a picture or a listing, and some of its rows."""
+
+    title: str
+    anchor: str
+    size: str
+    picture: html.Picture | None
+    listing: Listing | None
+    header: list[str]
+    rows: list[_Row]
+    not_shown: str | None
+
+
+def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
+    """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
+    # Converting a column that is held as text changes nothing that a reader of the data could see.
+    fixes = [fix for fix in facts.fixes if fix.cause != "text"]
+    issues, folded = text.fold_text_columns(facts.issues)
+    facts = replace(facts, issues=issues + folded, fixes=fixes)
+    pictures = _pictures(facts.sections)
+    sections = [
+        _evidence(section, facts, pictures.get(slot)) for slot, section in enumerate(facts.sections)
+    ]
+    anchors = {section.anchor for section in sections}
+    rules_note, rules = text.rules_text(facts.rules) if facts.rules else ("", [])
+    return html.render(
+        _TEMPLATE,
+        verdict=facts.verdict,
+        heading=_heading(facts),
+        opening=[facts.title and text.headline(facts), text.why_the_verdict(facts)],
+        is_misread=facts.misread is not None,
+        issues=[_issue_line(issue, anchors) for issue in facts.issues[:MOST_ISSUES]],
+        rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
+        rules_note=rules_note,
+        sections=sections,
+        fixes=[_fix_line(fix) for fix in facts.fixes[:_MOST_FIXES]],
+        columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
+        notes=[*_notes(facts), *_what_was_cut(facts, sections)],
+    )
+
+
+def page_title(facts: ReportFacts) -> str:
+    """Return the page's heading as plain text, for the browser's tab."""
+    return f"Verdict: {facts.verdict}. {_heading(facts)}"
+
+
+def _heading(facts: ReportFacts) -> str:
+    return _cut(facts.title or text.headline(facts), _HEADING_LENGTH)
+
+
+def _anchor(issue: IssueFacts) -> str:
+    """Return an id that depends on the issue's text, so that reports in one notebook differ."""
+    return f"pdo-{zlib.crc32(issue.text.encode(errors='replace')):x}"
+
+
+def _issue_line(issue: IssueFacts, anchors: set[str]) -> dict[str, str]:
+    return {
+        "severity": issue.severity,
+        "title": _cut(issue.title, _SENTENCE_LENGTH),
+        "anchor": _anchor(issue) if _anchor(issue) in anchors else "",
+        "rows": f"{len(issue.positions):,}" if issue.positions else "",
+    }
+
+
+def _fix_line(fix: FixFacts) -> list[str]:
+    example = "" if fix.found is None else f"{_shown(fix.found)} → {_shown(fix.suggested)}"
+    column = "" if fix.column is None else show_label(fix.column)
+    certainty = "Sure" if fix.sure else f"Likely: {fix.witness}" if fix.witness else "Possible"
+    texts = column, fix.fix, f"{fix.cells:,}", example, certainty
+    return [_cut(own, _HEADING_LENGTH) for own in texts]
+
+
+def _column_lines(table: pd.DataFrame) -> Iterator[list[str]]:
+    for line in table.to_dict("records"):
+        ends = [show_cell(line[end]) for end in ("low", "high") if line[end] is not None]
+        counts = (f"{line[name]:,}" for name in ("missing", "distinct", "issues"))
+        note = "" if pd.isna(line["note"]) else line["note"]
+        note = note if line["examined"] else f"Not examined. {note}"
+        texts = show_label(line["column"]), line["read_as"], " to ".join(ends), *counts, note
+        yield [_cut(own, 2 * _HEADING_LENGTH) for own in texts]
+
+
+def _pictures(sections: Sequence[Section]) -> dict[int, html.Picture]:
+    """Draw the pictures that fit the page, and return them by the position of their section.
+
+    They come in the light theme only, which leaves room for twice as many.
+    """
+    if not html.can_draw():
+        return {}
+    from pandas_outlier._audit.views.plots import issue_figure
+
+    pictures, room = {}, _ROOM_FOR_PICTURES
+    for slot, section in enumerate(sections):
+        if section.issue and isinstance(section.picture, list | Bars):
+            alt_text = _cut(section.issue.title, _HEADING_LENGTH)
+            picture = html.picture(partial(issue_figure, section.picture, alt_text), LIGHT)
+            if (room := room - len(picture.source)) < 0:
+                break
+            pictures[slot] = picture
+    return pictures
+
+
+def _evidence(section: Section, facts: ReportFacts, picture: html.Picture | None) -> _Evidence:
+    """Return a section as the page shows it, with as many rows as fit its share of the budget."""
+    allowed = set(facts.columns)
+    columns = [j for j in section.columns if j in allowed][:_MOST_COLUMNS]
+    names = [" / ".join(map(str, filter(None, section.rows.index.names))) or "Row"]
+    names += [show_label(section.rows.columns[j]) for j in columns]
+    header = [_cut(name, _CELL_LENGTH) for name in names]
+    # The header comes again above the folded rows.
+    rows, room = [], _ROOM_FOR_ROWS // len(facts.sections) - 2 * _bytes(header)
+    for line in range(len(section.positions)):
+        row = _row(facts, section, line, columns)
+        room -= _bytes(
+            [*(cell.text + (cell.suggested or "") for cell in row.cells), *row.sentences]
+        )
+        if room < 0:
+            break
+        rows.append(row)
+    issue, hidden = section.issue, section.count - len(rows)
+    return _Evidence(
+        title=_cut(issue.title, _HEADING_LENGTH) if issue else text.NO_CLEAR_REASON,
+        anchor=_anchor(issue) if issue else "pdo-weak",
+        size=show_count(section.count, "row"),
+        picture=picture,
+        listing=_cut_listing(section.picture) if isinstance(section.picture, Listing) else None,
+        header=header,
+        rows=rows,
+        not_shown=show_count(hidden, "more row") if hidden else None,
+    )
+
+
+def _row(facts: ReportFacts, section: Section, line: int, columns: Sequence[int]) -> _Row:
+    """Return one line of a section's rows. The section's own sentence about it comes first."""
+    position = section.positions[line]
+    own = facts.rows.get(position, RowFacts(None, [], set(), {}))
+    cells = [_Cell(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))]
+    for j in columns:
+        suggested = _shown(own.suggestions[j]) if j in own.suggestions else None
+        cells.append(_Cell(_shown(section.rows.iat[line, j]), j in own.suspects, suggested))
+    sentences = dict.fromkeys(filter(None, [section.sentences.get(position), *own.sentences]))
+    return _Row(position, cells, [_cut(sentence, _SENTENCE_LENGTH) for sentence in sentences])
+
+
+def _cut_listing(whole: Listing) -> Listing:
+    header, *lines = (
+        [_cut(cell, _CELL_LENGTH) for cell in line] for line in (whole.header, *whole.lines)
+    )
+    return Listing(header, lines)
+
+
+def _notes(facts: ReportFacts) -> Iterator[str]:
+    """Yield what a reader needs to know about the marks, and about what was not examined."""
+    if facts.sections:
+        yield "A marked cell is unusual, which does not prove it wrong. The reason says why."
+    else:
+        yield "Each value was compared with its column, and with the rest of its row."
+    if any(row.suggestions for row in facts.rows.values()):
+        yield "An arrow points to a suggested value."
+    if facts.unexamined:
+        names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
+        yield f"Columns that were not examined: {listing(names)}."
+    if excluded := facts.values.shape[1] - len(facts.columns):
+        why = " that the baseline does not use" if facts.has_baseline else ""
+        yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
+    if _drawable(facts) and not html.can_draw():
+        yield "There are no pictures, because matplotlib 3.10 or later was not installed."
+    yield from text.left_out(facts)
+
+
+def _drawable(facts: ReportFacts) -> int:
+    """Return how many sections would have a picture if the page had no limits."""
+    return sum(
+        bool(section.issue and section.issue.column is not None and section.sentences)
+        and not isinstance(section.picture, Listing)
+        for section in facts.sections
+    )
+
+
+def _what_was_cut(facts: ReportFacts, sections: Sequence[_Evidence]) -> Iterator[str]:
+    """Yield a sentence that counts what the page has no room for, if there is anything."""
+    width = len(facts.columns)
+    pictures = sum(section.picture is not None for section in sections)
+    rows = {row.position for section in sections for row in section.rows}
+    counts = {
+        "issues": (MOST_ISSUES, len(facts.issues)),
+        "fixes": (_MOST_FIXES, len(facts.fixes)),
+        "pictures": (pictures, _drawable(facts) if html.can_draw() else 0),
+        "rows": (len(rows.intersection(facts.rows)), len(facts.rows)),
+        "columns for each row": (min((len(s.header) - 1 for s in sections), default=width), width),
+        "columns in their list": (_LISTED_COLUMNS, width),
+    }
+    cut = [
+        f"{some:,} of {every:,} {what}" for what, (some, every) in counts.items() if some < every
+    ]
+    if cut:
+        yield (
+            f"To stay small, this page shows {listing(cut)}. The report's Excel file has them all."
+        )
+
+
+def _bytes(texts: Sequence[str]) -> int:
+    return sum(len(escape(own).encode()) + _TAG_BYTES for own in texts)
+
+
+def _shown(value: object) -> str:
+    """Return a cell's text, in quotes if it has spaces or line breaks that would not be seen."""
+    return _cut(show_level(value) if isinstance(value, str) else show_cell(value), _CELL_LENGTH)
+
+
+def _cut(whole: str, length: int) -> str:
+    whole = with_visible_controls(whole)
+    return whole if len(whole) <= length else whole[: length - 1] + "…"

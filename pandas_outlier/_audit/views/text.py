@@ -1,0 +1,152 @@
+"""Put a report into words: its headline, its verdict and its summary."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pandas_outlier._audit.views.data import FixFacts, IssueFacts, ReportFacts
+from pandas_outlier._common.warnings import listing
+from pandas_outlier._display.values import show_column, show_count, show_label, show_share
+from pandas_outlier._rules.views.data import RuleFacts
+
+NO_CLEAR_REASON = "No clear reason"
+_LISTED_ISSUES = 6  # With more, the summary is no longer a few lines.
+_LISTED_FIXES = 3  # They share one line.
+_ADVICE = {
+    "pass": "",
+    "warn": "The issues below deserve a look.",
+    "fail": "Someone should look at the issues below before the table is used.",
+}
+_MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
+
+
+def headline(facts: ReportFacts) -> str:
+    """Return the sentences that count the suspect rows and the issues about the whole table."""
+    count, clear = len(facts.rows), facts.suspect_rows
+    among = show_count(facts.examined, "row")
+    if not facts.examined:
+        return "There is nothing to examine."
+    if facts.look_for is None:
+        return _of_flagged_rows(count, clear, among)
+    verb = ("look{} wrong" if facts.look_for == "values" else "stand{} out").format(
+        "" if clear > 1 else "s"
+    )
+    found = f"{clear:,} of {among} {verb}." if clear else f"None of the {among} clearly {verb}."
+    if facts.overall:
+        whole = f"{show_count(facts.overall, 'finding')} about the table as a whole"
+        found = f"There {'is' if facts.overall == 1 else 'are'} {whole}. {found}"
+    weak = f" Also listed, on weak evidence: the next {count - clear:,}."
+    return found + weak if clear < count else found
+
+
+def _of_flagged_rows(count: int, clear: int, among: str) -> str:
+    who = "all" if clear == count > 1 else f"{clear:,}" if clear else "none"
+    reason = f"{who} {'has' if clear < 2 else 'have'} a clear reason"
+    return f"{count:,} of {among} {'is' if count == 1 else 'are'} flagged, and {reason}."
+
+
+def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
+    """Return a sentence on the rules' held-out recall and precision, and a line for each rule."""
+    held_out = rules.held_out
+    assert held_out is not None
+    recall, precision = (
+        held_out.hits / rules.outliers,
+        held_out.hits / (held_out.hits + held_out.false),
+    )
+    these = "this rule" if len(rules.rules) == 1 else "these rules together"
+    return (
+        f"On new rows, expect {these} to catch about {show_share(recall)} of the rows that would "
+        f"be flagged, and to be right about {show_share(precision)} of the time.",
+        [f"{r.text} ({r.outliers:,} flagged, {r.normal:,} not flagged)" for r in rules.rules],
+    )
+
+
+def summary(facts: ReportFacts) -> str:
+    """Return the text of `Report.summary`, which is written for the analyst who ran the report."""
+    lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
+    lines += [f"- {line}" for line in _issue_lines(facts.issues)]
+    lines += _fix_lines(facts.fixes)
+    lines += _rules(facts.rules)
+    if facts.unreadable:
+        lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
+    return "\n".join([*lines, *left_out(facts), *_verdict(facts)])
+
+
+def fold_text_columns(issues: Sequence[IssueFacts]) -> tuple[list[IssueFacts], list[IssueFacts]]:
+    """Return the other issues, and one that stands for the columns held as text if there are many.
+
+    In a file that was read as text, every column of numbers is such an issue.
+    """
+    texts = [issue for issue in issues if issue.cause == "text" and not issue.positions]
+    if len(texts) < 2:
+        return list(issues), []
+    named = listing((show_column(issue.column) for issue in texts), _LISTED_ISSUES)
+    title = f"{len(texts):,} columns are held as text ({named})"
+    others = [issue for issue in issues if issue not in texts]
+    return others, [replace(texts[0], title=title, text=f"{title}.")]
+
+
+def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
+    """Return a line for each of the first issues, and count the others."""
+    others, folded = fold_text_columns(issues)
+    lines = [_MARKS[issue.severity] + issue.text for issue in others[:_LISTED_ISSUES]]
+    if rest := others[_LISTED_ISSUES:]:
+        lines.append(show_count(len(rest), "more issue"))
+    return lines + [_MARKS[issue.severity] + issue.text for issue in folded]
+
+
+def _verdict(facts: ReportFacts) -> list[str]:
+    """Return the summary's last line, which only a baseline's report has."""
+    if facts.usually_wrong is None:
+        return [f"Verdict: {facts.verdict}."] if facts.has_baseline else []
+    return [f"Verdict: {facts.verdict}. {why_the_verdict(facts)}"]
+
+
+def why_the_verdict(facts: ReportFacts) -> str:
+    """Return a sentence on what the verdict rests on or asks of a reader, or none if it passes."""
+    if facts.usually_wrong is not None:
+        how = "Clearly more" if facts.verdict == "fail" else "Not clearly more"
+        return (
+            f"{how} rows look wrong than in the baseline's own batches, "
+            f"where {show_share(facts.usually_wrong)} do."
+        )
+    return _ADVICE[facts.verdict]
+
+
+def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:
+    """Return a line each for the sure, the likely and the other fixes, where there are any."""
+    lines = []
+    if sure := [fix for fix in fixes if fix.sure]:
+        cells = show_count(sum(fix.cells for fix in sure), "cell")
+        columns = listing(dict.fromkeys(show_column(fix.column) for fix in sure), _LISTED_FIXES)
+        lines.append(f"repair() strips whitespace from {cells} ({columns}).")
+    if likely := [fix for fix in fixes if fix.witness and not fix.sure]:
+        lines.append(f"Likely fixes: {_listed(likely)}.")
+    if others := [fix for fix in fixes if not fix.witness]:
+        lines.append(f"Possible fixes: {_listed(others)}.")
+    return lines
+
+
+def _listed(fixes: Sequence[FixFacts]) -> str:
+    named = [
+        fix.fix if fix.column is None else f"{show_column(fix.column)}: {fix.fix}"
+        for fix in fixes[:_LISTED_FIXES]
+    ]
+    if rest := fixes[_LISTED_FIXES:]:
+        named.append(f"{len(rest):,} more")
+    return "; ".join(named)
+
+
+def _rules(rules: RuleFacts | None) -> list[str]:
+    if rules is None:
+        return []
+    others = show_count(rules.false, "other row")
+    which = "this rule" if len(rules.rules) == 1 else "one of these rules"
+    opening = f"{rules.hits:,} of the flagged rows, and {others}, meet {which}:"
+    return [opening, *(f"- {rule.text}" for rule in rules.rules)]
+
+
+def left_out(facts: ReportFacts) -> list[str]:
+    """Return a line that counts the accepted and tolerated findings, if there are any."""
+    if not facts.left_out:
+        return []
+    return [f"Left out as accepted or within tolerance: {show_count(facts.left_out, 'finding')}."]

@@ -1,0 +1,225 @@
+"""`score`."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any, get_args
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._clusters import heuristics
+from pandas_outlier._clusters.model import Chosen
+from pandas_outlier._clusters.options import (
+    ClusterColumns,
+    DistanceOptions,
+    ScoreMethod,
+    SelectingKeywords,
+    SelectionOptions,
+)
+from pandas_outlier._clusters.reading import Clustered, read_clustered
+from pandas_outlier._clusters.results.measuring import distances, holds_rows, read_rows
+from pandas_outlier._clusters.results.model import ClusterModel
+from pandas_outlier._clusters.results.selection import FeatureSelection
+from pandas_outlier._clusters.scores import score_rows
+from pandas_outlier._common import arguments, limits
+from pandas_outlier._common.arguments import as_list
+from pandas_outlier._common.options import Effort
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.warnings import quoted, warn
+from pandas_outlier._table.clustered_rows import ClusteredRows
+from pandas_outlier._table.field import level_text
+from pandas_outlier._table.names import Names
+
+
+def score(
+    frame: pd.DataFrame, columns: ClusterColumns, method: ScoreMethod, effort: Effort
+) -> pd.Series:
+    arguments.one_of("method", method, get_args(ScoreMethod))
+    with effort.start() as run:
+        clustered = read_clustered(frame, columns, run)
+        covariates, codes = clustered.table.columns, clustered.clustering.codes
+        if method == "mahalanobis":
+            what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
+            limits.refuse_above(limits.MAHALANOBIS_COLUMNS, len(covariates), what, fix)
+        scores = score_rows(clustered.fitted, covariates, codes, method, run)
+    return pd.Series(scores, index=clustered.table.index, name="outlier")
+
+
+_DEFAULT_N_OUT = 5  # As in the note.
+
+
+def selectfeatures(
+    frame: pd.DataFrame, columns: ClusterColumns, options: SelectionOptions, effort: Effort
+) -> FeatureSelection:
+    if columns.outlier is None and options.heuristic == "pred_outlier":
+        raise ValueError(
+            '"pred_outlier" predicts a score, so outlier must name its column. '
+            "df.outliers.score() makes one."
+        )
+    with effort.start() as run:
+        clustered = read_clustered(frame, columns, run)
+        covariates = len(clustered.table.columns)
+        n_out = min(_DEFAULT_N_OUT, covariates)
+        if options.n_out is not None:
+            n_out = arguments.whole("n_out", options.n_out, 1, covariates)
+        by_cluster = heuristics.with_one_slot_for_multiples(
+            _rank(clustered, options, run),
+            clustered.clustering,
+            options.heuristic != "least_variance",
+            run,
+        )
+    rankings = [by_cluster[cluster] for cluster in clustered.fitted.stand_in]
+    chosen = np.array([ranking.order[:n_out] for ranking in rankings])
+    scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])
+    _warn_of_idle_features(clustered, options, chosen, scores)
+    selected = clustered.select(chosen.tolist())
+    unseparated = frozenset(c for c, ranking in by_cluster.items() if ranking.is_unseparated)
+    return FeatureSelection(selected, clustered.rows, options.heuristic, scores, unseparated)
+
+
+def _rank(
+    clustered: Clustered, options: SelectionOptions, run: Run
+) -> dict[int, heuristics.Ranking]:
+    clustering = clustered.clustering
+    if options.heuristic == "pred_outlier":
+        return heuristics.pred_outlier(clustering, clustered.rows.scores, options.seed, run)
+    if options.heuristic == "least_variance":
+        return heuristics.least_variance(clustering, options.skip_constant, run)
+    if len(clustering.members) < 2:
+        raise ValueError(
+            f"There is only one cluster in {clustered.rows.membership.column.label!r}, so "
+            '"discriminating" has nothing to tell it from. '
+            'Use heuristic="pred_outlier" or "least_variance".'
+        )
+    return heuristics.discriminating(clustering, options.seed, run)
+
+
+def _warn_of_idle_features(
+    clustered: Clustered, options: SelectionOptions, chosen: np.ndarray, scores: np.ndarray
+) -> None:
+    idle = [
+        clustered.rows.membership.names.clusters[c] for c in np.flatnonzero(~scores.any(axis=1))
+    ]
+    if options.heuristic == "pred_outlier" and idle:
+        score = "the score" if clustered.outlier is None else repr(clustered.outlier)
+        warn(
+            f"Nothing predicts {score} in cluster {quoted(idle)}, so the features "
+            "are merely those that vary most there. Is the score constant?"
+        )
+    if options.heuristic == "least_variance" and not options.skip_constant and (scores == 0).any():
+        warn(
+            f"Selected {quoted(clustered.table.labels(set(chosen[scores == 0])))} for being "
+            "constant within a cluster, where every distance on it is 0. "
+            "skip_constant=True ranks such columns last."
+        )
+
+
+SelectedFeatures = ClusterModel | pd.DataFrame | Mapping[Any, Any] | None
+
+
+def interpret(
+    frame: pd.DataFrame,
+    selected_features: SelectedFeatures,
+    keywords: SelectingKeywords,
+    options: DistanceOptions,
+    seed: int,
+    effort: Effort,
+) -> pd.DataFrame:
+    if selected_features is None:
+        selection = _select_first(frame, keywords, seed, effort)
+        return selection.interpret(
+            options.normed,
+            layout=options.layout,
+            order=options.order,
+            robust=options.robust,
+            progress=effort.progress,
+        )
+    with effort.start() as run:
+        if isinstance(selected_features, ClusterModel):
+            keywords.refuse_all_but("outlier", "cluster")
+            rows = _rows_to_measure(frame, selected_features, keywords)
+            return distances(selected_features._selected, rows, options, run)
+        keywords.refuse_all_but("outlier", "cluster", "noise", "features", "ignore")
+        names, by_hand = Names(frame), _read(selected_features)
+        named = (
+            selected_features.index.name if isinstance(selected_features, pd.DataFrame) else None
+        )
+        columns = keywords.columns(
+            named if named in names else "cluster", "outlier" if "outlier" in names else None
+        )
+        picked = [label for labels in by_hand.values() for label in labels]
+        clustered = read_clustered(frame, columns, run, picked)
+        selected = clustered.select(_choose(clustered, names, by_hand))
+        return distances(selected, clustered.rows, options, run)
+
+
+def _rows_to_measure(
+    frame: pd.DataFrame, model: ClusterModel, keywords: SelectingKeywords
+) -> ClusteredRows:
+    """Labels and scores that were given as values need not be given again for the same rows."""
+    selected, outlier, cluster = model._selected, keywords.outlier, keywords.cluster
+    if isinstance(model, FeatureSelection):
+        own, labels = model._rows, model._rows.membership.column
+        lacks_labels = cluster is None and selected.names.column is None
+        lacks_scores = outlier is None and selected.outlier is None and own.has_scores
+        if (lacks_labels or lacks_scores) and holds_rows(frame, selected, own):
+            texts = np.array(labels.field.level_texts, dtype=object)
+            cluster = texts[labels.values] if lacks_labels else cluster
+            outlier = own.scores if lacks_scores else outlier
+    return read_rows(selected, frame, outlier, cluster)
+
+
+def _select_first(
+    frame: pd.DataFrame, keywords: SelectingKeywords, seed: int, effort: Effort
+) -> FeatureSelection:
+    if not keywords.given:
+        warn(
+            "interpret was given no selected_features, so it selected them with the "
+            'defaults: outlier="outlier", cluster="cluster", heuristic="discriminating".'
+        )
+    options = SelectionOptions(
+        keywords.n_out,
+        "discriminating" if keywords.heuristic is None else keywords.heuristic,
+        False if keywords.skip_constant is None else keywords.skip_constant,
+        seed,
+    )
+    return selectfeatures(frame, keywords.columns("cluster", "outlier"), options, effort)
+
+
+def _read(selected: Any) -> dict[str | None, list[Hashable]]:
+    """Column labels by cluster."""
+    if isinstance(selected, pd.DataFrame):
+        items = [(label, list(row.dropna())) for label, row in selected.astype(object).iterrows()]
+    elif isinstance(selected, Mapping):
+        items = [(label, as_list(columns)) for label, columns in selected.items()]
+    else:
+        raise TypeError(
+            "selected_features must be the result of selectfeatures, its .features table, or a "
+            f"dict of {{cluster: [columns]}}; got {type(selected).__name__}."
+        )
+    by_hand = {level_text(label): list(dict.fromkeys(columns)) for label, columns in items}
+    if len(by_hand) < len(items):
+        raise ValueError(f"selected_features names a cluster twice: {quoted(k for k, _ in items)}.")
+    if not any(by_hand.values()):
+        raise ValueError("selected_features names no column.")
+    return by_hand
+
+
+def _choose(
+    clustered: Clustered, names: Names, by_hand: dict[str | None, list[Hashable]]
+) -> Chosen:
+    labels, stand_in = clustered.rows.membership.names.clusters, clustered.fitted.stand_in
+    absent = [labels[c] for c in clustered.fitted.larger if labels[c] not in by_hand]
+    if absent:
+        raise ValueError(
+            f"selected_features has no entry for cluster {quoted(absent)}; it has "
+            f"{quoted(by_hand)}. Add one, or list the label in noise=."
+        )
+    chosen = []
+    for cluster, label in enumerate(labels):
+        columns = by_hand.get(label, by_hand[labels[stand_in[cluster]]])
+        found = [clustered.table.index_of(names.position("selected_features", c)) for c in columns]
+        if None in found:
+            unusable = columns[found.index(None)]
+            raise ValueError(f"selected_features: {unusable!r} cannot be used (see the warning).")
+        chosen.append([j for j in found if j is not None])
+    return chosen

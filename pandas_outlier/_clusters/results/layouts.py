@@ -1,0 +1,146 @@
+"""The three tables that `interpret` returns."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._clusters.profile import Trait
+from pandas_outlier._display.values import as_pandas, show_value
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY, Field
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Arrays of (rank, row). `feature` is a position in `columns`, or -1 for none."""
+
+    columns: dict[int, Column]  # In the frame's order.
+    feature: np.ndarray
+    distance: np.ndarray
+    center: np.ndarray | None
+    spread: np.ndarray | None
+
+
+def label_index(labels: Sequence[Hashable]) -> pd.Index:
+    """Labels as given: 1 stays an integer beside 2.5, and a tuple stays one label."""
+    mixed = len(set(map(type, labels))) > 1
+    return pd.Index(labels, dtype=object if mixed else None, tupleize_cols=False)
+
+
+def pairs(found: Measurements, index: pd.Index) -> pd.DataFrame:
+    data = {}
+    for rank, features in enumerate(found.feature):
+        data[f"feature_{rank + 1}"] = _names(found.columns, features, with_levels=True)
+        data[f"distance_{rank + 1}"] = pd.Series(found.distance[rank], copy=False)
+    return _with_index(data, index)
+
+
+def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
+    slot = np.full(max(found.columns) + 2, len(found.columns))
+    slot[list(found.columns)] = np.arange(len(found.columns))
+    distances = np.full((len(found.columns) + 1, len(index)), np.nan)
+    for features, distance in zip(found.feature, found.distance, strict=True):
+        distances[slot[features], np.arange(len(index))] = distance
+    data = {
+        j: as_pandas(Field(column.label, "duration"), distances[j])
+        if not normed and column.kind in ("date", "duration")
+        else distances[j]
+        for j, column in enumerate(found.columns.values())
+    }
+    labels = [column.label for column in found.columns.values()]
+    tuples = all(isinstance(label, tuple) for label in labels)
+    result = _with_index(data, index)
+    result.columns = pd.Index(labels) if tuples else label_index(labels)
+    return result
+
+
+def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarray) -> pd.DataFrame:
+    assert found.center is not None
+    assert found.spread is not None
+    keep = found.feature.T >= 0
+    keep[:, 0] = True  # A row that was left out stays, as one line of missing values.
+    rows, ranks = np.nonzero(keep)
+    feature = found.feature[ranks, rows]
+    value, center = np.full(len(rows), np.nan), found.center[ranks, rows]
+    level = np.full(len(rows), None, dtype=object)
+    for j, column in found.columns.items():
+        lines = np.flatnonzero(feature == j)
+        cells = column.values[rows[lines]]
+        if column.is_category:
+            value[lines], level[lines] = 1.0, np.array(_level_names(column), dtype=object)[cells]
+            continue
+        value[lines] = cells + float(column.field.offset)
+        center[lines] += float(column.field.offset)
+        if column.field.is_clock:
+            value[lines], center[lines] = value[lines] % DAY, center[lines] % DAY
+        if column.kind != "number":
+            level[lines] = as_pandas(column.field, cells).astype(str)
+            level[lines[np.isnan(cells)]] = None
+    data = {
+        "cluster": pd.Series(cluster.field.level_texts).array.take(cluster.values[rows]),
+        "outlier": scores[rows],
+        "rank": ranks + 1,
+        "feature": _names(found.columns, feature, with_levels=False),
+        "value": value,
+        "level": pd.Series(level),
+        "center": center,
+        "spread": found.spread[ranks, rows],
+        "distance": found.distance[ranks, rows],
+    }
+    return _with_index(data, index[rows])
+
+
+def profile(features: Mapping[str, Sequence[tuple[Field, Trait]]]) -> pd.DataFrame:
+    """Of each cluster's features, best first."""
+    lines = [
+        {"cluster": cluster, "rank": rank} | trait_line(*pair)
+        for cluster, own in features.items()
+        for rank, pair in enumerate(own, start=1)
+    ]
+    return pd.DataFrame(lines).assign(feature=label_index([line["feature"] for line in lines]))
+
+
+def trait_line(field: Field, trait: Trait) -> dict[str, Any]:
+    figures = zip(("center", "others", "level"), _in_own_units(field, trait), strict=True)
+    return {"feature": field.label, **dict(figures), "direction": trait.direction}
+
+
+def _in_own_units(field: Field, trait: Trait) -> tuple[float, float, str | None]:
+    """Dates and durations are in seconds, and the cluster's center is also given as text."""
+    if trait.level is not None:
+        return trait.center, trait.others, trait.level
+    centers = np.array([trait.center, trait.others]) + float(field.offset)
+    center, others = (centers % DAY if field.is_clock else centers).tolist()
+    has_text = field.kind != "number" and not np.isnan(center)
+    return center, others, show_value(field, trait.center, 0) if has_text else None
+
+
+def _with_index(data: dict[Any, Any], index: pd.Index) -> pd.DataFrame:
+    # Set afterwards, so that pandas aligns nothing on an index with repeated labels.
+    result = pd.DataFrame(data, copy=False)
+    result.index = index.copy()
+    return result
+
+
+def _level_names(column: Column) -> list[str]:
+    return list(map(column.field.level_name, range(len(column.field.levels))))
+
+
+def _names(columns: dict[int, Column], features: np.ndarray, with_levels: bool) -> pd.Series:
+    """Each row's feature label. `with_levels` turns a category's into `plan=gold`."""
+    names: list[Hashable] = [column.label for column in columns.values()]
+    slot = np.full(max(columns) + 2, -1)
+    slot[list(columns)] = np.arange(len(columns))
+    codes = slot[features]
+    for j, column in columns.items():
+        if with_levels and column.is_category and (rows := features == j).any():
+            codes[rows] = len(names) + column.values[rows]
+            names += [f"{column.label}={level}" for level in _level_names(column)]
+    labels = label_index(names)
+    if codes.min() < 0:
+        labels = labels.astype(object) if labels.dtype.kind in "iub" else labels
+        return pd.Series(labels.take(codes, fill_value=np.nan))
+    return pd.Series(labels.take(codes))

@@ -1,0 +1,103 @@
+"""Measure rows against chosen clusters."""
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._clusters.model import ChosenClusters
+from pandas_outlier._clusters.options import DistanceOptions, PerRow
+from pandas_outlier._clusters.results import layouts
+from pandas_outlier._common.run import Run
+from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
+from pandas_outlier._table.clusters import NOISE, read_new_clusters
+from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.hidden import read_recognized_rows
+from pandas_outlier._table.labels import row_values
+from pandas_outlier._table.table import check_frame
+
+
+def read_rows(
+    selected: ChosenClusters, frame: pd.DataFrame, outlier: PerRow, cluster: PerRow
+) -> ClusteredRows:
+    """Read new rows with their cluster labels and scores, as the model's own rows were read.
+
+    `outlier` and `cluster` are None where those columns kept their names.
+    """
+    names, schema = check_frame(frame), selected.fitted.schema
+    if outlier is None and selected.outlier in names:
+        outlier = selected.outlier
+    scores, in_use = read_optional_scores(find_scores(frame, names, outlier), len(frame))
+    if cluster is None and selected.names.column is None:
+        raise ValueError(
+            "The clusters were given as values, not as a column, and these are other rows. "
+            "Pass their labels in cluster=."
+        )
+    given = row_values(
+        frame, names, "cluster", selected.names.column if cluster is None else cluster
+    )
+    membership = read_new_clusters(given.series, selected.names, in_use)
+    # Finding a noise row's nearest cluster takes every covariate.
+    has_noise = (membership.codes == NOISE).any()
+    needed = range(len(schema)) if has_noise else sorted(selected.used)
+    columns = dict(
+        zip(needed, read_recognized_rows(frame, (schema[j] for j in needed)), strict=True)
+    )
+    return ClusteredRows(frame.index, columns, membership, scores)
+
+
+def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRows) -> bool:
+    """Whether the frame has just these rows, judging by the index and the chosen features."""
+    if not frame.index.equals(rows.index):
+        return False
+    columns = read_recognized_rows(frame, (selected.fitted.schema[j] for j in selected.used))
+    return all(
+        np.array_equal(column.values, rows.columns[j].values, equal_nan=True)
+        for j, column in zip(selected.used, columns, strict=True)
+    )
+
+
+def hosts(selected: ChosenClusters, rows: ClusteredRows, run: Run) -> np.ndarray:
+    return selected.fitted.hosts(list(rows.columns.values()), rows.membership.codes, run)
+
+
+def measure(
+    selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
+) -> layouts.Measurements:
+    """Return how far each row is from its cluster's center, in each of the cluster's features."""
+    fitted, codes = selected.fitted, rows.membership.codes
+    statistics = fitted.robust_statistics if options.robust else fitted.statistics
+    owners = np.where(codes == NOISE, hosts(selected, rows, run), codes)
+    shape = max(map(len, selected.chosen)), len(codes)
+    feature, distance = np.full(shape, -1, dtype=np.int16), np.full(shape, np.nan)
+    center, spread = np.full((2, *shape), np.nan) if options.layout == "long" else (None, None)
+    normed = np.full(shape, np.nan) if options.order == "distance" else None
+    run.stage("Measuring clusters", len(selected.chosen))
+    for owner, members in enumerate(group_rows(owners, len(selected.chosen))):
+        for rank, j in enumerate(selected.chosen[owner]):
+            values = rows.columns[j].values[members]
+            found = statistics[fitted.stand_in[owner], j].deviation(values)
+            feature[rank, members] = j
+            distance[rank, members] = found.normed if options.normed else found.difference
+            if normed is not None:
+                normed[rank, members] = found.normed
+            if center is not None and spread is not None:
+                center[rank, members], spread[rank, members] = found.center, found.spread
+        run.advance()
+    if normed is not None:
+        # Always in spreads, since the columns' own units cannot be compared. Gaps come last.
+        order = np.argsort(-np.abs(normed), axis=0, kind="stable")
+        for array in (feature, distance, center, spread):
+            if array is not None:
+                array[:] = np.take_along_axis(array, order, axis=0)
+    columns = {j: rows.columns[j] for j in selected.used}
+    return layouts.Measurements(columns, feature, distance, center, spread)
+
+
+def distances(
+    selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
+) -> pd.DataFrame:
+    found = measure(selected, rows, options, run)
+    if options.layout == "pairs":
+        return layouts.pairs(found, rows.index)
+    if options.layout == "wide":
+        return layouts.wide(found, rows.index, options.normed)
+    return layouts.long(found, rows.index, rows.membership.column, rows.scores)

@@ -1,0 +1,67 @@
+"""Options that several methods take."""
+
+import copy
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from pandas_outlier._common.run import Run
+
+ColumnLabels = Hashable | Iterable[Hashable]  # One label, several, or None.
+RandomState = int | np.random.RandomState | np.random.Generator | None
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnChoice:
+    """Which columns are features."""
+
+    features: ColumnLabels = None
+    ignore: ColumnLabels = None
+
+
+@dataclass(frozen=True, eq=False)
+class Flagging:
+    """Which rows are outliers."""
+
+    outlier_col: Hashable
+    outlier_value: Any = None
+    top: float | None = None
+    threshold: float | None = None
+    ascending: bool = False
+
+    def unless_absent(self) -> "Flagging | None":
+        """For methods that also work without labels."""
+        if self.outlier_col is not None:
+            return self
+        unused = [self.outlier_value, self.top, self.threshold]
+        if self.ascending or any(value is not None for value in unused):
+            raise ValueError(
+                "outlier_value, top, threshold and ascending say how to read outlier_col, "
+                "which was not given."
+            )
+        return None
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What a call may spend, and whether it shows its progress."""
+
+    n_jobs: int | None = None
+    progress: bool | None = None
+    time_limit: float | None = None
+
+    def start(self) -> Run:
+        return Run(self.time_limit, self.n_jobs, self.progress)
+
+    def start_unlimited(self) -> Run:
+        """For work that a result does later, outside the call's time limit."""
+        return Run(None, self.n_jobs, self.progress)
+
+
+def settings_of(*options: Any) -> dict[str, Any]:
+    """Typed options as one dict under the accessor's keywords, sharing nothing with the caller."""
+    settings = {field.name: getattr(each, field.name) for each in options for field in fields(each)}
+    settings["random_state"] = settings.pop("seed")
+    return copy.deepcopy(settings)

@@ -1,0 +1,86 @@
+"""A finding as a sentence that can be pasted into a message. Its check wrote the template."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from pandas_outlier._display.values import (
+    quote_value,
+    show_column,
+    show_count,
+    show_list,
+    show_share,
+)
+from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, Part, Statement
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.views.comparisons import condition_text, sentence, statement
+from pandas_outlier._table.field import Field
+
+NO_REASON = "Nothing clearly sets this row apart from the normal rows."
+_WEAK = "This is weak evidence."
+_LONGEST_QUOTE = 300
+
+
+def reason_sentence(finding: Finding, noun: str) -> str:
+    """Return a finding's full text. `noun` is what reference rows are called: "normal row", say."""
+    text = _with_notes(finding, noun)
+    return text if finding.is_clear else f"{text} {_WEAK}"
+
+
+def reason_or_none(finding: Finding, noun: str) -> str:
+    """Return a finding's text, for a table that has no column to say that a reason is weak."""
+    text = _with_notes(finding, noun)
+    return text if finding.is_clear else f"{NO_REASON} Most unusual, but weak: {text}"
+
+
+def _with_notes(finding: Finding, noun: str) -> str:
+    slip = ""
+    if finding.slip is not None and (how := finding.slip.words[0]):
+        slip = f", as if {filled_in(how, finding) if '{' in how else how}"
+        slip += f", like {show_count(finding.slipped, 'other row')}" if finding.slipped else ""
+    notes = finding.notes and filled_in(finding.notes, finding, noun)
+    return main_sentence(finding, noun, slip) + notes
+
+
+def main_sentence(finding: Finding, noun: str, slip: str = "") -> str:
+    if finding.words or finding.comparison is None:
+        return filled_in(finding.words, finding, noun, slip=slip)
+    return sentence(finding.comparison, noun, slip or None)
+
+
+def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) -> str:
+    parts = {"name": finding.cell.field, "value": finding.cell, **finding.parts}
+    return template.format_map(_Shown(parts, {"row": noun, "rows": f"{noun}s", **words}))
+
+
+def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
+    return template.format_map(_Shown(parts, words))
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """A mapping for `str.format_map`, which words only the parts that a template asks for."""
+
+    parts: Mapping[str, Part]
+    words: Mapping[str, str]
+
+    def __getitem__(self, name: str) -> str:
+        return self._show(self.parts[name]) if name in self.parts else self.words[name]
+
+    def _show(self, part: Part) -> str:
+        """Return a part in words: a cell by its value, a field by its name, a float as a share."""
+        match part:
+            case Cell():
+                return quote_value(part.field, part.value, part.decimals)
+            case Field():
+                return show_column(part.label)
+            case Condition():
+                return condition_text(part)
+            case Statement():
+                return statement(part.cell)
+            case Count():
+                return show_count(part.number, part.noun.format_map(self.words))
+            case tuple():
+                return show_list([self._show(each) for each in part])
+            case str():
+                return repr(part if len(part) <= _LONGEST_QUOTE else part[:_LONGEST_QUOTE] + "…")
+        return show_share(part) if isinstance(part, float) else f"{part:,}"

@@ -1,0 +1,115 @@
+"""Reasons as the tables that users get."""
+
+import math
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._common.run import Run
+from pandas_outlier._display.values import encodable, show_label, show_value
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.evidence import to_base_10
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.findings.strength import strengths
+from pandas_outlier._engine.views.peers_query import peers_query
+from pandas_outlier._engine.views.sentences import reason_or_none, reason_sentence
+
+
+def long_table(
+    by_row: Sequence[Sequence[Finding]], labels: pd.Index, noun: str, most: int
+) -> pd.DataFrame:
+    """`labels` has one for each row, which gets `most` lines at most."""
+    by_row = [own[:most] for own in by_row]
+    reasons = [reason for own in by_row for reason in own]
+    peers = [reason.comparison for reason in reasons]
+    queries = {(f.target.field, f.conditions, f.has_gaps): f for f in peers if f is not None}
+    texts = {key: peers_query(facts) for key, facts in queries.items()}
+    numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
+    data = {
+        "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
+        "column": column_labels([reason.cell.field.label for reason in reasons]),
+        **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
+        "level": as_texts([_level(reason) for reason in reasons]),
+        "peers": as_texts([f and texts[f.target.field, f.conditions, f.has_gaps] for f in peers]),
+        "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
+        "n_alike": np.array([reason.slipped or reason.alike for reason in reasons], dtype=np.int64),
+        "kind": as_texts([reason.kind for reason in reasons]),
+        "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
+        "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),
+        "reason": as_texts([reason_sentence(reason, noun) for reason in reasons]),
+    }
+    return pd.DataFrame(data).set_axis(labels.repeat([len(own) for own in by_row]))
+
+
+def rows_table(
+    case: Case,
+    by_row: Sequence[Sequence[Finding]],
+    positions: Sequence[int],
+    labels: pd.Index,
+    noun: str,
+    seed: int,
+    run: Run,
+) -> pd.DataFrame:
+    """Each row's first reason. `positions` says where each feature is in the frame."""
+    reasons, columns = [own[0] for own in by_row], case.rows.columns
+    features = [
+        [columns[j].label for j in sorted(reason.columns, key=positions.__getitem__)]
+        * reason.is_clear
+        for reason in reasons
+    ]
+    data = {
+        "features": pd.Series(features, dtype=object),
+        "strength": strengths(case, reasons, seed, run),
+        "reason": as_texts([reason_or_none(reason, noun) for reason in reasons]),
+    }
+    return pd.DataFrame(data).set_axis(labels)
+
+
+def value_and_level(reason: Finding) -> tuple[float, str | None]:
+    return numbers_of(reason)[0], _level(reason)
+
+
+def numbers_of(reason: Finding) -> list[float]:
+    """Its value, what was expected, and the usual range.
+
+    A duration is in seconds. A date or a category has only its text.
+    """
+    field = reason.cell.field
+    if field.kind not in ("number", "duration") or field.is_clock:
+        return [math.nan] * 4
+    return [v + field.offset for v in (reason.cell.value, reason.expected, *reason.usual)]
+
+
+def _level(reason: Finding) -> str | None:
+    cell = reason.cell
+    if reason.unread is not None:
+        return reason.unread
+    if cell.is_missing:
+        return "missing"
+    if cell.field.is_category:
+        return cell.field.level_name(int(cell.value))
+    return (
+        None if cell.field.kind == "number" else show_value(cell.field, cell.value, cell.decimals)
+    )
+
+
+def as_texts(texts: Sequence[str | None]) -> pd.Series:
+    """In pandas' own dtype for text, even if all are missing. Undecodable bytes are escaped."""
+    texts = [text and encodable(text) for text in texts]
+    return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
+
+
+def column_labels(labels: Sequence[Hashable]) -> pd.Series:
+    """Labels of mixed types become text, since a Parquet column holds one type."""
+    types = set(map(type, labels))
+    parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}
+    if len(types) == 1 and types != {str} and len(parts) <= 1:
+        return pd.Series(labels)
+    return as_texts([show_label(label) for label in labels])
+
+
+def optional_labels(labels: Sequence[Hashable]) -> pd.Series:
+    """Column labels, of which some may be missing."""
+    is_text = all(isinstance(label, str | None) for label in labels)
+    return as_texts(labels) if is_text else pd.Series(labels, dtype=object)  # type: ignore[arg-type]

@@ -1,0 +1,358 @@
+"""The result of `fit`."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
+from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.results.gather import Judged, make_report
+from pandas_outlier._audit.results.report import Report
+from pandas_outlier._audit.user_checks.options import Checks, Stated
+from pandas_outlier._audit.views.data import IssueFacts
+from pandas_outlier._common import limits
+from pandas_outlier._common.arguments import one_of
+from pandas_outlier._common.docstrings import with_passages
+from pandas_outlier._common.files import FilePath
+from pandas_outlier._common.options import ColumnLabels
+from pandas_outlier._common.run import Run
+from pandas_outlier._common.warnings import listing, quoted, warn
+from pandas_outlier._display.values import (
+    show_column,
+    show_count,
+    show_label,
+    show_list,
+    show_value,
+)
+from pandas_outlier._engine.answers import explain_rows
+from pandas_outlier._engine.case import Case, Rows
+from pandas_outlier._engine.engine import Engine
+from pandas_outlier._engine.options import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
+from pandas_outlier._engine.views.tables import long_table, rows_table
+from pandas_outlier._monitor.held_out import find_new_rows, replay
+from pandas_outlier._monitor.history import History
+from pandas_outlier._monitor.later_dates import is_far_off
+from pandas_outlier._monitor.saved import save_history
+from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
+from pandas_outlier._monitor.summary import column_text, law_texts
+from pandas_outlier._table.hidden import Secret, read_recognized_rows
+from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
+from pandas_outlier._table.personal import holds_identifiers
+from pandas_outlier._table.schema import read_new_codes, schema_of
+from pandas_outlier._table.sealed import opened
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Baseline:
+    """What normal looks like. `df.outliers.fit` makes it, and it judges new rows.
+
+    It holds real rows of the history: all of them, or a sample of bounded size.
+    """
+
+    _history: History
+    _engine: Engine
+    _replayed: list[np.ndarray] = field(default_factory=list)
+
+    @property
+    def features(self) -> list[Hashable]:
+        """The columns that new rows need besides the context and the time, in the frame's order."""
+        history = self._history
+        return [
+            history.rows.features[j].label
+            for j in np.argsort(history.positions[: len(history.rows.features)])
+        ]
+
+    @with_passages
+    def find(
+        self,
+        new: pd.DataFrame,
+        *,
+        top: float | None = None,
+        n_reasons: int = 1,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """What looks wrong in the new rows, and why.
+
+        Parameters
+        ----------
+        new : DataFrame
+            Any number of rows with the baseline's columns, in any order and dtype.
+        top : int or float, optional
+            So many rows, or a share below 1. By default, every row with clear evidence.
+        n_reasons : int, default 1
+            At most so many lines for a row.
+        <review>
+        n_jobs : int, optional
+            Workers, as in joblib.
+        progress : bool, optional
+            Force the progress bar on or off.
+
+        Returns
+        -------
+        DataFrame
+            The table of reasons, as from `df.outliers.find`. It may be empty.
+
+        Raises
+        ------
+        KeyError
+            If `new` lacks a column.
+        ValueError
+            If a column is of another kind than it was, or an argument is out of range.
+        """
+        asking = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
+        with Run(None, n_jobs, progress) as run:
+            case = self._case(new)
+            reviewer = Reviewer(asking.review, case, new)
+            audit = find_new_rows(self._engine, case, asking, run)
+            reasons = reviewer.kept(audit, asking, len(new)).by_row
+        rows = [own[0].row - len(self._history.rows) for own in reasons]
+        return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
+
+    def explain(
+        self,
+        new: pd.DataFrame,
+        *,
+        layout: ReasonLayout = "rows",
+        n_reasons: int = 3,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> pd.DataFrame:
+        """What is odd about each of the new rows, all of which are taken to be flagged.
+
+        Parameters
+        ----------
+        new : DataFrame
+            Any number of rows with the baseline's columns, in any order and dtype.
+        layout : {"rows", "long"}, default "rows"
+            A line for each row, or for each of its reasons.
+        n_reasons : int, default 3
+            With "long", at most so many lines for a row.
+        n_jobs : int, optional
+            Workers, as in joblib.
+        progress : bool, optional
+            Force the progress bar on or off.
+
+        Returns
+        -------
+        DataFrame
+            As from `df.outliers.explain`.
+
+        Raises
+        ------
+        KeyError
+            If `new` lacks a column.
+        ValueError
+            If a column is of another kind than it was, or an argument is out of range.
+        """
+        asking, history = ExplainOptions(layout, n_reasons), self._history
+        with Run(None, n_jobs, progress) as run:
+            case = self._case(new)
+            reasons = explain_rows(
+                self._engine, case, np.flatnonzero(case.is_new), False, run
+            ).by_row
+            if asking.layout == "long":
+                return long_table(reasons, new.index, self._noun, asking.n_reasons)
+            return rows_table(
+                case, reasons, history.positions, new.index, self._noun, history.seed, run
+            )
+
+    @with_passages
+    def report(
+        self,
+        new: pd.DataFrame,
+        *,
+        title: str | None = None,
+        top: float | None = None,
+        n_reasons: int = 1,
+        accept: Accept = None,
+        tolerance: Tolerance = None,
+        checks: Checks = None,
+        unique: ColumnLabels = None,
+        on_mismatch: OnMismatch = "raise",
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> Report:
+        """What `find` says of the new rows, and how the batch as a whole differs from the history.
+
+        Parameters
+        ----------
+        new, top, n_reasons, accept, tolerance, n_jobs, progress
+            As in `find`.
+        title : str, optional
+        <stated>
+        on_mismatch : {"raise", "report"}, default "raise"
+            With "report", a column that is absent, added or unreadable is an issue with the cause
+            "schema", and the other columns are judged.
+
+        Returns
+        -------
+        Report
+
+        Raises
+        ------
+        KeyError, ValueError
+            As in `find`.
+        """
+        finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
+        asking = ReportOptions(title, finding, False, Stated.of(checks, unique))
+        one_of("on_mismatch", on_mismatch, get_args(OnMismatch))
+        if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
+            new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
+        with Run(None, n_jobs, progress) as run:
+            differing = [] if on_mismatch == "raise" else self._mismatches(new)
+            baseline, new = self._without([issue.column for issue in differing], new)
+            case = baseline._case(new)
+            reviewer = Reviewer(finding.review, case, new)
+            audit = find_new_rows(baseline._engine, case, finding, run)
+            judged = Judged(
+                frame=new,
+                audit=reviewer.kept(audit, finding, len(new)),
+                n_reasons=finding.n_reasons,
+                reviewer=reviewer,
+                stated=asking.stated,
+                stretches=self._history.stretches,
+                replay=lambda: self._odd_rows(run),
+                mismatches=differing,
+                noun=self._noun,
+                examined=len(new),
+                look_for="values",
+            )
+            return make_report(judged, asking.title, run)
+
+    def summary(self) -> str:
+        """What was learnt, column by column and law by law, and what a saved file would hold."""
+        rows, case = self._history.rows, self._engine.case
+        with Run(None, None, None) as run, np.errstate(all="ignore"):
+            parts = self._engine.parts(case, np.arange(len(rows)), run, True, False)
+            checks = [check for part in parts for check in part.checklist.checks]
+            odd = pd.Series(self._odd_rows(run)).dropna()
+        wrong = f"{int(odd.sum()):,} of {show_count(len(odd), 'row')} looked wrong"
+        sections = {
+            "Columns": list(map(column_text, rows.features + rows.keys)),
+            "Laws": list(law_texts(checks, rows)) or ["None was found."],
+            "Its own batches": [f"{wrong} to a baseline of the other rows."],
+            "A saved file holds": _file_lines(self._history.rows),
+        }
+        blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items()]
+        return "\n".join([repr(self), *blocks])
+
+    @with_passages
+    def save(self, path: FilePath, *, secret: Secret = None) -> None:
+        """Write a JSON file that `pandas_outlier.load` opens. It holds real rows of the history.
+
+        Of identifiers it holds only the format, and with `secret` keyed digests. `summary` names
+        the columns.
+
+        <saving>
+        """
+        with Run(None, None, None) as run:
+            odd = self._odd_rows(run)
+        save_history(path, secret, self._history, odd)
+
+    def __repr__(self) -> str:
+        history, rows = self._history, self._history.rows
+        kept = show_count(len(rows), "row")
+        if history.is_sample:
+            kept += f", kept from {history.seen:,}"
+        named = {
+            "features": self.features,
+            "context": [column.label for column in rows.context],
+            "time": [] if rows.time is None else [rows.time.label],
+        }
+        lines = [f"- {k}: {listing(map(show_label, v))}" for k, v in named.items() if v]
+        return "\n".join([f"A baseline of {kept}.", *lines])
+
+    @property
+    def _noun(self) -> str:
+        if not self._history.is_sample:
+            return "baseline row"
+        return "sampled baseline row" if self._history.rows.time is None else "recent baseline row"
+
+    def _odd_rows(self, run: Run) -> np.ndarray:
+        """Return which rows of the history its backtest flags. That runs once, when needed."""
+        if not self._replayed:
+            odd = self._history.odd
+            self._replayed.append(replay(self._history, run) if odd is None else odd)
+        return self._replayed[0]
+
+    def _mismatches(self, new: pd.DataFrame) -> list[IssueFacts]:
+        keys = [column.label for column in self._history.rows.keys]
+        return list(mismatches(with_index_levels(new, keys), self._history))
+
+    def _without(
+        self, labels: list[Hashable], new: pd.DataFrame
+    ) -> tuple["Baseline", pd.DataFrame]:
+        """Return a baseline without these columns, and the new rows to put to it.
+
+        If no feature would be left, the features stay and count as empty in the new rows.
+        """
+        rows = self._history.rows
+        if not any(column.label in labels for column in rows.features + rows.keys):
+            return self, new
+        lost = [column.label for column in rows.features if column.label in labels]
+        if len(lost) == len(rows.features):
+            new, labels = new.copy(), [label for label in labels if label not in lost]
+            for label in lost:
+                new[label] = np.nan
+        history = self._history.without(labels)
+        return Baseline(history, history.engine()), new
+
+    def _case(self, new: pd.DataFrame) -> Case:
+        """Read the new rows as the history was read, and return both as one table."""
+        kept = self._history.rows
+        keys = [column.label for column in kept.keys]
+        frame, fix = with_index_levels(new, keys), "Judge them in parts."
+        limits.refuse_above(limits.ROWS, len(frame), "rows", fix)
+        limits.refuse_above(limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
+        read = read_recognized_rows(
+            frame, schema_of(kept.features + kept.keys), warns_of_levels=False
+        )
+        pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.codes]
+        kept, codes = replace(kept, codes=tuple(old for old, _ in pairs)), [own for _, own in pairs]
+        rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
+        _warn_of_strange_keys(kept, rows)
+        return replace(self._history, rows=kept).case(rows)
+
+
+def _file_lines(rows: Rows) -> list[str]:
+    """Return sentences that say which columns a saved file would hold, and in what form."""
+    private = [column for column in rows.features + rows.context if holds_identifiers(column)]
+    clear, hidden = (
+        show_list([show_column(column.label) for column in columns])
+        for columns in (
+            [column for column in rows.features + rows.keys if column not in private],
+            [*private, *rows.codes],
+        )
+    )
+    lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."] if clear else []
+    if hidden:
+        lines.append(
+            f"Of {hidden}, each value's format, such as AA-999. "
+            "With secret=, also a keyed digest that recognizes the value in new rows."
+        )
+    return [*lines, "The names of all columns; each row's rough place, and if it looked wrong."]
+
+
+def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:
+    """Warn of new contexts and far-off times. No reason can point at them, as neither is blamed."""
+    warn_of_missing_time(new.time)
+    for old, own in zip(kept.context, new.context, strict=True):
+        if unknown := own.field.levels[len(old.field.levels) :]:
+            warn(
+                f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
+                "compared with the whole baseline."
+            )
+    if kept.time is not None and new.time is not None and new.time.kind == "date":
+        far = new.time.values[is_far_off(kept.time, new.time)]
+        if len(far):
+            warn(
+                f"The time {new.time.label!r} is years outside the baseline in "
+                f"{show_count(len(far), 'row')}, such as {show_value(new.time.field, far[0], 0)}. "
+                "Check those dates, or fit again."
+            )

@@ -1,0 +1,145 @@
+"""A baseline as JSON: its rows, its options and its backtest. The engine is fitted on loading."""
+
+import numpy as np
+
+from pandas_outlier._engine.case import Rows
+from pandas_outlier._monitor.folds import STRETCHES, stretches_of
+from pandas_outlier._monitor.history import History
+from pandas_outlier._monitor.redaction import redact_history
+from pandas_outlier._persist.columns import (
+    array_to_json,
+    column_to_json,
+    read_array,
+    read_column,
+    require_distinct,
+    strays_to_json,
+    with_strays,
+)
+from pandas_outlier._persist.file import FilePath, Json, write_file
+from pandas_outlier._persist.node import Node
+from pandas_outlier._persist.redaction import Redactor
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.hidden import SALT_BYTES, Key, Secret, key_of
+from pandas_outlier._table.schema import schema_of
+from pandas_outlier._table.sealed import DIGEST, Sealed, forms_and_digests, with_digests
+
+_BYTE = np.dtype("i1")
+_SERIAL = np.dtype("<u4")
+
+
+def save_history(path: FilePath, secret: Secret, history: History, odd: np.ndarray) -> None:
+    """Write a baseline without its identifiers. `odd` marks the rows that its backtest flagged."""
+    rows = history.rows
+    keys = [own.field.key for own in rows.codes if isinstance(own.field, Sealed)]
+    keys += [key_of(column.field.levels) for column in rows.features + rows.context]
+    redactor = Redactor(secret, next(filter(None, keys), None))
+    write_file(path, "baseline", _history_to_json(redact_history(history, redactor), odd), redactor)
+
+
+def _history_to_json(history: History, odd: np.ndarray) -> Json:
+    """Return the rows column by column, with the options that the engine is fitted with."""
+    rows = history.rows
+    codes = [
+        {"position": history.positions[j], "blamed": j in history.targets} | _code_to_json(column)
+        for j, column in enumerate(rows.codes, len(rows.features))
+    ]
+    return {
+        "rows": len(rows),
+        "rows seen": history.seen,
+        "max_features": history.max_features,
+        "seed": history.seed,
+        "about": [j for j in history.targets if j < len(rows.features)],
+        "columns": [
+            {"position": position} | column_to_json(column) | strays_to_json(column)
+            for column, position in zip(rows.features, history.positions, strict=False)
+        ],
+        "context": [column_to_json(column) for column in rows.context],
+        "time": None if rows.time is None else column_to_json(rows.time),
+        "codes": codes,
+        "labels": list(history.labels),
+        "stretches": array_to_json(history.stretches, _BYTE),
+        "odd rows": array_to_json(np.nan_to_num(odd, nan=-1), _BYTE),
+    }
+
+
+def _code_to_json(column: Column) -> Json:
+    """Return an identifier column as each row's format, with a keyed digest or a serial number."""
+    (forms, digests), field = forms_and_digests(column), column.field
+    assert isinstance(field, Sealed)
+    keys = column_to_json(forms) | {"is_key": bool(field.is_key)}
+    if field.key is None:
+        assert not field.salt, "Digests without a key must not be saved."
+        return keys | {"serials": array_to_json(digests, _SERIAL)}
+    salt = _masked(np.frombuffer(field.salt, _BYTE), digests, field.key)
+    return keys | {"salt": array_to_json(salt, _BYTE), "digests": array_to_json(digests, DIGEST)}
+
+
+def _read_code(node: Node, rows: int) -> Column:
+    """Return an identifier column. Version 2 holds real values, and version 3 unkeyed digests."""
+    column = read_column(node, rows)
+    if "serials" in node:
+        serials = read_array(node.get("serials"), _SERIAL, rows)
+        return with_digests(column, serials, b"", node.get("is_key").flag())
+    if "digests" not in node:
+        return column
+    salt = read_array(node.get("salt"), _BYTE, SALT_BYTES)
+    digests = read_array(node.get("digests"), DIGEST, rows)
+    salt = _masked(salt, digests, node.key) if node.key else salt
+    return with_digests(column, digests, salt.tobytes(), node.get("is_key").flag(), node.key)
+
+
+def _masked(salt: np.ndarray, digests: np.ndarray, key: Key) -> np.ndarray:
+    """Return the salt XOR a keyed digest of the column. Doing so twice gives the salt back.
+
+    The salt is a hash of all the identifiers, which would confirm a guess at a run of numbers.
+    """
+    mask = key.digest("salt", digests.astype(DIGEST).tobytes(), SALT_BYTES)
+    return salt ^ np.frombuffer(mask, _BYTE)
+
+
+def _read_batches(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return each row's stretch of the history, and whether the backtest flagged it.
+
+    Files before version 3 have neither, so their rows are dealt into stretches in turn.
+    """
+    if "stretches" not in root:
+        return stretches_of(rows, np.arange(len(rows)) % STRETCHES, seen > len(rows)), None
+    stretches, odd = (
+        read_array(root.get(key), _BYTE, len(rows)) for key in ("stretches", "odd rows")
+    )
+    is_valid = stretches.min() >= -1 and 0 <= stretches.max() < STRETCHES
+    root.get("stretches").require(is_valid, f"numbers from -1 to {STRETCHES - 1}")
+    root.get("odd rows").require(np.isin(odd, [-1, 0, 1]).all(), "-1, 0 or 1 for each row")
+    return stretches.astype(int), np.where(odd < 0, np.nan, odd)
+
+
+def read_history(root: Node) -> History:
+    """Return the history in a baseline's file, of any version."""
+    count, nodes, time = root.get("rows").whole(2), root.get("columns").items(1), root.get("time")
+    codes = root.get("codes", []).items()
+    rows = Rows(
+        tuple(with_strays(node, read_column(node, count)) for node in nodes),
+        tuple(read_column(node, count) for node in root.get("context").items()),
+        None if time.value is None else read_column(time, count),
+        tuple(_read_code(node, count) for node in codes),
+    )
+    require_distinct(root.get("columns"), schema_of(rows.columns))
+    time.require(rows.time is None or not rows.time.is_category, "a column with an order")
+    for node, column in zip(nodes + codes, rows.features + rows.codes, strict=True):
+        node.require(column.is_category or not column.field.levels, "a column without levels")
+    seen = root.get("rows seen").whole(count)
+    stretches, odd = _read_batches(root, rows, seen)
+    return History(
+        rows=rows,
+        targets=(
+            *sorted({j.position(len(nodes)) for j in root.get("about").items(1)}),
+            *(j for j, node in enumerate(codes, len(nodes)) if node.get("blamed").flag()),
+        ),
+        positions=tuple(node.get("position").whole(0) for node in nodes + codes),
+        max_features=root.get("max_features").whole(1),
+        seed=root.get("seed").whole(0, 2**32 - 1),
+        seen=seen,
+        stretches=stretches,
+        labels=tuple(node.text() for node in root.get("labels", []).items()),
+        odd=odd,
+    )

@@ -1,0 +1,150 @@
+"""Take personal identifiers out of a model before it is saved, and say what that costs."""
+
+import os
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from pandas_outlier._common.warnings import Notices
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field, level_text
+from pandas_outlier._table.hidden import SALT_BYTES, Hidden, Key, Secret, key_of
+from pandas_outlier._table.personal import (
+    holds_identifiers,
+    is_contact,
+    looks_personal,
+    personal_levels,
+    stray_numbers,
+)
+from pandas_outlier._table.sealed import form_of
+
+_WITH_A_SECRET = "Pass secret= to save and load, which stores keyed digests of them"
+LEFT_OUT = (
+    "The saved file holds no identifiers, so the loaded model will do without {}. "
+    f"{_WITH_A_SECRET}, or list the columns in ignore=."
+)
+FORMAT_ONLY = (
+    "The saved file holds only the format of the identifiers in {}, so the loaded model will do "
+    f"without their values, and cannot tell when a new row repeats one. {_WITH_A_SECRET}."
+)
+_AS_NUMBERS = (
+    "The loaded model will do without {}: these identifiers were fitted as numbers, whose size a "
+    'digest cannot keep. To use them, fit again after .astype("category").'
+)
+_STRAYS = (
+    "Some cells of {} hold an e-mail address or a phone, card or account number. The saved file "
+    "holds only their format, so the loaded model will do without those values."
+)
+
+
+class Redactor:
+    """Hides the identifiers of one model, and gathers the warnings for its `save`.
+
+    With a secret, each identifier becomes its format and a keyed digest. Without one, only the
+    format may be kept.
+    """
+
+    def __init__(self, secret: Secret, loaded_with: Key | None = None) -> None:
+        """`loaded_with` is the key of the digests that the model holds already, if any."""
+        self.notices, self.key = Notices(), None
+        if secret is not None:
+            self.key = Key.derive(
+                secret, loaded_with.salt if loaded_with else os.urandom(SALT_BYTES)
+            )
+            if loaded_with and self.key != loaded_with:
+                raise ValueError(
+                    "This model holds digests made with another secret, and they cannot be "
+                    "converted. Save it with the secret that opened it, or fit it again."
+                )
+
+    @classmethod
+    def of_fields(cls, secret: Secret, fields: Iterable[Field]) -> "Redactor":
+        return cls(secret, key_of(level for field in fields for level in field.levels))
+
+    def column(self, column: Column, role: str | None = None) -> Column | None:
+        """Return the column as a file may hold it, or None if the file must leave it out.
+
+        `role`, such as "the context", says why the model cannot work without the column. Leaving
+        it out is then a ValueError.
+        """
+        refuse_personal_label(column.label)
+        if not holds_identifiers(column):
+            return self._without_strays(column)
+        if self.key and column.is_category:
+            return column.with_field(levels=tuple(map(self.hide, column.field.levels)))
+        if role:
+            raise needs_identifiers(column.label, role, column.is_category)
+        self.leave_out(column.label, column.is_category)
+        return None
+
+    def required(self, column: Column, role: str) -> Column:
+        """Return a column that the model cannot work without, or raise ValueError."""
+        redacted = self.column(column, role)
+        assert redacted is not None
+        return redacted
+
+    def context(self, column: Column) -> Column:
+        """Return a context column. Its values are only compared, so numbers can have digests."""
+        if not column.is_category and holds_identifiers(column):
+            values, codes = np.unique(column.values, return_inverse=True)
+            levels = (None if np.isnan(v) else column.field.offset + int(v) for v in values)
+            column = Column(Field(column.label, "category", tuple(levels)), codes.astype(np.int32))
+        return self.required(column, "the context")
+
+    def leave_out(self, label: Hashable, is_category: bool) -> None:
+        self.notices.add(LEFT_OUT if is_category or not self.key else _AS_NUMBERS, label)
+
+    def hide(self, level: Hashable) -> Hidden | None:
+        """Return a level's format, with its digest if there is a key. A missing level stays so."""
+        if (text := level_text(level)) is None:
+            return None
+        if self.key is None:
+            return Hidden(form_of(text))
+        if isinstance(level, Hidden):
+            return level
+        return Hidden.of(form_of(text), self.key, self.key.level_digest(text))
+
+    def _without_strays(self, column: Column) -> Column:
+        """Hide the few identifiers that were typed into a column of other things."""
+        if column.is_category:
+            pairs = list(zip(column.field.levels, personal_levels(column.field), strict=True))
+            if not self.key and any(is_personal for _, is_personal in pairs):
+                self.notices.add(_STRAYS, column.label)
+            levels = (self.hide(level) if is_personal else level for level, is_personal in pairs)
+            return column.with_field(levels=tuple(levels))
+        values, strays = column.values.copy(), column.strays
+        long = stray_numbers(column)
+        values[long] = [float(f"{value:.0e}") for value in values[long]]  # Only the size stays.
+        texts = [] if strays is None else np.flatnonzero(strays).tolist()
+        if strays is not None and (texts := [row for row in texts if looks_personal(strays[row])]):
+            strays = strays.copy()
+            strays[texts] = [form_of(text) for text in strays[texts]]
+        if long or texts:
+            self.notices.add(_STRAYS, column.label)
+        return replace(column, values=values, strays=strays)
+
+
+def needs_identifiers(label: Hashable, role: str, can_have_digests: bool) -> ValueError:
+    """Return the error for identifiers that the loaded model could not work without."""
+    fix = _WITH_A_SECRET
+    if not can_have_digests:
+        fix = (
+            "They were fitted as numbers, whose size a digest cannot keep. Blank them if they are "
+            'few, or fit again after .astype("category") and pass secret=. If they are '
+            "measurements, express them in a larger unit"
+        )
+    subject = "The array of labels" if label is None else f"Column {label!r}"
+    return ValueError(
+        f"{subject} holds identifiers, which a saved file must not reveal, and the model cannot "
+        f"work without it: it is {role}. {fix}."
+    )
+
+
+def refuse_personal_label(label: Hashable) -> None:
+    """Raise ValueError if a column is named after a person, as a pivot table's may be."""
+    if is_contact(str(label)):
+        raise ValueError(
+            f"The column label {label!r} is a personal identifier, which a saved file must not "
+            "reveal. Rename the column, and fit again."
+        )

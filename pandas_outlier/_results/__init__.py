@@ -1,1 +1,0 @@
-"""What users get back: results with the frame's own labels on them."""

@@ -1,0 +1,79 @@
+"""Gather what the summary and the plots of rules show."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pandas_outlier._display.roles import sample_by_role
+from pandas_outlier._rules.describe import RuleOutcome
+from pandas_outlier._rules.options import RuleOptions
+from pandas_outlier._rules.views.data import RuleCounts, RuleFacts, RulePicture
+from pandas_outlier._rules.views.text import rule_text
+from pandas_outlier._table.conditions import ByLabel, Conditions, meets_all
+from pandas_outlier._table.labels import Labels
+
+
+def in_reading_order(
+    rules: Sequence[Conditions], columns: ByLabel, labels: Labels
+) -> tuple[Conditions, ...]:
+    """The rule with most outliers comes first, and in a rule the term that fewest rows meet."""
+    ordered = []
+    for rule in rules:
+        fewest = {
+            term: meets_all([c for c in rule if c.term == term], columns, len(labels.known)).sum()
+            for term in dict.fromkeys(condition.term for condition in rule)
+        }
+        terms = sorted(fewest, key=fewest.__getitem__)
+        ordered.append(
+            tuple(sorted(rule, key=lambda c: (terms.index(c.term), "<" in getattr(c, "sign", ""))))
+        )
+    rows = len(labels.known)
+    return tuple(
+        sorted(ordered, key=lambda rule: -meets_all(rule, columns, rows)[labels.outlier].sum())
+    )
+
+
+def gather_facts(
+    rules: Sequence[Conditions],
+    columns: ByLabel,
+    labels: Labels,
+    outcome: RuleOutcome,
+    options: RuleOptions,
+) -> tuple[RuleFacts, np.ndarray]:
+    """And a mask of the rows that match."""
+    masks = [meets_all(rule, columns, len(labels.known)) for rule in rules]
+    times = sum(masks, np.zeros(len(labels.known), dtype=np.int8))
+
+    def counts(mask: np.ndarray) -> tuple[int, int]:
+        return int(mask[labels.outlier].sum()), int(mask[labels.normal].sum())
+
+    lines = [
+        RuleCounts(rule_text(rule), *counts(mask), counts(mask & (times == 1))[0])
+        for rule, mask in zip(rules, masks, strict=True)
+    ]
+    facts = RuleFacts(
+        lines,
+        *counts(labels.known),
+        *counts(times > 0),
+        outcome.held_out,
+        outcome.is_cut_short,
+        options,
+    )
+    return facts, times > 0
+
+
+def gather_pictures(
+    rules: Sequence[Conditions], columns: ByLabel, labels: Labels
+) -> list[RulePicture]:
+    pictures, size = [], len(labels.known)
+    for rule in rules:
+        # Bounds make the better picture, so levels and gaps are what choose the rows.
+        terms = list(dict.fromkeys(condition.term for condition in rule))
+        terms = sorted(terms, key=lambda term: term.kind == "category")[:2]
+        is_shown = labels.known & meets_all([c for c in rule if c.term not in terms], columns, size)
+        matches = meets_all(rule, columns, size)
+        codes = np.where(is_shown, np.where(labels.outlier, 3 - matches, matches), -1)
+        rows, roles, totals = sample_by_role(codes)
+        drawn = [term.column(columns).take(rows) for term in terms]
+        pictures.append(RulePicture(rule, terms, drawn, roles, totals))
+    return pictures

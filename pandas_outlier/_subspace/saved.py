@@ -1,0 +1,80 @@
+"""Fitted subspaces as JSON."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from typing import get_args
+
+from pandas_outlier._common import limits
+from pandas_outlier._common.statistics import LARGEST
+from pandas_outlier._geometry.space import Geometry
+from pandas_outlier._persist.columns import (
+    column_to_json,
+    read_column,
+    read_scaling,
+    require_distinct,
+    scaling_to_json,
+)
+from pandas_outlier._persist.file import FilePath, Json, write_file
+from pandas_outlier._persist.node import Node, number_to_json
+from pandas_outlier._persist.redaction import Redactor
+from pandas_outlier._subspace.model import FittedSubspaces
+from pandas_outlier._subspace.options import Metric
+from pandas_outlier._table.hidden import Secret
+
+
+def save_subspaces(
+    path: FilePath, secret: Secret, fitted: FittedSubspaces, features: Sequence[Hashable]
+) -> None:
+    """Write the model without its identifiers. `features` are the labels in the frame's order."""
+    redactor = Redactor.of_fields(secret, fitted.schema)
+    fitted = replace(
+        fitted,
+        features=tuple(redactor.required(column, "in a subspace") for column in fitted.features),
+        context=tuple(map(redactor.context, fitted.context)),
+    )
+    write_file(path, "subspaces", _subspaces_to_json(fitted, features), redactor)
+
+
+def _subspaces_to_json(fitted: FittedSubspaces, features: Sequence[Hashable]) -> Json:
+    """Return the subspaces, how distances are measured, and the normal rows in their columns."""
+    geometry = fitted.geometry
+    return {
+        "subspaces": [
+            {"columns": [int(j) for j in columns], "radius": number_to_json(radius)}
+            for columns, radius in zip(fitted.subspaces, fitted.radii, strict=True)
+        ],
+        "k_outlier": int(fitted.k_outlier),
+        "metric": geometry.metric,
+        "mismatch": float(geometry.mismatch),
+        "rows": len(fitted.features[0].values),
+        "columns": [
+            {"position": features.index(column.label), "scaling": scaling_to_json(scaling)}
+            | column_to_json(column)
+            for column, scaling in zip(fitted.features, geometry.scalings, strict=True)
+        ],
+        "context": [column_to_json(column) for column in fitted.context],
+    }
+
+
+def read_subspaces(root: Node) -> tuple[FittedSubspaces, tuple[Hashable, ...]]:
+    """Return a file's subspaces, and the labels of their columns in the frame's order."""
+    rows, nodes = root.get("rows").whole(1), root.get("columns").items(1)
+    subspaces = root.get("subspaces").items(1)
+    fitted = FittedSubspaces(
+        features=tuple(read_column(node, rows) for node in nodes),
+        context=tuple(read_column(node, rows) for node in root.get("context").items()),
+        geometry=Geometry(
+            tuple(read_scaling(node.get("scaling")) for node in nodes),
+            root.get("metric").choice(get_args(Metric)),
+            root.get("mismatch").number(1 / LARGEST**0.5, LARGEST**0.5),
+        ),
+        subspaces=tuple(
+            tuple(j.position(len(nodes)) for j in each.get("columns").items(1))
+            for each in subspaces
+        ),
+        radii=tuple(each.get("radius").number(0) for each in subspaces),
+        k_outlier=root.get("k_outlier").whole(1, limits.K_MAX),
+    )
+    require_distinct(root.get("columns"), fitted.schema)
+    order = sorted(range(len(nodes)), key=lambda j: nodes[j].get("position").whole(0))
+    return fitted, tuple(fitted.features[j].label for j in order)

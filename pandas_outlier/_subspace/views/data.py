@@ -1,0 +1,104 @@
+"""The facts that a description's words and pictures are made from."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from pandas_outlier._engine.findings.comparison import Comparison
+from pandas_outlier._subspace.description import Description
+from pandas_outlier._subspace.options import SubspaceOptions, WhoCounts
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import Conditions
+
+
+@dataclass(frozen=True)
+class Place:
+    """A part of the table in which outliers lie, and all the rows that it holds."""
+
+    rule: Conditions
+    outliers: int
+    normal: int
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """What one subspace gives under other settings."""
+
+    features: list[Hashable]
+    explained: int
+    contested: int
+
+
+@dataclass(frozen=True)
+class Tried:
+    """Other settings, where they gave a clearly better description."""
+
+    budget: Prospect | None = None
+    logs: Prospect | None = None
+    another: Prospect | None = None  # For the unexplained outliers.
+    is_cut_short: bool = False
+
+
+@dataclass(frozen=True)
+class NearMiss:
+    """The subspace that comes nearest to explaining every outlier, and the rows in its way."""
+
+    features: list[Hashable]
+    unexplained: list[Hashable]
+    contested: list[Hashable]  # Empty if they are within the budget.
+    who_counts: WhoCounts
+
+
+@dataclass(frozen=True)
+class SubspaceFacts:
+    features: list[Hashable]
+    categories: int  # How many of them are.
+    radius: float
+    margin: float
+    explained: int
+    gains: list[int]  # By feature, where the objective is "coverage".
+    examples: list[tuple[Hashable, Comparison]]
+    places: list[Place]
+
+
+@dataclass(frozen=True)
+class DescriptionFacts:
+    description: Description
+    options: SubspaceOptions
+    context: list[Hashable]
+    who_counts: WhoCounts
+    columns: int
+    outliers: int
+    normal: int
+    unexplained: list[Hashable]
+    contested: list[Hashable]
+    subspaces: list[SubspaceFacts]
+    by_chance: float  # Outliers explained by chance in these subspaces,
+    by_searching: int  # and in the luckiest ones.
+    comes_easily: bool
+    skewed: list[Hashable]
+    copies: list[Hashable]  # Unexplained outliers that equal a normal row.
+    small_groups: bool
+    tried: Tried
+
+    @property
+    def explained(self) -> int:
+        return len(self.description.explained)
+
+    @property
+    def is_little(self) -> bool:
+        return self.explained < self.outliers / 2
+
+
+@dataclass(frozen=True)
+class SubspacePicture:
+    """A sample of the rows in one subspace, with every marked row that fits."""
+
+    columns: list[Column]
+    roles: np.ndarray
+    counts: np.ndarray  # They stop at `most`.
+    most: int
+    k_normal: int
+    k_outlier: int
+    totals: dict[str, int]  # Rows of each role in the whole frame.

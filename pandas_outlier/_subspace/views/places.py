@@ -1,0 +1,47 @@
+"""Where outliers lie, in the table's units: `balance above 1,830`, `torque low for its bolt`."""
+
+from decimal import Decimal
+from itertools import groupby
+
+from pandas_outlier._display.values import show_column, show_list
+from pandas_outlier._rules.summarize import Line
+from pandas_outlier._rules.views.text import condition_text, term_text, threshold_text
+from pandas_outlier._table.conditions import Bound, Condition, Conditions
+
+_WORDS = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
+_DATE_WORDS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
+
+
+def place_text(rule: Conditions) -> str:
+    """A column with two bounds is named once: `age above 30 and below 40`."""
+    texts = []
+    for term, conditions in groupby(rule, key=lambda condition: condition.term):
+        first, *others = map(_condition_text, conditions)
+        texts += [first, *(text.removeprefix(f"{term_text(term)} ") for text in others)]
+    return " and ".join(texts)
+
+
+def _condition_text(condition: Condition) -> str:
+    line = condition.term.labels[0]
+    if isinstance(line, Line):
+        return _off_the_line(condition, line)
+    if not isinstance(condition, Bound):
+        return condition_text(condition)
+    words = _DATE_WORDS if condition.term.kind == "date" else _WORDS
+    return f"{term_text(condition.term)} {words[condition.sign]} {threshold_text(condition)}"
+
+
+def _off_the_line(condition: Condition, line: Line) -> str:
+    target, given = show_column(line.target), [show_column(label) for label, _ in line.slopes]
+    if not isinstance(condition, Bound):
+        lacking = f"one of {show_list([target, *given])} is missing"
+        return "n" + lacking if condition.is_negated else lacking
+    parts = [
+        f"{Decimal(repr(slope)).normalize():,f} * {show_column(label)}"
+        for label, slope in line.slopes
+    ]
+    if condition.threshold:
+        parts.append(threshold_text(condition))
+    formula = " + ".join(parts).replace(" + -", " - ")
+    side = "high" if condition.is_lower else "low"
+    return f"{target} {side} for its {show_list(given)} ({_WORDS[condition.sign]} {formula})"
