@@ -8,7 +8,7 @@ import pandas as pd
 from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
 from pandas_outlier._audit.api import find, report
 from pandas_outlier._audit.results.report import Report
-from pandas_outlier._audit.user_checks.options import Checks, Stated
+from pandas_outlier._audit.user_checks.options import Checks, UserChecks
 from pandas_outlier._clusters.api import SelectedFeatures, interpret, score, selectfeatures
 from pandas_outlier._clusters.options import (
     ClusterColumns,
@@ -785,7 +785,7 @@ class OutlierAccessor:
                 title,
                 FindOptions(top, look_for, n_reasons, Review(accept, tolerance)),
                 has_labels,
-                Stated.of(checks, unique),
+                UserChecks.of(checks, unique),
             ),
             Effort(n_jobs, progress),
         )

@@ -20,7 +20,7 @@ from slips import misspelt, plant, recall_and_precision
 
 import pandas_outlier  # noqa: F401
 from pandas_outlier._audit.user_checks.checker import Checker
-from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.options import UserChecks
 from pandas_outlier._engine import checks, model
 
 TABLES = ["ai4i2020", "ames", "churn", "diamonds", "penguins_raw", "taxis", "texas_housing"]
@@ -279,7 +279,7 @@ def many(folder, rows=500_000):
         correlated_table(1_000_000, 20).assign(key=range(1_000_000)),
         ["x0 + x1 < 1e3", "x2 > -1e3"],
     )
-    ours = fastest(lambda: list(Checker(tall, {}).broken(Stated.of(texts, "key"))))
+    ours = fastest(lambda: list(Checker(tall, {}).broken(UserChecks.of(texts, "key"))))
     theirs = fastest(lambda: [*map(tall.eval, texts), tall.duplicated("key")])
     print(f"checks= and unique= on a million rows: {ours / theirs:.1f} times pandas' own time")
 

@@ -17,12 +17,12 @@ from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.options import FindOptions, ReasonOptions, ReportOptions
 from pandas_outlier._engine.reading import Compared, read_compared
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table
 from pandas_outlier._explain.api import explain_flagged
 from pandas_outlier._rules.api import describe_table
 from pandas_outlier._rules.options import RuleOptions
-from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
 
@@ -44,15 +44,15 @@ def find(
 
 def find_suspects(
     frame: pd.DataFrame, compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
-) -> tuple[Audit, Reviewer]:
+) -> tuple[RowFindings, Reviewer]:
     everyone = compared.labels.normal
     case = Case(
         compared.rows, everyone, everyone, ~everyone, past_midnight(compared.rows, everyone)
     )
     reviewer = Reviewer(asking.review, case, frame)
     engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    audit = find_rows(engine, case, np.arange(len(everyone)), asking, run)
-    return reviewer.kept(audit, asking, len(frame)), reviewer
+    row_findings = find_rows(engine, case, np.arange(len(everyone)), asking, run)
+    return reviewer.kept(row_findings, asking, len(frame)), reviewer
 
 
 # Rules are worth a reader's time if they reach this F1 on rows that they were not sought on.
@@ -75,25 +75,25 @@ def report(
         compared = read_compared(frame, flagging, choice, options, run)
         used, rules = [], None
         if flagging is None:
-            audit, reviewer = find_suspects(frame, compared, options, asking.finding, run)
+            row_findings, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
-            audit = explain_flagged(compared, options, run)
-            reviewer = Reviewer(asking.finding.review, audit.case, frame)
-            audit = reviewer.kept(audit, None, len(frame))
+            row_findings = explain_flagged(compared, options, run)
+            reviewer = Reviewer(asking.finding.review, row_findings.case, frame)
+            row_findings = reviewer.kept(row_findings, None, len(frame))
             rules = _good_rules(frame, compared, options.seed, run)
             flags = row_values(frame, Names(frame), "outlier_col", flagging.outlier_col)
             if flags.position is not None:
                 used.append(frame.columns[flags.position])
         judged = Judged(
             frame=frame,
-            audit=audit,
+            row_findings=row_findings,
             n_reasons=asking.finding.n_reasons,
             reviewer=reviewer,
             ignored=_ignored(frame, choice, compared),
             noun="row" if flagging is None else "normal row",
             examined=int(compared.labels.known.sum()),
             look_for=asking.finding.look_for if flagging is None else None,
-            stated=asking.stated,
+            user_checks=asking.user_checks,
             also_read=compared.table.columns,
             also_used=used,
             unread=[frame.columns[j] for j, own in compared.table.left_out.items() if own is None],
@@ -111,11 +111,11 @@ def _ignored(frame: pd.DataFrame, choice: ColumnChoice, compared: Compared) -> l
     return [label for j, label in enumerate(names.labels) if j not in chosen]
 
 
-def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleFacts | None:
+def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleData | None:
     """Return rules for the flagged rows, or None unless their held-out F1 is high enough."""
     options = RuleOptions(seed=seed)
-    facts = describe_table(frame, compared.table, compared.labels, options, {}, run)._facts
-    if not facts.rules or (held_out := facts.held_out) is None:
+    view_data = describe_table(frame, compared.table, compared.labels, options, {}, run)._view_data
+    if not view_data.rules or (held_out := view_data.held_out) is None:
         return None
-    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + facts.outliers)
-    return facts if f1 >= _GOOD_RULES else None
+    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + view_data.outliers)
+    return view_data if f1 >= _GOOD_RULES else None

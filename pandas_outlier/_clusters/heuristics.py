@@ -88,16 +88,18 @@ def _fit_logistic(
     outside = spaced_sample(order[~is_inside], _ROWS_OUTSIDE, seed)
     target = np.repeat([1.0, 0.0], [len(inside), len(outside)])
     rows = np.concatenate([inside, outside])
-    ranking, misfit = _logistic_ranking(build_design(clustering, rows, around=None), target, run)
+    ranking, cell_scores = _logistic_ranking(
+        build_design(clustering, rows, around=None), target, run
+    )
     at_worst = l1_logistic(np.empty((0, len(rows))), target, run)[1]  # Without any column.
-    if misfit < at_worst / 2:  # The note's model accounts for most of who is in the cluster.
+    if cell_scores < at_worst / 2:  # The note's model accounts for most of who is in the cluster.
         return ranking
     # No line separates a cluster that lies between others, or inside or around them.
     design = build_design(clustering, rows, around=slice(len(inside)))
     bent, bent_misfit = _logistic_ranking(design, target, run)
     # Distances must add more than luck would, and half as much again as the line gave.
-    needed = max(np.log(design.terms.size + 1), (at_worst - misfit) / 2)
-    return bent._replace(is_unseparated=True) if misfit - bent_misfit > needed else ranking
+    needed = max(np.log(design.terms.size + 1), (at_worst - cell_scores) / 2)
+    return bent._replace(is_unseparated=True) if cell_scores - bent_misfit > needed else ranking
 
 
 def _logistic_ranking(design: Design, target: np.ndarray, run: Run) -> tuple[Ranking, float]:

@@ -11,8 +11,8 @@ from pandas_outlier._engine.engine import Engine, Part
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
 from pandas_outlier._engine.model import screen
 from pandas_outlier._engine.options import FindOptions
-from pandas_outlier._engine.reasoning import Audit, Reasoning
-from pandas_outlier._engine.rows.detector import far_from_the_bulk
+from pandas_outlier._engine.reasoning import Reasoning, RowFindings
+from pandas_outlier._engine.rows.detector import ensemble_scores
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._engine.rows.hidden.search import SearchCheck
 
@@ -21,19 +21,21 @@ quietly = np.errstate(all="ignore")
 
 
 @quietly
-def explain_rows(engine: Engine, case: Case, asked: np.ndarray, searches: bool, run: Run) -> Audit:
+def explain_rows(
+    engine: Engine, case: Case, asked: np.ndarray, searches: bool, run: Run
+) -> RowFindings:
     """With `searches`, subspaces are sought for these very rows, instead of watching a few."""
     parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
     if searches:
         parts = [_with_search(engine, case, part, run) for part in parts]
     reasoning = Reasoning(case, parts, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
-    return reasoning.audit(asked)
+    return reasoning.row_findings(asked)
 
 
 @quietly
 def find_rows(
     engine: Engine, case: Case, asked: np.ndarray, options: FindOptions, run: Run
-) -> Audit:
+) -> RowFindings:
     """The most suspicious of the asked rows first. After a review, `top` will be left."""
     count = _count(options, len(asked))
     seeks_errors, scope = options.look_for == "values", engine.scope
@@ -43,7 +45,7 @@ def find_rows(
         evidence[part.rows] = _screen(case, part, run)
     if not seeks_errors:
         evidence = of_far_rows(
-            far_from_the_bulk(case.rows, _features(engine), scope.seed, run), evidence
+            ensemble_scores(case.rows, _features(engine), scope.seed, run), evidence
         )
     clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
     ranked = asked[np.argsort(-evidence[asked], kind="stable")]
@@ -54,9 +56,9 @@ def find_rows(
     is_blamed[ranked[: max(count, clear)]] = True
     parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
     reasoning = Reasoning(case, parts, CLEAR_AMONG_ALL, scope.max_features, run)
-    audit = reasoning.audit(ranked[:count], None if seeks_errors else evidence)
-    kept = (own for own in audit.by_row if own[0].is_clear or options.top is not None)
-    return replace(audit, by_row=sorted(kept, key=lambda own: -own[0].evidence))
+    row_findings = reasoning.row_findings(ranked[:count], None if seeks_errors else evidence)
+    kept = (own for own in row_findings.by_row if own[0].is_clear or options.top is not None)
+    return replace(row_findings, by_row=sorted(kept, key=lambda own: -own[0].evidence))
 
 
 @quietly

@@ -79,7 +79,7 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
     for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_alone).tolist():
         check = checklist.checks[slot]
         rows = (checklist.owners[slots] == check.target) & (slots != slot)
-        if rows.any() and (rows := rows & (check.misfit(cells).size > 0)).any():
+        if rows.any() and (rows := rows & (check.cell_scores(cells).size > 0)).any():
             own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
             cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
     return cells
@@ -89,8 +89,8 @@ def oddness(
     checklist: Checklist, evidence: np.ndarray, ordinary: np.ndarray | int = 1
 ) -> np.ndarray:
     """Of each row: the surprise of its cells beyond what is `ordinary`, added up."""
-    surprise = checklist.by_cell(evidence + checklist.allowances)
-    return _MUCH * np.log1p((surprise - ordinary).clip(0) / _MUCH).sum(axis=0)
+    neg_log_p = checklist.by_cell(evidence + checklist.log_corrections)
+    return _MUCH * np.log1p((neg_log_p - ordinary).clip(0) / _MUCH).sum(axis=0)
 
 
 def _half(evidence: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from pandas_outlier._table.fillers import find_fillers, is_filler_code
 _STATES = 4
 AMOUNT, MODE, MISSING, UNKNOWN = range(_STATES)
 # What more than this share of the rows have is how the table is made, and no error.
-LARGEST_CROWD = 0.3
+MAX_CONTAMINATION = 0.3
 # A value that this share of the rows have is common.
 COMMON = 0.01
 # What less than this share of the rows have is unusual.
@@ -147,7 +147,7 @@ def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ..
         is_code = value == 0 or is_filler_code(column.field, value)
         # Once the outliers near it are masked, any extreme value would look remote.
         is_filler = is_code or (known is None and _is_remote(value, column.values))
-        if is_filler and 1 < rows <= LARGEST_CROWD * len(column.values):
+        if is_filler and 1 < rows <= MAX_CONTAMINATION * len(column.values):
             found.append(value)
     return tuple(dict.fromkeys(found))
 

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from pandas_outlier._engine.blame import Blamed
-from pandas_outlier._engine.error_types import Slip, Swap, lone_slip
+from pandas_outlier._engine.error_types import ErrorType, Swap, lone_error_type
 from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Fix, Topic
@@ -30,11 +30,11 @@ class Diagnoser:
 
     def diagnosed(self, finding: Finding, i: int) -> Finding:
         """With its slip if one explains it, or else with the cell that may as well be wrong."""
-        slip = self._checklist.checks[self._blamed.repairers[i]].slip
-        if slip is None and not finding.cell.is_level:
-            slip = self._swaps.get(i) or self._lone_slip(finding, i)
-        if slip is not None and slip.is_pinned:
-            return self._with_slip(finding, slip, i)
+        error_type = self._checklist.checks[self._blamed.repairers[i]].error_type
+        if error_type is None and not finding.cell.is_level:
+            error_type = self._swaps.get(i) or self._lone_slip(finding, i)
+        if error_type is not None and error_type.is_pinned:
+            return self._with_slip(finding, error_type, i)
         if (rival := int(self._blamed.rivals[i])) < 0:
             return finding
         parts = {**finding.parts, "rival": self._cells.rows.columns[rival].field}
@@ -42,31 +42,45 @@ class Diagnoser:
         note = "" if is_one_of_many else " Either {name} or {rival} may be the wrong one."
         return replace(finding, fix=None, parts=parts, notes=note + finding.notes)
 
-    def _with_slip(self, finding: Finding, slip: Slip, i: int) -> Finding:
-        cells = finding.cell, *(self._describer.cell(j, finding.row) for j in slip.columns[1:])
-        j, key, fix_key = slip.keys(cells)
-        rights = slip.right(cells, self._describer.usual_decimals(slip.target))
-        values = dict(zip(slip.columns, rights, strict=False))
-        if self._is_ambiguous(slip, i):
+    def _with_slip(self, finding: Finding, error_type: ErrorType, i: int) -> Finding:
+        cells = (
+            finding.cell,
+            *(self._describer.cell(j, finding.row) for j in error_type.columns[1:]),
+        )
+        j, key, fix_key = error_type.keys(cells)
+        rights = error_type.right(cells, self._describer.usual_decimals(error_type.target))
+        values = dict(zip(error_type.columns, rights, strict=False))
+        if self._is_ambiguous(error_type, i):
             values = {}
         # A law knows the digits that the slip lost, and tells which of several slips it was.
-        if finding.fix and slip.is_approximate:
-            undone = self._cells.once(slip, lambda: slip.undo(self._cells))[slip.target][i]
+        if finding.fix and error_type.is_approximate:
+            undone = self._cells.once(error_type, lambda: error_type.undo(self._cells))[
+                error_type.target
+            ][i]
             is_same = math.isclose(undone, finding.expected, rel_tol=_SAME)
-            values = {slip.target: finding.expected} if is_same else values
-        finding.slip, finding.cause, finding.notes = slip, slip.cause, slip.note + finding.notes
-        finding.topics = finding.topics[0], Topic(j, key, slip.title)
+            values = {error_type.target: finding.expected} if is_same else values
+        finding.error_type, finding.cause, finding.notes = (
+            error_type,
+            error_type.cause,
+            error_type.note + finding.notes,
+        )
+        finding.topics = finding.topics[0], Topic(j, key, error_type.title)
         finding.parts = {**finding.parts, "partner": cells[-1].field}
-        finding.fix = Fix(j, fix_key, slip.words[1], values) if values else None
+        finding.fix = Fix(j, fix_key, error_type.words[1], values) if values else None
         return finding
 
-    def _is_ambiguous(self, slip: Slip, i: int) -> bool:
+    def _is_ambiguous(self, error_type: ErrorType, i: int) -> bool:
         """Whether another crowd's slip, or a point that slipped one place more, fits as well."""
-        slips = (self._checklist.checks[slot].slip for slot in self._blamed.speakers[i])
-        if slip.is_approximate and any(other and other != slip for other in slips):
+        error_types = (self._checklist.checks[slot].error_type for slot in self._blamed.speakers[i])
+        if error_type.is_approximate and any(
+            other and other != error_type for other in error_types
+        ):
             return True
-        (low, high), value = self._usual[:, i].tolist(), self._cells.values(slip.target).item(i)
-        return any(low <= own <= high for own in slip.rivals(value))
+        (low, high), value = (
+            self._usual[:, i].tolist(),
+            self._cells.values(error_type.target).item(i),
+        )
+        return any(low <= own <= high for own in error_type.rivals(value))
 
     @cached_property
     def _usual(self) -> np.ndarray:
@@ -79,22 +93,22 @@ class Diagnoser:
                 found[:, is_closest] = usual[1:, is_closest]
         return found
 
-    def _lone_slip(self, finding: Finding, i: int) -> Slip | None:
+    def _lone_slip(self, finding: Finding, i: int) -> ErrorType | None:
         j, cells = finding.columns[0], self._cells
         if self._blamed.rivals[i] >= 0 or j >= len(cells.columns):
             return None
         value, peers = float(cells.values(j)[i]), self._describer.finder.peers(j, ())
-        slip = lone_slip(j, cells.columns[j].field, value, *self._usual[:, i].tolist())
-        if slip is None or peers.total < _LEAST_ROWS:
+        error_type = lone_error_type(j, cells.columns[j].field, value, *self._usual[:, i].tolist())
+        if error_type is None or peers.total < _LEAST_ROWS:
             return None
-        if slip.is_approximate:
-            return None if value in cells.codings[j].heaps else slip
+        if error_type.is_approximate:
+            return None if value in cells.codings[j].heaps else error_type
         # Among other wrong values, 99 is just one more.
         ends = [*peers.ordered[:1], *peers.ordered[-1:], *peers.flagged[:1], *peers.flagged[-1:]]
-        return None if min(ends) < value < max(ends) else slip
+        return None if min(ends) < value < max(ends) else error_type
 
     @cached_property
-    def _swaps(self) -> dict[int, Slip]:
+    def _swaps(self) -> dict[int, ErrorType]:
         """By row, where two cells are odd and their swap cures the whole row."""
         trials = list(self._odd_pairs()) if self._is_first else []
         if not trials:

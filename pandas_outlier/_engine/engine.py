@@ -13,7 +13,7 @@ from pandas_outlier._engine.evidence import Checklist
 from pandas_outlier._engine.model import Model, Scope, fit_model
 from pandas_outlier._engine.protocol import RowCheck
 from pandas_outlier._engine.rows.hidden.isolation import SAMPLED_ROWS
-from pandas_outlier._engine.rows.hidden.preselected import fit_watch
+from pandas_outlier._engine.rows.hidden.preselected import fit_preselected
 from pandas_outlier._engine.rows.many import ManyCheck
 from pandas_outlier._table.column import context_codes
 
@@ -60,7 +60,7 @@ class Engine:
         most, seed = self.scope.max_features, self.scope.seed
         sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
         if watches and model not in self._watches:
-            self._watches[model] = fit_watch(model.checklist, sample, most, seed, run)
+            self._watches[model] = fit_preselected(model.checklist, sample, most, seed, run)
         if watches and (watch := self._watches[model]):
             yield watch
         if not seeks_errors and most > 1:

@@ -38,7 +38,7 @@ _ZONED_SECONDS = 8e9  # From 1970 either way. Beyond this, pandas may not apply 
 
 
 @dataclass(frozen=True)
-class Slip(ABC):
+class ErrorType(ABC):
     target: int
     # Whether no other size would do. If not, it helps to find its crowd, but is never named.
     is_pinned: bool = field(default=True, compare=False, kw_only=True)
@@ -78,7 +78,7 @@ class Slip(ABC):
         return 1.0
 
     @property
-    def reverse(self) -> "Slip":
+    def reverse(self) -> "ErrorType":
         """The slip that is undone by making this one."""
         return self
 
@@ -88,7 +88,7 @@ class Slip(ABC):
 
 
 @dataclass(frozen=True)
-class Factor(Slip):
+class Factor(ErrorType):
     """Another unit, or a slipped point."""
 
     factor: float
@@ -162,7 +162,7 @@ class Factor(Slip):
 
 
 @dataclass(frozen=True)
-class Sign(Slip):
+class Sign(ErrorType):
     cause = "sign"
     words = "given the wrong sign", "turn the sign"
 
@@ -175,7 +175,7 @@ class Sign(Slip):
 
 
 @dataclass(frozen=True)
-class Century(Slip):
+class Century(ErrorType):
     years: int
     cause = "offset"
 
@@ -205,7 +205,7 @@ class Century(Slip):
 
 
 @dataclass(frozen=True)
-class DayAndMonth(Slip):
+class DayAndMonth(ErrorType):
     cause = "swap"
     words = "its day and month were swapped", "swap day and month"
     title = "{name} has day and month swapped"
@@ -237,7 +237,7 @@ def _day_for_month(dates: Column) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Swap(Slip):
+class Swap(ErrorType):
     partner: int
     cause = "swap"
     words = "swapped with {partner}", "swap with {partner}"
@@ -265,7 +265,7 @@ class Swap(Slip):
 
 
 @dataclass(frozen=True)
-class Filler(Slip):
+class Filler(ErrorType):
     value: float
     cause = "filler"
     words = "", "make {value} missing"
@@ -283,8 +283,8 @@ class Filler(Slip):
         return (math.nan,)
 
 
-def degrees(target: int) -> list[Slip]:
-    return [slip := Factor(target, *_FAHRENHEIT), slip.reverse]
+def degrees(target: int) -> list[ErrorType]:
+    return [error_type := Factor(target, *_FAHRENHEIT), error_type.reverse]
 
 
 def nearest_power(factor: float) -> float:
@@ -300,7 +300,9 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
     return next((k for k in (power, unit) if k != 1 and abs(math.log(k / factor)) <= error), None)
 
 
-def lone_slip(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+def lone_error_type(
+    target: int, field: Field, value: float, low: float, high: float
+) -> ErrorType | None:
     """What needs no crowd to be believed, given the usual range: a filler, or a lucky hit."""
     width = high - low
     if not math.isfinite(value + width) or low <= value <= high:
@@ -314,7 +316,9 @@ def lone_slip(target: int, field: Field, value: float, low: float, high: float) 
     return century if century and field.is_year else _lone_factor(target, field, value, low, high)
 
 
-def _lone_date(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+def _lone_date(
+    target: int, field: Field, value: float, low: float, high: float
+) -> ErrorType | None:
     swapped = _day_for_month(Column(field, np.array([value])))[0]
     if abs(swapped - (low + high) / 2) <= high - low < LUCK * YEAR:
         return DayAndMonth(target)
@@ -326,14 +330,18 @@ def is_amount(field: Field) -> bool:
     return field.kind in ("number", "duration") and not (field.offset or field.is_clock)
 
 
-def _lone_century(target: int, year: float, value: float, low: float, high: float) -> Slip | None:
+def _lone_century(
+    target: int, year: float, value: float, low: float, high: float
+) -> ErrorType | None:
     width, middle = high - low, low / 2 + high / 2
     years = _CENTURY * round((value - middle) / year / _CENTURY)
     fits = width < LUCK * _CENTURY * year and abs(value - years * year - middle) <= width
     return Century(target, years) if fits and years else None
 
 
-def _lone_factor(target: int, field: Field, value: float, low: float, high: float) -> Slip | None:
+def _lone_factor(
+    target: int, field: Field, value: float, low: float, high: float
+) -> ErrorType | None:
     if not (is_amount(field) and value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
         return None
     ratio, margin = value / (low / 2 + high / 2), LUCK * (high - low)

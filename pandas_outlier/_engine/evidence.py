@@ -18,7 +18,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.populations import Population
-from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, Check, Misfit, RowCheck
+from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, RowCheck
 
 # What counts as clear where a row was flagged beforehand, and where every row is tried.
 CLEAR_IF_FLAGGED, CLEAR_AMONG_ALL = -math.log(0.02), -math.log(0.001)
@@ -67,8 +67,8 @@ class Checklist:
         return np.array([not check.given for check in self.checks])
 
     @cached_property
-    def allowances(self) -> np.ndarray:
-        return _allowances(self.checks)
+    def log_corrections(self) -> np.ndarray:
+        return _log_corrections(self.checks)
 
     @cached_property
     def _spans(self) -> list[slice]:
@@ -86,10 +86,10 @@ class Checklist:
         evidence = np.empty((len(self.checks), len(cells)))
         for span in self._spans:
             misfits = [self._excused(slot, cells) for slot in range(span.start, span.stop)]
-            evidence[span] = [misfit.size for misfit in misfits]
+            evidence[span] = [cell_scores.size for cell_scores in misfits]
             if self.seeks_errors:
                 _defer_to_the_closest(evidence[span], misfits)
-        evidence -= self.allowances
+        evidence -= self.log_corrections
         return evidence.round(DECIMALS, out=evidence)
 
     def one_by_one(self, cells: Cells, asked: np.ndarray) -> np.ndarray:
@@ -97,13 +97,13 @@ class Checklist:
         surprises = np.full((len(self.checks), len(cells)), -np.inf)
         for slot in np.flatnonzero(asked).tolist():
             surprises[slot] = self._excused(slot, cells).size
-        return (surprises - self.allowances).round(DECIMALS)
+        return (surprises - self.log_corrections).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
         """The evidence of the row checks."""
-        surprise = np.array([check.judge(cells) for check in self.row_checks])
-        allowances = _allowances(self.row_checks, _KINDS)
-        return (surprise.reshape(-1, len(cells)) - allowances).round(DECIMALS)
+        neg_log_p = np.array([check.judge(cells) for check in self.row_checks])
+        log_corrections = _log_corrections(self.row_checks, _KINDS)
+        return (neg_log_p.reshape(-1, len(cells)) - log_corrections).round(DECIMALS)
 
     def strongest(self, cells: Cells) -> np.ndarray:
         return self.evidence(cells).max(axis=0)
@@ -111,31 +111,33 @@ class Checklist:
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
         return self.of_rows(cells).max(axis=0)
 
-    def _excused(self, slot: int, cells: Cells) -> Misfit:
+    def _excused(self, slot: int, cells: Cells) -> CellScores:
         """Among a population that surprises a check, only what goes beyond that counts."""
         check = self.checks[slot]
-        misfit = surprise_of(check, cells)
+        cell_scores = neg_log_p_of(check, cells)
         if slot not in self.populations or not (self.seeks_errors or check.knows_the_fault):
-            return misfit
-        surprise, far = misfit.size.copy(), np.flatnonzero(misfit.size > NOTABLE)
+            return cell_scores
+        neg_log_p, far = cell_scores.size.copy(), np.flatnonzero(cell_scores.size > NOTABLE)
         for population in self.populations[slot] if len(far) else ():
             rows = far[population.holds(cells, far)]
-            beyond = (misfit.size[rows] - population.surprise).clip(NOTABLE)
-            surprise[rows] = np.minimum(surprise[rows], beyond)
-        width = np.where(surprise < misfit.size, np.nan, misfit.width)
-        return Misfit(surprise, width, misfit.deviation)
+            beyond = (cell_scores.size[rows] - population.neg_log_p).clip(NOTABLE)
+            neg_log_p[rows] = np.minimum(neg_log_p[rows], beyond)
+        width = np.where(neg_log_p < cell_scores.size, np.nan, cell_scores.width)
+        return CellScores(neg_log_p, width, cell_scores.deviation)
 
 
-def surprise_of(check: Check, cells: Cells) -> Misfit:
+def neg_log_p_of(check: Check, cells: Cells) -> CellScores:
     """Its misfit, where a breach of a law counts the more the fewer rows break that law."""
-    misfit = check.misfit(cells)
+    cell_scores = check.cell_scores(cells)
     if not check.is_exact:
-        return misfit
+        return cell_scores
     broken = _BROKEN + max(0, math.log(check.odds)) / 2
-    return Misfit(np.where(misfit.size, broken + misfit.size, _OBEYED), misfit.width)
+    return CellScores(
+        np.where(cell_scores.size, broken + cell_scores.size, _OBEYED), cell_scores.width
+    )
 
 
-def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:
+def _log_corrections(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:
     """As a column. Checks of one kind on one cell err together, so they are one try at most."""
     by_cell = defaultdict[tuple[type, int], float](float)
     for slot, check in enumerate(checks):
@@ -147,9 +149,9 @@ def _allowances(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.
     return np.log([kinds * max(1, tries[type(check)]) for check in checks]).reshape(-1, 1)
 
 
-def _defer_to_the_closest(surprise: np.ndarray, misfits: Sequence[Misfit]) -> None:
+def _defer_to_the_closest(neg_log_p: np.ndarray, misfits: Sequence[CellScores]) -> None:
     """A rare value is in order if a check that foretold it twice as closely is not surprised."""
-    rows = np.flatnonzero(surprise.max(axis=0) > NOTABLE)
+    rows = np.flatnonzero(neg_log_p.max(axis=0) > NOTABLE)
     if not len(rows):
         return
     widths, misses = np.full((2, len(misfits), len(rows)), np.nan)
@@ -158,15 +160,15 @@ def _defer_to_the_closest(surprise: np.ndarray, misfits: Sequence[Misfit]) -> No
             widths[slot] = misses[slot] = width[rows]
         if isinstance(deviation, np.ndarray):
             misses[slot] *= np.fmax(np.abs(deviation[rows]) / _FORETOLD, 1)
-    closest, own = np.where(np.isnan(misses), np.inf, misses).argmin(axis=0), surprise[:, rows]
+    closest, own = np.where(np.isnan(misses), np.inf, misses).argmin(axis=0), neg_log_p[:, rows]
     at = closest, np.arange(len(rows))
     most = 2 + np.square(own[at].clip(0) / 2)
-    surprise[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
+    neg_log_p[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
 
 
 def is_shown(finding: Finding) -> bool:
     """Whether a reader sees from its figures that the cell is odd. If not, it is no alarm."""
-    if finding.slip or finding.breaks_a_law or finding.makes_its_point:
+    if finding.error_type or finding.breaks_a_law or finding.makes_its_point:
         return True
     return finding.comparison is not None and finding.comparison.form not in ("rank", "no peers")
 

@@ -12,8 +12,8 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells, Codebook
 from pandas_outlier._engine.checks import FITTERS, STARTERS
 from pandas_outlier._engine.coding import fit_coding
-from pandas_outlier._engine.error_types import Slip
-from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, surprise_of
+from pandas_outlier._engine.error_types import ErrorType
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, neg_log_p_of
 from pandas_outlier._engine.partition import Partition
 from pandas_outlier._engine.populations import Census, Population
 from pandas_outlier._engine.protocol import Check, Fitter, Training
@@ -56,8 +56,8 @@ class Model:
     checklist: Checklist
     fitted: np.ndarray
     evidence: np.ndarray  # Of each fitted row.
-    distrusted: np.ndarray  # (features, fitted rows)
-    slips: dict[Slip, np.ndarray]  # The fitted rows that have each.
+    masked: np.ndarray  # (features, fitted rows)
+    error_types: dict[ErrorType, np.ndarray]  # The fitted rows that have each.
 
     def cells(self, case: Case, rows: np.ndarray) -> Cells:
         return Cells(
@@ -80,9 +80,9 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
     training = Training(case, Cells(codebook, rows, fitted, is_own), nothing, scope.seed, run)
     model = _judged(training, _fit(training, STARTERS, list(scope.targets), [], scope))
-    training = replace(training, distrusted=model.distrusted, last=model.checklist.checks)
+    training = replace(training, masked=model.masked, last=model.checklist.checks)
     codings = list(codebook.codings)
-    for j in training.numbers(np.flatnonzero(model.distrusted.any(axis=1))):
+    for j in training.numbers(np.flatnonzero(model.masked.any(axis=1))):
         codings[j] = fit_coding(training.trusted.columns[j], codings[j].fillers)
     codebook = Codebook(tuple(codings), contexts, is_within)
     training = replace(training, raw=Cells(codebook, rows, fitted, is_own))
@@ -90,14 +90,14 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     for _ in range(_MOST_FITS):
         kept = [check for check in model.checklist.checks if check.target not in stale]
         model = _judged(training, _fit(training, FITTERS, sorted(stale), kept, scope))
-        changes = (model.distrusted != training.distrusted).sum(axis=1)
+        changes = (model.masked != training.masked).sum(axis=1)
         changed = set(
             training.numbers(np.flatnonzero(changes > 2 + _WORTH_REFITTING * len(fitted)))
         )
         stale = {c.target for c in model.checklist.checks if changed & {c.target, *c.given}}
         if not stale:
             break
-        training = replace(training, distrusted=model.distrusted, last=model.checklist.checks)
+        training = replace(training, masked=model.masked, last=model.checklist.checks)
     return model
 
 
@@ -132,7 +132,7 @@ def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[
     for slot, check in enumerate(checks):
         training.run.check()
         if check.has_exceptions and (
-            found := [*census.populations(check, surprise_of(check, cells).size)]
+            found := [*census.populations(check, neg_log_p_of(check, cells).size)]
         ):
             populations[slot] = found
     return populations
@@ -141,21 +141,23 @@ def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[
 def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
     """A slip in one column looks like one in its partners. The one that mends the rows stays."""
     crowds = _crowds(checklist, cells)
-    for slip, crowd in list(crowds.items()):
-        others = [own for other, own in crowds.items() if other.target != slip.target]
+    for error_type, crowd in list(crowds.items()):
+        others = [own for other, own in crowds.items() if other.target != error_type.target]
         if any(_is_mended_by(checklist, cells, crowd, other) for other in others):
-            del crowds[slip]
-    return [c for c in checklist.checks if c.slip is None or c.is_exact or c.slip in crowds]
+            del crowds[error_type]
+    return [
+        c for c in checklist.checks if c.error_type is None or c.is_exact or c.error_type in crowds
+    ]
 
 
-def _crowds(checklist: Checklist, cells: Cells) -> dict[Slip, tuple[int, np.ndarray]]:
+def _crowds(checklist: Checklist, cells: Cells) -> dict[ErrorType, tuple[int, np.ndarray]]:
     """For each slip that was inferred, the slot of the check that finds most rows, and those."""
-    crowds: dict[Slip, tuple[int, np.ndarray]] = {}
+    crowds: dict[ErrorType, tuple[int, np.ndarray]] = {}
     for slot, check in enumerate(checklist.checks):
-        if check.slip is not None and not check.is_exact:
-            rows = np.flatnonzero(check.misfit(cells).size)
-            if len(rows) > len(crowds.get(check.slip, (0, ()))[1]):
-                crowds[check.slip] = slot, rows
+        if check.error_type is not None and not check.is_exact:
+            rows = np.flatnonzero(check.cell_scores(cells).size)
+            if len(rows) > len(crowds.get(check.error_type, (0, ()))[1]):
+                crowds[check.error_type] = slot, rows
     return crowds
 
 
@@ -182,18 +184,18 @@ def _judged(training: Training, checklist: Checklist) -> Model:
     evidence = screen(checklist.strongest, parts, run)
     slots = np.zeros(len(training.case.rows), dtype=np.int32)
     slots[cells.positions] = everyone
-    distrusted, slips = np.zeros_like(training.distrusted), dict[Slip, np.ndarray]()
+    masked, error_types = np.zeros_like(training.masked), dict[ErrorType, np.ndarray]()
     for chunk in _split(np.flatnonzero(evidence > CLEAR_AMONG_ALL), TRIALS * len(checklist.checks)):
         run.check()
         for found in blame(checklist, cells.take(chunk), _MOST_CELLS, CLEAR_AMONG_ALL):
             positions = found.cells.positions
-            distrusted[checklist.owners[found.repairers], slots[positions]] = True
+            masked[checklist.owners[found.repairers], slots[positions]] = True
             for slot in np.unique(found.repairers).tolist():
-                if (slip := checklist.checks[slot].slip) is not None:
+                if (error_type := checklist.checks[slot].error_type) is not None:
                     own = positions[found.repairers == slot]
-                    slips[slip] = np.append(slips.get(slip, own[:0]), own)
-                    distrusted[list(slip.columns), slots[own, None]] = True
-    return Model(cells.codebook, checklist, cells.positions, evidence, distrusted, slips)
+                    error_types[error_type] = np.append(error_types.get(error_type, own[:0]), own)
+                    masked[list(error_type.columns), slots[own, None]] = True
+    return Model(cells.codebook, checklist, cells.positions, evidence, masked, error_types)
 
 
 def screen(weigh: Callable[[Cells], np.ndarray], chunks: Iterator[Cells], run: Run) -> np.ndarray:

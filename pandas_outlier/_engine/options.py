@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from pandas_outlier._audit.accept.options import Review
-from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.options import UserChecks
 from pandas_outlier._common.arguments import one_of, store, whole
 from pandas_outlier._common.options import ColumnLabels
 
@@ -54,7 +54,7 @@ class ReportOptions:
     title: str | None
     finding: FindOptions  # With labels, only its `n_reasons` counts.
     has_labels: bool
-    stated: Stated
+    user_checks: UserChecks
 
     def __post_init__(self) -> None:
         if not isinstance(self.title, str | None):

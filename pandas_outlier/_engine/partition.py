@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._engine.coding import LARGEST_CROWD
+from pandas_outlier._engine.coding import MAX_CONTAMINATION
 
 # Amounts that agree to so many decimals differ only by the computer's rounding. Rounding them
 # settles ties alike in any units and any order of rows.
@@ -73,7 +73,7 @@ def robust_spread(deviations: np.ndarray) -> float:
     """
     if not len(deviations):
         return 0.0
-    rank = int((1 - LARGEST_CROWD) * len(deviations))
+    rank = int((1 - MAX_CONTAMINATION) * len(deviations))
     return float(np.partition(np.abs(deviations), rank)[rank]) / _NORMAL_PERCENTILE
 
 

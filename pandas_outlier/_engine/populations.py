@@ -39,7 +39,7 @@ class Population(NamedTuple):
     column: int
     values: np.ndarray | None = None
     ends: tuple[float, float] = (math.nan, math.nan)
-    surprise: float = 0.0  # How much they surprise the check without being odd.
+    neg_log_p: float = 0.0  # How much they surprise the check without being odd.
 
     def holds(self, cells: Cells, rows: np.ndarray) -> np.ndarray:
         own = np.nan_to_num(cells.values(self.column)[rows], nan=-math.inf, posinf=math.inf)
@@ -66,10 +66,10 @@ def _timeless(cells: Cells) -> list[int]:
 
 def _what_it_takes(check: Check) -> tuple[float, bool]:
     """The share of a level's rows that must be far, and whether only a level can excuse them."""
-    if (slip := check.slip) is None:
+    if (error_type := check.error_type) is None:
         return (_MOST, True) if check.knows_the_fault else (_SOME, False)
-    if slip.is_approximate:
-        return _MOST, not 1 / _GROSS < slip.stretch < _GROSS
+    if error_type.is_approximate:
+        return _MOST, not 1 / _GROSS < error_type.stretch < _GROSS
     return _NEARLY_ALL if check.is_exact else _MOST, True
 
 
@@ -82,9 +82,9 @@ class Census:
     def __init__(self, cells: Cells) -> None:
         self._cells, self._usable = cells, cells.once("timeless", lambda: _timeless(cells))
 
-    def populations(self, check: Check, surprise: np.ndarray) -> Iterator[Population]:
+    def populations(self, check: Check, neg_log_p: np.ndarray) -> Iterator[Population]:
         cells = self._cells
-        far = np.flatnonzero(surprise > _SURPRISING)
+        far = np.flatnonzero(neg_log_p > _SURPRISING)
         if len(far) < _SEVERAL or not self._usable:
             return
         share, is_gross = _what_it_takes(check)
@@ -92,8 +92,8 @@ class Census:
         if len(far) >= _LEAST_ROWS and not is_gross:
             found += self._by_amount(check, far)
         for population in found:
-            own = surprise[far[population.holds(cells, far)]]
-            yield population._replace(surprise=_MARGIN * np.quantile(own, _BULK, method="lower"))
+            own = neg_log_p[far[population.holds(cells, far)]]
+            yield population._replace(neg_log_p=_MARGIN * np.quantile(own, _BULK, method="lower"))
 
     @cached_property
     def _table(self) -> tuple[np.ndarray, ...]:
@@ -120,7 +120,9 @@ class Census:
     ) -> Iterator[Population]:
         codes, columns, values, sizes, is_amount, is_error = self._table
         found, counts = np.unique(codes[far], return_counts=True)
-        is_own = np.isin(columns[found], check.slip.columns if check.slip else [check.target])
+        is_own = np.isin(
+            columns[found], check.error_type.columns if check.error_type else [check.target]
+        )
         least = np.where(is_amount[found], _LEAST_ROWS if by_amounts else math.inf, float(_SEVERAL))
         # A common value that is mostly far, as a flat fare is, accounts for itself.
         least[is_own] = (
@@ -162,7 +164,7 @@ class Census:
     ) -> np.ndarray:
         """By Chernoff's bound, that so many of the far rows fall into one of so many groups."""
         expected = sizes * len(far) / len(self._cells)
-        surprise = counts * np.log(counts / expected) - counts + expected
+        neg_log_p = counts * np.log(counts / expected) - counts + expected
         return np.asarray(
-            (counts > 2 * expected) & (surprise > math.log(_SELDOM * tries * len(self._usable)))
+            (counts > 2 * expected) & (neg_log_p > math.log(_SELDOM * tries * len(self._usable)))
         )

@@ -12,7 +12,7 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import CONTEXT, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.error_types import Slip
+from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._geometry.space import Columns
@@ -25,7 +25,7 @@ NOTABLE = 3
 DECIMALS = 6
 
 
-class Misfit(NamedTuple):
+class CellScores(NamedTuple):
     """How far some cells are from what one check expects of them."""
 
     # For an estimate, its surprise: minus the log of the chance that an ordinary row is as far
@@ -43,7 +43,7 @@ class Check(ABC):
     target: int
     given: Columns = ()  # The most telling first.
     weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
-    slip: Slip | None = None  # What it takes the cause to be.
+    error_type: ErrorType | None = None  # What it takes the cause to be.
     is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
     estimates: ClassVar[bool] = False  # It only approaches what a formula would say.
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
@@ -57,14 +57,14 @@ class Check(ABC):
     @property
     def knows_the_fault(self) -> bool:
         """Whether it says what went wrong, and not only that the cell is odd."""
-        return self.slip is not None
+        return self.error_type is not None
 
-    def misfit(self, cells: Cells) -> Misfit:
+    def cell_scores(self, cells: Cells) -> CellScores:
         return cells.once(self, lambda: self.judge(cells))
 
     @abstractmethod
-    def judge(self, cells: Cells) -> Misfit:
-        """Work out what `misfit` gives."""
+    def judge(self, cells: Cells) -> CellScores:
+        """Work out what `cell_scores` gives."""
 
     @abstractmethod
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
@@ -109,7 +109,7 @@ class Training:
 
     case: Case
     raw: Cells
-    distrusted: np.ndarray  # (features and codes, rows)
+    masked: np.ndarray  # (features and codes, rows)
     seed: int
     run: Run
     last: Sequence[Check] = ()  # The checks that this fit replaces.
@@ -119,9 +119,9 @@ class Training:
         """A distrusted number is unknown here. Levels stay, since a count is robust as it is."""
         cells, numbers = (
             self.raw,
-            self.numbers(np.flatnonzero(self.distrusted.any(axis=1)).tolist()),
+            self.numbers(np.flatnonzero(self.masked.any(axis=1)).tolist()),
         )
-        hidden = {j: np.where(self.distrusted[j], np.inf, cells.values(j)) for j in numbers}
+        hidden = {j: np.where(self.masked[j], np.inf, cells.values(j)) for j in numbers}
         return cells.changed(hidden) if hidden else cells
 
     @cached_property
@@ -129,9 +129,7 @@ class Training:
         if len(self.raw) <= _SAMPLED_ROWS:
             return self
         rows = spaced_sample(np.arange(len(self.raw)), _SAMPLED_ROWS, self.seed)
-        return Training(
-            self.case, self.raw.take(rows), self.distrusted[:, rows], self.seed, self.run
-        )
+        return Training(self.case, self.raw.take(rows), self.masked[:, rows], self.seed, self.run)
 
     @property
     def groupings(self) -> list[int]:

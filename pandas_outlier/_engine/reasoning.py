@@ -13,7 +13,7 @@ from pandas_outlier._engine.blame import Blamed, blame
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.diagnosis import Diagnoser
 from pandas_outlier._engine.engine import Part
-from pandas_outlier._engine.error_types import Slip
+from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, WORTH_A_HINT, is_shown
 from pandas_outlier._engine.findings.comparison import Count
 from pandas_outlier._engine.findings.describer import Describer
@@ -25,7 +25,7 @@ _MOST_CELLS = 12
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class RowFindings:
     """The findings of some rows, each row's strongest first, and the checks that gave them."""
 
     case: Case
@@ -58,7 +58,7 @@ class Reasoning:
         self._case, self._parts, self._clear, self._run = case, parts, clear, run
         self._max_features = max_features
         self._batches: list[_Batch] = []
-        self._slips: dict[Slip, set[int]] = defaultdict(set)
+        self._error_types: dict[ErrorType, set[int]] = defaultdict(set)
         self._suspects: dict[int, set[int]] = defaultdict(set)
         run.stage("Weighing evidence", sum(len(part.rows) for part in parts))
         for part in parts:
@@ -68,10 +68,10 @@ class Reasoning:
 
     def _blame(self, part: Part) -> None:
         rows, model, checklist = part
-        for j in np.flatnonzero(model.distrusted.any(axis=1)).tolist():
-            self._suspects[j].update(model.fitted[model.distrusted[j]].tolist())
-        for slip, own in model.slips.items():
-            self._slips[slip].update(own.tolist())
+        for j in np.flatnonzero(model.masked.any(axis=1)).tolist():
+            self._suspects[j].update(model.fitted[model.masked[j]].tolist())
+        for error_type, own in model.error_types.items():
+            self._error_types[error_type].update(own.tolist())
         for cells in model.chunks(self._case, rows, TRIALS):
             self._run.check()
             for rank, blamed in enumerate(blame(checklist, cells, _MOST_CELLS, self._clear)):
@@ -81,11 +81,11 @@ class Reasoning:
                 for slot in np.unique(blamed.repairers[counts]).tolist():
                     own = positions[counts & (blamed.repairers == slot)].tolist()
                     self._suspects[checklist.owners[slot]].update(own)
-                    if slip := checklist.checks[slot].slip:
-                        self._slips[slip].update(own)
+                    if error_type := checklist.checks[slot].error_type:
+                        self._error_types[error_type].update(own)
             self._run.advance(len(cells))
 
-    def audit(self, rows: np.ndarray, evidence: np.ndarray | None = None) -> Audit:
+    def row_findings(self, rows: np.ndarray, evidence: np.ndarray | None = None) -> RowFindings:
         """The strongest of each row, and its other clear ones. `evidence` is that of whole rows."""
         self._run.stage("Writing reasons", len(rows))
         by_row: dict[int, list[Finding]] = {row: [] for row in rows.tolist()}
@@ -95,7 +95,7 @@ class Reasoning:
             if batch.is_first and batch.part.checklist.row_checks:
                 self._add_whole_rows(batch, by_row)
         findings = [self._settled(own, evidence) for own in by_row.values()]
-        return Audit(self._case, self._parts, self._describer, findings)
+        return RowFindings(self._case, self._parts, self._describer, findings)
 
     def _word(self, batch: _Batch, by_row: dict[int, list[Finding]]) -> None:
         part, blamed, is_first = batch
@@ -104,14 +104,14 @@ class Reasoning:
             if row not in by_row:
                 continue
             self._run.check()
-            finding, may_be_a_slip = self._plainest(batch, i)
+            finding, may_be_entry_error = self._plainest(batch, i)
             finding = self._weighed(self._in_context(finding, batch), blamed.evidence[i])
-            if finding.is_clear and may_be_a_slip:
+            if finding.is_clear and may_be_entry_error:
                 finding = diagnoser.diagnosed(finding, i)
             if finding.is_clear and part.checklist.seeks_errors and not is_shown(finding):
                 finding = self._weighed(finding, self._clear)
-            if finding.slip and self._case.counted[row]:
-                self._slips[finding.slip].add(row)
+            if finding.error_type and self._case.counted[row]:
+                self._error_types[finding.error_type].add(row)
             by_row[row].append(finding)
             self._run.advance(int(is_first))
 
@@ -126,7 +126,7 @@ class Reasoning:
         for check in checks:
             tried.append(finding := check.describe(blamed.cells, i, self._describer))
             if finding.makes_its_point:
-                return finding, bool(check.slip) or not check.knows_the_fault
+                return finding, bool(check.error_type) or not check.knows_the_fault
         return max(reversed(tried), key=lambda each: not math.isnan(each.usual[0])), True
 
     def _in_context(self, finding: Finding, batch: _Batch) -> Finding:
@@ -171,10 +171,10 @@ class Reasoning:
             if finding.columns[0] in told or (kept and not finding.is_clear):
                 continue
             told.add(finding.columns[0])
-            if finding.slip is not None:
-                rows = self._slips[finding.slip]
-                finding.slipped = len(rows) - int(finding.row in rows)
-                told.update(() if finding.slipped else finding.slip.columns)
+            if finding.error_type is not None:
+                rows = self._error_types[finding.error_type]
+                finding.n_same_error = len(rows) - int(finding.row in rows)
+                told.update(() if finding.n_same_error else finding.error_type.columns)
             kept.append(finding)
         return kept
 

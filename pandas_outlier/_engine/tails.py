@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_outlier._engine.coding import LARGEST_CROWD
+from pandas_outlier._engine.coding import MAX_CONTAMINATION
 from pandas_outlier._engine.partition import NEGLIGIBLE
 
 # The grid of tail shapes, from nearly exponential to a heavy power law. For each of them, log(1 +
@@ -69,7 +69,7 @@ class Tails:
     knots: np.ndarray
     surprises: np.ndarray
 
-    def surprise(self, deviations: np.ndarray) -> np.ndarray:
+    def neg_log_p(self, deviations: np.ndarray) -> np.ndarray:
         """Return `-log p` for each deviation, and 0 for NaN."""
         return np.fmax(np.interp(deviations, self.knots, self.surprises), 0)
 
@@ -79,10 +79,10 @@ class Tails:
         slope = slopes.take(np.searchsorted(self.knots, deviations) - 1, mode="clip")
         return np.log(slope / 2) - np.interp(deviations, self.knots, self.surprises)
 
-    def reach(self, surprise: float) -> tuple[float, float]:
+    def reach(self, neg_log_p: float) -> tuple[float, float]:
         """Return the negative and the positive deviation that have this score."""
         signed = np.copysign(self.surprises, self.knots)
-        below, above = np.interp([-surprise, surprise], signed, self.knots).tolist()
+        below, above = np.interp([-neg_log_p, neg_log_p], signed, self.knots).tolist()
         return below, above
 
     @cached_property
@@ -168,7 +168,7 @@ def _separate_cluster_size(descending: np.ndarray, lightness: float) -> int:
     will do where tails should be very light, as on a log scale.
     """
     least_gap = math.log(2) / (lightness if lightness >= _VERY_LIGHT else 1)
-    count = int(np.sum(descending[: int(LARGEST_CROWD * len(descending))] > _CLUSTER_START))
+    count = int(np.sum(descending[: int(MAX_CONTAMINATION * len(descending))] > _CLUSTER_START))
     gaps = -np.diff(np.log(descending[: 2 * count + _ONE_IN].clip(1)))
     # Under a Pareto tail, these weighted spacings share one exponential distribution.
     weighed = np.arange(1, len(gaps) + 1) * gaps
@@ -180,7 +180,7 @@ def _separate_cluster_size(descending: np.ndarray, lightness: float) -> int:
     return 0
 
 
-def surprise_by_rank(
+def neg_log_p_by_rank(
     values: np.ndarray, ordinary: np.ndarray, least_decay: float, leaves_out: bool = False
 ) -> np.ndarray:
     """Return `-log p` of each value from its rank among `ordinary`, with a fitted upper tail.
@@ -198,7 +198,7 @@ def surprise_by_rank(
     return np.log((len(ranked) + 1) / (as_high + 1)) + tail * np.log1p(excess / spread)
 
 
-def tempered(surprise: np.ndarray) -> np.ndarray:
+def tempered(neg_log_p: np.ndarray) -> np.ndarray:
     """Return the scores damped logarithmically where they extrapolate far beyond the data."""
-    beyond = (surprise - _SURE_SCORE).clip(0)
-    return surprise - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)
+    beyond = (neg_log_p - _SURE_SCORE).clip(0)
+    return neg_log_p - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)

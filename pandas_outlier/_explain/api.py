@@ -12,7 +12,7 @@ from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.options import ExplainOptions, ReasonOptions
 from pandas_outlier._engine.reading import Compared, read_compared
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table, rows_table
 
 
@@ -26,16 +26,22 @@ def explain(
 ) -> pd.DataFrame:
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        audit = explain_flagged(compared, options, run)
+        row_findings = explain_flagged(compared, options, run)
         labels = frame.index[compared.labels.outlier]
         if asking.layout == "long":
-            return long_table(audit.by_row, labels, "normal row", asking.n_reasons)
+            return long_table(row_findings.by_row, labels, "normal row", asking.n_reasons)
         return rows_table(
-            audit.case, audit.by_row, compared.positions, labels, "normal row", options.seed, run
+            row_findings.case,
+            row_findings.by_row,
+            compared.positions,
+            labels,
+            "normal row",
+            options.seed,
+            run,
         )
 
 
-def explain_flagged(compared: Compared, options: ReasonOptions, run: Run) -> Audit:
+def explain_flagged(compared: Compared, options: ReasonOptions, run: Run) -> RowFindings:
     labels = compared.labels
     case = Case(
         compared.rows,

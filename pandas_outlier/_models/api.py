@@ -15,11 +15,11 @@ from pandas_outlier._common.statistics import equal_to
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._engine.views.tables import as_texts
 from pandas_outlier._models.estimators import needed_columns
-from pandas_outlier._models.row_pool import Held
+from pandas_outlier._models.row_pool import RowPool
 from pandas_outlier._models.scorers import Scorer, is_function, make_scorer
 from pandas_outlier._models.search import Answer, Search, Task, sources_of
 from pandas_outlier._models.sentences import model_sentence
-from pandas_outlier._models.thread_safe import Borrowed
+from pandas_outlier._models.thread_safe import ThreadSafeCall
 from pandas_outlier._table.labels import read_labels
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.rows import find_rows
@@ -50,7 +50,9 @@ def explain_model(
 ) -> pd.DataFrame:
     most, sign = whole("max_features", max_features, 1), _sign(flagging, model)
     by_column = one_of("layout", layout, ["rows", "columns"]) == "columns"
-    make = Borrowed(make_scorer, may_copy=False)  # Loads scikit-learn before the clock starts.
+    make = ThreadSafeCall(
+        make_scorer, may_copy=False
+    )  # Loads scikit-learn before the clock starts.
     with effort.start() as run:
         positions, may_change = _columns(frame, model, choice, about)
         wanted = None if rows is None else find_rows(frame.index, "rows", rows)
@@ -59,7 +61,7 @@ def explain_model(
         scorer = unlimited.wait_for(partial(make, model, given, sign))
         is_flagged, cutoff = _flag(scorer, given, flagging, is_function(model), unlimited)
         flagged = _explained(scorer.scores, is_flagged, wanted, frame.index)
-        held = Held(given, _donors(is_flagged, scorer.name, seed), flagged)
+        held = RowPool(given, _donors(is_flagged, scorer.name, seed), flagged)
         allowed = [slot for slot, part in enumerate(held.parts) if may_change.issuperset(part)]
         task = Task(held.donors, partial(held.ask, scorer, run), cutoff, allowed, most, by_column)
         answers = _search(task, scorer.scores[flagged], scorer.is_relative, run)
@@ -212,7 +214,9 @@ def _search_some(
     return found + [None] * (len(rows) - len(found)), False
 
 
-def _scores_after(held: Held, scorer: Scorer, answers: list[Answer | None], run: Run) -> np.ndarray:
+def _scores_after(
+    held: RowPool, scorer: Scorer, answers: list[Answer | None], run: Run
+) -> np.ndarray:
     """Where scores depend on the other rows, the frame with all the changes has the last word."""
     if scorer.is_relative and answers:
         changes = [own.changes if own else () for own in answers]
@@ -222,7 +226,7 @@ def _scores_after(held: Held, scorer: Scorer, answers: list[Answer | None], run:
     return np.array([own.score if own else s for own, s in zip(answers, before, strict=True)])
 
 
-def _changed_cells(held: Held, row: int, answer: Answer) -> dict[int, int]:
+def _changed_cells(held: RowPool, row: int, answer: Answer) -> dict[int, int]:
     """The donor for each column that changes. In a one-hot category, most stay as they are."""
     return {
         j: donor
@@ -232,7 +236,7 @@ def _changed_cells(held: Held, row: int, answer: Answer) -> dict[int, int]:
     }
 
 
-def _shares(held: Held, answers: list[Answer | None], allowed: list[int]) -> pd.DataFrame:
+def _shares(held: RowPool, answers: list[Answer | None], allowed: list[int]) -> pd.DataFrame:
     """A line for each column that the model gets."""
     named, alone = np.zeros((2, len(held.columns)))
     for row, answer in zip(held.flagged, answers, strict=True):
@@ -252,7 +256,7 @@ def _by_column(shares: pd.DataFrame, labels: pd.Index) -> pd.DataFrame:
 
 
 def _line(
-    held: Held, row: int, answer: Answer | None, is_cleared: bool, top: int | None
+    held: RowPool, row: int, answer: Answer | None, is_cleared: bool, top: int | None
 ) -> tuple[dict[Hashable, Any], str]:
     if answer is None:
         return {}, "The time ran out before a change was found for this row."
@@ -263,7 +267,7 @@ def _line(
     return new, model_sentence(old, new, top, is_cleared, common, answer.is_marginal)
 
 
-def _is_common(held: Held, row: int, j: int) -> bool:
+def _is_common(held: RowPool, row: int, j: int) -> bool:
     column = held.columns[j]
     own, others = column.values[row], column.values[: held.donors.count]
     if [j] not in held.parts and not held.rows.iat[row, j]:  # A one-hot level that is off.

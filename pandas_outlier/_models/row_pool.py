@@ -16,7 +16,7 @@ from pandas_outlier._table.column import Column
 _CELLS_AT_ONCE = 4_000_000
 
 
-class Held:
+class RowPool:
     """Hold the donors, which are unflagged rows that give values, followed by the flagged rows."""
 
     def __init__(self, frame: pd.DataFrame, donors: np.ndarray, flagged: np.ndarray) -> None:

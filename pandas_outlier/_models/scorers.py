@@ -11,7 +11,7 @@ import pandas as pd
 
 from pandas_outlier._common.warnings import quoted
 from pandas_outlier._models import estimators
-from pandas_outlier._models.thread_safe import Borrowed
+from pandas_outlier._models.thread_safe import ThreadSafeCall
 
 # Scores some rows, given which row of the user's frame each is a changed copy of.
 Score = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
@@ -57,7 +57,7 @@ def make_scorer(model: Any, frame: pd.DataFrame, sign: int) -> Scorer:
     first error is raised if none works.
     """
     if is_function(model):
-        ask = Borrowed(partial(_call, model), may_copy=False)
+        ask = ThreadSafeCall(partial(_call, model), may_copy=False)
         return _probed("The function", partial(_checked, "The function", ask, sign), frame)
     estimators.check_usable(model, frame)
     errors = []
@@ -75,7 +75,7 @@ def _estimator_scorer(model: Any, frame: pd.DataFrame, form: estimators.Calls) -
 
     def asking(calls: estimators.Calls) -> Score:
         """Return the chain of calls as a thread-safe function with validated output."""
-        ask = Borrowed(partial(estimators.call_in_turn, calls), may_copy=True)
+        ask = ThreadSafeCall(partial(estimators.call_in_turn, calls), may_copy=True)
         return partial(_checked, name, ask, 1)
 
     if reading.fitted_scores is not None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 
-class Borrowed:
+class ThreadSafeCall:
     """Wrap a function so that threads can call it safely, under scikit-learn's current config.
 
     That config is thread-local, so it is captured here and restored around each call. A model may
@@ -26,7 +26,7 @@ class Borrowed:
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Borrowed, (self._function, self._may_copy, self._settings)
+        return ThreadSafeCall, (self._function, self._may_copy, self._settings)
 
     def __call__(self, *arguments: Any) -> Any:
         """Return the function's result, from a pooled copy or else under the lock."""

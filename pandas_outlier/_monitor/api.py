@@ -27,7 +27,7 @@ def fit(
         normal = compared.labels.normal
         if normal.sum() < 2:
             raise ValueError("A baseline needs at least two rows, and is better with hundreds.")
-        rows, stretches = keep_rows(compared.rows, normal, options.seed, run)
+        rows, folds = keep_rows(compared.rows, normal, options.seed, run)
         history = History(
             rows=rows,
             targets=tuple(compared.targets),
@@ -35,7 +35,7 @@ def fit(
             max_features=options.max_features,
             seed=options.seed,
             seen=int(normal.sum()),
-            stretches=stretches,
+            folds=folds,
             labels=tuple(map(str, frame.columns)),
         )
         engine = history.engine()

@@ -11,8 +11,8 @@ from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
 from pandas_outlier._audit.accept.reviewer import Reviewer
 from pandas_outlier._audit.results.gather import Judged, make_report
 from pandas_outlier._audit.results.report import Report
-from pandas_outlier._audit.user_checks.options import Checks, Stated
-from pandas_outlier._audit.views.data import IssueFacts
+from pandas_outlier._audit.user_checks.options import Checks, UserChecks
+from pandas_outlier._audit.views.data import IssueData
 from pandas_outlier._common import limits
 from pandas_outlier._common.arguments import one_of
 from pandas_outlier._common.docstrings import with_passages
@@ -109,8 +109,8 @@ class Baseline:
         with Run(None, n_jobs, progress) as run:
             case = self._case(new)
             reviewer = Reviewer(asking.review, case, new)
-            audit = find_new_rows(self._engine, case, asking, run)
-            reasons = reviewer.kept(audit, asking, len(new)).by_row
+            row_findings = find_new_rows(self._engine, case, asking, run)
+            reasons = reviewer.kept(row_findings, asking, len(new)).by_row
         rows = [own[0].row - len(self._history.rows) for own in reasons]
         return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
 
@@ -200,7 +200,7 @@ class Baseline:
             As in `find`.
         """
         finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
-        asking = ReportOptions(title, finding, False, Stated.of(checks, unique))
+        asking = ReportOptions(title, finding, False, UserChecks.of(checks, unique))
         one_of("on_mismatch", on_mismatch, get_args(OnMismatch))
         if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
             new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
@@ -209,14 +209,14 @@ class Baseline:
             baseline, new = self._without([issue.column for issue in differing], new)
             case = baseline._case(new)
             reviewer = Reviewer(finding.review, case, new)
-            audit = find_new_rows(baseline._engine, case, finding, run)
+            row_findings = find_new_rows(baseline._engine, case, finding, run)
             judged = Judged(
                 frame=new,
-                audit=reviewer.kept(audit, finding, len(new)),
+                row_findings=reviewer.kept(row_findings, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
-                stated=asking.stated,
-                stretches=self._history.stretches,
+                user_checks=asking.user_checks,
+                folds=self._history.folds,
                 replay=lambda: self._odd_rows(run),
                 mismatches=differing,
                 noun=self._noun,
@@ -281,7 +281,7 @@ class Baseline:
             self._replayed.append(replay(self._history, run) if odd is None else odd)
         return self._replayed[0]
 
-    def _mismatches(self, new: pd.DataFrame) -> list[IssueFacts]:
+    def _mismatches(self, new: pd.DataFrame) -> list[IssueData]:
         keys = [column.label for column in self._history.rows.keys]
         return list(mismatches(with_index_levels(new, keys), self._history))
 

@@ -16,9 +16,9 @@ from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
 from pandas_outlier._geometry.order import in_content_order
-from pandas_outlier._monitor.folds import ROOM_FOR_LEVELS, stretches_of
-from pandas_outlier._monitor.later_dates import moved_back
-from pandas_outlier._monitor.seasons import as_one_season, seen_once
+from pandas_outlier._monitor.folds import ROOM_FOR_LEVELS, assign_folds
+from pandas_outlier._monitor.later_dates import shift_into_history
+from pandas_outlier._monitor.seasons import hide_incomplete_cycles, incomplete_cycles
 from pandas_outlier._table.column import Column, context_codes, group_rows
 from pandas_outlier._table.sealed import sealed
 
@@ -42,7 +42,7 @@ class History:
     max_features: int
     seed: int
     seen: int  # How many rows these were chosen from.
-    stretches: np.ndarray  # Each row's, or -1 if it would distort the history's figures.
+    folds: np.ndarray  # Each row's, or -1 if it would distort the history's figures.
     labels: tuple[str, ...] = ()  # Of all the frame's columns. An old file has none.
     odd: np.ndarray | None = None  # From `replay`, once that has run.
 
@@ -72,18 +72,18 @@ class History:
 
     def case(self, new: Rows) -> Case:
         """The new rows follow the kept ones. They serve each other only as neighbors in time."""
-        rows, moved = self.rows.followed_by(new), moved_back(self.rows, new)
+        rows, moved = self.rows.followed_by(new), shift_into_history(self.rows, new)
         return self._case(rows, rows if moved is new else self.rows.followed_by(moved))
 
     def _case(self, rows: Rows, moved: Rows) -> Case:
         is_kept = np.arange(len(rows)) < len(self.rows)
-        judged = as_one_season(moved, self._seen_once, is_kept)
+        judged = hide_incomplete_cycles(moved, self._seen_once, is_kept)
         judged = past_midnight(judged, is_kept) or judged
         return Case(rows, is_kept, is_kept, ~is_kept, None if judged is rows else judged)
 
     @cached_property
     def _seen_once(self) -> list[int]:
-        return seen_once(self.rows)
+        return incomplete_cycles(self.rows)
 
 
 def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows, np.ndarray]:
@@ -100,15 +100,15 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
         kept = _sample(rows, ordered, room, seed)
         kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(ROOM_FOR_LEVELS * room)))
     own = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
-    stretches = stretches_of(own, kept, is_sample)
+    folds = assign_folds(own, kept, is_sample)
     if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
         # Small contexts have more than their share of the sample. The surplus is not counted.
         shares = (
             np.bincount(contexts[kept])[contexts[kept]]
             / np.bincount(contexts, among)[contexts[kept]]
         )
-        stretches[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
-    return with_sealed_codes(own), stretches
+        folds[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
+    return with_sealed_codes(own), folds
 
 
 def with_sealed_codes(rows: Rows) -> Rows:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.finding import Finding, Fix
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.sealed import form_of
 
@@ -57,7 +57,7 @@ class _Customs:
 
     def _rows_by_word(self, j: int) -> pd.Series:
         return pd.Series(
-            self._case.rows.columns[j].take(self._case.reference).strays
+            self._case.rows.columns[j].take(self._case.reference).unparsed
         ).value_counts()
 
     def _retyped_levels(self, j: int) -> int:
@@ -67,20 +67,20 @@ class _Customs:
         return len(known) - len(set(known))
 
 
-def without_customs(audit: Audit) -> Audit:
+def without_known_formats(row_findings: RowFindings) -> RowFindings:
     """Return a baseline's findings, without those about a habit of its history.
 
     A fix is taken off if it would write a hidden identifier, of which only the format is known.
     """
-    customs = _Customs(audit.case)
-    kept = ([each for each in own if each not in customs] for own in audit.by_row)
+    customs = _Customs(row_findings.case)
+    kept = ([each for each in own if each not in customs] for own in row_findings.by_row)
     # A row that is left with weak reasons alone was there for its custom.
-    pairs = zip(kept, audit.by_row, strict=True)
+    pairs = zip(kept, row_findings.by_row, strict=True)
     by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
     for finding in (each for own in by_row for each in own):
-        if finding.fix and _writes_a_hidden_level(finding.fix, audit.case):
+        if finding.fix and _writes_a_hidden_level(finding.fix, row_findings.case):
             finding.fix = None
-    return replace(audit, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
+    return replace(row_findings, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
 
 
 def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:

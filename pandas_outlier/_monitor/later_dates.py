@@ -29,7 +29,7 @@ _WEEK = 7 * DAY
 _FARTHEST = 1e15
 
 
-def moved_back(history: Rows, new: Rows) -> Rows:
+def shift_into_history(history: Rows, new: Rows) -> Rows:
     """Return the new rows with their dates, and the columns that depend on them, moved back.
 
     The `time` column is never checked, so it is not moved, but other columns may depend on it. If

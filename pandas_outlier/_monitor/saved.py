@@ -3,7 +3,7 @@
 import numpy as np
 
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._monitor.folds import STRETCHES, stretches_of
+from pandas_outlier._monitor.folds import N_FOLDS, assign_folds
 from pandas_outlier._monitor.history import History
 from pandas_outlier._monitor.redaction import redact_history
 from pandas_outlier._persist.columns import (
@@ -12,8 +12,8 @@ from pandas_outlier._persist.columns import (
     read_array,
     read_column,
     require_distinct,
-    strays_to_json,
-    with_strays,
+    unparsed_to_json,
+    with_unparsed,
 )
 from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node
@@ -50,14 +50,14 @@ def _history_to_json(history: History, odd: np.ndarray) -> Json:
         "seed": history.seed,
         "about": [j for j in history.targets if j < len(rows.features)],
         "columns": [
-            {"position": position} | column_to_json(column) | strays_to_json(column)
+            {"position": position} | column_to_json(column) | unparsed_to_json(column)
             for column, position in zip(rows.features, history.positions, strict=False)
         ],
         "context": [column_to_json(column) for column in rows.context],
         "time": None if rows.time is None else column_to_json(rows.time),
         "codes": codes,
         "labels": list(history.labels),
-        "stretches": array_to_json(history.stretches, _BYTE),
+        "stretches": array_to_json(history.folds, _BYTE),
         "odd rows": array_to_json(np.nan_to_num(odd, nan=-1), _BYTE),
     }
 
@@ -103,14 +103,12 @@ def _read_batches(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.nda
     Files before version 3 have neither, so their rows are dealt into stretches in turn.
     """
     if "stretches" not in root:
-        return stretches_of(rows, np.arange(len(rows)) % STRETCHES, seen > len(rows)), None
-    stretches, odd = (
-        read_array(root.get(key), _BYTE, len(rows)) for key in ("stretches", "odd rows")
-    )
-    is_valid = stretches.min() >= -1 and 0 <= stretches.max() < STRETCHES
-    root.get("stretches").require(is_valid, f"numbers from -1 to {STRETCHES - 1}")
+        return assign_folds(rows, np.arange(len(rows)) % N_FOLDS, seen > len(rows)), None
+    folds, odd = (read_array(root.get(key), _BYTE, len(rows)) for key in ("stretches", "odd rows"))
+    is_valid = folds.min() >= -1 and 0 <= folds.max() < N_FOLDS
+    root.get("stretches").require(is_valid, f"numbers from -1 to {N_FOLDS - 1}")
     root.get("odd rows").require(np.isin(odd, [-1, 0, 1]).all(), "-1, 0 or 1 for each row")
-    return stretches.astype(int), np.where(odd < 0, np.nan, odd)
+    return folds.astype(int), np.where(odd < 0, np.nan, odd)
 
 
 def read_history(root: Node) -> History:
@@ -118,7 +116,7 @@ def read_history(root: Node) -> History:
     count, nodes, time = root.get("rows").whole(2), root.get("columns").items(1), root.get("time")
     codes = root.get("codes", []).items()
     rows = Rows(
-        tuple(with_strays(node, read_column(node, count)) for node in nodes),
+        tuple(with_unparsed(node, read_column(node, count)) for node in nodes),
         tuple(read_column(node, count) for node in root.get("context").items()),
         None if time.value is None else read_column(time, count),
         tuple(_read_code(node, count) for node in codes),
@@ -128,7 +126,7 @@ def read_history(root: Node) -> History:
     for node, column in zip(nodes + codes, rows.features + rows.codes, strict=True):
         node.require(column.is_category or not column.field.levels, "a column without levels")
     seen = root.get("rows seen").whole(count)
-    stretches, odd = _read_batches(root, rows, seen)
+    folds, odd = _read_batches(root, rows, seen)
     return History(
         rows=rows,
         targets=(
@@ -139,7 +137,7 @@ def read_history(root: Node) -> History:
         max_features=root.get("max_features").whole(1),
         seed=root.get("seed").whole(0, 2**32 - 1),
         seen=seen,
-        stretches=stretches,
+        folds=folds,
         labels=tuple(node.text() for node in root.get("labels", []).items()),
         odd=odd,
     )

@@ -7,7 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.views.data import IssueFacts
+from pandas_outlier._audit.views.data import IssueData
 from pandas_outlier._display.values import show_column
 from pandas_outlier._monitor.history import History
 from pandas_outlier._table.names import Names
@@ -16,7 +16,7 @@ from pandas_outlier._table.schema import why_unreadable
 OnMismatch = Literal["raise", "report"]
 
 
-def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueFacts]:
+def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueData]:
     """Yield an issue for each column that is absent from `frame`, unreadable there, or new.
 
     A file of format 1 or 2 does not list the columns that it left out, so none is new to it.
@@ -33,9 +33,9 @@ def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueFacts]:
             yield _issue(label, "new", "The baseline's table did not have it.")
 
 
-def _issue(label: Hashable, what: str, why: str) -> IssueFacts:
+def _issue(label: Hashable, what: str, why: str) -> IssueData:
     title = f"{show_column(label)} is {'a new column' if what == 'new' else what}"
-    return IssueFacts(
+    return IssueData(
         key=key_of(label, f"{what} column"),
         column=label,
         cause="schema",

@@ -14,7 +14,7 @@ from pandas_outlier._monitor.date_dependent import DateAxis
 from pandas_outlier._table.column import Column
 
 
-def seen_once(history: Rows) -> list[int]:
+def incomplete_cycles(history: Rows) -> list[int]:
     """Return the positions of the features that are parts of a date with an incomplete cycle.
 
     Each feature is compared with the date column in whose order it changes least often.
@@ -32,7 +32,7 @@ def seen_once(history: Rows) -> list[int]:
     ]
 
 
-def as_one_season(rows: Rows, features: Collection[int], reference: np.ndarray) -> Rows:
+def hide_incomplete_cycles(rows: Rows, features: Collection[int], reference: np.ndarray) -> Rows:
     """Return the rows with each of these features set to one value.
 
     Missing values are kept, and so are values outside the range of the `reference` rows.

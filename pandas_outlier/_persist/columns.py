@@ -130,19 +130,19 @@ def column_to_json(column: Column) -> Json:
     return field_to_json(column.field) | {"values": values}
 
 
-def strays_to_json(column: Column) -> Json:
-    if column.strays is None:
+def unparsed_to_json(column: Column) -> Json:
+    if column.unparsed is None:
         return {}
-    return {"strays": [[row, text] for row, text in enumerate(column.strays) if text]}
+    return {"strays": [[row, text] for row, text in enumerate(column.unparsed) if text]}
 
 
-def with_strays(node: Node, column: Column) -> Column:
+def with_unparsed(node: Node, column: Column) -> Column:
     if "strays" not in node:
         return column
-    strays = np.full(len(column.values), None)
+    unparsed = np.full(len(column.values), None)
     for row, text in (pair.exactly(2) for pair in node.get("strays").items()):
-        strays[row.position(len(strays))] = text.text()
-    return replace(column, strays=strays)
+        unparsed[row.position(len(unparsed))] = text.text()
+    return replace(column, unparsed=unparsed)
 
 
 def read_column(node: Node, rows: int) -> Column:

@@ -15,7 +15,7 @@ from pandas_outlier._table.personal import (
     is_contact,
     looks_personal,
     personal_levels,
-    stray_numbers,
+    unparsed_numbers,
 )
 from pandas_outlier._table.sealed import form_of
 
@@ -113,16 +113,18 @@ class Redactor:
                 self.notices.add(_STRAYS, column.label)
             levels = (self.hide(level) if is_personal else level for level, is_personal in pairs)
             return column.with_field(levels=tuple(levels))
-        values, strays = column.values.copy(), column.strays
-        long = stray_numbers(column)
+        values, unparsed = column.values.copy(), column.unparsed
+        long = unparsed_numbers(column)
         values[long] = [float(f"{value:.0e}") for value in values[long]]  # Only the size stays.
-        texts = [] if strays is None else np.flatnonzero(strays).tolist()
-        if strays is not None and (texts := [row for row in texts if looks_personal(strays[row])]):
-            strays = strays.copy()
-            strays[texts] = [form_of(text) for text in strays[texts]]
+        texts = [] if unparsed is None else np.flatnonzero(unparsed).tolist()
+        if unparsed is not None and (
+            texts := [row for row in texts if looks_personal(unparsed[row])]
+        ):
+            unparsed = unparsed.copy()
+            unparsed[texts] = [form_of(text) for text in unparsed[texts]]
         if long or texts:
             self.notices.add(_STRAYS, column.label)
-        return replace(column, values=values, strays=strays)
+        return replace(column, values=values, unparsed=unparsed)
 
 
 def needs_identifiers(label: Hashable, role: str, can_have_digests: bool) -> ValueError:

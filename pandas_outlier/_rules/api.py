@@ -15,7 +15,7 @@ from pandas_outlier._rules.describe import describe
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.results.description import RuleDescription
-from pandas_outlier._rules.results.gather import gather_facts, in_reading_order
+from pandas_outlier._rules.results.gather import gather_view_data, in_reading_order
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import fields_of
@@ -53,7 +53,7 @@ def describe_rules(
         )
         settings = settings_of(as_setting(flagging), options, effort, table.choice)
         found = describe_table(frame, table, labels, options, settings, run)
-    if found._facts.is_cut_short:
+    if found._view_data.is_cut_short:
         warn(
             f"time_limit={effort.time_limit} ran out, so better rules may have been missed, and "
             "there are no held-out figures. Raise it, or pass None."
@@ -77,10 +77,18 @@ def describe_table(
     everyone = np.ones(len(frame), dtype=bool)
     rounded = [rounded_rule(rule, problem.columns, written, everyone) for rule in outcome.rules]
     rules = in_reading_order(rounded, written, labels)
-    facts, matches = gather_facts(rules, written, labels, outcome, options)
+    view_data, matches = gather_view_data(rules, written, labels, outcome, options)
     features = table.labels(j for j, column in enumerate(table.columns) if column.label in written)
     return RuleDescription(
-        rules, tuple(features), facts, written, labels, matches, table.index, settings, run.elapsed
+        rules,
+        tuple(features),
+        view_data,
+        written,
+        labels,
+        matches,
+        table.index,
+        settings,
+        run.elapsed,
     )
 
 

@@ -19,7 +19,7 @@ _RULE_MARGIN = 10
 _CONDITION_MARGIN = 3
 
 
-def surprise(tp: float, fp: float, outliers: float, normal: float) -> float:
+def neg_log_p(tp: float, fp: float, outliers: float, normal: float) -> float:
     """Return -log p for drawing at least `tp` outliers among `tp + fp` random rows.
 
     The rows are drawn without replacement from `outliers + normal`. The hypergeometric tail is
@@ -57,7 +57,7 @@ def is_significant(
             _RULE_MARGIN
             # No held-out rows will expose a loose rule, so the level is stricter.
         )
-    return surprise(*met, *among) > threshold
+    return neg_log_p(*met, *among) > threshold
 
 
 def condition_threshold(n_tested: int) -> float:

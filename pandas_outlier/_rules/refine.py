@@ -196,10 +196,12 @@ def _simpler(
         for c in range(len(rule)):
             rest = rule[:c] + rule[c + 1 :]
             if rest and evaluator.problem.is_complete(condition.term for condition in rest):
-                surprise = chance.surprise(*own, *evaluator.counts(evaluator.meeting(rest) & free))
+                neg_log_p = chance.neg_log_p(
+                    *own, *evaluator.counts(evaluator.meeting(rest) & free)
+                )
                 yield (
                     [*rules[:r], rest, *rules[r + 1 :]],
-                    surprise < chance.condition_threshold(n_tested),
+                    neg_log_p < chance.condition_threshold(n_tested),
                 )
 
 

@@ -35,7 +35,7 @@ class Line:
 
 
 @np.errstate(all="ignore")  # What overflows is infinite, and compares as such.
-def outline(
+def summarize_rows(
     features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
 ) -> tuple[list[Conditions], ByLabel]:
     """Return rules that match the `outliers` and few `normal` rows, and the columns that they use.

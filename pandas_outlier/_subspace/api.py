@@ -9,7 +9,7 @@ from pandas_outlier._common.options import ColumnChoice, Effort, Flagging, setti
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._subspace.describe import load_libraries
-from pandas_outlier._subspace.diagnostics.alternatives import prospect
+from pandas_outlier._subspace.diagnostics.alternatives import quick_description
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups
 from pandas_outlier._subspace.enumeration import list_subspaces
 from pandas_outlier._subspace.objectives import GAP
@@ -139,7 +139,7 @@ def all_subspaces(
 def _why_empty(problem: Problem, table: Table, run: Run) -> str:
     """By the subspace that comes nearest, with only normal rows as neighbors."""
     brief = run.within(min(run.remaining, max(_LEAST_SECONDS, run.elapsed)))
-    nearest = prospect(problem, brief, thorough=True, neighbors="normal")
+    nearest = quick_description(problem, brief, thorough=True, neighbors="normal")
     if nearest is None:
         return why_empty(None)
     unexplained = np.setdiff1d(problem.outlier_rows, nearest.explained)

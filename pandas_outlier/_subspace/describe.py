@@ -66,7 +66,7 @@ def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[De
         return [_unknown(problem, budget) for budget in budgets]
 
 
-def ladder(top: int) -> list[int]:
+def budget_grid(top: int) -> list[int]:
     """Return the budgets 0, 1, 2, 5, 10, 20, 50... up to `top`."""
     budgets = (step * 10**power for power in range(len(str(top))) for step in (1, 2, 5))
     return [0, *(budget for budget in budgets if budget <= top)]
@@ -81,14 +81,14 @@ def _describe_with_best_budget(cache: SearchCache, run: Run) -> Description:
     """Return the description at the budget that gives the best F1.
 
     `BudgetSearch` finds the best of all budgets for a single subspace. For several subspaces, that
-    budget and those of `ladder` are each solved, so the choice among budgets is a heuristic.
+    budget and those of `budget_grid` are each solved, so the choice among budgets is a heuristic.
     """
     problem = cache.problem
     budget_search = BudgetSearch(cache, problem.objectives[-1])
     frontier = budget_search.explore(run.share(schedule.CHOOSING_THE_BUDGET))
     budgets = [frontier.best_budget]
     if problem.options.n_subspaces > 1:
-        budgets = sorted({*budgets, *ladder(frontier.largest_budget)})
+        budgets = sorted({*budgets, *budget_grid(frontier.largest_budget)})
     rated = [
         replace(each, f1=f1_score(len(each.explained), len(each.contested), frontier.outliers))
         for each in _describe_each(cache, budgets, run)

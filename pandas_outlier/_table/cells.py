@@ -229,8 +229,8 @@ def _objects(
     found = choose_reading(texts) if cast_to is None else read_as(cast_to, distinct)
     if isinstance(found, Reading):
         column = _spread(_with_storage(_cast(label, found, texts, notices)), codes)
-        strays = text.strays(distinct, ~found.is_read)
-        return replace(column, strays=None if strays is None else strays[codes])
+        unparsed = text.unparsed(distinct, ~found.is_read)
+        return replace(column, unparsed=None if unparsed is None else unparsed[codes])
     return _unread(label, codes, distinct, notices, found)
 
 

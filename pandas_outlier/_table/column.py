@@ -20,7 +20,7 @@ class Column:
     field: Field
     values: np.ndarray
     # Where a number or date is missing because the cell holds other text: that text, else None.
-    strays: np.ndarray | None = None
+    unparsed: np.ndarray | None = None
 
     @property
     def label(self) -> Hashable:
@@ -42,18 +42,18 @@ class Column:
 
     def take(self, rows: np.ndarray | slice) -> "Column":
         return Column(
-            self.field, self.values[rows], None if self.strays is None else self.strays[rows]
+            self.field, self.values[rows], None if self.unparsed is None else self.unparsed[rows]
         )
 
     def followed_by(self, new_rows: "Column") -> "Column":
         """These rows, and then rows that were read with this field. Those may bring new levels."""
-        strays = None
-        if self.strays is not None or new_rows.strays is not None:
-            strays = np.append(self._strays_or_none(), new_rows._strays_or_none())
-        return Column(new_rows.field, np.append(self.values, new_rows.values), strays)
+        unparsed = None
+        if self.unparsed is not None or new_rows.unparsed is not None:
+            unparsed = np.append(self._strays_or_none(), new_rows._strays_or_none())
+        return Column(new_rows.field, np.append(self.values, new_rows.values), unparsed)
 
     def _strays_or_none(self) -> np.ndarray:
-        return np.full(len(self.values), None) if self.strays is None else self.strays
+        return np.full(len(self.values), None) if self.unparsed is None else self.unparsed
 
     def with_field(self, **changes: Any) -> "Column":
         return replace(self, field=replace(self.field, **changes))

@@ -154,11 +154,11 @@ def moments_reveal_identifiers(column: Column) -> bool:
     """
     if column.kind != "number":
         return False
-    strays = column.values[stray_numbers(column)]
-    return any(is_card_number(f"{value:.0f}") for value in strays) or holds_identifiers(column)
+    unparsed = column.values[unparsed_numbers(column)]
+    return any(is_card_number(f"{value:.0f}") for value in unparsed) or holds_identifiers(column)
 
 
-def stray_numbers(column: Column) -> list[int]:
+def unparsed_numbers(column: Column) -> list[int]:
     """Return the few rows in which a phone or card number stands among far smaller numbers."""
     if column.kind != "number" or column.field.offset:
         return []

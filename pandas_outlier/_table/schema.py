@@ -54,7 +54,7 @@ def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels:
     if field.levels:
         return _read_ordered_levels(series, field)
     column = _read_numeric(series, field, read_column, notices)
-    return replace(_rebased(_in_precision_of(field, column), field), strays=column.strays)
+    return replace(_rebased(_in_precision_of(field, column), field), unparsed=column.unparsed)
 
 
 def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
@@ -110,7 +110,7 @@ def _read_numeric(
         series = series.astype("Float64")
     column = read(field.label, series, notices, format_of_text(series, field))
     if column is not None and column.missing.all():
-        return Column(field, np.full(len(series), np.nan), column.strays)
+        return Column(field, np.full(len(series), np.nan), column.unparsed)
     if column is None or column.kind != field.kind:
         raise ValueError(
             f"Column {field.label!r} held {field.kind}s, but the new rows hold values "

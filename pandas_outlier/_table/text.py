@@ -82,7 +82,7 @@ def is_gap(cell: object) -> bool:
     return str(cell).strip().lower() in _GAPS
 
 
-def strays(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:
+def unparsed(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:
     """Return the text of each unparseable cell and None for the others, or None if there is none.
 
     A word for a missing value is not unparseable. One more None comes last, for the code -1.

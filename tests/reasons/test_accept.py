@@ -262,13 +262,13 @@ def test_an_accepted_range_does_not_cover_a_missing_value():
         ({"unique": "parcel"}, "parcel", "PX-099999"),
     ],
 )
-def test_a_violation_without_a_range_covers_no_more_rows_than_it_had(stated, column, value):
+def test_a_violation_without_a_range_covers_no_more_rows_than_it_had(user_checks, column, value):
     def violated(rows):
         frame = shipments(200)
         frame.loc[rows, column] = value
         return frame
 
-    fine = through_excel(violated([0, 1, 2]).outliers.report(**stated).issues)
-    assert violating_rows(violated([5, 6, 7]), accept=fine, **stated) == []
+    fine = through_excel(violated([0, 1, 2]).outliers.report(**user_checks).issues)
+    assert violating_rows(violated([5, 6, 7]), accept=fine, **user_checks) == []
     worse = violated([0, 1, 2, 3])
-    assert violating_rows(worse, accept=[fine, fine], **stated)[-3:] == [1, 2, 3]
+    assert violating_rows(worse, accept=[fine, fine], **user_checks)[-3:] == [1, 2, 3]

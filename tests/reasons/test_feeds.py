@@ -6,7 +6,7 @@ import pytest
 
 from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._monitor import api
-from pandas_outlier._monitor.drift.batch_checks import overall_findings
+from pandas_outlier._monitor.drift.batch_checks import table_findings
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -21,7 +21,7 @@ def unfitted(history, **keywords):
 def findings(baseline, new):
     """By their sentences."""
     case, history = baseline._case(new), baseline._history
-    found = overall_findings(case, lambda rows, with_ids: 0 * rows, (), history.stretches)
+    found = table_findings(case, lambda rows, with_ids: 0 * rows, (), history.folds)
     return {fill(own.words, own.parts): own for own in found}
 
 

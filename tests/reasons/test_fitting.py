@@ -108,7 +108,7 @@ def test_each_context_may_have_a_week_of_its_own(rng):
 
 def test_the_tails_of_normal_rows_have_their_chances_and_their_density(rng):
     tails, grid = fit_tails(rng.normal(size=20_000)), np.linspace(-9, 9, 3_601)
-    chances = np.exp(-tails.surprise(np.array([0, 1, -1.96, 2.58, np.nan])))
+    chances = np.exp(-tails.neg_log_p(np.array([0, 1, -1.96, 2.58, np.nan])))
     assert chances == pytest.approx([1, 0.317, 0.05, 0.01, 1], rel=0.2)
     assert tails.usual == pytest.approx((-1.96, 1.96), abs=0.08)
     assert np.exp(tails.log_density(grid)).sum() * 0.005 == pytest.approx(1, abs=0.01)

@@ -216,7 +216,7 @@ def test_the_order_of_rows_and_columns_does_not_matter():
 def test_surprise_is_close_to_the_exact_tail_and_never_above_it():
     for hits, false, outliers in itertools.product((1, 4, 20), (0, 3, 40), (20, 60)):
         exact = -hypergeom.logsf(hits - 1, outliers + 500, outliers, hits + false)
-        found = chance.surprise(hits, false, outliers, 500)
+        found = chance.neg_log_p(hits, false, outliers, 500)
         assert exact - math.log(2.5) <= found <= exact + 1e-9
 
 

@@ -262,16 +262,19 @@ def test_phone_numbers_are_recognized_after_a_csv_file_drops_their_plus(path, co
 
 def test_stray_identifiers_in_harmless_columns_are_hidden(path):
     frame = payments(["web", "shop", "app"]).assign(tip=lambda own: (own.km / 7).round(2).map(str))
-    strays = ["ana@mail.example", "call 020 7946 0958", "+34 612 345 678", 4111111111111111]
-    frame.loc[[0, 1], "who"], frame.loc[2, "tip"], frame.loc[3, "fare"] = strays[:2], *strays[2:]
-    frame.loc[0, "tip"] = strays[0]
+    unparsed = ["ana@mail.example", "call 020 7946 0958", "+34 612 345 678", 4111111111111111]
+    frame.loc[[0, 1], "who"], frame.loc[2, "tip"], frame.loc[3, "fare"] = (
+        unparsed[:2],
+        *unparsed[2:],
+    )
+    frame.loc[0, "tip"] = unparsed[0]
     with pytest.warns(OutlierWarning, match="Some cells of 'fare', 'tip', 'who'"):
         loaded = reloaded(frame.outliers.fit(), path)
-    assert leaked(path, strays) == []
+    assert leaked(path, unparsed) == []
     assert loaded.find(frame[4:5].assign(who="shopp")).column.tolist() == ["who"]
     selection = frame[["km", "who", "cluster"]].outliers.selectfeatures(None, "cluster", n_out=2)
     assert reloaded(selection, path).score(frame[2:]).equals(selection.score(frame[2:]))
-    assert leaked(path, strays) == []
+    assert leaked(path, unparsed) == []
 
 
 @pytest.mark.parametrize("label", ["account_no", "Customer ID", "homePhone", "account_to", "card"])

@@ -9,7 +9,7 @@ import pytest
 
 from pandas_outlier import OutlierWarning, load
 from pandas_outlier._audit.user_checks.checker import Checker
-from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.options import UserChecks
 
 ROWS = 40
 SIGNS = {
@@ -31,7 +31,7 @@ DAYS = [pd.Timestamp("2024-02-27") + pd.Timedelta(days=day) for day in range(5)]
 
 def violations(frame, check=None, unique=None):
     """Return the positions of the rows that violate one check."""
-    found = list(Checker(frame, {}).broken(Stated.of(check, unique)))
+    found = list(Checker(frame, {}).broken(UserChecks.of(check, unique)))
     return found[0].rows.tolist() if found else []
 
 
@@ -306,16 +306,16 @@ def test_reports_judge_the_frame_as_it_is(report):
 @pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 def test_a_check_that_judged_no_row_is_an_issue(report):
     batch = orders(1).assign(mail=np.nan)
-    stated = {"checks": {"at": "mail.str.contains('@') or mail > 'a'"}, "unique": "mail"}
-    result = report(batch, **stated)
+    user_checks = {"checks": {"at": "mail.str.contains('@') or mail > 'a'"}, "unique": "mail"}
+    result = report(batch, **user_checks)
     issues = result.issues[result.issues.cause == "check"]
     assert set(issues.key) == {"check judged no row: at", "unique judged no row: mail"}
     assert (issues.rows.sum(), result.verdict) == (0, "fail")
     assert "the check 'at' judged no row" in result.summary().replace("The check", "the check")
     assert "judged no row" in result.to_html()
     assert "check" not in set(result.fixes.cause)
-    assert "check" not in set(report(batch, accept=issues, **stated).issues.cause)
-    later = report(batch.assign(mail="1"), accept=issues, **stated).issues
+    assert "check" not in set(report(batch, accept=issues, **user_checks).issues.cause)
+    later = report(batch.assign(mail="1"), accept=issues, **user_checks).issues
     assert later.rows[later.cause == "check"].tolist() == [100, 99]
 
 

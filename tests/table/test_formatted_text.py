@@ -33,7 +33,7 @@ def values_of(cells):
 
 
 def strays_of(column):
-    return [] if column.strays is None else list(filter(None, column.strays))
+    return [] if column.unparsed is None else list(filter(None, column.unparsed))
 
 
 NUMBER_FORMATS = {

@@ -10,12 +10,12 @@ import pandas as pd
 
 from pandas_outlier._audit.accept.options import as_numbers
 from pandas_outlier._audit.issues.grouping import WEAK_KEY, with_symptoms
-from pandas_outlier._audit.issues.keys import key_of, overall_key
-from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.issues.keys import key_of, table_finding_key
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import numbers_of
 
 # A statistical issue is accepted up to this many times as far from the usual value as it went.
@@ -59,9 +59,9 @@ class AcceptedIssues:
     def __contains__(self, key: str) -> bool:
         return key in self._lines
 
-    def cover(self, finding: Overall, rows: Rows) -> bool:
+    def cover(self, finding: TableFinding, rows: Rows) -> bool:
         """Return whether a finding about the whole table is accepted."""
-        lines = self._lines.get(overall_key(finding, rows), ())
+        lines = self._lines.get(table_finding_key(finding, rows), ())
         return any(line.reaches(finding.figure, finding.usual) for line in lines)
 
     def cover_violations(self, key: str, values: np.ndarray) -> np.ndarray:
@@ -77,21 +77,25 @@ class AcceptedIssues:
             is_covered |= line.contains(values) if has_range else len(values) <= line.rows
         return is_covered
 
-    def among(self, audit: Audit) -> set[Finding]:
+    def among(self, row_findings: RowFindings) -> set[Finding]:
         """Return the accepted findings about cells.
 
         An issue also lists other symptoms of the same events, such as the width of a storm whose
         wind is high. If all of its own findings are accepted, those symptoms are accepted too.
         """
-        clear = [each for own in audit.by_row for each in own if each.is_clear and self._lines]
-        accepted = {finding for finding in clear if self._covers_cell(finding, audit.describer)}
-        return with_symptoms(accepted, audit, WEAK_KEY in self)
+        clear = [
+            each for own in row_findings.by_row for each in own if each.is_clear and self._lines
+        ]
+        accepted = {
+            finding for finding in clear if self._covers_cell(finding, row_findings.describer)
+        }
+        return with_symptoms(accepted, row_findings, WEAK_KEY in self)
 
     def _covers_cell(self, finding: Finding, describer: Describer) -> bool:
         """Return whether a line has one of the finding's keys, and reaches as far as its value."""
         columns, (value, expected, *_) = describer.case.rows.columns, numbers_of(finding)
         # An entry error that has no number, such as a misspelling, needs a line with its own key.
-        topics = finding.topics[1:] if finding.slip and math.isnan(value) else finding.topics
+        topics = finding.topics[1:] if finding.error_type and math.isnan(value) else finding.topics
         keys = [key_of(columns[topic.column].label, topic.key) for topic in topics]
         median = describer.finder.peers(finding.columns[0], ()).median + finding.cell.field.offset
         for line in (line for key in keys for line in self._lines.get(key, ())):

@@ -10,12 +10,12 @@ import pandas as pd
 from pandas_outlier._audit.accept.accepted_findings import AcceptedFindings
 from pandas_outlier._audit.accept.accepted_issues import AcceptedIssues
 from pandas_outlier._audit.accept.options import Review
-from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import FindOptions
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.names import Names
 
 # A miss that equals its tolerance on paper may exceed it by this share in floating point.
@@ -31,7 +31,7 @@ class Reviewer:
         self._findings = AcceptedFindings(review.findings)
         self._tolerances = _tolerances(review, case, frame)
 
-    def accepts(self, finding: Overall) -> bool:
+    def accepts(self, finding: TableFinding) -> bool:
         """Return whether a finding about the whole table is accepted."""
         is_accepted = self.issues.cover(finding, self._case.rows)
         self.left_out += is_accepted
@@ -51,34 +51,45 @@ class Reviewer:
         self.left_out += int(is_accepted.sum())
         return is_accepted
 
-    def kept(self, audit: Audit, asking: FindOptions | None, rows: int) -> Audit:
+    def kept(self, row_findings: RowFindings, asking: FindOptions | None, rows: int) -> RowFindings:
         """Return the audit without the findings that are accepted or within tolerance.
 
         With `asking`, the rows are ranked again by what is left and cut to its `top`, which may
         be a share of so many `rows`.
         """
-        fine = self.issues.among(audit)
+        fine = self.issues.among(row_findings)
         if self._findings or self._tolerances:
-            fine |= {each for own in audit.by_row for each in own if self._is_fine(each, audit)}
-        audit = self.without(audit, fine)
+            fine |= {
+                each
+                for own in row_findings.by_row
+                for each in own
+                if self._is_fine(each, row_findings)
+            }
+        row_findings = self.without(row_findings, fine)
         if asking is None:
-            return audit
-        by_row = sorted(audit.by_row, key=lambda own: -own[0].evidence) if fine else audit.by_row
+            return row_findings
+        by_row = (
+            sorted(row_findings.by_row, key=lambda own: -own[0].evidence)
+            if fine
+            else row_findings.by_row
+        )
         count = None if asking.top is None else count_or_share("top", asking.top, rows)
-        return replace(audit, by_row=by_row[:count])
+        return replace(row_findings, by_row=by_row[:count])
 
-    def without(self, audit: Audit, fine: set[Finding]) -> Audit:
+    def without(self, row_findings: RowFindings, fine: set[Finding]) -> RowFindings:
         """Return the audit without these findings, and without the rows that have no other."""
         self.left_out += sum(finding.is_clear for finding in fine)
-        kept = ([each for each in own if each not in fine] for own in audit.by_row)
-        return replace(audit, by_row=list(filter(None, kept))) if fine else audit
+        kept = ([each for each in own if each not in fine] for own in row_findings.by_row)
+        return replace(row_findings, by_row=list(filter(None, kept))) if fine else row_findings
 
-    def _is_fine(self, finding: Finding, audit: Audit) -> bool:
+    def _is_fine(self, finding: Finding, row_findings: RowFindings) -> bool:
         return self._findings.cover(finding, self._case.rows) or any(
-            self._is_tolerated(finding, j, audit) for j in finding.columns if j in self._tolerances
+            self._is_tolerated(finding, j, row_findings)
+            for j in finding.columns
+            if j in self._tolerances
         )
 
-    def _is_tolerated(self, finding: Finding, j: int, audit: Audit) -> bool:
+    def _is_tolerated(self, finding: Finding, j: int, row_findings: RowFindings) -> bool:
         """Return whether feature `j` is within its tolerance of the value that was expected.
 
         A broken relation is blamed on one of its columns, but the tolerance of any can excuse it.
@@ -87,7 +98,7 @@ class Reviewer:
         if j != finding.columns[0] or math.isnan(expected):
             if finding.kind != "relation":
                 return False
-            own = audit.expected(finding, j, np.array([finding.row]))
+            own = row_findings.expected(finding, j, np.array([finding.row]))
             expected = math.nan if own is None else own[0]
         return bool(abs(value - expected) <= self._tolerances[j] * (1 + _ROUNDING))
 

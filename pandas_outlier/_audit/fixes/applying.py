@@ -16,7 +16,7 @@ from pandas_outlier._table.field import Field
 
 
 @dataclass(frozen=True, eq=False)
-class Mender:
+class FixApplier:
     """Holds what each line of `fixes` does, by its key."""
 
     frame: pd.DataFrame

@@ -9,7 +9,7 @@ from pandas_outlier._audit.fixes.suggestions import Suggestion
 from pandas_outlier._audit.fixes.witnesses import Witness
 from pandas_outlier._audit.issues.keys import key_of
 from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts
+from pandas_outlier._audit.views.data import FixData, IssueData
 from pandas_outlier._display.values import show_count
 from pandas_outlier._engine.case import TIME, Rows
 from pandas_outlier._engine.findings.finding import Finding
@@ -19,10 +19,10 @@ from pandas_outlier._engine.views.sentences import fill, filled_in
 def fix_lines(
     suggestions: Sequence[Suggestion],
     cells: Sequence[WrongCell],
-    issues: Sequence[tuple[IssueFacts, list[Finding]]],
+    issues: Sequence[tuple[IssueData, list[Finding]]],
     rows: Rows,
     labels: pd.Index,
-) -> list[FixFacts]:
+) -> list[FixData]:
     by_key = defaultdict[str | None, list[WrongCell]](list)
     for cell in cells:
         by_key[cell.fix].append(cell)
@@ -37,7 +37,7 @@ def fix_lines(
             label = findings[0].cell.field.label
             example = next((cell for cell in own if labels[cell.column] == label), own[0])
             lines.append(
-                FixFacts(
+                FixData(
                     key=key,
                     column=label,
                     cause=findings[0].cause,
@@ -51,9 +51,9 @@ def fix_lines(
     return lines
 
 
-def dropping(issue: IssueFacts) -> FixFacts:
+def dropping(issue: IssueData) -> FixData:
     """Of the rows of a repeat."""
-    return FixFacts(
+    return FixData(
         key=f"{issue.key}, drop",
         column=issue.column,
         cause=issue.cause,

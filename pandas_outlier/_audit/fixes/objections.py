@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._engine.findings.finding import Fix
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.cells import distinct_values
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conversion import fits_the_format
@@ -50,15 +50,15 @@ class _Line(NamedTuple):
 class Objections:
     """Sets fixes against the whole of a table. The rows of `frame` are the last of the case."""
 
-    def __init__(self, audit: Audit, frame: pd.DataFrame) -> None:
-        self._columns, self._describer = audit.case.rows.columns, audit.describer
-        self._frame, self._first = frame, len(audit.case.rows) - len(frame)
+    def __init__(self, row_findings: RowFindings, frame: pd.DataFrame) -> None:
+        self._columns, self._describer = row_findings.case.rows.columns, row_findings.describer
+        self._frame, self._first = frame, len(row_findings.case.rows) - len(frame)
         # By column: the rows with a clear finding, and those whose cell looks like an entry error.
         self._suspects = defaultdict[int, list[int]](list)
         self._slipped = defaultdict[int, list[int]](list)
-        for finding in (each for own in audit.by_row for each in own if each.is_clear):
+        for finding in (each for own in row_findings.by_row for each in own if each.is_clear):
             self._suspects[finding.columns[0]].append(finding.row)
-            for j in finding.fix.values if finding.fix and finding.fix.undoes_a_slip else ():
+            for j in finding.fix.values if finding.fix and finding.fix.undoes_entry_error else ():
                 self._slipped[j].append(finding.row)
 
     def against(self, rows: Sequence[int], fixes: Sequence[Fix]) -> np.ndarray:

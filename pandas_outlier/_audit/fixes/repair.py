@@ -11,17 +11,17 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pandas_outlier._audit.fixes.applying import Mender
+from pandas_outlier._audit.fixes.applying import FixApplier
 from pandas_outlier._audit.fixes.whitespace import padded_cells
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.views.data import FixFacts
+from pandas_outlier._audit.views.data import FixData
 from pandas_outlier._common.warnings import quoted, warn
 
 _STRIP = "strip the padding"  # Users store it as part of a key, so it must not be reworded.
 
 
 def repaired(
-    mender: Mender, lines: Sequence[FixFacts], fixes: pd.DataFrame | str | Iterable[str] | None
+    applier: FixApplier, lines: Sequence[FixData], fixes: pd.DataFrame | str | Iterable[str] | None
 ) -> pd.DataFrame:
     """Return a copy of the frame with the fixes that the argument of `Report.repair` asks for.
 
@@ -33,30 +33,30 @@ def repaired(
     elif isinstance(fixes, str) and fixes == "likely":
         keys = {line.key for line in lines if line.witness}
     else:
-        return mender.with_fixes(_named_keys(fixes, {line.key for line in lines}))
-    return mender.with_fixes(keys, strip_all=True)
+        return applier.with_fixes(_named_keys(fixes, {line.key for line in lines}))
+    return applier.with_fixes(keys, strip_all=True)
 
 
 def with_whitespace_fixes(
-    lines: Sequence[FixFacts], mender: Mender, unexamined: Collection[Hashable]
-) -> list[FixFacts]:
+    lines: Sequence[FixData], applier: FixApplier, unexamined: Collection[Hashable]
+) -> list[FixData]:
     """Return the lines of `fixes`, completed so that the sure ones preview `repair()` exactly.
 
     Lines that only strip their cells are marked as sure. A column with further padded cells gets
     one more line, of which the mender learns. That line shows no example from a column that was
     not examined, since the user may have excluded it.
     """
-    sure = {cell.fix for cell in mender.cells if cell.is_sure}
+    sure = {cell.fix for cell in applier.cells if cell.is_sure}
     by_key = {line.key: replace(line, sure=line.key in sure) for line in lines}
-    listed = {(cell.row, cell.column) for cell in mender.cells if cell.is_sure}
-    for j, label in enumerate(mender.frame.columns):
-        padded = padded_cells(mender.frame.iloc[:, j])
+    listed = {(cell.row, cell.column) for cell in applier.cells if cell.is_sure}
+    for j, label in enumerate(applier.frame.columns):
+        padded = padded_cells(applier.frame.iloc[:, j])
         if not (texts := [text for row, text in padded.items() if (row, j) not in listed]):
             continue
         key = key_of(label, _STRIP)
         example = None if label in unexamined else Counter(texts).most_common(1)[0][0]
-        mender.strips.setdefault(key, []).append(j)
-        by_key[key] = FixFacts(
+        applier.strips.setdefault(key, []).append(j)
+        by_key[key] = FixData(
             key=key,
             column=label,
             cause="form",
@@ -70,7 +70,7 @@ def with_whitespace_fixes(
     return list(by_key.values())
 
 
-def _warn_of_the_rest(lines: Sequence[FixFacts]) -> None:
+def _warn_of_the_rest(lines: Sequence[FixData]) -> None:
     if not lines:
         return
     count = f"{len(lines):,} suggested {'fix' if len(lines) == 1 else 'fixes'}"

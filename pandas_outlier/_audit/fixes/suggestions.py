@@ -25,7 +25,7 @@ from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, C
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Fix, Topic
 from pandas_outlier._engine.protocol import Check
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 
 # Titles for a cause that has a witness, by the first word of its topic's key.
 _CONFIRMED = {"spelling": "{name} is misspelt", "swapped": "{name} and {partner} are swapped"}
@@ -46,34 +46,38 @@ class Suggestion(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def suggestions(audit: Audit, frame: pd.DataFrame) -> list[Suggestion]:
+def suggestions(row_findings: RowFindings, frame: pd.DataFrame) -> list[Suggestion]:
     """Return the fixes of an audit's cells, grouped by the decision that covers them.
 
     `frame` holds the last rows of the case, with the columns that were not examined. Findings
     whose cause is confirmed by a witness are retitled to say so.
     """
     lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
-    fixable = {own[0].row: own for own in audit.by_row if any(each.fix for each in own)}
-    for part in audit.parts:
+    fixable = {own[0].row: own for own in row_findings.by_row if any(each.fix for each in own)}
+    for part in row_findings.parts:
         rows = part.rows[np.isin(part.rows, list(fixable))]
-        for cells in part.model.chunks(audit.case, rows):
+        for cells in part.model.chunks(row_findings.case, rows):
             by_row = [fixable[row] for row in cells.positions.tolist()]
-            for finding, change in _Trial(audit.case, part.checklist, cells, by_row).changes():
+            for finding, change in _Trial(
+                row_findings.case, part.checklist, cells, by_row
+            ).changes():
                 lines[change.fix.column, change.fix.key][finding] = change
-    objections = Objections(audit, frame)
-    found = [line for own in lines.values() for line in _judged(own, objections, audit.describer)]
-    _name_confirmed_causes(audit, found)
+    objections = Objections(row_findings, frame)
+    found = [
+        line for own in lines.values() for line in _judged(own, objections, row_findings.describer)
+    ]
+    _name_confirmed_causes(row_findings, found)
     return found
 
 
-def _name_confirmed_causes(audit: Audit, lines: Sequence[Suggestion]) -> None:
+def _name_confirmed_causes(row_findings: RowFindings, lines: Sequence[Suggestion]) -> None:
     """Let a title name a doubtful cause only if at least half of its findings have a witness.
 
     Real words resemble each other, a swap cures any broken order, and some small unit roughly fits
     any departure. So without a witness, the titles of those causes say only what was seen.
     """
     confirmed = {finding for line in lines if line.witness for finding in line.findings}
-    findings = [each for own in audit.by_row for each in own if each.cause]
+    findings = [each for own in row_findings.by_row for each in own if each.cause]
     votes = Counter[tuple[int, str]]()
     for finding in findings:
         for topic in finding.topics:
@@ -88,8 +92,8 @@ def _name_confirmed_causes(audit: Audit, lines: Sequence[Suggestion]) -> None:
 def _title(finding: Finding, topic: Topic, is_confirmed: bool) -> str:
     if is_confirmed:
         return _CONFIRMED.get(topic.key.partition(" ")[0], topic.title)
-    slip = finding.slip
-    is_small_unit = isinstance(slip, Factor) and not slip.offset and slip.is_small
+    error_type = finding.error_type
+    is_small_unit = isinstance(error_type, Factor) and not error_type.offset and error_type.is_small
     return finding.topics[0].title if is_small_unit else topic.title
 
 
@@ -160,14 +164,14 @@ class _Trial:
             if self._helps(i, finding, fix, slots):
                 is_odd = all(self._is_odd_alone[slot, i] for slot in slots)
                 new, forecast = fix.values[j], self._forecasts(j)[i]
-                yield finding, Change(fix, finding.cell, new, forecast, is_odd, finding.slip)
+                yield finding, Change(fix, finding.cell, new, forecast, is_odd, finding.error_type)
 
     def _helps(self, i: int, finding: Finding, fix: Fix, slots: list[int]) -> bool:
         """Not so a fix that leaves its cell odd, or that makes another one so."""
         value, own = fix.values[finding.columns[0]], max(self._evidence.item(s, i) for s in slots)
         if _needs_no_trial(finding, value):
             return True
-        if finding.cell.is_level and fix.undoes_a_slip:
+        if finding.cell.is_level and fix.undoes_entry_error:
             return own <= CLEAR_AMONG_ALL
         # While another cell of the row is wrong, that one may be why some are still odd.
         is_whole = all(each.fix for each in self._by_row[i])
@@ -191,5 +195,5 @@ class _Trial:
         if not (check.is_exact and check.given and before.rows.columns[j].is_category):
             return check.usual(self._after)
         # A law of levels foretells the one that it asks for, where it is broken.
-        level = np.where(check.misfit(before).size > 0, check.repair(before)[j], np.nan)
+        level = np.where(check.cell_scores(before).size > 0, check.repair(before)[j], np.nan)
         return np.array([level, level, level])

@@ -14,7 +14,7 @@ import pandas as pd
 
 from pandas_outlier._engine.checks.spelling import is_mistyped
 from pandas_outlier._engine.coding import COMMON
-from pandas_outlier._engine.error_types import DECADE, LUCK, Factor, Slip
+from pandas_outlier._engine.error_types import DECADE, LUCK, ErrorType, Factor
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix
@@ -51,7 +51,7 @@ class Change(NamedTuple):
     new: float | str
     forecast: Forecast
     is_odd_alone: bool  # Each cell that it changes, whatever the rest of the row holds.
-    slip: Slip | None
+    error_type: ErrorType | None
 
 
 class Witness(NamedTuple):
@@ -64,7 +64,7 @@ class Witness(NamedTuple):
 def witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
     """The first that speaks for all of these changes, which share one fix."""
     fix, cell = changes[0][:2]
-    if not fix.undoes_a_slip:
+    if not fix.undoes_entry_error:
         return None
     if len(fix.values) > 1:
         return _of_a_swap(changes)
@@ -121,7 +121,7 @@ def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | 
     # A value that many other rows have is a real one, and the row's other cells may be wrong.
     is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
     holds = holds or ((is_told & is_close).all() and not is_real)
-    is_small_unit = isinstance(slip := changes[0].slip, Factor) and slip.is_small
+    is_small_unit = isinstance(error_type := changes[0].error_type, Factor) and error_type.is_small
     if not holds or (is_small_unit and not _rules_out_luck(values[:, is_told])):
         return None
     return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)

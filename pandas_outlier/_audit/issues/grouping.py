@@ -22,7 +22,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.error_types import Cause
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.column import context_codes
 
 # The key of the issue that collects the weak ones. Users store it, so it must never change.
@@ -77,15 +77,17 @@ def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
     return sorted(_joined_by_rows(issues), key=_priority)
 
 
-def weak_issues(issues: Iterable[Issue], audit: Audit) -> list[Issue]:
+def weak_issues(issues: Iterable[Issue], row_findings: RowFindings) -> list[Issue]:
     """Return the issues that chance could give, among as many rows as were searched for errors."""
-    if not all(part.checklist.seeks_errors for part in audit.parts):
+    if not all(part.checklist.seeks_errors for part in row_findings.parts):
         return []
-    rows = int(audit.case.is_new.sum()) or len(audit.case.rows)
+    rows = int(row_findings.case.is_new.sum()) or len(row_findings.case.rows)
     return [own for own in issues if all(may_be_chance(each, rows) for each in own.all_findings)]
 
 
-def with_symptoms(accepted: set[Finding], audit: Audit, accepts_weak: bool) -> set[Finding]:
+def with_symptoms(
+    accepted: set[Finding], row_findings: RowFindings, accepts_weak: bool
+) -> set[Finding]:
     """Return the accepted findings, and those that are listed under a wholly accepted issue.
 
     With `accepts_weak`, the findings of all weak issues are accepted too.
@@ -93,11 +95,12 @@ def with_symptoms(accepted: set[Finding], audit: Audit, accepts_weak: bool) -> s
     if not accepted and not accepts_weak:
         return accepted
     issues = gather(
-        [each for own in audit.by_row for each in own if each.is_clear], audit.describer
+        [each for own in row_findings.by_row for each in own if each.is_clear],
+        row_findings.describer,
     )
     members = (member for issue in issues for member in issue.members())
     settled = [member for member in members if accepted.issuperset(member.findings)]
-    settled += weak_issues(issues, audit) if accepts_weak else []
+    settled += weak_issues(issues, row_findings) if accepts_weak else []
     return accepted.union(*(issue.all_findings for issue in settled))
 
 
@@ -110,10 +113,10 @@ def _priority(issue: Issue) -> tuple[bool, float]:
 
 def _by_topic(findings: Sequence[Finding]) -> dict[tuple[int, str, int], list[Finding]]:
     """Group findings by their topic's column and key, and by its position among their topics."""
-    narrow = {(each.topics[0][:2], each.topics[-1][:2]) for each in findings if not each.slip}
+    narrow = {(each.topics[0][:2], each.topics[-1][:2]) for each in findings if not each.error_type}
     counts, groups = Counter(wide for wide, _ in narrow), defaultdict(list)
     for finding in sorted(findings, key=lambda each: -each.evidence):
-        is_narrow = finding.slip or counts[finding.topics[0][:2]] <= _MOST_NARROW
+        is_narrow = finding.error_type or counts[finding.topics[0][:2]] <= _MOST_NARROW
         slot = len(finding.topics) - 1 if is_narrow else 0
         groups[*finding.topics[slot][:2], slot].append(finding)
     return groups
@@ -133,13 +136,13 @@ def _joined_by_events(issues: Sequence[Issue], case: Case) -> list[Issue]:
 
     An issue that has a fix or cannot be right is left alone, since it needs its own decision.
     """
-    rows = {each.row for issue in issues for each in issue.findings if not each.slip}
+    rows = {each.row for issue in issues for each in issue.findings if not each.error_type}
     event_of = _events(sorted(rows), case)
     events = {own: {event_of[f.row] for f in own.findings if f.row in rows} for own in issues}
 
     def belongs(issue: Issue, leader: Issue) -> bool:
         first = issue.findings[0]
-        if first.fix or first.slip or first.is_impossible or issue.cause != leader.cause:
+        if first.fix or first.error_type or first.is_impossible or issue.cause != leader.cause:
             return False
         return 2 * len(events[issue] & events[leader]) > len(events[issue])
 
@@ -162,7 +165,7 @@ def _joined_by_rows(issues: Sequence[Issue]) -> list[Issue]:
             return False
         if issue.cause is not None or leader.cause is None:
             return issue.cause == leader.cause
-        if leader.findings[0].slip:
+        if leader.findings[0].error_type:
             return True
         return leader.cause != "spelling" and not any(map(is_far_out, issue.all_findings))
 

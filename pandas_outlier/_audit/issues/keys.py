@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._display.values import show_label
 from pandas_outlier._engine.case import Rows
 
@@ -13,7 +13,7 @@ def key_of(label: Hashable, key: str) -> str:
     return _safe(f"{show_label(label)}: {key}")
 
 
-def overall_key(finding: Overall, rows: Rows) -> str:
+def table_finding_key(finding: TableFinding, rows: Rows) -> str:
     labels = [show_label(rows.columns[j].label) for j in finding.columns[:1]]
     return _safe(f"{' of '.join([finding.kind, *labels])}: {finding.key}")
 

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_outlier._audit.fixes.suggestions import Suggestion
 from pandas_outlier._audit.fixes.witnesses import Witness
 from pandas_outlier._audit.issues.grouping import WEAK_KEY, Issue, gather, weak_issues
-from pandas_outlier._audit.issues.keys import key_of, overall_key
+from pandas_outlier._audit.issues.keys import key_of, table_finding_key
 from pandas_outlier._audit.issues.severity import SEVERITIES, severity
 from pandas_outlier._audit.issues.wording import (
     issue_text,
@@ -20,43 +20,47 @@ from pandas_outlier._audit.issues.wording import (
     weak_title,
 )
 from pandas_outlier._audit.table_checks.duplicates import WholeCopies
-from pandas_outlier._audit.table_checks.finding import Overall
-from pandas_outlier._audit.views.data import IssueFacts
+from pandas_outlier._audit.table_checks.finding import TableFinding
+from pandas_outlier._audit.views.data import IssueData
 from pandas_outlier._engine.checks.keys import NOT_UNIQUE
 from pandas_outlier._engine.evidence import to_base_10
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._engine.views.tables import numbers_of
 
-_Line = tuple[IssueFacts, list[Finding]]
+_Line = tuple[IssueData, list[Finding]]
 
 
-def explains(overall: Overall, finding: Finding) -> bool:
+def explains(table_level: TableFinding, finding: Finding) -> bool:
     """Return whether a finding about one cell only repeats what is said of the whole table."""
-    if isinstance(overall, WholeCopies):
-        return finding.topics[0].key == NOT_UNIQUE and finding.row in overall.with_originals
-    is_covered = overall.covers == "values" or (
-        overall.covers == "gaps" and finding.kind == "missing"
+    if isinstance(table_level, WholeCopies):
+        return finding.topics[0].key == NOT_UNIQUE and finding.row in table_level.with_originals
+    is_covered = table_level.covers == "values" or (
+        table_level.covers == "gaps" and finding.kind == "missing"
     )
-    return is_covered and not set(overall.columns).isdisjoint(finding.columns[:2])
+    return is_covered and not set(table_level.columns).isdisjoint(finding.columns[:2])
 
 
 class IssueList:
     """The issues of an audit. `labels` are those of the frame's rows, the last of the case."""
 
     def __init__(
-        self, audit: Audit, overall: Sequence[Overall], labels: pd.Index, noun: str
+        self,
+        row_findings: RowFindings,
+        table_level: Sequence[TableFinding],
+        labels: pd.Index,
+        noun: str,
     ) -> None:
-        self._rows, self._labels, self._noun = audit.case.rows, labels, noun
+        self._rows, self._labels, self._noun = row_findings.case.rows, labels, noun
         self._first = len(self._rows) - len(labels)
         # Findings by the position of the overall finding that explains them, or else under None.
-        self._overall, self._covered = overall, defaultdict[int | None, list[Finding]](list)
-        for finding in (each for own in audit.by_row for each in own if each.is_clear):
-            slots = (slot for slot, own in enumerate(overall) if explains(own, finding))
+        self._overall, self._covered = table_level, defaultdict[int | None, list[Finding]](list)
+        for finding in (each for own in row_findings.by_row for each in own if each.is_clear):
+            slots = (slot for slot, own in enumerate(table_level) if explains(own, finding))
             self._covered[next(slots, None)].append(finding)
-        issues = gather(self._covered[None], audit.describer)
-        self._weak = weak_issues(issues, audit)
+        issues = gather(self._covered[None], row_findings.describer)
+        self._weak = weak_issues(issues, row_findings)
         self._strong = [issue for issue in issues if issue not in self._weak]
 
     @property
@@ -66,7 +70,7 @@ class IssueList:
         for issue in self._weak:
             groups.append((WEAK_KEY if self._weak[1:] else self._key(issue), issue.all_findings))
         for slot, own in enumerate(self._overall):
-            groups.append((overall_key(own, self._rows), self._covered[slot]))
+            groups.append((table_finding_key(own, self._rows), self._covered[slot]))
         return {finding: key for key, findings in groups for finding in findings}
 
     def lines(self, suggestions: Sequence[Suggestion]) -> list[_Line]:
@@ -78,34 +82,38 @@ class IssueList:
         lines = [self._of_table(own, self._covered[slot]) for slot, own in enumerate(self._overall)]
         lines += [self._of_cells(issue, witnesses) for issue in self._strong]
         if self._weak:
-            facts, findings = (
+            view_data, findings = (
                 self._of_weak() if self._weak[1:] else self._of_cells(self._weak[0], {})
             )
-            lines.append((replace(facts, text=facts.text + weak_note(len(self._labels))), findings))
+            lines.append(
+                (replace(view_data, text=view_data.text + weak_note(len(self._labels))), findings)
+            )
         return sorted(lines, key=lambda line: SEVERITIES.index(line[0].severity))
 
     def _key(self, issue: Issue) -> str:
         return key_of(self._rows.columns[issue.topic.column].label, issue.topic.key)
 
-    def _of_table(self, overall: Overall, findings: list[Finding]) -> _Line:
+    def _of_table(self, table_level: TableFinding, findings: list[Finding]) -> _Line:
         """Return the line of a finding about the whole table, with the findings it explains."""
-        text = fill(overall.words, overall.parts)
-        rows = set(overall.rows)
-        if not isinstance(overall, WholeCopies):  # Its fix drops its rows, so originals stay out.
+        text = fill(table_level.words, table_level.parts)
+        rows = set(table_level.rows)
+        if not isinstance(
+            table_level, WholeCopies
+        ):  # Its fix drops its rows, so originals stay out.
             rows.update(finding.row for finding in findings)
-        facts = IssueFacts(
-            key=overall_key(overall, self._rows),
-            column=next((self._rows.columns[j].label for j in overall.columns), None),
-            cause=overall.kind,
+        view_data = IssueData(
+            key=table_finding_key(table_level, self._rows),
+            column=next((self._rows.columns[j].label for j in table_level.columns), None),
+            cause=table_level.kind,
             positions=sorted(int(row) - self._first for row in rows),
-            low=float(overall.figure),
-            high=float(overall.figure),
-            evidence=_base_10(overall.surprise),
+            low=float(table_level.figure),
+            high=float(table_level.figure),
+            evidence=_base_10(table_level.neg_log_p),
             title=text.removesuffix("."),
             text=text,
-            repeats=overall.kind == "repeat" and bool(rows),
+            repeats=table_level.kind == "repeat" and bool(rows),
         )
-        return facts, findings
+        return view_data, findings
 
     def _of_cells(self, issue: Issue, witnesses: Mapping[Finding, Witness | None]) -> _Line:
         """Return the line of an issue. It is as severe as any issue that is listed under it."""
@@ -113,7 +121,7 @@ class IssueList:
         blamed = Counter(finding.cell.field.label for finding in issue.findings)
         severities = (severity(member.findings, witnesses) for member in issue.members())
         positions, strongest = self._positions(issue.all_findings), issue.findings[0]
-        facts = IssueFacts(
+        view_data = IssueData(
             key=self._key(issue),
             column=blamed.most_common(1)[0][0],
             cause=issue.cause,
@@ -125,14 +133,14 @@ class IssueList:
             title=issue_title(issue, self._rows),
             text=self._text(title_with_symptoms(issue, self._rows), positions, strongest),
         )
-        return facts, issue.findings
+        return view_data, issue.findings
 
     def _of_weak(self) -> _Line:
         """Return one line for all the weak issues, which would otherwise crowd the report."""
         findings = [finding for issue in self._weak for finding in issue.all_findings]
         findings.sort(key=lambda finding: -finding.evidence)
         title, positions = weak_title(findings), self._positions(findings)
-        facts = IssueFacts(
+        view_data = IssueData(
             key=WEAK_KEY,
             column=None,
             cause=None,
@@ -141,7 +149,7 @@ class IssueList:
             title=title,
             text=self._text(title, positions, findings[0]),
         )
-        return facts, findings
+        return view_data, findings
 
     def _positions(self, findings: Sequence[Finding]) -> list[int]:
         return sorted({finding.row - self._first for finding in findings})

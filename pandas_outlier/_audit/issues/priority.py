@@ -38,7 +38,7 @@ def is_contradiction(findings: Sequence[Finding]) -> bool:
 def magnitude(findings: Sequence[Finding], describer: Describer) -> float:
     """Return the largest effect size, plus a little for a known cause, evidence and many rows."""
     evidence = min(max(each.evidence for each in findings) / _MOST_EVIDENCE, 1)
-    has_a_cause = 1 if findings[0].slip else 0
+    has_a_cause = 1 if findings[0].error_type else 0
     ties = has_a_cause + evidence + math.log(len(findings), _MANY_ROWS)
     return max(_effect_size(each, describer) for each in findings) + ties / 2
 

@@ -10,7 +10,7 @@ from pandas_outlier._audit.fixes.suggestions import Suggestion
 from pandas_outlier._audit.fixes.writing import ColumnWriter
 from pandas_outlier._audit.issues.keys import key_of
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.sentences import reason_sentence
 from pandas_outlier._engine.views.tables import numbers_of
 
@@ -32,7 +32,7 @@ class WrongCell(NamedTuple):
 
 def wrong_cells(
     frame: pd.DataFrame,
-    audit: Audit,
+    row_findings: RowFindings,
     positions: Sequence[int],
     suggestions: Sequence[Suggestion],
     keys: Mapping[Finding, str],
@@ -44,7 +44,7 @@ def wrong_cells(
     the case is in the frame, or is -1. `keys` gives the key of each finding's issue, and `noun` is
     what the sentences call a reference row.
     """
-    columns, first = audit.case.rows.columns, len(audit.case.rows) - len(frame)
+    columns, first = row_findings.case.rows.columns, len(row_findings.case.rows) - len(frame)
     arrays = {j: frame.iloc[:, at].array for j, at in enumerate(positions) if at >= 0}
     writers = {j: ColumnWriter(columns[j].field, frame.iloc[:, positions[j]]) for j in arrays}
     fixes = {
@@ -53,7 +53,7 @@ def wrong_cells(
         for key in [key_of(columns[line.fix.column].label, line.fix.key)]
         for finding in line.findings
     }
-    for findings in audit.by_row:
+    for findings in row_findings.by_row:
         for j, finding in _by_column(findings).items():
             if j not in arrays:
                 continue
@@ -79,7 +79,7 @@ def _by_column(findings: Sequence[Finding]) -> dict[int, Finding]:
     """Return the first clear finding about each cell of a row. A swap is about two cells."""
     found: dict[int, Finding] = {}
     for finding in findings:
-        for j in finding.slip.columns if finding.slip else finding.columns[:1]:
+        for j in finding.error_type.columns if finding.error_type else finding.columns[:1]:
             if finding.is_clear:
                 found.setdefault(j, finding)
     return found

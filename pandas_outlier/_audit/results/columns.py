@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts
+from pandas_outlier._audit.views.data import FixData, IssueData
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._display.values import as_pandas, show_column, show_count
 from pandas_outlier._engine.views.tables import as_texts, column_labels
@@ -28,7 +28,7 @@ class Readings:
     unexamined: Collection[Hashable]
     ignored: Collection[Hashable]
 
-    def held_as_text(self) -> Iterator[tuple[int, Column, IssueFacts, FixFacts]]:
+    def held_as_text(self) -> Iterator[tuple[int, Column, IssueData, FixData]]:
         """Yield each column of numbers or dates that is held as text.
 
         It comes with its position in the frame, an issue that says so, and a fix that converts it.
@@ -46,7 +46,7 @@ class Readings:
                 continue
             title = f"{show_column(label)} is held as text"
             text = f"{title}; it is read as {text_format.words}."
-            issue = IssueFacts(
+            issue = IssueData(
                 key=key_of(label, "held as text"),
                 column=label,
                 cause="text",
@@ -55,7 +55,7 @@ class Readings:
                 title=title,
                 text=text,
             )
-            fix = FixFacts(
+            fix = FixData(
                 key=key_of(label, "convert"),
                 column=label,
                 cause="text",
@@ -67,7 +67,7 @@ class Readings:
             )
             yield j, column, issue, fix
 
-    def table(self, issues: Sequence[IssueFacts]) -> pd.DataFrame:
+    def table(self, issues: Sequence[IssueData]) -> pd.DataFrame:
         """Return `Report.columns`: a line for each column of the frame."""
         labels, counts = list(self.frame.columns), Counter(issue.column for issue in issues)
         kinds, missing, distinct, low, high, notes = zip(
@@ -128,8 +128,8 @@ class Readings:
 def _conversion(column: Column) -> str:
     """Return the conversion of a column in words, with whatever it loses."""
     words = f"convert to {column.kind}s"
-    if column.strays is not None and (strays := int(np.count_nonzero(column.strays))):
-        words += f", which leaves {show_count(strays, 'unreadable cell')} missing unless mended"
+    if column.unparsed is not None and (unparsed := int(np.count_nonzero(column.unparsed))):
+        words += f", which leaves {show_count(unparsed, 'unreadable cell')} missing unless mended"
     if getattr(column.field.text_format, "has_limits", False):
         words += ", with a limit such as <0.5 as 0.5"
     return words

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts
+from pandas_outlier._audit.views.data import FixData, IssueData
 from pandas_outlier._display.values import show_count
 from pandas_outlier._table.names import Names
 
@@ -24,7 +24,7 @@ class Redactor:
     """
 
     def __init__(
-        self, frame: pd.DataFrame, excluded: Collection[Hashable], issues: Sequence[IssueFacts]
+        self, frame: pd.DataFrame, excluded: Collection[Hashable], issues: Sequence[IssueData]
     ) -> None:
         self.excluded = excluded
         self._positions = set(Names(frame).positions("ignore", list(excluded)))
@@ -36,7 +36,7 @@ class Redactor:
         # The positions of the columns that may be shown.
         self.columns = [j for j in range(frame.shape[1]) if j not in self._positions]
 
-    def issue(self, issue: IssueFacts) -> IssueFacts:
+    def issue(self, issue: IssueData) -> IssueData:
         if issue.key not in self._titles:
             return issue
         rows = f": {show_count(len(issue.positions), 'row')}" if issue.positions else ""
@@ -48,6 +48,6 @@ class Redactor:
         found = None if cell.column in self._positions else cell.found
         return cell._replace(found=found, reason=f"{self._titles[cell.key]}.")
 
-    def fixes(self, fixes: Sequence[FixFacts]) -> list[FixFacts]:
+    def fixes(self, fixes: Sequence[FixData]) -> list[FixData]:
         """Return the fixes that change no excluded column. That of a check only drops rows."""
         return [fix for fix in fixes if fix.cause == "check" or fix.column not in self.excluded]

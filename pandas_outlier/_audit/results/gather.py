@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
-from pandas_outlier._audit.fixes.applying import Mender
+from pandas_outlier._audit.fixes.applying import FixApplier
 from pandas_outlier._audit.fixes.lines import dropping, fix_lines
 from pandas_outlier._audit.fixes.repair import with_whitespace_fixes
 from pandas_outlier._audit.fixes.suggestions import suggestions
@@ -19,18 +19,18 @@ from pandas_outlier._audit.results.excluded import Redactor
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._audit.results.rows import reported_rows
 from pandas_outlier._audit.results.sections import sections
-from pandas_outlier._audit.table_checks.run import reviewed_overall
+from pandas_outlier._audit.table_checks.run import reviewed_table_findings
 from pandas_outlier._audit.user_checks.checker import Checker
-from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.options import UserChecks
 from pandas_outlier._audit.user_checks.violations import BrokenCheck
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts, ReportFacts
+from pandas_outlier._audit.views.data import FixData, IssueData, ReportData
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import LookFor
-from pandas_outlier._engine.reasoning import Audit
-from pandas_outlier._monitor.drift.batch import LEAST_FOR_A_SHARE
-from pandas_outlier._monitor.drift.batch_checks import has_more_odd_rows
-from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._engine.reasoning import RowFindings
+from pandas_outlier._monitor.drift.batch import MIN_ROWS_FOR_SHARE
+from pandas_outlier._monitor.drift.batch_checks import has_more_flagged_rows
+from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.misread import misread_message
@@ -41,14 +41,14 @@ from pandas_outlier._table.names import Names
 class Judged:
     """The input of `make_report`: a frame, and the engine's findings about it.
 
-    The frame's rows are the last rows of `audit.case`. A baseline's own rows come before them.
+    The frame's rows are the last rows of `row_findings.case`. A baseline's own rows come before them.
     """
 
     frame: pd.DataFrame
-    audit: Audit
+    row_findings: RowFindings
     n_reasons: int
     reviewer: Reviewer
-    stated: Stated  # The user's `checks=` and `unique=`.
+    user_checks: UserChecks  # The user's `checks=` and `unique=`.
     noun: str  # What sentences call a reference row, such as "baseline row".
     examined: int  # The number of rows that were judged.
     look_for: LookFor | None  # None where rows were flagged.
@@ -57,10 +57,10 @@ class Judged:
     ignored: Collection[Hashable] = ()  # Those in `ignore=`, or not in `features=`.
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
     # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
-    stretches: np.ndarray | None = None
+    folds: np.ndarray | None = None
     replay: Callable[[], np.ndarray] | None = None
-    mismatches: Sequence[IssueFacts] = ()
-    rules: RuleFacts | None = None
+    mismatches: Sequence[IssueData] = ()
+    rules: RuleData | None = None
 
 
 def make_report(judged: Judged, title: str | None, run: Run) -> Report:
@@ -70,30 +70,32 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     derives the cells, the fixes and the verdict. Last, it gathers the rows and pictures for the
     page and the workbook, without the columns that the user excluded.
     """
-    frame, case, readings = judged.frame, judged.audit.case, _readings(judged)
+    frame, case, readings = judged.frame, judged.row_findings.case, _readings(judged)
     broken = _broken_checks(judged, readings)
-    audit, overall = reviewed_overall(frame, judged.audit, judged.reviewer, judged.stretches)
+    row_findings, table_level = reviewed_table_findings(
+        frame, judged.row_findings, judged.reviewer, judged.folds
+    )
     positions = _positions(judged)
     # The suggestions come first, since a witness for a fix may change the title of its issue.
-    suggested = suggestions(audit, frame)
-    listed = IssueList(audit, overall, frame.index, judged.noun)
+    suggested = suggestions(row_findings, frame)
+    listed = IssueList(row_findings, table_level, frame.index, judged.noun)
     found = listed.lines(suggested)
     first = len(case.rows) - len(frame)
-    cells = list(wrong_cells(frame, audit, positions, suggested, listed.keys, judged.noun))
+    cells = list(wrong_cells(frame, row_findings, positions, suggested, listed.keys, judged.noun))
     violations = [cell for check in broken for cell in check.cells()]
-    mender = Mender(readings.frame, _one_line_per_cell(violations, cells))
-    issues, fixes = _issues_and_fixes(judged, readings, broken, found, mender)
+    applier = FixApplier(readings.frame, _one_line_per_cell(violations, cells))
+    issues, fixes = _issues_and_fixes(judged, readings, broken, found, applier)
     fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
-    fixes = with_whitespace_fixes(fixes, mender, readings.unexamined)
+    fixes = with_whitespace_fixes(fixes, applier, readings.unexamined)
     lines = [issue for issue, _ in issues]
     redactor = Redactor(frame, _excluded(judged, readings), lines)
-    by_row = {own[0].row - first: own for own in audit.by_row}
+    by_row = {own[0].row - first: own for own in row_findings.by_row}
     violations = [redactor.cell(cell) for cell in violations]
     rows = reported_rows(by_row, violations, cells, lines, judged.noun, judged.n_reasons)
     unexamined = [label for label in readings.unexamined if label not in redactor.excluded]
     shown = [(redactor.issue(issue), findings) for issue, findings in issues]
-    verdict, usually_wrong = _verdict(judged, audit, lines, bool(overall or broken))
-    facts = ReportFacts(
+    verdict, usually_wrong = _verdict(judged, row_findings, lines, bool(table_level or broken))
+    view_data = ReportData(
         title=title,
         look_for=judged.look_for,
         examined=judged.examined,
@@ -105,15 +107,15 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         columns=redactor.columns,
         issues=lines,
         fixes=fixes,
-        sections=sections(audit, shown, frame, positions, unexamined, judged.noun, run),
+        sections=sections(row_findings, shown, frame, positions, unexamined, judged.noun, run),
         unexamined=unexamined,
         unreadable=[label for label in readings.unexamined if label not in judged.ignored],
         misread=misread_message(frame),
-        overall=len(overall),
+        table_level=len(table_level),
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
     )
-    return Report(facts, mender, readings, redactor)
+    return Report(view_data, applier, readings, redactor)
 
 
 def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
@@ -126,32 +128,32 @@ def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
 
 
 def _verdict(
-    judged: Judged, audit: Audit, issues: Sequence[IssueFacts], is_broken: bool
+    judged: Judged, row_findings: RowFindings, issues: Sequence[IssueData], is_broken: bool
 ) -> tuple[Verdict, float | None]:
     """Return the verdict, and the baseline's usual share of suspect rows if it depends on that.
 
     `is_broken` says whether a table-level check or one of the user's failed. The usual share comes
     from a backtest, in which each part of the history is judged by a baseline of the others.
     """
-    rows = [own[0].row for own in audit.by_row if any(each.is_clear for each in own)]
+    rows = [own[0].row for own in row_findings.by_row if any(each.is_clear for each in own)]
     if is_broken or any(issue.cause == "schema" for issue in issues):
         return "fail", None
     if not rows:
         return "pass", None
-    if judged.replay is None or judged.stretches is None:
+    if judged.replay is None or judged.folds is None:
         # Without a history there is no usual rate of errors, so any one fails.
         return "fail" if any(issue.severity == "error" for issue in issues) else "warn", None
-    if len(rows) < LEAST_FOR_A_SHARE:
+    if len(rows) < MIN_ROWS_FOR_SHARE:
         return "warn", None
     past = judged.replay()
-    odd = np.append(past, np.isin(np.flatnonzero(audit.case.is_new), rows))
-    is_more = has_more_odd_rows(audit.case, judged.stretches, odd)
+    odd = np.append(past, np.isin(np.flatnonzero(row_findings.case.is_new), rows))
+    is_more = has_more_flagged_rows(row_findings.case, judged.folds, odd)
     return "fail" if is_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
 
 
 def _readings(judged: Judged) -> Readings:
     """Return how each column was read, with a copy of the frame that later edits cannot reach."""
-    rows, frame = judged.audit.case.rows, judged.frame
+    rows, frame = judged.row_findings.case.rows, judged.frame
     own = slice(len(rows) - len(frame), None)
     read = {column.label: column for column in judged.also_read}
     read |= {column.label: column.take(own) for column in rows.columns}
@@ -163,7 +165,7 @@ def _readings(judged: Judged) -> Readings:
 
 def _positions(judged: Judged) -> list[int]:
     """Return the position in the frame of each feature and identifier, or -1 if it is absent."""
-    names, rows = Names(judged.frame), judged.audit.case.rows
+    names, rows = Names(judged.frame), judged.row_findings.case.rows
     labels = [column.label for column in rows.columns[: rows.width]]
     return [names.position("features", label) if label in names else -1 for label in labels]
 
@@ -171,7 +173,7 @@ def _positions(judged: Judged) -> list[int]:
 def _broken_checks(judged: Judged, readings: Readings) -> list[BrokenCheck]:
     """Return the user's checks that are issues, less the violations that were accepted."""
     frame, checker = judged.frame, Checker(judged.frame, readings.read)
-    found = checker.broken(judged.stated) if len(frame) else ()
+    found = checker.broken(judged.user_checks) if len(frame) else ()
     checks = (BrokenCheck(frame, broken, checker, judged.reviewer) for broken in found)
     return [check for check in checks if check.is_issue]
 
@@ -191,25 +193,25 @@ def _issues_and_fixes(
     judged: Judged,
     readings: Readings,
     broken: Sequence[BrokenCheck],
-    found: Sequence[tuple[IssueFacts, list[Finding]]],
-    mender: Mender,
-) -> tuple[list[tuple[IssueFacts, list[Finding]]], list[FixFacts]]:
+    found: Sequence[tuple[IssueData, list[Finding]]],
+    applier: FixApplier,
+) -> tuple[list[tuple[IssueData, list[Finding]]], list[FixData]]:
     """Return all issues in order of severity, and the fixes that drop rows or convert a column.
 
     To the issues that were `found`, this adds changes of schema, the user's broken checks and
-    numbers held as text. Each comes with its findings. The fixes are also recorded in `mender`.
+    numbers held as text. Each comes with its findings. The fixes are also recorded in `applier`.
     """
-    stated = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
-    stated += [check.issue() for check in broken]
-    issues, fixes = [*((issue, list[Finding]()) for issue in stated), *found], []
+    user_checks = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
+    user_checks += [check.issue() for check in broken]
+    issues, fixes = [*((issue, list[Finding]()) for issue in user_checks), *found], []
     for issue, _ in issues:
         if issue.repeats:
             fixes.append(dropping(issue))
-            mender.drops[fixes[-1].key] = issue.positions
+            applier.drops[fixes[-1].key] = issue.positions
     for j, column, issue, fix in readings.held_as_text():
         if not judged.reviewer.accepts_key(issue.key):
             if column.kind != "date":  # A CSV file can only hold dates as text.
                 issues.append((issue, []))
             fixes.append(fix)
-            mender.conversions[fix.key] = j, column.field
+            applier.conversions[fix.key] = j, column.field
     return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes

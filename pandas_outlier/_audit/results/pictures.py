@@ -12,7 +12,7 @@ from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._display.values import show_label, show_value
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.comparisons import conditions_text
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
@@ -30,13 +30,13 @@ _ROWS_AROUND = 60  # Enough of a series around its suspect to show the trend and
 class Illustrator:
     """Chooses the kind of picture for an issue, and samples the rows that it shows."""
 
-    def __init__(self, audit: Audit, labels: pd.Index) -> None:
+    def __init__(self, row_findings: RowFindings, labels: pd.Index) -> None:
         """`labels` are those of the frame's rows, which are the last of the case."""
-        self._audit, self._case, self._labels = audit, (case := audit.case), labels
+        self._audit, self._case, self._labels = row_findings, (case := row_findings.case), labels
         self._is_ordinary = case.reference.copy()
-        self._reported = [findings[0].row for findings in audit.by_row]
+        self._reported = [findings[0].row for findings in row_findings.by_row]
         self._is_ordinary[self._reported] = False
-        self._sorted_columns = {own.field: own for own in audit.describer.finder.columns}
+        self._sorted_columns = {own.field: own for own in row_findings.describer.finder.columns}
 
     def picture(self, reasons: Sequence[Finding]) -> list[Panel] | Bars | Listing:
         """Return the picture for an issue's findings, of which the strongest comes first.
@@ -45,7 +45,7 @@ class Illustrator:
         column is set against the one that most of the findings rest on.
         """
         rows, first = self._case.rows, reasons[0]
-        if first.columns[0] >= len(rows.features) or (first.breaks_a_law and not first.slip):
+        if first.columns[0] >= len(rows.features) or (first.breaks_a_law and not first.error_type):
             return self._listing(reasons)
         suspect = rows.columns[first.columns[0]]
         reasons = [reason for reason in reasons if reason.columns[0] == first.columns[0]]

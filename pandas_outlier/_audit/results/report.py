@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.fixes.applying import Mender
+from pandas_outlier._audit.fixes.applying import FixApplier
 from pandas_outlier._audit.fixes.repair import repaired
 from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
 from pandas_outlier._audit.results.columns import Readings
@@ -17,7 +17,7 @@ from pandas_outlier._audit.results.excluded import Redactor
 from pandas_outlier._audit.results.plain import records
 from pandas_outlier._audit.results.tables import cell_table, fix_table, issue_table
 from pandas_outlier._audit.views import text
-from pandas_outlier._audit.views.data import ReportFacts
+from pandas_outlier._audit.views.data import ReportData
 from pandas_outlier._audit.views.page import page_title, report_view
 from pandas_outlier._display import html
 
@@ -29,8 +29,8 @@ class Report:
     Its findings are in four tables: `issues`, `cells`, `fixes` and `columns`.
     """
 
-    _facts: ReportFacts
-    _mender: Mender
+    _view_data: ReportData
+    _applier: FixApplier
     _readings: Readings
     _redactor: Redactor
 
@@ -43,7 +43,7 @@ class Report:
         of its numbers, its `evidence` on the scale of `find`, and a sentence as `text`. Issues
         about the table as a whole have the cause "share", "shift", "count", "repeat" or "gap".
         """
-        return issue_table(self._facts.issues)
+        return issue_table(self._view_data.issues)
 
     @property
     def fixes(self) -> pd.DataFrame:
@@ -53,7 +53,7 @@ class Report:
         and one cell as `found` and `suggested`. A fix is `sure` if `repair()` applies it by
         default, and `likely` if it has a `witness`: evidence beyond the value being unusual.
         """
-        return fix_table(self._facts.fixes)
+        return fix_table(self._view_data.fixes)
 
     @property
     def verdict(self) -> Verdict:
@@ -64,7 +64,7 @@ class Report:
         batches. Any other fails with an issue whose severity is "error". A report that does not
         fail warns if a cell is suspect, and otherwise passes.
         """
-        return self._facts.verdict
+        return self._view_data.verdict
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class Report:
 
     @cached_property
     def _columns(self) -> pd.DataFrame:
-        return self._readings.table(self._facts.issues)
+        return self._readings.table(self._view_data.issues)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -87,14 +87,14 @@ class Report:
         `repair()` changes it by default (`repairable`), the `suggested` value, the number that was
         `expected` if there is one, the `key` of its line of `issues`, and its `reason`.
         """
-        return cell_table(self._mender.cells, self._mender.frame)
+        return cell_table(self._applier.cells, self._applier.frame)
 
     def mask(self) -> pd.DataFrame:
         """Return booleans with the frame's index and columns, true at the cells of `cells`."""
-        mask = np.zeros(self._mender.frame.shape, dtype=bool)
-        for cell in self._mender.cells:
+        mask = np.zeros(self._applier.frame.shape, dtype=bool)
+        for cell in self._applier.cells:
             mask[cell.row, cell.column] = True
-        return pd.DataFrame(mask, self._mender.frame.index, self._mender.frame.columns)
+        return pd.DataFrame(mask, self._applier.frame.index, self._applier.frame.columns)
 
     def repair(self, *, fixes: pd.DataFrame | str | Iterable[str] | None = None) -> pd.DataFrame:
         """Return a copy of the frame with some of the suggested fixes applied.
@@ -120,24 +120,27 @@ class Report:
         ValueError
             If the report has no such fix.
         """
-        return repaired(self._mender, self._facts.fixes, fixes)
+        return repaired(self._applier, self._view_data.fixes, fixes)
 
     def summary(self) -> str:
         """Return a few lines to paste into a message."""
-        return text.summary(self._facts)
+        return text.summary(self._view_data)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the `title`, `verdict`, `counts`, `issues` and `fixes` as JSON values."""
-        facts = self._facts
-        counts = {"rows": facts.examined, "suspect_rows": facts.suspect_rows}
-        counts |= {"suspect_cells": len(self._mender.cells), "issues": len(facts.issues)}
-        counts |= {own: sum(i.severity == own for i in facts.issues) for own in SEVERITIES}
-        counts |= {"fixes": len(facts.fixes), "sure_fixes": sum(fix.sure for fix in facts.fixes)}
-        counts["likely_fixes"] = sum(fix.witness is not None for fix in facts.fixes)
+        view_data = self._view_data
+        counts = {"rows": view_data.examined, "suspect_rows": view_data.suspect_rows}
+        counts |= {"suspect_cells": len(self._applier.cells), "issues": len(view_data.issues)}
+        counts |= {own: sum(i.severity == own for i in view_data.issues) for own in SEVERITIES}
+        counts |= {
+            "fixes": len(view_data.fixes),
+            "sure_fixes": sum(fix.sure for fix in view_data.fixes),
+        }
+        counts["likely_fixes"] = sum(fix.witness is not None for fix in view_data.fixes)
         return {
-            "title": facts.title,
+            "title": view_data.title,
             "verdict": self.verdict,
-            "counts": counts | {"left_out": facts.left_out},
+            "counts": counts | {"left_out": view_data.left_out},
             "issues": records(self.issues),
             "fixes": records(self.fixes),
         }
@@ -157,7 +160,7 @@ class Report:
         -------
         str
         """
-        return html.page(page_title(self._facts), self._view, path)
+        return html.page(page_title(self._view_data), self._view, path)
 
     def to_excel(self, path: str | PathLike[str]) -> None:
         """Write a workbook with the sheets "Rows", "Issues", "Cells", "Fixes" and "Columns".
@@ -179,14 +182,17 @@ class Report:
         """
         from pandas_outlier._audit.views.excel import write_workbook
 
-        facts, cells = self._redacted, [self._redactor.cell(cell) for cell in self._mender.cells]
+        view_data, cells = (
+            self._redacted,
+            [self._redactor.cell(cell) for cell in self._applier.cells],
+        )
         tables = {
-            "Issues": issue_table(facts.issues),
-            "Cells": cell_table(cells, self._mender.frame),
-            "Fixes": fix_table(facts.fixes),
+            "Issues": issue_table(view_data.issues),
+            "Cells": cell_table(cells, self._applier.frame),
+            "Fixes": fix_table(view_data.fixes),
             "Columns": self._columns.iloc[self._redactor.columns],
         }
-        write_workbook(facts, tables, path)
+        write_workbook(view_data, tables, path)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -199,7 +205,9 @@ class Report:
         return report_view(self._redacted, self._columns.iloc[self._redactor.columns])
 
     @cached_property
-    def _redacted(self) -> ReportFacts:
+    def _redacted(self) -> ReportData:
         """The facts for the page and the workbook, which quote no excluded column."""
-        issues = [self._redactor.issue(issue) for issue in self._facts.issues]
-        return replace(self._facts, issues=issues, fixes=self._redactor.fixes(self._facts.fixes))
+        issues = [self._redactor.issue(issue) for issue in self._view_data.issues]
+        return replace(
+            self._view_data, issues=issues, fixes=self._redactor.fixes(self._view_data.fixes)
+        )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import IssueFacts, RowFacts
+from pandas_outlier._audit.views.data import IssueData, RowData
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.sentences import reason_sentence
 
@@ -13,10 +13,10 @@ def reported_rows(
     findings: Mapping[int, Sequence[Finding]],
     violations: Sequence[WrongCell],
     cells: Sequence[WrongCell],
-    issues: Sequence[IssueFacts],
+    issues: Sequence[IssueData],
     noun: str,
     n_reasons: int,
-) -> dict[int, RowFacts]:
+) -> dict[int, RowData]:
     """Return the rows that have a finding or violate a user's check, by position in the frame.
 
     A row is filed under the first issue that one of its `cells` belongs to. The rows come in the
@@ -33,7 +33,7 @@ def reported_rows(
     ranks = {issue.key: rank for rank, issue in enumerate(issues)}
     firsts = {row: min(ranks[cell.key] for cell in own) for row, own in own_cells.items()}
     return {
-        row: RowFacts(
+        row: RowData(
             issue=issues[firsts[row]].title if row in firsts else None,
             sentences=list(dict.fromkeys(sentences[row]))[:n_reasons],
             suspects={cell.column for cell in own_cells[row]},

@@ -7,12 +7,12 @@ from itertools import islice
 import pandas as pd
 
 from pandas_outlier._audit.results.pictures import Illustrator
-from pandas_outlier._audit.views.data import IssueFacts, Section
+from pandas_outlier._audit.views.data import IssueData, Section
 from pandas_outlier._audit.views.page import MOST_ISSUES, MOST_PICTURES, MOST_ROWS
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.reasoning import Audit
+from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.sentences import reason_sentence
 from pandas_outlier._table.cells import take_rows
 
@@ -21,8 +21,8 @@ _TELLING_COLUMNS = 5  # So many columns of the findings come first, which leaves
 
 
 def sections(
-    audit: Audit,
-    issues: Sequence[tuple[IssueFacts, list[Finding]]],
+    row_findings: RowFindings,
+    issues: Sequence[tuple[IssueData, list[Finding]]],
     frame: pd.DataFrame,
     positions: Sequence[int],
     unexamined: Collection[Hashable],
@@ -34,11 +34,14 @@ def sections(
     The rows without a clear reason get a last section. `positions` says where each column of the
     audit's case is in the frame.
     """
-    first, naming = len(audit.case.rows) - len(frame), _naming(frame, audit.case.rows, unexamined)
-    by_row = {own[0].row - first: own for own in audit.by_row}
-    illustrator, found = Illustrator(audit, frame.index), list[Section]()
+    first, naming = (
+        len(row_findings.case.rows) - len(frame),
+        _naming(frame, row_findings.case.rows, unexamined),
+    )
+    by_row = {own[0].row - first: own for own in row_findings.by_row}
+    illustrator, found = Illustrator(row_findings, frame.index), list[Section]()
 
-    def add(issue: IssueFacts | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
+    def add(issue: IssueData | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
         own = {finding.row - first: finding for finding in reversed(findings)}
         rows = list(dict.fromkeys([*(finding.row - first for finding in findings), *others]))
         shown = rows[:MOST_ROWS]
@@ -61,7 +64,7 @@ def sections(
         run.check()
         if issue.positions:
             add(issue, findings, issue.positions)
-    if weak := [own[0] for own in audit.by_row if not own[0].is_clear]:
+    if weak := [own[0] for own in row_findings.by_row if not own[0].is_clear]:
         add(None, sorted(weak, key=lambda finding: -finding.evidence), [])
     return found
 
@@ -69,7 +72,7 @@ def sections(
 def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> list[int]:
     """Return the issue's column in the case, and then those that its rows' findings name most."""
     named = Counter(j for finding in own for j in finding.columns)
-    named.update(j for finding in own if finding.slip for j in finding.slip.columns)
+    named.update(j for finding in own if finding.error_type for j in finding.error_type.columns)
     named.update(finding.columns[0] for findings in by_row for finding in findings)
     return [*(finding.columns[0] for finding in own[:1]), *dict(named.most_common())]
 

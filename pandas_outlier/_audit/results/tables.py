@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts
+from pandas_outlier._audit.views.data import FixData, IssueData
 from pandas_outlier._engine.views.tables import as_texts, column_labels, optional_labels
 
 
-def issue_table(issues: Sequence[IssueFacts]) -> pd.DataFrame:
+def issue_table(issues: Sequence[IssueData]) -> pd.DataFrame:
     """Return a line for each issue. The dtypes are the same if there is none."""
     data = {
         "key": as_texts([issue.key for issue in issues]),
@@ -27,7 +27,7 @@ def issue_table(issues: Sequence[IssueFacts]) -> pd.DataFrame:
     return pd.DataFrame(data)
 
 
-def fix_table(fixes: Sequence[FixFacts]) -> pd.DataFrame:
+def fix_table(fixes: Sequence[FixData]) -> pd.DataFrame:
     """Return a line for each fix. Its example keeps the types that the frame's cells have."""
     data = {
         "key": as_texts([fix.key for fix in fixes]),

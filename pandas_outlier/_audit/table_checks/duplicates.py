@@ -11,12 +11,12 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import RARELY, Overall
+from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns, equal_pairs
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._engine.findings.comparison import Part
-from pandas_outlier._monitor.drift.periods import count_surprise
+from pandas_outlier._monitor.drift.periods import binomial_tail_bound
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
 from pandas_outlier._table.sealed import is_format_only
@@ -39,13 +39,13 @@ _MOST_KEY_COLUMNS = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class WholeCopies(Overall):
+class WholeCopies(TableFinding):
     """Rows that repeat an earlier row in every column. `rows` holds the later ones."""
 
     with_originals: frozenset[int]
 
 
-def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
+def repeats(case: Case, others: OtherColumns) -> Iterator[TableFinding]:
     """Yield the findings about repeated rows. Each row is in one of them at most."""
     columns = list(range(len(case.rows.columns)))
     if case.is_new.any():
@@ -68,10 +68,10 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[Overall]:
         if not len(rows):
             continue
         rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
-        if surprise := _surprise(case, own, rest, len(rows), others):
+        if neg_log_p := _surprise(case, own, rest, len(rows), others):
             told[rows] = True
             words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
-            found = _finding(rows, len(told), surprise, key, words, {})
+            found = _finding(rows, len(told), neg_log_p, key, words, {})
             if with_ids:
                 keys = _keys(case, own) + rest
                 involved = frozenset(np.flatnonzero(np.isin(keys, keys[rows])).tolist())
@@ -87,11 +87,11 @@ def _is_an_id(code: Column) -> bool:
 
 
 def _finding(
-    rows: np.ndarray, total: int, surprise: float, key: str, words: str, parts: dict[str, Part]
-) -> Overall:
+    rows: np.ndarray, total: int, neg_log_p: float, key: str, words: str, parts: dict[str, Part]
+) -> TableFinding:
     parts = {"copies": len(rows), "rows": total, **parts}
-    return Overall(
-        "repeat", (), surprise, words, parts, key=key, figure=len(rows), rows=rows.tolist()
+    return TableFinding(
+        "repeat", (), neg_log_p, words, parts, key=key, figure=len(rows), rows=rows.tolist()
     )
 
 
@@ -126,8 +126,8 @@ def _surprise(
     expected = max(expected, _LEAST_EXPECTED)
     if copies <= 2 * expected:
         return 0.0
-    surprise = copies * math.log(copies / expected) - copies + expected
-    return surprise if surprise > math.log(RARELY) else 0.0
+    neg_log_p = copies * math.log(copies / expected) - copies + expected
+    return neg_log_p if neg_log_p > math.log(RARELY) else 0.0
 
 
 def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float:
@@ -206,7 +206,7 @@ def _possible_keys(case: Case, rows: int) -> Iterator[tuple[int, int]]:
             yield a, b
 
 
-def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[Overall]:
+def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
     """Yield the repeats of the pair of columns that is most clearly a key, by a permutation."""
     columns, found = case.rows.columns, []
     for a, b in _possible_keys(case, len(rows)):
@@ -227,7 +227,7 @@ def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[Overall]:
         yield _finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)
 
 
-def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[Overall]:
+def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[TableFinding]:
     """Yield a finding if new rows repeat each other, or the history, more than its own rows do."""
     old, new, first = keys[case.reference], keys[case.is_new], int(case.is_new.argmax())
     before = 1 - len(pd.unique(old)) / len(old)
@@ -241,10 +241,10 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
     if case.rows.time is not None and 2 * len(new) < len(old):
         found["are in the baseline already"] = np.flatnonzero(np.isin(new, old))
     for what, rows in found.items():
-        surprise = count_surprise(len(rows), len(new), likely)
-        if len(rows) > max(2, likely * len(new)) and surprise > math.log(RARELY):
+        neg_log_p = binomial_tail_bound(len(rows), len(new), likely)
+        if len(rows) > max(2, likely * len(new)) and neg_log_p > math.log(RARELY):
             words = f"{{copies}} of the {{rows}} rows {what}; in the baseline, {{before}} repeat."
             yield _finding(
-                first + rows, len(new), surprise, "rows", words, {"before": float(before)}
+                first + rows, len(new), neg_log_p, "rows", words, {"before": float(before)}
             )
             return

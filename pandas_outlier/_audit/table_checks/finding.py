@@ -17,12 +17,12 @@ _LISTED = 3
 
 
 @dataclass(frozen=True)
-class Overall:
+class TableFinding:
     """A finding about a whole table or batch, as opposed to one about a single cell."""
 
     kind: Literal["share", "shift", "count", "repeat", "gap"]
     columns: tuple[int, ...]  # The first is the subject. It is empty for whole rows.
-    surprise: float  # Minus the natural log of the p-value.
+    neg_log_p: float  # Minus the natural log of the p-value.
     words: str  # The sentence, with placeholders for `parts`. A float is shown as a share.
     parts: Mapping[str, Part]
     covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
@@ -33,14 +33,14 @@ class Overall:
     rows: Sequence[int] = ()  # The rows of the case that are to blame, if any are.
 
 
-def beyond_chance(surprise: float, tries: float) -> float:
+def beyond_chance(neg_log_p: float, tries: float) -> float:
     """Apply a Bonferroni correction for `tries` tests to minus the log of a p-value.
 
     Return 0 if the corrected p-value is not significant. Otherwise return the evidence, shifted so
     that a finding that is just significant has log(`RARELY`), as it does in the other table-level
     checks.
     """
-    excess = surprise - math.log(_EACH_KIND * tries)
+    excess = neg_log_p - math.log(_EACH_KIND * tries)
     return excess + math.log(RARELY) if excess > 0 else 0.0
 
 

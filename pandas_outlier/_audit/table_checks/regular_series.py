@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import RARELY, Overall, listed
+from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding, listed
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._engine.fitting.calendar import wall_seconds
@@ -47,7 +47,7 @@ class _Grid(NamedTuple):
     step: float  # In seconds, for dates.
 
 
-def moments(case: Case) -> Iterator[Overall]:
+def moments(case: Case) -> Iterator[TableFinding]:
     """Yield a finding for the missing timestamps, and one for the repeated ones.
 
     Nothing is reported unless the rows lie on a regular grid and nearly fill it. Against a
@@ -170,7 +170,7 @@ def _is_due(case: Case, grid: _Grid) -> np.ndarray:
     ).to_numpy()
 
 
-def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> Overall:
+def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> TableFinding:
     """Return the finding that lists these missing or repeated `moments`.
 
     `rows` holds a row of each moment's series, and `total` is the number of rows that were
@@ -191,6 +191,8 @@ def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: i
     for context in case.rows.context[:1]:
         parts["context"] = context.field
         words += listed(", for {context} = {}", cells(context.take(rows)), parts)
-    surprise = math.log(RARELY) + math.log1p(total / len(rows))
+    neg_log_p = math.log(RARELY) + math.log1p(total / len(rows))
     columns = (len(case.rows.columns) - 1,)
-    return Overall(kind, columns, surprise, f"{words}.", parts, key="moments", figure=len(rows))
+    return TableFinding(
+        kind, columns, neg_log_p, f"{words}.", parts, key="moments", figure=len(rows)
+    )

@@ -13,7 +13,7 @@ import pandas as pd
 from pandas_outlier._audit.user_checks.evaluation import CONSTANTS, Evaluator
 from pandas_outlier._audit.user_checks.integers import widened
 from pandas_outlier._audit.user_checks.operands import Operand
-from pandas_outlier._audit.user_checks.options import Stated
+from pandas_outlier._audit.user_checks.options import UserChecks
 from pandas_outlier._audit.user_checks.syntax import parse_check
 from pandas_outlier._table.cells import plain
 from pandas_outlier._table.column import Column
@@ -40,12 +40,12 @@ class Checker:
         self._frame, self._read, self._names = frame, read, Names(frame)
         self._columns: dict[int, Operand] = {}
 
-    def broken(self, stated: Stated) -> Iterator[Broken]:
+    def broken(self, user_checks: UserChecks) -> Iterator[Broken]:
         """Yield the checks that are violated or that judged no row, with `unique` last."""
         outcomes: list[tuple[str | None, str, list[int], Operand]] = [
-            (name, text, *self._check(name, text)) for name, text in stated.checks.items()
+            (name, text, *self._check(name, text)) for name, text in user_checks.checks.items()
         ]
-        if key := self._names.positions("unique", stated.unique):
+        if key := self._names.positions("unique", user_checks.unique):
             outcomes.append((None, "", key, self._is_first_of_its_key(key)))
         for name, text, columns, holds in outcomes:
             rows = np.flatnonzero(holds.is_false)

@@ -9,12 +9,12 @@ Checks = str | Iterable[str] | Mapping[Hashable, str] | None
 
 
 @dataclass(frozen=True, eq=False)
-class Stated:
+class UserChecks:
     checks: Mapping[str, str]  # Texts for `DataFrame.eval`, by name.
     unique: ColumnLabels = None
 
     @classmethod
-    def of(cls, checks: Checks, unique: ColumnLabels) -> "Stated":
+    def of(cls, checks: Checks, unique: ColumnLabels) -> "UserChecks":
         """Validate the keywords, and name each check that has no name after its own text."""
         pairs: Iterable[tuple[object, object]] = ()
         if isinstance(checks, Mapping):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from pandas_outlier._audit.issues.severity import Severity, Verdict
 from pandas_outlier._engine.options import LookFor
-from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.column import Column
 
 
@@ -48,7 +48,7 @@ class Listing:
 
 
 @dataclass(frozen=True, kw_only=True)
-class IssueFacts:
+class IssueData:
     """A line of `Report.issues`."""
 
     key: str
@@ -66,7 +66,7 @@ class IssueFacts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FixFacts:
+class FixData:
     """A line of `Report.fixes`."""
 
     key: str
@@ -80,7 +80,7 @@ class FixFacts:
     sure: bool = False  # Whether `repair` applies it by default.
 
 
-class RowFacts(NamedTuple):
+class RowData(NamedTuple):
     """What a report says about one row. Columns are given by their position in the frame."""
 
     issue: str | None  # The title of its first issue, if it has a clear reason.
@@ -93,7 +93,7 @@ class RowFacts(NamedTuple):
 class Section:
     """The rows of one issue on the page, or those without a clear reason."""
 
-    issue: IssueFacts | None
+    issue: IssueData | None
     count: int
     positions: list[int]  # Of the first rows in the frame, the strongest first.
     rows: pd.DataFrame
@@ -103,7 +103,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class ReportFacts:
+class ReportData:
     """Everything that the summary, the page and the workbook of a report show."""
 
     title: str | None
@@ -112,18 +112,18 @@ class ReportFacts:
     verdict: Verdict
     has_baseline: bool
     usually_wrong: float | None  # The share of a baseline's own rows, if the verdict turns on it.
-    rows: dict[int, RowFacts]  # The rows that are reported on, by their position in the frame.
+    rows: dict[int, RowData]  # The rows that are reported on, by their position in the frame.
     values: pd.DataFrame  # Those rows of the frame, in the same order.
     columns: list[int]  # The positions of the columns that the page and the workbook may show.
-    issues: list[IssueFacts]
-    fixes: list[FixFacts]
+    issues: list[IssueData]
+    fixes: list[FixData]
     sections: list[Section]  # Of the first issues.
     misread: str | None  # How the file seems to have been misread.
     unexamined: list[Hashable]  # Those of these columns that were not examined.
     unreadable: list[Hashable]  # The columns that were not examined, and not ignored on purpose.
-    overall: int  # How many issues are about the table as a whole.
+    table_level: int  # How many issues are about the table as a whole.
     left_out: int  # Findings that were accepted or within tolerance.
-    rules: RuleFacts | None  # Only if they are good.
+    rules: RuleData | None  # Only if they are good.
 
     @property
     def suspect_rows(self) -> int:

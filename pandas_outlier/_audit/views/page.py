@@ -13,11 +13,11 @@ import pandas as pd
 from pandas_outlier._audit.views import text
 from pandas_outlier._audit.views.data import (
     Bars,
-    FixFacts,
-    IssueFacts,
+    FixData,
+    IssueData,
     Listing,
-    ReportFacts,
-    RowFacts,
+    ReportData,
+    RowData,
     Section,
 )
 from pandas_outlier._common.warnings import listing
@@ -69,49 +69,50 @@ class _Evidence(NamedTuple):
     not_shown: str | None
 
 
-def report_view(facts: ReportFacts, columns: pd.DataFrame) -> str:
+def report_view(view_data: ReportData, columns: pd.DataFrame) -> str:
     """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
     # Converting a column that is held as text changes nothing that a reader of the data could see.
-    fixes = [fix for fix in facts.fixes if fix.cause != "text"]
-    issues, folded = text.fold_text_columns(facts.issues)
-    facts = replace(facts, issues=issues + folded, fixes=fixes)
-    pictures = _pictures(facts.sections)
+    fixes = [fix for fix in view_data.fixes if fix.cause != "text"]
+    issues, folded = text.fold_text_columns(view_data.issues)
+    view_data = replace(view_data, issues=issues + folded, fixes=fixes)
+    pictures = _pictures(view_data.sections)
     sections = [
-        _evidence(section, facts, pictures.get(slot)) for slot, section in enumerate(facts.sections)
+        _evidence(section, view_data, pictures.get(slot))
+        for slot, section in enumerate(view_data.sections)
     ]
     anchors = {section.anchor for section in sections}
-    rules_note, rules = text.rules_text(facts.rules) if facts.rules else ("", [])
+    rules_note, rules = text.rules_text(view_data.rules) if view_data.rules else ("", [])
     return html.render(
         _TEMPLATE,
-        verdict=facts.verdict,
-        heading=_heading(facts),
-        opening=[facts.title and text.headline(facts), text.why_the_verdict(facts)],
-        is_misread=facts.misread is not None,
-        issues=[_issue_line(issue, anchors) for issue in facts.issues[:MOST_ISSUES]],
+        verdict=view_data.verdict,
+        heading=_heading(view_data),
+        opening=[view_data.title and text.headline(view_data), text.why_the_verdict(view_data)],
+        is_misread=view_data.misread is not None,
+        issues=[_issue_line(issue, anchors) for issue in view_data.issues[:MOST_ISSUES]],
         rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
         rules_note=rules_note,
         sections=sections,
-        fixes=[_fix_line(fix) for fix in facts.fixes[:_MOST_FIXES]],
+        fixes=[_fix_line(fix) for fix in view_data.fixes[:_MOST_FIXES]],
         columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
-        notes=[*_notes(facts), *_what_was_cut(facts, sections)],
+        notes=[*_notes(view_data), *_what_was_cut(view_data, sections)],
     )
 
 
-def page_title(facts: ReportFacts) -> str:
+def page_title(view_data: ReportData) -> str:
     """Return the page's heading as plain text, for the browser's tab."""
-    return f"Verdict: {facts.verdict}. {_heading(facts)}"
+    return f"Verdict: {view_data.verdict}. {_heading(view_data)}"
 
 
-def _heading(facts: ReportFacts) -> str:
-    return _cut(facts.title or text.headline(facts), _HEADING_LENGTH)
+def _heading(view_data: ReportData) -> str:
+    return _cut(view_data.title or text.headline(view_data), _HEADING_LENGTH)
 
 
-def _anchor(issue: IssueFacts) -> str:
+def _anchor(issue: IssueData) -> str:
     """Return an id that depends on the issue's text, so that reports in one notebook differ."""
     return f"pdo-{zlib.crc32(issue.text.encode(errors='replace')):x}"
 
 
-def _issue_line(issue: IssueFacts, anchors: set[str]) -> dict[str, str]:
+def _issue_line(issue: IssueData, anchors: set[str]) -> dict[str, str]:
     return {
         "severity": issue.severity,
         "title": _cut(issue.title, _SENTENCE_LENGTH),
@@ -120,7 +121,7 @@ def _issue_line(issue: IssueFacts, anchors: set[str]) -> dict[str, str]:
     }
 
 
-def _fix_line(fix: FixFacts) -> list[str]:
+def _fix_line(fix: FixData) -> list[str]:
     example = "" if fix.found is None else f"{_shown(fix.found)} → {_shown(fix.suggested)}"
     column = "" if fix.column is None else show_label(fix.column)
     certainty = "Sure" if fix.sure else f"Likely: {fix.witness}" if fix.witness else "Possible"
@@ -158,17 +159,17 @@ def _pictures(sections: Sequence[Section]) -> dict[int, html.Picture]:
     return pictures
 
 
-def _evidence(section: Section, facts: ReportFacts, picture: html.Picture | None) -> _Evidence:
+def _evidence(section: Section, view_data: ReportData, picture: html.Picture | None) -> _Evidence:
     """Return a section as the page shows it, with as many rows as fit its share of the budget."""
-    allowed = set(facts.columns)
+    allowed = set(view_data.columns)
     columns = [j for j in section.columns if j in allowed][:_MOST_COLUMNS]
     names = [" / ".join(map(str, filter(None, section.rows.index.names))) or "Row"]
     names += [show_label(section.rows.columns[j]) for j in columns]
     header = [_cut(name, _CELL_LENGTH) for name in names]
     # The header comes again above the folded rows.
-    rows, room = [], _ROOM_FOR_ROWS // len(facts.sections) - 2 * _bytes(header)
+    rows, room = [], _ROOM_FOR_ROWS // len(view_data.sections) - 2 * _bytes(header)
     for line in range(len(section.positions)):
-        row = _row(facts, section, line, columns)
+        row = _row(view_data, section, line, columns)
         room -= _bytes(
             [*(cell.text + (cell.suggested or "") for cell in row.cells), *row.sentences]
         )
@@ -188,10 +189,10 @@ def _evidence(section: Section, facts: ReportFacts, picture: html.Picture | None
     )
 
 
-def _row(facts: ReportFacts, section: Section, line: int, columns: Sequence[int]) -> _Row:
+def _row(view_data: ReportData, section: Section, line: int, columns: Sequence[int]) -> _Row:
     """Return one line of a section's rows. The section's own sentence about it comes first."""
     position = section.positions[line]
-    own = facts.rows.get(position, RowFacts(None, [], set(), {}))
+    own = view_data.rows.get(position, RowData(None, [], set(), {}))
     cells = [_Cell(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))]
     for j in columns:
         suggested = _shown(own.suggestions[j]) if j in own.suggestions else None
@@ -207,44 +208,44 @@ def _cut_listing(whole: Listing) -> Listing:
     return Listing(header, lines)
 
 
-def _notes(facts: ReportFacts) -> Iterator[str]:
+def _notes(view_data: ReportData) -> Iterator[str]:
     """Yield what a reader needs to know about the marks, and about what was not examined."""
-    if facts.sections:
+    if view_data.sections:
         yield "A marked cell is unusual, which does not prove it wrong. The reason says why."
     else:
         yield "Each value was compared with its column, and with the rest of its row."
-    if any(row.suggestions for row in facts.rows.values()):
+    if any(row.suggestions for row in view_data.rows.values()):
         yield "An arrow points to a suggested value."
-    if facts.unexamined:
-        names = (_cut(show_label(label), _CELL_LENGTH) for label in facts.unexamined)
+    if view_data.unexamined:
+        names = (_cut(show_label(label), _CELL_LENGTH) for label in view_data.unexamined)
         yield f"Columns that were not examined: {listing(names)}."
-    if excluded := facts.values.shape[1] - len(facts.columns):
-        why = " that the baseline does not use" if facts.has_baseline else ""
+    if excluded := view_data.values.shape[1] - len(view_data.columns):
+        why = " that the baseline does not use" if view_data.has_baseline else ""
         yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
-    if _drawable(facts) and not html.can_draw():
+    if _drawable(view_data) and not html.can_draw():
         yield "There are no pictures, because matplotlib 3.10 or later was not installed."
-    yield from text.left_out(facts)
+    yield from text.left_out(view_data)
 
 
-def _drawable(facts: ReportFacts) -> int:
+def _drawable(view_data: ReportData) -> int:
     """Return how many sections would have a picture if the page had no limits."""
     return sum(
         bool(section.issue and section.issue.column is not None and section.sentences)
         and not isinstance(section.picture, Listing)
-        for section in facts.sections
+        for section in view_data.sections
     )
 
 
-def _what_was_cut(facts: ReportFacts, sections: Sequence[_Evidence]) -> Iterator[str]:
+def _what_was_cut(view_data: ReportData, sections: Sequence[_Evidence]) -> Iterator[str]:
     """Yield a sentence that counts what the page has no room for, if there is anything."""
-    width = len(facts.columns)
+    width = len(view_data.columns)
     pictures = sum(section.picture is not None for section in sections)
     rows = {row.position for section in sections for row in section.rows}
     counts = {
-        "issues": (MOST_ISSUES, len(facts.issues)),
-        "fixes": (_MOST_FIXES, len(facts.fixes)),
-        "pictures": (pictures, _drawable(facts) if html.can_draw() else 0),
-        "rows": (len(rows.intersection(facts.rows)), len(facts.rows)),
+        "issues": (MOST_ISSUES, len(view_data.issues)),
+        "fixes": (_MOST_FIXES, len(view_data.fixes)),
+        "pictures": (pictures, _drawable(view_data) if html.can_draw() else 0),
+        "rows": (len(rows.intersection(view_data.rows)), len(view_data.rows)),
         "columns for each row": (min((len(s.header) - 1 for s in sections), default=width), width),
         "columns in their list": (_LISTED_COLUMNS, width),
     }

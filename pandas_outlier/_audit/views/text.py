@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pandas_outlier._audit.views.data import FixFacts, IssueFacts, ReportFacts
+from pandas_outlier._audit.views.data import FixData, IssueData, ReportData
 from pandas_outlier._common.warnings import listing
 from pandas_outlier._display.values import show_column, show_count, show_label, show_share
-from pandas_outlier._rules.views.data import RuleFacts
+from pandas_outlier._rules.views.data import RuleData
 
 NO_CLEAR_REASON = "No clear reason"
 _LISTED_ISSUES = 6  # With more, the summary is no longer a few lines.
@@ -19,21 +19,21 @@ _ADVICE = {
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
 
-def headline(facts: ReportFacts) -> str:
+def headline(view_data: ReportData) -> str:
     """Return the sentences that count the suspect rows and the issues about the whole table."""
-    count, clear = len(facts.rows), facts.suspect_rows
-    among = show_count(facts.examined, "row")
-    if not facts.examined:
+    count, clear = len(view_data.rows), view_data.suspect_rows
+    among = show_count(view_data.examined, "row")
+    if not view_data.examined:
         return "There is nothing to examine."
-    if facts.look_for is None:
+    if view_data.look_for is None:
         return _of_flagged_rows(count, clear, among)
-    verb = ("look{} wrong" if facts.look_for == "values" else "stand{} out").format(
+    verb = ("look{} wrong" if view_data.look_for == "values" else "stand{} out").format(
         "" if clear > 1 else "s"
     )
     found = f"{clear:,} of {among} {verb}." if clear else f"None of the {among} clearly {verb}."
-    if facts.overall:
-        whole = f"{show_count(facts.overall, 'finding')} about the table as a whole"
-        found = f"There {'is' if facts.overall == 1 else 'are'} {whole}. {found}"
+    if view_data.table_level:
+        whole = f"{show_count(view_data.table_level, 'finding')} about the table as a whole"
+        found = f"There {'is' if view_data.table_level == 1 else 'are'} {whole}. {found}"
     weak = f" Also listed, on weak evidence: the next {count - clear:,}."
     return found + weak if clear < count else found
 
@@ -44,7 +44,7 @@ def _of_flagged_rows(count: int, clear: int, among: str) -> str:
     return f"{count:,} of {among} {'is' if count == 1 else 'are'} flagged, and {reason}."
 
 
-def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
+def rules_text(rules: RuleData) -> tuple[str, list[str]]:
     """Return a sentence on the rules' held-out recall and precision, and a line for each rule."""
     held_out = rules.held_out
     assert held_out is not None
@@ -60,18 +60,18 @@ def rules_text(rules: RuleFacts) -> tuple[str, list[str]]:
     )
 
 
-def summary(facts: ReportFacts) -> str:
+def summary(view_data: ReportData) -> str:
     """Return the text of `Report.summary`, which is written for the analyst who ran the report."""
-    lines = [*filter(None, [facts.title, facts.misread]), headline(facts)]
-    lines += [f"- {line}" for line in _issue_lines(facts.issues)]
-    lines += _fix_lines(facts.fixes)
-    lines += _rules(facts.rules)
-    if facts.unreadable:
-        lines.append(f"Could not examine: {listing(map(show_label, facts.unreadable))}.")
-    return "\n".join([*lines, *left_out(facts), *_verdict(facts)])
+    lines = [*filter(None, [view_data.title, view_data.misread]), headline(view_data)]
+    lines += [f"- {line}" for line in _issue_lines(view_data.issues)]
+    lines += _fix_lines(view_data.fixes)
+    lines += _rules(view_data.rules)
+    if view_data.unreadable:
+        lines.append(f"Could not examine: {listing(map(show_label, view_data.unreadable))}.")
+    return "\n".join([*lines, *left_out(view_data), *_verdict(view_data)])
 
 
-def fold_text_columns(issues: Sequence[IssueFacts]) -> tuple[list[IssueFacts], list[IssueFacts]]:
+def fold_text_columns(issues: Sequence[IssueData]) -> tuple[list[IssueData], list[IssueData]]:
     """Return the other issues, and one that stands for the columns held as text if there are many.
 
     In a file that was read as text, every column of numbers is such an issue.
@@ -85,7 +85,7 @@ def fold_text_columns(issues: Sequence[IssueFacts]) -> tuple[list[IssueFacts], l
     return others, [replace(texts[0], title=title, text=f"{title}.")]
 
 
-def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
+def _issue_lines(issues: Sequence[IssueData]) -> list[str]:
     """Return a line for each of the first issues, and count the others."""
     others, folded = fold_text_columns(issues)
     lines = [_MARKS[issue.severity] + issue.text for issue in others[:_LISTED_ISSUES]]
@@ -94,25 +94,25 @@ def _issue_lines(issues: Sequence[IssueFacts]) -> list[str]:
     return lines + [_MARKS[issue.severity] + issue.text for issue in folded]
 
 
-def _verdict(facts: ReportFacts) -> list[str]:
+def _verdict(view_data: ReportData) -> list[str]:
     """Return the summary's last line, which only a baseline's report has."""
-    if facts.usually_wrong is None:
-        return [f"Verdict: {facts.verdict}."] if facts.has_baseline else []
-    return [f"Verdict: {facts.verdict}. {why_the_verdict(facts)}"]
+    if view_data.usually_wrong is None:
+        return [f"Verdict: {view_data.verdict}."] if view_data.has_baseline else []
+    return [f"Verdict: {view_data.verdict}. {why_the_verdict(view_data)}"]
 
 
-def why_the_verdict(facts: ReportFacts) -> str:
+def why_the_verdict(view_data: ReportData) -> str:
     """Return a sentence on what the verdict rests on or asks of a reader, or none if it passes."""
-    if facts.usually_wrong is not None:
-        how = "Clearly more" if facts.verdict == "fail" else "Not clearly more"
+    if view_data.usually_wrong is not None:
+        how = "Clearly more" if view_data.verdict == "fail" else "Not clearly more"
         return (
             f"{how} rows look wrong than in the baseline's own batches, "
-            f"where {show_share(facts.usually_wrong)} do."
+            f"where {show_share(view_data.usually_wrong)} do."
         )
-    return _ADVICE[facts.verdict]
+    return _ADVICE[view_data.verdict]
 
 
-def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:
+def _fix_lines(fixes: Sequence[FixData]) -> list[str]:
     """Return a line each for the sure, the likely and the other fixes, where there are any."""
     lines = []
     if sure := [fix for fix in fixes if fix.sure]:
@@ -126,7 +126,7 @@ def _fix_lines(fixes: Sequence[FixFacts]) -> list[str]:
     return lines
 
 
-def _listed(fixes: Sequence[FixFacts]) -> str:
+def _listed(fixes: Sequence[FixData]) -> str:
     named = [
         fix.fix if fix.column is None else f"{show_column(fix.column)}: {fix.fix}"
         for fix in fixes[:_LISTED_FIXES]
@@ -136,7 +136,7 @@ def _listed(fixes: Sequence[FixFacts]) -> str:
     return "; ".join(named)
 
 
-def _rules(rules: RuleFacts | None) -> list[str]:
+def _rules(rules: RuleData | None) -> list[str]:
     if rules is None:
         return []
     others = show_count(rules.false, "other row")
@@ -145,8 +145,10 @@ def _rules(rules: RuleFacts | None) -> list[str]:
     return [opening, *(f"- {rule.text}" for rule in rules.rules)]
 
 
-def left_out(facts: ReportFacts) -> list[str]:
+def left_out(view_data: ReportData) -> list[str]:
     """Return a line that counts the accepted and tolerated findings, if there are any."""
-    if not facts.left_out:
+    if not view_data.left_out:
         return []
-    return [f"Left out as accepted or within tolerance: {show_count(facts.left_out, 'finding')}."]
+    return [
+        f"Left out as accepted or within tolerance: {show_count(view_data.left_out, 'finding')}."
+    ]

@@ -11,7 +11,12 @@ from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._clusters.results import layouts
 from pandas_outlier._clusters.results.measuring import hosts, measure
 from pandas_outlier._clusters.strays import FAR, FarCell, farthest_cells
-from pandas_outlier._clusters.views.data import ClusterFacts, RowProfile, SelectionFacts, Stray
+from pandas_outlier._clusters.views.data import (
+    ClusterData,
+    ClusterOutlier,
+    RowProfile,
+    SelectionData,
+)
 from pandas_outlier._common.run import Run
 from pandas_outlier._display.values import as_pandas, show_label
 from pandas_outlier._table.clustered_rows import ClusteredRows
@@ -22,14 +27,14 @@ from pandas_outlier._table.field import Field
 _WORST_ROWS = 3  # Of each cluster.
 
 
-def gather_facts(
+def gather_view_data(
     selected: ChosenClusters, rows: ClusteredRows, heuristic: str, unseparated: Collection[int]
-) -> SelectionFacts:
+) -> SelectionData:
     codes, schema = rows.membership.codes, selected.fitted.schema
     members, noise = group_rows(codes, len(selected.chosen)), np.flatnonzero(codes == NOISE)
     by_column = _traits(selected, rows, unseparated)
     clusters = [
-        ClusterFacts(
+        ClusterData(
             name,
             len(members[c]),
             [(schema[j], by_column[j][c]) for j in selected.chosen[c]],
@@ -38,7 +43,7 @@ def gather_facts(
         for c, name in enumerate(selected.names.clusters)
     ]
     worst = strays(selected, rows, _worst(rows.scores, noise))
-    return SelectionFacts(heuristic, clusters, ClusterFacts("noise", len(noise), [], worst))
+    return SelectionData(heuristic, clusters, ClusterData("noise", len(noise), [], worst))
 
 
 def _traits(
@@ -58,7 +63,9 @@ def _worst(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
     return scored[np.argsort(-scores[scored], kind="stable")[:_WORST_ROWS]]
 
 
-def strays(selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray) -> list[Stray]:
+def strays(
+    selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
+) -> list[ClusterOutlier]:
     if not len(positions):
         return []
     rows, schema, found = rows.take(positions), selected.fitted.schema, {}
@@ -69,7 +76,7 @@ def strays(selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray)
         for slot, cells in zip(slots.tolist(), by_row, strict=True):
             named = [(schema[c.column], c, c.column in selected.chosen[host]) for c in cells]
             cluster = selected.names.clusters[host]
-            found[slot] = Stray(labels[slot], cluster, float(rows.scores[slot]), named)
+            found[slot] = ClusterOutlier(labels[slot], cluster, float(rows.scores[slot]), named)
     return [found[slot] for slot in sorted(found)]
 
 
@@ -96,23 +103,27 @@ def _cell_name(column: Column, row: int) -> str:
     return f"{name}={column.field.level_name(column.values[row])}" if column.is_category else name
 
 
-def as_dict(facts: SelectionFacts) -> dict[str, Any]:
-    def members(cluster: ClusterFacts) -> dict[str, Any]:
+def as_dict(view_data: SelectionData) -> dict[str, Any]:
+    def members(cluster: ClusterData) -> dict[str, Any]:
         return {
             "rows": cluster.size,
-            "share": cluster.size / facts.rows,
+            "share": cluster.size / view_data.rows,
             "worst_rows": list(map(_stray_as_dict, cluster.worst)),
         }
 
     clusters = [
         {"cluster": each.name, "features": [layouts.trait_line(*pair) for pair in each.features]}
         | members(each)
-        for each in facts.clusters
+        for each in view_data.clusters
     ]
-    return {"heuristic": facts.heuristic, "clusters": clusters, "noise": members(facts.noise)}
+    return {
+        "heuristic": view_data.heuristic,
+        "clusters": clusters,
+        "noise": members(view_data.noise),
+    }
 
 
-def _stray_as_dict(stray: Stray) -> dict[str, Any]:
+def _stray_as_dict(stray: ClusterOutlier) -> dict[str, Any]:
     columns = [
         {"column": field.label, **_in_own_units(field, cell)}
         | {"distance": cell.distance, "selected": is_selected}

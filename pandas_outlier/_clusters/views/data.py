@@ -11,7 +11,7 @@ from pandas_outlier._table.field import Field
 
 
 @dataclass(frozen=True)
-class Stray:
+class ClusterOutlier:
     """A row, and the cells that put it far from the cluster that it is measured against."""
 
     label: Hashable
@@ -21,24 +21,24 @@ class Stray:
 
 
 @dataclass(frozen=True)
-class ClusterFacts:
+class ClusterData:
     name: str
     size: int
     features: list[tuple[Field, Trait]]
-    worst: list[Stray]  # The rows with the highest scores. Empty without a score.
+    worst: list[ClusterOutlier]  # The rows with the highest scores. Empty without a score.
 
 
 @dataclass(frozen=True)
-class SelectionFacts:
+class SelectionData:
     heuristic: str
-    clusters: list[ClusterFacts]
-    noise: ClusterFacts  # It has no features.
+    clusters: list[ClusterData]
+    noise: ClusterData  # It has no features.
 
     @property
     def rows(self) -> int:
         return self.noise.size + sum(cluster.size for cluster in self.clusters)
 
-    def largest(self, most: int) -> list[ClusterFacts]:
+    def largest(self, most: int) -> list[ClusterData]:
         """So many of the clusters, in their own order."""
         by_size = np.argsort([-cluster.size for cluster in self.clusters], kind="stable")
         return [self.clusters[c] for c in sorted(by_size[:most])]

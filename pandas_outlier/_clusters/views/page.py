@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pandas_outlier._clusters.views import text
-from pandas_outlier._clusters.views.data import SelectionFacts
+from pandas_outlier._clusters.views.data import SelectionData
 from pandas_outlier._display import html
 from pandas_outlier._display.values import show_label
 
@@ -12,27 +12,27 @@ _TEMPLATE = Path(__file__).with_name("selection.html.jinja")
 _MOST_FEATURES = 10  # Of one cluster. More would not be read in a cell of a table.
 
 
-def selection_view(facts: SelectionFacts, pictures: Sequence[html.Picture]) -> str:
+def selection_view(view_data: SelectionData, pictures: Sequence[html.Picture]) -> str:
     """Return the HTML of each cluster's features and of its highest-scoring rows."""
-    clusters, note = facts.largest(text.MOST_LISTED), text.legend(facts)
+    clusters, note = view_data.largest(text.MOST_LISTED), text.legend(view_data)
     if (n_out := len(clusters[0].features)) > _MOST_FEATURES:
         note += f" Showing {_MOST_FEATURES} of {n_out:,} features; .profile() has them all."
     marks = [
         [
             cluster.name,
-            text.size_text(cluster, facts),
+            text.size_text(cluster, view_data),
             "; ".join(text.feature_text(*pair) for pair in cluster.features[:_MOST_FEATURES]),
         ]
         for cluster in clusters
     ]
     worst = [
         [home.name, show_label(row.label), text.score_text(row), text.why_text(row, home)]
-        for home in [*clusters, facts.noise]
+        for home in [*clusters, view_data.noise]
         for row in home.worst
     ]
     return html.render(
         _TEMPLATE,
-        headline=text.headline(facts),
+        headline=text.headline(view_data),
         pictures=pictures,
         clusters=marks,
         note=note,

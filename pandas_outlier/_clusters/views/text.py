@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
 from pandas_outlier._clusters.strays import FAR, FarCell
-from pandas_outlier._clusters.views.data import ClusterFacts, SelectionFacts, Stray
+from pandas_outlier._clusters.views.data import ClusterData, ClusterOutlier, SelectionData
 from pandas_outlier._common.warnings import listing
 from pandas_outlier._display.sections import Section, Summary
 from pandas_outlier._display.values import (
@@ -21,17 +21,17 @@ MOST_LISTED = 30
 _MOST_DECIMALS = 300  # A float has no more.
 
 
-def selection_text(facts: SelectionFacts) -> str:
+def selection_text(view_data: SelectionData) -> str:
     lines = [
         f"- {cluster.name} ({show_count(cluster.size, 'row')}): {_marks_text(cluster)}"
-        for cluster in facts.clusters[:MOST_LISTED]
+        for cluster in view_data.clusters[:MOST_LISTED]
     ]
-    if len(facts.clusters) > MOST_LISTED:
-        lines.append(f"- and {len(facts.clusters) - MOST_LISTED:,} more clusters")
-    return "\n".join([f'Features by cluster, best first ("{facts.heuristic}"):', *lines])
+    if len(view_data.clusters) > MOST_LISTED:
+        lines.append(f"- and {len(view_data.clusters) - MOST_LISTED:,} more clusters")
+    return "\n".join([f'Features by cluster, best first ("{view_data.heuristic}"):', *lines])
 
 
-def _marks_text(cluster: ClusterFacts) -> str:
+def _marks_text(cluster: ClusterData) -> str:
     """Only the features on which the cluster differs. A level comes with its shares."""
     marks = [
         f"{subject(field, trait)} "
@@ -42,41 +42,41 @@ def _marks_text(cluster: ClusterFacts) -> str:
     return listing(marks) or "no selected feature sets it apart"
 
 
-def summarize(facts: SelectionFacts) -> Summary:
+def summarize(view_data: SelectionData) -> Summary:
     sections = [
         Section(
-            f"Cluster {cluster.name} ({size_text(cluster, facts)})",
+            f"Cluster {cluster.name} ({size_text(cluster, view_data)})",
             _feature_lines(cluster) + _stray_lines(cluster),
         )
-        for cluster in facts.largest(MOST_LISTED)
+        for cluster in view_data.largest(MOST_LISTED)
     ]
-    if facts.noise.size:
-        lines = _stray_lines(facts.noise) or ["These rows are in no cluster."]
-        sections.append(Section(f"Noise ({size_text(facts.noise, facts)})", lines))
-    return Summary(f"{headline(facts)} {legend(facts)}", sections)
+    if view_data.noise.size:
+        lines = _stray_lines(view_data.noise) or ["These rows are in no cluster."]
+        sections.append(Section(f"Noise ({size_text(view_data.noise, view_data)})", lines))
+    return Summary(f"{headline(view_data)} {legend(view_data)}", sections)
 
 
-def headline(facts: SelectionFacts) -> str:
+def headline(view_data: SelectionData) -> str:
     return (
-        f"What marks {show_count(len(facts.clusters), 'cluster')} in "
-        f'{show_count(facts.rows, "row")}, by "{facts.heuristic}".'
+        f"What marks {show_count(len(view_data.clusters), 'cluster')} in "
+        f'{show_count(view_data.rows, "row")}, by "{view_data.heuristic}".'
     )
 
 
-def legend(facts: SelectionFacts) -> str:
+def legend(view_data: SelectionData) -> str:
     text = "Figures are the cluster's mean or share vs that of the other rows."
-    if facts.clusters[0].worst:
+    if view_data.clusters[0].worst:
         text += " An sd is a standard deviation in the cluster."
-    if len(facts.clusters) > MOST_LISTED:
+    if len(view_data.clusters) > MOST_LISTED:
         text += (
-            f" Showing {MOST_LISTED} of {len(facts.clusters):,} clusters, the largest; "
+            f" Showing {MOST_LISTED} of {len(view_data.clusters):,} clusters, the largest; "
             ".to_dict() has them all."
         )
     return text
 
 
-def size_text(cluster: ClusterFacts, facts: SelectionFacts) -> str:
-    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.size / facts.rows)}"
+def size_text(cluster: ClusterData, view_data: SelectionData) -> str:
+    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.size / view_data.rows)}"
 
 
 def feature_text(field: Field, trait: Trait) -> str:
@@ -115,25 +115,25 @@ def _values_text(field: Field, values: Sequence[float], to_show: list[float]) ->
     return [show_value(field, value, min(decimals, _MOST_DECIMALS)) for value in values]
 
 
-def _feature_lines(cluster: ClusterFacts) -> list[str]:
+def _feature_lines(cluster: ClusterData) -> list[str]:
     lines = [feature_text(*pair) for pair in cluster.features]
     if all(trait.direction == "typical" for _, trait in cluster.features):
         lines.append("None of these sets it apart by itself.")
     return lines
 
 
-def _stray_lines(cluster: ClusterFacts) -> list[str]:
+def _stray_lines(cluster: ClusterData) -> list[str]:
     return [
         f"Row {show_label(stray.label)} scores {score_text(stray)}: {why_text(stray, cluster)}"
         for stray in cluster.worst
     ]
 
 
-def score_text(stray: Stray) -> str:
+def score_text(stray: ClusterOutlier) -> str:
     return f"{stray.score:,.0f}" if abs(stray.score) >= 10**2 else f"{stray.score:.3g}"
 
 
-def why_text(stray: Stray, home: ClusterFacts) -> str:
+def why_text(stray: ClusterOutlier, home: ClusterData) -> str:
     if not stray.cells:
         return "it has no value to measure."
     whose = "the cluster" if stray.cluster == home.name else f"cluster {stray.cluster}"

@@ -10,7 +10,7 @@ from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.calendar import DatePart, part_of_the_date
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -22,12 +22,12 @@ class DatePartCheck(Check):
     has_exceptions: bool = False
     part: DatePart
 
-    def judge(self, cells: Cells) -> Misfit:
+    def judge(self, cells: Cells) -> CellScores:
         time, widths = cells.rows.time, np.full(len(cells), np.nan)
         assert time is not None
         if len(rows := np.flatnonzero(~time.missing)):
             widths[rows[self.part.of(time.take(rows)) == cells.values(self.target)[rows]]] = 0
-        return Misfit(np.zeros(len(cells)), widths)
+        return CellScores(np.zeros(len(cells)), widths)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: cells.values(self.target)}

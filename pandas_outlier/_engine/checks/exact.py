@@ -11,7 +11,7 @@ from pandas_outlier._engine.error_types import Cause
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Kind
-from pandas_outlier._engine.protocol import Check, Misfit
+from pandas_outlier._engine.protocol import CellScores, Check
 from pandas_outlier._table.digits import rounded
 
 # With fewer rows than this, a law could hold by coincidence.
@@ -28,7 +28,7 @@ class ExactCheck(Check):
     broken: int
 
     @abstractmethod
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         """Return 0 for each row that obeys the check, and otherwise 1, or more for a large miss."""
 
     @abstractmethod
@@ -42,8 +42,8 @@ class ExactCheck(Check):
     def odds(self) -> float:
         return (self.judged - self.broken + 1) / (self.broken + 1)
 
-    def judge(self, cells: Cells) -> Misfit:
-        return Misfit(self.breaches(cells))
+    def judge(self, cells: Cells) -> CellScores:
+        return CellScores(self.violations(cells))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         """Return the default repair: a number becomes unknown, and a text stays as it is."""
@@ -53,7 +53,7 @@ class ExactCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return the finding of a violation, or else compare the cell with its whole column."""
-        if not self.misfit(cells).size[i] > 0:
+        if not self.cell_scores(cells).size[i] > 0:
             return describer.by_level(cells, i, self.target, ())
         row, own = int(cells.positions[i]), self.words(cells, i, describer)
         parts = {"obeying": self.judged - self.broken, "judged": self.judged}

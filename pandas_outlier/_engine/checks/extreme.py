@@ -8,8 +8,8 @@ import numpy as np
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.groups import GroupCheck
-from pandas_outlier._engine.coding import AMOUNT, COMMON, LARGEST_CROWD
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.coding import AMOUNT, COMMON, MAX_CONTAMINATION
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # It rests on nothing, so it counts as this much wider, and a vague check may overrule it.
 _VAGUE = 4
@@ -26,19 +26,19 @@ class ExtremeCheck(GroupCheck):
     rarity: float = 0.0  # The surprise of holding an amount at all, where most rows hold the mode.
     remote: tuple[float, float] = -math.inf, math.inf  # Where remote numbers start on each side.
 
-    def judge(self, cells: Cells) -> Misfit:
-        (surprise, width, _), coding = super().judge(cells), cells.codings[self.target]
+    def judge(self, cells: Cells) -> CellScores:
+        (neg_log_p, width, _), coding = super().judge(cells), cells.codings[self.target]
         values = cells.values(self.target)
         is_remote = ((values < self.remote[0]) | (values > self.remote[1])) & (width >= 0)
-        surprise = np.where(is_remote, np.maximum(surprise, _REMOTE), surprise)
+        neg_log_p = np.where(is_remote, np.maximum(neg_log_p, _REMOTE), neg_log_p)
         if not math.isnan(coding.mode):
             # An amount that lies toward the mode is near to one usual value, if not the other.
             usual = coding.scale.back(np.zeros(1))[0]
             is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
-            surprise = np.where(
-                is_inward, surprise / 2, np.where(width >= 0, surprise + self.rarity, surprise)
+            neg_log_p = np.where(
+                is_inward, neg_log_p / 2, np.where(width >= 0, neg_log_p + self.rarity, neg_log_p)
             )
-        return Misfit(surprise, _VAGUE * np.maximum(width, self.width(cells)))
+        return CellScores(neg_log_p, _VAGUE * np.maximum(width, self.width(cells)))
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[ExtremeCheck]:
@@ -60,7 +60,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
 
 def _stretch(ordered: np.ndarray) -> float:
     """The middle of the first empty stretch on the way up, or infinity."""
-    if not (most := int(LARGEST_CROWD * len(ordered))):
+    if not (most := int(MAX_CONTAMINATION * len(ordered))):
         return math.inf
     distinct, top = np.unique(ordered), ordered[-most - 1 :]
     times = np.diff(top) / (top[:-1] - distinct[int(COMMON * len(distinct))])

@@ -9,22 +9,22 @@ from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.error_types import Filler
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FillerCheck(Check):
     is_exact = True
-    slip: Filler
+    error_type: Filler
     weight: float = 0.0
 
-    def judge(self, cells: Cells) -> Misfit:
-        far = cells.codings[self.target].scale(np.array([self.slip.value]))
-        is_filler = cells.values(self.target) == self.slip.value
-        return Misfit(np.where(is_filler, 1 + np.log1p(np.abs(far)), 0))
+    def judge(self, cells: Cells) -> CellScores:
+        far = cells.codings[self.target].scale(np.array([self.error_type.value]))
+        is_filler = cells.values(self.target) == self.error_type.value
+        return CellScores(np.where(is_filler, 1 + np.log1p(np.abs(far)), 0))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.slip.undo(cells)
+        return self.error_type.undo(cells)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, ())
@@ -33,4 +33,4 @@ class FillerCheck(Check):
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FillerCheck]:
     for j in training.numbers(targets):
         for value in training.raw.codings[j].fillers:
-            yield FillerCheck(target=j, slip=Filler(j, value))
+            yield FillerCheck(target=j, error_type=Filler(j, value))

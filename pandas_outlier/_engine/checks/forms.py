@@ -88,7 +88,7 @@ class FormCheck(ExactCheck):
         new = case.rows.columns[self.target].field.level_texts[len(self.is_odd) :]
         return replace(self, is_odd=np.append(self.is_odd, self.form.are_odd(new))) if new else self
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return self.is_odd[cells.values(self.target)]
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:

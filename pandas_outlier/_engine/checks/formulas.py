@@ -27,7 +27,7 @@ class FormulaCheck(ExactCheck):
     equation: Equation
     decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         misses = cells.once(self.equation, lambda: self.equation.misses(cells))
         return np.where(misses > 1, 1 + np.log(misses.clip(max=_WILD)) / 2, 0)
 
@@ -58,7 +58,7 @@ class FormulaCheck(ExactCheck):
         side, values = self.side_of(self.target), {self.target: right.value}
         kind = "product" if self.equation.is_product else "sum"
         key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
-        fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_a_slip=False)
+        fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_entry_error=False)
         return {
             "words": f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
             "they agree in {obeying} of {judged} {rows}.",

@@ -15,7 +15,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.partition import group_medians, group_spreads
-from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, Check, Misfit, Training
+from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 
 LEAST_ROWS = 3
@@ -84,12 +84,12 @@ class GroupCheck(NumberCheck):
         codes = cells.groups(self.given)[0]
         return self.centers[codes], self.spreads[codes]
 
-    def judge(self, cells: Cells) -> Misfit:
-        surprise, width, deviations = super().judge(cells)
-        codes, far = cells.groups(self.given)[0], np.flatnonzero(surprise > NOTABLE)
+    def judge(self, cells: Cells) -> CellScores:
+        neg_log_p, width, deviations = super().judge(cells)
+        codes, far = cells.groups(self.given)[0], np.flatnonzero(neg_log_p > NOTABLE)
         if self.bonuses is not None:
-            surprise[far] += np.minimum(self.bonuses[codes[far]], surprise[far] - NOTABLE)
-        return Misfit(surprise, width * (self.seen_spreads / self.spreads)[codes], deviations)
+            neg_log_p[far] += np.minimum(self.bonuses[codes[far]], neg_log_p[far] - NOTABLE)
+        return CellScores(neg_log_p, width * (self.seen_spreads / self.spreads)[codes], deviations)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, self.given)

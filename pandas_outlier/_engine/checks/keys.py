@@ -46,7 +46,7 @@ class KeyCheck(ExactCheck):
     def for_case(self, case: Case) -> "KeyCheck":
         return replace(self, copies=_copies(case, self.target)) if case.is_new.any() else self
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return self.copies[cells.positions] > 0
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, MISSING, MODE, UNKNOWN
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.protocol import NOTABLE, Check, Misfit, Training
+from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
 
 # What stands in for a count of 0.
 UNSEEN = 0.1
@@ -58,9 +58,9 @@ class LevelCheck(Check):
     counts: Counts
 
     def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
-        surprise = -np.log(self.counts.rarity(groups, levels, own)[1])
+        neg_log_p = -np.log(self.counts.rarity(groups, levels, own)[1])
         # A level that one row in twenty is as rare as makes a poor reason, even a weak one.
-        return np.minimum(surprise, (NOTABLE + _STEEP * (surprise - NOTABLE)).clip(0))
+        return np.minimum(neg_log_p, (NOTABLE + _STEEP * (neg_log_p - NOTABLE)).clip(0))
 
     @cached_property
     def _table(self) -> np.ndarray | None:
@@ -72,15 +72,15 @@ class LevelCheck(Check):
             else None
         )
 
-    def judge(self, cells: Cells) -> Misfit:
+    def judge(self, cells: Cells) -> CellScores:
         groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
         if self._table is None:
-            surprise = self._surprise(groups, levels, cells.is_own)
+            neg_log_p = self._surprise(groups, levels, cells.is_own)
         else:
-            surprise = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
+            neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
         if not cells.columns[self.target].is_category:
-            surprise[levels == UNKNOWN] = 0
-        return Misfit(surprise)
+            neg_log_p[levels == UNKNOWN] = 0
+        return CellScores(neg_log_p)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         states = self.counts.commonest[cells.groups(self.given, in_bins=True)[0]]

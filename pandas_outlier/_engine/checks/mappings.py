@@ -16,7 +16,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.partition import Partition
-from pandas_outlier._engine.protocol import DECIMALS, Check, Misfit, Training
+from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._table.column import Column
 
@@ -92,13 +92,13 @@ class MappingCheck(ExactCheck):
         has_say &= cells.values(self.target) != self.also_right[groups]
         return np.where(has_say, self.rules[groups], np.nan)
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return np.abs(self._rule(cells) - cells.values(self.target)) > 0
 
-    def judge(self, cells: Cells) -> Misfit:
+    def judge(self, cells: Cells) -> CellScores:
         """Return the violations. A number that its whole group has is confirmed, however rare."""
         off = np.abs(self._rule(cells) - cells.values(self.target))
-        return Misfit(off > 0, np.where(off == 0, 0, np.nan))
+        return CellScores(off > 0, np.where(off == 0, 0, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         rule = self._rule(cells)
@@ -118,7 +118,9 @@ class MappingCheck(ExactCheck):
         names = ", ".join(condition.cell.name for condition in conditions)
         wide = Topic(j, f"does not fit {labels}", "{name} does not fit its {by}")
         words = "use the value that most rows with its {by} have"
-        fix = Fix(j, f"use the usual value for {labels}", words, {j: right}, undoes_a_slip=False)
+        fix = Fix(
+            j, f"use the usual value for {labels}", words, {j: right}, undoes_entry_error=False
+        )
         return {
             "words": "{name} is {value}{slip}, but {most} of the {size} {rows} with {which} have "
             f"{{right}}; {{by}} {'fixes' if len(by) == 1 else 'fix'} {{name}} "

@@ -10,7 +10,7 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS
 from pandas_outlier._engine.checks.levels import LevelCheck, count_levels
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # Of the gaps, and of the filled cells, this share may break it.
 _MOST_BROKEN = 0.01
@@ -19,22 +19,24 @@ _MOST_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class GapCheck(LevelCheck):
+class MissingnessCheck(LevelCheck):
     is_exact = True
     weight: float = 0.0
     is_result: bool = True
     gaps: np.ndarray  # The share of each group that is missing. NaN for a small group.
 
-    def judge(self, cells: Cells) -> Misfit:
+    def judge(self, cells: Cells) -> CellScores:
         usual = self.gaps[cells.levels(self.given[0])[0]]
         is_broken = np.abs(cells.columns[self.target].missing - usual) > 1 - _MOST_BROKEN
-        return Misfit(np.where(np.isinf(cells.values(self.target)), 0, is_broken))
+        return CellScores(np.where(np.isinf(cells.values(self.target)), 0, is_broken))
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return replace(super().describe(cells, i, describer), cause="law")
 
 
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[GapCheck]:
+def fit(
+    training: Training, targets: list[int], earlier: Sequence[Check]
+) -> Iterator[MissingnessCheck]:
     cells = training.raw
     columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
     for j in training.features(targets):
@@ -46,7 +48,7 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             sizes, gaps = np.bincount(codes, minlength=count), np.bincount(codes, missing, count)
             if k != j and np.minimum(gaps, sizes - gaps).sum() <= _MOST_BROKEN * fewer:
                 shares = np.where(sizes >= LEAST_ROWS, gaps / sizes, np.nan)
-                yield GapCheck(
+                yield MissingnessCheck(
                     target=j, given=(k,), counts=count_levels(cells, j, (k,)), gaps=shares
                 )
                 break

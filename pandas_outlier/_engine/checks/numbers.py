@@ -12,7 +12,7 @@ from pandas_outlier._engine.coding import MODE, Scale
 from pandas_outlier._engine.findings.comparison import Count, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 from pandas_outlier._engine.tails import Tails, fit_tails
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
@@ -68,10 +68,10 @@ class NumberCheck(Check):
         stretch = self.scale.stretch(values if origin is None else values - origin)
         return self.forecast(cells)[1] * stretch
 
-    def judge(self, cells: Cells) -> Misfit:
+    def judge(self, cells: Cells) -> CellScores:
         deviations = self.deviations(cells)
         width = np.where(np.isnan(deviations), np.nan, self.width(cells))
-        return Misfit(self.tails.surprise(deviations), width, deviations)
+        return CellScores(self.tails.neg_log_p(deviations), width, deviations)
 
     def at(self, cells: Cells, deviation: float) -> np.ndarray:
         """The values that would deviate so much."""
@@ -92,11 +92,11 @@ class NumberCheck(Check):
         everywhere = replace(self, judges_mode=True)
         deviations = everywhere.deviations(sample.trusted, sample.raw.values(j))
         is_mode = sample.raw.state(j) == MODE
-        is_aside = sample.distrusted[j] | (sample.raw.state(j) > MODE)
+        is_aside = sample.masked[j] | (sample.raw.state(j) > MODE)
         lightness = 1.0 if self.scale.knee is None else _LIGHT_IF_LOGGED
         amounts = np.where(is_mode, np.nan, deviations * widening)
         tails = fit_tails(amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness)
-        at_mode = tails.surprise(deviations[is_mode & ~np.isnan(deviations)])
+        at_mode = tails.neg_log_p(deviations[is_mode & ~np.isnan(deviations)])
         is_right = len(at_mode) > _AT_THE_MODE and np.mean(at_mode > _AT_THE_MODE) < _SURPRISED
         return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
 

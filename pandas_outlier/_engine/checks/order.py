@@ -13,7 +13,7 @@ from pandas_outlier._engine.coding import MODE
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.predictors import time_between
-from pandas_outlier._engine.fitting.samples import has_an_edge
+from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import Column
 
@@ -34,7 +34,7 @@ class OrderCheck(ExactCheck):
     sign: int  # 1 if the target is the higher one.
     gap: float  # The usual difference.
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return self.sign * _differences(cells, self.target, self.given[0]) < 0
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
@@ -123,7 +123,7 @@ def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
         return None
     holds = bool(np.mean(own < 0) <= most and np.mean(own > 0) >= _BY_CHANCE)
     if holds and first.kind != "date":
-        holds = has_an_edge(own) and not _is_only_a_tendency(cells, high, low)
+        holds = has_hard_boundary(own) and not _is_only_a_tendency(cells, high, low)
     return median(own) if holds else None
 
 
@@ -142,7 +142,7 @@ def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
     if median(misses) >= median(log_ratios):
         return False
     # Whole numbers that always differ stop one step short of a ratio of 1, so the edge is there.
-    return not has_an_edge(log_ratios - log_ratios[log_ratios >= 0].min())
+    return not has_hard_boundary(log_ratios - log_ratios[log_ratios >= 0].min())
 
 
 def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:

@@ -9,14 +9,14 @@ import numpy as np
 
 from pandas_outlier._engine.case import TIME, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.time import course_of, courses
-from pandas_outlier._engine.coding import COMMON, LARGEST_CROWD
+from pandas_outlier._engine.checks.time import courses, decomposition_of
+from pandas_outlier._engine.coding import COMMON, MAX_CONTAMINATION
 from pandas_outlier._engine.findings.comparison import Condition, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
-from pandas_outlier._engine.fitting.decomposition import Course, Subject
+from pandas_outlier._engine.fitting.decomposition import Decomposition, Subject
 from pandas_outlier._engine.partition import robust_spread
-from pandas_outlier._engine.protocol import NOTABLE, Check, Misfit, Training
+from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
 from pandas_outlier._engine.tails import fit_tails
 
 # A shifted run has so many rows at least, and a stuck one more.
@@ -31,14 +31,14 @@ _NEARLY_ALL, _SLACK = 0.9, 0.6
 
 class _Run(NamedTuple):
     rows: np.ndarray  # In the timeline.
-    surprise: float
+    neg_log_p: float
     shift: float  # As an amount. 0 if it is stuck.
 
 
 class _Line(NamedTuple):
     """One row of a run."""
 
-    surprise: float
+    neg_log_p: float
     shift: float  # In the column's own values.
     first: int  # The ends of its run in the case, and how many rows that has.
     last: int
@@ -48,7 +48,7 @@ class _Line(NamedTuple):
 class _Jump(NamedTuple):
     at: int
     size: float
-    surprise: float
+    neg_log_p: float
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -60,18 +60,18 @@ class RunCheck(Check):
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
-        course = course_of(subject, case)
-        assert course is not None
-        runs = list(_stuck(course, subject.coding.mode))
+        decomposition = decomposition_of(subject, case)
+        assert decomposition is not None
+        runs = list(_stuck(decomposition, subject.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.
-        if np.mean(course.values == subject.coding.mode) < 1 / 2:
-            runs += list(_shifted(course, runs))
+        if np.mean(decomposition.values == subject.coding.mode) < 1 / 2:
+            runs += list(_shifted(decomposition, runs))
         lines = {}
         for run in reversed(runs):
-            rows, values = course.line.rows[run.rows], course.values[run.rows]
-            shifts = values - course.scale.back(course.scale(values) - run.shift)
+            rows, values = decomposition.line.rows[run.rows], decomposition.values[run.rows]
+            shifts = values - decomposition.scale.back(decomposition.scale(values) - run.shift)
             for row, shift in zip(rows.tolist(), shifts.tolist(), strict=True):
-                lines[row] = _Line(run.surprise, run.shift and shift, rows[0], rows[-1], len(rows))
+                lines[row] = _Line(run.neg_log_p, run.shift and shift, rows[0], rows[-1], len(rows))
         return cls(target=subject.target, given=(TIME,), subject=subject, lines=lines)
 
     def for_case(self, case: Case) -> "RunCheck":
@@ -81,11 +81,11 @@ class RunCheck(Check):
     def knows_the_fault(self) -> bool:
         return True
 
-    def judge(self, cells: Cells) -> Misfit:
-        surprise = np.zeros(len(cells))
+    def judge(self, cells: Cells) -> CellScores:
+        neg_log_p = np.zeros(len(cells))
         is_in = np.isin(cells.positions, list(self.lines)) & np.isfinite(cells.values(self.target))
-        surprise[is_in] = [self.lines[row].surprise for row in cells.positions[is_in].tolist()]
-        return Misfit(surprise)
+        neg_log_p[is_in] = [self.lines[row].neg_log_p for row in cells.positions[is_in].tolist()]
+        return CellScores(neg_log_p)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: np.full(len(cells), np.inf)}
@@ -125,57 +125,67 @@ class RunCheck(Check):
         )
 
 
-def _stuck(course: Course, mode: float) -> Iterator[_Run]:
+def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
     """Against how often its series repeats a value, and how long the column's other runs are."""
-    rows = np.flatnonzero(~np.isnan(course.values))
-    values, contexts = course.values[rows], course.line.contexts[rows]
-    repeats = np.append(False, (np.diff(values) == 0) & (np.diff(course.line.series[rows]) == 0))
+    rows = np.flatnonzero(~np.isnan(decomposition.values))
+    values, contexts = decomposition.values[rows], decomposition.line.contexts[rows]
+    repeats = np.append(
+        False, (np.diff(values) == 0) & (np.diff(decomposition.line.series[rows]) == 0)
+    )
     starts = np.flatnonzero(~repeats)
     lengths, own = np.diff(starts, append=len(rows)), contexts[starts]
     sizes, repeated = np.bincount(contexts)[own], np.bincount(contexts, repeats)[own]
     oddness = (lengths - 1) * -np.log((repeated - lengths + 2) / (sizes - lengths + 2))
     # A reading may well stay at 0, or at the end of its scale.
     may_stay = np.isin(values[starts], [mode, 0, values.min(), values.max()])
-    is_long = (oddness > 2 * NOTABLE) & (lengths > _SHORTEST) & (lengths <= LARGEST_CROWD * sizes)
+    is_long = (
+        (oddness > 2 * NOTABLE) & (lengths > _SHORTEST) & (lengths <= MAX_CONTAMINATION * sizes)
+    )
     others = np.sort(lengths[~may_stay])[::-1]
     rank = min(max(_SHORTEST, int(COMMON * len(others))), len(others) - 1)
     for slot in np.flatnonzero(is_long & ~may_stay).tolist():
         beyond = _FALL_OFF * math.log(lengths[slot] / others[rank])
-        surprise = min(oddness[slot], math.log(len(others) / (rank + 1)) + beyond)
+        neg_log_p = min(oddness[slot], math.log(len(others) / (rank + 1)) + beyond)
         run = rows[starts[slot] : starts[slot] + lengths[slot]]
         # The rows of one moment have no order: those of a group booking are not stuck.
-        if np.count_nonzero(np.diff(course.line.times[run])) >= _SHORTEST:
-            yield _Run(run, max(0, surprise - math.log(len(run))), 0.0)
+        if np.count_nonzero(np.diff(decomposition.line.times[run])) >= _SHORTEST:
+            yield _Run(run, max(0, neg_log_p - math.log(len(run))), 0.0)
 
 
-def _shifted(course: Course, stuck: Sequence[_Run]) -> Iterator[_Run]:
+def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_Run]:
     """A jump away from the level, and then one back to it."""
-    is_free = ~np.isnan(course.rest)
+    is_free = ~np.isnan(decomposition.rest)
     for run in stuck:
         is_free[run.rows] = False
     rows = np.flatnonzero(is_free)
-    rest, series, taken = course.rest[rows], course.line.series[rows], -1
-    jumps = list(_jumps(course, rows))
+    rest, series, taken = decomposition.rest[rows], decomposition.line.series[rows], -1
+    jumps = list(_jumps(decomposition, rows))
     for slot, first in enumerate(jumps):
-        longest = LARGEST_CROWD * np.sum(series == series[first.at])
+        longest = MAX_CONTAMINATION * np.sum(series == series[first.at])
         for second in jumps[slot + 1 : slot + 1 + _SHORTEST]:
             fits = series[first.at] == series[second.at] and second.at - first.at <= longest
             # Between two stretches of zeros, it is those that are off.
-            fits &= bool(course.values[rows[[first.at - 1, second.at]]].any())
+            fits &= bool(decomposition.values[rows[[first.at - 1, second.at]]].any())
             if first.at > taken and fits and (shift := _shift(rest, first, second)):
                 # Rough spells bring jumps in pairs, so the second counts for only a part.
-                weaker, stronger = sorted((first.surprise, second.surprise))
+                weaker, stronger = sorted((first.neg_log_p, second.neg_log_p))
                 inside, taken = rows[first.at : second.at], second.at
                 yield _Run(inside, weaker + stronger / 2 - math.log(len(inside)), shift)
 
 
-def _jumps(course: Course, rows: np.ndarray) -> Iterator[_Jump]:
+def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     """Where the mean of the next few rows differs most from that of the last few."""
-    width, rest, series = min(course.window, _AROUND), course.rest[rows], course.line.series[rows]
+    width, rest, series = (
+        min(decomposition.window, _AROUND),
+        decomposition.rest[rows],
+        decomposition.line.series[rows],
+    )
     running, at = np.append(0, np.cumsum(rest)), np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width
-    units = np.maximum(course.usual_spreads[rows[at]], course.usual_spreads[rows[at - 1]])
-    units += course.scale.rounding(rest[at] + course.season[rows[at]])
+    units = np.maximum(
+        decomposition.usual_spreads[rows[at]], decomposition.usual_spreads[rows[at - 1]]
+    )
+    units += decomposition.scale.rounding(rest[at] + decomposition.season[rows[at]])
     sizes = np.where(series[at - width] == series[at + width - 1], jumps / units, 0)
     sizes /= robust_spread(sizes) or 1.0
     peaks = np.flatnonzero(np.abs(sizes) > _JUMP)
@@ -184,7 +194,9 @@ def _jumps(course: Course, rows: np.ndarray) -> Iterator[_Jump]:
     peaks, near = peaks[is_peak], near[is_peak]
     if len(peaks) > 1:
         # The flanks of a peak are the same jump again, and must not thicken the tail.
-        surprises = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).surprise(sizes[peaks])
+        surprises = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).neg_log_p(
+            sizes[peaks]
+        )
         yield from map(_Jump, at[peaks].tolist(), jumps[peaks].tolist(), surprises.tolist())
 
 

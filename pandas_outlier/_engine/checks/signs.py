@@ -10,8 +10,8 @@ from pandas_outlier._engine.coding import AMOUNT, COMMON
 from pandas_outlier._engine.error_types import Sign, is_amount
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.fitting.samples import are_apart
-from pandas_outlier._engine.protocol import Check, Misfit, Training
+from pandas_outlier._engine.fitting.samples import distributions_differ
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # More negative rows than this share are how the column is made. Fewer values may be codes.
 _MOST_NEGATIVE, _LEAST_VALUES = 0.05, 5
@@ -22,16 +22,16 @@ _NEAR_ZERO = 0.1
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SignCheck(Check):
     is_exact = True
-    slip: Sign
+    error_type: Sign
     weight: float = 0.0
 
-    def judge(self, cells: Cells) -> Misfit:
-        return Misfit(
+    def judge(self, cells: Cells) -> CellScores:
+        return CellScores(
             np.where(cells.state(self.target) == AMOUNT, cells.values(self.target) < 0, 0)
         )
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.slip.undo(cells)
+        return self.error_type.undo(cells)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, ())
@@ -46,5 +46,9 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             continue
         positive = np.sort(values[values >= 0])
         is_apart = np.mean(np.abs(values) < _NEAR_ZERO * np.median(positive)) < COMMON / 2
-        if is_apart and is_amount(cells.columns[j].field) and not are_apart(negative, positive):
-            yield SignCheck(target=j, slip=Sign(j))
+        if (
+            is_apart
+            and is_amount(cells.columns[j].field)
+            and not distributions_differ(negative, positive)
+        ):
+            yield SignCheck(target=j, error_type=Sign(j))

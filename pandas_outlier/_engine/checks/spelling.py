@@ -18,7 +18,7 @@ from pandas_outlier._engine.checks.exact import ExactCheck
 from pandas_outlier._engine.findings.among_peers import TAIL
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
-from pandas_outlier._engine.fitting.samples import are_apart
+from pandas_outlier._engine.fitting.samples import distributions_differ
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import group_rows
 from pandas_outlier._table.hidden import legible_texts
@@ -56,7 +56,7 @@ class SpellingCheck(ExactCheck):
         own = len(self.rights) + np.arange(len(new))
         return replace(self, rights=np.append(self.rights, np.where(rights < 0, own, rights)))
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return self.rights[cells.values(self.target)] != cells.values(self.target)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
@@ -112,10 +112,10 @@ def _mistyped_at(text: str, at: int) -> list[str]:
     head, letter, tail = text[:at], text[at], text[at + 1 :]
     if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
         return []
-    slips = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
+    error_types = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
     if letter.islower() and tail[:1].isalpha():
-        slips += [head + tail, head + letter * 2 + tail]
-    return slips
+        error_types += [head + tail, head + letter * 2 + tail]
+    return error_types
 
 
 def is_retyped(text: str, other: str) -> bool:
@@ -170,7 +170,7 @@ class _Vocabulary:
             if right != j and self.counts[right] >= least:
                 yield j, right
 
-    def slips(self, taken: set[int]) -> list[tuple[int, int]]:
+    def error_types(self, taken: set[int]) -> list[tuple[int, int]]:
         """None in a column whose established levels are as often near each other, as names are."""
         self._common = [j for j in self._common if j not in taken]
         if not self._allows_slips or not self._common:
@@ -185,11 +185,11 @@ class _Vocabulary:
         return found if len(found) > _ESTABLISHED * by_chance else []
 
     def _likely_slips(self, rare: list[int]) -> list[tuple[int, int]]:
-        slipped = dict(self._with_rights(rare))
+        n_same_error = dict(self._with_rights(rare))
         # Some were as near to a slip that had passed for established, so they are tried again.
-        self._common = [j for j in self._common if j not in slipped]
+        self._common = [j for j in self._common if j not in n_same_error]
         self.in_doubt.clear()
-        found = self._with_rights(list(slipped))
+        found = self._with_rights(list(n_same_error))
         # What may be another word is a slip only where the column has plain slips too.
         plain = [(j, k) for j, k in found if not _may_be_another_word(self.texts[j], self.texts[k])]
         return found if len(plain) > 1 else plain
@@ -306,7 +306,9 @@ class _Profiles:
         if np.sum(is_off & self._is_amount) * len(own) > 2:
             return True
         pairs = zip(map(present, own.T), map(present, its.T), strict=True)
-        return any(len(a) >= 2 * _ESTABLISHED and len(b) and are_apart(a, b) for a, b in pairs)
+        return any(
+            len(a) >= 2 * _ESTABLISHED and len(b) and distributions_differ(a, b) for a, b in pairs
+        )
 
 
 def fit(
@@ -323,7 +325,7 @@ def _fit_column(training: Training, j: int) -> SpellingCheck:
     counts = np.bincount(column.values[case.reference], minlength=len(column.field.levels))
     vocabulary, rights = _Vocabulary(legible_texts(column.field), counts), np.arange(len(counts))
     pairs, texts = dict(vocabulary.other_spellings()), vocabulary.texts
-    pairs.update(vocabulary.slips(set(pairs)))
+    pairs.update(vocabulary.error_types(set(pairs)))
     profiles = cache(lambda: _Profiles(training.trusted, j))
     for level, right in pairs.items():
         if is_retyped(texts[level], texts[right]) or not profiles().tell_apart(level, right):

@@ -17,20 +17,20 @@ from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import NumberCheck
-from pandas_outlier._engine.coding import AMOUNT, LARGEST_CROWD, UNKNOWN
+from pandas_outlier._engine.coding import AMOUNT, MAX_CONTAMINATION, UNKNOWN
 from pandas_outlier._engine.error_types import (
     DayAndMonth,
+    ErrorType,
     Factor,
     Sign,
-    Slip,
     Swap,
     degrees,
     is_amount,
 )
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.fitting.samples import are_apart
-from pandas_outlier._engine.protocol import DECIMALS, Check, Misfit, Training
+from pandas_outlier._engine.fitting.samples import distributions_differ
+from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
 from pandas_outlier._engine.tails import Tails, fit_tails
 
 # In spreads: beyond the first a cell is far, and within the second it is among the ordinary. An
@@ -51,37 +51,37 @@ _SWAPPED_ROWS, _ORDINARY_ROWS = 30, 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class CrowdCheck(Check):
+class SystematicErrorCheck(Check):
     """Its surprise is a log likelihood ratio, which bounds a chance by Markov's inequality."""
 
-    slip: Slip
+    error_type: ErrorType
     base: NumberCheck  # With the tails of the rows that are in no crowd.
     share: float
     partner: NumberCheck | None  # Of the other column in a swap.
     least: float
 
-    def judge(self, cells: Cells) -> Misfit:
-        deviations, surprise = self.base.deviations(cells), np.zeros(len(cells))
+    def judge(self, cells: Cells) -> CellScores:
+        deviations, neg_log_p = self.base.deviations(cells), np.zeros(len(cells))
         rows = np.flatnonzero((np.abs(deviations) > _NEAR) & (cells.state(self.target) != UNKNOWN))
         if len(rows):
-            trial = _Trial(self.base, self.partner, cells.take(rows), self.slip)
+            trial = _Trial(self.base, self.partner, cells.take(rows), self.error_type)
             ratios = trial.log_ratios(self.base.tails)
-            by_tail = self.base.tails.surprise(deviations[rows]) + math.log(2)
+            by_tail = self.base.tails.neg_log_p(deviations[rows]) + math.log(2)
             is_member = (ratios + math.log(self.share) > 0) & (np.abs(trial.values) >= self.least)
-            surprise[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _BELIEVED), 0)
+            neg_log_p[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _BELIEVED), 0)
         # As for its base, a check that is much closer may still overrule it.
         width = self.base.width(cells) * (_NEAR if self.given else _FAR)
-        return Misfit(surprise, np.where(surprise > 0, width, np.nan))
+        return CellScores(neg_log_p, np.where(neg_log_p > 0, width, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.slip.undo(cells)
+        return self.error_type.undo(cells)
 
     def usual(self, cells: Cells) -> np.ndarray | None:
         return self.base.usual(cells)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         alone = describer.in_group(cells, i, self.target, ())
-        is_swapped = not set(self.slip.columns).isdisjoint(self.given)
+        is_swapped = not set(self.error_type.columns).isdisjoint(self.given)
         return (
             alone
             if alone.makes_its_point or is_swapped
@@ -97,15 +97,15 @@ class _Trial:
     """Some cells as they are, and with a slip undone."""
 
     def __init__(
-        self, base: NumberCheck, partner: NumberCheck | None, cells: Cells, slip: Slip
+        self, base: NumberCheck, partner: NumberCheck | None, cells: Cells, error_type: ErrorType
     ) -> None:
-        undone = slip.undo(cells)
+        undone = error_type.undo(cells)
         after, self.values = (
             cells if partner is None else cells.changed(undone),
-            undone[slip.target],
+            undone[error_type.target],
         )
         self.before, self.after = base.deviations(cells), base.deviations(after, self.values)
-        self._rest = np.log(base.width(cells) / base.width(after, self.values) / slip.stretch)
+        self._rest = np.log(base.width(cells) / base.width(after, self.values) / error_type.stretch)
         self.off, self.far = np.abs(self.after), np.abs(self.before)
         if partner is not None:
             self.far = np.hypot(self.far, np.nan_to_num(partner.deviations(cells)))
@@ -122,7 +122,9 @@ def _log_density(check: NumberCheck, cells: Cells) -> np.ndarray:
     return check.tails.log_density(check.deviations(cells)) - np.log(check.width(cells))
 
 
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[CrowdCheck]:
+def fit(
+    training: Training, targets: list[int], earlier: Sequence[Check]
+) -> Iterator[SystematicErrorCheck]:
     sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
     for check in earlier:
         if isinstance(check, NumberCheck):
@@ -139,16 +141,16 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
             yield from _Search(bases, j, sample).checks(shares)
 
 
-def _still_believed(training: Training, j: int) -> dict[Slip, float]:
+def _still_believed(training: Training, j: int) -> dict[ErrorType, float]:
     """The last fit's large and known slips, which might be lost once their cells are distrusted."""
     least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
-    last = (c for c in training.last if isinstance(c, CrowdCheck) and c.target == j)
-    return {c.slip: c.share for c in last if c.slip.is_pinned and c.share >= least}
+    last = (c for c in training.last if isinstance(c, SystematicErrorCheck) and c.target == j)
+    return {c.error_type: c.share for c in last if c.error_type.is_pinned and c.share >= least}
 
 
 def _vagueness(check: NumberCheck, cells: Cells) -> float:
     """The mean log of its width, if it has a say on most rows."""
-    known = check.width(cells)[~np.isnan(check.misfit(cells).width)]
+    known = check.width(cells)[~np.isnan(check.cell_scores(cells).width)]
     if 2 * len(known) <= np.sum(cells.state(check.target) == AMOUNT):
         return math.inf
     return round(float(np.log(known).mean()), DECIMALS)
@@ -156,7 +158,7 @@ def _vagueness(check: NumberCheck, cells: Cells) -> float:
 
 class _Crowd(NamedTuple):
     gain: float  # The log likelihood that the slip gains over a long tail.
-    slip: Slip
+    error_type: ErrorType
     share: float
     members: np.ndarray  # A mask of the searched rows.
 
@@ -176,53 +178,53 @@ class _Search:
             np.abs(values[is_amount & (values != 0)]).min(initial=math.inf)
         )
 
-    def checks(self, shares: dict[Slip, float]) -> Iterator[CrowdCheck]:
+    def checks(self, shares: dict[ErrorType, float]) -> Iterator[SystematicErrorCheck]:
         """One for each slip in `shares`, to which it adds its own."""
         if self._is_far.sum() >= _LEAST_ROWS:
             self._seek(shares)
         base = self._base
         if not self._is_free.all():
             self._deviations[self._rows[~self._is_free]] = np.nan
-            base = replace(
-                base, tails=fit_tails(self._deviations, self._sample.distrusted[self._j])
-            )
-        for slip, share in shares.items():
-            yield CrowdCheck(
+            base = replace(base, tails=fit_tails(self._deviations, self._sample.masked[self._j]))
+        for error_type, share in shares.items():
+            yield SystematicErrorCheck(
                 target=self._j,
                 given=base.given,
-                slip=slip,
+                error_type=error_type,
                 base=base,
-                partner=self._partner(slip),
+                partner=self._partner(error_type),
                 share=share,
-                least=self._least if slip.rivals(1) else 0,
+                least=self._least if error_type.rivals(1) else 0,
             )
 
-    def _seek(self, shares: dict[Slip, float]) -> None:
+    def _seek(self, shares: dict[ErrorType, float]) -> None:
         self._raw = self._sample.raw.take(self._rows)
         trusted = self._sample.trusted.take(self._rows)
         self._cells = trusted.changed({self._j: self._raw.values(self._j)})
-        for slip, share in shares.items():
-            self._is_free &= self._trial(slip).log_ratios(self._base.tails) + math.log(share) < 0
+        for error_type, share in shares.items():
+            self._is_free &= (
+                self._trial(error_type).log_ratios(self._base.tails) + math.log(share) < 0
+            )
         for _ in range(_MOST_SLIPS):
             crowds = filter(None, map(self._crowd, self._candidates(self._is_free & self._is_far)))
             if (best := max(crowds, key=lambda crowd: crowd.gain, default=None)) is None:
                 return
-            shares[best.slip] = best.share
+            shares[best.error_type] = best.share
             self._is_free &= ~best.members
 
-    def _partner(self, slip: Slip) -> NumberCheck | None:
-        return next((self._bases[k] for k in slip.columns[1:]), None)
+    def _partner(self, error_type: ErrorType) -> NumberCheck | None:
+        return next((self._bases[k] for k in error_type.columns[1:]), None)
 
-    def _trial(self, slip: Slip) -> _Trial:
+    def _trial(self, error_type: ErrorType) -> _Trial:
         """The other columns are as trusted, except for the partner in a swap."""
-        partner = {k: self._raw.values(k) for k in slip.columns[1:]}
+        partner = {k: self._raw.values(k) for k in error_type.columns[1:]}
         cells = self._cells.changed(partner) if partner else self._cells
-        return _Trial(self._base, self._partner(slip), cells, slip)
+        return _Trial(self._base, self._partner(error_type), cells, error_type)
 
-    def _crowd(self, slip: Slip) -> _Crowd | None:
-        trial, is_free = self._trial(slip), self._is_free
+    def _crowd(self, error_type: ErrorType) -> _Crowd | None:
+        trial, is_free = self._trial(error_type), self._is_free
         members = is_free & (trial.off < np.minimum(np.abs(trial.before) - 1, _SLACK))
-        if not members.any() or not self._brings_back(trial, slip, members):
+        if not members.any() or not self._brings_back(trial, error_type, members):
             return None
         deviations = np.delete(self._deviations, self._rows[~is_free])
         others = deviations[~np.isin(deviations, trial.before[members])]
@@ -237,9 +239,9 @@ class _Search:
         # Where most of its rows are in doubt, it is only a shoulder of the ordinary ones.
         if gain < _BELIEVED or np.median(odds[members]) <= 2:
             return None
-        return _Crowd(round(float(gain), DECIMALS), slip, float(share), odds > 0)
+        return _Crowd(round(float(gain), DECIMALS), error_type, float(share), odds > 0)
 
-    def _brings_back(self, trial: _Trial, slip: Slip, members: np.ndarray) -> bool:
+    def _brings_back(self, trial: _Trial, error_type: ErrorType, members: np.ndarray) -> bool:
         """Undone, a crowd has many values, shaped like the ordinary ones. A tail spills over."""
         is_far = self._is_free & self._is_far
         is_back = is_far & (trial.off < _NEAR)
@@ -247,42 +249,44 @@ class _Search:
         distinct = len(np.unique(trial.values[is_back]))
         if distinct < np.clip(back / 2, _LEAST_ROWS, 2 * _LEAST_ROWS):
             return False
-        if not 2 * beside <= back <= LARGEST_CROWD * self._total:
+        if not 2 * beside <= back <= MAX_CONTAMINATION * self._total:
             return False
         rows, far = self._rows[is_back], np.median(trial.far[members])
-        if len(slip.columns) > 1:
-            is_apart = far > _FAR + 1 and self._comes_nearer(slip, rows)
-            return is_apart and self._falls_anywhere(slip, rows)
-        if not slip.is_approximate:
+        if len(error_type.columns) > 1:
+            is_apart = far > _FAR + 1 and self._comes_nearer(error_type, rows)
+            return is_apart and self._falls_anywhere(error_type, rows)
+        if not error_type.is_approximate:
             return bool(far > 2 * _FAR)
-        return self._has_a_valley(slip) and (far > 2 * _FAR or self._falls_anywhere(slip, rows))
+        return self._has_a_valley(error_type) and (
+            far > 2 * _FAR or self._falls_anywhere(error_type, rows)
+        )
 
-    def _has_a_valley(self, slip: Slip) -> bool:
+    def _has_a_valley(self, error_type: ErrorType) -> bool:
         """More rows have gone the whole way of the slip than most of it. A tail only thins out."""
         j, expected = self._j, self._base.at(self._cells, 0)
-        slipped = slip.reverse.undo(self._cells.changed({j: expected}))[j]
-        values = np.array([self._cells.values(j), slipped, expected])[:, self._is_free]
-        values, slipped, expected = np.log(np.abs(values)) if slip.rivals(1) else values
-        way = (values - expected) / (slipped - expected)
+        n_same_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
+        values = np.array([self._cells.values(j), n_same_error, expected])[:, self._is_free]
+        values, n_same_error, expected = np.log(np.abs(values)) if error_type.rivals(1) else values
+        way = (values - expected) / (n_same_error - expected)
         peak, valley = (np.count_nonzero(np.abs(way - at) < _BAND) for at in (1, _VALLEY))
         return bool(peak > valley + math.sqrt(2 * valley))
 
-    def _falls_anywhere(self, slip: Slip, rows: np.ndarray) -> bool:
+    def _falls_anywhere(self, error_type: ErrorType, rows: np.ndarray) -> bool:
         """Undone, its rows are like the ordinary rows in which it would show."""
         base, cells = self._base, self._sample.trusted
-        slipped = base.deviations(cells.changed(slip.reverse.undo(cells)))
-        shows = (np.abs(slipped) > _FAR) & (np.abs(base.deviations(cells)) < _NEAR)
-        for j, values in slip.undo(self._sample.raw.take(rows)).items():
+        n_same_error = base.deviations(cells.changed(error_type.reverse.undo(cells)))
+        shows = (np.abs(n_same_error) > _FAR) & (np.abs(base.deviations(cells)) < _NEAR)
+        for j, values in error_type.undo(self._sample.raw.take(rows)).items():
             own, others = (np.sort(v[np.isfinite(v)]) for v in (values, cells.values(j)[shows]))
-            if len(others) < len(own) or are_apart(own, others):
+            if len(others) < len(own) or distributions_differ(own, others):
                 return False
         return True
 
-    def _comes_nearer(self, slip: Slip, rows: np.ndarray) -> bool:
+    def _comes_nearer(self, error_type: ErrorType, rows: np.ndarray) -> bool:
         """Where other rows lie beside them unswapped, the check is at fault and not the rows."""
         cells = self._sample.raw
         numbers = self._sample.numbers(j for j in self._base.given if j >= 0)
-        columns = list(dict.fromkeys([*slip.columns, *numbers[:2]]))
+        columns = list(dict.fromkeys([*error_type.columns, *numbers[:2]]))
 
         def points(own: Cells) -> np.ndarray:
             return np.column_stack([own.scaled(j, own.codings[j].scale) for j in columns])
@@ -291,11 +295,11 @@ class _Search:
         others = np.delete(points(cells), rows, axis=0)
         before, after = (
             np.nanmedian(np.fmin.reduce(np.abs(points(own)[:, None] - others).sum(axis=2), axis=1))
-            for own in (some, some.changed(slip.undo(some)))
+            for own in (some, some.changed(error_type.undo(some)))
         )
         return not before < _SLACK * after
 
-    def _candidates(self, is_far: np.ndarray) -> Iterator[Slip]:
+    def _candidates(self, is_far: np.ndarray) -> Iterator[ErrorType]:
         if is_far.sum() < _LEAST_ROWS:
             return
         j, base, cells = self._j, self._base, self._cells
@@ -304,15 +308,17 @@ class _Search:
         if is_amount(field := cells.columns[j].field):
             # A year has no unit, and there are so many units that one fits any handful of rows.
             has_units = not field.is_year and is_far.sum() >= _ROWS_FOR_A_UNIT
-            slips = self._factors(values / expected, errors / np.abs(expected))
-            yield from (slip for slip in slips if has_units or slip.rivals(1))
+            error_types = self._factors(values / expected, errors / np.abs(expected))
+            yield from (
+                error_type for error_type in error_types if has_units or error_type.rivals(1)
+            )
             if np.sum(values / expected < 0) >= _LEAST_ROWS:
                 yield Sign(j)
         if cells.columns[j].kind == "date":
             yield DayAndMonth(j)
         yield from self._swaps(is_far, expected, _SLACK * float(np.median(errors)))
 
-    def _factors(self, ratios: np.ndarray, errors: np.ndarray) -> Iterator[Slip]:
+    def _factors(self, ratios: np.ndarray, errors: np.ndarray) -> Iterator[ErrorType]:
         """Given each far cell's ratio to what was expected, and the relative error of that."""
         # Around 0, any far value is some large multiple of what was expected.
         usable = (
@@ -321,12 +327,14 @@ class _Search:
             & ((errors < 1) | (self._base.scale.knee is not None))
         )
         for center, error in _modes(np.log(ratios[usable]), errors[usable]):
-            if slip := Factor.near(self._j, math.exp(center), _SLACK * error):
-                yield slip
+            if error_type := Factor.near(self._j, math.exp(center), _SLACK * error):
+                yield error_type
         if self._cells.columns[self._j].kind == "number":
             yield from degrees(self._j)
 
-    def _swaps(self, is_far: np.ndarray, expected: np.ndarray, margin: float) -> Iterator[Slip]:
+    def _swaps(
+        self, is_far: np.ndarray, expected: np.ndarray, margin: float
+    ) -> Iterator[ErrorType]:
         """With each column whose cells would fit here, and where these would fit."""
         raw, j = self._raw, self._j
         field, values = raw.columns[j].field, raw.values(j)[is_far]

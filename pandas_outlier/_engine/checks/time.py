@@ -12,7 +12,7 @@ from pandas_outlier._engine.checks.numbers import NumberCheck
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.fitting.decomposition import Course, Subject
+from pandas_outlier._engine.fitting.decomposition import Decomposition, Subject
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import combined_codes
@@ -36,16 +36,19 @@ class TimeCheck(NumberCheck):
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "TimeCheck":
-        course, size = course_of(subject, case), len(case.rows)
-        assert course is not None
-        rows, centers = course.line.rows, course.season + course.level
+        decomposition, size = decomposition_of(subject, case), len(case.rows)
+        assert decomposition is not None
+        rows, centers = decomposition.line.rows, decomposition.season + decomposition.level
         forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
-        forecasts[:, rows] = centers, np.hypot(course.spreads, course.scale.rounding(centers))
-        neighbors[:, rows] = np.append(rows, -1)[course.near.beside(_NEAR_STEPS)]
+        forecasts[:, rows] = (
+            centers,
+            np.hypot(decomposition.spreads, decomposition.scale.rounding(centers)),
+        )
+        neighbors[:, rows] = np.append(rows, -1)[decomposition.near.beside(_NEAR_STEPS)]
         return cls(
             target=subject.target,
             given=(TIME,),
-            scale=course.scale,
+            scale=decomposition.scale,
             subject=subject,
             forecasts=forecasts,
             neighbors=neighbors,
@@ -54,7 +57,7 @@ class TimeCheck(NumberCheck):
             else np.nan_to_num(
                 case.on_the_clock(subject.target) - case.judged.features[subject.target].values
             ),
-            cycles=course.cycles,
+            cycles=decomposition.cycles,
         )
 
     def for_case(self, case: Case) -> "TimeCheck":
@@ -87,29 +90,29 @@ class TimeCheck(NumberCheck):
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TimeCheck]:
-    for subject, course in courses(training, targets):
-        if course.tells_more_than_context:
+    for subject, decomposition in courses(training, targets):
+        if decomposition.tells_more_than_context:
             yield TimeCheck.of(subject, training.case).with_tails(training)
 
 
-def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, Course]]:
+def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, Decomposition]]:
     """Of each number that can be followed in time."""
     case = training.case
     if case.rows.time is None or _comes_in_bursts(timeline_of(case)):
         return
     for j in training.numbers(targets):
         training.run.check()
-        if course := course_of(subject := Subject.of(training, j), case):
-            yield subject, course
+        if decomposition := decomposition_of(subject := Subject.of(training, j), case):
+            yield subject, decomposition
 
 
-def course_of(subject: Subject, case: Case) -> Course | None:
+def decomposition_of(subject: Subject, case: Case) -> Decomposition | None:
     """A few zeros among positive amounts, such as free articles, are no level for the others."""
     values = case.rows.features[subject.target].values
     if np.mean(values[case.reference] <= 0) < _FEW_ZEROS:
         zeros = np.flatnonzero(values == 0).tolist()
-        subject = subject._replace(distrusted=(*subject.distrusted, *zeros))
-    return subject.course(case)
+        subject = subject._replace(masked=(*subject.masked, *zeros))
+    return subject.decomposition(case)
 
 
 def _comes_in_bursts(line: Timeline) -> bool:

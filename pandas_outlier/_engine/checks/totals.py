@@ -13,7 +13,7 @@ from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.calendar import part_of_the_date
-from pandas_outlier._engine.fitting.samples import has_an_edge
+from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import Column
@@ -37,7 +37,7 @@ class TotalCheck(ExactCheck):
     def for_case(self, case: Case) -> "TotalCheck":
         return replace(self, beside=_falls(case, self.target)[0]) if case.is_new.any() else self
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         return (self.beside[cells.positions] >= 0) & np.isfinite(cells.values(self.target))
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
@@ -102,7 +102,9 @@ def _never_falls(steps: np.ndarray) -> bool:
     if np.count_nonzero(steps > 0) < max(LEAST_ROWS, len(falls) / _MOST_FALLS):
         return False
     # A trend that seldom falls, as a price index does, has a tail of small steps across 0.
-    return not len(falls) or np.median(falls) > _STEEP * np.median(steps) or has_an_edge(steps)
+    return (
+        not len(falls) or np.median(falls) > _STEEP * np.median(steps) or has_hard_boundary(steps)
+    )
 
 
 def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TotalCheck]:

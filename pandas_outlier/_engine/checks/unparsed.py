@@ -21,19 +21,19 @@ from pandas_outlier._table.impossible_dates import dates_that_exist
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class StrayCheck(ExactCheck):
+class UnparsedCheck(ExactCheck):
     """Its column holds numbers or dates, or dates that stayed text because of their formats."""
 
     kind, cause = "missing", "form"
     has_exceptions: bool = False
     texts: np.ndarray | None  # For each row of one case, its unparseable text or None.
 
-    def for_case(self, case: Case) -> "StrayCheck":
+    def for_case(self, case: Case) -> "UnparsedCheck":
         if not case.is_new.any():
             return self
         return replace(self, texts=_unparseable(case.rows.columns[self.target]).texts)
 
-    def breaches(self, cells: Cells) -> np.ndarray:
+    def violations(self, cells: Cells) -> np.ndarray:
         if self.texts is None:
             return np.zeros(len(cells))
         is_unparseable = self.texts[cells.positions].astype(bool)
@@ -58,10 +58,10 @@ class StrayCheck(ExactCheck):
         if field.is_category:
             return words | {"kind": "category"}
         if (swapped := with_day_and_month_swapped(field, self.texts[row])) is not None:
-            slip = DayAndMonth(self.target)
-            topic = Topic(self.target, slip.words[0], slip.title)
-            fix = Fix(self.target, slip.words[1], slip.words[1], {self.target: swapped})
-            words |= {"topics": (topic,), "cause": slip.cause, "fix": fix}
+            error_type = DayAndMonth(self.target)
+            topic = Topic(self.target, error_type.words[0], error_type.title)
+            fix = Fix(self.target, error_type.words[1], error_type.words[1], {self.target: swapped})
+            words |= {"topics": (topic,), "cause": error_type.cause, "fix": fix}
         return words
 
 
@@ -83,14 +83,16 @@ def _unparseable(column: Column) -> _Unparseable:
         texts = np.where(np.equal(verdicts, False), np.array(levels, dtype=object), np.array(None))
         return _Unparseable(texts[column.values], int(verdicts.astype(bool)[column.values].sum()))
     parsed = int(np.count_nonzero(~column.missing))
-    if column.strays is None:
+    if column.unparsed is None:
         return _Unparseable(None, parsed)
-    counts, texts = pd.Series(column.strays).value_counts(), column.strays.copy()
+    counts, texts = pd.Series(column.unparsed).value_counts(), column.unparsed.copy()
     texts[pd.Series(texts).isin(counts.index[counts > parsed])] = None
     return _Unparseable(texts, parsed)
 
 
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[StrayCheck]:
+def fit(
+    training: Training, targets: list[int], earlier: Sequence[Check]
+) -> Iterator[UnparsedCheck]:
     for j in targets:
         column = training.case.rows.columns[j]
         is_measured = j < len(training.raw.columns) and column.kind in ("number", "date")
@@ -99,4 +101,4 @@ def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Ite
         texts, parsed = training.raw.once(("unparseable", j), partial(_unparseable, column))
         if is_measured or parsed:
             broken = 0 if texts is None else int(np.count_nonzero(texts))
-            yield StrayCheck(target=j, texts=texts, judged=parsed + broken, broken=broken)
+            yield UnparsedCheck(target=j, texts=texts, judged=parsed + broken, broken=broken)

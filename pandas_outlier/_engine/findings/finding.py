@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from pandas_outlier._engine.error_types import Cause, Slip
+from pandas_outlier._engine.error_types import Cause, ErrorType
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition, Part
 from pandas_outlier._geometry.space import Columns
 
@@ -27,14 +27,14 @@ class Fix(NamedTuple):
     key: str  # Users store it too. One decision covers the fixes that share it.
     words: str  # A template.
     values: Mapping[int, float | str]  # By feature or code: a stored value, or new text.
-    undoes_a_slip: bool = True  # If not, the value only follows from other cells or rows.
+    undoes_entry_error: bool = True  # If not, the value only follows from other cells or rows.
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
 class Finding:
     """Its templates are for `str.format`.
 
-    They may use the `parts`, the cell's `name` and `value`, the `slip` that explains it, and what
+    They may use the `parts`, the cell's `name` and `value`, the `error_type` that explains it, and what
     the reference `rows` are called.
     """
 
@@ -61,5 +61,5 @@ class Finding:
     # The rest is set once all of the row's checks are heard.
     evidence: float = math.nan
     is_clear: bool = False
-    slip: Slip | None = None
-    slipped: int = 0  # Other rows that have that slip.
+    error_type: ErrorType | None = None
+    n_same_error: int = 0  # Other rows that have that slip.

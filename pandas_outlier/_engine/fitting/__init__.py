@@ -4,6 +4,6 @@
   them, and `formula` fits a robust regression with a model of its residual scale.
 - Exact relations: `equations` uses the same selection to find sums and products.
 - Time series: `calendar` derives cycles from dates, `timeline` sorts the rows and computes moving
-  windows, and `course` decomposes a column into seasonality, level and residual.
+  windows, and `decomposition` decomposes a column into seasonality, level and residual.
 - Tests: `drift` asks whether a relation changes over time, and `samples` compares distributions.
 """

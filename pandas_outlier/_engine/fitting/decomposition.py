@@ -47,20 +47,20 @@ class Subject(NamedTuple):
 
     target: int
     coding: Coding
-    distrusted: tuple[int, ...]  # The positions of the rows that are masked as outliers.
+    masked: tuple[int, ...]  # The positions of the rows that are masked as outliers.
 
     @classmethod
     def of(cls, training: Training, j: int) -> "Subject":
-        rows = training.raw.positions[training.distrusted[j]]
+        rows = training.raw.positions[training.masked[j]]
         return cls(j, training.raw.codings[j], tuple(rows.tolist()))
 
-    def course(self, case: Case) -> "Course | None":
+    def decomposition(self, case: Case) -> "Decomposition | None":
         """Return the column's decomposition, or None if it has none. The case caches it."""
         if case.memo.get(self.target, [None])[0] != self:
             case.memo[self.target] = self, self._decompose(case)
         return case.memo[self.target][1]
 
-    def _decompose(self, case: Case) -> "Course | None":
+    def _decompose(self, case: Case) -> "Decomposition | None":
         """Decompose the column, with fillers treated as missing and masked rows as no neighbors.
 
         Return None if the history has too few usable rows, or the column only restates the date.
@@ -68,7 +68,7 @@ class Subject(NamedTuple):
         line, values = timeline_of(case), case.on_the_clock(self.target)
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
         is_trusted, known = case.reference | case.is_new, ~np.isnan(values)
-        is_trusted[list(self.distrusted)] = False
+        is_trusted[list(self.masked)] = False
         is_neighbor = is_trusted[line.rows] & known
         if np.count_nonzero(is_neighbor & ~line.is_new) < _LEAST_ROWS:
             return None
@@ -77,10 +77,10 @@ class Subject(NamedTuple):
         if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
             return None
         is_training = known & case.reference[line.rows]
-        return Course(Neighbors(line, is_neighbor), values, is_training, self.coding)
+        return Decomposition(Neighbors(line, is_neighbor), values, is_training, self.coding)
 
 
-class Course:
+class Decomposition:
     """Fit the additive model `scale(value) = season + level + residual` to one column.
 
     This is a robust form of classical seasonal decomposition. Calendar cycles are added by forward

@@ -20,7 +20,7 @@ _NEAREST = 0.25
 _ONE_STEP = 1.01
 
 
-def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
+def distributions_differ(own: np.ndarray, others: np.ndarray) -> bool:
     """Return whether two sorted samples differ, by a Kolmogorov-Smirnov test.
 
     The distance between the empirical distribution functions must exceed the critical value by 0.1.
@@ -36,7 +36,7 @@ def are_apart(own: np.ndarray, others: np.ndarray) -> bool:
     )
 
 
-def has_an_edge(differences: np.ndarray) -> bool:
+def has_hard_boundary(differences: np.ndarray) -> bool:
     """Return whether the density of the differences stays high down to 0 and then stops.
 
     It compares the counts in two bands of equal width just above 0. In a tail that merely thins out

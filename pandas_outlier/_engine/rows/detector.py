@@ -33,7 +33,7 @@ _LEAST_SPREAD = 0.01
 _DECIMALS = 5
 
 
-def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
+def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
     """Return each row's anomaly score, the mean of two detectors' signed `-log p`.
 
     Each detector's raw scores are robustly standardized and calibrated by `fit_tails`, which puts
@@ -65,7 +65,7 @@ def far_from_the_bulk(rows: Rows, targets: Sequence[int], seed: int, run: Run) -
         deviations /= max(
             robust_spread(deviations), _LEAST_SPREAD * float(np.median(scores)), NEGLIGIBLE
         )
-        calibrated.append(np.sign(deviations) * fit_tails(deviations).surprise(deviations))
+        calibrated.append(np.sign(deviations) * fit_tails(deviations).neg_log_p(deviations))
     return np.mean(calibrated, axis=0).round(_DECIMALS)
 
 

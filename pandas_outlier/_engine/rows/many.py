@@ -11,7 +11,7 @@ from pandas_outlier._engine.findings.comparison import Count, Statement
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import DECIMALS, Check, RowCheck
-from pandas_outlier._engine.tails import surprise_by_rank, tempered
+from pandas_outlier._engine.tails import neg_log_p_by_rank, tempered
 
 # A cell is named in the reason from this -log p, which a tenth of all cells reach.
 _NAMED = 2.3
@@ -34,7 +34,7 @@ class ManyCheck(RowCheck):
     def __init__(self, checks: Sequence[Check], reference: Cells) -> None:
         self._checks = defaultdict[int, list[Check]](list)
         for check in checks:
-            if not (check.given or check.slip or check.is_exact):
+            if not (check.given or check.error_type or check.is_exact):
                 self._checks[check.target].append(check)
         is_number = np.array([not reference.columns[j].is_category for j in self._checks])
         self._sets = [np.ones(len(is_number), dtype=bool)]
@@ -45,15 +45,17 @@ class ManyCheck(RowCheck):
     def _by_cell(self, cells: Cells) -> np.ndarray:
         """Return each cell's highest `-log p` among its checks, shape `(n_columns, n_rows)`."""
 
-        def surprise(checks: Sequence[Check]) -> np.ndarray:
-            return np.max([check.misfit(cells).size for check in checks], axis=0).round(DECIMALS)
+        def neg_log_p(checks: Sequence[Check]) -> np.ndarray:
+            return np.max([check.cell_scores(cells).size for check in checks], axis=0).round(
+                DECIMALS
+            )
 
-        return cells.once(self, lambda: np.array(list(map(surprise, self._checks.values()))))
+        return cells.once(self, lambda: np.array(list(map(neg_log_p, self._checks.values()))))
 
     def judge(self, cells: Cells) -> np.ndarray:
         by_cell = self._by_cell(cells)
         scores = [
-            surprise_by_rank(_total(by_cell[columns]), ordinary, least_decay=1.0)
+            neg_log_p_by_rank(_total(by_cell[columns]), ordinary, least_decay=1.0)
             for columns, ordinary in zip(self._sets, self._ordinary, strict=True)
         ]
         is_many = np.count_nonzero(by_cell > _NAMED, axis=0) >= _LEAST_NAMED
@@ -73,7 +75,7 @@ class ManyCheck(RowCheck):
         rest = [j for j in far.tolist() if j not in told]
         if said and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
             return said[0], said[0]
-        check = max(self._checks[rest[0]], key=lambda each: each.misfit(cells).size[i])
+        check = max(self._checks[rest[0]], key=lambda each: each.cell_scores(cells).size[i])
         found = check.describe(cells, i, describer)
         others = [describer.cell(j, found.row) for j in rest[1:]]
         named = tuple(Statement(cell) for cell in others[:_LEAST_NAMED])

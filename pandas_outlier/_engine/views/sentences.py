@@ -33,18 +33,22 @@ def reason_or_none(finding: Finding, noun: str) -> str:
 
 
 def _with_notes(finding: Finding, noun: str) -> str:
-    slip = ""
-    if finding.slip is not None and (how := finding.slip.words[0]):
-        slip = f", as if {filled_in(how, finding) if '{' in how else how}"
-        slip += f", like {show_count(finding.slipped, 'other row')}" if finding.slipped else ""
+    error_type = ""
+    if finding.error_type is not None and (how := finding.error_type.words[0]):
+        error_type = f", as if {filled_in(how, finding) if '{' in how else how}"
+        error_type += (
+            f", like {show_count(finding.n_same_error, 'other row')}"
+            if finding.n_same_error
+            else ""
+        )
     notes = finding.notes and filled_in(finding.notes, finding, noun)
-    return main_sentence(finding, noun, slip) + notes
+    return main_sentence(finding, noun, error_type) + notes
 
 
-def main_sentence(finding: Finding, noun: str, slip: str = "") -> str:
+def main_sentence(finding: Finding, noun: str, error_type: str = "") -> str:
     if finding.words or finding.comparison is None:
-        return filled_in(finding.words, finding, noun, slip=slip)
-    return sentence(finding.comparison, noun, slip or None)
+        return filled_in(finding.words, finding, noun, error_type=error_type)
+    return sentence(finding.comparison, noun, error_type or None)
 
 
 def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) -> str:

@@ -33,7 +33,9 @@ def long_table(
         "level": as_texts([_level(reason) for reason in reasons]),
         "peers": as_texts([f and texts[f.target.field, f.conditions, f.has_gaps] for f in peers]),
         "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
-        "n_alike": np.array([reason.slipped or reason.alike for reason in reasons], dtype=np.int64),
+        "n_alike": np.array(
+            [reason.n_same_error or reason.alike for reason in reasons], dtype=np.int64
+        ),
         "kind": as_texts([reason.kind for reason in reasons]),
         "evidence": to_base_10(np.array([reason.evidence for reason in reasons], dtype=float)),
         "clear": np.array([reason.is_clear for reason in reasons], dtype=bool),

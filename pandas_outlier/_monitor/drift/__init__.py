@@ -8,7 +8,7 @@ batch, `clumps` finds groups of correlated rows, and `batch` holds both. `shares
 `clocks` define measures, which are scores for each row whose mean may drift. `replay` is the
 backtest that gives a change in such a mean its p-value, and `counts` applies it to the number of
 rows. `changes` runs the tests, asks `segments` and `swaps` where a change lies, and reports each
-cause once, as the `Overall` of `finding`.
+cause once, as the `TableFinding` of `finding`.
 
 Throughout, a "surprise" is minus the natural log of a p-value.
 """

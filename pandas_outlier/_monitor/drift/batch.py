@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.fitting.calendar import wall_seconds
 from pandas_outlier._monitor.drift.backtest import deviation
 from pandas_outlier._monitor.drift.groups import find_groups, is_sparse
 from pandas_outlier._monitor.drift.periods import LEAST_PERIODS, Days, Periods, days_of
-from pandas_outlier._monitor.folds import STRETCHES
+from pandas_outlier._monitor.folds import N_FOLDS
 from pandas_outlier._table.column import Column
 
 # Fewer rows than this give no usable estimate of a center or a spread.
 LEAST_ROWS = 8
 # A share needs this many rows, so that one or two rows never fail a batch.
-LEAST_FOR_A_SHARE = 3
+MIN_ROWS_FOR_SHARE = 3
 # A share of 0% or 100% is compared with this fraction of the periods that come closest to it.
 _NEAREST = 0.1
 
@@ -32,7 +32,7 @@ class Measure(NamedTuple):
     large: float  # The smallest change that matters in practice.
     # This makes the finding from the positions of the history's rows and of the batch's. Its
     # sentence still has the placeholders {name}, {rows} and {where}.
-    word: "Callable[[np.ndarray, np.ndarray], Overall]"
+    word: "Callable[[np.ndarray, np.ndarray], TableFinding]"
     is_share: bool = False
     tries: float = 1  # The number of tests on its column, for the Bonferroni correction.
     is_center: bool = False  # Only shares and centers are sought in segments too.
@@ -47,18 +47,18 @@ class Batch:
     large groups.
     """
 
-    def __init__(self, case: Case, stretches: np.ndarray) -> None:
+    def __init__(self, case: Case, folds: np.ndarray) -> None:
         """Find the periods and the groups of correlated rows.
 
         Periods follow the `time` column, or else the first date column that separates the batch
-        from the history. Without either, the history's folds in `stretches` serve as days.
+        from the history. Without either, the history's folds in `folds` serve as days.
         """
         self.case, self.rows, self.columns = case, case.rows, case.rows.columns
         self.is_new, self.clock = case.is_new, None
-        slots = np.resize(stretches, len(case.rows))
+        slots = np.resize(folds, len(case.rows))
         is_old = case.reference & (slots >= 0)
-        count = np.ceil(STRETCHES * case.is_new.sum() / is_old.sum())
-        days = Days(slots, is_old, STRETCHES + np.arange(int(count)))
+        count = np.ceil(N_FOLDS * case.is_new.sum() / is_old.sum())
+        days = Days(slots, is_old, N_FOLDS + np.arange(int(count)))
         for column in [case.rows.time] if case.rows.time else case.rows.features:
             if dated := _days_by(column, is_old, case.is_new):
                 self.clock, days = column, dated
@@ -72,7 +72,7 @@ class Batch:
         # A group larger than the median has the total weight of a median one.
         self.weights = np.minimum(1, self.group_size / sizes[self.groups])
 
-    def surprise(self, measure: Measure, among: np.ndarray | bool = True) -> float:
+    def neg_log_p(self, measure: Measure, among: np.ndarray | bool = True) -> float:
         """Return minus the log p-value of the change in a measure's mean over the rows in `among`.
 
         The standard error of each period's weighted mean uses its effective sample size, which is
@@ -81,7 +81,7 @@ class Batch:
         The result is 0 if there are too few rows, or if the change is smaller than `measure.large`.
         """
         is_scored = among & ~np.isnan(measure.scores)
-        if is_scored[self.is_new].sum() < (LEAST_FOR_A_SHARE if measure.is_share else LEAST_ROWS):
+        if is_scored[self.is_new].sum() < (MIN_ROWS_FOR_SHARE if measure.is_share else LEAST_ROWS):
             return 0.0
         weights, scores = self.weights * is_scored, np.where(is_scored, measure.scores, 0)
         rows = self.periods.sums(weights)
@@ -91,18 +91,18 @@ class Batch:
         backtest = partial(deviation, self.periods, is_random_sample=self.is_sparse)
         if not measure.is_share:
             noise = np.sqrt(max(variance, measure.large**2) / effective_size)
-            change, surprise = backtest(means, noise)
+            change, neg_log_p = backtest(means, noise)
         else:
-            change, surprise = backtest(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
+            change, neg_log_p = backtest(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
             nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
             if means[-1] in (0, 1) and nearness.max() < 1:
                 # No period had all rows or none. The p-value is the chance that every draw agrees,
                 # at the share of the periods that came closest.
                 chance = nearness.quantile(1 - _NEAREST) + 1 / rows.sum()
-                surprise = max(
-                    surprise, -np.log(chance) * min(effective_size[-1], len(effective_size))
+                neg_log_p = max(
+                    neg_log_p, -np.log(chance) * min(effective_size[-1], len(effective_size))
                 )
-        return surprise if abs(change) > measure.large else 0.0
+        return neg_log_p if abs(change) > measure.large else 0.0
 
     def has_more(self, marks: np.ndarray, large: float = 0.0, tries: float = 1) -> bool:
         """Return whether the share of rows marked 1 is significantly higher in the batch.
@@ -113,7 +113,7 @@ class Batch:
         if not marks[self.is_new].mean() > pd.Series(marks[self.is_old]).mean():
             return False
         share = Measure(0, marks, large, None, is_share=True)  # type: ignore[arg-type]
-        return beyond_chance(self.surprise(share), tries) > 0
+        return beyond_chance(self.neg_log_p(share), tries) > 0
 
     def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
         """Return the weighted variance of the scores, and their design effect.

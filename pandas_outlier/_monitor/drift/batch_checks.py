@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.duplicates import OtherColumns, repeats
-from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
 from pandas_outlier._audit.table_checks.regular_series import moments
 from pandas_outlier._engine.case import Case
 from pandas_outlier._monitor.drift.batch import Batch
@@ -23,31 +23,31 @@ _TRIES = 10
 
 
 @np.errstate(all="ignore")
-def overall_findings(
-    case: Case, others: OtherColumns, absent: Collection[Hashable], stretches: np.ndarray | None
-) -> list[Overall]:
+def table_findings(
+    case: Case, others: OtherColumns, absent: Collection[Hashable], folds: np.ndarray | None
+) -> list[TableFinding]:
     """Return the table-level findings, the most significant first.
 
-    `stretches` holds the folds of a baseline's history, and is None without a baseline, in which
+    `folds` holds the folds of a baseline's history, and is None without a baseline, in which
     case only repeats and gaps in a regular series are sought. `others` gives codes for the frame's
     columns that the case lacks, and `absent` names the identifier columns that the batch did not
     bring. A finding that only follows from another one is left out.
     """
     found, copies = list(moments(case)), list(repeats(case, others))
-    if stretches is not None:
-        batch = Batch(case, stretches)
+    if folds is not None:
+        batch = Batch(case, folds)
         if copies and _repeats_as_usual(batch):
             copies = []
         copies = copies or list(_loaded_twice(batch, others))
         found += _of_a_batch(batch, absent, "gap" in {own.kind for own in found}, bool(copies))
     repeated = [own.figure for own in found if own.kind == "repeat"]
     found += [own for own in copies if own.figure not in repeated]
-    return sorted(found, key=lambda own: -own.surprise)
+    return sorted(found, key=lambda own: -own.neg_log_p)
 
 
 def _of_a_batch(
     batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
-) -> list[Overall]:
+) -> list[TableFinding]:
     """Return the drift findings that gaps or repeated rows do not already explain.
 
     Both explain an unusual row count. Gaps in a series also explain a change in its share of the
@@ -59,15 +59,15 @@ def _of_a_batch(
 
 
 @np.errstate(all="ignore")
-def has_more_odd_rows(case: Case, stretches: np.ndarray, odd: np.ndarray) -> bool:
+def has_more_flagged_rows(case: Case, folds: np.ndarray, odd: np.ndarray) -> bool:
     """Return whether significantly more rows are flagged in the batch than in the history.
 
     `odd` is 1 for each flagged row, 0 for each other row that was checked, and NaN for the rest.
     """
-    return Batch(case, stretches).has_more(odd, _LARGE, _TRIES)
+    return Batch(case, folds).has_more(odd, _LARGE, _TRIES)
 
 
-def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[Overall]:
+def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[TableFinding]:
     """Yield a finding if every row of the batch comes an even number of times.
 
     Where the rows of a group are often identical, a double load hardly raises the share of copies.
@@ -84,13 +84,15 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[Overall]:
     own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
     usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
     chance = (usual.sum() + 1) / (len(usual) + 2)
-    surprise = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
-    if surprise and not (own.value_counts() % 2).any():
+    neg_log_p = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
+    if neg_log_p and not (own.value_counts() % 2).any():
         rows = new[own.groupby(own).cumcount() % 2 == 1].tolist()
         words = "{copies} of the {rows} rows repeat an earlier row of the batch: "
         words += "it looks loaded twice."
         parts = {"copies": len(rows), "rows": len(new)}
-        yield Overall("repeat", (), surprise, words, parts, key="rows", figure=len(rows), rows=rows)
+        yield TableFinding(
+            "repeat", (), neg_log_p, words, parts, key="rows", figure=len(rows), rows=rows
+        )
 
 
 def _repeats_as_usual(batch: Batch) -> bool:

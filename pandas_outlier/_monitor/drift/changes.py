@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import Overall, beyond_chance, listed
+from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance, listed
 from pandas_outlier._engine.findings.comparison import Cell, Condition
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
@@ -34,11 +34,11 @@ class _Change(NamedTuple):
 
     measure: Measure
     segment: Segment
-    finding: Overall  # Its sentence does not name the segment yet.
+    finding: TableFinding  # Its sentence does not name the segment yet.
     rows: np.ndarray  # The positions of the batch's rows that were scored.
 
 
-def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterator[Overall]:
+def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterator[TableFinding]:
     """Yield a finding for each distinct way in which the batch differs from its history.
 
     Every measure is tested. The significant changes are then taken greedily, beginning with the one
@@ -65,7 +65,7 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
         yield _with_lost_segment(batch, counted, segments)
 
 
-def _with_lost_segment(batch: Batch, counted: Overall, segments: Segments) -> Overall:
+def _with_lost_segment(batch: Batch, counted: TableFinding, segments: Segments) -> TableFinding:
     """Add to a finding of too few rows the segment that lost them, if there is one."""
     lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
     if lost is None:
@@ -151,18 +151,18 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
     views = [measure, adjusted] if adjusted else [measure]
     for segment in tried:
         surprises = (_surprise(batch, view, segment, len(segments.levels)) for view in views)
-        if surprise := next(filter(None, surprises), 0):
+        if neg_log_p := next(filter(None, surprises), 0):
             # A change in all rows may be significant only in the segment with the least noise.
             segment = next(own for own in tried if own is segment or not own.levels)
             if measure.is_center and not segment.levels:
                 segment = _carrier(batch, views[-1], segments) or segment
             is_scored = segment.among & ~np.isnan(measure.scores)
-            finding = replace(_against_the_history(batch, measure, is_scored), surprise=surprise)
+            finding = replace(_against_the_history(batch, measure, is_scored), neg_log_p=neg_log_p)
             return _Change(measure, segment, finding, np.flatnonzero(is_scored & batch.is_new))
     return None
 
 
-def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> Overall:
+def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> TableFinding:
     """Word a finding with the whole history's figures, or the recent ones if those differ."""
     new = np.flatnonzero(among & batch.is_new)
     lately, ever = (
@@ -183,7 +183,7 @@ def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -
     tries = measure.tries * len(batch.columns)
     if segment.levels:
         tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
-    return beyond_chance(batch.surprise(measure, segment.among), tries)
+    return beyond_chance(batch.neg_log_p(measure, segment.among), tries)
 
 
 def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
@@ -195,7 +195,7 @@ def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | Non
         return None
     segment, shift = found
     lacking = center._replace(scores=center.scores - shift * batch.is_new)
-    return segment if beyond_chance(batch.surprise(lacking, ~segment.among), 1) else None
+    return segment if beyond_chance(batch.neg_log_p(lacking, ~segment.among), 1) else None
 
 
 def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:
@@ -209,7 +209,7 @@ def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.
     ):
         return False
     among = change.segment.among & rest
-    return bool(rest.all() or beyond_chance(batch.surprise(change.measure, among), 1))
+    return bool(rest.all() or beyond_chance(batch.neg_log_p(change.measure, among), 1))
 
 
 def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
@@ -226,7 +226,7 @@ def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
     return False
 
 
-def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
+def _worded(batch: Batch, change: _Change, others: list[_Change]) -> TableFinding:
     """Return the complete finding for a change.
 
     It names the segment, and those of the `others` that have the same cause. If the column was
@@ -235,7 +235,7 @@ def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
     finding, segment, rows = change.finding, change.segment.levels, change.rows
     if swapped := swap(batch, change.measure.column):
         finding, segment, rows = (
-            replace(swapped, surprise=finding.surprise),
+            replace(swapped, neg_log_p=finding.neg_log_p),
             {},
             np.flatnonzero(batch.is_new),
         )
@@ -257,7 +257,7 @@ def _worded(batch: Batch, change: _Change, others: list[_Change]) -> Overall:
     return _in_segment(batch, finding, segment)
 
 
-def _in_segment(batch: Batch, finding: Overall, segment: dict[int, int]) -> Overall:
+def _in_segment(batch: Batch, finding: TableFinding, segment: dict[int, int]) -> TableFinding:
     """Return the finding with the segment's levels added to its key and its sentence.
 
     `segment` maps column positions to level codes, and is empty for the whole table.

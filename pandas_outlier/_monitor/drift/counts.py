@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import RARELY, Overall, beyond_chance
+from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding, beyond_chance
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._monitor.drift.backtest import deviation
 from pandas_outlier._monitor.drift.batch import Batch
@@ -18,12 +18,12 @@ from pandas_outlier._table.field import DAY, Field
 _LARGE = 1.4
 
 
-def no_rows() -> Overall:
+def no_rows() -> TableFinding:
     """Return the finding for an empty batch, with nominal evidence that ranks it first."""
-    return Overall("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
+    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
 
 
-def count(batch: Batch, among: np.ndarray) -> Overall | None:
+def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
     """Return a finding if the batch has too few or too many of the rows that `among` marks.
 
     The whole batch is tested first. If it is ordinary, the day that is farthest from the median of
@@ -86,7 +86,7 @@ def _relative_error(
     return errors
 
 
-def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Overall | None:
+def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> TableFinding | None:
     """Backtest the log of the row count, and return a finding if it is significantly off.
 
     `tries` is the number of tests for the Bonferroni correction. If the history is too short for
@@ -96,8 +96,8 @@ def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Ov
     own, longer = int(rows[-1]), len(days.own) / periods.length
     rows[-1] /= longer
     noise = _relative_error(batch, periods, among, rows)
-    change, surprise = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
-    if abs(change) < math.log(_LARGE) or not (surprise := beyond_chance(surprise, tries)):
+    change, neg_log_p = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
+    if abs(change) < math.log(_LARGE) or not (neg_log_p := beyond_chance(neg_log_p, tries)):
         return None
     time, usual = batch.columns[-1].field, longer * math.expm1(math.log1p(rows[-1]) - change)
     moment = Cell(Field(time.label, "date"), days.own[0] * DAY + days.opening, 0)
@@ -105,4 +105,4 @@ def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Ov
     words += " in the period from {moment}; in the baseline, such periods have about {usual}."
     parts: dict[str, Part] = {"name": time, "count": own, "moment": moment, "usual": round(usual)}
     key, columns = "many rows" if change > 0 else "few rows", (len(batch.columns) - 1,)
-    return Overall("count", columns, surprise, words, parts, key=key, figure=own, usual=usual)
+    return TableFinding("count", columns, neg_log_p, words, parts, key=key, figure=own, usual=usual)

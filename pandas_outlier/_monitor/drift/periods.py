@@ -166,7 +166,7 @@ def _nearest(remoteness: np.ndarray, count: int) -> np.ndarray:
     return np.where(np.isfinite(np.sort(remoteness)[:, :count]), peers, -1)
 
 
-def count_surprise(count: int, rows: int, share: float) -> float:
+def binomial_tail_bound(count: int, rows: int, share: float) -> float:
     """Return minus the log of the Chernoff bound on a binomial tail probability.
 
     The tail is that of `count` successes in `rows` trials with probability `share`. The result is

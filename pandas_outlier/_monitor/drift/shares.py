@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import Overall, listed
+from pandas_outlier._audit.table_checks.finding import TableFinding, listed
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._monitor.drift.batch import Batch, Measure, angle
 from pandas_outlier._monitor.drift.periods import LEAST_PERIODS
@@ -51,12 +51,12 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
     """
     cell = Cell(batch.columns[j].field, value, 0)
 
-    def word(old: np.ndarray, new: np.ndarray) -> Overall:
+    def word(old: np.ndarray, new: np.ndarray) -> TableFinding:
         now, before = float(scores[new].mean()), float(scores[old].mean())
         words = "{name} is {value} in {now} of the {rows} rows{where}; in the baseline, "
         words += "{before}." if (scores[batch.case.reference] == 1).any() else "never."
         parts: dict[str, Part] = {"value": cell, "now": now, "before": before}
-        finding = Overall(
+        finding = TableFinding(
             "share", (j,), 0, words, parts, key=f"less {cell.name}", figure=now, usual=before
         )
         if now <= before:
@@ -138,7 +138,7 @@ def _turnover(
     is_unseen: np.ndarray,
     old: np.ndarray,
     new: np.ndarray,
-) -> Overall:
+) -> TableFinding:
     """Return the finding for levels that are absent from the batch or new in it.
 
     If the absent levels had about as many rows as the new ones have, it says that they were
@@ -153,7 +153,7 @@ def _turnover(
         parts |= {"value": gone[0], "before": float(np.mean(column.values[old] == gone[0].value))}
         words = "{name} is {value} in none of the {rows} rows{where}; in the baseline, {before}."
         words += listed(" Also absent: {}.", gone[1:], parts)
-        return Overall(
+        return TableFinding(
             "gap", (j,), 0, words, parts, key=f"less {gone[0].name}", figure=0, usual=before
         )
     words = listed(
@@ -165,7 +165,7 @@ def _turnover(
             " It looks like a new name for {}, which had {before} and is absent.", gone, parts
         )
         key = f"renamed {gone[0].name} to {come[0].name}"
-    return Overall("share", (j,), 0, words, parts, "values", key=key, figure=now, rows=rows)
+    return TableFinding("share", (j,), 0, words, parts, "values", key=key, figure=now, rows=rows)
 
 
 def _main_levels(column: Column, among: np.ndarray, rows: np.ndarray) -> tuple[list[Cell], float]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pandas_outlier._audit.table_checks.finding import RARELY, Overall
+from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._monitor.drift.batch import Batch, Measure, local_seconds
 from pandas_outlier._monitor.drift.periods import HOUR
@@ -39,12 +39,12 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
         way = "late" if late > 0 else "early"
         words = f"{{name}} looks {abs(late)} hours {way} in the {{rows}} rows, "
         words += "by the hours that are busy in the baseline."
-        finding = Overall("shift", (j,), 0, words, {}, "values", key=way, figure=late)
+        finding = TableFinding("shift", (j,), 0, words, {}, "values", key=way, figure=late)
         scores = np.where(column.missing, np.nan, (np.roll(before, late) - before)[hours])
         yield Measure(j, scores, 0, lambda old, new: finding)
 
 
-def far_off_time(batch: Batch) -> Iterator[Overall]:
+def far_off_time(batch: Batch) -> Iterator[TableFinding]:
     """Yield a finding if the `time` of some new rows is years away from the history.
 
     The row checks never blame the time column, so nothing else would report dates that were reset
@@ -64,11 +64,11 @@ def far_off_time(batch: Batch) -> Iterator[Overall]:
             "rows": int(batch.is_new.sum()),
             "some": Cell(time.field, time.values[far[0]], 0),
         }
-        columns, surprise = (len(batch.columns) - 1,), math.log(RARELY * (1 + len(far)))
-        yield Overall(
+        columns, neg_log_p = (len(batch.columns) - 1,), math.log(RARELY * (1 + len(far)))
+        yield TableFinding(
             "shift",
             columns,
-            surprise,
+            neg_log_p,
             words,
             parts,
             key="far off",

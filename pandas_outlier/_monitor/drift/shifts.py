@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
@@ -128,7 +128,7 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
 
 def _worded(
     j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
-) -> Overall:
+) -> TableFinding:
     """Return the finding for a changed center or spread, with quantiles of the real values.
 
     The sentence gives the medians of the rows `old` and `new`. It gives the range of the middle 80%
@@ -151,7 +151,9 @@ def _worded(
         key, figure, usual = "wider" if is_more else "narrower", np.ptp(now), np.ptp(before)
     if not column.field.offset:
         words += _factor(np.log(now / before))
-    return Overall("shift", (j,), 0, words, parts, "values", key=key, figure=figure, usual=usual)
+    return TableFinding(
+        "shift", (j,), 0, words, parts, "values", key=key, figure=figure, usual=usual
+    )
 
 
 def _factor(logs: np.ndarray) -> str:

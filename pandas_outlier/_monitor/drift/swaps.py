@@ -5,14 +5,14 @@ import math
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import Overall
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._monitor.drift.batch import Batch
 
 # Numbers are compared at these quantiles.
 _QUANTILES = np.linspace(0.1, 0.9, 9)
 
 
-def swap(batch: Batch, j: int) -> Overall | None:
+def swap(batch: Batch, j: int) -> TableFinding | None:
     """Return a finding if column `j` and another each hold what the other used to hold.
 
     Distributions are compared by the L1 distance between their profiles. Swapping the columns back
@@ -38,7 +38,7 @@ def swap(batch: Batch, j: int) -> Overall | None:
             words += "each has the values that the other has in the baseline."
             second = batch.columns[pair[1]].field
             key = f"swapped with {second.label}"
-            return Overall("shift", pair, 0, words, {"other": second}, "values", key=key)
+            return TableFinding("shift", pair, 0, words, {"other": second}, "values", key=key)
     return None
 
 

@@ -14,7 +14,7 @@ from pandas_outlier._display.plain import plain_values
 from pandas_outlier._display.sections import Summary, as_text
 from pandas_outlier._rules.results.gather import gather_pictures
 from pandas_outlier._rules.results.rule_set import RuleSet
-from pandas_outlier._rules.views.data import RuleFacts, RulePicture
+from pandas_outlier._rules.views.data import RuleData, RulePicture
 from pandas_outlier._rules.views.summary import NAMED_ROWS, summarize_rules
 from pandas_outlier._table.conditions import ByLabel
 from pandas_outlier._table.labels import Labels
@@ -29,7 +29,7 @@ _MOST_PICTURES = 8  # On a page.
 class RuleDescription(RuleSet):
     """What the outliers share, as a filter, and how good it is. `describe_rules` makes it."""
 
-    _facts: RuleFacts
+    _view_data: RuleData
     _columns: ByLabel  # Those that the rules name.
     _labels: Labels
     _matches: np.ndarray
@@ -40,24 +40,24 @@ class RuleDescription(RuleSet):
     @property
     def precision(self) -> float:
         """The share of outliers among the given rows that match. 0 without rules."""
-        return self._facts.hits / max(1, self._facts.hits + self._facts.false)
+        return self._view_data.hits / max(1, self._view_data.hits + self._view_data.false)
 
     @property
     def recall(self) -> float:
         """The share of the given outliers that match."""
-        return self._facts.hits / self._facts.outliers
+        return self._view_data.hits / self._view_data.outliers
 
     @property
     def held_out_precision(self) -> float | None:
         """The precision to expect on new rows. None with under ten outliers, or if time ran out."""
-        held_out = self._facts.held_out
+        held_out = self._view_data.held_out
         return None if held_out is None else held_out.hits / max(1, held_out.hits + held_out.false)
 
     @property
     def held_out_recall(self) -> float | None:
         """The recall to expect on new rows. None with under ten outliers, or if time ran out."""
-        held_out = self._facts.held_out
-        return None if held_out is None else held_out.hits / self._facts.outliers
+        held_out = self._view_data.held_out
+        return None if held_out is None else held_out.hits / self._view_data.outliers
 
     @property
     def explained(self) -> pd.Index:
@@ -94,10 +94,10 @@ class RuleDescription(RuleSet):
             `precision` over the share of outliers; `only_here` counts the outliers that meet no
             other rule.
         """
-        base_rate = self._facts.base_rate
+        base_rate = self._view_data.base_rate
         lines = [
             (r.text, r.outliers, r.normal, r.precision, r.precision / base_rate, r.only_here)
-            for r in self._facts.rules
+            for r in self._view_data.rules
         ]
         kinds = {
             "outliers": int,
@@ -174,7 +174,7 @@ class RuleDescription(RuleSet):
     @cached_property
     def _summary(self) -> Summary:
         unexplained, contested = self.unexplained[:NAMED_ROWS], self.contested[:NAMED_ROWS]
-        return summarize_rules(self._facts, unexplained.tolist(), contested.tolist())
+        return summarize_rules(self._view_data, unexplained.tolist(), contested.tolist())
 
     @cached_property
     def _pictures(self) -> list[RulePicture]:

@@ -7,7 +7,7 @@ import numpy as np
 from pandas_outlier._display.roles import sample_by_role
 from pandas_outlier._rules.describe import RuleOutcome
 from pandas_outlier._rules.options import RuleOptions
-from pandas_outlier._rules.views.data import RuleCounts, RuleFacts, RulePicture
+from pandas_outlier._rules.views.data import RuleCounts, RuleData, RulePicture
 from pandas_outlier._rules.views.text import rule_text
 from pandas_outlier._table.conditions import ByLabel, Conditions, meets_all
 from pandas_outlier._table.labels import Labels
@@ -33,13 +33,13 @@ def in_reading_order(
     )
 
 
-def gather_facts(
+def gather_view_data(
     rules: Sequence[Conditions],
     columns: ByLabel,
     labels: Labels,
     outcome: RuleOutcome,
     options: RuleOptions,
-) -> tuple[RuleFacts, np.ndarray]:
+) -> tuple[RuleData, np.ndarray]:
     """And a mask of the rows that match."""
     masks = [meets_all(rule, columns, len(labels.known)) for rule in rules]
     times = sum(masks, np.zeros(len(labels.known), dtype=np.int8))
@@ -51,7 +51,7 @@ def gather_facts(
         RuleCounts(rule_text(rule), *counts(mask), counts(mask & (times == 1))[0])
         for rule, mask in zip(rules, masks, strict=True)
     ]
-    facts = RuleFacts(
+    view_data = RuleData(
         lines,
         *counts(labels.known),
         *counts(times > 0),
@@ -59,7 +59,7 @@ def gather_facts(
         outcome.is_cut_short,
         options,
     )
-    return facts, times > 0
+    return view_data, times > 0
 
 
 def gather_pictures(

@@ -23,7 +23,7 @@ class RuleCounts:
 
 
 @dataclass(frozen=True)
-class RuleFacts:
+class RuleData:
     rules: list[RuleCounts]
     outliers: int
     normal: int

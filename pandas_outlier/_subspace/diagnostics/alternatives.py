@@ -15,7 +15,7 @@ from pandas_outlier._subspace.search.frontier import BudgetSearch
 from pandas_outlier._subspace.solution import solve_alone
 
 
-def prospect(
+def quick_description(
     problem: Problem,
     run: Run,
     known: Iterable[Columns] = (),

@@ -465,7 +465,7 @@ class SubspaceDescription:
     def _summary(self) -> Summary:
         with Run(None, self._effort.n_jobs) as run:
             return summarize(
-                gather.gather_facts(self._problem, self._description, self._table, run)
+                gather.gather_view_data(self._problem, self._description, self._table, run)
             )
 
     @cached_property

@@ -7,7 +7,7 @@ from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._display.roles import sample_by_role
 from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._rules.results.gather import in_reading_order
-from pandas_outlier._rules.summarize import outline
+from pandas_outlier._rules.summarize import summarize_rows
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.diagnostics import chance, obstacles
 from pandas_outlier._subspace.diagnostics.counting import Counter
@@ -16,9 +16,9 @@ from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.results.trials import try_settings
 from pandas_outlier._subspace.solution import ChosenSubspace
 from pandas_outlier._subspace.views.data import (
-    DescriptionFacts,
+    DescriptionData,
     Place,
-    SubspaceFacts,
+    SubspaceData,
     SubspacePicture,
 )
 from pandas_outlier._table.conditions import meets_all
@@ -35,9 +35,9 @@ def role_codes(problem: Problem, description: Description, explained: np.ndarray
     return codes
 
 
-def gather_facts(
+def gather_view_data(
     problem: Problem, description: Description, table: Table, run: Run
-) -> DescriptionFacts:
+) -> DescriptionData:
     unexplained = np.setdiff1d(problem.outlier_rows, description.explained)
     finder = PeerFinder(problem.columns + problem.context, problem.labels.normal)
     found = description.solution is not None
@@ -46,7 +46,7 @@ def gather_facts(
         by_chance = chance.explained_by_chance(problem, description, run)
         by_searching = chance.explained_by_searching(problem, description)
     skewed = obstacles.skewed_columns(problem, positive=True) if len(unexplained) else []
-    return DescriptionFacts(
+    return DescriptionData(
         description=description,
         options=problem.options,
         context=[column.label for column in problem.context],
@@ -77,7 +77,7 @@ def _subspace_facts(
     table: Table,
     finder: PeerFinder,
     run: Run,
-) -> SubspaceFacts:
+) -> SubspaceData:
     features, outliers = (
         table.in_frame_order(subspace.columns),
         problem.outlier_rows[subspace.explains],
@@ -100,14 +100,14 @@ def _subspace_facts(
     labels = table.labels(features)
     categories = sum(problem.columns[j].is_category for j in features)
     places = _places(problem, features, outliers)
-    return SubspaceFacts(
+    return SubspaceData(
         labels, categories, subspace.radius, subspace.margin, len(outliers), gains, examples, places
     )
 
 
 def _places(problem: Problem, features: list[int], explained: np.ndarray) -> list[Place]:
     labels, shown = problem.labels, [*problem.context, *(problem.columns[j] for j in features)]
-    rules, columns = outline(shown, explained, np.flatnonzero(labels.normal))
+    rules, columns = summarize_rows(shown, explained, np.flatnonzero(labels.normal))
     places = []
     for rule in in_reading_order(rules, columns, labels):
         met = meets_all(rule, columns, len(labels.known))

@@ -4,7 +4,7 @@ import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import warn
-from pandas_outlier._subspace.describe import describe_each, ladder
+from pandas_outlier._subspace.describe import budget_grid, describe_each
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.table import Table
 
@@ -15,7 +15,7 @@ _MOST_CONTESTED_PER_OUTLIER = 5
 def tradeoff(problem: Problem, own_budget: int, table: Table, run: Run) -> pd.DataFrame:
     outliers = len(problem.outlier_rows)
     top = min(_MOST_CONTESTED_PER_OUTLIER * outliers, problem.largest_budget)
-    found = describe_each(problem, sorted({own_budget, *ladder(max(top, own_budget))}), run)
+    found = describe_each(problem, sorted({own_budget, *budget_grid(max(top, own_budget))}), run)
     if cut_short := sum(each.status in ("feasible", "unknown") for each in found):
         warn(
             f"time_limit ran out for {cut_short} of the {len(found)} budgets, so better "

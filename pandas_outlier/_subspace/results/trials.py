@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.description import Description
-from pandas_outlier._subspace.diagnostics.alternatives import prospect
+from pandas_outlier._subspace.diagnostics.alternatives import quick_description
 from pandas_outlier._subspace.diagnostics.chance import explained_by_searching
 from pandas_outlier._subspace.objectives import f1_score
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._subspace.views.data import Prospect, Tried
+from pandas_outlier._subspace.views.data import Alternative, Tried
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.table import Table
 
@@ -29,20 +29,20 @@ def try_settings(
 
     def if_better(
         trial: Problem, found: Description | None, before: tuple[int, int] = (0, 0)
-    ) -> Prospect | None:
+    ) -> Alternative | None:
         """`before` counts the explained and contested rows that it would be added to."""
         if found is None or len(found.explained) <= explained_by_searching(trial, found):
             return None
         own = len(found.explained), len(found.contested)
         if f1_score(before[0] + own[0], before[1] + own[1], outliers) < to_beat:
             return None
-        return Prospect(table.labels(found.features), *own)
+        return Alternative(table.labels(found.features), *own)
 
     known = [subspace.columns for subspace in description.subspaces]
     budget = logs = another = None
     brief = run.within(_SECONDS)
     if problem.options.max_contested != "auto":
-        budget = if_better(problem, prospect(problem, brief, known))
+        budget = if_better(problem, quick_description(problem, brief, known))
     is_cut_short = brief.remaining <= 0
     if budget is not None:  # Other settings get no credit for what the budget alone would do.
         to_beat = f1_score(budget.explained, budget.contested, outliers) + _WORTHWHILE
@@ -50,7 +50,11 @@ def try_settings(
         is_left = problem.labels.outlier.copy()
         is_left[description.explained] = False
         rest = replace(problem, labels=Labels(is_left, problem.labels.normal))
-        another = if_better(rest, prospect(rest, run.within(_SECONDS)), (explained, contested))
+        another = if_better(
+            rest, quick_description(rest, run.within(_SECONDS)), (explained, contested)
+        )
     if has_skew and problem.options.scale != "log":
-        logs = if_better(problem, prospect(problem, run.within(_SECONDS), known, scale="log"))
+        logs = if_better(
+            problem, quick_description(problem, run.within(_SECONDS), known, scale="log")
+        )
     return Tried(budget, logs, another, is_cut_short)

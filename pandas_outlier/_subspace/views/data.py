@@ -22,7 +22,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Prospect:
+class Alternative:
     """What one subspace gives under other settings."""
 
     features: list[Hashable]
@@ -34,9 +34,9 @@ class Prospect:
 class Tried:
     """Other settings, where they gave a clearly better description."""
 
-    budget: Prospect | None = None
-    logs: Prospect | None = None
-    another: Prospect | None = None  # For the unexplained outliers.
+    budget: Alternative | None = None
+    logs: Alternative | None = None
+    another: Alternative | None = None  # For the unexplained outliers.
     is_cut_short: bool = False
 
 
@@ -51,7 +51,7 @@ class NearMiss:
 
 
 @dataclass(frozen=True)
-class SubspaceFacts:
+class SubspaceData:
     features: list[Hashable]
     categories: int  # How many of them are.
     radius: float
@@ -63,7 +63,7 @@ class SubspaceFacts:
 
 
 @dataclass(frozen=True)
-class DescriptionFacts:
+class DescriptionData:
     description: Description
     options: SubspaceOptions
     context: list[Hashable]
@@ -73,7 +73,7 @@ class DescriptionFacts:
     normal: int
     unexplained: list[Hashable]
     contested: list[Hashable]
-    subspaces: list[SubspaceFacts]
+    subspaces: list[SubspaceData]
     by_chance: float  # Outliers explained by chance in these subspaces,
     by_searching: int  # and in the luckiest ones.
     comes_easily: bool

@@ -15,66 +15,69 @@ from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.objectives import Criterion
 from pandas_outlier._subspace.solution import Solution
 from pandas_outlier._subspace.views.advice import advice, names, obstacles, rows
-from pandas_outlier._subspace.views.data import DescriptionFacts, SubspaceFacts
+from pandas_outlier._subspace.views.data import DescriptionData, SubspaceData
 from pandas_outlier._subspace.views.places import place_text
 
 
-def summarize(facts: DescriptionFacts) -> Summary:
-    if facts.subspaces:
-        headline = _headline(facts)
+def summarize(view_data: DescriptionData) -> Summary:
+    if view_data.subspaces:
+        headline = _headline(view_data)
         sections = [
-            Section("Where they are", list(_places(facts))),
-            *(_examples(subspace, len(facts.subspaces)) for subspace in facts.subspaces),
-            Section("How firm this is", list(_firmness(facts))),
-            Section("To review", list(_to_review(facts))),
+            Section("Where they are", list(_places(view_data))),
+            *(_examples(subspace, len(view_data.subspaces)) for subspace in view_data.subspaces),
+            Section("How firm this is", list(_firmness(view_data))),
+            Section("To review", list(_to_review(view_data))),
         ]
     else:
-        headline, sections = _no_description(facts), [Section("Why", list(obstacles(facts)))]
-    sections.append(Section("What to try", list(advice(facts))))
+        headline, sections = (
+            _no_description(view_data),
+            [Section("Why", list(obstacles(view_data)))],
+        )
+    sections.append(Section("What to try", list(advice(view_data))))
     return Summary(headline, [section for section in sections if section.lines])
 
 
-def _no_description(facts: DescriptionFacts) -> str:
-    outliers = show_count(facts.outliers, "outlier")
-    if facts.description.status == "unknown":
+def _no_description(view_data: DescriptionData) -> str:
+    outliers = show_count(view_data.outliers, "outlier")
+    if view_data.description.status == "unknown":
         return f"No description of the {outliers} was found in time (status: unknown)."
     return f"No description of the {outliers} exists with these settings (status: infeasible)."
 
 
-def _headline(facts: DescriptionFacts) -> str:
-    whom = f"{facts.explained:,} of the {facts.outliers:,} outliers"
-    if facts.explained == facts.outliers:
-        whom = "the outlier" if facts.outliers == 1 else f"all {facts.outliers:,} outliers"
-    elif facts.is_little:
+def _headline(view_data: DescriptionData) -> str:
+    whom = f"{view_data.explained:,} of the {view_data.outliers:,} outliers"
+    if view_data.explained == view_data.outliers:
+        whom = "the outlier" if view_data.outliers == 1 else f"all {view_data.outliers:,} outliers"
+    elif view_data.is_little:
         whom = f"only {whom}"
-    but = f"all but {len(facts.contested):,} of " if facts.contested else ""
-    text = _finding(facts, whom, f"{but}the {show_count(facts.normal, 'normal row')}")
-    if facts.is_little:
+    but = f"all but {len(view_data.contested):,} of " if view_data.contested else ""
+    text = _finding(view_data, whom, f"{but}the {show_count(view_data.normal, 'normal row')}")
+    if view_data.is_little:
         text += " That is little: most of the outliers remain unexplained."
-    if facts.explained <= facts.by_searching:
+    if view_data.explained <= view_data.by_searching:
         text += " Chance alone may do as well: test it with .significance()."
     return text
 
 
-def _finding(facts: DescriptionFacts, whom: str, others: str) -> str:
-    first, *more = facts.subspaces
+def _finding(view_data: DescriptionData, whom: str, others: str) -> str:
+    first, *more = view_data.subspaces
     causes = names(first.features)
     if more:
-        causes = "; ".join(f"{names(s.features)} ({s.explained:,})" for s in facts.subspaces)
-    assert facts.description.solution is not None
-    if facts.description.solution.quality.gap == 0:  # Then nothing is set apart.
-        verb = "is" if facts.explained == 1 else "are"
+        causes = "; ".join(f"{names(s.features)} ({s.explained:,})" for s in view_data.subspaces)
+    assert view_data.description.solution is not None
+    if view_data.description.solution.quality.gap == 0:  # Then nothing is set apart.
+        verb = "is" if view_data.explained == 1 else "are"
         return (
             f"By {causes}, {whom} {verb} more isolated than {others}, though with no gap between "
             "them."
         )
     if more:
-        return f"{len(facts.subspaces)} groups of columns set {whom} apart from {others}: {causes}."
+        return f"{len(view_data.subspaces)} groups of columns set {whom} apart from {others}: {causes}."
     return f"{causes} {'sets' if len(first.features) == 1 else 'set'} {whom} apart from {others}."
 
 
-def _places(facts: DescriptionFacts) -> Iterator[str]:
-    for subspace in facts.subspaces:
+def _places(view_data: DescriptionData) -> Iterator[str]:
+    for subspace in view_data.subspaces:
         for place in subspace.places:
             counts = show_count(place.outliers, "outlier"), show_count(place.normal, "normal row")
             yield f"{place_text(place.rule)}: {' and '.join(counts)}."
@@ -85,7 +88,7 @@ def _places(facts: DescriptionFacts) -> Iterator[str]:
             )
 
 
-def _examples(subspace: SubspaceFacts, subspaces: int) -> Section:
+def _examples(subspace: SubspaceData, subspaces: int) -> Section:
     title = "For example" if subspaces == 1 else f"For example, by {names(subspace.features)}"
     alike: dict[str, list[Hashable]] = {}
     for row, comparison in subspace.examples:
@@ -97,14 +100,14 @@ def _examples(subspace: SubspaceFacts, subspaces: int) -> Section:
     return Section(title, lines)
 
 
-def _firmness(facts: DescriptionFacts) -> Iterator[str]:
-    description = facts.description
+def _firmness(view_data: DescriptionData) -> Iterator[str]:
+    description = view_data.description
     assert description.solution is not None
     yield (
-        f"On the rows given, it explains {facts.explained:,} of "
-        f"{show_count(facts.outliers, 'outlier')} (recall "
-        f"{show_share(facts.explained / facts.outliers)}) and contests "
-        f"{show_count(len(facts.contested), 'normal row')} (precision "
+        f"On the rows given, it explains {view_data.explained:,} of "
+        f"{show_count(view_data.outliers, 'outlier')} (recall "
+        f"{show_share(view_data.explained / view_data.outliers)}) and contests "
+        f"{show_count(len(view_data.contested), 'normal row')} (precision "
         f"{show_share(description.precision)})."
     )
     if description.f1 is not None:
@@ -112,12 +115,12 @@ def _firmness(facts: DescriptionFacts) -> Iterator[str]:
             f"The budget was chosen for the best F1 that was found ({description.f1:.2f}): "
             f"max_contested={description.budget}."
         )
-    yield _counts(facts, description.solution)
+    yield _counts(view_data, description.solution)
     if description.solution.quality.gap == 0:
         yield "A gap of 0 is a cutoff, not a separation: rows on either side of it may be alike."
     if not description.objective.explains_all:
-        yield from _coverage(facts)
-    if facts.comes_easily:
+        yield from _coverage(view_data)
+    if view_data.comes_easily:
         yield (
             "With so few rows for so many columns, a description comes easily by chance. "
             "Test this one with .significance()."
@@ -125,45 +128,47 @@ def _firmness(facts: DescriptionFacts) -> Iterator[str]:
     yield _status(description)
 
 
-def _counts(facts: DescriptionFacts, solution: Solution) -> str:
-    radii = show_list([_radius(each, facts.options.radius is None) for each in facts.subspaces])
-    whose = "normal " if facts.who_counts == "normal" else ""
+def _counts(view_data: DescriptionData, solution: Solution) -> str:
+    radii = show_list(
+        [_radius(each, view_data.options.radius is None) for each in view_data.subspaces]
+    )
+    whose = "normal " if view_data.who_counts == "normal" else ""
     few = f"at most {show_count(solution.k_outlier - 2, whose + 'neighbor')}"
     few = f"no {whose}neighbor" if solution.k_outlier == 2 else few
-    but = f" but {len(facts.contested):,}" if facts.contested else ""
-    same = f" with the same {names(facts.context)}" if facts.context else ""
+    but = f" but {len(view_data.contested):,}" if view_data.contested else ""
+    same = f" with the same {names(view_data.context)}" if view_data.context else ""
     return (
-        f"Within {'a radius' if len(facts.subspaces) == 1 else 'radii'} of {radii}{_unit(facts)}, "
+        f"Within {'a radius' if len(view_data.subspaces) == 1 else 'radii'} of {radii}{_unit(view_data)}, "
         f"each explained outlier has {few}{same}; every normal row{but} has at least "
         f"{solution.k_normal - 1:,} (k_outlier={solution.k_outlier}, k_normal={solution.k_normal}, "
         f"gap {solution.quality.gap})."
     )
 
 
-def _unit(facts: DescriptionFacts) -> str:
-    options, unit = facts.options, ""
-    has_numbers = any(each.categories < len(each.features) for each in facts.subspaces)
+def _unit(view_data: DescriptionData) -> str:
+    options, unit = view_data.options, ""
+    has_numbers = any(each.categories < len(each.features) for each in view_data.subspaces)
     if has_numbers and options.metric != "hamming" and options.scale in _UNITS:
         unit = _UNITS[options.scale]
-    if any(each.categories for each in facts.subspaces):
+    if any(each.categories for each in view_data.subspaces):
         unit += " (another category is 1 away)"
     return unit
 
 
-def _coverage(facts: DescriptionFacts) -> Iterator[str]:
-    if (strict := facts.description.strict_status) is not None:
+def _coverage(view_data: DescriptionData) -> Iterator[str]:
+    if (strict := view_data.description.strict_status) is not None:
         how = "has no solution" if strict == "infeasible" else "was not solved in time"
         yield (
             f'The strict problem (objective "gap") {how}, so this description explains as many '
             'outliers as it can ("coverage").'
         )
     yield (
-        f"By chance, these columns would explain about {facts.by_chance:.1f} of "
-        f"{show_count(facts.outliers, 'random row')}, and the luckiest choice of columns "
-        f"up to about {max(facts.by_searching, round(facts.by_chance)):,}."
+        f"By chance, these columns would explain about {view_data.by_chance:.1f} of "
+        f"{show_count(view_data.outliers, 'random row')}, and the luckiest choice of columns "
+        f"up to about {max(view_data.by_searching, round(view_data.by_chance)):,}."
     )
-    for subspace in facts.subspaces:
-        if len(facts.subspaces) > 1 or len(subspace.features) > 1:
+    for subspace in view_data.subspaces:
+        if len(view_data.subspaces) > 1 or len(subspace.features) > 1:
             pairs = zip(subspace.features, subspace.gains, strict=True)
             adds = show_list([f"{show_column(label)} adds {gain:,}" for label, gain in pairs])
             yield f"To the outliers explained, {adds}."
@@ -178,7 +183,7 @@ def _status(description: Description) -> str:
     return f"Status feasible: the search was cut short. It proved only that {limit}."
 
 
-def _radius(subspace: SubspaceFacts, may_round: bool) -> str:
+def _radius(subspace: SubspaceData, may_round: bool) -> str:
     """With as many digits as keep it within its margin, where the sentence stays true."""
     radius, room = subspace.radius, may_round * 0.49 * subspace.margin * subspace.radius
     texts = (f"{radius:.{digits}g}" for digits in range(3, 18))
@@ -202,10 +207,10 @@ _BOUND = {
 }
 
 
-def _to_review(facts: DescriptionFacts) -> Iterator[str]:
-    if facts.unexplained:
-        yield f"Unexplained outliers: {rows(facts.unexplained)}."
-    if facts.copies:
-        yield f"Outliers identical to a normal row: {rows(facts.copies)}."
-    if facts.contested:
-        yield f"Contested normal rows, as isolated as the outliers: {rows(facts.contested)}."
+def _to_review(view_data: DescriptionData) -> Iterator[str]:
+    if view_data.unexplained:
+        yield f"Unexplained outliers: {rows(view_data.unexplained)}."
+    if view_data.copies:
+        yield f"Outliers identical to a normal row: {rows(view_data.copies)}."
+    if view_data.contested:
+        yield f"Contested normal rows, as isolated as the outliers: {rows(view_data.contested)}."

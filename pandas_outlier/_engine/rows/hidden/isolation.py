@@ -9,7 +9,7 @@ from pandas_outlier._common.statistics import content_order, spaced_sample
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.coding import UNUSUAL
 from pandas_outlier._engine.partition import DECIMALS
-from pandas_outlier._engine.tails import surprise_by_rank
+from pandas_outlier._engine.tails import neg_log_p_by_rank
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
@@ -29,8 +29,8 @@ class Judgement(NamedTuple):
     """One subspace. Surprise is minus the log of the chance that a normal row is as isolated."""
 
     strength: np.ndarray  # How many times more isolated than 95% of the normal rows.
-    surprise: np.ndarray
-    normal_surprise: np.ndarray  # Of the probes: normal rows judged as if they were outliers.
+    neg_log_p: np.ndarray
+    normal_neg_log_p: np.ndarray  # Of the probes: normal rows judged as if they were outliers.
 
 
 class Isolation:
@@ -91,8 +91,8 @@ class Isolation:
         most = np.split(np.where(is_sparse, np.log(reference + 1), np.inf), [len(self.probes)])
         return Judgement(
             isolation / ordinary,
-            np.minimum(surprise_by_rank(isolation, normal, _RESOLUTION), most[1]),
-            np.minimum(surprise_by_rank(normal, normal, _RESOLUTION, leaves_out=True), most[0]),
+            np.minimum(neg_log_p_by_rank(isolation, normal, _RESOLUTION), most[1]),
+            np.minimum(neg_log_p_by_rank(normal, normal, _RESOLUTION, leaves_out=True), most[0]),
         )
 
     @staticmethod

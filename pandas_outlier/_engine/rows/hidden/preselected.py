@@ -67,7 +67,7 @@ class PreselectedCheck(SubspaceCheck):
             is_reference, run = np.arange(len(both)) < size, Run()
             isolation = Isolation(both, is_reference, asked, is_reference, self._seed, run)
             return np.array(
-                [isolation.judge(subspace, run).surprise for subspace in self._subspaces]
+                [isolation.judge(subspace, run).neg_log_p for subspace in self._subspaces]
             )
 
         return cells.once(self, work)
@@ -85,7 +85,7 @@ def _as_compared(cells: Cells) -> Rows:
     return Rows(cells.rows.features, cells.rows.context if cells.codebook.is_within else ())
 
 
-def fit_watch(
+def fit_preselected(
     checklist: Checklist, reference: Cells, max_features: int, seed: int, run: Run
 ) -> PreselectedCheck | None:
     """Return a check on the subspaces that detect the most decoys, or None if none helps.

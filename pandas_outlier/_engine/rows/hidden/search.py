@@ -83,9 +83,9 @@ def _pruned(subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgem
     while len(subspace) > 1:
         smaller = max(
             combinations(subspace, len(subspace) - 1),
-            key=lambda own: judge(own, False).surprise[row],
+            key=lambda own: judge(own, False).neg_log_p[row],
         )
-        if judge(smaller, False).surprise[row] < judge(subspace, False).surprise[row]:
+        if judge(smaller, False).neg_log_p[row] < judge(subspace, False).neg_log_p[row]:
             break
         subspace = smaller
     return subspace
@@ -114,9 +114,9 @@ def _best_subspaces(
     results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
     for slot, judgement in enumerate(each for batch in results for each in batch):
         correction = corrections[subspaces[slot]]
-        better = judgement.surprise - correction > evidence + _TIE
-        best[better], evidence[better] = slot, judgement.surprise[better] - correction
-        ordinary = np.maximum(ordinary, judgement.normal_surprise - correction)
+        better = judgement.neg_log_p - correction > evidence + _TIE
+        best[better], evidence[better] = slot, judgement.neg_log_p[better] - correction
+        ordinary = np.maximum(ordinary, judgement.normal_neg_log_p - correction)
         run.advance()
     threshold = max(
         float(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE)), -math.log(_FALSE_POSITIVE_RATE)
