@@ -7,6 +7,7 @@ import pandas as pd
 
 from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
 from pandas_outlier._audit.api import find, report
+from pandas_outlier._audit.options import FindOptions, ReportOptions
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._audit.user_checks.options import Checks, UserChecks
 from pandas_outlier._clusters.api import SelectedFeatures, interpret, score, selectfeatures
@@ -24,16 +25,19 @@ from pandas_outlier._clusters.options import (
 from pandas_outlier._clusters.results.selection import FeatureSelection
 from pandas_outlier._common.arguments import seed
 from pandas_outlier._common.docstrings import with_passages
-from pandas_outlier._common.options import ColumnChoice, ColumnLabels, Effort, Flagging, RandomState
-from pandas_outlier._engine.options import (
-    ExplainOptions,
-    FindOptions,
-    LookFor,
-    ReasonLayout,
-    ReasonOptions,
-    ReportOptions,
+from pandas_outlier._common.options import (
+    ColumnChoice,
+    ColumnLabels,
+    Effort,
+    Flagging,
+    Groups,
+    RandomState,
 )
+from pandas_outlier._engine.options import LookFor, ReasonOptions
 from pandas_outlier._explain.api import explain
+from pandas_outlier._explain.options import ExplainOptions, ReasonLayout
+from pandas_outlier._geometry.scaling import Scale
+from pandas_outlier._geometry.space import Metric
 from pandas_outlier._models.api import explain_model
 from pandas_outlier._monitor.api import fit
 from pandas_outlier._monitor.baseline import Baseline
@@ -43,11 +47,8 @@ from pandas_outlier._rules.results.description import RuleDescription
 from pandas_outlier._subspace.api import all_subspaces, describe_subspace
 from pandas_outlier._subspace.options import (
     Budget,
-    Groups,
-    Metric,
     ObjectiveName,
     Radius,
-    Scale,
     SolverName,
     SubspaceOptions,
     WhoCounts,

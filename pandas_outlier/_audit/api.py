@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.options import FindOptions, ReportOptions
 from pandas_outlier._audit.results.gather import Judged, make_report
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
@@ -15,7 +16,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
-from pandas_outlier._engine.options import FindOptions, ReasonOptions, ReportOptions
+from pandas_outlier._engine.options import ReasonOptions
 from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table
@@ -51,7 +52,7 @@ def find_suspects(
     )
     reviewer = Reviewer(asking.review, case, frame)
     engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    row_findings = find_rows(engine, case, np.arange(len(everyone)), asking, run)
+    row_findings = find_rows(engine, case, np.arange(len(everyone)), asking.ranking, run)
     return reviewer.kept(row_findings, asking, len(frame)), reviewer
 
 

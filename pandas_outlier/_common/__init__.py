@@ -1,0 +1,1 @@
+"""Helpers for every feature: arguments, limits, warnings, statistics and how a call runs."""

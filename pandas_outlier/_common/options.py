@@ -10,6 +10,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 
 ColumnLabels = Hashable | Iterable[Hashable]  # One label, several, or None.
+Groups = Iterable[ColumnLabels] | None
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
 

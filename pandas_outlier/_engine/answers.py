@@ -10,7 +10,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine, Part
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
 from pandas_outlier._engine.model import screen
-from pandas_outlier._engine.options import FindOptions
+from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
 from pandas_outlier._engine.rows.detector import ensemble_scores
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
@@ -34,7 +34,7 @@ def explain_rows(
 
 @quietly
 def find_rows(
-    engine: Engine, case: Case, asked: np.ndarray, options: FindOptions, run: Run
+    engine: Engine, case: Case, asked: np.ndarray, options: Ranking, run: Run
 ) -> RowFindings:
     """The most suspicious of the asked rows first. After a review, `top` will be left."""
     count = _count(options, len(asked))
@@ -49,7 +49,7 @@ def find_rows(
         )
     clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
     ranked = asked[np.argsort(-evidence[asked], kind="stable")]
-    if count is None or not options.review.is_empty:
+    if count is None or options.is_reviewed:
         count = (count or 0) + clear
     # Rows past the top are blamed too, since they count where a slip is shared.
     is_blamed = np.zeros(len(case.rows), dtype=bool)
@@ -67,7 +67,7 @@ def prepare(engine: Engine, run: Run) -> None:
     list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, True, False))
 
 
-def _count(options: FindOptions, rows: int) -> int | None:
+def _count(options: Ranking, rows: int) -> int | None:
     count = None if options.top is None else count_or_share("top", options.top, rows)
     if count == 0 and rows:
         raise ValueError(f"top={options.top!r} leaves none of the {rows:,} rows. Raise it.")

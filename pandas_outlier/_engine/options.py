@@ -1,15 +1,12 @@
-"""Options of `explain`, `find`, `fit` and `report`."""
+"""The options that `explain`, `find`, `fit` and `report` pass to the engine."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import Literal, get_args
+from dataclasses import dataclass
+from typing import Literal
 
-from pandas_outlier._audit.accept.options import Review
-from pandas_outlier._audit.user_checks.options import UserChecks
-from pandas_outlier._common.arguments import one_of, store, whole
+from pandas_outlier._common.arguments import store, whole
 from pandas_outlier._common.options import ColumnLabels
 
-ReasonLayout = Literal["rows", "long"]
 LookFor = Literal["values", "rows"]
 
 
@@ -28,36 +25,10 @@ class ReasonOptions:
 
 
 @dataclass(frozen=True)
-class ExplainOptions:
-    layout: ReasonLayout
-    n_reasons: int
+class Ranking:
+    """Which rows `find_rows` returns. By default, those with clear evidence of a wrong value."""
 
-    def __post_init__(self) -> None:
-        one_of("layout", self.layout, get_args(ReasonLayout))
-        store(self, n_reasons=whole("n_reasons", self.n_reasons, 1))
-
-
-@dataclass(frozen=True)
-class FindOptions:
-    top: float | None
-    look_for: LookFor
-    n_reasons: int
-    review: Review = field(default_factory=Review)
-
-    def __post_init__(self) -> None:
-        one_of("look_for", self.look_for, get_args(LookFor))
-        store(self, n_reasons=whole("n_reasons", self.n_reasons, 1))
-
-
-@dataclass(frozen=True)
-class ReportOptions:
-    title: str | None
-    finding: FindOptions  # With labels, only its `n_reasons` counts.
-    has_labels: bool
-    user_checks: UserChecks
-
-    def __post_init__(self) -> None:
-        if not isinstance(self.title, str | None):
-            raise ValueError(f"title must be text; got {self.title!r}.")
-        if self.has_labels and self.finding.look_for != "values":
-            raise ValueError("look_for contradicts outlier_col, which says what rows to report on.")
+    top: float | None = None  # A count of rows, or a share below 1.
+    look_for: LookFor = "values"
+    # If the caller will drop accepted findings, spare rows are returned, so that `top` are left.
+    is_reviewed: bool = False

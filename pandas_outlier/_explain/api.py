@@ -10,10 +10,11 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
-from pandas_outlier._engine.options import ExplainOptions, ReasonOptions
+from pandas_outlier._engine.options import ReasonOptions
 from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table, rows_table
+from pandas_outlier._explain.options import ExplainOptions
 
 
 def explain(

@@ -1,6 +1,7 @@
 """Turn a column's values into coordinates that do not depend on its units."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from pandas_outlier._common.statistics import (
     present,
     typical_deviation,
 )
-from pandas_outlier._subspace.options import Scale
 from pandas_outlier._table.column import Column
 
+Scale = Literal["standard", "robust", "log"]
 # Coordinates are clipped here, so that their squares and sums cannot overflow.
 _FARTHEST = 1e100
 # This is the least tolerance. Below it, a float has too few digits to fit a radius between two

@@ -3,14 +3,15 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._subspace.options import Metric
 from pandas_outlier._table.column import Column
 
+Metric = Literal["l1", "l2", "hamming"]
 # A subspace is a tuple of column positions.
 Columns = tuple[int, ...]
 Rows = np.ndarray | slice

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pandas_outlier._audit.accept.options import Accept, Review, Tolerance
 from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.options import FindOptions, ReportOptions
 from pandas_outlier._audit.results.gather import Judged, make_report
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._audit.user_checks.options import Checks, UserChecks
@@ -30,14 +31,15 @@ from pandas_outlier._display.values import (
 from pandas_outlier._engine.answers import explain_rows
 from pandas_outlier._engine.case import Case, Rows
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.options import ExplainOptions, FindOptions, ReasonLayout, ReportOptions
 from pandas_outlier._engine.views.tables import long_table, rows_table
+from pandas_outlier._explain.options import ExplainOptions, ReasonLayout
 from pandas_outlier._monitor.held_out import find_new_rows, replay
 from pandas_outlier._monitor.history import History
 from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._monitor.saved import save_history
 from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
 from pandas_outlier._monitor.summary import column_text, law_texts
+from pandas_outlier._monitor.verdict import HistoryComparison
 from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.personal import holds_identifiers
@@ -109,7 +111,7 @@ class Baseline:
         with Run(None, n_jobs, progress) as run:
             case = self._case(new)
             reviewer = Reviewer(asking.review, case, new)
-            row_findings = find_new_rows(self._engine, case, asking, run)
+            row_findings = find_new_rows(self._engine, case, asking.ranking, run)
             reasons = reviewer.kept(row_findings, asking, len(new)).by_row
         rows = [own[0].row - len(self._history.rows) for own in reasons]
         return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
@@ -209,15 +211,14 @@ class Baseline:
             baseline, new = self._without([issue.column for issue in differing], new)
             case = baseline._case(new)
             reviewer = Reviewer(finding.review, case, new)
-            row_findings = find_new_rows(baseline._engine, case, finding, run)
+            row_findings = find_new_rows(baseline._engine, case, finding.ranking, run)
             judged = Judged(
                 frame=new,
                 row_findings=reviewer.kept(row_findings, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
                 user_checks=asking.user_checks,
-                folds=self._history.folds,
-                replay=lambda: self._odd_rows(run),
+                history=HistoryComparison(self._history.folds, lambda: self._odd_rows(run)),
                 mismatches=differing,
                 noun=self._noun,
                 examined=len(new),

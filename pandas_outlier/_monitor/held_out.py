@@ -9,7 +9,7 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.options import FindOptions
+from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._monitor.folds import N_FOLDS
 from pandas_outlier._monitor.history import History
@@ -18,10 +18,10 @@ from pandas_outlier._monitor.known_formats import without_known_formats
 # With a time column, this share of the folds is held out. The rest must still make a baseline.
 _LAST = 0.35
 # These options ask for every row with a significant finding.
-_CLEAR_ROWS = FindOptions(None, "values", 1)
+_CLEAR_ROWS = Ranking()
 
 
-def find_new_rows(engine: Engine, case: Case, options: FindOptions, run: Run) -> RowFindings:
+def find_new_rows(engine: Engine, case: Case, options: Ranking, run: Run) -> RowFindings:
     """Return the findings about the new rows, except for formats that the history has too.
 
     If the user asked for the `top` rows and some of them are dropped for that reason, the search is

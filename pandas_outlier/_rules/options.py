@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from pandas_outlier._common.arguments import flag, is_number, store, whole
-from pandas_outlier._common.options import ColumnLabels
-from pandas_outlier._subspace.options import Groups
+from pandas_outlier._common.options import ColumnLabels, Groups
 
 # Nobody reads more, and the search's work grows with the product of the two.
 _MOST_RULES, _MOST_CONDITIONS = 50, 10

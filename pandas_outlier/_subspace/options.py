@@ -8,16 +8,15 @@ import numpy as np
 
 from pandas_outlier._common import limits
 from pandas_outlier._common.arguments import as_list, is_number, one_of, store, whole
-from pandas_outlier._common.options import ColumnLabels
+from pandas_outlier._common.options import ColumnLabels, Groups
+from pandas_outlier._geometry.scaling import Scale
+from pandas_outlier._geometry.space import Metric
 
 ObjectiveName = Literal["auto", "gap", "size", "coverage"]
-Metric = Literal["l1", "l2", "hamming"]
-Scale = Literal["standard", "robust", "log"]
 WhoCounts = Literal["all", "normal"]
 SolverName = Literal["cp-sat", "python-constraint"]
 Radius = float | Sequence[float] | np.ndarray | None
 Budget = float | Literal["auto"] | None
-Groups = Iterable[ColumnLabels] | None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ from typing import get_args
 
 from pandas_outlier._common import limits
 from pandas_outlier._common.statistics import LARGEST
-from pandas_outlier._geometry.space import Geometry
+from pandas_outlier._geometry.space import Geometry, Metric
 from pandas_outlier._persist.columns import (
     column_to_json,
     read_column,
@@ -18,7 +18,6 @@ from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._subspace.model import FittedSubspaces
-from pandas_outlier._subspace.options import Metric
 from pandas_outlier._table.hidden import Secret
 
 

@@ -28,6 +28,8 @@ PLAIN: dict[str, TextFormat] = {
 }
 
 DOUBLE_EPSILON = float(np.finfo(float).eps)
+HOUR = 3_600
+WEEKDAYS = 7
 DAY = 86_400  # Seconds.
 YEAR = 365.25 * DAY
 

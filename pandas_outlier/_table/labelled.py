@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.arguments import as_list
-from pandas_outlier._common.options import ColumnChoice, Flagging
+from pandas_outlier._common.options import ColumnChoice, Flagging, Groups
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted
-from pandas_outlier._subspace.options import Groups
 from pandas_outlier._table.labels import (
     Labels,
     read_labels,

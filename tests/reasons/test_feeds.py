@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pandas_outlier._monitor.drift.batch_checks import table_findings
 
 from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._monitor import api
-from pandas_outlier._monitor.drift.batch_checks import table_findings
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 

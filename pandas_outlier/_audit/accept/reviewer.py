@@ -10,11 +10,11 @@ import pandas as pd
 from pandas_outlier._audit.accept.accepted_findings import AcceptedFindings
 from pandas_outlier._audit.accept.accepted_issues import AcceptedIssues
 from pandas_outlier._audit.accept.options import Review
+from pandas_outlier._audit.options import FindOptions
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.options import FindOptions
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.names import Names
 

@@ -1,0 +1,1 @@
+"""Group findings into issues, and give each its key, severity, priority and sentence."""

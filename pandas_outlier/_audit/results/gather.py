@@ -1,9 +1,8 @@
 """Assemble a `Report` from the engine's findings and the user's own checks."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
@@ -11,6 +10,7 @@ from pandas_outlier._audit.fixes.applying import FixApplier
 from pandas_outlier._audit.fixes.lines import dropping, fix_lines
 from pandas_outlier._audit.fixes.repair import with_whitespace_fixes
 from pandas_outlier._audit.fixes.suggestions import suggestions
+from pandas_outlier._audit.history_judge import HistoryJudge
 from pandas_outlier._audit.issues.listing import IssueList
 from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
 from pandas_outlier._audit.results.cells import WrongCell, wrong_cells
@@ -28,8 +28,6 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import LookFor
 from pandas_outlier._engine.reasoning import RowFindings
-from pandas_outlier._monitor.drift.batch import MIN_ROWS_FOR_SHARE
-from pandas_outlier._monitor.drift.batch_checks import has_more_flagged_rows
 from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import Column
@@ -41,7 +39,7 @@ from pandas_outlier._table.names import Names
 class Judged:
     """The input of `make_report`: a frame, and the engine's findings about it.
 
-    The frame's rows are the last rows of `row_findings.case`. A baseline's own rows come before them.
+    The frame's rows are the last rows of `row_findings.case`. A baseline's own rows come first.
     """
 
     frame: pd.DataFrame
@@ -56,9 +54,8 @@ class Judged:
     also_used: Collection[Hashable] = ()  # The column of flags.
     ignored: Collection[Hashable] = ()  # Those in `ignore=`, or not in `features=`.
     unread: Collection[Hashable] = ()  # Numbers or dates of which at most the form was examined.
-    # Of a baseline: its stretches, which of its own rows look wrong, and columns that differ.
-    folds: np.ndarray | None = None
-    replay: Callable[[], np.ndarray] | None = None
+    # Only a baseline has a history, and columns in which the batch differs from it.
+    history: HistoryJudge | None = None
     mismatches: Sequence[IssueData] = ()
     rules: RuleData | None = None
 
@@ -73,7 +70,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     frame, case, readings = judged.frame, judged.row_findings.case, _readings(judged)
     broken = _broken_checks(judged, readings)
     row_findings, table_level = reviewed_table_findings(
-        frame, judged.row_findings, judged.reviewer, judged.folds
+        frame, judged.row_findings, judged.reviewer, judged.history
     )
     positions = _positions(judged)
     # The suggestions come first, since a witness for a fix may change the title of its issue.
@@ -100,7 +97,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         look_for=judged.look_for,
         examined=judged.examined,
         verdict=verdict,
-        has_baseline=judged.replay is not None,
+        has_baseline=judged.history is not None,
         usually_wrong=usually_wrong,
         rows=rows,
         values=take_rows(frame, list(rows)),
@@ -123,7 +120,7 @@ def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
 
     A baseline does not record why it lacks a column, so the user may have excluded any of those.
     """
-    has_baseline = judged.replay is not None
+    has_baseline = judged.history is not None
     return [label for label in readings.unexamined if has_baseline or label in judged.ignored]
 
 
@@ -132,23 +129,17 @@ def _verdict(
 ) -> tuple[Verdict, float | None]:
     """Return the verdict, and the baseline's usual share of suspect rows if it depends on that.
 
-    `is_broken` says whether a table-level check or one of the user's failed. The usual share comes
-    from a backtest, in which each part of the history is judged by a baseline of the others.
+    `is_broken` says whether a table-level check or one of the user's failed.
     """
     rows = [own[0].row for own in row_findings.by_row if any(each.is_clear for each in own)]
     if is_broken or any(issue.cause == "schema" for issue in issues):
         return "fail", None
     if not rows:
         return "pass", None
-    if judged.replay is None or judged.folds is None:
+    if judged.history is None:
         # Without a history there is no usual rate of errors, so any one fails.
         return "fail" if any(issue.severity == "error" for issue in issues) else "warn", None
-    if len(rows) < MIN_ROWS_FOR_SHARE:
-        return "warn", None
-    past = judged.replay()
-    odd = np.append(past, np.isin(np.flatnonzero(row_findings.case.is_new), rows))
-    is_more = has_more_flagged_rows(row_findings.case, judged.folds, odd)
-    return "fail" if is_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
+    return judged.history.verdict(row_findings.case, rows)
 
 
 def _readings(judged: Judged) -> Readings:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._engine.fitting.calendar import wall_seconds
-from pandas_outlier._monitor.drift.periods import HOUR
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY
+from pandas_outlier._table.field import DAY, HOUR
 
 _EPOCH = dt.datetime(1970, 1, 1)
 # Daylight saving began after 1900, and Python's dates end in the year 9999.

@@ -16,7 +16,6 @@ from pandas_outlier._audit.table_checks.other_columns import OtherColumns, equal
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._engine.findings.comparison import Part
-from pandas_outlier._monitor.drift.periods import binomial_tail_bound
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
 from pandas_outlier._table.sealed import is_format_only
@@ -248,3 +247,13 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
                 first + rows, len(new), neg_log_p, "rows", words, {"before": float(before)}
             )
             return
+
+
+def binomial_tail_bound(count: int, rows: int, share: float) -> float:
+    """Return minus the log of the Chernoff bound on a binomial tail probability.
+
+    The tail is that of `count` successes in `rows` trials with probability `share`. The result is
+    `rows` times the Kullback-Leibler divergence between the observed and the expected share.
+    """
+    own, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
+    return rows * sum(p * math.log(p / q) for p, q in ((own, share), (1 - own, 1 - share)) if p)

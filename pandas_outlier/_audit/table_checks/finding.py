@@ -12,6 +12,10 @@ from pandas_outlier._table.field import Field
 RARELY = 2_000
 # Each family of drift tests, such as those of counts, has a significance level of 1 in this many.
 _EACH_KIND = 100
+# This share of the history's periods, and at least one, may have been faulty themselves.
+BROKEN = 0.02
+# A batch must exceed the largest ordinary error by this factor, since records do get broken.
+MARGIN = 1.25
 # A sentence lists this many items and counts the rest.
 _LISTED = 3
 

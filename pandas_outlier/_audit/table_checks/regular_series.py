@@ -12,14 +12,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding, listed
+from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN, RARELY, TableFinding, listed
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._engine.fitting.calendar import wall_seconds
-from pandas_outlier._monitor.drift.backtest import BROKEN, MARGIN
-from pandas_outlier._monitor.drift.periods import HOUR, WEEKDAYS
 from pandas_outlier._table.column import Column, combined_codes
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, Field
 
 # With fewer steps than this, even spacing may be a coincidence.
 _LEAST_MOMENTS = 12

@@ -1,19 +1,24 @@
 """Run the table-level checks for a report, and leave out those that were accepted."""
 
+import math
+from collections.abc import Collection, Hashable
+
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
+from pandas_outlier._audit.history_judge import HistoryJudge
 from pandas_outlier._audit.issues.listing import explains
-from pandas_outlier._audit.table_checks.finding import TableFinding
+from pandas_outlier._audit.table_checks.duplicates import repeats
+from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns
+from pandas_outlier._audit.table_checks.regular_series import moments
+from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.reasoning import RowFindings
-from pandas_outlier._monitor.drift.batch_checks import table_findings
-from pandas_outlier._monitor.drift.counts import no_rows
 
 
 def reviewed_table_findings(
-    frame: pd.DataFrame, row_findings: RowFindings, reviewer: Reviewer, folds: np.ndarray | None
+    frame: pd.DataFrame, row_findings: RowFindings, reviewer: Reviewer, history: HistoryJudge | None
 ) -> tuple[RowFindings, list[TableFinding]]:
     """Return the audit and the table-level findings, both without what the user accepted.
 
@@ -24,7 +29,7 @@ def reviewed_table_findings(
     if len(frame):
         absent = {column.label for column in case.rows.codes} - set(frame.columns)
         others = OtherColumns(frame, {column.label for column in case.rows.columns})
-        found = table_findings(case, others, absent, folds)
+        found = _table_findings(case, others, absent, history)
     accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]
     fine = {
         each
@@ -34,3 +39,27 @@ def reviewed_table_findings(
         if explains(own, each)
     }
     return reviewer.without(row_findings, fine), [own for own in found if not reviewer.accepts(own)]
+
+
+def no_rows() -> TableFinding:
+    """Return the finding for an empty batch, with nominal evidence that ranks it first."""
+    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
+
+
+@np.errstate(all="ignore")
+def _table_findings(
+    case: Case, others: OtherColumns, absent: Collection[Hashable], history: HistoryJudge | None
+) -> list[TableFinding]:
+    """Return the table-level findings, the most significant first.
+
+    Without a history, only repeats and gaps in a regular series are sought. `others` gives codes
+    for the frame's columns that the case lacks. Repeated rows that are only the repeated moments of
+    a series are reported once.
+    """
+    found, copies = list(moments(case)), list(repeats(case, others))
+    if history is not None:
+        drift, copies = history.table_findings(case, found, copies, others, absent)
+        found += drift
+    repeated = [own.figure for own in found if own.kind == "repeat"]
+    found += [own for own in copies if own.figure not in repeated]
+    return sorted(found, key=lambda own: -own.neg_log_p)

@@ -34,7 +34,8 @@ class Fix(NamedTuple):
 class Finding:
     """Its templates are for `str.format`.
 
-    They may use the `parts`, the cell's `name` and `value`, the `error_type` that explains it, and what
+    They may use the `parts`, the cell's `name` and `value`, the `error_type` that explains it,
+    and what
     the reference `rows` are called.
     """
 

@@ -9,16 +9,13 @@ import math
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN
 from pandas_outlier._monitor.drift.periods import Periods
 
 # The prior that periods differ only by sampling has the weight of this many periods.
 _PRIOR_PERIODS = 2
 # The degrees of freedom are capped, so that a long history does not imply normal tails.
 _MOST_DEGREES = 30
-# This share of the history's periods, and at least one, may have been faulty themselves.
-BROKEN = 0.02
-# A batch must exceed the largest ordinary error by this factor, since records do get broken.
-MARGIN = 1.25
 # A level that is absent from more than this share of the periods does not come regularly.
 _SELDOM = 0.1
 

@@ -6,21 +6,16 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._monitor.drift.backtest import deviation
 from pandas_outlier._monitor.drift.batch import Batch
-from pandas_outlier._monitor.drift.periods import HOUR, WEEKDAYS, Periods
+from pandas_outlier._monitor.drift.periods import Periods
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, Field
 
 # A count must be off by this factor to matter, however steady the feed is.
 _LARGE = 1.4
-
-
-def no_rows() -> TableFinding:
-    """Return the finding for an empty batch, with nominal evidence that ranks it first."""
-    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
 
 
 def count(batch: Batch, among: np.ndarray) -> TableFinding | None:

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._monitor.drift.periods import WEEKDAYS, Periods
+from pandas_outlier._monitor.drift.periods import Periods
 from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.field import WEEKDAYS
 
 # A column marks groups if two rows of one day share its value this many times as often as any two.
 _CLUSTERED = 3

@@ -3,15 +3,12 @@
 Periods are made of days. Where a table has no dates, folds of consecutive rows serve as days.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._table.field import DAY, YEAR
+from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, YEAR
 
-HOUR = 3_600
-WEEKDAYS = 7
 _MONTHS = 12
 # A history must hold this many periods that do not overlap. They are shortened until it does.
 LEAST_PERIODS = 4
@@ -164,13 +161,3 @@ def _nearest(remoteness: np.ndarray, count: int) -> np.ndarray:
     """Return the positions of the `count` nearest peers of each period, padded with -1."""
     peers = np.argsort(remoteness, kind="stable")[:, :count]
     return np.where(np.isfinite(np.sort(remoteness)[:, :count]), peers, -1)
-
-
-def binomial_tail_bound(count: int, rows: int, share: float) -> float:
-    """Return minus the log of the Chernoff bound on a binomial tail probability.
-
-    The tail is that of `count` successes in `rows` trials with probability `share`. The result is
-    `rows` times the Kullback-Leibler divergence between the observed and the expected share.
-    """
-    own, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
-    return rows * sum(p * math.log(p / q) for p, q in ((own, share), (1 - own, 1 - share)) if p)

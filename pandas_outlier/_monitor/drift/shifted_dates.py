@@ -8,8 +8,8 @@ import numpy as np
 from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._monitor.drift.batch import Batch, Measure, local_seconds
-from pandas_outlier._monitor.drift.periods import HOUR
 from pandas_outlier._monitor.later_dates import is_far_off
+from pandas_outlier._table.field import HOUR
 
 _HOURS = 24
 # The best shift must leave at most this share of the distance between the two distributions.

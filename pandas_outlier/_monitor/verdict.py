@@ -1,15 +1,16 @@
-"""Run all the table-level checks on a table, or on a batch and its history."""
+"""Compare a batch with its history: run the drift checks, and judge its share of suspect rows."""
 
-from collections.abc import Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.duplicates import OtherColumns, repeats
+from pandas_outlier._audit.issues.severity import Verdict
+from pandas_outlier._audit.table_checks.duplicates import OtherColumns
 from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
-from pandas_outlier._audit.table_checks.regular_series import moments
 from pandas_outlier._engine.case import Case
-from pandas_outlier._monitor.drift.batch import Batch
+from pandas_outlier._monitor.drift.batch import MIN_ROWS_FOR_SHARE, Batch
 from pandas_outlier._monitor.drift.changes import changes
 from pandas_outlier._monitor.drift.shifted_dates import far_off_time
 from pandas_outlier._table.column import combined_codes
@@ -22,27 +23,44 @@ _LARGE = 0.1
 _TRIES = 10
 
 
-@np.errstate(all="ignore")
-def table_findings(
-    case: Case, others: OtherColumns, absent: Collection[Hashable], folds: np.ndarray | None
-) -> list[TableFinding]:
-    """Return the table-level findings, the most significant first.
+@dataclass(frozen=True, eq=False)
+class HistoryComparison:
+    """The monitor's side of a report on a batch. It implements the audit's `HistoryJudge`."""
 
-    `folds` holds the folds of a baseline's history, and is None without a baseline, in which
-    case only repeats and gaps in a regular series are sought. `others` gives codes for the frame's
-    columns that the case lacks, and `absent` names the identifier columns that the batch did not
-    bring. A finding that only follows from another one is left out.
-    """
-    found, copies = list(moments(case)), list(repeats(case, others))
-    if folds is not None:
-        batch = Batch(case, folds)
+    folds: np.ndarray  # The fold of each row of the history.
+    # Returns 1 for each row of the history that a baseline of the other folds flags, 0 for each
+    # that it does not, and NaN for the rest. This is slow, so it is called only when needed.
+    held_out_flags: Callable[[], np.ndarray]
+
+    def table_findings(
+        self,
+        case: Case,
+        gaps: list[TableFinding],
+        copies: list[TableFinding],
+        others: OtherColumns,
+        absent: Collection[Hashable],
+    ) -> tuple[list[TableFinding], list[TableFinding]]:
+        """Return the findings about drift, and those about copies that are unusual for the feed."""
+        batch = Batch(case, self.folds)
         if copies and _repeats_as_usual(batch):
             copies = []
         copies = copies or list(_loaded_twice(batch, others))
-        found += _of_a_batch(batch, absent, "gap" in {own.kind for own in found}, bool(copies))
-    repeated = [own.figure for own in found if own.kind == "repeat"]
-    found += [own for own in copies if own.figure not in repeated]
-    return sorted(found, key=lambda own: -own.neg_log_p)
+        has_gaps = any(finding.kind == "gap" for finding in gaps)
+        return _of_a_batch(batch, absent, has_gaps, bool(copies)), copies
+
+    @np.errstate(all="ignore")
+    def verdict(self, case: Case, rows: Sequence[int]) -> tuple[Verdict, float | None]:
+        """Return the verdict on a batch with these suspect rows, and their usual share.
+
+        The batch fails if its share of suspect rows is significantly higher than in a backtest of
+        the history. With too few suspect rows to estimate a share, it only warns.
+        """
+        if len(rows) < MIN_ROWS_FOR_SHARE:
+            return "warn", None
+        past = self.held_out_flags()
+        flags = np.append(past, np.isin(np.flatnonzero(case.is_new), rows))
+        has_more = Batch(case, self.folds).has_more(flags, _LARGE, _TRIES)
+        return "fail" if has_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
 
 
 def _of_a_batch(
@@ -56,15 +74,6 @@ def _of_a_batch(
     told = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
     found = changes(batch, absent, counts=not (has_copies or has_gaps))
     return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
-
-
-@np.errstate(all="ignore")
-def has_more_flagged_rows(case: Case, folds: np.ndarray, odd: np.ndarray) -> bool:
-    """Return whether significantly more rows are flagged in the batch than in the history.
-
-    `odd` is 1 for each flagged row, 0 for each other row that was checked, and NaN for the rest.
-    """
-    return Batch(case, folds).has_more(odd, _LARGE, _TRIES)
 
 
 def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[TableFinding]:
