@@ -115,8 +115,8 @@ def _ignored(frame: pd.DataFrame, choice: ColumnChoice, compared: Compared) -> l
 def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) -> RuleData | None:
     """Return rules for the flagged rows, or None unless their held-out F1 is high enough."""
     options = RuleOptions(seed=seed)
-    view_data = describe_table(frame, compared.table, compared.labels, options, {}, run)._view_data
-    if not view_data.rules or (held_out := view_data.held_out) is None:
+    data = describe_table(frame, compared.table, compared.labels, options, {}, run)._data
+    if not data.rules or (held_out := data.held_out) is None:
         return None
-    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + view_data.outliers)
-    return view_data if f1 >= _GOOD_RULES else None
+    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + data.outliers)
+    return data if f1 >= _GOOD_RULES else None

@@ -21,7 +21,7 @@ class Rows:
     context: tuple[Column, ...] = ()
     time: Column | None = None
     # Identifiers and the like. Only the checks of text and the laws see them.
-    codes: tuple[Column, ...] = ()
+    identifiers: tuple[Column, ...] = ()
 
     def __len__(self) -> int:
         return len(self.features[0].values)
@@ -29,7 +29,7 @@ class Rows:
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         """The features, the codes, the context, and the time. Findings name positions in this."""
-        return self.features + self.codes + self.keys
+        return self.features + self.identifiers + self.keys
 
     @property
     def keys(self) -> tuple[Column, ...]:
@@ -45,7 +45,7 @@ class Rows:
     @property
     def width(self) -> int:
         """Of the features and the codes, which are the cells that can be wrong."""
-        return len(self.features) + len(self.codes)
+        return len(self.features) + len(self.identifiers)
 
     @property
     def context_positions(self) -> range:
@@ -55,10 +55,10 @@ class Rows:
         """Other rows, whose columns come in the order of `columns`."""
         count, width, end = len(self.features), self.width, self.context_positions.stop
         time = None if self.time is None else columns[end]
-        features, codes, context = map(
+        features, identifiers, context = map(
             tuple, (columns[:count], columns[count:width], columns[width:end])
         )
-        return Rows(features, context, time, codes)
+        return Rows(features, context, time, identifiers)
 
     def take(self, rows: np.ndarray | slice) -> "Rows":
         return self.holding([column.take(rows) for column in self.columns])

@@ -314,8 +314,11 @@ class Baseline:
         read = read_recognized_rows(
             frame, schema_of(kept.features + kept.keys), warns_of_levels=False
         )
-        pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.codes]
-        kept, codes = replace(kept, codes=tuple(old for old, _ in pairs)), [own for _, own in pairs]
+        pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.identifiers]
+        kept, codes = (
+            replace(kept, identifiers=tuple(old for old, _ in pairs)),
+            [own for _, own in pairs],
+        )
         rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
         _warn_of_strange_keys(kept, rows)
         return replace(self._history, rows=kept).case(rows)
@@ -328,7 +331,7 @@ def _file_lines(rows: Rows) -> list[str]:
         show_list([show_column(column.label) for column in columns])
         for columns in (
             [column for column in rows.features + rows.keys if column not in private],
-            [*private, *rows.codes],
+            [*private, *rows.identifiers],
         )
     )
     lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."] if clear else []

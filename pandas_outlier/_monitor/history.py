@@ -61,7 +61,7 @@ class History:
         kept = [j for j in range(rows.width) if rows.columns[j].label not in labels]
         features, context, time, codes = (
             tuple(column for column in own if column and column.label not in labels)
-            for own in (rows.features, rows.context, [rows.time], rows.codes)
+            for own in (rows.features, rows.context, [rows.time], rows.identifiers)
         )
         return replace(
             self,
@@ -112,7 +112,7 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
 
 
 def with_sealed_codes(rows: Rows) -> Rows:
-    return replace(rows, codes=tuple(sealed(own, is_a_key(own)) for own in rows.codes))
+    return replace(rows, identifiers=tuple(sealed(own, is_a_key(own)) for own in rows.identifiers))
 
 
 def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:

@@ -32,8 +32,10 @@ def redact_history(history: History, redactor: Redactor) -> History:
         column = rows.features[history.targets[0]]
         raise needs_identifiers(column.label, "all that the baseline judges", column.is_category)
     others = [j for j in range(rows.width) if j not in features]
-    codes = with_sealed_codes(replace(rows, codes=tuple(rows.columns[j] for j in others))).codes
-    for column in with_sealed_codes(rows).codes:
+    codes = with_sealed_codes(
+        replace(rows, identifiers=tuple(rows.columns[j] for j in others))
+    ).identifiers
+    for column in with_sealed_codes(rows).identifiers:
         refuse_personal_label(column.label)
         if not redactor.key and not is_format_only(column.field):
             redactor.notices.add(FORMAT_ONLY, column.label)

@@ -30,7 +30,7 @@ _SERIAL = np.dtype("<u4")
 def save_history(path: FilePath, secret: Secret, history: History, odd: np.ndarray) -> None:
     """Write a baseline without its identifiers. `odd` marks the rows that its backtest flagged."""
     rows = history.rows
-    keys = [own.field.key for own in rows.codes if isinstance(own.field, Sealed)]
+    keys = [own.field.key for own in rows.identifiers if isinstance(own.field, Sealed)]
     keys += [key_of(column.field.levels) for column in rows.features + rows.context]
     redactor = Redactor(secret, next(filter(None, keys), None))
     write_file(path, "baseline", _history_to_json(redact_history(history, redactor), odd), redactor)
@@ -41,7 +41,7 @@ def _history_to_json(history: History, odd: np.ndarray) -> Json:
     rows = history.rows
     codes = [
         {"position": history.positions[j], "blamed": j in history.targets} | _code_to_json(column)
-        for j, column in enumerate(rows.codes, len(rows.features))
+        for j, column in enumerate(rows.identifiers, len(rows.features))
     ]
     return {
         "rows": len(rows),
@@ -123,7 +123,7 @@ def read_history(root: Node) -> History:
     )
     require_distinct(root.get("columns"), schema_of(rows.columns))
     time.require(rows.time is None or not rows.time.is_category, "a column with an order")
-    for node, column in zip(nodes + codes, rows.features + rows.codes, strict=True):
+    for node, column in zip(nodes + codes, rows.features + rows.identifiers, strict=True):
         node.require(column.is_category or not column.field.levels, "a column without levels")
     seen = root.get("rows seen").whole(count)
     folds, odd = _read_batches(root, rows, seen)

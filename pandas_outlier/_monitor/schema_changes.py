@@ -25,7 +25,7 @@ def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueData]:
     for column in rows.columns:
         if column.label not in names:
             yield _issue(column.label, "absent", "The baseline has it.")
-        elif column not in rows.codes and (why := why_unreadable(frame, column.field)):
+        elif column not in rows.identifiers and (why := why_unreadable(frame, column.field)):
             yield _issue(column.label, "unreadable", why)
     known = {names.position("", own.label) for own in rows.columns if own.label in names}
     for j, label in enumerate(names.labels):

@@ -53,7 +53,7 @@ def describe_rules(
         )
         settings = settings_of(as_setting(flagging), options, effort, table.choice)
         found = describe_table(frame, table, labels, options, settings, run)
-    if found._view_data.is_cut_short:
+    if found._data.is_cut_short:
         warn(
             f"time_limit={effort.time_limit} ran out, so better rules may have been missed, and "
             "there are no held-out figures. Raise it, or pass None."
@@ -77,12 +77,12 @@ def describe_table(
     everyone = np.ones(len(frame), dtype=bool)
     rounded = [rounded_rule(rule, problem.columns, written, everyone) for rule in outcome.rules]
     rules = in_reading_order(rounded, written, labels)
-    view_data, matches = gather_view_data(rules, written, labels, outcome, options)
+    data, matches = gather_view_data(rules, written, labels, outcome, options)
     features = table.labels(j for j, column in enumerate(table.columns) if column.label in written)
     return RuleDescription(
         rules,
         tuple(features),
-        view_data,
+        data,
         written,
         labels,
         matches,

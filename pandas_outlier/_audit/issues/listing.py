@@ -82,12 +82,10 @@ class IssueList:
         lines = [self._of_table(own, self._covered[slot]) for slot, own in enumerate(self._overall)]
         lines += [self._of_cells(issue, witnesses) for issue in self._strong]
         if self._weak:
-            view_data, findings = (
+            data, findings = (
                 self._of_weak() if self._weak[1:] else self._of_cells(self._weak[0], {})
             )
-            lines.append(
-                (replace(view_data, text=view_data.text + weak_note(len(self._labels))), findings)
-            )
+            lines.append((replace(data, text=data.text + weak_note(len(self._labels))), findings))
         return sorted(lines, key=lambda line: SEVERITIES.index(line[0].severity))
 
     def _key(self, issue: Issue) -> str:
@@ -101,7 +99,7 @@ class IssueList:
             table_level, WholeCopies
         ):  # Its fix drops its rows, so originals stay out.
             rows.update(finding.row for finding in findings)
-        view_data = IssueData(
+        data = IssueData(
             key=table_finding_key(table_level, self._rows),
             column=next((self._rows.columns[j].label for j in table_level.columns), None),
             cause=table_level.kind,
@@ -113,7 +111,7 @@ class IssueList:
             text=text,
             repeats=table_level.kind == "repeat" and bool(rows),
         )
-        return view_data, findings
+        return data, findings
 
     def _of_cells(self, issue: Issue, witnesses: Mapping[Finding, Witness | None]) -> _Line:
         """Return the line of an issue. It is as severe as any issue that is listed under it."""
@@ -121,7 +119,7 @@ class IssueList:
         blamed = Counter(finding.cell.field.label for finding in issue.findings)
         severities = (severity(member.findings, witnesses) for member in issue.members())
         positions, strongest = self._positions(issue.all_findings), issue.findings[0]
-        view_data = IssueData(
+        data = IssueData(
             key=self._key(issue),
             column=blamed.most_common(1)[0][0],
             cause=issue.cause,
@@ -133,14 +131,14 @@ class IssueList:
             title=issue_title(issue, self._rows),
             text=self._text(title_with_symptoms(issue, self._rows), positions, strongest),
         )
-        return view_data, issue.findings
+        return data, issue.findings
 
     def _of_weak(self) -> _Line:
         """Return one line for all the weak issues, which would otherwise crowd the report."""
         findings = [finding for issue in self._weak for finding in issue.all_findings]
         findings.sort(key=lambda finding: -finding.evidence)
         title, positions = weak_title(findings), self._positions(findings)
-        view_data = IssueData(
+        data = IssueData(
             key=WEAK_KEY,
             column=None,
             cause=None,
@@ -149,7 +147,7 @@ class IssueList:
             title=title,
             text=self._text(title, positions, findings[0]),
         )
-        return view_data, findings
+        return data, findings
 
     def _positions(self, findings: Sequence[Finding]) -> list[int]:
         return sorted({finding.row - self._first for finding in findings})

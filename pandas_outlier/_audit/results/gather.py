@@ -92,7 +92,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     unexamined = [label for label in readings.unexamined if label not in redactor.excluded]
     shown = [(redactor.issue(issue), findings) for issue, findings in issues]
     verdict, usually_wrong = _verdict(judged, row_findings, lines, bool(table_level or broken))
-    view_data = ReportData(
+    data = ReportData(
         title=title,
         look_for=judged.look_for,
         examined=judged.examined,
@@ -112,7 +112,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
     )
-    return Report(view_data, applier, readings, redactor)
+    return Report(data, applier, readings, redactor)
 
 
 def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
@@ -150,7 +150,7 @@ def _readings(judged: Judged) -> Readings:
     read |= {column.label: column.take(own) for column in rows.columns}
     examined = {*read, *judged.also_used} - set(judged.unread)
     unexamined = [label for label in Names(frame).labels if label not in examined]
-    codes = [column.label for column in rows.codes if column.label in examined]
+    codes = [column.label for column in rows.identifiers if column.label in examined]
     return Readings(frame.copy(), read, codes, unexamined, judged.ignored)
 
 

@@ -29,7 +29,7 @@ class Report:
     Its findings are in four tables: `issues`, `cells`, `fixes` and `columns`.
     """
 
-    _view_data: ReportData
+    _data: ReportData
     _applier: FixApplier
     _readings: Readings
     _redactor: Redactor
@@ -43,7 +43,7 @@ class Report:
         of its numbers, its `evidence` on the scale of `find`, and a sentence as `text`. Issues
         about the table as a whole have the cause "share", "shift", "count", "repeat" or "gap".
         """
-        return issue_table(self._view_data.issues)
+        return issue_table(self._data.issues)
 
     @property
     def fixes(self) -> pd.DataFrame:
@@ -53,7 +53,7 @@ class Report:
         and one cell as `found` and `suggested`. A fix is `sure` if `repair()` applies it by
         default, and `likely` if it has a `witness`: evidence beyond the value being unusual.
         """
-        return fix_table(self._view_data.fixes)
+        return fix_table(self._data.fixes)
 
     @property
     def verdict(self) -> Verdict:
@@ -64,7 +64,7 @@ class Report:
         batches. Any other fails with an issue whose severity is "error". A report that does not
         fail warns if a cell is suspect, and otherwise passes.
         """
-        return self._view_data.verdict
+        return self._data.verdict
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class Report:
 
     @cached_property
     def _columns(self) -> pd.DataFrame:
-        return self._readings.table(self._view_data.issues)
+        return self._readings.table(self._data.issues)
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -120,27 +120,27 @@ class Report:
         ValueError
             If the report has no such fix.
         """
-        return repaired(self._applier, self._view_data.fixes, fixes)
+        return repaired(self._applier, self._data.fixes, fixes)
 
     def summary(self) -> str:
         """Return a few lines to paste into a message."""
-        return text.summary(self._view_data)
+        return text.summary(self._data)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the `title`, `verdict`, `counts`, `issues` and `fixes` as JSON values."""
-        view_data = self._view_data
-        counts = {"rows": view_data.examined, "suspect_rows": view_data.suspect_rows}
-        counts |= {"suspect_cells": len(self._applier.cells), "issues": len(view_data.issues)}
-        counts |= {own: sum(i.severity == own for i in view_data.issues) for own in SEVERITIES}
+        data = self._data
+        counts = {"rows": data.examined, "suspect_rows": data.suspect_rows}
+        counts |= {"suspect_cells": len(self._applier.cells), "issues": len(data.issues)}
+        counts |= {own: sum(i.severity == own for i in data.issues) for own in SEVERITIES}
         counts |= {
-            "fixes": len(view_data.fixes),
-            "sure_fixes": sum(fix.sure for fix in view_data.fixes),
+            "fixes": len(data.fixes),
+            "sure_fixes": sum(fix.sure for fix in data.fixes),
         }
-        counts["likely_fixes"] = sum(fix.witness is not None for fix in view_data.fixes)
+        counts["likely_fixes"] = sum(fix.witness is not None for fix in data.fixes)
         return {
-            "title": view_data.title,
+            "title": data.title,
             "verdict": self.verdict,
-            "counts": counts | {"left_out": view_data.left_out},
+            "counts": counts | {"left_out": data.left_out},
             "issues": records(self.issues),
             "fixes": records(self.fixes),
         }
@@ -160,7 +160,7 @@ class Report:
         -------
         str
         """
-        return html.page(page_title(self._view_data), self._view, path)
+        return html.page(page_title(self._data), self._view, path)
 
     def to_excel(self, path: str | PathLike[str]) -> None:
         """Write a workbook with the sheets "Rows", "Issues", "Cells", "Fixes" and "Columns".
@@ -182,17 +182,17 @@ class Report:
         """
         from pandas_outlier._audit.views.excel import write_workbook
 
-        view_data, cells = (
+        data, cells = (
             self._redacted,
             [self._redactor.cell(cell) for cell in self._applier.cells],
         )
         tables = {
-            "Issues": issue_table(view_data.issues),
+            "Issues": issue_table(data.issues),
             "Cells": cell_table(cells, self._applier.frame),
-            "Fixes": fix_table(view_data.fixes),
+            "Fixes": fix_table(data.fixes),
             "Columns": self._columns.iloc[self._redactor.columns],
         }
-        write_workbook(view_data, tables, path)
+        write_workbook(data, tables, path)
 
     def __repr__(self) -> str:
         return self.summary()
@@ -207,7 +207,5 @@ class Report:
     @cached_property
     def _redacted(self) -> ReportData:
         """The facts for the page and the workbook, which quote no excluded column."""
-        issues = [self._redactor.issue(issue) for issue in self._view_data.issues]
-        return replace(
-            self._view_data, issues=issues, fixes=self._redactor.fixes(self._view_data.fixes)
-        )
+        issues = [self._redactor.issue(issue) for issue in self._data.issues]
+        return replace(self._data, issues=issues, fixes=self._redactor.fixes(self._data.fixes))

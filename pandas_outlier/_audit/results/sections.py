@@ -80,7 +80,7 @@ def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> lis
 def _naming(frame: pd.DataFrame, rows: Rows, unexamined: Collection[Hashable]) -> list[int]:
     """Return the positions of the context, the time and a few columns that identify a row."""
     keys = {column.label for column in rows.keys}
-    naming = {*unexamined, *(column.label for column in rows.codes)}
+    naming = {*unexamined, *(column.label for column in rows.identifiers)}
     head, labels = frame.head(MOST_ROWS), list(enumerate(frame.columns))
     varied = (
         j for j, label in labels if label in naming and len(set(map(str, head.iloc[:, j]))) > 1

@@ -27,7 +27,7 @@ def reviewed_table_findings(
     """
     case, found = row_findings.case, [no_rows()]
     if len(frame):
-        absent = {column.label for column in case.rows.codes} - set(frame.columns)
+        absent = {column.label for column in case.rows.identifiers} - set(frame.columns)
         others = OtherColumns(frame, {column.label for column in case.rows.columns})
         found = _table_findings(case, others, absent, history)
     accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]

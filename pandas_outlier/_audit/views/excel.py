@@ -47,24 +47,22 @@ _TOP = Alignment(vertical="top")
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
 
 
-def write_workbook(
-    view_data: ReportData, tables: Mapping[str, pd.DataFrame], path: FilePath
-) -> None:
+def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
     """Write the sheet "Rows", and a sheet for each of `tables` under its name.
 
     The file at `path` is replaced only once the new one is complete.
     """
-    rows, fix = view_data.values, "Write the report's tables with to_csv instead."
+    rows, fix = data.values, "Write the report's tables with to_csv instead."
     limits.refuse_above(
         _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
     )
     limits.refuse_above(
-        _MOST_COLUMNS - rows.index.nlevels - 3, len(view_data.columns), "columns for Excel", fix
+        _MOST_COLUMNS - rows.index.nlevels - 3, len(data.columns), "columns for Excel", fix
     )
     book = Workbook(write_only=True)
     book.properties.creator = None
-    book.properties.title = _text(view_data.title or headline(view_data))[:255]
-    _write_rows(book.create_sheet("Rows"), view_data)
+    book.properties.title = _text(data.title or headline(data))[:255]
+    _write_rows(book.create_sheet("Rows"), data)
     for name, table in tables.items():
         _write_table(book.create_sheet(name), table, has_rows=name == "Cells")
     whole = io.BytesIO()
@@ -89,21 +87,21 @@ def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
         sheet.append([_cell(sheet, value) for value in line])
 
 
-def _write_rows(sheet: Any, view_data: ReportData) -> None:
+def _write_rows(sheet: Any, data: ReportData) -> None:
     """Write each reported row after its issue, reasons and fixes, with suspect cells colored."""
-    values, levels = view_data.values, view_data.values.index.nlevels
+    values, levels = data.values, data.values.index.nlevels
     names = [show_label(label) for label in values.columns]
     widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
     widths += [
         _DATE_WIDTH if dtype.kind == "M" else _CELL_WIDTH
-        for dtype in values.dtypes.iloc[view_data.columns]
+        for dtype in values.dtypes.iloc[data.columns]
     ]
     header = [*_index_names(values.index), "Issue", "Reason", "Suggested"]
-    header += [names[j] for j in view_data.columns]
+    header += [names[j] for j in data.columns]
     _start(sheet, header, widths, len(values))
     labels = [list(values.index.get_level_values(level)) for level in range(levels)]
-    columns = {j: list(values.iloc[:, j].array) for j in view_data.columns}
-    for line, row in enumerate(view_data.rows.values()):
+    columns = {j: list(values.iloc[:, j].array) for j in data.columns}
+    for line, row in enumerate(data.rows.values()):
         fixes = "\n".join(f"{names[j]}: {show_cell(new)}" for j, new in row.suggestions.items())
         texts = row.issue or NO_CLEAR_REASON, "\n".join(row.sentences), fixes or None
         words = [_cell(sheet, text) for text in texts]

@@ -69,42 +69,41 @@ class _Evidence(NamedTuple):
     not_shown: str | None
 
 
-def report_view(view_data: ReportData, columns: pd.DataFrame) -> str:
+def report_view(data: ReportData, columns: pd.DataFrame) -> str:
     """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
     # Converting a column that is held as text changes nothing that a reader of the data could see.
-    fixes = [fix for fix in view_data.fixes if fix.cause != "text"]
-    issues, folded = text.fold_text_columns(view_data.issues)
-    view_data = replace(view_data, issues=issues + folded, fixes=fixes)
-    pictures = _pictures(view_data.sections)
+    fixes = [fix for fix in data.fixes if fix.cause != "text"]
+    issues, folded = text.fold_text_columns(data.issues)
+    data = replace(data, issues=issues + folded, fixes=fixes)
+    pictures = _pictures(data.sections)
     sections = [
-        _evidence(section, view_data, pictures.get(slot))
-        for slot, section in enumerate(view_data.sections)
+        _evidence(section, data, pictures.get(slot)) for slot, section in enumerate(data.sections)
     ]
     anchors = {section.anchor for section in sections}
-    rules_note, rules = text.rules_text(view_data.rules) if view_data.rules else ("", [])
+    rules_note, rules = text.rules_text(data.rules) if data.rules else ("", [])
     return html.render(
         _TEMPLATE,
-        verdict=view_data.verdict,
-        heading=_heading(view_data),
-        opening=[view_data.title and text.headline(view_data), text.why_the_verdict(view_data)],
-        is_misread=view_data.misread is not None,
-        issues=[_issue_line(issue, anchors) for issue in view_data.issues[:MOST_ISSUES]],
+        verdict=data.verdict,
+        heading=_heading(data),
+        opening=[data.title and text.headline(data), text.why_the_verdict(data)],
+        is_misread=data.misread is not None,
+        issues=[_issue_line(issue, anchors) for issue in data.issues[:MOST_ISSUES]],
         rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
         rules_note=rules_note,
         sections=sections,
-        fixes=[_fix_line(fix) for fix in view_data.fixes[:_MOST_FIXES]],
+        fixes=[_fix_line(fix) for fix in data.fixes[:_MOST_FIXES]],
         columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
-        notes=[*_notes(view_data), *_what_was_cut(view_data, sections)],
+        notes=[*_notes(data), *_what_was_cut(data, sections)],
     )
 
 
-def page_title(view_data: ReportData) -> str:
+def page_title(data: ReportData) -> str:
     """Return the page's heading as plain text, for the browser's tab."""
-    return f"Verdict: {view_data.verdict}. {_heading(view_data)}"
+    return f"Verdict: {data.verdict}. {_heading(data)}"
 
 
-def _heading(view_data: ReportData) -> str:
-    return _cut(view_data.title or text.headline(view_data), _HEADING_LENGTH)
+def _heading(data: ReportData) -> str:
+    return _cut(data.title or text.headline(data), _HEADING_LENGTH)
 
 
 def _anchor(issue: IssueData) -> str:
@@ -159,17 +158,17 @@ def _pictures(sections: Sequence[Section]) -> dict[int, html.Picture]:
     return pictures
 
 
-def _evidence(section: Section, view_data: ReportData, picture: html.Picture | None) -> _Evidence:
+def _evidence(section: Section, data: ReportData, picture: html.Picture | None) -> _Evidence:
     """Return a section as the page shows it, with as many rows as fit its share of the budget."""
-    allowed = set(view_data.columns)
+    allowed = set(data.columns)
     columns = [j for j in section.columns if j in allowed][:_MOST_COLUMNS]
     names = [" / ".join(map(str, filter(None, section.rows.index.names))) or "Row"]
     names += [show_label(section.rows.columns[j]) for j in columns]
     header = [_cut(name, _CELL_LENGTH) for name in names]
     # The header comes again above the folded rows.
-    rows, room = [], _ROOM_FOR_ROWS // len(view_data.sections) - 2 * _bytes(header)
+    rows, room = [], _ROOM_FOR_ROWS // len(data.sections) - 2 * _bytes(header)
     for line in range(len(section.positions)):
-        row = _row(view_data, section, line, columns)
+        row = _row(data, section, line, columns)
         room -= _bytes(
             [*(cell.text + (cell.suggested or "") for cell in row.cells), *row.sentences]
         )
@@ -189,10 +188,10 @@ def _evidence(section: Section, view_data: ReportData, picture: html.Picture | N
     )
 
 
-def _row(view_data: ReportData, section: Section, line: int, columns: Sequence[int]) -> _Row:
+def _row(data: ReportData, section: Section, line: int, columns: Sequence[int]) -> _Row:
     """Return one line of a section's rows. The section's own sentence about it comes first."""
     position = section.positions[line]
-    own = view_data.rows.get(position, RowData(None, [], set(), {}))
+    own = data.rows.get(position, RowData(None, [], set(), {}))
     cells = [_Cell(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))]
     for j in columns:
         suggested = _shown(own.suggestions[j]) if j in own.suggestions else None
@@ -208,44 +207,44 @@ def _cut_listing(whole: Listing) -> Listing:
     return Listing(header, lines)
 
 
-def _notes(view_data: ReportData) -> Iterator[str]:
+def _notes(data: ReportData) -> Iterator[str]:
     """Yield what a reader needs to know about the marks, and about what was not examined."""
-    if view_data.sections:
+    if data.sections:
         yield "A marked cell is unusual, which does not prove it wrong. The reason says why."
     else:
         yield "Each value was compared with its column, and with the rest of its row."
-    if any(row.suggestions for row in view_data.rows.values()):
+    if any(row.suggestions for row in data.rows.values()):
         yield "An arrow points to a suggested value."
-    if view_data.unexamined:
-        names = (_cut(show_label(label), _CELL_LENGTH) for label in view_data.unexamined)
+    if data.unexamined:
+        names = (_cut(show_label(label), _CELL_LENGTH) for label in data.unexamined)
         yield f"Columns that were not examined: {listing(names)}."
-    if excluded := view_data.values.shape[1] - len(view_data.columns):
-        why = " that the baseline does not use" if view_data.has_baseline else ""
+    if excluded := data.values.shape[1] - len(data.columns):
+        why = " that the baseline does not use" if data.has_baseline else ""
         yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
-    if _drawable(view_data) and not html.can_draw():
+    if _drawable(data) and not html.can_draw():
         yield "There are no pictures, because matplotlib 3.10 or later was not installed."
-    yield from text.left_out(view_data)
+    yield from text.left_out(data)
 
 
-def _drawable(view_data: ReportData) -> int:
+def _drawable(data: ReportData) -> int:
     """Return how many sections would have a picture if the page had no limits."""
     return sum(
         bool(section.issue and section.issue.column is not None and section.sentences)
         and not isinstance(section.picture, Listing)
-        for section in view_data.sections
+        for section in data.sections
     )
 
 
-def _what_was_cut(view_data: ReportData, sections: Sequence[_Evidence]) -> Iterator[str]:
+def _what_was_cut(data: ReportData, sections: Sequence[_Evidence]) -> Iterator[str]:
     """Yield a sentence that counts what the page has no room for, if there is anything."""
-    width = len(view_data.columns)
+    width = len(data.columns)
     pictures = sum(section.picture is not None for section in sections)
     rows = {row.position for section in sections for row in section.rows}
     counts = {
-        "issues": (MOST_ISSUES, len(view_data.issues)),
-        "fixes": (_MOST_FIXES, len(view_data.fixes)),
-        "pictures": (pictures, _drawable(view_data) if html.can_draw() else 0),
-        "rows": (len(rows.intersection(view_data.rows)), len(view_data.rows)),
+        "issues": (MOST_ISSUES, len(data.issues)),
+        "fixes": (_MOST_FIXES, len(data.fixes)),
+        "pictures": (pictures, _drawable(data) if html.can_draw() else 0),
+        "rows": (len(rows.intersection(data.rows)), len(data.rows)),
         "columns for each row": (min((len(s.header) - 1 for s in sections), default=width), width),
         "columns in their list": (_LISTED_COLUMNS, width),
     }

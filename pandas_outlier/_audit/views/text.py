@@ -19,21 +19,21 @@ _ADVICE = {
 _MARKS = {"error": "Error: ", "doubt": "", "tidy": "To tidy: "}
 
 
-def headline(view_data: ReportData) -> str:
+def headline(data: ReportData) -> str:
     """Return the sentences that count the suspect rows and the issues about the whole table."""
-    count, clear = len(view_data.rows), view_data.suspect_rows
-    among = show_count(view_data.examined, "row")
-    if not view_data.examined:
+    count, clear = len(data.rows), data.suspect_rows
+    among = show_count(data.examined, "row")
+    if not data.examined:
         return "There is nothing to examine."
-    if view_data.look_for is None:
+    if data.look_for is None:
         return _of_flagged_rows(count, clear, among)
-    verb = ("look{} wrong" if view_data.look_for == "values" else "stand{} out").format(
+    verb = ("look{} wrong" if data.look_for == "values" else "stand{} out").format(
         "" if clear > 1 else "s"
     )
     found = f"{clear:,} of {among} {verb}." if clear else f"None of the {among} clearly {verb}."
-    if view_data.table_level:
-        whole = f"{show_count(view_data.table_level, 'finding')} about the table as a whole"
-        found = f"There {'is' if view_data.table_level == 1 else 'are'} {whole}. {found}"
+    if data.table_level:
+        whole = f"{show_count(data.table_level, 'finding')} about the table as a whole"
+        found = f"There {'is' if data.table_level == 1 else 'are'} {whole}. {found}"
     weak = f" Also listed, on weak evidence: the next {count - clear:,}."
     return found + weak if clear < count else found
 
@@ -60,15 +60,15 @@ def rules_text(rules: RuleData) -> tuple[str, list[str]]:
     )
 
 
-def summary(view_data: ReportData) -> str:
+def summary(data: ReportData) -> str:
     """Return the text of `Report.summary`, which is written for the analyst who ran the report."""
-    lines = [*filter(None, [view_data.title, view_data.misread]), headline(view_data)]
-    lines += [f"- {line}" for line in _issue_lines(view_data.issues)]
-    lines += _fix_lines(view_data.fixes)
-    lines += _rules(view_data.rules)
-    if view_data.unreadable:
-        lines.append(f"Could not examine: {listing(map(show_label, view_data.unreadable))}.")
-    return "\n".join([*lines, *left_out(view_data), *_verdict(view_data)])
+    lines = [*filter(None, [data.title, data.misread]), headline(data)]
+    lines += [f"- {line}" for line in _issue_lines(data.issues)]
+    lines += _fix_lines(data.fixes)
+    lines += _rules(data.rules)
+    if data.unreadable:
+        lines.append(f"Could not examine: {listing(map(show_label, data.unreadable))}.")
+    return "\n".join([*lines, *left_out(data), *_verdict(data)])
 
 
 def fold_text_columns(issues: Sequence[IssueData]) -> tuple[list[IssueData], list[IssueData]]:
@@ -94,22 +94,22 @@ def _issue_lines(issues: Sequence[IssueData]) -> list[str]:
     return lines + [_MARKS[issue.severity] + issue.text for issue in folded]
 
 
-def _verdict(view_data: ReportData) -> list[str]:
+def _verdict(data: ReportData) -> list[str]:
     """Return the summary's last line, which only a baseline's report has."""
-    if view_data.usually_wrong is None:
-        return [f"Verdict: {view_data.verdict}."] if view_data.has_baseline else []
-    return [f"Verdict: {view_data.verdict}. {why_the_verdict(view_data)}"]
+    if data.usually_wrong is None:
+        return [f"Verdict: {data.verdict}."] if data.has_baseline else []
+    return [f"Verdict: {data.verdict}. {why_the_verdict(data)}"]
 
 
-def why_the_verdict(view_data: ReportData) -> str:
+def why_the_verdict(data: ReportData) -> str:
     """Return a sentence on what the verdict rests on or asks of a reader, or none if it passes."""
-    if view_data.usually_wrong is not None:
-        how = "Clearly more" if view_data.verdict == "fail" else "Not clearly more"
+    if data.usually_wrong is not None:
+        how = "Clearly more" if data.verdict == "fail" else "Not clearly more"
         return (
             f"{how} rows look wrong than in the baseline's own batches, "
-            f"where {show_share(view_data.usually_wrong)} do."
+            f"where {show_share(data.usually_wrong)} do."
         )
-    return _ADVICE[view_data.verdict]
+    return _ADVICE[data.verdict]
 
 
 def _fix_lines(fixes: Sequence[FixData]) -> list[str]:
@@ -145,10 +145,8 @@ def _rules(rules: RuleData | None) -> list[str]:
     return [opening, *(f"- {rule.text}" for rule in rules.rules)]
 
 
-def left_out(view_data: ReportData) -> list[str]:
+def left_out(data: ReportData) -> list[str]:
     """Return a line that counts the accepted and tolerated findings, if there are any."""
-    if not view_data.left_out:
+    if not data.left_out:
         return []
-    return [
-        f"Left out as accepted or within tolerance: {show_count(view_data.left_out, 'finding')}."
-    ]
+    return [f"Left out as accepted or within tolerance: {show_count(data.left_out, 'finding')}."]

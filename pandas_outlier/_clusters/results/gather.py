@@ -103,23 +103,23 @@ def _cell_name(column: Column, row: int) -> str:
     return f"{name}={column.field.level_name(column.values[row])}" if column.is_category else name
 
 
-def as_dict(view_data: SelectionData) -> dict[str, Any]:
+def as_dict(data: SelectionData) -> dict[str, Any]:
     def members(cluster: ClusterData) -> dict[str, Any]:
         return {
             "rows": cluster.size,
-            "share": cluster.size / view_data.rows,
+            "share": cluster.size / data.rows,
             "worst_rows": list(map(_stray_as_dict, cluster.worst)),
         }
 
     clusters = [
         {"cluster": each.name, "features": [layouts.trait_line(*pair) for pair in each.features]}
         | members(each)
-        for each in view_data.clusters
+        for each in data.clusters
     ]
     return {
-        "heuristic": view_data.heuristic,
+        "heuristic": data.heuristic,
         "clusters": clusters,
-        "noise": members(view_data.noise),
+        "noise": members(data.noise),
     }
 
 

@@ -61,7 +61,7 @@ class FeatureSelection(ClusterModel):
             one, and they are its shares. `direction` is "high", "low" or "typical"; for a cluster
             that lies between or around the others, also "middle" or "spread out".
         """
-        return layouts.profile({each.name: each.features for each in self._view_data.clusters})
+        return layouts.profile({each.name: each.features for each in self._data.clusters})
 
     def summary(self) -> str:
         """Each cluster's size, its features against the other rows', and its worst rows.
@@ -69,11 +69,11 @@ class FeatureSelection(ClusterModel):
         With a score, it names the columns that put each cluster's three highest-scoring rows far
         from the cluster, whether they were selected or not.
         """
-        return as_text(summarize(self._view_data))
+        return as_text(summarize(self._data))
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of `summary`, as plain values that `json.dumps(..., allow_nan=False)` takes."""
-        return plain_values(gather.as_dict(self._view_data))
+        return plain_values(gather.as_dict(self._data))
 
     def interpret(
         self,
@@ -139,7 +139,7 @@ class FeatureSelection(ClusterModel):
         from pandas_outlier._clusters.views import plots
 
         if rows is None:
-            return plots.plot_selection(self._view_data, ax)
+            return plots.plot_selection(self._data, ax)
         positions = find_rows(self._rows.index, "rows", rows)
         if not 1 <= len(positions) <= _MOST_PROFILES:
             raise ValueError(f"rows must name 1 to {_MOST_PROFILES} rows; got {len(positions):,}.")
@@ -160,18 +160,18 @@ class FeatureSelection(ClusterModel):
         return html.page("The columns that matter to each cluster", self._repr_html_(), path)
 
     def __repr__(self) -> str:
-        return selection_text(self._view_data)
+        return selection_text(self._data)
 
     def _repr_html_(self) -> str:
         pictures = []
         if html.can_draw():
             from pandas_outlier._clusters.views.plots import selection_figure
 
-            pictures = html.themed_pictures(lambda theme: selection_figure(self._view_data, theme))
-        return selection_view(self._view_data, pictures)
+            pictures = html.themed_pictures(lambda theme: selection_figure(self._data, theme))
+        return selection_view(self._data, pictures)
 
     @cached_property
-    def _view_data(self) -> SelectionData:
+    def _data(self) -> SelectionData:
         return gather.gather_view_data(
             self._selected, self._rows, self._heuristic, self._unseparated
         )

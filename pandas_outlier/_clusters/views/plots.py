@@ -41,8 +41,8 @@ class _Card(NamedTuple):
     color: str
 
 
-def plot_selection(view_data: SelectionData, ax: "Axes | None", shown: bool = True) -> "Axes":
-    clusters = view_data.largest(_MOST_CLUSTERS)
+def plot_selection(data: SelectionData, ax: "Axes | None", shown: bool = True) -> "Axes":
+    clusters = data.largest(_MOST_CLUSTERS)
     cards, n_out = list(map(_cards, clusters)), len(clusters[0].features)
     ranks = min(n_out, _MOST_RANKS)
     headings = [f"feature {rank + 1}" for rank in range(ranks)] + ["highest-scoring row"]
@@ -51,19 +51,19 @@ def plot_selection(view_data: SelectionData, ax: "Axes | None", shown: bool = Tr
         ax = new_figure((_CARD_WIDTH * (across + 1), _CARD_HEIGHT * (down + 1)), shown).subplots()
     ax.set(xlim=(0, across), ylim=(down, 0))
     ax.set_xticks(np.arange(across) + 1 / 2, headings[:across])
-    labels = [_heading(cluster, view_data) for cluster in clusters]
+    labels = [_heading(cluster, data) for cluster in clusters]
     ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set_visible(False)
     ax.set_xlabel("the cluster vs the other rows" + _part(ranks, n_out, "first"))
-    ax.set_ylabel("cluster" + _part(down, len(view_data.clusters), "largest"))
+    ax.set_ylabel("cluster" + _part(down, len(data.clusters), "largest"))
     _draw_cards(ax, cards)
     return ax
 
 
-def _heading(cluster: ClusterData, view_data: SelectionData) -> str:
+def _heading(cluster: ClusterData, data: SelectionData) -> str:
     title = f"cluster {cluster.name}" if cluster.name.isdigit() else cluster.name
-    return f"{name(title, _LETTERS, 2)}\n{text.size_text(cluster, view_data)}"
+    return f"{name(title, _LETTERS, 2)}\n{text.size_text(cluster, data)}"
 
 
 def _cards(cluster: ClusterData) -> list[_Card]:
@@ -121,8 +121,8 @@ def _shrink(words: Any, width: float, height: float) -> None:
     words.set_size(size / max(1, length * pixels / width, size * pixels / height))
 
 
-def selection_figure(view_data: SelectionData, theme: Theme) -> "Figure":
-    figure = plot_selection(view_data, None, shown=False).get_figure(root=True)
+def selection_figure(data: SelectionData, theme: Theme) -> "Figure":
+    figure = plot_selection(data, None, shown=False).get_figure(root=True)
     assert figure is not None
     return apply_theme(figure, theme, "Each cluster's size and features, against the other rows")
 

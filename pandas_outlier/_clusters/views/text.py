@@ -21,14 +21,14 @@ MOST_LISTED = 30
 _MOST_DECIMALS = 300  # A float has no more.
 
 
-def selection_text(view_data: SelectionData) -> str:
+def selection_text(data: SelectionData) -> str:
     lines = [
         f"- {cluster.name} ({show_count(cluster.size, 'row')}): {_marks_text(cluster)}"
-        for cluster in view_data.clusters[:MOST_LISTED]
+        for cluster in data.clusters[:MOST_LISTED]
     ]
-    if len(view_data.clusters) > MOST_LISTED:
-        lines.append(f"- and {len(view_data.clusters) - MOST_LISTED:,} more clusters")
-    return "\n".join([f'Features by cluster, best first ("{view_data.heuristic}"):', *lines])
+    if len(data.clusters) > MOST_LISTED:
+        lines.append(f"- and {len(data.clusters) - MOST_LISTED:,} more clusters")
+    return "\n".join([f'Features by cluster, best first ("{data.heuristic}"):', *lines])
 
 
 def _marks_text(cluster: ClusterData) -> str:
@@ -42,41 +42,41 @@ def _marks_text(cluster: ClusterData) -> str:
     return listing(marks) or "no selected feature sets it apart"
 
 
-def summarize(view_data: SelectionData) -> Summary:
+def summarize(data: SelectionData) -> Summary:
     sections = [
         Section(
-            f"Cluster {cluster.name} ({size_text(cluster, view_data)})",
+            f"Cluster {cluster.name} ({size_text(cluster, data)})",
             _feature_lines(cluster) + _stray_lines(cluster),
         )
-        for cluster in view_data.largest(MOST_LISTED)
+        for cluster in data.largest(MOST_LISTED)
     ]
-    if view_data.noise.size:
-        lines = _stray_lines(view_data.noise) or ["These rows are in no cluster."]
-        sections.append(Section(f"Noise ({size_text(view_data.noise, view_data)})", lines))
-    return Summary(f"{headline(view_data)} {legend(view_data)}", sections)
+    if data.noise.size:
+        lines = _stray_lines(data.noise) or ["These rows are in no cluster."]
+        sections.append(Section(f"Noise ({size_text(data.noise, data)})", lines))
+    return Summary(f"{headline(data)} {legend(data)}", sections)
 
 
-def headline(view_data: SelectionData) -> str:
+def headline(data: SelectionData) -> str:
     return (
-        f"What marks {show_count(len(view_data.clusters), 'cluster')} in "
-        f'{show_count(view_data.rows, "row")}, by "{view_data.heuristic}".'
+        f"What marks {show_count(len(data.clusters), 'cluster')} in "
+        f'{show_count(data.rows, "row")}, by "{data.heuristic}".'
     )
 
 
-def legend(view_data: SelectionData) -> str:
+def legend(data: SelectionData) -> str:
     text = "Figures are the cluster's mean or share vs that of the other rows."
-    if view_data.clusters[0].worst:
+    if data.clusters[0].worst:
         text += " An sd is a standard deviation in the cluster."
-    if len(view_data.clusters) > MOST_LISTED:
+    if len(data.clusters) > MOST_LISTED:
         text += (
-            f" Showing {MOST_LISTED} of {len(view_data.clusters):,} clusters, the largest; "
+            f" Showing {MOST_LISTED} of {len(data.clusters):,} clusters, the largest; "
             ".to_dict() has them all."
         )
     return text
 
 
-def size_text(cluster: ClusterData, view_data: SelectionData) -> str:
-    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.size / view_data.rows)}"
+def size_text(cluster: ClusterData, data: SelectionData) -> str:
+    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.size / data.rows)}"
 
 
 def feature_text(field: Field, trait: Trait) -> str:

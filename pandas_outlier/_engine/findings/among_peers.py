@@ -89,7 +89,7 @@ class AmongPeers:
         self._conditions = conditions
 
     @property
-    def _view_data(self) -> Comparison:
+    def _data(self) -> Comparison:
         cell, total = self._cell, self._peers.total
         return Comparison(cell, self._conditions, total, "no peers", self._is_peer, clarity=-1)
 
@@ -97,14 +97,14 @@ class AmongPeers:
         peers, value = self._peers, self._cell.value
         others = peers.total - self._is_peer
         if not others:
-            return self._view_data
+            return self._data
         same, flagged = peers.missing, peers.flagged_missing
         if not math.isnan(value):
             same, flagged = _around(peers.ordered, value)[1], _around(peers.flagged, value)[1]
         same, flagged = same - self._is_peer, flagged - self._is_flagged
         center, usual = peers.commonest if self._cell.field.is_category else (peers.median, 0)
         rarity = (1 - same / others) ** ENOUGH_PEERS / (1 + same / ENOUGH_PEERS)
-        return self._view_data._replace(
+        return self._data._replace(
             form="share",
             center=center,
             usual=usual,
@@ -117,7 +117,7 @@ class AmongPeers:
     def as_filled(self) -> Comparison:
         """The row has a value where its peers mostly have none."""
         peers = self._peers
-        return self._view_data._replace(
+        return self._data._replace(
             form="filled",
             usual=peers.missing,
             as_far=len(peers.ordered) - self._is_peer,
@@ -129,7 +129,7 @@ class AmongPeers:
         peers, value = self._peers, self._cell.value
         total, others = len(peers.ordered), len(peers.ordered) - self._is_peer
         if not others:
-            return self._view_data._replace(peers=total, has_gaps=peers.missing > 0)
+            return self._data._replace(peers=total, has_gaps=peers.missing > 0)
         below, same, above = _around(peers.ordered, value)
         flagged, same, is_high = _around(peers.flagged, value), same - self._is_peer, below > above
         copies = flagged[1] - self._is_flagged

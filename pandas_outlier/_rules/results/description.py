@@ -29,7 +29,7 @@ _MOST_PICTURES = 8  # On a page.
 class RuleDescription(RuleSet):
     """What the outliers share, as a filter, and how good it is. `describe_rules` makes it."""
 
-    _view_data: RuleData
+    _data: RuleData
     _columns: ByLabel  # Those that the rules name.
     _labels: Labels
     _matches: np.ndarray
@@ -40,24 +40,24 @@ class RuleDescription(RuleSet):
     @property
     def precision(self) -> float:
         """The share of outliers among the given rows that match. 0 without rules."""
-        return self._view_data.hits / max(1, self._view_data.hits + self._view_data.false)
+        return self._data.hits / max(1, self._data.hits + self._data.false)
 
     @property
     def recall(self) -> float:
         """The share of the given outliers that match."""
-        return self._view_data.hits / self._view_data.outliers
+        return self._data.hits / self._data.outliers
 
     @property
     def held_out_precision(self) -> float | None:
         """The precision to expect on new rows. None with under ten outliers, or if time ran out."""
-        held_out = self._view_data.held_out
+        held_out = self._data.held_out
         return None if held_out is None else held_out.hits / max(1, held_out.hits + held_out.false)
 
     @property
     def held_out_recall(self) -> float | None:
         """The recall to expect on new rows. None with under ten outliers, or if time ran out."""
-        held_out = self._view_data.held_out
-        return None if held_out is None else held_out.hits / self._view_data.outliers
+        held_out = self._data.held_out
+        return None if held_out is None else held_out.hits / self._data.outliers
 
     @property
     def explained(self) -> pd.Index:
@@ -94,10 +94,10 @@ class RuleDescription(RuleSet):
             `precision` over the share of outliers; `only_here` counts the outliers that meet no
             other rule.
         """
-        base_rate = self._view_data.base_rate
+        base_rate = self._data.base_rate
         lines = [
             (r.text, r.outliers, r.normal, r.precision, r.precision / base_rate, r.only_here)
-            for r in self._view_data.rules
+            for r in self._data.rules
         ]
         kinds = {
             "outliers": int,
@@ -174,7 +174,7 @@ class RuleDescription(RuleSet):
     @cached_property
     def _summary(self) -> Summary:
         unexplained, contested = self.unexplained[:NAMED_ROWS], self.contested[:NAMED_ROWS]
-        return summarize_rules(self._view_data, unexplained.tolist(), contested.tolist())
+        return summarize_rules(self._data, unexplained.tolist(), contested.tolist())
 
     @cached_property
     def _pictures(self) -> list[RulePicture]:

@@ -51,7 +51,7 @@ def gather_view_data(
         RuleCounts(rule_text(rule), *counts(mask), counts(mask & (times == 1))[0])
         for rule, mask in zip(rules, masks, strict=True)
     ]
-    view_data = RuleData(
+    data = RuleData(
         lines,
         *counts(labels.known),
         *counts(times > 0),
@@ -59,7 +59,7 @@ def gather_view_data(
         outcome.is_cut_short,
         options,
     )
-    return view_data, times > 0
+    return data, times > 0
 
 
 def gather_pictures(

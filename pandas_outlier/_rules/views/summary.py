@@ -15,42 +15,42 @@ _OVERFITTED = 0.1
 
 
 def summarize_rules(
-    view_data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
+    data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
 ) -> Summary:
     """It takes the first few labels of each list."""
-    sections = [Section("What to try", list(_advice(view_data)))]
-    if view_data.rules:
-        title = "A row matches if" + " any of these holds" * (len(view_data.rules) > 1)
+    sections = [Section("What to try", list(_advice(data)))]
+    if data.rules:
+        title = "A row matches if" + " any of these holds" * (len(data.rules) > 1)
         sections[:0] = [
-            Section(title, [rule_line(rule, len(view_data.rules)) for rule in view_data.rules]),
-            Section("How firm this is", list(_firmness(view_data))),
-            Section("To review", list(_to_review(view_data, unexplained, contested))),
+            Section(title, [rule_line(rule, len(data.rules)) for rule in data.rules]),
+            Section("How firm this is", list(_firmness(data))),
+            Section("To review", list(_to_review(data, unexplained, contested))),
         ]
-    return Summary(headline(view_data), [section for section in sections if section.lines])
+    return Summary(headline(data), [section for section in sections if section.lines])
 
 
-def headline(view_data: RuleData) -> str:
-    outliers, least = show_count(view_data.outliers, "outlier"), view_data.options.min_precision
-    if not view_data.rules:
-        if view_data.is_cut_short:
+def headline(data: RuleData) -> str:
+    outliers, least = show_count(data.outliers, "outlier"), data.options.min_precision
+    if not data.rules:
+        if data.is_cut_short:
             return f"No rule for the {outliers} was found in time."
         at = "" if least is None else f" at a precision of {show_share(least)}"
         return (
-            f"No rule tells the {outliers} from the {show_count(view_data.normal, 'normal row')} "
+            f"No rule tells the {outliers} from the {show_count(data.normal, 'normal row')} "
             f"much better than chance{at}."
         )
-    is_one = len(view_data.rules) == 1
-    rules = "this rule" if is_one else f"these {len(view_data.rules)} rules"
-    against = f"against {show_share(view_data.base_rate)} of all rows"
-    if view_data.held_out is None:
+    is_one = len(data.rules) == 1
+    rules = "this rule" if is_one else f"these {len(data.rules)} rules"
+    against = f"against {show_share(data.base_rate)} of all rows"
+    if data.held_out is None:
         return (
-            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {view_data.hits:,} of the "
-            f"{outliers}, and {_precision(view_data.hits, view_data.false)} of the matching rows are "
+            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {data.hits:,} of the "
+            f"{outliers}, and {_precision(data.hits, data.false)} of the matching rows are "
             f"outliers, {against}. That is untested on new rows."
         )
-    hits, false = view_data.held_out.hits, view_data.held_out.false
+    hits, false = data.held_out.hits, data.held_out.false
     return (
-        f"On new rows, expect {rules} to catch about {show_share(hits / view_data.outliers)} of the "
+        f"On new rows, expect {rules} to catch about {show_share(hits / data.outliers)} of the "
         f"outliers. About {_precision(hits, false)} of the matching rows will be "
         f"outliers, {against}."
     )
@@ -67,9 +67,9 @@ def _precision(hits: int, false: int) -> str:
     return show_share(hits / max(1, hits + false))
 
 
-def _firmness(view_data: RuleData) -> Iterator[str]:
-    held_out, least = view_data.held_out, view_data.options.min_precision
-    if view_data.is_cut_short:
+def _firmness(data: RuleData) -> Iterator[str]:
+    held_out, least = data.held_out, data.options.min_precision
+    if data.is_cut_short:
         yield "Time ran out before the search could be tested on rows that it had not seen."
     elif held_out is None:
         yield (
@@ -82,16 +82,16 @@ def _firmness(view_data: RuleData) -> Iterator[str]:
             "without some of the rows, and trying the result on those."
         )
         yield (
-            f"On the rows given, {view_data.hits + view_data.false:,} match: {view_data.hits:,} of the "
-            f"{view_data.outliers:,} outliers (recall {show_share(view_data.hits / view_data.outliers)}) and "
-            f"{show_count(view_data.false, 'normal row')} (precision "
-            f"{_precision(view_data.hits, view_data.false)})."
+            f"On the rows given, {data.hits + data.false:,} match: {data.hits:,} of the "
+            f"{data.outliers:,} outliers (recall {show_share(data.hits / data.outliers)}) and "
+            f"{show_count(data.false, 'normal row')} (precision "
+            f"{_precision(data.hits, data.false)})."
         )
         if least is not None and held_out.hits < least * (held_out.hits + held_out.false):
             yield f"So min_precision={least:g} holds for the rows given, but not for new ones."
         elif (
-            _f1(view_data, view_data.hits, view_data.false)
-            > _f1(view_data, held_out.hits, held_out.false) + _OVERFITTED
+            _f1(data, data.hits, data.false)
+            > _f1(data, held_out.hits, held_out.false) + _OVERFITTED
         ):
             yield (
                 "That is much better than on new rows, so some conditions may fit these rows alone."
@@ -99,27 +99,27 @@ def _firmness(view_data: RuleData) -> Iterator[str]:
     yield "A rule shows what outliers share, not what causes them, and better rules may exist."
 
 
-def _f1(view_data: RuleData, hits: int, false: int) -> float:
-    return 2 * hits / (view_data.outliers + hits + false)
+def _f1(data: RuleData, hits: int, false: int) -> float:
+    return 2 * hits / (data.outliers + hits + false)
 
 
 def _to_review(
-    view_data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
+    data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
 ) -> Iterator[str]:
     for title, labels, count in (
-        ("Outliers that match no rule", unexplained, view_data.outliers - view_data.hits),
-        ("Normal rows that match, and may be outliers too", contested, view_data.false),
+        ("Outliers that match no rule", unexplained, data.outliers - data.hits),
+        ("Normal rows that match, and may be outliers too", contested, data.false),
     ):
         if count:
             more = f" and {count - len(labels):,} more" * (count > len(labels))
             yield f"{title}: {', '.join(map(show_label, labels))}{more}."
 
 
-def _advice(view_data: RuleData) -> Iterator[str]:
-    options = view_data.options
-    if view_data.is_cut_short:
+def _advice(data: RuleData) -> Iterator[str]:
+    options = data.options
+    if data.is_cut_short:
         yield "Raise time_limit, or narrow the search with features=."
-    elif not view_data.rules:
+    elif not data.rules:
         if options.min_precision is not None:
             yield "Lower min_precision, or leave it out."
         if options.require or options.never_together:
@@ -128,17 +128,15 @@ def _advice(view_data: RuleData) -> Iterator[str]:
             "The outliers may be too few, or share nothing. df.outliers.explain(...) "
             "looks at each one."
         )
-    if view_data.rules:
-        yield from _ways_to_better_rules(view_data)
+    if data.rules:
+        yield from _ways_to_better_rules(data)
 
 
-def _ways_to_better_rules(view_data: RuleData) -> Iterator[str]:
-    options = view_data.options
-    if len(view_data.rules) == options.max_rules and view_data.hits < 0.9 * view_data.outliers:
+def _ways_to_better_rules(data: RuleData) -> Iterator[str]:
+    options = data.options
+    if len(data.rules) == options.max_rules and data.hits < 0.9 * data.outliers:
         yield f"max_rules={options.max_rules + 2} allows for more causes."
-    if options.min_precision is None and view_data.hits < _POOR * (
-        view_data.hits + view_data.false
-    ):
+    if options.min_precision is None and data.hits < _POOR * (data.hits + data.false):
         yield "min_precision= gives fewer false alarms, and catches fewer outliers."
-    if view_data.hits < _POOR * view_data.outliers:
+    if data.hits < _POOR * data.outliers:
         yield "df.outliers.explain(...) gives a reason for each outlier, matched or not."

@@ -38,35 +38,33 @@ def why_empty(miss: NearMiss | None) -> str:
     return f"{opening}. The nearest, {names(miss.features)}, has {reason}. {instead}"
 
 
-def obstacles(view_data: DescriptionData) -> Iterator[str]:
+def obstacles(data: DescriptionData) -> Iterator[str]:
     """Why there is no description."""
-    if view_data.description.status == "unknown":
+    if data.description.status == "unknown":
         yield "The search was cut short, so a description may still exist."
         return
-    if impossible := _impossible_k(view_data):
+    if impossible := _impossible_k(data):
         yield impossible
         return
-    budget = view_data.description.budget
-    who = (
-        "some outlier has" if view_data.description.objective.explains_all else "every outlier has"
-    )
+    budget = data.description.budget
+    who = "some outlier has" if data.description.objective.explains_all else "every outlier has"
     whom = f"the {budget + 1:,} sparsest normal rows" if budget else "the sparsest normal row"
-    most = show_count(view_data.options.max_features, "column")
-    at = " at the given radius" if view_data.options.radius is not None else ""
+    most = show_count(data.options.max_features, "column")
+    at = " at the given radius" if data.options.radius is not None else ""
     yield (
         f"In every allowed choice of up to {most}, {who} too many neighbors{at} "
         f"to be told from {whom}."
     )
-    if view_data.copies:
-        yield f"Some outliers are identical to a normal row: {rows(view_data.copies)}."
-    if view_data.small_groups:
+    if data.copies:
+        yield f"Some outliers are identical to a normal row: {rows(data.copies)}."
+    if data.small_groups:
         yield "Some context groups are so small that their normal rows are always sparse."
 
 
-def _impossible_k(view_data: DescriptionData) -> str | None:
-    options = view_data.options
+def _impossible_k(data: DescriptionData) -> str | None:
+    options = data.options
     k_outlier, k_normal = options.k_outlier or max(2, options.k_min), options.least_k_normal
-    counted = view_data.normal + (view_data.outliers if view_data.who_counts == "all" else 0)
+    counted = data.normal + (data.outliers if data.who_counts == "all" else 0)
     if k_outlier < 2 or max(k_normal, k_outlier) > min(options.k_max, options.k_normal or counted):
         return (
             "Every row counts itself, so k_outlier is at least 2, and k_normal at least min_gap "
@@ -77,38 +75,36 @@ def _impossible_k(view_data: DescriptionData) -> str | None:
     return None
 
 
-def advice(view_data: DescriptionData) -> Iterator[str]:
-    if view_data.description.status in ("unknown", "feasible"):
+def advice(data: DescriptionData) -> Iterator[str]:
+    if data.description.status in ("unknown", "feasible"):
         yield "Raise time_limit, or narrow the search with features= or a lower max_features."
-    if not view_data.subspaces:
-        yield from _ways_to_a_description(view_data)
-    yield from _tried_settings(view_data)
-    if view_data.outliers == 1:
+    if not data.subspaces:
+        yield from _ways_to_a_description(data)
+    yield from _tried_settings(data)
+    if data.outliers == 1:
         return
-    if view_data.explained < len(view_data.unexplained) + len(
-        view_data.contested
-    ) or _bounds_do_better(view_data):
+    if data.explained < len(data.unexplained) + len(data.contested) or _bounds_do_better(data):
         yield (
             "df.outliers.describe_rules(...) finds what outliers share even where they lie among "
             "the normal rows, and gives a filter for pandas or SQL."
         )
-    if view_data.unexplained:
+    if data.unexplained:
         yield "df.outliers.explain(...) looks for each unexplained outlier's own cause."
 
 
-def _bounds_do_better(view_data: DescriptionData) -> bool:
+def _bounds_do_better(data: DescriptionData) -> bool:
     return any(
-        place.outliers > view_data.explained and place.normal <= len(view_data.contested)
-        for subspace in view_data.subspaces
+        place.outliers > data.explained and place.normal <= len(data.contested)
+        for subspace in data.subspaces
         for place in subspace.places
     )
 
 
-def _ways_to_a_description(view_data: DescriptionData) -> Iterator[str]:
-    options = view_data.options
-    if view_data.description.objective.explains_all:
+def _ways_to_a_description(data: DescriptionData) -> Iterator[str]:
+    options = data.options
+    if data.description.objective.explains_all:
         yield 'objective="coverage" explains as many outliers as it can, rather than all.'
-    if view_data.who_counts == "all" and view_data.outliers > 1:
+    if data.who_counts == "all" and data.outliers > 1:
         yield 'neighbors="normal" stops outliers from counting as each other\'s neighbors.'
     limits = {
         "radius": options.radius is not None,
@@ -120,39 +116,39 @@ def _ways_to_a_description(view_data: DescriptionData) -> Iterator[str]:
     }
     if given := [name for name, value in limits.items() if value]:
         yield f"Loosen {show_list(given, 'or')}."
-    if view_data.description.status == "infeasible" and options.max_features < view_data.columns:
+    if data.description.status == "infeasible" and options.max_features < data.columns:
         yield "A larger max_features allows more columns together."
 
 
-def _tried_settings(view_data: DescriptionData) -> Iterator[str]:
-    budget, tried = view_data.description.budget, view_data.tried
+def _tried_settings(data: DescriptionData) -> Iterator[str]:
+    budget, tried = data.description.budget, data.tried
     choose = 'max_contested="auto" chooses the budget, and .tradeoff() shows what each one buys.'
-    if view_data.description.objective.explains_all:
+    if data.description.objective.explains_all:
         choose = f'With objective="coverage", {choose}'
     binds = f"The budget of {show_count(budget, 'contested row')} is what holds this back"
     if tried.budget and tried.budget.contested > budget:
         yield f"{binds}: {_outcome(tried.budget)}. {choose}"
     elif tried.budget:
         yield f"Fewer contested rows would do: {_outcome(tried.budget)}. {choose}"
-    elif tried.is_cut_short and view_data.unexplained:
+    elif tried.is_cut_short and data.unexplained:
         yield f"Another budget may do better. {choose}"
     if tried.logs:
-        skewed = listing(map(show_column, view_data.skewed), _MOST_NAMED)
+        skewed = listing(map(show_column, data.skewed), _MOST_NAMED)
         yield (
             f'scale="log": skewed columns ({skewed}) hide a cause. With logs, '
             f"{_outcome(tried.logs)}."
         )
     if tried.another:
-        together = len(view_data.contested) + tried.another.contested
+        together = len(data.contested) + tried.another.contested
         room = f" with max_contested={together}" if together > budget else ""
         yield (
-            f"n_subspaces={view_data.options.n_subspaces + 1}{room} allows for another cause: "
+            f"n_subspaces={data.options.n_subspaces + 1}{room} allows for another cause: "
             f"{_outcome(tried.another, 'more outlier')}."
         )
 
 
-def _outcome(quick_description: Alternative, noun: str = "outlier") -> str:
+def _outcome(alternative: Alternative, noun: str = "outlier") -> str:
     return (
-        f"{names(quick_description.features)} would explain {show_count(quick_description.explained, noun)} "
-        f"with {show_count(quick_description.contested, 'contested row')}"
+        f"{names(alternative.features)} would explain {show_count(alternative.explained, noun)} "
+        f"with {show_count(alternative.contested, 'contested row')}"
     )

@@ -19,65 +19,65 @@ from pandas_outlier._subspace.views.data import DescriptionData, SubspaceData
 from pandas_outlier._subspace.views.places import place_text
 
 
-def summarize(view_data: DescriptionData) -> Summary:
-    if view_data.subspaces:
-        headline = _headline(view_data)
+def summarize(data: DescriptionData) -> Summary:
+    if data.subspaces:
+        headline = _headline(data)
         sections = [
-            Section("Where they are", list(_places(view_data))),
-            *(_examples(subspace, len(view_data.subspaces)) for subspace in view_data.subspaces),
-            Section("How firm this is", list(_firmness(view_data))),
-            Section("To review", list(_to_review(view_data))),
+            Section("Where they are", list(_places(data))),
+            *(_examples(subspace, len(data.subspaces)) for subspace in data.subspaces),
+            Section("How firm this is", list(_firmness(data))),
+            Section("To review", list(_to_review(data))),
         ]
     else:
         headline, sections = (
-            _no_description(view_data),
-            [Section("Why", list(obstacles(view_data)))],
+            _no_description(data),
+            [Section("Why", list(obstacles(data)))],
         )
-    sections.append(Section("What to try", list(advice(view_data))))
+    sections.append(Section("What to try", list(advice(data))))
     return Summary(headline, [section for section in sections if section.lines])
 
 
-def _no_description(view_data: DescriptionData) -> str:
-    outliers = show_count(view_data.outliers, "outlier")
-    if view_data.description.status == "unknown":
+def _no_description(data: DescriptionData) -> str:
+    outliers = show_count(data.outliers, "outlier")
+    if data.description.status == "unknown":
         return f"No description of the {outliers} was found in time (status: unknown)."
     return f"No description of the {outliers} exists with these settings (status: infeasible)."
 
 
-def _headline(view_data: DescriptionData) -> str:
-    whom = f"{view_data.explained:,} of the {view_data.outliers:,} outliers"
-    if view_data.explained == view_data.outliers:
-        whom = "the outlier" if view_data.outliers == 1 else f"all {view_data.outliers:,} outliers"
-    elif view_data.is_little:
+def _headline(data: DescriptionData) -> str:
+    whom = f"{data.explained:,} of the {data.outliers:,} outliers"
+    if data.explained == data.outliers:
+        whom = "the outlier" if data.outliers == 1 else f"all {data.outliers:,} outliers"
+    elif data.is_little:
         whom = f"only {whom}"
-    but = f"all but {len(view_data.contested):,} of " if view_data.contested else ""
-    text = _finding(view_data, whom, f"{but}the {show_count(view_data.normal, 'normal row')}")
-    if view_data.is_little:
+    but = f"all but {len(data.contested):,} of " if data.contested else ""
+    text = _finding(data, whom, f"{but}the {show_count(data.normal, 'normal row')}")
+    if data.is_little:
         text += " That is little: most of the outliers remain unexplained."
-    if view_data.explained <= view_data.by_searching:
+    if data.explained <= data.by_searching:
         text += " Chance alone may do as well: test it with .significance()."
     return text
 
 
-def _finding(view_data: DescriptionData, whom: str, others: str) -> str:
-    first, *more = view_data.subspaces
+def _finding(data: DescriptionData, whom: str, others: str) -> str:
+    first, *more = data.subspaces
     causes = names(first.features)
     if more:
-        causes = "; ".join(f"{names(s.features)} ({s.explained:,})" for s in view_data.subspaces)
-    assert view_data.description.solution is not None
-    if view_data.description.solution.quality.gap == 0:  # Then nothing is set apart.
-        verb = "is" if view_data.explained == 1 else "are"
+        causes = "; ".join(f"{names(s.features)} ({s.explained:,})" for s in data.subspaces)
+    assert data.description.solution is not None
+    if data.description.solution.quality.gap == 0:  # Then nothing is set apart.
+        verb = "is" if data.explained == 1 else "are"
         return (
             f"By {causes}, {whom} {verb} more isolated than {others}, though with no gap between "
             "them."
         )
     if more:
-        return f"{len(view_data.subspaces)} groups of columns set {whom} apart from {others}: {causes}."
+        return f"{len(data.subspaces)} groups of columns set {whom} apart from {others}: {causes}."
     return f"{causes} {'sets' if len(first.features) == 1 else 'set'} {whom} apart from {others}."
 
 
-def _places(view_data: DescriptionData) -> Iterator[str]:
-    for subspace in view_data.subspaces:
+def _places(data: DescriptionData) -> Iterator[str]:
+    for subspace in data.subspaces:
         for place in subspace.places:
             counts = show_count(place.outliers, "outlier"), show_count(place.normal, "normal row")
             yield f"{place_text(place.rule)}: {' and '.join(counts)}."
@@ -100,14 +100,14 @@ def _examples(subspace: SubspaceData, subspaces: int) -> Section:
     return Section(title, lines)
 
 
-def _firmness(view_data: DescriptionData) -> Iterator[str]:
-    description = view_data.description
+def _firmness(data: DescriptionData) -> Iterator[str]:
+    description = data.description
     assert description.solution is not None
     yield (
-        f"On the rows given, it explains {view_data.explained:,} of "
-        f"{show_count(view_data.outliers, 'outlier')} (recall "
-        f"{show_share(view_data.explained / view_data.outliers)}) and contests "
-        f"{show_count(len(view_data.contested), 'normal row')} (precision "
+        f"On the rows given, it explains {data.explained:,} of "
+        f"{show_count(data.outliers, 'outlier')} (recall "
+        f"{show_share(data.explained / data.outliers)}) and contests "
+        f"{show_count(len(data.contested), 'normal row')} (precision "
         f"{show_share(description.precision)})."
     )
     if description.f1 is not None:
@@ -115,12 +115,12 @@ def _firmness(view_data: DescriptionData) -> Iterator[str]:
             f"The budget was chosen for the best F1 that was found ({description.f1:.2f}): "
             f"max_contested={description.budget}."
         )
-    yield _counts(view_data, description.solution)
+    yield _counts(data, description.solution)
     if description.solution.quality.gap == 0:
         yield "A gap of 0 is a cutoff, not a separation: rows on either side of it may be alike."
     if not description.objective.explains_all:
-        yield from _coverage(view_data)
-    if view_data.comes_easily:
+        yield from _coverage(data)
+    if data.comes_easily:
         yield (
             "With so few rows for so many columns, a description comes easily by chance. "
             "Test this one with .significance()."
@@ -128,47 +128,45 @@ def _firmness(view_data: DescriptionData) -> Iterator[str]:
     yield _status(description)
 
 
-def _counts(view_data: DescriptionData, solution: Solution) -> str:
-    radii = show_list(
-        [_radius(each, view_data.options.radius is None) for each in view_data.subspaces]
-    )
-    whose = "normal " if view_data.who_counts == "normal" else ""
+def _counts(data: DescriptionData, solution: Solution) -> str:
+    radii = show_list([_radius(each, data.options.radius is None) for each in data.subspaces])
+    whose = "normal " if data.who_counts == "normal" else ""
     few = f"at most {show_count(solution.k_outlier - 2, whose + 'neighbor')}"
     few = f"no {whose}neighbor" if solution.k_outlier == 2 else few
-    but = f" but {len(view_data.contested):,}" if view_data.contested else ""
-    same = f" with the same {names(view_data.context)}" if view_data.context else ""
+    but = f" but {len(data.contested):,}" if data.contested else ""
+    same = f" with the same {names(data.context)}" if data.context else ""
     return (
-        f"Within {'a radius' if len(view_data.subspaces) == 1 else 'radii'} of {radii}{_unit(view_data)}, "
+        f"Within {'a radius' if len(data.subspaces) == 1 else 'radii'} of {radii}{_unit(data)}, "
         f"each explained outlier has {few}{same}; every normal row{but} has at least "
         f"{solution.k_normal - 1:,} (k_outlier={solution.k_outlier}, k_normal={solution.k_normal}, "
         f"gap {solution.quality.gap})."
     )
 
 
-def _unit(view_data: DescriptionData) -> str:
-    options, unit = view_data.options, ""
-    has_numbers = any(each.categories < len(each.features) for each in view_data.subspaces)
+def _unit(data: DescriptionData) -> str:
+    options, unit = data.options, ""
+    has_numbers = any(each.categories < len(each.features) for each in data.subspaces)
     if has_numbers and options.metric != "hamming" and options.scale in _UNITS:
         unit = _UNITS[options.scale]
-    if any(each.categories for each in view_data.subspaces):
+    if any(each.categories for each in data.subspaces):
         unit += " (another category is 1 away)"
     return unit
 
 
-def _coverage(view_data: DescriptionData) -> Iterator[str]:
-    if (strict := view_data.description.strict_status) is not None:
+def _coverage(data: DescriptionData) -> Iterator[str]:
+    if (strict := data.description.strict_status) is not None:
         how = "has no solution" if strict == "infeasible" else "was not solved in time"
         yield (
             f'The strict problem (objective "gap") {how}, so this description explains as many '
             'outliers as it can ("coverage").'
         )
     yield (
-        f"By chance, these columns would explain about {view_data.by_chance:.1f} of "
-        f"{show_count(view_data.outliers, 'random row')}, and the luckiest choice of columns "
-        f"up to about {max(view_data.by_searching, round(view_data.by_chance)):,}."
+        f"By chance, these columns would explain about {data.by_chance:.1f} of "
+        f"{show_count(data.outliers, 'random row')}, and the luckiest choice of columns "
+        f"up to about {max(data.by_searching, round(data.by_chance)):,}."
     )
-    for subspace in view_data.subspaces:
-        if len(view_data.subspaces) > 1 or len(subspace.features) > 1:
+    for subspace in data.subspaces:
+        if len(data.subspaces) > 1 or len(subspace.features) > 1:
             pairs = zip(subspace.features, subspace.gains, strict=True)
             adds = show_list([f"{show_column(label)} adds {gain:,}" for label, gain in pairs])
             yield f"To the outliers explained, {adds}."
@@ -207,10 +205,10 @@ _BOUND = {
 }
 
 
-def _to_review(view_data: DescriptionData) -> Iterator[str]:
-    if view_data.unexplained:
-        yield f"Unexplained outliers: {rows(view_data.unexplained)}."
-    if view_data.copies:
-        yield f"Outliers identical to a normal row: {rows(view_data.copies)}."
-    if view_data.contested:
-        yield f"Contested normal rows, as isolated as the outliers: {rows(view_data.contested)}."
+def _to_review(data: DescriptionData) -> Iterator[str]:
+    if data.unexplained:
+        yield f"Unexplained outliers: {rows(data.unexplained)}."
+    if data.copies:
+        yield f"Outliers identical to a normal row: {rows(data.copies)}."
+    if data.contested:
+        yield f"Contested normal rows, as isolated as the outliers: {rows(data.contested)}."
