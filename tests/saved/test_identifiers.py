@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from models import SECRET
+from saved_models import SECRET
 
 from pandas_outlier import OutlierWarning, load
 

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from models import KINDS, answers, fitted
+from saved_models import KINDS, answers, fitted
 
 import pandas_outlier
 from pandas_outlier import load

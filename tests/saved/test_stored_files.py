@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import tables
 from answers import as_clusters, assert_same
-from models import KINDS, SECRET, answers, invoices, new_rows, sealed, with_people
+from saved_models import KINDS, SECRET, answers, invoices, new_rows, sealed, with_people
 
 from pandas_outlier import load
 

@@ -13,7 +13,7 @@ FOLDER = Path(__file__).with_name("format_4")
 
 
 def main():
-    from models import SECRET, answers, models_of_format_4
+    from saved_models import SECRET, answers, models_of_format_4
 
     FOLDER.mkdir(exist_ok=True)
     expected = {}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from models import new_rows
+from saved_models import new_rows
 
 from pandas_outlier import load
 from pandas_outlier._engine import engine
