@@ -96,7 +96,7 @@ def explain(folder):
 
 def models(folder):
     frame = read(folder, "wholesale")
-    forest = IsolationForest(30, random_state=0).fit(frame)
+    forest = IsolationForest(n_estimators=30, random_state=0).fit(frame)
     for layout in ("rows", "columns"):
         yield layout, frame.outliers.explain_model(forest, top=10, layout=layout)
 

@@ -253,7 +253,7 @@ def test_an_accepted_range_does_not_cover_a_missing_value():
 
 
 @pytest.mark.parametrize(
-    ("stated", "column", "value"),
+    ("user_checks", "column", "value"),
     [
         ({"checks": "tax < net"}, "tax", 95.0),
         ({"checks": "service != 'drone'"}, "service", "drone"),

@@ -201,7 +201,7 @@ def test_a_reason_that_rests_on_several_columns_is_drawn_against_what_was_expect
     frame = tables.noise(1_000, 3).drop(columns="bad")
     frame["y"] = 1.3 * frame.a - 0.8 * frame.b + frame.c / 20 - 2 * (frame.index < 4)
     frame["y"] += np.random.default_rng(5).normal(0, 0.05, 1_000)
-    (panel,) = frame.outliers.report(about="y")._view_data.sections[0].picture
+    (panel,) = frame.outliers.report(about="y")._data.sections[0].picture
     misses = panel.suspect.values - panel.against.values
     assert panel.against.label == "expected y"
     assert misses[panel.roles == "suspect"].max() < misses[panel.roles != "suspect"].min()

@@ -3,16 +3,17 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pandas_outlier._monitor.drift.batch_checks import table_findings
 
+from pandas_outlier._audit.table_checks.run import table_findings
 from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._monitor import api
+from pandas_outlier._monitor.verdict import HistoryComparison
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
 
 def unfitted(history, **keywords):
-    """Overall findings need no engine, so these tests do not wait for one."""
+    """Table-level findings need no engine, so these tests do not wait for one."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(api, "prepare", lambda engine, run: None)
         return history.outliers.fit(**keywords)
@@ -20,8 +21,8 @@ def unfitted(history, **keywords):
 
 def findings(baseline, new):
     """By their sentences."""
-    case, history = baseline._case(new), baseline._history
-    found = table_findings(case, lambda rows, with_ids: 0 * rows, (), history.folds)
+    case, history = baseline._case(new), HistoryComparison(baseline._history.folds, list)
+    found = table_findings(case, lambda rows, with_ids: 0 * rows, (), history)
     return {fill(own.words, own.parts): own for own in found}
 
 

@@ -45,9 +45,9 @@ def test_a_fresh_process_answers_exactly_alike_and_saves_the_same_file(tmp_path)
         assert type(reloaded(model, tmp_path / kind)) is getattr(pandas_outlier, LOADED[kind])
         expected.append(answers(model))
     script = """
-import json, models, pandas_outlier
-loaded = {kind: pandas_outlier.load(kind) for kind in models.KINDS}
-print(json.dumps([models.answers(model) for model in loaded.values()]))
+import json, saved_models, pandas_outlier
+loaded = {kind: pandas_outlier.load(kind) for kind in saved_models.KINDS}
+print(json.dumps([saved_models.answers(model) for model in loaded.values()]))
 for kind, model in loaded.items():
     model.save(kind + " again")
 """

@@ -29,7 +29,7 @@ def reviewed_table_findings(
     if len(frame):
         absent = {column.label for column in case.rows.identifiers} - set(frame.columns)
         others = OtherColumns(frame, {column.label for column in case.rows.columns})
-        found = _table_findings(case, others, absent, history)
+        found = table_findings(case, others, absent, history)
     accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]
     fine = {
         each
@@ -47,7 +47,7 @@ def no_rows() -> TableFinding:
 
 
 @np.errstate(all="ignore")
-def _table_findings(
+def table_findings(
     case: Case, others: OtherColumns, absent: Collection[Hashable], history: HistoryJudge | None
 ) -> list[TableFinding]:
     """Return the table-level findings, the most significant first.
