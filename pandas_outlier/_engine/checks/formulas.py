@@ -60,7 +60,7 @@ class FormulaCheck(ExactCheck):
         key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
         fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_entry_error=False)
         return {
-            "words": f"{{name}} is {{value}}{{slip}}, but {side} is {{right}}; "
+            "words": f"{{name}} is {{value}}{{error_type}}, but {side} is {{right}}; "
             "they agree in {obeying} of {judged} {rows}.",
             "topics": (
                 Topic(result, f"breaks the {key}", f"{{c{result}}} is not {self.side_of(result)}"),

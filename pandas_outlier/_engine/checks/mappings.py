@@ -122,7 +122,8 @@ class MappingCheck(ExactCheck):
             j, f"use the usual value for {labels}", words, {j: right}, undoes_entry_error=False
         )
         return {
-            "words": "{name} is {value}{slip}, but {most} of the {size} {rows} with {which} have "
+            "words": "{name} is {value}{error_type}, but {most} of the {size} {rows} "
+            "with {which} have "
             f"{{right}}; {{by}} {'fixes' if len(by) == 1 else 'fix'} {{name}} "
             "in {obeying} of {judged} {rows}.",
             "topics": (wide, wide._replace(key=f"is {cell.name} for {labels} {names}")),

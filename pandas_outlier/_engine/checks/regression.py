@@ -88,7 +88,7 @@ class RegressionCheck(NumberCheck):
             if (anchor.field.zone is None) == (found.cell.field.zone is None):
                 found, apart = _as_time_apart(found, anchor, self.anchor)
                 opening, basis = opening + apart, basis[1:]
-        opening += "{slip}; from {basis}, " if basis else "{slip}; "
+        opening += "{error_type}; from {basis}, " if basis else "{error_type}; "
         return replace(
             found, words=opening + found.words, parts={**found.parts, "basis": (*basis,)}
         )

@@ -85,7 +85,7 @@ class TimeCheck(NumberCheck):
                 parts[word] = found.cell.at(float(values[other]))
         *others, last = "the rows around it", *(f"the {cycle}" for cycle in self.cycles)
         basis = f"{', '.join(others)} and {last}" if others else last
-        words = f"{opening}{{slip}}; from {basis}, {found.words}"
+        words = f"{opening}{{error_type}}; from {basis}, {found.words}"
         return replace(found, kind="time", words=words, parts=parts)
 
 

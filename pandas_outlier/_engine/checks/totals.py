@@ -54,7 +54,7 @@ class TotalCheck(ExactCheck):
             describer.cell(self.target, row), describer.cell(self.target, other).value
         )
         return {
-            "words": f"{{name}} is {{value}} at {{moment}}{{slip}}, {how} it; "
+            "words": f"{{name}} is {{value}} at {{moment}}{{error_type}}, {how} it; "
             "it is a running total, which rises or stays in {obeying} of {judged} steps.",
             "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
             "parts": {"moment": Condition(moment), "value": value, "its": its},
