@@ -22,6 +22,6 @@ def test_every_parameter_is_documented(method):
     section = text.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
     documented = re.findall(r"\w+", " ".join(re.findall(r"^\w[\w, ]*", section, re.MULTILINE)))
     assert sorted(documented) == sorted(inspect.signature(method).parameters.keys() - {"self"})
-    if method.__qualname__.startswith("OutlierAccessor"):
+    if getattr(pandas_outlier.OutlierAccessor, method.__name__, None) is method:
         for heading in ("Returns", "Raises", "Examples"):
             assert f"\n{heading}\n---" in text
