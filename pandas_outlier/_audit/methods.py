@@ -10,9 +10,6 @@ from pandas_outlier._audit.api import find, report
 from pandas_outlier._audit.options import FindOptions, ReportOptions
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._audit.user_checks.options import Checks, UserChecks
-from pandas_outlier._clusters.options import (
-    PerRow,
-)
 from pandas_outlier._common.arguments import seed
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.options import (
@@ -20,6 +17,7 @@ from pandas_outlier._common.options import (
     ColumnLabels,
     Effort,
     Flagging,
+    PerRow,
     RandomState,
 )
 from pandas_outlier._engine.options import LookFor, ReasonOptions

@@ -11,7 +11,6 @@ from pandas_outlier._clusters.options import (
     DistanceOptions,
     FeatureOrder,
     Heuristic,
-    PerRow,
     ScoreMethod,
     SelectingKeywords,
     SelectionOptions,
@@ -23,6 +22,7 @@ from pandas_outlier._common.options import (
     ColumnChoice,
     ColumnLabels,
     Effort,
+    PerRow,
     RandomState,
 )
 

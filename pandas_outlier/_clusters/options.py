@@ -5,13 +5,11 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, get_args
 
 from pandas_outlier._common.arguments import flag, one_of
-from pandas_outlier._common.options import ColumnChoice, ColumnLabels
+from pandas_outlier._common.options import ColumnChoice, ColumnLabels, PerRow
 
 ScoreMethod = Literal["distance", "mahalanobis", "percentile"]
 Heuristic = Literal["discriminating", "pred_outlier", "least_variance"]
 DistanceLayout = Literal["pairs", "wide", "long"]
-# A column label, or a value for each row: a Series, aligned on the index, or an array.
-PerRow = Any
 FeatureOrder = Literal["selected", "distance"]
 
 

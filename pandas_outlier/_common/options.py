@@ -11,6 +11,8 @@ from pandas_outlier._common.run import Run
 
 ColumnLabels = Hashable | Iterable[Hashable]  # One label, several, or None.
 Groups = Iterable[ColumnLabels] | None
+# A column label, or a value for each row: a Series, aligned on the index, or an array.
+PerRow = Any
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
 

@@ -5,9 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from pandas_outlier._clusters.options import (
-    PerRow,
-)
 from pandas_outlier._common.arguments import seed
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.options import (
@@ -15,6 +12,7 @@ from pandas_outlier._common.options import (
     ColumnLabels,
     Effort,
     Flagging,
+    PerRow,
     RandomState,
 )
 from pandas_outlier._engine.options import ReasonOptions

@@ -1,12 +1,9 @@
-"""The methods of `df.outliers` that describe outliers by a subspace, after Kuo and Davidson's paper."""
+"""The methods of `df.outliers` that implement Kuo and Davidson's paper."""
 
 from typing import Any
 
 import pandas as pd
 
-from pandas_outlier._clusters.options import (
-    PerRow,
-)
 from pandas_outlier._common.arguments import seed
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.options import (
@@ -15,6 +12,7 @@ from pandas_outlier._common.options import (
     Effort,
     Flagging,
     Groups,
+    PerRow,
     RandomState,
 )
 from pandas_outlier._geometry.scaling import Scale

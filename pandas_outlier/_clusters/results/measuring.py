@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.model import ChosenClusters
-from pandas_outlier._clusters.options import DistanceOptions, PerRow
+from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.results import layouts
+from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_new_clusters

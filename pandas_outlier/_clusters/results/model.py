@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.model import ChosenClusters
-from pandas_outlier._clusters.options import PerRow
 from pandas_outlier._clusters.results.layouts import label_index
 from pandas_outlier._clusters.saved import save_clusters
 from pandas_outlier._clusters.scores import score_rows
 from pandas_outlier._common.docstrings import with_passages
+from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import warn
 from pandas_outlier._persist.file import FilePath
