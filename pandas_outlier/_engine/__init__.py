@@ -1,1 +1,25 @@
-"""Why a row is odd: kinds of evidence, their common scale, and the rows to compare it with."""
+"""Learn what is ordinary in a table, and say which cells are not, and why.
+
+The features use this much of the engine:
+
+- `reading.read_compared` reads a frame as `Rows`, with the `options` of the call.
+- `Case.of` says which rows are the reference, and `Engine(case, scope)` learns from those.
+  `Engine.for_table` does both for a frame that is compared with its own normal rows.
+- `answers.find_rows` ranks rows by suspicion, and `answers.explain_rows` gives reasons for the rows
+  that it is asked about. Both return `RowFindings`, which holds each row's `Finding` objects.
+- `views/` turns findings into sentences and tables.
+
+A call takes these steps:
+
+1. `coding` fits a robust scale to each column, and `cells` presents rows in that coded form.
+2. `model` fits the checks, masks the cells that they reject, and fits again. Each file in `checks/`
+   implements `protocol`, with the statistics in `fitting/`, `tails` and `partition`. The checks in
+   `rows/` judge whole rows. `populations` finds subgroups that a check is wrong about.
+3. `evidence` turns the checks' scores into `-log p`, corrected for multiple testing.
+4. `blame` decides which cell of a suspicious row is wrong, by trying a repair of each.
+5. `reasoning` has the checks word their findings, with comparable rows from `findings/`.
+   `diagnosis` names the entry error, out of `error_types`, and suggests a value.
+
+Inside the engine, columns and rows are integer positions in the case. NaN is a missing value, or a
+score that a check cannot give. Infinity in a cell means that its value is masked as unreliable.
+"""

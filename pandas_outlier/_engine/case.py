@@ -1,50 +1,55 @@
-"""The rows that are put to the engine."""
+"""Hold the rows that the engine works on, and say which of them are the reference."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from pandas_outlier._engine.midnight import unwrap_midnight
 from pandas_outlier._table.column import Column
 
-# In place of a feature's position, among the columns that a check is given.
-CONTEXT, TIME = -1, -2
-# A context with fewer reference rows cannot be a table of its own.
+# This stands for all the context columns among the positions of a check's inputs.
+CONTEXT = -1
+# This stands for the time column there.
+TIME = -2
+# A context with fewer reference rows is too small to be modelled by itself.
 LEAST_CONTEXT_ROWS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Hold the columns of some rows, by role. Only features and identifiers can be blamed."""
+
     features: tuple[Column, ...]
     context: tuple[Column, ...] = ()
     time: Column | None = None
-    # Identifiers and the like. Only the checks of text and the laws see them.
-    identifiers: tuple[Column, ...] = ()
+    identifiers: tuple[Column, ...] = ()  # Only the checks of text and the laws see these.
 
     def __len__(self) -> int:
         return len(self.features[0].values)
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        """The features, the codes, the context, and the time. Findings name positions in this."""
+        """Return the features, identifiers, context and time. Findings name positions in this."""
         return self.features + self.identifiers + self.keys
 
     @property
     def keys(self) -> tuple[Column, ...]:
+        """Return the context columns, followed by the time column if there is one."""
         return self.context + (() if self.time is None else (self.time,))
 
     @cached_property
     def clock(self) -> Column | None:
-        """What orders the rows in time: the time, or else the first date, or else a year."""
+        """Return the column that dates the rows: the time, else the first date, else a year."""
         dates = [column for column in self.features if column.kind == "date"]
         years = [column for column in self.features if column.field.is_year]
         return self.time or next(iter(dates + years), None)
 
     @property
     def width(self) -> int:
-        """Of the features and the codes, which are the cells that can be wrong."""
+        """Return the number of columns that can be blamed."""
         return len(self.features) + len(self.identifiers)
 
     @property
@@ -52,7 +57,7 @@ class Rows:
         return range(self.width, self.width + len(self.context))
 
     def holding(self, columns: Sequence[Column]) -> "Rows":
-        """Other rows, whose columns come in the order of `columns`."""
+        """Return rows with these columns, each in the role that its position has here."""
         count, width, end = len(self.features), self.width, self.context_positions.stop
         time = None if self.time is None else columns[end]
         features, identifiers, context = map(
@@ -70,40 +75,66 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """One table holds the reference rows and the rows in question. A row may be both."""
+    """Hold the reference rows and the rows in question as one table. A row may be both.
+
+    `rows` has the values as recorded, which findings quote. The checks are fitted on `judged` and
+    score it. The two differ where values were adjusted to be comparable, and `offset` leads back.
+    """
 
     rows: Rows
     reference: np.ndarray  # A mask of the rows that show what is ordinary.
-    counted: np.ndarray  # A mask of the rows that count where others share an oddity.
-    is_new: np.ndarray  # A mask of the rows that came after a baseline was fitted.
-    moved: Rows | None = None  # The same rows, as baseline/ and midnight.py move them.
-    memo: dict[Any, Any] = field(default_factory=dict)  # What several checks need of all rows.
+    counted: np.ndarray  # A mask of the rows that figures such as "like 3 other rows" include.
+    # A mask of the rows that were appended to the table that the engine was made for. They never
+    # affect a fit, and in time series they are forecast.
+    is_new: np.ndarray
+    adjusted: Rows | None = None
+    memo: dict[Any, Any] = field(default_factory=dict)  # A cache that the checks share.
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        reference: np.ndarray,
+        *,
+        counted: np.ndarray | None = None,
+        is_new: np.ndarray | None = None,
+        adjusted: Rows | None = None,
+    ) -> "Case":
+        """Return a case in which, by default, the reference rows are counted and no row is new.
+
+        `adjusted` is the same rows with other values for the checks to score, such as detrended
+        ones. In addition, times of day that are written as HHMM are unwrapped at midnight.
+        """
+        judged = adjusted or rows
+        if (features := unwrap_midnight(judged.features, reference)) != judged.features:
+            judged = replace(judged, features=features)
+        return cls(
+            rows,
+            reference,
+            reference if counted is None else counted,
+            np.zeros_like(reference) if is_new is None else is_new,
+            None if judged is rows else judged,
+        )
 
     @property
     def judged(self) -> Rows:
-        """The rows as the checks see them."""
-        return self.rows if self.moved is None else self.moved
+        """Return the rows as the checks see them."""
+        return self.adjusted or self.rows
 
-    def on_the_clock(self, j: int) -> np.ndarray:
-        """Feature j as it goes on in time: not moved back, but counted on past midnight."""
-        return (
-            np.fmax(self.rows.features[j].values, self.judged.features[j].values)
-            if j in self._clock_times
-            else self.rows.features[j].values
+    def offset(self, j: int, rows: np.ndarray | int) -> np.ndarray:
+        """Return recorded minus adjusted values of column j. Add this to a check's estimate."""
+        if self.adjusted is None:
+            return np.zeros(np.shape(rows))
+        return np.nan_to_num(
+            self.rows.columns[j].values[rows] - self.adjusted.columns[j].values[rows]
         )
 
-    @cached_property
-    def _clock_times(self) -> set[int]:
-        """Only these are moved in the reference rows."""
-        return {
-            j
-            for j in range(len(self.rows.features))
-            if self.moved and self.way_back(j, np.flatnonzero(self.reference)).any()
-        }
+    def series_values(self, j: int) -> np.ndarray:
+        """Return feature j for a time series model, which follows trends by itself.
 
-    def way_back(self, j: int, rows: np.ndarray | int) -> np.ndarray:
-        """What was taken off column j."""
-        if self.moved is None:
-            return np.zeros(np.shape(rows))
-        true, judged = self.rows.columns[j].values, self.moved.columns[j].values
-        return np.nan_to_num(true[rows] - judged[rows])
+        The values are unwrapped at midnight, but have none of the caller's adjustments.
+        """
+        return unwrap_midnight([self.rows.features[j]], self.reference)[0].values
+
+    moved = property(lambda self: self.adjusted)
+    way_back, on_the_clock = offset, series_values

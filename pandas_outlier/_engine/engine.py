@@ -11,7 +11,9 @@ from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
 from pandas_outlier._engine.evidence import Checklist
 from pandas_outlier._engine.model import Model, Scope, fit_model
+from pandas_outlier._engine.options import ReasonOptions
 from pandas_outlier._engine.protocol import RowCheck
+from pandas_outlier._engine.reading import Compared
 from pandas_outlier._engine.rows.hidden.isolation import SAMPLED_ROWS
 from pandas_outlier._engine.rows.hidden.preselected import fit_preselected
 from pandas_outlier._engine.rows.many import ManyCheck
@@ -37,6 +39,12 @@ class Engine:
         self.case, self.scope = case, scope
         self._models: dict[bool, Model] = {}
         self._watches: dict[Model, RowCheck | None] = {}
+
+    @classmethod
+    def for_table(cls, compared: Compared, options: ReasonOptions) -> "Engine":
+        """Return an engine whose reference rows are the table's normal rows. See its `case`."""
+        case = Case.of(compared.rows, compared.labels.normal, counted=compared.labels.known)
+        return cls(case, Scope(tuple(compared.targets), options.max_features, options.seed))
 
     def parts(
         self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool

@@ -41,7 +41,7 @@ class RowFindings:
         with np.errstate(all="ignore"):
             usual = [own for check in checks if (own := check.usual(cells)) is not None]
             widths = [np.median(np.nan_to_num(own[2] - own[1], nan=np.inf)) for own in usual]
-        return usual[int(np.argmin(widths))][0] + self.case.way_back(j, rows) if usual else None
+        return usual[int(np.argmin(widths))][0] + self.case.offset(j, rows) if usual else None
 
 
 class _Batch(NamedTuple):

@@ -65,7 +65,7 @@ class Subject(NamedTuple):
 
         Return None if the history has too few usable rows, or the column only restates the date.
         """
-        line, values = timeline_of(case), case.on_the_clock(self.target)
+        line, values = timeline_of(case), case.series_values(self.target)
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
         is_trusted, known = case.reference | case.is_new, ~np.isnan(values)
         is_trusted[list(self.masked)] = False
