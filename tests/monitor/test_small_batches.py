@@ -66,7 +66,9 @@ def test_ordinary_batches_of_other_sizes_are_quiet(period, visits_per_day, parts
 
 @pytest.fixture(scope="module")
 def garage():
-    baseline, months = split(repairs(2).drop(columns="visit"))
+    """Return a baseline and an ordinary month, in which model 0 has about a third of the visits."""
+    frame = repairs(2).drop(columns="visit").replace({"model": {"model 1": "model 0"}})
+    baseline, months = split(frame)
     return baseline, months[2]
 
 
@@ -121,3 +123,12 @@ def test_a_property_of_the_day_makes_no_groups():
     week = frame[-1_000:].assign(paid=frame.paid.mask(frame.index % 20 == 0))
     found = findings(unfitted(frame[:-1_000], time="at"), week)
     assert [own.key for own in found.values()] == ["more missing"]
+
+
+def test_a_monthly_table_of_many_cities_is_no_sparse_feed():
+    months, cities = pd.date_range("2015", periods=61, freq="MS"), [f"c{n}" for n in range(40)]
+    frame = pd.DataFrame({"at": months.repeat(40), "city": cities * 61})
+    frame["sales"] = np.random.default_rng(0).normal(100, 9, len(frame))
+    baseline, month = unfitted(frame[:-40], time="at"), frame[-40:]
+    assert [own.key for own in findings(baseline, month[1:]).values()] == ["less c0"]
+    assert findings(baseline, month[::2])

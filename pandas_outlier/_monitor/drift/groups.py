@@ -54,7 +54,8 @@ def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
 def is_sparse(periods: Periods, groups: np.ndarray) -> bool:
     """Return whether groups arrive at random, and so seldom that some days have none."""
     is_old = periods.days.is_counted
-    per_day = len(np.unique(groups[is_old])) / (np.ptp(periods.numbers) + 1)
+    # Only days with rows count, or a monthly table of many cities would look like rare arrivals.
+    per_day = len(np.unique(groups[is_old])) / len(periods.numbers)
     is_often_empty = periods.is_dated and math.exp(-per_day) > _EMPTY_DAYS
     return is_often_empty and _arrive_at_random(periods, groups, is_old)
 
