@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._subspace.description import Description
-from pandas_outlier._subspace.diagnostics.counting import Counter
+from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
 from pandas_outlier._subspace.problem import Problem
 
 
@@ -21,7 +21,9 @@ def explained_by_chance(problem: Problem, description: Description, run: Run) ->
     if solution is None or not len(rows):
         return 0.0
     counts = [
-        Counter(problem, description.geometry, subspace, solution.k_outlier, run).capped(rows)
+        NeighborCounter(problem, description.geometry, subspace, solution.k_outlier, run).capped(
+            rows
+        )
         for subspace in solution.subspaces
     ]
     share = (np.min(counts, axis=0) < solution.k_outlier).sum() / problem.normal_count

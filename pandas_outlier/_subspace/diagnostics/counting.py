@@ -9,7 +9,7 @@ from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.solution import ChosenSubspace
 
 
-class Counter:
+class NeighborCounter:
     """Count the rows within a subspace's radius.
 
     Rows are given as positions in the frame, and must have a label. Each counts itself, even if it

@@ -23,7 +23,7 @@ from pandas_outlier._display.sections import Summary, as_text
 from pandas_outlier._persist.file import FilePath
 from pandas_outlier._subspace.describe import describe
 from pandas_outlier._subspace.description import Description, Status
-from pandas_outlier._subspace.diagnostics.counting import Counter
+from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
 from pandas_outlier._subspace.diagnostics.significance import permutation_test
 from pandas_outlier._subspace.model import FittedSubspaces, fit_subspaces
 from pandas_outlier._subspace.problem import Problem
@@ -214,7 +214,7 @@ class SubspaceDescription:
         most = problem.options.k_max if exact else int(max_count or 0)
         with self._effort.start_unlimited() as run:
             counters = [
-                Counter(problem, description.geometry, subspace, most, run)
+                NeighborCounter(problem, description.geometry, subspace, most, run)
                 for subspace in description.subspaces
             ]
             if max_count is None and any(

@@ -10,7 +10,7 @@ from pandas_outlier._rules.results.gather import in_reading_order
 from pandas_outlier._rules.summarize import summarize_rows
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.diagnostics import chance, obstacles
-from pandas_outlier._subspace.diagnostics.counting import Counter
+from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
 from pandas_outlier._subspace.diagnostics.gains import gain_by_feature
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.results.trials import try_settings
@@ -57,7 +57,7 @@ def gather_view_data(
         unexplained=table.index[unexplained].tolist(),
         contested=table.index[description.contested].tolist(),
         subspaces=[
-            _subspace_facts(problem, description, subspace, table, finder, run)
+            _subspace_data(problem, description, subspace, table, finder, run)
             for subspace in description.subspaces
         ],
         by_chance=by_chance,
@@ -70,7 +70,7 @@ def gather_view_data(
     )
 
 
-def _subspace_facts(
+def _subspace_data(
     problem: Problem,
     description: Description,
     subspace: ChosenSubspace,
@@ -127,7 +127,7 @@ def gather_pictures(
         picture = SubspacePicture(
             columns=[problem.columns[j].take(rows) for j in table.in_frame_order(subspace.columns)],
             roles=roles,
-            counts=Counter(problem, description.geometry, subspace, most, run).capped(rows),
+            counts=NeighborCounter(problem, description.geometry, subspace, most, run).capped(rows),
             most=most,
             k_normal=solution.k_normal,
             k_outlier=solution.k_outlier,

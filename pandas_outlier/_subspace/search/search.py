@@ -105,7 +105,7 @@ class Search:
         """
         problem, proof, run = self._problem, self._proof, self._run
         self._start_from_known_profiles()
-        run.stage("Scouting")
+        run.stage("Looking for a first solution")
         self._try(beam_search(problem, self._pool.could_use, self._cache.beam_scores, run), run)
         self._improve_best(run)
         while proof.sizes_left and problem.catalog.count(proof.sizes_left[:1]) <= schedule.QUICK:
