@@ -12,7 +12,8 @@ def numbers(values):
     return Column(Field("x", "number"), np.array(values, dtype=float))
 
 
-def test_numbers_match_a_recount_that_leaves_each_row_out(rng):
+def test_numbers_match_a_recount_that_leaves_each_row_out():
+    rng = np.random.default_rng(0)
     values, groups = rng.lognormal(size=200).round(1), rng.integers(3, size=200)
     reference, rows = rng.random(200) < 0.8, np.arange(200)
     found = departures(numbers(values), reference, rows, groups)
