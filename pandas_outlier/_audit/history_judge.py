@@ -16,13 +16,12 @@ class HistoryJudge(Protocol):
         self,
         case: Case,
         gaps: list[TableFinding],
-        copies: list[TableFinding],
         others: OtherColumns,
         absent: Collection[Hashable],
     ) -> tuple[list[TableFinding], list[TableFinding]]:
         """Return the findings about drift, and those about copies that are unusual for the feed.
 
-        `gaps` and `copies` are what the audit found by itself. `absent` names the identifier
+        `gaps` is what the audit found in a regular series. `absent` names the identifier
         columns that the batch did not bring.
         """
 

@@ -33,13 +33,13 @@ from pandas_outlier._engine.case import Case, Rows
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.views.tables import long_table, rows_table
 from pandas_outlier._explain.options import ExplainOptions, ReasonLayout
-from pandas_outlier._monitor.held_out import find_new_rows, replay
 from pandas_outlier._monitor.history import History
+from pandas_outlier._monitor.known_formats import find_new_rows
 from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._monitor.saved import save_history
 from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
 from pandas_outlier._monitor.summary import column_text, law_texts
-from pandas_outlier._monitor.verdict import HistoryComparison
+from pandas_outlier._monitor.verdict import HistoryComparison, replay
 from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.personal import holds_identifiers

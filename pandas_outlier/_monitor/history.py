@@ -16,10 +16,9 @@ from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
 from pandas_outlier._geometry.order import in_content_order
-from pandas_outlier._monitor.folds import ROOM_FOR_LEVELS, assign_folds
+from pandas_outlier._monitor.date_dependent import hide_incomplete_cycles, incomplete_cycles
 from pandas_outlier._monitor.later_dates import shift_into_history
-from pandas_outlier._monitor.seasons import hide_incomplete_cycles, incomplete_cycles
-from pandas_outlier._table.column import Column, context_codes, group_rows
+from pandas_outlier._table.column import Column, combined_codes, context_codes, group_rows
 from pandas_outlier._table.sealed import sealed
 
 # This many cells make a file of about 13 MB.
@@ -30,6 +29,10 @@ _MOST_ROWS = 100_000
 _LEAST_ROWS = 500
 # A level that the sample missed gets a row all the same, if it is no one-off.
 _KNOWN_LEVEL_ROWS = 3
+# This many folds are enough to estimate how much they vary, and each still has some rows.
+N_FOLDS = 40
+# A sample may grow by this share, to hold one row of each level that it missed.
+_ROOM_FOR_LEVELS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +101,7 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
         if rows.time is not None:
             ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
         kept = _sample(rows, ordered, room, seed)
-        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(ROOM_FOR_LEVELS * room)))
+        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * room)))
     own = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
     folds = assign_folds(own, kept, is_sample)
     if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
@@ -154,3 +157,20 @@ def _without_unused_levels(column: Column) -> Column:
     used, codes = np.unique(column.values, return_inverse=True)
     levels = tuple(column.field.levels[code] for code in used.tolist())
     return Column(replace(column.field, levels=levels), codes.astype(np.int32))
+
+
+def assign_folds(rows: Rows, order: np.ndarray, is_sample: bool) -> np.ndarray:
+    """Return each row's fold number, by its time or else by its position in `order`.
+
+    A sampled history keeps only the latest rows of its large contexts. Rows from before that point
+    get -1, because their periods are incomplete and would distort the history's statistics.
+    """
+    times = order if rows.time is None else rows.time.values
+    folds = np.lexsort((order, times)).argsort() * N_FOLDS // len(rows)
+    if is_sample and rows.time is not None:
+        contexts = combined_codes([np.zeros(len(rows)), *(own.values for own in rows.context)])
+        # The largest contexts were cut, and the oldest rows are there only for their levels.
+        groups = pd.Series(times).groupby(contexts)
+        is_cut = groups.size() >= (1 - _ROOM_FOR_LEVELS) * groups.size().max()
+        folds[times < groups.quantile(_ROOM_FOR_LEVELS)[is_cut].max()] = -1
+    return folds

@@ -10,8 +10,13 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._common.arguments import count_or_share
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.findings.finding import Finding, Fix
+from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.sealed import form_of
@@ -94,3 +99,20 @@ def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
+
+
+def find_new_rows(engine: Engine, case: Case, options: Ranking, run: Run) -> RowFindings:
+    """Return the findings about the new rows, except for formats that the history has too.
+
+    If the user asked for the `top` rows and some of them are dropped for that reason, the search is
+    repeated with a larger number, so that enough remain.
+    """
+    asked = np.flatnonzero(case.is_new)
+    row_findings = find_rows(engine, case, asked, options, run)
+    kept = without_known_formats(row_findings)
+    if options.top is not None and len(kept.by_row) < len(row_findings.by_row):
+        count = count_or_share("top", options.top, len(asked))
+        count += len(find_rows(engine, case, asked, Ranking(), run).by_row)
+        options = replace(options, top=min(count, len(asked)))
+        kept = without_known_formats(find_rows(engine, case, asked, options, run))
+    return kept

@@ -3,8 +3,7 @@
 import numpy as np
 
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._monitor.folds import N_FOLDS, assign_folds
-from pandas_outlier._monitor.history import History
+from pandas_outlier._monitor.history import N_FOLDS, History, assign_folds
 from pandas_outlier._monitor.redaction import redact_history
 from pandas_outlier._persist.columns import (
     array_to_json,

@@ -1,26 +1,31 @@
 """Compare a batch with its history: run the drift checks, and judge its share of suspect rows."""
 
-from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.issues.severity import Verdict
-from pandas_outlier._audit.table_checks.duplicates import OtherColumns
-from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding
+from pandas_outlier._audit.table_checks.other_columns import OtherColumns
+from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.options import Ranking
 from pandas_outlier._monitor.drift.batch import MIN_ROWS_FOR_SHARE, Batch
 from pandas_outlier._monitor.drift.changes import changes
+from pandas_outlier._monitor.drift.repeats import repeated_rows
 from pandas_outlier._monitor.drift.shifted_dates import far_off_time
-from pandas_outlier._table.column import combined_codes
-from pandas_outlier._table.sealed import is_format_only
+from pandas_outlier._monitor.history import N_FOLDS, History
+from pandas_outlier._monitor.known_formats import find_new_rows
 
 # The share of flagged rows must grow by this effect size (Cohen's h): from none to 0.25%, or from
 # 1% to 2.2%.
 _LARGE = 0.1
-# Errors and copies come in bursts, so their p-values are corrected as if for this many tests.
+# Errors come in bursts, so their p-value is corrected as if for this many tests.
 _TRIES = 10
+# With a time column, this share of the folds is held out. The rest must still make a baseline.
+_HELD_OUT = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,15 +41,12 @@ class HistoryComparison:
         self,
         case: Case,
         gaps: list[TableFinding],
-        copies: list[TableFinding],
         others: OtherColumns,
         absent: Collection[Hashable],
     ) -> tuple[list[TableFinding], list[TableFinding]]:
         """Return the findings about drift, and those about copies that are unusual for the feed."""
         batch = Batch(case, self.folds)
-        if copies and _repeats_as_usual(batch):
-            copies = []
-        copies = copies or list(_loaded_twice(batch, others))
+        copies = repeated_rows(batch, others)
         has_gaps = any(finding.kind == "gap" for finding in gaps)
         return _of_a_batch(batch, absent, has_gaps, bool(copies)), copies
 
@@ -76,41 +78,23 @@ def _of_a_batch(
     return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
 
 
-def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[TableFinding]:
-    """Yield a finding if every row of the batch comes an even number of times.
+def replay(history: History, run: Run) -> np.ndarray:
+    """Return 1 for each history row that is flagged when held out, 0 if it is not, or NaN.
 
-    Where the rows of a group are often identical, a double load hardly raises the share of copies.
-    It still leaves no row with an odd number of copies. The p-value is the chance of that in each
-    of the batch's groups, which is taken from the history by Laplace's rule of succession.
+    This estimates the usual rate of flagged rows, which the verdict compares a batch with. With a
+    time column, the last folds are checked against the earlier ones, and the earlier ones get NaN.
+    Otherwise it is two-fold cross-validation on alternating folds.
     """
-    new = np.flatnonzero(batch.is_new)
-    if len(new) % 2:
-        return
-    codes = combined_codes([batch.groups, *(column.values for column in batch.columns)])
-    is_even = pd.Series(np.bincount(codes)[codes] % 2 == 0)
-    if not is_even[batch.is_new].all():
-        return
-    own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
-    usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
-    chance = (usual.sum() + 1) / (len(usual) + 2)
-    neg_log_p = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
-    if neg_log_p and not (own.value_counts() % 2).any():
-        rows = new[own.groupby(own).cumcount() % 2 == 1].tolist()
-        words = "{copies} of the {rows} rows repeat an earlier row of the batch: "
-        words += "it looks loaded twice."
-        parts = {"copies": len(rows), "rows": len(new)}
-        yield TableFinding(
-            "repeat", (), neg_log_p, words, parts, key="rows", figure=len(rows), rows=rows
-        )
-
-
-def _repeats_as_usual(batch: Batch) -> bool:
-    """Return whether the batch's share of repeated rows is ordinary for the history's periods."""
-    codes = combined_codes([column.values for column in batch.columns])
-    is_copy = pd.DataFrame({0: codes, 1: batch.periods.slots}).duplicated().to_numpy()
-    if batch.rows.time is not None:
-        # No new value equals an old one in a column of which only the format was saved.
-        known = [column for column in batch.columns if not is_format_only(column.field)]
-        codes = combined_codes([column.values for column in known])
-        is_copy = is_copy | (batch.is_new & np.isin(codes, codes[~batch.is_new]))
-    return not batch.has_more(is_copy.astype(float))
+    folds, odd = history.folds, np.full(len(history.rows), np.nan)
+    parts = [folds % 2 == 0, folds % 2 == 1]
+    if history.rows.time is not None:
+        parts = [folds >= (1 - _HELD_OUT) * N_FOLDS]
+    for is_judged in parts:
+        if is_judged.any() and np.sum(~is_judged) > 1:
+            past = replace(history, rows=history.rows.take(~is_judged))
+            case = past.case(history.rows.take(is_judged))
+            row_findings = find_new_rows(past.engine(), case, Ranking(), run)
+            odd[is_judged] = np.isin(
+                np.flatnonzero(case.is_new), [own[0].row for own in row_findings.by_row]
+            )
+    return odd

@@ -11,8 +11,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pandas_outlier._audit.fixes.applying import FixApplier
-from pandas_outlier._audit.fixes.whitespace import padded_cells
+from pandas_outlier._audit.fixes.applying import FixApplier, padded_cells
 from pandas_outlier._audit.issues.keys import key_of
 from pandas_outlier._audit.views.data import FixData
 from pandas_outlier._common.warnings import quoted, warn

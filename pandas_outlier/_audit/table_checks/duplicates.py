@@ -18,7 +18,6 @@ from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._engine.findings.comparison import Part
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
-from pandas_outlier._table.sealed import is_format_only
 
 # An identifier has this share of distinct values. A column in which this share of the pairs of
 # rows agree says nothing about chance.
@@ -47,14 +46,6 @@ class WholeCopies(TableFinding):
 def repeats(case: Case, others: OtherColumns) -> Iterator[TableFinding]:
     """Yield the findings about repeated rows. Each row is in one of them at most."""
     columns = list(range(len(case.rows.columns)))
-    if case.is_new.any():
-        in_batch = list(_in_a_batch(case, _keys(case, columns), others))
-        # Of some identifiers a saved baseline has only the format, so no new row equals it there.
-        known = [j for j in columns if not is_format_only(case.rows.columns[j].field)]
-        if not in_batch and known != columns:
-            in_batch = list(_in_a_batch(case, _keys(case, known), others))
-        yield from in_batch
-        return
     told = np.zeros(len(case.rows), dtype=bool)
     codes = range(len(case.rows.features), case.rows.width)
     ids = [j for j in codes if _is_an_id(case.rows.columns[j])]
@@ -63,16 +54,18 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[TableFinding]:
         ("rows under new ids", " but an identifier", False),
     ):
         own = [j for j in columns if with_ids or j not in ids]
-        rows = np.setdiff1d(_copies(_keys(case, own), others, with_ids), np.flatnonzero(told))
+        rows = np.setdiff1d(
+            later_copies(row_hashes(case, own), others, with_ids), np.flatnonzero(told)
+        )
         if not len(rows):
             continue
         rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
         if neg_log_p := _surprise(case, own, rest, len(rows), others):
             told[rows] = True
             words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
-            found = _finding(rows, len(told), neg_log_p, key, words, {})
+            found = repeat_finding(rows, len(told), neg_log_p, key, words, {})
             if with_ids:
-                keys = _keys(case, own) + rest
+                keys = row_hashes(case, own) + rest
                 involved = frozenset(np.flatnonzero(np.isin(keys, keys[rows])).tolist())
                 found = WholeCopies(**vars(found), with_originals=involved)
             yield found
@@ -85,7 +78,7 @@ def _is_an_id(code: Column) -> bool:
     return len(code.field.levels) > _NEARLY_ALL * len(code.values) and are_serial(code.field.levels)
 
 
-def _finding(
+def repeat_finding(
     rows: np.ndarray, total: int, neg_log_p: float, key: str, words: str, parts: dict[str, Part]
 ) -> TableFinding:
     parts = {"copies": len(rows), "rows": total, **parts}
@@ -94,7 +87,7 @@ def _finding(
     )
 
 
-def _keys(case: Case, columns: list[int]) -> np.ndarray:
+def row_hashes(case: Case, columns: list[int]) -> np.ndarray:
     """Return a hash of each row in these columns. One column's hash can be subtracted from it."""
     keys = np.zeros(len(case.rows), np.uint64)
     for j in columns:
@@ -104,7 +97,7 @@ def _keys(case: Case, columns: list[int]) -> np.ndarray:
     return keys
 
 
-def _copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) -> np.ndarray:
+def later_copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) -> np.ndarray:
     """Return the rows that repeat an earlier one, in their `keys` and in the other columns."""
     rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
     if not len(rows):
@@ -138,13 +131,13 @@ def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float
     if len(columns) + bool((rest != rest[0]).any()) < 2:
         return math.inf
     columns = _telling(case, columns, rest)
-    keys = _keys(case, columns) + rest
+    keys = row_hashes(case, columns) + rest
     pairs, all_pairs = equal_pairs(keys), math.comb(len(keys), 2)
     from_near_copies, if_independent = 0.0, float(all_pairs)
     for column in [*columns, None]:
         own, is_filled = rest, np.ones(len(keys), dtype=bool)
         if column is not None:
-            own, is_filled = _keys(case, [column]), ~case.rows.columns[column].missing
+            own, is_filled = row_hashes(case, [column]), ~case.rows.columns[column].missing
             neighbors = _one_step_apart(case.rows.columns[column], keys - own)
             from_near_copies = max(from_near_copies, neighbors / 2)
         if_independent *= (equal_pairs(own) - pairs) / (all_pairs - pairs)
@@ -181,12 +174,12 @@ def _telling(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
     A derived column makes no copy less likely. Up to half of the columns are taken to be derived,
     if no more pairs of rows agree without them.
     """
-    kept, keys = list(columns), _keys(case, columns) + rest
+    kept, keys = list(columns), row_hashes(case, columns) + rest
     pairs = equal_pairs(keys)
     for j in columns:
         if (
             2 * len(kept) > len(columns) + 1
-            and equal_pairs(fewer := keys - _keys(case, [j])) == pairs
+            and equal_pairs(fewer := keys - row_hashes(case, [j])) == pairs
         ):
             keys = fewer
             kept.remove(j)
@@ -223,37 +216,4 @@ def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
         )
         key = " and ".join(sorted(str(columns[j].label) for j in (a, b)))
         parts: dict[str, Part] = {"pair": (columns[a].field, columns[b].field)}
-        yield _finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)
-
-
-def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[TableFinding]:
-    """Yield a finding if new rows repeat each other, or the history, more than its own rows do."""
-    old, new, first = keys[case.reference], keys[case.is_new], int(case.is_new.argmax())
-    before = 1 - len(pd.unique(old)) / len(old)
-    # More rows meet more often. With a date in them they meet only within it, and so as often.
-    if not any(column.kind == "date" for column in case.rows.columns):
-        some = np.random.default_rng(0).permutation(old)[: max(len(new), RARELY // 2)]
-        before = 1 - len(pd.unique(some)) / len(some)
-    likely = 1 - (1 - min(1, before + _MARGIN / len(old))) ** max(1, len(new) / len(old))
-    likely = min(2 * likely, (1 + likely) / 2)
-    found = {"repeat an earlier row of the batch": _copies(new, others)}
-    if case.rows.time is not None and 2 * len(new) < len(old):
-        found["are in the baseline already"] = np.flatnonzero(np.isin(new, old))
-    for what, rows in found.items():
-        neg_log_p = binomial_tail_bound(len(rows), len(new), likely)
-        if len(rows) > max(2, likely * len(new)) and neg_log_p > math.log(RARELY):
-            words = f"{{copies}} of the {{rows}} rows {what}; in the baseline, {{before}} repeat."
-            yield _finding(
-                first + rows, len(new), neg_log_p, "rows", words, {"before": float(before)}
-            )
-            return
-
-
-def binomial_tail_bound(count: int, rows: int, share: float) -> float:
-    """Return minus the log of the Chernoff bound on a binomial tail probability.
-
-    The tail is that of `count` successes in `rows` trials with probability `share`. The result is
-    `rows` times the Kullback-Leibler divergence between the observed and the expected share.
-    """
-    own, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
-    return rows * sum(p * math.log(p / q) for p, q in ((own, share), (1 - own, 1 - share)) if p)
+        yield repeat_finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)

@@ -10,8 +10,6 @@ from pandas_outlier._table.field import Field
 
 # The evidence of a finding that is just significant corresponds to a p-value of 1 in this many.
 RARELY = 2_000
-# Each family of drift tests, such as those of counts, has a significance level of 1 in this many.
-_EACH_KIND = 100
 # This share of the history's periods, and at least one, may have been faulty themselves.
 BROKEN = 0.02
 # A batch must exceed the largest ordinary error by this factor, since records do get broken.
@@ -35,17 +33,6 @@ class TableFinding:
     figure: float = math.nan  # The statistic that was measured.
     usual: float = 0.0  # Its usual value.
     rows: Sequence[int] = ()  # The rows of the case that are to blame, if any are.
-
-
-def beyond_chance(neg_log_p: float, tries: float) -> float:
-    """Apply a Bonferroni correction for `tries` tests to minus the log of a p-value.
-
-    Return 0 if the corrected p-value is not significant. Otherwise return the evidence, shifted so
-    that a finding that is just significant has log(`RARELY`), as it does in the other table-level
-    checks.
-    """
-    excess = neg_log_p - math.log(_EACH_KIND * tries)
-    return excess + math.log(RARELY) if excess > 0 else 0.0
 
 
 def listed(words: str, items: Sequence[Cell | Field], parts: dict[str, Part]) -> str:

@@ -56,9 +56,11 @@ def table_findings(
     for the frame's columns that the case lacks. Repeated rows that are only the repeated moments of
     a series are reported once.
     """
-    found, copies = list(moments(case)), list(repeats(case, others))
-    if history is not None:
-        drift, copies = history.table_findings(case, found, copies, others, absent)
+    found = list(moments(case))
+    if history is None:
+        copies = list(repeats(case, others))
+    else:
+        drift, copies = history.table_findings(case, found, others, absent)
         found += drift
     repeated = [own.figure for own in found if own.kind == "repeat"]
     found += [own for own in copies if own.figure not in repeated]

@@ -10,11 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.user_checks.evaluation import CONSTANTS, Evaluator
+from pandas_outlier._audit.user_checks.evaluation import CONSTANTS, Evaluator, parse_check
 from pandas_outlier._audit.user_checks.integers import widened
 from pandas_outlier._audit.user_checks.operands import Operand
 from pandas_outlier._audit.user_checks.options import UserChecks
-from pandas_outlier._audit.user_checks.syntax import parse_check
 from pandas_outlier._table.cells import plain
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.names import Names

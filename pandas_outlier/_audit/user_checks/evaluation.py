@@ -1,13 +1,14 @@
-"""Evaluate the syntax tree of a check, one pandas operation at a time.
+"""Parse a check, and evaluate its syntax tree one pandas operation at a time.
 
-`DataFrame.eval` cannot do this for us. It returns only the final booleans, in which a missing
-value looks like a false one, and it offers no way to widen integers or to read text on the way.
-The tests compare the two on random expressions.
+`DataFrame.eval` cannot do this for us. It returns only the final booleans, in which a missing value
+looks like a false one, and it offers no way to widen integers or to read text on the way. The tests
+compare the two on random expressions.
 """
 
 import ast
 import datetime as dt
 import operator
+import re
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -25,6 +26,11 @@ from pandas_outlier._audit.user_checks.operands import (
     is_among,
     negated,
 )
+
+# A string literal, which must stay as it is; a label in backticks; or a boolean operator.
+_TOKEN = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`(?P<label>(?:``|[^`])*)`|[&|]""")
+# As in pandas, these bind less tightly than comparisons, so `a > 0 & b > 0` needs no brackets.
+_BOOLEAN_OPERATORS = {"&": " and ", "|": " or "}
 
 _ARITHMETIC = {
     ast.Add: operator.add,
@@ -65,6 +71,28 @@ _METHODS_FOR_MISSING = {
     *("combine_first", "where", "mask", "shift", "transform"),
 }
 _KEYWORDS_FOR_MISSING = {"na", "fill_value"}
+
+
+def parse_check(text: str) -> tuple[ast.expr, list[str]]:
+    """Return the syntax tree of a check, and the names in it from left to right.
+
+    A label in backticks becomes a name like any other, even if it is no Python identifier.
+    """
+    labels: dict[str, str] = {}
+
+    def as_python(token: re.Match[str]) -> str:
+        if token["label"] is None:
+            return _BOOLEAN_OPERATORS.get(token[0], token[0])
+        placeholder = f"_quoted_label_{len(labels)}_"
+        labels[placeholder] = token["label"].replace("``", "`")
+        return placeholder
+
+    tree = ast.parse(_TOKEN.sub(as_python, text), mode="eval").body
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    names.sort(key=lambda node: (node.lineno, node.col_offset))
+    for node in names:
+        node.id = labels.get(node.id, node.id)
+    return tree, [node.id for node in names]
 
 
 class Evaluator:

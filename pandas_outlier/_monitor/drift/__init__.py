@@ -1,14 +1,15 @@
-"""Table-level checks: drift against a baseline, repeated rows, and gaps in a regular series.
+"""Test whether a batch as a whole differs from the history of its feed.
 
-`answers` is the entry point. `repeats` and `moments` work on any table, and `daylight_saving` tells
-`moments` which gaps a change of the clock explains.
+All tests share one idea. The history is cut into periods as long as the batch (`periods.py`), and a
+statistic of each period is forecast from the other periods. The batch has drifted if its own
+forecast error is clearly larger than theirs (`backtest.py`). `groups.py` finds correlated rows,
+which reduce the effective sample size, and `batch.py` holds the rows with their periods and groups.
 
-The other modules test a batch for drift. `periods` cuts the history into periods as long as the
-batch, `clumps` finds groups of correlated rows, and `batch` holds both. `shares`, `shifts` and
-`clocks` define measures, which are scores for each row whose mean may drift. `replay` is the
-backtest that gives a change in such a mean its p-value, and `counts` applies it to the number of
-rows. `changes` runs the tests, asks `segments` and `swaps` where a change lies, and reports each
-cause once, as the `TableFinding` of `finding`.
+Most statistics are the mean of a score for each row, which is called a `Measure`. `shares.py`
+defines the measures for missing values, zeros and categories, `shifts.py` those for the center and
+spread of numbers, and `shifted_dates.py` the one for the time of day. `changes.py` is the entry
+point: it tests every measure, asks `segments.py` and `swaps.py` where a change lies, and reports
+each cause once. `counts.py` tests the number of rows, and `repeats.py` the number of copies.
 
-Throughout, a "surprise" is minus the natural log of a p-value.
+Throughout, `neg_log_p` is minus the natural log of a p-value, and 0 stands for "not significant".
 """

@@ -9,7 +9,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN
+from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN, RARELY
 from pandas_outlier._monitor.drift.periods import Periods
 
 # The prior that periods differ only by sampling has the weight of this many periods.
@@ -18,6 +18,8 @@ _PRIOR_PERIODS = 2
 _MOST_DEGREES = 30
 # A level that is absent from more than this share of the periods does not come regularly.
 _SELDOM = 0.1
+# Each family of drift tests, such as those of counts, has a significance level of 1 in this many.
+_EACH_KIND = 100
 
 
 def deviation(
@@ -102,3 +104,14 @@ def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> f
         from_all = figures[-1] - past.mean()
         ends = from_all, change + 2 * (change - from_all)
     return float(np.median([0, *ends]))
+
+
+def beyond_chance(neg_log_p: float, tries: float) -> float:
+    """Apply a Bonferroni correction for `tries` tests to minus the log of a p-value.
+
+    Return 0 if the corrected p-value is not significant. Otherwise return the evidence, shifted so
+    that a finding that is just significant has log(`RARELY`), as it does in the other table-level
+    checks.
+    """
+    excess = neg_log_p - math.log(_EACH_KIND * tries)
+    return excess + math.log(RARELY) if excess > 0 else 0.0

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.fitting.calendar import wall_seconds
-from pandas_outlier._monitor.drift.backtest import deviation
+from pandas_outlier._monitor.drift.backtest import beyond_chance, deviation
 from pandas_outlier._monitor.drift.groups import find_groups, is_sparse
 from pandas_outlier._monitor.drift.periods import LEAST_PERIODS, Days, Periods, days_of
-from pandas_outlier._monitor.folds import N_FOLDS
+from pandas_outlier._monitor.history import N_FOLDS
 from pandas_outlier._table.column import Column
 
 # Fewer rows than this give no usable estimate of a center or a spread.

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance, listed
+from pandas_outlier._audit.table_checks.finding import TableFinding, listed
 from pandas_outlier._engine.findings.comparison import Cell, Condition
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
+from pandas_outlier._monitor.drift.backtest import beyond_chance
 from pandas_outlier._monitor.drift.batch import Batch, Measure
 from pandas_outlier._monitor.drift.counts import count
 from pandas_outlier._monitor.drift.segments import Segment, Segments

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import TableFinding, beyond_chance
+from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._engine.findings.comparison import Cell, Part
-from pandas_outlier._monitor.drift.backtest import deviation
+from pandas_outlier._monitor.drift.backtest import beyond_chance, deviation
 from pandas_outlier._monitor.drift.batch import Batch
 from pandas_outlier._monitor.drift.periods import Periods
 from pandas_outlier._table.column import Column
