@@ -21,7 +21,9 @@ from pandas_outlier._table.labels import RowValues
 NOISE = -1
 LEFT_OUT = -2
 
-_NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*")
+# A negative integer, alone or behind a prefix as in "Cluster -1" and "segment=-1". In "A-1" and
+# "A - 1" the hyphen only joins two parts of a name.
+_NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*|[^\W\d_]+(\s|_|\s?[=:#]\s?)-1\s*")
 
 
 @dataclass(frozen=True)
