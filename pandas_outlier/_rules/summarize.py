@@ -36,23 +36,24 @@ class Line:
 
 @np.errstate(all="ignore")  # What overflows is infinite, and compares as such.
 def summarize_rows(
-    features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray
+    features: Sequence[Column], outliers: np.ndarray, normal: np.ndarray, arithmetic: bool = True
 ) -> tuple[list[Conditions], ByLabel]:
     """Return rules that match the `outliers` and few `normal` rows, and the columns that they use.
 
     Three searches allow ever harder terms: the features, then regression residuals too, and then
-    pairs of columns. Each must beat the simpler result by half the price of a condition. No
-    significance is tested.
+    pairs of columns. Each must beat the simpler result by half the price of a condition.
+    Without `arithmetic`, only the first search is made. No significance is tested.
     """
     plain = {column.label: from_midnight(column) for column in features}
-    columns = plain | {line.label: line for line in _residual_columns(features, normal)}
+    residuals = _residual_columns(features, normal) if arithmetic else ()
+    columns = plain | {line.label: line for line in residuals}
     shuffle = np.random.default_rng(0).permutation
     price = max(_PRICE, 1 / max(len(outliers), _FEWEST_ROWS))
     rows = shuffle(outliers), shuffle(normal)
     problem = RuleProblem(columns, *rows, frozenset(), (), RuleOptions(seed=0), summary_price=price)
     rules, evaluator = search(replace(problem, columns=plain), False, Run()), Evaluator(problem)
     # Lines are harder to read than plain bounds, and products and ratios harder still.
-    for with_pairs in (False, True):
+    for with_pairs in (False, True) if arithmetic else ():
         harder = search(problem, with_pairs, Run())
         if evaluator.value(harder) > evaluator.value(rules) + price / 2:
             rules = harder
