@@ -1,7 +1,7 @@
 """Run OR-Tools' CP-SAT safely, and solve the covering problem with it."""
 
 import math
-from collections import NeighborCounter, defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -148,7 +148,7 @@ def _add_explained(model: cp_model.CpModel, request: Request, pays: list[dict[in
     costs = np.array([candidate.cost for candidate in request.candidates]).clip(
         max=request.required.contested + 1
     )
-    alike = NeighborCounter(map(tuple, costs.T.tolist()))
+    alike = Counter(map(tuple, costs.T.tolist()))
     explained = [model.new_bool_var("") for _ in alike]
     for literal, own in zip(explained, alike, strict=True):
         ways = [
