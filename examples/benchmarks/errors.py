@@ -215,9 +215,8 @@ def laws_of(frame):
     ).checklist.checks:
         names = [column.label for column in baseline._history.rows.columns]
         if check.is_exact and check.is_result:
-            kind = type(check).__name__.removesuffix("Check").lower()
             found.add(
-                f"{kind}: {names[check.target]} by {', '.join(names[j] for j in check.given)}"
+                f"{check.name}: {names[check.target]} by {', '.join(names[j] for j in check.given)}"
             )
     return sorted(found) or ["none"]
 
@@ -240,14 +239,7 @@ def laws(folder):
 
 
 def cost(folder):
-    plain = [
-        fit
-        for fit in checks.FITTERS
-        if not any(
-            getattr(each, "is_exact", False) is True
-            for each in vars(sys.modules[fit.__module__]).values()
-        )
-    ]
+    plain = [check.fit for check in checks.CHECKS if not check.is_exact]
     tables = {
         name: pd.read_csv(folder / f"{name}.csv.gz") for name in ("diamonds", "ames", "taxis")
     }

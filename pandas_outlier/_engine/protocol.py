@@ -1,10 +1,10 @@
 """What a check is fitted on, and what it must be able to say. Nothing else is known of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._geometry.space import Columns
+
+if TYPE_CHECKING:
+    from pandas_outlier._engine.checks.numbers import NumberCheck
 
 # Slopes and tails settle long before all rows are in.
 _SAMPLED_ROWS = 8_000
@@ -36,18 +39,37 @@ class CellScores(NamedTuple):
     deviation: np.ndarray | float = 0.0  # Of the number, in widths.
 
 
+class Law(NamedTuple):
+    """A rule that a check has learnt, in words."""
+
+    statement: str  # Such as "start <= end".
+    support: str  # Such as "in 998 of 1,000 rows".
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Check(ABC):
     """Asks of each row whether its cell in `target` is ordinary, given some other columns."""
 
+    name: ClassVar[str]
+    description: ClassVar[str]  # The question that it asks of a cell.
+    # Whether it is robust enough for the first fit, when no outliers have been masked yet.
+    is_initial: ClassVar[bool] = False
     target: int
     given: Columns = ()  # The most telling first.
     weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
     error_type: ErrorType | None = None  # What it takes the cause to be.
+    error_share: float = 0.0  # The share of the rows with that error, if it was estimated.
     is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
     estimates: ClassVar[bool] = False  # It only approaches what a formula would say.
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
     has_exceptions: bool = True  # Whether a population that breaks it is in order.
+
+    @classmethod
+    @abstractmethod
+    def fit(
+        cls, training: "Training", targets: list[int], earlier: Sequence["Check"]
+    ) -> Iterator["Check"]:
+        """Yield the fitted checks of this class: none, one or several for each target column."""
 
     @property
     def odds(self) -> float:
@@ -85,6 +107,14 @@ class Check(ABC):
     def for_case(self, case: Case) -> Self:
         """A check that looks at a row's neighbors must see the table that it is asked about."""
         return self
+
+    def law(self, names: Sequence[str]) -> Law | None:
+        """Return the rule to list in a baseline's summary, if any. `names` are the columns'."""
+        return None
+
+    def as_predictor(self) -> "NumberCheck | None":
+        """Return this check if it has a predictive distribution that others can build on."""
+        return None
 
 
 class RowCheck(ABC):

@@ -1,60 +1,41 @@
-"""The checks of single cells, a file each.
+"""The checks of single cells, one in each file. docs/checks.md is their catalogue.
 
-Of a cell's checks that object to it, an exact one words the reason. Otherwise the first in this
-order does, since it is the plainest. The last repairs the cell, since it knows most.
+`protocol.Check`, in the folder above, is the interface. Two abstract classes do most of the work:
+`numbers.NumberCheck` for checks that predict a number and score its residual, and
+`exact.ExactCheck` for formats and laws, which a cell either obeys or violates.
+
+To add a check, write its file and add its line to `_REGISTERED`. The order matters. Where several
+checks object to one cell, an exact one words the reason, or else the first, which is the plainest.
+The last one repairs the cell, since it knows most. Each is fitted with those before it at hand.
 """
 
-from pandas_outlier._engine.checks import (
-    date_parts,
-    extreme,
-    fillers,
-    forms,
-    formulas,
-    groups,
-    keys,
-    levels,
-    mappings,
-    missingness,
-    order,
-    pairings,
-    regression,
-    runs,
-    signs,
-    spelling,
-    systematic_errors,
-    time,
-    totals,
-    unparsed,
-)
-from pandas_outlier._engine.protocol import Fitter
+from pkgutil import resolve_name
 
-FITTERS: tuple[Fitter, ...] = (
-    runs.fit,
-    extreme.fit,
-    levels.fit,
-    groups.fit,
-    pairings.fit,
-    regression.fit,
-    time.fit,
-    date_parts.fit,
-    unparsed.fit,
-    spelling.fit,
-    forms.fit,
-    keys.fit,
-    missingness.fit,
-    mappings.fit,
-    formulas.fit,
-    order.fit,
-    totals.fit,
-    signs.fit,
-    systematic_errors.fit,
-    fillers.fit,
+from pandas_outlier._engine.protocol import Check, Fitter
+
+# Each line names a module of this folder, and the class in it.
+_REGISTERED = (
+    "runs:RunCheck",
+    "extreme:ExtremeCheck",
+    "levels:LevelCheck",
+    "groups:GroupCheck",
+    "pairings:PairingCheck",
+    "regression:RegressionCheck",
+    "time:TimeCheck",
+    "date_parts:DatePartCheck",
+    "unparsed:UnparsedCheck",
+    "spelling:SpellingCheck",
+    "forms:FormCheck",
+    "keys:KeyCheck",
+    "missingness:MissingnessCheck",
+    "mappings:MappingCheck",
+    "formulas:FormulaCheck",
+    "order:OrderCheck",
+    "totals:TotalCheck",
+    "signs:SignCheck",
+    "systematic_errors:SystematicErrorCheck",
+    "fillers:FillerCheck",
 )
-# These need no trusted cells, so the loop starts with them.
-STARTERS: tuple[Fitter, ...] = (
-    extreme.fit,
-    levels.fit,
-    signs.fit,
-    systematic_errors.fit,
-    fillers.fit,
-)
+CHECKS: list[type[Check]] = [resolve_name(f"{__name__}.{line}") for line in _REGISTERED]
+FITTERS: list[Fitter] = [check.fit for check in CHECKS]
+STARTERS: list[Fitter] = [check.fit for check in CHECKS if check.is_initial]

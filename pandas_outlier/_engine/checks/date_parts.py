@@ -17,10 +17,24 @@ from pandas_outlier._engine.protocol import CellScores, Check, Training
 class DatePartCheck(Check):
     """It only confirms. A month that differs may be that of the bill, so other checks judge it."""
 
+    name = "date part"
+    description = "Does the row's time confirm a month, day or hour that looks unusual?"
     is_exact = True
     weight: float = 0.0
     has_exceptions: bool = False
     part: DatePart
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells = training.sample.raw
+        if (time := cells.rows.time) is None:
+            return
+        for j in training.numbers(targets):
+            known = ~time.missing & np.isfinite(cells.values(j))
+            if part := part_of_the_date(time.take(known), cells.values(j)[known]):
+                yield cls(target=j, given=(TIME,), part=part)
 
     def judge(self, cells: Cells) -> CellScores:
         time, widths = cells.rows.time, np.full(len(cells), np.nan)
@@ -34,13 +48,3 @@ class DatePartCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.by_level(cells, i, self.target, ())
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[Check]:
-    cells = training.sample.raw
-    if (time := cells.rows.time) is None:
-        return
-    for j in training.numbers(targets):
-        known = ~time.missing & np.isfinite(cells.values(j))
-        if part := part_of_the_date(time.take(known), cells.values(j)[known]):
-            yield DatePartCheck(target=j, given=(TIME,), part=part)

@@ -11,7 +11,7 @@ from pandas_outlier._engine.error_types import Cause
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Kind
-from pandas_outlier._engine.protocol import CellScores, Check
+from pandas_outlier._engine.protocol import CellScores, Check, Law
 from pandas_outlier._table.digits import rounded
 
 # With fewer rows than this, a law could hold by coincidence.
@@ -65,6 +65,10 @@ class ExactCheck(Check):
         }
         fields = shared | own | {"parts": parts | own.get("parts", {})}
         return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)
+
+    def stated(self, statement: str, unit: str = "rows") -> Law:
+        """Return the statement as a law, with the number of reference rows that obey it."""
+        return Law(statement, f"in {self.judged - self.broken:,} of {self.judged:,} {unit}")
 
 
 def told_apart(cell: Cell, other: float) -> tuple[Cell, Cell]:

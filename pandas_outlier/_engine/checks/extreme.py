@@ -23,8 +23,30 @@ _SELDOM, _REMOTE = 9.0, 14.0
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExtremeCheck(GroupCheck):
+    name = "extreme"
+    description = "Is the number far from the rest of its column, or of its context?"
+    is_initial = True
     rarity: float = 0.0  # The surprise of holding an amount at all, where most rows hold the mode.
     remote: tuple[float, float] = -math.inf, math.inf  # Where remote numbers start on each side.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells = training.trusted
+        for j in training.numbers(targets):
+            coding = cells.codings[j]
+            if cells.codebook.is_within:
+                check = cls.on_best_scale(cells, j, ())
+            else:
+                check = cls.on_scale(cells, j, (), coding.scale)
+                # Where most amounts are one value, as a toll is, the others show the spread.
+                check = replace(check, spreads=np.maximum(check.spreads, 1.0))
+                amounts = np.sort(training.raw.values(j)[training.raw.state(j) == AMOUNT])
+                check = replace(check, remote=(-_stretch(-amounts[::-1]), _stretch(amounts)))
+            yield replace(
+                check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))
+            )
 
     def judge(self, cells: Cells) -> CellScores:
         (neg_log_p, width, _), coding = super().judge(cells), cells.codings[self.target]
@@ -39,23 +61,6 @@ class ExtremeCheck(GroupCheck):
                 is_inward, neg_log_p / 2, np.where(width >= 0, neg_log_p + self.rarity, neg_log_p)
             )
         return CellScores(neg_log_p, _VAGUE * np.maximum(width, self.width(cells)))
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[ExtremeCheck]:
-    cells = training.trusted
-    for j in training.numbers(targets):
-        coding = cells.codings[j]
-        if cells.codebook.is_within:
-            check = ExtremeCheck.fit_on_best_scale(cells, j, ())
-        else:
-            check = ExtremeCheck.fit(cells, j, (), coding.scale)
-            # Where most amounts are one value, as a toll is, the others show the spread.
-            check = replace(check, spreads=np.maximum(check.spreads, 1.0))
-            amounts = np.sort(training.raw.values(j)[training.raw.state(j) == AMOUNT])
-            check = replace(check, remote=(-_stretch(-amounts[::-1]), _stretch(amounts)))
-        yield replace(
-            check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))
-        )
 
 
 def _stretch(ordered: np.ndarray) -> float:

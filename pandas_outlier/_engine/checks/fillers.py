@@ -14,9 +14,20 @@ from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FillerCheck(Check):
+    name = "filler"
+    description = "Is the number a code for a missing value, such as -999?"
+    is_initial = True
     is_exact = True
     error_type: Filler
     weight: float = 0.0
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for j in training.numbers(targets):
+            for value in training.raw.codings[j].fillers:
+                yield cls(target=j, error_type=Filler(j, value))
 
     def judge(self, cells: Cells) -> CellScores:
         far = cells.codings[self.target].scale(np.array([self.error_type.value]))
@@ -28,9 +39,3 @@ class FillerCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, ())
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FillerCheck]:
-    for j in training.numbers(targets):
-        for value in training.raw.codings[j].fillers:
-            yield FillerCheck(target=j, error_type=Filler(j, value))

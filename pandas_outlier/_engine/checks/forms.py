@@ -17,7 +17,7 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck
 from pandas_outlier._engine.coding import COMMON
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
-from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.naming import LONGEST_CODE, holds_codes
 from pandas_outlier._table.text import ANY_DATE, ANY_NUMBER, FEW_LEVELS
 
@@ -79,10 +79,38 @@ def _number(text: str) -> float:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FormCheck(ExactCheck):
+    name = "form"
+    description = "Does the identifier lack the format that the others have?"
     kind, cause = "category", "form"
     form: _Form
     is_odd: np.ndarray  # By level.
     example: str
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        case = training.case
+        for j in targets:
+            column = case.rows.columns[j]
+            if len(column.field.levels) <= FEW_LEVELS or not holds_codes(column):
+                continue
+            training.run.check()
+            texts = [text or "" for text in column.field.level_texts]
+            counts = np.bincount(
+                column.values[case.reference & ~column.missing], minlength=len(texts)
+            )
+            if (form := _fit_form(np.array(texts, dtype=object), counts)) is not None:
+                is_odd = form.are_odd(column.field.level_texts)
+                usual = np.where(is_odd | pd.Series(texts).isin(form.words).to_numpy(), 0, counts)
+                yield cls(
+                    target=j,
+                    judged=int(counts.sum()),
+                    broken=int(counts[is_odd].sum()),
+                    form=form,
+                    is_odd=is_odd,
+                    example=texts[usual.argmax()],
+                )
 
     def for_case(self, case: Case) -> "FormCheck":
         new = case.rows.columns[self.target].field.level_texts[len(self.is_odd) :]
@@ -105,27 +133,8 @@ class FormCheck(ExactCheck):
             "fix": next(fixes, None),
         }
 
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FormCheck]:
-    case = training.case
-    for j in targets:
-        column = case.rows.columns[j]
-        if len(column.field.levels) <= FEW_LEVELS or not holds_codes(column):
-            continue
-        training.run.check()
-        texts = [text or "" for text in column.field.level_texts]
-        counts = np.bincount(column.values[case.reference & ~column.missing], minlength=len(texts))
-        if (form := _fit_form(np.array(texts, dtype=object), counts)) is not None:
-            is_odd = form.are_odd(column.field.level_texts)
-            usual = np.where(is_odd | pd.Series(texts).isin(form.words).to_numpy(), 0, counts)
-            yield FormCheck(
-                target=j,
-                judged=int(counts.sum()),
-                broken=int(counts[is_odd].sum()),
-                form=form,
-                is_odd=is_odd,
-                example=texts[usual.argmax()],
-            )
+    def law(self, names: Sequence[str]) -> Law:
+        return self.stated(f"{names[self.target]} has the form of {self.example!r}")
 
 
 def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:

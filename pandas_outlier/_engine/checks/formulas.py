@@ -12,7 +12,7 @@ from pandas_outlier._engine.checks.exact import ExactCheck, told_apart
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.equations import Equation, find_equations
-from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.digits import rounded, usual_decimals
 
 _WILD = 1e6  # A miss of more roundings than this says no more.
@@ -24,8 +24,17 @@ _NEAR = np.array([[0], [-1], [1]]) / 100
 class FormulaCheck(ExactCheck):
     """Checks one column of an equation. Each column that it can be solved for has such a check."""
 
+    name = "formula"
+    description = "Does the number break a sum, product or ratio that nearly all rows obey?"
     equation: Equation
     decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        found = training.raw.once("formulas", lambda: list(_search(training)))
+        return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
         misses = cells.once(self.equation, lambda: self.equation.misses(cells))
@@ -47,7 +56,7 @@ class FormulaCheck(ExactCheck):
         """Return the finding's fields. Its fix is the solution of the equation for this column."""
         row, result = int(cells.positions[i]), next(iter(self.equation.powers))
         cell = describer.cell(self.target, row)
-        value = self.usual(cells)[0, i] + describer.case.way_back(self.target, row)
+        value = self.usual(cells)[0, i] + describer.case.offset(self.target, row)
         value = float(value) if np.isfinite(value) else math.nan
         # Solved for a part, a product loses what its result was rounded by.
         is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
@@ -85,6 +94,11 @@ class FormulaCheck(ExactCheck):
             (added if constant > 0 else taken).append(f"{abs(constant):.10g}")
         return " - ".join([" + ".join(added) or "0", *taken])
 
+    def law(self, names: Sequence[str]) -> Law:
+        result = next(iter(self.equation.powers))
+        side = self.side_of(result).format(**{f"c{j}": name for j, name in enumerate(names)})
+        return self.stated(f"{names[result]} is {side}")
+
 
 def _product(factors: list[str], divisors: list[str], constant: float, sign: int) -> str:
     if constant != 1 and sign > 0:
@@ -92,11 +106,6 @@ def _product(factors: list[str], divisors: list[str], constant: float, sign: int
     elif constant != 1:
         divisors = [*divisors, f"{constant:.10g}"]
     return " / ".join([" * ".join(factors) or "1", *divisors])
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[FormulaCheck]:
-    found = training.raw.once("formulas", lambda: list(_search(training)))
-    return (check for check in found if check.target in targets)
 
 
 def _search(training: Training) -> Iterator[FormulaCheck]:

@@ -32,6 +32,8 @@ _WILD = 1e3  # No deviation, nor its inverse, counts as larger.
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GroupCheck(NumberCheck):
+    name = "group"
+    description = "Is the number far from those of the rows that share a category with it?"
     centers: np.ndarray
     spreads: np.ndarray  # NaN for a group that has nothing to say.
     seen_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
@@ -39,7 +41,22 @@ class GroupCheck(NumberCheck):
     bonuses: np.ndarray | None = None  # Few ordinary rows are in a small group at all.
 
     @classmethod
-    def fit(cls, cells: Cells, target: int, given: Columns, scale: Scale) -> Self:
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells = training.trusted
+        # Things have their spells, so a date is not expected from a group.
+        numbers = [j for j in training.numbers(targets) if cells.columns[j].kind != "date"]
+        columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
+        if not columns or not numbers:
+            return
+        screen = _Screen(cells, columns)
+        for j in numbers:
+            training.run.check()
+            yield from _fit_number(training, j, screen)
+
+    @classmethod
+    def on_scale(cls, cells: Cells, target: int, given: Columns, scale: Scale) -> Self:
         rows = cells.once(("order", target), lambda: _in_order(cells.amount(target)))
         codes, count = cells.groups(given)
         ordered, codes = cells.scaled(target, scale)[rows], codes[rows]
@@ -67,9 +84,9 @@ class GroupCheck(NumberCheck):
         )
 
     @classmethod
-    def fit_on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
+    def on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
         """Groups of different size often vary alike by their ratios."""
-        fits = [cls.fit(cells, target, given, scale) for scale in cells.codings[target].scales]
+        fits = [cls.on_scale(cells, target, given, scale) for scale in cells.codings[target].scales]
         return min(fits, key=lambda check: round(check._badness(cells), DECIMALS))
 
     def _badness(self, cells: Cells) -> float:
@@ -100,29 +117,16 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
     return rows[np.argsort(amounts[rows])]
 
 
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[GroupCheck]:
-    cells = training.trusted
-    # Things have their spells, so a date is not expected from a group.
-    numbers = [j for j in training.numbers(targets) if cells.columns[j].kind != "date"]
-    columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
-    if not columns or not numbers:
-        return
-    screen = _Screen(cells, columns)
-    for j in numbers:
-        training.run.check()
-        yield from _fit_number(training, j, screen)
-
-
 def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
     cells, scale = training.trusted, None
     chosen, is_telling = screen(
-        GroupCheck.fit(cells, j, (), cells.codings[j].scale).deviations(cells), j
+        GroupCheck.on_scale(cells, j, (), cells.codings[j].scale).deviations(cells), j
     )
     for slot in chosen:
         given = (screen.columns[slot],)
         if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
-            scale = scale or GroupCheck.fit_on_best_scale(training.sample.trusted, j, given).scale
-            check = GroupCheck.fit(cells, j, given, scale)
+            scale = scale or GroupCheck.on_best_scale(training.sample.trusted, j, given).scale
+            check = GroupCheck.on_scale(cells, j, given, scale)
             yield _finished(check, training, is_telling[screen.span(slot)])
 
 

@@ -14,7 +14,7 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck
 from pandas_outlier._engine.findings.comparison import Count
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
-from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import holds_codes
@@ -39,9 +39,30 @@ _LEAST_NUMBERED = 3
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KeyCheck(ExactCheck):
+    name = "key"
+    description = "Is the identifier repeated, where nearly all are unique?"
     kind = "category"
     has_exceptions: bool = False
     copies: np.ndarray  # For each row of one case, the other rows with its key.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        """Yield a check for each code, or category with many values, that is a key by itself."""
+        case = training.case
+        for j in targets:
+            column = case.rows.columns[j]
+            if j < len(case.rows.features) and not 2 * len(column.field.levels) > len(case.rows):
+                continue
+            judged = case.reference & ~column.missing
+            rows = np.flatnonzero(judged)
+            if is_a_key(column, case.reference) and not are_numbered(
+                case, rows, column.values[rows]
+            ):
+                copies = _copies(case, j)
+                broken = int(np.count_nonzero(copies[judged]))
+                yield cls(target=j, judged=int(judged.sum()), broken=broken, copies=copies)
 
     def for_case(self, case: Case) -> "KeyCheck":
         return replace(self, copies=_copies(case, self.target)) if case.is_new.any() else self
@@ -59,6 +80,9 @@ class KeyCheck(ExactCheck):
             "alike": copies,
             "contradicts": True,
         }
+
+    def law(self, names: Sequence[str]) -> Law:
+        return self.stated(f"{names[self.target]} is unique")
 
 
 def _copies(case: Case, j: int) -> np.ndarray:
@@ -127,18 +151,3 @@ def are_numbered(case: Case, rows: np.ndarray, keys: np.ndarray) -> bool:
             if shares.max() >= _AT_ITS_DEFAULT:
                 return True
     return False
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[KeyCheck]:
-    """Yield a check for each code, or category with many values, that is a key by itself."""
-    case = training.case
-    for j in targets:
-        column = case.rows.columns[j]
-        if j < len(case.rows.features) and not 2 * len(column.field.levels) > len(case.rows):
-            continue
-        judged = case.reference & ~column.missing
-        rows = np.flatnonzero(judged)
-        if is_a_key(column, case.reference) and not are_numbered(case, rows, column.values[rows]):
-            copies = _copies(case, j)
-            broken = int(np.count_nonzero(copies[judged]))
-            yield KeyCheck(target=j, judged=int(judged.sum()), broken=broken, copies=copies)

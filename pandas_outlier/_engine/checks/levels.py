@@ -55,7 +55,21 @@ class Counts:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LevelCheck(Check):
+    name = "rare level"
+    description = "Is the category rare, or the cell missing where few are?"
+    is_initial = True
     counts: Counts
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for j in training.features(targets):
+            counts = count_levels(training.raw, j, ())
+            # A number that never had a gap seldom raises a false alarm.
+            is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
+            can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
+            yield cls(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)
 
     def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         neg_log_p = -np.log(self.counts.rarity(groups, levels, own)[1])
@@ -98,12 +112,3 @@ class LevelCheck(Check):
 def count_levels(cells: Cells, target: int, given: Sequence[int]) -> Counts:
     groups = cells.groups(given, in_bins=True)
     return Counts(*groups, cells.state(target), cells.codings[target].states)
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[LevelCheck]:
-    for j in training.features(targets):
-        counts = count_levels(training.raw, j, ())
-        # A number that never had a gap seldom raises a false alarm.
-        is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
-        can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
-        yield LevelCheck(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)

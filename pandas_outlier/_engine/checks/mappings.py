@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._display.values import show_list
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
 from pandas_outlier._engine.findings.comparison import Comparison
@@ -16,7 +17,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.partition import Partition
-from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
+from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Law, Training
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._table.column import Column
 
@@ -79,11 +80,20 @@ def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MappingCheck(ExactCheck):
+    name = "mapping"
+    description = "Does the cell differ from the value that one or two other columns fix?"
     by: Columns  # Positions among all the columns. `given` leaves out the context.
     groups: _Groups
     rules: np.ndarray  # The value of each group, or NaN.
     # Errors scatter. A second value that keeps coming is meant, or was right at another time.
     also_right: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        found = training.raw.once("mappings", lambda: list(_search(training)))
+        return (check for check in found if check.target in targets)
 
     def _rule(self, cells: Cells) -> np.ndarray:
         """Return the value that each row should have, or NaN where its group does not decide."""
@@ -109,7 +119,7 @@ class MappingCheck(ExactCheck):
         j, row, case = self.target, int(cells.positions[i]), describer.case
         group, cell = self.groups.of(cells)[i], describer.cell(j, row)
         most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
-        right = float(self.rules[group] + (0 if cell.is_level else case.way_back(j, row)))
+        right = float(self.rules[group] + (0 if cell.is_level else case.offset(j, row)))
         conditions = describer.finder.same_as(row, self.by)
         peers, by = describer.finder.meeting(conditions), [c.cell.field for c in conditions]
         same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
@@ -143,10 +153,9 @@ class MappingCheck(ExactCheck):
             "contradicts": most >= _OVERWHELMED * same,
         }
 
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[MappingCheck]:
-    found = training.raw.once("mappings", lambda: list(_search(training)))
-    return (check for check in found if check.target in targets)
+    def law(self, names: Sequence[str]) -> Law:
+        by = show_list([names[j] for j in self.by])
+        return self.stated(f"{names[self.target]} follows from {by}")
 
 
 def _search(training: Training) -> Iterator[MappingCheck]:

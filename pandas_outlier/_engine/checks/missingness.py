@@ -20,10 +20,36 @@ _MOST_LEVELS = 50
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MissingnessCheck(LevelCheck):
+    name = "missingness"
+    description = "Is the cell missing, or filled in, against a rule that another column sets?"
+    is_initial = False
     is_exact = True
     weight: float = 0.0
     is_result: bool = True
     gaps: np.ndarray  # The share of each group that is missing. NaN for a small group.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells = training.raw
+        columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
+        for j in training.features(targets):
+            missing = cells.columns[j].missing
+            if (fewer := min(missing.sum(), (~missing).sum())) < 1 / _MOST_BROKEN:
+                continue
+            for k in columns:
+                codes, count = cells.levels(k)
+                sizes, gaps = (
+                    np.bincount(codes, minlength=count),
+                    np.bincount(codes, missing, count),
+                )
+                if k != j and np.minimum(gaps, sizes - gaps).sum() <= _MOST_BROKEN * fewer:
+                    shares = np.where(sizes >= LEAST_ROWS, gaps / sizes, np.nan)
+                    yield cls(
+                        target=j, given=(k,), counts=count_levels(cells, j, (k,)), gaps=shares
+                    )
+                    break
 
     def judge(self, cells: Cells) -> CellScores:
         usual = self.gaps[cells.levels(self.given[0])[0]]
@@ -32,23 +58,3 @@ class MissingnessCheck(LevelCheck):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return replace(super().describe(cells, i, describer), cause="law")
-
-
-def fit(
-    training: Training, targets: list[int], earlier: Sequence[Check]
-) -> Iterator[MissingnessCheck]:
-    cells = training.raw
-    columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
-    for j in training.features(targets):
-        missing = cells.columns[j].missing
-        if (fewer := min(missing.sum(), (~missing).sum())) < 1 / _MOST_BROKEN:
-            continue
-        for k in columns:
-            codes, count = cells.levels(k)
-            sizes, gaps = np.bincount(codes, minlength=count), np.bincount(codes, missing, count)
-            if k != j and np.minimum(gaps, sizes - gaps).sum() <= _MOST_BROKEN * fewer:
-                shares = np.where(sizes >= LEAST_ROWS, gaps / sizes, np.nan)
-                yield MissingnessCheck(
-                    target=j, given=(k,), counts=count_levels(cells, j, (k,)), gaps=shares
-                )
-                break

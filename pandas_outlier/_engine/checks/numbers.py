@@ -34,6 +34,9 @@ class NumberCheck(Check):
     tails: Tails = _UNFITTED
     judges_mode: bool = False
 
+    def as_predictor(self) -> Self:
+        return self
+
     @abstractmethod
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]: ...
 
@@ -101,25 +104,16 @@ class NumberCheck(Check):
         return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
 
     def estimated(self, cells: Cells, i: int, describer: Describer, beside: str) -> Finding:
-        """The cell against the estimate, in round numbers. The caller adds how its words open."""
+        """The cell against the estimate, in round numbers. The caller adds its words."""
         j, row = self.target, int(cells.positions[i])
         cell, (center, low, high) = describer.cell(j, row), self._round(cells, i, describer)
         if low <= rounded(cell.value, cell.decimals) <= high:
             low = high = math.nan
         is_high, alike = cell.value > center, self._alike(cells, i, describer)
         conditions = describer.finder.same_as(row, describer.context(cells, self.given))
-        words = "a model for {context}" if conditions else "a model"
-        words += " estimates about {center}" + (" (usually {low} to {high})" if low < high else "")
-        mode = cells.codings[j].mode
-        if not (self.judges_mode or math.isnan(mode)):
-            words += " where it is not {mode}"
-        if alike:
-            verb, whose = ("is", "its") if alike == 1 else ("are", "their")
-            words += f", and {{alike}} {verb} also far "
-            words += f"{'above' if is_high else 'below'} {whose} estimate"
         parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
         parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
-        parts["mode"] = cell.at(mode)
+        parts["mode"] = cell.at(cells.codings[j].mode)
         side = cell.side(is_high)
         return Finding(
             kind="relation",
@@ -127,7 +121,6 @@ class NumberCheck(Check):
             cell=cell,
             columns=(j,),
             topics=(Topic(j, f"{side} for its {beside}", f"{{name}} is {side} for {{against}}"),),
-            words=f"{words}.",
             parts=parts,
             conditions=conditions,
             expected=center,
@@ -136,12 +129,29 @@ class NumberCheck(Check):
             makes_its_point=not math.isnan(low),
         )
 
+    def estimate_in_words(self, cells: Cells, found: Finding, direction: str = "") -> str:
+        """Return the template that ends the sentence of a finding from `estimated`.
+
+        `direction` follows the estimate where that is a span of time, as in "3 days after".
+        """
+        words = "a model for {context}" if found.conditions else "a model"
+        words += " estimates about {center}" + direction
+        if found.usual[0] < found.usual[1]:
+            words += " (usually {low} to {high})"
+        if not (self.judges_mode or math.isnan(cells.codings[self.target].mode)):
+            words += " where it is not {mode}"
+        if found.alike:
+            verb, whose = ("is", "its") if found.alike == 1 else ("are", "their")
+            side = "above" if found.cell.value > found.expected else "below"
+            words += f", and {{alike}} {verb} also far {side} {whose} estimate"
+        return f"{words}."
+
     def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
         """The estimate and its usual range, as values that the column could hold."""
         j, row = self.target, int(cells.positions[i])
         column, few = describer.finder.columns[j], cells.codings[j].few_values
         cell = column.cell(row)
-        values = column.within_sign(self.usual(cells)[:, i] + describer.case.way_back(j, row))
+        values = column.within_sign(self.usual(cells)[:, i] + describer.case.offset(j, row))
         # A grade is not expected off its scale. At the scale's end, that would leave no reason.
         if few is not None and few[0] < cell.value < few[-1]:
             values = values.clip(few[0], few[-1])

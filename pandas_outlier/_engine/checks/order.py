@@ -14,7 +14,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.predictors import time_between
 from pandas_outlier._engine.fitting.samples import has_hard_boundary
-from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.column import Column
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.
@@ -31,8 +31,17 @@ _ROUNDING = 64  # In units of the last digit that a float holds.
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OrderCheck(ExactCheck):
+    name = "order"
+    description = "Are two numbers or dates out of their usual order?"
     sign: int  # 1 if the target is the higher one.
     gap: float  # The usual difference.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        found = training.raw.once("orders", lambda: list(_search(training)))
+        return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
         return self.sign * _differences(cells, self.target, self.given[0]) < 0
@@ -69,6 +78,10 @@ class OrderCheck(ExactCheck):
             "contradicts": its.field.kind == "date",
         }
 
+    def law(self, names: Sequence[str]) -> Law:
+        high, low = (self.target, *self.given)[:: self.sign]
+        return self.stated(f"{names[low]} <= {names[high]}")
+
 
 def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
     """Return column j minus the other: NaN if either is unknown, or a 0 that may mean "none"."""
@@ -80,11 +93,6 @@ def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
         if cells.codings[k].mode == 0 and cells.columns[k].kind != "date":
             differences[cells.state(k) == MODE] = np.nan
     return differences
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[OrderCheck]:
-    found = training.raw.once("orders", lambda: list(_search(training)))
-    return (check for check in found if check.target in targets)
 
 
 def _search(training: Training) -> Iterator[OrderCheck]:

@@ -24,7 +24,30 @@ _FOLDS = 32  # Levels are screened in so many classes.
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairingCheck(LevelCheck):
+    name = "rare pair"
+    description = "Is the category or missing value rare beside another cell of its row?"
+    is_initial = False
     exceptions: float  # Where groups follow one rule, the share of rows that break it. Else 1.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells, sample = training.raw, training.sample.raw
+        columns = training.groupings
+        varying = [j for j in training.features(targets) if np.ptp(cells.state(j))]
+        if not varying or len(columns) > _MOST_COLUMNS:
+            return
+        for j in columns:
+            cells.groups((j,), in_bins=True)  # So that the groups are those of all the rows.
+        codes = np.array(
+            [np.unique(sample.groups((j,), True)[0], return_inverse=True)[1] for j in columns]
+        )
+        starts = np.append(0, np.cumsum(codes.max(axis=1) + 1))
+        codes += starts[:-1, None]
+        for target in varying:
+            training.run.check()
+            yield from _fit_level(training, target, codes, starts)
 
     def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         counts = self.counts
@@ -36,24 +59,6 @@ class PairingCheck(LevelCheck):
         # A level that is as rare everywhere has nothing to do with the given columns.
         lift = np.log(counts.shares[levels].clip(chance) / chance)
         return np.minimum(-np.log(chance), _SEVERAL * lift)
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[PairingCheck]:
-    cells, sample = training.raw, training.sample.raw
-    columns = training.groupings
-    varying = [j for j in training.features(targets) if np.ptp(cells.state(j))]
-    if not varying or len(columns) > _MOST_COLUMNS:
-        return
-    for j in columns:
-        cells.groups((j,), in_bins=True)  # So that the groups are those of all the rows.
-    codes = np.array(
-        [np.unique(sample.groups((j,), True)[0], return_inverse=True)[1] for j in columns]
-    )
-    starts = np.append(0, np.cumsum(codes.max(axis=1) + 1))
-    codes += starts[:-1, None]
-    for target in varying:
-        training.run.check()
-        yield from _fit_level(training, target, codes, starts)
 
 
 def _fit_level(

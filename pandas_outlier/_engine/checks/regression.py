@@ -36,11 +36,39 @@ _TELLING, _MOST_NAMED = 0.2, 4
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RegressionCheck(NumberCheck):
+    name = "regression"
+    description = "Is the number far from what the rest of its row predicts?"
     estimates = True
     formulas: Sequence[Formula | None]
     of_context: np.ndarray  # Which formula each context has.
     anchor: int | None  # A date is foretold by how long after this one it is.
     ends: tuple[float, float]  # Of the trusted values, as amounts.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells, numbers = training.trusted, training.numbers(targets)
+        if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
+            return
+        contexts, count = cells.groups(())
+        is_large = np.bincount(contexts, minlength=count) >= _OWN_FORMULA_ROWS
+        is_large &= is_large.sum() <= _OWN_FORMULAS
+        of_context = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
+        size = int(np.clip(_FITTED_CELLS // len(cells.columns), *_FITTED_ROWS))
+        parts = [
+            np.flatnonzero(of_context[contexts] == slot) for slot in range(of_context.max() + 1)
+        ]
+        parts = [spaced_sample(rows, size, training.seed) for rows in parts]
+        fitters = [
+            FormulaFitter(cells.take(r)) if len(r) >= LEAST_FITTED_ROWS else None for r in parts
+        ]
+        for j in numbers:
+            training.run.check()
+            if check := _fit_check(training, j, fitters, of_context):
+                # Rows that a formula was fitted on have pulled it closer.
+                slopes = len(next(filter(None, check.formulas)).line.slopes)
+                yield check.with_tails(training, 1 + 2 * (slopes + 1) / max(map(len, parts)))
 
     def origin(self, cells: Cells) -> np.ndarray | None:
         return None if self.anchor is None else origin_of(cells, self.target, self.anchor)
@@ -73,28 +101,30 @@ class RegressionCheck(NumberCheck):
         # "And 1 more column" is no shorter than naming it.
         shown = _MOST_NAMED if len(inputs) == _MOST_NAMED else _MOST_NAMED - 1
         found.columns = self.target, *[j for j in given if j >= 0][:shown]
-        return self._with_basis(found, describer, inputs, shown)
+        return self._with_basis(cells, found, describer, inputs, shown)
 
     def _with_basis(
-        self, found: Finding, describer: Describer, inputs: list[int], shown: int
+        self, cells: Cells, found: Finding, describer: Describer, inputs: list[int], shown: int
     ) -> Finding:
         """Its words open with the cells that the estimate is from."""
         basis: list[Part] = [Condition(describer.cell(j, found.row)) for j in inputs[:shown]]
         if inputs[shown:]:
             basis.append(Count(len(inputs[shown:]), "more column"))
-        opening = "{name} is {value}"
+        opening, direction = "{name} is {value}", ""
         if self.anchor is not None:
             anchor = describer.cell(self.anchor, found.row)
             if (anchor.field.zone is None) == (found.cell.field.zone is None):
-                found, apart = _as_time_apart(found, anchor, self.anchor)
+                found, apart, direction = _as_time_apart(found, anchor, self.anchor)
                 opening, basis = opening + apart, basis[1:]
         opening += "{error_type}; from {basis}, " if basis else "{error_type}; "
         return replace(
-            found, words=opening + found.words, parts={**found.parts, "basis": (*basis,)}
+            found,
+            words=opening + self.estimate_in_words(cells, found, direction),
+            parts={**found.parts, "basis": (*basis,)},
         )
 
 
-def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding, str]:
+def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding, str, str]:
     """Of two dates, what is odd is the time between them. Also returns the words for that time."""
     cell, words = found.cell, {1: "after", -1: "before"}
     origin = anchor.value + (anchor.field.offset - cell.field.offset)
@@ -114,38 +144,15 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
     found = replace(
         found,
         topics=(topic,),
-        words=found.words.replace("{center}", "{center} " + words[way]),
         parts={**found.parts, **parts, **named, "later": later, "earlier": earlier},
     )
-    return found, f", {{apart}} {words[own]} {{anchor}}"
+    return found, f", {{apart}} {words[own]} {{anchor}}", f" {words[way]}"
 
 
 def _named(formula: Formula, anchor: int | None, share: float = _TELLING) -> Columns:
     """The inputs that move the prediction this share of what the first one does."""
     telling = [e.column for e in formula.inputs if e.part >= share * formula.inputs[0].part]
     return tuple(dict.fromkeys(telling if anchor is None else [anchor, *telling]))
-
-
-def fit(
-    training: Training, targets: list[int], earlier: Sequence[Check]
-) -> Iterator[RegressionCheck]:
-    cells, numbers = training.trusted, training.numbers(targets)
-    if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
-        return
-    contexts, count = cells.groups(())
-    is_large = np.bincount(contexts, minlength=count) >= _OWN_FORMULA_ROWS
-    is_large &= is_large.sum() <= _OWN_FORMULAS
-    of_context = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
-    size = int(np.clip(_FITTED_CELLS // len(cells.columns), *_FITTED_ROWS))
-    parts = [np.flatnonzero(of_context[contexts] == slot) for slot in range(of_context.max() + 1)]
-    parts = [spaced_sample(rows, size, training.seed) for rows in parts]
-    fitters = [FormulaFitter(cells.take(r)) if len(r) >= LEAST_FITTED_ROWS else None for r in parts]
-    for j in numbers:
-        training.run.check()
-        if check := _fit_check(training, j, fitters, of_context):
-            # Rows that a formula was fitted on have pulled it closer.
-            slopes = len(next(filter(None, check.formulas)).line.slopes)
-            yield check.with_tails(training, 1 + 2 * (slopes + 1) / max(map(len, parts)))
 
 
 def _fit_check(

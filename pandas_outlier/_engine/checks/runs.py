@@ -55,8 +55,17 @@ class _Jump(NamedTuple):
 class RunCheck(Check):
     """Holds the runs of one case."""
 
+    name = "run"
+    description = "Is the number in a run of rows that are stuck or shifted in time?"
     subject: Subject
     lines: dict[int, _Line]  # For each row that is in a run.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for subject, _ in courses(training, targets):
+            yield cls.of(subject, training.case)
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
@@ -209,8 +218,3 @@ def _shift(rest: np.ndarray, first: _Jump, second: _Jump) -> float:
     ends = np.median(rest[: first.at][-_AROUND:]), np.median(rest[second.at :][:_AROUND])
     off = (inside - np.linspace(*ends, len(inside))) / shift
     return shift if np.mean(np.abs(off - 1) < _SLACK) >= _NEARLY_ALL else 0.0
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[RunCheck]:
-    for subject, _ in courses(training, targets):
-        yield RunCheck.of(subject, training.case)

@@ -21,9 +21,31 @@ _NEAR_ZERO = 0.1
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SignCheck(Check):
+    name = "sign"
+    description = "Is the number negative, in a column that is otherwise well above 0?"
+    is_initial = True
     is_exact = True
     error_type: Sign
     weight: float = 0.0
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        cells = training.sample.raw
+        for j in training.numbers(targets):
+            values = cells.values(j)[cells.state(j) == AMOUNT]
+            negative = np.sort(-values[values < 0])
+            if len(negative) > _MOST_NEGATIVE * len(values) or len(set(negative)) < _LEAST_VALUES:
+                continue
+            positive = np.sort(values[values >= 0])
+            is_apart = np.mean(np.abs(values) < _NEAR_ZERO * np.median(positive)) < COMMON / 2
+            if (
+                is_apart
+                and is_amount(cells.columns[j].field)
+                and not distributions_differ(negative, positive)
+            ):
+                yield cls(target=j, error_type=Sign(j))
 
     def judge(self, cells: Cells) -> CellScores:
         return CellScores(
@@ -35,20 +57,3 @@ class SignCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, ())
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[SignCheck]:
-    cells = training.sample.raw
-    for j in training.numbers(targets):
-        values = cells.values(j)[cells.state(j) == AMOUNT]
-        negative = np.sort(-values[values < 0])
-        if len(negative) > _MOST_NEGATIVE * len(values) or len(set(negative)) < _LEAST_VALUES:
-            continue
-        positive = np.sort(values[values >= 0])
-        is_apart = np.mean(np.abs(values) < _NEAR_ZERO * np.median(positive)) < COMMON / 2
-        if (
-            is_apart
-            and is_amount(cells.columns[j].field)
-            and not distributions_differ(negative, positive)
-        ):
-            yield SignCheck(target=j, error_type=Sign(j))

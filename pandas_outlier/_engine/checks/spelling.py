@@ -43,10 +43,21 @@ _SYMBOLS = re.compile("[<>=+%$€£#&*≤≥]")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpellingCheck(ExactCheck):
+    name = "spelling"
+    description = "Is the category another spelling of a commoner one?"
     kind, cause = "category", "spelling"
     has_exceptions: bool = False
     vocabulary: "_Vocabulary"
     rights: np.ndarray  # For each level, the one that it should be.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for j in training.features(targets):
+            if training.case.rows.features[j].field.holds_text:
+                training.run.check()
+                yield training.raw.once(("spelling", j), partial(_fit_column, training, j))
 
     def for_case(self, case: Case) -> "SpellingCheck":
         new = case.rows.columns[self.target].field.level_texts[len(self.rights) :]
@@ -309,15 +320,6 @@ class _Profiles:
         return any(
             len(a) >= 2 * _ESTABLISHED and len(b) and distributions_differ(a, b) for a, b in pairs
         )
-
-
-def fit(
-    training: Training, targets: list[int], earlier: Sequence[Check]
-) -> Iterator[SpellingCheck]:
-    for j in training.features(targets):
-        if training.case.rows.features[j].field.holds_text:
-            training.run.check()
-            yield training.raw.once(("spelling", j), partial(_fit_column, training, j))
 
 
 def _fit_column(training: Training, j: int) -> SpellingCheck:

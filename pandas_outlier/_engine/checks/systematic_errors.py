@@ -54,11 +54,32 @@ _SWAPPED_ROWS, _ORDINARY_ROWS = 30, 300
 class SystematicErrorCheck(Check):
     """Its surprise is a log likelihood ratio, which bounds a chance by Markov's inequality."""
 
+    name = "systematic error"
+    description = "Does the number share a wrong unit, sign or swap with other rows?"
+    is_initial = True
     error_type: ErrorType
     base: NumberCheck  # With the tails of the rows that are in no crowd.
-    share: float
     partner: NumberCheck | None  # Of the other column in a swap.
     least: float
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
+        for check in earlier:
+            if predictor := check.as_predictor():
+                by_target[check.target].append(predictor)
+        plainest = {j: checks[0] for j, checks in by_target.items()}
+        best = {
+            j: min(own, key=lambda c: _vagueness(c, sample.trusted)) for j, own in by_target.items()
+        }
+        for j in training.numbers(targets):
+            training.run.check()
+            shares = _still_believed(training, j)
+            # A row with another wrong cell is judged by the plainest check, others by the best.
+            for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
+                yield from _Search(bases, j, sample).checks(shares)
 
     def judge(self, cells: Cells) -> CellScores:
         deviations, neg_log_p = self.base.deviations(cells), np.zeros(len(cells))
@@ -67,7 +88,9 @@ class SystematicErrorCheck(Check):
             trial = _Trial(self.base, self.partner, cells.take(rows), self.error_type)
             ratios = trial.log_ratios(self.base.tails)
             by_tail = self.base.tails.neg_log_p(deviations[rows]) + math.log(2)
-            is_member = (ratios + math.log(self.share) > 0) & (np.abs(trial.values) >= self.least)
+            is_member = (ratios + math.log(self.error_share) > 0) & (
+                np.abs(trial.values) >= self.least
+            )
             neg_log_p[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _BELIEVED), 0)
         # As for its base, a check that is much closer may still overrule it.
         width = self.base.width(cells) * (_NEAR if self.given else _FAR)
@@ -122,30 +145,11 @@ def _log_density(check: NumberCheck, cells: Cells) -> np.ndarray:
     return check.tails.log_density(check.deviations(cells)) - np.log(check.width(cells))
 
 
-def fit(
-    training: Training, targets: list[int], earlier: Sequence[Check]
-) -> Iterator[SystematicErrorCheck]:
-    sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
-    for check in earlier:
-        if isinstance(check, NumberCheck):
-            by_target[check.target].append(check)
-    plainest = {j: checks[0] for j, checks in by_target.items()}
-    best = {
-        j: min(own, key=lambda c: _vagueness(c, sample.trusted)) for j, own in by_target.items()
-    }
-    for j in training.numbers(targets):
-        training.run.check()
-        shares = _still_believed(training, j)
-        # A row with another wrong cell is judged by the plainest check, and the rest by the best.
-        for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
-            yield from _Search(bases, j, sample).checks(shares)
-
-
 def _still_believed(training: Training, j: int) -> dict[ErrorType, float]:
     """The last fit's large and known slips, which might be lost once their cells are distrusted."""
     least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
-    last = (c for c in training.last if isinstance(c, SystematicErrorCheck) and c.target == j)
-    return {c.error_type: c.share for c in last if c.error_type.is_pinned and c.share >= least}
+    last = (c for c in training.last if c.target == j and c.error_share >= least)
+    return {c.error_type: c.error_share for c in last if c.error_type and c.error_type.is_pinned}
 
 
 def _vagueness(check: NumberCheck, cells: Cells) -> float:
@@ -193,7 +197,7 @@ class _Search:
                 error_type=error_type,
                 base=base,
                 partner=self._partner(error_type),
-                share=share,
+                error_share=share,
                 least=self._least if error_type.rivals(1) else 0,
             )
 

@@ -27,12 +27,22 @@ _BURST = 3
 class TimeCheck(NumberCheck):
     """Holds a forecast for each row of one case."""
 
+    name = "time"
+    description = "Is the number far from its neighbors in time, allowing for the season?"
     estimates = True
     subject: Subject
     forecasts: np.ndarray  # (2, rows): centers and spreads.
     neighbors: np.ndarray  # (2, rows): the trusted rows just before and after, or -1.
     ways_back: np.ndarray | None  # The forecasts are of the true values, not of those moved back.
     cycles: tuple[str, ...]
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for subject, decomposition in courses(training, targets):
+            if decomposition.tells_more_than_context:
+                yield cls.of(subject, training.case).with_tails(training)
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "TimeCheck":
@@ -53,9 +63,9 @@ class TimeCheck(NumberCheck):
             forecasts=forecasts,
             neighbors=neighbors,
             ways_back=None
-            if case.moved is None
+            if case.adjusted is None
             else np.nan_to_num(
-                case.on_the_clock(subject.target) - case.judged.features[subject.target].values
+                case.series_values(subject.target) - case.judged.features[subject.target].values
             ),
             cycles=decomposition.cycles,
         )
@@ -85,14 +95,8 @@ class TimeCheck(NumberCheck):
                 parts[word] = found.cell.at(float(values[other]))
         *others, last = "the rows around it", *(f"the {cycle}" for cycle in self.cycles)
         basis = f"{', '.join(others)} and {last}" if others else last
-        words = f"{opening}{{error_type}}; from {basis}, {found.words}"
+        words = f"{opening}{{error_type}}; from {basis}, {self.estimate_in_words(cells, found)}"
         return replace(found, kind="time", words=words, parts=parts)
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TimeCheck]:
-    for subject, decomposition in courses(training, targets):
-        if decomposition.tells_more_than_context:
-            yield TimeCheck.of(subject, training.case).with_tails(training)
 
 
 def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, Decomposition]]:

@@ -15,7 +15,7 @@ from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.calendar import part_of_the_date
 from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
-from pandas_outlier._engine.protocol import Check, Training
+from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.column import Column
 
 # A running total has at most this many falls for each rise.
@@ -30,9 +30,25 @@ _PAUSE = 1.5  # In usual steps of time. Months differ in length.
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TotalCheck(ExactCheck):
+    name = "running total"
+    description = "Does a running total fall?"
     kind = "time"
     has_exceptions: bool = False
     beside: np.ndarray  # For each row of one case that breaks it, the row that shows so. Else -1.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        case = training.case
+        for j in training.numbers(targets) if case.rows.time is not None else ():
+            if _may_be_a_total(case.rows.features[j], timeline_of(case)):
+                beside, steps = _falls(case, j)
+                if _never_falls(steps):
+                    falls = int(np.count_nonzero(steps < 0))
+                    yield cls(
+                        target=j, given=(TIME,), beside=beside, judged=len(steps), broken=falls
+                    )
 
     def for_case(self, case: Case) -> "TotalCheck":
         return replace(self, beside=_falls(case, self.target)[0]) if case.is_new.any() else self
@@ -61,6 +77,9 @@ class TotalCheck(ExactCheck):
             "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
             "contradicts": True,
         }
+
+    def law(self, names: Sequence[str]) -> Law:
+        return self.stated(f"{names[self.target]} never falls", "steps")
 
 
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
@@ -105,15 +124,3 @@ def _never_falls(steps: np.ndarray) -> bool:
     return (
         not len(falls) or np.median(falls) > _STEEP * np.median(steps) or has_hard_boundary(steps)
     )
-
-
-def fit(training: Training, targets: list[int], earlier: Sequence[Check]) -> Iterator[TotalCheck]:
-    case = training.case
-    for j in training.numbers(targets) if case.rows.time is not None else ():
-        if _may_be_a_total(case.rows.features[j], timeline_of(case)):
-            beside, steps = _falls(case, j)
-            if _never_falls(steps):
-                falls = int(np.count_nonzero(steps < 0))
-                yield TotalCheck(
-                    target=j, given=(TIME,), beside=beside, judged=len(steps), broken=falls
-                )

@@ -24,9 +24,25 @@ from pandas_outlier._table.impossible_dates import dates_that_exist
 class UnparsedCheck(ExactCheck):
     """Its column holds numbers or dates, or dates that stayed text because of their formats."""
 
+    name = "unparseable"
+    description = "Is the cell no number or date, in a column of them?"
     kind, cause = "missing", "form"
     has_exceptions: bool = False
     texts: np.ndarray | None  # For each row of one case, its unparseable text or None.
+
+    @classmethod
+    def fit(
+        cls, training: Training, targets: list[int], earlier: Sequence[Check]
+    ) -> Iterator[Check]:
+        for j in targets:
+            column = training.case.rows.columns[j]
+            is_measured = j < len(training.raw.columns) and column.kind in ("number", "date")
+            if not (is_measured or column.is_category):
+                continue
+            texts, parsed = training.raw.once(("unparseable", j), partial(_unparseable, column))
+            if is_measured or parsed:
+                broken = 0 if texts is None else int(np.count_nonzero(texts))
+                yield cls(target=j, texts=texts, judged=parsed + broken, broken=broken)
 
     def for_case(self, case: Case) -> "UnparsedCheck":
         if not case.is_new.any():
@@ -88,17 +104,3 @@ def _unparseable(column: Column) -> _Unparseable:
     counts, texts = pd.Series(column.unparsed).value_counts(), column.unparsed.copy()
     texts[pd.Series(texts).isin(counts.index[counts > parsed])] = None
     return _Unparseable(texts, parsed)
-
-
-def fit(
-    training: Training, targets: list[int], earlier: Sequence[Check]
-) -> Iterator[UnparsedCheck]:
-    for j in targets:
-        column = training.case.rows.columns[j]
-        is_measured = j < len(training.raw.columns) and column.kind in ("number", "date")
-        if not (is_measured or column.is_category):
-            continue
-        texts, parsed = training.raw.once(("unparseable", j), partial(_unparseable, column))
-        if is_measured or parsed:
-            broken = 0 if texts is None else int(np.count_nonzero(texts))
-            yield UnparsedCheck(target=j, texts=texts, judged=parsed + broken, broken=broken)
