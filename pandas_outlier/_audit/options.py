@@ -11,6 +11,8 @@ from pandas_outlier._engine.options import LookFor, Ranking
 
 @dataclass(frozen=True)
 class FindOptions:
+    """The validated keywords that say which findings are returned."""
+
     top: float | None
     look_for: LookFor
     n_reasons: int
@@ -27,6 +29,8 @@ class FindOptions:
 
 @dataclass(frozen=True)
 class ReportOptions:
+    """The validated keywords of `report` that `find` does not have, beside those that it has."""
+
     title: str | None
     finding: FindOptions  # With labels, only its `n_reasons` counts.
     has_labels: bool

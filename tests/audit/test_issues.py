@@ -272,7 +272,7 @@ def test_issues_that_may_be_chance_share_the_last_line():
     assert {0, 1, 2} <= set(report.issues.positions[1])
     assert report.issues.text[1].endswith("In a table of 8,000 rows, this may be chance.")
     assert set(report.cells.key[[0, 1, 2]]) == {"weak evidence"}
-    assert "weak evidence of odd values in" in report.to_html()
+    assert "are slightly unusual" in report.to_html()
 
 
 def test_the_accepted_weak_line_hides_nothing_stronger():

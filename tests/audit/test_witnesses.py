@@ -26,12 +26,12 @@ def spoilt(values, count, slip):
     return np.concatenate([slip(values[:count]), values[count:]])
 
 
-def test_a_crowd_is_likely_beside_a_column_that_foretells_it_and_not_alone(rng):
+def test_a_systematic_error_is_likely_beside_a_column_that_predicts_it_and_not_alone(rng):
     litres = rng.uniform(20, 60, ROWS).round(1)
     kg = spoilt((0.2 * litres * rng.normal(1, 0.05, ROWS)).round(2), 30, lambda kg: 100 * kg)
     (line,) = fixes_of(kg=kg, litres=litres).itertuples()
     assert (line.key, line.cells, line.fix) == ("kg: divide by 100", 30, "divide by 100")
-    assert line.witness == "the new value is foretold by litres"
+    assert line.witness == "the new value is predicted by litres"
     (line,) = fixes_of(kg=kg, litres=rng.permutation(litres)).itertuples()
     assert (line.key, line.likely) == ("kg: divide by 100", False)
 
@@ -53,7 +53,7 @@ def test_a_narrow_column_vouches_for_a_lone_point_but_a_price_list_does_not(rng)
 @pytest.mark.parametrize(
     ("code", "is_likely"), [(-999, True), (9_999, True), (-1, False), (0, False), (30_000, False)]
 )
-def test_only_a_code_that_is_never_a_value_is_blanked(rng, code, is_likely):
+def test_only_a_filler_that_is_never_a_value_is_blanked(rng, code, is_likely):
     fixes = fixes_of(kg=spoilt(rng.normal(70, 8, ROWS).round(1), 20, lambda kg: 0 * kg + code))
     assert (fixes.cause.item(), fixes.likely.item()) == ("filler", is_likely)
 
@@ -72,7 +72,7 @@ def test_nines_among_prices_that_end_in_nine_are_a_price(rng):
         *((typed, False) for typed in ("Iceland", "Irelan", "Irelands", "Ireland.", "NewZealand")),
     ],
 )
-def test_a_slip_of_the_fingers_is_likely_and_another_letter_or_end_is_not(rng, typed, is_likely):
+def test_a_typing_error_is_likely_and_another_letter_or_end_is_not(rng, typed, is_likely):
     lands = rng.choice(["Ireland", "Japan", "New Zealand"], ROWS)
     assert fixes_of(land=[typed] * 3 + [*lands]).likely.item() == is_likely
 
@@ -82,7 +82,7 @@ def test_another_symbol_is_another_level(rng, rare):
     assert fixes_of(plan=[rare] * 3 + [*rng.choice(["<50K", "Premium", "Basic"], ROWS)]).empty
 
 
-def test_no_slip_is_likely_in_a_long_list_of_names(rng):
+def test_no_typing_error_is_likely_in_a_long_list_of_names(rng):
     names = ["".join(rng.choice(list("bcdfgklmnprst"), 7)).title() for _ in range(150)]
     fixes = fixes_of(name=[names[0][:3] + names[0][4:], *np.repeat(names, 12)])
     assert (len(fixes), fixes.likely.any()) == (1, False)
@@ -94,7 +94,7 @@ def test_a_postcode_confirms_another_letter_in_a_word_but_not_in_a_code():
     frame.loc[rows[0], "town"] = "Huelba"
     frame.loc[rows[1], "tariff"] = frame.tariff[rows[1]].replace("al", "ak")
     fixes = frame.outliers.report().fixes.set_index("column")
-    assert fixes.witness["town"] == "the new value is foretold by postcode"
+    assert fixes.witness["town"] == "the new value is predicted by postcode"
     assert not fixes.likely["tariff"]
 
 

@@ -23,7 +23,7 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]*`"""
 _CLAUSE = re.compile(rf"(?:^| and )((?:{_QUOTED}|(?! and ).)+)")
 _ASKS_FOR_ONE_VALUE = re.compile(r" == | in \[|\.eq\(|^(?!not |.*notna).*\.isna\(\)")
 # The value that was expected moves a little whenever rows are added. If it has moved by more than
-# this share of its distance from the cell, the cell is odd in another way than the accepted one.
+# this share of its distance from the cell, the finding differs from the accepted one.
 _EXPECTED_MAY_MOVE = 0.5
 # pandas reads these texts, in lower case here, as missing values.
 _READ_AS_MISSING = {"", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "null", "none"}
@@ -47,6 +47,7 @@ class AcceptedFindings:
     """
 
     def __init__(self, tables: Iterable[pd.DataFrame]) -> None:
+        """Index the lines of these tables by their column, kind and value."""
         self._lines = defaultdict[tuple[object, ...], list[_Line]](list)
         for table in tables:
             numbers = {name: as_numbers(table[name]) for name in ("value", "expected", "n_peers")}
@@ -102,7 +103,7 @@ def _has_level(line: _Line, value: float, level: str | None) -> bool:
 
 
 def _expects_the_same(line: _Line, finding: Finding) -> bool:
-    """Return True also if either of the two has no expected value."""
+    """Return whether both expect about the same value, or either has no expected value."""
     value, expected, *_ = numbers_of(finding)
     allowed = _EXPECTED_MAY_MOVE * abs(value - line.expected)
     return math.isnan(expected + allowed) or math.isclose(expected, line.expected, abs_tol=allowed)

@@ -52,7 +52,7 @@ class Reviewer:
         return is_accepted
 
     def kept(self, row_findings: RowFindings, asking: FindOptions | None, rows: int) -> RowFindings:
-        """Return the audit without the findings that are accepted or within tolerance.
+        """Return the findings that are neither accepted nor within tolerance.
 
         With `asking`, the rows are ranked again by what is left and cut to its `top`, which may
         be a share of so many `rows`.
@@ -77,7 +77,7 @@ class Reviewer:
         return replace(row_findings, by_row=by_row[:count])
 
     def without(self, row_findings: RowFindings, fine: set[Finding]) -> RowFindings:
-        """Return the audit without these findings, and without the rows that have no other."""
+        """Return the findings that are not in `fine`, and drop the rows that have no other."""
         self.left_out += sum(finding.is_clear for finding in fine)
         kept = ([each for each in own if each not in fine] for own in row_findings.by_row)
         return replace(row_findings, by_row=list(filter(None, kept))) if fine else row_findings

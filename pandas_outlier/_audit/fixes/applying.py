@@ -1,4 +1,4 @@
-"""A copy of a frame with some fixes applied."""
+"""Apply fixes to a copy of a frame, keeping each column's dtype where the new values fit."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -20,11 +20,13 @@ class FixApplier:
 
     frame: pd.DataFrame
     cells: list[WrongCell]
-    conversions: dict[str, tuple[int, Field]] = field(default_factory=dict)  # Of a column.
-    drops: dict[str, list[int]] = field(default_factory=dict)  # Of rows.
-    strips: dict[str, list[int]] = field(default_factory=dict)  # Of the columns with one label.
+    # The position of the column to convert from text, and how it is read.
+    conversions: dict[str, tuple[int, Field]] = field(default_factory=dict)
+    drops: dict[str, list[int]] = field(default_factory=dict)  # The rows to drop.
+    strips: dict[str, list[int]] = field(default_factory=dict)  # The columns to strip.
 
-    def with_cells(self, cells: Iterable[WrongCell]) -> pd.DataFrame:
+    def _with_cells(self, cells: Iterable[WrongCell]) -> pd.DataFrame:
+        """Return a copy of the frame in which these cells have their suggested values."""
         frame, by_column = self.frame.copy(), defaultdict[int, dict[int, Any]](dict)
         for cell in cells:
             by_column[cell.column][cell.row] = cell.suggested
@@ -38,7 +40,7 @@ class FixApplier:
         Cells are fixed first, so that their new values are stripped and converted with the rest
         of their column. Rows are dropped last. `strip_all` strips every column of text.
         """
-        frame = self.with_cells(cell for cell in self.cells if cell.fix in keys)
+        frame = self._with_cells(cell for cell in self.cells if cell.fix in keys)
         chosen = [j for key, columns in self.strips.items() if key in keys for j in columns]
         for j in range(frame.shape[1]) if strip_all else chosen:
             # Some padded cells have a line of their own, which the user may have left out.
@@ -78,13 +80,14 @@ def _with_values(series: pd.Series, by_row: Mapping[int, Any]) -> pd.Series:
         whole = _with_values(plain(series), by_row)
         return whole.astype(dtype) if whole.dtype == dtype.subtype else whole
     known = [value for value in values if value is not None]
-    series = _with_room(series, known, has_gaps=len(known) < len(values))
+    series = _with_room(series, known, has_missing=len(known) < len(values))
     array = series.array.copy()
     array[np.array(list(by_row))] = pd.array(values, dtype=series.dtype)  # type: ignore[arg-type]
     return pd.Series(array, name=series.name, dtype=series.dtype)
 
 
-def _with_room(series: pd.Series, known: list[Any], has_gaps: bool) -> pd.Series:
+def _with_room(series: pd.Series, known: list[Any], has_missing: bool) -> pd.Series:
+    """Return the column in a dtype that can hold the `known` new values, and missing ones."""
     dtype = series.dtype
     if isinstance(dtype, pd.CategoricalDtype):
         return series.cat.add_categories(
@@ -92,23 +95,24 @@ def _with_room(series: pd.Series, known: list[Any], has_gaps: bool) -> pd.Series
         )
     if str(dtype).startswith("dictionary") or str(dtype).endswith("_view[pyarrow]"):
         return plain(series).reset_index(drop=True)
-    if str(dtype).startswith("decimal"):  # Its digits are fixed, so it gives way to Python's own.
+    if str(dtype).startswith("decimal"):
+        # Arrow fixes the number of decimals, so a value with more needs Python's decimals.
         scale = dtype.pyarrow_dtype.scale  # type: ignore[union-attr]
         return (
             series if all(-v.as_tuple().exponent <= scale for v in known) else series.astype(object)
         )
-    return _wide_enough(series, known, has_gaps) if dtype.kind in "iu" else series
+    return _wide_enough(series, known, has_missing) if dtype.kind in "iu" else series
 
 
-def _wide_enough(series: pd.Series, known: list[Any], has_gaps: bool) -> pd.Series:
-    """Integers become floats for a fraction, and nullable for a gap."""
+def _wide_enough(series: pd.Series, known: list[Any], has_missing: bool) -> pd.Series:
+    """Return integers as floats if a new value is a fraction, or as nullable if one is missing."""
     is_numpy = isinstance(series.dtype, np.dtype)
     if not all(isinstance(value, int) for value in known):
         return series.astype("float64" if is_numpy else "Float64")
     limits = np.iinfo(getattr(series.dtype, "numpy_dtype", series.dtype))  # type: ignore[type-var]
     if not all(limits.min <= value <= limits.max for value in known):
         return series.astype("Int64")
-    return series.convert_dtypes() if has_gaps and is_numpy else series
+    return series.convert_dtypes() if has_missing and is_numpy else series
 
 
 def is_padded(value: object) -> bool:

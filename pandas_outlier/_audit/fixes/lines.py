@@ -1,4 +1,4 @@
-"""A report's fixes, in the order of its issues."""
+"""Make the lines of `Report.fixes`."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,6 +23,10 @@ def fix_lines(
     rows: Rows,
     labels: pd.Index,
 ) -> list[FixData]:
+    """Return a line for each suggestion, in the order of the issues that they belong to.
+
+    Each line shows one of its `cells` as an example. `labels` are the frame's column labels.
+    """
     by_key = defaultdict[str | None, list[WrongCell]](list)
     for cell in cells:
         by_key[cell.fix].append(cell)
@@ -32,7 +36,7 @@ def fix_lines(
         suggestions,
         key=lambda line: (ranks.get(line.findings[0], len(issues)), -len(line.findings)),
     ):
-        # New rows need not bring their codes, so a fix may have no cell in the frame.
+        # New rows need not bring their identifiers, so a fix may have no cell in the frame.
         if own := by_key.get(key := key_of(rows.columns[fix.column].label, fix.key)):
             label = findings[0].cell.field.label
             example = next((cell for cell in own if labels[cell.column] == label), own[0])
@@ -52,7 +56,7 @@ def fix_lines(
 
 
 def dropping(issue: IssueData) -> FixData:
-    """Of the rows of a repeat."""
+    """Return the fix that drops the repeated rows of an issue."""
     return FixData(
         key=f"{issue.key}, drop",
         column=issue.column,
@@ -66,5 +70,6 @@ def dropping(issue: IssueData) -> FixData:
 
 
 def _in_words(witness: Witness, rows: Rows) -> str:
+    """Return a witness as text, with the names of the columns that predict the new value."""
     given = [rows.columns[-1 if j == TIME else j] for j in witness.given if j >= 0 or j == TIME]
     return fill(witness.words, {"given": tuple(column.field for column in given or rows.context)})

@@ -48,18 +48,18 @@ class _Line(NamedTuple):
 
 
 class Objections:
-    """Sets fixes against the whole of a table. The rows of `frame` are the last of the case."""
+    """Compares fixes with the rest of the table. The rows of `frame` are the last of the case."""
 
     def __init__(self, row_findings: RowFindings, frame: pd.DataFrame) -> None:
         self._columns, self._describer = row_findings.case.rows.columns, row_findings.describer
         self._frame, self._first = frame, len(row_findings.case.rows) - len(frame)
         # By column: the rows with a clear finding, and those whose cell looks like an entry error.
         self._suspects = defaultdict[int, list[int]](list)
-        self._slipped = defaultdict[int, list[int]](list)
+        self._mistyped = defaultdict[int, list[int]](list)
         for finding in (each for own in row_findings.by_row for each in own if each.is_clear):
             self._suspects[finding.columns[0]].append(finding.row)
             for j in finding.fix.values if finding.fix and finding.fix.undoes_entry_error else ():
-                self._slipped[j].append(finding.row)
+                self._mistyped[j].append(finding.row)
 
     def against(self, rows: Sequence[int], fixes: Sequence[Fix]) -> np.ndarray:
         """Return a mask of the rows that should keep their values, among those of one line."""
@@ -69,12 +69,13 @@ class Objections:
             line = _Line(j, self._columns[j], at, self._columns[j].values[at], np.array(new))
             objected |= self._is_conventional(line) | self._leaves_the_format(line)
             objected |= self._is_repeated(line)
-            # A code such as -999 is no measurement, however many rows have it and whichever do.
+            # A filler such as -999 is no measurement, however many rows have it and whichever do.
             if line.column.kind != "number" or not (np.isnan(line.new) & (line.old < 0)).all():
                 objected |= _is_common(line) | self._is_explained(line) | self._is_a_total(line)
         return objected
 
     def _is_conventional(self, line: _Line) -> np.ndarray:
+        """Mark the values that stand for an open end, such as 9999-12-31."""
         return marks_an_open_end(line.column.field, line.old, self._describer.trusted(line.j))
 
     def _leaves_the_format(self, line: _Line) -> np.ndarray:
@@ -143,7 +144,7 @@ class Objections:
         return is_large & (is_a_sum | self._is_labelled_as_a_total(line.rows - self._first))
 
     def _is_labelled_as_a_total(self, rows: np.ndarray) -> np.ndarray:
-        """Look in the index and in all cells, but not at a label that many rows have."""
+        """Mark the rows whose index or a cell says "Total", unless most rows have that cell."""
         found = np.array([_names_a_total(str(label)) for label in self._frame.index[rows]])
         for codes, distinct in self._cells:
             for code in np.unique(codes[rows]).tolist():
@@ -152,11 +153,12 @@ class Objections:
         return found
 
     def _groupings(self, target: Column) -> Iterator[np.ndarray]:
+        """Yield each row's group under every grouping column except `target`."""
         return (groups for label, groups in self._groups.items() if label != target.label)
 
     @cached_property
     def _cells(self) -> list[tuple[np.ndarray, pd.Index]]:
-        """By column of the frame, the codes of its rows and the distinct values they point to."""
+        """Each column of the frame, factorized into codes and distinct values."""
         found = []
         for _, series in self._frame.items():
             try:
@@ -180,10 +182,10 @@ class Objections:
             if label not in examined and series.dtype.kind not in "fmM":
                 found[label] = np.append(np.full(self._first, -1), codes + 1)
         for j, column in enumerate(self._columns):
-            is_code = column.kind == "number" and not column.field.is_year
-            if column.is_category or (is_code and not (column.values % 1 > 0).any()):
+            is_number = column.kind == "number" and not column.field.is_year
+            if column.is_category or (is_number and not (column.values % 1 > 0).any()):
                 found[column.label] = pd.factorize(column.values, use_na_sentinel=False)[0]
-                found[column.label][self._slipped[j]] = -1
+                found[column.label][self._mistyped[j]] = -1
         return found
 
 
@@ -200,18 +202,19 @@ def _is_common(line: _Line) -> np.ndarray:
     return is_common | (old > new) if line.column.is_category else is_common
 
 
-def _in_groups_of_their_own(odd: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
-    """Return a mask of the odd rows that make up most of their group, more often than by chance.
+def _in_groups_of_their_own(suspect: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
+    """Return a mask of the suspect rows that dominate their group, more often than by chance.
 
-    Both arguments give each row's group, or -1. If rows were odd at random, the number of odd ones
-    in a group would be binomial, and the number of groups that they dominate about Poisson. That
-    test is made for groups with at least 1 odd row, then 2 and so on, so that an identifier, whose
-    groups are single rows, explains nothing, while the only row in yen is explained.
+    Both arguments give each row's group, or -1. If rows were suspect at random, the number of
+    suspects in a group would be binomial, and the number of groups with a majority of suspects
+    about Poisson. That test is made for groups with at least 1 suspect, then 2 and so on. An
+    identifier, whose groups are all single rows, therefore explains nothing, while the only row in
+    yen is explained.
     """
     from scipy.special import bdtrc, pdtrc
 
-    sizes = np.bincount(np.append(odd, ordinary) + 1)
-    counts = np.bincount(odd + 1, minlength=len(sizes))
+    sizes = np.bincount(np.append(suspect, ordinary) + 1)
+    counts = np.bincount(suspect + 1, minlength=len(sizes))
     sizes[0] = counts[0] = 0
     is_dominated, rate = 2 * counts > sizes, counts.sum() / max(1, sizes.sum())
     size, groups = np.unique(sizes, return_counts=True)
@@ -220,5 +223,5 @@ def _in_groups_of_their_own(odd: np.ndarray, ordinary: np.ndarray) -> np.ndarray
         expected = groups @ bdtrc(np.minimum(needed - 1, size), size, rate)
         is_explained = is_dominated & (counts >= least)
         if pdtrc(is_explained.sum() - 1, expected) < _SIGNIFICANCE:
-            return is_explained[odd + 1]
-    return np.zeros(len(odd), dtype=bool)
+            return is_explained[suspect + 1]
+    return np.zeros(len(suspect), dtype=bool)

@@ -12,6 +12,7 @@ from dataclasses import replace
 import pandas as pd
 
 from pandas_outlier._audit.fixes.applying import FixApplier, padded_cells
+from pandas_outlier._audit.fixes.witnesses import ONLY_WHITESPACE
 from pandas_outlier._audit.issues.keys import key_of
 from pandas_outlier._audit.views.data import FixData
 from pandas_outlier._common.warnings import quoted, warn
@@ -42,8 +43,8 @@ def with_whitespace_fixes(
     """Return the lines of `fixes`, completed so that the sure ones preview `repair()` exactly.
 
     Lines that only strip their cells are marked as sure. A column with further padded cells gets
-    one more line, of which the mender learns. That line shows no example from a column that was
-    not examined, since the user may have excluded it.
+    one more line, which is also recorded in `applier`. That line shows no example from a column
+    that was not examined, since the user may have excluded it.
     """
     sure = {cell.fix for cell in applier.cells if cell.is_sure}
     by_key = {line.key: replace(line, sure=line.key in sure) for line in lines}
@@ -63,13 +64,14 @@ def with_whitespace_fixes(
             fix=_STRIP,
             found=example,
             suggested=example and example.strip(),
-            witness="only padding changes",
+            witness=ONLY_WHITESPACE,
             sure=True,
         )
     return list(by_key.values())
 
 
 def _warn_of_the_rest(lines: Sequence[FixData]) -> None:
+    """Warn that the default call leaves these fixes out, and say how to apply them."""
     if not lines:
         return
     count = f"{len(lines):,} suggested {'fix' if len(lines) == 1 else 'fixes'}"

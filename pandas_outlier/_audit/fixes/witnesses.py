@@ -1,7 +1,7 @@
-"""What confirms a fix, beyond the oddness of its cells. Each witness sees only old and new values.
+"""Look for a witness of a fix: evidence that it is right, beyond the old value being unusual.
 
-A refund and a lost sign give the same table, so no witness speaks for a turned sign. Nor does one
-for a value that only follows from a law, since another of its cells may be the wrong one.
+A refund and a lost minus sign give the same table, so a change of sign never has a witness. Nor
+does a value that only follows from a law, since another of the law's cells may be the wrong one.
 """
 
 import math
@@ -13,31 +13,47 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._engine.checks.spelling import is_mistyped
-from pandas_outlier._engine.coding import COMMON
-from pandas_outlier._engine.error_types import DECADE, LUCK, ErrorType, Factor
+from pandas_outlier._engine.error_types import ErrorType, Factor
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix
 from pandas_outlier._table.fillers import is_never_a_value
 
-# So many different values are a crowd. Fewer must each be foretold to within the second figure.
-_CROWD, _CLOSELY = 5, 0.05
-_SPREADS = 4  # Of an estimate, in its usual range.
-_THOUSAND = 1_000
-# Some small units are only 5% apart, so new values must center on their estimates to within this.
+# An error is systematic if it hit this many different values. Fewer may agree by chance.
+_SYSTEMATIC = 5
+# Two numbers are close if they differ by less than this share, so in their second digit.
+_CLOSE = 0.05
+# The predictions for a systematic error may typically miss by this share, since there are many.
+_ROUGHLY = 0.2
+# A usual range spans about this many standard deviations.
+_DEVIATIONS_IN_A_RANGE = 4
+# A lost decimal point only leaves a final 0 if the factor exceeds the usual two decimals.
+_LEAST_FACTOR = 1_000
+# Some small units are only 5% apart, so new values must center on their predictions to within this.
 _SMALL_BIAS = 0.02
-# A column with fewer values is a list, such as one of prices, which may well hold one more.
+# A column with fewer distinct values is a list, such as one of prices, which may hold one more.
 _MANY_VALUES = 20
-# A list is short and closed if at most so many entries, each with so many rows, hold this share.
-_MOST_ENTRIES, _ENTRY_ROWS, _CLOSED = 100, 10, 0.85
-# Fewer different letters may be a code, such as mW or Aa.
+# The range of a column leaves out this share at each end, which may be unnoticed errors.
+_TAIL = 0.01
+# A column is narrow if an arbitrary number has at most this chance of being scaled into its range.
+_BY_CHANCE = 0.2
+# A longer list of categories is likely to have two real entries that are one letter apart.
+_MOST_ENTRIES = 100
+# A category with this many rows is an established entry of its list.
+_ENTRY_ROWS = 10
+# A list is closed if its established entries hold this share of the rows.
+_CLOSED = 0.85
+# A text with fewer different letters may be a symbol, such as mW or Aa.
 _WORD_LETTERS = 3
-_FORETOLD = "the new value is foretold by {given}"
-_WORDS, _SYMBOLS = re.compile(r"[^\W_]+"), re.compile(r"[^\w\s]")
+
+ONLY_WHITESPACE = "only whitespace changes"
+_PREDICTED = "the new value is predicted by {given}"
+_WORDS = re.compile(r"[^\W_]+")
+_SYMBOLS = re.compile(r"[^\w\s]")
 
 
-class Forecast(NamedTuple):
-    """What other columns say of a cell, with the usual range around that."""
+class Prediction(NamedTuple):
+    """The value that the `given` columns predict for a cell, and the usual range around it."""
 
     estimate: float = math.nan
     low: float = -math.inf
@@ -46,141 +62,170 @@ class Forecast(NamedTuple):
 
 
 class Change(NamedTuple):
+    """What a fix does to one cell."""
+
     fix: Fix
     old: Cell
     new: float | str
-    forecast: Forecast
-    is_odd_alone: bool  # Each cell that it changes, whatever the rest of the row holds.
+    prediction: Prediction
+    is_outlier_alone: bool  # Whether each cell that it changes is unusual within its own column.
     error_type: ErrorType | None
 
 
 class Witness(NamedTuple):
-    words: str  # A template, which may name what is `given`.
+    """The evidence for a fix, as `Report.fixes` shows it."""
+
+    words: str  # A template, in which {given} stands for the predicting columns.
     given: tuple[int, ...] = ()
     keeps_the_meaning: bool = False
     is_sure: bool = False  # Whether the fix only strips leading and trailing whitespace.
 
 
-def witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
-    """The first that speaks for all of these changes, which share one fix."""
+def find_witness(changes: Sequence[Change], describer: Describer) -> Witness | None:
+    """Return the first witness that supports all of these changes, which share one fix.
+
+    Each kind of witness is a function of the changes and of the column's trusted values, which are
+    those that no check has masked as outliers.
+    """
     fix, cell = changes[0][:2]
     if not fix.undoes_entry_error:
         return None
     if len(fix.values) > 1:
-        return _of_a_swap(changes)
-    witnesses = _OF_TEXT if cell.field.is_category else _OF_NUMBERS
-    if (
-        not cell.is_level
-        and cell.field.kind != "date"
-        and any(c.new == -c.old.value for c in changes)
-    ):
+        return _swapped_cells(changes)
+    has_a_sign = not cell.is_level and cell.field.kind != "date"
+    if has_a_sign and any(change.new == -change.old.value for change in changes):
         return None
+    witnesses = _FOR_TEXT if cell.field.is_category else _FOR_NUMBERS
     trusted = describer.trusted(fix.column)
-    return next(filter(None, (ask(changes, trusted) for ask in witnesses)), None)
+    return next(filter(None, (witness(changes, trusted) for witness in witnesses)), None)
 
 
-def _of_a_swap(changes: Sequence[Change]) -> Witness | None:
-    """A swap cures any two cells that break an order, so they must be odd beyond that."""
+def _swapped_cells(changes: Sequence[Change]) -> Witness | None:
+    """Return a witness if two cells of each row clearly changed places.
+
+    A swap fixes any two cells that are out of order, so that alone is no evidence. Both cells must
+    be outliers within their own columns. In a systematic error it is enough that most rows have
+    such cells, or move by more than the width of their predicted range. Numbers that are nearly
+    equal are never taken to be swapped.
+    """
     old, new, _, low, high = _values(changes)
-    is_odd = np.array([change.is_odd_alone for change in changes])
-    is_foretold = np.abs(old - new) > high - low
-    is_crowd = len(changes) >= _CROWD and 2 * np.sum(is_odd | is_foretold) > len(changes)
-    differ = changes[0].old.field.kind == "date" or np.median(np.abs(old / new - 1)) > _CLOSELY
-    return Witness("the swap cures both cells") if differ and (is_crowd or is_odd.all()) else None
+    is_outlier = np.array([change.is_outlier_alone for change in changes])
+    is_clear = is_outlier | (np.abs(old - new) > high - low)
+    is_systematic = len(changes) >= _SYSTEMATIC and 2 * is_clear.sum() > len(changes)
+    differ = changes[0].old.field.kind == "date" or np.median(np.abs(old / new - 1)) > _CLOSE
+    holds = differ and (is_systematic or is_outlier.all())
+    return Witness("both cells are ordinary once they are swapped back") if holds else None
 
 
 def _values(changes: Sequence[Change]) -> np.ndarray:
-    """(5, changes): old, new, and the estimate with its range."""
-    return np.array([(c.old.value, c.new, *c.forecast[:-1]) for c in changes]).T
+    """Return five arrays: the old and new values, the predictions, and their lows and highs."""
+    return np.array([(c.old.value, c.new, *c.prediction[:-1]) for c in changes]).T
 
 
-def _a_code(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+def _impossible_filler(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if the fix removes a filler, such as -999, that cannot be a measurement."""
     old, new = changes[0].old, changes[0].new
-    is_code = pd.isna(new) and is_never_a_value(old.field, old.value, trusted)
-    return Witness("such a code is never a value here") if is_code else None
+    holds = pd.isna(new) and is_never_a_value(old.field, old.value, trusted)
+    return Witness("the old value is a filler that this column cannot hold") if holds else None
 
 
-def _other_columns(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+def _predicted_number(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
     """Return a witness if other columns predict the new values, and not the old ones.
 
-    With five different values or more, the predictions must miss by less than half of what the
-    column's median does. With fewer, each must be close.
+    Most of the old values must lie outside their predicted ranges. In a systematic error, the
+    median prediction error must then be small, and less than half that of the column's median as a
+    naive prediction. Otherwise every prediction must be both accurate and precise, and no old value
+    may be common, since a row with a common value may be wrong in its other cells.
     """
     old, new, estimate, low, high = values = _values(changes)
-    is_told = ~np.isnan(estimate + new) & ((old < low) | (old > high))
-    if 2 * is_told.sum() <= len(changes) or not len(trusted):
+    is_outside = ~np.isnan(estimate + new) & ((old < low) | (old > high))
+    if 2 * is_outside.sum() <= len(changes) or not len(trusted):
         return None
-    misses, by_itself = np.abs(new - estimate), np.abs(new - np.median(trusted))
-    is_dated = changes[0].old.field.kind == "date" or changes[0].old.field.is_year
-    sizes = np.ptp(trusted) if is_dated else np.abs(new)
-    # A crowd is foretold if its estimates are near, and miss by half of what the median does.
-    holds = len(set(new[is_told])) >= _CROWD
-    holds = holds and 2 * np.median(misses[is_told]) < np.median(by_itself[is_told])
-    holds = holds and np.median((misses / sizes)[is_told]) < LUCK
-    is_close = np.maximum(misses, (high - low) / _SPREADS) <= _CLOSELY * sizes
-    # A value that many other rows have is a real one, and the row's other cells may be wrong.
-    is_real = any(np.count_nonzero(trusted == value) >= _CROWD for value in old[:_CROWD])
-    holds = holds or ((is_told & is_close).all() and not is_real)
-    is_small_unit = isinstance(error_type := changes[0].error_type, Factor) and error_type.is_small
-    if not holds or (is_small_unit and not _rules_out_luck(values[:, is_told])):
+    field, error_type = changes[0].old.field, changes[0].error_type
+    errors, naive_errors = np.abs(new - estimate), np.abs(new - np.median(trusted))
+    # A date has no natural zero, so its errors are relative to the column's range.
+    sizes = np.ptp(trusted) if field.kind == "date" or field.is_year else np.abs(new)
+    is_systematic = (
+        len(set(new[is_outside])) >= _SYSTEMATIC
+        and 2 * np.median(errors[is_outside]) < np.median(naive_errors[is_outside])
+        and np.median((errors / sizes)[is_outside]) < _ROUGHLY
+    )
+    is_close = np.maximum(errors, (high - low) / _DEVIATIONS_IN_A_RANGE) <= _CLOSE * sizes
+    is_common = any(np.sum(trusted == value) >= _SYSTEMATIC for value in old[:_SYSTEMATIC])
+    holds = is_systematic or ((is_outside & is_close).all() and not is_common)
+    is_small_unit = isinstance(error_type, Factor) and error_type.is_small
+    if not holds or (is_small_unit and not _fits_closely(values[:, is_outside])):
         return None
-    return Witness(_FORETOLD, changes[int(is_told.argmax())].forecast.given)
+    return Witness(_PREDICTED, changes[int(is_outside.argmax())].prediction.given)
 
 
-def _rules_out_luck(values: np.ndarray) -> bool:
-    """Return whether the new values fit their estimates closely, and in rows that differ.
+def _fits_closely(values: np.ndarray) -> bool:
+    """Return whether the new values match their predictions closely, in rows that differ.
 
-    A small unit needs that. Such units lie so close together that one of them roughly fits any
-    season or step, and a conversion to Fahrenheit takes any values near 0 to about 32.
+    A small unit, such as miles for kilometers, needs that. Such units lie so close together that
+    one of them roughly fits any season or step, and a conversion to Fahrenheit takes any values
+    near 0 to about 32.
     """
     _, new, estimate, low, high = values
-    misses = new / estimate - 1
-    fits = abs(np.median(misses)) < _SMALL_BIAS and np.median(np.abs(misses)) < _CLOSELY
+    errors = new / estimate - 1
+    fits = abs(np.median(errors)) < _SMALL_BIAS and np.median(np.abs(errors)) < _CLOSE
     return bool(fits and np.ptp(estimate) > np.median(high - low))
 
 
-def _digits(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+def _trailing_zeros(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if values that are far too large all end in 0, unlike most of the others."""
     old, new = _values(changes)[:2]
-    holds = len(set(old)) >= _CROWD and (old / new).round().min() >= _THOUSAND
-    # Unless the column's own values are as round.
-    holds = holds and not (old % DECADE).any() and np.mean(trusted % DECADE == 0) < 1 / 2
+    holds = len(set(old)) >= _SYSTEMATIC and (old / new).round().min() >= _LEAST_FACTOR
+    holds = holds and not (old % 10).any() and np.mean(trusted % 10 == 0) < 1 / 2
     return Witness("the old values all end in 0") if holds else None
 
 
-def _a_narrow_column(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
-    """Luck is the column's width against the step to the next slip of this kind."""
+def _narrow_column(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if the column is so narrow that the fix would hardly reach it by chance.
+
+    Some power of ten takes an arbitrary number into the column's range with a probability equal to
+    the width of that range in decades. For a factor below ten, the width is measured in that factor
+    instead. For dates, the range is compared with the distance that the fix moves them. Old values
+    that are mostly repeated have no witness, since they may be a convention.
+    """
     (old, new), field = _values(changes)[:2], changes[0].old.field
     if len(np.unique(trusted)) < _MANY_VALUES or field.is_year or 2 * len(set(old)) <= len(old):
         return None
-    low, high = np.quantile(trusted, [COMMON, 1 - COMMON])
+    low, high = np.quantile(trusted, [_TAIL, 1 - _TAIL])
     if field.kind == "date":
-        is_narrow = high - low < _CLOSELY * np.abs(old - new).min()
+        holds = high - low < _CLOSE * np.abs(old - new).min()
     else:
-        steps = np.abs(np.log10(old / new)).clip(max=1)
-        is_narrow = low * high > 0 and abs(math.log10(high / low)) < LUCK * steps.min()
-    return Witness("no honest value lies that far out of so narrow a column") if is_narrow else None
+        decades = np.abs(np.log10(old / new)).clip(max=1)
+        holds = low * high > 0 and abs(math.log10(high / low)) < _BY_CHANCE * decades.min()
+    return Witness("the new value falls within the column's narrow range") if holds else None
 
 
 def _texts(change: Change) -> tuple[str, str]:
+    """Return the old and the new text of a categorical cell."""
     new = change.new if isinstance(change.new, str) else change.old.at(change.new).name
     return change.old.name, new
 
 
-def _the_same_meaning(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+def _same_meaning(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if the fix only removes whitespace, or only changes the case of words."""
     pairs = set(map(_texts, changes))
     if all(
         old.split() == new.split() and len(new) <= len(old) and new == new.strip()
         for old, new in pairs
     ):
         is_sure = all(new == old.strip() for old, new in pairs)
-        return Witness("only padding changes", keeps_the_meaning=True, is_sure=is_sure)
+        return Witness(ONLY_WHITESPACE, keeps_the_meaning=True, is_sure=is_sure)
     if all(_differ_in_case(old, new) for old, new in pairs):
         return Witness("only the case of words changes", keeps_the_meaning=True)
     return None
 
 
 def _differ_in_case(old: str, new: str) -> bool:
-    """Not so codes, in which case may be all that tells two things apart: A1b, Mbps and MBps."""
+    """Return whether two texts are the same words in another case.
+
+    Symbols such as A1b, Mbps and MBps do not count, since case may be all that tells them apart.
+    They are recognized by having few letters, letters next to digits, or capitals within a word.
+    """
     old = " ".join(old.split())
     is_word = len(set(filter(str.isalpha, old.lower()))) >= _WORD_LETTERS
     is_word = is_word and not re.search(r"\d[^\W\d]|[^\W\d]\d", old)
@@ -190,32 +235,36 @@ def _differ_in_case(old: str, new: str) -> bool:
     return old.casefold() == new.casefold() and is_word and is_plain
 
 
-def _a_slip_of_the_fingers(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+def _typing_error(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if the old texts are typical typing errors in a short, closed list."""
     rows = np.bincount(trusted.astype(int))
     entries = rows[rows >= _ENTRY_ROWS]
     if len(entries) > _MOST_ENTRIES or entries.sum() < _CLOSED * len(trusted):
         return None
-    is_sure = all(is_mistyped(old, new) for old, new in set(map(_texts, changes)))
-    return Witness("a slip of the fingers in a short, closed list") if is_sure else None
+    holds = all(is_mistyped(old, new) for old, new in set(map(_texts, changes)))
+    return Witness("it is a typical typing error in a column with few values") if holds else None
 
 
-def _a_law(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
-    """A near spelling that another column confirms."""
-    told = [change for change in changes if not math.isnan(change.forecast.estimate)]
-    is_confirmed = 2 * len(told) > len(changes) and all(c.forecast.estimate == c.new for c in told)
-    if is_confirmed and _differ_inside_words(*_texts(changes[0])):
-        return Witness(_FORETOLD, told[0].forecast.given)
+def _predicted_spelling(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:
+    """Return a witness if another column, such as a postcode, determines the new spelling."""
+    known = [change for change in changes if not math.isnan(change.prediction.estimate)]
+    agrees = 2 * len(known) > len(changes) and all(c.prediction.estimate == c.new for c in known)
+    if agrees and _differ_inside_words(*_texts(changes[0])):
+        return Witness(_PREDICTED, known[0].prediction.given)
     return None
 
 
 def _differ_inside_words(old: str, new: str) -> bool:
-    """Not by a symbol or an end. Nor in a code, since AK-1 and AL-1 name different things."""
+    """Return whether two texts differ only in the letters of real words.
+
+    Another ending or symbol may carry meaning, and AK-1 and AL-1 name different things.
+    """
     if old.startswith(new) or new.startswith(old) or _SYMBOLS.findall(old) != _SYMBOLS.findall(new):
         return False
     changed = set(_WORDS.findall(new)) - set(_WORDS.findall(old))
     return all(word.isalpha() and len(word) > _WORD_LETTERS for word in changed)
 
 
-_Asker = Callable[[Sequence[Change], np.ndarray], Witness | None]
-_OF_TEXT: tuple[_Asker, ...] = _the_same_meaning, _a_slip_of_the_fingers, _a_law
-_OF_NUMBERS: tuple[_Asker, ...] = _a_code, _other_columns, _digits, _a_narrow_column
+_Witnesses = tuple[Callable[[Sequence[Change], np.ndarray], Witness | None], ...]
+_FOR_TEXT: _Witnesses = _same_meaning, _typing_error, _predicted_spelling
+_FOR_NUMBERS: _Witnesses = _impossible_filler, _predicted_number, _trailing_zeros, _narrow_column

@@ -44,7 +44,7 @@ class ColumnWriter:
         return self._in_style(new, old) if field.kind == "date" and isinstance(old, str) else new
 
     def _number(self, number: float, old: Any) -> Any:
-        """Give text the column's decimals, and more where the number needs them."""
+        """Return a number in the type of `old`. Text gets at least the column's decimals."""
         if not isinstance(old, str | Decimal):
             return type(old)(number) if isinstance(old, float | np.floating) else number
         exact = Decimal(str(number))

@@ -181,30 +181,33 @@ def _events(rows: list[int], case: Case) -> dict[int, int]:
     Rows belong to one event if they follow each other in time, or if they share a small category
     that holds more of the unusual rows than chance allows (by a Chernoff bound).
     """
-    odd = np.array(rows, dtype=int)
-    events = _runs_in_time(odd, case)
-    for column in case.rows.columns if len(odd) > 2 else ():
+    suspects = np.array(rows, dtype=int)
+    events = _runs_in_time(suspects, case)
+    for column in case.rows.columns if len(suspects) > 2 else ():
         if not column.is_category:
             continue
         shares = np.bincount(column.values) / len(case.rows)
-        counts, expected = np.bincount(column.values[odd], minlength=len(shares)), shares * len(odd)
+        counts, expected = (
+            np.bincount(column.values[suspects], minlength=len(shares)),
+            shares * len(suspects),
+        )
         with np.errstate(all="ignore"):
             minus_log_p = counts * np.log(counts / expected) - counts + expected
         is_event = (minus_log_p > math.log(len(shares) / _BY_CHANCE)) & (counts > 1 + expected)
         for level in np.flatnonzero(is_event & (shares <= _LARGEST_EVENT)).tolist():
-            own = events[column.values[odd] == level]
+            own = events[column.values[suspects] == level]
             events[np.isin(events, own)] = own[0]
     return dict(zip(rows, events.tolist(), strict=True))
 
 
-def _runs_in_time(odd: np.ndarray, case: Case) -> np.ndarray:
+def _runs_in_time(suspects: np.ndarray, case: Case) -> np.ndarray:
     """Return a number for each of these rows, which rows near in time and context share."""
     time = case.rows.time or next((c for c in case.rows.features if c.kind == "date"), None)
-    if time is None or not len(odd):
-        return np.arange(len(odd))
+    if time is None or not len(suspects):
+        return np.arange(len(suspects))
     contexts = context_codes(case.rows.context)
     order = np.lexsort((time.values,) if contexts is None else (time.values, contexts))
-    ranks = np.argsort(order)[odd]
+    ranks = np.argsort(order)[suspects]
     in_order = np.argsort(ranks)
     runs = np.cumsum(np.diff(ranks[in_order], prepend=0) > _NEAR_ROWS)
     return runs[np.argsort(in_order)]

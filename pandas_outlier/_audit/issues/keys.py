@@ -6,19 +6,22 @@ from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._display.values import show_label
 from pandas_outlier._engine.case import Rows
 
-_LONGEST = 1_000  # Far below what a cell of a workbook holds.
+# A key is cut to this many characters, far below what a cell of a workbook holds.
+_LONGEST = 1_000
 
 
 def key_of(label: Hashable, key: str) -> str:
+    """Return the key of an issue or a fix in this column, such as "kg: high"."""
     return _safe(f"{show_label(label)}: {key}")
 
 
 def table_finding_key(finding: TableFinding, rows: Rows) -> str:
+    """Return the key of a table-level issue, such as "shift of kg: up"."""
     labels = [show_label(rows.columns[j].label) for j in finding.columns[:1]]
     return _safe(f"{' of '.join([finding.kind, *labels])}: {finding.key}")
 
 
 def _safe(key: str) -> str:
-    """Such that CSV and Excel give it back as it was. Excel reads _x0041_ as an A."""
+    """Return a key that survives a trip through CSV or Excel, which reads _x0041_ as an A."""
     key = key if key.isprintable() else repr(key)[1:-1]
     return key.replace("_x0", "_ x0")[:_LONGEST]

@@ -43,7 +43,7 @@ def explains(table_level: TableFinding, finding: Finding) -> bool:
 
 
 class IssueList:
-    """The issues of an audit. `labels` are those of the frame's rows, the last of the case."""
+    """The issues of a report. `labels` is the index of the frame, whose rows end the case."""
 
     def __init__(
         self,
@@ -52,10 +52,11 @@ class IssueList:
         labels: pd.Index,
         noun: str,
     ) -> None:
+        """Group the clear findings, except those that a table-level finding explains."""
         self._rows, self._labels, self._noun = row_findings.case.rows, labels, noun
         self._first = len(self._rows) - len(labels)
-        # Findings by the position of the overall finding that explains them, or else under None.
-        self._overall, self._covered = table_level, defaultdict[int | None, list[Finding]](list)
+        # Findings by the position of the table-level finding that explains them, or under None.
+        self._table_level, self._covered = table_level, defaultdict[int | None, list[Finding]](list)
         for finding in (each for own in row_findings.by_row for each in own if each.is_clear):
             slots = (slot for slot, own in enumerate(table_level) if explains(own, finding))
             self._covered[next(slots, None)].append(finding)
@@ -69,7 +70,7 @@ class IssueList:
         groups = [(self._key(issue), issue.all_findings) for issue in self._strong]
         for issue in self._weak:
             groups.append((WEAK_KEY if self._weak[1:] else self._key(issue), issue.all_findings))
-        for slot, own in enumerate(self._overall):
+        for slot, own in enumerate(self._table_level):
             groups.append((table_finding_key(own, self._rows), self._covered[slot]))
         return {finding: key for key, findings in groups for finding in findings}
 
@@ -79,7 +80,9 @@ class IssueList:
         Within a severity, findings about the whole table come first and weak issues last.
         """
         witnesses = {finding: line.witness for line in suggestions for finding in line.findings}
-        lines = [self._of_table(own, self._covered[slot]) for slot, own in enumerate(self._overall)]
+        lines = [
+            self._of_table(own, self._covered[slot]) for slot, own in enumerate(self._table_level)
+        ]
         lines += [self._of_cells(issue, witnesses) for issue in self._strong]
         if self._weak:
             data, findings = (
@@ -95,9 +98,8 @@ class IssueList:
         """Return the line of a finding about the whole table, with the findings it explains."""
         text = fill(table_level.words, table_level.parts)
         rows = set(table_level.rows)
-        if not isinstance(
-            table_level, WholeCopies
-        ):  # Its fix drops its rows, so originals stay out.
+        # The fix for copies drops the issue's rows, so their originals must stay out.
+        if not isinstance(table_level, WholeCopies):
             rows.update(finding.row for finding in findings)
         data = IssueData(
             key=table_finding_key(table_level, self._rows),
@@ -134,7 +136,7 @@ class IssueList:
         return data, issue.findings
 
     def _of_weak(self) -> _Line:
-        """Return one line for all the weak issues, which would otherwise crowd the report."""
+        """Return one line for all the weak issues, which would otherwise fill the report."""
         findings = [finding for issue in self._weak for finding in issue.all_findings]
         findings.sort(key=lambda finding: -finding.evidence)
         title, positions = weak_title(findings), self._positions(findings)

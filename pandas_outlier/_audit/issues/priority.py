@@ -1,7 +1,7 @@
-"""The order of the issues that have one severity.
+"""Rank the issues that have the same severity.
 
-Contradictions come first, since the table itself shows that something in those rows is wrong.
-Other issues follow by effect size. Those that chance alone could give come last.
+Contradictions come first, since the table itself shows that something in those rows is wrong. Other
+issues follow by effect size. Those that chance alone could give come last.
 """
 
 import math
@@ -44,6 +44,7 @@ def magnitude(findings: Sequence[Finding], describer: Describer) -> float:
 
 
 def _effect_size(finding: Finding, describer: Describer) -> float:
+    """Return log10(1 + z), where z is the robust z-score of a value around its expected one."""
     if finding.cell.is_level or math.isnan(finding.expected):
         return _SIZE_OF_A_CATEGORY
     half_distance = abs(finding.cell.value / 2 - finding.expected / 2)  # Halves cannot overflow.

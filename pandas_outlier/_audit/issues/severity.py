@@ -18,6 +18,7 @@ def severity(findings: Sequence[Finding], witnesses: Mapping[Finding, Witness | 
 
 
 def _severity(finding: Finding, witness: Witness | None) -> Severity:
+    """Return "doubt" for a finding unless a witness or a broken law shows that it is wrong."""
     if witness is not None:
         return "tidy" if witness.keeps_the_meaning else "error"
     return "error" if finding.is_impossible else "doubt"

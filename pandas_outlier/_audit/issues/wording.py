@@ -17,6 +17,7 @@ _NAMED_WEAK_COLUMNS = 4
 
 
 def issue_title(issue: Issue, rows: Rows) -> str:
+    """Return the title of an issue, such as "kg is high for its litres"."""
     return filled_in(issue.topic.title, issue.findings[0], against=_compared_by(issue, rows))
 
 
@@ -39,8 +40,9 @@ def title_with_symptoms(issue: Issue, rows: Rows) -> str:
 
 
 def weak_title(findings: Sequence[Finding]) -> str:
+    """Return the title of the line that collects the weak issues."""
     columns = dict.fromkeys(show_column(finding.cell.field.label) for finding in findings)
-    return f"weak evidence of odd values in {listing(columns, _NAMED_WEAK_COLUMNS)}"
+    return f"Some values of {listing(columns, _NAMED_WEAK_COLUMNS)} are slightly unusual"
 
 
 def weak_note(rows: int) -> str:

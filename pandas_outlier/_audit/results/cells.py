@@ -1,4 +1,4 @@
-"""The wrong cells of a frame as it holds them, with their suggestions."""
+"""List the suspect cells of a frame, with their values and suggestions in its own types."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ def wrong_cells(
 ) -> Iterator[WrongCell]:
     """Yield each cell of `frame` that has a clear finding, with its issue and its suggested value.
 
-    The frame's rows are the last of the audit's case, and `positions` says where each column of
+    The frame's rows are the last of the case, and `positions` says where each column of
     the case is in the frame, or is -1. `keys` gives the key of each finding's issue, and `noun` is
     what the sentences call a reference row.
     """

@@ -1,4 +1,4 @@
-"""How each column of a frame was read, and what is said of those that are held as text."""
+"""Say how each column of a frame was read, and report those that are held as text."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
@@ -22,9 +22,11 @@ from pandas_outlier._table.table import is_identifier
 
 @dataclass(frozen=True, eq=False)
 class Readings:
+    """A frame, and the way in which the report read each of its columns."""
+
     frame: pd.DataFrame
-    read: Mapping[Hashable, Column]  # In the frame's rows. Codes are among them.
-    codes: Collection[Hashable]
+    read: Mapping[Hashable, Column]  # The columns that were read, in the frame's rows only.
+    identifiers: Collection[Hashable]
     unexamined: Collection[Hashable]
     ignored: Collection[Hashable]
 
@@ -37,7 +39,7 @@ class Readings:
             column, series = self.read.get(label), self.frame.iloc[:, j]
             if (
                 column is None
-                or label in self.codes
+                or label in self.identifiers
                 or not (text_format := column.field.text_format)
             ):
                 continue
@@ -102,7 +104,8 @@ class Readings:
         return self._kind(label, column), missing, distinct, low, high, note
 
     def _kind(self, label: Hashable, column: Column) -> str:
-        if label in self.codes:
+        """Return the `read_as` of a column. An identifier is shown as a "code"."""
+        if label in self.identifiers:
             return "code"
         if label in self.unexamined and column.is_category and is_identifier(column):
             return "code" if holds_codes(column) else "text"
@@ -119,8 +122,8 @@ class Readings:
                 return "Nearly every cell differs, as in names or free text."
             is_constant = len(pd.unique(column.values)) < 2
             return "It is constant, or wholly missing." if is_constant else "The baseline lacks it."
-        if label in self.codes:
-            return "It names its rows, so only its form and its repeats are examined."
+        if label in self.identifiers:
+            return "It is an identifier, so it is only checked for its format and for repeats."
         text_format = column and column.field.text_format
         return f"Held as text, and read as {text_format.words}." if text_format else None
 
@@ -129,7 +132,7 @@ def _conversion(column: Column) -> str:
     """Return the conversion of a column in words, with whatever it loses."""
     words = f"convert to {column.kind}s"
     if column.unparsed is not None and (unparsed := int(np.count_nonzero(column.unparsed))):
-        words += f", which leaves {show_count(unparsed, 'unreadable cell')} missing unless mended"
+        words += f", which leaves {show_count(unparsed, 'unreadable cell')} missing unless fixed"
     if getattr(column.field.text_format, "has_limits", False):
-        words += ", with a limit such as <0.5 as 0.5"
+        words += ", and reads a limit such as <0.5 as 0.5"
     return words

@@ -37,12 +37,14 @@ class Redactor:
         self.columns = [j for j in range(frame.shape[1]) if j not in self._positions]
 
     def issue(self, issue: IssueData) -> IssueData:
+        """Return an issue without its values, if its check names an excluded column."""
         if issue.key not in self._titles:
             return issue
         rows = f": {show_count(len(issue.positions), 'row')}" if issue.positions else ""
         return replace(issue, text=f"{issue.title}{rows}.", low=math.nan, high=math.nan)
 
     def cell(self, cell: WrongCell) -> WrongCell:
+        """Return a cell without its values, if its check names an excluded column."""
         if cell.key not in self._titles:
             return cell
         found = None if cell.column in self._positions else cell.found

@@ -1,4 +1,4 @@
-"""A report's tables as JSON values."""
+"""Convert a report's tables to JSON values."""
 
 import math
 from typing import Any
@@ -10,12 +10,13 @@ from pandas_outlier._display.values import show_label
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """Return a dictionary for each line of a table."""
     lines = table.astype(object).to_dict("records")
     return [{str(name): _plain(value) for name, value in line.items()} for line in lines]
 
 
 def _plain(value: Any) -> Any:
-    """What JSON has no type for becomes text."""
+    """Return a value that JSON can hold. Anything for which it has no type becomes text."""
     if isinstance(value, list):
         return value
     if pd.api.types.is_scalar(value) and pd.isna(value):

@@ -1,4 +1,4 @@
-"""Gather what the page shows of each issue: its rows, their most telling columns, and a picture."""
+"""Gather what the page shows of each issue: its rows, their relevant columns, and a picture."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
@@ -17,7 +17,7 @@ from pandas_outlier._engine.views.sentences import reason_sentence
 from pandas_outlier._table.cells import take_rows
 
 _NAMING_COLUMNS = 2  # Identifiers and free text often name the row, so the first few are shown.
-_TELLING_COLUMNS = 5  # So many columns of the findings come first, which leaves room for those.
+_RELEVANT_COLUMNS = 5  # Only this many come before them, so that they fit the page.
 
 
 def sections(
@@ -32,7 +32,7 @@ def sections(
     """Return a section for each of the first issues that has rows, the strongest rows first.
 
     The rows without a clear reason get a last section. `positions` says where each column of the
-    audit's case is in the frame.
+    case is in the frame.
     """
     first, naming = (
         len(row_findings.case.rows) - len(frame),
@@ -42,12 +42,13 @@ def sections(
     illustrator, found = Illustrator(row_findings, frame.index), list[Section]()
 
     def add(issue: IssueData | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
+        """Add the section of an issue, with the rows of its findings and then the `others`."""
         own = {finding.row - first: finding for finding in reversed(findings)}
         rows = list(dict.fromkeys([*(finding.row - first for finding in findings), *others]))
         shown = rows[:MOST_ROWS]
-        telling = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
-        telling = [*(issue.shown if issue else ()), *(positions[j] for j in telling)]
-        columns = [*telling[:_TELLING_COLUMNS], *naming, *telling, *sorted(positions)]
+        relevant = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
+        relevant = [*(issue.shown if issue else ()), *(positions[j] for j in relevant)]
+        columns = [*relevant[:_RELEVANT_COLUMNS], *naming, *relevant, *sorted(positions)]
         has_picture = issue and issue.column is not None and findings and len(found) < MOST_PICTURES
         section = Section(
             issue=issue,

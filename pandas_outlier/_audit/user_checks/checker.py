@@ -95,6 +95,7 @@ class Checker:
         raise NameError(f"there is no column {name!r}")
 
     def _column(self, j: int) -> Operand:
+        """Return a column of the frame as an operand, in a plain dtype with wide integers."""
         if j not in self._columns:
             series, read = self._frame.iloc[:, j], self._read.get(self._names.labels[j])
             if isinstance(series.dtype, pd.SparseDtype | pd.ArrowDtype):

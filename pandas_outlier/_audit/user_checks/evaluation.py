@@ -136,6 +136,7 @@ class Evaluator:
         raise _unsupported(node)
 
     def _call(self, node: ast.Call) -> Operand:
+        """Return the result of a method, a mathematical function or a constructor."""
         arguments = [self.evaluate(argument) for argument in node.args]
         keywords = {str(each.arg): self.evaluate(each.value) for each in node.keywords}
         if isinstance(node.func, ast.Attribute):
@@ -146,6 +147,7 @@ class Evaluator:
 
 
 def _comparison(op: ast.cmpop, left: Operand, right: Operand) -> Operand:
+    """Return the result of one comparison operator, which may also be `in` or `not in`."""
     if type(op) in _COMPARISONS:
         return compare(_COMPARISONS[type(op)], left, right)
     if isinstance(op, ast.In | ast.NotIn):

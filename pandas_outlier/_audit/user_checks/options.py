@@ -10,6 +10,8 @@ Checks = str | Iterable[str] | Mapping[Hashable, str] | None
 
 @dataclass(frozen=True, eq=False)
 class UserChecks:
+    """The validated `checks` and `unique` of one call."""
+
     checks: Mapping[str, str]  # Texts for `DataFrame.eval`, by name.
     unique: ColumnLabels = None
 

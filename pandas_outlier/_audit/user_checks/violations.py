@@ -23,6 +23,7 @@ class BrokenCheck:
     def __init__(
         self, frame: pd.DataFrame, broken: Broken, checker: Checker, reviewer: Reviewer
     ) -> None:
+        """Word the issue, and leave out the violations that `reviewer` accepts."""
         self._frame, self.columns, self.rows = frame, broken.columns, broken.rows
         self._labels = [frame.columns[j] for j in broken.columns]
         self.is_unique = broken.name is None and len(broken.rows) > 0

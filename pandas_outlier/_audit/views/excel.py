@@ -28,9 +28,9 @@ except ImportError as error:
         'to_excel needs openpyxl: pip install openpyxl, or install the "excel" extra.'
     ) from error
 
-_MOST_ROWS = 1_048_576  # Of a sheet.
-_MOST_COLUMNS = 16_384  # Of a sheet.
-_MOST_CHARACTERS = 32_767  # Of a cell, in UTF-16 code units.
+_MOST_ROWS = 1_048_576  # Excel's limit for a sheet.
+_MOST_COLUMNS = 16_384  # Excel's limit for a sheet.
+_MOST_CHARACTERS = 32_767  # Excel's limit for a cell, in UTF-16 code units.
 _MOST_DIGITS = 15  # Excel turns any further digits of a number into zeros.
 _FIRST_YEAR = 1900  # Where Excel's calendar starts.
 _MOST_DAYS = 2_958_465  # Where it ends, which also bounds a duration.
@@ -126,6 +126,7 @@ def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -
 
 
 def _cell(sheet: Any, value: Any) -> Any:
+    """Return a cell that holds the value. Text is marked so that it is never a formula."""
     value = _as_excel_holds_it(value)
     cell = WriteOnlyCell(sheet, value)
     cell.alignment = _TOP

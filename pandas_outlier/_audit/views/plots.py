@@ -96,7 +96,7 @@ def _name_rows(ax: "Axes", panel: Panel, x: np.ndarray, y: np.ndarray) -> None:
     named: list[int] = []
     for slot, label in enumerate(panel.labels[:_NAMED_ROWS]):
         is_near = (np.abs(shares - shares[slot]) <= _NAME_ROOM).all(axis=1)
-        # In a crowd, a name would lie on the other marks.
+        # Among many marks, a name would cover the others.
         if not is_near[named].any() and is_near.sum() <= _NAMED_ROWS:
             named.append(slot)
             is_left = shares[slot, 0] < 0.6
