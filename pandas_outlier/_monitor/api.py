@@ -1,4 +1,4 @@
-"""`fit`."""
+"""The steps of `fit`."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""The result of `fit`."""
+"""The `Baseline` that `fit` returns, which checks new rows against a history."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
@@ -39,7 +39,7 @@ from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._monitor.saved import save_history
 from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
 from pandas_outlier._monitor.summary import column_text, law_texts
-from pandas_outlier._monitor.verdict import HistoryComparison, replay
+from pandas_outlier._monitor.verdict import HistoryComparison, held_out_flags
 from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.personal import holds_identifiers
@@ -49,14 +49,14 @@ from pandas_outlier._table.sealed import opened
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Baseline:
-    """What normal looks like. `df.outliers.fit` makes it, and it judges new rows.
+    """A model of normal rows, which judges new ones. `df.outliers.fit` makes it.
 
     It holds real rows of the history: all of them, or a sample of bounded size.
     """
 
     _history: History
     _engine: Engine
-    _replayed: list[np.ndarray] = field(default_factory=list)
+    _cached_flags: list[np.ndarray] = field(default_factory=list)  # It holds one array at most.
 
     @property
     def features(self) -> list[Hashable]:
@@ -79,16 +79,17 @@ class Baseline:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """What looks wrong in the new rows, and why.
+        """Return the cells of the new rows that look wrong, each with its reason.
 
         Parameters
         ----------
         new : DataFrame
             Any number of rows with the baseline's columns, in any order and dtype.
         top : int or float, optional
-            So many rows, or a share below 1. By default, every row with clear evidence.
+            The number of rows to return, or their share if it is below 1. By default, every row
+            with clear evidence is returned.
         n_reasons : int, default 1
-            At most so many lines for a row.
+            The most lines to return for one row.
         <review>
         n_jobs : int, optional
             Workers, as in joblib.
@@ -180,13 +181,14 @@ class Baseline:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
-        """What `find` says of the new rows, and how the batch as a whole differs from the history.
+        """Report on the new rows' suspect cells, and on how the batch differs from the history.
 
         Parameters
         ----------
         new, top, n_reasons, accept, tolerance, n_jobs, progress
             As in `find`.
         title : str, optional
+            The heading of the summary and the page.
         <stated>
         on_mismatch : {"raise", "report"}, default "raise"
             With "report", a column that is absent, added or unreadable is an issue with the cause
@@ -218,7 +220,7 @@ class Baseline:
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
                 user_checks=asking.user_checks,
-                history=HistoryComparison(self._history.folds, lambda: self._odd_rows(run)),
+                history=HistoryComparison(self._history.folds, lambda: self._held_out_flags(run)),
                 mismatches=differing,
                 noun=self._noun,
                 examined=len(new),
@@ -227,17 +229,17 @@ class Baseline:
             return make_report(judged, asking.title, run)
 
     def summary(self) -> str:
-        """What was learnt, column by column and law by law, and what a saved file would hold."""
+        """Describe the columns, the laws that were learnt, and what a saved file would hold."""
         rows, case = self._history.rows, self._engine.case
         with Run(None, None, None) as run, np.errstate(all="ignore"):
             parts = self._engine.parts(case, np.arange(len(rows)), run, True, False)
             checks = [check for part in parts for check in part.checklist.checks]
-            odd = pd.Series(self._odd_rows(run)).dropna()
-        wrong = f"{int(odd.sum()):,} of {show_count(len(odd), 'row')} looked wrong"
+            flags = pd.Series(self._held_out_flags(run)).dropna()
+        wrong = f"{int(flags.sum()):,} of {show_count(len(flags), 'row')} looked wrong"
         sections = {
             "Columns": list(map(column_text, rows.features + rows.keys)),
             "Laws": list(law_texts(checks, rows)) or ["None was found."],
-            "Its own batches": [f"{wrong} to a baseline of the other rows."],
+            "Held-out rows of the history": [f"{wrong} to a baseline of the other rows."],
             "A saved file holds": _file_lines(self._history.rows),
         }
         blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items()]
@@ -253,8 +255,8 @@ class Baseline:
         <saving>
         """
         with Run(None, None, None) as run:
-            odd = self._odd_rows(run)
-        save_history(path, secret, self._history, odd)
+            flags = self._held_out_flags(run)
+        save_history(path, secret, self._history, flags)
 
     def __repr__(self) -> str:
         history, rows = self._history, self._history.rows
@@ -271,18 +273,22 @@ class Baseline:
 
     @property
     def _noun(self) -> str:
+        """What a sentence calls one of the rows that a new row is compared with."""
         if not self._history.is_sample:
             return "baseline row"
         return "sampled baseline row" if self._history.rows.time is None else "recent baseline row"
 
-    def _odd_rows(self, run: Run) -> np.ndarray:
-        """Return which rows of the history its backtest flags. That runs once, when needed."""
-        if not self._replayed:
-            odd = self._history.odd
-            self._replayed.append(replay(self._history, run) if odd is None else odd)
-        return self._replayed[0]
+    def _held_out_flags(self, run: Run) -> np.ndarray:
+        """Return which rows of the history are flagged when held out. This is computed once."""
+        if not self._cached_flags:
+            saved = self._history.saved_flags
+            self._cached_flags.append(
+                held_out_flags(self._history, run) if saved is None else saved
+            )
+        return self._cached_flags[0]
 
     def _mismatches(self, new: pd.DataFrame) -> list[IssueData]:
+        """Return an issue for each column in which `new` differs from the history."""
         keys = [column.label for column in self._history.rows.keys]
         return list(mismatches(with_index_levels(new, keys), self._history))
 
@@ -305,7 +311,11 @@ class Baseline:
         return Baseline(history, history.engine()), new
 
     def _case(self, new: pd.DataFrame) -> Case:
-        """Read the new rows as the history was read, and return both as one table."""
+        """Read the new rows as the history was read, and return both as one table.
+
+        The history's identifiers are only kept as digests. Those that come again in the new rows
+        are recognized by their digests, so that a repeated key can be reported.
+        """
         kept = self._history.rows
         keys = [column.label for column in kept.keys]
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
@@ -315,12 +325,10 @@ class Baseline:
             frame, schema_of(kept.features + kept.keys), warns_of_levels=False
         )
         pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.identifiers]
-        kept, codes = (
-            replace(kept, identifiers=tuple(old for old, _ in pairs)),
-            [own for _, own in pairs],
-        )
-        rows = kept.holding([*read[: len(kept.features)], *codes, *read[len(kept.features) :]])
-        _warn_of_strange_keys(kept, rows)
+        kept = replace(kept, identifiers=tuple(old for old, _ in pairs))
+        identifiers, width = [own for _, own in pairs], len(kept.features)
+        rows = kept.holding([*read[:width], *identifiers, *read[width:]])
+        _warn_of_context_and_time(kept, rows)
         return replace(self._history, rows=kept).case(rows)
 
 
@@ -337,14 +345,15 @@ def _file_lines(rows: Rows) -> list[str]:
     lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."] if clear else []
     if hidden:
         lines.append(
-            f"Of {hidden}, each value's format, such as AA-999. "
+            f"For {hidden}, only each value's format, such as AA-999. "
             "With secret=, also a keyed digest that recognizes the value in new rows."
         )
-    return [*lines, "The names of all columns; each row's rough place, and if it looked wrong."]
+    lines.append("The names of all columns.")
+    return [*lines, "For each row, which part of the history it is in and whether it looked wrong."]
 
 
-def _warn_of_strange_keys(kept: Rows, new: Rows) -> None:
-    """Warn of new contexts and far-off times. No reason can point at them, as neither is blamed."""
+def _warn_of_context_and_time(kept: Rows, new: Rows) -> None:
+    """Warn of new contexts and of times far outside the history, since no check reports those."""
     warn_of_missing_time(new.time)
     for old, own in zip(kept.context, new.context, strict=True):
         if unknown := own.field.levels[len(old.field.levels) :]:

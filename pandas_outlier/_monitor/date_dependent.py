@@ -36,18 +36,17 @@ _OVERFLOW_SCALE = 4
 _CHANGES_PER_LEVEL = 1.5
 # They must also last this many rows on average, or any column of ids would qualify.
 _ROWS_PER_LEVEL = 5
-
-
-# The last valid value, by the first of these words that a label has.
-_LAST = {"quarter": 4, "weekday": 7, "day": 31, "week": 53, "month": 12, "hour": 24}
+# The last valid value of a calendar column, by the first of these words that its label has.
+_LAST_VALUE = {"quarter": 4, "weekday": 7, "day": 31, "week": 53, "month": 12, "hour": 24}
 
 
 def adjust_to_date(axes: "Sequence[DateAxis]", history: Column, new: Column) -> Column:
     """Return a column of the new rows with its dependence on the date removed.
 
     A column that restates a part of the date gets its value at the adjusted date. A number that
-    rises or falls with the date is detrended. A column that is only named like a part of the
-    calendar is clipped to the values that the history has. Any other column is returned as it is.
+    rises or falls with the date is detrended. Each case uses the one of the `axes` that the column
+    follows best. A column that is only named like a part of the calendar is clipped to the values
+    that the history has. Any other column is returned as it is.
     """
     if not axes:
         return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
@@ -86,7 +85,7 @@ def _within_the_calendar(history: Column, new: Column) -> Column:
         is_unseen = (new.values >= len(history.field.levels)) & ~new.missing
         return replace(new, values=np.where(is_unseen, np.bincount(known).argmax(), new.values))
     label = str(history.label).lower()
-    last = next((end for word, end in _LAST.items() if word in label), 0)
+    last = next((end for word, end in _LAST_VALUE.items() if word in label), 0)
     is_valid = (new.values >= 0) & (new.values <= last)
     return replace(
         new, values=np.where(is_valid, new.values.clip(known.min(), known.max()), new.values)
@@ -94,18 +93,19 @@ def _within_the_calendar(history: Column, new: Column) -> Column:
 
 
 class DateAxis:
-    """One date column, against which other columns can be examined and adjusted.
+    """One date column, agrowthst which other columns can be examined and adjusted.
 
-    `history` holds the history's dates. For each new row, `true` is its real date, `judged` the
+    `history` holds the history's dates. For each new row, `true` is its real date, `adjusted` the
     date to which it was moved back, and `is_late` says whether it lies past the end of the history.
     """
 
     def __init__(
-        self, history: Column, true: np.ndarray, judged: np.ndarray, is_late: np.ndarray
+        self, history: Column, true: np.ndarray, adjusted: np.ndarray, is_late: np.ndarray
     ) -> None:
+        """Sort the history by this date, leaving out the rows that lack it."""
         self._order = np.argsort(history.values)[: np.count_nonzero(~history.missing)]
         self._dates = history.take(self._order)
-        self._true, self._judged, self.is_late = true, judged, is_late & ~np.isnan(true)
+        self._true, self._adjusted, self.is_late = true, adjusted, is_late & ~np.isnan(true)
 
     def changes(self, history: Column) -> int:
         """Return how often the column's value changes when the history is sorted by date."""
@@ -123,15 +123,15 @@ class DateAxis:
         if len(old) < _LEAST_ROWS:
             return None
         if history.is_category:
-            slots = np.searchsorted(self._dates.values, self._judged).clip(max=len(old) - 1)
+            slots = np.searchsorted(self._dates.values, self._adjusted).clip(max=len(old) - 1)
             return old[slots] if self._has_consecutive_levels(history) else None
         part = part_of_the_date(self._dates, old)
         if part is None or not part.cycle:
             return None
-        dates = Column(self._dates.field, np.fmax(self._judged, self._dates.values[0]))
+        dates = Column(self._dates.field, np.fmax(self._adjusted, self._dates.values[0]))
         return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
 
-    def has_seen_once(self, history: Column) -> bool:
+    def has_incomplete_cycle(self, history: Column) -> bool:
         """Return whether the column is a part of the date whose cycle outlasts the history."""
         if len(self._order) < _LEAST_ROWS or history.kind == "date" or history.field.is_year:
             return False
@@ -163,12 +163,12 @@ class DateAxis:
         middle, end = len(dates) // 2, len(dates) - 1 - int(_WRONG_DATES * len(dates))
         with np.errstate(all="ignore"):
             slope = (values[end] - values[middle]) / (dates[end] - dates[middle])
-            gain = np.nan_to_num(slope) * (self._true - dates[end])
-            off, slack = new / _OVERFLOW_SCALE - values[end] - gain, _SLACK * np.abs(gain)
+            growth = np.nan_to_num(slope) * (self._true - dates[end])
+            residual, slack = new / _OVERFLOW_SCALE - values[end] - growth, _SLACK * np.abs(growth)
             moved = _OVERFLOW_SCALE * (
-                np.interp(self._judged, dates, values) + off - off.clip(-slack, slack)
+                np.interp(self._adjusted, dates, values) + residual - residual.clip(-slack, slack)
             )
-        return np.where(np.isfinite(moved) & (self._judged != self._true), moved, new)
+        return np.where(np.isfinite(moved) & (self._adjusted != self._true), moved, new)
 
     def _sample(self, history: Column) -> tuple[np.ndarray, np.ndarray]:
         """Return a sample of the history's dates in order, and the column's values on them."""
@@ -191,7 +191,7 @@ def incomplete_cycles(history: Rows) -> list[int]:
     return [
         j
         for j, column in enumerate(history.features)
-        if axes and min(axes, key=lambda each: each.changes(column)).has_seen_once(column)
+        if axes and min(axes, key=lambda each: each.changes(column)).has_incomplete_cycle(column)
     ]
 
 

@@ -1,4 +1,4 @@
-"""The rows that a baseline keeps, bounded however long the history is."""
+"""Choose the rows that a baseline keeps, whose number is bounded however long the history is."""
 
 import bisect
 from collections.abc import Collection, Hashable
@@ -13,7 +13,6 @@ from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case, Rows
 from pandas_outlier._engine.checks.keys import is_a_key
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.midnight import past_midnight
 from pandas_outlier._engine.model import Scope
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._monitor.date_dependent import hide_incomplete_cycles, incomplete_cycles
@@ -25,9 +24,9 @@ from pandas_outlier._table.sealed import sealed
 _MOST_CELLS = 1_200_000
 # More rows make a baseline slower to load, and hardly better.
 _MOST_ROWS = 100_000
-# Even the widest table needs some hundred rows to be judged by.
+# Even the widest table needs a few hundred rows to fit its checks on.
 _LEAST_ROWS = 500
-# A level that the sample missed gets a row all the same, if it is no one-off.
+# A level with this many rows is kept even if the sample missed it, or it would later look new.
 _KNOWN_LEVEL_ROWS = 3
 # This many folds are enough to estimate how much they vary, and each still has some rows.
 N_FOLDS = 40
@@ -40,20 +39,22 @@ class History:
     """The rows that a baseline keeps, and all else that it takes to fit its checks again."""
 
     rows: Rows
-    targets: tuple[int, ...]  # The features and codes that may be blamed.
-    positions: tuple[int, ...]  # Where each feature and code was in the frame.
+    targets: tuple[int, ...]  # The features and identifiers that may be blamed.
+    positions: tuple[int, ...]  # Where each feature and identifier was in the frame.
     max_features: int
     seed: int
     seen: int  # How many rows these were chosen from.
-    folds: np.ndarray  # Each row's, or -1 if it would distort the history's figures.
-    labels: tuple[str, ...] = ()  # Of all the frame's columns. An old file has none.
-    odd: np.ndarray | None = None  # From `replay`, once that has run.
+    folds: np.ndarray  # Each row's fold, or -1 if the drift tests must leave the row out.
+    labels: tuple[str, ...] = ()  # The labels of all the frame's columns. Old files lack them.
+    saved_flags: np.ndarray | None = None  # The result of `held_out_flags`, if a file had it.
 
     @property
     def is_sample(self) -> bool:
+        """Whether only some of the history's rows were kept."""
         return self.seen > len(self.rows)
 
     def engine(self) -> Engine:
+        """Return an engine with the kept rows as its reference. It is fitted when first asked."""
         return Engine(
             self._case(self.rows, self.rows), Scope(self.targets, self.max_features, self.seed)
         )
@@ -62,68 +63,82 @@ class History:
         """Return the history as if it had never had these columns."""
         rows = self.rows
         kept = [j for j in range(rows.width) if rows.columns[j].label not in labels]
-        features, context, time, codes = (
+        features, context, time, identifiers = (
             tuple(column for column in own if column and column.label not in labels)
             for own in (rows.features, rows.context, [rows.time], rows.identifiers)
         )
         return replace(
             self,
-            rows=Rows(features, context, next(iter(time), None), codes),
+            rows=Rows(features, context, next(iter(time), None), identifiers),
             targets=tuple(slot for slot, j in enumerate(kept) if j in self.targets),
             positions=tuple(self.positions[j] for j in kept),
         )
 
     def case(self, new: Rows) -> Case:
-        """The new rows follow the kept ones. They serve each other only as neighbors in time."""
+        """Return the kept rows followed by the new ones, as the engine takes them.
+
+        The checks see the new rows with their dates moved back into the history's range. New rows
+        are never reference rows, and serve each other only as neighbors in time.
+        """
         rows, moved = self.rows.followed_by(new), shift_into_history(self.rows, new)
         return self._case(rows, rows if moved is new else self.rows.followed_by(moved))
 
     def _case(self, rows: Rows, moved: Rows) -> Case:
+        """Return a case of these `rows`, in which the checks see the values of `moved`."""
         is_kept = np.arange(len(rows)) < len(self.rows)
-        judged = hide_incomplete_cycles(moved, self._seen_once, is_kept)
-        judged = past_midnight(judged, is_kept) or judged
-        return Case(rows, is_kept, is_kept, ~is_kept, None if judged is rows else judged)
+        judged = hide_incomplete_cycles(moved, self._incomplete_cycles, is_kept)
+        return Case.of(rows, is_kept, is_new=~is_kept, adjusted=judged)
 
     @cached_property
-    def _seen_once(self) -> list[int]:
+    def _incomplete_cycles(self) -> list[int]:
         return incomplete_cycles(self.rows)
 
 
 def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows, np.ndarray]:
-    """Return the rows to keep, and the stretch of the history that each one is in.
+    """Return the rows to keep, and the fold of each.
 
-    All the rows in the mask `among` are kept if they fit. Otherwise a systematic sample is, or
-    with a time, the latest rows. Identifiers are kept only as their formats and digests.
+    All the rows in the mask `among` are kept if they fit the budget. Otherwise a systematic sample
+    is kept, or the latest rows if there is a time column. Rows are sorted by their content first,
+    so that the sample does not depend on their order. Identifiers are kept only as their formats
+    and digests.
     """
     kept = ordered = in_content_order(rows.features + rows.keys, among, run)
-    room = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
-    if is_sample := len(ordered) > room:
+    budget = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
+    if is_sample := len(ordered) > budget:
         if rows.time is not None:
             ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
-        kept = _sample(rows, ordered, room, seed)
-        kept = np.append(kept, _of_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * room)))
+        kept = _sample(rows, ordered, budget, seed)
+        kept = np.append(
+            kept, _rows_for_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * budget))
+        )
     own = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
     folds = assign_folds(own, kept, is_sample)
     if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
-        # Small contexts have more than their share of the sample. The surplus is not counted.
+        # Small contexts were oversampled, so they are thinned again for the drift tests.
         shares = (
             np.bincount(contexts[kept])[contexts[kept]]
             / np.bincount(contexts, among)[contexts[kept]]
         )
         folds[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
-    return with_sealed_codes(own), folds
+    return with_sealed_identifiers(own), folds
 
 
-def with_sealed_codes(rows: Rows) -> Rows:
+def with_sealed_identifiers(rows: Rows) -> Rows:
+    """Return the rows with each identifier replaced by its format and a digest."""
     return replace(rows, identifiers=tuple(sealed(own, is_a_key(own)) for own in rows.identifiers))
 
 
-def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray:
-    """Return a sample stratified by context. Small contexts are whole; the others share alike."""
+def _sample(rows: Rows, ordered: np.ndarray, budget: int, seed: int) -> np.ndarray:
+    """Return the positions of up to `budget` of the `ordered` rows, stratified by context.
+
+    Small contexts are kept whole, and the others get equal quotas. If that would leave a context
+    too few rows to fit on, contexts are ignored. With a time column the first rows of `ordered` are
+    taken, which are the latest, and otherwise evenly spaced ones.
+    """
     contexts = context_codes([column.take(ordered) for column in rows.context])
-    quota = 0 if contexts is None else _quota(np.bincount(contexts), room)
+    quota = 0 if contexts is None else _quota(np.bincount(contexts), budget)
     if contexts is None or quota < LEAST_CONTEXT_ROWS:
-        groups, quota = [ordered], room
+        groups, quota = [ordered], budget
     else:
         groups = [ordered[own] for own in group_rows(contexts, int(contexts.max()) + 1)]
     if rows.time is None:
@@ -131,13 +146,17 @@ def _sample(rows: Rows, ordered: np.ndarray, room: int, seed: int) -> np.ndarray
     return np.concatenate([group[:quota] for group in groups])
 
 
-def _quota(sizes: np.ndarray, room: int) -> int:
-    """The most rows that each group may keep."""
-    return bisect.bisect(range(1, room + 1), room, key=lambda most: np.minimum(sizes, most).sum())
+def _quota(sizes: np.ndarray, budget: int) -> int:
+    """Return the largest cap on the size of a group under which all groups fit the budget."""
+    return bisect.bisect(
+        range(1, budget + 1), budget, key=lambda most: np.minimum(sizes, most).sum()
+    )
 
 
-def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: int) -> np.ndarray:
-    """Return one row for each recurring level that the sample missed, the commonest first."""
+def _rows_for_missed_levels(
+    rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: int
+) -> np.ndarray:
+    """Return a row for each recurring level that the sample missed, the most common first."""
     found, sizes = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
     for column in rows.features:
         if column.is_category:
@@ -152,6 +171,7 @@ def _of_missed_levels(rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: i
 
 
 def _without_unused_levels(column: Column) -> Column:
+    """Return a column without the levels that none of its rows has, which must not be saved."""
     if not column.is_category:
         return column
     used, codes = np.unique(column.values, return_inverse=True)
@@ -169,7 +189,7 @@ def assign_folds(rows: Rows, order: np.ndarray, is_sample: bool) -> np.ndarray:
     folds = np.lexsort((order, times)).argsort() * N_FOLDS // len(rows)
     if is_sample and rows.time is not None:
         contexts = combined_codes([np.zeros(len(rows)), *(own.values for own in rows.context)])
-        # The largest contexts were cut, and the oldest rows are there only for their levels.
+        # Only the largest contexts were cut. Their very oldest rows were kept for rare levels.
         groups = pd.Series(times).groupby(contexts)
         is_cut = groups.size() >= (1 - _ROOM_FOR_LEVELS) * groups.size().max()
         folds[times < groups.quantile(_ROOM_FOR_LEVELS)[is_cut].max()] = -1

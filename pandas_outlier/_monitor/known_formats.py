@@ -1,7 +1,8 @@
-"""Drop a baseline's findings about habits that its history has had all along.
+"""Find the suspect cells of new rows, except for formats that the history has had all along.
 
 A minus sign, the format of an identifier, a word among numbers, and the capitals or punctuation of
-a text are no errors in a new row if the history often has them. A wrong size stays wrong.
+a text are no errors in a new row if the history often has them. A value of the wrong size is
+reported however often the history has one.
 """
 
 from dataclasses import replace
@@ -21,22 +22,29 @@ from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.sealed import form_of
 
-# A habit needs this many rows of the history, or this many levels that are typed in two ways.
+# A format needs this many rows of the history, or this many levels that are typed in two ways.
 _LEAST_ROWS = 5
-# A sign or a format also needs this share of the rows, since a long history has a few of any error.
+# A sign or an identifier's format also needs this share, as a long history has a few of any error.
 _LEAST_SHARE = 0.01
 
 
-class _Customs:
-    """The habits of a history. `finding in customs` says whether one explains the finding."""
+class _KnownFormats:
+    """The formats of a history's cells. `finding in known` says whether one explains a finding."""
 
     def __init__(self, case: Case) -> None:
         self._case = case
         self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))
         self._past, self._forms = cache(self._sorted_values), cache(self._rows_by_form)
-        self._words, self._retyped = cache(self._rows_by_word), cache(self._retyped_levels)
+        self._words, self._respelt = cache(self._rows_by_word), cache(self._respelt_levels)
 
     def __contains__(self, finding: Finding) -> bool:
+        """Return whether the history often has the format that the finding objects to.
+
+        That may be the same unparseable word, or the same pattern of letters and digits. It may be
+        a spelling that differs only in case or punctuation, if that spelling is common or many of
+        the column's levels have such variants. It may be a negative number, if negatives are a
+        regular minority and several are as low as this one.
+        """
         j, cell = finding.columns[0], finding.cell
         if finding.unread is not None:
             return self._words(j).get(finding.unread, 0) >= _LEAST_ROWS
@@ -45,7 +53,7 @@ class _Customs:
         if finding.cause == "spelling" and finding.fix:
             right = cell.at(float(finding.fix.values[j])).name
             rows = int(np.sum(self._past(j) == cell.value))
-            is_usual = max(rows, self._retyped(j)) >= _LEAST_ROWS
+            is_usual = max(rows, self._respelt(j)) >= _LEAST_ROWS
             return is_usual and _letters(cell.name) == _letters(right)
         if finding.cause == "sign" and cell.value < 0:
             past = self._past(j)
@@ -54,32 +62,35 @@ class _Customs:
         return False
 
     def _sorted_values(self, j: int) -> np.ndarray:
+        """Return the history's values in column `j`, sorted. For a category they are its codes."""
         return np.sort(self._case.rows.columns[j].values[self._case.reference])
 
     def _rows_by_form(self, j: int) -> pd.Series:
+        """Count the history's rows by their pattern of letters and digits, such as AA-999."""
         forms = [form_of(text or "") for text in self._case.rows.columns[j].field.level_texts]
         return pd.Series(forms).take(self._past(j)).value_counts()
 
     def _rows_by_word(self, j: int) -> pd.Series:
+        """Count the history's rows by the text that could not be parsed in column `j`."""
         return pd.Series(
             self._case.rows.columns[j].take(self._case.reference).unparsed
         ).value_counts()
 
-    def _retyped_levels(self, j: int) -> int:
-        """How many of the history's levels are another one in other capitals or marks."""
+    def _respelt_levels(self, j: int) -> int:
+        """Count the history's levels that differ from another only in case or punctuation."""
         texts = self._case.rows.columns[j].field.level_texts
         known = [_letters(texts[code] or "") for code in np.unique(self._past(j))]
         return len(known) - len(set(known))
 
 
 def without_known_formats(row_findings: RowFindings) -> RowFindings:
-    """Return a baseline's findings, without those about a habit of its history.
+    """Return the findings without those about a format that is common in the history.
 
-    A fix is taken off if it would write a hidden identifier, of which only the format is known.
+    A fix is also removed if it would write a hidden identifier, of which only the format is known.
     """
-    customs = _Customs(row_findings.case)
-    kept = ([each for each in own if each not in customs] for own in row_findings.by_row)
-    # A row that is left with weak reasons alone was there for its custom.
+    known = _KnownFormats(row_findings.case)
+    kept = ([each for each in own if each not in known] for own in row_findings.by_row)
+    # A row whose only clear findings were dropped is not reported for its weak ones.
     pairs = zip(kept, row_findings.by_row, strict=True)
     by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
     for finding in (each for own in by_row for each in own):
@@ -89,6 +100,7 @@ def without_known_formats(row_findings: RowFindings) -> RowFindings:
 
 
 def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
+    """Return whether the fix's new value is a level whose text a saved file did not keep."""
     columns = case.rows.columns
     return any(
         isinstance(columns[j].field.levels[int(value)], Hidden)
@@ -98,6 +110,7 @@ def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
 
 
 def _letters(text: str) -> str:
+    """Return only the letters and digits of a text, in lower case."""
     return "".join(filter(str.isalnum, text.casefold()))
 
 

@@ -32,8 +32,10 @@ _FARTHEST = 1e15
 def shift_into_history(history: Rows, new: Rows) -> Rows:
     """Return the new rows with their dates, and the columns that depend on them, moved back.
 
-    The `time` column is never checked, so it is not moved, but other columns may depend on it. If
-    nothing moves, `new` itself is returned.
+    Each group of correlated dates moves by one shift for each row. Every date column then serves as
+    a `DateAxis`, against which the remaining features are adjusted. The `time` column is never
+    checked, so it is not moved, but other columns may depend on it. If nothing moves, `new` itself
+    is returned.
     """
     old, own, width = history.features, list(new.features), len(new.features)
     if history.time is not None and new.time is not None and history.time.kind == "date":
@@ -63,7 +65,7 @@ def _shift_of_group(
     """
     judged = [j for j in group if j < width]
     if leaders := [j for j in judged if old[j].kind == "date"] or judged:
-        return _shift_into_history([old[j] for j in leaders], [own[j] for j in leaders])
+        return _shift_of_dates([old[j] for j in leaders], [own[j] for j in leaders])
     return np.zeros(len(own[0].values))
 
 
@@ -105,18 +107,20 @@ def _correlated_dates(columns: Sequence[Column]) -> list[list[int]]:
     return [np.array(dated)[groups == group].tolist() for group in np.unique(groups)]
 
 
-def _days(column: Column) -> np.ndarray:
+def _calendar_days(column: Column) -> np.ndarray:
+    """Return each date's day in UTC."""
     seconds = (column.values + column.field.offset).clip(-_FARTHEST, _FARTHEST)
     return (seconds // DAY).astype("M8[D]")
 
 
 def _years(column: Column) -> np.ndarray:
+    """Return each row's year on a scale that keeps their order, or NaN where it is missing."""
     if column.field.is_year:
         return column.values
-    return np.where(column.missing, np.nan, _days(column).astype("M8[Y]").astype(np.int64))
+    return np.where(column.missing, np.nan, _calendar_days(column).astype("M8[Y]").astype(np.int64))
 
 
-def _shift_into_history(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
+def _shift_of_dates(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
     """Return the seconds by which each new row must move back to lie within the history.
 
     The shift is the row's distance past the end of the history, rounded up to the longest cycle
@@ -144,7 +148,7 @@ def _shift_into_history(history: Sequence[Column], new: Sequence[Column]) -> np.
 
 def _calendar_years(years: np.ndarray, dates: Column) -> np.ndarray:
     """Return the seconds back to the same day and month, this many years before each date."""
-    month = _days(dates).astype("M8[M]")
+    month = _calendar_days(dates).astype("M8[M]")
     earlier = month - (12 * years).astype("m8[M]")
     days = (month.astype("M8[D]") - earlier.astype("M8[D]")).astype(np.int64)
     return np.where(dates.missing, np.round(years * YEAR / DAY), days) * DAY

@@ -44,7 +44,7 @@ class MonitorMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Baseline:
-        """Learn what normal looks like, to judge new rows by it.
+        """Learn what normal rows look like, and return a baseline that judges new ones.
 
         Labels are optional: flagged rows are left out, and a few unflagged errors do no harm.
 
@@ -52,7 +52,7 @@ class MonitorMethods:
         ----------
         <flagging>
         max_features : int, default 5
-            At most so many columns in a reason's `features`, or in a hidden subspace.
+            The most columns in a reason's `features`, or in a hidden subspace.
         <comparing>
         <shared>
 

@@ -1,9 +1,9 @@
-"""A baseline's history without its personal identifiers."""
+"""Remove the personal identifiers from a baseline's history before it is saved."""
 
 from dataclasses import replace
 
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._monitor.history import History, with_sealed_codes
+from pandas_outlier._monitor.history import History, with_sealed_identifiers
 from pandas_outlier._persist.redaction import (
     FORMAT_ONLY,
     Redactor,
@@ -24,6 +24,9 @@ def redact_history(history: History, redactor: Redactor) -> History:
     """Return the history as a file may hold it.
 
     A feature that must be left out joins the identifier columns, whose format is still checked.
+    With a secret, identifiers are saved as keyed digests. Without one, only their formats and
+    serial numbers are saved, from which nothing can be recovered. Raise a ValueError if no feature
+    would be left to judge.
     """
     rows = history.rows
     redacted = dict(enumerate(map(redactor.column, rows.features)))
@@ -32,18 +35,18 @@ def redact_history(history: History, redactor: Redactor) -> History:
         column = rows.features[history.targets[0]]
         raise needs_identifiers(column.label, "all that the baseline judges", column.is_category)
     others = [j for j in range(rows.width) if j not in features]
-    codes = with_sealed_codes(
+    identifiers = with_sealed_identifiers(
         replace(rows, identifiers=tuple(rows.columns[j] for j in others))
     ).identifiers
-    for column in with_sealed_codes(rows).identifiers:
+    for column in with_sealed_identifiers(rows).identifiers:
         refuse_personal_label(column.label)
         if not redactor.key and not is_format_only(column.field):
             redactor.notices.add(FORMAT_ONLY, column.label)
     if redactor.key:
-        codes = tuple(keyed(column, redactor.key) for column in codes)
-    elif codes:
+        identifiers = tuple(keyed(column, redactor.key) for column in identifiers)
+    elif identifiers:
         whole_rows = combined_codes([column.values for column in rows.columns])
-        codes = tuple(without_digests(column, whole_rows) for column in codes)
+        identifiers = tuple(without_digests(column, whole_rows) for column in identifiers)
     order = [*features, *others]
     return replace(
         history,
@@ -51,7 +54,7 @@ def redact_history(history: History, redactor: Redactor) -> History:
             tuple(features.values()),
             tuple(map(redactor.context, rows.context)),
             rows.time and _checked_time(rows.time),
-            codes,
+            identifiers,
         ),
         targets=tuple(slot for slot, j in enumerate(order) if j in history.targets),
         positions=tuple(history.positions[j] for j in order),
@@ -60,7 +63,10 @@ def redact_history(history: History, redactor: Redactor) -> History:
 
 
 def _checked_time(time: Column) -> Column:
-    """Return the time column, unless it is plainly personal. Any running number may be a time."""
+    """Return the time column, or raise a ValueError if it clearly holds personal identifiers.
+
+    A running number is allowed, although it would count as an identifier in any other role.
+    """
     refuse_personal_label(time.label)
     numbers = whole_numbers(time)
     if personal_levels(time.field).any() or (numbers and are_named_or_checked(time.label, numbers)):

@@ -1,4 +1,9 @@
-"""A baseline as JSON: its rows, its options and its backtest. The engine is fitted on loading."""
+"""Save a baseline as JSON, and read it back.
+
+The file holds the history's rows, the options and the held-out flags. It holds no fitted model: the
+engine is fitted again when a loaded baseline is first used. The keys in the file never change, so
+it calls identifiers "codes", folds "stretches" and the flags "odd rows" instead.
+"""
 
 import numpy as np
 
@@ -26,20 +31,23 @@ _BYTE = np.dtype("i1")
 _SERIAL = np.dtype("<u4")
 
 
-def save_history(path: FilePath, secret: Secret, history: History, odd: np.ndarray) -> None:
-    """Write a baseline without its identifiers. `odd` marks the rows that its backtest flagged."""
+def save_history(path: FilePath, secret: Secret, history: History, flags: np.ndarray) -> None:
+    """Write a baseline without its identifiers. `flags` is the result of `held_out_flags`."""
     rows = history.rows
     keys = [own.field.key for own in rows.identifiers if isinstance(own.field, Sealed)]
     keys += [key_of(column.field.levels) for column in rows.features + rows.context]
     redactor = Redactor(secret, next(filter(None, keys), None))
-    write_file(path, "baseline", _history_to_json(redact_history(history, redactor), odd), redactor)
+    write_file(
+        path, "baseline", _history_to_json(redact_history(history, redactor), flags), redactor
+    )
 
 
-def _history_to_json(history: History, odd: np.ndarray) -> Json:
+def _history_to_json(history: History, flags: np.ndarray) -> Json:
     """Return the rows column by column, with the options that the engine is fitted with."""
     rows = history.rows
-    codes = [
-        {"position": history.positions[j], "blamed": j in history.targets} | _code_to_json(column)
+    identifiers = [
+        {"position": history.positions[j], "blamed": j in history.targets}
+        | _identifier_to_json(column)
         for j, column in enumerate(rows.identifiers, len(rows.features))
     ]
     return {
@@ -54,14 +62,14 @@ def _history_to_json(history: History, odd: np.ndarray) -> Json:
         ],
         "context": [column_to_json(column) for column in rows.context],
         "time": None if rows.time is None else column_to_json(rows.time),
-        "codes": codes,
+        "codes": identifiers,
         "labels": list(history.labels),
         "stretches": array_to_json(history.folds, _BYTE),
-        "odd rows": array_to_json(np.nan_to_num(odd, nan=-1), _BYTE),
+        "odd rows": array_to_json(np.nan_to_num(flags, nan=-1), _BYTE),
     }
 
 
-def _code_to_json(column: Column) -> Json:
+def _identifier_to_json(column: Column) -> Json:
     """Return an identifier column as each row's format, with a keyed digest or a serial number."""
     (forms, digests), field = forms_and_digests(column), column.field
     assert isinstance(field, Sealed)
@@ -73,7 +81,7 @@ def _code_to_json(column: Column) -> Json:
     return keys | {"salt": array_to_json(salt, _BYTE), "digests": array_to_json(digests, DIGEST)}
 
 
-def _read_code(node: Node, rows: int) -> Column:
+def _read_identifier(node: Node, rows: int) -> Column:
     """Return an identifier column. Version 2 holds real values, and version 3 unkeyed digests."""
     column = read_column(node, rows)
     if "serials" in node:
@@ -96,47 +104,50 @@ def _masked(salt: np.ndarray, digests: np.ndarray, key: Key) -> np.ndarray:
     return salt ^ np.frombuffer(mask, _BYTE)
 
 
-def _read_batches(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return each row's stretch of the history, and whether the backtest flagged it.
+def _read_folds(root: Node, rows: Rows, seen: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return each row's fold, and whether it was flagged when held out.
 
-    Files before version 3 have neither, so their rows are dealt into stretches in turn.
+    Files before version 3 have neither, so their rows are dealt into the folds in turn, and their
+    flags are None.
     """
     if "stretches" not in root:
         return assign_folds(rows, np.arange(len(rows)) % N_FOLDS, seen > len(rows)), None
-    folds, odd = (read_array(root.get(key), _BYTE, len(rows)) for key in ("stretches", "odd rows"))
+    folds, flags = (
+        read_array(root.get(key), _BYTE, len(rows)) for key in ("stretches", "odd rows")
+    )
     is_valid = folds.min() >= -1 and 0 <= folds.max() < N_FOLDS
     root.get("stretches").require(is_valid, f"numbers from -1 to {N_FOLDS - 1}")
-    root.get("odd rows").require(np.isin(odd, [-1, 0, 1]).all(), "-1, 0 or 1 for each row")
-    return folds.astype(int), np.where(odd < 0, np.nan, odd)
+    root.get("odd rows").require(np.isin(flags, [-1, 0, 1]).all(), "-1, 0 or 1 for each row")
+    return folds.astype(int), np.where(flags < 0, np.nan, flags)
 
 
 def read_history(root: Node) -> History:
-    """Return the history in a baseline's file, of any version."""
+    """Return the history in a baseline's file of any version, after validating every part."""
     count, nodes, time = root.get("rows").whole(2), root.get("columns").items(1), root.get("time")
-    codes = root.get("codes", []).items()
+    identifiers = root.get("codes", []).items()
     rows = Rows(
         tuple(with_unparsed(node, read_column(node, count)) for node in nodes),
         tuple(read_column(node, count) for node in root.get("context").items()),
         None if time.value is None else read_column(time, count),
-        tuple(_read_code(node, count) for node in codes),
+        tuple(_read_identifier(node, count) for node in identifiers),
     )
     require_distinct(root.get("columns"), schema_of(rows.columns))
     time.require(rows.time is None or not rows.time.is_category, "a column with an order")
-    for node, column in zip(nodes + codes, rows.features + rows.identifiers, strict=True):
+    for node, column in zip(nodes + identifiers, rows.features + rows.identifiers, strict=True):
         node.require(column.is_category or not column.field.levels, "a column without levels")
     seen = root.get("rows seen").whole(count)
-    folds, odd = _read_batches(root, rows, seen)
+    folds, flags = _read_folds(root, rows, seen)
     return History(
         rows=rows,
         targets=(
             *sorted({j.position(len(nodes)) for j in root.get("about").items(1)}),
-            *(j for j, node in enumerate(codes, len(nodes)) if node.get("blamed").flag()),
+            *(j for j, node in enumerate(identifiers, len(nodes)) if node.get("blamed").flag()),
         ),
-        positions=tuple(node.get("position").whole(0) for node in nodes + codes),
+        positions=tuple(node.get("position").whole(0) for node in nodes + identifiers),
         max_features=root.get("max_features").whole(1),
         seed=root.get("seed").whole(0, 2**32 - 1),
         seen=seen,
         folds=folds,
         labels=tuple(node.text() for node in root.get("labels", []).items()),
-        odd=odd,
+        saved_flags=flags,
     )

@@ -1,4 +1,4 @@
-"""The columns in which new rows differ from a baseline's, as issues."""
+"""Report the columns of a batch that are absent, unreadable or new to the baseline."""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -24,16 +24,17 @@ def mismatches(frame: pd.DataFrame, history: History) -> Iterator[IssueData]:
     names, rows = Names(frame), history.rows
     for column in rows.columns:
         if column.label not in names:
-            yield _issue(column.label, "absent", "The baseline has it.")
+            yield _issue(column.label, "absent", "The baseline expects this column.")
         elif column not in rows.identifiers and (why := why_unreadable(frame, column.field)):
             yield _issue(column.label, "unreadable", why)
     known = {names.position("", own.label) for own in rows.columns if own.label in names}
     for j, label in enumerate(names.labels):
         if history.labels and j not in known and str(label) not in history.labels:
-            yield _issue(label, "new", "The baseline's table did not have it.")
+            yield _issue(label, "new", "The table that the baseline was fitted on did not have it.")
 
 
 def _issue(label: Hashable, what: str, why: str) -> IssueData:
+    """Return the issue about a column. `what` is part of its key, and must not be reworded."""
     title = f"{show_column(label)} is {'a new column' if what == 'new' else what}"
     return IssueData(
         key=key_of(label, f"{what} column"),

@@ -23,7 +23,7 @@ from pandas_outlier._monitor.known_formats import find_new_rows
 # 1% to 2.2%.
 _LARGE = 0.1
 # Errors come in bursts, so their p-value is corrected as if for this many tests.
-_TRIES = 10
+_BURST_TESTS = 10
 # With a time column, this share of the folds is held out. The rest must still make a baseline.
 _HELD_OUT = 0.35
 
@@ -33,9 +33,8 @@ class HistoryComparison:
     """The monitor's side of a report on a batch. It implements the audit's `HistoryJudge`."""
 
     folds: np.ndarray  # The fold of each row of the history.
-    # Returns 1 for each row of the history that a baseline of the other folds flags, 0 for each
-    # that it does not, and NaN for the rest. This is slow, so it is called only when needed.
-    held_out_flags: Callable[[], np.ndarray]
+    # This returns the result of `held_out_flags`. That is slow, so it is called only when needed.
+    past_flags: Callable[[], np.ndarray]
 
     def table_findings(
         self,
@@ -48,7 +47,7 @@ class HistoryComparison:
         batch = Batch(case, self.folds)
         copies = repeated_rows(batch, others)
         has_gaps = any(finding.kind == "gap" for finding in gaps)
-        return _of_a_batch(batch, absent, has_gaps, bool(copies)), copies
+        return _drift_findings(batch, absent, has_gaps, bool(copies)), copies
 
     @np.errstate(all="ignore")
     def verdict(self, case: Case, rows: Sequence[int]) -> tuple[Verdict, float | None]:
@@ -59,13 +58,13 @@ class HistoryComparison:
         """
         if len(rows) < MIN_ROWS_FOR_SHARE:
             return "warn", None
-        past = self.held_out_flags()
+        past = self.past_flags()
         flags = np.append(past, np.isin(np.flatnonzero(case.is_new), rows))
-        has_more = Batch(case, self.folds).has_more(flags, _LARGE, _TRIES)
+        has_more = Batch(case, self.folds).has_more(flags, _LARGE, _BURST_TESTS)
         return "fail" if has_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
 
 
-def _of_a_batch(
+def _drift_findings(
     batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
 ) -> list[TableFinding]:
     """Return the drift findings that gaps or repeated rows do not already explain.
@@ -73,19 +72,22 @@ def _of_a_batch(
     Both explain an unusual row count. Gaps in a series also explain a change in its share of the
     rows.
     """
-    told = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
+    explained = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
     found = changes(batch, absent, counts=not (has_copies or has_gaps))
-    return [*(own for own in found if (own.kind, own.columns) not in told), *far_off_time(batch)]
+    return [
+        *(own for own in found if (own.kind, own.columns) not in explained),
+        *far_off_time(batch),
+    ]
 
 
-def replay(history: History, run: Run) -> np.ndarray:
+def held_out_flags(history: History, run: Run) -> np.ndarray:
     """Return 1 for each history row that is flagged when held out, 0 if it is not, or NaN.
 
     This estimates the usual rate of flagged rows, which the verdict compares a batch with. With a
     time column, the last folds are checked against the earlier ones, and the earlier ones get NaN.
     Otherwise it is two-fold cross-validation on alternating folds.
     """
-    folds, odd = history.folds, np.full(len(history.rows), np.nan)
+    folds, flags = history.folds, np.full(len(history.rows), np.nan)
     parts = [folds % 2 == 0, folds % 2 == 1]
     if history.rows.time is not None:
         parts = [folds >= (1 - _HELD_OUT) * N_FOLDS]
@@ -94,7 +96,7 @@ def replay(history: History, run: Run) -> np.ndarray:
             past = replace(history, rows=history.rows.take(~is_judged))
             case = past.case(history.rows.take(is_judged))
             row_findings = find_new_rows(past.engine(), case, Ranking(), run)
-            odd[is_judged] = np.isin(
+            flags[is_judged] = np.isin(
                 np.flatnonzero(case.is_new), [own[0].row for own in row_findings.by_row]
             )
-    return odd
+    return flags

@@ -38,7 +38,7 @@ def new():
     return with_slips(tables.orders(200, seed=1))
 
 
-def test_it_finds_the_slips_and_nothing_else(baseline, new):
+def test_it_finds_the_entry_errors_and_nothing_else(baseline, new):
     found = baseline.find(new)
     assert found.column.to_dict() == SLIPS
     assert list(found) == list(new.outliers.find())
@@ -114,7 +114,7 @@ def test_flagged_rows_are_left_out_and_a_few_errors_do_no_harm():
 
 @pytest.mark.parametrize("time", [None, "ordered"])
 @pytest.mark.parametrize("days", [20, 200, 700])
-def test_later_dates_are_no_oddity_but_a_slip_in_them_is(time, days):
+def test_later_dates_are_no_oddity_but_an_error_in_them_is(time, days):
     def dated(frame, start, loaded):
         ordered = pd.Timestamp(start) + pd.to_timedelta(frame.index % days, "D")
         shipped = ordered + (frame.shipped - frame.ordered)
@@ -227,7 +227,7 @@ def test_of_a_long_history_with_time_the_latest_rows_are_kept(monkeypatch):
     assert baseline.find(sales[~is_old].eval("sales = 1.3 * sales")).kind.tolist() == ["time"] * 3
 
 
-def test_a_stray_cell_among_a_few_new_numbers_is_missing(baseline):
+def test_an_unparseable_cell_among_a_few_new_numbers_is_missing(baseline):
     new = tables.orders(6, seed=1).astype({"total": str})
     new.loc[2, "total"] = "#DIV/0!"
     with pytest.warns(OutlierWarning, match="Cast 'total' .such as '#DIV/0!'"):

@@ -173,7 +173,7 @@ def test_a_month_of_daily_figures_catches_a_gross_value():
     assert history.outliers.fit().find(pd.DataFrame({"share": [0.02, 4.0]})).index.tolist() == [1]
 
 
-def test_a_file_of_format_1_gives_overall_findings():
+def test_a_file_of_format_1_gives_table_level_findings():
     stored = load(Path(__file__).parents[1] / "saved/format_1/baseline.json")
     assert "weight" in set(table_issues(stored.report(new_rows().assign(weight=np.nan))).column)
 
@@ -302,7 +302,7 @@ def test_a_total_that_starts_anew_may_have_done_so_in_a_pause(starts_anew, rows)
     assert found.index[found.reason.str.contains("running total")].tolist() == rows
 
 
-def test_a_day_of_the_year_that_is_counted_another_way_has_no_course():
+def test_a_day_of_the_year_that_is_counted_another_way_has_no_trend():
     day = pd.date_range("2021", "2024-01-10")
     frame = pd.DataFrame({"date": day, "day_of_year": day.day_of_year + (day.month > 2)})
     assert frame[:-10].outliers.fit(time="date").find(frame[-10:]).empty

@@ -271,7 +271,7 @@ def test_a_misspelling_gets_the_same_reason_among_many_new_levels():
     assert "another spelling of 'Bristol'" in alone
 
 
-def test_a_flag_that_was_only_recorded_lately_makes_no_clumps():
+def test_a_flag_that_was_only_recorded_lately_makes_no_groups():
     history, day = visits("2025-01-06", 60, seed=0, size=100), visits("2025-03-07", size=100)
     for frame in (history, day):
         answers = pd.Series(np.where(frame.index % 2, "yes", "no"))
@@ -283,7 +283,7 @@ def test_a_flag_that_was_only_recorded_lately_makes_no_clumps():
     ]
 
 
-def test_a_number_that_runs_with_the_date_foretells_no_new_day():
+def test_a_number_that_runs_with_the_date_predicts_no_new_day():
     rng, days = np.random.default_rng(0), np.arange(150).repeat(30)
     frame = pd.DataFrame({"day": pd.Timestamp("2025") + pd.to_timedelta(days, "D"), "age": days})
     frame["rate"] = 100 + 40 * np.cos(days / 15) + rng.normal(0, 1, len(days))
@@ -313,7 +313,7 @@ def test_a_shift_is_put_down_to_a_segment_of_any_size(rows):
     assert "site" not in words
 
 
-def test_two_prices_that_rise_together_past_the_history_foretell_nothing():
+def test_two_prices_that_rise_together_past_the_history_predict_nothing():
     rng, day = np.random.default_rng(0), pd.date_range("2020", periods=1_530)
     level = 100 * np.exp(0.3 * np.sin(np.arange(len(day)) ** 1.2 / 200))
     level[-30:] = 1.15 * level.max()

@@ -38,7 +38,7 @@ def test_a_clean_feed_fails_when_many_rows_look_wrong(clean, wrong, verdict):
 
 def test_a_feed_that_always_has_errors_only_warns_and_its_file_knows(tmp_path, monkeypatch):
     people(3_000, 0, wrong=90).outliers.fit().save(tmp_path / "baseline.json")
-    monkeypatch.setattr(baselines, "replay", None)
+    monkeypatch.setattr(baselines, "held_out_flags", None)
     dirty = load(tmp_path / "baseline.json")
     report = dirty.report(people(400, 1, 12))
     assert (report.verdict, len(report.cells)) == ("warn", 12)
@@ -118,10 +118,10 @@ def test_the_summary_gives_the_laws_and_what_a_file_holds():
     for law in ("ordered <= shipped", "key is unique", "key has the form of 'A-99999'"):
         assert f"- {law}, in 500 of 500 rows." in lines
     assert "- total is quantity * unit price, in 500 of 500 rows." in lines
-    assert any(line.startswith("- Of key, each value's form") for line in lines)
+    assert any(line.startswith("- For key, only each value's form") for line in lines)
 
 
-def test_signs_forms_and_capitals_that_the_history_has_are_its_custom():
+def test_signs_forms_and_capitals_that_the_history_has_are_no_errors():
     def lines(rows, seed):
         rng = np.random.default_rng(seed)
         is_refund = rng.random(rows) < 0.02
@@ -160,7 +160,7 @@ def test_a_frame_of_another_library_is_told_how_to_convert(clean):
         clean.report(foreign)
 
 
-def test_a_word_among_numbers_that_the_history_has_is_its_custom(tmp_path):
+def test_a_word_among_numbers_that_the_history_has_is_no_error(tmp_path):
     history, new = (people(rows, rows).astype({"kg": str}) for rows in (500, 50))
     history.loc[:9, "kg"], new.loc[0, "kg"], new.loc[1, "kg"] = "T", "T", "7O.5"
     history.outliers.fit().save(tmp_path / "baseline.json")
@@ -171,7 +171,7 @@ def test_a_word_among_numbers_that_the_history_has_is_its_custom(tmp_path):
 
 
 @pytest.mark.parametrize(("retyped", "rows"), [(2, [0]), (6, [])])
-def test_other_capitals_are_the_custom_of_a_column_where_many_levels_have_them(retyped, rows):
+def test_other_capitals_are_no_error_in_a_column_where_many_levels_have_them(retyped, rows):
     towns = ["Leeds", "York", "Bath", "Hull", "Derby", "Exeter", "Oxford"]
     history, new = (people(size, size).assign(town=np.resize(towns, size)) for size in (700, 49))
     history.loc[1:retyped, "town"], new.loc[0, "town"] = history.town.str.upper(), "LEEDS"
