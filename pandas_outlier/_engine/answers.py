@@ -1,4 +1,4 @@
-"""Put a case to the engine: for the findings of given rows, or for the rows that have any."""
+"""Ask the engine which rows of a case are suspicious, or why given rows are."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine, Part
-from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, of_far_rows
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, blend_with_detectors
 from pandas_outlier._engine.model import screen
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
@@ -36,7 +36,12 @@ def explain_rows(
 def find_rows(
     engine: Engine, case: Case, asked: np.ndarray, options: Ranking, run: Run
 ) -> RowFindings:
-    """The most suspicious of the asked rows first. After a review, `top` will be left."""
+    """Return the findings of the most suspicious among the `asked` rows, strongest first.
+
+    All asked rows are scored, but only the strongest are blamed and worded, since that costs more.
+    Without `options.top`, these are the rows with clear evidence. If the caller will review them,
+    as many spare rows are added as have clear evidence.
+    """
     count = _count(options, len(asked))
     seeks_errors, scope = options.look_for == "values", engine.scope
     parts = list(engine.parts(case, asked, run, seeks_errors, watches=count is not None))
@@ -44,14 +49,14 @@ def find_rows(
     for part in parts:
         evidence[part.rows] = _screen(case, part, run)
     if not seeks_errors:
-        evidence = of_far_rows(
+        evidence = blend_with_detectors(
             ensemble_scores(case.rows, _features(engine), scope.seed, run), evidence
         )
     clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
     ranked = asked[np.argsort(-evidence[asked], kind="stable")]
     if count is None or options.is_reviewed:
         count = (count or 0) + clear
-    # Rows past the top are blamed too, since they count where a slip is shared.
+    # Rows past the top are blamed too, since they count in "like 3 other rows".
     is_blamed = np.zeros(len(case.rows), dtype=bool)
     is_blamed[ranked[: max(count, clear)]] = True
     parts = [part._replace(rows=part.rows[is_blamed[part.rows]]) for part in parts]
@@ -63,11 +68,12 @@ def find_rows(
 
 @quietly
 def prepare(engine: Engine, run: Run) -> None:
-    """Fit now what rows like the reference rows would need."""
+    """Fit now the models that rows like the reference rows would need."""
     list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, True, False))
 
 
 def _count(options: Ranking, rows: int) -> int | None:
+    """Return `top` as a number of rows, or None if it was not given."""
     count = None if options.top is None else count_or_share("top", options.top, rows)
     if count == 0 and rows:
         raise ValueError(f"top={options.top!r} leaves none of the {rows:,} rows. Raise it.")
@@ -79,7 +85,7 @@ def _features(engine: Engine) -> list[int]:
 
 
 def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
-    """Each row's evidence. The cells of rows that a model was fitted on are judged already."""
+    """Return each row's strongest evidence, reusing what the fit found for its training rows."""
     model, checklist, evidence = part.model, part.checklist, np.full(len(case.rows), np.nan)
     if checklist.seeks_errors:
         evidence[model.fitted] = model.evidence

@@ -1,7 +1,8 @@
-"""Which cell is at fault. A wrong cell makes its partners look wrong too.
+"""Decide which cell of a suspicious row is wrong, by counterfactual repair.
 
-So each suspect is repaired in turn, and the blame goes to the one whose repair leaves the row most
-ordinary.
+A wrong cell makes the cells that are predicted from it look wrong too. So each suspect is repaired
+in turn, and the blame goes to the one whose repair leaves the row most ordinary. This is a greedy
+heuristic, and its costs are on the scale of `-log p` without being probabilities.
 """
 
 from collections.abc import Iterator
@@ -14,31 +15,33 @@ from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE
 
-# A cell is a suspect if it is among a row's strongest few.
+# Only a row's strongest few cells are tried, since each trial scores the whole row again.
 _MOST_SUSPECTS = 6
-# Of two repairs, neither is to be preferred if their costs differ by less than this.
+# Two repairs whose costs differ by less than this are too close to call.
 _TOO_CLOSE = 1.5
-# Where nothing else can choose, a total is blamed before its parts, and a known fault before both.
-_RESULT, _KNOWN_FAULT = 2.0, 6.0
-# A repair is only a guess, so surprise beyond this counts little more.
-_MUCH = 5
-# Another cell takes the blame only if its repair leaves this share of the strongest evidence.
+# This comes off the cost of a law's result, since a total is more often wrong than a given part.
+_RESULT_BONUS = 2.0
+# This comes off where a check names the error, which is strong evidence of where it lies.
+_KNOWN_ERROR_BONUS = 6.0
+# A repair is only a guess, so a score that it leaves grows only logarithmically beyond this.
+_DAMPING = 5
+# Another cell takes the blame only if its repair leaves under this share of the strongest evidence.
 _CURED = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Blamed:
-    """A cell in each of some rows. Checks are given by their slot in the checklist."""
+    """Hold one blamed cell for each of some rows. Checks are given by their checklist slot."""
 
     cells: Cells  # With the repairs of the cells that were blamed before.
-    evidence: np.ndarray
-    has_say: np.ndarray  # (checks, rows): those of the blamed cell that may word its finding.
+    evidence: np.ndarray  # The row's strongest, whichever cell is blamed for it.
+    has_say: np.ndarray  # A mask, `(n_checks, n_rows)`, of the checks that may word the finding.
     repairers: np.ndarray  # The check that knows best what the cell should hold.
     rivals: np.ndarray  # A feature that may as well be the wrong one, or -1.
 
     @cached_property
     def speakers(self) -> list[list[int]]:
-        """For each row, the checks that have a say."""
+        """Return, for each row, the slots of the checks that may word its finding."""
         found = [list[int]() for _ in self.evidence]
         for i, slot in np.argwhere(self.has_say.T).tolist():
             found[i].append(slot)
@@ -46,14 +49,21 @@ class Blamed:
 
 
 def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterator[Blamed]:
-    """Each row's most suspect cell, and then the clear ones that no repair has cured."""
+    """Yield up to `most` rounds of blame, each with one cell of every row that is still suspect.
+
+    The first round covers all rows. After each, the blamed cell is repaired, and it and its rival
+    are set aside. A row goes on if another check has evidence above `clear` both before and after
+    the repair, so that a poor repair cannot create a finding.
+    """
     evidence = checklist.evidence(cells)
     for rank in range(1, most + 1):
         targets, rivals = _choose(checklist, cells, evidence)
         is_own = checklist.owners[:, None] == targets
         own = np.where(is_own, evidence, -np.inf)
         repairers = _repairers(own)
-        has_say = own >= np.minimum(own.max(axis=0), np.maximum(CLEAR_IF_FLAGGED, _half(own)))
+        has_say = own >= np.minimum(
+            own.max(axis=0), np.maximum(CLEAR_IF_FLAGGED, _objection_threshold(own))
+        )
         yield Blamed(cells, evidence.max(axis=0), has_say, repairers, rivals)
         evidence = np.where(is_own | (checklist.owners[:, None] == rivals), -np.inf, evidence)
         left = np.flatnonzero(evidence.max(axis=0) > clear)
@@ -68,7 +78,10 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
 
 
 def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
-    """Each row as one check would have it."""
+    """Return the cells with each row repaired by the check in its entry of `slots`.
+
+    If the new value violates a law on the same column, the law's value is taken instead.
+    """
     changed: dict[int, np.ndarray] = {}
     for slot in np.unique(slots).tolist():
         check, rows = checklist.checks[slot], slots == slot
@@ -88,66 +101,96 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
 def oddness(
     checklist: Checklist, evidence: np.ndarray, ordinary: np.ndarray | int = 1
 ) -> np.ndarray:
-    """Of each row: the surprise of its cells beyond what is `ordinary`, added up."""
+    """Return an anomaly score for each whole row: the damped sum of its cells' `-log p`.
+
+    Each cell counts by its strongest check, without the multiple-testing correction. Its excess x
+    over `ordinary` adds `5 * log(1 + x / 5)`. The default of 1 is the mean of `-log p` for a
+    uniform p.
+    """
     neg_log_p = checklist.by_cell(evidence + checklist.log_corrections)
-    return _MUCH * np.log1p((neg_log_p - ordinary).clip(0) / _MUCH).sum(axis=0)
+    return _DAMPING * np.log1p((neg_log_p - ordinary).clip(0) / _DAMPING).sum(axis=0)
 
 
-def _half(evidence: np.ndarray) -> np.ndarray:
+def _objection_threshold(evidence: np.ndarray) -> np.ndarray:
+    """Return, by row, the evidence from which a check objects: half the highest, or any clear."""
     return np.minimum(evidence.max(axis=0) / 2, CLEAR_AMONG_ALL)
 
 
 def _repairers(own: np.ndarray) -> np.ndarray:
-    """Of a cell's checks that object to it, the last in their order knows most."""
-    objects = own >= np.minimum(own.max(axis=0), _half(own))
+    """Return, by row, the last check that objects, since later checks use more information.
+
+    `own` holds the evidence of one cell's checks in each row, and `-inf` for all other checks.
+    """
+    objects = own >= np.minimum(own.max(axis=0), _objection_threshold(own))
     return len(own) - 1 - objects[::-1].argmax(axis=0)
 
 
 def _choose(
     checklist: Checklist, cells: Cells, evidence: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's blamed feature, and its rival."""
-    # Where a value is wrong beyond doubt by itself, its partners are not asked.
-    # That goes also for cells that only agree with each other, such as a row of zeros.
-    is_alone, by_cell = checklist.is_alone[:, None], checklist.by_cell(evidence)
-    alone = np.where(
-        np.isfinite(evidence), checklist.one_by_one(cells, checklist.is_alone), -np.inf
-    )
-    is_wild = np.minimum(checklist.by_cell(alone), by_cell) > CLEAR_AMONG_ALL
-    has_wild = is_wild.any(axis=0)
-    by_cell = np.where(is_wild | ~has_wild, by_cell, -np.inf)
+    """Return each row's blamed column, and a rival that is about as likely, or -1.
+
+    Where a row has several suspects, each is repaired in a trial of its own. A trial's cost is the
+    anomaly score of the repaired row, less the log of the suspect's own evidence and any bonus.
+    The cheapest wins. A suspect other than the strongest is eligible only if its repair removes
+    much of the strongest one's evidence, since the two may be separate errors.
+    """
+    by_cell, has_extreme = _evidence_by_cell(checklist, cells, evidence)
+    # These have shape `(n_suspects, n_rows)`, with the strongest suspect first.
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]
     strengths, suspects = np.take_along_axis(by_cell, ranked, axis=0), checklist.targets[ranked]
     least = np.minimum(strengths[0] / 2 - NOTABLE, NOTABLE / 2)
     is_suspect = (strengths > least) & (strengths[0] > 0)
     has_several = is_suspect.sum(axis=0) > 1
-    ranks, rows = np.nonzero(is_suspect & has_several)
+    ranks, rows = np.nonzero(is_suspect & has_several)  # One entry for each trial.
     if not len(rows):
         return suspects[0], np.full(len(cells), -1)
+
     own = np.where(checklist.owners[:, None] == suspects[ranks, rows], evidence[:, rows], -np.inf)
     slots = _repairers(own)
     after = checklist.evidence(repaired(checklist, cells.take(rows), slots))
-    # Another cell takes the blame from the strongest only if the two are at odds with each other.
     left = checklist.by_cell(after)[ranked[0, rows], np.arange(len(rows))]
-    cures = left < _CURED * strengths[0, rows]
-    cures &= (np.where(is_alone, -np.inf, own).max(axis=0) > -1) | has_wild[rows]
-    breaks = np.zeros(ranked.shape, dtype=bool)
-    breaks[ranks, rows] = (own[checklist.is_exact] > 0).any(axis=0)
+    # A value that is rare but fits its row is no culprit, so a check with inputs must doubt it.
+    misfits = np.where(checklist.is_alone[:, None], -np.inf, own).max(axis=0) > -1
+    cures = (left < _CURED * strengths[0, rows]) & (misfits | has_extreme[rows])
+    violates = np.zeros(ranked.shape, dtype=bool)
+    violates[ranks, rows] = (own[checklist.is_exact] > 0).any(axis=0)
     # Among the cells of one law, what is only a little unusual tells nothing.
-    cost = oddness(checklist, after, np.where(breaks[ranks, rows], NOTABLE, 1))
-    cost -= np.log(_MUCH + strengths[ranks, rows]) + _preferences(checklist, own, slots)
+    cost = oddness(checklist, after, np.where(violates[ranks, rows], NOTABLE, 1))
+    cost -= np.log(_DAMPING + strengths[ranks, rows]) + _bonuses(checklist, own, slots)
+
     costs = np.full(ranked.shape, np.inf)
     costs[0, ~has_several] = 0
     costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(DECIMALS - 1), np.inf)
     order = np.argsort(costs, axis=0, kind="stable")[:2]
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
-    # A law gives a value to whichever cell is blamed, so it takes more to be sure of which.
-    margins = _TOO_CLOSE + np.where(np.take_along_axis(breaks, order, 0).all(axis=0), _RESULT, 0)
-    return first, np.where((second < best + margins) & ~has_wild, rival, -1)
+    # A law gives a value to whichever cell is blamed, so the bonus alone must not settle it.
+    both_violate = np.take_along_axis(violates, order, 0).all(axis=0)
+    margins = _TOO_CLOSE + np.where(both_violate, _RESULT_BONUS, 0)
+    return first, np.where((second < best + margins) & ~has_extreme, rival, -1)
 
 
-def _preferences(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """How much each suspect is blamed before others whose repair does as well."""
+def _evidence_by_cell(
+    checklist: Checklist, cells: Cells, evidence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each cell's strongest evidence, and a mask of the rows that have an extreme cell.
+
+    A cell is extreme if a univariate check has clear evidence against it. In such a row only the
+    extreme cells can be blamed, and the others get `-inf`. That also serves rows of wrong values
+    that agree with each other, such as all zeros.
+    """
+    by_cell = checklist.by_cell(evidence)
+    univariate = checklist.one_by_one(cells, checklist.is_alone)
+    univariate[~np.isfinite(evidence)] = -np.inf  # These were set aside in an earlier round.
+    is_extreme = np.minimum(checklist.by_cell(univariate), by_cell) > CLEAR_AMONG_ALL
+    has_extreme = is_extreme.any(axis=0)
+    return np.where(is_extreme | ~has_extreme, by_cell, -np.inf), has_extreme
+
+
+def _bonuses(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """Return what comes off each trial's cost for a named error type, and for a law's result."""
     knows_the_fault = np.array([check.knows_the_fault for check in checklist.checks])
     is_result = (own[[check.is_result for check in checklist.checks]] > 0).any(axis=0)
-    return np.where(knows_the_fault[slots], _KNOWN_FAULT, 0) + np.where(is_result, _RESULT, 0)
+    return np.where(knows_the_fault[slots], _KNOWN_ERROR_BONUS, 0) + np.where(
+        is_result, _RESULT_BONUS, 0
+    )

@@ -1,4 +1,4 @@
-"""Rows in coded form, worked out as the checks ask for it."""
+"""Present rows to the checks as states, standardized amounts and group codes, with caching."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
-    """How each feature is coded, and the groups that the reference rows form."""
+    """Hold each feature's coding, and the groups that the reference rows form."""
 
     codings: tuple[Coding, ...]
     contexts: Partition | None
@@ -26,10 +26,12 @@ class Codebook:
 
 @dataclass(frozen=True, eq=False)
 class Cells:
+    """Hold some rows of a case, and compute their coded forms when a check first asks for them."""
+
     codebook: Codebook
     rows: Rows
     positions: np.ndarray  # Where each row is in its case.
-    is_own: np.ndarray  # Rows that the checks were fitted on must not vouch for themselves.
+    is_own: np.ndarray  # A mask of the training rows, which need leave-one-out estimates.
     _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -44,7 +46,7 @@ class Cells:
         return self.rows.features
 
     def once(self, key: Hashable, work: Callable[[], T]) -> T:
-        """What `work` gives, which is kept under the key for as long as these cells are."""
+        """Return the result of `work`, cached under the key for the life of these cells."""
         if key not in self._memo:
             self._memo[key] = work()
         return self._memo[key]
@@ -53,7 +55,7 @@ class Cells:
         return Cells(self.codebook, self.rows.take(rows), self.positions[rows], self.is_own[rows])
 
     def changed(self, values: Mapping[int, np.ndarray]) -> "Cells":
-        """With other values in these features."""
+        """Return a copy in which the given columns hold other values."""
         columns = list(self.rows.columns)
         for j, own in values.items():
             columns[j] = Column(columns[j].field, own)
@@ -63,13 +65,14 @@ class Cells:
         return self.rows.columns[j].values
 
     def state(self, j: int) -> np.ndarray:
+        """Return the state of each cell of feature j. See `Coding.state`."""
         return self.once(("state", j), lambda: self.codings[j].state(self.columns[j]))
 
     def scaled(self, j: int, scale: Scale) -> np.ndarray:
         return self.once(("scaled", j, scale), lambda: scale(self.values(j)))
 
     def amount(self, j: int, scale: Scale | None = None) -> np.ndarray:
-        """NaN where the cell is in another state."""
+        """Return feature j standardized, with NaN for the mode and missing or unknown cells."""
         own = scale or self.codings[j].scale
         return self.once(
             ("amount", j, own),
@@ -77,15 +80,20 @@ class Cells:
         )
 
     def levels(self, j: int, in_bins: bool = False) -> tuple[np.ndarray, int]:
-        """Codes, and how many there may be. Amounts share one, unless they are few or binned."""
+        """Return feature j, or the context, as integer codes, and the number of possible codes.
+
+        A number is coded by its state, so that all ordinary amounts share one code. With `in_bins`,
+        or if the column has few distinct values, each bin has a code of its own.
+        """
         # A category has no bins, so it needs only one copy of its codes.
         in_bins = in_bins and j != CONTEXT and not self.columns[j].is_category
         return self.once(("levels", j, in_bins), lambda: self._levels(j, in_bins))
 
     def groups(self, given: Sequence[int], in_bins: bool = False) -> tuple[np.ndarray, int]:
-        """Rows by their levels of these columns, and by their context where that binds.
+        """Return a code for each row's combination of levels, and the number of possible codes.
 
-        The first rows that this is asked of must be the reference rows.
+        The context is part of the combination if rows are compared within it. The first call for
+        some columns fixes their codes in the codebook, so it must be made on the reference rows.
         """
         return self.once(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
 

@@ -1,4 +1,8 @@
-"""Which slip explains a blamed cell, and which value that gives."""
+"""Decide which type of entry error explains a blamed cell, and which value to suggest.
+
+A check may have found a systematic error, which many rows share. Otherwise the cell is tested for a
+lone error, which must be evident from that one row.
+"""
 
 import math
 from collections.abc import Iterator
@@ -13,14 +17,14 @@ from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Fix, Topic
 
-# A lone slip is only believed beside so many ordinary rows.
-_LEAST_ROWS = 20
-# A law and a slip give the same value if they differ by no more than this share.
+# With fewer reference rows, the usual range is too unsure to diagnose a lone error.
+_LEAST_PEERS = 20
+# A law and an error type give the same value if they differ by no more than this share.
 _SAME = 0.05
 
 
 class Diagnoser:
-    """For the blamed cells of some rows. Only the first of a row may be part of a lone swap."""
+    """Diagnose one round of blamed cells. Lone swaps are sought only in the first round."""
 
     def __init__(
         self, checklist: Checklist, blamed: Blamed, describer: Describer, is_first: bool
@@ -29,12 +33,16 @@ class Diagnoser:
         self._cells, self._is_first = blamed.cells, is_first
 
     def diagnosed(self, finding: Finding, i: int) -> Finding:
-        """With its slip if one explains it, or else with the cell that may as well be wrong."""
+        """Return the finding for row i with its error type, if one explains the value.
+
+        Otherwise, if another cell is as likely to be the wrong one, the finding names that rival
+        and loses its fix.
+        """
         error_type = self._checklist.checks[self._blamed.repairers[i]].error_type
         if error_type is None and not finding.cell.is_level:
-            error_type = self._swaps.get(i) or self._lone_slip(finding, i)
+            error_type = self._swaps.get(i) or self._lone_error(finding, i)
         if error_type is not None and error_type.is_pinned:
-            return self._with_slip(finding, error_type, i)
+            return self._with_error_type(finding, error_type, i)
         if (rival := int(self._blamed.rivals[i])) < 0:
             return finding
         parts = {**finding.parts, "rival": self._cells.rows.columns[rival].field}
@@ -42,7 +50,12 @@ class Diagnoser:
         note = "" if is_one_of_many else " Either {name} or {rival} may be the wrong one."
         return replace(finding, fix=None, parts=parts, notes=note + finding.notes)
 
-    def _with_slip(self, finding: Finding, error_type: ErrorType, i: int) -> Finding:
+    def _with_error_type(self, finding: Finding, error_type: ErrorType, i: int) -> Finding:
+        """Give the finding its error type, its issue topic and its fix, and return it.
+
+        The fix undoes the error. There is none if the right value is ambiguous, unless a law gives
+        nearly the same value, in which case the law's is used.
+        """
         cells = (
             finding.cell,
             *(self._describer.cell(j, finding.row) for j in error_type.columns[1:]),
@@ -52,7 +65,7 @@ class Diagnoser:
         values = dict(zip(error_type.columns, rights, strict=False))
         if self._is_ambiguous(error_type, i):
             values = {}
-        # A law knows the digits that the slip lost, and tells which of several slips it was.
+        # A law knows the digits that the error lost, and tells which of several errors it was.
         if finding.fix and error_type.is_approximate:
             undone = self._cells.once(error_type, lambda: error_type.undo(self._cells))[
                 error_type.target
@@ -70,7 +83,7 @@ class Diagnoser:
         return finding
 
     def _is_ambiguous(self, error_type: ErrorType, i: int) -> bool:
-        """Whether another crowd's slip, or a point that slipped one place more, fits as well."""
+        """Return whether another systematic error, or the next power of ten, fits as well."""
         error_types = (self._checklist.checks[slot].error_type for slot in self._blamed.speakers[i])
         if error_type.is_approximate and any(
             other and other != error_type for other in error_types
@@ -84,7 +97,7 @@ class Diagnoser:
 
     @cached_property
     def _usual(self) -> np.ndarray:
-        """(2, rows): the narrowest usual range of the checks that object to each cell."""
+        """Return each blamed cell's narrowest usual range, with shape `(2, n_rows)`."""
         found, has_say = np.full((2, len(self._cells)), np.nan), self._blamed.has_say
         for slot in np.flatnonzero(has_say.any(axis=1)).tolist():
             if (usual := self._checklist.checks[slot].usual(self._cells)) is not None:
@@ -93,13 +106,18 @@ class Diagnoser:
                 found[:, is_closest] = usual[1:, is_closest]
         return found
 
-    def _lone_slip(self, finding: Finding, i: int) -> ErrorType | None:
+    def _lone_error(self, finding: Finding, i: int) -> ErrorType | None:
+        """Return the error type that the value in row i shows by itself, or None.
+
+        The blame must be uncontested. A common value is not taken for a mistyped one, and a filler
+        must be the lowest or highest value of its column.
+        """
         j, cells = finding.columns[0], self._cells
         if self._blamed.rivals[i] >= 0 or j >= len(cells.columns):
             return None
         value, peers = float(cells.values(j)[i]), self._describer.finder.peers(j, ())
         error_type = lone_error_type(j, cells.columns[j].field, value, *self._usual[:, i].tolist())
-        if error_type is None or peers.total < _LEAST_ROWS:
+        if error_type is None or peers.total < _LEAST_PEERS:
             return None
         if error_type.is_approximate:
             return None if value in cells.codings[j].heaps else error_type
@@ -109,7 +127,7 @@ class Diagnoser:
 
     @cached_property
     def _swaps(self) -> dict[int, ErrorType]:
-        """By row, where two cells are odd and their swap cures the whole row."""
+        """Return, by row, a swap of two cells after which no check objects to the row."""
         trials = list(self._odd_pairs()) if self._is_first else []
         if not trials:
             return {}
@@ -121,7 +139,11 @@ class Diagnoser:
         return {i: swap for (i, swap), is_cured in zip(trials, cures, strict=True) if is_cured}
 
     def _odd_pairs(self) -> Iterator[tuple[int, Swap]]:
-        """One must be odd by itself or by a law. Where only models object, both may be rare."""
+        """Yield `(row, swap)` for the blamed cell and each other unusual cell of the same kind.
+
+        One of the two must be unusual by itself or violate a law. Where only regressions object,
+        both values may be rare but right.
+        """
         checklist, cells = self._checklist, self._cells
         plain = checklist.one_by_one(cells, checklist.is_alone | checklist.is_exact)
         is_wrong = checklist.by_cell(plain) > CLEAR_IF_FLAGGED

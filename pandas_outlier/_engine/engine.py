@@ -1,4 +1,4 @@
-"""The models of one set of reference rows, each fitted when it is first needed."""
+"""Keep the models of one set of reference rows, and fit each when it is first needed."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,7 +21,7 @@ from pandas_outlier._table.column import context_codes
 
 
 class Part(NamedTuple):
-    """The rows that one model judges, and its checks as they are put to these."""
+    """Hold the rows that one model judges, and its checks as prepared for their case."""
 
     rows: np.ndarray
     model: Model
@@ -29,10 +29,11 @@ class Part(NamedTuple):
 
 
 class Engine:
-    """Every case that it is asked about must start with the rows of its own.
+    """Fit and cache up to two models of a case's reference rows.
 
-    One model compares rows within their context. Another judges the rows of small contexts by the
-    whole table, where the context is just one more category.
+    One model compares rows within their context. The other judges the rows of small contexts, or
+    all rows if there is no context, by the whole table. There the context is just one more
+    category. Any case that the engine is asked about must begin with the rows of its own case.
     """
 
     def __init__(self, case: Case, scope: Scope) -> None:
@@ -49,7 +50,11 @@ class Engine:
     def parts(
         self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool
     ) -> Iterator[Part]:
-        """With `watches`, rows are also judged in a few subspaces. That only ranks weak reasons."""
+        """Yield the `asked` rows, split by the model that judges them.
+
+        `seeks_errors` is passed to the checklist. With `watches`, rows are also judged in a
+        few preselected subspaces, which helps to rank rows that have no clear reason.
+        """
         is_inside = _in_large_contexts(case)[asked]
         for is_within in (True, False):
             if not len(rows := asked[is_inside == is_within]):
@@ -65,6 +70,7 @@ class Engine:
     def _row_checks(
         self, model: Model, seeks_errors: bool, watches: bool, run: Run
     ) -> Iterator[RowCheck]:
+        """Yield the checks of whole rows that apply, fitted on a sample of the model's rows."""
         most, seed = self.scope.max_features, self.scope.seed
         sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
         if watches and model not in self._watches:
@@ -76,6 +82,7 @@ class Engine:
 
 
 def _in_large_contexts(case: Case) -> np.ndarray:
+    """Return a mask of the rows whose context has enough reference rows to stand alone."""
     contexts = context_codes(case.rows.context)
     if contexts is None:
         return np.zeros(len(case.rows), dtype=bool)

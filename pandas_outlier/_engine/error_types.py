@@ -1,4 +1,4 @@
-"""The slips that turn a right value into a wrong one: how each is undone, and its words."""
+"""Define the types of entry error, with how each is undone, worded and recognized."""
 
 import math
 from abc import ABC, abstractmethod
@@ -19,46 +19,58 @@ from pandas_outlier._table.fillers import is_filler_code
 
 Cause = Literal["scale", "sign", "offset", "swap", "filler", "spelling", "form", "law"]
 
-# Pounds, miles, inches, feet, calories, gallons, ounces, knots, square feet; spans of time; bytes.
+# These factors convert pounds, miles, inches, feet, calories, gallons, ounces, knots, square feet,
+# spans of time and bytes.
 _UNITS = (2.20462, 1.609344, 2.54, 25.4, 3.28084, 4.184, 3.78541, 28.3495, 1.852, 10.7639,
           3.6, 12, 24, 60, 3_600, 1_024)  # fmt: skip
+# This factor and offset turn degrees Celsius into Fahrenheit.
 _FAHRENHEIT = 1.8, 32
-DECADE, _CENTURY = 10.0, 100
-# Eight known units are below this factor, from miles to calories.
+# Moving the decimal point by one place multiplies a value by this.
+DECADE = 10.0
+# A year written with two digits is misread by a multiple of this.
+_CENTURY = 100
+# Eight known units are below this factor, from miles to calories, so they are easily confused.
 _SMALL_UNIT = 5
-# Nobody slips a point by more places.
+# Nobody misplaces a decimal point by more places.
 _MOST_PLACES = 9
 # A suggested value must be right to this share, whatever was rounded away.
 _PRECISE = 0.01
-# One cell alone shows a slip only if luck would take a far value into the usual range this seldom.
+# An error type is named only if undoing it would bring an arbitrary outlier into the usual range
+# with at most this probability.
 LUCK = 0.2
-# A code passes for a filler if it lies so many widths of the usual range beyond that.
+# A value such as 999 is taken for a filler if it lies this many widths beyond the usual range.
 _FAR_WIDTHS = 3
-_ZONED_SECONDS = 8e9  # From 1970 either way. Beyond this, pandas may not apply a zone.
+# Beyond this many seconds from 1970, pandas may be unable to apply a time zone.
+_ZONED_SECONDS = 8e9
 
 
 @dataclass(frozen=True)
 class ErrorType(ABC):
+    """Describe one way in which a right value of the `target` column becomes a wrong one.
+
+    Equal instances stand for the same error, so they serve as keys to count the rows that share it.
+    """
+
     target: int
-    # Whether no other size would do. If not, it helps to find its crowd, but is never named.
+    # Whether the data rule out similar factors. If not, it finds rows but is never named.
     is_pinned: bool = field(default=True, compare=False, kw_only=True)
     cause: ClassVar[Cause]
     note: ClassVar[str] = ""  # A sentence that follows the reason.
-    # It only brings a value near the right one, so a law or another slip may know better.
+    # Whether undoing it only comes near the right value, so that a law may know better.
     is_approximate: ClassVar[bool] = True
 
     @property
     @abstractmethod
     def words(self) -> tuple[str, str]:
-        """Templates for what was done to the right value, and for what undoes it."""
+        """Return templates for what was done to the right value, and for what undoes it."""
 
     @abstractmethod
     def undo(self, cells: Cells) -> dict[int, np.ndarray]:
-        """The values without it, by feature, as the checks take them."""
+        """Return, by feature, all rows' values with the error undone, for the checks to score."""
 
     @abstractmethod
     def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
-        """What one row's `columns` should hold, given the usual decimals. Nothing if unsure."""
+        """Return the values to suggest for one row's `columns`, or an empty tuple if unsure."""
 
     @property
     def columns(self) -> tuple[int, ...]:
@@ -69,35 +81,38 @@ class ErrorType(ABC):
         return f"{{name}} is as if {self.words[0]}"
 
     def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
-        """The column and the keys of its issue and its fix, given one row's `columns`."""
+        """Return the column, the issue key and the fix key, given one row's `columns`."""
         return self.target, *self.words
 
     @property
     def stretch(self) -> float:
-        """How many times farther apart it puts any two values."""
+        """Return the factor by which the error multiplies differences between values."""
         return 1.0
 
     @property
     def reverse(self) -> "ErrorType":
-        """The slip that is undone by making this one."""
+        """Return the opposite error, such as dividing instead of multiplying."""
         return self
 
     def rivals(self, value: float) -> tuple[float, ...]:
-        """The right values that slips much like it would give."""
+        """Return the right values that similar errors would imply for this recorded value."""
         return ()
 
 
 @dataclass(frozen=True)
 class Factor(ErrorType):
-    """Another unit, or a slipped point."""
+    """Describe another unit or a misplaced decimal point: `wrong = right * factor + offset`."""
 
     factor: float
-    offset: float = 0.0  # Added after the factor, for degrees.
+    offset: float = 0.0  # Only temperatures have one.
     cause = "scale"
 
     @classmethod
     def near(cls, target: int, factor: float, error: float) -> "Factor | None":
-        """The known one that this factor is but for a relative error, if any."""
+        """Return the known factor within `error` of this one on the log scale, or None.
+
+        The result is pinned if no other known factor is a plausible alternative.
+        """
         if (known := nearest_known_factor(factor, error)) is None:
             return None
         if known == nearest_power(known):
@@ -122,7 +137,7 @@ class Factor(ErrorType):
 
     @property
     def is_small(self) -> bool:
-        """Whether it is one of the units that lie close together, such as miles and pounds."""
+        """Return whether it is among the units that lie close together, as miles and pounds do."""
         return 1 / _SMALL_UNIT < self.stretch < _SMALL_UNIT
 
     @property
@@ -137,6 +152,12 @@ class Factor(ErrorType):
         return (right * DECADE, right / DECADE) if self._moves_the_point else ()
 
     def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
+        """Return the value with the factor undone, or an empty tuple if rounding lost too much.
+
+        `decimals` is the column's usual number. Moving the decimal point keeps all digits. A
+        converted unit gets the fewest decimals, from the usual number up, that reproduce the
+        recorded value when converted back.
+        """
         (cell,) = cells
         right = float(f"{(cell.value - self.offset) / self.factor:.{cell.field.digits}g}")
         own = decimals_of(cell.field, cell.value)
@@ -163,6 +184,8 @@ class Factor(ErrorType):
 
 @dataclass(frozen=True)
 class Sign(ErrorType):
+    """Describe a number with the wrong sign."""
+
     cause = "sign"
     words = "given the wrong sign", "turn the sign"
 
@@ -176,6 +199,8 @@ class Sign(ErrorType):
 
 @dataclass(frozen=True)
 class Century(ErrorType):
+    """Describe a date or a year that is off by whole centuries."""
+
     years: int
     cause = "offset"
 
@@ -191,7 +216,7 @@ class Century(ErrorType):
         return {self.target: cells.values(self.target) - self.years * year}
 
     def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
-        """The same day and time on the local clock."""
+        """Return the same day and local time in the right century, if the calendar has it."""
         value, field = cells[0].value, cells[0].field
         if field.is_year:
             return (value - self.years,)
@@ -206,6 +231,8 @@ class Century(ErrorType):
 
 @dataclass(frozen=True)
 class DayAndMonth(ErrorType):
+    """Describe a date whose day was read as its month."""
+
     cause = "swap"
     words = "its day and month were swapped", "swap day and month"
     title = "{name} has day and month swapped"
@@ -221,7 +248,7 @@ class DayAndMonth(ErrorType):
 
 
 def _day_for_month(dates: Column) -> np.ndarray:
-    """On the local clock. NaN where the day could be no month."""
+    """Return the dates with day and month swapped in local time, or NaN where that is no date."""
     known = np.abs(dates.values + dates.field.offset) < _ZONED_SECONDS
     seconds = np.floor(dates.values[known]).astype(np.int64) + dates.field.offset
     moments = pd.DatetimeIndex(seconds.view("M8[s]"), tz="UTC").tz_convert(dates.field.zone)
@@ -238,6 +265,8 @@ def _day_for_month(dates: Column) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Swap(ErrorType):
+    """Describe two cells of a row that hold each other's values."""
+
     partner: int
     cause = "swap"
     words = "swapped with {partner}", "swap with {partner}"
@@ -245,7 +274,7 @@ class Swap(ErrorType):
     is_approximate = False
 
     def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
-        """The same, whichever of the two is blamed."""
+        """Return keys that are the same whichever of the two cells is blamed."""
         label = cells[1 if self.target < self.partner else 0].field.label
         return min(self.columns), f"swapped with {label}", f"swap with {label}"
 
@@ -266,6 +295,8 @@ class Swap(ErrorType):
 
 @dataclass(frozen=True)
 class Filler(ErrorType):
+    """Describe a value, such as -999, that stands for "not known"."""
+
     value: float
     cause = "filler"
     words = "", "make {value} missing"
@@ -284,16 +315,17 @@ class Filler(ErrorType):
 
 
 def degrees(target: int) -> list[ErrorType]:
+    """Return the errors of Fahrenheit among Celsius, and of Celsius among Fahrenheit."""
     return [error_type := Factor(target, *_FAHRENHEIT), error_type.reverse]
 
 
 def nearest_power(factor: float) -> float:
-    """Of ten."""
+    """Return the power of ten that is nearest to the factor on a log scale."""
     return DECADE ** round(np.clip(np.log10(factor), -_MOST_PLACES, _MOST_PLACES))
 
 
 def nearest_known_factor(factor: float, error: float) -> float | None:
-    """A power of ten or else a unit, if the factor is one but for this relative error."""
+    """Return a power of ten, or else a unit's factor, within `error` on the log scale, or None."""
     power = nearest_power(factor)
     units = (known for unit in _UNITS for known in (unit, 1 / unit))
     unit = min(units, key=lambda known: abs(math.log(known / factor)))
@@ -303,7 +335,11 @@ def nearest_known_factor(factor: float, error: float) -> float | None:
 def lone_error_type(
     target: int, field: Field, value: float, low: float, high: float
 ) -> ErrorType | None:
-    """What needs no crowd to be believed, given the usual range: a filler, or a lucky hit."""
+    """Return the error type that one value shows, given its usual range `low` to `high`, or None.
+
+    That is a customary filler far outside the range, or an error whose undoing lands in or near it.
+    The range must be so narrow that landing there is unlikely to be `LUCK`.
+    """
     width = high - low
     if not math.isfinite(value + width) or low <= value <= high:
         return None
@@ -319,6 +355,7 @@ def lone_error_type(
 def _lone_date(
     target: int, field: Field, value: float, low: float, high: float
 ) -> ErrorType | None:
+    """Return a swap of day and month, or else a wrong century, if that explains the date."""
     swapped = _day_for_month(Column(field, np.array([value])))[0]
     if abs(swapped - (low + high) / 2) <= high - low < LUCK * YEAR:
         return DayAndMonth(target)
@@ -326,13 +363,14 @@ def _lone_date(
 
 
 def is_amount(field: Field) -> bool:
-    """Whether its values can be multiplied: they count from a true 0."""
+    """Return whether the column is on a ratio scale, so that its values can be multiplied."""
     return field.kind in ("number", "duration") and not (field.offset or field.is_clock)
 
 
 def _lone_century(
     target: int, year: float, value: float, low: float, high: float
 ) -> ErrorType | None:
+    """Return a wrong century if that explains the value. `year` is a year in the value's units."""
     width, middle = high - low, low / 2 + high / 2
     years = _CENTURY * round((value - middle) / year / _CENTURY)
     fits = width < LUCK * _CENTURY * year and abs(value - years * year - middle) <= width
@@ -342,6 +380,10 @@ def _lone_century(
 def _lone_factor(
     target: int, field: Field, value: float, low: float, high: float
 ) -> ErrorType | None:
+    """Return a wrong sign or a power of ten, if undoing it brings the value near the range.
+
+    The range must span under a fifth of a decade, since some power of ten fits any wide one.
+    """
     if not (is_amount(field) and value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
         return None
     ratio, margin = value / (low / 2 + high / 2), LUCK * (high - low)

@@ -1,9 +1,11 @@
-"""From a check's misfit to evidence. Nothing else makes evidence, and nothing changes it.
+"""Turn the scores of the checks into evidence on one scale.
 
-For an estimate, evidence is minus the natural log of a bound on the chance that an ordinary row
-has as much: the check's surprise, less an allowance for all the other checks that the row goes
-through. A broken law has no such chance, since no ordinary row breaks it. Its evidence is clear,
-and only ranks it among other findings. Users see evidence to base 10.
+A statistical check scores a cell by `-log p`, where p is the probability that an ordinary row is as
+far off. Its evidence is that score minus the log of a Bonferroni correction, so `exp(-evidence)`
+roughly bounds the probability that any check of an ordinary row gives as much. A law is an exact
+rule and has no such probability. Its violation gets a conventional score that is always
+significant, and only serves to rank findings. Logs are natural until `to_base_10` converts them for
+users.
 """
 
 import math
@@ -20,37 +22,44 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.populations import Population
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, RowCheck
 
-# What counts as clear where a row was flagged beforehand, and where every row is tried.
-CLEAR_IF_FLAGGED, CLEAR_AMONG_ALL = -math.log(0.02), -math.log(0.001)
-# Unless one row in ten has as little, a single cell is a better hint than a whole row.
-WORTH_A_HINT = math.log(10)
-# Each kind of check may use a third of the false alarms. There are more kinds than three, but they
-# err on the same rows, and stay well within their bounds.
-_KINDS = 3
-# A breach of a law stays clear after any allowance. A cell that obeys one lies below all that an
-# estimate can say, so that the law words no weak reason.
-_BROKEN, _OBEYED = 12.0, -20.0
-# A number that lies more spreads than this from an estimate was not foretold by it.
-_FORETOLD = 4
-# For `look_for="rows"`, the detectors know best, and have this share of the say.
-_BY_DETECTORS = 0.75
-# Beyond this, a chance is too small to need its levelling off at 1.
-_CERTAIN = 30
+# A reason for a row that was flagged beforehand is clear (significant) at the 2% level.
+CLEAR_IF_FLAGGED = -math.log(0.02)
+# Where every row is tested, the level is 0.1%, so that clean tables give next to nothing.
+CLEAR_AMONG_ALL = -math.log(0.001)
+# Below the 10% level, a finding about a whole row is a worse hint than one about a single cell.
+LEAST_ROW_EVIDENCE = math.log(10)
+# The correction counts at most this many families of checks. There are more, but they raise their
+# false alarms on the same rows.
+_MOST_FAMILIES = 3
+# A violated law scores at least this, so that it stays significant after the correction.
+_VIOLATION_SCORE = 12.0
+# An obeyed law scores below any statistical check, so that it never supplies a weak reason.
+_OBEYED_SCORE = -20.0
+# A number counts as predicted by a check if it is within this many spreads of the estimate.
+_PREDICTED_WITHIN = 4
+# For `look_for="rows"`, the detectors rank rare classes better, and so get this weight.
+_DETECTOR_WEIGHT = 0.75
+# Beyond this evidence, `1 - exp(-p)` equals p to the precision of a float.
+_LARGE_EVIDENCE = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Checklist:
-    """Checks that are asked as one, sorted by their target. Arrays are (checks, rows)."""
+    """Score rows by a list of fitted checks, and convert the scores to evidence.
+
+    The checks are sorted by target column. A check's position in the list is called its slot, and
+    arrays have the shape `(n_checks, n_rows)` unless a method says otherwise.
+    """
 
     checks: Sequence[Check]
     populations: Mapping[int, Sequence[Population]] = field(default_factory=dict)  # By slot.
     row_checks: Sequence[RowCheck] = ()
-    # An error is a cell that does not fit its row. Otherwise, being far out is reason enough.
+    # If true, a rare value is excused where the rest of its row accounts for it.
     seeks_errors: bool = True
 
     @cached_property
     def owners(self) -> np.ndarray:
-        """The target of each check."""
+        """Return the target column of each check."""
         return np.array([check.target for check in self.checks])
 
     @cached_property
@@ -63,7 +72,7 @@ class Checklist:
 
     @cached_property
     def is_alone(self) -> np.ndarray:
-        """Which checks rest on no other column."""
+        """Return a mask of the univariate checks, which use no column but their target."""
         return np.array([not check.given for check in self.checks])
 
     @cached_property
@@ -72,6 +81,7 @@ class Checklist:
 
     @cached_property
     def _spans(self) -> list[slice]:
+        """Return the slice of the checks that belongs to each target."""
         edges = [*np.searchsorted(self.owners, self.targets).tolist(), len(self.checks)]
         return list(map(slice, edges, edges[1:]))
 
@@ -79,30 +89,37 @@ class Checklist:
         return replace(self, checks=[check.for_case(case) for check in self.checks])
 
     def by_cell(self, by_check: np.ndarray) -> np.ndarray:
-        """The highest of each target, as (targets, rows)."""
+        """Return the maximum over each target's checks, with shape `(n_targets, n_rows)`."""
         return np.array([by_check[span].max(axis=0) for span in self._spans])
 
     def evidence(self, cells: Cells) -> np.ndarray:
+        """Return each check's evidence against each row.
+
+        When errors are sought, a cell's scores are first capped by its most precise predictor.
+        """
         evidence = np.empty((len(self.checks), len(cells)))
         for span in self._spans:
-            misfits = [self._excused(slot, cells) for slot in range(span.start, span.stop)]
-            evidence[span] = [cell_scores.size for cell_scores in misfits]
+            scores = [
+                self._scores_within_populations(slot, cells)
+                for slot in range(span.start, span.stop)
+            ]
+            evidence[span] = [cell_scores.size for cell_scores in scores]
             if self.seeks_errors:
-                _defer_to_the_closest(evidence[span], misfits)
+                _cap_by_best_predictor(evidence[span], scores)
         evidence -= self.log_corrections
         return evidence.round(DECIMALS, out=evidence)
 
     def one_by_one(self, cells: Cells, asked: np.ndarray) -> np.ndarray:
-        """The evidence of the masked checks, whatever the others say. Those get minus infinity."""
-        surprises = np.full((len(self.checks), len(cells)), -np.inf)
+        """Return the uncapped evidence of the checks in the mask `asked`, and `-inf` for others."""
+        neg_log_p = np.full((len(self.checks), len(cells)), -np.inf)
         for slot in np.flatnonzero(asked).tolist():
-            surprises[slot] = self._excused(slot, cells).size
-        return (surprises - self.log_corrections).round(DECIMALS)
+            neg_log_p[slot] = self._scores_within_populations(slot, cells).size
+        return (neg_log_p - self.log_corrections).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
-        """The evidence of the row checks."""
+        """Return the evidence of the row checks, with shape `(n_row_checks, n_rows)`."""
         neg_log_p = np.array([check.judge(cells) for check in self.row_checks])
-        log_corrections = _log_corrections(self.row_checks, _KINDS)
+        log_corrections = _log_corrections(self.row_checks, _MOST_FAMILIES)
         return (neg_log_p.reshape(-1, len(cells)) - log_corrections).round(DECIMALS)
 
     def strongest(self, cells: Cells) -> np.ndarray:
@@ -111,8 +128,14 @@ class Checklist:
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
         return self.of_rows(cells).max(axis=0)
 
-    def _excused(self, slot: int, cells: Cells) -> CellScores:
-        """Among a population that surprises a check, only what goes beyond that counts."""
+    def _scores_within_populations(self, slot: int, cells: Cells) -> CellScores:
+        """Return a check's scores, discounted for rows in subgroups that it is wrong about.
+
+        Such a row keeps only the part of its score beyond the subgroup's own level, but at least
+        `NOTABLE`. Its width becomes NaN, so that this check does not overrule others there. When
+        flagged rows are explained, only checks that claim an error type are discounted, since
+        belonging to the subgroup may be the very reason for the flag.
+        """
         check = self.checks[slot]
         cell_scores = neg_log_p_of(check, cells)
         if slot not in self.populations or not (self.seeks_errors or check.knows_the_fault):
@@ -127,57 +150,86 @@ class Checklist:
 
 
 def neg_log_p_of(check: Check, cells: Cells) -> CellScores:
-    """Its misfit, where a breach of a law counts the more the fewer rows break that law."""
+    """Return a check's scores on the scale of `-log p`.
+
+    Only laws need converting. A violation scores 12, plus half the log odds with which the
+    reference rows obey the law, plus the check's own measure of the violation.
+    """
     cell_scores = check.cell_scores(cells)
     if not check.is_exact:
         return cell_scores
-    broken = _BROKEN + max(0, math.log(check.odds)) / 2
+    broken = _VIOLATION_SCORE + max(0, math.log(check.odds)) / 2
     return CellScores(
-        np.where(cell_scores.size, broken + cell_scores.size, _OBEYED), cell_scores.width
+        np.where(cell_scores.size, broken + cell_scores.size, _OBEYED_SCORE), cell_scores.width
     )
 
 
-def _log_corrections(checks: Sequence[Check | RowCheck], least_kinds: int = 1) -> np.ndarray:
-    """As a column. Checks of one kind on one cell err together, so they are one try at most."""
+def _log_corrections(checks: Sequence[Check | RowCheck], least_families: int = 1) -> np.ndarray:
+    """Return the log of a Bonferroni correction for each check, with shape `(n_checks, 1)`.
+
+    The false alarm rate is split evenly among the families (classes) of checks, and then among a
+    family's tests. The factor is `n_families * n_tests`, where a check counts by its `weight`.
+    Unlike the textbook correction, it allows for dependence: one family's checks on one column are
+    one test at most, and no more than three families are counted.
+    """
     by_cell = defaultdict[tuple[type, int], float](float)
     for slot, check in enumerate(checks):
         by_cell[type(check), getattr(check, "target", slot)] += check.weight
-    tries = defaultdict[type, float](float)
-    for (kind, _), weight in by_cell.items():
-        tries[kind] += min(1, weight)
-    kinds = np.clip(sum(min(1, own) for own in tries.values()), least_kinds, _KINDS)
-    return np.log([kinds * max(1, tries[type(check)]) for check in checks]).reshape(-1, 1)
+    n_tests = defaultdict[type, float](float)
+    for (family, _), weight in by_cell.items():
+        n_tests[family] += min(1, weight)
+    n_families = np.clip(
+        sum(min(1, own) for own in n_tests.values()), least_families, _MOST_FAMILIES
+    )
+    return np.log([n_families * max(1, n_tests[type(check)]) for check in checks]).reshape(-1, 1)
 
 
-def _defer_to_the_closest(neg_log_p: np.ndarray, misfits: Sequence[CellScores]) -> None:
-    """A rare value is in order if a check that foretold it twice as closely is not surprised."""
+def _cap_by_best_predictor(neg_log_p: np.ndarray, scores: Sequence[CellScores]) -> None:
+    """Lower, in place, the scores of one column's checks that a far more precise one overrules.
+
+    A high fare is rare in its column, but is no error if the distance predicts it. In each row, the
+    best predictor is the check with the smallest width, after widening those that missed the value
+    by more than four spreads. Checks that are over twice as wide are capped at `2 + (s / 2) ** 2`,
+    where s is the best predictor's score. The cap is a heuristic that is low if that check finds
+    the value ordinary, and soon rises out of the way if it does not.
+    """
     rows = np.flatnonzero(neg_log_p.max(axis=0) > NOTABLE)
     if not len(rows):
         return
-    widths, misses = np.full((2, len(misfits), len(rows)), np.nan)
-    for slot, (_, width, deviation) in enumerate(misfits):
+    widths, uncertainties = np.full((2, len(scores), len(rows)), np.nan)
+    for slot, (_, width, deviation) in enumerate(scores):
         if isinstance(width, np.ndarray):
-            widths[slot] = misses[slot] = width[rows]
+            widths[slot] = uncertainties[slot] = width[rows]
         if isinstance(deviation, np.ndarray):
-            misses[slot] *= np.fmax(np.abs(deviation[rows]) / _FORETOLD, 1)
-    closest, own = np.where(np.isnan(misses), np.inf, misses).argmin(axis=0), neg_log_p[:, rows]
+            uncertainties[slot] *= np.fmax(np.abs(deviation[rows]) / _PREDICTED_WITHIN, 1)
+    closest, own = (
+        np.where(np.isnan(uncertainties), np.inf, uncertainties).argmin(axis=0),
+        neg_log_p[:, rows],
+    )
     at = closest, np.arange(len(rows))
     most = 2 + np.square(own[at].clip(0) / 2)
-    neg_log_p[:, rows] = np.where(widths > 2 * misses[at], np.minimum(own, most), own)
+    neg_log_p[:, rows] = np.where(widths > 2 * uncertainties[at], np.minimum(own, most), own)
 
 
-def is_shown(finding: Finding) -> bool:
-    """Whether a reader sees from its figures that the cell is odd. If not, it is no alarm."""
+def shows_the_anomaly(finding: Finding) -> bool:
+    """Return whether a reader can see from the finding's own figures that the cell is unusual."""
     if finding.error_type or finding.breaks_a_law or finding.makes_its_point:
         return True
     return finding.comparison is not None and finding.comparison.form not in ("rank", "no peers")
 
 
-def of_far_rows(detectors: np.ndarray, checks: np.ndarray) -> np.ndarray:
-    return _BY_DETECTORS * detectors + (1 - _BY_DETECTORS) * checks
+def blend_with_detectors(detectors: np.ndarray, checks: np.ndarray) -> np.ndarray:
+    """Return the weighted mean of the detectors' scores and the checks' evidence, for each row."""
+    return _DETECTOR_WEIGHT * detectors + (1 - _DETECTOR_WEIGHT) * checks
 
 
 def to_base_10(evidence: np.ndarray) -> np.ndarray:
-    """Among many tries some surprise is certain, so that the chance levels off at 1."""
-    chance = -np.expm1(-np.exp(-evidence.clip(-_CERTAIN, _CERTAIN)))
-    return np.where(evidence < _CERTAIN, -np.log10(chance), evidence * math.log10(math.e)) + 0.0
+    """Return evidence as `-log10` of a probability, which is never negative.
+
+    A Bonferroni bound p can exceed 1. It is read as an expected number of false alarms, so the
+    probability of at least one is `1 - exp(-p)` (the Poisson approximation).
+    """
+    chance = -np.expm1(-np.exp(-evidence.clip(-_LARGE_EVIDENCE, _LARGE_EVIDENCE)))
+    return (
+        np.where(evidence < _LARGE_EVIDENCE, -np.log10(chance), evidence * math.log10(math.e)) + 0.0
+    )

@@ -1,4 +1,4 @@
-"""The loop that learns what is ordinary: a robust start, then fit, distrust and fit again."""
+"""Fit the checks to the reference rows, masking outliers and refitting until that settles."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,34 +15,41 @@ from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, neg_log_p_of
 from pandas_outlier._engine.partition import Partition
-from pandas_outlier._engine.populations import Census, Population
+from pandas_outlier._engine.populations import Population, PopulationFinder
 from pandas_outlier._engine.protocol import Check, Fitter, Training
 from pandas_outlier._geometry.order import in_content_order
 
-# Beyond so many rows, a thousand groups have a hundred rows each, and more would add little.
+# At this many rows, a thousand groups have a hundred rows each, and more would add little.
 _FITTED_ROWS = 120_000
-# Rows are judged in chunks, whose evidence takes so many floats.
+# Rows are scored in chunks whose evidence takes about this many floats, to bound memory.
 _FLOATS_AT_ONCE = 1_500_000
-# Every check is robust to a few errors. It is fitted again if trust changes in this share of a
-# column that it uses, but three times at most.
-_WORTH_REFITTING, _MOST_FITS = 0.005, 3
-# Blame tries about so many repairs of a row. While fitting, it seeks no more wrong cells than this.
-TRIALS, _MOST_CELLS = 4, 3
-# Short chunks stay in the cache, and very short ones are all overhead.
+# A chunk's rows stay within these bounds: long ones leave the cache, and short ones are overhead.
 _CHUNK_ROWS = 500, 12_000
-# With so many features allowed or more, a law may have any number, since it is one fact.
+# Every check is robust to a few errors, so it is refitted only if the mask changes in this share
+# of a column that it uses.
+_WORTH_REFITTING = 0.005
+# Later fits change little, so there are no more than this.
+_MOST_FITS = 3
+# Blame tries about this many repairs of a row, so its chunks are that much shorter.
+TRIALS = 4
+# While fitting, at most this many cells of a row are blamed, since each takes a round of trials.
+_MOST_CELLS = 3
+# From this `max_features` on, the default, a law may have any number of columns. It is one fact.
 _ANY_LAW = 5
-_TRIED_ROWS = 100  # Of those that two slips share.
+# Two systematic errors are compared on a sample of this many rows that have both, for speed.
+_TRIAL_ROWS = 100
 
 
 @dataclass(frozen=True)
 class Scope:
-    targets: tuple[int, ...]  # The features and codes that may be blamed.
+    """Say which columns get checks, how many a reason may name, and the seed for samples."""
+
+    targets: tuple[int, ...]  # The features and identifiers that may be blamed.
     max_features: int
     seed: int
 
     def allows(self, check: Check) -> bool:
-        """Whether its reasons would name few enough columns."""
+        """Return whether the check's reasons would name few enough columns."""
         if check.is_exact and self.max_features >= _ANY_LAW:
             return True
         return sum(j >= 0 for j in check.given) < self.max_features
@@ -50,28 +57,39 @@ class Scope:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """What is ordinary. The fitted rows are given by their positions in the case."""
+    """Hold the fitted checks, and what they say of the rows that they were fitted on."""
 
     codebook: Codebook
     checklist: Checklist
-    fitted: np.ndarray
-    evidence: np.ndarray  # Of each fitted row.
-    masked: np.ndarray  # (features, fitted rows)
+    fitted: np.ndarray  # The positions of those rows in the case.
+    evidence: np.ndarray  # The strongest evidence against each of them.
+    masked: np.ndarray  # A mask of their blamed cells, with shape `(n_columns, n_fitted)`.
     error_types: dict[ErrorType, np.ndarray]  # The fitted rows that have each.
 
     def cells(self, case: Case, rows: np.ndarray) -> Cells:
+        """Return these rows of the case in coded form."""
         return Cells(
             self.codebook, case.judged.take(rows), rows, np.isin(rows, self.fitted, kind="table")
         )
 
     def chunks(self, case: Case, rows: np.ndarray, passes: int = 1) -> Iterator[Cells]:
+        """Return the rows in coded chunks, small enough to score each row `passes` times over."""
         return (
             self.cells(case, chunk) for chunk in _split(rows, passes * len(self.checklist.checks))
         )
 
 
 def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run: Run) -> Model:
-    """On the masked rows. With `is_within`, a row is compared only with its own context."""
+    """Return a model of the rows in the mask `among`, fitted by iterative outlier rejection.
+
+    The checks that need only medians and counts are fitted first, and the cells that they blame are
+    masked. The scales of those columns are estimated again, and all checks are fitted without the
+    masked cells. After each fit the mask is computed afresh, so a cell can be cleared again.
+    Columns whose checks use a column with a much changed mask are then refitted.
+
+    With `is_within`, a row is compared only with its own context. A large table is sampled in the
+    order of its content, so that the order of its rows does not matter.
+    """
     ordered = in_content_order(case.rows.features + case.rows.keys, among, run)
     fitted = spaced_sample(ordered, _FITTED_ROWS, scope.seed)
     rows, is_own = case.judged.take(fitted), np.ones(len(fitted), dtype=bool)
@@ -79,7 +97,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     codebook = Codebook(tuple(map(fit_coding, rows.features)), contexts, is_within)
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
     training = Training(case, Cells(codebook, rows, fitted, is_own), nothing, scope.seed, run)
-    model = _judged(training, _fit(training, STARTERS, list(scope.targets), [], scope))
+    model = _model_of(training, _fit_checks(training, STARTERS, list(scope.targets), [], scope))
     training = replace(training, masked=model.masked, last=model.checklist.checks)
     codings = list(codebook.codings)
     for j in training.numbers(np.flatnonzero(model.masked.any(axis=1))):
@@ -89,7 +107,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     stale = set(scope.targets)
     for _ in range(_MOST_FITS):
         kept = [check for check in model.checklist.checks if check.target not in stale]
-        model = _judged(training, _fit(training, FITTERS, sorted(stale), kept, scope))
+        model = _model_of(training, _fit_checks(training, FITTERS, sorted(stale), kept, scope))
         changes = (model.masked != training.masked).sum(axis=1)
         changed = set(
             training.numbers(np.flatnonzero(changes > 2 + _WORTH_REFITTING * len(fitted)))
@@ -101,13 +119,18 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     return model
 
 
-def _fit(
+def _fit_checks(
     training: Training,
     fitters: Sequence[Fitter],
     targets: list[int],
     kept: list[Check],
     scope: Scope,
 ) -> Checklist:
+    """Return the `kept` checks together with new ones for the targets, ready to score rows.
+
+    Each fitter sees the checks before it. Redundant checks are dropped, and the subgroups that each
+    of the others is wrong about are found.
+    """
     checks: list[Check] = []
     training.run.stage("Learning what is ordinary", len(fitters))
     for fit in fitters:
@@ -116,67 +139,84 @@ def _fit(
             if scope.allows(check):
                 checks.append(check)
         training.run.advance()
-    checks = sorted(kept + _without_looser_ones(checks), key=lambda check: check.target)
+    checks = sorted(kept + _without_redundant(checks), key=lambda check: check.target)
     checks = _without_side_effects(Checklist(checks), training.sample.raw)
     return Checklist(checks, _populations(checks, training))
 
 
-def _without_looser_ones(checks: Sequence[Check]) -> list[Check]:
+def _without_redundant(checks: Sequence[Check]) -> list[Check]:
+    """Return the checks without those that a law on the same column states more exactly."""
     laws = [check for check in checks if check.is_exact and check.given]
     return [c for c in checks if not any(e.target == c.target and e.replaces(c) for e in laws)]
 
 
 def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[Population]]:
+    """Return, by slot, the subgroups of a sample of the rows that each check is wrong about."""
     cells, populations = training.sample.raw, {}
-    census = Census(cells)
+    finder = PopulationFinder(cells)
     for slot, check in enumerate(checks):
         training.run.check()
         if check.has_exceptions and (
-            found := [*census.populations(check, neg_log_p_of(check, cells).size)]
+            found := [*finder.populations(check, neg_log_p_of(check, cells).size)]
         ):
             populations[slot] = found
     return populations
 
 
 def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
-    """A slip in one column looks like one in its partners. The one that mends the rows stays."""
-    crowds = _crowds(checklist, cells)
-    for error_type, crowd in list(crowds.items()):
-        others = [own for other, own in crowds.items() if other.target != error_type.target]
-        if any(_is_mended_by(checklist, cells, crowd, other) for other in others):
-            del crowds[error_type]
+    """Return the checks without those for systematic errors that only mirror another column's.
+
+    If some rows have a quantity in the wrong unit, their totals seem to be off by a factor too.
+    """
+    errors = _systematic_errors(checklist, cells)
+    for error_type, error in list(errors.items()):
+        others = [own for other, own in errors.items() if other.target != error_type.target]
+        if any(_is_explained_by(checklist, cells, error, other) for other in others):
+            del errors[error_type]
     return [
-        c for c in checklist.checks if c.error_type is None or c.is_exact or c.error_type in crowds
+        c for c in checklist.checks if c.error_type is None or c.is_exact or c.error_type in errors
     ]
 
 
-def _crowds(checklist: Checklist, cells: Cells) -> dict[ErrorType, tuple[int, np.ndarray]]:
-    """For each slip that was inferred, the slot of the check that finds most rows, and those."""
-    crowds: dict[ErrorType, tuple[int, np.ndarray]] = {}
+def _systematic_errors(
+    checklist: Checklist, cells: Cells
+) -> dict[ErrorType, tuple[int, np.ndarray]]:
+    """Return, for each inferred error type, the slot and rows of the check that finds it most."""
+    errors: dict[ErrorType, tuple[int, np.ndarray]] = {}
     for slot, check in enumerate(checklist.checks):
         if check.error_type is not None and not check.is_exact:
             rows = np.flatnonzero(check.cell_scores(cells).size)
-            if len(rows) > len(crowds.get(check.error_type, (0, ()))[1]):
-                crowds[check.error_type] = slot, rows
-    return crowds
+            if len(rows) > len(errors.get(check.error_type, (0, ()))[1]):
+                errors[check.error_type] = slot, rows
+    return errors
 
 
-def _is_mended_by(
-    checklist: Checklist, cells: Cells, crowd: tuple[int, np.ndarray], other: tuple[int, np.ndarray]
+def _is_explained_by(
+    checklist: Checklist, cells: Cells, error: tuple[int, np.ndarray], other: tuple[int, np.ndarray]
 ) -> bool:
-    shared = np.intersect1d(crowd[1], other[1], assume_unique=True)
-    if 2 * len(shared) <= len(crowd[1]):
+    """Return whether one systematic error goes away when the other is repaired.
+
+    Each is given as `(slot, rows)`. Most rows of `error` must have `other` too. Repairing `other`
+    must clear the first column in most of them, and leave them no more anomalous on average than
+    repairing `error` does.
+    """
+    shared = np.intersect1d(error[1], other[1], assume_unique=True)
+    if 2 * len(shared) <= len(error[1]):
         return False
-    both = cells.take(np.tile(spaced_sample(shared, _TRIED_ROWS, 0), 2))
-    slots = np.repeat([crowd[0], other[0]], len(both) // 2)
+    both = cells.take(np.tile(spaced_sample(shared, _TRIAL_ROWS, 0), 2))
+    slots = np.repeat([error[0], other[0]], len(both) // 2)
     evidence = checklist.evidence(repaired(checklist, both, slots))
-    own, its = oddness(checklist, evidence).reshape(2, -1).mean(axis=1)
-    left = evidence[checklist.owners == checklist.owners[crowd[0]], len(both) // 2 :].max(axis=0)
-    return bool(its <= own and np.median(left) < CLEAR_AMONG_ALL)
+    after_own, after_other = oddness(checklist, evidence).reshape(2, -1).mean(axis=1)
+    left = evidence[checklist.owners == checklist.owners[error[0]], len(both) // 2 :].max(axis=0)
+    return bool(after_other <= after_own and np.median(left) < CLEAR_AMONG_ALL)
 
 
-def _judged(training: Training, checklist: Checklist) -> Model:
-    """The model of these checks, with what they say of the rows that they were fitted on."""
+def _model_of(training: Training, checklist: Checklist) -> Model:
+    """Return the model of these checks, by scoring the training rows and blaming the clear ones.
+
+    A blamed cell is masked. If its check names an error type, such as a swap, so are the other
+    cells that the error involves.
+    """
     cells, run, everyone = training.raw, training.run, np.arange(len(training.raw))
     run.stage("Judging rows", len(cells))
     chunks = _split(everyone, len(checklist.checks))
@@ -199,7 +239,7 @@ def _judged(training: Training, checklist: Checklist) -> Model:
 
 
 def screen(weigh: Callable[[Cells], np.ndarray], chunks: Iterator[Cells], run: Run) -> np.ndarray:
-    """Each row's evidence."""
+    """Return `weigh` of each chunk as one array, computed by the run's workers."""
     parts = [np.empty(0)]
     for part in run.map(_screen_chunk, ((weigh, cells, run.quiet()) for cells in chunks)):
         parts.append(part)
@@ -214,6 +254,6 @@ def _screen_chunk(weigh: Callable[[Cells], np.ndarray], cells: Cells, run: Run) 
 
 
 def _split(rows: np.ndarray, floats: int) -> list[np.ndarray]:
-    """Into chunks, where each row takes so many floats."""
+    """Return the rows in chunks of bounded memory, given that each row takes so many floats."""
     step = int(np.clip(_FLOATS_AT_ONCE // floats, *_CHUNK_ROWS))
     return [rows[start : start + step] for start in range(0, len(rows), step)]

@@ -12,7 +12,7 @@ LookFor = Literal["values", "rows"]
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReasonOptions:
-    """What the engine may blame, and what it compares a row with."""
+    """Say what the engine may blame, and what it compares a row with."""
 
     about: ColumnLabels = None
     context: ColumnLabels = None
@@ -26,7 +26,7 @@ class ReasonOptions:
 
 @dataclass(frozen=True)
 class Ranking:
-    """Which rows `find_rows` returns. By default, those with clear evidence of a wrong value."""
+    """Say which rows `find_rows` returns. By default, those with a clearly wrong value."""
 
     top: float | None = None  # A count of rows, or a share below 1.
     look_for: LookFor = "values"

@@ -10,6 +10,7 @@ from pandas_outlier._engine.coding import MAX_CONTAMINATION
 # Amounts that agree to so many decimals differ only by the computer's rounding. Rounding them
 # settles ties alike in any units and any order of rows.
 DECIMALS = 9
+# A difference of amounts below this is such a rounding error.
 NEGLIGIBLE = 10.0**-DECIMALS
 # A divisor is raised to this, so that 0 / 0 is 0.
 TINY = float(np.finfo(float).tiny)

@@ -1,6 +1,7 @@
-"""A second population: rows that surprise a check together, and that another column accounts for.
+"""Find subgroups that a check is wrong about, so that their rows are not reported as errors.
 
-Errors fall on rows of every sort. If most lorries are too heavy, the check is wrong about lorries.
+Errors fall on rows of every sort. If most lorries seem too heavy, the check is wrong about lorries.
+This is subgroup discovery with one condition, in which the target is "scored far out by the check".
 """
 
 import math
@@ -16,56 +17,73 @@ from pandas_outlier._engine.coding import AMOUNT, COMMON, UNKNOWN
 from pandas_outlier._engine.protocol import Check
 from pandas_outlier._table.column import Column
 
-# A cell surprises a check from here on: one ordinary cell in 400 does.
-_SURPRISING = 6.0
-# Fewer rows that are far out in two numbers at once may well be wrong in both.
+# A row is far out from this `-log p`, which one ordinary cell in 400 reaches.
+_FAR_SCORE = 6.0
+# A subgroup by a number needs this many far rows. Fewer may well be wrong in both columns.
 _LEAST_ROWS = 10
-# A number runs with time, as a meter does, if it rises so often between so many sampled rows.
-_RISING, _CLOCKED_ROWS = 0.9, 200
-# So many far rows with one level show a population. For a slip it is the first share of the level's
-# rows at least, and for a filler the second. A check that fails the third is wrong about them.
-_SEVERAL, _MOST, _NEARLY_ALL, _SOME = 3, 1 / 2, 0.95, 1 / 6
-# Units slip in several columns at once, and no population is so many times another.
+# A subgroup by a level needs only this many.
+_SEVERAL = 3
+# A number rises with time, as a meter does, if it does so in this share of the steps.
+_RISING = 0.9
+# The steps are taken between about this many rows, so that noise does not hide the trend.
+_TREND_ROWS = 200
+# A check that has this share of a level's rows far out is wrong about that level.
+_SOME = 1 / 6
+# One that names an error type has better grounds, so it takes this share to overrule it.
+_MOST = 1 / 2
+# An exact error type, such as a filler, is overruled only by this share.
+_NEARLY_ALL = 0.95
+# A factor above this is a wrong unit, which often affects several numbers of a row at once.
 _GROSS = 50
-# A population may be this much more surprising than this share of its far rows are.
-_MARGIN, _BULK = 1.2, 0.9
-# Chance may show a population once in so many tries, of about so many levels in each column.
-_SELDOM, _LEVELS = 10, 100
+# A subgroup's usual score starts from this quantile of its far rows, since a few may be errors.
+_BULK = 0.9
+# It is multiplied by this, to leave room for the rest of the subgroup's own tail.
+_MARGIN = 1.2
+# Chance may produce a subgroup for one check in this many.
+_ONE_FALSE_IN = 10
+# The multiple-testing correction assumes this many levels in each column.
+_ASSUMED_LEVELS = 100
 
 
 class Population(NamedTuple):
-    """The rows with one of these values in a column, or else with an amount between two ends."""
+    """Select the rows with one of these values in a column, or else with one between two ends."""
 
     column: int
     values: np.ndarray | None = None
     ends: tuple[float, float] = (math.nan, math.nan)
-    neg_log_p: float = 0.0  # How much they surprise the check without being odd.
+    neg_log_p: float = 0.0  # The score that is usual for them.
 
     def holds(self, cells: Cells, rows: np.ndarray) -> np.ndarray:
+        """Return a mask of the `rows` that belong to it. A missing value is coded as `-inf`."""
         own = np.nan_to_num(cells.values(self.column)[rows], nan=-math.inf, posinf=math.inf)
         if self.values is not None:
             return np.isin(own, self.values)
         return (own > self.ends[0]) & (own < self.ends[1])
 
 
-def _timeless(cells: Cells) -> list[int]:
+def _columns_free_of_time(cells: Cells) -> list[int]:
+    """Return the features that are neither dates nor numbers that rise steadily with the date."""
     columns = dict(enumerate(cells.columns))
     dates = [j for j, column in columns.items() if column.kind == "date" or column.field.is_year]
     clock = cells.rows.clock
     if clock is None:
         return list(columns)
-    in_order = np.argsort(clock.values, kind="stable")[:: 1 + len(cells) // _CLOCKED_ROWS]
+    in_order = np.argsort(clock.values, kind="stable")[:: 1 + len(cells) // _TREND_ROWS]
 
-    def runs_on(column: Column) -> bool:
+    def rises_with_time(column: Column) -> bool:
         steps = np.diff(present(column.values[in_order] * 1.0))
         rises = int(np.sum(steps > 0))
         return not column.is_category and rises > _RISING * max(_LEAST_ROWS, len(steps))
 
-    return [j for j, column in columns.items() if j not in dates and not runs_on(column)]
+    return [j for j, column in columns.items() if j not in dates and not rises_with_time(column)]
 
 
-def _what_it_takes(check: Check) -> tuple[float, bool]:
-    """The share of a level's rows that must be far, and whether only a level can excuse them."""
+def _requirements(check: Check) -> tuple[float, bool]:
+    """Return the share of a level's rows that must be far out, and whether numbers are barred.
+
+    The more a check knows of the cause, the more it takes to overrule it. If numbers are barred,
+    only a category or a special value can define a subgroup.
+    """
     if (error_type := check.error_type) is None:
         return (_MOST, True) if check.knows_the_fault else (_SOME, False)
     if error_type.is_approximate:
@@ -73,33 +91,40 @@ def _what_it_takes(check: Check) -> tuple[float, bool]:
     return _NEARLY_ALL if check.is_exact else _MOST, True
 
 
-class Census:
-    """Finds the reference rows' populations.
+class PopulationFinder:
+    """Search some reference rows for the subgroups of each check.
 
-    Dates account for none, since faults have spells. Nor does a number that runs with them.
+    Neither a date nor a number that rises with it defines a subgroup, since real faults often last
+    for a period.
     """
 
     def __init__(self, cells: Cells) -> None:
-        self._cells, self._usable = cells, cells.once("timeless", lambda: _timeless(cells))
+        self._cells, self._usable = (
+            cells,
+            cells.once("timeless", lambda: _columns_free_of_time(cells)),
+        )
 
     def populations(self, check: Check, neg_log_p: np.ndarray) -> Iterator[Population]:
+        """Yield the subgroups in which too many rows are far out, given the check's scores."""
         cells = self._cells
-        far = np.flatnonzero(neg_log_p > _SURPRISING)
+        far = np.flatnonzero(neg_log_p > _FAR_SCORE)
         if len(far) < _SEVERAL or not self._usable:
             return
-        share, is_gross = _what_it_takes(check)
-        found = list(self._by_value(check, far, share, not is_gross))
-        if len(far) >= _LEAST_ROWS and not is_gross:
+        share, needs_a_level = _requirements(check)
+        found = list(self._by_value(check, far, share, not needs_a_level))
+        if len(far) >= _LEAST_ROWS and not needs_a_level:
             found += self._by_amount(check, far)
         for population in found:
             own = neg_log_p[far[population.holds(cells, far)]]
             yield population._replace(neg_log_p=_MARGIN * np.quantile(own, _BULK, method="lower"))
 
     @cached_property
-    def _table(self) -> tuple[np.ndarray, ...]:
-        """(rows, columns) of codes for the values, which run on from column to column.
+    def _value_table(self) -> tuple[np.ndarray, ...]:
+        """Return a code for every cell, and five arrays that describe the codes.
 
-        And for each code its column, its value, its rows, and whether it is an amount.
+        The cell codes have shape `(n_rows, n_columns)`. They number the sorted distinct values of
+        one column after another. For each code follow its column, its value, its number of rows,
+        whether it is an ordinary amount, and whether it may be an error itself.
         """
         cells, codes, parts, start = self._cells, [], [], 0
         for j in self._usable:
@@ -118,7 +143,11 @@ class Census:
     def _by_value(
         self, check: Check, far: np.ndarray, share: float, by_amounts: bool
     ) -> Iterator[Population]:
-        codes, columns, values, sizes, is_amount, is_error = self._table
+        """Yield a subgroup for each column with values of which over `share` of the rows are far.
+
+        The values of continuous numbers count only with `by_amounts`.
+        """
+        codes, columns, values, sizes, is_amount, is_error = self._value_table
         found, counts = np.unique(codes[far], return_counts=True)
         is_own = np.isin(
             columns[found], check.error_type.columns if check.error_type else [check.target]
@@ -132,14 +161,20 @@ class Census:
         )
         is_large = (counts >= least) & (counts > np.where(is_own, _MOST, share) * sizes[found])
         found = found[
-            is_large & ~is_error[found] & self._is_beyond_chance(counts, sizes[found], far, _LEVELS)
+            is_large
+            & ~is_error[found]
+            & self._is_beyond_chance(counts, sizes[found], far, _ASSUMED_LEVELS)
         ]
         for j in np.unique(columns[found]).tolist():
             yield Population(j, values[found[columns[found] == j]])
 
     def _by_amount(self, check: Check, far: np.ndarray) -> Iterator[Population]:
-        """In each column, the stretch in which the far rows most outnumber the others."""
-        codes, columns, values, sizes, is_amount, is_error = self._table
+        """Yield, for each number, the interval in which far rows most outnumber the others.
+
+        This is the maximum subarray of the sorted column, with +1 for a far row and -1 for any
+        other.
+        """
+        codes, columns, values, sizes, is_amount, is_error = self._value_table
         own, ranks = np.sort(codes[far], axis=0), np.arange(len(far))[:, None]
         past = self._cells.once("census", lambda: np.cumsum(sizes))[own]
         first, is_usable = past - sizes[own], is_amount[own] & ~is_error[own]
@@ -160,11 +195,16 @@ class Census:
                 yield Population(j, ends=(low, high))
 
     def _is_beyond_chance(
-        self, counts: np.ndarray | int, sizes: np.ndarray | int, far: np.ndarray, tries: int
+        self, counts: np.ndarray | int, sizes: np.ndarray | int, far: np.ndarray, n_tests: int
     ) -> np.ndarray:
-        """By Chernoff's bound, that so many of the far rows fall into one of so many groups."""
+        """Return whether groups of these `sizes` hold significantly many of the far rows.
+
+        The count must be over twice the expected one. Its p-value is the Chernoff bound for a
+        Poisson tail, with a Bonferroni correction for `n_tests` groups in every column.
+        """
         expected = sizes * len(far) / len(self._cells)
         neg_log_p = counts * np.log(counts / expected) - counts + expected
         return np.asarray(
-            (counts > 2 * expected) & (neg_log_p > math.log(_SELDOM * tries * len(self._usable)))
+            (counts > 2 * expected)
+            & (neg_log_p > math.log(_ONE_FALSE_IN * n_tests * len(self._usable)))
         )

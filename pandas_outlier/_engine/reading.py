@@ -1,4 +1,4 @@
-"""Read a frame for the engine: its features, what may be blamed, the context and the time."""
+"""Read a frame for the engine, and give each column its role."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -29,11 +29,13 @@ from pandas_outlier._table.twins import find_twins
 
 @dataclass(frozen=True, eq=False)
 class Compared:
+    """Hold a frame as the engine's rows, with what is needed to relate results to the frame."""
+
     rows: Rows
-    targets: list[int]  # The features and codes that may be blamed.
-    positions: tuple[int, ...]  # Where each feature and code is in the frame.
+    targets: list[int]  # The features and identifiers that may be blamed.
+    positions: tuple[int, ...]  # Where each feature and identifier is in the frame.
     labels: Labels  # Without flags, every row is normal.
-    table: Table  # The features, with their twins.
+    table: Table  # The features before twins (columns that restate another) were dropped.
 
 
 def read_compared(
@@ -44,7 +46,13 @@ def read_compared(
     run: Run,
     for_new_rows: bool = False,
 ) -> Compared:
-    """`for_new_rows` keeps constant columns and twins, which new rows may well break."""
+    """Return the frame's features, identifiers, context and time, and the labels of its rows.
+
+    Context and time may also name index levels. Of each set of twins only one is kept, preferably
+    one that may be blamed. `for_new_rows` keeps twins and constant columns, since rows that are
+    judged later may well differ in them. Identifiers may be blamed unless `about` names the
+    targets.
+    """
     check_frame(frame)
     keys = _labels(frame, options.context) + ([] if options.time is None else [options.time])
     frame = with_index_levels(frame, keys)
@@ -93,6 +101,7 @@ def read_compared(
 
 
 def _labels(frame: pd.DataFrame, labels: Any) -> list[Hashable]:
+    """Return one column label, or several, as a list. A tuple may be a single label."""
     if labels is None:
         return []
     return [labels] if labels in Names(frame) else as_list(labels)

@@ -20,6 +20,7 @@ from pandas_outlier._engine.partition import NEGLIGIBLE
 _SHAPES = np.array([0.01, 0.06, 0.15, 0.3, 0.6, 1.2, 2.5])[:, None]
 # Scores are tabulated at these excesses over the threshold, densely at first.
 _EXCESSES = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.logspace(2, 26, 40)[1:]])
+# These are the transformed excesses, one row for each shape.
 _LOG_EXCESSES = np.log1p(_SHAPES * _EXCESSES)
 # The next value on a discrete scale is ordinary, so ties count in full only four spreads out.
 _PAST_TIES = np.minimum(_EXCESSES / 4, 1)
@@ -67,21 +68,21 @@ class Tails:
     """Tabulate the two-sided `-log p` at increasing deviations, for linear interpolation."""
 
     knots: np.ndarray
-    surprises: np.ndarray
+    scores: np.ndarray
 
     def neg_log_p(self, deviations: np.ndarray) -> np.ndarray:
         """Return `-log p` for each deviation, and 0 for NaN."""
-        return np.fmax(np.interp(deviations, self.knots, self.surprises), 0)
+        return np.fmax(np.interp(deviations, self.knots, self.scores), 0)
 
     def log_density(self, deviations: np.ndarray) -> np.ndarray:
         """Return the log density, as the derivative of the one-sided probability `p / 2`."""
-        slopes = np.abs(np.diff(self.surprises) / np.diff(self.knots))
+        slopes = np.abs(np.diff(self.scores) / np.diff(self.knots))
         slope = slopes.take(np.searchsorted(self.knots, deviations) - 1, mode="clip")
-        return np.log(slope / 2) - np.interp(deviations, self.knots, self.surprises)
+        return np.log(slope / 2) - np.interp(deviations, self.knots, self.scores)
 
     def reach(self, neg_log_p: float) -> tuple[float, float]:
         """Return the negative and the positive deviation that have this score."""
-        signed = np.copysign(self.surprises, self.knots)
+        signed = np.copysign(self.scores, self.knots)
         below, above = np.interp([-neg_log_p, neg_log_p], signed, self.knots).tolist()
         return below, above
 

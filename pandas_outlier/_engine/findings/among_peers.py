@@ -1,8 +1,9 @@
-"""Set a cell against its peers' values.
+"""Summarize how a cell differs from its peers' values, by order statistics.
 
 Bounds are rounded first and rows are counted afterwards, so the printed numbers are the true ones.
-A comparison's clarity only chooses between several ways to compare one row: a value outside all
-others is clearest, then one in a hole or of a rare level, then one in a tail.
+A comparison's clarity is a heuristic, and no evidence. It only chooses between several ways to
+compare one row: a value outside all others is clearest, then one in a gap or of a rare level, then
+one in a tail.
 """
 
 import math
@@ -14,19 +15,24 @@ from pandas_outlier._common.statistics import LARGEST, present
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
+# The range of fewer peers persuades nobody.
 ENOUGH_PEERS = 8
-# A tail holds at most one peer in so many. One in the second figure may be a stray anywhere.
-TAIL, _STRAY = 20, 200
-# The whole range misleads where a few other errors make it this many times as wide as the bulk's.
-_STRETCHED, _ROWS_FOR_A_BULK = 4, 100
-# The clarity of a value that is just outside its peers. A hole or a level may have twice as much.
-_CLEAR = 0.3
+# A tail holds at most one peer in this many, so that 90% lie between the two tails.
+TAIL = 20
+# One peer in this many may be an error itself, and so does not make a value usual.
+_STRAY_ONE_IN = 200
+# The whole range misleads where other errors make it this many times as wide as the central 90%.
+_STRETCHED = 4
+# With fewer peers, the ends of the central 90% are too unsure to replace the whole range.
+_ROWS_FOR_A_BULK = 100
+# This is the clarity of a value just outside its peers. A gap or a level may have twice as much.
+_BASE_CLARITY = 0.3
 # A value is shown with up to so many more decimals than its column, to be seen outside a range.
 _MORE_DECIMALS = 3
 
 
 class Peers:
-    """One column of the rows that meet some conditions: reference rows, and flagged ones."""
+    """Hold one column's sorted values in the reference, flagged and trusted rows of a selection."""
 
     def __init__(self, reference: np.ndarray, flagged: np.ndarray, trusted: np.ndarray) -> None:
         self.total, self.trusted = len(reference), np.sort(present(trusted))
@@ -37,6 +43,7 @@ class Peers:
 
     @cached_property
     def commonest(self) -> tuple[float, int]:
+        """Return the most frequent value and its number of rows."""
         levels, rows = np.unique(self.ordered, return_counts=True)
         return (float(levels[rows.argmax()]), int(rows.max())) if len(rows) else (math.nan, 0)
 
@@ -49,7 +56,7 @@ class Peers:
         return low if low == high else low / 2 + high / 2
 
     def range(self, cell: Cell, low: float, high: float) -> tuple[float, float, int]:
-        """Its ends rounded outward as the cell is shown, and how many peers lie within."""
+        """Return the ends rounded outward to the cell's decimals, and the count of peers within."""
         if (key := (low, high, cell.decimals)) not in self.ranges:
             field = cell.field
             low, high = round_down(field, low, cell.decimals), round_up(field, high, cell.decimals)
@@ -59,7 +66,7 @@ class Peers:
 
 
 def _around(ordered: np.ndarray, value: float) -> tuple[int, int, int]:
-    """How many are below, equal and above."""
+    """Return how many of the sorted values are below, equal to and above this one."""
     if not len(ordered):
         return 0, 0, 0
     start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
@@ -71,11 +78,16 @@ def _between(ordered: np.ndarray, low: float, high: float) -> int:
 
 
 def _weight(peers: int) -> float:
+    """Return a factor for clarity that grows with the log of the peers, and penalizes few."""
     return min(1, peers / ENOUGH_PEERS) ** 2 * math.log1p(peers)
 
 
 class AmongPeers:
-    """`is_peer` and `is_flagged` say which of the peers' two sets holds the row itself."""
+    """Build comparisons of one cell with one set of peers.
+
+    `is_peer` says that the row is among the reference peers, and `is_flagged` that it is among the
+    flagged ones. Either way it is left out of the counts of other rows.
+    """
 
     def __init__(
         self,
@@ -89,35 +101,39 @@ class AmongPeers:
         self._conditions = conditions
 
     @property
-    def _data(self) -> Comparison:
+    def _without_peers(self) -> Comparison:
         cell, total = self._cell, self._peers.total
         return Comparison(cell, self._conditions, total, "no peers", self._is_peer, clarity=-1)
 
     def as_level(self) -> Comparison:
+        """Return how many peers have the cell's value, or are missing as it is.
+
+        Clarity falls quickly with both the share and the number of those peers.
+        """
         peers, value = self._peers, self._cell.value
         others = peers.total - self._is_peer
         if not others:
-            return self._data
+            return self._without_peers
         same, flagged = peers.missing, peers.flagged_missing
         if not math.isnan(value):
             same, flagged = _around(peers.ordered, value)[1], _around(peers.flagged, value)[1]
         same, flagged = same - self._is_peer, flagged - self._is_flagged
         center, usual = peers.commonest if self._cell.field.is_category else (peers.median, 0)
         rarity = (1 - same / others) ** ENOUGH_PEERS / (1 + same / ENOUGH_PEERS)
-        return self._data._replace(
+        return self._without_peers._replace(
             form="share",
             center=center,
             usual=usual,
-            clarity=_weight(others) * 2 * _CLEAR * rarity,
+            clarity=_weight(others) * 2 * _BASE_CLARITY * rarity,
             as_far=same,
             flagged=flagged,
             copies=same + flagged,
         )
 
     def as_filled(self) -> Comparison:
-        """The row has a value where its peers mostly have none."""
+        """Return how many peers lack a value, for a row that has one."""
         peers = self._peers
-        return self._data._replace(
+        return self._without_peers._replace(
             form="filled",
             usual=peers.missing,
             as_far=len(peers.ordered) - self._is_peer,
@@ -125,15 +141,19 @@ class AmongPeers:
         )
 
     def as_number(self, spread: float, may_be_gap: bool = False) -> Comparison:
-        """`spread` is the whole column's."""
+        """Return the strongest true statement about where the number lies among its peers.
+
+        In order, that is: outside their range, in a 5% tail, in an empty interval (only with
+        `may_be_gap`), or merely at some rank. `spread` is the robust spread of the whole column.
+        """
         peers, value = self._peers, self._cell.value
         total, others = len(peers.ordered), len(peers.ordered) - self._is_peer
         if not others:
-            return self._data._replace(peers=total, has_gaps=peers.missing > 0)
+            return self._without_peers._replace(peers=total, has_gaps=peers.missing > 0)
         below, same, above = _around(peers.ordered, value)
         flagged, same, is_high = _around(peers.flagged, value), same - self._is_peer, below > above
         copies = flagged[1] - self._is_flagged
-        facts = Comparison(
+        comparison = Comparison(
             self._cell,
             self._conditions,
             total,
@@ -147,72 +167,103 @@ class AmongPeers:
             copies=same + copies,
         )
         rank = max(0, total // TAIL - self._is_peer)
-        if not facts.as_far:
-            facts = self._outside(facts, self._ends(0, below), self._ends(rank, below), spread)
-        elif TAIL * facts.as_far <= others:
-            clarity = _weight(others) * _CLEAR * (1 - TAIL * facts.as_far / (others + 1))
-            facts = self._in_a_tail(facts._replace(clarity=clarity), self._ends(rank, below))
-        elif may_be_gap and (gap := self._gap(facts, below, above)):
+        if not comparison.as_far:
+            comparison = self._outside(
+                comparison, self._ends(0, below), self._ends(rank, below), spread
+            )
+        elif TAIL * comparison.as_far <= others:
+            clarity = (
+                _weight(others) * _BASE_CLARITY * (1 - TAIL * comparison.as_far / (others + 1))
+            )
+            comparison = self._in_a_tail(
+                comparison._replace(clarity=clarity), self._ends(rank, below)
+            )
+        elif may_be_gap and (gap := self._gap(comparison, below, above)):
             return gap
-        return self._among_trusted(facts)
+        return self._among_trusted(comparison)
 
-    def _among_trusted(self, facts: Comparison) -> Comparison:
-        """Where other suspects lie in the range that was found, the trusted peers give one."""
+    def _among_trusted(self, comparison: Comparison) -> Comparison:
+        """Return the comparison, restated among trusted peers if suspects stretch its range.
+
+        It also notes whether more than a stray trusted peer is as far out as the cell.
+        """
         trusted = self._peers.trusted
         if not len(trusted):
-            return facts
-        below, same, above = _around(trusted, facts.target.value)
-        if same + min(below, above) > 1 + len(trusted) // _STRAY:
-            facts = facts._replace(is_lone=False)
+            return comparison
+        below, same, above = _around(trusted, comparison.target.value)
+        if same + min(below, above) > 1 + len(trusted) // _STRAY_ONE_IN:
+            comparison = comparison._replace(is_lone=False)
         if len(trusted) == len(self._peers.ordered):
-            return facts
-        whole = self._most(facts, 0)
-        if whole and whole.low <= facts.low <= facts.high <= whole.high:
-            return facts
-        return whole or self._most(facts, len(trusted) // TAIL) or facts
+            return comparison
+        whole = self._most(comparison, 0)
+        if whole and whole.low <= comparison.low <= comparison.high <= whole.high:
+            return comparison
+        return whole or self._most(comparison, len(trusted) // TAIL) or comparison
 
-    def _most(self, facts: Comparison, cut: int) -> Comparison | None:
-        """The trusted peers' range less so many at each end, if it holds most and not the cell."""
-        trusted, cell = self._peers.trusted, facts.target
+    def _most(self, comparison: Comparison, cut: int) -> Comparison | None:
+        """Return the comparison with the trusted peers' range, trimmed by `cut` at each end.
+
+        Return None unless that range holds most peers and excludes the cell.
+        """
+        trusted, cell = self._peers.trusted, comparison.target
         low, high, usual = self._peers.range(cell, trusted.item(cut), trusted.item(-1 - cut))
-        if 2 * usual <= facts.peers + 1 or low <= rounded(cell.value, cell.decimals) <= high:
+        if 2 * usual <= comparison.peers + 1 or low <= rounded(cell.value, cell.decimals) <= high:
             return None
         center = trusted.item(len(trusted) // 2)
-        return facts._replace(
+        return comparison._replace(
             form="most", low=low, high=high, usual=usual, center=center, is_high=cell.value > center
         )
 
     def _outside(
-        self, facts: Comparison, ends: tuple[float, float], bulk: tuple[float, float], spread: float
+        self,
+        comparison: Comparison,
+        ends: tuple[float, float],
+        bulk: tuple[float, float],
+        spread: float,
     ) -> Comparison:
-        (least, most), cell = ends, facts.target
+        """Return the comparison for a value beyond the `ends` of all its peers.
+
+        Clarity grows with the distance relative to the range. The cell gets the decimals that it
+        needs to be seen outside. If other errors stretch the range, the central 90% (`bulk`) is
+        quoted instead.
+        """
+        (least, most), cell = ends, comparison.target
         beyond = min(max(least - cell.value, cell.value - most), LARGEST / 2)
-        clarity = _CLEAR + beyond / (beyond + (most - least) / 2 + spread / TAIL)
-        needed = min(-math.floor(math.log10(beyond) + 1 / _STRAY), cell.decimals + _MORE_DECIMALS)
+        clarity = _BASE_CLARITY + beyond / (beyond + (most - least) / 2 + spread / TAIL)
+        needed = min(
+            -math.floor(math.log10(beyond) + 1 / _STRAY_ONE_IN), cell.decimals + _MORE_DECIMALS
+        )
         cell = Cell(cell.field, cell.value, max(cell.decimals, needed))
-        facts = facts._replace(target=cell, clarity=_weight(facts.peers - self._is_peer) * clarity)
+        comparison = comparison._replace(
+            target=cell, clarity=_weight(comparison.peers - self._is_peer) * clarity
+        )
         # Among rows that nobody has cleaned, the ends of the range are other errors.
         is_stretched = most - least > _STRETCHED * (bulk[1] - bulk[0]) > 0
-        if self._is_peer and is_stretched and facts.peers >= _ROWS_FOR_A_BULK:
-            return self._in_a_tail(facts, bulk)
+        if self._is_peer and is_stretched and comparison.peers >= _ROWS_FOR_A_BULK:
+            return self._in_a_tail(comparison, bulk)
         low, high, _ = self._peers.range(cell, least, most)
-        return facts._replace(form="outside", low=low, high=high)
+        return comparison._replace(form="outside", low=low, high=high)
 
-    def _in_a_tail(self, facts: Comparison, bulk: tuple[float, float]) -> Comparison:
-        """A range that holds the value, as both are printed, shows nothing. Its rank still does."""
-        cell = facts.target
+    def _in_a_tail(self, comparison: Comparison, bulk: tuple[float, float]) -> Comparison:
+        """Return the comparison with the central 90%, unless the rounded value is inside that."""
+        cell = comparison.target
         low, high, _ = self._peers.range(cell, *bulk)
         if low <= rounded(cell.value, cell.decimals) <= high:
-            return facts
-        return facts._replace(form="tail", low=low, high=high)
+            return comparison
+        return comparison._replace(form="tail", low=low, high=high)
 
-    def _gap(self, facts: Comparison, below: int, above: int) -> Comparison | None:
-        ordered, cell = self._peers.ordered, facts.target
+    def _gap(self, comparison: Comparison, below: int, above: int) -> Comparison | None:
+        """Return the comparison for a value in a nearly empty interval inside the range, or None.
+
+        `below` and `above` count the peers on each side. At most two may lie in the interval.
+        Clarity is proportional to the distance from its nearer end, as a share of the range.
+        """
+        ordered, cell = self._peers.ordered, comparison.target
         if not below or not above:
             return None
-        # A stray normal row or two should not hide a hole.
-        unparsed = min(len(ordered) // _STRAY, 2)
-        low, high = ordered[[max(0, below - 1 - unparsed), -max(1, above - unparsed)]].tolist()
+        # A stray normal row or two should not hide a gap.
+        strays = min(len(ordered) // _STRAY_ONE_IN, 2)
+        low, high = ordered[[max(0, below - 1 - strays), -max(1, above - strays)]].tolist()
         depth = min(cell.value - low, high - cell.value) / (float(ordered[-1]) - float(ordered[0]))
         low = round_up(cell.field, low, cell.decimals)
         high = round_down(cell.field, high, cell.decimals)
@@ -220,17 +271,17 @@ class AmongPeers:
         count = _between(ordered, *ends) - self._is_peer
         if not low < cell.value < high or count > 2:
             return None
-        return facts._replace(
+        return comparison._replace(
             form="gap",
             low=low,
             high=high,
             as_far=count,
             flagged=_between(self._peers.flagged, *ends) - self._is_flagged,
-            clarity=_weight(len(ordered)) * 2 * _CLEAR * depth,
+            clarity=_weight(len(ordered)) * 2 * _BASE_CLARITY * depth,
         )
 
     def _ends(self, cut: int, own: int) -> tuple[float, float]:
-        """Of the other peers, less so many at each end. `own` is the row's own rank."""
+        """Return the other peers' range, trimmed by `cut` at each end. `own` is the row's rank."""
         ordered = self._peers.ordered
         low, high = cut, len(ordered) - 1 - cut
         if self._is_peer:

@@ -1,4 +1,4 @@
-"""The facts behind a sentence: a row's value, and what comparable rows have."""
+"""Define the data behind a sentence: a row's value, and what comparable rows have."""
 
 import dataclasses
 import math
@@ -12,6 +12,8 @@ Form = Literal["outside", "gap", "tail", "most", "rank", "share", "filled", "no 
 
 @dataclass(unsafe_hash=True, slots=True)  # Not frozen, which would be three times as slow to make.
 class Cell:
+    """Hold one value with its field, and the decimals to which it is shown."""
+
     field: Field
     value: float
     decimals: int = dataclasses.field(compare=False)
@@ -24,18 +26,18 @@ class Cell:
 
     @property
     def name(self) -> str:
-        """Its value in a key, whatever digits the column has."""
+        """Return the value as text for an issue key, independent of the column's decimals."""
         if self.field.is_category:
             return self.field.level_name(int(self.value))
         return "missing" if self.is_missing else f"{self.value + self.field.offset:.12g}"
 
     @property
     def is_level(self) -> bool:
-        """Whether it is compared by being equal, having no size."""
+        """Return whether the value is a category or missing, and so can only be equal or not."""
         return self.field.is_category or math.isnan(self.value)
 
     def side(self, is_high: bool) -> str:
-        """The word for a value of its column that is too high, or too low."""
+        """Return the word for a value of this column that is too high, or too low."""
         if self.field.kind == "date" or self.field.is_clock:
             return "late" if is_high else "early"
         if self.field.kind == "duration":
@@ -43,30 +45,32 @@ class Cell:
         return "high" if is_high else "low"
 
     def span(self, size: float) -> "Cell":
-        """A difference between two values of its column."""
+        """Return a cell for a difference between two values of this column."""
         kind: Kind = "number" if self.field.kind == "number" else "duration"
         return Cell(Field(None, kind), size + 0.0, self.decimals)
 
     def at(self, value: float) -> "Cell":
-        """Another value of its column."""
+        """Return a cell for another value of this column."""
         return Cell(self.field, value, self.decimals)
 
 
 @dataclass(frozen=True)
 class Condition:
-    """Peers lie from `low` to `high`, both included. Without them, they share the row's value."""
+    """Select the rows from `low` to `high` inclusive, or without those, with the cell's value."""
 
     cell: Cell
     low: float | None = None
     high: float | None = None
-    # The range lies around the cell, or is a fixed class, or holds all values, or all those
-    # that are above or below `mark`.
+    # This chooses the wording. The range lies around the cell, or is a fixed bin, or holds all
+    # values, or all those that are above or below `mark`.
     form: Literal["near", "class", "present", "above", "below"] = "near"
     mark: float = dataclasses.field(default=math.nan, compare=False)
 
 
 class Comparison(NamedTuple):
-    """What `form` says of the peers' values in the target column, the row itself aside:
+    """Summarize the target column among a row's peers, the reference rows that meet `conditions`.
+
+    `form` says what is claimed of the peers other than the row itself:
 
     - outside: all are from `low` to `high`.
     - gap: only `as_far` are strictly between `low` and `high`.
@@ -91,36 +95,39 @@ class Comparison(NamedTuple):
     copies: int = 0  # Other rows that meet the conditions and have this value, flagged or not.
     flagged: int = 0  # Other flagged rows that `as_far` would take in, were they peers.
     has_gaps: bool = False  # Some rows meet the conditions, but lack the value that peers need.
-    clarity: float = 0.0
+    clarity: float = 0.0  # A heuristic for choosing among several comparisons of one row.
     is_lone: bool = True  # Whether next to no trusted peer is as far out.
 
     @property
     def usual_range(self) -> tuple[float, float]:
-        """The ends of a gap are none, nor is a range that holds the value."""
+        """Return `(low, high)`, or NaN for the forms in which those are no usual range."""
         return (math.nan, math.nan) if self.form in ("gap", "rank") else (self.low, self.high)
 
     @property
     def makes_its_point(self) -> bool:
+        """Return whether these figures show the cell to be unusual."""
         return self.is_lone and self.form not in ("rank", "no peers")
 
     @property
     def is_mostly_copies(self) -> bool:
+        """Return whether at least half of the rows that are as far out have this very value."""
         return 2 * self.copies >= max(1, self.as_far + self.flagged)
 
     @property
     def alike(self) -> int:
+        """Return the number of other rows that are unusual in the same way."""
         return self.copies if self.is_mostly_copies else self.as_far + self.flagged
 
 
 class Count(NamedTuple):
-    """So many of a thing, in the singular or the plural."""
+    """Hold a number and a noun, to be shown in the singular or the plural."""
 
     number: int
     noun: str
 
 
 class Statement(NamedTuple):
-    """That a column has this value: "x is 3"."""
+    """Hold a cell to be shown with its column's name, as in "x is 3"."""
 
     cell: Cell
 

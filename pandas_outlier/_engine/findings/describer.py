@@ -1,4 +1,4 @@
-"""Sets a cell against comparable rows, for the checks that word their findings so."""
+"""Build the findings that compare a cell with similar rows, on behalf of the checks."""
 
 import math
 from collections.abc import Mapping
@@ -15,20 +15,28 @@ from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._table.digits import usual_decimals
 
-# For one and for two given columns, how many rows the windows around a row take in.
+# For one and for two given columns, windows of these many rows are tried, the wider first.
 _WINDOW_ROWS = (100, 25), (50, 12)
 # Nearby rows take long to find, so a column with more suspects than this makes do with estimates.
 _MOST_WINDOWS = 2_000
-_WIDEST = 5  # Rows are only near each other if they are one in so many of the table's.
-# A number is wild, and an issue of its own, if it lies so many usual ranges beyond that range.
+# A window may hold about one in this many of the table's rows, or they are not near each other.
+_WIDEST = 5
+# A number is "far too high", an issue of its own, from this many widths beyond its usual range.
+_WILD = 10
 _WILD = 10
 # Nearby rows make a model's point if the cell lies this share of their range beyond it.
 _MARGINS = {"outside": 0.2, "most": 0.3, "tail": 0.7}
 
 
 class Describer:
+    """Give the checks access to a case's recorded values and peers, to word their findings.
+
+    Methods that take `cells` and `i` describe row i of those cells. `given` holds the columns that
+    the check conditions on.
+    """
+
     def __init__(self, case: Case, suspects: Mapping[int, np.ndarray]) -> None:
-        """`suspects` gives, by feature, the rows whose cells are distrusted or blamed."""
+        """`suspects` gives, by feature, the rows whose cells are masked or blamed."""
         self.case, self._suspects = case, suspects
         self.finder = PeerFinder(case.rows.columns, case.reference, case.counted, suspects)
         self._positions = {column.field: j for j, column in enumerate(case.rows.columns)}
@@ -36,7 +44,7 @@ class Describer:
         self._decimals: dict[int, int | None] = {}
 
     def trusted(self, j: int) -> np.ndarray:
-        """The reference rows' values that are neither missing nor suspect, in order."""
+        """Return the sorted reference values of column j that are neither missing nor suspect."""
         return self.finder.peers(j, ()).trusted
 
     def usual_decimals(self, j: int) -> int | None:
@@ -48,26 +56,28 @@ class Describer:
         return self.finder.columns[j].cell(row)
 
     def context(self, cells: Cells, given: Columns = ()) -> Columns:
-        """The context's columns, if a check that is given these compares rows within it."""
+        """Return the context's columns if a check with these inputs conditions on it, else none."""
         is_within = cells.codebook.is_within or CONTEXT in given
         return tuple(self.case.rows.context_positions) if is_within else ()
 
     def suspects(self, like: Cells, j: int) -> Cells:
+        """Return the rows whose cell j is suspect, coded with the codebook of `like`."""
         if (key := (like.codebook, j)) not in self._cells:
             rows = self._suspects.get(j, np.empty(0, dtype=int))
             self._cells[key] = Cells(like.codebook, self.case.judged.take(rows), rows, rows < 0)
         return self._cells[key]
 
-    def finding(self, row: int, facts: Comparison, kind: Kind | None = None) -> Finding:
-        cell, width = facts.target, self.case.rows.width
+    def finding(self, row: int, comparison: Comparison, kind: Kind | None = None) -> Finding:
+        """Return a finding that states the comparison. Its kind is inferred unless given."""
+        cell, width = comparison.target, self.case.rows.width
         named = [self._positions[cell.field]]
         named += [
             self._positions[c.cell.field]
-            for c in facts.conditions
+            for c in comparison.conditions
             if c.cell.field is not cell.field
         ]
         columns = tuple([j for j in named if j < width])
-        if cell.is_missing or facts.form == "filled":
+        if cell.is_missing or comparison.form == "filled":
             own: Kind = "missing"
         else:
             own = "category" if cell.is_level else "relation" if len(columns) > 1 else "extreme"
@@ -76,45 +86,57 @@ class Describer:
             row=row,
             cell=cell,
             columns=columns,
-            topics=_topics(facts, columns, is_set_against=len(named) > 1),
-            comparison=facts,
-            conditions=facts.conditions,
-            expected=facts.center,
-            usual=facts.usual_range,
-            alike=facts.alike,
-            makes_its_point=facts.makes_its_point,
+            topics=_topics(comparison, columns, is_set_against=len(named) > 1),
+            comparison=comparison,
+            conditions=comparison.conditions,
+            expected=comparison.center,
+            usual=comparison.usual_range,
+            alike=comparison.alike,
+            makes_its_point=comparison.makes_its_point,
         )
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
-        """The number among those of its group."""
+        """Return a finding that compares a number with those of its group."""
         row, column = int(cells.positions[i]), self.finder.columns[target]
         conditions = self._conditions(cells, row, given, in_bins=False)
-        facts = self.finder.among(row, target, conditions).as_number(column.spread)
-        if facts.form == "rank" and abs(facts.target.value - cells.codings[target].mode) > 0:
+        comparison = self.finder.among(row, target, conditions).as_number(column.spread)
+        if (
+            comparison.form == "rank"
+            and abs(comparison.target.value - cells.codings[target].mode) > 0
+        ):
             # A value between the mode and the other amounts is odd among those.
             conditions += (self._condition(cells, target, row, in_bins=False),)
             amounts = self.finder.among(row, target, conditions).as_number(column.spread)
-            facts = amounts if amounts.makes_its_point else facts
-        return self.finding(row, facts)
+            comparison = amounts if amounts.makes_its_point else comparison
+        return self.finding(row, comparison)
 
     def by_level(
         self, cells: Cells, i: int, target: int, given: Columns, is_mostly_missing: bool = False
     ) -> Finding:
-        """The level among those of its group. For a number, that it has one, or has this one."""
+        """Return a finding that the value is rare in its group, with numeric inputs binned.
+
+        A number is compared by size, or by frequency if it is a rare value inside the range. With
+        `is_mostly_missing`, the finding is that the row has a value at all.
+        """
         row = int(cells.positions[i])
         among = self.finder.among(row, target, self._conditions(cells, row, given, in_bins=True))
         if self.cell(target, row).is_level:
             return self.finding(row, among.as_level())
         if is_mostly_missing:
             return self.finding(row, among.as_filled())
-        facts = among.as_number(self.finder.columns[target].spread)
-        is_rare = facts.form == "rank" and TAIL * facts.copies < facts.peers
-        return self.finding(row, among.as_level() if is_rare else facts)
+        comparison = among.as_number(self.finder.columns[target].spread)
+        is_rare = comparison.form == "rank" and TAIL * comparison.copies < comparison.peers
+        return self.finding(row, among.as_level() if is_rare else comparison)
 
     def by_peers(
         self, cells: Cells, i: int, target: int, given: Columns, expected: float
     ) -> Finding | None:
-        """Rows that a reader can look up persuade more than a model, if they make its point."""
+        """Return a finding that shows a model's objection with nearby rows, or None if none does.
+
+        Rows that a reader can look up persuade more than a model. Windows in the first one or two
+        inputs are tried. One serves if its range contains the model's `expected` value, and the
+        cell lies well beyond it.
+        """
         if len(self._suspects.get(target, ())) > _MOST_WINDOWS:
             return None
         row, spread = int(cells.positions[i]), self.finder.columns[target].spread
@@ -123,25 +145,36 @@ class Describer:
         for count, wanted in enumerate(_WINDOW_ROWS[: len(given)], start=1):
             sizes = [min(size, most) for size in wanted]
             for _, conditions in self.finder.windows(row, given[:count], context, sizes):
-                facts = self.finder.among(row, target, conditions).as_number(spread)
-                beyond = max(facts.low - facts.target.value, facts.target.value - facts.high)
-                agrees = facts.peers >= ENOUGH_PEERS and facts.low <= expected <= facts.high
-                if agrees and beyond > _MARGINS.get(facts.form, math.inf) * (
-                    facts.high - facts.low
+                comparison = self.finder.among(row, target, conditions).as_number(spread)
+                beyond = max(
+                    comparison.low - comparison.target.value,
+                    comparison.target.value - comparison.high,
+                )
+                agrees = (
+                    comparison.peers >= ENOUGH_PEERS
+                    and comparison.low <= expected <= comparison.high
+                )
+                if agrees and beyond > _MARGINS.get(comparison.form, math.inf) * (
+                    comparison.high - comparison.low
                 ):
-                    return self.finding(row, facts, "relation")
+                    return self.finding(row, comparison, "relation")
         return None
 
     def _conditions(
         self, cells: Cells, row: int, given: Columns, in_bins: bool
     ) -> tuple[Condition, ...]:
+        """Return the conditions that select the row's group, including its context."""
         if not (given or self.case.rows.context):
             return ()
         own = tuple(self._condition(cells, j, row, in_bins) for j in given if j >= 0)
         return own + self.finder.same_as(row, self.context(cells, given))
 
     def _condition(self, cells: Cells, j: int, row: int, in_bins: bool) -> Condition:
-        """The rows that share this row's group by column j."""
+        """Return the condition that selects the rows in this row's group by column j.
+
+        Levels and special values must match. Any other number is selected by the interval between
+        the special values, and with `in_bins` the bin edges, on either side of it.
+        """
         cell, coding = self.cell(j, row), cells.codings[j]
         spikes = [coding.mode, *coding.fillers]
         if cell.is_level or cell.value in spikes or coding.few_values is not None:
@@ -152,30 +185,34 @@ class Describer:
         return self.finder.columns[j].between(cell, above, below, may_equal=below not in spikes)
 
 
-def _topics(facts: Comparison, columns: Columns, is_set_against: bool) -> tuple[Topic, ...]:
-    """The narrow one is that of a level, or of a number that other rows share."""
-    cell, j = facts.target, columns[0]
+def _topics(comparison: Comparison, columns: Columns, is_set_against: bool) -> tuple[Topic, ...]:
+    """Return the topics under which a comparison can be grouped into an issue, the wide one first.
+
+    The wide one is "high", "low", "rare" or "missing". A narrow one may follow, for the very value
+    if it is a level, 0 or mostly repeated, or for a number that is far too high or low.
+    """
+    cell, j = comparison.target, columns[0]
     beside = " for its row" if len(columns) > 1 else ""
     unusual = ", which is unusual for {against}" if is_set_against else ""
     if cell.is_missing:
         return (Topic(j, f"is missing{beside}", "{name} is missing" + unusual),)
-    if facts.form == "filled":
+    if comparison.form == "filled":
         return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
     wide, wild = _by_size(
-        j, cell.side(facts.is_high), beside, " for {against}" if is_set_against else ""
+        j, cell.side(comparison.is_high), beside, " for {against}" if is_set_against else ""
     )
-    if facts.form in ("share", "gap", "no peers"):
+    if comparison.form in ("share", "gap", "no peers"):
         title = "{name} does not fit {against}" if is_set_against else "{name} has a rare value"
         wide = Topic(j, f"rare{beside}", title)
-    elif cell.value != 0 and (beside or not facts.is_mostly_copies):
-        beyond = max(facts.low - cell.value, cell.value - facts.high)
-        return (wide, wild) if beyond > _WILD * (facts.high - facts.low) > 0 else (wide,)
+    elif cell.value != 0 and (beside or not comparison.is_mostly_copies):
+        beyond = max(comparison.low - cell.value, cell.value - comparison.high)
+        return (wide, wild) if beyond > _WILD * (comparison.high - comparison.low) > 0 else (wide,)
     return wide, Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
 
 
 @lru_cache
 def _by_size(j: int, side: str, beside: str, against: str) -> tuple[Topic, Topic]:
-    """For a number that is off to one side, and for one that is wild."""
+    """Return the topics of a number that is off to one side, and of one that is far off."""
     how = side + against if against else f"unusually {side}"
     wild = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
     return Topic(j, side + beside, f"{{name}} is {how}"), wild

@@ -1,4 +1,4 @@
-"""What a check says of one cell, with the facts that a reader can look up."""
+"""Define what a check says of one cell, with the figures that a reader can look up."""
 
 import math
 from collections.abc import Mapping
@@ -13,30 +13,30 @@ Kind = Literal["extreme", "relation", "category", "missing", "time", "many", "hi
 
 
 class Topic(NamedTuple):
-    """What a finding has in common with the others of its issue."""
+    """Name what a finding has in common with the others of its issue."""
 
     column: int
-    key: str  # Users store it, so it holds no figure of the day and must never be reworded.
+    key: str  # Users store it, so it has no figure that varies and must never be reworded.
     title: str  # A template. It may name what all of the issue's findings are set `against`.
 
 
 class Fix(NamedTuple):
-    """What a cause gives in a cell's place. Only the policy says whether it is sure."""
+    """Suggest values for wrong cells. The audit decides whether the suggestion is likely right."""
 
     column: int
     key: str  # Users store it too. One decision covers the fixes that share it.
     words: str  # A template.
-    values: Mapping[int, float | str]  # By feature or code: a stored value, or new text.
+    values: Mapping[int, float | str]  # By column: a stored value, or new text.
     undoes_entry_error: bool = True  # If not, the value only follows from other cells or rows.
 
 
 @dataclass(eq=False, kw_only=True, slots=True)
 class Finding:
-    """Its templates are for `str.format`.
+    """Hold what a check says of one cell.
 
-    They may use the `parts`, the cell's `name` and `value`, the `error_type` that explains it,
-    and what
-    the reference `rows` are called.
+    `words` and `notes` are templates for `str.format`. They may use the keys of `parts`, the cell's
+    `name` and `value`, the `error_type` that explains it, and `row` or `rows` for what the
+    reference rows are called.
     """
 
     kind: Kind
@@ -51,7 +51,7 @@ class Finding:
     conditions: tuple[Condition, ...] = ()  # What the comparable rows share with this one.
     expected: float = math.nan
     usual: tuple[float, float] = (math.nan, math.nan)
-    alike: int = 0  # Other rows that share the oddity.
+    alike: int = 0  # Other rows that are unusual in the same way.
     makes_its_point: bool = True  # Whether its figures show that the cell is odd.
     unread: str | None = None  # The cell's text, where that could not be read.
     breaks_a_law: bool = False
@@ -59,8 +59,8 @@ class Finding:
     contradicts: bool = False  # It conflicts with other cells, though there may be a reason.
     cause: Cause | None = None
     fix: Fix | None = None
-    # The rest is set once all of the row's checks are heard.
+    # The rest is set by `reasoning`, once all of the row's checks have been compared.
     evidence: float = math.nan
     is_clear: bool = False
     error_type: ErrorType | None = None
-    n_same_error: int = 0  # Other rows that have that slip.
+    n_same_error: int = 0  # Other rows that have that error type.

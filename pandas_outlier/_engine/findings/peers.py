@@ -9,17 +9,22 @@ from pandas_outlier._engine.findings.comparison import Cell, Comparison, Conditi
 from pandas_outlier._engine.findings.sorted_column import POOL, SortedColumn
 from pandas_outlier._table.column import Column
 
-# Windows that take in a few, some and many rows.
+# Windows of these many rows are tried, from closely comparable to well supported.
 _WINDOW_ROWS = (10, 25, 60, 200)
-# Peers are remembered up to so many values. Each set of them costs as much as the second figure.
-_REMEMBERED_VALUES, _OVERHEAD = 5_000_000, 200
-_DECIMALS = 6  # Ties in clarity must not depend on the units.
+# The cache of peers is emptied at this many values, to bound its memory.
+_REMEMBERED_VALUES = 5_000_000
+# Each entry of the cache takes as much memory as this many values, beside its own.
+_OVERHEAD = 200
+# Clarity is rounded to this many decimals, so that ties do not depend on the units.
+_DECIMALS = 6
 
 
 class PeerFinder:
-    """`counted` masks the rows that may share an oddity: the reference rows, and flagged ones.
+    """Select a row's peers by conditions on other columns, and cache their values.
 
-    `suspects` gives, for some columns, the rows whose cells are distrusted.
+    `counted` masks the reference rows and the flagged ones, which may be unusual in the same way as
+    the row. `suspects` gives, by column, the rows whose cells are masked or blamed. The other
+    reference rows are called trusted.
     """
 
     def __init__(
@@ -29,6 +34,7 @@ class PeerFinder:
         counted: np.ndarray | None = None,
         suspects: Mapping[int, np.ndarray] | None = None,
     ) -> None:
+        """Prepare an index of each column, which is sorted when it is first used."""
         self._suspects = suspects or {}
         self._reference, self._counted = reference, reference if counted is None else counted
         self.columns = [SortedColumn(column, reference, self._counted) for column in columns]
@@ -44,8 +50,12 @@ class PeerFinder:
         context: Sequence[int] = (),
         targets: Sequence[int] | None = None,
     ) -> Comparison:
-        """Tries each feature as the one that is off, given the others, and keeps the clearest."""
-        tries: list[tuple[float, int, Comparison]] = []
+        """Return the comparison that shows most clearly how a row is unusual in some features.
+
+        Each of `targets`, or else of `features`, is compared among the rows that are near this one
+        in the other features and share its `context`, for several sizes of window.
+        """
+        candidates: list[tuple[float, int, Comparison]] = []
         for target in sorted(features if targets is None else targets):
             given, ordered = [j for j in features if j != target], self.columns[target]
             for width, conditions in self.windows(row, given, context, _WINDOW_ROWS):
@@ -53,18 +63,23 @@ class PeerFinder:
                 is_level = ordered.cell(row).is_level
                 found = among.as_level() if is_level else among.as_number(ordered.spread, True)
                 # A wide window holds more rows, but they are less comparable.
-                tries.append(
-                    (round(found.clarity / (1 + width / 2), _DECIMALS), -len(tries), found)
+                candidates.append(
+                    (round(found.clarity / (1 + width / 2), _DECIMALS), -len(candidates), found)
                 )
-        return max(tries)[2]
+        return max(candidates)[2]
 
     def same_as(self, row: int, columns: Sequence[int]) -> tuple[Condition, ...]:
+        """Return the conditions that select rows equal to this one in the columns."""
         return tuple(Condition(self.columns[j].cell(row)) for j in columns)
 
     def windows(
         self, row: int, given: Sequence[int], context: Sequence[int], sizes: Sequence[int]
     ) -> Iterator[tuple[float, tuple[Condition, ...]]]:
-        """Conditions that about so many rows meet, each after its half-width in spreads."""
+        """Yield `(half-width, conditions)` for boxes around the row that hold about `sizes` rows.
+
+        A box has the same half-width in each numeric column of `given`, in units of that column's
+        robust spread. Categories, two-valued numbers and the context must match exactly.
+        """
         cells = {j: self.columns[j].cell(row) for j in (*given, *context)}
         near = [j for j in given if not (cells[j].is_level or self.columns[j].is_flag)]
         if not near:
@@ -83,7 +98,11 @@ class PeerFinder:
     def _widths(
         self, cells: Mapping[int, Cell], near: Sequence[int], sizes: Sequence[int]
     ) -> tuple[np.ndarray, Iterable[float]]:
-        """Some rows around these cells, and how far off the nearest so many of them lie."""
+        """Return a pool of candidate rows, and the distance to its k-th nearest for each size k.
+
+        The distance is the Chebyshev distance over the columns `near`, and infinite if another cell
+        differs. Large pools are thinned, so a window may hold more rows than was asked.
+        """
         pools = [
             self.columns[j].rows(Condition(cell)) for j, cell in cells.items() if j not in near
         ]
@@ -95,32 +114,34 @@ class PeerFinder:
         return pool, dict.fromkeys(finite[min(size, len(finite)) - 1] for size in sizes)
 
     def among(self, row: int, target: int, conditions: tuple[Condition, ...]) -> AmongPeers:
+        """Return the row's cell in `target`, paired with the peers that meet the conditions."""
         is_peer, peers = self._reference.item(row), self.peers(target, conditions)
         is_flagged = not is_peer and self._counted.item(row)
         return AmongPeers(self.columns[target].cell(row), conditions, peers, is_peer, is_flagged)
 
     def peers(self, target: int, conditions: tuple[Condition, ...]) -> Peers:
+        """Return the target's values in the counted rows that meet the conditions."""
         key = (target, *((c.cell.field, *self._by_field[c.cell.field].ends(c)) for c in conditions))
         if key not in self._peers:
             if self._remembered > _REMEMBERED_VALUES:
                 self._peers, self._remembered = {}, 0
             rows = self.meeting(conditions)
             values, is_reference = self.columns[target].values[rows] * 1.0, self._reference[rows]
-            is_trusted = is_reference & self._trust(target)[rows]
+            is_trusted = is_reference & self._trusted_mask(target)[rows]
             self._peers[key] = Peers(
                 values[is_reference], values[~is_reference], values[is_trusted]
             )
             self._remembered += len(rows) + _OVERHEAD
         return self._peers[key]
 
-    def _trust(self, j: int) -> np.ndarray:
+    def _trusted_mask(self, j: int) -> np.ndarray:
         if j not in self._trusted:
             self._trusted[j] = np.ones(len(self._reference), dtype=bool)
             self._trusted[j][self._suspects.get(j, [])] = False
         return self._trusted[j]
 
     def meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
-        """The counted rows that meet all the conditions."""
+        """Return the positions of the counted rows that meet all the conditions."""
         if not conditions:
             return np.flatnonzero(self._counted)
         rows = min((self._by_field[c.cell.field].rows(c) for c in conditions), key=len)

@@ -1,4 +1,4 @@
-"""One column of the compared rows: its digits, its spread, and its rows in order."""
+"""Index one column by its sorted values, to select and count rows by range."""
 
 import math
 from dataclasses import replace
@@ -18,19 +18,24 @@ from pandas_outlier._table.digits import (
 )
 from pandas_outlier._table.field import DAY
 
-# Windows are sized on so many rows near the row. Counts are always of all rows.
+# For speed, windows are sized on this many rows near the row. Counts are always of all rows.
 POOL = 5_000
-_STEPS = DAY, 3_600, 60  # Seconds.
-_SLACK = 1 + 1e-9  # So that the row which set a width lies within it.
+# Dates and durations are often recorded in whole days, hours or minutes, given here in seconds.
+_STEPS = DAY, 3_600, 60
+# A width is enlarged by this factor, so that the row which set it lies within despite rounding.
+_SLACK = 1 + 1e-9
 
 
 class SortedColumn:
+    """Answer range queries on a column's counted rows, and know how its values are rounded."""
+
     def __init__(self, column: Column, reference: np.ndarray, counted: np.ndarray) -> None:
         self.field, self.values = column.field, column.values
         self._reference, self._counted = reference, counted
 
     @cached_property
     def spread(self) -> float:
+        """Return a positive unit of distance: the reference rows' MAD, or the next best thing."""
         for rows in (self._reference, self._counted):
             values = present(self.values[rows] * 1.0)
             if (spread := median_and_mad(values)[1]) > 0:
@@ -39,7 +44,7 @@ class SortedColumn:
 
     @cached_property
     def is_flag(self) -> bool:
-        """With two values, a window holds either one of them or all rows."""
+        """Return whether the column has at most two values, so that windows on it are pointless."""
         values = present(self.values[self._counted] * 1.0)
         return not (
             (values > values.min(initial=np.inf)) & (values < values.max(initial=-np.inf))
@@ -53,7 +58,7 @@ class SortedColumn:
 
     @cached_property
     def whole_step(self) -> int | None:
-        """For dates and durations that are all whole days, hours or minutes apart: its seconds."""
+        """Return the seconds in a day, hour or minute, if all the times are multiples of that."""
         if self.field.kind not in ("date", "duration"):
             return None
         values = present(self.values[self._counted])
@@ -69,7 +74,7 @@ class SortedColumn:
         return self.values[self._order] * 1.0
 
     def _rank(self, value: float, after: bool) -> int:
-        """Among the counted rows. Missing values come last."""
+        """Return how many counted rows are below the value, or with `after`, up to it."""
         return int(self._sorted.searchsorted(value, "right" if after else "left"))
 
     def cell(self, row: int) -> Cell:
@@ -89,6 +94,7 @@ class SortedColumn:
         return Cell(self.field, value, decimals)
 
     def ends(self, condition: Condition) -> tuple[float, float]:
+        """Return the least and the greatest stored value that meet the condition."""
         if condition.low is None or condition.high is None:
             value = math.nan if math.isnan(condition.cell.value) else condition.cell.value
             return value, value
@@ -103,9 +109,11 @@ class SortedColumn:
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)
 
     def is_idle(self, condition: Condition) -> bool:
+        """Return whether every counted row meets the condition."""
         return len(self.rows(condition)) == len(self._order)
 
     def nearest(self, value: float) -> np.ndarray:
+        """Return about `POOL` counted rows whose ranks are nearest to that of the value."""
         if len(self._order) <= POOL:
             return self._order
         start = min(max(0, self._rank(value, False) - POOL // 2), len(self._order) - POOL)
@@ -114,6 +122,7 @@ class SortedColumn:
         return self._order[self._rank(min(value, low), False) : self._rank(max(value, high), True)]
 
     def distance(self, rows: np.ndarray, cell: Cell, is_near: bool) -> np.ndarray:
+        """Return distances in spreads if `is_near`, or else 0 for equal values and infinity."""
         if not is_near:
             return np.where(equal_to(self.values[rows], cell.value), 0, np.inf)
         with np.errstate(over="ignore"):
@@ -121,11 +130,13 @@ class SortedColumn:
         return np.where(np.isnan(distances), np.inf, distances)
 
     def window(self, rows: np.ndarray, cell: Cell, width: float) -> Condition:
+        """Return the range of those `rows` that lie within `width` spreads of the cell."""
         values = self.values[rows]
         inside = values[np.abs(difference(values, cell.value)) <= width * self.spread * _SLACK]
         return self.around(cell, inside.min(initial=cell.value), inside.max(initial=cell.value))
 
     def around(self, cell: Cell, low: float, high: float) -> Condition:
+        """Return a condition for the range rounded outward, or for equality if it is one value."""
         if low == high == self.field.stored(rounded(cell.value, cell.decimals)):
             return Condition(cell)
         decimals = cell.decimals
@@ -134,7 +145,11 @@ class SortedColumn:
         )
 
     def between(self, cell: Cell, above: float, below: float, may_equal: bool) -> Condition:
-        """The range of the values in an interval that holds the cell, and maybe its upper end."""
+        """Return a condition for the values over `above` and under (or equal to) `below`.
+
+        An interval that is open at one end is worded as "above", "below" or "present", provided
+        that rounding its ends takes in no further rows.
+        """
         rows = self._order[self._rank(above, True) : self._rank(below, may_equal)]
         ends = [cell.value, *self.values[rows[:: max(1, len(rows) - 1)]].tolist()]
         condition = replace(self.around(cell, min(ends), max(ends)), form="class")
@@ -152,5 +167,5 @@ class SortedColumn:
         return is_amount and not (self.values[self._reference] < 0).any()
 
     def within_sign(self, estimates: np.ndarray) -> np.ndarray:
-        """An estimate of a price or a count should not be negative."""
+        """Return the estimates clipped at 0 if no reference value is negative, as for prices."""
         return estimates.clip(0) if self._is_never_negative else estimates

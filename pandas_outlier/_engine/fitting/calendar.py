@@ -17,8 +17,8 @@ _WEEK = 7 * DAY
 _MONTH = YEAR / 12
 # These parts of a date are attributes of a DatetimeIndex.
 _PLAIN_PARTS = ("year", "quarter", "month", "day", "day_of_year", "hour", "day_of_week")
-# The seconds that a history must span to show every value of a part, for the parts that do not
-# repeat yearly. Any history is assumed to cover the hours of a day and the days of a week.
+# The seconds that a table must span to show every value of a part, for the parts that do not
+# repeat yearly. Any table is assumed to cover the hours of a day and the days of a week.
 _CYCLES = {
     **dict.fromkeys(("hour", "day_of_week", "weekday from 1"), 0),
     "day": _MONTH - 2 * DAY,
@@ -95,7 +95,7 @@ class DatePart(NamedTuple):
 
     @property
     def cycle(self) -> float:
-        """Return the seconds that a history must span to contain every value of this part."""
+        """Return the seconds that a table must span to contain every value of this part."""
         return _CYCLES.get(self.name, YEAR - _WEEK)
 
     def of(self, time: Column) -> np.ndarray:

@@ -63,7 +63,7 @@ class Subject(NamedTuple):
     def _decompose(self, case: Case) -> "Decomposition | None":
         """Decompose the column, with fillers treated as missing and masked rows as no neighbors.
 
-        Return None if the history has too few usable rows, or the column only restates the date.
+        Return None if too few of the old rows are usable, or the column only restates the date.
         """
         line, values = timeline_of(case), case.series_values(self.target)
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
@@ -238,7 +238,7 @@ class Decomposition:
         return np.where(self.line.is_new, spreads, spreads * (1 + nearby) / 2)
 
     def _forecast_new_rows(self, cleaned: np.ndarray) -> None:
-        """Set the level and spread of new rows from a flat forecast of the history.
+        """Set the level and spread of new rows from a flat forecast of the old ones.
 
         The forecast is the last trailing mean of the row's context. Its spread comes from a
         backtest at horizons of 1, 2, 4... steps, and grows linearly beyond the longest. A row keeps
@@ -250,7 +250,7 @@ class Decomposition:
         ends = np.full(line.count, -1)
         ends[line.contexts[old]] = old
         end = ends[line.contexts]
-        # Backtest the trailing mean on the history, at each horizon.
+        # Backtest the trailing mean on the old rows, at each horizon.
         lags = 2 ** np.arange(max(1, int(np.log2(len(old) / line.count))))
         sizes = []
         for lag in lags:

@@ -12,7 +12,7 @@ class Timeline:
     """Sort the rows by context and time. A context's new rows form a series of their own.
 
     `rows` holds positions in the case, and the other arrays follow that order. Rows without a time,
-    or in a context that the history lacks, are left out. `step` is the mean interval within a
+    or in a context that only new rows have, are left out. `step` is the mean interval within a
     series, `usual_step` the median nonzero one, and `count` the number of contexts.
     """
 

@@ -1,4 +1,4 @@
-"""A cell against comparable rows, in words."""
+"""Put the comparison of a cell with its peers into words."""
 
 from dataclasses import replace
 from functools import lru_cache
@@ -8,102 +8,108 @@ from pandas_outlier._engine.findings.comparison import Cell, Comparison, Conditi
 from pandas_outlier._table.digits import rounded
 from pandas_outlier._table.field import Field
 
-_FEW = 0.1  # "Only" so many: up to this share of the peers.
+# A count is introduced by "only" up to this share of the peers.
+_FEW = 0.1
 
 
-def sentence(facts: Comparison, noun: str = "normal row", cause: str | None = None) -> str:
+def sentence(comparison: Comparison, noun: str = "normal row", cause: str | None = None) -> str:
     """Return a comparison as a sentence. A `cause` has its own count of the rows that share it."""
-    which = f" with {conditions_text(facts.conditions)}" if facts.conditions else ""
-    opening = statement(facts.target) + (cause or "")
+    which = f" with {conditions_text(comparison.conditions)}" if comparison.conditions else ""
+    opening = statement(comparison.target) + (cause or "")
     if cause is not None:
-        facts = facts._replace(flagged=0)
-    elif facts.is_mostly_copies:
-        others = "other comparable row" if facts.conditions else "other row"
-        opening += f", as in {show_count(facts.copies, others)}"
-    return _compared(facts, opening, noun, which, cause is not None)
+        comparison = comparison._replace(flagged=0)
+    elif comparison.is_mostly_copies:
+        others = "other comparable row" if comparison.conditions else "other row"
+        opening += f", as in {show_count(comparison.copies, others)}"
+    return _compared(comparison, opening, noun, which, cause is not None)
 
 
-def _compared(facts: Comparison, opening: str, noun: str, which: str, has_cause: bool) -> str:
+def _compared(comparison: Comparison, opening: str, noun: str, which: str, has_cause: bool) -> str:
     """Return the `opening`, followed by what the comparable rows have."""
-    target = facts.target
-    if facts.form == "no peers":
+    target = comparison.target
+    if comparison.form == "no peers":
         other, lacking = (
-            "other " if facts.is_peer else "",
+            "other " if comparison.is_peer else "",
             "" if target.is_level else " have a value",
         )
         return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
-    if facts.form in ("outside", "tail", "rank"):
-        return f"{opening}; {_far_out(facts, noun, which, has_cause)}."
-    peers = f"the {show_count(facts.peers, noun)}{which}"
-    if facts.form == "most":
-        span = _span(target, facts.low, facts.high)
-        return f"{opening}; {facts.usual:,} of {peers} {_has(facts.usual)} {span}."
-    if facts.form == "filled":
-        return f"{opening}; {facts.usual:,} of {peers} {_has(facts.usual)} it missing."
-    if facts.form == "gap":
-        low, high = _show(target, facts.low), _show(target, facts.high)
-        also = _flagged_too(facts, "there")
-        return f"{opening}; {_few(facts, peers)} a value between {low} and {high}{also}."
-    return f"{opening}{_share(facts, peers)}."
+    if comparison.form in ("outside", "tail", "rank"):
+        return f"{opening}; {_far_out(comparison, noun, which, has_cause)}."
+    peers = f"the {show_count(comparison.peers, noun)}{which}"
+    if comparison.form == "most":
+        span = _span(target, comparison.low, comparison.high)
+        return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} {span}."
+    if comparison.form == "filled":
+        return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} it missing."
+    if comparison.form == "gap":
+        low, high = _show(target, comparison.low), _show(target, comparison.high)
+        also = _flagged_too(comparison, "there")
+        return f"{opening}; {_few(comparison, peers)} a value between {low} and {high}{also}."
+    return f"{opening}{_share(comparison, peers)}."
 
 
-def _far_out(facts: Comparison, noun: str, which: str, has_cause: bool) -> str:
+def _far_out(comparison: Comparison, noun: str, which: str, has_cause: bool) -> str:
     """Return the range or median of the comparable rows, and how many are as far out."""
-    span, n = _span(facts.target, facts.low, facts.high), f"(n={facts.peers:,})"
-    this_far = f"this {facts.target.side(facts.is_high)}"
-    also, is_counted = _flagged_too(facts, this_far), facts.is_mostly_copies or has_cause
-    if facts.form == "outside":
-        among = f"of the {show_count(facts.peers, noun)}{which}, all others have {span}"
-        return among if facts.is_peer else f"{noun}s{which} have {span} {n}{also}"
-    others = f"{facts.as_far:,} of them {_are(facts.as_far)}"
-    if facts.is_peer:
-        others = f"{show_count(facts.as_far, 'other')} {_are(facts.as_far)}"
-    if facts.form == "rank":
-        median = _show(replace(facts.target, decimals=facts.target.decimals + 1), facts.center)
+    span, n = _span(comparison.target, comparison.low, comparison.high), f"(n={comparison.peers:,})"
+    this_far = f"this {comparison.target.side(comparison.is_high)}"
+    also, is_counted = _flagged_too(comparison, this_far), comparison.is_mostly_copies or has_cause
+    if comparison.form == "outside":
+        among = f"of the {show_count(comparison.peers, noun)}{which}, all others have {span}"
+        return among if comparison.is_peer else f"{noun}s{which} have {span} {n}{also}"
+    others = f"{comparison.as_far:,} of them {_are(comparison.as_far)}"
+    if comparison.is_peer:
+        others = f"{show_count(comparison.as_far, 'other')} {_are(comparison.as_far)}"
+    if comparison.form == "rank":
+        median = _show(
+            replace(comparison.target, decimals=comparison.target.decimals + 1), comparison.center
+        )
         typical = f"{noun}s{which} have a median of {median} {n}"
         return typical if is_counted else f"{typical}, and {others} {this_far}{also}"
     bulk = f"at least 90% of {noun}s{which} have {span} {n}"
-    others = f"only {others}" if facts.as_far else "no other is"
+    others = f"only {others}" if comparison.as_far else "no other is"
     return bulk if is_counted else f"{bulk}, and {others} {this_far}{also}"
 
 
-def _share(facts: Comparison, peers: str) -> str:
-    target, commonest = facts.target, _commonest(facts)
+def _share(comparison: Comparison, peers: str) -> str:
+    """Return the end of a sentence that says how rare a level is among the peers."""
+    target, commonest = comparison.target, _commonest(comparison)
     # That the normal rows lack a value says nothing if all rows that have it were flagged.
-    if facts.flagged and not facts.as_far:
-        who = "both" if facts.flagged == 1 else "all"
+    if comparison.flagged and not comparison.as_far:
+        who = "both" if comparison.flagged == 1 else "all"
         others = "all have a value" if target.is_missing else "all have other values"
         return f" ({who} flagged); of {peers}, {commonest or others}"
-    if facts.is_peer and facts.copies:
+    if comparison.is_peer and comparison.copies:
         return f"; of {peers}, {commonest}" if commonest else f" among {peers}"
-    text = f"; {_few(facts, peers)} {'it missing' if target.is_missing else 'that value'}"
+    text = f"; {_few(comparison, peers)} {'it missing' if target.is_missing else 'that value'}"
     return f"{text} ({commonest})" if commonest else text
 
 
-def _commonest(facts: Comparison) -> str:
+def _commonest(comparison: Comparison) -> str:
     """Return how many rows have the commonest category, unless the row has it itself."""
-    usual = facts.target.at(facts.center)
-    if not usual.field.is_category or usual.value == facts.target.value:
+    usual = comparison.target.at(comparison.center)
+    if not usual.field.is_category or usual.value == comparison.target.value:
         return ""
     level = "it missing" if usual.is_missing else _show(usual)
-    if facts.usual == facts.peers - facts.is_peer:
-        return f"{'all others' if facts.is_peer else 'all'} have {level}"
-    return f"{facts.usual:,} {_has(facts.usual)} {level}"
+    if comparison.usual == comparison.peers - comparison.is_peer:
+        return f"{'all others' if comparison.is_peer else 'all'} have {level}"
+    return f"{comparison.usual:,} {_has(comparison.usual)} {level}"
 
 
-def _flagged_too(facts: Comparison, where: str) -> str:
-    if not facts.flagged or facts.is_mostly_copies:
+def _flagged_too(comparison: Comparison, where: str) -> str:
+    if not comparison.flagged or comparison.is_mostly_copies:
         return ""
-    return f"; {show_count(facts.flagged, 'other flagged row')} {_are(facts.flagged)} {where} too"
+    others = show_count(comparison.flagged, "other flagged row")
+    return f"; {others} {_are(comparison.flagged)} {where} too"
 
 
-def _few(facts: Comparison, peers: str) -> str:
-    count = facts.as_far
-    if facts.is_peer:
+def _few(comparison: Comparison, peers: str) -> str:
+    """Return a phrase such as "only 2 of the 80 rows have"."""
+    count = comparison.as_far
+    if comparison.is_peer:
         some = show_count(count, "other") if count else "no other"
     else:
         some = f"{count:,}" if count else "none"
-    only = "only " if 0 < count <= _FEW * facts.peers else ""
+    only = "only " if 0 < count <= _FEW * comparison.peers else ""
     return f"{only}{some} of {peers} {_has(max(count, 1))}"
 
 

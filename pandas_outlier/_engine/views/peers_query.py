@@ -1,4 +1,4 @@
-"""The comparable rows of a reason, as text for `DataFrame.query`."""
+"""Write the comparable rows of a reason as text for `DataFrame.query`."""
 
 from pandas_outlier._display.query import (
     Inexpressible,
@@ -13,12 +13,12 @@ from pandas_outlier._display.query import (
 from pandas_outlier._engine.findings.comparison import Comparison, Condition
 
 
-def peers_query(facts: Comparison) -> str | None:
-    """Selects exactly the peers among the rows that were compared. None if no text can."""
-    field = facts.target.field
+def peers_query(comparison: Comparison) -> str | None:
+    """Return a query that selects the peers among the reference rows, or None if none can."""
+    field = comparison.target.field
     try:
-        parts = [_condition(condition) for condition in facts.conditions]
-        if facts.has_gaps:
+        parts = [_condition(condition) for condition in comparison.conditions]
+        if comparison.has_gaps:
             parts.append(is_present(field))
         return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
     except Inexpressible:
@@ -26,6 +26,7 @@ def peers_query(facts: Comparison) -> str | None:
 
 
 def _condition(condition: Condition) -> str:
+    """Return one condition as query text."""
     cell, field = condition.cell, condition.cell.field
     if cell.is_missing:
         return is_missing(field)

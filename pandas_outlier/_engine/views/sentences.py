@@ -1,4 +1,4 @@
-"""A finding as a sentence that can be pasted into a message. Its check wrote the template."""
+"""Fill in the templates that a check wrote, to give a sentence that can stand by itself."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from pandas_outlier._table.field import Field
 
 NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
+# Longer text is cut off, so that one cell cannot swamp a sentence.
 _LONGEST_QUOTE = 300
 
 
@@ -33,6 +34,7 @@ def reason_or_none(finding: Finding, noun: str) -> str:
 
 
 def _with_notes(finding: Finding, noun: str) -> str:
+    """Return the main sentence with a clause for the error type, followed by the notes."""
     error_type = ""
     if finding.error_type is not None and (how := finding.error_type.words[0]):
         error_type = f", as if {filled_in(how, finding) if '{' in how else how}"
@@ -46,12 +48,14 @@ def _with_notes(finding: Finding, noun: str) -> str:
 
 
 def main_sentence(finding: Finding, noun: str, error_type: str = "") -> str:
+    """Return the finding's own sentence, or else its comparison in words."""
     if finding.words or finding.comparison is None:
         return filled_in(finding.words, finding, noun, error_type=error_type)
     return sentence(finding.comparison, noun, error_type or None)
 
 
 def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) -> str:
+    """Return a template filled in from the finding's cell and parts, and from `words`."""
     parts = {"name": finding.cell.field, "value": finding.cell, **finding.parts}
     return template.format_map(_Shown(parts, {"row": noun, "rows": f"{noun}s", **words}))
 
@@ -62,7 +66,7 @@ def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
 
 @dataclass(frozen=True)
 class _Shown:
-    """A mapping for `str.format_map`, which words only the parts that a template asks for."""
+    """Serve as the mapping for `str.format_map`, and word only the parts that are asked for."""
 
     parts: Mapping[str, Part]
     words: Mapping[str, str]

@@ -1,4 +1,4 @@
-"""Reasons as the tables that users get."""
+"""Build the tables of reasons that users get."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -19,12 +19,15 @@ from pandas_outlier._engine.views.sentences import reason_or_none, reason_senten
 def long_table(
     by_row: Sequence[Sequence[Finding]], labels: pd.Index, noun: str, most: int
 ) -> pd.DataFrame:
-    """`labels` has one for each row, which gets `most` lines at most."""
+    """Return a frame with one line for each of a row's first `most` findings.
+
+    `labels` has the index label of each row, and `noun` is what the reference rows are called.
+    """
     by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
     peers = [reason.comparison for reason in reasons]
     queries = {(f.target.field, f.conditions, f.has_gaps): f for f in peers if f is not None}
-    texts = {key: peers_query(facts) for key, facts in queries.items()}
+    texts = {key: peers_query(comparison) for key, comparison in queries.items()}
     numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
         "rank": np.array([rank + 1 for own in by_row for rank in range(len(own))], dtype=np.int64),
@@ -32,7 +35,9 @@ def long_table(
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
         "level": as_texts([_level(reason) for reason in reasons]),
         "peers": as_texts([f and texts[f.target.field, f.conditions, f.has_gaps] for f in peers]),
-        "n_peers": pd.array([None if facts is None else facts.peers for facts in peers], "Int64"),
+        "n_peers": pd.array(
+            [None if comparison is None else comparison.peers for comparison in peers], "Int64"
+        ),
         "n_alike": np.array(
             [reason.n_same_error or reason.alike for reason in reasons], dtype=np.int64
         ),
@@ -73,9 +78,9 @@ def value_and_level(reason: Finding) -> tuple[float, str | None]:
 
 
 def numbers_of(reason: Finding) -> list[float]:
-    """Its value, what was expected, and the usual range.
+    """Return the value, the expected value and the two ends of the usual range.
 
-    A duration is in seconds. A date or a category has only its text.
+    Durations are in seconds. Dates, times of day and categories give NaN.
     """
     field = reason.cell.field
     if field.kind not in ("number", "duration") or field.is_clock:
@@ -84,6 +89,7 @@ def numbers_of(reason: Finding) -> list[float]:
 
 
 def _level(reason: Finding) -> str | None:
+    """Return the cell as text, or None if it is a plain number."""
     cell = reason.cell
     if reason.unread is not None:
         return reason.unread
@@ -97,13 +103,13 @@ def _level(reason: Finding) -> str | None:
 
 
 def as_texts(texts: Sequence[str | None]) -> pd.Series:
-    """In pandas' own dtype for text, even if all are missing. Undecodable bytes are escaped."""
+    """Return a series in pandas' default dtype for text, with undecodable bytes escaped."""
     texts = [text and encodable(text) for text in texts]
     return pd.Series(texts, dtype=pd.Series(["text"]).dtype)
 
 
 def column_labels(labels: Sequence[Hashable]) -> pd.Series:
-    """Labels of mixed types become text, since a Parquet column holds one type."""
+    """Return labels as a series, as text if their types are mixed, which Parquet cannot hold."""
     types = set(map(type, labels))
     parts = {type(part) for label in labels if isinstance(label, tuple) for part in label}
     if len(types) == 1 and types != {str} and len(parts) <= 1:
@@ -112,6 +118,6 @@ def column_labels(labels: Sequence[Hashable]) -> pd.Series:
 
 
 def optional_labels(labels: Sequence[Hashable]) -> pd.Series:
-    """Column labels, of which some may be missing."""
+    """Return column labels as a series, where some may be None."""
     is_text = all(isinstance(label, str | None) for label in labels)
     return as_texts(labels) if is_text else pd.Series(labels, dtype=object)  # type: ignore[arg-type]
