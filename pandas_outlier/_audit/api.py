@@ -78,7 +78,7 @@ def report(
         if flagging is None:
             row_findings, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
-            row_findings = explain_flagged(compared, options, run)
+            row_findings = explain_flagged(compared, options, run).row_findings
             reviewer = Reviewer(asking.finding.review, row_findings.case, frame)
             row_findings = reviewer.kept(row_findings, None, len(frame))
             rules = _good_rules(frame, compared, options.seed, run)

@@ -1,20 +1,16 @@
-"""`explain`."""
+"""The steps of a call to `explain`."""
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
 from pandas_outlier._common.run import Run
-from pandas_outlier._engine.answers import explain_rows
-from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.midnight import past_midnight
-from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.options import ReasonOptions
 from pandas_outlier._engine.reading import Compared, read_compared
-from pandas_outlier._engine.reasoning import RowFindings
-from pandas_outlier._engine.views.tables import long_table, rows_table
 from pandas_outlier._explain.options import ExplainOptions
+from pandas_outlier._explain.reasons import Explanation, explain_rows
+from pandas_outlier._explain.views import reasons_table
 
 
 def explain(
@@ -25,31 +21,15 @@ def explain(
     asking: ExplainOptions,
     effort: Effort,
 ) -> pd.DataFrame:
+    """Read the frame, explain its flagged rows, and return the table in the chosen layout."""
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        row_findings = explain_flagged(compared, options, run)
-        labels = frame.index[compared.labels.outlier]
-        if asking.layout == "long":
-            return long_table(row_findings.by_row, labels, "normal row", asking.n_reasons)
-        return rows_table(
-            row_findings.case,
-            row_findings.by_row,
-            compared.positions,
-            labels,
-            "normal row",
-            options.seed,
-            run,
-        )
+        explanation = explain_flagged(compared, options, run)
+    index = frame.index[compared.labels.outlier]
+    return reasons_table(explanation, asking, compared.positions, index, "normal row")
 
 
-def explain_flagged(compared: Compared, options: ReasonOptions, run: Run) -> RowFindings:
-    labels = compared.labels
-    case = Case(
-        compared.rows,
-        labels.normal,
-        labels.known,
-        np.zeros_like(labels.known),
-        past_midnight(compared.rows, labels.normal),
-    )
-    engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    return explain_rows(engine, case, np.flatnonzero(labels.outlier), True, run)
+def explain_flagged(compared: Compared, options: ReasonOptions, run: Run) -> Explanation:
+    """Return the explanation of a table's flagged rows, compared with its normal rows."""
+    engine = Engine.for_table(compared, options)
+    return explain_rows(engine, engine.case, np.flatnonzero(compared.labels.outlier), run)

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from pandas_outlier._common.arguments import one_of, store, whole
 
-ReasonLayout = Literal["rows", "long"]
+ReasonLayout = Literal["rows", "long", "wide"]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,129 @@
+"""Find the subspace in which each flagged row stands out most."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.cells import Cells
+from pandas_outlier._engine.model import Scope
+from pandas_outlier._engine.rows.hidden.candidates import candidate_families
+from pandas_outlier._engine.rows.hidden.isolation import Isolation, Judgement
+from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
+from pandas_outlier._engine.tails import tempered
+from pandas_outlier._geometry.space import Columns
+
+# The false positive rate: the share of ordinary rows that may be given a subspace.
+_FALSE_POSITIVE_RATE = 0.03
+# Scores this close are equal but for rounding, and the smaller subspace wins.
+_TIE = 1e-6
+# A task of this size is worth sending to a worker, and short enough to show progress.
+_SUBSPACES_PER_TASK = 25
+
+
+class SearchCheck(SubspaceCheck):
+    """Search all candidate subspaces for some given rows. Every other row scores `-inf`.
+
+    `features` has the position in the case of each column of `isolation`.
+    """
+
+    def __init__(
+        self, isolation: Isolation, rows: np.ndarray, features: list[int], scope: Scope, run: Run
+    ) -> None:
+        self.targets, self._features = scope.targets, features
+        targets = {slot for slot, j in enumerate(features) if j in scope.targets}
+        found = _search(isolation, targets, scope.max_features, run)
+        self._found = {row: own for row, own in zip(rows.tolist(), found, strict=True) if own}
+
+    def judge(self, cells: Cells) -> np.ndarray:
+        return np.array(
+            [self._found.get(row, ((), -np.inf))[1] for row in cells.positions.tolist()]
+        )
+
+    def subspace(self, cells: Cells, i: int) -> Columns:
+        return tuple(self._features[slot] for slot in self._found[cells.positions[i]][0])
+
+
+def _search(
+    isolation: Isolation, targets: set[int], max_features: int, run: Run
+) -> Iterator[tuple[Columns, float] | None]:
+    """Yield, for each asked row, its best subspace and its `-log p` there, or None.
+
+    The subspace must contain a target column, and its score must pass the threshold that ordinary
+    rows set. After pruning, the row must be more isolated than 95% of all reference rows. A single
+    column counts only if the value lies in an empty interval inside its range. Scores are shifted
+    so that the threshold corresponds to the false positive rate.
+    """
+    best, evidence, threshold = _best_subspaces(isolation, targets, max_features, run)
+    run.stage("Checking reasons", len(best))
+
+    @cache
+    def judge(subspace: Columns, on_all_rows: bool) -> Judgement:
+        return isolation.judge(subspace, run, on_all_rows)
+
+    for row, subspace in enumerate(best):
+        run.advance()
+        if evidence[row] <= threshold:
+            yield None
+            continue
+        subspace = _pruned(subspace, row, judge)
+        # A sample can make a row look more isolated than it is.
+        strength = judge(subspace, isolation.sampled < isolation.normal_count).strength[row]
+        is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
+        if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
+            yield None
+            continue
+        yield subspace, float(tempered(evidence[row] - threshold - math.log(_FALSE_POSITIVE_RATE)))
+
+
+def _pruned(subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]) -> Columns:
+    """Return the subspace after backward elimination of columns that do not raise the score."""
+    while len(subspace) > 1:
+        smaller = max(
+            combinations(subspace, len(subspace) - 1),
+            key=lambda own: judge(own, False).neg_log_p[row],
+        )
+        if judge(smaller, False).neg_log_p[row] < judge(subspace, False).neg_log_p[row]:
+            break
+        subspace = smaller
+    return subspace
+
+
+def _best_subspaces(
+    isolation: Isolation, targets: set[int], max_features: int, run: Run
+) -> tuple[list[Columns], np.ndarray, float]:
+    """Return each asked row's best subspace and its evidence, and the threshold for evidence.
+
+    Evidence is `-log p` minus the log of a Bonferroni correction for the subspace's family. The
+    threshold is the 97th percentile of the best evidence that reference rows reach in the same
+    search (a maximum-statistic calibration), and at least `-log(0.03)`.
+    """
+    corrections: dict[Columns, float] = {}
+    for family, correction in candidate_families(isolation, max_features, run):
+        for subspace in family:
+            if not targets.isdisjoint(subspace):
+                corrections[subspace] = min(correction, corrections.get(subspace, correction))
+    subspaces = sorted(corrections, key=lambda subspace: (len(subspace), subspace))
+    step = _SUBSPACES_PER_TASK
+    batches = [subspaces[start : start + step] for start in range(0, len(subspaces), step)]
+    best = np.zeros(len(isolation.asked), dtype=int)
+    evidence, ordinary = np.full(len(best), -np.inf), np.full(len(isolation.probes), -np.inf)
+    run.stage("Judging subspaces", len(subspaces))
+    results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
+    for slot, judgement in enumerate(each for batch in results for each in batch):
+        correction = corrections[subspaces[slot]]
+        better = judgement.neg_log_p - correction > evidence + _TIE
+        best[better], evidence[better] = slot, judgement.neg_log_p[better] - correction
+        ordinary = np.maximum(ordinary, judgement.normal_neg_log_p - correction)
+        run.advance()
+    threshold = max(
+        float(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE)), -math.log(_FALSE_POSITIVE_RATE)
+    )
+    return [subspaces[slot] for slot in best], evidence, threshold
+
+
+def _judge_batch(isolation: Isolation, batch: list[Columns], run: Run) -> list[Judgement]:
+    return [isolation.judge(subspace, run) for subspace in batch]

@@ -1,0 +1,145 @@
+"""Merge what single cells show and what the engine finds into each flagged row's reasons."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._common.run import Run
+from pandas_outlier._engine.case import Case
+from pandas_outlier._engine.engine import Engine
+from pandas_outlier._engine.findings.comparison import Comparison, Count
+from pandas_outlier._engine.findings.describer import Describer
+from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.reasoning import RowFindings
+from pandas_outlier._explain.relations import relation_findings
+from pandas_outlier._explain.unusual_cells import CLEAR, NamedCell, UnusualCells
+
+
+class RowReason(NamedTuple):
+    """Why one row stands out."""
+
+    findings: list[Finding]  # The leading one first. An ordinary row has one, which is not clear.
+    features: list[int]  # Those of the leading finding, and then those of `also`.
+    also: list[Comparison]  # Further unusual cells, each against its own column.
+    more_outside: int  # The number of other features in which it is beyond the reference range.
+    strength: float
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The reasons of the asked rows, and the scores of their cells in the features `targets`."""
+
+    reasons: list[RowReason]
+    row_findings: RowFindings  # The same findings, with the checks behind them.
+    targets: Sequence[int]
+    scores: np.ndarray  # Shape `(n_asked, n_targets)`.
+
+
+def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Explanation:
+    """Return what is most unusual about each asked row, compared with the reference rows.
+
+    In the scores, a cell that is part of a leading relation counts at least as much as a value at
+    the end of the reference range. So it ranks above ordinary cells, and below those beyond it.
+    """
+    scope = engine.scope
+    targets = [j for j in scope.targets if j < len(case.rows.features)]
+    cells = UnusualCells(case, asked, targets, scope.seed, run)
+    named = cells.named(scope.max_features)
+    is_gross = np.array([own[0].is_gross for own in named], dtype=bool)
+    related = relation_findings(engine, case, asked, is_gross, run)
+    by_row = {own[0].row: own for own in related.by_row}
+    describer, scores, reasons = Describer(case, {}), cells.scores.copy(), []
+    for i, row in enumerate(asked.tolist()):
+        run.check()
+        plain = [_plain_finding(describer, row, cell, cells.is_within[i]) for cell in named[i]]
+        found = [finding for finding in by_row.get(row, ()) if finding.is_clear]
+        findings = _merged(plain, found, is_gross[i])
+        outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
+        reasons.append(_reason(findings, plain, outside, scope.max_features))
+        if findings[0] in found:
+            slots = np.isin(targets, findings[0].columns)
+            scores[i, slots] = scores[i, slots].clip(cells.edge[i])
+    row_findings = replace(related, by_row=[reason.findings for reason in reasons])
+    return Explanation(reasons, row_findings, targets, scores)
+
+
+def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: bool) -> Finding:
+    """Return a finding that sets the cell against its own column, within its context if asked."""
+    finder, j = describer.finder, cell.column
+    context = finder.same_as(row, describer.case.rows.context_positions)
+    conditions = context if is_within else ()
+    among, peers = finder.among(row, j, conditions), finder.peers(j, conditions)
+    if describer.cell(j, row).is_level:
+        comparison = among.as_level()
+    elif peers.missing > len(peers.ordered) * _MOSTLY_MISSING:
+        comparison = among.as_filled()
+    else:
+        comparison = among.as_number(finder.columns[j].spread)
+    finding = describer.finding(row, comparison, "many" if cell.is_one_of_many else None)
+    if context and not is_within:
+        count = int(describer.case.reference[finder.meeting(context)].sum())
+        few = "No {row} has" if not count else f"Only {{few}} {'has' if count == 1 else 'have'}"
+        finding.notes = f" {few} {{small}}, so it is compared with the whole table."
+        finding.parts = {"few": Count(count, "{row}"), "small": context}
+    return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
+
+
+_MOSTLY_MISSING = 9
+
+
+def _merged(plain: list[Finding], found: list[Finding], is_gross: bool) -> list[Finding]:
+    """Return a row's findings with the leading one first, and at most one for each cell.
+
+    `plain` has the findings of single cells, and `found` the engine's clear ones. A gross cell
+    leads, and otherwise the strongest evidence does. Where both are about one cell, the plain
+    comparison stands if it shows the point, unless the engine can say what went wrong.
+    """
+    if not plain[0].is_clear:
+        return found or plain
+    others, merged = {finding.columns[0]: finding for finding in found}, []
+    for finding in plain:
+        rival = others.pop(finding.columns[0], None)
+        if rival is None:
+            merged.append(finding)
+        elif _says_more(rival, finding, is_gross):
+            rival.evidence = max(rival.evidence, finding.evidence)
+            merged.append(rival)
+        elif len(rival.columns) > 1:
+            merged.append(replace(finding, evidence=max(rival.evidence, finding.evidence)))
+        else:
+            merged.append(finding)
+    rest = list(others.values())
+    strongest = max(finding.evidence for finding in merged)
+    if not is_gross and rest and rest[0].evidence > strongest:
+        return rest[:1] + merged + rest[1:]
+    return merged + rest
+
+
+def _says_more(rival: Finding, plain: Finding, is_gross: bool) -> bool:
+    """Return whether the engine's finding about a cell tells more than the plain comparison."""
+    if rival.error_type or rival.cause or rival.breaks_a_law or rival.unread is not None:
+        return True
+    if rival.kind == "time":
+        return True
+    return not is_gross and len(rival.columns) > 1 and rival.evidence > plain.evidence
+
+
+def _reason(
+    findings: list[Finding], plain: list[Finding], outside: set[int], max_features: int
+) -> RowReason:
+    """Return the row's reason. `outside` has the features in which it is beyond the range.
+
+    Its strength is its highest evidence, as a multiple of what the 95th percentile of the reference
+    rows has.
+    """
+    lead = findings[0]
+    if not lead.is_clear:
+        return RowReason(findings, [], [], 0, 1.0)
+    further = [own for own in plain if own.is_clear and own.columns[0] not in lead.columns]
+    further = further[: max_features - len(lead.columns)]
+    features = [*lead.columns, *(finding.columns[0] for finding in further)]
+    also = [finding.comparison for finding in further if finding.comparison]
+    strength = max(finding.evidence for finding in findings) / CLEAR
+    return RowReason(findings, features, also, len(outside - set(features)), strength)
