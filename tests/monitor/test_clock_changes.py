@@ -47,7 +47,7 @@ def test_a_year_of_local_times_is_regular_until_a_moment_is_lost(zone, is_naive)
     at = elapsed(zone, step).tz_localize(None) if is_naive else elapsed(zone, step)
     assert irregularities(at) == []
     (words,) = irregularities(at.delete(4_000))
-    assert f"lacks 1 moment: {at[4_000]:%Y-%m-%d %H:%M}" in words
+    assert f"lacks 1 time point: {at[4_000]:%Y-%m-%d %H:%M}" in words
 
 
 @pytest.mark.parametrize("zone", ["America/Havana", "Europe/London"])
@@ -61,7 +61,7 @@ def test_steps_of_the_local_clock_are_regular(zone, step):
 def test_local_midnights_that_were_converted_to_utc_are_regular():
     at = on_the_clock("Europe/London", "D").tz_convert("UTC")
     assert irregularities(at) == []
-    assert "lacks 1 moment: 2017-07-20" in irregularities(at.delete(200))[0]
+    assert "lacks 1 time point: 2017-07-20" in irregularities(at.delete(200))[0]
 
 
 def test_hours_that_are_stamped_with_their_end_are_regular():

@@ -225,7 +225,7 @@ def test_a_series_that_stops_or_starts_late_lacks_what_the_others_have(hours, la
     assert baseline.report(day).verdict == "pass"
     found = table_issues(baseline.report(day[(day.meter != "B") | day["at"].dt.hour.isin(hours)]))
     assert found.cause.tolist() == ["gap"]
-    assert f"lacks {lacking} moments" in found.text[0]
+    assert f"lacks {lacking} time points" in found.text[0]
     assert found.text[0].endswith("for meter = B.")
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from pandas_outlier._audit.table_checks.run import table_findings
-from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._monitor import api
 from pandas_outlier._monitor.verdict import HistoryComparison
 
@@ -23,7 +22,7 @@ def findings(baseline, new):
     """By their sentences."""
     case, history = baseline._case(new), HistoryComparison(baseline._history.folds, list)
     found = table_findings(case, lambda rows, with_ids: 0 * rows, (), history)
-    return {fill(own.words, own.parts): own for own in found}
+    return {own.text: own for own in found}
 
 
 def visits(first, days=1, seed=1, size=600):
@@ -227,7 +226,7 @@ def test_a_series_may_lack_as_many_moments_as_it_always_did():
     baseline, day = unfitted(frame[:-24][rng.random(24 * 60) > 0.04], time="at"), frame[-24:]
     assert not findings(baseline, day.drop(day.index[5]))
     (words,) = findings(baseline, day.drop(day.index[5:12]))
-    assert "lacks 7 moments: 2025-03-02 05:00:00," in words
+    assert "lacks 7 time points: 2025-03-02 05:00:00," in words
 
 
 @pytest.mark.parametrize("rows", [2, 9])

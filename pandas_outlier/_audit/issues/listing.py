@@ -26,7 +26,6 @@ from pandas_outlier._engine.checks.keys import NOT_UNIQUE
 from pandas_outlier._engine.evidence import to_base_10
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.reasoning import RowFindings
-from pandas_outlier._engine.views.sentences import fill
 from pandas_outlier._engine.views.tables import numbers_of
 
 _Line = tuple[IssueData, list[Finding]]
@@ -96,8 +95,7 @@ class IssueList:
 
     def _of_table(self, table_level: TableFinding, findings: list[Finding]) -> _Line:
         """Return the line of a finding about the whole table, with the findings it explains."""
-        text = fill(table_level.words, table_level.parts)
-        rows = set(table_level.rows)
+        text, rows = table_level.text, set(table_level.rows)
         # The fix for copies drops the issue's rows, so their originals must stay out.
         if not isinstance(table_level, WholeCopies):
             rows.update(finding.row for finding in findings)

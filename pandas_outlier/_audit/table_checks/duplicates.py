@@ -13,9 +13,9 @@ import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns, equal_pairs
+from pandas_outlier._display.values import show_column
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.checks.keys import are_numbered
-from pandas_outlier._engine.findings.comparison import Part
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
 
@@ -62,8 +62,8 @@ def repeats(case: Case, others: OtherColumns) -> Iterator[TableFinding]:
         rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
         if neg_log_p := _surprise(case, own, rest, len(rows), others):
             told[rows] = True
-            words = f"{{copies}} of the {{rows}} rows repeat an earlier row in every column{where}."
-            found = repeat_finding(rows, len(told), neg_log_p, key, words, {})
+            words = f"repeat an earlier row in every column{where}"
+            found = repeat_finding(rows, len(told), neg_log_p, key, words)
             if with_ids:
                 keys = row_hashes(case, own) + rest
                 involved = frozenset(np.flatnonzero(np.isin(keys, keys[rows])).tolist())
@@ -79,11 +79,12 @@ def _is_an_id(code: Column) -> bool:
 
 
 def repeat_finding(
-    rows: np.ndarray, total: int, neg_log_p: float, key: str, words: str, parts: dict[str, Part]
+    rows: np.ndarray, total: int, neg_log_p: float, key: str, predicate: str
 ) -> TableFinding:
-    parts = {"copies": len(rows), "rows": total, **parts}
+    """Return the finding that these `rows`, of so many in `total`, do what `predicate` says."""
+    text = f"{len(rows):,} of the {total:,} rows {predicate}."
     return TableFinding(
-        "repeat", (), neg_log_p, words, parts, key=key, figure=len(rows), rows=rows.tolist()
+        "repeat", (), neg_log_p, text, key=key, figure=len(rows), rows=rows.tolist()
     )
 
 
@@ -211,9 +212,7 @@ def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
             found.append(((len(known) - 1 - shuffled.max()) / (len(copies) + 1), a, b, copies))
     if found and (best := max(found, key=lambda each: each[0]))[0] >= _FAR_FEWER:
         times, a, b, copies = best
-        words = (
-            "{copies} of the {rows} rows repeat the {pair} of an earlier row; all others differ."
-        )
+        names = " and ".join(show_column(columns[j].label) for j in (a, b))
+        words = f"repeat the {names} of an earlier row, a pair that is unique in all other rows"
         key = " and ".join(sorted(str(columns[j].label) for j in (a, b)))
-        parts: dict[str, Part] = {"pair": (columns[a].field, columns[b].field)}
-        yield repeat_finding(copies, len(case.rows), math.log(RARELY * times), key, words, parts)
+        yield repeat_finding(copies, len(case.rows), math.log(RARELY * times), key, words)

@@ -1,12 +1,11 @@
 """The record of a table-level finding, and the significance level that it must reach."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from pandas_outlier._engine.findings.comparison import Cell, Part
-from pandas_outlier._table.field import Field
+from pandas_outlier._display.values import show_list
 
 # The evidence of a finding that is just significant corresponds to a p-value of 1 in this many.
 RARELY = 2_000
@@ -25,8 +24,7 @@ class TableFinding:
     kind: Literal["share", "shift", "count", "repeat", "gap"]
     columns: tuple[int, ...]  # The first is the subject. It is empty for whole rows.
     neg_log_p: float  # Minus the natural log of the p-value.
-    words: str  # The sentence, with placeholders for `parts`. A float is shown as a share.
-    parts: Mapping[str, Part]
+    text: str  # The sentences that users read.
     covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
     _: KW_ONLY
     key: str  # With its column and kind, it names the issue and its direction on any day's table.
@@ -35,14 +33,7 @@ class TableFinding:
     rows: Sequence[int] = ()  # The rows of the case that are to blame, if any are.
 
 
-def listed(words: str, items: Sequence[Cell | Field], parts: dict[str, Part]) -> str:
-    """Return `words` with a placeholder for the first few items in place of {}.
-
-    The items are added to `parts` under that placeholder's name. Without items, the result is
-    empty.
-    """
-    if not items:
-        return ""
-    name, more = f"list{len(parts)}", len(items) - _LISTED
-    parts[name] = tuple(items[:_LISTED])
-    return words.replace("{}", f"{{{name}}} ({more:,} more)" if more > 0 else f"{{{name}}}")
+def show_some(items: Sequence[Any], show: Callable[[Any], str]) -> str:
+    """Return the first few items in words, and count the others: "a, b and c (4 more)"."""
+    more = f" ({len(items) - _LISTED:,} more)" if len(items) > _LISTED else ""
+    return show_list([show(item) for item in items[:_LISTED]]) + more

@@ -12,9 +12,15 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
-from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN, RARELY, TableFinding, listed
+from pandas_outlier._audit.table_checks.finding import (
+    BROKEN,
+    MARGIN,
+    RARELY,
+    TableFinding,
+    show_some,
+)
+from pandas_outlier._display.values import quote_value, show_column, show_count
 from pandas_outlier._engine.case import Case
-from pandas_outlier._engine.findings.comparison import Cell, Part
 from pandas_outlier._engine.fitting.calendar import wall_seconds
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, Field
@@ -74,7 +80,7 @@ def moments(case: Case) -> Iterator[TableFinding]:
         usual = np.quantile(np.bincount(periods, counts[~is_own], 1), 1 - BROKEN, method="lower")
         if counts[is_own].sum() > MARGIN * usual:
             slots = np.flatnonzero(is_own).repeat(counts[is_own])
-            yield _worded(
+            yield _finding(
                 case, kind, grid.rows[slots], grid.moments.take(slots), int(is_asked.sum())
             )
 
@@ -168,29 +174,23 @@ def _is_due(case: Case, grid: _Grid) -> np.ndarray:
     ).to_numpy()
 
 
-def _worded(case: Case, kind: _Kind, rows: np.ndarray, moments: Column, total: int) -> TableFinding:
-    """Return the finding that lists these missing or repeated `moments`.
+def _finding(case: Case, kind: _Kind, rows: np.ndarray, times: Column, total: int) -> TableFinding:
+    """Return the finding that lists these missing or repeated `times`.
 
-    `rows` holds a row of each moment's series, and `total` is the number of rows that were
-    examined.
+    `rows` holds a row of each one's series, and `total` is the number of rows that were examined.
     """
 
-    def cells(column: Column) -> list[Cell]:
-        return [Cell(column.field, value, _DECIMALS) for value in np.unique(column.values).tolist()]
+    def values(column: Column) -> str:
+        show = partial(quote_value, column.field, decimals=_DECIMALS)
+        return show_some(np.unique(column.values).tolist(), show)
 
-    parts: dict[str, Part] = {
-        "name": case.rows.columns[-1].field,
-        "count": len(rows),
-        "total": total,
-    }
-    words = "{name} is regular in {total} rows, but " + ("lacks" if kind == "gap" else "repeats")
-    words += " {count} moments" if len(rows) > 1 else " {count} moment"
-    words += listed(": {}", cells(moments), parts)
+    verb = "lacks" if kind == "gap" else "repeats"
+    text = (
+        f"{show_column(times.label)} is evenly spaced in the {total:,} rows, "
+        f"but {verb} {show_count(len(rows), 'time point')}: {values(times)}"
+    )
     for context in case.rows.context[:1]:
-        parts["context"] = context.field
-        words += listed(", for {context} = {}", cells(context.take(rows)), parts)
+        text += f", for {show_column(context.label)} = {values(context.take(rows))}"
     neg_log_p = math.log(RARELY) + math.log1p(total / len(rows))
     columns = (len(case.rows.columns) - 1,)
-    return TableFinding(
-        kind, columns, neg_log_p, f"{words}.", parts, key="moments", figure=len(rows)
-    )
+    return TableFinding(kind, columns, neg_log_p, f"{text}.", key="moments", figure=len(rows))

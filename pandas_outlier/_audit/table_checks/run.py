@@ -43,7 +43,7 @@ def reviewed_table_findings(
 
 def no_rows() -> TableFinding:
     """Return the finding for an empty batch, with nominal evidence that ranks it first."""
-    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", {}, key="no rows")
+    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", key="no rows")
 
 
 @np.errstate(all="ignore")

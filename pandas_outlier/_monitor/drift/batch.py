@@ -24,15 +24,22 @@ MIN_ROWS_FOR_SHARE = 3
 _NEAREST = 0.1
 
 
+class Sides(NamedTuple):
+    """The two sets of rows that a sentence compares, and the words for them."""
+
+    old: np.ndarray  # The positions of the history's rows.
+    new: np.ndarray  # The positions of the batch's rows.
+    in_history: str  # Such as "lately in the baseline".
+    new_rows: str  # Such as "the 115 rows with country = DE".
+
+
 class Measure(NamedTuple):
     """A score for each row, whose mean in the batch is compared with its means in past periods."""
 
     column: int
     scores: np.ndarray  # NaN for rows that do not count. For a share, the others are 0 or 1.
     large: float  # The smallest change that matters in practice.
-    # This makes the finding from the positions of the history's rows and of the batch's. Its
-    # sentence still has the placeholders {name}, {rows} and {where}.
-    word: "Callable[[np.ndarray, np.ndarray], TableFinding]"
+    describe: "Callable[[Sides], TableFinding]"  # This words the change, once it is significant.
     is_share: bool = False
     tries: float = 1  # The number of tests on its column, for the Bonferroni correction.
     is_center: bool = False  # Only shares and centers are sought in segments too.

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import TableFinding, listed
+from pandas_outlier._audit.table_checks.finding import TableFinding, show_some
+from pandas_outlier._display.values import show_column, show_share
 from pandas_outlier._engine.findings.comparison import Cell, Condition
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
+from pandas_outlier._engine.views.comparisons import conditions_text
 from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
 from pandas_outlier._monitor.drift.backtest import beyond_chance
-from pandas_outlier._monitor.drift.batch import Batch, Measure
+from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides
 from pandas_outlier._monitor.drift.counts import count
 from pandas_outlier._monitor.drift.segments import Segment, Segments
 from pandas_outlier._monitor.drift.shares import gaps, levels, zeros
@@ -35,7 +37,7 @@ class _Change(NamedTuple):
 
     measure: Measure
     segment: Segment
-    finding: TableFinding  # Its sentence does not name the segment yet.
+    finding: TableFinding  # Its key does not name the segment yet.
     rows: np.ndarray  # The positions of the batch's rows that were scored.
 
 
@@ -55,7 +57,7 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
     rest = everyone = np.ones_like(batch.is_new)
     while found:
         first, *found = found
-        finding, rest = _worded(batch, first, found), _without(batch, first, rest)
+        finding, rest = _completed(batch, first, found), _without(batch, first, rest)
         found = [own for own in found if _still_holds(batch, own, finding.columns, rest)]
         if first.segment.levels and len(finding.columns) == 1:
             # Another segment may have changed too.
@@ -71,12 +73,12 @@ def _with_lost_segment(batch: Batch, counted: TableFinding, segments: Segments) 
     lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
     if lost is None:
         return counted
-    segment, before, now = lost
-    words = (
-        f"{counted.words} Rows{{where}} are {{now}} of them; lately in the baseline, {{before}}."
+    levels, before, now = lost
+    text = (
+        f"{counted.text} Rows{_where(batch, levels)} are {show_share(now)} of them; "
+        f"lately in the baseline, {show_share(before)}."
     )
-    parts = {**counted.parts, "before": before, "now": now}
-    return _in_segment(batch, replace(counted, words=words, parts=parts), segment)
+    return _in_segment(batch, replace(counted, text=text), levels)
 
 
 def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
@@ -157,23 +159,26 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
             segment = next(own for own in tried if own is segment or not own.levels)
             if measure.is_center and not segment.levels:
                 segment = _carrier(batch, views[-1], segments) or segment
-            is_scored = segment.among & ~np.isnan(measure.scores)
-            finding = replace(_against_the_history(batch, measure, is_scored), neg_log_p=neg_log_p)
-            return _Change(measure, segment, finding, np.flatnonzero(is_scored & batch.is_new))
+            rows = np.flatnonzero(segment.among & batch.is_new & ~np.isnan(measure.scores))
+            finding = replace(_describe(batch, measure, segment, rows), neg_log_p=neg_log_p)
+            return _Change(measure, segment, finding, rows)
     return None
 
 
-def _against_the_history(batch: Batch, measure: Measure, among: np.ndarray) -> TableFinding:
-    """Word a finding with the whole history's figures, or the recent ones if those differ."""
-    new = np.flatnonzero(among & batch.is_new)
+def _describe(batch: Batch, measure: Measure, segment: Segment, new: np.ndarray) -> TableFinding:
+    """Return the finding about a measure in a segment, whose scored rows in the batch are `new`.
+
+    It quotes the whole history, or only the recent periods if their figure differs from that.
+    """
+    is_scored = segment.among & ~np.isnan(measure.scores)
+    rows = f"the {len(new):,} rows{_where(batch, segment.levels)}"
+    histories = {"lately in the baseline": batch.is_like, "in the baseline": ~batch.is_new}
     lately, ever = (
-        measure.word(np.flatnonzero(among & mask), new) for mask in (batch.is_like, ~batch.is_new)
+        measure.describe(Sides(np.flatnonzero(is_scored & mask), new, words, rows))
+        for words, mask in histories.items()
     )
     drift, change = abs(ever.usual - lately.usual), abs(lately.figure - lately.usual)
-    if ever.key == lately.key and drift <= _DRIFT * change:
-        return ever
-    figure = "in the baseline, {"
-    return replace(lately, words=lately.words.replace(figure, f"lately {figure}"))
+    return ever if ever.key == lately.key and drift <= _DRIFT * change else lately
 
 
 def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
@@ -227,50 +232,41 @@ def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
     return False
 
 
-def _worded(batch: Batch, change: _Change, others: list[_Change]) -> TableFinding:
-    """Return the complete finding for a change.
+def _completed(batch: Batch, change: _Change, others: list[_Change]) -> TableFinding:
+    """Return the finding for a change, with the columns of the `others` that share its cause.
 
-    It names the segment, and those of the `others` that have the same cause. If the column was
-    swapped with another, the finding says that instead.
+    If the column was swapped with another, the finding says that instead. A change in a segment
+    blames the segment's rows, unless it already blames some of them.
     """
-    finding, segment, rows = change.finding, change.segment.levels, change.rows
+    finding, levels = change.finding, change.segment.levels
     if swapped := swap(batch, change.measure.column):
-        finding, segment, rows = (
-            replace(swapped, neg_log_p=finding.neg_log_p),
-            {},
-            np.flatnonzero(batch.is_new),
-        )
-    also = sorted(
-        {own.measure.column for own in others if _go_together(batch, change, own)}
-        - set(finding.columns)
-    )
-    parts = {"name": batch.columns[finding.columns[0]].field, "rows": len(rows), **finding.parts}
-    lead = " Missing in the same rows: {}." if finding.covers == "gaps" else " Changed with it: {}."
-    words = finding.words + listed(lead, [batch.columns[j].field for j in also], parts)
-    blamed = rows if segment and not len(finding.rows) else finding.rows
-    finding = replace(
-        finding,
-        columns=(*finding.columns, *also),
-        words=words,
-        parts=parts,
-        rows=list(map(int, blamed)),
-    )
-    return _in_segment(batch, finding, segment)
+        finding, levels = replace(swapped, neg_log_p=finding.neg_log_p), {}
+    together = {own.measure.column for own in others if _go_together(batch, change, own)}
+    if also := sorted(together - set(finding.columns)):
+        lead = "Missing in the same rows" if finding.covers == "gaps" else "Changed with it"
+        names = show_some([batch.columns[j].label for j in also], show_column)
+        text = f"{finding.text} {lead}: {names}."
+        finding = replace(finding, columns=(*finding.columns, *also), text=text)
+    blamed = change.rows if levels and not len(finding.rows) else finding.rows
+    return _in_segment(batch, replace(finding, rows=list(map(int, blamed))), levels)
 
 
-def _in_segment(batch: Batch, finding: TableFinding, segment: dict[int, int]) -> TableFinding:
-    """Return the finding with the segment's levels added to its key and its sentence.
+def _cells(batch: Batch, levels: dict[int, int]) -> list[Cell]:
+    """Return the levels that define a segment, in the order of their columns' labels."""
+    cells = [Cell(batch.columns[j].field, code, 0) for j, code in levels.items()]
+    return sorted(cells, key=lambda cell: str(cell.field.label))
 
-    `segment` maps column positions to level codes, and is empty for the whole table.
+
+def _where(batch: Batch, levels: dict[int, int]) -> str:
+    """Return the words for a segment, such as " with country = DE", or none for the whole table."""
+    conditions = tuple(map(Condition, _cells(batch, levels)))
+    return f" with {conditions_text(conditions)}" if levels else ""
+
+
+def _in_segment(batch: Batch, finding: TableFinding, levels: dict[int, int]) -> TableFinding:
+    """Return the finding with a segment's levels added to its key.
+
+    A finding about a segment covers no findings about single cells, as those may lie elsewhere.
     """
-    if not segment:
-        return replace(finding, words=finding.words.replace("{where}", ""))
-    cells = [Cell(batch.columns[j].field, code, 0) for j, code in segment.items()]
-    cells.sort(key=lambda cell: str(cell.field.label))
-    return replace(
-        finding,
-        words=finding.words.replace("{where}", " with {where}"),
-        parts={**finding.parts, "where": tuple(map(Condition, cells))},
-        covers=None,  # It says nothing of the odd cells in other rows.
-        key=", ".join([finding.key, *(f"{cell.field.label} = {cell.name}" for cell in cells)]),
-    )
+    names = [f"{cell.field.label} = {cell.name}" for cell in _cells(batch, levels)]
+    return replace(finding, covers=None, key=", ".join([finding.key, *names])) if names else finding

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
 from pandas_outlier._audit.table_checks.finding import TableFinding
-from pandas_outlier._engine.findings.comparison import Cell, Part
+from pandas_outlier._display.values import quote_value, show_column, show_count
 from pandas_outlier._monitor.drift.backtest import beyond_chance, deviation
 from pandas_outlier._monitor.drift.batch import Batch
 from pandas_outlier._monitor.drift.periods import Periods
@@ -94,10 +94,11 @@ def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> Ta
     change, neg_log_p = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
     if abs(change) < math.log(_LARGE) or not (neg_log_p := beyond_chance(neg_log_p, tries)):
         return None
-    time, usual = batch.columns[-1].field, longer * math.expm1(math.log1p(rows[-1]) - change)
-    moment = Cell(Field(time.label, "date"), days.own[0] * DAY + days.opening, 0)
-    words = "{name} has {count} " + ("row" if own == 1 else "rows")
-    words += " in the period from {moment}; in the baseline, such periods have about {usual}."
-    parts: dict[str, Part] = {"name": time, "count": own, "moment": moment, "usual": round(usual)}
+    label, usual = batch.columns[-1].label, longer * math.expm1(math.log1p(rows[-1]) - change)
+    start = quote_value(Field(label, "date"), days.own[0] * DAY + days.opening, 0)
+    text = (
+        f"{show_column(label)} has {show_count(own, 'row')} in the period from {start}; "
+        f"in the baseline, such periods have about {round(usual):,}."
+    )
     key, columns = "many rows" if change > 0 else "few rows", (len(batch.columns) - 1,)
-    return TableFinding("count", columns, neg_log_p, words, parts, key=key, figure=own, usual=usual)
+    return TableFinding("count", columns, neg_log_p, text, key=key, figure=own, usual=usual)

@@ -9,6 +9,7 @@ import pandas as pd
 from pandas_outlier._audit.table_checks.duplicates import later_copies, repeat_finding, row_hashes
 from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns
+from pandas_outlier._display.values import show_share
 from pandas_outlier._engine.case import Case
 from pandas_outlier._monitor.drift.backtest import beyond_chance
 from pandas_outlier._monitor.drift.batch import Batch
@@ -51,10 +52,8 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
     for what, rows in found.items():
         neg_log_p = _binomial_tail_bound(len(rows), len(new), likely)
         if len(rows) > max(2, likely * len(new)) and neg_log_p > math.log(RARELY):
-            words = f"{{copies}} of the {{rows}} rows {what}; in the baseline, {{before}} repeat."
-            yield repeat_finding(
-                first + rows, len(new), neg_log_p, "rows", words, {"before": float(before)}
-            )
+            words = f"{what}; in the baseline, {show_share(before)} of rows are repeats"
+            yield repeat_finding(first + rows, len(new), neg_log_p, "rows", words)
             return
 
 
@@ -99,10 +98,6 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[TableFinding]:
     chance = (usual.sum() + 1) / (len(usual) + 2)
     neg_log_p = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
     if neg_log_p and not (own.value_counts() % 2).any():
-        rows = new[own.groupby(own).cumcount() % 2 == 1].tolist()
-        words = "{copies} of the {rows} rows repeat an earlier row of the batch: "
-        words += "it looks loaded twice."
-        parts = {"copies": len(rows), "rows": len(new)}
-        yield TableFinding(
-            "repeat", (), neg_log_p, words, parts, key="rows", figure=len(rows), rows=rows
-        )
+        rows = new[own.groupby(own).cumcount() % 2 == 1]
+        words = "repeat an earlier row of the batch, as if it had been loaded twice"
+        yield repeat_finding(rows, len(new), neg_log_p, "rows", words)

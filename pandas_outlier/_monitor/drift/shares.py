@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import TableFinding, listed
-from pandas_outlier._engine.findings.comparison import Cell, Part
-from pandas_outlier._monitor.drift.batch import Batch, Measure, angle
+from pandas_outlier._audit.table_checks.finding import TableFinding, show_some
+from pandas_outlier._display.values import quote_value, show_column, show_share
+from pandas_outlier._engine.findings.comparison import Cell
+from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, angle
 from pandas_outlier._monitor.drift.periods import LEAST_PERIODS
 from pandas_outlier._table.column import Column
 
@@ -51,24 +52,24 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
     """
     cell = Cell(batch.columns[j].field, value, 0)
 
-    def word(old: np.ndarray, new: np.ndarray) -> TableFinding:
-        now, before = float(scores[new].mean()), float(scores[old].mean())
-        words = "{name} is {value} in {now} of the {rows} rows{where}; in the baseline, "
-        words += "{before}." if (scores[batch.case.reference] == 1).any() else "never."
-        parts: dict[str, Part] = {"value": cell, "now": now, "before": before}
-        finding = TableFinding(
-            "share", (j,), 0, words, parts, key=f"less {cell.name}", figure=now, usual=before
+    def describe(sides: Sides) -> TableFinding:
+        """Return the finding, which quotes the share on both sides."""
+        now, before = float(scores[sides.new].mean()), float(scores[sides.old].mean())
+        usually = "in the baseline, never"
+        if (scores[batch.case.reference] == 1).any():
+            usually = f"{sides.in_history}, {show_share(before)}"
+        text = (
+            f"{show_column(cell.field.label)} is {_show(cell)} in {show_share(now)} "
+            f"of {sides.new_rows}; {usually}."
         )
+        key = f"{'more' if now > before else 'less'} {cell.name}"
+        finding = TableFinding("share", (j,), 0, text, key=key, figure=now, usual=before)
         if now <= before:
             return finding
-        return replace(
-            finding,
-            covers="gaps" if cell.is_missing else "values",
-            key=f"more {cell.name}",
-            rows=new[scores[new] == 1],
-        )
+        rows = sides.new[scores[sides.new] == 1]
+        return replace(finding, covers="gaps" if cell.is_missing else "values", rows=rows)
 
-    return Measure(j, scores, _LARGE, word, is_share=True)
+    return Measure(j, scores, _LARGE, describe, is_share=True)
 
 
 def levels(batch: Batch, j: int) -> Iterator[Measure]:
@@ -104,7 +105,7 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
         elif is_absent[code]:
             yield measure._replace(
                 large=min(_LARGE, before[code]),
-                word=turnover,
+                describe=turnover,
                 tries=min(measure.tries, _MOST_LEVELS),
             )
         else:
@@ -132,40 +133,43 @@ def _unseen(batch: Batch, j: int) -> np.ndarray:
 
 
 def _turnover(
-    column: Column,
-    j: int,
-    is_absent: np.ndarray,
-    is_unseen: np.ndarray,
-    old: np.ndarray,
-    new: np.ndarray,
+    column: Column, j: int, is_absent: np.ndarray, is_unseen: np.ndarray, sides: Sides
 ) -> TableFinding:
     """Return the finding for levels that are absent from the batch or new in it.
 
     If the absent levels had about as many rows as the new ones have, it says that they were
     renamed. Otherwise it reports the larger side. `is_absent` and `is_unseen` are masks of level
-    codes, and `old` and `new` are the positions of the rows to compare.
+    codes.
     """
+    old, new, name = sides.old, sides.new, show_column(column.label)
     rows = new[is_unseen[column.values[new]]]
     gone, before = _main_levels(column, old, old[is_absent[column.values[old]]])
     come, now = _main_levels(column, new, rows)
-    parts: dict[str, Part] = {"now": now, "before": before}
     if before > _LIKE_SHARES * now:
-        parts |= {"value": gone[0], "before": float(np.mean(column.values[old] == gone[0].value))}
-        words = "{name} is {value} in none of the {rows} rows{where}; in the baseline, {before}."
-        words += listed(" Also absent: {}.", gone[1:], parts)
-        return TableFinding(
-            "gap", (j,), 0, words, parts, key=f"less {gone[0].name}", figure=0, usual=before
+        share = show_share(float(np.mean(column.values[old] == gone[0].value)))
+        text = (
+            f"{name} is {_show(gone[0])} in none of {sides.new_rows}; {sides.in_history}, {share}."
         )
-    words = listed(
-        "{name} is {} in {now} of the {rows} rows{where}; in the baseline, never.", come, parts
+        if gone[1:]:
+            text += f" Also absent: {show_some(gone[1:], _show)}."
+        key = f"less {gone[0].name}"
+        return TableFinding("gap", (j,), 0, text, key=key, figure=0, usual=before)
+    text = (
+        f"{name} is {show_some(come, _show)} in {show_share(now)} of {sides.new_rows}; "
+        "in the baseline, never."
     )
     key = f"more {come[0].name}" if len(come) == 1 else "more new levels"
     if now < _LIKE_SHARES * before:
-        words += listed(
-            " It looks like a new name for {}, which had {before} and is absent.", gone, parts
+        text += (
+            f" It looks like a new name for {show_some(gone, _show)}, "
+            f"which had {show_share(before)} and is absent."
         )
         key = f"renamed {gone[0].name} to {come[0].name}"
-    return TableFinding("share", (j,), 0, words, parts, "values", key=key, figure=now, rows=rows)
+    return TableFinding("share", (j,), 0, text, "values", key=key, figure=now, rows=rows)
+
+
+def _show(cell: Cell) -> str:
+    return quote_value(cell.field, cell.value, cell.decimals)
 
 
 def _main_levels(column: Column, among: np.ndarray, rows: np.ndarray) -> tuple[list[Cell], float]:

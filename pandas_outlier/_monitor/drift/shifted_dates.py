@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
-from pandas_outlier._engine.findings.comparison import Cell, Part
-from pandas_outlier._monitor.drift.batch import Batch, Measure, local_seconds
+from pandas_outlier._display.values import quote_value, show_column
+from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, local_seconds
 from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._table.field import HOUR
 
@@ -37,11 +37,16 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
     late = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
     if abs(late) > 1 and distances[late] < _LEFT * distances[0]:
         way = "late" if late > 0 else "early"
-        words = f"{{name}} looks {abs(late)} hours {way} in the {{rows}} rows, "
-        words += "by the hours that are busy in the baseline."
-        finding = TableFinding("shift", (j,), 0, words, {}, "values", key=way, figure=late)
+
+        def describe(sides: Sides) -> TableFinding:
+            text = (
+                f"{show_column(column.label)} looks {abs(late)} hours {way} in {sides.new_rows}, "
+                "compared with the hours that are busy in the baseline."
+            )
+            return TableFinding("shift", (j,), 0, text, "values", key=way, figure=late)
+
         scores = np.where(column.missing, np.nan, (np.roll(before, late) - before)[hours])
-        yield Measure(j, scores, 0, lambda old, new: finding)
+        yield Measure(j, scores, 0, describe)
 
 
 def far_off_time(batch: Batch) -> Iterator[TableFinding]:
@@ -55,23 +60,12 @@ def far_off_time(batch: Batch) -> Iterator[TableFinding]:
         return
     far = np.flatnonzero(batch.is_new & is_far_off(time.take(batch.case.reference), time))
     if len(far):
-        words = (
-            "{name} is years outside the baseline in {count} of the {rows} rows, such as {some}."
+        example = quote_value(time.field, time.values[far[0]], 0)
+        text = (
+            f"{show_column(time.label)} is years outside the baseline in {len(far):,} of the "
+            f"{batch.is_new.sum():,} rows, such as {example}."
         )
-        parts: dict[str, Part] = {
-            "name": time.field,
-            "count": len(far),
-            "rows": int(batch.is_new.sum()),
-            "some": Cell(time.field, time.values[far[0]], 0),
-        }
         columns, neg_log_p = (len(batch.columns) - 1,), math.log(RARELY * (1 + len(far)))
         yield TableFinding(
-            "shift",
-            columns,
-            neg_log_p,
-            words,
-            parts,
-            key="far off",
-            figure=len(far),
-            rows=far.tolist(),
+            "shift", columns, neg_log_p, text, key="far off", figure=len(far), rows=far.tolist()
         )

@@ -9,10 +9,10 @@ import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._common.statistics import present
+from pandas_outlier._display.values import quote_value, show_column
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
-from pandas_outlier._engine.findings.comparison import Cell
-from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure
+from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure, Sides
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digits import recorded_decimals
 
@@ -63,12 +63,12 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
     if is_positive:
         large = min(large, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
-    word = partial(_worded, j, Column(column.field, values))
-    yield Measure(j, scores, large, partial(word, scores, False), is_center=True)
+    describe = partial(_describe, j, Column(column.field, values))
+    yield Measure(j, scores, large, partial(describe, scores, False), is_center=True)
     if coding.few_values is None and not coding.heaps:
         spreads = _absolute_deviations(batch, amounts)
         large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
-        yield Measure(j, spreads, large, partial(word, spreads, True), tries=_SPREAD_TRIES)
+        yield Measure(j, spreads, large, partial(describe, spreads, True), tries=_SPREAD_TRIES)
 
 
 def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
@@ -126,34 +126,32 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
     return center._replace(scores=best.to_numpy()) if is_alike else None
 
 
-def _worded(
-    j: int, column: Column, scores: np.ndarray, is_spread: bool, old: np.ndarray, new: np.ndarray
+def _describe(
+    j: int, column: Column, scores: np.ndarray, is_spread: bool, sides: Sides
 ) -> TableFinding:
     """Return the finding for a changed center or spread, with quantiles of the real values.
 
-    The sentence gives the medians of the rows `old` and `new`. It gives the range of the middle 80%
-    instead for a spread, or where the medians hardly differ.
+    The sentence gives the medians of both sides. It gives the range of the middle 80% instead for
+    a spread, or where the medians hardly differ.
     """
-    before = np.quantile(column.values[old], _QUANTILES, method="nearest")
-    now = np.quantile(column.values[new], _QUANTILES, method="nearest")
+    before = np.quantile(column.values[sides.old], _QUANTILES, method="nearest")
+    now = np.quantile(column.values[sides.new], _QUANTILES, method="nearest")
     shown = np.append(before, now)
     decimals = recorded_decimals(column.field, shown, np.ptp(before) or np.ptp(shown) or 1.0)
-    names = "old_low", "old", "old_high", "low", "middle", "high"
-    cells = (Cell(column.field, value, decimals) for value in shown.tolist())
-    parts = dict(zip(names, cells, strict=True))
-    words = "{name} has a median of {middle} in the {rows} rows{where}; in the baseline, {old}."
-    is_more = scores[new].mean() > scores[old].mean()
+    old_low, old_median, old_high, low, median, high = (
+        quote_value(column.field, value, decimals) for value in shown.tolist()
+    )
+    is_more = scores[sides.new].mean() > scores[sides.old].mean()
     key, figure, usual = "up" if is_more else "down", now[1], before[1]
+    found, was = f"has a median of {median} in", old_median
     if is_spread or abs(figure - usual) <= _TAIL / 2 * max(np.ptp(before), np.ptp(now)):
-        words = "{name} is {low} to {high} in 80% of the {rows} rows{where}; "
-        words += "in the baseline, {old_low} to {old_high}."
+        found, was = f"is {low} to {high} in 80% of", f"{old_low} to {old_high}"
     if is_spread:
         key, figure, usual = "wider" if is_more else "narrower", np.ptp(now), np.ptp(before)
+    text = f"{show_column(column.label)} {found} {sides.new_rows}; {sides.in_history}, {was}."
     if not column.field.offset:
-        words += _factor(np.log(now / before))
-    return TableFinding(
-        "shift", (j,), 0, words, parts, "values", key=key, figure=figure, usual=usual
-    )
+        text += _factor(np.log(now / before))
+    return TableFinding("shift", (j,), 0, text, "values", key=key, figure=figure, usual=usual)
 
 
 def _factor(logs: np.ndarray) -> str:

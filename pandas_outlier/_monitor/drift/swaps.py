@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import TableFinding
+from pandas_outlier._display.values import show_column
 from pandas_outlier._monitor.drift.batch import Batch
 
 # Numbers are compared at these quantiles.
@@ -34,11 +35,13 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
         its, back = distance(k, k), distance(k, j)
         if back < its and 2 * (back + distance(j, k)) < own + its:
             pair = min(j, k), max(j, k)
-            words = "{name} and {other} look swapped in the {rows} rows: "
-            words += "each has the values that the other has in the baseline."
-            second = batch.columns[pair[1]].field
-            key = f"swapped with {second.label}"
-            return TableFinding("shift", pair, 0, words, {"other": second}, "values", key=key)
+            first, second = (batch.columns[own].label for own in pair)
+            text = (
+                f"{show_column(first)} and {show_column(second)} look swapped in the "
+                f"{batch.is_new.sum():,} rows: each has the values that the other has in the "
+                "baseline."
+            )
+            return TableFinding("shift", pair, 0, text, "values", key=f"swapped with {second}")
     return None
 
 
