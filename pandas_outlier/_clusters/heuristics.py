@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering
-from pandas_outlier._clusters.design import Design, build_design
 from pandas_outlier._clusters.multiples import find_multiples
-from pandas_outlier._clusters.regressions import l1_linear, l1_logistic
+from pandas_outlier._clusters.regressions import Design, build_design, l1_linear, l1_logistic
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import content_order, mean_and_sd, spaced_sample
 from pandas_outlier._geometry.scaling import moments

@@ -1,6 +1,7 @@
 """The note's measures of how suspicious a row is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -112,3 +113,39 @@ def _fill_gaps(normed: np.ndarray, covariance: np.ndarray, run: Run) -> np.ndarr
             blocks = precision[gaps[:, :, None], gaps[:, None, :]]
             filled[rows[:, None], gaps] = -np.linalg.solve(blocks, pull[..., None])[..., 0]
     return filled
+
+
+# A cell is far from its cluster's mean at so many standard deviations.
+FAR = 2
+_MOST_CELLS = 3
+
+
+class FarCell(NamedTuple):
+    """For a category, `center` is the share of the cluster that has the row's level."""
+
+    column: int
+    value: float
+    center: float
+    spread: float
+    distance: float  # In spreads.
+
+
+def farthest_cells(
+    fitted: FittedClusters, columns: Mapping[int, Column], rows: np.ndarray, host: int
+) -> list[list[FarCell]]:
+    """For each row: its farthest cell, and others that are far and at least half as far."""
+    by_row: list[list[FarCell]] = [[] for _ in rows]
+    for j, column in columns.items():
+        values = column.values[rows]
+        found = fitted.statistics[host, j].deviation(values)
+        figures = np.broadcast_arrays(values, found.center, found.spread, found.normed)
+        for cells, own in zip(by_row, np.transpose(figures).tolist(), strict=True):
+            cells.append(FarCell(j, *own))
+    return [_leading([cell for cell in cells if not np.isnan(cell.distance)]) for cells in by_row]
+
+
+def _leading(cells: list[FarCell]) -> list[FarCell]:
+    ranked = sorted(cells, key=lambda cell: -abs(cell.distance))[:_MOST_CELLS]
+    return ranked[:1] + [
+        cell for cell in ranked[1:] if abs(cell.distance) >= max(FAR, abs(ranked[0].distance) / 2)
+    ]

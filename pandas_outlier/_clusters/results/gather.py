@@ -10,7 +10,7 @@ from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._clusters.results import layouts
 from pandas_outlier._clusters.results.measuring import hosts, measure
-from pandas_outlier._clusters.strays import FAR, FarCell, farthest_cells
+from pandas_outlier._clusters.scores import FAR, FarCell, farthest_cells
 from pandas_outlier._clusters.views.data import (
     ClusterData,
     ClusterOutlier,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._clusters.profile import Trait
-from pandas_outlier._clusters.strays import FarCell
+from pandas_outlier._clusters.scores import FarCell
 from pandas_outlier._table.field import Field
 
 

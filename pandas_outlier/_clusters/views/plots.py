@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
-from pandas_outlier._clusters.strays import FAR
+from pandas_outlier._clusters.scores import FAR
 from pandas_outlier._clusters.views import text
 from pandas_outlier._clusters.views.data import ClusterData, RowProfile, SelectionData
 from pandas_outlier._display.canvas import GRAY, LITERAL, apply_theme, name, new_figure

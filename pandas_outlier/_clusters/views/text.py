@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
-from pandas_outlier._clusters.strays import FAR, FarCell
+from pandas_outlier._clusters.scores import FAR, FarCell
 from pandas_outlier._clusters.views.data import ClusterData, ClusterOutlier, SelectionData
 from pandas_outlier._common.warnings import listing
 from pandas_outlier._display.sections import Section, Summary
