@@ -208,7 +208,7 @@ def _choose(
     clustered: Clustered, names: Names, by_hand: dict[str | None, list[Hashable]]
 ) -> Chosen:
     labels, stand_in = clustered.rows.membership.names.clusters, clustered.fitted.stand_in
-    absent = [labels[c] for c in clustered.fitted.larger if labels[c] not in by_hand]
+    absent = [labels[c] for c in clustered.fitted.non_singletons if labels[c] not in by_hand]
     if absent:
         raise ValueError(
             f"selected_features has no entry for cluster {quoted(absent)}; it has "

@@ -16,13 +16,13 @@ class Clustering:
         self.columns = tuple(columns)
         self.codes = codes
         self.members = group_rows(codes, count)
-        self.larger = np.flatnonzero([len(rows) > 1 for rows in self.members])
-        if not len(self.larger):
+        self.non_singletons = np.flatnonzero([len(rows) > 1 for rows in self.members])
+        if not len(self.non_singletons):
             raise ValueError(
                 "No cluster has more than one row, so there is nothing to measure against. "
                 "Check cluster= and noise=."
             )
-        self.lone = np.setdiff1d(np.arange(count), self.larger)
+        self.singletons = np.setdiff1d(np.arange(count), self.non_singletons)
         in_use = slice(None) if codes.min() >= NOISE else codes >= NOISE
         self.scalings = tuple(fit_z_scores(column.take(in_use)) for column in self.columns)
 

@@ -70,10 +70,10 @@ def with_one_slot_for_multiples(
 def _for_each_cluster(
     rank: Callable[..., Ranking], clustering: Clustering, run: Run, *arguments: Any
 ) -> dict[int, Ranking]:
-    run.stage("Ranking features", len(clustering.larger))
-    tasks = ((clustering, cluster, *arguments, run) for cluster in clustering.larger)
+    run.stage("Ranking features", len(clustering.non_singletons))
+    tasks = ((clustering, cluster, *arguments, run) for cluster in clustering.non_singletons)
     rankings = {}
-    for cluster, ranking in zip(clustering.larger, run.map(rank, tasks), strict=True):
+    for cluster, ranking in zip(clustering.non_singletons, run.map(rank, tasks), strict=True):
         rankings[int(cluster)] = ranking
         run.advance()
     return rankings

@@ -81,22 +81,28 @@ class FittedClusters:
     robust_statistics: Mapping[tuple[int, int], Statistics]  # Of the chosen features only.
 
     @property
-    def larger(self) -> list[int]:
+    def non_singletons(self) -> list[int]:
         return np.flatnonzero(self.stand_in == np.arange(len(self.stand_in))).tolist()
 
-    def hosts(self, columns: Sequence[Column], codes: np.ndarray, run: Run) -> np.ndarray:
+    def reference_clusters(
+        self, columns: Sequence[Column], codes: np.ndarray, run: Run
+    ) -> np.ndarray:
         """The cluster that each row is measured against. Rows left out keep their code."""
-        hosts = np.where(codes >= 0, self.stand_in.astype(codes.dtype)[codes.clip(0)], codes)
+        reference_clusters = np.where(
+            codes >= 0, self.stand_in.astype(codes.dtype)[codes.clip(0)], codes
+        )
         noise = np.flatnonzero(codes == NOISE)
         if len(noise):
-            hosts[noise] = self.nearest([column.values[noise] for column in columns], run)
-        return hosts
+            reference_clusters[noise] = self.nearest(
+                [column.values[noise] for column in columns], run
+            )
+        return reference_clusters
 
     def nearest(self, values: Sequence[np.ndarray], run: Run) -> np.ndarray:
         """By the whole table's scale: by its own, a diffuse cluster would be near to everything."""
         rows = len(values[0])
-        nearest, least = np.full(rows, self.larger[0]), np.full(rows, np.inf)
-        for cluster in self.larger:
+        nearest, least = np.full(rows, self.non_singletons[0]), np.full(rows, np.inf)
+        for cluster in self.non_singletons:
             total = np.zeros(rows)
             for j, scaling in enumerate(self.scalings):
                 run.check()
@@ -133,18 +139,20 @@ class ChosenClusters:
 
 def fit_clusters(clustering: Clustering, run: Run) -> FittedClusters:
     statistics = {}
-    for cluster in clustering.larger.tolist():
+    for cluster in clustering.non_singletons.tolist():
         for j, column in enumerate(clustering.columns):
             run.check()
             own = column.take(clustering.members[cluster])
             statistics[cluster, j] = _statistics(own, robust=False)
-    stand_in, lone = np.arange(len(clustering.members)), clustering.lone
-    stand_in[lone] = clustering.larger[0]  # For now: it marks them as not larger.
+    stand_in, singletons = np.arange(len(clustering.members)), clustering.singletons
+    stand_in[singletons] = clustering.non_singletons[0]  # For now: it marks them as not larger.
     schema = schema_of(clustering.columns)
     fitted = FittedClusters(schema, clustering.scalings, stand_in, statistics, {})
-    if len(lone):
-        rows = np.concatenate([clustering.members[cluster] for cluster in lone])
-        stand_in[lone] = fitted.nearest([column.values[rows] for column in clustering.columns], run)
+    if len(singletons):
+        rows = np.concatenate([clustering.members[cluster] for cluster in singletons])
+        stand_in[singletons] = fitted.nearest(
+            [column.values[rows] for column in clustering.columns], run
+        )
     return fitted
 
 

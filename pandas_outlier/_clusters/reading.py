@@ -71,9 +71,9 @@ def read_clustered(
         _warn_of_unwanted_covariates(table, given, score)
     labels = membership.names.clusters
     clustering = Clustering(table.columns, membership.codes, len(labels))
-    if len(clustering.lone):
+    if len(clustering.singletons):
         warn(
-            f"Clusters of one row ({quoted(labels[c] for c in clustering.lone)}) "
+            f"Clusters of one row ({quoted(labels[c] for c in clustering.singletons)}) "
             "are measured against the nearest larger cluster."
         )
     rows = ClusteredRows(table.index, dict(enumerate(table.columns)), membership, scores)

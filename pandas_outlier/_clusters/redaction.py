@@ -63,7 +63,7 @@ def _redact_field(
     """
     fitted, field = selected.fitted, selected.fitted.schema[j]
     if field.is_category:
-        statistics = (fitted.statistics[cluster, j] for cluster in fitted.larger)
+        statistics = (fitted.statistics[cluster, j] for cluster in fitted.non_singletons)
         counted = [own for own in statistics if isinstance(own, LevelStatistics)]
         rows = np.concatenate([np.repeat(own.codes, own.counts) for own in counted])
         column = redactor.column(Column(field, rows), role)

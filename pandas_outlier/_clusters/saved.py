@@ -86,11 +86,11 @@ def read_clusters(root: Node) -> ChosenClusters:
     stand_in = [node.get("measured against").position(len(clusters)) for node in clusters]
     statistics = _read_all_statistics(clusters, schema, robust=False)
     robust_statistics = _read_all_statistics(clusters, schema, robust=True)
-    for node, host, features in zip(clusters, stand_in, chosen, strict=True):
-        is_whole = all((host, j) in statistics for j in range(len(schema)))
-        is_whole &= all((host, j) in robust_statistics for j in features)
+    for node, reference, features in zip(clusters, stand_in, chosen, strict=True):
+        is_whole = all((reference, j) in statistics for j in range(len(schema)))
+        is_whole &= all((reference, j) in robust_statistics for j in features)
         node.get("measured against").require(
-            is_whole and stand_in[host] == host, "a cluster with all its statistics"
+            is_whole and stand_in[reference] == reference, "a cluster with all its statistics"
         )
     scalings = tuple(read_scaling(node.get("scaling")) for node in columns)
     names = ClusterNames(

@@ -24,15 +24,15 @@ def score_rows(
     run: Run,
 ) -> np.ndarray:
     """The methods "mahalanobis" and "percentile" learn from the members among these rows."""
-    groups = group_rows(fitted.hosts(columns, codes, run), len(fitted.stand_in))
+    groups = group_rows(fitted.reference_clusters(columns, codes, run), len(fitted.stand_in))
     scores = np.full(len(codes), np.nan)
     infinite: set[int] = set()
-    run.stage("Scoring clusters", len(fitted.larger))
+    run.stage("Scoring clusters", len(fitted.non_singletons))
     tasks = (
         (fitted, c, [column.values[groups[c]] for column in columns], codes[groups[c]], method, run)
-        for c in fitted.larger
+        for c in fitted.non_singletons
     )
-    for cluster, found in zip(fitted.larger, run.map(_score_cluster, tasks), strict=True):
+    for cluster, found in zip(fitted.non_singletons, run.map(_score_cluster, tasks), strict=True):
         scores[groups[cluster]] = found[0]
         infinite |= found[1]
         run.advance()
@@ -131,13 +131,13 @@ class FarCell(NamedTuple):
 
 
 def farthest_cells(
-    fitted: FittedClusters, columns: Mapping[int, Column], rows: np.ndarray, host: int
+    fitted: FittedClusters, columns: Mapping[int, Column], rows: np.ndarray, reference: int
 ) -> list[list[FarCell]]:
     """For each row: its farthest cell, and others that are far and at least half as far."""
     by_row: list[list[FarCell]] = [[] for _ in rows]
     for j, column in columns.items():
         values = column.values[rows]
-        found = fitted.statistics[host, j].deviation(values)
+        found = fitted.statistics[reference, j].deviation(values)
         figures = np.broadcast_arrays(values, found.center, found.spread, found.normed)
         for cells, own in zip(by_row, np.transpose(figures).tolist(), strict=True):
             cells.append(FarCell(j, *own))

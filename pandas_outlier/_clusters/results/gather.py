@@ -9,7 +9,7 @@ from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._clusters.results import layouts
-from pandas_outlier._clusters.results.measuring import hosts, measure
+from pandas_outlier._clusters.results.measuring import reference_clusters, measure
 from pandas_outlier._clusters.scores import FAR, FarCell, farthest_cells
 from pandas_outlier._clusters.views.data import (
     ClusterData,
@@ -38,11 +38,11 @@ def gather_view_data(
             name,
             len(members[c]),
             [(schema[j], by_column[j][c]) for j in selected.chosen[c]],
-            strays(selected, rows, _worst(rows.scores, members[c])),
+            describe_outliers(selected, rows, _worst(rows.scores, members[c])),
         )
         for c, name in enumerate(selected.names.clusters)
     ]
-    worst = strays(selected, rows, _worst(rows.scores, noise))
+    worst = describe_outliers(selected, rows, _worst(rows.scores, noise))
     return SelectionData(heuristic, clusters, ClusterData("noise", len(noise), [], worst))
 
 
@@ -63,19 +63,19 @@ def _worst(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
     return scored[np.argsort(-scores[scored], kind="stable")[:_WORST_ROWS]]
 
 
-def strays(
+def describe_outliers(
     selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
 ) -> list[ClusterOutlier]:
     if not len(positions):
         return []
     rows, schema, found = rows.take(positions), selected.fitted.schema, {}
-    owners, labels = hosts(selected, rows, Run()), rows.index.tolist()
-    for host in np.unique(owners).tolist():
-        slots = np.flatnonzero(owners == host)
-        by_row = farthest_cells(selected.fitted, rows.columns, slots, host)
+    owners, labels = reference_clusters(selected, rows, Run()), rows.index.tolist()
+    for reference in np.unique(owners).tolist():
+        slots = np.flatnonzero(owners == reference)
+        by_row = farthest_cells(selected.fitted, rows.columns, slots, reference)
         for slot, cells in zip(slots.tolist(), by_row, strict=True):
-            named = [(schema[c.column], c, c.column in selected.chosen[host]) for c in cells]
-            cluster = selected.names.clusters[host]
+            named = [(schema[c.column], c, c.column in selected.chosen[reference]) for c in cells]
+            cluster = selected.names.clusters[reference]
             found[slot] = ClusterOutlier(labels[slot], cluster, float(rows.scores[slot]), named)
     return [found[slot] for slot in sorted(found)]
 
@@ -88,12 +88,18 @@ def row_profiles(
     for label in rows.index[rows.membership.codes < NOISE].tolist():
         raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
     found = measure(selected, rows, DistanceOptions(), Run())
-    for slot, stray in enumerate(strays(selected, rows, np.arange(len(positions)))):
+    for slot, outlier_row in enumerate(
+        describe_outliers(selected, rows, np.arange(len(positions)))
+    ):
         distances = dict(zip(found.feature[:, slot].tolist(), found.distance[:, slot], strict=True))
-        distances |= {c.column: c.distance for _, c, _ in stray.cells if abs(c.distance) >= FAR}
+        distances |= {
+            c.column: c.distance for _, c, _ in outlier_row.cells if abs(c.distance) >= FAR
+        }
         names = [_cell_name(rows.columns[j], slot) for j in distances]
         profiles.append(
-            RowProfile(stray.label, stray.cluster, names, np.array([*distances.values()]))
+            RowProfile(
+                outlier_row.label, outlier_row.cluster, names, np.array([*distances.values()])
+            )
         )
     return profiles
 
@@ -108,7 +114,7 @@ def as_dict(data: SelectionData) -> dict[str, Any]:
         return {
             "rows": cluster.size,
             "share": cluster.size / data.rows,
-            "worst_rows": list(map(_stray_as_dict, cluster.worst)),
+            "worst_rows": list(map(_outlier_as_dict, cluster.worst)),
         }
 
     clusters = [
@@ -123,13 +129,18 @@ def as_dict(data: SelectionData) -> dict[str, Any]:
     }
 
 
-def _stray_as_dict(stray: ClusterOutlier) -> dict[str, Any]:
+def _outlier_as_dict(outlier_row: ClusterOutlier) -> dict[str, Any]:
     columns = [
         {"column": field.label, **_in_own_units(field, cell)}
         | {"distance": cell.distance, "selected": is_selected}
-        for field, cell, is_selected in stray.cells
+        for field, cell, is_selected in outlier_row.cells
     ]
-    return {"row": stray.label, "score": stray.score, "cluster": stray.cluster, "columns": columns}
+    return {
+        "row": outlier_row.label,
+        "score": outlier_row.score,
+        "cluster": outlier_row.cluster,
+        "columns": columns,
+    }
 
 
 def _in_own_units(field: Field, cell: FarCell) -> dict[str, Any]:

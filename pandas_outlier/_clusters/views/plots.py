@@ -68,13 +68,13 @@ def _heading(cluster: ClusterData, data: SelectionData) -> str:
 
 def _cards(cluster: ClusterData) -> list[_Card]:
     cards = [_feature_card(*pair) for pair in cluster.features[:_MOST_RANKS]]
-    for stray in cluster.worst[:1]:
+    for outlier_row in cluster.worst[:1]:
         lines = []
-        for field, cell, _ in stray.cells[:1]:
+        for field, cell, _ in outlier_row.cells[:1]:
             value, usual = text.cell_figures(field, cell)
             against = f"like {usual} of rows" if field.is_category else f"mean {usual}"
             lines = [show_column(field.label), f"is {value}", against]
-        title = f"row {show_label(stray.label)}"
+        title = f"row {show_label(outlier_row.label)}"
         cards.append(_Card(title, lines, _WORST_ROW))
     return cards
 

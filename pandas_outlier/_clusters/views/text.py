@@ -46,12 +46,12 @@ def summarize(data: SelectionData) -> Summary:
     sections = [
         Section(
             f"Cluster {cluster.name} ({size_text(cluster, data)})",
-            _feature_lines(cluster) + _stray_lines(cluster),
+            _feature_lines(cluster) + _outlier_lines(cluster),
         )
         for cluster in data.largest(MOST_LISTED)
     ]
     if data.noise.size:
-        lines = _stray_lines(data.noise) or ["These rows are in no cluster."]
+        lines = _outlier_lines(data.noise) or ["These rows are in no cluster."]
         sections.append(Section(f"Noise ({size_text(data.noise, data)})", lines))
     return Summary(f"{headline(data)} {legend(data)}", sections)
 
@@ -122,23 +122,27 @@ def _feature_lines(cluster: ClusterData) -> list[str]:
     return lines
 
 
-def _stray_lines(cluster: ClusterData) -> list[str]:
+def _outlier_lines(cluster: ClusterData) -> list[str]:
     return [
-        f"Row {show_label(stray.label)} scores {score_text(stray)}: {why_text(stray, cluster)}"
-        for stray in cluster.worst
+        f"Row {show_label(outlier_row.label)} scores {score_text(outlier_row)}: {why_text(outlier_row, cluster)}"
+        for outlier_row in cluster.worst
     ]
 
 
-def score_text(stray: ClusterOutlier) -> str:
-    return f"{stray.score:,.0f}" if abs(stray.score) >= 10**2 else f"{stray.score:.3g}"
+def score_text(outlier_row: ClusterOutlier) -> str:
+    return (
+        f"{outlier_row.score:,.0f}"
+        if abs(outlier_row.score) >= 10**2
+        else f"{outlier_row.score:.3g}"
+    )
 
 
-def why_text(stray: ClusterOutlier, home: ClusterData) -> str:
-    if not stray.cells:
+def why_text(outlier_row: ClusterOutlier, home: ClusterData) -> str:
+    if not outlier_row.cells:
         return "it has no value to measure."
-    whose = "the cluster" if stray.cluster == home.name else f"cluster {stray.cluster}"
-    text = "; ".join(_cell_text(*cell, whose) for cell in stray.cells)
-    if abs(stray.cells[0][1].distance) < FAR:
+    whose = "the cluster" if outlier_row.cluster == home.name else f"cluster {outlier_row.cluster}"
+    text = "; ".join(_cell_text(*cell, whose) for cell in outlier_row.cells)
+    if abs(outlier_row.cells[0][1].distance) < FAR:
         return f"no one column is far out. At the farthest, {text}."
     return f"{text}."
 
