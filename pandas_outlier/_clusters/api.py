@@ -1,13 +1,14 @@
 """`score`."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters import heuristics
-from pandas_outlier._clusters.model import Chosen
+from pandas_outlier._clusters.model import Chosen, with_score_statistics
 from pandas_outlier._clusters.options import (
     ClusterColumns,
     DistanceOptions,
@@ -40,7 +41,8 @@ def score(
         if method == "mahalanobis":
             what, fix = 'columns for "mahalanobis"', 'Use method="distance", or fewer columns.'
             limits.refuse_above(limits.MAHALANOBIS_COLUMNS, len(covariates), what, fix)
-        scores = score_rows(clustered.fitted, covariates, codes, method, run)
+        fitted = with_score_statistics(clustered.fitted, clustered.clustering, run)
+        scores = score_rows(fitted, covariates, codes, method, run)
     return pd.Series(scores, index=clustered.table.index, name="outlier")
 
 
@@ -67,11 +69,12 @@ def selectfeatures(
             options.heuristic != "least_variance",
             run,
         )
+        fitted = with_score_statistics(clustered.fitted, clustered.clustering, run)
     rankings = [by_cluster[cluster] for cluster in clustered.fitted.stand_in]
     chosen = np.array([ranking.order[:n_out] for ranking in rankings])
     scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])
     _warn_of_idle_features(clustered, options, chosen, scores)
-    selected = clustered.select(chosen.tolist())
+    selected = replace(clustered, fitted=fitted).select(chosen.tolist())
     unseparated = frozenset(c for c, ranking in by_cluster.items() if ranking.is_unseparated)
     return FeatureSelection(selected, clustered.rows, options.heuristic, scores, unseparated)
 

@@ -1,16 +1,15 @@
 """A cluster model without its personal identifiers."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from pandas_outlier._clusters.model import (
+    ByClusterAndColumn,
     ChosenClusters,
     FittedClusters,
     LevelStatistics,
     NumberStatistics,
-    Statistics,
 )
 from pandas_outlier._persist.redaction import Redactor, needs_identifiers, refuse_personal_label
 from pandas_outlier._table.clusters import ClusterNames
@@ -36,7 +35,7 @@ def redact_clusters(selected: ChosenClusters, redactor: Redactor) -> ChosenClust
     }
     slots = {j: slot for slot, j in enumerate(fields)}
 
-    def kept(statistics: Mapping[tuple[int, int], Statistics]) -> dict[tuple[int, int], Statistics]:
+    def kept(statistics: ByClusterAndColumn) -> ByClusterAndColumn:
         return {(cluster, slots[j]): own for (cluster, j), own in statistics.items() if j in slots}
 
     return replace(
@@ -47,6 +46,7 @@ def redact_clusters(selected: ChosenClusters, redactor: Redactor) -> ChosenClust
             scalings=tuple(fitted.scalings[j] for j in fields),
             statistics=kept(fitted.statistics),
             robust_statistics=kept(fitted.robust_statistics),
+            score_statistics=kept(fitted.score_statistics),
         ),
         names=_redact_names(selected.names, redactor),
         chosen=[[slots[j] for j in own] for own in selected.chosen],

@@ -1,16 +1,18 @@
 """Clusters' statistics and chosen features as JSON."""
 
-from collections.abc import Mapping
 from itertools import chain
 
 import numpy as np
 
+from pandas_outlier._clusters.clustering import Day
 from pandas_outlier._clusters.model import (
+    ByClusterAndColumn,
     ChosenClusters,
     FittedClusters,
     LevelStatistics,
     NumberStatistics,
     Statistics,
+    finite,
 )
 from pandas_outlier._clusters.redaction import redact_clusters
 from pandas_outlier._common import limits
@@ -26,11 +28,9 @@ from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._persist.values import read_value, value_to_json
 from pandas_outlier._table.clusters import ClusterNames
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.field import DAY, Field
 from pandas_outlier._table.hidden import Hidden, Secret, key_of
 from pandas_outlier._table.schema import Schema
-
-ByClusterAndColumn = Mapping[tuple[int, int], Statistics]
 
 
 def save_clusters(path: FilePath, secret: Secret, selected: ChosenClusters) -> None:
@@ -65,6 +65,7 @@ def _clusters_to_json(selected: ChosenClusters) -> Json:
                 "measured against": int(fitted.stand_in[cluster]),
                 "statistics": by_column(fitted.statistics, cluster),
                 "robust statistics": by_column(fitted.robust_statistics, cluster),
+                "score statistics": by_column(fitted.score_statistics, cluster),
             }
             for cluster, name in enumerate(names.clusters)
         ],
@@ -84,8 +85,8 @@ def read_clusters(root: Node) -> ChosenClusters:
         [j.position(len(schema)) for j in node.get("features").exactly(n_out)] for node in clusters
     ]
     stand_in = [node.get("measured against").position(len(clusters)) for node in clusters]
-    statistics = _read_all_statistics(clusters, schema, robust=False)
-    robust_statistics = _read_all_statistics(clusters, schema, robust=True)
+    statistics = _read_all_statistics(clusters, schema, "statistics")
+    robust_statistics = _read_all_statistics(clusters, schema, "robust statistics")
     for node, reference, features in zip(clusters, stand_in, chosen, strict=True):
         is_whole = all((reference, j) in statistics for j in range(len(schema)))
         is_whole &= all((reference, j) in robust_statistics for j in features)
@@ -93,13 +94,28 @@ def read_clusters(root: Node) -> ChosenClusters:
             is_whole and stand_in[reference] == reference, "a cluster with all its statistics"
         )
     scalings = tuple(read_scaling(node.get("scaling")) for node in columns)
+    # A file without statistics for the score is scored by the plain ones.
+    key = "score statistics" if "score statistics" in clusters[0] else "statistics"
+    score_statistics = {
+        (cluster, j): finite(own, scalings[j].unit)
+        for (cluster, j), own in _read_all_statistics(clusters, schema, key).items()
+    }
+    fitted = FittedClusters(
+        schema, scalings, np.array(stand_in), statistics, robust_statistics, score_statistics
+    )
+    root.get("clusters").require(
+        len(statistics) == len(fitted.non_singletons) * len(schema)
+        and 0 < len(score_statistics) == len(fitted.scored) * len(schema)
+        and score_statistics.keys() <= statistics.keys(),
+        "clusters that have statistics in all columns or in none",
+    )
     names = ClusterNames(
         read_value(root.get("cluster column")),
         tuple(_read_name(node.get("name")) for node in clusters),
         tuple(map(_read_name, root.get("noise").items())),
     )
     return ChosenClusters(
-        FittedClusters(schema, scalings, np.array(stand_in), statistics, robust_statistics),
+        fitted,
         names,
         chosen,
         tuple(node.get("position").whole(0) for node in columns),
@@ -116,16 +132,14 @@ def _read_name(node: Node) -> str:
 def _statistics_to_json(statistics: Statistics) -> Json:
     if isinstance(statistics, LevelStatistics):
         return {"levels": statistics.codes.tolist(), "rows": statistics.counts.tolist()}
-    return {
-        "center": number_to_json(statistics.center),
-        "spread": number_to_json(statistics.spread),
-    }
+    center, spread, day = statistics
+    figures = {"center": number_to_json(center), "spread": number_to_json(spread)}
+    return {**figures, "day": list(day)} if day.length else figures
 
 
-def _read_all_statistics(clusters: list[Node], schema: Schema, robust: bool) -> ByClusterAndColumn:
-    key = "robust statistics" if robust else "statistics"
+def _read_all_statistics(clusters: list[Node], schema: Schema, key: str) -> ByClusterAndColumn:
     return {
-        (cluster, j): _read_statistics(node, schema[j], robust)
+        (cluster, j): _read_statistics(node, schema[j], key == "robust statistics")
         for cluster, own in enumerate(clusters)
         for j, node in enumerate(own.get(key).exactly(len(schema)))
         if node.value is not None
@@ -134,7 +148,8 @@ def _read_all_statistics(clusters: list[Node], schema: Schema, robust: bool) -> 
 
 def _read_statistics(node: Node, field: Field, robust: bool) -> Statistics:
     if not field.is_category:
-        return NumberStatistics(node.get("center").number(), node.get("spread").number())
+        day = Day(*(part.number(-DAY, DAY) for part in node.get("day", [0, 0]).exactly(2)))
+        return NumberStatistics(node.get("center").number(), node.get("spread").number(), day)
     codes = [code.position(len(field.levels)) for code in node.get("levels").items(1)]
     counts = [count.whole(1, limits.ROWS) for count in node.get("rows").exactly(len(codes))]
     node.require(codes == sorted(set(codes)) and sum(counts) > 1, "ordered levels of several rows")

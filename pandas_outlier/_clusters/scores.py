@@ -1,4 +1,4 @@
-"""The note's measures of how suspicious a row is."""
+"""Score how suspicious a row is in its cluster, and find the cells that make it so."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -8,12 +8,21 @@ import numpy as np
 from pandas_outlier._clusters.model import FittedClusters, NumberStatistics
 from pandas_outlier._clusters.options import ScoreMethod
 from pandas_outlier._common.run import Run
-from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._table.column import Column, group_rows
 
-# Keeps a covariance invertible where columns are copies of each other.
-_RIDGE = 1e-9
+# Z-scores are clipped here, so that the sum of their squares is finite.
+_LARGEST_Z = 1e150
+# A row with a z-score beyond this is left out of the covariance, which it would dominate.
+_GROSS_Z = 5
+# No direction has less variance than this. Otherwise a column that is the sum of two others but for
+# a few cents would decide the ranking.
+_LEAST_EIGENVALUE = 0.05**2
+# Missing values are filled in batches of about this many numbers, to bound the memory.
 _CELLS_AT_ONCE = 4_000_000
+# A cell is far from its cluster's mean at this many standard deviations, as 5% of normal data are.
+FAR = 2
+# A sentence about a row names at most this many cells.
+_MOST_CELLS = 3
 
 
 def score_rows(
@@ -23,25 +32,21 @@ def score_rows(
     method: ScoreMethod,
     run: Run,
 ) -> np.ndarray:
-    """The methods "mahalanobis" and "percentile" learn from the members among these rows."""
-    groups = group_rows(fitted.reference_clusters(columns, codes, run), len(fitted.stand_in))
-    scores = np.full(len(codes), np.nan)
-    infinite: set[int] = set()
-    run.stage("Scoring clusters", len(fitted.non_singletons))
+    """Return each row's score against its reference cluster, or NaN if it has no value at all.
+
+    The methods "mahalanobis" and "percentile" also learn from the members among these rows, so
+    they suit only the rows that the clusters were fitted on.
+    """
+    references = fitted.reference_clusters(columns, codes, fitted.scored, run)
+    groups, scores = group_rows(references, len(fitted.stand_in)), np.full(len(codes), np.nan)
+    run.stage("Scoring clusters", len(fitted.scored))
     tasks = (
         (fitted, c, [column.values[groups[c]] for column in columns], codes[groups[c]], method, run)
-        for c in fitted.non_singletons
+        for c in fitted.scored
     )
-    for cluster, found in zip(fitted.non_singletons, run.map(_score_cluster, tasks), strict=True):
-        scores[groups[cluster]] = found[0]
-        infinite |= found[1]
+    for cluster, found in zip(fitted.scored, run.map(_score_cluster, tasks), strict=True):
+        scores[groups[cluster]] = found
         run.advance()
-    if np.isinf(scores).any():
-        warn(
-            f"Some rows score infinity: in {quoted(columns[j].label for j in sorted(infinite))} "
-            "they differ from a cluster that has no spread there. Pass such columns in ignore= "
-            "for finite scores."
-        )
     return scores
 
 
@@ -52,57 +57,66 @@ def _score_cluster(
     codes: np.ndarray,
     method: ScoreMethod,
     run: Run,
-) -> tuple[np.ndarray, set[int]]:
+) -> np.ndarray:
+    """Return the scores of the rows that are measured against one cluster.
+
+    The distance is the root of the summed squared z-scores. "mahalanobis" first decorrelates those
+    of the numeric columns, and "percentile" gives the share of the members that are nearer.
+    """
     is_member = codes == cluster
     squares, measured = np.zeros((2, len(codes)))
-    correlated, infinite = [], set()
+    correlated = []
     for j, cells in enumerate(values):
         run.check()
-        statistics = fitted.statistics[cluster, j]
-        normed = statistics.deviation(cells).normed
-        known = ~np.isnan(normed)
-        if np.isinf(normed).any():
-            infinite.add(j)
-        measured += known
-        if (
-            method == "mahalanobis"
-            and isinstance(statistics, NumberStatistics)
-            and statistics.spread > 0
-        ):
-            correlated.append(normed)
+        statistics = fitted.score_statistics[cluster, j]
+        normed = statistics.deviation(cells).normed.clip(-_LARGEST_Z, _LARGEST_Z)
+        measured += ~np.isnan(normed)
+        if method == "mahalanobis" and isinstance(statistics, NumberStatistics):
+            # A column that the cluster never has must not make all of its rows incomplete.
+            if statistics.spread > 0:
+                correlated.append(normed)
         else:
-            squares += np.where(known, normed, 0) ** 2
+            squares += np.nan_to_num(normed) ** 2
     if correlated:
         squares += run.wait_for(lambda: _mahalanobis(np.array(correlated).T, is_member, run))
-    # A row with missing cells is scaled up to the full width, so that gaps do not hide it.
-    distance = np.sqrt(squares * len(values) / np.where(measured, measured, np.nan))
+    # A row with missing cells is scaled up to the full width, so that they do not hide it.
+    distance = np.sqrt(squares * (len(values) / np.where(measured, measured, np.nan)))
     if method != "percentile":
-        return distance, infinite
+        return distance
     nearer = np.searchsorted(np.sort(distance[is_member]), distance * (1 - 1e-12))
-    return np.where(np.isnan(distance), np.nan, nearer / is_member.sum()), infinite
+    return np.where(np.isnan(distance), np.nan, nearer / is_member.sum())
 
 
 def _mahalanobis(normed: np.ndarray, is_member: np.ndarray, run: Run) -> np.ndarray:
-    """Squared distances, each over the columns that the row has."""
-    known, width = ~np.isnan(normed), normed.shape[1]
-    complete = is_member & known.all(axis=1)
-    sample = normed[complete] if complete.sum() > 2 * width else np.nan_to_num(normed[is_member])
-    covariance = np.atleast_2d(np.cov(sample, rowvar=False))
+    """Return squared Mahalanobis distances of z-scores, each over the columns that the row has.
+
+    The covariance is that of the complete members, with missing values at the mean if those are
+    too few. Gross cells are set to the mean too. Where a column's spread was borrowed from other
+    clusters, its z-scores have a variance below 1, and the rest is added as uncorrelated noise.
+    """
+    members, width = normed[is_member], normed.shape[1]
+    is_complete = ~np.isnan(members).any(axis=1)
+    is_used = np.abs(members) <= _GROSS_Z
+    members = np.where(is_used, members, 0)
+    sample = members[is_complete] if is_complete.sum() > 2 * width else members
+    variances = np.square(members).sum(axis=0) / (is_used.sum(axis=0) - 1).clip(1)
+    covariance = np.cov(sample, rowvar=False) + np.diag((1 - variances).clip(0))
     if len(sample) <= 2 * width:
         # With so few rows every member is about equally far away, unless the estimate is shrunk.
         weight = width / (width + len(sample))
         covariance = (1 - weight) * covariance + weight * np.eye(width)
-    complete_rows = _fill_gaps(normed, covariance, run)
-    inverse = np.linalg.pinv(covariance, 1e-12, hermitian=True)
-    return (complete_rows @ inverse * complete_rows).sum(axis=1).clip(0)
+    eigenvalues, axes = np.linalg.eigh(covariance)
+    whitening = axes / np.sqrt(eigenvalues.clip(_LEAST_EIGENVALUE))
+    return np.square(_fill_gaps(normed, whitening @ whitening.T, run) @ whitening).sum(axis=1)
 
 
-def _fill_gaps(normed: np.ndarray, covariance: np.ndarray, run: Run) -> np.ndarray:
-    """With the values that the row's others predict. Those add nothing to its distance."""
+def _fill_gaps(normed: np.ndarray, precision: np.ndarray, run: Run) -> np.ndarray:
+    """Return the rows with each missing value replaced by its conditional mean.
+
+    For a Gaussian with precision matrix P, that is `-inv(P[gaps, gaps]) @ P[gaps, rest] @ x[rest]`.
+    It adds nothing to the Mahalanobis distance. Rows with equally many gaps are solved together.
+    """
     missing, filled = np.isnan(normed), np.nan_to_num(normed)
-    if not missing.any():
-        return filled
-    precision = np.linalg.inv(covariance + _RIDGE * np.eye(len(covariance)))
     counts = missing.sum(axis=1)
     for count in np.unique(counts[counts > 0]).tolist():
         alike = np.flatnonzero(counts == count)
@@ -115,36 +129,32 @@ def _fill_gaps(normed: np.ndarray, covariance: np.ndarray, run: Run) -> np.ndarr
     return filled
 
 
-# A cell is far from its cluster's mean at so many standard deviations.
-FAR = 2
-_MOST_CELLS = 3
-
-
 class FarCell(NamedTuple):
-    """For a category, `center` is the share of the cluster that has the row's level."""
+    """Hold one cell, and the center and spread of its cluster as `score` takes them.
+
+    For a category, `center` is the share of the cluster that has the row's level.
+    """
 
     column: int
     value: float
     center: float
     spread: float
-    distance: float  # In spreads.
+    distance: float  # The signed z-score.
 
 
 def farthest_cells(
-    fitted: FittedClusters, columns: Mapping[int, Column], rows: np.ndarray, reference: int
-) -> list[list[FarCell]]:
-    """For each row: its farthest cell, and others that are far and at least half as far."""
-    by_row: list[list[FarCell]] = [[] for _ in rows]
+    fitted: FittedClusters, columns: Mapping[int, Column], row: int, reference: int
+) -> list[FarCell]:
+    """Return the cell that adds most to a row's score, and others that are at least half as far."""
+    cells = []
     for j, column in columns.items():
-        values = column.values[rows]
-        found = fitted.statistics[reference, j].deviation(values)
-        figures = np.broadcast_arrays(values, found.center, found.spread, found.normed)
-        for cells, own in zip(by_row, np.transpose(figures).tolist(), strict=True):
-            cells.append(FarCell(j, *own))
-    return [_leading([cell for cell in cells if not np.isnan(cell.distance)]) for cells in by_row]
-
-
-def _leading(cells: list[FarCell]) -> list[FarCell]:
+        value = column.values[row : row + 1]
+        found = fitted.score_statistics[reference, j].deviation(value)
+        # A level that the cluster lacks is scored as half a row, but its true share is 0.
+        shown = fitted.statistics[reference, j].deviation(value) if column.is_category else found
+        figures = np.hstack([value, shown.center, found.spread, found.normed]).tolist()
+        if not np.isnan(figures[-1]):
+            cells.append(FarCell(j, *figures))
     ranked = sorted(cells, key=lambda cell: -abs(cell.distance))[:_MOST_CELLS]
     return ranked[:1] + [
         cell for cell in ranked[1:] if abs(cell.distance) >= max(FAR, abs(ranked[0].distance) / 2)

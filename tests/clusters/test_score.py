@@ -1,7 +1,12 @@
+import datetime as dt
+
 import numpy as np
+import pandas as pd
 import pytest
 import tables
 from scipy.spatial import distance
+
+from pandas_outlier import load
 
 COLUMNS = list("abcdefg")
 
@@ -62,9 +67,6 @@ def test_slips_and_surprises_draw_warnings(frame):
         frame.assign(outlier=frame.outliers.score()).outliers.score()
     with pytest.warns(UserWarning, match="Nothing predicts 'outlier' in cluster '0', '1', '2'"):
         frame.assign(outlier=1).outliers.selectfeatures(heuristic="pred_outlier")
-    frame.loc[0, "cluster"] = None
-    with pytest.warns(UserWarning, match="score infinity: in 'flat'"):
-        assert frame.assign(flat=(frame.index == 0) * 1.0).outliers.score()[0] == np.inf
 
 
 @pytest.mark.parametrize("method", ["distance", "mahalanobis"])
@@ -86,3 +88,66 @@ def test_mahalanobis_with_gaps_is_over_the_columns_that_a_row_has(frame):
         has = values.loc[label].dropna()
         squared = has @ np.linalg.solve(covariance.loc[has.index, has.index], has)
         assert score**2 == pytest.approx(squared * len(COLUMNS) / len(has))
+
+
+@pytest.mark.parametrize("method", ["distance", "mahalanobis"])
+@pytest.mark.parametrize(("size", "gross"), [(3, 1), (5, 2), (12, 3), (100, 8)])
+def test_gross_values_mask_neither_themselves_nor_each_other(size, gross, method):
+    frame = tables.noise(600, 3).drop(columns="bad")
+    frame.loc[: gross - 1, "b"] = 40 + np.arange(gross)
+    scores = frame.outliers.score(np.arange(600) // size, method=method)
+    assert set(scores.nlargest(gross).index) == set(range(gross))
+    assert scores[0] > 15
+
+
+@pytest.mark.parametrize("size", [2, 4, 9])
+def test_a_tiny_cluster_is_scored_against_the_nearest_large_one(frame, size):
+    frame.loc[: size - 1, "cluster"] = "tiny"
+    frame.loc[: size - 1, "g"] += 50
+    scores = frame.outliers.score()
+    assert scores[:size].min() > 35
+    assert scores.equals(frame.outliers.selectfeatures(None).score(frame))
+
+
+@pytest.mark.parametrize("method", ["distance", "mahalanobis"])
+@pytest.mark.parametrize("jitter", [0, 0.01])
+def test_a_trivial_amount_in_a_nearly_constant_cluster_does_not_come_first(frame, jitter, method):
+    frame["cash"] = np.where(frame.cluster == "0", jitter * frame.g, 900 + 300 * frame.f)
+    frame.loc[[0, 3, 1], "cash"] = [11, 4, 3_000]
+    assert frame.outliers.score(method=method).idxmax() == 1
+
+
+def test_a_very_wide_cluster_hides_no_outlier_in_the_others(frame):
+    frame.loc[:19, "cluster"] = "wide"
+    frame.loc[:19, "g"] *= 1e6
+    frame.loc[100, "g"] = 12
+    assert frame.outliers.score().idxmax() == 100
+
+
+def test_scores_are_finite_and_ordered_where_no_cluster_varies(frame):
+    frame = frame.assign(fee=frame.cluster.astype(float), plan="plan " + frame.cluster)
+    new = frame.loc[[0] * 4].assign(fee=[0, 1, 1e300, 0], plan=["plan 0"] * 3 + ["plan 1"])
+    usual, near, far, other_plan = frame.outliers.selectfeatures(None).score(new)
+    assert usual < near < other_plan < far < np.inf
+
+
+@pytest.mark.parametrize("label", ["at", "hour", "PickupHour", "hour_of_day"])
+def test_times_of_day_and_hours_wrap_around_midnight(label, tmp_path):
+    unwrapped = np.resize([-2, -1, 0, 1, 2], 150) + np.repeat([0, 8, 16], 50)
+    unwrapped[0] = 9
+    hours = unwrapped % 24
+    frame = pd.DataFrame({label: [dt.time(h) for h in hours] if label == "at" else hours})
+    frame["cluster"] = np.repeat(["night", "morning", "evening"], 50)
+    selection, night = frame.outliers.selectfeatures(None), pd.Series(unwrapped[:50])
+    expected = (night - night.mean()) / night.std()
+    assert selection.interpret().distance_1[:50].tolist() == pytest.approx(expected.tolist())
+    selection.save(tmp_path / "shifts.json")
+    scores = load(tmp_path / "shifts.json").score(frame)
+    assert scores.equals(frame.outliers.score())
+    assert scores[0] > 4 > 2 > scores[1:].max()
+
+
+@pytest.mark.parametrize("label", ["hours", "pay_per_hour", "PayPerHour"])
+def test_amounts_of_hours_do_not_wrap(label):
+    frame = pd.DataFrame({label: [0, 1, 2, 1, 23], "cluster": "one"})
+    assert frame.outliers.interpret({"one": [label]}, normed=False).distance_1[4] == 23 - 5.4

@@ -9,7 +9,7 @@ from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.profile import Trait, traits
 from pandas_outlier._clusters.results import layouts
-from pandas_outlier._clusters.results.measuring import reference_clusters, measure
+from pandas_outlier._clusters.results.measuring import measure
 from pandas_outlier._clusters.scores import FAR, FarCell, farthest_cells
 from pandas_outlier._clusters.views.data import (
     ClusterData,
@@ -66,18 +66,17 @@ def _worst(scores: np.ndarray, among: np.ndarray) -> np.ndarray:
 def describe_outliers(
     selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
 ) -> list[ClusterOutlier]:
-    if not len(positions):
-        return []
-    rows, schema, found = rows.take(positions), selected.fitted.schema, {}
-    owners, labels = reference_clusters(selected, rows, Run()), rows.index.tolist()
-    for reference in np.unique(owners).tolist():
-        slots = np.flatnonzero(owners == reference)
-        by_row = farthest_cells(selected.fitted, rows.columns, slots, reference)
-        for slot, cells in zip(slots.tolist(), by_row, strict=True):
-            named = [(schema[c.column], c, c.column in selected.chosen[reference]) for c in cells]
-            cluster = selected.names.clusters[reference]
-            found[slot] = ClusterOutlier(labels[slot], cluster, float(rows.scores[slot]), named)
-    return [found[slot] for slot in sorted(found)]
+    """Return, for the rows at these positions, the cells that add most to their scores."""
+    rows, fitted, found = rows.take(positions), selected.fitted, []
+    columns, codes = [*rows.columns.values()], rows.membership.codes
+    references = fitted.reference_clusters(columns, codes, fitted.scored, Run()).tolist()
+    for slot, (label, reference) in enumerate(zip(rows.index.tolist(), references, strict=True)):
+        features = selected.chosen[reference if codes[slot] == NOISE else codes[slot]]
+        cells = farthest_cells(fitted, rows.columns, slot, reference)
+        named = [(fitted.schema[cell.column], cell, cell.column in features) for cell in cells]
+        cluster = selected.names.clusters[reference]
+        found.append(ClusterOutlier(label, cluster, float(rows.scores[slot]), named))
+    return found
 
 
 def row_profiles(

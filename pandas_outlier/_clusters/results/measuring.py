@@ -56,19 +56,14 @@ def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRow
     )
 
 
-def reference_clusters(selected: ChosenClusters, rows: ClusteredRows, run: Run) -> np.ndarray:
-    return selected.fitted.reference_clusters(
-        list(rows.columns.values()), rows.membership.codes, run
-    )
-
-
 def measure(
     selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
 ) -> layouts.Measurements:
     """Return how far each row is from its cluster's center, in each of the cluster's features."""
     fitted, codes = selected.fitted, rows.membership.codes
     statistics = fitted.robust_statistics if options.robust else fitted.statistics
-    owners = np.where(codes == NOISE, reference_clusters(selected, rows, run), codes)
+    nearest = fitted.reference_clusters([*rows.columns.values()], codes, fitted.non_singletons, run)
+    owners = np.where(codes == NOISE, nearest, codes)
     shape = max(map(len, selected.chosen)), len(codes)
     feature, distance = np.full(shape, -1, dtype=np.int16), np.full(shape, np.nan)
     center, spread = np.full((2, *shape), np.nan) if options.layout == "long" else (None, None)

@@ -124,25 +124,21 @@ def _feature_lines(cluster: ClusterData) -> list[str]:
 
 def _outlier_lines(cluster: ClusterData) -> list[str]:
     return [
-        f"Row {show_label(outlier_row.label)} scores {score_text(outlier_row)}: {why_text(outlier_row, cluster)}"
-        for outlier_row in cluster.worst
+        f"Row {show_label(row.label)} scores {score_text(row)}: {why_text(row, cluster)}"
+        for row in cluster.worst
     ]
 
 
-def score_text(outlier_row: ClusterOutlier) -> str:
-    return (
-        f"{outlier_row.score:,.0f}"
-        if abs(outlier_row.score) >= 10**2
-        else f"{outlier_row.score:.3g}"
-    )
+def score_text(row: ClusterOutlier) -> str:
+    return f"{row.score:,.0f}" if abs(row.score) >= 10**2 else f"{row.score:.3g}"
 
 
-def why_text(outlier_row: ClusterOutlier, home: ClusterData) -> str:
-    if not outlier_row.cells:
+def why_text(row: ClusterOutlier, home: ClusterData) -> str:
+    if not row.cells:
         return "it has no value to measure."
-    whose = "the cluster" if outlier_row.cluster == home.name else f"cluster {outlier_row.cluster}"
-    text = "; ".join(_cell_text(*cell, whose) for cell in outlier_row.cells)
-    if abs(outlier_row.cells[0][1].distance) < FAR:
+    whose = "the cluster" if row.cluster == home.name else f"cluster {row.cluster}"
+    text = "; ".join(_cell_text(*cell, whose) for cell in row.cells)
+    if abs(row.cells[0][1].distance) < FAR:
         return f"no one column is far out. At the farthest, {text}."
     return f"{text}."
 
