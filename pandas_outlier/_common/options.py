@@ -42,7 +42,7 @@ class Flagging:
         if self.ascending or any(value is not None for value in unused):
             raise ValueError(
                 "outlier_value, top, threshold and ascending say how to read outlier_col, "
-                "which was not given."
+                "which was not given. Pass outlier_col too, or leave them out."
             )
         return None
 

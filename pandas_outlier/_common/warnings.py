@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from types import FrameType
 
 _NOT_THE_CALLER = ("pandas_outlier", "pandas", "contextlib", "functools", "joblib")
@@ -48,9 +48,12 @@ class Notices:
     def add_subject(self, cause: str, subject: str) -> None:
         self._subjects.setdefault(cause, []).append(subject)
 
-    def messages(self) -> list[str]:
-        return [cause.format(listing(own, most=30)) for cause, own in self._subjects.items()]
+    def extend(self, other: "Notices", without: Container[str] = ()) -> None:
+        """Take over the notices of `other`, except for those with a cause in `without`."""
+        for cause, subjects in other._subjects.items():
+            if cause not in without:
+                self._subjects.setdefault(cause, []).extend(subjects)
 
     def emit(self) -> None:
-        for message in self.messages():
-            warn(message)
+        for cause, subjects in self._subjects.items():
+            warn(cause.format(listing(subjects, most=30)))

@@ -55,7 +55,7 @@ def values(field: Field) -> str:
     refuse_formatted(field)
     if field.storage == "other":
         raise Inexpressible(
-            f"DataFrame.query cannot compare the cells of {field.label!r} as they are held. "
+            f"DataFrame.query cannot compare the cells of {field.label!r} in their present dtype. "
             "Convert the column with pd.to_numeric, pd.to_datetime or pd.to_timedelta first."
         )
     if field.storage == "objects":
@@ -67,8 +67,9 @@ def refuse_formatted(field: Field) -> None:
     """Raise for text such as "$1,200", which a filter would compare as text or cast wrongly."""
     if field.text_format and field.is_formatted:
         raise Inexpressible(
-            f"{field.label!r} is text, with {field.text_format.words}. Convert it first, with its "
-            "line of df.outliers.report().fixes, and describe the converted frame."
+            f"{field.label!r} is text, with {field.text_format.words}, which a filter would "
+            "misread. Convert it first, for example by passing its line of "
+            "df.outliers.report().fixes to repair, and describe the converted frame."
         )
 
 
@@ -136,7 +137,7 @@ def _level(field: Field, level: Hashable) -> str:
     if isinstance(level, float | np.floating) and math.isfinite(level):
         return repr(float(level))
     raise Inexpressible(
-        f"DataFrame.query cannot write the level {level!r} of {field.label!r}. "
+        f"DataFrame.query cannot write the category {level!r} of {field.label!r}. "
         "Convert the column with .astype(str) first."
     )
 

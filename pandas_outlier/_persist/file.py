@@ -29,7 +29,7 @@ def write_file(path: FilePath, kind: str, body: Json, redactor: Redactor) -> Non
     document["checksum"] = checksum(document)
     text = json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
     data = text.encode(errors="backslashreplace")  # Half a surrogate pair becomes its JSON escape.
-    fix = "Fit it on fewer rows or columns."
+    fix = "Fit the model on fewer rows or columns."
     limits.refuse_above(limits.SAVED_BYTES, len(data), "bytes to save", fix)
     replace_file(path, data)
     redactor.notices.emit()
@@ -41,7 +41,7 @@ def read_file(path: FilePath, secret: Secret, readers: Mapping[str, Callable[[No
     The checksum is compared last, so that the error for a damaged file can name the place.
     """
     file = Path(path).expanduser()
-    name, fix = repr(str(file)), "No saved file is so large."
+    name, fix = repr(str(file)), "`save` writes no file that large, so check the path."
     limits.refuse_above(limits.SAVED_BYTES, file.stat().st_size, f"bytes in {name}", fix)
     try:
         document = json.loads(file.read_bytes())
@@ -51,7 +51,9 @@ def read_file(path: FilePath, secret: Secret, readers: Mapping[str, Callable[[No
             "did not write it."
         ) from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f'{name} is JSON, but `save` did not write it: no "format": "{FORMAT}".')
+        raise ValueError(
+            f'{name} is JSON, but `save` did not write it: it lacks "format": "{FORMAT}".'
+        )
     root = Node(document)
     try:
         if (version := root.get("version").whole(1)) > VERSION:

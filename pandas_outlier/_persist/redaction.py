@@ -19,18 +19,19 @@ from pandas_outlier._table.personal import (
 )
 from pandas_outlier._table.sealed import form_of
 
-_WITH_A_SECRET = "Pass secret= to save and load, which stores keyed digests of them"
+_WITH_A_SECRET = "Pass secret= to save and load to keep the identifiers as keyed hashes"
 LEFT_OUT = (
     "The saved file holds no identifiers, so the loaded model will do without {}. "
-    f"{_WITH_A_SECRET}, or list the columns in ignore=."
+    f"{_WITH_A_SECRET}, or list the columns in ignore= to avoid this warning."
 )
 FORMAT_ONLY = (
     "The saved file holds only the format of the identifiers in {}, so the loaded model will do "
     f"without their values, and cannot tell when a new row repeats one. {_WITH_A_SECRET}."
 )
 _AS_NUMBERS = (
-    "The loaded model will do without {}: these identifiers were fitted as numbers, whose size a "
-    'digest cannot keep. To use them, fit again after .astype("category").'
+    "The loaded model will do without {}: these identifiers were fitted as numbers, and only "
+    'categories can be saved as keyed hashes. To use them, convert them with .astype("category") '
+    "and fit again."
 )
 _STRAYS = (
     "Some cells of {} hold an e-mail address or a phone, card or account number. The saved file "
@@ -132,9 +133,10 @@ def needs_identifiers(label: Hashable, role: str, can_have_digests: bool) -> Val
     fix = _WITH_A_SECRET
     if not can_have_digests:
         fix = (
-            "They were fitted as numbers, whose size a digest cannot keep. Blank them if they are "
-            'few, or fit again after .astype("category") and pass secret=. If they are '
-            "measurements, express them in a larger unit"
+            "They were fitted as numbers, and only categories can be saved as keyed hashes. If "
+            "only a few cells are identifiers, make those missing. If all are, convert them with "
+            '.astype("category"), fit again and pass secret=. If they are really measurements, '
+            "express them in a larger unit"
         )
     subject = "The array of labels" if label is None else f"Column {label!r}"
     return ValueError(

@@ -42,7 +42,7 @@ def describe_rules(
         if len(required) > options.max_conditions:
             raise ValueError(
                 f"require names {len(required)} columns, which contradicts "
-                f"max_conditions={options.max_conditions}."
+                f"max_conditions={options.max_conditions}. Raise that, or require fewer columns."
             )
         apart = read_pairs(names, options.never_together, required)
         table, labels = read_labelled(frame, flagging, choice, run, None, required)

@@ -14,39 +14,48 @@ from pandas_outlier._common.warnings import Notices, quoted
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
-from pandas_outlier._table.lossless import Doubt
+from pandas_outlier._table.lossless import CODES, Doubt
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
 
 EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
 # What is left of a subtraction of numbers up to about a million, and its binary digits.
 _RESIDUE_ROUNDINGS, _RESIDUE_BITS = 2**22, 8
 
+UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
+
 _UNREADABLE = "Left out {}: the cells could not be read. Convert them to numbers, dates or text."
-_UNUSABLE = "Left out {}: cells hold lists, dicts or complex numbers. Flatten them to use them."
-_INFINITE = "Infinite values in {} are treated as missing."
+_UNUSABLE = (
+    "Left out {}: the cells hold lists, dicts or complex numbers. To use them, split them into "
+    "columns with one number or text in each cell."
+)
+_INFINITE = (
+    "Infinite values in {} are treated as missing. To use them, clip them to a finite value."
+)
+_IF_LABELS = 'If the values are labels and not amounts, use .astype("category") to keep them so.'
 _PLAIN_TEXT = {
-    "number": (
-        'Cast {} from text to numbers. If they are codes, use .astype("category") to keep them so.'
-    ),
-    "date": "Cast {} from text to dates.",
+    "number": "Cast {} from text to numbers. " + _IF_LABELS,
+    "date": "Cast {} from text to dates. To avoid this warning, convert with pd.to_datetime first.",
 }
 _FORMATTED_TEXT = (
-    "Cast {} from text. If that is not what they mean, convert them first; if they are codes, use "
-    '.astype("category").'
+    "Cast {} from text. If that format is wrong, convert the text first. " + _IF_LABELS
 )
-_STRAY_TEXT = {
+_UNPARSEABLE = {
     "number": (
-        "Cast {} to numbers; the cells that are not numbers are treated as missing. So are those "
-        "in another unit or format than the rest: convert them first. If the column holds codes, "
-        'use .astype("category").'
+        "Cast {} to numbers. Cells that are not numbers, or that have another unit or format than "
+        "the rest, are treated as missing. Correct them first to keep their values. " + _IF_LABELS
     ),
-    "date": "Cast {} to dates; the cells that are not dates are treated as missing.",
+    "date": (
+        "Cast {} to dates. Cells that are not dates in the column's format are treated as missing. "
+        "Correct them first to keep their values."
+    ),
 }
-UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
+_NOT_CAST = "Kept {} as text: "
 _NEAR_LEVELS = (
     "Categories in {} differ only by case or spaces, and are treated as different. "
-    "Clean them with .str.strip().str.lower() if they are the same."
+    "If they are the same, clean the column with .str.strip().str.lower()."
 )
+# These only say how a column's categories are treated, which is of no interest if it is left out.
+CATEGORY_NOTICES = (_NOT_CAST + CODES, _NEAR_LEVELS)
 
 
 def read_column(
@@ -111,7 +120,7 @@ def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         codes, distinct = pd.factorize(plain(series))
     except (TypeError, NotImplementedError) as error:
         raise ValueError(
-            f"Column {series.name!r} holds lists or dicts; it needs one plain value per cell."
+            f"Column {series.name!r} holds lists or dicts, but needs one plain value in each cell."
         ) from error
     if distinct.dtype.kind == "u":  # By way of numpy, Arrow's largest would turn into floats.
         return codes, distinct.to_numpy(dtype=np.uint64).astype(object)
@@ -269,7 +278,7 @@ def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices
     elif stray is None:
         notices.add(_PLAIN_TEXT[kind], label)
     if stray is not None:
-        notices.add(_STRAY_TEXT[kind], label, stray)
+        notices.add(_UNPARSEABLE[kind], label, stray)
     if kind == "number":
         cast = Column(Field(label, "number"), reading.values.astype(float))
     else:
@@ -285,7 +294,7 @@ def _unread(
         if not doubt.is_category and len(distinct) > text.FEW_LEVELS:
             notices.add("Left out {}: " + doubt.cause, label, doubt.example)
             return None
-        notices.add("Treated {} as categories: " + doubt.cause, label, doubt.example)
+        notices.add(_NOT_CAST + doubt.cause, label, doubt.example)
     return _checked_category(label, codes, distinct, notices)
 
 

@@ -37,8 +37,8 @@ def find_scores(frame: pd.DataFrame, names: Names, outlier: Any) -> RowValues | 
         return row_values(frame, names, "outlier", outlier)
     except KeyError as error:
         raise KeyError(
-            f"{error.args[0]} df.outliers.score() makes an outlier score, and outlier=None does "
-            "without one."
+            f"{error.args[0]} If you have no outlier score, make one with df.outliers.score(), "
+            "or pass outlier=None to do without."
         ) from None
 
 

@@ -60,7 +60,7 @@ def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: 
     ]
     noise = _read_noise(noise, column, labels)
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
-    fix = f"Is {series.name!r} really the cluster label?"
+    fix = f"Check that {series.name!r} is the column of cluster labels."
     limits.refuse_above(limits.CLUSTERS, len(clusters), "clusters", fix)
     return _membership(column, ClusterNames(given.column, clusters, noise), rows)
 
@@ -71,14 +71,18 @@ def _read_noise(noise: Any, column: Column, labels: list[str]) -> tuple[str, ...
         if noise:
             warn(
                 f"Rows of {column.label!r} labelled {quoted(noise)} are noise, and are measured "
-                "against the nearest cluster. Pass noise= to choose the labels, or noise=[]."
+                "against the nearest cluster. Pass noise= to choose other labels, or noise=[] to "
+                "treat every label as a cluster."
             )
     texts = tuple(filter(None, map(level_text, as_list(noise))))
-    # DBSCAN may well have found no noise, but a name that matches nothing is a slip.
+    # DBSCAN may well have found no noise, but a name that matches nothing is a mistake.
     if absent := [
         n for n in texts if n not in column.field.level_texts and not _NEGATIVE.fullmatch(n)
     ]:
-        warn(f"noise names {quoted(absent)}, but {column.label!r} holds {quoted(labels)}.")
+        warn(
+            f"noise names {quoted(absent)}, but {column.label!r} holds {quoted(labels)}. "
+            "Check the spelling."
+        )
     return texts
 
 

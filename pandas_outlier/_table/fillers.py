@@ -11,8 +11,9 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
 _FILLER = (
-    "Filler values, it seems, far from the rest of their column: {}. They are used as they are. "
-    'If one means "not known", make it missing: df.replace({{column: {{value: None}}}}).'
+    "Filler values, which stand for missing data, may be present: {}. Each lies far from the rest "
+    'of its column, and was left unchanged. If it means "not known", make it missing with '
+    "df.replace({{column: {{value: np.nan}}}})."
 )
 _NINES = re.compile(r"-?(9{2,}[78]?(\.9+)?|8{3,}|7{3,})|-9")
 _OTHER_CODES = {-1, -100, -200, 255, 2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1}

@@ -100,8 +100,8 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
         ranks = (shares - shares.groupby(series_of).transform("mean")).dropna().to_numpy()
         if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _FOLLOWS_TIME * (ranks @ ranks):
             warn(
-                f"{holder} holds dates, and {column.label!r} follows them. To compare each value "
-                f"with its neighbors in time, use {fix}."
+                f"{holder} holds dates, and {column.label!r} follows them: rows that are close in "
+                f"time have similar values. To compare each with its neighbors in time, use {fix}."
             )
             return
 

@@ -82,7 +82,7 @@ def read_features(
     table = read_table(frame, names, chosen, rows, run, wanted, constant)
     if table.complete and (lost := set(required) - set(table.positions)):
         label = names.labels[min(lost)]
-        raise ValueError(f"{required_by} names {label!r}, which is left out: see the warning.")
+        raise ValueError(f"{required_by} names {label!r}, which is left out. The warning says why.")
     return replace(table, ignored=tuple(names.at(ignored)))
 
 

@@ -96,8 +96,8 @@ def warn_if_made_from_a_feature(values: RowValues, features: Iterable[Column]) -
     name = values.series.name
     if values.position is None and any(column.label == name for column in features):
         warn(
-            f"The values that were given are named like the column {name!r}, which is still used "
-            "as a feature. If they were made from it, pass it in ignore=."
+            f"The Series that you passed is named like the column {name!r}, which is still used "
+            "as a feature. If the Series was computed from that column, list it in ignore=."
         )
 
 
@@ -154,12 +154,16 @@ def check_labels(labels: Labels, source: str) -> None:
     outliers, normal = int(labels.outlier.sum()), int(labels.normal.sum())
     if not outliers or not normal:
         lacking = "normal rows" if outliers else "outliers"
-        blanks = "" if labels.known.all() else " If a blank label means something, use fillna."
-        raise ValueError(f"There are no {lacking} by {source}; both kinds are needed.{blanks}")
+        blanks = " Rows without a label are left out. If they are normal, fill the label in."
+        raise ValueError(
+            f"There are no {lacking} according to {source}, but both outliers and normal rows are "
+            f"needed.{'' if labels.known.all() else blanks}"
+        )
     if outliers > normal:
         warn(
-            f"There are more outliers ({outliers:,}) than normal rows ({normal:,}) by {source}. "
-            "The labels may be reversed; outlier_value= says which value marks an outlier."
+            f"There are more outliers ({outliers:,}) than normal rows ({normal:,}) according to "
+            f"{source}. The labels may be reversed: pass outlier_value= to say which value marks "
+            "an outlier."
         )
 
 
@@ -232,8 +236,8 @@ def _warn_of_the_other_end(scores: np.ndarray, name: Hashable, sign: int) -> Non
     if center - ranked[tail - 1] > ratio * (ranked[-tail] - center) and ranked[-1] > center:
         taken, odd = ("highest", "low") if sign > 0 else ("lowest", "high")
         warn(
-            f"The rows with the {taken} {name!r} are taken as outliers, but its {odd} end looks "
-            f"like the odd one. If so, pass ascending={sign > 0}."
+            f"The rows with the {taken} {name!r} are taken as outliers, but its {odd} end has the "
+            f"longer tail. If {odd} scores mark the outliers, pass ascending={sign > 0}."
         )
 
 
@@ -279,5 +283,8 @@ def _match_values(name: Hashable, distinct: np.ndarray, wanted: list[Any]) -> np
             raise ValueError(f"There are no outliers, since {message}")
         warn(message)
     if (loose & ~exact).any():
-        warn(f"Rows of {name!r} with {quoted(distinct[loose & ~exact])} also count as outliers.")
+        warn(
+            f"Rows of {name!r} with {quoted(distinct[loose & ~exact])} also count as outliers, "
+            "since they differ from outlier_value only by case, spaces or type."
+        )
     return exact | loose

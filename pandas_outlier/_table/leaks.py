@@ -12,12 +12,13 @@ from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.labels import Labels
 
 _RESTATES = (
-    "The outlier label is (nearly) restated by {}, which may hide the real cause. "
-    "If it is derived from the label, pass it in ignore=."
+    "The outlier label is restated by {}: it can be predicted almost perfectly from that column "
+    "alone, which may hide the real cause. If the column was derived from the label, list it in "
+    "ignore=."
 )
 _IS_THE_SCORE = (
-    "One cutoff on {} tells the outliers from all the normal rows. If that is the score which the "
-    "flag was cut from, it hides the real cause: pass it in ignore=."
+    "One cutoff on {} separates the outliers from all the normal rows. If that column is the "
+    "score from which the outliers were chosen, it hides the real cause: list it in ignore=."
 )
 _SCORE_NAME = re.compile(
     r"score|anomal|outlier|decision|mahalanobis|(^|[^a-z])(lof|proba?)($|[^a-z])", re.IGNORECASE

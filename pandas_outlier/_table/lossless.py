@@ -17,22 +17,34 @@ from pandas_outlier._table.date_format import DateFormat, has_unknown_month
 from pandas_outlier._table.number_format import NumberFormat, is_more_than_a_number
 from pandas_outlier._table.text import ANY_NUMBER, CLEAR_MAJORITY, FEW_LEVELS, Texts, is_gap
 
-_CODES = "a few numbers mixed with words, or codes such as postcodes."
+CODES = (
+    "the cells look like labels, such as postcodes or sizes, and not like amounts. Each value is "
+    "a category. To use them as numbers, convert them first."
+)
 _LIMITS = (
-    "cells hold a limit or a scale, which a plain number would lose. To use them as numbers, "
-    "convert them first."
+    "some cells hold a limit or a scale, as '<5' and '2.5K' do, which a plain number would lose. "
+    "To use the column as numbers, convert it first."
 )
 _SAME_NUMBER = (
-    "cells that differ would become the same number, as sections 1.1 and 1.10 would. If they are "
-    "numbers, convert them with pd.to_numeric."
+    "cells that differ would become the same number, as the sections 1.1 and 1.10 would. If they "
+    "are amounts, convert them with pd.to_numeric."
 )
-_TOO_LONG = "a float cannot hold all the digits. If that does not matter, use .astype(float)."
-_WORDS = "words fill much of the column, and would all become missing. Replace them to cast it."
+_TOO_LONG = (
+    "the numbers have more digits than a float can hold. If the last digits do not matter, "
+    "convert them with .astype(float)."
+)
+_WORDS = (
+    "many cells hold words, which would all become missing values. To use the column as numbers "
+    "or dates, replace the words first."
+)
 _CENTURY = (
     "a year of two digits may be in either century, so the dates cannot be read safely. Convert "
     "them with pd.to_datetime(df[column], format=...), and correct the century where needed."
 )
-_NANOSECONDS = "times differ by less than a microsecond. Convert them with pd.to_datetime."
+_NANOSECONDS = (
+    "some times differ by less than a microsecond, which would be lost in reading them from text. "
+    "Convert them with pd.to_datetime."
+)
 
 # Odd cells in up to this share of the rows may be entry errors.
 _MOST_ERRORS = 0.015
@@ -72,13 +84,13 @@ class Doubt(NamedTuple):
 def codes_or_limits(texts: Texts) -> Doubt | None:
     """Doubt digits that name things, and numbers with a limit or a scale such as <5 or 2.5K."""
     if len(texts.matching(_PHONE_OR_ADDRESS)) == len(texts.sample):
-        return Doubt(_CODES, texts.sample[0][0])
+        return Doubt(CODES, texts.sample[0][0])
     rows, codes = dict(texts.sample), texts.matching(_NO_AMOUNT)
     are_long = len({*codes, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
     # Beside short numbers, such as 10 beside 10A, it takes more codes.
     share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
     if sum(rows[code] for code in codes) > max(_FEW_ROWS, share * sum(rows.values())):
-        return Doubt(_CODES, codes[0])
+        return Doubt(CODES, codes[0])
     return _if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
 
 
@@ -93,9 +105,9 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     padded = [cell for cell, whole in wholes.items() if _is_padded(whole, number_format)]
     # If all have one width, as postcodes do, even a single leading zero is there on purpose.
     if padded and len(set(map(len, wholes.values()))) == 1:
-        return Doubt(_CODES, padded[0])
+        return Doubt(CODES, padded[0])
     long = [cell for cell, whole in wholes.items() if len(whole) > _EXACT_DIGITS]
-    if doubt := _if_many(_CODES, padded + long, texts) or _rounded(number_format, values, texts):
+    if doubt := _if_many(CODES, padded + long, texts) or _rounded(number_format, values, texts):
         return doubt
     merged = [
         cell
@@ -124,7 +136,7 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Dou
         finest = (_BELOW_A_MICROSECOND.search(cell) for cell in cells)
         if len({found[1].rstrip("0") if found else "" for found in finest}) > 1:
             return Doubt(_NANOSECONDS, cells[1], is_category=False)
-    return _if_many(_CODES, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts)
+    return _if_many(CODES, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts)
 
 
 def lost_words(values: np.ndarray, texts: Texts) -> Doubt | None:
@@ -154,7 +166,7 @@ def words_of_a_scale(values: np.ndarray, texts: Texts) -> Doubt | None:
         words = sorted(word for word, rows in _unread_words(values, texts).items() if rows >= least)
     else:
         return None
-    return Doubt(_CODES, words[0]) if words else None
+    return Doubt(CODES, words[0]) if words else None
 
 
 def _if_many(cause: str, cells: list[str], texts: Texts) -> Doubt | None:

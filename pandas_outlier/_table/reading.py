@@ -29,8 +29,9 @@ from pandas_outlier._table.text import (
 
 _TWO_READINGS = {
     "number": (
-        "the mark may set off thousands or decimals, so the numbers cannot be read safely. Pass "
-        "thousands= or decimal= to pd.read_csv, or use pd.to_numeric(df[column].str.replace(...))."
+        "it is unclear whether the comma or point marks thousands or decimals, so the numbers "
+        "cannot be read safely. Pass thousands= or decimal= to pd.read_csv, or use "
+        "pd.to_numeric(df[column].str.replace(...))."
     ),
     "date": (
         "the order of day, month and year is unclear, so the dates cannot be read safely. Convert "
@@ -43,8 +44,8 @@ _NO_READING = {
         r'df[column].str.extract(r"(\D*)([\d.,]+)(.*)"), and convert them to one unit.'
     ),
     "date": (
-        "times, or dates in several formats, cannot be read safely. Convert them with "
-        'pd.to_datetime(df[column], format=...), whose format may be "mixed", or pd.to_timedelta.'
+        "the cells hold dates in several formats, or times without a date, which cannot be read "
+        'safely. Convert them with pd.to_datetime(df[column], format="mixed") or pd.to_timedelta.'
     ),
 }
 # With more broken rows than this for each that is read, the column has several formats or units.

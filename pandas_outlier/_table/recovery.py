@@ -15,7 +15,10 @@ from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
 from pandas_outlier._table.times import parse_durations
 
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
-_STRAY_DURATIONS = "Cast {} to durations; the cells that are not durations are treated as missing."
+_STRAY_DURATIONS = (
+    "Cast {} to durations. Cells that are not durations are treated as missing. Correct them "
+    "first to keep their values."
+)
 _MIDNIGHT = " 00:00:00"
 
 

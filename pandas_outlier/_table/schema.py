@@ -17,7 +17,10 @@ from pandas_outlier._table.recovery import format_of_text, known_spellings, with
 
 Schema = tuple[Field, ...]
 
-_NEW_LEVELS = "New categories in {}: no original row has them, so they count as the rarest."
+_NEW_LEVELS = (
+    "New categories in {} did not occur in the original rows, so they count as the rarest ones. "
+    "If they are known categories in another spelling, correct them first."
+)
 _BOOLEANS = {"1": "True", "true": "True", "0": "False", "false": "False"}
 
 

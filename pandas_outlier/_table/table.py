@@ -11,16 +11,20 @@ from pandas_outlier._common.options import ColumnChoice
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import is_constant, present
 from pandas_outlier._common.warnings import Notices, quoted, warn
-from pandas_outlier._table.cells import read_column
+from pandas_outlier._table.cells import CATEGORY_NOTICES, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Clashes, Names
 
-_CONSTANT = "Left out {}: constant or wholly missing."
+_CONSTANT = (
+    "Left out {}: constant or wholly missing columns cannot tell rows apart. To avoid this "
+    "warning, list them in ignore=."
+)
 IDENTIFIER = (
-    "Left out {}: identifiers, it seems (near-unique text or a running integer). "
-    "List them in features= to use them, or in ignore= to silence this."
+    "Left out {}: the values look like identifiers, since nearly every row has its own text or a "
+    "running integer. List such a column in features= to use it, or in ignore= to avoid this "
+    "warning."
 )
 
 
@@ -63,7 +67,7 @@ def check_frame(frame: pd.DataFrame) -> Names:
     names = Names(frame)
     if frame.empty:
         rows, columns = frame.shape
-        raise ValueError(f"The frame is empty: {rows} rows and {columns} columns.")
+        raise ValueError(f"The frame is empty: it has {rows} rows and {columns} columns.")
     limits.refuse_above(limits.ROWS, len(frame), "rows", "Sample the normal rows first.")
     return names
 
@@ -97,7 +101,8 @@ def read_table(
 
     Columns that the user `wanted` by name are kept even if they look like identifiers.
     """
-    wanted, keep_constant, in_use = set(wanted), set(keep_constant), None if rows.all() else rows
+    wanted, keep_constant = set(wanted), set(keep_constant)
+    in_use = slice(None) if rows.all() else rows
     notices, complete, clashes = Notices(), True, Clashes(names.labels)
     if (message := misread_message(frame)) is not None:
         warn(message)
@@ -107,25 +112,25 @@ def read_table(
         if kept and run.remaining <= 0:
             complete = False
             break
-        column = read_column(names.labels[j], frame.iloc[:, j], notices)
+        column = read_column(names.labels[j], frame.iloc[:, j], own := Notices())
         if column is None:
             left_out[j] = None
-            continue
-        used = column if in_use is None else column.take(in_use)
-        if j not in keep_constant and _never_varies(used):
-            notices.add(_CONSTANT, column.label)
-        elif j not in wanted and is_identifier(used):
-            notices.add(IDENTIFIER, column.label)
+        elif j not in keep_constant and _never_varies(column.take(in_use)):
+            own.add(_CONSTANT, column.label)
+        elif j not in wanted and is_identifier(column.take(in_use)):
+            own.add(IDENTIFIER, column.label)
             left_out[j] = column
         else:
-            what, fix = f"categories in {column.label!r}", "Group them, or pass it in ignore=."
+            what = f"categories in {column.label!r}"
+            fix = "Merge the rare ones, or list the column in ignore=."
             limits.refuse_above(limits.LEVELS, len(column.field.levels), what, fix)
-            note_fillers(used, notices)
+            note_fillers(column.take(in_use), own)
             kept[j] = clashes.marked(column)
+        notices.extend(own, without=() if j in kept else CATEGORY_NOTICES)
     notices.emit()
     if not kept:
         found = quoted(names.at(chosen))
-        why = f"{found} cannot be used (see the warnings)" if chosen else "none is left"
+        why = f"{found} cannot be used (see the warnings)" if chosen else "all are excluded"
         raise ValueError(
             f"No usable feature columns: {why}. Check features= and ignore=.{names.misread_hint}"
         )

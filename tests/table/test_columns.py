@@ -1,6 +1,7 @@
 """Every kind of column, through every method."""
 
 import datetime as dt
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -149,7 +150,7 @@ def test_dates_and_durations_are_shown_as_such(start, expected):
         (["1" * 20, "1" * 19 + "2"], "1" * 19 + "3", "c is 11111111111111111113; none of"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:The outlier label", "ignore:Treated 'c'", "ignore:Filler")
+@pytest.mark.filterwarnings("ignore:The outlier label", "ignore:Kept 'c'", "ignore:Filler")
 def test_awkward_values_read_as_they_were_written(usual, odd, expected):
     frame = pd.DataFrame({"c": [odd, *(usual * 30)[:60]], "bad": np.arange(61) == 0})
     assert frame.outliers.explain("bad").reason[0].startswith(expected)
@@ -316,3 +317,14 @@ def test_categories_that_differ_by_case_or_padding_draw_a_warning(with_plan, ans
 def test_no_usable_column_is_an_error(clean, answer):
     with pytest.raises(ValueError, match="No usable feature columns"):
         answer(clean, ignore=["a", "b", "c"])
+
+
+def test_a_column_that_is_left_out_draws_no_warning_about_its_categories():
+    frame = pd.DataFrame({"x": np.arange(40) / 7, "flag": np.arange(40) > 35})
+    frame["name"] = ["Ann", "ann", *(f"person {i}" for i in range(38))]
+    frame["ticket"] = [f"{i:05}" for i in range(40)]
+    with pytest.warns(OutlierWarning) as caught:
+        frame.outliers.describe_rules("flag")
+    about_them = [str(w.message) for w in caught if re.search("'name'|'ticket'", str(w.message))]
+    assert len(about_them) == 1
+    assert about_them[0].startswith("Left out 'name', 'ticket': the values look like identifiers")

@@ -49,7 +49,8 @@ def time_sides(bound: Bound, dialect: str | None) -> Sides:
         return column(field), exp.Literal.string(threshold_text(bound))
     if dialect == "sqlite" or _is_finer_than(bound, decimals=6):
         raise Inexpressible(
-            "it has no such duration. Convert the column with .dt.total_seconds() first."
+            "the engine has no durations of that precision. Convert the column with "
+            ".dt.total_seconds() first."
         )
     return _seconds(column(field)), number(bound.threshold)
 
@@ -114,5 +115,5 @@ def _is_finer_than(bound: Bound, decimals: int) -> bool:
 def _require_milliseconds(bound: Bound) -> None:
     if _is_finer_than(bound, decimals=3):
         raise Inexpressible(
-            "it works out dates to the millisecond. Round them with .dt.round first."
+            "the engine computes dates only to the millisecond. Round them with .dt.round first."
         )

@@ -23,7 +23,7 @@ _EXACT_DIGITS = 15
 def column(field: Field) -> exp.Column:
     """Return the quoted name of a column, or raise if SQL would not read it as pandas does."""
     if not isinstance(field.label, str | Integral) or "\0" in str(field.label) or field.label == "":
-        raise Inexpressible(f"the label {field.label!r} is no name for a column. Rename it first.")
+        raise Inexpressible(f"{field.label!r} is not a valid name for a column. Rename it first.")
     refuse_formatted(field)
     if field.storage == "periods" or (field.was_text and field.lost_cells):
         raise Inexpressible(
@@ -74,7 +74,7 @@ def level(value: Hashable, field: Field) -> exp.Expression:
     if isinstance(value, float | np.floating) and math.isfinite(value):
         return number(Fraction(float(value)))
     raise Inexpressible(
-        f"it has no value like {value!r}. Convert the column with .astype(str) first."
+        f"there is no literal for {value!r}. Convert the column with .astype(str) first."
     )
 
 
