@@ -8,7 +8,10 @@ import numpy as np
 
 # For normal data, the standard deviation is this many median absolute deviations.
 MAD_TO_SD = 1.482602218505602
+# Results that would overflow are clipped to this, the largest finite float.
 LARGEST = float(np.finfo(float).max)
+# This is far above the rounding error of a sort key, and far below any real difference of two.
+_TIE_BREAK = 1e-10
 
 
 def present(values: np.ndarray) -> np.ndarray:
@@ -90,12 +93,14 @@ def median_and_mad(values: np.ndarray, ddof: int = 0) -> tuple[float, float]:
 def content_order(standardized: Iterable[np.ndarray]) -> np.ndarray:
     """Return row positions sorted by a weighted sum of their absolute standardized values.
 
-    Shuffling the table does not change the sequence of rows, except among those with equal sums,
-    such as rows that differ only in signs.
+    Each weight is a little different for positive and for negative values, which breaks the ties
+    between rows that differ only in signs. So shuffling the table does not change the sequence of
+    rows, and negating a column changes it only among such rows.
     """
     key: np.ndarray | float = 0.0
     for j, column in enumerate(standardized):
-        key = key + np.abs(column) * np.sqrt(2.0 + j % 97)
+        weight = np.sqrt(2.0 + j % 97) + _TIE_BREAK * np.sin(j + 1) * np.sign(column)
+        key = key + np.abs(column) * weight
     return np.argsort(key)
 
 
