@@ -77,7 +77,8 @@ def describe_table(
     everyone = np.ones(len(frame), dtype=bool)
     rounded = [rounded_rule(rule, problem.columns, written, everyone) for rule in outcome.rules]
     rules = in_reading_order(rounded, written, labels)
-    data, matches = gather_view_data(rules, written, labels, outcome, options)
+    identifiers = [column.label for column in table.left_out.values() if column is not None]
+    data, matches = gather_view_data(rules, written, labels, outcome, options, identifiers)
     features = table.labels(j for j, column in enumerate(table.columns) if column.label in written)
     return RuleDescription(
         rules,

@@ -289,3 +289,15 @@ def test_a_few_labels_in_a_clump_give_the_clump_and_no_lucky_slice(labelled, see
     assert found.features == ["c"]
     assert found.match(frame)[:60].mean() > (0.8 if labelled < 10 else 0.6)
     assert found.match(frame)[60:].sum() <= 5
+
+
+def test_without_rules_the_summary_names_identifiers_and_points_to_find_similar():
+    rng = np.random.default_rng(0)
+    parts = pd.DataFrame({"lot": np.arange(7_000, 7_400), "width": rng.normal(size=400)})
+    failed = parts.lot.between(7_100, 7_119)
+    with pytest.warns(OutlierWarning, match="Left out 'lot'"):
+        found = parts.outliers.describe_rules(failed.rename("failed"))
+    assert not found.rules
+    assert "identifiers were left out: 'lot'" in found.summary()
+    assert "find_similar" in found.summary()
+    assert parts.outliers.describe_rules(failed.rename("failed"), features="lot").recall == 1

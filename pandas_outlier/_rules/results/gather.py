@@ -1,6 +1,6 @@
 """Gather what the summary and the plots of rules show."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
@@ -39,6 +39,7 @@ def gather_view_data(
     labels: Labels,
     outcome: RuleOutcome,
     options: RuleOptions,
+    identifiers: list[Hashable],
 ) -> tuple[RuleData, np.ndarray]:
     """And a mask of the rows that match."""
     masks = [meets_all(rule, columns, len(labels.known)) for rule in rules]
@@ -58,6 +59,7 @@ def gather_view_data(
         outcome.held_out,
         outcome.is_cut_short,
         options,
+        identifiers,
     )
     return data, times > 0
 

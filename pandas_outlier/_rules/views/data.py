@@ -1,5 +1,6 @@
 """The facts that the words and pictures of rules are made from."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,7 @@ class RuleData:
     held_out: HeldOut | None
     is_cut_short: bool
     options: RuleOptions
+    identifiers: list[Hashable]  # The columns that were left out for being identifiers.
 
     @property
     def base_rate(self) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
+from pandas_outlier._common.warnings import quoted
 from pandas_outlier._display.sections import Section, Summary
 from pandas_outlier._display.values import show_count, show_label, show_share
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
@@ -124,10 +125,17 @@ def _advice(data: RuleData) -> Iterator[str]:
             yield "Lower min_precision, or leave it out."
         if options.require or options.never_together:
             yield "Loosen require or never_together."
+        if data.identifiers:
+            yield (
+                f"Columns that look like identifiers were left out: {quoted(data.identifiers)}. "
+                "If the outliers may lie in a range of serial numbers, list that column in "
+                "features=."
+            )
         yield (
-            "The outliers may be too few, or share nothing. df.outliers.explain(...) "
-            "looks at each one."
+            "The outliers may be too few for a rule. df.outliers.find_similar(...) ranks the other "
+            "rows by how much they resemble the outliers, and needs only one."
         )
+        yield "If they share nothing, df.outliers.explain(...) gives a reason for each one."
     if data.rules:
         yield from _ways_to_better_rules(data)
 
