@@ -1,4 +1,4 @@
-"""What a check is fitted on, and what it must be able to say. Nothing else is known of it."""
+"""Define the interface between the engine and its checks, and the data that they are fitted on."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -20,23 +20,24 @@ from pandas_outlier._geometry.space import Columns
 if TYPE_CHECKING:
     from pandas_outlier._engine.checks.numbers import NumberCheck
 
-# Slopes and tails settle long before all rows are in.
+# Slopes and tails are fitted on this many rows, since they settle long before all rows are in.
 _SAMPLED_ROWS = 8_000
-# One ordinary cell in twenty has so much surprise. Less is not worth a second look.
+# One ordinary cell in twenty has this -log p. A lower score is not worth a second look.
 NOTABLE = 3
-# Rounding to so many decimals settles ties alike in any units and any row order.
+# Rounding to this many decimals settles ties alike in any units and any row order.
 DECIMALS = 6
 
 
 class CellScores(NamedTuple):
-    """How far some cells are from what one check expects of them."""
+    """What one check says of the target's cell in each row."""
 
-    # For an estimate, its surprise: minus the log of the chance that an ordinary row is as far
-    # off. For a law, 0 where it holds, and else 1, or more where the miss is large.
+    # For a statistical check, this is -log p, where p is the chance that an ordinary cell is as far
+    # off. For an exact one, it is 0 where the rule holds, and else 1, or more for a large miss.
     size: np.ndarray
-    # How closely the check foretold each number, in steps of its column. NaN if it did not try.
+    # The spread of the prediction in recording steps, or NaN if there is none. A check with a much
+    # smaller width can overrule another.
     width: np.ndarray | float = np.nan
-    deviation: np.ndarray | float = 0.0  # Of the number, in widths.
+    deviation: np.ndarray | float = 0.0  # The standardized residual.
 
 
 class Law(NamedTuple):
@@ -48,21 +49,26 @@ class Law(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Check(ABC):
-    """Asks of each row whether its cell in `target` is ordinary, given some other columns."""
+    """Ask of each row whether its cell in column `target` is ordinary, given some other columns.
+
+    A subclass is one kind of check, and an instance is that kind fitted to one column. It scores
+    cells in `judge`, proposes values in `repair`, and words a finding in `describe`. The engine
+    turns the scores into evidence, and tries the repairs to decide which cell of a row to blame.
+    """
 
     name: ClassVar[str]
     description: ClassVar[str]  # The question that it asks of a cell.
     # Whether it is robust enough for the first fit, when no outliers have been masked yet.
     is_initial: ClassVar[bool] = False
     target: int
-    given: Columns = ()  # The most telling first.
-    weight: float = 1.0  # How much of a try it is, where false alarms are shared out.
-    error_type: ErrorType | None = None  # What it takes the cause to be.
+    given: Columns = ()  # The columns that it conditions on, the most informative first.
+    weight: float = 1.0  # How much of a test it counts as, in the multiple-testing correction.
+    error_type: ErrorType | None = None  # The entry error that it looks for, if any.
     error_share: float = 0.0  # The share of the rows with that error, if it was estimated.
     is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
-    estimates: ClassVar[bool] = False  # It only approaches what a formula would say.
+    estimates: ClassVar[bool] = False  # It is a fitted model, which an exact formula may replace.
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
-    has_exceptions: bool = True  # Whether a population that breaks it is in order.
+    has_exceptions: bool = True  # Whether a subpopulation that violates it may be excused.
 
     @classmethod
     @abstractmethod
@@ -73,39 +79,40 @@ class Check(ABC):
 
     @property
     def odds(self) -> float:
-        """For a law, how many reference rows obey it for each that breaks it."""
+        """Return how many reference rows obey an exact check for each that violates it."""
         return 1.0
 
     @property
     def knows_the_fault(self) -> bool:
-        """Whether it says what went wrong, and not only that the cell is odd."""
+        """Return whether it says what went wrong, and not only that the cell is unusual."""
         return self.error_type is not None
 
     def cell_scores(self, cells: Cells) -> CellScores:
+        """Return the result of `judge`, which is cached on the cells."""
         return cells.once(self, lambda: self.judge(cells))
 
     @abstractmethod
     def judge(self, cells: Cells) -> CellScores:
-        """Work out what `cell_scores` gives."""
+        """Compute the scores of the target's cells. Callers use `cell_scores`."""
 
     @abstractmethod
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        """For the target, and any other feature at fault, values that would satisfy it."""
+        """Return values that would satisfy it, for each column at fault. Infinity means unknown."""
 
     @abstractmethod
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        """The finding about one of these rows."""
+        """Return the finding about row `i` of the cells."""
 
     def usual(self, cells: Cells) -> np.ndarray | None:
-        """If it foretells a number: (3, rows) of its estimate and the ends of the usual range."""
+        """Return a prediction and the ends of its usual range, with shape (3, rows), or None."""
         return None
 
     def replaces(self, other: "Check") -> bool:
-        """Whether the other says only what this one says, and more loosely."""
+        """Return whether the other check only approximates this one, and can be dropped."""
         return False
 
     def for_case(self, case: Case) -> Self:
-        """A check that looks at a row's neighbors must see the table that it is asked about."""
+        """Return the check for a case with new rows. One that holds figures by row redoes them."""
         return self
 
     def law(self, names: Sequence[str]) -> Law | None:
@@ -118,35 +125,35 @@ class Check(ABC):
 
 
 class RowCheck(ABC):
-    """Asks whether a whole row is ordinary."""
+    """Ask whether a whole row is ordinary."""
 
     weight = 1.0
 
     @abstractmethod
     def judge(self, cells: Cells) -> np.ndarray:
-        """Each row's surprise."""
+        """Return each row's `-log p`."""
 
     @abstractmethod
     def describe(
         self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
-        """A finding beside what is clearly `said` of the row, and which of that it replaces."""
+        """Return the finding about row `i`, and the one already `said` that it replaces."""
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """The reference rows, and which of their cells are distrusted so far."""
+    """Hold the reference rows, and which of their cells are masked as outliers so far."""
 
     case: Case
     raw: Cells
-    masked: np.ndarray  # (features and codes, rows)
+    masked: np.ndarray  # Its shape is (features and identifiers, rows).
     seed: int
     run: Run
     last: Sequence[Check] = ()  # The checks that this fit replaces.
 
     @cached_property
     def trusted(self) -> Cells:
-        """A distrusted number is unknown here. Levels stay, since a count is robust as it is."""
+        """Return the cells with masked numbers unknown. Levels stay, since counts are robust."""
         cells, numbers = (
             self.raw,
             self.numbers(np.flatnonzero(self.masked.any(axis=1)).tolist()),
@@ -156,6 +163,7 @@ class Training:
 
     @cached_property
     def sample(self) -> "Training":
+        """Return a systematic sample of the rows, or all of them in a small table."""
         if len(self.raw) <= _SAMPLED_ROWS:
             return self
         rows = spaced_sample(np.arange(len(self.raw)), _SAMPLED_ROWS, self.seed)
@@ -163,17 +171,19 @@ class Training:
 
     @property
     def groupings(self) -> list[int]:
-        """The columns that may sort rows into groups. The context is one, unless it binds."""
+        """Return the columns that may group rows. The context is one, unless `is_within`."""
         cells = self.raw
         is_loose = cells.rows.context and not cells.codebook.is_within
         return [*range(len(cells.columns)), *([CONTEXT] if is_loose else [])]
 
     def features(self, targets: Iterable[int]) -> list[int]:
+        """Return the targets that are features, and not identifiers."""
         return [j for j in targets if j < len(self.raw.columns)]
 
     def numbers(self, targets: Iterable[int]) -> list[int]:
+        """Return the targets that hold numbers, dates or durations."""
         return [j for j in self.features(targets) if not self.raw.columns[j].is_category]
 
 
-# Fits the checks of one kind for some targets. It is also given those fitted before it.
+# The type of `Check.fit`. Its last argument holds the checks that were fitted before.
 Fitter = Callable[[Training, list[int], Sequence[Check]], Iterable[Check]]

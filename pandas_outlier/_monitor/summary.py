@@ -1,4 +1,4 @@
-"""A baseline in words: its columns, and the laws that it learnt."""
+"""Describe a baseline in words: its columns, and the laws that it learnt."""
 
 from collections.abc import Iterable, Iterator
 
@@ -12,7 +12,7 @@ from pandas_outlier._table.digits import recorded_decimals
 
 def column_text(column: Column) -> str:
     """Return a column's range or its number of levels, and how often it is missing."""
-    field, gaps = column.field, int(column.missing.sum())
+    field, n_missing = column.field, int(column.missing.sum())
     text = "no values"
     if column.is_category:
         text = show_count(sum(level is not None for level in field.level_texts), "level")
@@ -20,7 +20,7 @@ def column_text(column: Column) -> str:
         low, high = float(values.min()), float(values.max())
         decimals = recorded_decimals(field, values, high / 2 - low / 2 or 1.0)
         text = f"{show_value(field, low, decimals)} to {show_value(field, high, decimals)}"
-    missing = f", missing in {show_count(gaps, 'row')}" if gaps else ""
+    missing = f", missing in {show_count(n_missing, 'row')}" if n_missing else ""
     return f"{show_column(column.label)}: {text}{missing}."
 
 

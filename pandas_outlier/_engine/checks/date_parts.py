@@ -1,4 +1,4 @@
-"""A month, day or hour that the row's `time` bears out is right, whatever the weather says."""
+"""Confirm a month, day or hour that agrees with the row's `time`, however unusual it looks."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,10 @@ from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DatePartCheck(Check):
-    """It only confirms. A month that differs may be that of the bill, so other checks judge it."""
+    """Confirm cells, and never object to one.
+
+    A month that differs from the row's time may be that of the bill, so other checks judge it.
+    """
 
     name = "date part"
     description = "Does the row's time confirm a month, day or hour that looks unusual?"
@@ -28,6 +31,7 @@ class DatePartCheck(Check):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each numeric column that restates a part of the time."""
         cells = training.sample.raw
         if (time := cells.rows.time) is None:
             return
@@ -37,6 +41,7 @@ class DatePartCheck(Check):
                 yield cls(target=j, given=(TIME,), part=part)
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return scores of 0. A cell that agrees gets a width of 0, to overrule other checks."""
         time, widths = cells.rows.time, np.full(len(cells), np.nan)
         assert time is not None
         if len(rows := np.flatnonzero(~time.missing)):

@@ -20,12 +20,17 @@ LEAST_ROWS = 50
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExactCheck(Check):
+    """A rule that nearly all reference rows obey. A subclass supplies `violations` and `words`.
+
+    A violation has no p-value. Its evidence is always clear, and grows with the rule's `odds`.
+    """
+
     is_exact = True
     kind: ClassVar[Kind] = "relation"
     cause: ClassVar[Cause] = "law"
     weight: float = 0.0  # It has no share in the false alarms.
-    judged: int  # Reference rows that it has a say on, and those of them that break it.
-    broken: int
+    judged: int  # The reference rows that the rule applies to.
+    broken: int  # Those of them that violate it.
 
     @abstractmethod
     def violations(self, cells: Cells) -> np.ndarray:

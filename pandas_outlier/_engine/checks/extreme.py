@@ -1,4 +1,4 @@
-"""A number that is far from those of the whole table, or of its context."""
+"""Find numbers that are far from the rest of their column, or of their context."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,28 +11,33 @@ from pandas_outlier._engine.checks.groups import GroupCheck
 from pandas_outlier._engine.coding import AMOUNT, COMMON, MAX_CONTAMINATION
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
-# It rests on nothing, so it counts as this much wider, and a vague check may overrule it.
-_VAGUE = 4
-# Numbers are remote beyond an empty stretch that is so many times as wide as all the values before
-# it, of which so many differ. A tail that is fitted with them would stretch to hold them.
-_TIMES_AS_WIDE, _LEAST_VALUES = 3, 4
-# Even Cauchy's tail must have such a stretch only once in e to the first power. The cells then
-# have the second as their surprise, which is clear in a table of any width.
-_SELDOM, _REMOTE = 9.0, 14.0
+# It uses no other column, so its width is inflated to let even a loose prediction overrule it.
+_WIDENING = 4
+# Values are remote beyond an empty interval this many times as wide as the range before it.
+_TIMES_AS_WIDE = 3
+# That range needs this many distinct values, or it may be a set of codes.
+_LEAST_VALUES = 4
+# The interval must have this -log p even under a tail as heavy as Cauchy's.
+_LEAST_SPACING_SCORE = 9.0
+# A remote value gets at least this score, which stays clear in a table of any width.
+_REMOTE_SCORE = 14.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ExtremeCheck(GroupCheck):
+    """Score a robust z-score in the whole column. It is a `GroupCheck` with no given column."""
+
     name = "extreme"
     description = "Is the number far from the rest of its column, or of its context?"
     is_initial = True
-    rarity: float = 0.0  # The surprise of holding an amount at all, where most rows hold the mode.
+    rarity: float = 0.0  # The -log p of holding an amount at all, and not the mode or nothing.
     remote: tuple[float, float] = -math.inf, math.inf  # Where remote numbers start on each side.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each numeric column. Remote values are sought only without contexts."""
         cells = training.trusted
         for j in training.numbers(targets):
             coding = cells.codings[j]
@@ -43,33 +48,50 @@ class ExtremeCheck(GroupCheck):
                 # Where most amounts are one value, as a toll is, the others show the spread.
                 check = replace(check, spreads=np.maximum(check.spreads, 1.0))
                 amounts = np.sort(training.raw.values(j)[training.raw.state(j) == AMOUNT])
-                check = replace(check, remote=(-_stretch(-amounts[::-1]), _stretch(amounts)))
+                check = replace(
+                    check,
+                    remote=(
+                        -_start_of_remote_values(-amounts[::-1]),
+                        _start_of_remote_values(amounts),
+                    ),
+                )
             yield replace(
                 check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))
             )
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return the scores, raised for remote values and adjusted in a column with a mode.
+
+        In a zero-inflated column, say, p is the chance of any amount times that of one so far out.
+        An amount between the mode and the median of the other amounts gets half its score instead.
+        """
         (neg_log_p, width, _), coding = super().judge(cells), cells.codings[self.target]
         values = cells.values(self.target)
         is_remote = ((values < self.remote[0]) | (values > self.remote[1])) & (width >= 0)
-        neg_log_p = np.where(is_remote, np.maximum(neg_log_p, _REMOTE), neg_log_p)
+        neg_log_p = np.where(is_remote, np.maximum(neg_log_p, _REMOTE_SCORE), neg_log_p)
         if not math.isnan(coding.mode):
-            # An amount that lies toward the mode is near to one usual value, if not the other.
             usual = coding.scale.back(np.zeros(1))[0]
             is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
             neg_log_p = np.where(
                 is_inward, neg_log_p / 2, np.where(width >= 0, neg_log_p + self.rarity, neg_log_p)
             )
-        return CellScores(neg_log_p, _VAGUE * np.maximum(width, self.width(cells)))
+        return CellScores(neg_log_p, _WIDENING * np.maximum(width, self.width(cells)))
 
 
-def _stretch(ordered: np.ndarray) -> float:
-    """The middle of the first empty stretch on the way up, or infinity."""
+def _start_of_remote_values(ordered: np.ndarray) -> float:
+    """Return the middle of the lowest wide empty interval in sorted values, or infinity.
+
+    A cluster of errors in a small table would make the fitted tail heavy enough to hide it, so this
+    tests the spacings directly. Under a Pareto tail of index 1, the chance that k values all lie
+    beyond a spacing of t times the range before it is `(1 + t) ** -k`.
+    """
     if not (most := int(MAX_CONTAMINATION * len(ordered))):
         return math.inf
     distinct, top = np.unique(ordered), ordered[-most - 1 :]
     times = np.diff(top) / (top[:-1] - distinct[int(COMMON * len(distinct))])
-    is_empty = (times > _TIMES_AS_WIDE) & (np.arange(most, 0, -1) * np.log1p(times) > _SELDOM)
+    is_empty = (times > _TIMES_AS_WIDE) & (
+        np.arange(most, 0, -1) * np.log1p(times) > _LEAST_SPACING_SCORE
+    )
     is_empty &= distinct.searchsorted(top[:-1], "right") >= _LEAST_VALUES
     middles = (top[:-1] / 2 + top[1:] / 2)[is_empty]
     return float(middles.min(initial=math.inf))

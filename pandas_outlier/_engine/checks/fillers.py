@@ -1,4 +1,4 @@
-"""A value that several rows hold in place of "not known", such as -999."""
+"""Flag fillers: values such as -999 that several rows hold in place of "not known"."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FillerCheck(Check):
+    """Flag each cell that holds one filler, which `coding.fit_coding` has already identified."""
+
     name = "filler"
     description = "Is the number a code for a missing value, such as -999?"
     is_initial = True
@@ -30,6 +32,7 @@ class FillerCheck(Check):
                 yield cls(target=j, error_type=Filler(j, value))
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return 0 for other cells. A filler scores 1 or more, the farther out it lies."""
         far = cells.codings[self.target].scale(np.array([self.error_type.value]))
         is_filler = cells.values(self.target) == self.error_type.value
         return CellScores(np.where(is_filler, 1 + np.log1p(np.abs(far)), 0))

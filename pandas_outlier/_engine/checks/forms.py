@@ -1,4 +1,4 @@
-"""A code whose letters, digits and signs are not arranged as in the rest of its column."""
+"""Find identifiers whose letters, digits and signs are not arranged like the others'."""
 
 import re
 import string
@@ -21,43 +21,53 @@ from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.naming import LONGEST_CODE, holds_codes
 from pandas_outlier._table.text import ANY_DATE, ANY_NUMBER, FEW_LEVELS
 
+# A text's shape has 9 for each digit, A for each capital and a for each small letter.
 _CLASSES = str.maketrans(
     dict.fromkeys(string.digits, "9")
     | dict.fromkeys(string.ascii_uppercase, "A")
     | dict.fromkeys(string.ascii_lowercase, "a")
 )
-# Ways to see a shape such as AA-999: as it is, without lengths, and without telling letters from
-# digits. In one of them, the main form must have this share of the rows.
-_EXACT, _ANY_LENGTH, _ANY_CHARACTER = (
-    str,
-    partial(re.sub, r"([9Aa])\1+", r"\1"),
-    partial(re.sub, "[9Aa]", "9"),
-)
+# Shapes are compared in three views. The first takes a shape such as AA-999 as it is.
+_EXACT = str
+# The second ignores the length of each run, and gives A-9.
+_ANY_LENGTH = partial(re.sub, r"([9Aa])\1+", r"\1")
+# The third does not tell letters from digits, and gives 99-999.
+_ANY_CHARACTER = partial(re.sub, "[9Aa]", "9")
+# A view is a rule if this share of the rows have the main shape in it.
 _NEARLY_ALL = 0.95
-# Length alone tells only of codes as long as this, such as hashes.
+# Length alone is a rule only for identifiers as long as this, such as hashes.
 _LONG = 8
-# A counter may grow or shrink by this factor, and so gain or lose a digit. No more digits count.
-_GROWTH, _MOST_DIGITS = 1.2, 30
-# An odd text with so many rows is meant, as "none" is. More than so many such are a form.
-_MEANT, _MOST_WORDS = 5, 3
+# A counter may go on beyond its known range by this factor, and so gain or lose a digit.
+_GROWTH = 1.2
+# It may also go this far below its range, since a factor means little for small numbers.
+_BELOW = 8
+# A counter is read from at most this many digits, so that it fits a float.
+_MOST_DIGITS = 30
+# A text of another shape that this many rows have is meant, as "none" is.
+_MEANT = 5
+# Fewer rows than this never show that such a text is meant.
+_LEAST_WORD_ROWS = 3
+# More such texts than this are a second format, and not words.
+_MOST_WORDS = 3
 
 
 def _shapes(texts: Sequence[str | None]) -> tuple[np.ndarray, np.ndarray]:
-    """Each text's position among the distinct shapes, and those."""
+    """Return each text's position among the distinct shapes, and those shapes."""
     shapes = [(text or "")[: 2 * LONGEST_CODE].translate(_CLASSES) for text in texts]
     return pd.factorize(np.array(shapes, dtype=object))
 
 
 @dataclass(frozen=True, eq=False)
 class _Form:
-    """What nearly all of a column's codes look like."""
+    """The format that nearly all of a column's identifiers have, and its exceptions."""
 
-    allowed: dict[Callable[[str], str], str]  # By view.
+    allowed: dict[Callable[[str], str], str]  # The main shape, in each view that is a rule.
     numbers: tuple[float, float] | None  # The range of a counter.
-    words: frozenset[str]  # Levels of their own.
-    pattern: re.Pattern[str] | None  # Of amounts or dates, which come in many shapes.
+    words: frozenset[str]  # Texts such as "none", which are meant.
+    pattern: re.Pattern[str] | None  # Matches amounts or dates, which come in many shapes.
 
     def are_odd(self, texts: Sequence[str | None]) -> np.ndarray:
+        """Return a mask of the texts that violate the format."""
         slots, shapes = _shapes(texts)
         fits = [all(view(shape) == own for view, own in self.allowed.items()) for shape in shapes]
         is_odd = ~np.array(fits, dtype=bool)[slots]
@@ -66,11 +76,12 @@ class _Form:
         return is_odd
 
     def _is_excused(self, text: str | None, shape: str) -> bool:
+        """Return whether a text of another shape is missing, a word, a value or a grown counter."""
         if text is None or text in self.words or (self.pattern and self.pattern.fullmatch(text)):
             return True
         if self.numbers is None or self.allowed.get(_ANY_LENGTH) != _ANY_LENGTH(shape):
             return False
-        return self.numbers[0] / _GROWTH - _LONG <= _number(text) <= _GROWTH * self.numbers[1]
+        return self.numbers[0] / _GROWTH - _BELOW <= _number(text) <= _GROWTH * self.numbers[1]
 
 
 def _number(text: str) -> float:
@@ -79,6 +90,8 @@ def _number(text: str) -> float:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FormCheck(ExactCheck):
+    """Flag each identifier that violates its column's format."""
+
     name = "form"
     description = "Does the identifier lack the format that the others have?"
     kind, cause = "category", "form"
@@ -90,6 +103,7 @@ class FormCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each column of identifiers that has a format."""
         case = training.case
         for j in targets:
             column = case.rows.columns[j]
@@ -120,6 +134,7 @@ class FormCheck(ExactCheck):
         return self.is_odd[cells.values(self.target)]
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
+        """Return the finding's fields, with a fix if trimming or a change of case is enough."""
         j, text = self.target, describer.cell(self.target, int(cells.positions[i])).name
         tidied = {"strip the padding": text.strip(), "use capitals": text.strip().upper()}
         tidied["use small letters"] = text.strip().lower()
@@ -138,15 +153,21 @@ class FormCheck(ExactCheck):
 
 
 def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
+    """Return the format of a column's sorted levels, given their rows, or None if it has none.
+
+    The main shape is the one with most rows. A few frequent texts of quite another shape are words,
+    and are set aside. If any other text is frequent too, the exact shape is not required. Numbers
+    without leading zeros are taken for a counter.
+    """
     slots, shapes = _shapes(texts.tolist())
     is_main = (slots == np.bincount(slots, counts).argmax()) & (counts > 0)
     if np.count_nonzero(counts) <= FEW_LEVELS:
         return None
-    # Among codes that come once, an odd one that comes often may still be a filler.
+    # Among identifiers that come once, an odd one that comes often may still be a filler.
     usual, main = np.median(counts[is_main]), shapes[slots[is_main][0]]
-    least = np.clip(usual / 2, _MOST_WORDS, _MEANT) if usual > 2 else 2 * COMMON * counts.sum()
+    least = np.clip(usual / 2, _LEAST_WORD_ROWS, _MEANT) if usual > 2 else 2 * COMMON * counts.sum()
     is_word = np.array([_ANY_LENGTH(shape) != _ANY_LENGTH(main) for shape in shapes])[slots]
-    is_word &= counts >= max(least, _MOST_WORDS)
+    is_word &= counts >= max(least, _LEAST_WORD_ROWS)
     is_word &= is_word.sum() <= _MOST_WORDS
     allowed = _views(shapes, np.bincount(slots, np.where(is_word, 0, counts)), main)
     if (counts[~is_main & ~is_word] >= _MEANT).any():
@@ -159,12 +180,12 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
 
 
 def _views(shapes: np.ndarray, rows: np.ndarray, main: str) -> dict[Callable[[str], str], str]:
-    """The main shape, in each view in which nearly all rows have it."""
+    """Return the main shape in each view in which nearly all rows have it. `rows` is by shape."""
     shares = {
         view: rows[[view(shape) == view(main) for shape in shapes]].sum() / rows.sum()
         for view in (_EXACT, _ANY_LENGTH, _ANY_CHARACTER)
     }
-    # Where digits often stand in the place of letters, the codes are made of both.
+    # Where digits often stand in the place of letters, the identifiers are made of both.
     if shares[_ANY_CHARACTER] - shares[_EXACT] > COMMON + _MEANT / rows.sum():
         del shares[_EXACT], shares[_ANY_LENGTH]
     if len(main) < _LONG:

@@ -1,4 +1,4 @@
-"""A sum, a difference, a product or a ratio that nearly all rows obey."""
+"""Find violations of a sum, difference, product or ratio that nearly all rows obey."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -15,19 +15,24 @@ from pandas_outlier._engine.fitting.equations import Equation, find_equations
 from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.digits import rounded, usual_decimals
 
-_WILD = 1e6  # A miss of more roundings than this says no more.
-# A value within a hundredth of the solution is the same one, for naming a slip.
+# A miss of more rounding errors than this ranks no higher.
+_LARGEST_MISS = 1e6
+# The solution and 1% to each side are the usual range, in which undoing an entry error must land.
 _NEAR = np.array([[0], [-1], [1]]) / 100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FormulaCheck(ExactCheck):
-    """Checks one column of an equation. Each column that it can be solved for has such a check."""
+    """Check one column of an equation, which `fitting/equations.py` has found.
+
+    Each column that the equation can be solved for has such a check, since any may be the wrong
+    one.
+    """
 
     name = "formula"
     description = "Does the number break a sum, product or ratio that nearly all rows obey?"
     equation: Equation
-    decimals: int | None  # A count that would have to be 3.4 is not the wrong cell.
+    decimals: int | None  # Repairs are rounded, so a count that would have to be 3.4 is not blamed.
 
     @classmethod
     def fit(
@@ -38,7 +43,7 @@ class FormulaCheck(ExactCheck):
 
     def violations(self, cells: Cells) -> np.ndarray:
         misses = cells.once(self.equation, lambda: self.equation.misses(cells))
-        return np.where(misses > 1, 1 + np.log(misses.clip(max=_WILD)) / 2, 0)
+        return np.where(misses > 1, 1 + np.log(misses.clip(max=_LARGEST_MISS)) / 2, 0)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         solved = self.usual(cells)[0]
@@ -101,6 +106,7 @@ class FormulaCheck(ExactCheck):
 
 
 def _product(factors: list[str], divisors: list[str], constant: float, sign: int) -> str:
+    """Return a product as text. The constant multiplies if `sign` is positive, and else divides."""
     if constant != 1 and sign > 0:
         factors = [f"{constant:.10g}", *factors]
     elif constant != 1:

@@ -1,4 +1,4 @@
-"""A number that is far from those of its group: the rows that share a level of another column."""
+"""Find numbers that are far from those of their group: the rows that share a category."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,34 +18,49 @@ from pandas_outlier._engine.partition import group_medians, group_spreads
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 
+# A smaller group has no median that one wrong cell cannot move.
 LEAST_ROWS = 3
-# Each number is checked within so many groupings at most.
+# A number is checked within at most this many groupings, since each adds to the number of tests.
 _MOST_GROUPINGS = 3
-_MANY_GROUPS = 30  # From here on, a group may be one thing that changes with time.
-_SMALL_GROUP = 1.5  # The spread of n rows is taken to be larger by this over n.
-_DEGREES = 3  # Of freedom, of the rather heavy tails by which two scales are compared.
-# In nats: what a group must tell of each of its rows, and of them all, unless the whole column
-# tells the third figure of each.
-_TELLS, _BEYOND_CHANCE, _ALL_TELL = 0.12, 7, 0.5
-_WILD = 1e3  # No deviation, nor its inverse, counts as larger.
+# With more groups than this, each may be one thing, such as a firm, that changes over time.
+_MANY_GROUPS = 30
+# The spread of n rows is uncertain, so it is multiplied by `1 + _SMALL_GROUP / n`.
+_SMALL_GROUP = 1.5
+# Scales are compared by Student's t with these degrees of freedom, so outliers do not decide.
+_DEGREES = 3
+# A group must gain this many nats per row over the whole column, or it only repeats that check.
+_LEAST_GAIN = 0.12
+# Its rows must gain this many nats in all, a likelihood ratio of about 1,000, to rule out chance.
+_LEAST_TOTAL_GAIN = 7
+# That is waived in a column that gains this many nats on average, since its groups clearly differ.
+_STRONG_MEAN_GAIN = 0.5
+# Deviations are capped at this, and spreads floored at its inverse, to keep the gains finite.
+_LARGEST_DEVIATION = 1e3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GroupCheck(NumberCheck):
+    """Score a robust z-score within each group of the `given` column.
+
+    The center is the group's median. The spread is a winsorized mean absolute deviation, shrunk
+    toward the pooled one. The arrays have one entry per group.
+    """
+
     name = "group"
     description = "Is the number far from those of the rows that share a category with it?"
     centers: np.ndarray
-    spreads: np.ndarray  # NaN for a group that has nothing to say.
+    spreads: np.ndarray  # NaN for a group whose rows are not judged.
     seen_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
     sizes: np.ndarray
-    bonuses: np.ndarray | None = None  # Few ordinary rows are in a small group at all.
+    bonuses: np.ndarray | None = None  # Added to high scores. See `_finished`.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each number and each of the few columns that group it best."""
         cells = training.trusted
-        # Things have their spells, so a date is not expected from a group.
+        # A product or a firm may come back at any time, so a group does not predict a date.
         numbers = [j for j in training.numbers(targets) if cells.columns[j].kind != "date"]
         columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
         if not columns or not numbers:
@@ -57,19 +72,23 @@ class GroupCheck(NumberCheck):
 
     @classmethod
     def on_scale(cls, cells: Cells, target: int, given: Columns, scale: Scale) -> Self:
+        """Return the check with each group's center and spread on one scale, and no tails yet.
+
+        A spread is inflated in a small group, and is never below the column's rounding error.
+        """
         rows = cells.once(("order", target), lambda: _in_order(cells.amount(target)))
         codes, count = cells.groups(given)
         ordered, codes = cells.scaled(target, scale)[rows], codes[rows]
         sizes = np.bincount(codes, minlength=count)
         centers = group_medians(ordered, codes, count, is_sorted=True)
         deviations, is_large = ordered - centers[codes], sizes >= (LEAST_ROWS if given else 1)
-        # The middle row of a small group is its own center, and says nothing of the spread.
+        # One row of a group may be the median itself. Its deviation of 0 would bias the spread.
         middles = np.full(count, -1)
         at_center = np.flatnonzero(deviations == 0)
         middles[codes[at_center]] = at_center
-        tells = is_large[codes]
-        tells[middles[middles >= 0]] = False
-        seen = group_spreads(deviations[tells], codes[tells], count) * (
+        shows_spread = is_large[codes]
+        shows_spread[middles[middles >= 0]] = False
+        seen = group_spreads(deviations[shows_spread], codes[shows_spread], count) * (
             1 + _SMALL_GROUP / sizes.clip(1)
         )
         spreads = np.maximum(seen, np.maximum(LEAST_SPREAD, scale.rounding(centers)))
@@ -85,23 +104,25 @@ class GroupCheck(NumberCheck):
 
     @classmethod
     def on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
-        """Groups of different size often vary alike by their ratios."""
+        """Return the check on the linear or the log scale, whichever has the higher likelihood."""
         fits = [cls.on_scale(cells, target, given, scale) for scale in cells.codings[target].scales]
-        return min(fits, key=lambda check: round(check._badness(cells), DECIMALS))
+        return min(fits, key=lambda check: round(check._mean_loss(cells), DECIMALS))
 
-    def _badness(self, cells: Cells) -> float:
-        """Minus the mean log likelihood of the amounts, if their tails are rather heavy."""
+    def _mean_loss(self, cells: Cells) -> float:
+        """Return the mean negative log likelihood under Student's t, up to a constant."""
         deviations = self.deviations(cells)
-        misfits = present(
-            np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / _DEGREES)
-        )
-        return float(misfits.mean()) if len(misfits) else np.inf
+        losses = present(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / _DEGREES))
+        return float(losses.mean()) if len(losses) else np.inf
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         codes = cells.groups(self.given)[0]
         return self.centers[codes], self.spreads[codes]
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return the scores, where a notable one gets its group's bonus, up to twice its excess.
+
+        The widths are those before any floor, so a group whose rows all agree counts as precise.
+        """
         neg_log_p, width, deviations = super().judge(cells)
         codes, far = cells.groups(self.given)[0], np.flatnonzero(neg_log_p > NOTABLE)
         if self.bonuses is not None:
@@ -113,13 +134,18 @@ class GroupCheck(NumberCheck):
 
 
 def _in_order(amounts: np.ndarray) -> np.ndarray:
+    """Return the positions of the amounts that are not NaN, from the smallest up."""
     rows = np.flatnonzero(~np.isnan(amounts))
     return rows[np.argsort(amounts[rows])]
 
 
 def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
+    """Yield the checks of column j, except where many groups change their values over time.
+
+    The first grouping chooses the scale for all.
+    """
     cells, scale = training.trusted, None
-    chosen, is_telling = screen(
+    chosen, is_informative = screen(
         GroupCheck.on_scale(cells, j, (), cells.codings[j].scale).deviations(cells), j
     )
     for slot in chosen:
@@ -127,25 +153,35 @@ def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[Group
         if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
             scale = scale or GroupCheck.on_best_scale(training.sample.trusted, j, given).scale
             check = GroupCheck.on_scale(cells, j, given, scale)
-            yield _finished(check, training, is_telling[screen.span(slot)])
+            yield _finished(check, training, is_informative[screen.span(slot)])
 
 
-def _finished(check: GroupCheck, training: Training, is_telling: np.ndarray) -> GroupCheck:
-    """All groups show the shape of the tails, but only those that differ from the table judge."""
-    check, sizes = check.with_tails(training), check.sizes * is_telling
+def _finished(check: GroupCheck, training: Training, is_informative: np.ndarray) -> GroupCheck:
+    """Return the check with tails fitted on all groups, and judging only the informative ones.
+
+    It then weights the tests, as in a weighted Bonferroni correction. If the informative groups
+    hold a share s of the rows, the check counts as `sqrt(s)` of a test. They split its false alarms
+    equally, and not by size. So each of k groups, with a share g of the rows, gets a bonus of
+    `log(sqrt(s) / (k * g))` if that is positive.
+    """
+    check, sizes = check.with_tails(training), check.sizes * is_informative
     bonuses = np.log(len(training.raw) / np.count_nonzero(sizes) / sizes.clip(1))
     return replace(
         check,
-        spreads=np.where(is_telling, check.spreads, np.nan),
+        spreads=np.where(is_informative, check.spreads, np.nan),
         bonuses=(bonuses + np.log(sizes.sum() / len(training.raw)) / 2).clip(0),
         weight=float(np.sqrt(sizes.sum() / len(training.raw))),
     )
 
 
 class _Screen:
-    """Sums up a number within the groups of every column at once."""
+    """Rank the columns by how well they group a number, with one sparse matrix product.
+
+    The groups of all columns are numbered in one sequence. `span` gives one column's part of it.
+    """
 
     def __init__(self, cells: Cells, columns: list[int]) -> None:
+        """Build the indicator matrix of groups by rows."""
         from scipy.sparse import csc_array
 
         groups = [cells.groups((j,)) for j in columns]
@@ -156,17 +192,26 @@ class _Screen:
             shape=(self._starts[-1], len(cells)),
         )
         # That a figure is missing says how its row was recorded, and nothing of its other numbers.
-        self._is_gap = np.zeros(self._starts[-1], dtype=bool)
+        self._is_missing = np.zeros(self._starts[-1], dtype=bool)
         for slot, j in enumerate(columns):
-            self._is_gap[codes[cells.columns[j].missing & (j != CONTEXT), slot]] = True
+            self._is_missing[codes[cells.columns[j].missing & (j != CONTEXT), slot]] = True
 
     def span(self, slot: int) -> slice:
         return slice(self._starts[slot], self._starts[slot + 1])
 
     def __call__(self, deviations: np.ndarray, target: int) -> tuple[list[int], np.ndarray]:
-        """The slots of the columns that tell most, on average or at best; and which groups tell."""
+        """Return the slots of the best columns, and a mask of the informative groups.
+
+        The deviations are compressed by arcsinh and standardized. A group's gain is the
+        Kullback-Leibler divergence of its normal fit from the standard normal, `(variance + mean**2
+        - 1 - log(variance)) / 2`, less a penalty of `1 / rows` for fitting it. Variances are shrunk
+        toward the column's pooled one, with the weight of two rows. The two columns with the best
+        mean gain come first, and then those with the best single group.
+        """
         known = ~np.isnan(deviations)
-        own = np.where(known, np.arcsinh(deviations.clip(-_WILD, _WILD)), 0)
+        own = np.where(
+            known, np.arcsinh(deviations.clip(-_LARGEST_DEVIATION, _LARGEST_DEVIATION)), 0
+        )
         if known.sum() < 2 * LEAST_ROWS or not own[known].std():
             return [], known[:0]
         own = (own - own[known].mean()) / own[known].std() * known
@@ -174,20 +219,23 @@ class _Screen:
         means, counts, firsts = sums / rows.clip(1), np.diff(self._starts), self._starts[:-1]
         errors, freedom = (squares - sums * means).clip(0), (rows - 1).clip(0)
         pooled = np.add.reduceat(errors, firsts) / np.add.reduceat(freedom, firsts).clip(1)
-        variances = ((errors + 2 * np.repeat(pooled, counts)) / (freedom + 2)).clip(_WILD**-2)
+        variances = ((errors + 2 * np.repeat(pooled, counts)) / (freedom + 2)).clip(
+            _LARGEST_DEVIATION**-2
+        )
         gains = ((variances + means**2 - 1 - np.log(variances)) / 2 - 1 / rows.clip(1)).round(
             DECIMALS
         )
         gains[
-            (rows < LEAST_ROWS) | self._is_gap | np.repeat(np.equal(self.columns, target), counts)
+            (rows < LEAST_ROWS)
+            | self._is_missing
+            | np.repeat(np.equal(self.columns, target), counts)
         ] = 0
         mean_gains = np.add.reduceat(gains * rows, firsts) / known.sum()
-        # A group tells if it differs enough, and beyond chance: by itself, or with all the others.
-        is_telling = (gains > _TELLS) & (
-            (gains * rows > _BEYOND_CHANCE) | np.repeat(mean_gains > _ALL_TELL, counts)
+        is_informative = (gains > _LEAST_GAIN) & (
+            (gains * rows > _LEAST_TOTAL_GAIN) | np.repeat(mean_gains > _STRONG_MEAN_GAIN, counts)
         )
-        best = np.maximum.reduceat(np.where(is_telling, gains, 0), firsts)
+        best = np.maximum.reduceat(np.where(is_informative, gains, 0), firsts)
         slots = [*np.argsort(-mean_gains, kind="stable")[:2], *np.argsort(-best, kind="stable")]
         return [slot for slot in dict.fromkeys(slots) if best[slot] > 0][
             :_MOST_GROUPINGS
-        ], is_telling
+        ], is_informative

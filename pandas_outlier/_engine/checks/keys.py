@@ -1,4 +1,4 @@
-"""A key, such as an order number, that is unique in all but a few rows."""
+"""Find repeats of a key, such as an order number, that is unique in all but a few rows."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -39,6 +39,8 @@ _LEAST_NUMBERED = 3
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class KeyCheck(ExactCheck):
+    """Flag every row whose key another row has too."""
+
     name = "key"
     description = "Is the identifier repeated, where nearly all are unique?"
     kind = "category"
@@ -49,7 +51,7 @@ class KeyCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        """Yield a check for each code, or category with many values, that is a key by itself."""
+        """Yield a check for each identifier, or category of many values, that is a key alone."""
         case = training.case
         for j in targets:
             column = case.rows.columns[j]
@@ -100,7 +102,11 @@ def _copies(case: Case, j: int) -> np.ndarray:
 
 
 def _possible_keys(column: Column) -> float:
-    """Estimate how many keys of this form there could be: 0 for amounts, dates or phrases."""
+    """Estimate how many keys of this format there could be, or 0 for amounts, dates or phrases.
+
+    For numbers that is their range. For texts it is the product, over the positions, of the number
+    of characters seen there.
+    """
     if not column.is_category:
         return float(np.nanmax(column.values) - np.nanmin(column.values) + 1)
     levels = column.field.level_texts
@@ -120,7 +126,12 @@ def _may_come_again(key: str) -> bool:
 
 
 def is_a_key(column: Column, among: np.ndarray | bool = True) -> bool:
-    """Return whether the masked rows repeat fewer values than chance would (birthday bound)."""
+    """Return whether a column is meant to be unique, judging by the rows in the mask `among`.
+
+    By the birthday problem, n random draws from N possible keys give about `n**2 / (2 * N)`
+    repeats. The column is a key if chance cannot account for its few repeats, or if it has far
+    fewer than chance would give.
+    """
     if isinstance(column.field, Sealed):
         return column.field.is_key
     values = column.values[among & ~column.missing]
@@ -129,7 +140,6 @@ def is_a_key(column: Column, among: np.ndarray | bool = True) -> bool:
     repeats = len(values) - len(pd.unique(values))
     if repeats > _MOST_REPEATS * len(values) or not (possible := _possible_keys(column)):
         return False
-    # Codes that are drawn at random repeat about so often, and are no key.
     by_chance = len(values) ** 2 / 2 / possible
     return by_chance < _UNLIKELY * max(1, repeats) or repeats + 2 < by_chance * _FAR_FEWER
 

@@ -1,4 +1,4 @@
-"""A level that is rare. For a number, the levels are its states: an amount, its mode, or a gap."""
+"""Find rare levels. A number's levels are its states: an amount, its mode, or missing."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,16 +12,23 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
 
-# What stands in for a count of 0.
+# This pseudocount keeps the probability of an unseen level above 0.
 UNSEEN = 0.1
-_STEEP = 4  # How fast surprise falls off below what is notable.
+# Below `NOTABLE`, scores fall this many times as fast, since a common level is a poor reason.
+_STEEP = 4
+# Scores are tabulated in advance if there are fewer combinations than this.
 _SMALL_TABLE = 5_000
 
 
 class Counts:
-    """Rows by group and level. Only the pairs that occur are held."""
+    """Hold a sparse contingency table of rows by group and level.
+
+    `sizes`, `commonest` and `most` give each group's rows, its commonest level and that level's
+    rows. `shares` gives each level's share of all rows.
+    """
 
     def __init__(self, groups: np.ndarray, count: int, levels: np.ndarray, width: int) -> None:
+        """Count the rows, whose codes are below `count` for groups and `width` for levels."""
         self.count, self.width = count, width
         self._keys, rows = np.unique(groups * width + levels, return_counts=True)
         group, level = np.divmod(self._keys, width)
@@ -38,9 +45,11 @@ class Counts:
     def rarity(
         self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """How many others of the group have the level, and the chance of one that is as rare.
+        """Return how many other rows of its group have each row's level, and a p-value.
 
-        Where one-off levels are common, one more is no surprise.
+        The p-value is the share of the group's other rows whose level is about as rare or rarer. As
+        in Good-Turing estimation, a new level is unremarkable where many levels occur once. `own`
+        marks the rows that were counted, which are left out of their own figures.
         """
         keys = groups * self.width + levels
         slots = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
@@ -55,6 +64,8 @@ class Counts:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LevelCheck(Check):
+    """Score a cell by how rare its level is, among the rows that share the `given` columns."""
+
     name = "rare level"
     description = "Is the category rare, or the cell missing where few are?"
     is_initial = True
@@ -64,24 +75,24 @@ class LevelCheck(Check):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each feature."""
         for j in training.features(targets):
             counts = count_levels(training.raw, j, ())
-            # A number that never had a gap seldom raises a false alarm.
+            # A number that is never missing seldom raises a false alarm, so it weighs little.
             is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
             can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
             yield cls(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)
 
-    def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         neg_log_p = -np.log(self.counts.rarity(groups, levels, own)[1])
-        # A level that one row in twenty is as rare as makes a poor reason, even a weak one.
         return np.minimum(neg_log_p, (NOTABLE + _STEEP * (neg_log_p - NOTABLE)).clip(0))
 
     @cached_property
     def _table(self) -> np.ndarray | None:
-        """For few groups and levels, the answers are worked out once."""
+        """Return the score of every group, level and value of `own`, or None if too many."""
         shape = self.counts.count, self.counts.width, 2
         return (
-            self._surprise(*np.indices(shape).reshape(len(shape), -1))
+            self._neg_log_p(*np.indices(shape).reshape(len(shape), -1))
             if np.prod(shape) < _SMALL_TABLE
             else None
         )
@@ -89,7 +100,7 @@ class LevelCheck(Check):
     def judge(self, cells: Cells) -> CellScores:
         groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
         if self._table is None:
-            neg_log_p = self._surprise(groups, levels, cells.is_own)
+            neg_log_p = self._neg_log_p(groups, levels, cells.is_own)
         else:
             neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
         if not cells.columns[self.target].is_category:
@@ -97,6 +108,7 @@ class LevelCheck(Check):
         return CellScores(neg_log_p)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """Return the commonest level of each row's group. For an amount, that is the median."""
         states = self.counts.commonest[cells.groups(self.given, in_bins=True)[0]]
         if cells.columns[self.target].is_category:
             return {self.target: states}

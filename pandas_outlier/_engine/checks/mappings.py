@@ -25,6 +25,10 @@ from pandas_outlier._table.column import Column
 _LEAST_GROUPS = 15
 # This many rows make a group, and this many with one value show that the value is meant.
 _SEVERAL = 3
+# A column keeps at most this many dependencies, since more would repeat the same findings.
+_MOST_KEPT = 3
+# The screen allows this many times `_MOST_BROKEN`: a pair has two rows, and a sample is noisy.
+_SCREEN_SLACK = 3
 # At most this share of the rows, and of the groups, may break a dependency.
 _MOST_BROKEN = 0.06
 # A row with another group's value may be right, and the law wrong. Guessing without the law must
@@ -51,6 +55,7 @@ class _Groups:
     """The two commonest values of a column in each group. The last group is for unknown rows."""
 
     def __init__(self, cells: Cells, target: int, by: Columns) -> None:
+        """Count the rows: `most` have the `first` value, and `next_most` the `second`."""
         self._by, known = by, _is_known(cells, (target, *by))
         self._partition = cells.once(("partition", by), lambda: Partition(self._keys(cells)))
         slots, values = pd.factorize(cells.values(target)[known], sort=True)
@@ -74,12 +79,15 @@ class _Groups:
 
 
 def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
+    """Return a mask of the rows where none of these columns is missing or masked."""
     unknown = [cells.rows.columns[j].missing | np.isinf(cells.values(j)) for j in columns]
     return ~np.any(unknown, axis=0)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MappingCheck(ExactCheck):
+    """Flag each cell that differs from the value that clearly leads in its group."""
+
     name = "mapping"
     description = "Does the cell differ from the value that one or two other columns fix?"
     by: Columns  # Positions among all the columns. `given` leaves out the context.
@@ -98,9 +106,9 @@ class MappingCheck(ExactCheck):
     def _rule(self, cells: Cells) -> np.ndarray:
         """Return the value that each row should have, or NaN where its group does not decide."""
         groups = self.groups.of(cells)
-        has_say = _is_known(cells, (self.target, *self.by))
-        has_say &= cells.values(self.target) != self.also_right[groups]
-        return np.where(has_say, self.rules[groups], np.nan)
+        is_decided = _is_known(cells, (self.target, *self.by))
+        is_decided &= cells.values(self.target) != self.also_right[groups]
+        return np.where(is_decided, self.rules[groups], np.nan)
 
     def violations(self, cells: Cells) -> np.ndarray:
         return np.abs(self._rule(cells) - cells.values(self.target)) > 0
@@ -165,15 +173,18 @@ def _search(training: Training) -> Iterator[MappingCheck]:
         if j < cells.rows.width and j not in by:
             offers[j][by] = round(agreement - len(by), DECIMALS)
     for j, offered in offers.items():
-        tried = sorted(offered, key=offered.__getitem__, reverse=True)[: 2 * _SEVERAL]
-        laws = (_as_a_law(training, j, by) for by in tried)
-        for slot, check in enumerate(islice(filter(None, laws), _SEVERAL)):
+        tried = sorted(offered, key=offered.__getitem__, reverse=True)[: 2 * _MOST_KEPT]
+        laws = (_verified(training, j, by) for by in tried)
+        for slot, check in enumerate(islice(filter(None, laws), _MOST_KEPT)):
             if not slot or len(check.by) == 1:
                 yield check
 
 
 def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
-    """Yield a column, the columns that may fix it, and how often rows that share those agree."""
+    """Yield a column, the columns that may fix it, and how often rows that share those agree.
+
+    Only columns whose values repeat take part, and only categories and identifiers may fix others.
+    """
     cells = training.raw
     rows = cells.rows.take(slice(None, None, 1 + len(cells) // _SCREENED_ROWS))
     columns = rows.columns[: rows.context_positions.stop]
@@ -191,11 +202,15 @@ def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
 def _fixed_by(
     table: np.ndarray, slot: int, by_chance: np.ndarray, can_fix: np.ndarray
 ) -> Iterator[tuple[int, Columns, float]]:
-    """Yield the columns of `table` that the one at `slot` seems to fix, alone or with another."""
+    """Yield the columns of `table` that the one at `slot` seems to fix, alone or with another.
+
+    Each comes with the columns that fix it and its agreement: the share of the pairs of rows that
+    are equal in those, which are equal in it too. That must be near 1, and far above the agreement
+    `by_chance`.
+    """
     same, known = _pairs(table, slot)
     agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
-    # A pair differs if either of its rows is wrong, and a sample may show more.
-    is_fixed = 1 - agree < np.minimum(_SEVERAL * _MOST_BROKEN, (1 - by_chance) / 2)
+    is_fixed = 1 - agree < np.minimum(_SCREEN_SLACK * _MOST_BROKEN, (1 - by_chance) / 2)
     if np.count_nonzero(np.bincount(table[:, slot] + 1)[1:] >= _SEVERAL) >= _LEAST_GROUPS:
         yield from ((k, (slot,), agree[k]) for k in np.flatnonzero(is_fixed).tolist())
     # Two are tried only where one gets part of the way.
@@ -214,6 +229,7 @@ def _repeated_values(column: Column) -> np.ndarray | None:
 
 
 def _may_name_things(column: Column) -> bool:
+    """Return whether a column is a category, or holds whole numbers of one length, as postcodes."""
     if column.kind != "number" or (column.values % 1 > 0).any():
         return column.is_category
     ends = np.nanquantile(column.values + column.field.offset, [_ODD_LENGTHS, 1 - _ODD_LENGTHS])
@@ -237,10 +253,13 @@ def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
     return (first == second) & known, known
 
 
-def _as_a_law(training: Training, target: int, by: Columns) -> MappingCheck | None:
-    """Return a check if `by` fixes the target in nearly all rows, and that tells something.
+def _verified(training: Training, target: int, by: Columns) -> MappingCheck | None:
+    """Return a check if `by` fixes the target in nearly all rows, and that is informative.
 
-    It tells nothing if the target is nearly constant anyway, or if it changes with time.
+    The measure is the g3 error of an approximate functional dependency: the share of the rows that
+    lack their group's commonest value. Unlike the usual g3, it leaves out tiny groups, which agree
+    trivially. A dependency is dropped if the target is nearly constant anyway, or changes with
+    time.
     """
     cells = training.raw
     groups = _Groups(cells, target, by)

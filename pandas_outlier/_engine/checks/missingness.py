@@ -1,4 +1,4 @@
-"""Which cells are missing is fixed by another column: only companies have a turnover."""
+"""Find exceptions to structural missingness, as where only companies have a turnover."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
-# Of the gaps, and of the filled cells, this share may break it.
+# Exceptions may be this share of the missing cells or of the filled ones, whichever are fewer.
 _MOST_BROKEN = 0.01
 # Among more levels, each would have too few rows to show a law.
 _MOST_LEVELS = 50
@@ -20,18 +20,21 @@ _MOST_LEVELS = 50
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class MissingnessCheck(LevelCheck):
+    """Flag a cell that is missing where 99% of its group are filled in, or the reverse."""
+
     name = "missingness"
     description = "Is the cell missing, or filled in, against a rule that another column sets?"
     is_initial = False
     is_exact = True
     weight: float = 0.0
     is_result: bool = True
-    gaps: np.ndarray  # The share of each group that is missing. NaN for a small group.
+    missing_shares: np.ndarray  # For each group, or NaN for a small one.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each target, beside the first column that decides if it is missing."""
         cells = training.raw
         columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
         for j in training.features(targets):
@@ -40,19 +43,25 @@ class MissingnessCheck(LevelCheck):
                 continue
             for k in columns:
                 codes, count = cells.levels(k)
-                sizes, gaps = (
+                sizes, n_missing = (
                     np.bincount(codes, minlength=count),
                     np.bincount(codes, missing, count),
                 )
-                if k != j and np.minimum(gaps, sizes - gaps).sum() <= _MOST_BROKEN * fewer:
-                    shares = np.where(sizes >= LEAST_ROWS, gaps / sizes, np.nan)
+                if (
+                    k != j
+                    and np.minimum(n_missing, sizes - n_missing).sum() <= _MOST_BROKEN * fewer
+                ):
+                    shares = np.where(sizes >= LEAST_ROWS, n_missing / sizes, np.nan)
                     yield cls(
-                        target=j, given=(k,), counts=count_levels(cells, j, (k,)), gaps=shares
+                        target=j,
+                        given=(k,),
+                        counts=count_levels(cells, j, (k,)),
+                        missing_shares=shares,
                     )
                     break
 
     def judge(self, cells: Cells) -> CellScores:
-        usual = self.gaps[cells.levels(self.given[0])[0]]
+        usual = self.missing_shares[cells.levels(self.given[0])[0]]
         is_broken = np.abs(cells.columns[self.target].missing - usual) > 1 - _MOST_BROKEN
         return CellScores(np.where(np.isinf(cells.values(self.target)), 0, is_broken))
 

@@ -1,4 +1,4 @@
-"""What the checks share that foretell a number: a center, a spread, and tails around those."""
+"""The base class of the checks that predict a number and score its residual."""
 
 import math
 from abc import abstractmethod
@@ -16,20 +16,32 @@ from pandas_outlier._engine.protocol import CellScores, Check, Training
 from pandas_outlier._engine.tails import Tails, fit_tails
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
-# No spread counts as less than this amount, which is a hundredth of the column's own spread. A
-# miss of a few of those is too small to matter, however exact the other rows are.
+# This floors every spread, at about a hundredth of the column's standard deviation. A miss of a few
+# such spreads is too small to matter, however exact the other rows are.
 LEAST_SPREAD = 0.015
-# How much likelier light tails are beforehand: where other columns account for part of a tail,
-# and on a log scale, where even a power law is only exponential.
-_LIGHT_IF_GIVEN, _LIGHT_IF_LOGGED = 1.5, 3.0
-# A check is right about the mode if it has more rows there than the first figure, and gives less
-# than the second, as a share of them, that much surprise.
-_AT_THE_MODE, _SURPRISED = 5, 0.03
+# This multiplies the prior odds of light tails where other columns account for part of a tail.
+_LIGHT_IF_GIVEN = 1.5
+# This multiplies them on a log scale, where even a power law is only exponential.
+_LIGHT_IF_LOGGED = 3.0
+# It takes more rows at the mode than this to tell whether a check predicts them.
+_ROWS_AT_THE_MODE = 5
+# A row at the mode is mispredicted if its score is above this, which is a p of under 1%.
+_MISPREDICTED = 5
+# A check may judge the mode if it mispredicts less than this share of those rows.
+_MOST_MISPREDICTED = 0.03
+# These are the tails of the prior alone, which a check has until `with_tails` is called.
 _UNFITTED = fit_tails(np.empty(0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class NumberCheck(Check):
+    """Score a number by the tail probability of `(scale(value) - center) / spread`.
+
+    That standardized residual is called the deviation. A subclass supplies each row's center and
+    spread in `_forecast`. Cells at the column's mode, such as the zeros of a zero-inflated column,
+    are skipped unless `judges_mode` is set.
+    """
+
     scale: Scale
     tails: Tails = _UNFITTED
     judges_mode: bool = False
@@ -41,15 +53,18 @@ class NumberCheck(Check):
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]: ...
 
     def forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        """Centers and spreads as amounts, from the other columns. NaN where it has no say."""
+        """Return each row's center and spread on `scale`, or NaN where there is no prediction."""
         return cells.once(("forecast", self), lambda: self._forecast(cells))
 
     def origin(self, cells: Cells) -> np.ndarray | None:
-        """What the values are measured from, if not from 0."""
+        """Return what each value is measured from, such as an earlier date, or None for 0."""
         return None
 
     def deviations(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
-        """Of the cells, or of other values in their place."""
+        """Return the standardized residuals of the cells, or of other `values` in their place.
+
+        They are NaN for masked and missing cells, and for a mode that the check does not judge.
+        """
         (center, spread), origin = self.forecast(cells), self.origin(cells)
         coding = cells.codings[self.target]
         if values is None and origin is None:
@@ -67,6 +82,7 @@ class NumberCheck(Check):
         return deviations
 
     def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
+        """Return each prediction's spread in recording steps, which is comparable across scales."""
         values, origin = cells.values(self.target) if values is None else values, self.origin(cells)
         stretch = self.scale.stretch(values if origin is None else values - origin)
         return self.forecast(cells)[1] * stretch
@@ -77,7 +93,7 @@ class NumberCheck(Check):
         return CellScores(self.tails.neg_log_p(deviations), width, deviations)
 
     def at(self, cells: Cells, deviation: float) -> np.ndarray:
-        """The values that would deviate so much."""
+        """Return the value that would have this deviation in each row."""
         (center, spread), origin = self.forecast(cells), self.origin(cells)
         values = self.scale.back(center + deviation * spread)
         return values if origin is None else values + origin
@@ -90,7 +106,11 @@ class NumberCheck(Check):
         return cells.once(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
 
     def with_tails(self, training: Training, widening: float = 1.0) -> Self:
-        """It judges the mode too if it is mostly right about it, as a sum is about a part of 0."""
+        """Return the check with tails fitted to its deviations, which are multiplied by `widening`.
+
+        A check that `estimates` also judges the mode if it predicts nearly all of those cells, as a
+        sum does for a part that is 0.
+        """
         sample, j = training.sample, self.target
         everywhere = replace(self, judges_mode=True)
         deviations = everywhere.deviations(sample.trusted, sample.raw.values(j))
@@ -100,11 +120,18 @@ class NumberCheck(Check):
         amounts = np.where(is_mode, np.nan, deviations * widening)
         tails = fit_tails(amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness)
         at_mode = tails.neg_log_p(deviations[is_mode & ~np.isnan(deviations)])
-        is_right = len(at_mode) > _AT_THE_MODE and np.mean(at_mode > _AT_THE_MODE) < _SURPRISED
+        is_right = (
+            len(at_mode) > _ROWS_AT_THE_MODE
+            and np.mean(at_mode > _MISPREDICTED) < _MOST_MISPREDICTED
+        )
         return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
 
     def estimated(self, cells: Cells, i: int, describer: Describer, beside: str) -> Finding:
-        """The cell against the estimate, in round numbers. The caller adds its words."""
+        """Return a finding that sets row `i` against its rounded prediction, without a sentence.
+
+        The usual range is left out if it holds the cell. `beside` is "row" or "time", for the
+        issue's key. The caller builds the sentence with `estimate_in_words`.
+        """
         j, row = self.target, int(cells.positions[i])
         cell, (center, low, high) = describer.cell(j, row), self._round(cells, i, describer)
         if low <= rounded(cell.value, cell.decimals) <= high:
@@ -147,7 +174,7 @@ class NumberCheck(Check):
         return f"{words}."
 
     def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
-        """The estimate and its usual range, as values that the column could hold."""
+        """Return the prediction and its usual range, as values that the column could hold."""
         j, row = self.target, int(cells.positions[i])
         column, few = describer.finder.columns[j], cells.codings[j].few_values
         cell = column.cell(row)
@@ -165,7 +192,7 @@ class NumberCheck(Check):
         return rounded(center, decimals), *ends
 
     def _alike(self, cells: Cells, i: int, describer: Describer) -> int:
-        """How many other suspects are off on the same side, by twice the usual at least."""
+        """Count the other suspect rows that are off on the same side, by twice the usual range."""
         others, (below, above) = describer.suspects(cells, self.target), self.tails.usual
 
         def sides() -> tuple[set[int], ...]:

@@ -1,4 +1,4 @@
-"""Two numbers or dates of which one is never above the other, as a start and its end."""
+"""Find pairs of numbers or dates that are out of their usual order, as an end before its start."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,16 +25,20 @@ _BY_CHANCE = 0.15
 _SCREENED_ROWS = 400
 # The screen takes time quadratic in the columns, so it takes at most this many of each kind.
 _MOST_COLUMNS = 100
-_GRADES = 20  # A number with no more values than this is a grade.
-_ROUNDING = 64  # In units of the last digit that a float holds.
+# A number with no more values than this is a grade, and grades are often in order by accident.
+_GRADES = 20
+# Numbers within this many machine epsilons are equal but for floating-point error.
+_ROUNDING = 64
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class OrderCheck(ExactCheck):
+    """Flag the target where it is on the wrong side of the one `given` column."""
+
     name = "order"
     description = "Are two numbers or dates out of their usual order?"
     sign: int  # 1 if the target is the higher one.
-    gap: float  # The usual difference.
+    usual_difference: float  # The median of the higher less the lower, which a repair restores.
 
     @classmethod
     def fit(
@@ -48,7 +52,9 @@ class OrderCheck(ExactCheck):
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         differences = _differences(cells, self.target, self.given[0])
-        change = np.where(self.sign * differences < 0, self.sign * self.gap - differences, 0)
+        change = np.where(
+            self.sign * differences < 0, self.sign * self.usual_difference - differences, 0
+        )
         return {self.target: cells.values(self.target) + change}
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
@@ -102,7 +108,7 @@ def _search(training: Training) -> Iterator[OrderCheck]:
         columns = [j for j, c in enumerate(cells.columns) if c.kind == kind and _has_a_size(c)]
         for high, low in _likely_pairs(cells, columns[:_MOST_COLUMNS], most):
             training.run.check()
-            if (gap := _usual_gap(cells, high, low, most)) is None:
+            if (usual_difference := _usual_difference(cells, high, low, most)) is None:
                 continue
             differences = present(_differences(training.raw, high, low))
             for sign, target, other in ((1, high, low), (-1, low, high)):
@@ -111,7 +117,7 @@ def _search(training: Training) -> Iterator[OrderCheck]:
                     given=(other,),
                     is_result=sign > 0,
                     sign=sign,
-                    gap=gap,
+                    usual_difference=usual_difference,
                     judged=len(differences),
                     broken=int(np.count_nonzero(differences < 0)),
                 )
@@ -123,8 +129,12 @@ def _has_a_size(column: Column) -> bool:
     return not column.field.is_clock and (column.kind == "date" or len(np.unique(some)) > _GRADES)
 
 
-def _usual_gap(cells: Cells, high: int, low: int, most: float) -> float | None:
-    """Return the median difference, or None unless `high` is nearly never below `low` by law."""
+def _usual_difference(cells: Cells, high: int, low: int, most: float) -> float | None:
+    """Return the median of `high - low`, or None unless it is a law that this is not negative.
+
+    For dates it is enough that few rows are out of order. For numbers, the differences must also
+    stop at 0 as at a hard boundary, and not thin out toward it.
+    """
     first, second = cells.columns[high].field, cells.columns[low].field
     own = present(_differences(cells, high, low))
     if (first.zone is None) != (second.zone is None) or len(own) < LEAST_ROWS:

@@ -1,4 +1,4 @@
-"""A level that is common enough, but not beside the row's other cells."""
+"""Find levels that are common in their column, but rare beside another cell of the row."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,20 +10,28 @@ from pandas_outlier._engine.checks.levels import UNSEEN, Counts, LevelCheck, cou
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 
-# A column is worth asking if it leaves this share of the wrong guesses at most, or if some group
-# lacks a level that it should hold so many times.
-_FEWER_WRONG, _CONSPICUOUS = 0.7, 12
-# Groups that hold at most this share of exceptions follow one rule, and can pool their rows.
+# A column is useful if it cuts the wrong guesses of the target's level to this share.
+_FEWER_WRONG = 0.7
+# It is useful too if a group lacks a level that independence would give it this many times.
+_CONSPICUOUS = 12
+# Groups with at most this share of exceptions follow a rule, and can pool their rows.
 _NEARLY_ALL = 0.03
-# Looking for partners compares every column with every other.
+# The screen takes time quadratic in the columns, so wider tables are skipped.
 _MOST_COLUMNS = 300
-# A group follows a rule if so many of its rows, and this share of them, have one level.
-_SEVERAL, _MOSTLY = 3, 0.75
-_FOLDS = 32  # Levels are screened in so many classes.
+# A group needs this many rows with one level to show a rule.
+_SEVERAL = 3
+# They must also be this share of the group, which leaves room for one exception in four rows.
+_MOSTLY = 0.75
+# A score is at most this many times the log lift, so a level that is rare everywhere gets little.
+_PER_LIFT = 3
+# Levels are merged into this many buckets for the screen, which bounds its memory.
+_BUCKETS = 32
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PairingCheck(LevelCheck):
+    """Score a level by its rarity among the rows that share a level or bin of one other column."""
+
     name = "rare pair"
     description = "Is the category or missing value rare beside another cell of its row?"
     is_initial = False
@@ -33,6 +41,7 @@ class PairingCheck(LevelCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield up to two checks for each feature whose level varies."""
         cells, sample = training.raw, training.sample.raw
         columns = training.groupings
         varying = [j for j in training.features(targets) if np.ptp(cells.state(j))]
@@ -49,22 +58,30 @@ class PairingCheck(LevelCheck):
             training.run.check()
             yield from _fit_level(training, target, codes, starts)
 
-    def _surprise(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Return the `-log p` of each level in its group, capped by a multiple of its log lift.
+
+        The lift is the level's share of the table over that p. A small group cannot give a small p
+        by itself, so a lone exception to its rule gets the pooled rate of `exceptions`.
+        """
         counts = self.counts
         others, chance = counts.rarity(groups, levels, own)
         has_rule = counts.most[groups] >= np.maximum(
             _SEVERAL, _MOSTLY * (counts.sizes[groups] - own)
         )
         chance = np.where(has_rule & (others == 0), np.minimum(chance, self.exceptions), chance)
-        # A level that is as rare everywhere has nothing to do with the given columns.
         lift = np.log(counts.shares[levels].clip(chance) / chance)
-        return np.minimum(-np.log(chance), _SEVERAL * lift)
+        return np.minimum(-np.log(chance), _PER_LIFT * lift)
 
 
 def _fit_level(
     training: Training, target: int, codes: np.ndarray, starts: np.ndarray
 ) -> Iterator[PairingCheck]:
-    """Beside the two columns that guess it best, or else whose groups most clearly lack a level."""
+    """Yield checks of the target beside up to two columns, unless the link changes over time.
+
+    The candidates are the two columns that predict it with the fewest errors, as in Goodman and
+    Kruskal's lambda, and then the two with a group that most clearly lacks some level.
+    """
     cells, columns = training.raw, training.groupings
     if (wrong_alone := _wrong_guesses(count_levels(cells, target, ()))) < _CONSPICUOUS:
         return
@@ -89,18 +106,21 @@ def _fit_level(
 
 
 def _exceptions(counts: Counts, wrong_alone: float) -> float:
+    """Return the pooled share of rows that lack their group's commonest level, or 1 if high."""
     judged = counts.sizes > _SEVERAL
     rows, broken = counts.sizes[judged].sum(), (counts.sizes - counts.most)[judged].sum()
     return (broken + UNSEEN) / rows if broken < _NEARLY_ALL * min(rows, wrong_alone) else 1.0
 
 
 def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
-    """For each column, its wrong guesses, and the most rows that one of its groups lacks.
+    """Return, for each column, its wrong guesses and the most rows that one of its groups lacks.
 
-    Levels are folded into fewer. What fixes a level also fixes the fold that it is in.
+    A group lacks the rows that independence would put into its nearly empty cells of the
+    contingency table. `codes` has each column's group of each row, numbered from `starts`. Levels
+    are merged into buckets, since whatever fixes a level also fixes its bucket.
     """
-    folds = np.argsort(np.argsort(-np.bincount(levels), kind="stable")) % _FOLDS
-    levels, width = folds[levels], int(folds[levels].max()) + 1
+    buckets = np.argsort(np.argsort(-np.bincount(levels), kind="stable")) % _BUCKETS
+    levels, width = buckets[levels], int(buckets[levels].max()) + 1
     table = np.bincount((codes * width + levels).ravel(), minlength=starts[-1] * width)
     table = table.reshape(-1, width)
     sizes, shares = table.sum(axis=1), np.bincount(levels) / len(levels)
@@ -113,5 +133,5 @@ def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[
 
 
 def _wrong_guesses(counts: Counts) -> float:
-    """Of each row's level from its group. A group's first row cannot be guessed."""
+    """Return the errors in guessing each group's commonest level, plus one per further group."""
     return float((counts.sizes - counts.most).sum() + np.count_nonzero(counts.sizes) - 1)

@@ -1,4 +1,4 @@
-"""A number that the other columns predict otherwise."""
+"""Find numbers that are far from what a robust regression on the other columns predicts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,30 +24,45 @@ from pandas_outlier._engine.partition import group_medians
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 from pandas_outlier._geometry.space import Columns
 
-# A few large contexts get formulas of their own. The others share one.
-_OWN_FORMULA_ROWS, _OWN_FORMULAS = 60, 12
-# The rows that formulas are fitted on may take this many cells, within these bounds.
-_FITTED_CELLS, _FITTED_ROWS = 150_000, (2_000, 6_000)
-# As a log of the errors' size: what a formula must take off the column's own, and a tight one.
-_LEAST_GAIN, _TIGHT = 0.08, 0.5
-# An input is named if it moves the prediction this share of what the first does. So many at most.
-_TELLING, _MOST_NAMED = 0.2, 4
+# A context needs this many rows for a regression of its own. Smaller ones share one.
+_OWN_FORMULA_ROWS = 60
+# With more large contexts than this, separate fits take too long, so all share one.
+_OWN_FORMULAS = 12
+# A regression is fitted on a sample of about this many cells, which bounds its time.
+_FITTED_CELLS = 150_000
+# The sample's rows stay in this range: enough for a wide table, and no more than slopes need.
+_FITTED_ROWS = 2_000, 6_000
+# A regression must cut the mean log error by this much, about 8%, to be worth another test.
+_LEAST_GAIN = 0.08
+# One that cuts it by this much, about 40%, is tight enough to be tried on the mode as well.
+_TIGHT = 0.5
+# A predictor is named if it moves the prediction by this share of what the strongest one does.
+_INFLUENTIAL = 0.2
+# A sentence with more predictors than this is hard to read.
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RegressionCheck(NumberCheck):
+    """Score the residual of a sparse, robust regression whose error scale is modelled too.
+
+    `fitting/robust_regression.py` fits the formulas. This file chooses their rows and their scale,
+    decides whether they are worth keeping, and words the findings.
+    """
+
     name = "regression"
     description = "Is the number far from what the rest of its row predicts?"
     estimates = True
     formulas: Sequence[Formula | None]
     of_context: np.ndarray  # Which formula each context has.
-    anchor: int | None  # A date is foretold by how long after this one it is.
-    ends: tuple[float, float]  # Of the trusted values, as amounts.
+    anchor: int | None  # A date is predicted as the time since the date in this column.
+    ends: tuple[float, float]  # The range of the unmasked values, on `scale`.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each numeric column that the other columns help to predict."""
         cells, numbers = training.trusted, training.numbers(targets)
         if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
             return
@@ -66,7 +81,7 @@ class RegressionCheck(NumberCheck):
         for j in numbers:
             training.run.check()
             if check := _fit_check(training, j, fitters, of_context):
-                # Rows that a formula was fitted on have pulled it closer.
+                # In-sample residuals are too small, so they are widened by 1 + 2p/n for p terms.
                 slopes = len(next(filter(None, check.formulas)).line.slopes)
                 yield check.with_tails(training, 1 + 2 * (slopes + 1) / max(map(len, parts)))
 
@@ -74,6 +89,11 @@ class RegressionCheck(NumberCheck):
         return None if self.anchor is None else origin_of(cells, self.target, self.anchor)
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's center and spread, from the formula of its context.
+
+        There is none where one of the two main predictors is missing. A prediction outside the
+        column's range is clipped, and the amount clipped is added to its spread in quadrature.
+        """
         center, spread = np.full((2, len(cells)), np.nan)
         slots = self.of_context[cells.groups(())[0]]
         for slot, formula in enumerate(self.formulas):
@@ -81,14 +101,14 @@ class RegressionCheck(NumberCheck):
                 center[rows], spread[rows] = formula(
                     cells if len(rows) == len(cells) else cells.take(rows)
                 )
-        for j in self.given[:2]:  # A gap foretells no number.
+        for j in self.given[:2]:
             center[cells.columns[j].missing & (j != CONTEXT)] = np.nan
-        # An estimate beyond all of the column's values is in doubt by as much as it is beyond them.
         center, unbounded = center.clip(*self.ends), center
         spread = np.hypot(spread, unbounded - center)
         return center, np.maximum(spread, np.maximum(LEAST_SPREAD, self.scale.rounding(center)))
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Compare the cell with similar rows if they show the oddity, and else with the model."""
         formula = self.formulas[self.of_context[cells.groups(())[0][i]]]
         if formula is None or np.isnan(self.forecast(cells)[0][i]):
             return describer.in_group(cells, i, self.target, ())
@@ -106,7 +126,7 @@ class RegressionCheck(NumberCheck):
     def _with_basis(
         self, cells: Cells, found: Finding, describer: Describer, inputs: list[int], shown: int
     ) -> Finding:
-        """Its words open with the cells that the estimate is from."""
+        """Return the finding with a sentence that quotes the first `shown` of its predictors."""
         basis: list[Part] = [Condition(describer.cell(j, found.row)) for j in inputs[:shown]]
         if inputs[shown:]:
             basis.append(Count(len(inputs[shown:]), "more column"))
@@ -125,7 +145,11 @@ class RegressionCheck(NumberCheck):
 
 
 def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding, str, str]:
-    """Of two dates, what is odd is the time between them. Also returns the words for that time."""
+    """Restate a finding about a date as one about the time since, or until, its anchor date.
+
+    Also return the templates for the actual span, as in ", 9 days after ordered", and for the
+    direction of the expected one. `way` is 1 if the date is expected after its anchor, and else -1.
+    """
     cell, words = found.cell, {1: "after", -1: "before"}
     origin = anchor.value + (anchor.field.offset - cell.field.offset)
     way = 1 if found.expected >= origin else -1
@@ -149,16 +173,20 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
     return found, f", {{apart}} {words[own]} {{anchor}}", f" {words[way]}"
 
 
-def _named(formula: Formula, anchor: int | None, share: float = _TELLING) -> Columns:
-    """The inputs that move the prediction this share of what the first one does."""
-    telling = [e.column for e in formula.inputs if e.part >= share * formula.inputs[0].part]
-    return tuple(dict.fromkeys(telling if anchor is None else [anchor, *telling]))
+def _named(formula: Formula, anchor: int | None, share: float = _INFLUENTIAL) -> Columns:
+    """Return the anchor, and the predictors with at least `share` of the strongest one's effect."""
+    influential = [e.column for e in formula.inputs if e.part >= share * formula.inputs[0].part]
+    return tuple(dict.fromkeys(influential if anchor is None else [anchor, *influential]))
 
 
 def _fit_check(
     training: Training, j: int, fitters: Sequence[FormulaFitter | None], of_context: np.ndarray
 ) -> RegressionCheck | None:
-    """The first context that has a formula chooses the scale for all."""
+    """Return the check of column j without its tails, or None if no context has a useful formula.
+
+    The first context that has one chooses the scale and the `given` columns for all. A formula that
+    uses nothing but the context is dropped, since `ExtremeCheck` covers that.
+    """
     anchor, coding = find_anchor(training.sample.trusted, j) or (None, training.raw.codings[j])
     scales, formulas = coding.scales, list[Formula | None]()
     for fitter in fitters:
@@ -171,7 +199,7 @@ def _fit_check(
         return None
     columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
     if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
-        return None  # Things have their spells, so a date is not expected from a group.
+        return None  # A firm may come back at any time, so a group does not predict a date.
     values = training.trusted.values(j)
     amounts = scales[0](values[np.isfinite(values)])
     return RegressionCheck(
@@ -185,8 +213,12 @@ def _fit_check(
     )
 
 
-def _badness(scale: Scale, values: np.ndarray, errors: np.ndarray) -> float:
-    """The mean log of the errors in steps of the column, which is fair between two scales."""
+def _mean_log_error(scale: Scale, values: np.ndarray, errors: np.ndarray) -> float:
+    """Return a robust loss: the mean log of the absolute errors, in recording steps.
+
+    The Jacobian makes it comparable between scales. Half the median error and half a step are
+    added, so that errors near 0 do not dominate.
+    """
     sizes = np.abs(errors - median(errors))
     steps = (sizes + median(sizes) / 2) * scale.stretch(values)
     return round(float(np.log(steps + 1 / 2).mean()), DECIMALS)
@@ -195,7 +227,11 @@ def _badness(scale: Scale, values: np.ndarray, errors: np.ndarray) -> float:
 def _fit_formula(
     fitter: FormulaFitter, j: int, anchor: int | None, scales: Sequence[Scale]
 ) -> tuple[Scale, Formula] | None:
-    """On the scale that fits best, and only if the other columns bear on this one."""
+    """Return the scale with the least loss and the formula on it, or None if it predicts little.
+
+    The loss is compared with that of each context's median. A date with an anchor is always kept,
+    since the time between the two is worth checking by itself.
+    """
     cells = fitter.cells
     values = np.where(cells.state(j) == AMOUNT, cells.values(j), np.nan)
     values = values if anchor is None else values - origin_of(cells, j, anchor)
@@ -203,11 +239,11 @@ def _fit_formula(
     if len(known) < LEAST_FITTED_ROWS:
         return None
     own, drafts = values[known], {scale: fitter.draft(j, scale(values)) for scale in scales}
-    errors = {scale: _badness(scale, own, d.errors[known]) for scale, d in drafts.items()}
+    errors = {scale: _mean_log_error(scale, own, d.errors[known]) for scale, d in drafts.items()}
     scale = min(errors, key=errors.__getitem__)
     draft, amounts, (contexts, count) = drafts[scale], scales[0](own), cells.groups(())
     alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
-    gain = _badness(scales[0], own, alone) - errors[scale]
+    gain = _mean_log_error(scales[0], own, alone) - errors[scale]
     if anchor is not None:
         return scale, _finished(fitter, j, scale, values, draft)
     if gain < _LEAST_GAIN or not len(draft.chosen):
@@ -217,7 +253,7 @@ def _fit_formula(
         linear = min(scales, key=lambda each: each.knee is not None)
         with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
         other = fitter.draft(j, linear(with_mode))
-        if _badness(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
+        if _mean_log_error(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
             scale, draft, values = linear, other, with_mode
     return scale, _finished(fitter, j, scale, values, draft)
 
@@ -225,5 +261,6 @@ def _fit_formula(
 def _finished(
     fitter: FormulaFitter, j: int, scale: Scale, values: np.ndarray, draft: Draft
 ) -> Formula:
+    """Return the draft as a full formula, whose spread is floored at the rounding error."""
     least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
     return fitter.finish(j, scale(values), draft, least)

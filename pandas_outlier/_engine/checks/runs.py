@@ -1,4 +1,4 @@
-"""A run of rows in time that are stuck at one value, or that are all off by the same amount."""
+"""Find runs of rows in time that are stuck at one value, or are all off by the same amount."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 
 from pandas_outlier._engine.case import TIME, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.time import courses, decomposition_of
+from pandas_outlier._engine.checks.time import decomposition_of, decompositions
 from pandas_outlier._engine.coding import COMMON, MAX_CONTAMINATION
 from pandas_outlier._engine.findings.comparison import Condition, Part
 from pandas_outlier._engine.findings.describer import Describer
@@ -19,24 +19,30 @@ from pandas_outlier._engine.partition import robust_spread
 from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
 from pandas_outlier._engine.tails import fit_tails
 
-# A shifted run has so many rows at least, and a stuck one more.
+# A shifted run needs this many rows, and a stuck one this many repeats. Fewer are single spikes.
 _SHORTEST = 3
-# Beyond the longest hundredth, the lengths of honest runs may fall off as slowly as this power.
+# Beyond their 99th percentile, the lengths of ordinary runs get a Pareto tail of this index.
 _FALL_OFF = 4
-# A jump is of so many spreads, between the means of up to so many rows on each side.
-_JUMP, _AROUND = 4.5, 7
-# This share of a shifted run must be off by its shift, give or take the second share of that.
-_NEARLY_ALL, _SLACK = 0.9, 0.6
+# A jump must be this many robust standard deviations, which normal noise hardly ever reaches.
+_JUMP = 4.5
+# A jump compares up to this many rows on each side: a week of daily data.
+_AROUND = 7
+# This share of a shifted run must be off by its shift, which leaves room for an odd spike.
+_NEARLY_ALL = 0.9
+# A row counts as off by the shift if it is within this share of it, to allow for noise.
+_SLACK = 0.6
 
 
 class _Run(NamedTuple):
+    """A run of consecutive rows, and the score that each of them gets."""
+
     rows: np.ndarray  # In the timeline.
     neg_log_p: float
-    shift: float  # As an amount. 0 if it is stuck.
+    shift: float  # On the decomposition's scale. It is 0 for a stuck run.
 
 
-class _Line(NamedTuple):
-    """One row of a run."""
+class _Member(NamedTuple):
+    """What a finding needs to know of one row in a run."""
 
     neg_log_p: float
     shift: float  # In the column's own values.
@@ -46,6 +52,8 @@ class _Line(NamedTuple):
 
 
 class _Jump(NamedTuple):
+    """A change of level, just before the row at position `at`."""
+
     at: int
     size: float
     neg_log_p: float
@@ -53,35 +61,38 @@ class _Jump(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RunCheck(Check):
-    """Holds the runs of one case."""
+    """Give each row of a run that run's score. The check holds the runs of one case."""
 
     name = "run"
     description = "Is the number in a run of rows that are stuck or shifted in time?"
     subject: Subject
-    lines: dict[int, _Line]  # For each row that is in a run.
+    members: dict[int, _Member]  # For each row that is in a run.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        for subject, _ in courses(training, targets):
+        for subject, _ in decompositions(training, targets):
             yield cls.of(subject, training.case)
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
+        """Return the check with the stuck and the shifted runs of the case."""
         decomposition = decomposition_of(subject, case)
         assert decomposition is not None
         runs = list(_stuck(decomposition, subject.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.
         if np.mean(decomposition.values == subject.coding.mode) < 1 / 2:
             runs += list(_shifted(decomposition, runs))
-        lines = {}
+        members = {}
         for run in reversed(runs):
             rows, values = decomposition.line.rows[run.rows], decomposition.values[run.rows]
             shifts = values - decomposition.scale.back(decomposition.scale(values) - run.shift)
             for row, shift in zip(rows.tolist(), shifts.tolist(), strict=True):
-                lines[row] = _Line(run.neg_log_p, run.shift and shift, rows[0], rows[-1], len(rows))
-        return cls(target=subject.target, given=(TIME,), subject=subject, lines=lines)
+                members[row] = _Member(
+                    run.neg_log_p, run.shift and shift, rows[0], rows[-1], len(rows)
+                )
+        return cls(target=subject.target, given=(TIME,), subject=subject, members=members)
 
     def for_case(self, case: Case) -> "RunCheck":
         return self.of(self.subject, case) if case.is_new.any() else self
@@ -92,18 +103,21 @@ class RunCheck(Check):
 
     def judge(self, cells: Cells) -> CellScores:
         neg_log_p = np.zeros(len(cells))
-        is_in = np.isin(cells.positions, list(self.lines)) & np.isfinite(cells.values(self.target))
-        neg_log_p[is_in] = [self.lines[row].neg_log_p for row in cells.positions[is_in].tolist()]
+        is_in = np.isin(cells.positions, list(self.members)) & np.isfinite(
+            cells.values(self.target)
+        )
+        neg_log_p[is_in] = [self.members[row].neg_log_p for row in cells.positions[is_in].tolist()]
         return CellScores(neg_log_p)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: np.full(len(cells), np.inf)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Return a finding that gives the run's length, its ends and any shift."""
         j, row = self.target, int(cells.positions[i])
-        if row not in self.lines:
+        if row not in self.members:
             return describer.in_group(cells, i, j, ())
-        (_, shift, first, last, count), cell = self.lines[row], describer.cell(j, row)
+        (_, shift, first, last, count), cell = self.members[row], describer.cell(j, row)
         conditions = describer.finder.same_as(row, describer.case.rows.context_positions)
         which = " with {context}" if conditions else ""
         run = f"a run of {{count}} rows{which} from {{first}} to {{last}}"
@@ -135,7 +149,13 @@ class RunCheck(Check):
 
 
 def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
-    """Against how often its series repeats a value, and how long the column's other runs are."""
+    """Yield the runs of one repeated value that are too long for chance.
+
+    A run's score is the smaller of two. One is from a Markov chain, `(length - 1) * -log(q)`, where
+    q is how often the rest of its context repeats a value. The other ranks it among the column's
+    other runs, with a Pareto tail. The log of the length is taken off, since one run flags that
+    many rows.
+    """
     rows = np.flatnonzero(~np.isnan(decomposition.values))
     values, contexts = decomposition.values[rows], decomposition.line.contexts[rows]
     repeats = np.append(
@@ -144,17 +164,17 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
     starts = np.flatnonzero(~repeats)
     lengths, own = np.diff(starts, append=len(rows)), contexts[starts]
     sizes, repeated = np.bincount(contexts)[own], np.bincount(contexts, repeats)[own]
-    oddness = (lengths - 1) * -np.log((repeated - lengths + 2) / (sizes - lengths + 2))
+    by_markov = (lengths - 1) * -np.log((repeated - lengths + 2) / (sizes - lengths + 2))
     # A reading may well stay at 0, or at the end of its scale.
     may_stay = np.isin(values[starts], [mode, 0, values.min(), values.max()])
     is_long = (
-        (oddness > 2 * NOTABLE) & (lengths > _SHORTEST) & (lengths <= MAX_CONTAMINATION * sizes)
+        (by_markov > 2 * NOTABLE) & (lengths > _SHORTEST) & (lengths <= MAX_CONTAMINATION * sizes)
     )
     others = np.sort(lengths[~may_stay])[::-1]
     rank = min(max(_SHORTEST, int(COMMON * len(others))), len(others) - 1)
     for slot in np.flatnonzero(is_long & ~may_stay).tolist():
         beyond = _FALL_OFF * math.log(lengths[slot] / others[rank])
-        neg_log_p = min(oddness[slot], math.log(len(others) / (rank + 1)) + beyond)
+        neg_log_p = min(by_markov[slot], math.log(len(others) / (rank + 1)) + beyond)
         run = rows[starts[slot] : starts[slot] + lengths[slot]]
         # The rows of one moment have no order: those of a group booking are not stuck.
         if np.count_nonzero(np.diff(decomposition.line.times[run])) >= _SHORTEST:
@@ -162,7 +182,10 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
 
 
 def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_Run]:
-    """A jump away from the level, and then one back to it."""
+    """Yield the runs that start with a jump away from the level and end with a jump back.
+
+    This is known as an epidemic change point. Each jump is tried with the next few of its series.
+    """
     is_free = ~np.isnan(decomposition.rest)
     for run in stuck:
         is_free[run.rows] = False
@@ -173,17 +196,22 @@ def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_R
         longest = MAX_CONTAMINATION * np.sum(series == series[first.at])
         for second in jumps[slot + 1 : slot + 1 + _SHORTEST]:
             fits = series[first.at] == series[second.at] and second.at - first.at <= longest
-            # Between two stretches of zeros, it is those that are off.
+            # If there are zeros on both sides, it is the zeros that are off.
             fits &= bool(decomposition.values[rows[[first.at - 1, second.at]]].any())
             if first.at > taken and fits and (shift := _shift(rest, first, second)):
-                # Rough spells bring jumps in pairs, so the second counts for only a part.
+                # Volatile periods bring jumps in pairs, so the two are not independent.
                 weaker, stronger = sorted((first.neg_log_p, second.neg_log_p))
                 inside, taken = rows[first.at : second.at], second.at
                 yield _Run(inside, weaker + stronger / 2 - math.log(len(inside)), shift)
 
 
 def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
-    """Where the mean of the next few rows differs most from that of the last few."""
+    """Yield the change points of the seasonally adjusted series, by a moving sum (MOSUM) statistic.
+
+    The statistic is the mean of the next few rows less that of the last few, robustly standardized.
+    Its local peaks are scored by tails fitted to the statistic itself, and not by normal theory. A
+    lone jump cannot bound a run, and is not yielded.
+    """
     width, rest, series = (
         min(decomposition.window, _AROUND),
         decomposition.rest[rows],
@@ -203,18 +231,19 @@ def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     peaks, near = peaks[is_peak], near[is_peak]
     if len(peaks) > 1:
         # The flanks of a peak are the same jump again, and must not thicken the tail.
-        surprises = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).neg_log_p(
-            sizes[peaks]
-        )
-        yield from map(_Jump, at[peaks].tolist(), jumps[peaks].tolist(), surprises.tolist())
+        scores = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).neg_log_p(sizes[peaks])
+        yield from map(_Jump, at[peaks].tolist(), jumps[peaks].tolist(), scores.tolist())
 
 
 def _shift(rest: np.ndarray, first: _Jump, second: _Jump) -> float:
-    """By how much the rows between two jumps are off. 0 unless nearly all are off alike."""
+    """Return how far the rows between two jumps are off, or 0 unless nearly all are off alike.
+
+    The jumps must nearly cancel. The rows are measured from a line that joins the levels outside.
+    """
     shift, inside = (first.size - second.size) / 2, rest[first.at : second.at]
     if len(inside) < _SHORTEST or abs(first.size + second.size) >= abs(shift) / 2:
         return 0.0
-    # Between two spikes, the rows are not off. So each end is the middle of several.
+    # Medians keep two spikes from making the rows between them look shifted.
     ends = np.median(rest[: first.at][-_AROUND:]), np.median(rest[second.at :][:_AROUND])
     off = (inside - np.linspace(*ends, len(inside))) / shift
     return shift if np.mean(np.abs(off - 1) < _SLACK) >= _NEARLY_ALL else 0.0

@@ -1,4 +1,4 @@
-"""A few negative numbers that mirror the others, in a column that otherwise keeps away from 0."""
+"""Find a few negative numbers that mirror the others, in a column that keeps away from 0."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,14 +13,18 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.samples import distributions_differ
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
-# More negative rows than this share are how the column is made. Fewer values may be codes.
-_MOST_NEGATIVE, _LEAST_VALUES = 0.05, 5
+# If more than this share of the values are negative, that is how the column is made.
+_MOST_NEGATIVE = 0.05
+# Fewer distinct negative values than this may be codes, such as -1 and -9.
+_LEAST_VALUES = 5
 # A tail that crosses 0 leaves values near it: within this share of the median.
 _NEAR_ZERO = 0.1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SignCheck(Check):
+    """Flag every negative amount, even where a long tail would make its size unremarkable."""
+
     name = "sign"
     description = "Is the number negative, in a column that is otherwise well above 0?"
     is_initial = True
@@ -32,6 +36,11 @@ class SignCheck(Check):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each column whose negative values look like lost signs.
+
+        They must be few, the column must be nearly empty around 0, and a Kolmogorov-Smirnov test
+        must not tell their sizes from the positive values.
+        """
         cells = training.sample.raw
         for j in training.numbers(targets):
             values = cells.values(j)[cells.state(j) == AMOUNT]

@@ -1,4 +1,9 @@
-"""A level that is another spelling of a commoner one, or a slip of the hand away from it."""
+"""Find levels that are another spelling of a commoner level, or a typo of one.
+
+Variants are found by key collision: they have the same fingerprint once case, accents and
+punctuation are dropped. Typos are found by edit distance. Two real names can be as close, so a pair
+is dropped if the other columns tell its rows apart.
+"""
 
 import re
 import unicodedata
@@ -23,32 +28,56 @@ from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import group_rows
 from pandas_outlier._table.hidden import legible_texts
 
-# A level is established with so many rows. A slip has at most one for so many of its level's.
+# A level with this many rows is established: it is probably meant, and may be a correction.
 _ESTABLISHED = 4
-# Slips are sought among so many of the rarest levels, beside so many of the commonest, if the
-# text is no longer than this.
-_MOST_RARE, _MOST_COMMON, _LONGEST = 10_000, 1_000, 300
-# A slip is one edit in a text of the first length, and one more for each so many letters.
-_SHORTEST, _LETTERS_PER_EDIT, _MOST_EDITS = 4, 7, 8
-# Established levels must hold the first share of the rows, and the second if digits may slip.
-_MOSTLY, _CLOSED = 0.6, 0.9
-_RARE = 10  # One in so many.
-# Two levels are told apart by so many other columns at most, in so many rows of each.
-_MOST_COLUMNS, _PROFILED_ROWS = 60, 500
+# A correction has at least this many times the rows of its typo.
+_TIMES_AS_COMMON = 4
+# A column's typos must be this many times as many as chance resemblances would give.
+_TIMES_CHANCE = 4
+# Typos are sought among this many of the rarest levels, which bounds the matrix of distances.
+_MOST_RARE = 10_000
+# Corrections are sought among this many of the commonest levels, for the same reason.
+_MOST_COMMON = 1_000
+# Longer texts are prose, and edit distance takes time quadratic in their length.
+_LONGEST = 300
+# In a text shorter than this, one edit too often gives another word.
+_SHORTEST = 4
+# A longer text may have one more edit for each so many letters.
+_LETTERS_PER_EDIT = 7
+# No typo has more edits than this, so distances are cut off here.
+_MOST_EDITS = 8
+# Unless established levels hold this share of the rows, the column is free text or names.
+_MOSTLY = 0.6
+# If they hold this share, the vocabulary is closed, and even a stray digit may be a typo.
+_CLOSED = 0.9
+# Something is rare if it is at most one in this many.
+_RARE = 10
+# Two levels are compared in at most this many other columns, which bounds the time.
+_MOST_COLUMNS = 60
+# About this many rows of each level are enough for that comparison.
+_PROFILED_ROWS = 500
+# Spaces, punctuation, accents and invisible characters, which a fingerprint drops.
 _MARKS = re.compile(r"[\s.,;:'\u2019`\"()/_\u0300-\u036f\u200b\ufeff\u2013-]+")
-_NUMBERS, _SHORT = re.compile(r"(?:^-)?\d+"), re.compile(r"\w\w?|[ivx]+")
+# Runs of digits, with a leading minus sign.
+_NUMBERS = re.compile(r"(?:^-)?\d+")
+# A word of one or two characters, or a Roman numeral. Such words tell levels apart.
+_SHORT = re.compile(r"\w\w?|[ivx]+")
+# What may stand between two words of one name.
 _SEPARATORS = re.compile(r"(?<=\w)[ _-](?=\w)")
+# Symbols that change the meaning of a text, as in ">50K".
 _SYMBOLS = re.compile("[<>=+%$€£#&*≤≥]")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SpellingCheck(ExactCheck):
+    """Flag each cell whose level has a correction."""
+
     name = "spelling"
     description = "Is the category another spelling of a commoner one?"
     kind, cause = "category", "spelling"
     has_exceptions: bool = False
     vocabulary: "_Vocabulary"
-    rights: np.ndarray  # For each level, the one that it should be.
+    corrections: np.ndarray  # For each level, the one that it should be, which may be itself.
 
     @classmethod
     def fit(
@@ -60,18 +89,22 @@ class SpellingCheck(ExactCheck):
                 yield training.raw.once(("spelling", j), partial(_fit_column, training, j))
 
     def for_case(self, case: Case) -> "SpellingCheck":
-        new = case.rows.columns[self.target].field.level_texts[len(self.rights) :]
+        """Return the check with corrections for the levels that only the new rows have."""
+        new = case.rows.columns[self.target].field.level_texts[len(self.corrections) :]
         if not new:
             return self
-        rights = self.vocabulary.rights_of_new(new)
-        own = len(self.rights) + np.arange(len(new))
-        return replace(self, rights=np.append(self.rights, np.where(rights < 0, own, rights)))
+        corrections = self.vocabulary.corrections_of_new(new)
+        own = len(self.corrections) + np.arange(len(new))
+        return replace(
+            self,
+            corrections=np.append(self.corrections, np.where(corrections < 0, own, corrections)),
+        )
 
     def violations(self, cells: Cells) -> np.ndarray:
-        return self.rights[cells.values(self.target)] != cells.values(self.target)
+        return self.corrections[cells.values(self.target)] != cells.values(self.target)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return {self.target: self.rights[cells.values(self.target)]}
+        return {self.target: self.corrections[cells.values(self.target)]}
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the sentence, topics and fix of a level that resembles a commoner one.
@@ -81,7 +114,10 @@ class SpellingCheck(ExactCheck):
         where the letters are the same.
         """
         j, level = self.target, int(cells.values(self.target)[i])
-        right, texts = int(self.rights[level]), describer.case.rows.columns[j].field.level_texts
+        right, texts = (
+            int(self.corrections[level]),
+            describer.case.rows.columns[j].field.level_texts,
+        )
         own, its = (str(texts[k])[:_LONGEST] for k in (level, right))
         if own.split() == its.split():
             topics = [Topic(j, "padding", "{name} has values that differ only in spaces")]
@@ -90,7 +126,7 @@ class SpellingCheck(ExactCheck):
         else:
             title = "{name} has a value that resembles a commoner one"
             topics = [Topic(j, key, title) for key in ("spelling", f"spelling {own!r}")]
-        is_variant = _plain(own) == _plain(its) or is_mistyped(own, its)
+        is_variant = _fingerprint(own) == _fingerprint(its) or is_mistyped(own, its)
         seen = "looks like another spelling of" if is_variant else "resembles"
         fix = Fix(j, f"{own!r} to {its!r}", "{own} to {right}", {j: float(right)})
         count = int(self.vocabulary.counts[right])
@@ -123,19 +159,23 @@ def _mistyped_at(text: str, at: int) -> list[str]:
     head, letter, tail = text[:at], text[at], text[at + 1 :]
     if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
         return []
-    error_types = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
+    variants = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
     if letter.islower() and tail[:1].isalpha():
-        error_types += [head + tail, head + letter * 2 + tail]
-    return error_types
+        variants += [head + tail, head + letter * 2 + tail]
+    return variants
 
 
 def is_retyped(text: str, other: str) -> bool:
-    """Whether two texts differ in nothing but padding and case."""
+    """Return whether two texts differ in nothing but spaces and case."""
     return text.casefold().split() == other.casefold().split()
 
 
-def _plain(text: str) -> tuple[str, ...]:
-    """Without case, accents, spaces or punctuation. Signs stay in numbers and grades: 1.5, A-."""
+def _fingerprint(text: str) -> tuple[str, ...]:
+    """Return a key that ignores case, accents, spaces and punctuation.
+
+    Numbers are kept apart, so that 1.5 is not 15. A short text keeps its signs, as the grade A-
+    does.
+    """
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
     if len(bare) < _SHORTEST:
         return (re.sub(r"\s|\.(?!\d)", "", text).casefold(),)
@@ -143,7 +183,7 @@ def _plain(text: str) -> tuple[str, ...]:
 
 
 def _may_be_another_word(text: str, other: str) -> bool:
-    """By a letter in front, as XLarge is, or by the capital at its end, as TypeB is."""
+    """Return whether texts differ by a first letter (XLarge) or by a final capital (TypeB)."""
     if text[:-1] == other[:-1] and text[-2:-1].islower() and (text[-1] + other[-1]).isupper():
         return True
     short, long = sorted((text.casefold(), other.casefold()), key=len)
@@ -155,65 +195,86 @@ def _digits_hidden(text: str) -> str:
 
 
 class _Vocabulary:
-    """The levels of a column, and how many reference rows have each."""
+    """Match the levels of a column with their corrections, given each level's reference rows."""
 
     def __init__(self, texts: Sequence[str | None], counts: np.ndarray) -> None:
+        """Find the established levels, and the preferred spelling of each fingerprint."""
         self.texts, self.counts = [text or "" for text in texts], counts
         self._by_count = [j for j in np.argsort(-counts, kind="stable").tolist() if self.texts[j]]
         # Of a level's spellings, the right one is the commonest of those with least padding.
         used = sorted((j for j in self._by_count if counts[j]), key=self._padding)
-        self._by_plain = {_plain(self.texts[j]): j for j in reversed(used)}
+        self._by_fingerprint = {_fingerprint(self.texts[j]): j for j in reversed(used)}
         self._common = [j for j in self._by_count[:_MOST_COMMON] if counts[j] >= _ESTABLISHED]
         self._covered = counts[self._common].sum() / max(1, counts[self._by_count].sum())
-        self._allows_slips = self._covered >= _MOSTLY
-        self.in_doubt: set[str] = set()  # Slips that are as near to two levels.
+        self._allows_typos = self._covered >= _MOSTLY
+        self.in_doubt: set[str] = set()  # Typos that are equally near to two levels.
 
     def _padding(self, j: int) -> int:
         return len(self.texts[j]) - len(" ".join(self.texts[j].split()))
 
     def other_spellings(self) -> Iterator[tuple[int, int]]:
-        """Where case is all that two short codes have, as in mW and MW, one must be rare."""
+        """Yield each level that shares its fingerprint with a preferred one, and that one.
+
+        Unless they differ only in spaces, the preferred one needs two rows. Case may be all that
+        tells two short codes apart, as in mW and MW, so there the variant must be rare.
+        """
         for j in self._by_count:
-            right = self._by_plain.get(plain := _plain(self.texts[j]), j)
+            right = self._by_fingerprint.get(plain := _fingerprint(self.texts[j]), j)
             least = 1 if self.texts[j].split() == self.texts[right].split() else 2
             if least > 1 and len(plain[0]) <= 2:
                 least = max(least, _RARE * self.counts[j])
             if right != j and self.counts[right] >= least:
                 yield j, right
 
-    def error_types(self, taken: set[int]) -> list[tuple[int, int]]:
-        """None in a column whose established levels are as often near each other, as names are."""
-        self._common = [j for j in self._common if j not in taken]
-        if not self._allows_slips or not self._common:
-            return []
-        most = self.counts[self._common[0]] / _ESTABLISHED
-        rare = [j for j in self._by_count if j not in taken and self.counts[j] <= most]
-        found = self._likely_slips(rare[-_MOST_RARE:])
-        own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
-        crowded = int(np.sum(own >= 0))
-        by_chance = crowded / max(1 / 2, len(own) - crowded) * (len(rare) - len(found) + 1)
-        self._allows_slips = _RARE * crowded < len(own)
-        return found if len(found) > _ESTABLISHED * by_chance else []
+    def typos(self, taken: set[int]) -> list[tuple[int, int]]:
+        """Return pairs of a typo and its correction, among the levels that are not `taken`.
 
-    def _likely_slips(self, rare: list[int]) -> list[tuple[int, int]]:
-        n_same_error = dict(self._with_rights(rare))
-        # Some were as near to a slip that had passed for established, so they are tried again.
-        self._common = [j for j in self._common if j not in n_same_error]
+        The established levels serve as a control group. How often they resemble each other, as
+        names do, gives the number of matches to expect by chance. Unless there are several times as
+        many, none is returned. If a tenth of them resemble another, new rows are not searched for
+        typos either.
+        """
+        self._common = [j for j in self._common if j not in taken]
+        if not self._allows_typos or not self._common:
+            return []
+        most = self.counts[self._common[0]] / _TIMES_AS_COMMON
+        rare = [j for j in self._by_count if j not in taken and self.counts[j] <= most]
+        found = self._likely_typos(rare[-_MOST_RARE:])
+        own = self._nearest([self.texts[j] for j in self._common], np.zeros(len(self._common)))
+        resembling = int(np.sum(own >= 0))
+        by_chance = resembling / max(1 / 2, len(own) - resembling) * (len(rare) - len(found) + 1)
+        self._allows_typos = _RARE * resembling < len(own)
+        return found if len(found) > _TIMES_CHANCE * by_chance else []
+
+    def _likely_typos(self, rare: list[int]) -> list[tuple[int, int]]:
+        """Return the rare levels that resemble a much commoner one, each with that one.
+
+        A frequent typo can pass for established, so the candidates are removed from the established
+        levels and matched again. What may be another word counts only if the column has two clear
+        typos.
+        """
+        candidates = dict(self._with_corrections(rare))
+        self._common = [j for j in self._common if j not in candidates]
         self.in_doubt.clear()
-        found = self._with_rights(list(n_same_error))
-        # What may be another word is a slip only where the column has plain slips too.
+        found = self._with_corrections(list(candidates))
         plain = [(j, k) for j, k in found if not _may_be_another_word(self.texts[j], self.texts[k])]
         return found if len(plain) > 1 else plain
 
-    def _with_rights(self, levels: list[int]) -> list[tuple[int, int]]:
-        rights = self._nearest([self.texts[j] for j in levels], _ESTABLISHED * self.counts[levels])
-        return [(j, right) for j, right in zip(levels, rights.tolist(), strict=True) if right >= 0]
+    def _with_corrections(self, levels: list[int]) -> list[tuple[int, int]]:
+        corrections = self._nearest(
+            [self.texts[j] for j in levels], _TIMES_AS_COMMON * self.counts[levels]
+        )
+        return [
+            (j, right) for j, right in zip(levels, corrections.tolist(), strict=True) if right >= 0
+        ]
 
-    def rights_of_new(self, texts: Sequence[str | None]) -> np.ndarray:
-        """-1 for a level that is like none of these."""
+    def corrections_of_new(self, texts: Sequence[str | None]) -> np.ndarray:
+        """Return the known level that each new text is a variant or typo of, or -1."""
         own = [text or "" for text in texts]
-        same = np.array([self._by_plain.get(_plain(text), -1) if text else -1 for text in own])
-        if not self._allows_slips or not self._common:
+        same = np.array(
+            [self._by_fingerprint.get(_fingerprint(text), -1) if text else -1 for text in own]
+        )
+        if not self._allows_typos or not self._common:
             return same
         # In parts, since each holds its distances to all the common levels.
         parts = (own[start : start + _MOST_RARE] for start in range(0, len(own), _MOST_RARE))
@@ -221,7 +282,12 @@ class _Vocabulary:
         return np.where(same < 0, near, same)
 
     def _nearest(self, texts: Sequence[str], least_rows: np.ndarray) -> np.ndarray:
-        """For each text, the established level that it may be a slip of, or -1."""
+        """Return, for each text, the nearest established level that it may be a typo of, or -1.
+
+        The distance is optimal string alignment, in which inserting, deleting, replacing or
+        transposing letters is one edit. The level needs `least_rows` rows. A tie goes to the
+        commoner level, and puts the text `in_doubt`.
+        """
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import cdist
 
@@ -236,7 +302,7 @@ class _Vocabulary:
         )
         found, least = np.full(len(texts), -1), np.full(len(texts), _MOST_EDITS)
         for i, k in sorted(np.argwhere(is_near).tolist(), key=lambda at: edits[*at]):
-            if edits[i, k] > least[i] or not self._may_be_a_slip(own[i], common[k], edits[i, k]):
+            if edits[i, k] > least[i] or not self._may_be_a_typo(own[i], common[k], edits[i, k]):
                 continue
             if found[i] >= 0:
                 self.in_doubt.add(texts[i])
@@ -244,8 +310,12 @@ class _Vocabulary:
                 found[i], least[i] = self._common[k], edits[i, k]
         return found
 
-    def _may_be_a_slip(self, text: str, right: str, edits: int) -> bool:
-        """Not so another number or symbol, as in A319 or >50K."""
+    def _may_be_a_typo(self, text: str, right: str, edits: int) -> bool:
+        """Return whether the difference between two close texts could be unintended.
+
+        A new symbol is meant, as in ">50K". So is another number, as in A319 and A320, unless it
+        breaks the one format that the common levels have.
+        """
         if set(_SYMBOLS.findall(text)) - set(_SYMBOLS.findall(right)):
             return False
         if _NUMBERS.sub("", text) == _NUMBERS.sub("", right):
@@ -256,26 +326,31 @@ class _Vocabulary:
         return not self._has_another_word(text, right, edits)
 
     def _has_another_word(self, text: str, right: str, edits: int) -> bool:
-        """A short one such as I or II, one that other levels use, or one that is too far off."""
+        """Return whether the text has a different word, and not a mistyped one.
+
+        That is so for a short word such as I or II, for a word that several levels use, and for a
+        word with several unrelated edits.
+        """
         own, its = re.findall(r"\w+", text), re.findall(r"\w+", right)
         new, lost = set(own) - set(its), set(its) - set(own)
         if len(own) != len(its):
             return edits > 1 and not (new and lost)
         if len(its) > 1 and new and (new <= self._words or all(map(_SHORT.fullmatch, new | lost))):
             return True
-        # Two edits in one word give north and south, unless they are one slip made twice.
+        # Two edits in one word give north and south, unless they are one typo made twice.
         wrong = {a for a, b in zip(text, right, strict=False) if a != b}
         return edits > max(len(new), 1) and max(len(wrong), 2 * abs(len(text) - len(right))) > 1
 
     @cached_property
     def _forms(self) -> set[str]:
+        """Return the common levels with every digit written as 9."""
         least = self.counts[self._common[0]] / (2 * _RARE)
         usual = (self.texts[j].casefold() for j in self._common if self.counts[j] > least)
         return set(map(_digits_hidden, usual))
 
     @cached_property
     def _words(self) -> set[str]:
-        """Those of two levels or more."""
+        """Return the words that two or more established levels use."""
         words = (set(re.findall(r"\w+", self.texts[j].casefold())) for j in self._common)
         return {word for word, levels in Counter(chain(*words)).items() if levels > 1}
 
@@ -285,7 +360,7 @@ def _folded(texts: Sequence[str]) -> list[str]:
 
 
 class _Profiles:
-    """What the other columns hold in the rows of each level."""
+    """Compare the rows of two levels in the other columns, apart from dates and years."""
 
     def __init__(self, cells: Cells, j: int) -> None:
         others = [c for k, c in enumerate(cells.columns) if k != j and c.kind != "date"]
@@ -297,10 +372,19 @@ class _Profiles:
         self._rows = group_rows(cells.values(j), len(cells.rows.columns[j].field.levels))
 
     def _some(self, rows: np.ndarray) -> np.ndarray:
+        """Return a sample of these rows, with each column sorted by itself."""
         return np.sort(self._table[rows[:: 1 + len(rows) // _PROFILED_ROWS]], axis=0)
 
     def tell_apart(self, level: int, right: int) -> bool:
-        """Rows with a slip are like the others of their level. Those of Niger are not Nigeria's."""
+        """Return whether the other columns show that two levels are different things.
+
+        Rows with a typo resemble those of the `right` level, while Niger's are not Nigeria's. Any
+        of three signs is enough:
+
+        - They differ in most of the columns that are constant within `right` but not in the table.
+        - Their numbers are mostly far outside its usual range, in columns that hold over two cells.
+        - A Kolmogorov-Smirnov test tells them apart in some column.
+        """
         own, its = self._some(self._rows[level]), self._some(self._rows[right])
         if not own.size or not its.size:
             return False
@@ -323,19 +407,26 @@ class _Profiles:
 
 
 def _fit_column(training: Training, j: int) -> SpellingCheck:
+    """Return the check of column j.
+
+    A pair is dropped if the other columns tell it apart, unless it differs only in spaces or case.
+    """
     case, column = training.case, training.case.rows.features[j]
     counts = np.bincount(column.values[case.reference], minlength=len(column.field.levels))
-    vocabulary, rights = _Vocabulary(legible_texts(column.field), counts), np.arange(len(counts))
+    vocabulary, corrections = (
+        _Vocabulary(legible_texts(column.field), counts),
+        np.arange(len(counts)),
+    )
     pairs, texts = dict(vocabulary.other_spellings()), vocabulary.texts
-    pairs.update(vocabulary.error_types(set(pairs)))
+    pairs.update(vocabulary.typos(set(pairs)))
     profiles = cache(lambda: _Profiles(training.trusted, j))
     for level, right in pairs.items():
         if is_retyped(texts[level], texts[right]) or not profiles().tell_apart(level, right):
-            rights[level] = right
+            corrections[level] = right
     return SpellingCheck(
         target=j,
         judged=int(counts.sum()),
-        broken=int(counts[rights != np.arange(len(counts))].sum()),
+        broken=int(counts[corrections != np.arange(len(counts))].sum()),
         vocabulary=vocabulary,
-        rights=rights[rights],
+        corrections=corrections[corrections],
     )

@@ -1,8 +1,13 @@
-"""A number that a slip explains better than chance does, since other rows share that slip.
+"""Find entry errors that many rows share, such as a wrong unit, a wrong sign or swapped columns.
 
-Far cells suggest slips of the kinds that people make: a known unit, a slipped point, a sign, a
-swap. One is believed if undoing it brings a crowd of them back to where ordinary rows lie, and if
-that is much likelier than one long tail which holds them all.
+A column is modelled as a mixture. Most cells follow the predictive distribution of a base check. A
+small share were drawn from that distribution too, and then transformed by an error type, such as a
+factor of 1,000.
+
+Far cells suggest candidate error types. One is accepted if undoing it brings many of them back
+among the ordinary values, and if the mixture is much likelier than a single distribution with a
+long tail. Unlike EM, the fit is greedy: it adds one component at a time, and estimates its share
+from one hard assignment.
 """
 
 import math
@@ -33,55 +38,85 @@ from pandas_outlier._engine.fitting.samples import distributions_differ
 from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
 from pandas_outlier._engine.tails import Tails, fit_tails
 
-# In spreads: beyond the first a cell is far, and within the second it is among the ordinary. An
-# undone slip may miss by the third, and a long tail spills over up to the fourth.
-_FAR, _NEAR, _SLACK, _SPILL = 4.0, 2.0, 3.0, 7.0
-# A slip must make the table this much likelier, as a log. It adds no more to a cell's surprise.
-_BELIEVED = 7.0
-_LEAST_ROWS, _MOST_SLIPS = 3, 5
+# A cell is far if its standardized residual is beyond this, which normal noise hardly reaches.
+_FAR = 4.0
+# A cell is ordinary if its residual is within this, as 95% of normal noise is.
+_NEAR = 2.0
+# A corrected value, or an estimated factor, may be off by this many standard errors.
+_SLACK = 3.0
+# Far cells that a correction leaves between `_SLACK` and this are near misses, typical of a tail.
+_SPILL = 7.0
+# An error type must raise the log likelihood by this much, a ratio of about 1,000. It also adds no
+# more than this to a cell's score, since the type was chosen from the same rows.
+_LEAST_GAIN = 7.0
+# The median member must have more than these log odds of being an error, or about 7 to 1.
+_LEAST_LOG_ODDS = 2
+# Fewer far cells than this cannot show that they share a cause.
+_LEAST_ROWS = 3
+# The search of one column stops after this many error types, which bounds its time.
+_MOST_ERROR_TYPES = 5
+# A conversion of units needs this many far cells, since some known unit fits any handful.
 _ROWS_FOR_A_UNIT = 8
-# Rows are counted this far along the way of a slip, and at its end, give or take the second figure.
-_VALLEY, _BAND = 0.68, 0.12
-# The error of a factor that so many rows show is never below this share of one row's.
+# A valley is sought at this fraction of the way from the expected value to the erroneous one.
+_VALLEY = 0.68
+# Rows are counted within this fraction of the valley and of the peak, so the bands do not overlap.
+_BAND = 0.12
+# Predictions share their bias, so a factor's standard error keeps this share of one row's.
 _LEAST_ERROR = 0.1
-# A large factor takes any value to about 0, so the result must be this share of the least value.
+# A large divisor takes any value to about 0, so the result must be this share of the least value.
 _SMALLEST = 0.25
-# Rows that show a swap's surroundings, and that stand in for all the ordinary ones.
-_SWAPPED_ROWS, _ORDINARY_ROWS = 30, 300
+# This many swapped rows are enough for a median distance to their nearest neighbors.
+_SWAPPED_ROWS = 30
+# This many ordinary rows are enough to estimate their mean log density.
+_ORDINARY_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SystematicErrorCheck(Check):
-    """Its surprise is a log likelihood ratio, which bounds a chance by Markov's inequality."""
+    """Score each cell by how much likelier it is under one error type than as an ordinary value.
+
+    The score is a log likelihood ratio. It can stand in for `-log p` because, by Markov's
+    inequality, an ordinary cell reaches a ratio of r with a probability of at most 1 / r.
+    """
 
     name = "systematic error"
     description = "Does the number share a wrong unit, sign or swap with other rows?"
     is_initial = True
     error_type: ErrorType
-    base: NumberCheck  # With the tails of the rows that are in no crowd.
-    partner: NumberCheck | None  # Of the other column in a swap.
-    least: float
+    base: NumberCheck  # Its tails are fitted without the rows that have a systematic error.
+    partner: NumberCheck | None  # The base check of the other column in a swap.
+    least: float  # A corrected value that is smaller than this in size is not credible.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each error type that is found in a numeric column.
+
+        The search runs on two base checks: the most precise one, and the first, which uses no other
+        column. The latter still works in a row where a second cell is wrong.
+        """
         sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
         for check in earlier:
             if predictor := check.as_predictor():
                 by_target[check.target].append(predictor)
         plainest = {j: checks[0] for j, checks in by_target.items()}
         best = {
-            j: min(own, key=lambda c: _vagueness(c, sample.trusted)) for j, own in by_target.items()
+            j: min(own, key=lambda c: _mean_log_width(c, sample.trusted))
+            for j, own in by_target.items()
         }
         for j in training.numbers(targets):
             training.run.check()
-            shares = _still_believed(training, j)
-            # A row with another wrong cell is judged by the plainest check, others by the best.
+            shares = _carried_over(training, j)
             for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
                 yield from _Search(bases, j, sample).checks(shares)
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return the log likelihood ratio of the cells that probably have the error, and else 0.
+
+        A cell has it if the ratio times the error's share exceeds 1. Its score is kept between the
+        base check's one-sided `-log p` and `_LEAST_GAIN` more.
+        """
         deviations, neg_log_p = self.base.deviations(cells), np.zeros(len(cells))
         rows = np.flatnonzero((np.abs(deviations) > _NEAR) & (cells.state(self.target) != UNKNOWN))
         if len(rows):
@@ -91,8 +126,8 @@ class SystematicErrorCheck(Check):
             is_member = (ratios + math.log(self.error_share) > 0) & (
                 np.abs(trial.values) >= self.least
             )
-            neg_log_p[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _BELIEVED), 0)
-        # As for its base, a check that is much closer may still overrule it.
+            neg_log_p[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _LEAST_GAIN), 0)
+        # The width is inflated, so that a much more precise check can still overrule this one.
         width = self.base.width(cells) * (_NEAR if self.given else _FAR)
         return CellScores(neg_log_p, np.where(neg_log_p > 0, width, np.nan))
 
@@ -103,6 +138,7 @@ class SystematicErrorCheck(Check):
         return self.base.usual(cells)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Compare the cell with its column, or use the base check's words if that shows nothing."""
         alone = describer.in_group(cells, i, self.target, ())
         is_swapped = not set(self.error_type.columns).isdisjoint(self.given)
         return (
@@ -117,73 +153,97 @@ class SystematicErrorCheck(Check):
 
 
 class _Trial:
-    """Some cells as they are, and with a slip undone."""
+    """Compare some cells as they are with the same cells after an error type is undone.
+
+    `values` are the corrected values, and `before` and `after` the signed standardized residuals.
+    `far` and `off` are the sizes of those two. In a swap, both sizes also take in the residual of
+    the partner column.
+    """
 
     def __init__(
         self, base: NumberCheck, partner: NumberCheck | None, cells: Cells, error_type: ErrorType
     ) -> None:
+        """Compute the residuals, and the Jacobian that turns their densities into the values'."""
         undone = error_type.undo(cells)
         after, self.values = (
             cells if partner is None else cells.changed(undone),
             undone[error_type.target],
         )
         self.before, self.after = base.deviations(cells), base.deviations(after, self.values)
-        self._rest = np.log(base.width(cells) / base.width(after, self.values) / error_type.stretch)
+        self._log_adjustment = np.log(
+            base.width(cells) / base.width(after, self.values) / error_type.stretch
+        )
         self.off, self.far = np.abs(self.after), np.abs(self.before)
         if partner is not None:
             self.far = np.hypot(self.far, np.nan_to_num(partner.deviations(cells)))
-            self._rest += _log_density(partner, after) - _log_density(partner, cells)
+            self._log_adjustment += _log_density(partner, after) - _log_density(partner, cells)
             self.off = np.maximum(self.off, np.abs(partner.deviations(after)) * _NEAR / _SLACK)
 
     def log_ratios(self, tails: Tails) -> np.ndarray:
-        """How much likelier each cell is if it slipped."""
-        ratios = tails.log_density(self.after) - tails.log_density(self.before) + self._rest
+        """Return each cell's log likelihood ratio of having the error against being ordinary.
+
+        That is `log f(after) - log f(before)` for the density f of `tails`, plus the log Jacobian
+        and, in a swap, the partner's own ratio. It is minus infinity where undefined.
+        """
+        ratios = (
+            tails.log_density(self.after) - tails.log_density(self.before) + self._log_adjustment
+        )
         return np.where(np.isnan(ratios), -np.inf, ratios)
 
 
 def _log_density(check: NumberCheck, cells: Cells) -> np.ndarray:
+    """Return the log predictive density of each cell, per recording step of its column."""
     return check.tails.log_density(check.deviations(cells)) - np.log(check.width(cells))
 
 
-def _still_believed(training: Training, j: int) -> dict[ErrorType, float]:
-    """The last fit's large and known slips, which might be lost once their cells are distrusted."""
+def _carried_over(training: Training, j: int) -> dict[ErrorType, float]:
+    """Return the previous fit's common and exactly known error types, with their shares.
+
+    Their cells have been masked since, so a new search might not find them again.
+    """
     least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
     last = (c for c in training.last if c.target == j and c.error_share >= least)
     return {c.error_type: c.error_share for c in last if c.error_type and c.error_type.is_pinned}
 
 
-def _vagueness(check: NumberCheck, cells: Cells) -> float:
-    """The mean log of its width, if it has a say on most rows."""
+def _mean_log_width(check: NumberCheck, cells: Cells) -> float:
+    """Return the mean log width of a check's predictions, or infinity if it judges few rows."""
     known = check.width(cells)[~np.isnan(check.cell_scores(cells).width)]
     if 2 * len(known) <= np.sum(cells.state(check.target) == AMOUNT):
         return math.inf
     return round(float(np.log(known).mean()), DECIMALS)
 
 
-class _Crowd(NamedTuple):
-    gain: float  # The log likelihood that the slip gains over a long tail.
+class _Component(NamedTuple):
+    """An error type as a component of the mixture."""
+
+    gain: float  # The log likelihood that the mixture gains over one long tail.
     error_type: ErrorType
     share: float
     members: np.ndarray  # A mask of the searched rows.
 
 
 class _Search:
-    """For the slips that one check of a column shows, among the rows that it finds odd."""
+    """Search one column for error types, among the rows that its base check finds unusual."""
 
     def __init__(self, bases: Mapping[int, NumberCheck], j: int, sample: Training) -> None:
+        """Select the unusual rows of column j. `bases` has a base check for each numeric column."""
         self._bases, self._base, self._j, self._sample = bases, bases[j], j, sample
         values, is_amount = sample.raw.values(j), sample.raw.state(j) == AMOUNT
         self._deviations = np.where(is_amount, bases[j].deviations(sample.trusted, values), np.nan)
         self._total = int(np.count_nonzero(~np.isnan(self._deviations)))
         self._rows = np.flatnonzero(np.abs(self._deviations) > _NEAR)
         self._is_far = np.abs(self._deviations[self._rows]) > _FAR
-        self._is_free = np.ones(len(self._rows), dtype=bool)  # In no crowd so far.
+        self._is_free = np.ones(len(self._rows), dtype=bool)  # Not yet in any component.
         self._least = _SMALLEST * float(
             np.abs(values[is_amount & (values != 0)]).min(initial=math.inf)
         )
 
     def checks(self, shares: dict[ErrorType, float]) -> Iterator[SystematicErrorCheck]:
-        """One for each slip in `shares`, to which it adds its own."""
+        """Add the error types that it finds to `shares`, and yield a check for each one in there.
+
+        The base check's tails are fitted again without their rows, which had made them too heavy.
+        """
         if self._is_far.sum() >= _LEAST_ROWS:
             self._seek(shares)
         base = self._base
@@ -202,6 +262,10 @@ class _Search:
             )
 
     def _seek(self, shares: dict[ErrorType, float]) -> None:
+        """Add error types to `shares` by forward selection, the largest gain in likelihood first.
+
+        Rows that the types already in `shares` account for are set aside beforehand.
+        """
         self._raw = self._sample.raw.take(self._rows)
         trusted = self._sample.trusted.take(self._rows)
         self._cells = trusted.changed({self._j: self._raw.values(self._j)})
@@ -209,9 +273,13 @@ class _Search:
             self._is_free &= (
                 self._trial(error_type).log_ratios(self._base.tails) + math.log(share) < 0
             )
-        for _ in range(_MOST_SLIPS):
-            crowds = filter(None, map(self._crowd, self._candidates(self._is_free & self._is_far)))
-            if (best := max(crowds, key=lambda crowd: crowd.gain, default=None)) is None:
+        for _ in range(_MOST_ERROR_TYPES):
+            components = filter(
+                None, map(self._component, self._candidates(self._is_free & self._is_far))
+            )
+            if (
+                best := max(components, key=lambda component: component.gain, default=None)
+            ) is None:
                 return
             shares[best.error_type] = best.share
             self._is_free &= ~best.members
@@ -220,15 +288,23 @@ class _Search:
         return next((self._bases[k] for k in error_type.columns[1:]), None)
 
     def _trial(self, error_type: ErrorType) -> _Trial:
-        """The other columns are as trusted, except for the partner in a swap."""
+        """Undo an error type. Other columns stay masked, except for the partner in a swap."""
         partner = {k: self._raw.values(k) for k in error_type.columns[1:]}
         cells = self._cells.changed(partner) if partner else self._cells
         return _Trial(self._base, self._partner(error_type), cells, error_type)
 
-    def _crowd(self, error_type: ErrorType) -> _Crowd | None:
+    def _component(self, error_type: ErrorType) -> _Component | None:
+        """Return the error type as a mixture component, or None if the data do not support it.
+
+        Its members are the free rows that undoing it moves at least one spread closer, to within
+        `_SLACK`. This is a likelihood ratio test. The null model is one distribution g, fitted to
+        all residuals. The alternative is `(1 - share) * f(x) + share * f(undo(x)) * Jacobian`,
+        where f is fitted without the members. The gain is compared with a fixed threshold, since
+        the chi-square approximation fails for mixtures.
+        """
         trial, is_free = self._trial(error_type), self._is_free
         members = is_free & (trial.off < np.minimum(np.abs(trial.before) - 1, _SLACK))
-        if not members.any() or not self._brings_back(trial, error_type, members):
+        if not members.any() or not self._is_plausible(trial, error_type, members):
             return None
         deviations = np.delete(self._deviations, self._rows[~is_free])
         others = deviations[~np.isin(deviations, trial.before[members])]
@@ -240,13 +316,24 @@ class _Search:
         gain = (tails.log_density(far) - long_tail.log_density(far)).sum()
         gain += len(near) * (tails.log_density(some) - long_tail.log_density(some)).mean()
         gain += np.logaddexp(0, odds).sum() + self._total * math.log1p(-share)
-        # Where most of its rows are in doubt, it is only a shoulder of the ordinary ones.
-        if gain < _BELIEVED or np.median(odds[members]) <= 2:
+        # If most members could as well be ordinary, they are only a shoulder of the distribution.
+        if gain < _LEAST_GAIN or np.median(odds[members]) <= _LEAST_LOG_ODDS:
             return None
-        return _Crowd(round(float(gain), DECIMALS), error_type, float(share), odds > 0)
+        return _Component(round(float(gain), DECIMALS), error_type, float(share), odds > 0)
 
-    def _brings_back(self, trial: _Trial, error_type: ErrorType, members: np.ndarray) -> bool:
-        """Undone, a crowd has many values, shaped like the ordinary ones. A tail spills over."""
+    def _is_plausible(self, trial: _Trial, error_type: ErrorType, members: np.ndarray) -> bool:
+        """Return whether the rows look like errors of this type, and not like a long tail.
+
+        Undoing it must bring far cells back to several distinct values, since one repeated value is
+        rather a filler. It must also bring back twice as many as it narrowly misses, since a tail
+        has no edge. The remaining conditions depend on the type:
+
+        - Swapped columns must be far off, gain neighbors when swapped back, and look like a random
+          sample.
+        - Swapped days and months must be very far off.
+        - A factor or sign needs a valley in the histogram. Unless its rows are very far off, they
+          must also look like a random sample.
+        """
         is_far = self._is_free & self._is_far
         is_back = is_far & (trial.off < _NEAR)
         back, beside = is_back.sum(), np.sum(is_far & (trial.off > _SLACK) & (trial.off < _SPILL))
@@ -257,37 +344,52 @@ class _Search:
             return False
         rows, far = self._rows[is_back], np.median(trial.far[members])
         if len(error_type.columns) > 1:
-            is_apart = far > _FAR + 1 and self._comes_nearer(error_type, rows)
-            return is_apart and self._falls_anywhere(error_type, rows)
+            is_apart = far > _FAR + 1 and self._swapping_brings_neighbors(error_type, rows)
+            return is_apart and self._is_independent_of_the_value(error_type, rows)
         if not error_type.is_approximate:
             return bool(far > 2 * _FAR)
         return self._has_a_valley(error_type) and (
-            far > 2 * _FAR or self._falls_anywhere(error_type, rows)
+            far > 2 * _FAR or self._is_independent_of_the_value(error_type, rows)
         )
 
     def _has_a_valley(self, error_type: ErrorType) -> bool:
-        """More rows have gone the whole way of the slip than most of it. A tail only thins out."""
+        """Return whether the histogram has a second mode where the error would put the values.
+
+        Each value is placed on a line from its prediction (0) to its prediction with the error (1),
+        in logs for a power of ten. A tail only thins out along that line. So the count near 1 must
+        exceed the count near `_VALLEY`, by one standard deviation of the difference of two Poisson
+        counts.
+        """
         j, expected = self._j, self._base.at(self._cells, 0)
-        n_same_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
-        values = np.array([self._cells.values(j), n_same_error, expected])[:, self._is_free]
-        values, n_same_error, expected = np.log(np.abs(values)) if error_type.rivals(1) else values
-        way = (values - expected) / (n_same_error - expected)
+        with_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
+        values = np.array([self._cells.values(j), with_error, expected])[:, self._is_free]
+        values, with_error, expected = np.log(np.abs(values)) if error_type.rivals(1) else values
+        way = (values - expected) / (with_error - expected)
         peak, valley = (np.count_nonzero(np.abs(way - at) < _BAND) for at in (1, _VALLEY))
         return bool(peak > valley + math.sqrt(2 * valley))
 
-    def _falls_anywhere(self, error_type: ErrorType, rows: np.ndarray) -> bool:
-        """Undone, its rows are like the ordinary rows in which it would show."""
+    def _is_independent_of_the_value(self, error_type: ErrorType, rows: np.ndarray) -> bool:
+        """Return whether the corrected values look like a random sample of the ordinary ones.
+
+        An entry error strikes whatever the true value is. A Kolmogorov-Smirnov test compares the
+        corrected values with those of the ordinary rows in which the error would be noticed.
+        """
         base, cells = self._base, self._sample.trusted
-        n_same_error = base.deviations(cells.changed(error_type.reverse.undo(cells)))
-        shows = (np.abs(n_same_error) > _FAR) & (np.abs(base.deviations(cells)) < _NEAR)
+        with_error = base.deviations(cells.changed(error_type.reverse.undo(cells)))
+        shows = (np.abs(with_error) > _FAR) & (np.abs(base.deviations(cells)) < _NEAR)
         for j, values in error_type.undo(self._sample.raw.take(rows)).items():
             own, others = (np.sort(v[np.isfinite(v)]) for v in (values, cells.values(j)[shows]))
             if len(others) < len(own) or distributions_differ(own, others):
                 return False
         return True
 
-    def _comes_nearer(self, error_type: ErrorType, rows: np.ndarray) -> bool:
-        """Where other rows lie beside them unswapped, the check is at fault and not the rows."""
+    def _swapping_brings_neighbors(self, error_type: ErrorType, rows: np.ndarray) -> bool:
+        """Return whether swapping back moves the rows three times closer to other rows.
+
+        This compares the median Manhattan distance to the nearest other row, in the swapped columns
+        and up to two predictors. If the rows already have close neighbors, the base check fits
+        badly there, and the rows are not wrong.
+        """
         cells = self._sample.raw
         numbers = self._sample.numbers(j for j in self._base.given if j >= 0)
         columns = list(dict.fromkeys([*error_type.columns, *numbers[:2]]))
@@ -304,13 +406,14 @@ class _Search:
         return not before < _SLACK * after
 
     def _candidates(self, is_far: np.ndarray) -> Iterator[ErrorType]:
+        """Yield the error types that the far cells in the mask suggest, for a closer test."""
         if is_far.sum() < _LEAST_ROWS:
             return
         j, base, cells = self._j, self._base, self._cells
         values, expected = cells.values(j)[is_far], base.at(cells, 0)[is_far]
         errors = np.abs(base.at(cells, 1)[is_far] - expected)
         if is_amount(field := cells.columns[j].field):
-            # A year has no unit, and there are so many units that one fits any handful of rows.
+            # Without `has_units`, only powers of ten are tried. They alone have `rivals`.
             has_units = not field.is_year and is_far.sum() >= _ROWS_FOR_A_UNIT
             error_types = self._factors(values / expected, errors / np.abs(expected))
             yield from (
@@ -323,7 +426,11 @@ class _Search:
         yield from self._swaps(is_far, expected, _SLACK * float(np.median(errors)))
 
     def _factors(self, ratios: np.ndarray, errors: np.ndarray) -> Iterator[ErrorType]:
-        """Given each far cell's ratio to what was expected, and the relative error of that."""
+        """Yield the known factors near the modes of the log ratios, and temperature conversions.
+
+        `ratios` holds each far cell over its prediction, and `errors` that prediction's relative
+        standard error.
+        """
         # Around 0, any far value is some large multiple of what was expected.
         usable = (
             (ratios > 0)
@@ -339,7 +446,11 @@ class _Search:
     def _swaps(
         self, is_far: np.ndarray, expected: np.ndarray, margin: float
     ) -> Iterator[ErrorType]:
-        """With each column whose cells would fit here, and where these would fit."""
+        """Yield a swap with each column of the same kind that enough far cells could trade with.
+
+        The cell must be within the other column's range. The other cell must be nearer to the
+        prediction, and within `margin` of the range of the predictions.
+        """
         raw, j = self._raw, self._j
         field, values = raw.columns[j].field, raw.values(j)[is_far]
         for k, column in enumerate(raw.columns):
@@ -350,12 +461,16 @@ class _Search:
             fits = np.abs(raw.codings[k].scale(values - shift)) < 2 * _FAR
             fits &= (theirs >= expected.min() - margin) & (theirs <= expected.max() + margin)
             fits &= np.abs(theirs - expected) < np.abs(values - expected)
-            if fits.sum() >= max(_LEAST_ROWS, len(values) / _MOST_SLIPS):
+            if fits.sum() >= max(_LEAST_ROWS, len(values) / _MOST_ERROR_TYPES):
                 yield Swap(j, k)
 
 
 def _modes(values: np.ndarray, widths: np.ndarray) -> Iterator[tuple[float, float]]:
-    """The two places where values lie thickest, given their own widths. Each with its error."""
+    """Yield up to two modes of the values, each with its standard error.
+
+    `widths` are the values' own standard errors. A mode is the median around the fullest sliding
+    window of three such widths. Its values are removed before the next one is sought.
+    """
     ordered = np.sort(values)
     width = float(np.nanmedian(widths)) if len(ordered) else math.nan
     for _ in range(2):

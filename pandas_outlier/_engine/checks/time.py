@@ -1,4 +1,4 @@
-"""A number that does not fit its neighbors in time, or its hour, weekday or season."""
+"""Find numbers that do not fit their neighbors in time, or their hour, weekday or season."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,35 +17,41 @@ from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import combined_codes
 
-_NEAR_STEPS = 5  # A row that is farther off in time is not named as a neighbor.
-_FEW_ZEROS = 0.05  # As a share of the rows.
-# Rows come in bursts if a row's moment has so many times as many rows as the usual moment.
+# A row that is more steps away in time than this is not quoted as a neighbor.
+_NEAR_STEPS = 5
+# Zeros in less than this share of the rows are exceptions, and not part of the series.
+_FEW_ZEROS = 0.05
+# Rows come in bursts if the average row's moment has this many times the rows of the median moment.
 _BURST = 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TimeCheck(NumberCheck):
-    """Holds a forecast for each row of one case."""
+    """Score the residual of a seasonal decomposition, from `fitting/decomposition.py`.
+
+    A prediction depends on the neighboring rows, so the check holds one for each row of a case.
+    """
 
     name = "time"
     description = "Is the number far from its neighbors in time, allowing for the season?"
     estimates = True
     subject: Subject
     forecasts: np.ndarray  # (2, rows): centers and spreads.
-    neighbors: np.ndarray  # (2, rows): the trusted rows just before and after, or -1.
-    ways_back: np.ndarray | None  # The forecasts are of the true values, not of those moved back.
+    neighbors: np.ndarray  # (2, rows): the unmasked rows just before and after, or -1.
+    offsets: np.ndarray | None  # Added to a case's adjusted values, they give those of the series.
     cycles: tuple[str, ...]
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        for subject, decomposition in courses(training, targets):
+        for subject, decomposition in decompositions(training, targets):
             if decomposition.tells_more_than_context:
                 yield cls.of(subject, training.case).with_tails(training)
 
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "TimeCheck":
+        """Return the check, without tails, that predicts each row as its season plus its level."""
         decomposition, size = decomposition_of(subject, case), len(case.rows)
         assert decomposition is not None
         rows, centers = decomposition.line.rows, decomposition.season + decomposition.level
@@ -62,7 +68,7 @@ class TimeCheck(NumberCheck):
             subject=subject,
             forecasts=forecasts,
             neighbors=neighbors,
-            ways_back=None
+            offsets=None
             if case.adjusted is None
             else np.nan_to_num(
                 case.series_values(subject.target) - case.judged.features[subject.target].values
@@ -76,12 +82,13 @@ class TimeCheck(NumberCheck):
         return replace(self.of(self.subject, case), tails=self.tails, judges_mode=self.judges_mode)
 
     def origin(self, cells: Cells) -> np.ndarray | None:
-        return None if self.ways_back is None else -self.ways_back[cells.positions]
+        return None if self.offsets is None else -self.offsets[cells.positions]
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         return self.forecasts[0, cells.positions], self.forecasts[1, cells.positions]
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Return a finding that quotes the values before and after, and the cycles that count."""
         row, rows = int(cells.positions[i]), describer.case.rows
         if np.isnan(self.forecasts[:, row]).any():
             return describer.in_group(cells, i, self.target, ())
@@ -99,8 +106,10 @@ class TimeCheck(NumberCheck):
         return replace(found, kind="time", words=words, parts=parts)
 
 
-def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, Decomposition]]:
-    """Of each number that can be followed in time."""
+def decompositions(
+    training: Training, targets: list[int]
+) -> Iterator[tuple[Subject, Decomposition]]:
+    """Yield each numeric target that can be treated as a time series, with its decomposition."""
     case = training.case
     if case.rows.time is None or _comes_in_bursts(timeline_of(case)):
         return
@@ -111,7 +120,10 @@ def courses(training: Training, targets: list[int]) -> Iterator[tuple[Subject, D
 
 
 def decomposition_of(subject: Subject, case: Case) -> Decomposition | None:
-    """A few zeros among positive amounts, such as free articles, are no level for the others."""
+    """Return the column's decomposition, with its zeros masked if they are few.
+
+    A few zeros among positive amounts, such as free articles, say nothing of the others' level.
+    """
     values = case.rows.features[subject.target].values
     if np.mean(values[case.reference] <= 0) < _FEW_ZEROS:
         zeros = np.flatnonzero(values == 0).tolist()
@@ -120,6 +132,9 @@ def decomposition_of(subject: Subject, case: Case) -> Decomposition | None:
 
 
 def _comes_in_bursts(line: Timeline) -> bool:
-    """As the lines of orders do. A row's neighbors are then its own order, and show no level."""
+    """Return whether a few moments hold most rows, as with the lines of large orders.
+
+    A row's neighbors are then its own order, and show no level in time.
+    """
     sizes = np.bincount(combined_codes([line.contexts, line.times]))
     return len(sizes) >= LEAST_ROWS and sizes @ sizes / sizes.sum() > _BURST * np.median(sizes)

@@ -1,4 +1,4 @@
-"""A running total that falls, within its context and time."""
+"""Find the places where a running total falls, within its context and in the order of time."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,14 +22,20 @@ from pandas_outlier._table.column import Column
 _MOST_FALLS = 0.02
 # The first screen allows this many, since it also counts the restarts of a series as falls.
 _SOME_FALLS = 0.2
-# A fall is no wobble if it undoes so many usual steps. A new start leaves that fraction at most.
+# Falls are errors, and not noise, if their median undoes this many usual steps.
 _STEEP = 4
-_LARGE_STEP = 0.99  # As a quantile. After a new start, a total is no more than one such step.
-_PAUSE = 1.5  # In usual steps of time. Months differ in length.
+# A restart leaves at most this share of the total.
+_AFTER_A_RESTART = 0.25
+# It also leaves no more than one large step, which is this quantile of the steps.
+_LARGE_STEP = 0.99
+# A pause is longer than this many usual steps of time, which allows for months of unequal length.
+_PAUSE = 1.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TotalCheck(ExactCheck):
+    """Flag one row at each fall of a column that otherwise never decreases."""
+
     name = "running total"
     description = "Does a running total fall?"
     kind = "time"
@@ -40,6 +46,7 @@ class TotalCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each numeric column that is a running total in `time`."""
         case = training.case
         for j in training.numbers(targets) if case.rows.time is not None else ():
             if _may_be_a_total(case.rows.features[j], timeline_of(case)):
@@ -83,7 +90,12 @@ class TotalCheck(ExactCheck):
 
 
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the violations, as in `TotalCheck.beside`, and the steps that are no restarts."""
+    """Return the violations, as in `TotalCheck.beside`, and the steps that are no restarts.
+
+    A fall to near 0 is a restart, unless the next value is back at the old level. Any other fall is
+    blamed on the row before it if the series rises without that row and stays below it, and
+    otherwise on the row after it.
+    """
     line, column = timeline_of(case), case.rows.features[j]
     known = ~column.missing[line.rows]
     rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]
@@ -95,7 +107,7 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     for at in sorted(falls.tolist(), key=is_after_a_pause.__getitem__):
         earlier = values[at - 1] if at and is_step[at - 1] else -np.inf
         later = values[at + 2] if is_step[at + 1 :][:1].any() else np.nan
-        is_small = 0 <= values[at + 1] <= min(large, values[at] / _STEEP)
+        is_small = 0 <= values[at + 1] <= min(large, _AFTER_A_RESTART * values[at])
         # A total that starts anew now and then may have done so since the history ended.
         if (is_small and not later >= values[at]) or (
             is_after_a_pause[at] and not is_step[falls].all()
@@ -109,6 +121,7 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _may_be_a_total(column: Column, line: Timeline) -> bool:
+    """Return whether a column mostly rises, and is neither a date nor a part of one."""
     values = column.values[line.rows]
     steps, known = np.diff(values), ~np.isnan(values)
     if column.kind == "date" or np.sum(steps < 0) > _SOME_FALLS * np.sum(steps > 0):
@@ -117,6 +130,7 @@ def _may_be_a_total(column: Column, line: Timeline) -> bool:
 
 
 def _never_falls(steps: np.ndarray) -> bool:
+    """Return whether the steps rise often enough, and any falls look like errors and not noise."""
     falls = -steps[steps < 0]
     if np.count_nonzero(steps > 0) < max(LEAST_ROWS, len(falls) / _MOST_FALLS):
         return False

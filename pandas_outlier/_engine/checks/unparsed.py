@@ -1,4 +1,4 @@
-"""An unparseable value: a cell that is no number or date, in a column of them."""
+"""Find unparseable values: cells that are no number or date, in a column of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from pandas_outlier._table.impossible_dates import dates_that_exist
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class UnparsedCheck(ExactCheck):
-    """Its column holds numbers or dates, or dates that stayed text because of their formats."""
+    """Flag unparseable cells among numbers, dates, or dates that stayed text in mixed formats."""
 
     name = "unparseable"
     description = "Is the cell no number or date, in a column of them?"
@@ -34,6 +34,7 @@ class UnparsedCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
+        """Yield a check for each such column, even a clean one, since new rows may not be."""
         for j in targets:
             column = training.case.rows.columns[j]
             is_measured = j < len(training.raw.columns) and column.kind in ("number", "date")
