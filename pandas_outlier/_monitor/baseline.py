@@ -28,11 +28,12 @@ from pandas_outlier._display.values import (
     show_list,
     show_value,
 )
-from pandas_outlier._engine.answers import explain_rows
 from pandas_outlier._engine.case import Case, Rows
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.views.tables import long_table, rows_table
+from pandas_outlier._engine.views.tables import long_table
 from pandas_outlier._explain.options import ExplainOptions, ReasonLayout
+from pandas_outlier._explain.reasons import explain_rows
+from pandas_outlier._explain.views import reasons_table
 from pandas_outlier._monitor.history import History
 from pandas_outlier._monitor.known_formats import find_new_rows
 from pandas_outlier._monitor.later_dates import is_far_off
@@ -126,16 +127,16 @@ class Baseline:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """What is odd about each of the new rows, all of which are taken to be flagged.
+        """Say why each of the new rows stands out. All of them are taken to be flagged.
 
         Parameters
         ----------
         new : DataFrame
             Any number of rows with the baseline's columns, in any order and dtype.
-        layout : {"rows", "long"}, default "rows"
-            A line for each row, or for each of its reasons.
+        layout : {"rows", "long", "wide"}, default "rows"
+            A line for each row, a line for each of its reasons, or a score for each cell.
         n_reasons : int, default 3
-            With "long", at most so many lines for a row.
+            With "long", the most lines to return for one row.
         n_jobs : int, optional
             Workers, as in joblib.
         progress : bool, optional
@@ -156,14 +157,8 @@ class Baseline:
         asking, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
             case = self._case(new)
-            reasons = explain_rows(
-                self._engine, case, np.flatnonzero(case.is_new), False, run
-            ).by_row
-            if asking.layout == "long":
-                return long_table(reasons, new.index, self._noun, asking.n_reasons)
-            return rows_table(
-                case, reasons, history.positions, new.index, self._noun, history.seed, run
-            )
+            explanation = explain_rows(self._engine, case, np.flatnonzero(case.is_new), run)
+        return reasons_table(explanation, asking, history.positions, new.index, self._noun)
 
     @with_passages
     def report(
