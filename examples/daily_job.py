@@ -13,7 +13,6 @@ If you save it with `secret=`, so that it still knows identifiers, put that in B
 Without arguments, it shows all this on a table that scikit-learn ships.
 """
 
-import html
 import json
 import os
 import smtplib
@@ -23,11 +22,16 @@ import traceback
 from email.message import EmailMessage
 from pathlib import Path
 
+import jinja2
 import pandas as pd
 
 import pandas_outlier
 
 EXIT_CODES = {"pass": 0, "warn": 0, "fail": 1, None: 2}
+# An error message may quote the file, so the template escapes it.
+ERROR_PAGE = jinja2.Template(
+    "<!doctype html><meta charset=utf-8><pre>{{ summary }}</pre>", autoescape=True
+)
 
 
 def judge(baseline_path, today_path, folder):
@@ -51,7 +55,7 @@ def run(baseline_path, today_path, folder):
         traceback.print_exc()
         why = f"{type(error).__name__}: {error}"
         summary = f"{Path(today_path).name}\nIt could not be judged.\n{why}"
-        page = f"<!doctype html><meta charset=utf-8><pre>{html.escape(summary)}</pre>"
+        page = ERROR_PAGE.render(summary=summary)
         result = {"verdict": None, "error": why}
         issues = pd.DataFrame(columns=["key", "low", "high"])
     folder.mkdir(parents=True, exist_ok=True)
