@@ -93,7 +93,7 @@ def _within_the_calendar(history: Column, new: Column) -> Column:
 
 
 class DateAxis:
-    """One date column, agrowthst which other columns can be examined and adjusted.
+    """One date column, against which other columns can be examined and adjusted.
 
     `history` holds the history's dates. For each new row, `true` is its real date, `adjusted` the
     date to which it was moved back, and `is_late` says whether it lies past the end of the history.

@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
+from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns, equal_pairs
 from pandas_outlier._display.values import show_column
 from pandas_outlier._engine.case import Case
@@ -120,7 +120,7 @@ def _surprise(
     if copies <= 2 * expected:
         return 0.0
     neg_log_p = copies * math.log(copies / expected) - copies + expected
-    return neg_log_p if neg_log_p > math.log(RARELY) else 0.0
+    return neg_log_p if neg_log_p > math.log(EVIDENCE_ODDS) else 0.0
 
 
 def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float:
@@ -215,4 +215,4 @@ def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
         names = " and ".join(show_column(columns[j].label) for j in (a, b))
         words = f"repeat the {names} of an earlier row, a pair that is unique in all other rows"
         key = " and ".join(sorted(str(columns[j].label) for j in (a, b)))
-        yield repeat_finding(copies, len(case.rows), math.log(RARELY * times), key, words)
+        yield repeat_finding(copies, len(case.rows), math.log(EVIDENCE_ODDS * times), key, words)

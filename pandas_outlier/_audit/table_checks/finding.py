@@ -8,10 +8,10 @@ from typing import Any, Literal
 from pandas_outlier._display.values import show_list
 
 # The evidence of a finding that is just significant corresponds to a p-value of 1 in this many.
-RARELY = 2_000
+EVIDENCE_ODDS = 2_000
 # This share of the history's periods, and at least one, may have been faulty themselves.
-BROKEN = 0.02
-# A batch must exceed the largest ordinary error by this factor, since records do get broken.
+FAULTY_PERIODS = 0.02
+# A batch must exceed the largest ordinary error by this factor, as chance sets new records.
 MARGIN = 1.25
 # A sentence lists this many items and counts the rest.
 _LISTED = 3

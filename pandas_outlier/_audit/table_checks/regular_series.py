@@ -13,9 +13,9 @@ import pandas as pd
 
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
 from pandas_outlier._audit.table_checks.finding import (
-    BROKEN,
+    EVIDENCE_ODDS,
+    FAULTY_PERIODS,
     MARGIN,
-    RARELY,
     TableFinding,
     show_some,
 )
@@ -26,11 +26,13 @@ from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, Field
 
 # With fewer steps than this, even spacing may be a coincidence.
-_LEAST_MOMENTS = 12
+_LEAST_STEPS = 12
 # A series that lacks or repeats more than this share of its timestamps is not regular.
 _IRREGULAR = 0.15
 # A timestamp may be off the grid by this share of a step.
 _JITTER = 0.1
+# At most this share of the timestamps may be further off, as entry errors.
+_OFF_GRID = 0.02
 # Even with time off, one step in this many has a row. This also bounds the size of the grid.
 _SPARSEST = 20
 # Steps at least this long are counted in calendar months.
@@ -44,14 +46,14 @@ _Kind = Literal["gap", "repeat"]
 class _Grid(NamedTuple):
     """The expected timestamps of every series, with one entry for each step of each series."""
 
-    rows: np.ndarray  # A row of the step's series.
-    steps: np.ndarray  # Counted from 0, alike in all series.
-    counts: np.ndarray  # The rows that it has.
-    moments: Column
-    step: float  # In seconds, for dates.
+    rows: np.ndarray  # The position of some row of the step's series.
+    steps: np.ndarray  # The step's number, which all series count from the same start.
+    counts: np.ndarray  # The number of rows at the step.
+    times: Column  # The step's timestamp.
+    step: float  # The spacing of the grid, in seconds for dates.
 
 
-def moments(case: Case) -> Iterator[TableFinding]:
+def irregular_times(case: Case) -> Iterator[TableFinding]:
     """Yield a finding for the missing timestamps, and one for the repeated ones.
 
     Nothing is reported unless the rows lie on a regular grid and nearly fill it. Against a
@@ -68,7 +70,7 @@ def moments(case: Case) -> Iterator[TableFinding]:
         return
     if time.kind == "date" and grid.step < (1 - _JITTER) * DAY:
         odd = np.flatnonzero(absent | (repeated > 0))
-        excused = odd[at_clock_change(grid.moments.take(odd), grid.rows[odd], grid.step)]
+        excused = odd[at_clock_change(grid.times.take(odd), grid.rows[odd], grid.step)]
         absent[excused], repeated[excused] = False, 0
     is_asked = case.is_new if case.is_new.any() else case.reference
     is_own = is_asked[grid.rows]
@@ -77,11 +79,13 @@ def moments(case: Case) -> Iterator[TableFinding]:
     periods = grid.steps[~is_own] // (np.ptp(grid.steps[is_own]) + 1)
     found: dict[_Kind, np.ndarray] = {"gap": absent, "repeat": repeated}
     for kind, counts in found.items():
-        usual = np.quantile(np.bincount(periods, counts[~is_own], 1), 1 - BROKEN, method="lower")
+        usual = np.quantile(
+            np.bincount(periods, counts[~is_own], 1), 1 - FAULTY_PERIODS, method="lower"
+        )
         if counts[is_own].sum() > MARGIN * usual:
             slots = np.flatnonzero(is_own).repeat(counts[is_own])
             yield _finding(
-                case, kind, grid.rows[slots], grid.moments.take(slots), int(is_asked.sum())
+                case, kind, grid.rows[slots], grid.times.take(slots), int(is_asked.sum())
             )
 
 
@@ -97,9 +101,9 @@ def _grid(case: Case, time: Column) -> _Grid | None:
     order = np.lexsort((time.values[rows], series))
     rows, series = rows[order], series[order]
     is_step = (np.diff(series) == 0) & (np.diff(time.values[rows]) > 0)
-    if is_step.sum() < _LEAST_MOMENTS:
+    if is_step.sum() < _LEAST_STEPS:
         return None
-    ticks, moments_at = _ticks(time.take(rows), is_step)
+    ticks, times_at = _ticks(time.take(rows), is_step)
     step = np.quantile(np.diff(ticks)[is_step], 1 / 2, method="lower")
     places = (ticks - ticks.min()) / step
     steps = pd.Series(places.round()).groupby(series)
@@ -113,14 +117,15 @@ def _grid(case: Case, time: Column) -> _Grid | None:
         first[is_new] = first[is_new].clip(max=np.quantile(first[is_new], 1 / 2, method="lower"))
         last[is_new] = last[is_new].clip(np.quantile(last[is_new], 1 / 2, method="higher"))
     is_off = ~(np.abs(places - places.round()) < _JITTER)
-    if is_off.mean() > BROKEN or not (last - first).sum() < _SPARSEST * len(rows):
+    if is_off.mean() > _OFF_GRID or not (last - first).sum() < _SPARSEST * len(rows):
         return None
+    # Lay the series end to end. Adding its `shifts` to a row's step gives its entry in the grid.
     sizes = (last - first + 1).astype(int)
     shifts = np.cumsum(sizes) - sizes - first
     counts = np.bincount((places.round() + shifts[series]).astype(int), minlength=sizes.sum())
     at = np.arange(len(counts)) - shifts.repeat(sizes)
-    seconds = np.ptp(moments_at(ticks.min() + np.array([0, step])).values)
-    due = moments_at(ticks.min() + at * step)
+    seconds = np.ptp(times_at(ticks.min() + np.array([0, step])).values)
+    due = times_at(ticks.min() + at * step)
     return _Grid(some.repeat(sizes), at.astype(int), counts, due, float(seconds))
 
 
@@ -151,11 +156,11 @@ def _ticks(time: Column, is_step: np.ndarray) -> tuple[np.ndarray, Callable[[np.
     # The last day of a month is counted back from the next.
     ahead, into = (1, into % DAY - DAY) if into >= _SHORTEST_MONTH else (0, into)
 
-    def moments_at(ticks: np.ndarray) -> Column:
+    def times_at(ticks: np.ndarray) -> Column:
         seconds = (ticks + ahead).astype(int).astype(unit).astype("M8[s]").astype(int)
         return Column(Field(time.label, "date"), seconds + into)
 
-    return wall.astype(unit).astype(int), moments_at
+    return wall.astype(unit).astype(int), times_at
 
 
 def _is_due(case: Case, grid: _Grid) -> np.ndarray:
@@ -165,8 +170,8 @@ def _is_due(case: Case, grid: _Grid) -> np.ndarray:
     series.
     """
     hours = np.zeros(len(grid.rows))
-    if grid.moments.kind == "date" and np.diff(grid.moments.values[:2]).max() <= DAY:
-        hours = wall_seconds(grid.moments) % (WEEKDAYS * DAY) // HOUR
+    if grid.times.kind == "date" and np.diff(grid.times.values[:2]).max() <= DAY:
+        hours = wall_seconds(grid.times) % (WEEKDAYS * DAY) // HOUR
     votes = pd.Series(np.where(grid.counts, 1, -1))
     own = [hours, *(column.values[grid.rows] for column in case.rows.context)]
     return (
@@ -191,6 +196,6 @@ def _finding(case: Case, kind: _Kind, rows: np.ndarray, times: Column, total: in
     )
     for context in case.rows.context[:1]:
         text += f", for {show_column(context.label)} = {values(context.take(rows))}"
-    neg_log_p = math.log(RARELY) + math.log1p(total / len(rows))
+    neg_log_p = math.log(EVIDENCE_ODDS) + math.log1p(total / len(rows))
     columns = (len(case.rows.columns) - 1,)
     return TableFinding(kind, columns, neg_log_p, f"{text}.", key="moments", figure=len(rows))

@@ -10,9 +10,9 @@ from pandas_outlier._audit.accept.reviewer import Reviewer
 from pandas_outlier._audit.history_judge import HistoryJudge
 from pandas_outlier._audit.issues.listing import explains
 from pandas_outlier._audit.table_checks.duplicates import repeats
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
+from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns
-from pandas_outlier._audit.table_checks.regular_series import moments
+from pandas_outlier._audit.table_checks.regular_series import irregular_times
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.reasoning import RowFindings
 
@@ -20,7 +20,7 @@ from pandas_outlier._engine.reasoning import RowFindings
 def reviewed_table_findings(
     frame: pd.DataFrame, row_findings: RowFindings, reviewer: Reviewer, history: HistoryJudge | None
 ) -> tuple[RowFindings, list[TableFinding]]:
-    """Return the audit and the table-level findings, both without what the user accepted.
+    """Return the findings about cells and those about the table, less what the user accepted.
 
     Accepting an issue about the whole table, such as a shifted column, also removes the findings
     about single cells that it explains.
@@ -43,7 +43,9 @@ def reviewed_table_findings(
 
 def no_rows() -> TableFinding:
     """Return the finding for an empty batch, with nominal evidence that ranks it first."""
-    return TableFinding("count", (), 10 * math.log(RARELY), "There are no rows.", key="no rows")
+    return TableFinding(
+        "count", (), 10 * math.log(EVIDENCE_ODDS), "There are no rows.", key="no rows"
+    )
 
 
 @np.errstate(all="ignore")
@@ -53,10 +55,10 @@ def table_findings(
     """Return the table-level findings, the most significant first.
 
     Without a history, only repeats and gaps in a regular series are sought. `others` gives codes
-    for the frame's columns that the case lacks. Repeated rows that are only the repeated moments of
+    for the frame's columns that the case lacks. Repeated rows that are only the repeated times of
     a series are reported once.
     """
-    found = list(moments(case))
+    found = list(irregular_times(case))
     if history is None:
         copies = list(repeats(case, others))
     else:

@@ -9,20 +9,20 @@ import math
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.finding import BROKEN, MARGIN, RARELY
+from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, FAULTY_PERIODS, MARGIN
 from pandas_outlier._monitor.drift.periods import Periods
 
 # The prior that periods differ only by sampling has the weight of this many periods.
 _PRIOR_PERIODS = 2
 # The degrees of freedom are capped, so that a long history does not imply normal tails.
-_MOST_DEGREES = 30
+_MAX_DEGREES = 30
 # A level that is absent from more than this share of the periods does not come regularly.
 _SELDOM = 0.1
-# Each family of drift tests, such as those of counts, has a significance level of 1 in this many.
-_EACH_KIND = 100
+# Each family of drift tests, such as those of counts, has this significance level.
+_SIGNIFICANCE = 0.01
 
 
-def deviation(
+def backtest(
     periods: Periods,
     figures: np.ndarray,
     noise: np.ndarray,
@@ -50,40 +50,54 @@ def deviation(
     """
     from scipy.special import stdtr
 
-    errors, noise = periods.errors(figures), noise[periods.judged]
+    # Choose the forecasting method. `past` holds the periods of the history that have a figure.
+    errors, noise = periods.errors(figures), noise[periods.backtested]
     past = np.flatnonzero(np.isfinite(errors[0] + noise)[:-1])
     if not len(past) or np.isnan(errors[0, -1]):
         return 0.0, 0.0
     errors -= np.median(errors[:, past], axis=1, keepdims=True)  # This removes a steady trend.
     best = int(np.abs(errors / noise)[:, past].mean(axis=1).argmin())
-    change, sizes = errors[best, -1], np.abs(errors[best] / noise)[past]
+    change, past_sizes = errors[best, -1], np.abs(errors[best] / noise)[past]
     if periods.rests_on_a_short_period(best):
         # Such a forecast can clear the batch. To fail, it must differ from the recent periods too.
         change = np.median([0, change, errors[0, -1]])
     change = _beyond_the_trend(periods, figures, change)
-    broken = min(len(past) - 1, max(periods.length, int(BROKEN * len(past))))
-    largest_usual = np.sort(sizes)[-1 - broken]
+
+    # Compare with the largest past error, leaving out a few periods that may have been faulty.
+    faulty = min(len(past) - 1, max(periods.length, int(FAULTY_PERIODS * len(past))))
+    largest_usual = np.sort(past_sizes)[-1 - faulty]
     # A large batch is no steadier than a usual period. A small one adds its extra sampling error.
-    own_noise = max(noise[-1], usual_noise := np.median(noise[past]))
+    usual_noise = np.median(noise[past])
+    own_noise = max(noise[-1], usual_noise)
     size = abs(change) / own_noise
-    if size <= MARGIN * sizes[periods.is_a_year_ago[past]].max(initial=largest_usual):
+    if size <= MARGIN * past_sizes[periods.is_a_year_ago[past]].max(initial=largest_usual):
         return change, 0.0
+
+    # Estimate the variance of the standardized errors, and make the t-test.
     count = len(past) / periods.length
     degrees = count + _PRIOR_PERIODS
-    variance = (count * np.square(sizes.clip(max=largest_usual)).mean() + _PRIOR_PERIODS) / degrees
+    mean_square = np.square(past_sizes.clip(max=largest_usual)).mean()
+    variance = (count * mean_square + _PRIOR_PERIODS) / degrees
     variance += 1 - (usual_noise / own_noise) ** 2
     if is_random_sample:
         # Random arrivals are never steadier than sampling allows, though a few periods may look so.
         variance = max(variance, 1)
     if is_angle:
-        # A variance below that of sampling is only believed when a regular level is absent. At a
-        # share of zero, the normal approximation gives twice the exact log p-value of the binomial,
-        # so the part of the variance that is due to sampling counts double.
-        if figures[-1] or np.mean(figures[periods.judged][past] == 0) > _SELDOM:
-            variance = max(variance, 1)
-        variance *= 1 if figures[-1] else 1 + min(variance, 1)
-    p_value = 2 * stdtr(min(degrees, _MOST_DEGREES), -size / math.sqrt(variance))
+        variance = _variance_of_a_share(variance, figures[-1], figures[periods.backtested][past])
+    p_value = 2 * stdtr(min(degrees, _MAX_DEGREES), -size / math.sqrt(variance))
     return change, -math.log(max(p_value, math.ulp(0)))
+
+
+def _variance_of_a_share(variance: float, own: float, past: np.ndarray) -> float:
+    """Correct the estimated variance of a share's errors, given its `own` and its `past` figures.
+
+    A variance below 1, the value for pure sampling, is only believed when a level that comes in
+    nearly every period is absent. At a share of zero, the normal approximation gives twice the
+    exact log p-value of the binomial, so the part of the variance due to sampling counts double.
+    """
+    if own or np.mean(past == 0) > _SELDOM:
+        variance = max(variance, 1)
+    return variance if own else variance * (1 + min(variance, 1))
 
 
 def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> float:
@@ -97,21 +111,21 @@ def _beyond_the_trend(periods: Periods, figures: np.ndarray, change: float) -> f
     past = pd.Series(figures[:-1])
     if periods.is_dated:
         halves = past.groupby(past.index >= len(past) / 2).median()
-        pace = 2 * (halves.iloc[-1] - halves.iloc[0]) / np.ptp(periods.numbers)
-        ends = change, change - np.nan_to_num(pace) * periods.lead
+        slope = 2 * (halves.iloc[-1] - halves.iloc[0]) / np.ptp(periods.numbers)
+        ends = change, change - np.nan_to_num(slope) * periods.lead
     else:
-        # Rows may also be sorted, and then a batch is like the whole history.
         from_all = figures[-1] - past.mean()
         ends = from_all, change + 2 * (change - from_all)
+    # The median is 0 if the ends have opposite signs, and otherwise the one nearer to 0.
     return float(np.median([0, *ends]))
 
 
-def beyond_chance(neg_log_p: float, tries: float) -> float:
-    """Apply a Bonferroni correction for `tries` tests to minus the log of a p-value.
+def corrected_evidence(neg_log_p: float, n_tests: float) -> float:
+    """Apply a Bonferroni correction for `n_tests` tests to minus the log of a p-value.
 
     Return 0 if the corrected p-value is not significant. Otherwise return the evidence, shifted so
-    that a finding that is just significant has log(`RARELY`), as it does in the other table-level
-    checks.
+    that a finding that is just significant has log(`EVIDENCE_ODDS`), as it does in the other
+    table-level checks.
     """
-    excess = neg_log_p - math.log(_EACH_KIND * tries)
-    return excess + math.log(RARELY) if excess > 0 else 0.0
+    excess = neg_log_p - math.log(n_tests / _SIGNIFICANCE)
+    return excess + math.log(EVIDENCE_ODDS) if excess > 0 else 0.0

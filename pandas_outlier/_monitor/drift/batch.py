@@ -10,14 +10,14 @@ import pandas as pd
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.fitting.calendar import wall_seconds
-from pandas_outlier._monitor.drift.backtest import beyond_chance, deviation
+from pandas_outlier._monitor.drift.backtest import backtest, corrected_evidence
 from pandas_outlier._monitor.drift.groups import find_groups, is_sparse
-from pandas_outlier._monitor.drift.periods import LEAST_PERIODS, Days, Periods, days_of
+from pandas_outlier._monitor.drift.periods import MIN_PERIODS, Days, Periods, days_of
 from pandas_outlier._monitor.history import N_FOLDS
 from pandas_outlier._table.column import Column
 
 # Fewer rows than this give no usable estimate of a center or a spread.
-LEAST_ROWS = 8
+MIN_ROWS = 8
 # A share needs this many rows, so that one or two rows never fail a batch.
 MIN_ROWS_FOR_SHARE = 3
 # A share of 0% or 100% is compared with this fraction of the periods that come closest to it.
@@ -41,14 +41,14 @@ class Measure(NamedTuple):
     large: float  # The smallest change that matters in practice.
     describe: "Callable[[Sides], TableFinding]"  # This words the change, once it is significant.
     is_share: bool = False
-    tries: float = 1  # The number of tests on its column, for the Bonferroni correction.
-    is_center: bool = False  # Only shares and centers are sought in segments too.
+    n_tests: float = 1  # The number of tests on its column, for the Bonferroni correction.
+    is_center: bool = False  # Whether it measures the center of a number, and not its spread.
 
 
 class Batch:
     """The rows of a baseline's history and of a new batch, with their periods and groups.
 
-    `is_new` marks the batch, `is_old` the history's rows that belong to a period, and `is_like`
+    `is_new` marks the batch, `is_old` the history's rows that belong to a period, and `is_recent`
     those of the most recent periods. `clock` is the date column that defines the periods, if there
     is one. `groups` numbers the groups of correlated rows, and `weights` limits the influence of
     large groups.
@@ -71,7 +71,7 @@ class Batch:
                 self.clock, days = column, dated
                 break
         self.periods = Periods(days, case.is_new)
-        self.is_old, self.is_like = days.is_counted, self.periods.is_like
+        self.is_old, self.is_recent = days.is_counted, self.periods.is_recent
         self.groups = find_groups(self.columns, self.periods)
         self.is_sparse = is_sparse(self.periods, self.groups)
         sizes = np.bincount(self.groups)
@@ -83,44 +83,46 @@ class Batch:
         """Return minus the log p-value of the change in a measure's mean over the rows in `among`.
 
         The standard error of each period's weighted mean uses its effective sample size, which is
-        its number of rows divided by the design effect. Shares are arcsine-transformed. The
-        backtest in `deviation` gives the p-value, which is not yet corrected for multiple testing.
-        The result is 0 if there are too few rows, or if the change is smaller than `measure.large`.
+        its number of rows divided by the design effect. Shares are arcsine-transformed. The p-value
+        comes from `backtest`, and is not yet corrected for multiple testing. The result is 0 if
+        there are too few rows, or if the change is smaller than `measure.large`.
+
+        The backtest is weak for a share of exactly 0% or 100% in a feed whose shares vary widely.
+        If no period had that share, a binomial test is made too, and the smaller p-value counts.
         """
         is_scored = among & ~np.isnan(measure.scores)
-        if is_scored[self.is_new].sum() < (MIN_ROWS_FOR_SHARE if measure.is_share else LEAST_ROWS):
+        if is_scored[self.is_new].sum() < (MIN_ROWS_FOR_SHARE if measure.is_share else MIN_ROWS):
             return 0.0
         weights, scores = self.weights * is_scored, np.where(is_scored, measure.scores, 0)
         rows = self.periods.sums(weights)
         means = self.periods.sums(weights * scores) / rows
         variance, design_effect = self._variance(scores, weights * self.is_old)
         effective_size = rows / design_effect
-        backtest = partial(deviation, self.periods, is_random_sample=self.is_sparse)
+        test = partial(backtest, self.periods, is_random_sample=self.is_sparse)
         if not measure.is_share:
             noise = np.sqrt(max(variance, measure.large**2) / effective_size)
-            change, neg_log_p = backtest(means, noise)
+            change, neg_log_p = test(means, noise)
         else:
-            change, neg_log_p = backtest(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
+            change, neg_log_p = test(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
             nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
             if means[-1] in (0, 1) and nearness.max() < 1:
-                # No period had all rows or none. The p-value is the chance that every draw agrees,
-                # at the share of the periods that came closest.
+                # This is the chance that every draw agrees, at the share of the periods that came
+                # closest. A history cannot vouch for more draws than it has periods.
                 chance = nearness.quantile(1 - _NEAREST) + 1 / rows.sum()
-                neg_log_p = max(
-                    neg_log_p, -np.log(chance) * min(effective_size[-1], len(effective_size))
-                )
+                draws = min(effective_size[-1], len(effective_size))
+                neg_log_p = max(neg_log_p, -np.log(chance) * draws)
         return neg_log_p if abs(change) > measure.large else 0.0
 
-    def has_more(self, marks: np.ndarray, large: float = 0.0, tries: float = 1) -> bool:
+    def has_more(self, marks: np.ndarray, large: float = 0.0, n_tests: float = 1) -> bool:
         """Return whether the share of rows marked 1 is significantly higher in the batch.
 
-        `large` is the smallest effect size that counts, and `tries` the number of tests to correct
-        for.
+        `large` is the smallest effect size that counts, and `n_tests` the number of tests to
+        correct for.
         """
         if not marks[self.is_new].mean() > pd.Series(marks[self.is_old]).mean():
             return False
         share = Measure(0, marks, large, None, is_share=True)  # type: ignore[arg-type]
-        return beyond_chance(self.neg_log_p(share), tries) > 0
+        return corrected_evidence(self.neg_log_p(share), n_tests) > 0
 
     def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
         """Return the weighted variance of the scores, and their design effect.
@@ -131,11 +133,10 @@ class Batch:
         affect whole groups.
         """
         deviations = scores - scores @ weights / weights.sum()
-        alone = weights @ np.square(deviations)
-        together = np.square(np.bincount(self.groups, weights * deviations)).sum()
-        # What the history seldom had is taken to come in whole groups.
-        design_effect = (together + self.group_size**2) / (alone + self.group_size)
-        return alone / weights.sum(), max(1, design_effect)
+        independent = weights @ np.square(deviations)
+        clustered = np.square(np.bincount(self.groups, weights * deviations)).sum()
+        design_effect = (clustered + self.group_size**2) / (independent + self.group_size)
+        return independent / weights.sum(), max(1, design_effect)
 
 
 def angle(share: np.ndarray) -> np.ndarray:
@@ -160,8 +161,8 @@ def _days_by(column: Column, is_old: np.ndarray, is_new: np.ndarray) -> Days | N
     old, new = column.values[is_old], column.values[is_new]
     if column.kind != "date" or 2 * max(np.isnan(old).mean(), np.isnan(new).mean()) > 1:
         return None
-    low, high = np.nanquantile(new, [1 / LEAST_PERIODS, 1 - 1 / LEAST_PERIODS])
-    if LEAST_PERIODS * np.mean((old >= low) & (old <= high)) > 1:
+    low, high = np.nanquantile(new, [1 / MIN_PERIODS, 1 - 1 / MIN_PERIODS])
+    if MIN_PERIODS * np.mean((old >= low) & (old <= high)) > 1:
         return None
     days = days_of(local_seconds(column), is_old, is_new & ~column.missing)
-    return days if len(np.unique(days.of_rows[days.is_counted])) >= LEAST_PERIODS else None
+    return days if len(np.unique(days.of_rows[days.is_counted])) >= MIN_PERIODS else None

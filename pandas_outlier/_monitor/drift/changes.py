@@ -14,11 +14,11 @@ from pandas_outlier._engine.findings.comparison import Cell, Condition
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._engine.views.comparisons import conditions_text
 from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
-from pandas_outlier._monitor.drift.backtest import beyond_chance
+from pandas_outlier._monitor.drift.backtest import corrected_evidence
 from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides
 from pandas_outlier._monitor.drift.counts import count
 from pandas_outlier._monitor.drift.segments import Segment, Segments
-from pandas_outlier._monitor.drift.shares import gaps, levels, zeros
+from pandas_outlier._monitor.drift.shares import levels, missing_values, zeros
 from pandas_outlier._monitor.drift.shifted_dates import shifted_clock
 from pandas_outlier._monitor.drift.shifts import covariate_adjusted, shifts
 from pandas_outlier._monitor.drift.swaps import swap
@@ -26,7 +26,7 @@ from pandas_outlier._monitor.drift.swaps import swap
 # Two changes have one cause if their correlation or overlap is above this.
 _TOGETHER = 0.7
 # A segment's center moves whenever the mix within it does, so it counts as this many tests.
-_SEGMENT_TRIES = 10
+_SEGMENT_TESTS = 10
 # A sentence quotes the whole history if the recent periods differ from it by at most this share of
 # the change.
 _DRIFT = 0.1
@@ -85,7 +85,7 @@ def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -
     """Yield the measures to test: missing values in all columns, and values in the `compared`."""
     for j, column in enumerate(batch.columns):
         if column.label not in absent:
-            yield from gaps(batch, j)
+            yield from missing_values(batch, j)
         if column.kind == "date":
             yield from shifted_clock(batch, j)
         elif j in compared:
@@ -120,13 +120,13 @@ def _is_compared(batch: Batch, j: int) -> bool:
     Identifiers and dates are not tested. Nor are columns that are expected to change with the date,
     such as a month or an invoice number.
     """
-    column, seen = batch.columns[j], batch.case.judged.columns[j]
+    column, adjusted = batch.columns[j], batch.case.judged.columns[j]
     if column not in batch.rows.features + batch.rows.context or column.kind == "date":
         return False
-    was_moved = not np.array_equal(
-        column.values[batch.is_new], seen.values[batch.is_new], equal_nan=True
+    was_adjusted = not np.array_equal(
+        column.values[batch.is_new], adjusted.values[batch.is_new], equal_nan=True
     )
-    if was_moved or column.field.is_year or is_named_for_the_calendar(column):
+    if was_adjusted or column.field.is_year or is_named_for_the_calendar(column):
         return False
     if batch.clock is None or column.is_category:
         return True
@@ -151,14 +151,16 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
         if tried and measure.is_center
         else None
     )
-    views = [measure, adjusted] if adjusted else [measure]
+    variants = [measure, adjusted] if adjusted else [measure]
     for segment in tried:
-        surprises = (_surprise(batch, view, segment, len(segments.levels)) for view in views)
-        if neg_log_p := next(filter(None, surprises), 0):
+        evidence = (
+            _evidence(batch, variant, segment, len(segments.levels)) for variant in variants
+        )
+        if neg_log_p := next(filter(None, evidence), 0):
             # A change in all rows may be significant only in the segment with the least noise.
             segment = next(own for own in tried if own is segment or not own.levels)
             if measure.is_center and not segment.levels:
-                segment = _carrier(batch, views[-1], segments) or segment
+                segment = _responsible_segment(batch, variants[-1], segments) or segment
             rows = np.flatnonzero(segment.among & batch.is_new & ~np.isnan(measure.scores))
             finding = replace(_describe(batch, measure, segment, rows), neg_log_p=neg_log_p)
             return _Change(measure, segment, finding, rows)
@@ -172,7 +174,7 @@ def _describe(batch: Batch, measure: Measure, segment: Segment, new: np.ndarray)
     """
     is_scored = segment.among & ~np.isnan(measure.scores)
     rows = f"the {len(new):,} rows{_where(batch, segment.levels)}"
-    histories = {"lately in the baseline": batch.is_like, "in the baseline": ~batch.is_new}
+    histories = {"lately in the baseline": batch.is_recent, "in the baseline": ~batch.is_new}
     lately, ever = (
         measure.describe(Sides(np.flatnonzero(is_scored & mask), new, words, rows))
         for words, mask in histories.items()
@@ -181,41 +183,43 @@ def _describe(batch: Batch, measure: Measure, segment: Segment, new: np.ndarray)
     return ever if ever.key == lately.key and drift <= _DRIFT * change else lately
 
 
-def _surprise(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
+def _evidence(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
     """Return minus the log p-value after a Bonferroni correction, or 0 if not significant.
 
     The correction counts the columns, the tests on this column and, for a segment, the `segments`.
     """
-    tries = measure.tries * len(batch.columns)
+    n_tests = measure.n_tests * len(batch.columns)
     if segment.levels:
-        tries *= segments * (_SEGMENT_TRIES if measure.is_center else 1)
-    return beyond_chance(batch.neg_log_p(measure, segment.among), tries)
+        n_tests *= segments * (_SEGMENT_TESTS if measure.is_center else 1)
+    return corrected_evidence(batch.neg_log_p(measure, segment.among), n_tests)
 
 
-def _carrier(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
+def _responsible_segment(batch: Batch, center: Measure, segments: Segments) -> Segment | None:
     """Return the segment that causes a shift in the whole batch, or None.
 
     The other rows must differ significantly from what they would be if they had shifted as much.
     """
-    if (found := segments.carrier(center)) is None:
+    if (found := segments.responsible(center)) is None:
         return None
     segment, shift = found
-    lacking = center._replace(scores=center.scores - shift * batch.is_new)
-    return segment if beyond_chance(batch.neg_log_p(lacking, ~segment.among), 1) else None
+    unshifted = center._replace(scores=center.scores - shift * batch.is_new)
+    return segment if corrected_evidence(batch.neg_log_p(unshifted, ~segment.among), 1) else None
 
 
-def _still_holds(batch: Batch, change: _Change, told: tuple[int, ...], rest: np.ndarray) -> bool:
+def _still_holds(
+    batch: Batch, change: _Change, reported: tuple[int, ...], rest: np.ndarray
+) -> bool:
     """Return whether a change is separate from those that were already reported.
 
-    It must concern other columns than those in `told`, and stay significant within the rows in
+    It must concern other columns than those in `reported`, and stay significant within the rows in
     `rest`.
     """
-    if change.measure.column in told or (
-        change.measure.is_share and set(told) & set(change.segment.levels)
+    if change.measure.column in reported or (
+        change.measure.is_share and set(reported) & set(change.segment.levels)
     ):
         return False
     among = change.segment.among & rest
-    return bool(rest.all() or beyond_chance(batch.neg_log_p(change.measure, among), 1))
+    return bool(rest.all() or corrected_evidence(batch.neg_log_p(change.measure, among), 1))
 
 
 def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:

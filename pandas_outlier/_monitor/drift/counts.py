@@ -8,7 +8,7 @@ import pandas as pd
 from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._display.values import quote_value, show_column, show_count
-from pandas_outlier._monitor.drift.backtest import beyond_chance, deviation
+from pandas_outlier._monitor.drift.backtest import backtest, corrected_evidence
 from pandas_outlier._monitor.drift.batch import Batch
 from pandas_outlier._monitor.drift.periods import Periods
 from pandas_outlier._table.column import Column
@@ -22,7 +22,9 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
     """Return a finding if the batch has too few or too many of the rows that `among` marks.
 
     The whole batch is tested first. If it is ordinary, the day that is farthest from the median of
-    its weekday is tested, with a Bonferroni correction for the number of days.
+    its weekday, on a log scale, is tested with a Bonferroni correction for the number of days.
+    Counts are only tested where the user gave a `time`, since only then is a batch known to hold
+    all the rows of its days.
     """
     periods, days = batch.periods, batch.periods.days
     if batch.rows.time is None or not periods.is_dated:
@@ -31,7 +33,7 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
         return None
     # In a sparse feed an empty day is a count of zero, and not a holiday.
     whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
-    if (found := _judged(batch, whole, among, 1)) or len(days.own) == 1:
+    if (found := _tested(batch, whole, among, 1)) or len(days.own) == 1:
         return found
     rows = pd.Series(days.of_rows[batch.is_new]).value_counts()
     usual = pd.Series(days.of_rows[batch.is_old]).value_counts()
@@ -45,7 +47,7 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
     usual = usual.groupby(usual.index % WEEKDAYS).median().reindex(rows.index % WEEKDAYS)
     worst = rows.index[np.nan_to_num(np.abs(np.log1p(rows.array) - np.log1p(usual.array))).argmax()]
     one_day = Periods(days._replace(own=np.array([worst])), batch.is_new & (days.of_rows == worst))
-    return _judged(batch, one_day, among, len(rows))
+    return _tested(batch, one_day, among, len(rows))
 
 
 def _is_an_hour_of_clock_change(batch: Batch) -> bool:
@@ -81,18 +83,18 @@ def _relative_error(
     return errors
 
 
-def _judged(batch: Batch, periods: Periods, among: np.ndarray, tries: int) -> TableFinding | None:
+def _tested(batch: Batch, periods: Periods, among: np.ndarray, n_tests: int) -> TableFinding | None:
     """Backtest the log of the row count, and return a finding if it is significantly off.
 
-    `tries` is the number of tests for the Bonferroni correction. If the history is too short for
+    `n_tests` is the number of tests for the Bonferroni correction. If the history is too short for
     periods as long as the batch, the batch's count is scaled down to their length.
     """
     rows, days = periods.sums(among), periods.days
     own, longer = int(rows[-1]), len(days.own) / periods.length
     rows[-1] /= longer
     noise = _relative_error(batch, periods, among, rows)
-    change, neg_log_p = deviation(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
-    if abs(change) < math.log(_LARGE) or not (neg_log_p := beyond_chance(neg_log_p, tries)):
+    change, neg_log_p = backtest(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
+    if abs(change) < math.log(_LARGE) or not (neg_log_p := corrected_evidence(neg_log_p, n_tests)):
         return None
     label, usual = batch.columns[-1].label, longer * math.expm1(math.log1p(rows[-1]) - change)
     start = quote_value(Field(label, "date"), days.own[0] * DAY + days.opening, 0)

@@ -29,9 +29,10 @@ def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
 
     A group is the rows of one day that share a value in the grouping column. That column may be an
     order number or a timestamp, but any attribute of the group will do where the table has neither.
-    Of the columns whose values cluster within the history's days, the one with the largest groups
-    is used. Properties of the day itself, such as its date or its weather, do not qualify: the
-    backtest already measures how much days differ.
+    A column qualifies if two rows of one day share its value far more often than any two rows do,
+    and the one with the largest groups is used. Properties of the day itself, such as its date or
+    its weather, must not qualify, because the backtest already measures how much days differ. So a
+    day must have several groups, or else a number of them that varies at random.
     """
     is_old, alone = periods.days.is_counted, np.arange(len(periods.slots))
     days = periods.slots

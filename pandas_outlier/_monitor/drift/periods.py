@@ -11,7 +11,7 @@ from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, YEAR
 
 _MONTHS = 12
 # A history must hold this many periods that do not overlap. They are shortened until it does.
-LEAST_PERIODS = 4
+MIN_PERIODS = 4
 # The backtest uses this many of the latest periods: just over a year, to see every season.
 _MOST_PERIODS = 380
 # A steady forecast uses this many peers, which covers each weekday twice.
@@ -62,7 +62,8 @@ def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
     share = _STRAGGLERS / max(1, np.ptp(np.quantile(new, [_STRAGGLERS, 1 - _STRAGGLERS])) // DAY)
     first, last = np.quantile(new, [share, 1 - share], method="nearest").tolist()
     opening, hours = first % DAY // HOUR * HOUR, last // HOUR - first // HOUR
-    # A day that was cut short opens as any other does. A job that runs each hour stays within it.
+    # The feed's day starts at midnight, or after hours in which the history has hardly any rows.
+    # A batch that stays within one hour of the clock is an hourly job, even if it starts then.
     is_after_idle = np.mean((first - HOUR - old) % DAY < _PART_OF_A_DAY / 2) < _STRAGGLERS
     is_cut_short = hours and (is_after_idle or not opening)
     if 0 < last - first < _PART_OF_A_DAY and not is_cut_short:
@@ -74,12 +75,21 @@ def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
 class Periods:
     """Overlapping windows of the history, one starting on each day, followed by the batch.
 
-    `length` is the number of days in a period, and `lead` the forecast horizon in days. A forecast
-    is the median of some other periods, its peers. Each forecasting method chooses other peers: the
-    last 14 periods, the last 3, those that start on the same weekday, the nearest that starts in
-    the same month, or the last 14 that do not overlap. Early periods that lack earlier peers take
-    later ones.
+    A forecast is the median of some other periods, its peers. Each forecasting method chooses other
+    peers: the last 14 periods, the last 3, those that start on the same weekday, the nearest that
+    starts in the same month, or the last 14 that do not overlap. The attributes are:
+
+    - `numbers`: the history's days, in order.
+    - `length` and `lead`: the days in a period, and the forecast horizon in days.
+    - `slots`: each row's position in `numbers`. The batch's rows get the next position, and rows
+      that belong to no period the one after that.
+    - `blocks`: the same for consecutive periods that do not overlap, instead of days.
+    - `backtested`: the slice of the periods that are forecast. `is_a_year_ago` marks those of them
+      that start within a week of a year before the batch.
+    - `is_recent`: a mask of the rows in the last 14 periods, or without dates of all the history.
     """
+
+    backtested = slice(-_MOST_PERIODS, None)
 
     def __init__(self, days: Days, is_new: np.ndarray, *, with_empty_days: bool = False) -> None:
         """Cut the history into periods, and choose the peers from which each is forecast.
@@ -92,39 +102,45 @@ class Periods:
             numbers = np.arange(numbers[0], numbers[-1] + 1)
             days = days._replace(own=np.arange(days.own[0], days.own[-1] + 1))
         self.days, self.numbers, self.is_dated = days, numbers, days.opening is not None
-        # For each row: its day's position, or the next for the batch, or the next again if unused.
         self.slots = np.select(
             [is_new, days.is_counted],
             [len(numbers), numbers.searchsorted(days.of_rows)],
             len(numbers) + 1,
         )
-        self.length = max(1, min(len(days.own), len(numbers) // LEAST_PERIODS))
-        # The same for consecutive periods that do not overlap.
+        self.length = max(1, min(len(days.own), len(numbers) // MIN_PERIODS))
         self.blocks = np.where(days.is_counted, self.slots // self.length, self.slots)
         starts = np.append(numbers[: len(numbers) - self.length + 1], days.own[0])
-        self.judged = judged = slice(-_MOST_PERIODS, None)
-        # Each period is forecast from as far back as the batch is, and never by its own days.
         self.lead = max(self.length, days.own[-self.length] - starts[-2])
-        ago = starts[judged, None] - starts[:-1]
+        self.is_a_year_ago = np.abs(starts[-1] - starts[self.backtested] - YEAR / DAY) < WEEKDAYS
+        self._peers = self._choose_peers(starts)
+        self.is_recent = days.is_counted
+        if self.is_dated:
+            recent = self._peers[0][-1]
+            recent_days = recent[recent >= 0, None] + np.arange(self.length)
+            self.is_recent = np.isin(self.slots, recent_days)
+
+    def _choose_peers(self, starts: np.ndarray) -> list[np.ndarray]:
+        """Return for each forecasting method the peers of each backtested period, padded with -1.
+
+        `starts` holds the first day of each period. To make the backtest fair, a period is forecast
+        from as far back as the batch is. So the best peer starts `lead` days earlier. Peers that
+        start later than that are a last resort, and those that overlap the period are never used.
+        """
+        ago = starts[self.backtested, None] - starts[:-1]
         remoteness = np.abs(np.abs(ago) - self.lead) + np.select(
             [np.abs(ago) < self.length, ago < self.lead], [np.inf, np.ptp(starts)]
         )
-        self._peers = [_nearest(remoteness, _MANY), _nearest(remoteness, _FEW)]
-        self.is_a_year_ago = np.abs(starts[-1] - starts[judged] - YEAR / DAY) < WEEKDAYS
+        peers = [_nearest(remoteness, _MANY), _nearest(remoteness, _FEW)]
         if self.is_dated:
             months = starts.astype("M8[D]").astype("M8[M]").astype(int) % _MONTHS
             for phases, count in ((starts % WEEKDAYS, WEEKDAYS), (months, 1)):
-                is_alike = phases[judged, None] == phases[:-1]
-                self._peers.append(_nearest(np.where(is_alike, remoteness, np.inf), count))
+                is_alike = phases[self.backtested, None] == phases[:-1]
+                peers.append(_nearest(np.where(is_alike, remoteness, np.inf), count))
         if self.length > 1:
             # Overlapping periods share their sampling error. Only separate ones average it out.
             is_separate = np.arange(len(starts) - 1)[::-1] % self.length == 0
-            self._peers.append(_nearest(np.where(is_separate, remoteness, np.inf), _MANY))
-        # The history's rows that a sentence compares the batch with.
-        self.is_like = days.is_counted
-        if self.is_dated:
-            recent = self._peers[0][-1]
-            self.is_like = np.isin(self.slots, recent[recent >= 0, None] + np.arange(self.length))
+            peers.append(_nearest(np.where(is_separate, remoteness, np.inf), _MANY))
+        return peers
 
     def rests_on_a_short_period(self, method: int) -> bool:
         """Return whether this method forecasts the batch mainly from periods that were cut short.
@@ -152,7 +168,7 @@ class Periods:
             ordered = np.sort(known[peers])
             last = np.isfinite(ordered).sum(axis=1, keepdims=True) - 1
             middle = np.take_along_axis(ordered, np.hstack([last, last + 1]) // 2, axis=1)
-            errors.append(figures[self.judged] - middle.mean(axis=1))
+            errors.append(figures[self.backtested] - middle.mean(axis=1))
         # A period with no peer of its weekday or month is forecast as any other.
         return np.where(np.isnan(errors), errors[0], errors)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.table_checks.duplicates import later_copies, repeat_finding, row_hashes
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
+from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns
 from pandas_outlier._display.values import show_share
 from pandas_outlier._engine.case import Case
-from pandas_outlier._monitor.drift.backtest import beyond_chance
+from pandas_outlier._monitor.drift.backtest import corrected_evidence
 from pandas_outlier._monitor.drift.batch import Batch
 from pandas_outlier._table.column import combined_codes
 from pandas_outlier._table.sealed import is_format_only
@@ -19,7 +19,7 @@ from pandas_outlier._table.sealed import is_format_only
 # A history without copies may still have a rate of this many in all its rows (the rule of three).
 _UNSEEN_COPIES = 3
 # Copies come in bursts, so their p-value is corrected as if for this many tests.
-_TRIES = 10
+_BURST_TESTS = 10
 
 
 def repeated_rows(batch: Batch, others: OtherColumns) -> list[TableFinding]:
@@ -42,7 +42,7 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
     before = 1 - len(pd.unique(old)) / len(old)
     # More rows meet more often. With a date in them they meet only within it, and so as often.
     if not any(column.kind == "date" for column in case.rows.columns):
-        some = np.random.default_rng(0).permutation(old)[: max(len(new), RARELY // 2)]
+        some = np.random.default_rng(0).permutation(old)[: max(len(new), EVIDENCE_ODDS // 2)]
         before = 1 - len(pd.unique(some)) / len(some)
     likely = 1 - (1 - min(1, before + _UNSEEN_COPIES / len(old))) ** max(1, len(new) / len(old))
     likely = min(2 * likely, (1 + likely) / 2)
@@ -51,7 +51,7 @@ def _in_a_batch(case: Case, keys: np.ndarray, others: OtherColumns) -> Iterator[
         found["are in the baseline already"] = np.flatnonzero(np.isin(new, old))
     for what, rows in found.items():
         neg_log_p = _binomial_tail_bound(len(rows), len(new), likely)
-        if len(rows) > max(2, likely * len(new)) and neg_log_p > math.log(RARELY):
+        if len(rows) > max(2, likely * len(new)) and neg_log_p > math.log(EVIDENCE_ODDS):
             words = f"{what}; in the baseline, {show_share(before)} of rows are repeats"
             yield repeat_finding(first + rows, len(new), neg_log_p, "rows", words)
             return
@@ -96,7 +96,9 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> Iterator[TableFinding]:
     own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
     usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
     chance = (usual.sum() + 1) / (len(usual) + 2)
-    neg_log_p = beyond_chance(-np.log(chance) * len(np.unique(batch.groups[new])), _TRIES)
+    neg_log_p = corrected_evidence(
+        -np.log(chance) * len(np.unique(batch.groups[new])), _BURST_TESTS
+    )
     if neg_log_p and not (own.value_counts() % 2).any():
         rows = new[own.groupby(own).cumcount() % 2 == 1]
         words = "repeat an earlier row of the batch, as if it had been loaded twice"

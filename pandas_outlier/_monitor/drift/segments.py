@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure, angle
+from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, Measure, angle
 from pandas_outlier._table.column import combined_codes
 
 # To bound the work, only this many categorical columns define segments, and half as many define
@@ -17,7 +17,7 @@ _LEAST_SHARE = 0.02
 # A segment must explain this many times as much as a wider one, so that simple ones are preferred.
 _NARROWER = 1.15
 # For each measure, this many of the most promising segments are backtested.
-_JUDGED = 3
+_BACKTESTED = 3
 # A segment accounts for a loss of rows if this share of the lost rows were its own.
 _MOST_OF_IT = 0.8
 # A segment accounts for a shift if the other rows show less than this share of it.
@@ -27,9 +27,9 @@ _LEFT = 0.5
 class Segment(NamedTuple):
     """A subset of the rows, defined by the levels of up to two columns."""
 
-    levels: dict[int, int]  # By column. The whole table has none.
+    levels: dict[int, int]  # A level code for each of those columns. The whole table has none.
     among: np.ndarray  # A mask of its rows.
-    gain: float  # How much of the batch its change explains: the square of it, in standard errors.
+    gain: float  # How much its change explains: the squared z-score, less a penalty.
 
 
 class Segments:
@@ -47,7 +47,7 @@ class Segments:
         categories = sorted(filter(sizes.get, columns), key=sizes.__getitem__)[:_MOST_COLUMNS]
         pairs = combinations(categories[: _MOST_COLUMNS // 2], 2)
         self.columns = columns
-        self._batch, self._rows = batch, np.flatnonzero(batch.is_like | batch.is_new)
+        self._batch, self._rows = batch, np.flatnonzero(batch.is_recent | batch.is_new)
         rows, is_new = self._rows, batch.is_new[self._rows]
         self.levels, members = [dict[int, int]()], [np.arange(len(rows))]
         for group in [*zip(categories), *pairs]:
@@ -61,7 +61,7 @@ class Segments:
         self._members = csr_array((np.ones(len(slots)), slots, ends))
         self._sides = np.column_stack([~is_new, is_new])
         groups = [len(np.unique(batch.groups[rows[own[is_new[own]]]])) for own in members]
-        self._is_large = np.array(groups) >= LEAST_ROWS
+        self._is_large = np.array(groups) >= MIN_ROWS
         self._penalties = _NARROWER ** np.array(list(map(len, self.levels)))
 
     def likeliest(self, measure: Measure) -> list[Segment]:
@@ -72,29 +72,29 @@ class Segments:
         """
         changes, _, gains = self._changes(measure)
         is_tried = self._is_large & [measure.column not in levels for levels in self.levels]
-        is_tried &= measure.is_share or measure.is_center
+        is_tried &= measure.is_share or measure.is_center  # Spreads are too noisy in segments.
         is_tried[0] = True
-        # The mix within a segment moves its center more than the table's.
+        # The mix of rows moves a segment's center more than the table's, so it must move further.
         large = measure.large * self._penalties ** (2 if measure.is_center else 0)
         ranked = np.argsort(-gains, kind="stable")
         ranked = ranked[(is_tried & (np.abs(changes) > large))[ranked]]
         return [
             Segment(self.levels[k], self._among(self.levels[k]), gains[k])
             for place, k in enumerate(ranked)
-            if place < _JUDGED or not k
+            if place < _BACKTESTED or not k
         ]
 
-    def carrier(self, center: Measure) -> tuple[Segment, float] | None:
+    def responsible(self, center: Measure) -> tuple[Segment, float] | None:
         """Return the segment that accounts for a shift in the whole batch, and its own shift.
 
         The segment may have any size, but little of the shift must be left without it. Return None
         if no segment qualifies.
         """
         changes, elsewhere, gains = self._changes(center)
-        carries = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _LEFT)
-        k = np.where(carries, gains, 0).argmax()
+        accounts = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _LEFT)
+        k = np.where(accounts, gains, 0).argmax()
         found = Segment(self.levels[k], self._among(self.levels[k]), max(gains[0], gains[k]))
-        return (found, changes[k]) if carries[k] else None
+        return (found, changes[k]) if accounts[k] else None
 
     def _changes(self, measure: Measure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return three arrays: each segment's change, the change outside it, and its gain.
@@ -125,6 +125,7 @@ class Segments:
         return (self.levels[k], float(before[k]), float(now[k])) if is_lost[k] else None
 
     def _among(self, levels: dict[int, int]) -> np.ndarray:
+        """Return a mask of all the rows, old and new, that have these levels."""
         among = np.ones_like(self._batch.is_new)
         for j, code in levels.items():
             among &= self._batch.columns[j].values == code

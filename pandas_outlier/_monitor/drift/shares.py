@@ -11,7 +11,7 @@ from pandas_outlier._audit.table_checks.finding import TableFinding, show_some
 from pandas_outlier._display.values import quote_value, show_column, show_share
 from pandas_outlier._engine.findings.comparison import Cell
 from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, angle
-from pandas_outlier._monitor.drift.periods import LEAST_PERIODS
+from pandas_outlier._monitor.drift.periods import MIN_PERIODS
 from pandas_outlier._table.column import Column
 
 # A share must change by this effect size (Cohen's h, "small" by convention): from 50% to 60%, from
@@ -25,12 +25,12 @@ _DUE = 0.9
 # new levels is unknown, so they are not tested.
 _CLOSED_LIST = 100
 # A new level may be an absent one's new name if their shares differ by less than this factor.
-_LIKE_SHARES = 3
+_SIMILAR_SHARES = 3
 # A sentence omits levels with less than this share of the rows of the largest that it names.
 _MINOR = 0.05
 
 
-def gaps(batch: Batch, j: int) -> Iterator[Measure]:
+def missing_values(batch: Batch, j: int) -> Iterator[Measure]:
     """Yield the share of missing values in column `j`, if it has any."""
     column = batch.columns[j]
     if column.missing.any():
@@ -77,43 +77,46 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
 
     Shares are taken among the rows that have a value. The Bonferroni correction is weighted: a
     level with share p counts as 1 / p tests, up to the number of levels, so common levels are
-    tested with more power. A level that should have come and is absent is tested first, and however
-    small it is.
+    tested with more power. A level is absent if the batch lacks it although it came on nearly every
+    recent day, or would nearly always be drawn. It is tested first, however small it is.
     """
     column = batch.columns[j]
     before, now, ever = (
         np.bincount(column.values, among & ~column.missing, len(column.field.levels))
-        for among in (batch.is_like, batch.is_new, batch.case.reference)
+        for among in (batch.is_recent, batch.is_new, batch.case.reference)
     )
     before, now, known = before / before.sum(), now / now.sum(), np.flatnonzero(ever)
-    days = pd.Series(batch.periods.slots[batch.is_like])
-    came = days.groupby(column.values[batch.is_like]).nunique().reindex(range(len(now))).to_numpy()
+    days = pd.Series(batch.periods.slots[batch.is_recent])
+    days_seen = (
+        days.groupby(column.values[batch.is_recent]).nunique().reindex(range(len(now))).to_numpy()
+    )
     # Each group of the batch is one draw, so chance alone leaves out most of the rare levels.
     chance_of_none = (1 - before) ** len(np.unique(batch.groups[batch.is_new]))
     is_expected = (chance_of_none < 1 - _DUE) & (angle(before) > _LARGE)
-    is_absent = (now == 0) & (before > 0) & (is_expected | (came >= _DUE * days.nunique()))
+    is_absent = (now == 0) & (before > 0) & (is_expected | (days_seen >= _DUE * days.nunique()))
     turnover = partial(_turnover, column, j, is_absent, (ever == 0) & (now > 0))
     changes = angle(now) - angle(before)
-    # Of two levels that changed alike, the one that fell is named. Of a flag, the true one.
+    # Known levels come first, the absent ones before the others, and then by the size of their
+    # change. Of two levels that changed alike, the one that fell is named.
     ranked = np.lexsort((changes, -np.abs(changes).astype(np.float32), ~is_absent, ever == 0))
     for code in ranked[: min(len(known), _MOST_LEVELS)].tolist():
         scores = np.where(column.missing, np.nan, column.values == code)
-        measure = _share(batch, j, code, scores)._replace(tries=min(len(known), 1 / before[code]))
-        if column.field.is_boolean:
+        measure = _share(batch, j, code, scores)._replace(n_tests=min(len(known), 1 / before[code]))
+        if column.field.is_boolean:  # One test covers both levels, and is worded for True.
             if column.field.level_name(code) == "True" or len(known) == 1:
                 yield measure
         elif is_absent[code]:
             yield measure._replace(
                 large=min(_LARGE, before[code]),
                 describe=turnover,
-                tries=min(measure.tries, _MOST_LEVELS),
+                n_tests=min(measure.n_tests, _MOST_LEVELS),
             )
         else:
             yield measure
     if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
         return
     scores = _unseen(batch, j)
-    if now[ever == 0].sum() > pd.Series(scores[batch.is_like]).mean():
+    if now[ever == 0].sum() > pd.Series(scores[batch.is_recent]).mean():
         yield Measure(j, scores, _LARGE, turnover, is_share=True)
 
 
@@ -127,7 +130,7 @@ def _unseen(batch: Batch, j: int) -> np.ndarray:
     column, periods = batch.columns[j], batch.periods
     days = np.where(batch.is_new, np.inf, np.where(batch.is_old, periods.days.of_rows, -np.inf))
     first = pd.Series(days).groupby(column.values).transform("min")
-    start = periods.numbers[len(periods.numbers) // LEAST_PERIODS]
+    start = periods.numbers[len(periods.numbers) // MIN_PERIODS]
     known_by = (days - periods.lead).clip(start, periods.numbers[-1])
     return np.where(column.missing, np.nan, first > known_by)
 
@@ -145,7 +148,7 @@ def _turnover(
     rows = new[is_unseen[column.values[new]]]
     gone, before = _main_levels(column, old, old[is_absent[column.values[old]]])
     come, now = _main_levels(column, new, rows)
-    if before > _LIKE_SHARES * now:
+    if before > _SIMILAR_SHARES * now:
         share = show_share(float(np.mean(column.values[old] == gone[0].value)))
         text = (
             f"{name} is {_show(gone[0])} in none of {sides.new_rows}; {sides.in_history}, {share}."
@@ -159,7 +162,7 @@ def _turnover(
         "in the baseline, never."
     )
     key = f"more {come[0].name}" if len(come) == 1 else "more new levels"
-    if now < _LIKE_SHARES * before:
+    if now < _SIMILAR_SHARES * before:
         text += (
             f" It looks like a new name for {show_some(gone, _show)}, "
             f"which had {show_share(before)} and is absent."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pandas_outlier._audit.table_checks.finding import RARELY, TableFinding
+from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._display.values import quote_value, show_column
 from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, local_seconds
 from pandas_outlier._monitor.later_dates import is_far_off
@@ -31,7 +31,7 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
     weights = batch.weights * ~column.missing
     before, now = (
         np.sqrt(np.bincount(hours, weights * among, _HOURS) / (weights @ among))
-        for among in (batch.is_like, batch.is_new)
+        for among in (batch.is_recent, batch.is_new)
     )
     distances = [np.linalg.norm(now - np.roll(before, late)) for late in range(_HOURS)]
     late = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
@@ -65,7 +65,7 @@ def far_off_time(batch: Batch) -> Iterator[TableFinding]:
             f"{show_column(time.label)} is years outside the baseline in {len(far):,} of the "
             f"{batch.is_new.sum():,} rows, such as {example}."
         )
-        columns, neg_log_p = (len(batch.columns) - 1,), math.log(RARELY * (1 + len(far)))
+        columns, neg_log_p = (len(batch.columns) - 1,), math.log(EVIDENCE_ODDS * (1 + len(far)))
         yield TableFinding(
             "shift", columns, neg_log_p, text, key="far off", figure=len(far), rows=far.tolist()
         )

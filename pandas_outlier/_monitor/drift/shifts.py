@@ -12,7 +12,7 @@ from pandas_outlier._common.statistics import present
 from pandas_outlier._display.values import quote_value, show_column
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
-from pandas_outlier._monitor.drift.batch import LEAST_ROWS, Batch, Measure, Sides
+from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, Measure, Sides
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digits import recorded_decimals
 
@@ -23,11 +23,11 @@ _LARGE_FACTOR = 1.1
 # A spread matters if it changes by this share of itself.
 _LARGE_SPREAD = 0.5
 # Spreads are noisier than centers and less often at fault, so each counts as this many tests.
-_SPREAD_TRIES = 4
+_SPREAD_TESTS = 4
 # Beyond this many median absolute deviations, a value counts by its logarithm.
-_KNEE = 3
+_LINEAR_RANGE = 3
 # A numeric predictor is cut into this many quantile bins.
-_CLASSES = 30
+_BINS = 30
 # A predictor is only used if it leaves at most this share of the variance.
 _LEFT = 0.3
 # A sentence describes a spread by the range that leaves out this share at each end.
@@ -46,7 +46,8 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     Values are standardized robustly and passed through arcsinh, which is linear near the center and
     logarithmic in the tails, so that a few extreme values cannot move the mean. Fillers are left
     out. So are zeros, where they are the smallest or the dominant value, since their share is
-    tested apart.
+    tested apart. The smallest shift that matters is 0.4 standard deviations of the scores or, for
+    positive amounts, the effect of a 10% rise if that is smaller.
     """
     column = batch.columns[j]
     coding = fit_coding(column.take(batch.is_old))
@@ -55,10 +56,10 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     )
     zero = 0 if is_positive or coding.mode == 0 else math.nan
     values = np.where(np.isin(column.values, [*coding.fillers, zero]), np.nan, column.values)
-    if len(known := present(values[batch.is_old])) < LEAST_ROWS:
+    if len(known := present(values[batch.is_old])) < MIN_ROWS:
         return
     amounts, usual, raised = (
-        coding.scale(own) / _KNEE for own in (values, known, known * _LARGE_FACTOR)
+        coding.scale(own) / _LINEAR_RANGE for own in (values, known, known * _LARGE_FACTOR)
     )
     scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
     if is_positive:
@@ -68,7 +69,7 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     if coding.few_values is None and not coding.heaps:
         spreads = _absolute_deviations(batch, amounts)
         large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
-        yield Measure(j, spreads, large, partial(describe, spreads, True), tries=_SPREAD_TRIES)
+        yield Measure(j, spreads, large, partial(describe, spreads, True), n_tests=_SPREAD_TESTS)
 
 
 def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
@@ -87,7 +88,7 @@ def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
         parts = combined_codes([periods.slots, days])
         sizes = values.groupby(parts).transform("count")
     distances = np.abs(amounts - values.groupby(parts).transform("median").to_numpy())
-    return np.where(sizes < LEAST_ROWS, np.nan, np.arcsinh(distances))
+    return np.where(sizes < MIN_ROWS, np.nan, np.arcsinh(distances))
 
 
 def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -> Measure | None:
@@ -103,9 +104,10 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
     is_training = batch.is_old & ~np.isnan(center.scores)
     best, own = scores, np.where(is_training, scores, 0)
     for other in (batch.columns[j] for j in compared if j != center.column):
-        edges = np.sort(other.values[is_training])[:: 1 + is_training.sum() // _CLASSES]
+        edges = np.sort(other.values[is_training])[:: 1 + is_training.sum() // _BINS]
         codes = other.values if other.is_category else edges.searchsorted(other.values)
         same_day = combined_codes([codes, batch.periods.slots])
+        # These are the sum and the count of the history's scores in the same bin, on other days.
         total, rows = (
             np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
             for each in (own, is_training)
@@ -113,16 +115,17 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
         seen = pd.Series(other.values[is_training])
         # A number beyond the history's predicts nothing: both may have risen together.
         is_known = (other.values >= seen.min()) & (other.values <= seen.max()) & ~other.missing
-        rest = (scores - total / rows).where((rows > 0) & is_known)
-        if rest[is_training].fillna(scores).var() < min(
+        residuals = (scores - total / rows).where((rows > 0) & is_known)
+        if residuals[is_training].fillna(scores).var() < min(
             best[is_training].var(), _LEFT * scores[is_training].var()
         ):
-            best = rest
-    # Were it the other column that changed, the two would not move alike.
-    plain, steady = (
-        each[batch.is_new].mean() - each[batch.is_like].mean() for each in (scores, best)
+            best = residuals
+    # The residuals must have shifted about as much as the scores. If not, it may be the predictor
+    # that changed.
+    plain, adjusted = (
+        each[batch.is_new].mean() - each[batch.is_recent].mean() for each in (scores, best)
     )
-    is_alike = best is not scores and _LEFT < steady / plain < 1 / _LEFT
+    is_alike = best is not scores and _LEFT < adjusted / plain < 1 / _LEFT
     return center._replace(scores=best.to_numpy()) if is_alike else None
 
 

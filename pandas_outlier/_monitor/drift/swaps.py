@@ -22,8 +22,9 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
     """
 
     def distance(new: int, old: int) -> float:
+        """Return how far column `new` in the batch is from column `old` in the history."""
         own, usual = (
-            _profile(batch, k, mask) for k, mask in ((new, batch.is_new), (old, batch.is_like))
+            _profile(batch, k, mask) for k, mask in ((new, batch.is_new), (old, batch.is_recent))
         )
         return own.sub(usual, fill_value=0).abs().sum()
 
@@ -31,7 +32,6 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
     for k, other in enumerate(batch.columns):
         if other.kind != batch.columns[j].kind or other.kind == "date" or distance(j, k) >= own:
             continue
-        # Changing them back must bring each nearer, and halve their distance from the history.
         its, back = distance(k, k), distance(k, j)
         if back < its and 2 * (back + distance(j, k)) < own + its:
             pair = min(j, k), max(j, k)
