@@ -21,6 +21,7 @@ from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table
 from pandas_outlier._explain.api import explain_flagged
+from pandas_outlier._explain.triage import NO_TRIAGE, triage
 from pandas_outlier._rules.api import describe_table
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.views.data import RuleData
@@ -70,17 +71,18 @@ def report(
 ) -> Report:
     """Return a report on what `find` says of the frame, or `explain` of its flagged rows.
 
-    With flags, the report also has the rules that describe the flagged rows, if they are good.
+    With flags, the report also groups those rows into types, and has any good rules for them.
     """
     with effort.start() as run:
         compared = read_compared(frame, flagging, choice, options, run)
-        used, rules = [], None
+        used, rules, types = [], None, NO_TRIAGE
         if flagging is None:
             row_findings, reviewer = find_suspects(frame, compared, options, asking.finding, run)
         else:
-            row_findings = explain_flagged(compared, options, run).row_findings
-            reviewer = Reviewer(asking.finding.review, row_findings.case, frame)
-            row_findings = reviewer.kept(row_findings, None, len(frame))
+            explanation = explain_flagged(compared, options, run)
+            reviewer = Reviewer(asking.finding.review, explanation.row_findings.case, frame)
+            row_findings = reviewer.kept(explanation.row_findings, None, len(frame))
+            types = triage(explanation, row_findings, frame.index)
             rules = _good_rules(frame, compared, options.seed, run)
             flags = row_values(frame, Names(frame), "outlier_col", flagging.outlier_col)
             if flags.position is not None:
@@ -99,6 +101,7 @@ def report(
             also_used=used,
             unread=[frame.columns[j] for j, own in compared.table.left_out.items() if own is None],
             rules=rules,
+            triage=types,
         )
         return make_report(judged, asking.title, run)
 

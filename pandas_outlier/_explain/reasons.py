@@ -16,14 +16,19 @@ from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._explain.relations import relation_findings
 from pandas_outlier._explain.unusual_cells import CLEAR, NamedCell, UnusualCells
 
+# Having a value at all is the point where this many reference rows lack one for each that has one.
+_MOSTLY_MISSING = 9
+
 
 class RowReason(NamedTuple):
     """Why one row stands out."""
 
     findings: list[Finding]  # The leading one first. An ordinary row has one, which is not clear.
+    opening: Finding | None  # The range that the lead's cell is outside, if the lead omits it.
     features: list[int]  # Those of the leading finding, and then those of `also`.
     also: list[Comparison]  # Further unusual cells, each against its own column.
     more_outside: int  # The number of other features in which it is beyond the reference range.
+    n_unusual: int  # The number of its cells that fewer than one reference row in twenty match.
     strength: float
 
 
@@ -40,8 +45,9 @@ class Explanation:
 def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Explanation:
     """Return what is most unusual about each asked row, compared with the reference rows.
 
-    In the scores, a cell that is part of a leading relation counts at least as much as a value at
-    the end of the reference range. So it ranks above ordinary cells, and below those beyond it.
+    In the scores, a cell that a leading relation blames counts at least as much as a value at the
+    end of the reference range. So it ranks above ordinary cells, and below those beyond it. The
+    relation's other cells count as much where nothing else sets the row apart.
     """
     scope = engine.scope
     targets = [j for j in scope.targets if j < len(case.rows.features)]
@@ -57,9 +63,10 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
         found = [finding for finding in by_row.get(row, ()) if finding.is_clear]
         findings = _merged(plain, found, is_gross[i])
         outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
-        reasons.append(_reason(findings, plain, outside, scope.max_features))
+        n_unusual = np.count_nonzero(cells.scores[i] > CLEAR)
+        reasons.append(_reason(findings, plain, outside, n_unusual, scope.max_features))
         if findings[0] in found:
-            slots = np.isin(targets, findings[0].columns)
+            slots = np.isin(targets, findings[0].columns[: 1 if plain[0].is_clear else None])
             scores[i, slots] = scores[i, slots].clip(cells.edge[i])
     row_findings = replace(related, by_row=[reason.findings for reason in reasons])
     return Explanation(reasons, row_findings, targets, scores)
@@ -84,9 +91,6 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
         finding.notes = f" {few} {{small}}, so it is compared with the whole table."
         finding.parts = {"few": Count(count, "{row}"), "small": context}
     return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
-
-
-_MOSTLY_MISSING = 9
 
 
 def _merged(plain: list[Finding], found: list[Finding], is_gross: bool) -> list[Finding]:
@@ -127,7 +131,11 @@ def _says_more(rival: Finding, plain: Finding, is_gross: bool) -> bool:
 
 
 def _reason(
-    findings: list[Finding], plain: list[Finding], outside: set[int], max_features: int
+    findings: list[Finding],
+    plain: list[Finding],
+    outside: set[int],
+    n_unusual: int,
+    max_features: int,
 ) -> RowReason:
     """Return the row's reason. `outside` has the features in which it is beyond the range.
 
@@ -136,10 +144,14 @@ def _reason(
     """
     lead = findings[0]
     if not lead.is_clear:
-        return RowReason(findings, [], [], 0, 1.0)
+        return RowReason(findings, None, [], [], 0, n_unusual, 1.0)
     further = [own for own in plain if own.is_clear and own.columns[0] not in lead.columns]
     further = further[: max_features - len(lead.columns)]
     features = [*lead.columns, *(finding.columns[0] for finding in further)]
     also = [finding.comparison for finding in further if finding.comparison]
     strength = max(finding.evidence for finding in findings) / CLEAR
-    return RowReason(findings, features, also, len(outside - set(features)), strength)
+    is_far_out = bool(lead.words) and lead.columns[0] == plain[0].columns[0] in outside
+    opening = plain[0] if is_far_out else None
+    return RowReason(
+        findings, opening, features, also, len(outside - set(features)), n_unusual, strength
+    )

@@ -22,8 +22,8 @@ from pandas_outlier._table.column import context_codes
 # A row gets a reason if at most this share of the reference rows score as high.
 _ALPHA = 0.05
 CLEAR = -math.log(_ALPHA)
-# A cell is gross if it is far, or beyond the range with a score that one row in 200 reaches.
-_GROSS = math.log(200)
+# One row in 200 has this evidence. It is asked for where a mistake would crowd out a true reason.
+_BEYOND_DOUBT = math.log(200)
 # A row that stands out as a whole is described by its cells that one value in ten matches.
 _NOTABLE = math.log(10)
 # The second statistic sums this many cells, as a fault that spreads to a few columns would move.
@@ -40,7 +40,7 @@ class NamedCell(NamedTuple):
     column: int
     evidence: float  # -log of the probability that a reference row scores as high.
     is_one_of_many: bool  # The evidence is that of the row's cells together.
-    is_gross: bool  # No subtler reason may come before it.
+    is_gross: bool  # Its row has a far cell, or stands out beyond doubt. No subtler reason leads.
 
 
 class UnusualCells:
@@ -93,25 +93,28 @@ class UnusualCells:
     def named(self, max_features: int) -> list[list[NamedCell]]:
         """Return up to `max_features` cells for each asked row, the most unusual first.
 
-        A cell is named if it would make the row stand out alone, as a far cell always does. If the
-        row still stands out without those, its other notable cells are named too. A row that does
-        not stand out gets its highest cell, with evidence below `CLEAR`.
+        A cell is named if it would make the row stand out alone, as a far cell always does. A row
+        that stands out also gets its cells that are outside the reference range. If it would stand
+        out without the first kind, it gets all its notable cells. A row that does not stand out
+        gets its highest cell, with evidence below `CLEAR`.
         """
         scores, is_far = self.scores, self.excess.round(_DECIMALS) >= FAR
         alone = neg_log_p_by_rank(scores, self._ordinary[0], least_decay=1.0) - self._correction
         alone = np.where(is_far, np.maximum(alone, CLEAR + np.log1p(self.excess)), alone)
-        is_gross, is_clear = is_far | ((self.excess > 0) & (alone > _GROSS)), alone > CLEAR
+        is_clear = alone > CLEAR
         whole, rest = (
             self._best_neg_log_p(own) - self._correction
             for own in (scores, np.where(is_clear, 0, scores))
         )
         is_many = (whole > CLEAR)[:, None] & ~is_clear
-        is_many &= (self.excess > 0) | (((rest > CLEAR)[:, None]) & (scores > _NOTABLE))
+        needs_more = rest > np.where(is_clear.any(axis=1), _BEYOND_DOUBT, CLEAR)
+        is_many &= (self.excess > 0) | (needs_more[:, None] & (scores > _NOTABLE))
         evidence = np.where(is_many, whole[:, None], alone)
+        is_gross = is_far.any(axis=1) | (whole > _BEYOND_DOUBT)
         order = np.lexsort((-scores, ~is_far))[:, :max_features]
         return [
             [
-                NamedCell(self.targets[k], float(evidence[i, k]), is_many[i, k], is_gross[i, k])
+                NamedCell(self.targets[k], float(evidence[i, k]), is_many[i, k], is_gross[i])
                 for k in [k for k in slots if evidence[i, k] > CLEAR] or slots[:1]
             ]
             for i, slots in enumerate(order.tolist())

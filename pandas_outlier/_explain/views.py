@@ -8,7 +8,7 @@ import pandas as pd
 from pandas_outlier._display.values import quote_value, show_count, show_list
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.views.comparisons import conditions_text, statement
-from pandas_outlier._engine.views.sentences import reason_sentence
+from pandas_outlier._engine.views.sentences import main_sentence, reason_sentence
 from pandas_outlier._engine.views.tables import as_texts, long_table
 from pandas_outlier._explain.options import ExplainOptions
 from pandas_outlier._explain.reasons import Explanation, RowReason
@@ -53,13 +53,17 @@ def row_text(reason: RowReason, noun: str) -> str:
     text = reason_sentence(replace(lead, is_clear=True), noun)
     if not lead.is_clear:
         return f"{NO_REASON} {text}"
+    if reason.opening:
+        text = f"{main_sentence(reason.opening, noun)} {text}"
     if reason.also:
         context = reason.also[0].conditions
         among = f" among {noun}s with {conditions_text(context)}" if context else ""
         text += f" Also unusual{among}: {show_list([_clause(own, noun) for own in reason.also])}."
-    if reason.more_outside and len(reason.also) > 1:
+    if reason.also and reason.more_outside:
         more = show_count(reason.more_outside, "more column")
         text += f" It is outside the range of those rows in at least {more}."
+    elif reason.also and lead.kind == "many" and reason.n_unusual > len(reason.features):
+        text += f" In at least {reason.n_unusual:,} columns, under 5% of those rows are as far out."
     return text
 
 

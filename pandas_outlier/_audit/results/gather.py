@@ -28,6 +28,7 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import LookFor
 from pandas_outlier._engine.reasoning import RowFindings
+from pandas_outlier._explain.triage import NO_TRIAGE, Triage
 from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import Column
@@ -58,6 +59,7 @@ class Judged:
     history: HistoryJudge | None = None
     mismatches: Sequence[IssueData] = ()
     rules: RuleData | None = None
+    triage: Triage = NO_TRIAGE
 
 
 def make_report(judged: Judged, title: str | None, run: Run) -> Report:
@@ -111,6 +113,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         table_level=len(table_level),
         left_out=judged.reviewer.left_out,
         rules=judged.rules,
+        triage=judged.triage,
     )
     return Report(data, applier, readings, redactor)
 

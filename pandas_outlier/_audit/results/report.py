@@ -127,7 +127,11 @@ class Report:
         return text.summary(self._data)
 
     def to_dict(self) -> dict[str, Any]:
-        """Return the `title`, `verdict`, `counts`, `issues` and `fixes` as JSON values."""
+        """Return the `title`, `verdict`, `counts`, `issues` and `fixes` as JSON values.
+
+        A report on flagged rows also has their `types`. Each has its number of `rows`, their
+        `positions`, a sentence as `text`, and an `example` with its `position` and `reason`.
+        """
         data = self._data
         counts = {"rows": data.examined, "suspect_rows": data.suspect_rows}
         counts |= {"suspect_cells": len(self._applier.cells), "issues": len(data.issues)}
@@ -137,13 +141,22 @@ class Report:
             "sure_fixes": sum(fix.sure for fix in data.fixes),
         }
         counts["likely_fixes"] = sum(fix.witness is not None for fix in data.fixes)
+        types = [
+            {
+                "rows": len(own.positions),
+                "positions": list(own.positions),
+                "text": own.text,
+                "example": {"position": own.example, "reason": own.example_reason},
+            }
+            for own in data.triage.types
+        ]
         return {
             "title": data.title,
             "verdict": self.verdict,
             "counts": counts | {"left_out": data.left_out},
             "issues": records(self.issues),
             "fixes": records(self.fixes),
-        }
+        } | ({"types": types} if data.look_for is None else {})
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return one self-contained page of under 2 MB, which says what it had to cut.

@@ -10,6 +10,7 @@ import pandas as pd
 
 from pandas_outlier._audit.issues.severity import Severity, Verdict
 from pandas_outlier._engine.options import LookFor
+from pandas_outlier._explain.triage import Triage
 from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.column import Column
 
@@ -124,6 +125,7 @@ class ReportData:
     table_level: int  # How many issues are about the table as a whole.
     left_out: int  # Findings that were accepted or within tolerance.
     rules: RuleData | None  # Only if they are good.
+    triage: Triage  # The types of flagged rows. It is empty without flags.
 
     @property
     def suspect_rows(self) -> int:

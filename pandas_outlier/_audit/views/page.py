@@ -1,6 +1,7 @@
 """Fill the template of a report's page, and keep the page small enough to send by mail."""
 
 import zlib
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,7 @@ from pandas_outlier._display import html
 from pandas_outlier._display.characters import with_visible_controls
 from pandas_outlier._display.theme import LIGHT
 from pandas_outlier._display.values import show_cell, show_count, show_label, show_level
+from pandas_outlier._explain.triage import RowType
 
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")
 
@@ -34,6 +36,8 @@ MOST_ROWS = 100  # Of one issue. All but the first few are folded away.
 _MOST_FIXES = 80  # An issue may have several.
 _MOST_COLUMNS = 8  # Of one row. More do not fit the width of the page.
 _LISTED_COLUMNS = 100  # In the table that says how each column was read.
+# The heat map gets darker at these cell scores: about 1 normal value in 20, 100, 1,000 and 20,000.
+_SHADES = 3, 4.6, 6.9, 10
 
 # With these two budgets in bytes, and with all texts cut to length, a page stays under 2 MB.
 _ROOM_FOR_PICTURES = 950_000
@@ -90,6 +94,8 @@ def report_view(data: ReportData, columns: pd.DataFrame) -> str:
         issues=[_issue_line(issue, anchors) for issue in data.issues[:MOST_ISSUES]],
         rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
         rules_note=rules_note,
+        types=[_type_lines(own) for own in data.triage.types],
+        map_columns=[_cut(show_label(label), _CELL_LENGTH) for label in data.triage.columns],
         sections=sections,
         fixes=[_fix_line(fix) for fix in data.fixes[:_MOST_FIXES]],
         columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
@@ -117,6 +123,24 @@ def _issue_line(issue: IssueData, anchors: set[str]) -> dict[str, str]:
         "title": _cut(issue.title, _SENTENCE_LENGTH),
         "anchor": _anchor(issue) if _anchor(issue) in anchors else "",
         "rows": f"{len(issue.positions):,}" if issue.positions else "",
+    }
+
+
+def _type_lines(own: RowType) -> dict[str, object]:
+    """Return a type of flagged rows as the page shows it, with its lines of the heat map."""
+    lines = [
+        (
+            _cut(show_label(label), _CELL_LENGTH),
+            [(_cut(c.value, _CELL_LENGTH), c.state, bisect(_SHADES, c.score)) for c in cells],
+        )
+        for label, cells in own.lines
+    ]
+    example = f"For example, row {show_label(own.example_label)}: {own.example_reason}"
+    return {
+        "rows": len(own.positions),
+        "text": _cut(own.text, _SENTENCE_LENGTH),
+        "example": _cut(example, _SENTENCE_LENGTH),
+        "lines": lines,
     }
 
 

@@ -63,6 +63,10 @@ def rules_text(rules: RuleData) -> tuple[str, list[str]]:
 def summary(data: ReportData) -> str:
     """Return the text of `Report.summary`, which is written for the analyst who ran the report."""
     lines = [*filter(None, [data.title, data.misread]), headline(data)]
+    for own in data.triage.types:
+        lines.append(f"- {show_count(len(own.positions), 'row')}: {own.text}")
+        lines.append(f"  For example, row {show_label(own.example_label)}: {own.example_reason}")
+    lines += ["Issues:"] if data.triage.types and data.issues else []
     lines += [f"- {line}" for line in _issue_lines(data.issues)]
     lines += _fix_lines(data.fixes)
     lines += _rules(data.rules)
