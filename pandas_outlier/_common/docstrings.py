@@ -1,5 +1,6 @@
 """Docstring passages that several methods share, so that `help()` shows them in each."""
 
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -134,11 +135,9 @@ _PASSAGES = {
 
 def with_passages(function: Function) -> Function:
     """Replace each docstring line such as `<shared>` by that passage."""
-    lines = []
-    for line in (function.__doc__ or "").splitlines():
-        name, indent = line.strip(), line[: len(line) - len(line.lstrip())]
-        if name.startswith("<") and name[1:-1] in _PASSAGES:
-            line = textwrap.indent(textwrap.dedent(_PASSAGES[name[1:-1]]).strip(), indent)
-        lines.append(line)
-    function.__doc__ = "\n".join(lines)
+
+    def passage(line: re.Match[str]) -> str:
+        return textwrap.indent(textwrap.dedent(_PASSAGES[line[2]]).strip(), line[1])
+
+    function.__doc__ = re.sub(r"(?m)^( *)<(\w+)>$", passage, function.__doc__ or "")
     return function

@@ -1,7 +1,6 @@
 """Manage the deadline, progress bar, workers and interruption of one call."""
 
 import contextvars
-import copy
 import math
 import threading
 import time
@@ -90,16 +89,16 @@ class Run:
 
     def until(self, deadline: float) -> "Run":
         """Return a copy of the run with another deadline, on the monotonic clock."""
-        other = copy.copy(self)
-        other.deadline = deadline
-        return other
+        return self._copy(deadline=deadline)
 
     def within(self, seconds: float) -> "Run":
+        """Return a copy of the run whose deadline is so many seconds from now."""
         return self.until(time.monotonic() + seconds)
 
-    def __copy__(self) -> "Run":
+    def _copy(self, **changes: Any) -> "Run":
+        """Return a shallow copy with some changes. `copy.copy` would go through `__reduce__`."""
         other = object.__new__(Run)
-        other.__dict__.update(self.__dict__)
+        vars(other).update(vars(self), **changes)
         return other
 
     def share(self, fraction: float) -> "Run":
@@ -107,15 +106,11 @@ class Run:
         return self.within(self.remaining * fraction)
 
     def with_workers(self, workers: int) -> "Run":
-        other = copy.copy(self)
-        other.n_jobs = workers
-        return other
+        return self._copy(n_jobs=workers)
 
     def quiet(self) -> "Run":
         """Return a copy without workers or a bar, for work inside a parallel task."""
-        other = self.with_workers(1)
-        other._bar = ProgressBar(False)
-        return other
+        return self._copy(n_jobs=1, _bar=ProgressBar(False))
 
     def check(self) -> None:
         if self.remaining <= 0 or self._ended.is_set() or self._signal.is_set():
@@ -170,11 +165,9 @@ class Run:
         return future.result()
 
 
-def _resume(deadline: float, signal: StopSignal) -> Run:
+def _resume(deadline: float, signal: "StopSignal") -> Run:
     """Rebuild a pickled run in another process, from a deadline on the wall clock."""
-    run = Run(n_jobs=1).within(deadline - time.time())
-    run._signal = signal
-    return run
+    return Run(n_jobs=1).within(deadline - time.time())._copy(_signal=signal)
 
 
 # A task asks the scheduler at most so often, in seconds.

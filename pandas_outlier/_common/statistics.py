@@ -19,6 +19,11 @@ def present(values: np.ndarray) -> np.ndarray:
     return values[~missing] if missing.any() else values
 
 
+def are_whole(values: np.ndarray) -> bool:
+    """Return whether all values are whole or missing. The first few settle most columns."""
+    return not ((values[:20] % 1 > 0).any() or (present(values) % 1).any())
+
+
 def equal_to(values: np.ndarray, value: float) -> np.ndarray:
     """Return `values == value`, except that NaN equals NaN."""
     return np.isnan(values) if np.isnan(value) else values == value

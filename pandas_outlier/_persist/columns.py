@@ -67,6 +67,7 @@ def read_field(node: Node) -> Field:
         return node.get(key, _DEFAULTS[key])
 
     kind: Kind = node.get("kind").choice(get_args(Kind))
+    flags: Json = {flag: get(flag).flag() for flag in _FLAGS}
     field = Field(
         label=same_nan(read_value(node.get("label"))),
         kind=kind,
@@ -75,12 +76,8 @@ def read_field(node: Node) -> Field:
         zone=read_zone(get("zone")),
         epsilon=_EPSILONS[get("precision").choice(_EPSILONS)],
         storage=get("storage").choice(get_args(Storage)),
-        text_format=_read_format(node, kind) if get("was_text").flag() else None,
-        lost_cells=get("lost_cells").flag(),
-        is_year=get("is_year").flag(),
-        is_clock=get("is_clock").flag(),
-        clashes_in_query=get("clashes_in_query").flag(),
-        clashes_by_case=get("clashes_by_case").flag(),
+        text_format=_read_format(node, kind) if flags.pop("was_text") else None,
+        **flags,
     )
     get("zone").require(field.zone is None or kind == "date", "set only for dates")
     get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")

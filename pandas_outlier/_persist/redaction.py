@@ -1,5 +1,6 @@
 """Take personal identifiers out of a model before it is saved, and say what that costs."""
 
+import copy
 import os
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
@@ -114,14 +115,11 @@ class Redactor:
                 self.notices.add(_STRAYS, column.label)
             levels = (self.hide(level) if is_personal else level for level, is_personal in pairs)
             return column.with_field(levels=tuple(levels))
-        values, unparsed = column.values.copy(), column.unparsed
-        long = unparsed_numbers(column)
+        values, long = column.values.copy(), unparsed_numbers(column)
         values[long] = [float(f"{value:.0e}") for value in values[long]]  # Only the size stays.
-        texts = [] if unparsed is None else np.flatnonzero(unparsed).tolist()
-        if unparsed is not None and (
-            texts := [row for row in texts if looks_personal(unparsed[row])]
-        ):
-            unparsed = unparsed.copy()
+        unparsed, texts = copy.copy(column.unparsed), []
+        if unparsed is not None:
+            texts = [row for row in np.flatnonzero(unparsed) if looks_personal(unparsed[row])]
             unparsed[texts] = [form_of(text) for text in unparsed[texts]]
         if long or texts:
             self.notices.add(_STRAYS, column.label)

@@ -53,10 +53,8 @@ def is_significant(
     # The order of the conditions does not make another rule.
     threshold = cost * each - math.lgamma(cost + 1) + math.log(_RULE_MARGIN)
     if outliers < LEAST_TO_VALIDATE and fp > tp:
-        threshold += math.log(
-            _RULE_MARGIN
-            # No held-out rows will expose a loose rule, so the level is stricter.
-        )
+        # No held-out rows will expose a loose rule, so the level is stricter.
+        threshold += math.log(_RULE_MARGIN)
     return neg_log_p(*met, *among) > threshold
 
 

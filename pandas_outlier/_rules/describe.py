@@ -23,12 +23,27 @@ _TOO_OFTEN = 0.66
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """Hold the true positives (`hits`) and false positives (`false`), summed over the folds."""
+class Confusion:
+    """Hold the true positives (`hits`) and false positives (`false`) of a rule set.
+
+    `outliers` is the number of outliers that it could have matched.
+    """
 
     hits: int
     false: int
-    folds: int
+    outliers: int
+
+    @property
+    def precision(self) -> float:
+        return self.hits / max(1, self.hits + self.false)
+
+    @property
+    def recall(self) -> float:
+        return self.hits / self.outliers
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.hits / (self.outliers + self.hits + self.false)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +51,7 @@ class RuleOutcome:
     """Hold the rules, and their cross-validated counts if there were enough outliers and time."""
 
     rules: list[Conditions]  # Their thresholds are not rounded yet.
-    held_out: HeldOut | None = None
+    held_out: Confusion | None = None  # The counts are summed over the folds.
     is_cut_short: bool = False
 
 
@@ -71,7 +86,7 @@ def describe(problem: RuleProblem, run: Run) -> RuleOutcome:
         outcome = RuleOutcome(rules, None, is_cut_short=True)
     if _is_useful(problem, outcome):
         return outcome
-    return replace(outcome, rules=[], held_out=outcome.held_out and HeldOut(0, 0, 0))
+    return replace(outcome, rules=[], held_out=outcome.held_out and Confusion(0, 0, 1))
 
 
 def _f1_misleads(problem: RuleProblem, rules: list[Conditions]) -> bool:
@@ -111,10 +126,11 @@ def _validated(
 ) -> RuleOutcome:
     """Cross-validate the rules, and fall back on the `plain` ones if those do as well held out."""
     if not rules:
-        return RuleOutcome([], HeldOut(0, 0, 0))
+        return RuleOutcome([], Confusion(0, 0, 1))
     best = RuleOutcome(rules, _validate(problem, has_pairs(rules), run))
     # Plain rules are unlikely to beat their training counts, which may save validating them.
-    at_best = RuleOutcome(plain, HeldOut(*Evaluator(problem).confusion(plain), 0))
+    tp, fp = Evaluator(problem).confusion(plain)
+    at_best = RuleOutcome(plain, Confusion(tp, fp, len(problem.outliers)))
     if (
         has_pairs(rules)
         and plain
@@ -141,25 +157,26 @@ def _held_out_score(problem: RuleProblem, outcome: RuleOutcome) -> float:
     """
     objective, held_out = problem.objective, outcome.held_out
     assert held_out is not None
-    tp, fp = held_out.hits, held_out.false
-    score = float(objective.value(tp, fp))
+    score = float(objective.value(held_out.hits, held_out.false))
     if objective.min_precision is not None:
-        score = (
-            tp / objective.outliers * min(1, tp / max(1, tp + fp) / objective.min_precision) ** 2
-        )
+        score = held_out.recall * min(1, held_out.precision / objective.min_precision) ** 2
     return score - objective.price * sum(map(len, outcome.rules))
 
 
-def _validate(problem: RuleProblem, with_pairs: bool, run: Run) -> HeldOut:
+def count_folds(outliers: int) -> int:
+    return _FOLDS if outliers < _MANY_OUTLIERS else _FOLDS_IF_MANY
+
+
+def _validate(problem: RuleProblem, with_pairs: bool, run: Run) -> Confusion:
     """Return the counts of a stratified k-fold cross-validation of the search."""
-    folds = _FOLDS if len(problem.outliers) < _MANY_OUTLIERS else _FOLDS_IF_MANY
+    folds = count_folds(len(problem.outliers))
     run.stage("Validating rules", folds)
     counts = np.zeros(2, dtype=int)
     tasks = ((problem, with_pairs, fold, folds, run.quiet()) for fold in range(folds))
     for own in run.map(_try_fold, tasks):
         counts += own
         run.advance()
-    return HeldOut(int(counts[0]), int(counts[1]), folds)
+    return Confusion(int(counts[0]), int(counts[1]), len(problem.outliers))
 
 
 def _try_fold(

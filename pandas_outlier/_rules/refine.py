@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,14 +21,7 @@ AS_GOOD = 0.01
 _COMPARED_ROWS = 50_000
 
 
-class Refined(NamedTuple):
-    """Hold a rule set and its value."""
-
-    rules: list[Conditions]
-    value: float  # The objective, less the price of the conditions.
-
-
-def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> Refined:
+def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> list[Conditions]:
     """Return the rules after coordinate ascent on their thresholds and backward elimination.
 
     Each round moves every threshold to its best place, and then removes one rule or condition. A
@@ -50,7 +42,7 @@ def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> Refi
             or (is_insignificant and evaluator.keeps_precision(fewer))
         ]
         if not simpler:
-            return Refined(rules, value) if value > 0 else Refined([], 0.0)
+            return rules if value > 0 else []
         rules = max(simpler, key=evaluator.value)
 
 
@@ -90,7 +82,7 @@ def replace_pairs(
             if not best or whole.value(best) < max(least, 1e-9):
                 break
             rules = best
-    return rules if rules is first else refine(problem, rules, n_tested).rules
+    return rules if rules is first else refine(problem, rules, n_tested)
 
 
 def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:

@@ -11,7 +11,7 @@ from pandas_outlier._rules.bins import Bins, Stratum
 from pandas_outlier._rules.grow import BinRule, RuleGrower
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import refine, replace_pairs
+from pandas_outlier._rules.refine import Evaluator, refine, replace_pairs
 from pandas_outlier._rules.terms import choose_terms
 from pandas_outlier._table.conditions import Conditions, Term, meets_any
 
@@ -49,8 +49,8 @@ def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]
         is_near = meets_any(rules, problem.columns, problem.size)[problem.normal]
         near, far = _sample(problem.normal[is_near], size), _sample(problem.normal[~is_near], size)
         rules = _search_sample(problem, terms, [outliers, near, far], n_tested, run)
-        best = max(best, refine(problem, rules, n_tested), key=lambda refined: refined.value)
-    return replace_pairs(problem, best.rules, terms, n_tested) if run.remaining > 0 else best.rules
+        best = max(best, refine(problem, rules, n_tested), key=Evaluator(problem).value)
+    return replace_pairs(problem, best, terms, n_tested) if run.remaining > 0 else best
 
 
 def _sample(rows: np.ndarray, size: int) -> Stratum:

@@ -9,12 +9,12 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._common.statistics import middle, present
+from pandas_outlier._common.statistics import are_whole, middle, present
 from pandas_outlier._common.warnings import Notices, quoted
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
-from pandas_outlier._table.lossless import CODES, Doubt
+from pandas_outlier._table.lossless import CODES
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
 
 EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
@@ -83,10 +83,13 @@ def read_as_written(
 ) -> Column | None:
     """Like `read_column`, but keep infinity and rounding error, as pandas and databases do."""
     try:
-        return _read(label, series, notices, cast_to)
+        column = _read(label, series, notices, cast_to)
     except UNREADABLE as error:
         notices.add(_UNREADABLE, label, f"{type(error).__name__}: {error}"[:120])
         return None
+    if column is not None:
+        note_near_levels(column, notices)
+    return column
 
 
 def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:
@@ -101,17 +104,16 @@ def _rounding_residue(sizes: np.ndarray, field: Field) -> np.ndarray:
 
 def _are_years(values: np.ndarray) -> bool:
     """Return whether the values are whole, and most lie close together between 1000 and 2200."""
-    if (values[:20] % 1 > 0).any() or not len(known := present(values)):
+    if not are_whole(values) or not len(known := present(values)):
         return False
     # An area or a price may have the same median, but is spread more widely.
     low, high = np.quantile(known[:: 1 + len(known) // 10_000], [0.1, 0.9], method="nearest")
-    return bool(low >= 1_000 and high <= 2_200 and high - low < 600 and not (known % 1).any())
+    return bool(low >= 1_000 and high <= 2_200 and high - low < 600)
 
 
 def read_category(label: Hashable, series: pd.Series) -> Column:
     """Return a Series of any dtype as categories."""
-    codes, distinct = distinct_values(series)
-    return _category(label, codes, distinct)
+    return _category(label, *distinct_values(series))
 
 
 def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -139,13 +141,9 @@ def plain(series: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow
 
-        if str(dtype).startswith("dictionary"):
+        if str(dtype).startswith(("dictionary", "timestamp", "duration")):
             return pyarrow.array(series).to_pandas().rename(series.name)
-        if str(dtype).startswith(("timestamp", "duration")):
-            return pyarrow.array(series).to_pandas()
-        if not pyarrow.types.is_integer(dtype.pyarrow_dtype) and not pyarrow.types.is_floating(
-            dtype.pyarrow_dtype
-        ):
+        if dtype.kind not in "iuf":
             return pd.Series(pyarrow.array(series).to_pylist(), dtype=object, name=series.name)
     return series
 
@@ -180,16 +178,13 @@ def _read(
         return _numbers(label, series)
     if kind in "Mm":
         return times.read_times(label, series)
-    if kind == "c":
-        notices.add(_UNUSABLE, label)
-        return None
     try:
         codes, distinct = distinct_values(series)
     except ValueError:
         notices.add(_UNUSABLE, label)
         return None
     if kind == "b" or isinstance(series.dtype, pd.CategoricalDtype):
-        return _checked_category(label, codes, distinct, notices)
+        return _category(label, codes, distinct)
     return _objects(label, codes, distinct, notices, cast_to)
 
 
@@ -240,7 +235,12 @@ def _objects(
         column = _spread(_with_storage(_cast(label, found, texts, notices)), codes)
         unparsed = text.unparsed(distinct, ~found.is_read)
         return replace(column, unparsed=None if unparsed is None else unparsed[codes])
-    return _unread(label, codes, distinct, notices, found)
+    if found is not None:
+        if not found.is_category and len(distinct) > text.FEW_LEVELS:
+            notices.add("Left out {}: " + found.cause, label, found.example)
+            return None
+        notices.add(_NOT_CAST + found.cause, label, found.example)
+    return _category(label, codes, distinct)
 
 
 def _of_one_type(
@@ -284,26 +284,6 @@ def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices
     else:
         cast = times.read_date_objects(label, reading.values)
     return cast.with_field(text_format=reading.format, lost_cells=stray is not None)
-
-
-def _unread(
-    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices, doubt: Doubt | None
-) -> Column | None:
-    """Return text as categories, or None if it has many that stand for numbers or dates."""
-    if doubt is not None:
-        if not doubt.is_category and len(distinct) > text.FEW_LEVELS:
-            notices.add("Left out {}: " + doubt.cause, label, doubt.example)
-            return None
-        notices.add(_NOT_CAST + doubt.cause, label, doubt.example)
-    return _checked_category(label, codes, distinct, notices)
-
-
-def _checked_category(
-    label: Hashable, codes: np.ndarray, distinct: np.ndarray, notices: Notices
-) -> Column:
-    column = _category(label, codes, distinct)
-    note_near_levels(column, notices)
-    return column
 
 
 def note_near_levels(column: Column, notices: Notices) -> None:

@@ -49,11 +49,10 @@ class Column:
         """These rows, and then rows that were read with this field. Those may bring new levels."""
         unparsed = None
         if self.unparsed is not None or new_rows.unparsed is not None:
-            unparsed = np.append(self._strays_or_none(), new_rows._strays_or_none())
+            unparsed = np.full(len(self.values) + len(new_rows.values), None)
+            unparsed[: len(self.values)] = self.unparsed
+            unparsed[len(self.values) :] = new_rows.unparsed
         return Column(new_rows.field, np.append(self.values, new_rows.values), unparsed)
-
-    def _strays_or_none(self) -> np.ndarray:
-        return np.full(len(self.values), None) if self.unparsed is None else self.unparsed
 
     def with_field(self, **changes: Any) -> "Column":
         return replace(self, field=replace(self.field, **changes))

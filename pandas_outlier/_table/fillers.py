@@ -151,7 +151,7 @@ def _is_a_list(values: np.ndarray) -> bool:
 def _show(field: Field, value: float) -> str:
     whole = value + field.offset
     if field.kind == "date":
-        return str(np.datetime64(round(whole + DAY / 2 - 1) if field.zone else round(whole), "s"))[
-            :10
-        ]
+        # Midnight in a time zone is up to half a day from midnight in UTC.
+        seconds = round(whole + DAY / 2 - 1 if field.zone else whole)
+        return str(np.datetime64(seconds, "s"))[:10]
     return f"{whole:.{field.digits}g}" + " seconds" * (field.kind == "duration")

@@ -9,7 +9,7 @@ from pandas_outlier._common.warnings import Notices, warn
 from pandas_outlier._table.cells import note_near_levels, read_category, read_column
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
-from pandas_outlier._table.names import Clashes, Names
+from pandas_outlier._table.names import Names
 
 # Time matters where a column's ranks agree this much with those of the row before.
 _FOLLOWS_TIME, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50
@@ -34,10 +34,9 @@ def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) ->
         if column is None or column.field.was_text or column.is_category:
             # A context is always a label, whatever its text looks like.
             column = read_category(label, series)
-            note_near_levels(column, notices)
-        else:
-            own.emit()
-        read.append(Clashes(names.labels).marked(column))
+            note_near_levels(column, own := Notices())
+        notices.extend(own)
+        read.append(names.with_clashes(column))
     notices.emit()
     return tuple(read)
 

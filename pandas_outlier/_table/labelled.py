@@ -39,7 +39,7 @@ def read_labelled(
         if flags.position in roles:
             raise ValueError(f"{flags.column!r} is both outlier_col and a {roles[flags.position]}.")
         roles[flags.position] = "outlier_col"
-    choose_columns(names, len(frame), choice, roles)  # Refuses a huge table before it is read.
+    choose_columns(names, len(frame), choice, roles)  # This refuses a huge table before it is read.
     labels = read_labels(flags.series, flagging, needs_outliers=not for_new_rows)
     table = read_features(
         frame, names, choice, roles, labels.known, required, required_by, run, for_new_rows

@@ -126,9 +126,8 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Dou
     """Doubt an unclear century, words such as "Market" taken for months, and nanoseconds."""
     if "%y" in date_format.day:
         years = np.array([moment.year if moment else _CENTURY_START for moment in values])
-        cells = [str(cell).strip() for cell in texts.distinct]
         is_late = (years >= _FIRST_DOUBTFUL_YEAR) & [isinstance(c, str) for c in texts.distinct]
-        late = [cells[slot] for slot in np.flatnonzero(is_late)]
+        late = [cell.strip() for cell in texts.distinct[is_late]]
         # Among the 1900s, even one such year is likelier to be an early one than an entry error.
         if late and (years.min() < _CENTURY_START or _if_many(_CENTURY, late, texts)):
             return Doubt(_CENTURY, late[0], is_category=False)

@@ -4,7 +4,8 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,20 @@ class Names:
     def at(self, positions: Iterable[int]) -> list[Hashable]:
         return [self.labels[j] for j in positions]
 
+    def with_clashes(self, column: Column) -> Column:
+        """Return the column, marked if a filter could not tell its label from another one."""
+        (in_query, by_case), text = self._spellings, str(column.label)
+        clashes = in_query[_as_query_has_it(text)] > 1, by_case[text.lower()] > 1
+        if not any(clashes):
+            return column
+        return column.with_field(clashes_in_query=clashes[0], clashes_by_case=clashes[1])
+
+    @cached_property
+    def _spellings(self) -> tuple[Counter, Counter]:
+        """Count the labels as `DataFrame.query` spells them, and in lower case."""
+        texts = list(map(str, self.labels))
+        return Counter(map(_as_query_has_it, texts)), Counter(map(str.lower, texts))
+
     @property
     def misread_hint(self) -> str:
         """A sentence to add to an error, or nothing."""
@@ -87,29 +102,6 @@ class Names:
         if close:
             return f"Did you mean {folded[close[0]]!r}?"
         return f"The columns are {quoted(self.labels)}."
-
-
-class Clashes:
-    """Labels that a filter could not tell apart."""
-
-    def __init__(self, labels: Sequence[Hashable]) -> None:
-        texts = [str(label) for label in labels]
-        self._in_query, self._by_case = (
-            Counter(map(_as_query_has_it, texts)),
-            Counter(map(str.lower, texts)),
-        )
-
-    def marked(self, column: Column) -> Column:
-        text = str(column.label)
-        in_query, by_case = (
-            self._in_query[_as_query_has_it(text)] > 1,
-            self._by_case[text.lower()] > 1,
-        )
-        return (
-            column.with_field(clashes_in_query=in_query, clashes_by_case=by_case)
-            if in_query or by_case
-            else column
-        )
 
 
 def _as_query_has_it(text: str) -> tuple[bool, str]:

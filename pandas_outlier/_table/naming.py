@@ -7,11 +7,11 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._common.statistics import present
+from pandas_outlier._common.statistics import are_whole, present
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import UNREADABLE, read_category
 from pandas_outlier._table.column import Column, combined_codes
-from pandas_outlier._table.names import Clashes
+from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
 
@@ -34,19 +34,16 @@ def split_off_codes(
     codes, notices = dict(table.left_out), Notices()
     texts = [column for column in table.columns if len(column.field.levels) > FEW_LEVELS]
     for j, column in list(features.items()):
-        if not _is_whole(column):
+        if column.kind != "number" or column.field.is_year or not are_whole(column.values):
             continue
         may_leave = j not in wanted and len(features) > 1
-        if may_leave and numbers_the_rows(column):
+        is_running = may_leave and numbers_the_rows(column)
+        names_things = not is_running and _names_things(column, texts)
+        if names_things:
+            features[j] = Names(frame).with_clashes(read_category(column.label, frame.iloc[:, j]))
+        if is_running or (names_things and may_leave and is_identifier(features[j])):
             codes[j] = features.pop(j)
             notices.add(IDENTIFIER, column.label)
-        elif _names_things(column, texts):
-            features[j] = Clashes(list(frame.columns)).marked(
-                read_category(column.label, frame.iloc[:, j])
-            )
-            if may_leave and is_identifier(features[j]):
-                codes[j] = features.pop(j)
-                notices.add(IDENTIFIER, column.label)
     notices.emit()
     for j in [j for j, column in codes.items() if column is None]:
         with suppress(*UNREADABLE):  # They have had their warning.
@@ -77,12 +74,6 @@ def are_serial(values: Sequence[object]) -> bool:
     return bool(is_serial and len(set(map(str, values))) > _NEARLY_ALL * len(values))
 
 
-def _is_whole(column: Column) -> bool:
-    if column.kind != "number" or column.field.is_year or (column.values[:20] % 1 > 0).any():
-        return False
-    return not (present(column.values) % 1).any()
-
-
 def numbers_the_rows(column: Column) -> bool:
     """Return whether the column is a running number, perhaps with gaps and a few repeats.
 
@@ -106,7 +97,8 @@ def _names_things(column: Column, texts: Sequence[Column]) -> bool:
     rows = np.argsort(column.values, kind="stable")[: np.count_nonzero(~column.missing)]
     rows = rows[:: 1 + len(rows) // _SAMPLED_ROWS]
     values = column.values[rows] + column.field.offset
-    if len(distinct := np.unique(values)) <= FEW_LEVELS:
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) <= FEW_LEVELS:
         return False
     if _NAMING_LABEL.search(str(column.label)):
         return True
@@ -115,7 +107,7 @@ def _names_things(column: Column, texts: Sequence[Column]) -> bool:
     is_even = (
         low >= 10_000 and len(str(int(low))) == len(str(int(high))) and (values % 10).mean() > 2
     )
-    is_heaped = np.unique(values, return_counts=True)[1].max() > len(rows) / 3
+    is_heaped = counts.max() > len(rows) / 3
     if not (is_dense or is_even) or is_heaped or 2 * len(distinct) > len(rows):
         return False
     for text in texts:
@@ -123,6 +115,6 @@ def _names_things(column: Column, texts: Sequence[Column]) -> bool:
         # Each wrong cell makes a pair of its own.
         if pairs - min(len(distinct), len(np.unique(text.values[rows]))) < 0.07 * len(rows):
             own = np.count_nonzero(np.bincount(text.values[rows]) > 1)
-            if abs(own - np.count_nonzero(np.unique(values, return_counts=True)[1] > 1)) < own / 5:
+            if abs(own - np.count_nonzero(counts > 1)) < own / 5:
                 return True
     return False

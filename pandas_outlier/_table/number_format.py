@@ -1,8 +1,8 @@
 """One way to write numbers as text, such as "$1,234.50" or "1.234,5 kg"."""
 
 import re
+import statistics
 import sys
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
@@ -162,5 +162,4 @@ def _unit(text: str) -> str:
 
 
 def _commonest(texts: list[str], default: str) -> str:
-    counts = Counter(texts)
-    return max(counts, key=counts.__getitem__, default=default)
+    return statistics.mode(texts or [default])

@@ -111,16 +111,15 @@ def personal_levels(field: Field) -> np.ndarray:
     Plain whole numbers are judged together, since one alone may as well be a time or an amount.
     """
     texts = [text or "" for text in field.level_texts]
-    is_plain = [bool(_PLAIN_NUMBER.fullmatch(text)) for text in texts]
-    long = [int(t) for t, p in zip(texts, is_plain, strict=True) if p and len(t) >= _LONG_DIGITS]
+    long = [int(t) for t in texts if len(t) >= _LONG_DIGITS and _PLAIN_NUMBER.fullmatch(t)]
     are_harmless = bool(long) and _are_times_or_amounts(field.label, _spaced(sorted(long)))
     is_among_others = len(long) < _MOST * len(texts)
     return np.array(
         [
             isinstance(level, Hidden)
             or (is_among_others and is_card_number(text))
-            or (not (plain and are_harmless) and looks_personal(text))
-            for level, text, plain in zip(field.levels, texts, is_plain, strict=True)
+            or (not (are_harmless and _PLAIN_NUMBER.fullmatch(text)) and looks_personal(text))
+            for level, text in zip(field.levels, texts, strict=True)
         ],
         dtype=bool,
     )

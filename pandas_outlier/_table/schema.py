@@ -62,18 +62,15 @@ def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels:
 
 def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
     """Return the identifiers of new rows, as missing values if they are absent or unreadable."""
-    if field.label in Names(frame):
-        with suppress(ValueError):
-            series = next(_series(frame, [field]))[1]
-            if not field.is_category:
-                return _rebased(_read_numeric(series, field, read_column, Notices()), field)
+
+    def read(series: pd.Series) -> Column:
+        if field.is_category:
             return _read_levels_as_written(series, field)
-    gaps = pd.Series(np.full(len(frame), np.nan))
-    return (
-        _read_levels_as_written(gaps, field)
-        if field.is_category
-        else Column(field, gaps.to_numpy())
-    )
+        return _rebased(_read_numeric(series, field, read_column, Notices()), field)
+
+    with suppress(KeyError, ValueError):
+        return read(next(_series(frame, [field]))[1])
+    return read(pd.Series(np.full(len(frame), np.nan)))
 
 
 def read_rows_as_written(

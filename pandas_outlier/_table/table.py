@@ -9,13 +9,13 @@ import pandas as pd
 from pandas_outlier._common import limits
 from pandas_outlier._common.options import ColumnChoice
 from pandas_outlier._common.run import Run
-from pandas_outlier._common.statistics import is_constant, present
+from pandas_outlier._common.statistics import are_whole, is_constant, present
 from pandas_outlier._common.warnings import Notices, quoted, warn
 from pandas_outlier._table.cells import CATEGORY_NOTICES, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.misread import misread_message
-from pandas_outlier._table.names import Clashes, Names
+from pandas_outlier._table.names import Names
 
 _CONSTANT = (
     "Left out {}: constant or wholly missing columns cannot tell rows apart. To avoid this "
@@ -50,8 +50,7 @@ class Table:
         return tuple(self.positions.index(j) for j in positions if j in self.positions)
 
     def slot_pairs(self, pairs: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
-        slot = {position: j for j, position in enumerate(self.positions)}
-        return tuple((slot[a], slot[b]) for a, b in pairs if a in slot and b in slot)
+        return tuple((both[0], both[1]) for both in map(self.slots, pairs) if len(both) == 2)
 
     def index_of(self, position: int) -> int | None:
         return self.positions.index(position) if position in self.positions else None
@@ -103,7 +102,7 @@ def read_table(
     """
     wanted, keep_constant = set(wanted), set(keep_constant)
     in_use = slice(None) if rows.all() else rows
-    notices, complete, clashes = Notices(), True, Clashes(names.labels)
+    notices, complete = Notices(), True
     if (message := misread_message(frame)) is not None:
         warn(message)
     kept: dict[int, Column] = {}
@@ -125,7 +124,7 @@ def read_table(
             fix = "Merge the rare ones, or list the column in ignore=."
             limits.refuse_above(limits.LEVELS, len(column.field.levels), what, fix)
             note_fillers(column.take(in_use), own)
-            kept[j] = clashes.marked(column)
+            kept[j] = names.with_clashes(column)
         notices.extend(own, without=() if j in kept else CATEGORY_NOTICES)
     notices.emit()
     if not kept:
@@ -155,14 +154,13 @@ def is_identifier(column: Column) -> bool:
 
 
 def _is_counter(column: Column) -> bool:
-    if column.kind != "number" or (column.values[:20] % 1 > 0).any():
-        return False
-    if not len(values := present(column.values)):
+    values = present(column.values)
+    if column.kind != "number" or len(values) < 20 or not are_whole(values):
         return False
     rows, span = len(values), float(values.max()) - float(values.min()) + 1
     # Measurements packed this densely would repeat a value (the birthday bound); counters do not,
     # even after rows were filtered out. A wide gap suggests a measurement with an outlier.
-    if rows < 20 or not rows <= span <= rows**2 / 20 or (values % 1).any():
+    if not rows <= span <= rows**2 / 20:
         return False
     steps = np.diff(np.sort(values))
     return bool(steps.min() > 0 and steps.max() <= max(20 * span / rows, 0.05 * span))

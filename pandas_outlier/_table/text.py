@@ -88,7 +88,5 @@ def unparsed(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:
     A word for a missing value is not unparseable. One more None comes last, for the code -1.
     """
     found = np.full(len(values) + 1, None)
-    for slot in np.flatnonzero(is_unread).tolist():
-        if not is_gap(values[slot]):
-            found[slot] = str(values[slot])
+    found[:-1][is_unread] = [None if is_gap(cell) else str(cell) for cell in values[is_unread]]
     return found if found.any() else None

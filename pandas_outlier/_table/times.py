@@ -78,11 +78,8 @@ def read_times_of_day(label: Hashable, distinct: np.ndarray, counts: np.ndarray)
     if len(set(offsets)) > 1:
         seconds -= offsets
     starts = range(0, DAY, 3_600)
-    spreads = np.array([_variance((seconds - start) % DAY, counts) for start in starts])
+    shifted = ((seconds - start) % DAY for start in starts)
+    spreads = np.array([np.cov(own, fweights=counts, ddof=0) for own in shifted])
     tightest = np.flatnonzero(spreads <= spreads.min() * (1 + 1e-9))
     start = 0 if spreads.min() >= _CLEARLY_TIGHTER * spreads[0] else starts[middle(tightest)]
     return Column(Field(label, "duration", offset=start, is_clock=True), (seconds - start) % DAY)
-
-
-def _variance(values: np.ndarray, counts: np.ndarray) -> float:
-    return float(np.average((values - np.average(values, weights=counts)) ** 2, weights=counts))

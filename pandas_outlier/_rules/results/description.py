@@ -15,7 +15,7 @@ from pandas_outlier._display.sections import Summary, as_text
 from pandas_outlier._rules.results.gather import gather_pictures
 from pandas_outlier._rules.results.rule_set import RuleSet
 from pandas_outlier._rules.views.data import RuleData, RulePicture
-from pandas_outlier._rules.views.summary import NAMED_ROWS, summarize_rules
+from pandas_outlier._rules.views.summary import summarize_rules
 from pandas_outlier._table.conditions import ByLabel
 from pandas_outlier._table.labels import Labels
 
@@ -40,24 +40,24 @@ class RuleDescription(RuleSet):
     @property
     def precision(self) -> float:
         """The share of outliers among the given rows that match. 0 without rules."""
-        return self._data.hits / max(1, self._data.hits + self._data.false)
+        return self._data.precision
 
     @property
     def recall(self) -> float:
         """The share of the given outliers that match."""
-        return self._data.hits / self._data.outliers
+        return self._data.recall
 
     @property
     def held_out_precision(self) -> float | None:
         """The precision to expect on new rows. None with under ten outliers, or if time ran out."""
         held_out = self._data.held_out
-        return None if held_out is None else held_out.hits / max(1, held_out.hits + held_out.false)
+        return None if held_out is None else held_out.precision
 
     @property
     def held_out_recall(self) -> float | None:
         """The recall to expect on new rows. None with under ten outliers, or if time ran out."""
         held_out = self._data.held_out
-        return None if held_out is None else held_out.hits / self._data.outliers
+        return None if held_out is None else held_out.recall
 
     @property
     def explained(self) -> pd.Index:
@@ -99,14 +99,9 @@ class RuleDescription(RuleSet):
             (r.text, r.outliers, r.normal, r.precision, r.precision / base_rate, r.only_here)
             for r in self._data.rules
         ]
-        kinds = {
-            "outliers": int,
-            "normal": int,
-            "precision": float,
-            "lift": float,
-            "only_here": int,
-        }
-        return pd.DataFrame(lines, columns=["rule", *kinds]).astype({"rule": str, **kinds})
+        dtypes = {"rule": str, "outliers": int, "normal": int}
+        dtypes |= {"precision": float, "lift": float, "only_here": int}
+        return pd.DataFrame(lines, columns=list(dtypes)).astype(dtypes)
 
     def to_dict(self) -> dict[str, Any]:
         """The members as plain values, which `json.dumps(..., allow_nan=False)` takes."""
@@ -173,8 +168,7 @@ class RuleDescription(RuleSet):
 
     @cached_property
     def _summary(self) -> Summary:
-        unexplained, contested = self.unexplained[:NAMED_ROWS], self.contested[:NAMED_ROWS]
-        return summarize_rules(self._data, unexplained.tolist(), contested.tolist())
+        return summarize_rules(self._data, self.unexplained, self.contested)
 
     @cached_property
     def _pictures(self) -> list[RulePicture]:

@@ -9,7 +9,7 @@ from pandas_outlier._rules.describe import RuleOutcome
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.views.data import RuleCounts, RuleData, RulePicture
 from pandas_outlier._rules.views.text import rule_text
-from pandas_outlier._table.conditions import ByLabel, Conditions, meets_all
+from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, Term, meets_all
 from pandas_outlier._table.labels import Labels
 
 
@@ -17,20 +17,18 @@ def in_reading_order(
     rules: Sequence[Conditions], columns: ByLabel, labels: Labels
 ) -> tuple[Conditions, ...]:
     """The rule with most outliers comes first, and in a rule the term that fewest rows meet."""
-    ordered = []
-    for rule in rules:
-        fewest = {
-            term: meets_all([c for c in rule if c.term == term], columns, len(labels.known)).sum()
-            for term in dict.fromkeys(condition.term for condition in rule)
-        }
-        terms = sorted(fewest, key=fewest.__getitem__)
-        ordered.append(
-            tuple(sorted(rule, key=lambda c: (terms.index(c.term), "<" in getattr(c, "sign", ""))))
-        )
     rows = len(labels.known)
-    return tuple(
-        sorted(ordered, key=lambda rule: -meets_all(rule, columns, rows)[labels.outlier].sum())
-    )
+
+    def in_order(rule: Conditions) -> Conditions:
+        def matches(term: Term) -> int:
+            return meets_all([c for c in rule if c.term == term], columns, rows).sum()
+
+        terms = sorted(dict.fromkeys(condition.term for condition in rule), key=matches)
+        lower_first = sorted(rule, key=lambda c: isinstance(c, Bound) and not c.is_lower)
+        return tuple(sorted(lower_first, key=lambda c: terms.index(c.term)))
+
+    ranked = sorted(rules, key=lambda rule: -meets_all(rule, columns, rows)[labels.outlier].sum())
+    return tuple(map(in_order, ranked))
 
 
 def gather_view_data(
@@ -53,9 +51,9 @@ def gather_view_data(
         for rule, mask in zip(rules, masks, strict=True)
     ]
     data = RuleData(
-        lines,
-        *counts(labels.known),
         *counts(times > 0),
+        *counts(labels.known),
+        lines,
         outcome.held_out,
         outcome.is_cut_short,
         options,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pandas_outlier._rules.describe import HeldOut
+from pandas_outlier._rules.describe import Confusion
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Conditions, Term
@@ -24,13 +24,10 @@ class RuleCounts:
 
 
 @dataclass(frozen=True)
-class RuleData:
-    rules: list[RuleCounts]
-    outliers: int
+class RuleData(Confusion):
     normal: int
-    hits: int
-    false: int
-    held_out: HeldOut | None
+    rules: list[RuleCounts]
+    held_out: Confusion | None
     is_cut_short: bool
     options: RuleOptions
     identifiers: list[Hashable]  # The columns that were left out for being identifiers.

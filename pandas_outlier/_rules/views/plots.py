@@ -56,14 +56,10 @@ def _draw(ax: "Axes", picture: RulePicture) -> None:
             (ax.xaxis, ax.yaxis), picture.terms, picture.columns, strict=False
         )
     ]
-    is_outlier = np.isin(picture.roles, ("explained", "unexplained"))
-    x = rulers[0].positions
-    y = (
-        rulers[1].positions
-        if len(rulers) > 1
-        else canvas.lanes(ax, ["normal", "outlier"], is_outlier)
-    )
+    x, y = rulers[0].positions, rulers[-1].positions
     if len(rulers) == 1:
+        is_outlier = np.isin(picture.roles, ("explained", "unexplained"))
+        y = canvas.lanes(ax, ["normal", "outlier"], is_outlier)
         ax.set_ylabel("label")
     for role, marks in canvas.MARKS.items():
         if (rows := picture.roles == role).any():

@@ -1,23 +1,27 @@
 """Rules in words that a manager can read."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
+
+import pandas as pd
 
 from pandas_outlier._common.warnings import quoted
 from pandas_outlier._display.sections import Section, Summary
 from pandas_outlier._display.values import show_count, show_label, show_share
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
+from pandas_outlier._rules.describe import count_folds
 from pandas_outlier._rules.views.data import RuleCounts, RuleData
 
-NAMED_ROWS = 5
+# The summary names this many rows of each list, and the result's members have them all.
+_NAMED_ROWS = 5
 # Below this recall or precision, a filter leaves much to be desired.
 _POOR = 0.5
+# At this recall, further rules could add little.
+_NEARLY_ALL = 0.9
 # The rules lean on the rows at hand where they do this much better there than on held-out rows.
 _OVERFITTED = 0.1
 
 
-def summarize_rules(
-    data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
-) -> Summary:
+def summarize_rules(data: RuleData, unexplained: pd.Index, contested: pd.Index) -> Summary:
     """It takes the first few labels of each list."""
     sections = [Section("What to try", list(_advice(data)))]
     if data.rules:
@@ -25,7 +29,7 @@ def summarize_rules(
         sections[:0] = [
             Section(title, [rule_line(rule, len(data.rules)) for rule in data.rules]),
             Section("How firm this is", list(_firmness(data))),
-            Section("To review", list(_to_review(data, unexplained, contested))),
+            Section("To review", list(_to_review(unexplained, contested))),
         ]
     return Summary(headline(data), [section for section in sections if section.lines])
 
@@ -45,14 +49,13 @@ def headline(data: RuleData) -> str:
     against = f"against {show_share(data.base_rate)} of all rows"
     if data.held_out is None:
         return (
-            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {data.hits:,} of the "
-            f"{outliers}, and {_precision(data.hits, data.false)} of the matching rows are "
+            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {data.hits:,} of "
+            f"the {outliers}, and {show_share(data.precision)} of the matching rows are "
             f"outliers, {against}. That is untested on new rows."
         )
-    hits, false = data.held_out.hits, data.held_out.false
     return (
-        f"On new rows, expect {rules} to catch about {show_share(hits / data.outliers)} of the "
-        f"outliers. About {_precision(hits, false)} of the matching rows will be "
+        f"On new rows, expect {rules} to catch about {show_share(data.held_out.recall)} of the "
+        f"outliers. About {show_share(data.held_out.precision)} of the matching rows will be "
         f"outliers, {against}."
     )
 
@@ -62,10 +65,6 @@ def rule_line(rule: RuleCounts, rules: int) -> str:
     if rules > 1 and rule.only_here < rule.outliers:
         counts += f"; {rule.only_here:,} of the outliers meet no other rule"
     return f"{rule.text} ({counts})"
-
-
-def _precision(hits: int, false: int) -> str:
-    return show_share(hits / max(1, hits + false))
 
 
 def _firmness(data: RuleData) -> Iterator[str]:
@@ -79,41 +78,31 @@ def _firmness(data: RuleData) -> Iterator[str]:
         )
     else:
         yield (
-            f"The figures for new rows come from searching {held_out.folds} more times, each time "
-            "without some of the rows, and trying the result on those."
+            f"The figures for new rows come from searching {count_folds(data.outliers)} more "
+            "times, each time without some of the rows, and trying the result on those."
         )
         yield (
             f"On the rows given, {data.hits + data.false:,} match: {data.hits:,} of the "
-            f"{data.outliers:,} outliers (recall {show_share(data.hits / data.outliers)}) and "
-            f"{show_count(data.false, 'normal row')} (precision "
-            f"{_precision(data.hits, data.false)})."
+            f"{data.outliers:,} outliers (recall {show_share(data.recall)}) and "
+            f"{show_count(data.false, 'normal row')} (precision {show_share(data.precision)})."
         )
-        if least is not None and held_out.hits < least * (held_out.hits + held_out.false):
+        if least is not None and held_out.precision < least:
             yield f"So min_precision={least:g} holds for the rows given, but not for new ones."
-        elif (
-            _f1(data, data.hits, data.false)
-            > _f1(data, held_out.hits, held_out.false) + _OVERFITTED
-        ):
+        elif data.f1 > held_out.f1 + _OVERFITTED:
             yield (
                 "That is much better than on new rows, so some conditions may fit these rows alone."
             )
     yield "A rule shows what outliers share, not what causes them, and better rules may exist."
 
 
-def _f1(data: RuleData, hits: int, false: int) -> float:
-    return 2 * hits / (data.outliers + hits + false)
-
-
-def _to_review(
-    data: RuleData, unexplained: Sequence[Hashable], contested: Sequence[Hashable]
-) -> Iterator[str]:
-    for title, labels, count in (
-        ("Outliers that match no rule", unexplained, data.outliers - data.hits),
-        ("Normal rows that match, and may be outliers too", contested, data.false),
+def _to_review(unexplained: pd.Index, contested: pd.Index) -> Iterator[str]:
+    for title, rows in (
+        ("Outliers that match no rule", unexplained),
+        ("Normal rows that match, and may be outliers too", contested),
     ):
-        if count:
-            more = f" and {count - len(labels):,} more" * (count > len(labels))
-            yield f"{title}: {', '.join(map(show_label, labels))}{more}."
+        if len(rows):
+            more = f" and {len(rows) - _NAMED_ROWS:,} more" * (len(rows) > _NAMED_ROWS)
+            yield f"{title}: {', '.join(map(show_label, rows[:_NAMED_ROWS]))}{more}."
 
 
 def _advice(data: RuleData) -> Iterator[str]:
@@ -142,9 +131,9 @@ def _advice(data: RuleData) -> Iterator[str]:
 
 def _ways_to_better_rules(data: RuleData) -> Iterator[str]:
     options = data.options
-    if len(data.rules) == options.max_rules and data.hits < 0.9 * data.outliers:
+    if len(data.rules) == options.max_rules and data.recall < _NEARLY_ALL:
         yield f"max_rules={options.max_rules + 2} allows for more causes."
-    if options.min_precision is None and data.hits < _POOR * (data.hits + data.false):
+    if options.min_precision is None and data.precision < _POOR:
         yield "min_precision= gives fewer false alarms, and catches fewer outliers."
-    if data.hits < _POOR * data.outliers:
+    if data.recall < _POOR:
         yield "df.outliers.explain(...) gives a reason for each outlier, matched or not."
