@@ -9,7 +9,7 @@ import pandas as pd
 
 from pandas_outlier._table.clusters import Membership
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.labels import RowValues, read_scores, row_values
+from pandas_outlier._table.labels import RowValues, read_scores, row_values, warn_of_missing
 from pandas_outlier._table.names import Names
 
 
@@ -47,6 +47,7 @@ def read_optional_scores(given: RowValues | None, rows: int) -> tuple[np.ndarray
     if given is None:
         return np.full(rows, np.nan), np.ones(rows, dtype=bool)
     scores = read_scores(given.series)
+    warn_of_missing(given.series.name, ~np.isnan(scores))
     if np.isnan(scores).all():
         raise ValueError(f"The outlier score {given.series.name!r} is missing in every row.")
     return scores, ~np.isnan(scores)

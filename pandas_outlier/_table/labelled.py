@@ -31,6 +31,7 @@ def read_labelled(
     required: Sequence[int] = (),
     required_by: str = "require",
     for_new_rows: bool = False,
+    keeps_unlabelled: bool = False,
 ) -> tuple[Table, Labels]:
     """`roles` names the argument that took each column that is no feature."""
     names, roles = check_frame(frame), dict(roles or {})
@@ -40,7 +41,9 @@ def read_labelled(
             raise ValueError(f"{flags.column!r} is both outlier_col and a {roles[flags.position]}.")
         roles[flags.position] = "outlier_col"
     choose_columns(names, len(frame), choice, roles)  # This refuses a huge table before it is read.
-    labels = read_labels(flags.series, flagging, needs_outliers=not for_new_rows)
+    labels = read_labels(
+        flags.series, flagging, not for_new_rows, keeps_unlabelled=keeps_unlabelled
+    )
     table = read_features(
         frame, names, choice, roles, labels.known, required, required_by, run, for_new_rows
     )

@@ -102,7 +102,11 @@ def warn_if_made_from_a_feature(values: RowValues, features: Iterable[Column]) -
 
 
 def read_labels(
-    series: pd.Series, flagging: Flagging, needs_outliers: bool = True, may_be_reversed: bool = True
+    series: pd.Series,
+    flagging: Flagging,
+    needs_outliers: bool = True,
+    may_be_reversed: bool = True,
+    keeps_unlabelled: bool = False,
 ) -> Labels:
     outlier_value, top, threshold = flagging.outlier_value, flagging.top, flagging.threshold
     ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
@@ -116,6 +120,8 @@ def read_labels(
         raise ValueError("ascending=True is for a score: pass top= or threshold= with it.")
     else:
         known, outlier = _by_value(series, outlier_value)
+    known |= keeps_unlabelled
+    warn_of_missing(name, known)
     labels = Labels(outlier, known & ~outlier)
     if needs_outliers or outlier.any():
         check_labels(labels, f"{name!r}" + "".join(f" with {way}={ways[way]!r}" for way in given))
@@ -145,9 +151,7 @@ def _by_value(series: pd.Series, outlier_value: Any) -> tuple[np.ndarray, np.nda
         marked[~blank] = _read_flags(series.name, distinct[~blank])
     else:
         marked[~blank] = _match_values(series.name, distinct[~blank], as_list(outlier_value))
-    known = np.append(~blank, False)[codes]
-    warn_of_missing(series.name, known)
-    return known, np.append(marked, False)[codes]
+    return np.append(~blank, False)[codes], np.append(marked, False)[codes]
 
 
 def check_labels(labels: Labels, source: str) -> None:
@@ -168,7 +172,7 @@ def check_labels(labels: Labels, source: str) -> None:
 
 
 def read_scores(series: pd.Series) -> np.ndarray:
-    """Floats, with NaN where the score is missing. Warns of casts and of missing scores."""
+    """Floats, with NaN where the score is missing. Warns of casts."""
     name, series = series.name, plain(series)
     if series.dtype.kind in "iuf":
         scores = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
@@ -178,7 +182,6 @@ def read_scores(series: pd.Series) -> np.ndarray:
         if isinstance(series.dtype, pd.CategoricalDtype) or not all(map(_is_real, distinct)):
             warn(f"The outlier score {name!r} is not numeric, and was cast to numbers.")
         scores = np.append(numbers, np.nan)[codes]
-    warn_of_missing(name, ~np.isnan(scores))
     return scores
 
 
