@@ -4,7 +4,7 @@ A row may be repeated whole, under a new identifier, or only in a pair of column
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -19,9 +19,10 @@ from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.naming import are_serial
 
-# An identifier has this share of distinct values. A column in which this share of the pairs of
-# rows agree says nothing about chance.
-_NEARLY_ALL = 0.9
+# An identifier or a key has at least this many distinct values for each row.
+_NEARLY_UNIQUE = 0.9
+# A column in which this share of the pairs of rows agree says nothing about chance.
+_NEARLY_CONSTANT = 0.9
 # With a smaller share of distinct rows, the table lists a few things over and over.
 _LEAST_DISTINCT = 0.3
 # Columns are not independent, so chance may give this many times the calculated number of copies.
@@ -44,38 +45,41 @@ class WholeCopies(TableFinding):
 
 
 def repeats(case: Case, others: OtherColumns) -> Iterator[TableFinding]:
-    """Yield the findings about repeated rows. Each row is in one of them at most."""
-    columns = list(range(len(case.rows.columns)))
-    told = np.zeros(len(case.rows), dtype=bool)
-    codes = range(len(case.rows.features), case.rows.width)
-    ids = [j for j in codes if _is_an_id(case.rows.columns[j])]
-    for key, where, with_ids in (
-        ("rows", "", True),
-        ("rows under new ids", " but an identifier", False),
-    ):
-        own = [j for j in columns if with_ids or j not in ids]
-        rows = np.setdiff1d(
-            later_copies(row_hashes(case, own), others, with_ids), np.flatnonzero(told)
-        )
-        if not len(rows):
+    """Yield the findings about repeated rows. Each row is in one of them at most.
+
+    Rows are compared first in all columns, then without their serial numbers, and last in pairs
+    of columns that may be a key.
+    """
+    total, columns = len(case.rows), case.rows.columns
+    is_reported = np.zeros(total, dtype=bool)
+    ids = [j for j in range(len(case.rows.features), case.rows.width) if _is_serial(columns[j])]
+    for with_ids in (True, False):
+        compared = [j for j in range(len(columns)) if with_ids or j not in ids]
+        hashes = row_hashes(case, compared)
+        rows = later_copies(hashes, others, with_ids)
+        if not len(rows := rows[~is_reported[rows]]):
             continue
-        rest = pd.util.hash_array(others(np.arange(len(told)), with_ids))
-        if neg_log_p := _surprise(case, own, rest, len(rows), others):
-            told[rows] = True
-            words = f"repeat an earlier row in every column{where}"
-            found = repeat_finding(rows, len(told), neg_log_p, key, words)
-            if with_ids:
-                keys = row_hashes(case, own) + rest
-                involved = frozenset(np.flatnonzero(np.isin(keys, keys[rows])).tolist())
-                found = WholeCopies(**vars(found), with_originals=involved)
-            yield found
-    yield from _of_a_key(case, np.flatnonzero(~told))
+        rest = pd.util.hash_array(others(np.arange(total), with_ids))
+        if not (neg_log_p := _evidence(case, compared, rest, len(rows), others)):
+            continue
+        is_reported[rows] = True
+        words = "repeat an earlier row in every column"
+        if with_ids:
+            found = repeat_finding(rows, total, neg_log_p, "rows", words)
+            involved = np.flatnonzero(np.isin(hashes + rest, (hashes + rest)[rows]))
+            yield WholeCopies(**vars(found), with_originals=frozenset(involved.tolist()))
+        else:
+            words += " but an identifier"
+            yield repeat_finding(rows, total, neg_log_p, "rows under new ids", words)
+    yield from _repeated_pairs(case, np.flatnonzero(~is_reported))
 
 
-def _is_an_id(code: Column) -> bool:
-    if not code.is_category:
+def _is_serial(identifier: Column) -> bool:
+    """Return whether an identifier only numbers its rows, so that a copy would get a new one."""
+    if not identifier.is_category:
         return True
-    return len(code.field.levels) > _NEARLY_ALL * len(code.values) and are_serial(code.field.levels)
+    levels = identifier.field.levels
+    return len(levels) > _NEARLY_UNIQUE * len(identifier.values) and are_serial(levels)
 
 
 def repeat_finding(
@@ -88,7 +92,7 @@ def repeat_finding(
     )
 
 
-def row_hashes(case: Case, columns: list[int]) -> np.ndarray:
+def row_hashes(case: Case, columns: Iterable[int]) -> np.ndarray:
     """Return a hash of each row in these columns. One column's hash can be subtracted from it."""
     keys = np.zeros(len(case.rows), np.uint64)
     for j in columns:
@@ -106,12 +110,14 @@ def later_copies(keys: np.ndarray, others: OtherColumns, with_ids: bool = True) 
     return rows[pd.DataFrame({0: keys[rows], 1: others(rows, with_ids)}).duplicated()]
 
 
-def _surprise(
+def _evidence(
     case: Case, columns: list[int], rest: np.ndarray, copies: int, others: OtherColumns
 ) -> float:
-    """Return -log p of so many copies by a Poisson tail bound, or 0 if chance explains them.
+    """Return -log p of so many copies, or 0 if chance explains them.
 
-    `rest` is a hash of each row in the columns that the case lacks.
+    The number of chance copies is taken to be Poisson, and the p-value is the Chernoff bound on its
+    tail. Since the expected number is only a rough estimate, the copies must also be more than
+    twice as many. `rest` is a hash of each row in the columns that the case lacks.
     """
     if copies > (1 - _LEAST_DISTINCT) * len(rest):
         return 0.0
@@ -126,16 +132,22 @@ def _surprise(
 def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float:
     """Return how many pairs of rows would agree in every column by chance.
 
-    It is the larger of two estimates. One takes the columns to be independent. The other counts
-    near copies: where chance makes copies, many more rows agree in all columns but one.
+    The result is the largest of three estimates:
+
+    - If the columns were independent, it would be the number of pairs times the product of the
+      probabilities that a pair agrees in each column. A safety margin is added to that.
+    - Where chance makes copies, it makes many more near copies, which differ in one column. Their
+      number times the odds of agreeing in that column estimates the number of full copies.
+    - For a number, about twice as many pairs are one step apart as are equal, however strongly the
+      columns are correlated.
     """
     if len(columns) + bool((rest != rest[0]).any()) < 2:
         return math.inf
-    columns = _telling(case, columns, rest)
+    columns = _underived(case, columns, rest)
     keys = row_hashes(case, columns) + rest
     pairs, all_pairs = equal_pairs(keys), math.comb(len(keys), 2)
     from_near_copies, if_independent = 0.0, float(all_pairs)
-    for column in [*columns, None]:
+    for column in [*columns, None]:  # None stands for the `rest`, as one more column.
         own, is_filled = rest, np.ones(len(keys), dtype=bool)
         if column is not None:
             own, is_filled = row_hashes(case, [column]), ~case.rows.columns[column].missing
@@ -145,7 +157,7 @@ def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float
         # Missing values agree because the column does not apply, which says nothing of chance.
         copied, filled = equal_pairs(keys[is_filled]), math.comb(int(is_filled.sum()), 2)
         agreement = (equal_pairs(own[is_filled]) - copied) / max(1, filled - copied)
-        if agreement < _NEARLY_ALL:
+        if agreement < _NEARLY_CONSTANT:
             near_copies = equal_pairs(keys - own) - pairs
             from_near_copies = max(from_near_copies, near_copies * agreement / (1 - agreement))
     return max(from_near_copies, _MARGIN * if_independent)
@@ -154,22 +166,19 @@ def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float
 def _one_step_apart(column: Column, rest: np.ndarray) -> float:
     """Count the pairs of rows that agree in the `rest`, and are one step apart in this column.
 
-    By chance half as many have the same number, however closely the columns go together.
+    A step is the smallest difference between two of the column's values. Categories have none.
     """
     values, rest = column.values[~column.missing], rest[~column.missing]
-    if column.is_category or not len(gaps := np.diff(np.unique(values))):
+    if column.is_category or not len(spacings := np.diff(np.unique(values))):
         return 0.0
-    steps = ((values - values.min()) / gaps.min()).round()
+    steps = ((values - values.min()) / spacings.min()).round()
     own, shifted = (rest + pd.util.hash_array(steps + more) for more in (0, 1))
-    # Where a step is lost in rounding, nothing was shifted.
-    return (
-        0.0
-        if (own == shifted).any()
-        else equal_pairs(np.append(own, shifted)) - 2 * equal_pairs(own)
-    )
+    if (own == shifted).any():  # The step was lost in rounding.
+        return 0.0
+    return equal_pairs(np.append(own, shifted)) - 2 * equal_pairs(own)
 
 
-def _telling(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
+def _underived(case: Case, columns: list[int], rest: np.ndarray) -> list[int]:
     """Return the columns that do not follow from the others, as a total does.
 
     A derived column makes no copy less likely. Up to half of the columns are taken to be derived,
@@ -195,12 +204,17 @@ def _possible_keys(case: Case, rows: int) -> Iterator[tuple[int, int]]:
     tried = sorted((j for j in sizes if 2 * sizes[j] <= rows), key=lambda j: -sizes[j])
     for a, b in combinations(sorted(tried[:_MOST_KEY_COLUMNS]), 2):
         # A context and its time have a finding of their own.
-        if sizes[a] * sizes[b] >= _NEARLY_ALL * rows and a < case.rows.width:
+        if sizes[a] * sizes[b] >= _NEARLY_UNIQUE * rows and a < case.rows.width:
             yield a, b
 
 
-def _of_a_key(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
-    """Yield the repeats of the pair of columns that is most clearly a key, by a permutation."""
+def _repeated_pairs(case: Case, rows: np.ndarray) -> Iterator[TableFinding]:
+    """Yield a finding about the `rows` that repeat a pair of columns which is otherwise a key.
+
+    A pair is a key if it has far fewer repeats than it would have with one of its columns shuffled.
+    Only the pair with the highest such ratio is reported, and its evidence is nominal. Repeats that
+    a third column numbers, such as a version, do not count.
+    """
     columns, found = case.rows.columns, []
     for a, b in _possible_keys(case, len(rows)):
         known = rows[~(columns[a].missing | columns[b].missing)[rows]]
