@@ -11,7 +11,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.case import Case
@@ -83,7 +82,7 @@ class _KnownFormats:
         return len(known) - len(set(known))
 
 
-def without_known_formats(row_findings: RowFindings) -> RowFindings:
+def _without_known_formats(row_findings: RowFindings) -> RowFindings:
     """Return the findings without those about a format that is common in the history.
 
     A fix is also removed if it would write a hidden identifier, of which only the format is known.
@@ -114,18 +113,13 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def find_new_rows(engine: Engine, case: Case, options: Ranking, run: Run) -> RowFindings:
+def find_new_rows(engine: Engine, case: Case, ranking: Ranking, run: Run) -> RowFindings:
     """Return the findings about the new rows, except for formats that the history has too.
 
-    If the user asked for the `top` rows and some of them are dropped for that reason, the search is
-    repeated with a larger number, so that enough remain.
+    With `top`, the engine is asked for spare rows, so that enough are left once some are dropped.
+    The caller cuts the result to `top`.
     """
-    asked = np.flatnonzero(case.is_new)
-    row_findings = find_rows(engine, case, asked, options, run)
-    kept = without_known_formats(row_findings)
-    if options.top is not None and len(kept.by_row) < len(row_findings.by_row):
-        count = count_or_share("top", options.top, len(asked))
-        count += len(find_rows(engine, case, asked, Ranking(), run).by_row)
-        options = replace(options, top=min(count, len(asked)))
-        kept = without_known_formats(find_rows(engine, case, asked, options, run))
-    return kept
+    ranking = replace(ranking, is_reviewed=True)
+    return _without_known_formats(
+        find_rows(engine, case, np.flatnonzero(case.is_new), ranking, run)
+    )

@@ -45,7 +45,7 @@ class HistoryComparison:
     ) -> tuple[list[TableFinding], list[TableFinding]]:
         """Return the findings about drift, and those about copies that are unusual for the feed."""
         batch = Batch(case, self.folds)
-        copies = repeated_rows(batch, others)
+        copies = list(filter(None, [repeated_rows(batch, others)]))
         has_gaps = any(finding.kind == "gap" for finding in gaps)
         return _drift_findings(batch, absent, has_gaps, bool(copies)), copies
 
