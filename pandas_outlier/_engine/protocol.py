@@ -95,13 +95,21 @@ class Check(ABC):
     def judge(self, cells: Cells) -> CellScores:
         """Compute the scores of the target's cells. Callers use `cell_scores`."""
 
-    @abstractmethod
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        """Return values that would satisfy it, for each column at fault. Infinity means unknown."""
+        """Return values that would satisfy the check, for each column at fault.
 
-    @abstractmethod
+        By default an `error_type` is undone. Without one, a number becomes unknown, which is coded
+        as infinity, and a text stays as it is.
+        """
+        if self.error_type is not None:
+            return self.error_type.undo(cells)
+        if cells.rows.columns[self.target].is_category:
+            return {self.target: cells.values(self.target)}
+        return {self.target: np.full(len(cells), np.inf)}
+
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        """Return the finding about row `i` of the cells."""
+        """Return the finding about row `i`. By default, it sets a number against its column."""
+        return describer.in_group(cells, i, self.target, ())
 
     def usual(self, cells: Cells) -> np.ndarray | None:
         """Return a prediction and the ends of its usual range, with shape (3, rows), or None."""

@@ -50,12 +50,6 @@ class ExactCheck(Check):
     def judge(self, cells: Cells) -> CellScores:
         return CellScores(self.violations(cells))
 
-    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        """Return the default repair: a number becomes unknown, and a text stays as it is."""
-        if cells.rows.columns[self.target].is_category:
-            return {self.target: cells.values(self.target)}
-        return {self.target: np.full(len(cells), np.inf)}
-
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return the finding of a violation, or else compare the cell with its whole column."""
         if not self.cell_scores(cells).size[i] > 0:

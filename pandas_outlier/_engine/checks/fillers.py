@@ -7,8 +7,6 @@ import numpy as np
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.error_types import Filler
-from pandas_outlier._engine.findings.describer import Describer
-from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 
@@ -36,9 +34,3 @@ class FillerCheck(Check):
         far = cells.codings[self.target].scale(np.array([self.error_type.value]))
         is_filler = cells.values(self.target) == self.error_type.value
         return CellScores(np.where(is_filler, 1 + np.log1p(np.abs(far)), 0))
-
-    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.error_type.undo(cells)
-
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        return describer.in_group(cells, i, self.target, ())

@@ -111,7 +111,7 @@ class RegressionCheck(NumberCheck):
         """Compare the cell with similar rows if they show the oddity, and else with the model."""
         formula = self.formulas[self.of_context[cells.groups(())[0][i]]]
         if formula is None or np.isnan(self.forecast(cells)[0][i]):
-            return describer.in_group(cells, i, self.target, ())
+            return super().describe(cells, i, describer)
         found, given = self.estimated(cells, i, describer, "row"), _named(formula, self.anchor)
         if self.anchor is None and (
             by_peers := describer.by_peers(cells, i, self.target, given, found.expected)

@@ -109,14 +109,11 @@ class RunCheck(Check):
         neg_log_p[is_in] = [self.members[row].neg_log_p for row in cells.positions[is_in].tolist()]
         return CellScores(neg_log_p)
 
-    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return {self.target: np.full(len(cells), np.inf)}
-
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return a finding that gives the run's length, its ends and any shift."""
         j, row = self.target, int(cells.positions[i])
         if row not in self.members:
-            return describer.in_group(cells, i, j, ())
+            return super().describe(cells, i, describer)
         (_, shift, first, last, count), cell = self.members[row], describer.cell(j, row)
         conditions = describer.finder.same_as(row, describer.case.rows.context_positions)
         which = " with {context}" if conditions else ""

@@ -8,8 +8,6 @@ import numpy as np
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, COMMON
 from pandas_outlier._engine.error_types import Sign, is_amount
-from pandas_outlier._engine.findings.describer import Describer
-from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.samples import distributions_differ
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
@@ -60,9 +58,3 @@ class SignCheck(Check):
         return CellScores(
             np.where(cells.state(self.target) == AMOUNT, cells.values(self.target) < 0, 0)
         )
-
-    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.error_type.undo(cells)
-
-    def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        return describer.in_group(cells, i, self.target, ())

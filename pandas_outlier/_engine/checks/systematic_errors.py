@@ -131,15 +131,12 @@ class SystematicErrorCheck(Check):
         width = self.base.width(cells) * (_NEAR if self.given else _FAR)
         return CellScores(neg_log_p, np.where(neg_log_p > 0, width, np.nan))
 
-    def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        return self.error_type.undo(cells)
-
     def usual(self, cells: Cells) -> np.ndarray | None:
         return self.base.usual(cells)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Compare the cell with its column, or use the base check's words if that shows nothing."""
-        alone = describer.in_group(cells, i, self.target, ())
+        alone = super().describe(cells, i, describer)
         is_swapped = not set(self.error_type.columns).isdisjoint(self.given)
         return (
             alone

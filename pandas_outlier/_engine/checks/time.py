@@ -91,7 +91,7 @@ class TimeCheck(NumberCheck):
         """Return a finding that quotes the values before and after, and the cycles that count."""
         row, rows = int(cells.positions[i]), describer.case.rows
         if np.isnan(self.forecasts[:, row]).any():
-            return describer.in_group(cells, i, self.target, ())
+            return super().describe(cells, i, describer)
         found = self.estimated(cells, i, describer, "time")
         values = rows.features[self.target].values
         opening, parts = "{name} is {value} at {moment}", dict(found.parts)
