@@ -29,13 +29,14 @@ def test_a_column_of_text_is_one_issue_and_one_fix_and_nothing_is_wrong():
     assert report.issues.key.tolist() == ["kg: held as text"]
     assert "held as text" in report.summary()
     assert set(report.issues.severity) == {"tidy"}
+    assert report.issues.evidence.notna().all()
     assert {*report.issues.cause, *report.fixes.cause} == {"text"}
     pd.testing.assert_frame_equal(report.repair(), as_typed(people()))
     pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), people(), check_dtype=False)
     assert as_typed(people()).outliers.report(accept=report.issues).issues.empty
 
 
-def test_a_conversion_keeps_mended_cells_and_says_what_it_loses():
+def test_a_conversion_keeps_fixed_cells_and_says_what_it_loses():
     frame = people()
     frame.loc[:9, "kg"] *= 100
     frame = as_typed(frame)

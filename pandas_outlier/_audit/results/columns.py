@@ -1,5 +1,6 @@
 """Say how each column of a frame was read, and report those that are held as text."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -54,6 +55,7 @@ class Readings:
                 cause="text",
                 severity="tidy",
                 positions=[],
+                evidence=math.inf,  # No chance is involved.
                 title=title,
                 text=text,
             )
