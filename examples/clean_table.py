@@ -75,3 +75,4 @@ if __name__ == "__main__":
             sheets["Fixes"].query("cause != 'sign'").to_excel(book, sheet_name="Fixes")
             sheets["Issues"].query("cause == 'sign'").to_excel(book, sheet_name="Issues")
         clean(raw, scratch)
+        print("One total is left: its insurance may be the wrong cell, so no fix was suggested.")
