@@ -1,9 +1,11 @@
-"""What only looks like a law or a slip raises no alarm, and what is plainly wrong does."""
+"""What only looks like a law or an entry error raises no alarm, and what is plainly wrong does."""
 
 import numpy as np
 import pandas as pd
 import pytest
 import tables
+
+from pandas_outlier._audit.issues.grouping import gather
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 
@@ -134,3 +136,15 @@ def test_a_part_that_may_reach_its_whole_may_not_pass_it(rng):
     frame = shops_of_all_sizes(rng, rng.uniform(0.2, 1, 1_500))
     frame.loc[0] = [20, 23]
     assert "in order" in frame.outliers.find().reason[0]
+
+
+@pytest.mark.parametrize(("other", "positions"), [(3_200, [[0, 1]]), (3_100, [[0], [1]])])
+def test_one_number_that_two_checks_report_is_one_issue(rng, monkeypatch, other, positions):
+    def with_a_topic_for_each(findings, describer):
+        for finding in findings:
+            finding.topics = (finding.topics[0]._replace(key=f"row {finding.row}"),)
+        return gather(findings, describer)
+
+    monkeypatch.setattr("pandas_outlier._audit.issues.listing.gather", with_a_topic_for_each)
+    frame = pd.DataFrame({"site": [3_200, other, *rng.integers(2_000, 2_090, 300)]})
+    assert sorted(frame.outliers.report().issues.positions) == positions

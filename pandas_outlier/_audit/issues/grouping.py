@@ -1,7 +1,7 @@
 """Group findings into issues, so that each cause is reported once.
 
 Findings with the same topic, such as "kg is high", form an issue. An issue is then listed under
-another if both are symptoms of the same events, or if both are about the same rows.
+another if both are symptoms of the same events, or if both are about the same rows or numbers.
 """
 
 import math
@@ -74,7 +74,7 @@ def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
         for (*_, slot), own in _by_topic(findings).items()
     ]
     issues = _joined_by_events(sorted(issues, key=lambda issue: -issue.magnitude), describer.case)
-    return sorted(_joined_by_rows(issues), key=_priority)
+    return sorted(_joined(_joined_by_rows(issues), _has_the_same_numbers), key=_priority)
 
 
 def weak_issues(issues: Iterable[Issue], row_findings: RowFindings) -> list[Issue]:
@@ -173,6 +173,16 @@ def _joined_by_rows(issues: Sequence[Issue]) -> list[Issue]:
         return issue.cause is None, not issue.findings[0].is_impossible, *_priority(issue)
 
     return _joined(sorted(issues, key=leadership), belongs)
+
+
+def _has_the_same_numbers(issue: Issue, leader: Issue) -> bool:
+    """Return whether two issues without a cause are about the same numbers in the same column.
+
+    A rare number that two rows share may be reported by a different check in each of them.
+    """
+    if issue.cause or leader.cause or issue.findings[0].cell.is_level:
+        return False
+    return {each.cell for each in issue.findings} == {each.cell for each in leader.findings}
 
 
 def _events(rows: list[int], case: Case) -> dict[int, int]:
