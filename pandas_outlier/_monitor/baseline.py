@@ -254,6 +254,7 @@ class Baseline:
         save_history(path, secret, self._history, flags)
 
     def __repr__(self) -> str:
+        """Return the number of rows that were kept, and the columns in each role."""
         history, rows = self._history, self._history.rows
         kept = show_count(len(rows), "row")
         if history.is_sample:

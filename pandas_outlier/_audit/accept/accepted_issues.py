@@ -45,6 +45,7 @@ class AcceptedIssues:
     """The accepted lines of `issues`, looked up by their key."""
 
     def __init__(self, tables: Iterable[pd.DataFrame]) -> None:
+        """Index the lines by key, with their ranges widened to allow for rounding in a file."""
         self._lines = defaultdict[str, list[_Line]](list)
         for table in tables:
             low, high, rows = (

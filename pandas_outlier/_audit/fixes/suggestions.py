@@ -141,6 +141,7 @@ class _Trial:
     def __init__(
         self, case: Case, checklist: Checklist, cells: Cells, by_row: Sequence[Sequence[Finding]]
     ) -> None:
+        """Apply the fixes, and compute each cell's evidence afterwards."""
         self._case, self._checklist, self._before, self._by_row = case, checklist, cells, by_row
         self._after = cells.changed(self._new_values())
         self._evidence = checklist.by_cell(checklist.evidence(self._after))

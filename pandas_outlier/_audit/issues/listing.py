@@ -36,7 +36,7 @@ def explains(table_level: TableFinding, finding: Finding) -> bool:
     if isinstance(table_level, WholeCopies):
         return finding.topics[0].key == NOT_UNIQUE and finding.row in table_level.with_originals
     is_covered = table_level.covers == "values" or (
-        table_level.covers == "gaps" and finding.kind == "missing"
+        table_level.covers == "missing" and finding.kind == "missing"
     )
     return is_covered and not set(table_level.columns).isdisjoint(finding.columns[:2])
 

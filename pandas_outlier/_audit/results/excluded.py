@@ -26,6 +26,7 @@ class Redactor:
     def __init__(
         self, frame: pd.DataFrame, excluded: Collection[Hashable], issues: Sequence[IssueData]
     ) -> None:
+        """Find the excluded columns, and the issues whose checks name one of them."""
         self.excluded = excluded
         self._positions = set(Names(frame).positions("ignore", list(excluded)))
         self._titles = {

@@ -25,7 +25,8 @@ class TableFinding:
     columns: tuple[int, ...]  # The first is the subject. It is empty for whole rows.
     neg_log_p: float  # Minus the natural log of the p-value.
     text: str  # The sentences that users read.
-    covers: Literal["gaps", "values", None] = None  # The findings of single cells that it explains.
+    # The findings about single cells of its columns that it explains: missing cells, or all.
+    covers: Literal["missing", "values", None] = None
     _: KW_ONLY
     key: str  # With its column and kind, it names the issue and its direction on any day's table.
     figure: float = math.nan  # The statistic that was measured.

@@ -69,8 +69,8 @@ def irregular_times(case: Case) -> Iterator[TableFinding]:
     if max(absent.sum(), repeated.sum()) > _IRREGULAR * grid.counts.sum():
         return
     if time.kind == "date" and grid.step < (1 - _JITTER) * DAY:
-        odd = np.flatnonzero(absent | (repeated > 0))
-        excused = odd[at_clock_change(grid.times.take(odd), grid.rows[odd], grid.step)]
+        faults = np.flatnonzero(absent | (repeated > 0))
+        excused = faults[at_clock_change(grid.times.take(faults), grid.rows[faults], grid.step)]
         absent[excused], repeated[excused] = False, 0
     is_asked = case.is_new if case.is_new.any() else case.reference
     is_own = is_asked[grid.rows]

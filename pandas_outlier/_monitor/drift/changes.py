@@ -229,7 +229,7 @@ def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
     shifts in numbers that are strongly correlated in the history.
     """
     one, two = first.measure.scores, other.measure.scores
-    if first.finding.covers == other.finding.covers == "gaps":
+    if first.finding.covers == other.finding.covers == "missing":
         return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _TOGETHER)
     if first.finding.kind == other.finding.kind == "shift":
         return abs(pd.Series(one[batch.is_old]).corr(pd.Series(two[batch.is_old]))) > _TOGETHER
@@ -247,7 +247,7 @@ def _completed(batch: Batch, change: _Change, others: list[_Change]) -> TableFin
         finding, levels = replace(swapped, neg_log_p=finding.neg_log_p), {}
     together = {own.measure.column for own in others if _go_together(batch, change, own)}
     if also := sorted(together - set(finding.columns)):
-        lead = "Missing in the same rows" if finding.covers == "gaps" else "Changed with it"
+        lead = "Missing in the same rows" if finding.covers == "missing" else "Changed with it"
         names = show_some([batch.columns[j].label for j in also], show_column)
         text = f"{finding.text} {lead}: {names}."
         finding = replace(finding, columns=(*finding.columns, *also), text=text)

@@ -67,7 +67,7 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
         if now <= before:
             return finding
         rows = sides.new[scores[sides.new] == 1]
-        return replace(finding, covers="gaps" if cell.is_missing else "values", rows=rows)
+        return replace(finding, covers="missing" if cell.is_missing else "values", rows=rows)
 
     return Measure(j, scores, _LARGE, describe, is_share=True)
 
