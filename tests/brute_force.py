@@ -1,6 +1,7 @@
 """The problem as documented, solved by trying everything. It shares no code with the package."""
 
-from itertools import combinations, product
+from collections import Counter
+from itertools import combinations, pairwise, product
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,19 @@ def column_distances(column, normal, scale):
     return np.abs(x[:, None] - x) + (missing[:, None] != missing)
 
 
+def repeated_readings(column):
+    """The values of the normal rows that count as copies of one reading, by docs/method.md."""
+    if not pd.api.types.is_numeric_dtype(column) or column.nunique() < 20:
+        return set()
+    rows = Counter(column.dropna())
+    gaps = {low: high - low for low, high in pairwise(sorted(rows))}
+    step = sorted(gaps.values())[(len(gaps) - 1) // 10]
+    ordinary = [x for x in column.dropna() if rows[x] <= column.count() / 10]
+    tied = [x for x in ordinary if rows[x] > 1]
+    followed = [x for x in ordinary if gaps.get(x, np.inf) < 1.5 * step]
+    return set(tied) if len(tied) - len(followed) > len(ordinary) / 4 else set()
+
+
 def distances(frame, outlier, features, options):
     """Row by row; infinite where the second row does not count as the first one's neighbor."""
     parts = np.array([column_distances(frame[f], ~outlier, options["scale"]) for f in features])
@@ -54,6 +68,11 @@ def distances(frame, outlier, features, options):
         total[values[:, None] != values] = np.inf
     if options["neighbors"] == "normal":
         total[:, outlier] = np.inf
+    is_default_objective = options.get("price") or options.get("feature_price")
+    for name in features if is_default_objective and options["metric"] != "hamming" else ():
+        for reading in repeated_readings(frame[name][~outlier]):
+            copies = (frame[name] == reading).to_numpy() & ~outlier
+            total[np.ix_(copies, copies)] = np.inf
     np.fill_diagonal(total, 0)
     return total
 

@@ -77,7 +77,7 @@ class Neighbors:
 
     def has_k_copies(self) -> np.ndarray:
         """Return a mask of reference rows with k neighbors at distance 0. It may miss some."""
-        if not self._is_tree_faster(self._reference):
+        if self._space.has_repeats(self._columns) or not self._is_tree_faster(self._reference):
             return np.zeros(self._reference, dtype=bool)
         return self._tree(()).has_k_copies
 
@@ -139,6 +139,8 @@ class Neighbors:
         return float(with_tolerance(radius, self._space.tolerance(self._columns)))
 
     def _trees_can_count(self, radius: float) -> bool:
+        if self._space.has_repeats(self._columns):
+            return False
         return self._trees_are_exact or self._within(radius) < self._space.mismatch
 
     @property
@@ -189,7 +191,7 @@ class Neighbors:
         """
         self._run.check()
         space, keys = self._space, range(len(self._keys))
-        found, candidates = self._tree(()).query(rows, self._k, self._run.workers)
+        found, candidates = self._query((), rows)
         pending = np.arange(len(rows))
         for mismatches in range(1, len(keys) + 1):
             still = found[pending, -1] > space.mismatch * mismatches ** (1 / space.power)
@@ -197,15 +199,41 @@ class Neighbors:
             if len(pending) <= 30 or not self._trees_are_exact:
                 found[pending] = self._compare_all(rows[pending])
                 break
-            more = [
-                self._tree(free).query(rows[pending], self._k, self._run.workers)[1]
-                for free in combinations(keys, mismatches)
-            ]
+            more = [self._query(free, rows[pending])[1] for free in combinations(keys, mismatches)]
             candidates = np.sort(np.hstack([candidates, *more]), axis=1)
             summed = space.summed(self._columns, rows[pending, None], candidates)
             summed[(candidates < 0) | (np.diff(candidates, axis=1, prepend=-1) == 0)] = np.inf
             found[pending] = space.root(smallest(summed, self._k))
         return found
+
+    def _query(self, free: Columns, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the k nearest rows in one tree, as `_Tree.query` does, but skip repeats."""
+        if not self._space.has_repeats(self._columns):
+            return self._tree(free).query(rows, self._k, self._run.workers)
+        return self._query_past_repeats(self._tree(free), rows, 2 * self._k)
+
+    def _query_past_repeats(
+        self, tree: "_Tree", rows: np.ndarray, depth: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Look up `depth` neighbors, and keep the first k that share no reading with the row.
+
+        A row that is left with too few is looked up again, four times as deep.
+        """
+        self._run.check()
+        distances, found = tree.query(rows, depth, self._run.workers)
+        has_more, own = found[:, -1] >= 0, rows[:, None]
+        distances[self._space.share_a_reading(self._columns, own, found) | (found == own)] = np.inf
+        # A reference row is its own first neighbor, even if the tree holds only copies of it.
+        distances = np.hstack([np.where(own < self._reference, 0, np.inf), distances])
+        order = np.argsort(distances, axis=1, kind="stable")[:, : self._k]
+        distances = np.take_along_axis(distances, order, axis=1)
+        found = np.take_along_axis(np.hstack([own, found]), order, axis=1)
+        found[np.isinf(distances)] = -1
+        short, step = np.flatnonzero(has_more & (found[:, -1] < 0)), 1 + _PAIRS_AT_ONCE // depth
+        for i in range(0, len(short), step):
+            part = short[i : i + step]
+            distances[part], found[part] = self._query_past_repeats(tree, rows[part], 4 * depth)
+        return distances, found
 
 
 def brute_force_nearest(
@@ -245,7 +273,10 @@ class _Tree:
             axes.append(combined_codes(keys) * (2 * self._diameter))
         self._points = np.column_stack(axes or [np.zeros(space.values.shape[1])])
         # A tree scans identical points one by one, and no query needs more than k of them.
-        self.rows, self.has_k_copies = _limit_copies(self._points[:reference], copies)
+        # Points are not interchangeable if only some of them repeat a reading.
+        codes = [space.repeats[j] for j in numeric if j in space.repeats]
+        told_apart = np.column_stack([self._points, *codes]) if codes else self._points
+        self.rows, self.has_k_copies = _limit_copies(told_apart[:reference], copies)
         held = self._points[:reference] if len(self.rows) == reference else self._points[self.rows]
         self.index: Any = cKDTree(held, leafsize=24, balanced_tree=False, compact_nodes=False)
 

@@ -46,6 +46,9 @@ class Space:
 
     The Hamming metric treats every column as a category. No d is negative, so adding a column never
     shortens a distance, which the subspace search relies on.
+
+    `repeats` is empty unless the caller fills it, with codes as `repeated_readings` returns them.
+    Two rows that repeat a reading in any column of a subspace are then infinitely far apart in it.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Space:
         tolerances = [scaling.tolerance for scaling in geometry.scalings]
         self.tolerances = np.where(self.is_category, Scaling().tolerance, tolerances)
         self.missing: dict[int, np.ndarray] = {}
+        self.repeats: dict[int, np.ndarray] = {}
         for j, column in enumerate(columns):
             run.check()
             values = column.values[rows]
@@ -133,7 +137,18 @@ class Space:
             total += self.term(j, a, b)
         if self.groups is not None:
             total[self.groups[a] != self.groups[b]] = np.inf
+        if self.has_repeats(columns):
+            others = np.arange(self.values.shape[1])[b] if isinstance(b, slice) else b
+            total[self.share_a_reading(columns, a, others) & (a != others)] = np.inf
         return total
+
+    def has_repeats(self, columns: Columns) -> bool:
+        return not self.repeats.keys().isdisjoint(columns)
+
+    def share_a_reading(self, columns: Columns, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Return where rows `a` and `b` hold the same repeated reading in one of the columns."""
+        codes = [self.repeats[j] for j in columns if j in self.repeats]
+        return np.any([(own[a] == own[b]) & (own[a] >= 0) for own in codes], axis=0)
 
     def root(self, summed: np.ndarray) -> np.ndarray:
         return summed if self.power == 1 else np.sqrt(summed)

@@ -71,6 +71,8 @@ def read_problem(
             never_together=[tuple(names.at(pair)) for pair in apart],
             context=names.at(context),
         ),
+        # The named objectives are the paper's, and the Hamming metric asks for equal values.
+        ignores_repeats=options.objective == "auto" and options.metric != "hamming",
     )
     _warn_of_obstacles(problem, table)
     return problem, table

@@ -8,6 +8,7 @@ import numpy as np
 from pandas_outlier._common import limits
 from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._common.run import Run
+from pandas_outlier._geometry.repeats import repeated_readings
 from pandas_outlier._geometry.scaling import fit_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._subspace.catalog import Catalog
@@ -33,6 +34,7 @@ class Problem:
     require: Columns
     never_together: tuple[tuple[int, int], ...]
     options: SubspaceOptions
+    ignores_repeats: bool  # If so, normal rows that repeat a reading are not neighbors.
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -118,7 +120,10 @@ class Problem:
     def space(self, geometry: Geometry, run: Run, columns: Columns | None = None) -> Space:
         """Return the scaled rows, in all columns or in the given ones renumbered from 0."""
         chosen = range(len(self.columns)) if columns is None else columns
-        groups = context_codes(self.context)
-        return Space(
-            geometry.select(chosen), [self.columns[j] for j in chosen], self.rows, run, groups
-        )
+        taken = [self.columns[j] for j in chosen]
+        space = Space(geometry.select(chosen), taken, self.rows, run, context_codes(self.context))
+        if self.ignores_repeats:
+            # An outlier counts every row near it, so that the rule can never help to explain one.
+            for j, codes in repeated_readings(taken, self.rows[: self.normal_count]).items():
+                space.repeats[j] = np.append(codes, np.full(len(self.outlier_rows), -1))
+        return space

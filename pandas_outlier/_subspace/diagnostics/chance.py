@@ -20,13 +20,12 @@ def explained_by_chance(problem: Problem, description: Description, run: Run) ->
     solution, rows = description.solution, description.contested
     if solution is None or not len(rows):
         return 0.0
+    k_outlier = solution.k_outlier
     counts = [
-        NeighborCounter(problem, description.geometry, subspace, solution.k_outlier, run).capped(
-            rows
-        )
+        NeighborCounter(problem, description.geometry, subspace, k_outlier, run).capped(rows)
         for subspace in solution.subspaces
     ]
-    share = (np.min(counts, axis=0) < solution.k_outlier).sum() / problem.normal_count
+    share = (np.min(counts, axis=0) < k_outlier).sum() / problem.normal_count
     return float(share * len(problem.outlier_rows))
 
 

@@ -4,7 +4,8 @@ Any `budget + 1` normal rows give a lower bound on the radius, since one of them
 and must have k_normal neighbors. So does every smaller subspace. An outlier that already has
 k_outlier neighbors within that bound cannot be explained, and a subspace with too many such
 outliers is refuted. Skipping rows or cutting a scan short only weakens these bounds, so screening
-never refutes a subspace that would pass.
+never refutes a subspace that would pass. The same holds where the compiled loops count repeated
+readings as neighbors, since that only shortens the normal rows' distances.
 """
 
 import importlib
@@ -125,7 +126,7 @@ def maybe_sparse(
     A row is left out only if a short scan finds all its neighbors within those radii, in which case
     it cannot enter the profile.
     """
-    if _is_small(problem):
+    if _is_small(problem) or problem.space.has_repeats(columns):
         return rows
     arrays = problem.sorted_columns.of(columns, run)
     radii = (min_radius * (1 - RELATIVE_TOLERANCE)).clip(max=1e140)
