@@ -18,8 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
 @pytest.fixture(autouse=True)
 def half_of_them_compiled(request, monkeypatch):
     """Tables this small would never reach the compiled screening."""
-    if sum(request.node.name.encode()) % 2:
-        monkeypatch.setattr(screen, "_SMALL_WORK", 0)
+    monkeypatch.setattr(screen, "is_small", lambda *_: sum(request.node.name.encode()) % 2 == 0)
 
 
 def quality(result):

@@ -9,7 +9,7 @@ import tables
 from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._subspace.results import description
-from pandas_outlier._subspace.search import exhaustive, search
+from pandas_outlier._subspace.search import exhaustive, screen, search
 from pandas_outlier._subspace.search.verify import verify
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
@@ -53,7 +53,7 @@ def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, n
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
+def test_screening_with_or_without_numba_refutes_only_what_a_full_check_would(seed, monkeypatch):
     frame = mixed((700, 4_500)[seed % 2], seed)
     options = {
         "objective": ("coverage", "auto", "coverage", "gap")[seed // 2 % 4],
@@ -64,7 +64,10 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
         "n_subspaces": 1 + (seed in (0, 10)),
         "ignore": "many",
     }
-    fast = frame.outliers.describe_subspace("bad", **options).to_dict()
+    monkeypatch.setattr(screen, "is_small", lambda *_: False)
+    compiled = frame.outliers.describe_subspace("bad", **options).to_dict()
+    monkeypatch.setattr(screen, "is_small", lambda *_: True)
+    by_trees = frame.outliers.describe_subspace("bad", **options).to_dict()
 
     def in_full(problem, columns, pruning_rule, run):
         profile, _ = verify(problem, columns, None, run)
@@ -75,7 +78,7 @@ def test_screening_refutes_only_what_a_full_check_would(seed, monkeypatch):
     monkeypatch.setattr(search, "screen", lambda problem, family, *_: family)
     monkeypatch.setattr(exhaustive, "verify", in_full)
     slow = frame.outliers.describe_subspace("bad", **options).to_dict()
-    assert fast | {"runtime": 0} == slow | {"runtime": 0}
+    assert compiled | {"runtime": 0} == by_trees | {"runtime": 0} == slow | {"runtime": 0}
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -92,6 +95,16 @@ def test_shared_distances_give_each_budget_what_its_own_call_would(seed):
         assert line[1:] == (own.features, own.subspaces[0].radius, *counts, own.status)
     f1 = 2 / (1 / curve.precision + 1 / curve.recall)
     assert curve.max_contested[f1.idxmax()] == chosen.settings["max_contested"]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_search_for_a_budget_misses_no_tie_at_the_budget_that_it_chooses(seed):
+    frame = mixed(300, seed).round(1).assign(bad=lambda df: df.bad | (df.index < 20))
+    options = {"k_max": 5, "objective": ("auto", "coverage")[seed % 2]}
+    chosen = frame.outliers.describe_subspace("bad", max_contested="auto", **options).to_dict()
+    budget = chosen["settings"]["max_contested"]
+    given = frame.outliers.describe_subspace("bad", max_contested=budget, **options).to_dict()
+    assert chosen | {"runtime": 0} == given | {"runtime": 0}
 
 
 @pytest.mark.parametrize("seed", range(6))

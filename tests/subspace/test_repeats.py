@@ -53,7 +53,7 @@ def test_a_value_between_the_usual_ones_of_a_discrete_column_is_still_isolated(u
 
 @pytest.mark.parametrize("seed", range(10))
 def test_the_optimum_is_that_of_the_brute_force(seed, monkeypatch):
-    monkeypatch.setattr(screen, "_SMALL_WORK", (0, np.inf)[seed % 2])
+    monkeypatch.setattr(screen, "is_small", lambda *_: seed % 2)
     frame = tables.noise(24, 3, 0, seed).round(2)
     frame = pd.concat([frame, frame.assign(c=frame.c[::-1].to_numpy() + 0.005)[:22]])
     frame = pd.concat([frame, 1.5 * tables.noise(3, 3, 3, 50 + seed).round(2)], ignore_index=True)

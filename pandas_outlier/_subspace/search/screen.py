@@ -12,14 +12,13 @@ import importlib
 import math
 import os
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from pandas_outlier._common.run import Run
-from pandas_outlier._geometry.neighbors import brute_force_nearest
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._geometry.sorted_columns import SortedColumns
 from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
@@ -46,15 +45,25 @@ _MORE_SUSPECTS = 5
 # Trying the likeliest sparse rows first saves little once they exceed this share of all normal
 # rows.
 MOST_SUSPECTED = 0.25
-# Up to this many pairs of rows, summed over the subspaces, brute force takes about a second, since
-# screening compares only a tenth of them.
-_SMALL_WORK = 500_000_000
+# Without the compiled loops, a subspace costs about as much as this many more rows would.
+_OVERHEAD_ROWS = 2_000
+# Up to this many rows, summed over the subspaces, KD-trees take less time than numba's compiler.
+_SMALL_WORK = 15_000_000
+# The trees that are kept between two rounds of screening may hold this many rows in all.
+_ROWS_IN_TREES = 2_000_000
 
 
 def is_small(rows: int, columns: int, max_features: int) -> bool:
-    """Return whether to screen by brute force: it beats the wait for numba, or numba is off."""
+    """Return whether to screen without numba, because that beats the wait or numba is off.
+
+    Both ways give the same answers. The compiled loops are faster, so they are used for any table
+    once a large one has loaded them.
+    """
+    if load_kernels.cache_info().currsize:
+        return False
     subspaces = sum(math.comb(columns, size) for size in range(1, min(columns, max_features) + 1))
-    return subspaces * rows**2 <= _SMALL_WORK or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+    work = subspaces * (rows + _OVERHEAD_ROWS)
+    return work <= _SMALL_WORK or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
 
 
 def _is_small(problem: ScaledProblem) -> bool:
@@ -97,7 +106,7 @@ def screen(
     """
     if not len(requirements.k_normal) or not len(family.extensions):
         return family.only(slice(0))
-    screening = (_BruteForceScreening if _is_small(problem) else _Screening)(
+    screening = (_TreeScreening if _is_small(problem) else _Screening)(
         problem, family, min_radii, requirements, run
     )
     needed, spare = problem.budget + 1, len(outliers) - int(requirements.explained.min())
@@ -243,31 +252,32 @@ class _Screening:
             yield self.alive[start : start + size], steps
 
 
-class _BruteForceScreening(_Screening):
-    """Screen without numba, by comparing the rows in question with all reference rows."""
+class _TreeScreening(_Screening):
+    """Screen without numba, by the exact neighbor queries that `verify` uses too."""
+
+    def __init__(self, problem: ScaledProblem, *others: Any) -> None:
+        super().__init__(problem, *others)
+        remember = lru_cache(1 + _ROWS_IN_TREES // problem.reference)
+        self._neighbors = remember(partial(problem.neighbors, run=self._run))
+        self._outlier_distances: dict[tuple[Columns, int], np.ndarray] = {}
 
     def _refute(self, members: np.ndarray, outliers: np.ndarray, *rest: Any) -> None:
         counts, radii, spare, standing, _ = rest
-        nearest = self._nearest(members, outliers[None], int(counts.max()))
-        standing &= (nearest[:, :, counts - 1] <= radii[:, None]).sum(axis=1) <= spare
+        keys = [(tuple(columns), len(outliers)) for columns in members.tolist()]
+        for key in set(keys).difference(self._outlier_distances):
+            self._outlier_distances[key] = self._nearest(key[0], outliers)[:, counts - 1]
+        nearest = np.array([self._outlier_distances[key] for key in keys])
+        standing &= (nearest <= radii[:, None]).sum(axis=1) <= spare
 
     def _suspect_distances(
         self, members: np.ndarray, count: int, k: np.ndarray, steps: int
     ) -> np.ndarray:
-        normal = self._arrays.sparseness[members, : self._problem.normal_count]
-        suspects = np.argpartition(normal.sum(axis=1, dtype=np.int32), -count)[:, -count:]
-        return self._nearest(members, suspects, int(k.max())).swapaxes(1, 2)
+        found = [
+            self._nearest(columns, self._problem.suspects(columns, count, self._run))
+            for columns in map(tuple, members.tolist())
+        ]
+        return np.array(found).swapaxes(1, 2)[:, : k.max()]
 
-    def _nearest(self, members: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
-        """Return k-distances raised to the power, with shape (n_members, n_rows, k).
-
-        `rows` has shape (n_members, n_rows), or (1, n_rows) if the members share them.
-        """
-        space, reference = self._problem.space, self._problem.reference
-        rows = np.broadcast_to(rows, (len(members), rows.shape[1]))
-        return np.array(
-            [
-                brute_force_nearest(space, columns, own, reference, k, self._run)
-                for columns, own in zip(map(tuple, members.tolist()), rows, strict=True)
-            ]
-        )
+    def _nearest(self, columns: Columns, rows: np.ndarray) -> np.ndarray:
+        """Return the rows' k-distances raised to the power, with shape (len(rows), k)."""
+        return self._neighbors(columns).distances(rows) ** self._problem.space.power
