@@ -54,7 +54,7 @@ def describe(problem: Problem, run: Run, to_match: Description | None = None) ->
     except OutOfTime:
         return _unknown(problem, problem.budget(problem.objectives[-1]))
     if problem.options.max_contested == "auto":
-        return _describe_with_best_budget(cache, run)
+        return _describe_with_best_budget(cache, run, to_match)
     return _describe(cache, None, run, to_match)
 
 
@@ -77,17 +77,21 @@ def _unknown(problem: Problem, budget: int) -> Description:
     return Description(objective, budget, "unknown", None, "unknown" if strict else None)
 
 
-def _describe_with_best_budget(cache: SearchCache, run: Run) -> Description:
+def _describe_with_best_budget(
+    cache: SearchCache, run: Run, to_match: Description | None
+) -> Description:
     """Return the description at the budget that gives the best F1.
 
     `BudgetSearch` finds the best of all budgets for a single subspace. For several subspaces, that
     budget and those of `budget_grid` are each solved, so the choice among budgets is a heuristic.
     """
     problem = cache.problem
-    budget_search = BudgetSearch(cache, problem.objectives[-1])
+    is_single = problem.options.n_subspaces == 1
+    least_f1 = (to_match.f1 or 0.0) if to_match and is_single else 0.0
+    budget_search = BudgetSearch(cache, problem.objectives[-1], least_f1)
     frontier = budget_search.explore(run.share(schedule.CHOOSING_THE_BUDGET))
     budgets = [frontier.best_budget]
-    if problem.options.n_subspaces > 1:
+    if not is_single:
         budgets = sorted({*budgets, *budget_grid(frontier.largest_budget)})
     rated = [
         replace(each, f1=f1_score(len(each.explained), len(each.contested), frontier.outliers))
@@ -123,18 +127,21 @@ def _describe(
 ) -> Description:
     """Return the description of the first objective that has a solution, or else of the last.
 
-    If `budget` is None, each objective uses its default. An objective that has a fallback gets only
-    a share of the time to find its first solution.
+    If `budget` is None, each objective uses its default, or the fallback chooses one. An objective
+    that has a fallback gets only a share of the time to find its first solution.
     """
     problem = cache.problem
     solver, objectives = load_solver(problem.options.solver), problem.objectives
     strict_status: Status | None = None
     for objective in objectives:
+        if strict_status and budget is None and problem.chooses_fallback_budget:
+            return _describe_with_best_budget(cache, run, to_match)
         scaled = cache.scaled(objective, problem.budget(objective) if budget is None else budget)
         patience = 1.0 if objective == objectives[-1] else schedule.STRICT_OBJECTIVE
         target = None
-        if to_match and to_match.solution and to_match.objective.name == objective.name:
-            target = to_match.solution.quality
+        if to_match and to_match.solution and to_match.f1 is None:
+            is_same = to_match.objective.name == objective.name
+            target = to_match.solution.quality if is_same else None
         solution, proof = Search(scaled, solver, run, patience, target, cache).solve()
         found = Description(
             objective,

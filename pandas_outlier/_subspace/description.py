@@ -54,11 +54,11 @@ class Description:
     def merit(self) -> tuple[int, Key]:
         """Return a sort key that is larger for a better description.
 
-        Under "auto", one that explains all outliers beats any that fell back on coverage. If the
-        budget was chosen automatically, F1 alone decides.
+        Under "auto", one that explains all outliers beats any that fell back on coverage. Among
+        those whose budget was chosen automatically, F1 alone decides.
         """
         if self.solution is None:
             return 0, ()
         if self.f1 is not None:
-            return 2, (self.f1,)
+            return 1, (self.f1,)
         return 1 if self.strict_status else 2, self.objective.key(self.solution.quality)

@@ -18,6 +18,9 @@ from pandas_outlier._table.column import Column, context_codes
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.twins import find_twins
 
+# With fewer outliers, the budget with the best F1 fits their noise, and does worse on new rows.
+_OUTLIERS_TO_CHOOSE_A_BUDGET = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -59,6 +62,12 @@ class Problem:
             each.priced(len(self.outlier_rows), options.k_max)
             for each in OBJECTIVES_BY_NAME["auto"]
         )
+
+    @property
+    def chooses_fallback_budget(self) -> bool:
+        """Return whether the default objective picks a budget when it falls back on coverage."""
+        is_default = self.options.objective == "auto" and self.options.max_contested is None
+        return is_default and len(self.outlier_rows) >= _OUTLIERS_TO_CHOOSE_A_BUDGET
 
     @property
     def who_counts(self) -> WhoCounts:

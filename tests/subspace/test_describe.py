@@ -72,6 +72,23 @@ def test_a_mislabelled_outlier_is_contested_first_and_refine_explains_it():
         result.refine(outliers=[4000])
 
 
+@pytest.mark.parametrize(("outliers", "is_chosen"), [(19, False), (20, True)])
+def test_the_default_chooses_its_budget_from_twenty_outliers_up(outliers, is_chosen):
+    frame = tables.noise(300, 3, outliers)
+    frame.loc[frame.bad, "b"] = np.linspace(1.7, 2.4, outliers)
+
+    def budget(**options):
+        return frame.outliers.describe_subspace("bad", **options).settings["max_contested"]
+
+    assert budget(max_contested="auto") > budget(objective="coverage") == 2
+    assert budget() == (budget(max_contested="auto") if is_chosen else 2)
+
+
+def test_many_outliers_that_all_lie_apart_contest_no_row():
+    found = tables.shifted(300, 3, 25).outliers.describe_subspace("bad")
+    assert (found.objective, found.settings["max_contested"]) == ("gap", 0)
+
+
 def test_contested_rows_are_ranked_by_count_and_then_by_distance():
     x = [*np.linspace(0, 1, 40), 10, 10.1, -20, 30, -90]
     frame = pd.DataFrame({"x": [*x, 1000], "bad": np.arange(46) == 45})

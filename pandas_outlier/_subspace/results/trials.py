@@ -41,7 +41,7 @@ def try_settings(
     known = [subspace.columns for subspace in description.subspaces]
     budget = logs = another = None
     brief = run.within(_SECONDS)
-    if problem.options.max_contested != "auto":
+    if description.f1 is None and problem.options.max_contested != "auto":
         budget = if_better(problem, quick_description(problem, brief, known))
     is_cut_short = brief.remaining <= 0
     if budget is not None:  # Other settings get no credit for what the budget alone would do.

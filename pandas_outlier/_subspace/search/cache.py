@@ -23,6 +23,8 @@ class SearchCache:
         self._sorted_columns = SortedColumns(problem.space(self.geometry, run), problem.reference)
         self.beam_scores: BeamScores = {}
         self.profiles: dict[Columns, Profile] = {}  # These subspaces passed on all rows.
+        # At this budget, every subspace that could be part of a best solution has a profile.
+        self.exhausted_budget: int | None = None
         self._radius_bounds: RadiusBounds | None = None
         self._bounds_budget = 0
 

@@ -37,12 +37,13 @@ class Frontier:
     outliers: int
     objective: Objective
     next_size: int  # The smallest size in which a better subspace may still turn up.
+    least_f1: float  # Budgets that cannot reach this F1 are of no interest.
 
     @property
     def best_budget(self) -> int:
         """Return the smallest budget with the best F1, or the largest if none has a solution."""
         f1 = self._f1(self._leaders()[1])
-        return int(f1.argmax()) if f1.any() else len(f1) - 1
+        return int(f1.argmax()) if f1.any() else self.largest_budget
 
     @property
     def largest_budget(self) -> int:
@@ -52,9 +53,9 @@ class Frontier:
     def needed(self, size: int) -> np.ndarray:
         """Return, by budget, how many outliers a subspace of this size must explain to matter.
 
-        It must match the leader's priced value, and improve on the best of its own size. It must
-        also reach the best F1, or come near enough to displace a larger subspace that does. A
-        budget at which nothing can matter gets one more than there are outliers.
+        It must match the leader's priced value, since it may then win on a tie-break. It must also
+        reach the best F1, or come near enough to displace a larger subspace that does. A budget at
+        which nothing can matter gets one more than there are outliers.
         """
         sizes, explained = self._leaders()
         price, to_tie = self.objective.price, self._needed_to_tie()
@@ -62,7 +63,7 @@ class Frontier:
         # It also matters if, being cheaper, it takes the lead from a larger one with a better F1.
         for_f1 = to_tie - price * (len(self.most) - 1 - size)
         least = self.outliers if self.objective.explains_all else 1
-        needed = np.maximum(to_lead, for_f1).clip(least, self.outliers).clip(self.most[size] + 1)
+        needed = np.maximum(to_lead, for_f1).clip(least, self.outliers)
         is_closed = (explained == self.outliers) | (to_tie > self.outliers)
         return np.where(is_closed, self.outliers + 1, needed)
 
@@ -103,7 +104,7 @@ class Frontier:
         # A smaller subspace may yet take the lead, with fewer outliers.
         at_risk = self.objective.price * (sizes - self.next_size).clip(0)
         sure = np.where(explained == self.outliers, explained, explained - at_risk).clip(0)
-        f1 = self._f1(sure).max()
+        f1 = max(self._f1(sure).max(), self.least_f1)
         # The result is rounded down, so that rounding error cannot rule out a tie.
         return np.floor(f1 * (self.outliers + np.arange(len(sure))) / (2 - f1)).astype(int)
 
@@ -111,12 +112,12 @@ class Frontier:
 class BudgetSearch:
     """Compute the frontier, which is exact unless time runs out or the table is too wide."""
 
-    def __init__(self, cache: SearchCache, objective: Objective) -> None:
+    def __init__(self, cache: SearchCache, objective: Objective, least_f1: float = 0.0) -> None:
         self._cache, self._tried = cache, set[Columns]()
         self._problem = problem = cache.scaled(objective, cache.problem.largest_budget)
         sizes = problem.catalog.sizes
         nothing = np.zeros((sizes[-1] + 1, problem.budget + 1), dtype=int)
-        self.frontier = Frontier(nothing, len(problem.outliers), objective, sizes[0])
+        self.frontier = Frontier(nothing, len(problem.outliers), objective, sizes[0], least_f1)
 
     def explore(self, run: Run, known: Iterable[Columns] = (), thorough: bool = True) -> Frontier:
         """Return the frontier after `known`, a beam search and, if `thorough`, all subspaces."""
@@ -143,6 +144,11 @@ class BudgetSearch:
                 self._tried.add(columns)
 
     def _enumerate(self, run: Run) -> None:
+        """Test every subspace, and tell the cache if all rivals at the best budget are known.
+
+        They are, unless a size was too large to test, or all outliers are explained there. In that
+        case the gap decides, which the frontier does not track.
+        """
         catalog, tried = self._problem.catalog, frozenset(self._tried)
         for size in catalog.sizes:
             self.frontier = replace(self.frontier, next_size=size)
@@ -152,6 +158,11 @@ class BudgetSearch:
                 enumerate_size(
                     problem, size, lambda: self.frontier, self._keep, radius_bounds, tried, run
                 )
+        budget = self.frontier.best_budget
+        is_partial = 0 < self.frontier.most[:, budget].max() < self.frontier.outliers
+        is_exhaustive = catalog.count(catalog.sizes) <= schedule.ENUMERABLE
+        if is_partial and is_exhaustive and self._problem.n_subspaces == 1:
+            self._cache.exhausted_budget = budget
 
     def _could_use(self, size: int) -> bool:
         return bool(self.frontier.needed(size).min() <= self.frontier.outliers)

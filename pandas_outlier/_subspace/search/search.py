@@ -97,7 +97,7 @@ class Search:
     def _explore(self) -> None:
         """Fill the pool with every subspace that could be part of a best solution.
 
-        1. Reuse earlier profiles and run a beam search, to get an incumbent.
+        1. Reuse earlier profiles. Unless that settles it, run a beam search for an incumbent.
         2. Enumerate the sizes that have few subspaces.
         3. If many subspaces are left, improve the incumbent by simulated annealing.
         4. If too many are left to enumerate, use the paper's pairwise model or more annealing.
@@ -105,6 +105,9 @@ class Search:
         """
         problem, proof, run = self._problem, self._proof, self._run
         self._start_from_known_profiles()
+        if self._cache.exhausted_budget == problem.budget:
+            proof.record_enumerated(problem.catalog.sizes[-1])
+            return
         run.stage("Looking for a first solution")
         self._try(beam_search(problem, self._pool.could_use, self._cache.beam_scores, run), run)
         self._improve_best(run)
