@@ -1,4 +1,4 @@
-"""`find`."""
+"""The steps of a call to `find` or `report`."""
 
 from collections.abc import Hashable
 
@@ -12,10 +12,7 @@ from pandas_outlier._audit.results.report import Report
 from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.answers import find_rows
-from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.midnight import past_midnight
-from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.options import ReasonOptions
 from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._engine.reasoning import RowFindings
@@ -36,6 +33,7 @@ def find(
     asking: FindOptions,
     effort: Effort,
 ) -> pd.DataFrame:
+    """Read the frame, and return the table of reasons for its suspect rows."""
     with effort.start() as run:
         compared = read_compared(frame, None, choice, options, run)
         reasons = find_suspects(frame, compared, options, asking, run)[0].by_row
@@ -47,13 +45,10 @@ def find(
 def find_suspects(
     frame: pd.DataFrame, compared: Compared, options: ReasonOptions, asking: FindOptions, run: Run
 ) -> tuple[RowFindings, Reviewer]:
-    everyone = compared.labels.normal
-    case = Case(
-        compared.rows, everyone, everyone, ~everyone, past_midnight(compared.rows, everyone)
-    )
-    reviewer = Reviewer(asking.review, case, frame)
-    engine = Engine(case, Scope(tuple(compared.targets), options.max_features, options.seed))
-    row_findings = find_rows(engine, case, np.arange(len(everyone)), asking.ranking, run)
+    """Return the findings about the frame's suspect rows, and the reviewer that filtered them."""
+    engine = Engine.for_table(compared, options)
+    reviewer = Reviewer(asking.review, engine.case, frame)
+    row_findings = find_rows(engine, engine.case, np.arange(len(frame)), asking.ranking, run)
     return reviewer.kept(row_findings, asking, len(frame)), reviewer
 
 
