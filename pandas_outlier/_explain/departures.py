@@ -1,9 +1,11 @@
 """Score how far each cell departs from the reference rows, looking at its own column alone.
 
-The score is `-log p + 2 * log(1 + 10 * excess)`. Here p is the cell's empirical tail probability,
-as in ECOD (Li et al. 2022). Ranks cannot tell a value just beyond the reference range from one far
-beyond it, so the second term adds the `excess`: the distance beyond that range, in units of the
-range. Neither term depends on a column's units or shape, so scores are comparable across columns.
+A number's score is `-log p + 2 * log(1 + 10 * excess)`. Here p is the geometric mean of two tail
+probabilities: the empirical one, as in ECOD (Li et al. 2022), and that of the value's z-score under
+Student's t. Ranks suit any shape of column, and the z-score tells the end of a long tail from the
+end of a short one. Neither goes below `2 / (n + 1)` for n reference values. From there the `excess`
+takes over: the distance beyond the reference range, in units of that range. No term depends on a
+column's units, so scores are comparable across columns.
 """
 
 from typing import NamedTuple
@@ -19,6 +21,8 @@ FAR = 0.5
 _SMALL_EXCESS = 0.1
 # Past that, p is taken to fall with this power of the excess, as in a heavy tail.
 _TAIL_INDEX = 2
+# Student's t has so many degrees of freedom, since few real columns have tails as light as normal.
+_DEGREES_OF_FREEDOM = 10
 # An excess stops here, long before it could overflow.
 _LARGEST_EXCESS = 1e100
 
@@ -65,11 +69,37 @@ def departures(
     excess = excess.clip(max=_LARGEST_EXCESS) * np.minimum(size / LEAST_CONTEXT_ROWS, 1) ** 2
     excess[beyond <= rounding] = 0
     as_far = size - np.maximum(below, above)
-    score = np.log((size + 1) / (2 * (as_far + 1))).clip(0) + _growth(excess)
+    by_rank = np.minimum(2 * (as_far + 1) / (size + 1), 1)
+    by_z_score = _t_test(values, reference & is_finite, rows, groups).clip(2 / (size + 1), 1)
+    p_squared = by_rank * np.where(np.isnan(by_z_score), by_rank, by_z_score)
+    score = _growth(excess) - np.log(p_squared) / 2
     score[np.isnan(own) | ((high - low <= rounding) & (excess == 0))] = 0
     if is_missing.any():
         score = np.maximum(score, _rarity(is_missing, reference, rows, groups))
     return Departures(score, excess)
+
+
+@np.errstate(all="ignore")
+def _t_test(
+    values: np.ndarray, reference: np.ndarray, rows: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Return the two-sided p of each row's z-score among the other reference values of its group.
+
+    A reference row is taken out of its group's mean and sum of squares by the usual downdate. The
+    result is NaN where the others have no spread.
+    """
+    from scipy.special import stdtr
+
+    codes, n_groups = groups[reference], groups.max() + 1
+    values = values / np.abs(values[reference]).max(initial=0)  # So that no square overflows.
+    sizes = np.bincount(codes, minlength=n_groups)
+    deviations = values - (np.bincount(codes, values[reference], n_groups) / sizes)[groups]
+    squares = np.bincount(codes, deviations[reference] ** 2, n_groups)[groups[rows]]
+    size, is_own = sizes[groups[rows]], reference[rows]
+    from_others = deviations[rows] * size / (size - is_own)
+    squares = np.where(is_own, squares - deviations[rows] * from_others, squares)
+    z_scores = np.abs(from_others) / np.sqrt(squares / (size - is_own - 1))
+    return np.where(squares > 0, 2 * stdtr(_DEGREES_OF_FREEDOM, -z_scores), np.nan)
 
 
 def _growth(excess: np.ndarray | float) -> np.ndarray:

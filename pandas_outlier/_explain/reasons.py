@@ -28,7 +28,6 @@ class RowReason(NamedTuple):
     features: list[int]  # Those of the leading finding, and then those of `also`.
     also: list[Comparison]  # Further unusual cells, each against its own column.
     more_outside: int  # The number of other features in which it is beyond the reference range.
-    n_unusual: int  # The number of its cells that fewer than one reference row in twenty match.
     strength: float
 
 
@@ -60,12 +59,13 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
     for i, row in enumerate(asked.tolist()):
         run.check()
         plain = [_plain_finding(describer, row, cell, cells.is_within[i]) for cell in named[i]]
-        found = [finding for finding in by_row.get(row, ()) if finding.is_clear]
+        found = by_row.get(row, [])
         findings = _merged(plain, found, is_gross[i])
         outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
-        n_unusual = np.count_nonzero(cells.scores[i] > CLEAR)
-        reasons.append(_reason(findings, plain, outside, n_unusual, scope.max_features))
-        if findings[0] in found:
+        # Where a relation outweighs the row's own cells, those are likely to be high by chance.
+        stands = is_gross[i] or len(findings[0].columns) == 1
+        reasons.append(_reason(findings, plain if stands else [], outside, scope.max_features))
+        if findings[0].is_clear and findings[0] in found:
             slots = np.isin(targets, findings[0].columns[: 1 if plain[0].is_clear else None])
             scores[i, slots] = scores[i, slots].clip(cells.edge[i])
     row_findings = replace(related, by_row=[reason.findings for reason in reasons])
@@ -93,15 +93,16 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
     return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
 
 
-def _merged(plain: list[Finding], found: list[Finding], is_gross: bool) -> list[Finding]:
+def _merged(plain: list[Finding], hints: Sequence[Finding], is_gross: bool) -> list[Finding]:
     """Return a row's findings with the leading one first, and at most one for each cell.
 
-    `plain` has the findings of single cells, and `found` the engine's clear ones. A gross cell
+    `plain` has the findings of single cells, and `hints` the engine's. A gross cell
     leads, and otherwise the strongest evidence does. Where both are about one cell, the plain
     comparison stands if it shows the point, unless the engine can say what went wrong.
     """
+    found = [finding for finding in hints if finding.is_clear]
     if not plain[0].is_clear:
-        return found or plain
+        return found or [max([*plain, *hints], key=lambda finding: finding.evidence)]
     others, merged = {finding.columns[0]: finding for finding in found}, []
     for finding in plain:
         rival = others.pop(finding.columns[0], None)
@@ -134,7 +135,6 @@ def _reason(
     findings: list[Finding],
     plain: list[Finding],
     outside: set[int],
-    n_unusual: int,
     max_features: int,
 ) -> RowReason:
     """Return the row's reason. `outside` has the features in which it is beyond the range.
@@ -144,14 +144,12 @@ def _reason(
     """
     lead = findings[0]
     if not lead.is_clear:
-        return RowReason(findings, None, [], [], 0, n_unusual, 1.0)
+        return RowReason(findings, None, [], [], 0, 1.0)
     further = [own for own in plain if own.is_clear and own.columns[0] not in lead.columns]
     further = further[: max_features - len(lead.columns)]
     features = [*lead.columns, *(finding.columns[0] for finding in further)]
     also = [finding.comparison for finding in further if finding.comparison]
     strength = max(finding.evidence for finding in findings) / CLEAR
-    is_far_out = bool(lead.words) and lead.columns[0] == plain[0].columns[0] in outside
+    is_far_out = plain and lead.words and lead.columns[0] == plain[0].columns[0] in outside
     opening = plain[0] if is_far_out else None
-    return RowReason(
-        findings, opening, features, also, len(outside - set(features)), n_unusual, strength
-    )
+    return RowReason(findings, opening, features, also, len(outside - set(features)), strength)

@@ -3,6 +3,7 @@
 A row is summarized by three statistics of its cell scores: the highest, the sum of the five highest
 and the sum of all. Each is ranked among the same statistics of the reference rows, which are left
 out of their own comparison in turn. This allows for the number of columns and their dependence.
+A row stands out if any of the three passes the 95th percentile, as about 8% of ordinary rows do.
 """
 
 import math
@@ -22,8 +23,8 @@ from pandas_outlier._table.column import context_codes
 # A row gets a reason if at most this share of the reference rows score as high.
 _ALPHA = 0.05
 CLEAR = -math.log(_ALPHA)
-# One row in 200 has this evidence. It is asked for where a mistake would crowd out a true reason.
-_BEYOND_DOUBT = math.log(200)
+# One row in 1,000 has this evidence. It is asked for where a mistake would crowd out a true reason.
+_BEYOND_DOUBT = math.log(1_000)
 # A row that stands out as a whole is described by its cells that one value in ten matches.
 _NOTABLE = math.log(10)
 # The second statistic sums this many cells, as a fault that spreads to a few columns would move.
@@ -67,9 +68,6 @@ class UnusualCells:
         scores, excess = self._departures(np.append(asked, sample), run)
         self.scores, self.excess = scores[: len(asked)], excess[: len(asked)]
         self._ordinary = _statistics(scores[len(asked) :])
-        # Taking the best of three statistics raises every row's -log p by about this much.
-        ordinary = self._best_neg_log_p(scores[len(asked) :])
-        self._correction = max(0, np.quantile(ordinary, 1 - _ALPHA) - CLEAR)
 
     def _departures(self, rows: np.ndarray, run: Run) -> Departures:
         """Return the departures of these rows' cells, with shape `(n_rows, n_targets)`."""
@@ -99,13 +97,10 @@ class UnusualCells:
         gets its highest cell, with evidence below `CLEAR`.
         """
         scores, is_far = self.scores, self.excess.round(_DECIMALS) >= FAR
-        alone = neg_log_p_by_rank(scores, self._ordinary[0], least_decay=1.0) - self._correction
+        alone = neg_log_p_by_rank(scores, self._ordinary[0], least_decay=1.0)
         alone = np.where(is_far, np.maximum(alone, CLEAR + np.log1p(self.excess)), alone)
         is_clear = alone > CLEAR
-        whole, rest = (
-            self._best_neg_log_p(own) - self._correction
-            for own in (scores, np.where(is_clear, 0, scores))
-        )
+        whole, rest = map(self._best_neg_log_p, (scores, np.where(is_clear, 0, scores)))
         is_many = (whole > CLEAR)[:, None] & ~is_clear
         needs_more = rest > np.where(is_clear.any(axis=1), _BEYOND_DOUBT, CLEAR)
         is_many &= (self.excess > 0) | (needs_more[:, None] & (scores > _NOTABLE))

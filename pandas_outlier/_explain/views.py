@@ -62,8 +62,8 @@ def row_text(reason: RowReason, noun: str) -> str:
     if reason.also and reason.more_outside:
         more = show_count(reason.more_outside, "more column")
         text += f" It is outside the range of those rows in at least {more}."
-    elif reason.also and lead.kind == "many" and reason.n_unusual > len(reason.features):
-        text += f" In at least {reason.n_unusual:,} columns, under 5% of those rows are as far out."
+    if lead.kind == "many":
+        text += " No single value sets the row apart, but its values together do."
     return text
 
 

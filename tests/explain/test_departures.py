@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from pandas_outlier._explain.departures import departures
 from pandas_outlier._table.column import Column
@@ -21,7 +22,9 @@ def test_numbers_match_a_recount_that_leaves_each_row_out():
         others = values[reference & (groups == groups[row]) & (rows != row)]
         as_far = min(np.sum(others >= value), np.sum(others <= value))
         excess = max(0, value - others.max(), others.min() - value) / np.ptp(others)
-        p = min(1, 2 * (as_far + 1) / (len(others) + 1))
+        z = abs(value - others.mean()) / others.std(ddof=1)
+        by_z = max(2 * stats.t.sf(z, 10), 2 / (len(others) + 1))
+        p = np.sqrt(by_z * min(1, 2 * (as_far + 1) / (len(others) + 1)))
         assert found.excess[row] == pytest.approx(excess)
         assert found.score[row] == pytest.approx(-np.log(p) + 2 * np.log1p(10 * excess))
 

@@ -10,7 +10,7 @@ from test_explain import every_kind
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._engine.views.comparisons import sentence
-from pandas_outlier._engine.views.sentences import NO_REASON
+from pandas_outlier._explain.views import NO_REASON
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import read_table
 
@@ -57,7 +57,7 @@ def meeting(conditions, frame, row):
 
 def check(text, frame, row):
     """Of a flagged row. Returns which form the sentence has."""
-    text = text.removeprefix(f"{NO_REASON} Most unusual, but weak: ")
+    text = text.removeprefix(f"{NO_REASON} ")
     text, _, others = text.removesuffix(" This is weak evidence.").partition(" The row is also")
     for name, shown in re.findall(r"(\w+) is (\S+?)(?:,? |\.$)", others):
         assert_shows(frame.loc[row, name], shown)
