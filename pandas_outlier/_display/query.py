@@ -105,25 +105,25 @@ def is_in(
     column = name(field)
     if any(isinstance(level, pd.Interval) or type(level) is dt.date for level in levels):
         column, levels = f"{column}.astype('str')", [str(level) for level in levels]
-    elif (may_be_mixed or field.storage == "objects") and (twins := _twins(levels)):
+    elif (may_be_mixed or field.storage == "objects") and (others := _in_other_types(levels)):
         # A column that Arrow holds can only be compared with values of one type.
-        column, levels = f"{column}.astype('object')", [*levels, *twins]
+        column, levels = f"{column}.astype('object')", [*levels, *others]
     texts = [_level(field, level) for level in levels]
     if len(texts) == 1 and not is_negated:
         return f"{column} == {texts[0]}"
     return f"{column} {'not ' * is_negated}in [{', '.join(texts)}]"
 
 
-def _twins(levels: Sequence[Hashable]) -> list[Hashable]:
+def _in_other_types(levels: Sequence[Hashable]) -> list[Hashable]:
     """Return the values of another type that are the same categories: 7 for "7", and "7" for 7."""
-    twins: list[Hashable] = [level_text(level) for level in levels if not isinstance(level, str)]
+    others: list[Hashable] = [level_text(level) for level in levels if not isinstance(level, str)]
     for text in (level for level in levels if isinstance(level, str)):
         for parse in (int, float, {"True": True, "False": False}.__getitem__):
             with suppress(KeyError, OverflowError, ValueError):
                 if math.isfinite(value := parse(text)) and level_text(value) == text:
-                    twins.append(value)
+                    others.append(value)
                     break
-    return twins
+    return others
 
 
 def _level(field: Field, level: Hashable) -> str:

@@ -81,7 +81,7 @@ class Ruler:
             self._label, self._unit = f"{self._label} ({unit})", _UNITS[unit]
         else:
             self._tick_numbers(known, len(known) == len(values))
-        positions = self._with_gaps(self.at(values))
+        positions = self._with_missing(self.at(values))
         if field.kind == "date":
             # Beside a sentinel such as 9999-12-31, the usual margin would run off the calendar.
             first, last = dates.date2num(np.array(["0001-01-01", "9999-12-31T23"], dtype="M8[h]"))
@@ -105,7 +105,7 @@ class Ruler:
         if not self._field.is_year and 1e4 <= sizes.max(initial=0) < 1e10:
             axis.set_major_formatter("{x:,.10g}")
 
-    def _with_gaps(self, positions: np.ndarray) -> np.ndarray:
+    def _with_missing(self, positions: np.ndarray) -> np.ndarray:
         missing, is_x = np.isnan(positions), self._axis.axis_name == "x"
         if missing.any():
             known = present(positions)

@@ -16,7 +16,7 @@ from pandas_outlier._table.personal import (
     is_contact,
     looks_personal,
     personal_levels,
-    unparsed_numbers,
+    scattered_long_numbers,
 )
 from pandas_outlier._table.sealed import form_of
 
@@ -34,7 +34,7 @@ _AS_NUMBERS = (
     'categories can be saved as keyed hashes. To use them, convert them with .astype("category") '
     "and fit again."
 )
-_STRAYS = (
+_IN_SOME_CELLS = (
     "Some cells of {} hold an e-mail address or a phone, card or account number. The saved file "
     "holds only their format, so the loaded model will do without those values."
 )
@@ -72,7 +72,7 @@ class Redactor:
         """
         refuse_personal_label(column.label)
         if not holds_identifiers(column):
-            return self._without_strays(column)
+            return self._without_scattered_identifiers(column)
         if self.key and column.is_category:
             return column.with_field(levels=tuple(map(self.hide, column.field.levels)))
         if role:
@@ -107,22 +107,22 @@ class Redactor:
             return level
         return Hidden.of(form_of(text), self.key, self.key.level_digest(text))
 
-    def _without_strays(self, column: Column) -> Column:
+    def _without_scattered_identifiers(self, column: Column) -> Column:
         """Hide the few identifiers that were typed into a column of other things."""
         if column.is_category:
             pairs = list(zip(column.field.levels, personal_levels(column.field), strict=True))
             if not self.key and any(is_personal for _, is_personal in pairs):
-                self.notices.add(_STRAYS, column.label)
+                self.notices.add(_IN_SOME_CELLS, column.label)
             levels = (self.hide(level) if is_personal else level for level, is_personal in pairs)
             return column.with_field(levels=tuple(levels))
-        values, long = column.values.copy(), unparsed_numbers(column)
+        values, long = column.values.copy(), scattered_long_numbers(column)
         values[long] = [float(f"{value:.0e}") for value in values[long]]  # Only the size stays.
         unparsed, texts = copy.copy(column.unparsed), []
         if unparsed is not None:
             texts = [row for row in np.flatnonzero(unparsed) if looks_personal(unparsed[row])]
             unparsed[texts] = [form_of(text) for text in unparsed[texts]]
         if long or texts:
-            self.notices.add(_STRAYS, column.label)
+            self.notices.add(_IN_SOME_CELLS, column.label)
         return replace(column, values=values, unparsed=unparsed)
 
 

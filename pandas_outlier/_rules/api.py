@@ -99,8 +99,8 @@ def _problem(table: Table, labels: Labels, options: RuleOptions) -> RuleProblem:
     named = required.union(*apart)
     columns: dict[Hashable, Column] = {c.label: from_midnight(c) for c in table.columns}
     # Of x and 2 * x, one says it all, and their ratio would be rounding error.
-    for twins in find_twins(table.columns, np.flatnonzero(labels.known)):
-        for j in sorted(twins, key=lambda j: (table.columns[j].label not in required, j))[1:]:
+    for collinear in find_twins(table.columns, np.flatnonzero(labels.known)):
+        for j in sorted(collinear, key=lambda j: (table.columns[j].label not in required, j))[1:]:
             if table.columns[j].label not in named:
                 del columns[table.columns[j].label]
     rows = in_content_order(table.columns[:_ORDERING_COLUMNS], labels.known, Run())

@@ -14,7 +14,7 @@ from pandas_outlier._common.warnings import Notices, quoted
 from pandas_outlier._table import text, times
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
-from pandas_outlier._table.lossless import CODES
+from pandas_outlier._table.lossless import LOOKS_LIKE_LABELS
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
 
 EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
@@ -55,7 +55,7 @@ _NEAR_LEVELS = (
     "If they are the same, clean the column with .str.strip().str.lower()."
 )
 # These only say how a column's categories are treated, which is of no interest if it is left out.
-CATEGORY_NOTICES = (_NOT_CAST + CODES, _NEAR_LEVELS)
+CATEGORY_NOTICES = (_NOT_CAST + LOOKS_LIKE_LABELS, _NEAR_LEVELS)
 
 
 def read_column(
@@ -192,7 +192,7 @@ def _numbers(label: Hashable, series: pd.Series) -> Column:
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
     if series.dtype.kind in "iu" and (np.abs(values) >= EXACT_INTEGERS).any():
         codes, distinct = distinct_values(series)
-        return _spread(_integers(label, distinct), codes)
+        return _per_row(_integers(label, distinct), codes)
     epsilon = float(np.finfo(float_type(series)).eps)
     return Column(Field(label, "number", epsilon=epsilon), values)
 
@@ -207,7 +207,7 @@ def _integers(label: Hashable, distinct: np.ndarray) -> Column:
     return Column(Field(label, "number", offset=offset), (whole - offset).astype(float))
 
 
-def _spread(column: Column, codes: np.ndarray) -> Column:
+def _per_row(column: Column, codes: np.ndarray) -> Column:
     """Turn a column with a value for each distinct cell into one with a value for each row."""
     return Column(column.field, np.append(column.values, np.nan)[codes])
 
@@ -228,11 +228,11 @@ def _objects(
         return _category(label, codes, distinct)
     counts = np.bincount(codes[codes >= 0], minlength=len(distinct))
     if (column := _of_one_type(label, distinct, counts, types)) is not None:
-        return _spread(_with_storage(column), codes)
+        return _per_row(_with_storage(column), codes)
     texts = text.Texts(distinct, counts)
     found = choose_reading(texts) if cast_to is None else read_as(cast_to, distinct)
     if isinstance(found, Reading):
-        column = _spread(_with_storage(_cast(label, found, texts, notices)), codes)
+        column = _per_row(_with_storage(_cast(label, found, texts, notices)), codes)
         unparsed = text.unparsed(distinct, ~found.is_read)
         return replace(column, unparsed=None if unparsed is None else unparsed[codes])
     if found is not None:
@@ -272,18 +272,18 @@ def _with_storage(column: Column) -> Column:
 
 def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices) -> Column:
     """Return the distinct cells as they were read, and note the format and any unread cell."""
-    kind, stray = reading.format.kind, texts.first(~reading.is_read)
+    kind, unparseable = reading.format.kind, texts.first(~reading.is_read)
     if not reading.format.is_plain:
         notices.add_subject(_FORMATTED_TEXT, f"{quoted([label])} ({reading.format.words})")
-    elif stray is None:
+    elif unparseable is None:
         notices.add(_PLAIN_TEXT[kind], label)
-    if stray is not None:
-        notices.add(_UNPARSEABLE[kind], label, stray)
+    if unparseable is not None:
+        notices.add(_UNPARSEABLE[kind], label, unparseable)
     if kind == "number":
         cast = Column(Field(label, "number"), reading.values.astype(float))
     else:
         cast = times.read_date_objects(label, reading.values)
-    return cast.with_field(text_format=reading.format, lost_cells=stray is not None)
+    return cast.with_field(text_format=reading.format, lost_cells=unparseable is not None)
 
 
 def note_near_levels(column: Column, notices: Notices) -> None:
@@ -292,9 +292,9 @@ def note_near_levels(column: Column, notices: Notices) -> None:
         return
     seen: dict[str, str] = {}
     for level in filter(None, column.field.level_texts):
-        twin = seen.setdefault(" ".join(level.split()).casefold(), level)
-        if twin != level:
-            notices.add(_NEAR_LEVELS, column.label, (twin, level))
+        first = seen.setdefault(" ".join(level.split()).casefold(), level)
+        if first != level:
+            notices.add(_NEAR_LEVELS, column.label, (first, level))
             return
 
 

@@ -54,11 +54,11 @@ def _moment(field: Field, value: float) -> dt.datetime:
     return _EPOCH.replace(tzinfo=field.zone) + since
 
 
-def with_day_and_month_swapped(field: Field, stray: str) -> float | None:
+def with_day_and_month_swapped(field: Field, unparseable: str) -> float | None:
     """The Column's value for a cell that is a date only with those two swapped, else None."""
     if not isinstance(field.text_format, DateFormat):
         return None
-    if (moment := field.text_format.swapped().parse(stray.strip())) is None:
+    if (moment := field.text_format.swapped().parse(unparseable.strip())) is None:
         return None
     since = moment - _EPOCH.replace(tzinfo=dt.UTC if moment.tzinfo else None)
     return (since - dt.timedelta(seconds=field.offset)).total_seconds()

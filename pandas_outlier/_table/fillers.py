@@ -16,10 +16,21 @@ _FILLER = (
     "df.replace({{column: {{value: np.nan}}}})."
 )
 _NINES = re.compile(r"-?(9{2,}[78]?(\.9+)?|8{3,}|7{3,})|-9")
-_OTHER_CODES = {-1, -100, -200, 255, 2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1}
+_OTHER_FILLERS = {
+    -1,
+    -100,
+    -200,
+    255,
+    2**15 - 1,
+    -(2**15),
+    2**16 - 1,
+    2**31 - 1,
+    -(2**31),
+    2**32 - 1,
+}
 _HUGE = 1e18  # The ends of the integer and float types, and the fill values of NetCDF.
 # The first and last days of common databases and spreadsheets.
-_DATE_CODES = np.array(
+_FILLER_DATES = np.array(
     ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01",
      "1970-01-01", "2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"],
     dtype="M8[s]",
@@ -33,7 +44,7 @@ _MANY_VALUES = 10
 _ZERO_HEAVY = 0.1
 _SAMPLED_ROWS = 20_000
 # Codes that may be meant: small ones such as -1 or 255, and round ones.
-_SHORTEST_NEGATIVE, _SHORTEST_CODE, _ROUND_CODES = -9, 255, (-100, -200)
+_NEAREST_NEGATIVE, _LARGEST_PLAUSIBLE, _ROUND_NEGATIVES = -9, 255, (-100, -200)
 # A code must be so many times as large as any value, in a column of which less than this share
 # ends in 9.
 _FAR_TIMES, _USUAL_ENDING = 4, 0.3
@@ -52,17 +63,17 @@ def find_fillers(column: Column) -> Iterator[tuple[float, int]]:
     values = present(column.values)
     for side in (-1, 1):
         rest = values
-        peeled: list[tuple[float, int]] = []
-        while len(peeled) < 2 and len(rest):
+        extremes: list[tuple[float, int]] = []
+        while len(extremes) < 2 and len(rest):
             value = float(rest.max() if side > 0 else rest.min())
             count = int(np.count_nonzero(rest == value))
             if count < _REPEATS and not is_filler_code(column.field, value):
                 break
             rest = rest[rest != value]
-            peeled.append((value, count))
+            extremes.append((value, count))
             if _lies_apart(column.field, side * value, count, side * rest, side):
-                yield from peeled
-                peeled = []
+                yield from extremes
+                extremes = []
 
 
 def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: int) -> bool:
@@ -75,14 +86,14 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
     sample = np.sort(rest[:: max(1, len(rest) // _SAMPLED_ROWS)])
     low, high = float(sample[len(sample) // 100]), float(sample[-1 - len(sample) // 100])
     distinct = np.unique(sample)
-    nearest, is_code = float(rest.max()), is_filler_code(field, side * value)
-    if len(distinct) < (2 if is_code else _MANY_VALUES):
+    nearest, is_common = float(rest.max()), is_filler_code(field, side * value)
+    if len(distinct) < (2 if is_common else _MANY_VALUES):
         return False
     # A negative code in a column of amounts is out of place, however wide the column is.
     is_only_negative = side < 0 and field.kind == "number" and nearest <= 0 and value > 0
     # Unless it may be the last step of a scale.
     is_a_step = value == 1 and nearest == 0 and (len(distinct) < _MANY_VALUES or count < _REPEATS)
-    if is_code and count > 1 and is_only_negative and not is_a_step:
+    if is_common and count > 1 and is_only_negative and not is_a_step:
         return True
     # Far is beyond the width of the bulk, and of half the tail. A lone value must be twice as far.
     return value - nearest > max(high - low, (nearest - low) / 2) * (1 if count > 1 else 2)
@@ -91,12 +102,12 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
 def is_filler_code(field: Field, value: float) -> bool:
     whole = value + field.offset
     if field.kind == "date":
-        return bool((np.abs(_DATE_CODES - whole) < DAY).any())
+        return bool((np.abs(_FILLER_DATES - whole) < DAY).any())
     if field.kind != "number":
         return False
     return (
         abs(whole) >= _HUGE
-        or whole in _OTHER_CODES
+        or whole in _OTHER_FILLERS
         or bool(_NINES.fullmatch(f"{whole:.{field.digits}g}"))
     )
 
@@ -130,15 +141,15 @@ def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
         return True
     whole, others = value + field.offset, others + float(field.offset)
     if whole < 0 <= others.min():
-        return whole <= _SHORTEST_NEGATIVE and (whole not in _ROUND_CODES)
+        return whole <= _NEAREST_NEGATIVE and (whole not in _ROUND_NEGATIVES)
     nines = np.mean(
         [f"{other:g}".endswith("9") for other in others[:: 1 + len(others) // _SAMPLED_ROWS]]
     )
-    is_far = abs(whole) > max(_SHORTEST_CODE, _FAR_TIMES * np.abs(others).max())
-    return bool(is_far and nines < _USUAL_ENDING and (whole < 0 or not _is_a_list(others)))
+    is_far = abs(whole) > max(_LARGEST_PLAUSIBLE, _FAR_TIMES * np.abs(others).max())
+    return bool(is_far and nines < _USUAL_ENDING and (whole < 0 or not _are_nominal(others)))
 
 
-def _is_a_list(values: np.ndarray) -> bool:
+def _are_nominal(values: np.ndarray) -> bool:
     """Return whether numbers often repeat, yet are spaced unevenly, unlike the steps of a scale."""
     gaps = np.diff(np.unique(values))
     if not 0 < len(gaps) * _LIST_ROWS < len(values):

@@ -113,11 +113,11 @@ def read_recognized_rows(
         if own.label in names and any(isinstance(level, Hidden) for level in own.levels):
             series = frame.iloc[:, names.position("", own.label)]
             levels = recognize(own.levels, series)
-            fields[j] = replace(own, levels=levels + _lookalikes(levels, series))
+            fields[j] = replace(own, levels=levels + _equal_to_a_format(levels, series))
     return read_new_rows(frame, fields, warns_of_levels)
 
 
-def _lookalikes(levels: Sequence[Hashable], series: pd.Series) -> tuple[Hashable, ...]:
+def _equal_to_a_format(levels: Sequence[Hashable], series: pd.Series) -> tuple[Hashable, ...]:
     """Return the new values that equal a format, as the filler 9999999999 does.
 
     Levels are looked up by their text and the last one wins, so these need levels of their own.

@@ -12,7 +12,7 @@ from pandas_outlier._table.field import Field
 from pandas_outlier._table.names import Names
 
 # Time matters where a column's ranks agree this much with those of the row before.
-_FOLLOWS_TIME, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50
+_LEAST_AUTOCORRELATION, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50
 
 
 def with_index_levels(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.DataFrame:
@@ -83,7 +83,7 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
         fix = 'df.rename_axis("date") and time="date"' if name is None else f"time={name!r}"
     elif len(dates) == 1:
         holder, times, fix = repr(dates[0].label), dates[0].values, f"time={dates[0].label!r}"
-        if not context and (series := _names_the_series(dates[0], features)) is not None:
+        if not context and (series := _series_key(dates[0], features)) is not None:
             groups, fix = [series.values], f"{fix} and context={series.label!r}"
     else:
         return
@@ -97,7 +97,9 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
         values = pd.Series(column.values[rows])
         shares = values.groupby(series_of).rank(pct=True)
         ranks = (shares - shares.groupby(series_of).transform("mean")).dropna().to_numpy()
-        if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _FOLLOWS_TIME * (ranks @ ranks):
+        if len(ranks) >= _LEAST_ROWS and ranks[1:] @ ranks[:-1] > _LEAST_AUTOCORRELATION * (
+            ranks @ ranks
+        ):
             warn(
                 f"{holder} holds dates, and {column.label!r} follows them: rows that are close in "
                 f"time have similar values. To compare each with its neighbors in time, use {fix}."
@@ -105,7 +107,7 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
             return
 
 
-def _names_the_series(dates: Column, features: Sequence[Column]) -> Column | None:
+def _series_key(dates: Column, features: Sequence[Column]) -> Column | None:
     """The category with the fewest levels that has each date once, if they come more often."""
     rows = len(dates.values)
     if (moments := len(pd.unique(dates.values))) > 0.9 * rows:

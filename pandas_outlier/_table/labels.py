@@ -24,7 +24,7 @@ _WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
 )
 # One end of a score is plainly the odd one where it reaches this many times as far as the other.
 # Few rows are lopsided by chance, so they must pass this by _BY_CHANCE / sqrt(rows).
-_LOPSIDED, _BY_CHANCE = 1.3, 6.0
+_TAIL_RATIO, _BY_CHANCE = 1.3, 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -235,7 +235,7 @@ def _warn_of_the_other_end(scores: np.ndarray, name: Hashable, sign: int) -> Non
     if len(scores) < 20:
         return
     ranked, tail = np.sort(scores) / 4, max(2, len(scores) // 100)
-    center, ratio = ranked[len(ranked) // 2], _LOPSIDED + _BY_CHANCE / np.sqrt(len(ranked))
+    center, ratio = ranked[len(ranked) // 2], _TAIL_RATIO + _BY_CHANCE / np.sqrt(len(ranked))
     if center - ranked[tail - 1] > ratio * (ranked[-tail] - center) and ranked[-1] > center:
         taken, odd = ("highest", "low") if sign > 0 else ("lowest", "high")
         warn(

@@ -26,7 +26,7 @@ _SCORE_NAME = re.compile(
 # A cutoff through a smooth tail leaves a gap of about one step between neighboring values.
 _STEPS, _TAIL_ROWS = 5, 5
 # The rank correlation of a detector's score with how far out a row is in the other columns.
-_FOLLOWS = 0.45
+_LEAST_CORRELATION = 0.45
 _SAMPLED_ROWS = 2_000
 
 
@@ -82,4 +82,4 @@ def _looks_like_the_score(column: Column, columns: Sequence[Column], labels: Lab
         return False
     farness = (pd.DataFrame(np.array(others).T).rank(pct=True) - 0.5).pow(2).mean(axis=1)
     ranks = pd.DataFrame({"score": side * column.values[rows], "farness": farness}).rank()
-    return bool(ranks.corr().to_numpy()[0, 1] > _FOLLOWS)
+    return bool(ranks.corr().to_numpy()[0, 1] > _LEAST_CORRELATION)

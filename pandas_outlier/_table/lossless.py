@@ -1,6 +1,6 @@
 """Tests of whether a column of text would lose information if it were read as numbers or dates.
 
-Each returns a `Doubt` that says what would be lost, or None. A few odd cells are taken for entry
+Each returns a `Refusal` that says what would be lost, or None. A few odd cells are taken for entry
 errors: they become missing values, which `find` and `report` quote. Many are what the column holds,
 and then it stays text.
 """
@@ -17,7 +17,7 @@ from pandas_outlier._table.date_format import DateFormat, has_unknown_month
 from pandas_outlier._table.number_format import NumberFormat, is_more_than_a_number
 from pandas_outlier._table.text import ANY_NUMBER, CLEAR_MAJORITY, FEW_LEVELS, Texts, is_gap
 
-CODES = (
+LOOKS_LIKE_LABELS = (
     "the cells look like labels, such as postcodes or sizes, and not like amounts. Each value is "
     "a category. To use them as numbers, convert them first."
 )
@@ -71,7 +71,7 @@ _NO_AMOUNT = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]+( \d[A-Z\d]+)?|\d+-\d+")
 _BELOW_A_MICROSECOND = re.compile(r":\d\d\.\d{6}(\d+)")
 
 
-class Doubt(NamedTuple):
+class Refusal(NamedTuple):
     """Why text that looks like numbers or dates is not read, and a cell that shows it."""
 
     cause: str
@@ -81,20 +81,20 @@ class Doubt(NamedTuple):
     is_category: bool = True
 
 
-def codes_or_limits(texts: Texts) -> Doubt | None:
+def labels_or_limits(texts: Texts) -> Refusal | None:
     """Doubt digits that name things, and numbers with a limit or a scale such as <5 or 2.5K."""
     if len(texts.matching(_PHONE_OR_ADDRESS)) == len(texts.sample):
-        return Doubt(CODES, texts.sample[0][0])
-    rows, codes = dict(texts.sample), texts.matching(_NO_AMOUNT)
-    are_long = len({*codes, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
+        return Refusal(LOOKS_LIKE_LABELS, texts.sample[0][0])
+    rows, labels = dict(texts.sample), texts.matching(_NO_AMOUNT)
+    are_long = len({*labels, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
     # Beside short numbers, such as 10 beside 10A, it takes more codes.
     share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
-    if sum(rows[code] for code in codes) > max(_FEW_ROWS, share * sum(rows.values())):
-        return Doubt(CODES, codes[0])
+    if sum(rows[label] for label in labels) > max(_FEW_ROWS, share * sum(rows.values())):
+        return Refusal(LOOKS_LIKE_LABELS, labels[0])
     return _if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
 
 
-def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
     """Doubt digits that a float would not keep: leading or trailing zeros, or too many of them.
 
     `values` has the number of each distinct cell. With a currency or a unit the cells are amounts
@@ -105,10 +105,12 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     padded = [cell for cell, whole in wholes.items() if _is_padded(whole, number_format)]
     # If all have one width, as postcodes do, even a single leading zero is there on purpose.
     if padded and len(set(map(len, wholes.values()))) == 1:
-        return Doubt(CODES, padded[0])
+        return Refusal(LOOKS_LIKE_LABELS, padded[0])
     long = [cell for cell, whole in wholes.items() if len(whole) > _EXACT_DIGITS]
-    if doubt := _if_many(CODES, padded + long, texts) or _rounded(number_format, values, texts):
-        return doubt
+    if refusal := _if_many(LOOKS_LIKE_LABELS, padded + long, texts) or _rounded(
+        number_format, values, texts
+    ):
+        return refusal
     merged = [
         cell
         for cells in _cells_of_one_value(values, texts)
@@ -118,11 +120,11 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     # A fraction such as .05 shows decimals, since sections and versions do not count that way.
     has_decimals = any(part[:1] == "0" and part.strip("0") for _, part in digits.values())
     if merged and not has_decimals:
-        return Doubt(_SAME_NUMBER, merged[0])
+        return Refusal(_SAME_NUMBER, merged[0])
     return _if_many(_SAME_NUMBER, merged, texts)
 
 
-def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
     """Doubt an unclear century, words such as "Market" taken for months, and nanoseconds."""
     if "%y" in date_format.day:
         years = np.array([moment.year if moment else _CENTURY_START for moment in values])
@@ -130,15 +132,17 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Dou
         late = [cell.strip() for cell in texts.distinct[is_late]]
         # Among the 1900s, even one such year is likelier to be an early one than an entry error.
         if late and (years.min() < _CENTURY_START or _if_many(_CENTURY, late, texts)):
-            return Doubt(_CENTURY, late[0], is_category=False)
+            return Refusal(_CENTURY, late[0], is_category=False)
     for cells in _cells_of_one_value(values, texts):
         finest = (_BELOW_A_MICROSECOND.search(cell) for cell in cells)
         if len({found[1].rstrip("0") if found else "" for found in finest}) > 1:
-            return Doubt(_NANOSECONDS, cells[1], is_category=False)
-    return _if_many(CODES, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts)
+            return Refusal(_NANOSECONDS, cells[1], is_category=False)
+    return _if_many(
+        LOOKS_LIKE_LABELS, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts
+    )
 
 
-def lost_words(values: np.ndarray, texts: Texts) -> Doubt | None:
+def lost_words(values: np.ndarray, texts: Texts) -> Refusal | None:
     """Doubt a column in which several words would all become the same missing value.
 
     One word, such as "not taken", is the column's own way to say that a value is missing.
@@ -146,11 +150,11 @@ def lost_words(values: np.ndarray, texts: Texts) -> Doubt | None:
     words = _unread_words(values, texts).most_common()
     rows, others = texts.counts.sum(), sum(count for _, count in words[1:])
     if others > max(_FEW_ROWS, _MOST_ERRORS * rows) and words[0][1] + others >= _MANY_WORDS * rows:
-        return Doubt(_WORDS, words[0][0])
+        return Refusal(_WORDS, words[0][0])
     return None
 
 
-def words_of_a_scale(values: np.ndarray, texts: Texts) -> Doubt | None:
+def words_of_a_scale(values: np.ndarray, texts: Texts) -> Refusal | None:
     """Doubt a few numbers beside words that are steps like them, as "XL" is beside 38 and 40.
 
     Among very few values any word counts. In a longer scale whose numbers repeat, such as the
@@ -165,10 +169,10 @@ def words_of_a_scale(values: np.ndarray, texts: Texts) -> Doubt | None:
         words = sorted(word for word, rows in _unread_words(values, texts).items() if rows >= least)
     else:
         return None
-    return Doubt(CODES, words[0]) if words else None
+    return Refusal(LOOKS_LIKE_LABELS, words[0]) if words else None
 
 
-def _if_many(cause: str, cells: list[str], texts: Texts) -> Doubt | None:
+def _if_many(cause: str, cells: list[str], texts: Texts) -> Refusal | None:
     """Return a doubt if these cells are too many to be entry errors."""
     if not cells:
         return None
@@ -176,7 +180,7 @@ def _if_many(cause: str, cells: list[str], texts: Texts) -> Doubt | None:
     rows = sum(count for cell, count in texts.sample if cell in odd)
     least = _FEW_ROWS if len(texts.sample) > FEW_LEVELS else 0
     is_many = rows > max(least, _MOST_ERRORS * sum(count for _, count in texts.sample))
-    return Doubt(cause, cells[0]) if is_many else None
+    return Refusal(cause, cells[0]) if is_many else None
 
 
 def _unread_words(values: np.ndarray, texts: Texts) -> Counter[str]:
@@ -200,13 +204,13 @@ def _cells_of_one_value(values: np.ndarray, texts: Texts) -> Iterator[list[str]]
     return (cells for cells in groups.values() if len(cells) > 1)
 
 
-def _rounded(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Doubt | None:
+def _rounded(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
     """Return a doubt if a float changes the last digits of any whole number."""
     sizes = np.abs(values.astype(float))
     for slot in np.flatnonzero(sizes >= 10**_EXACT_DIGITS):
         digits = number_format.digits(cell := str(texts.distinct[slot]).strip())
         if digits and digits[0].lstrip("0") != f"{sizes[slot]:.0f}":
-            return Doubt(_TOO_LONG, cell)
+            return Refusal(_TOO_LONG, cell)
     return None
 
 

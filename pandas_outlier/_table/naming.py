@@ -31,7 +31,7 @@ def split_off_codes(
     identifiers and text that cannot be read as numbers or dates, unless they are prose.
     """
     features = dict(zip(table.positions, table.columns, strict=True))
-    codes, notices = dict(table.left_out), Notices()
+    identifiers, notices = dict(table.left_out), Notices()
     texts = [column for column in table.columns if len(column.field.levels) > FEW_LEVELS]
     for j, column in list(features.items()):
         if column.kind != "number" or column.field.is_year or not are_whole(column.values):
@@ -42,14 +42,14 @@ def split_off_codes(
         if names_things:
             features[j] = Names(frame).with_clashes(read_category(column.label, frame.iloc[:, j]))
         if is_running or (names_things and may_leave and is_identifier(features[j])):
-            codes[j] = features.pop(j)
+            identifiers[j] = features.pop(j)
             notices.add(IDENTIFIER, column.label)
     notices.emit()
-    for j in [j for j, column in codes.items() if column is None]:
+    for j in [j for j, column in identifiers.items() if column is None]:
         with suppress(*UNREADABLE):  # They have had their warning.
-            codes[j] = read_category(frame.columns[j], frame.iloc[:, j])
-    order = sorted(codes, key=lambda j: repr(frame.columns[j]))
-    return features, {j: c for j in order if (c := codes[j]) is not None and holds_codes(c)}
+            identifiers[j] = read_category(frame.columns[j], frame.iloc[:, j])
+    order = sorted(identifiers, key=lambda j: repr(frame.columns[j]))
+    return features, {j: c for j in order if (c := identifiers[j]) is not None and holds_codes(c)}
 
 
 def holds_codes(column: Column) -> bool:
@@ -59,12 +59,12 @@ def holds_codes(column: Column) -> bool:
     levels = column.field.levels
     texts = [str(level) for level in levels[:: 1 + len(levels) // 500] if level is not None]
     texts = [text for text in texts if text.strip().lower() not in NO_VALUE]
-    is_code = [
+    fit = [
         len(text) <= LONGEST_CODE
         and (any(map(str.isdigit, text)) or (text.isalpha() and text.isupper()))
         for text in texts
     ]
-    return sum(is_code) > 0.7 * len(texts)
+    return sum(fit) > 0.7 * len(texts)
 
 
 def are_serial(values: Sequence[object]) -> bool:

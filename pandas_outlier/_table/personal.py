@@ -69,7 +69,7 @@ _UNIX_TIMES = 6.3e8, 2e9
 # The share of a column's values that speaks for the column. The others may be fillers or typos.
 _MOST = 0.8
 # With identifiers in a larger share of its rows, a column is of no use without them.
-_STRAY_SHARE = 0.05
+_SCATTERED_SHARE = 0.05
 # A long number that is this many times the largest short one is no part of their distribution.
 _FAR_LARGER = 1_000
 # The central 95% of evenly spread values are 1.9 interquartile ranges wide, and of a normal
@@ -135,7 +135,7 @@ def holds_identifiers(column: Column) -> bool:
         if is_identifier(column) or _is_labelled(column.label, column.field.level_texts):
             return True
         rows = np.count_nonzero(personal_levels(column.field)[column.values])
-        return bool(rows > _STRAY_SHARE * np.count_nonzero(~column.missing))
+        return bool(rows > _SCATTERED_SHARE * np.count_nonzero(~column.missing))
     is_long = column.field.offset or (column.values >= 10 ** (_SERIAL_DIGITS - 1)).any()
     if not (is_long or _has_personal_label(column.label)) or not (numbers := whole_numbers(column)):
         return False
@@ -153,24 +153,24 @@ def moments_reveal_identifiers(column: Column) -> bool:
     """
     if column.kind != "number":
         return False
-    unparsed = column.values[unparsed_numbers(column)]
-    return any(is_card_number(f"{value:.0f}") for value in unparsed) or holds_identifiers(column)
+    long = column.values[scattered_long_numbers(column)]
+    return any(is_card_number(f"{value:.0f}") for value in long) or holds_identifiers(column)
 
 
-def unparsed_numbers(column: Column) -> list[int]:
+def scattered_long_numbers(column: Column) -> list[int]:
     """Return the few rows in which a phone or card number stands among far smaller numbers."""
     if column.kind != "number" or column.field.offset:
         return []
     sizes = np.abs(present(column.values))
     is_long = sizes >= 10 ** (_LONG_DIGITS - 1)
-    if not 0 < is_long.sum() <= _STRAY_SHARE * len(sizes):
+    if not 0 < is_long.sum() <= _SCATTERED_SHARE * len(sizes):
         return []
     least = max(10 ** (_LONG_DIGITS - 1), _FAR_LARGER * sizes[~is_long].max())
     rows = np.flatnonzero(column.values >= least).tolist()
-    return [row for row in rows if _is_stray_number(float(column.values[row]))]
+    return [row for row in rows if _may_identify(float(column.values[row]))]
 
 
-def _is_stray_number(value: float) -> bool:
+def _may_identify(value: float) -> bool:
     """Return whether a long number is neither round nor a filler such as 999999999 or 2**31-1."""
     number = int(value)
     is_filler = len(set(str(number))) == 1 or (number + 1).bit_count() == 1

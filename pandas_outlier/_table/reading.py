@@ -16,7 +16,7 @@ import pandas as pd
 from pandas_outlier._table import lossless
 from pandas_outlier._table.date_format import DATE, date_formats
 from pandas_outlier._table.field import PLAIN, TextFormat
-from pandas_outlier._table.lossless import Doubt
+from pandas_outlier._table.lossless import Refusal
 from pandas_outlier._table.number_format import AMOUNT, DIGITS, NumberFormat, number_formats
 from pandas_outlier._table.text import (
     ANY_DATE,
@@ -84,19 +84,19 @@ def read_as(text_format: _Format, distinct: np.ndarray) -> Reading[_Format]:
     return Reading(text_format, np.array(values, dtype=object))
 
 
-def choose_reading(texts: Texts) -> Reading | Doubt | None:
+def choose_reading(texts: Texts) -> Reading | Refusal | None:
     """Return the reading of a column, or why it has none, or None if it is ordinary text."""
     if texts.mostly(DATE) or texts.mostly(ANY_DATE):
         found, familiar = _read_dates(texts), ANY_DATE
     elif texts.mostly(AMOUNT) or texts.mostly(NUMBER):
-        found, familiar = lossless.codes_or_limits(texts) or _read_numbers(texts), ANY_NUMBER
+        found, familiar = lossless.labels_or_limits(texts) or _read_numbers(texts), ANY_NUMBER
     else:
         return None
     # "2B", "1st" and "<=50K" have the shape of a number, but nobody expects them to be cast.
     return found if isinstance(found, Reading) or texts.mostly(familiar) else None
 
 
-def _read_numbers(texts: Texts) -> Reading | Doubt:
+def _read_numbers(texts: Texts) -> Reading | Refusal:
     """Choose among plain numbers, and formatted ones with a decimal point or a decimal comma."""
     readings = (read_as(own, texts.distinct) for own in number_formats(texts))
     plain = next(readings)
@@ -109,10 +109,10 @@ def _read_numbers(texts: Texts) -> Reading | Doubt:
             rivals.append(comma)
         best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
     found = lossless.words_of_a_scale((best or plain).values, texts) or _fitting(best, plain, texts)
-    if isinstance(found, Doubt):
+    if isinstance(found, Refusal):
         return found
-    doubt = lossless.lost_digits(found.format, found.values, texts)
-    return doubt or lossless.lost_words(found.values, texts) or found
+    refusal = lossless.lost_digits(found.format, found.values, texts)
+    return refusal or lossless.lost_words(found.values, texts) or found
 
 
 def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading | None:
@@ -137,7 +137,7 @@ def _with_thousands(plain: Reading, point: Reading, comma: Reading) -> Reading |
     return large if is_dollars or 2 * against < len(whole) else None
 
 
-def _read_dates(texts: Texts) -> Reading | Doubt:
+def _read_dates(texts: Texts) -> Reading | Refusal:
     """Choose ISO 8601 if it fits, or else the order of day, month and year that clearly does."""
     readings = (read_as(own, texts.distinct) for own in date_formats(texts))
     plain = next(readings)
@@ -145,10 +145,10 @@ def _read_dates(texts: Texts) -> Reading | Doubt:
     if not _fits(plain, texts):  # If it does, "2014-1-01" has lost a digit, and is no other format.
         best = _clear_best(_without_unlikely_years([plain, *readings]), texts)
     found = _fitting(best, plain, texts)
-    if isinstance(found, Doubt):
+    if isinstance(found, Refusal):
         return found
-    doubt = lossless.lost_dates(found.format, found.values, texts)
-    return doubt or lossless.lost_words(found.values, texts) or found
+    refusal = lossless.lost_dates(found.format, found.values, texts)
+    return refusal or lossless.lost_words(found.values, texts) or found
 
 
 def _without_unlikely_years(readings: list[Reading]) -> list[Reading]:
@@ -177,7 +177,7 @@ def _clear_best(readings: list[Reading], texts: Texts) -> Reading | None:
     return best
 
 
-def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Doubt:
+def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Refusal:
     """Return the best reading if it fits, else the plain one if that does, or else the reason."""
     if best and _fits(best, texts):
         return best
@@ -185,7 +185,7 @@ def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Do
     if is_nearly_plain or _fits(plain, texts):
         return plain
     causes, unread = (_NO_READING, best) if best else (_TWO_READINGS, plain)
-    return Doubt(causes[plain.format.kind], texts.first(~unread.is_read), is_category=False)
+    return Refusal(causes[plain.format.kind], texts.first(~unread.is_read), is_category=False)
 
 
 def _fits(reading: Reading, texts: Texts) -> bool:

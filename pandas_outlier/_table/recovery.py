@@ -15,7 +15,7 @@ from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
 from pandas_outlier._table.times import parse_durations
 
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
-_STRAY_DURATIONS = (
+_UNPARSEABLE = (
     "Cast {} to durations. Cells that are not durations are treated as missing. Correct them "
     "first to keep their values."
 )
@@ -36,9 +36,11 @@ def format_of_text(series: pd.Series, field: Field) -> TextFormat | None:
         is_converted = not _count_read(series, own) and _count_read(series, plain)
         return plain if is_converted else own
     cells = series.dropna().astype(object)
-    gaps = sum(bool(text.is_gap(c) or _SHEET_ERROR.fullmatch(str(c).strip())) for c in cells)
+    missing = sum(bool(text.is_gap(c) or _SHEET_ERROR.fullmatch(str(c).strip())) for c in cells)
     return (
-        plain if gaps == len(cells) or 2 * _count_read(series, plain) > len(cells) - gaps else None
+        plain
+        if missing == len(cells) or 2 * _count_read(series, plain) > len(cells) - missing
+        else None
     )
 
 
@@ -61,8 +63,8 @@ def with_durations(series: pd.Series, field: Field, notices: Notices) -> pd.Seri
     if texts.sample and not texts.mostly(text.DURATION):
         return series
     durations = parse_durations(distinct)
-    if (stray := texts.first(durations.isna().to_numpy())) is not None:
-        notices.add(_STRAY_DURATIONS, field.label, stray)
+    if (unparseable := texts.first(durations.isna().to_numpy())) is not None:
+        notices.add(_UNPARSEABLE, field.label, unparseable)
     return pd.Series(durations.reindex(codes).array, series.index, name=series.name)
 
 

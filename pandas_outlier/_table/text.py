@@ -35,7 +35,7 @@ DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
 # The usual ways to write a missing value in any column, in lower case.
 NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
 # These mean missing too among numbers and dates. The first is how databases dump NULL.
-_GAPS = NO_VALUE | {"\\n", "<na>", "n.a.", "nil", "empty", "..", "...", "\u2013", "\u2014"}
+_MISSING_WORDS = NO_VALUE | {"\\n", "<na>", "n.a.", "nil", "empty", "..", "...", "\u2013", "\u2014"}
 # The shape of a column is judged on at most so many of its distinct cells.
 _JUDGED = 2_000
 # A column with no more distinct cells than this makes useful categories, whatever they look like.
@@ -79,7 +79,7 @@ class Texts:
 
 def is_gap(cell: object) -> bool:
     """Return whether a cell is a usual way to say that a number or date is missing."""
-    return str(cell).strip().lower() in _GAPS
+    return str(cell).strip().lower() in _MISSING_WORDS
 
 
 def unparsed(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:

@@ -33,7 +33,9 @@ def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
     found: list[tuple[list[float], list[int]]] = []
     for at, j in sorted((projections(c), j) for j, c in enumerate(columns) if not c.is_category):
         near = (group for other, group in found[-50:] if math.dist(at, other) < 1e-2)
-        group = next((g for g in near if _are_twins(columns[g[0]], columns[j], sample, rows)), None)
+        group = next(
+            (g for g in near if _are_collinear(columns[g[0]], columns[j], sample, rows)), None
+        )
         if group is None:
             found.append((at, [j]))
         else:
@@ -41,7 +43,7 @@ def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
     return [group for _, group in found if len(group) > 1]
 
 
-def _are_twins(first: Column, second: Column, sample: np.ndarray, rows: np.ndarray) -> bool:
+def _are_collinear(first: Column, second: Column, sample: np.ndarray, rows: np.ndarray) -> bool:
     may_be = _on_a_line(first, second, sample, if_flat=True)
     return may_be and _on_a_line(first, second, rows, if_flat=False)
 

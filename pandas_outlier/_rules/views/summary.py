@@ -28,7 +28,7 @@ def summarize_rules(data: RuleData, unexplained: pd.Index, contested: pd.Index) 
         title = "A row matches if" + " any of these holds" * (len(data.rules) > 1)
         sections[:0] = [
             Section(title, [rule_line(rule, len(data.rules)) for rule in data.rules]),
-            Section("How firm this is", list(_firmness(data))),
+            Section("How firm this is", list(_reliability(data))),
             Section("To review", list(_to_review(unexplained, contested))),
         ]
     return Summary(headline(data), [section for section in sections if section.lines])
@@ -67,7 +67,7 @@ def rule_line(rule: RuleCounts, rules: int) -> str:
     return f"{rule.text} ({counts})"
 
 
-def _firmness(data: RuleData) -> Iterator[str]:
+def _reliability(data: RuleData) -> Iterator[str]:
     held_out, least = data.held_out, data.options.min_precision
     if data.is_cut_short:
         yield "Time ran out before the search could be tested on rows that it had not seen."
