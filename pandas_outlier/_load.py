@@ -1,4 +1,4 @@
-"""`load`."""
+"""Open a saved file as the model of its kind."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,8 +23,9 @@ def load(path: FilePath, *, secret: Secret = None) -> Any:
     Parameters
     ----------
     path : str or path
+        The file to open.
     secret : str or bytes, optional
-        The one that was given to `save`. A file that was saved without one ignores it.
+        The secret that was given to `save`. A file that was saved without one ignores it.
 
     Returns
     -------
@@ -37,7 +38,7 @@ def load(path: FilePath, *, secret: Secret = None) -> Any:
         If the file cannot be read.
     ValueError
         If it is damaged, too large, from a newer release, or not from `save`; or if it was saved
-        with a secret, and `secret` is missing or another.
+        with a secret, and `secret` is missing or different.
     """
     return read_file(path, secret, _READERS)
 

@@ -11,12 +11,14 @@ from pandas_outlier._common.warnings import quoted
 
 
 def one_of(name: str, value: Any, choices: Sequence[str | None]) -> Any:
+    """Return the value if it is among the choices, and otherwise raise ValueError."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(f"{name} must be one of {quoted(choices)}; got {value!r}.")
     return value
 
 
 def whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
+    """Return the value as an int if it is an integer within the bounds, or raise ValueError."""
     if not is_number(value) or not isinstance(value, Integral) or not least <= int(value) <= most:
         span = f"of at least {least}" if most == math.inf else f"from {least} to {most:,}"
         raise ValueError(f"{name} must be a whole number {span}; got {value!r}.")
@@ -24,12 +26,14 @@ def whole(name: str, value: Any, least: int, most: float = math.inf) -> int:
 
 
 def flag(name: str, value: Any) -> bool:
+    """Return the value if it is a boolean, and otherwise raise ValueError."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
     return bool(value)
 
 
 def is_number(value: Any) -> bool:
+    """Return whether the value is a real number other than a boolean or NaN."""
     return isinstance(value, Real) and not isinstance(value, bool) and value == value
 
 

@@ -1,4 +1,4 @@
-"""Docstring passages that several methods share, so that `help()` shows them in each."""
+"""Keep the docstring passages that several methods share, so that `help()` shows them in each."""
 
 import re
 import textwrap
@@ -10,30 +10,32 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PASSAGES = {
     "shared": """
         features, ignore : column label or list of them, optional
-            Use just these columns, or all but these.
+            Use only the columns in `features`, or all but those in `ignore`.
         random_state : int or None, default 0
-            Fixes sampling and local search. None draws a fresh seed.
+            The seed for sampling and local search. None draws a fresh one.
         n_jobs : int, optional
-            Workers, as in joblib.
+            The number of parallel workers, as in joblib. -1 uses all processors.
         progress : bool, optional
-            By default a bar appears after two seconds, in a terminal or notebook.
+            Whether to show a progress bar. By default one appears after two seconds, in a terminal
+            or notebook.
     """,
     "flagging": """
         outlier_col : column label, Series or array
-            Booleans, 0/1, or -1/1 with -1 the outlier. Other values need one of the next three.
+            Which rows are outliers, as booleans, as 0/1, or as -1/1 with -1 for an outlier. Other
+            labels need `outlier_value`, and a score needs `top` or `threshold`.
             A Series is aligned on the index, and an array has a value for each row.
         outlier_value : value or list, optional
             The labels that mark an outlier.
         top : int or float, optional
-            For a score: the most suspicious rows, as a count or a share below 1.
+            Take this many of the highest-scoring rows as outliers, or this share if below 1.
         threshold : float, optional
-            For a score: the rows at or beyond this value.
+            Take the rows whose score is at or beyond this value as outliers.
         ascending : bool, default False
-            For a score: True means that low is odd, as in scikit-learn's detectors.
+            Whether low scores mark the outliers, as in scikit-learn's detectors.
     """,
     "comparing": """
         about : column label or list of them, optional
-            Blame only these columns. The others still choose the comparable rows.
+            Report only on these columns. The others are still used to find comparable rows.
         context : column label or list of them, optional
             Compare a row only with rows that share these values. They may be index levels.
         time : column label, optional
@@ -47,8 +49,8 @@ _PASSAGES = {
             is left out within its range of values, or else up to its number of rows. A line of
             `find` covers the same value of the same column in the same group of rows.
         tolerance : dict, optional
-            {column: amount}. A value within that of what was expected is no reason. For a date
-            or a duration, a Timedelta.
+            Maps a column to the deviation that is acceptable in it. A value that close to the
+            expected one is not reported. Give a Timedelta for dates and durations.
     """,
     "stated": """
         checks : list of str, or dict, optional
@@ -66,31 +68,34 @@ _PASSAGES = {
     """,
     "subspace": """
         max_features : int, default 3
-            At most so many columns in a subspace.
+            The largest number of columns in a subspace.
         min_gap : int, default 0
-            The least `k_normal - k_outlier`.
+            The smallest acceptable `k_normal - k_outlier`.
         k_min, k_max : int, default 1 and 20
-            Bounds on both k.
+            The lower and upper bound on both `k_normal` and `k_outlier`.
         k_normal, k_outlier : int, optional
-            Fix how many rows a normal row must count, and an outlier must stay below.
+            Fix the number of neighbors that a normal row must reach, and the number that an outlier
+            must stay below. By default the search chooses them.
         radius : number or sequence, optional
-            A fixed radius, or a grid of them, in scaled units. By default any.
+            A fixed radius, or a grid of them, in scaled units. By default the search chooses it.
         metric : {"l1", "l2", "hamming"}, default "l1"
-            Add the columns' differences, take the root of their squares, or count them.
+            The distance between rows: Manhattan, Euclidean, or the number of columns that differ.
         scale : {"standard", "robust", "log", None}, default "standard"
-            By the normal rows' standard deviation, or MAD, or after logging positive columns.
+            Divide each column by the normal rows' standard deviation or by their median absolute
+            deviation, or take the logarithm of positive columns first. None leaves them unscaled.
         neighbors : {"all", "normal"}, optional
-            Who counts as a neighbor. By default "all" for "gap" and "size", else "normal".
+            Which rows count as neighbors. The default is "all" for the objectives "gap" and "size",
+            and otherwise "normal".
         require : column label or list of them, optional
-            Columns that every subspace holds.
+            Columns that every subspace must include.
         never_together : list of pairs of column labels, optional
-            Pairs that no subspace holds.
+            Pairs of columns that may not be in the same subspace.
         context : column label or list of them, optional
             Columns whose values neighbors must share. They are not features.
         solver : {"cp-sat", "python-constraint"}, default "cp-sat"
-            What chooses among the subspaces that pass.
+            The constraint solver that chooses among the subspaces that pass the screening.
         time_limit : float or None, default 30
-            Seconds for the whole call.
+            The most seconds that the whole call may take. None sets no limit.
     """,
     "raises": """
         Raises
@@ -105,7 +110,7 @@ _PASSAGES = {
         Parameters
         ----------
         path : str or path
-            A file that is there is replaced only once the new one is whole.
+            The file to write. An existing file is replaced only once the new one is complete.
         secret : str or bytes, optional
             By default the file holds only the format of identifiers, such as e-mail addresses and
             card numbers, and a warning names the columns that the loaded model will do without.

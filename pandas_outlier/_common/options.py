@@ -1,4 +1,4 @@
-"""Options that several methods take."""
+"""Group the keywords that several methods take."""
 
 import copy
 from collections.abc import Hashable, Iterable
@@ -9,16 +9,16 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 
-ColumnLabels = Hashable | Iterable[Hashable]  # One label, several, or None.
+ColumnLabels = Hashable | Iterable[Hashable]  # This is one label, several, or None.
 Groups = Iterable[ColumnLabels] | None
-# A column label, or a value for each row: a Series, aligned on the index, or an array.
+# This is a column label, or a Series or array with a value for each row.
 PerRow = Any
 RandomState = int | np.random.RandomState | np.random.Generator | None
 
 
 @dataclass(frozen=True, eq=False)
 class ColumnChoice:
-    """Which columns are features."""
+    """Hold the keywords that say which columns are features."""
 
     features: ColumnLabels = None
     ignore: ColumnLabels = None
@@ -26,7 +26,7 @@ class ColumnChoice:
 
 @dataclass(frozen=True, eq=False)
 class Flagging:
-    """Which rows are outliers."""
+    """Hold the keywords that say which rows are outliers."""
 
     outlier_col: Hashable
     outlier_value: Any = None
@@ -35,7 +35,7 @@ class Flagging:
     ascending: bool = False
 
     def unless_absent(self) -> "Flagging | None":
-        """For methods that also work without labels."""
+        """Return these options, or None without `outlier_col`, for methods where it is optional."""
         if self.outlier_col is not None:
             return self
         unused = [self.outlier_value, self.top, self.threshold]
@@ -49,7 +49,7 @@ class Flagging:
 
 @dataclass(frozen=True)
 class Effort:
-    """What a call may spend, and whether it shows its progress."""
+    """Hold the workers and time that a call may use, and whether it shows its progress."""
 
     n_jobs: int | None = None
     progress: bool | None = None
@@ -59,12 +59,12 @@ class Effort:
         return Run(self.time_limit, self.n_jobs, self.progress)
 
     def start_unlimited(self) -> Run:
-        """For work that a result does later, outside the call's time limit."""
+        """Return a run without a deadline, for work that a result does after its call."""
         return Run(None, self.n_jobs, self.progress)
 
 
 def settings_of(*options: Any) -> dict[str, Any]:
-    """Typed options as one dict under the accessor's keywords, sharing nothing with the caller."""
+    """Return a deep copy of the options as one dict, under the names of the public keywords."""
     settings = {field.name: getattr(each, field.name) for each in options for field in fields(each)}
     settings["random_state"] = settings.pop("seed")
     return copy.deepcopy(settings)

@@ -11,9 +11,10 @@ _BAR_DELAY = 2.0
 
 
 def _is_watched() -> bool:
+    """Return whether standard error is a terminal or a notebook."""
     try:
         return "ipykernel" in sys.modules or sys.stderr.isatty()
-    except (AttributeError, OSError, ValueError):  # A logger's plain writer, or a closed file.
+    except (AttributeError, OSError, ValueError):  # It is closed, or is a logger's plain writer.
         return False
 
 

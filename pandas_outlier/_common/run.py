@@ -16,9 +16,44 @@ from pandas_outlier._common.progress import ProgressBar
 
 T = TypeVar("T")
 
+# A task on a Dask worker asks the scheduler whether to stop at most this often, in seconds.
+_ASKING_INTERVAL = 0.2
+
 
 class OutOfTime(Exception):
     """Unwind a search when its deadline passes or its call ends. Users never see this."""
+
+
+class StopSignal:
+    """Tell the tasks on a Dask cluster that their call has ended, since Dask cannot stop them.
+
+    The original sets a Dask event, and its pickled copies on the workers poll it. It does nothing
+    until a client is connected.
+    """
+
+    def __init__(self, name: str | None = None) -> None:
+        self._name, self._listens = name, name is not None
+        self._client: Any = None
+        self._asked, self._is_set = time.monotonic(), False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StopSignal, (self._name,)
+
+    def connect(self, client: Any) -> None:
+        self._name, self._client = self._name or f"pandas_outlier-{uuid.uuid4().hex}", client
+
+    def set(self) -> None:
+        if self._client is not None and self._client.status == "running":
+            from distributed import Event
+
+            Event(self._name, self._client).set()
+
+    def is_set(self) -> bool:
+        if self._listens and not self._is_set and time.monotonic() > self._asked + _ASKING_INTERVAL:
+            from distributed import Event
+
+            self._is_set, self._asked = Event(self._name).is_set(), time.monotonic()
+        return self._is_set
 
 
 class Run:
@@ -113,11 +148,13 @@ class Run:
         return self._copy(n_jobs=1, _bar=ProgressBar(False))
 
     def check(self) -> None:
+        """Raise `OutOfTime` if the deadline has passed or the call has ended. Redraw the bar."""
         if self.remaining <= 0 or self._ended.is_set() or self._signal.is_set():
             raise OutOfTime
         self._bar.advance(0)
 
     def stage(self, name: str, total: int | None = None) -> None:
+        """Start a new stage of the progress bar, with `total` steps if their number is known."""
         self._bar.start(name, total)
 
     def advance(self, steps: int = 1) -> None:
@@ -165,41 +202,6 @@ class Run:
         return future.result()
 
 
-def _resume(deadline: float, signal: "StopSignal") -> Run:
+def _resume(deadline: float, signal: StopSignal) -> Run:
     """Rebuild a pickled run in another process, from a deadline on the wall clock."""
     return Run(n_jobs=1).within(deadline - time.time())._copy(_signal=signal)
-
-
-# A task asks the scheduler at most so often, in seconds.
-_ASKING_INTERVAL = 0.2
-
-
-class StopSignal:
-    """Signal a stop through a Dask event. It does nothing until a client is connected.
-
-    The original sets the event, and its pickled copies on the workers poll it.
-    """
-
-    def __init__(self, name: str | None = None) -> None:
-        self._name, self._listens = name, name is not None
-        self._client: Any = None
-        self._asked, self._is_set = time.monotonic(), False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StopSignal, (self._name,)
-
-    def connect(self, client: Any) -> None:
-        self._name, self._client = self._name or f"pandas_outlier-{uuid.uuid4().hex}", client
-
-    def set(self) -> None:
-        if self._client is not None and self._client.status == "running":
-            from distributed import Event
-
-            Event(self._name, self._client).set()
-
-    def is_set(self) -> bool:
-        if self._listens and not self._is_set and time.monotonic() > self._asked + _ASKING_INTERVAL:
-            from distributed import Event
-
-            self._is_set, self._asked = Event(self._name).is_set(), time.monotonic()
-        return self._is_set

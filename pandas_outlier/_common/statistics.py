@@ -15,6 +15,7 @@ _TIE_BREAK = 1e-10
 
 
 def present(values: np.ndarray) -> np.ndarray:
+    """Return the values that are not NaN. It is the same array if none is."""
     missing = np.isnan(values)
     return values[~missing] if missing.any() else values
 

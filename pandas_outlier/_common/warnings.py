@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Container, Iterable
 from types import FrameType
 
+# Frames of these packages lie between the user's line and a warning, and are skipped.
 _NOT_THE_CALLER = ("pandas_outlier", "pandas", "contextlib", "functools", "joblib")
 
 

@@ -1,4 +1,4 @@
-"""What all plots share: figures, themes, and users' text kept as text."""
+"""Make and style the figures of all plots, and keep users' text from being read as formulas."""
 
 import textwrap
 from collections.abc import Hashable
@@ -21,8 +21,11 @@ except ImportError as error:
 
 # Without these, matplotlib reads "$" and "_" as the start of a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
-GRAY, RED = "#8b949e", "#e0452b"
-# Told apart by shape too, for readers who cannot tell the colors apart.
+# Normal rows are drawn in a gray that shows on both light and dark backgrounds.
+GRAY = "#8b949e"
+# Outliers are drawn in a red that does so too.
+RED = "#e0452b"
+# Each role has its own shape as well, for readers who cannot tell the colors apart.
 MARKS: dict[str, dict[str, Any]] = {
     "normal": {"color": GRAY, "marker": "o", "s": 9, "alpha": 0.45, "linewidths": 0},
     "contested": {"color": "#e69f00", "marker": "^", "s": 22, "alpha": 0.9, "linewidths": 0},
@@ -37,7 +40,7 @@ def require_matplotlib() -> None:
 
 
 def name(label: Hashable, width: int = 28, lines: int = 1) -> str:
-    """A label that fits. A long one loses its middle, since names often differ at the end."""
+    """Return a label that fits. A long one loses its middle, since ends often differ."""
     text, room = " ".join(show_label(label).split()), width * lines - 2 * (lines - 1)
     if len(text) > room:
         text = text[: room - room // 3 - 1] + "…" + text[-(room // 3) :]
@@ -45,7 +48,7 @@ def name(label: Hashable, width: int = 28, lines: int = 1) -> str:
 
 
 def new_figure(size: tuple[float, float], shown: bool) -> Figure:
-    """A figure that pyplot shows, or one that touches no global state and is safe on any thread."""
+    """Return a pyplot figure if it is to be `shown`, or else one that is safe on any thread."""
     require_matplotlib()
     if not shown:
         return Figure(figsize=size, layout="constrained")
@@ -72,13 +75,14 @@ def finish(ax: Any, columns: int = 2) -> None:
 
 
 def lanes(ax: Any, names: list[str], slots: np.ndarray) -> np.ndarray:
-    """A horizontal lane for each name, with the rows scattered across theirs."""
+    """Give each name a horizontal band, and return a jittered height for each row in its band."""
     ax.set_yticks(range(len(names)), names, **LITERAL)
     ax.set_ylim(-0.6, len(names) - 0.4)
     return slots + np.random.default_rng(0).uniform(-0.3, 0.3, len(slots))
 
 
 def apply_theme(figure: Figure, theme: Theme, alt_text: str) -> Figure:
+    """Color the figure's backgrounds, axes and text for a theme, and label it with `alt_text`."""
     figure.set_label(alt_text)
     for ax in figure.findobj(Axes):
         ax.set_facecolor(theme.paper)

@@ -2,7 +2,7 @@
 
 import re
 
-# What XML 1.0 forbids: most control characters, lone surrogates and two noncharacters.
+# XML 1.0 forbids most control characters, lone surrogates and two noncharacters.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 

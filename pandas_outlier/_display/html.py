@@ -28,12 +28,14 @@ if TYPE_CHECKING:
 
 _HERE = Path(__file__).parent
 _DRAWING = threading.Lock()  # Warning filters are shared by all threads.
-_DRAWN_DPI = 130  # More than is shown, so that pictures are sharp on dense screens.
-_SHOWN_DPI = 90  # At this size a picture's labels are about as large as the page's text.
+# Pictures have more pixels than are shown, so that they are sharp on dense screens.
+_DRAWN_DPI = 130
+# At this size a picture's labels are about as large as the page's text.
+_SHOWN_DPI = 90
 
 
 class Picture(NamedTuple):
-    """The attributes of an `img` element that holds its own PNG."""
+    """Hold the attributes of an `img` element that holds its own PNG."""
 
     source: str
     alt: str
@@ -109,7 +111,7 @@ def picture(draw: Callable[[Theme], "Figure"], theme: Theme, css_class: str = ""
 
     png = io.BytesIO()
     with _DRAWING, warnings.catch_warnings():
-        # Such as a glyph that the font lacks. The page's text has the label all the same.
+        # matplotlib warns of glyphs that its font lacks, but the page's text has the label too.
         warnings.simplefilter("ignore")
         figure = draw(theme)
         figure.savefig(

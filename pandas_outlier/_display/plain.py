@@ -1,4 +1,4 @@
-"""Any result as the values that JSON has."""
+"""Convert a result's members to the types that JSON has."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,11 @@ import pandas as pd
 
 
 def plain_values(value: Any) -> Any:
-    """Tuples become lists, dates ISO text, NaN None, and anything else unknown its text."""
+    """Return the value in types that strict JSON can hold, converting collections recursively.
+
+    Collections become lists or dicts, missing values None, and dates ISO 8601 text. Infinity and
+    any other object become their text.
+    """
     if isinstance(value, np.number | np.bool_ | np.str_) and not isinstance(value, np.timedelta64):
         value = value.item()
     if value is None or value is pd.NA or value is pd.NaT:

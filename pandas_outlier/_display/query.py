@@ -1,4 +1,4 @@
-"""Text for `DataFrame.query`, on the frame as the user holds it."""
+"""Write expressions for `DataFrame.query` that work on the frame as the user holds it."""
 
 import datetime as dt
 import keyword
@@ -14,9 +14,9 @@ import pandas as pd
 from pandas_outlier._display.values import as_pandas
 from pandas_outlier._table.field import Field, level_text
 
-# By kind, the dtype that Python objects and plain text are cast to.
+# Python objects and plain text of each kind are cast to this dtype before a comparison.
 _CASTS = {"number": "float", "date": "datetime64[us]", "duration": "timedelta64[ns]"}
-# The methods of a Series that compare as these signs do.
+# These methods of a Series compare as the signs do.
 _METHODS = {">": "gt", ">=": "ge", "<": "lt", "<=": "le", "==": "eq"}
 
 
@@ -74,6 +74,7 @@ def refuse_formatted(field: Field) -> None:
 
 
 def literal(field: Field, value: float) -> str:
+    """Return a stored number, date or duration as a literal."""
     if field.kind != "number":
         return repr(str(as_pandas(field, np.array([value]))[0]))
     if field.offset:
@@ -143,6 +144,7 @@ def _level(field: Field, level: Hashable) -> str:
 
 
 def is_missing(field: Field) -> str:
+    """Return a test for a missing value. It includes blanks or infinity if the table had any."""
     column = name(field) if field.is_category else values(field)
     if not field.lost_cells:
         return f"{column}.isna()"
@@ -152,6 +154,7 @@ def is_missing(field: Field) -> str:
 
 
 def is_present(field: Field) -> str:
+    """Return the negation of `is_missing`."""
     if field.is_category:
         return f"not {is_missing(field)}" if field.lost_cells else f"{name(field)}.notna()"
     return f"{values(field)}.abs() < inf" if field.lost_cells else f"{values(field)}.notna()"

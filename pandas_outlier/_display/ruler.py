@@ -11,10 +11,13 @@ from pandas_outlier._display.canvas import GRAY, LITERAL, name
 from pandas_outlier._display.values import as_pandas
 from pandas_outlier._table.column import Column
 
+# The names of more levels than this would overlap on an axis.
 MOST_LEVELS = 10
-_FARTHEST = 1e300  # Beyond this, the width of an axis overflows.
-# Where the farthest value is this many times the bulk's, a plain axis would show the bulk as a dot.
-_STRETCHED = 25
+# Beyond this, the width of an axis overflows.
+_FARTHEST = 1e300
+# If the largest size is this many times the upper quartile, a linear axis shows the rest as a dot.
+_LONG_TAIL = 25
+# A duration is shown in the largest of these units of which it has at least three.
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
 
@@ -23,12 +26,17 @@ def jitter(rows: int, seed: int) -> np.ndarray:
 
 
 class Ruler:
-    """Labels the axis, and holds the rows' `positions`. Marked rows have their levels named."""
+    """Set up one axis for a column, and hold the position of each row along it in `positions`.
+
+    `levels` has the codes of the categories that have a tick of their own, from position 0 on.
+    `missing_at` is the position of the line that sets missing values apart, or None without any.
+    """
 
     def __init__(self, axis: Any, column: Column, is_marked: np.ndarray, label: Any = None) -> None:
+        """Set the ticks and the label. Levels of the rows in `is_marked` get a tick first."""
         self._axis, self._field, self._unit = axis, column.field, 1.0
         self._label = name(column.label if label is None else label, 44, 2)
-        self.levels = np.empty(0, dtype=int)  # Those that have a slot of their own, from 0.
+        self.levels = np.empty(0, dtype=int)
         self.missing_at: float | None = None
         if column.is_category:
             self.positions = self._lay_levels(column, is_marked)
@@ -39,7 +47,7 @@ class Ruler:
         axis.set_label_text(self._label, **LITERAL)
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        """Where values of the column lie, other than missing ones."""
+        """Return the positions of stored numbers, dates or durations on the axis."""
         field, values = self._field, values.clip(-_FARTHEST, _FARTHEST) * 1.0
         if field.kind == "date":
             moments = pd.DatetimeIndex(as_pandas(field, values)).tz_localize(None)
@@ -47,7 +55,11 @@ class Ruler:
         return (values + float(field.offset)) / self._unit
 
     def _lay_levels(self, column: Column, is_marked: np.ndarray) -> np.ndarray:
-        """The marked rows' levels and the commonest get a slot each; the others share one."""
+        """Name the levels on the axis, and return the rows' jittered positions.
+
+        The levels of marked rows come first in getting a tick, then the commonest. The others share
+        one.
+        """
         levels, codes = np.unique(column.values, return_inverse=True)
         rows, marked = np.bincount(codes), np.bincount(codes, is_marked)
         claims = rows / rows.sum() + marked / max(marked.sum(), 1) + (marked > 0)
@@ -62,6 +74,7 @@ class Ruler:
         return slots[codes] + jitter(len(codes), ord(self._axis.axis_name))
 
     def _lay_values(self, values: np.ndarray) -> np.ndarray:
+        """Choose ticks that suit numbers, dates, times or durations, and return the positions."""
         axis, field, known = self._axis, self._field, present(values)
         if field.kind == "date":
             locator = dates.AutoDateLocator(minticks=3, maxticks=6)
@@ -91,9 +104,10 @@ class Ruler:
         return positions
 
     def _tick_numbers(self, known: np.ndarray, is_complete: bool) -> None:
+        """Set round ticks, on a symmetric log scale if the tail is long and no value is missing."""
         axis, sizes = self._axis, np.abs(known[known != 0]).clip(max=_FARTHEST)
         bulk = float(np.quantile(sizes, 0.75)) if len(sizes) else 0.0
-        if is_complete and not self._field.offset and 0 < _STRETCHED * bulk < sizes.max(initial=0):
+        if is_complete and not self._field.offset and 0 < _LONG_TAIL * bulk < sizes.max(initial=0):
             knee = 10 ** np.ceil(np.log10(bulk))
             getattr(axis.axes, f"set_{axis.axis_name}scale")("symlog", linthresh=knee, linscale=2)
             axis.get_major_locator().set_params(numticks=6)
@@ -106,6 +120,7 @@ class Ruler:
             axis.set_major_formatter("{x:,.10g}")
 
     def _with_missing(self, positions: np.ndarray) -> np.ndarray:
+        """Return the positions with the missing values placed below all others, behind a line."""
         missing, is_x = np.isnan(positions), self._axis.axis_name == "x"
         if missing.any():
             known = present(positions)

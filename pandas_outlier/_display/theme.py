@@ -1,9 +1,11 @@
-"""The colors of pages and of the pictures in them."""
+"""Define the light and dark colors of pages, and of the pictures in them."""
 
 from typing import NamedTuple
 
 
 class Theme(NamedTuple):
+    """Hold the background color (`paper`) and the text color (`ink`) of a theme."""
+
     name: str
     paper: str
     ink: str

@@ -1,4 +1,4 @@
-"""Values in the user's own units: numbers, dates and durations."""
+"""Write values, labels and counts as text, in the user's own units."""
 
 import math
 import re
@@ -14,7 +14,7 @@ import pandas as pd
 from pandas_outlier._table.digits import decimals_of, rounded
 from pandas_outlier._table.field import DAY, Field
 
-# In seconds, the years 1700 to 2250. Beyond them pandas may not apply a zone, so UTC is shown.
+# These are the years 1700 and 2250 in seconds. Outside them pandas may fail to apply a time zone.
 _ZONED_YEARS = -8.5e9, 8.8e9
 # A number with at most this many significant digits was typed or recorded, and not computed.
 _TYPED_DIGITS = 11
@@ -98,6 +98,7 @@ def _show_number(value: float, offset: int, decimals: int) -> str:
 
 
 def show_label(label: Hashable) -> str:
+    """Return a column or index label as text. The parts of a tuple are joined with slashes."""
     if isinstance(label, tuple):
         return " / ".join(show_label(part) for part in label if part != "")
     text = encodable(str(label))
@@ -124,6 +125,7 @@ def show_column(label: Hashable) -> str:
 
 
 def show_list(items: list[str], last: str = "and") -> str:
+    """Join items as in a sentence: "a, b and c"."""
     return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 

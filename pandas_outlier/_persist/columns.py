@@ -1,4 +1,4 @@
-"""Fields, columns and scalings as JSON."""
+"""Convert fields, columns and scalings to JSON and back."""
 
 import base64
 import re
@@ -28,7 +28,7 @@ from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFor
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
 _FLAGS = ("was_text", "lost_cells", "is_year", "is_clock", "clashes_in_query", "clashes_by_case")
-# What a field's key is where the file leaves it out.
+# A file leaves out the keys of a field that have these values.
 _DEFAULTS: Json = {
     "levels": [],
     "offset": 0,
@@ -37,9 +37,14 @@ _DEFAULTS: Json = {
     "storage": "native",
     **dict.fromkeys(_FLAGS, False),
 }
-_FLOATS, _CODES = np.dtype("<f8"), np.dtype("<i4")
+# Arrays are little-endian on every machine, so that a file opens on any other.
+_FLOATS = np.dtype("<f8")
+_CODES = np.dtype("<i4")
+# A larger offset would overflow when a value is shown, so it means that the file is damaged.
 _MOST_OFFSET = {"number": LARGEST, "date": MOST_SECONDS, "duration": DAY, "category": 0}
+# The format of a time may hold only these directives and separators.
 _CLOCK = re.compile(r"(%[HIMSfpz]|[\s,:.Tt])*")
+# A scaling's unit is a divisor, so it must be at least the smallest positive float.
 _SMALLEST = float(np.nextafter(0, 1))
 
 
@@ -114,6 +119,7 @@ def array_to_json(values: np.ndarray, dtype: np.dtype) -> str:
 
 
 def read_array(node: Node, dtype: np.dtype, count: int) -> np.ndarray:
+    """Return the `count` values that `array_to_json` wrote in base64."""
     try:
         raw = base64.b64decode(node.text(), validate=True)
     except ValueError:
@@ -128,12 +134,14 @@ def column_to_json(column: Column) -> Json:
 
 
 def unparsed_to_json(column: Column) -> Json:
+    """Return the key that lists the unparseable cells as pairs of row and text, if any."""
     if column.unparsed is None:
         return {}
     return {"strays": [[row, text] for row, text in enumerate(column.unparsed) if text]}
 
 
 def with_unparsed(node: Node, column: Column) -> Column:
+    """Return the column with the unparseable cells that `unparsed_to_json` wrote."""
     if "strays" not in node:
         return column
     unparsed = np.full(len(column.values), None)
@@ -143,6 +151,7 @@ def with_unparsed(node: Node, column: Column) -> Column:
 
 
 def read_column(node: Node, rows: int) -> Column:
+    """Return the column that `column_to_json` wrote, checking that its values suit its field."""
     field, encoded = read_field(node), node.get("values")
     values = read_array(encoded, _CODES if field.is_category else _FLOATS, rows)
     encoded.require(not np.isinf(values).any(), "finite")

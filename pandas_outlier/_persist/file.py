@@ -1,4 +1,4 @@
-"""The file around a saved model: its version, its checksum, and the check of its secret."""
+"""Write and open the file around a model, with its version, checksum and check of the secret."""
 
 import hashlib
 import json

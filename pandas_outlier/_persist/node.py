@@ -15,11 +15,11 @@ _REQUIRED = object()
 
 
 class Damaged(ValueError):
-    """Its message says where in the document, and what is wrong there."""
+    """Report where in a document a value is wrong, and what was expected there."""
 
 
 def number_to_json(number: float) -> float | str:
-    """JSON has no NaN and no infinity, so those are written as text."""
+    """Return a float, or the text of NaN or infinity, which JSON cannot hold as numbers."""
     return float(number) if math.isfinite(number) else str(float(number))
 
 
@@ -30,7 +30,7 @@ def _span(low: float, high: float) -> str:
 
 
 class Node:
-    """A value of the document, the path that leads to it, and the key of the file's digests.
+    """Hold a value of the document, the path that leads to it, and the key of the file's digests.
 
     Each method returns the value as one type, or raises Damaged with the path.
     """
@@ -89,7 +89,7 @@ class Node:
         return self.whole(0, among - 1)
 
     def number(self, low: float = -math.inf, high: float = math.inf) -> float:
-        """Without bounds, it may also be NaN."""
+        """Return a number within the bounds. NaN is accepted only if there are no bounds."""
         is_small_integer = type(self.value) is int and abs(self.value) < 2**63
         is_number = is_small_integer or type(self.value) is float or self.value in _NOT_FINITE
         self.require(is_number, "a number")

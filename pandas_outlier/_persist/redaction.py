@@ -41,14 +41,18 @@ _IN_SOME_CELLS = (
 
 
 class Redactor:
-    """Hides the identifiers of one model, and gathers the warnings for its `save`.
+    """Hide the identifiers of one model, and gather the warnings for its `save`.
 
     With a secret, each identifier becomes its format and a keyed digest. Without one, only the
     format may be kept.
     """
 
     def __init__(self, secret: Secret, loaded_with: Key | None = None) -> None:
-        """`loaded_with` is the key of the digests that the model holds already, if any."""
+        """Derive the key from the secret, if there is one.
+
+        `loaded_with` is the key of the digests that the model already holds, if any. They cannot be
+        converted, so the secret must then be the same.
+        """
         self.notices, self.key = Notices(), None
         if secret is not None:
             self.key = Key.derive(
@@ -108,7 +112,10 @@ class Redactor:
         return Hidden.of(form_of(text), self.key, self.key.level_digest(text))
 
     def _without_scattered_identifiers(self, column: Column) -> Column:
-        """Hide the few identifiers that were typed into a column of other things."""
+        """Return the column with the few identifiers hidden that were typed among its values.
+
+        Text is replaced by its format. A long number is rounded to one significant digit.
+        """
         if column.is_category:
             pairs = list(zip(column.field.levels, personal_levels(column.field), strict=True))
             if not self.key and any(is_personal for _, is_personal in pairs):

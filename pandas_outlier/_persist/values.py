@@ -1,4 +1,4 @@
-"""Labels, levels and time zones as JSON, from which each comes back in its own type."""
+"""Convert labels, levels and time zones to JSON, from which each comes back in its own type."""
 
 import datetime as dt
 import math
@@ -17,7 +17,8 @@ from pandas_outlier._persist.node import Damaged, Node, number_to_json
 from pandas_outlier._table.field import DAY
 from pandas_outlier._table.hidden import DIGEST_BYTES, Hidden
 
-MOST_SECONDS = 2**63 // 10**6  # What pandas can show as a date or a duration.
+# pandas can hold a date or duration of at most this many seconds, at microsecond precision.
+MOST_SECONDS = 2**63 // 10**6
 _UNITS = ("s", "ms", "us", "ns")
 _NUMPY_TYPE = re.compile(r"bool|u?int(8|16|32|64)|float(16|32|64)|(datetime|timedelta)64\[\w+\]")
 
@@ -143,7 +144,7 @@ def _read_numpy(node: Node) -> Hashable:
         return np.array([read_value(plain)], dtype=dtype.text()).reshape(1)[0]
 
 
-# For each type's name in a file: the type, how it is written, and how it is read.
+# This maps each type's name in a file to the type, its writer and its reader.
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Node], Hashable]]] = {
     "tuple": (
         tuple,

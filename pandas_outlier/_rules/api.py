@@ -1,4 +1,4 @@
-"""`describe_rules`."""
+"""Carry out a call of `describe_rules`: read the frame, search, and build the result."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -36,6 +36,7 @@ def describe_rules(
     options: RuleOptions,
     effort: Effort,
 ) -> RuleDescription:
+    """Read the frame and return its rules, with a warning if the time limit ran out."""
     with effort.start() as run:
         names = check_frame(frame)
         required = names.positions("require", options.require)
@@ -69,10 +70,15 @@ def describe_table(
     settings: dict[str, object],
     run: Run,
 ) -> RuleDescription:
+    """Return the rules for a table that has been read from `frame`.
+
+    The search uses the cleaned columns of the table. The thresholds are then rounded, and the
+    matches counted, on the columns as the frame holds them, so that they agree with pandas and SQL.
+    """
     problem = _problem(table, labels, options)
     outcome = describe(problem, run)
     fields = fields_of(outcome.rules)
-    # Whatever there was to say of these columns has been said.
+    # Reading the table has already given the warnings about these columns.
     written = read_rows_as_written(frame, fields, Notices())
     everyone = np.ones(len(frame), dtype=bool)
     rounded = [rounded_rule(rule, problem.columns, written, everyone) for rule in outcome.rules]
@@ -94,11 +100,16 @@ def describe_table(
 
 
 def _problem(table: Table, labels: Labels, options: RuleOptions) -> RuleProblem:
+    """Return the input of the search, without collinear columns and with the rows shuffled.
+
+    The rows are sorted by their values before they are shuffled, so that samples and folds do not
+    depend on the order of the frame.
+    """
     required = frozenset(as_list(options.require or ()))
     apart = tuple(frozenset(as_list(pair)) for pair in options.never_together or ())
     named = required.union(*apart)
     columns: dict[Hashable, Column] = {c.label: from_midnight(c) for c in table.columns}
-    # Of x and 2 * x, one says it all, and their ratio would be rounding error.
+    # One of x and 2 * x is enough, and their ratio would vary by rounding error alone.
     for collinear in find_twins(table.columns, np.flatnonzero(labels.known)):
         for j in sorted(collinear, key=lambda j: (table.columns[j].label not in required, j))[1:]:
             if table.columns[j].label not in named:

@@ -1,4 +1,4 @@
-"""The methods of `df.outliers` that describe outliers by rules."""
+"""Define the method of `df.outliers` that describes outliers by rules."""
 
 from typing import Any
 
@@ -21,7 +21,7 @@ from pandas_outlier._rules.results.description import RuleDescription
 
 
 class RuleMethods:
-    """Public signatures and docstrings. Each method checks its options and calls `api.py`."""
+    """Provide the public signature and docstring, check the options, and call `api.py`."""
 
     _frame: pd.DataFrame
 
@@ -47,29 +47,32 @@ class RuleMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> RuleDescription:
-        """What the outliers share, as a filter that runs in pandas and in SQL.
+        """Find what the outliers share, as a filter that runs in pandas and in SQL.
+
+        The filter is a few rules, and a row matches if it meets every condition of any one of them.
+        The search is a heuristic, and is cross-validated to estimate its results on new rows.
 
         Parameters
         ----------
         <flagging>
         max_rules, max_conditions : int, default 3
-            A row matches if it meets every condition of any one rule.
+            The largest number of rules, and of conditions in each.
         min_precision : float, optional
-            Catch the most outliers at this precision. By default the aim is F1.
+            Match as many outliers as possible at this precision. By default F1 is maximized.
         arithmetic : bool, default True
-            A condition may bound the difference, product or ratio of two columns.
+            Whether a condition may bound the difference, product or ratio of two columns.
         require : column label or list of them, optional
-            Columns that every rule names.
+            Columns that every rule must use.
         never_together : list of pairs of column labels, optional
-            Pairs that no rule names.
+            Pairs of columns that may not be in the same rule.
         time_limit : float or None, default 30
-            Seconds for the whole call.
+            The most seconds that the whole call may take. None sets no limit.
         <shared>
 
         Returns
         -------
         RuleDescription
-            Without rules where nothing beats chance.
+            The rules with their precision and recall. It has no rules if nothing beats chance.
 
         <raises>
 

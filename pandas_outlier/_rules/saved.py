@@ -1,4 +1,4 @@
-"""Rules as JSON that a person can read."""
+"""Save rules as JSON that a person can read, and load them again."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -27,7 +27,9 @@ from pandas_outlier._table.conditions import (
 from pandas_outlier._table.field import Field, level_text
 from pandas_outlier._table.hidden import Secret
 
+# In a file, this stands for all the text levels that no rule names.
 _OTHER_LEVELS = "(any other)"
+# A threshold is a decimal or a fraction, with no more digits than an exact float needs.
 _THRESHOLD = re.compile(r"-?[0-9]{1,400}(\.[0-9]{1,1100}|/[1-9][0-9]{0,400})?")
 
 
@@ -86,6 +88,7 @@ def _as_named(field: Field, rules: Sequence[Conditions]) -> Field:
 
 
 def _condition_to_json(condition: Condition) -> Json:
+    """Return a condition as its column or pair, its test, and its threshold or levels."""
     first, *second = (value_to_json(label) for label in condition.term.labels)
     term: Json = {"column": first}
     if second:
@@ -99,6 +102,7 @@ def _condition_to_json(condition: Condition) -> Json:
 
 
 def _exact_text(number: Fraction) -> str:
+    """Return a threshold as a decimal if that is exact, and otherwise as a fraction."""
     decimal = Decimal(number.numerator) / number.denominator
     return f"{decimal:f}" if Fraction(decimal) == number else str(number)
 

@@ -52,7 +52,7 @@ def summarize_rows(
     rows = shuffle(outliers), shuffle(normal)
     problem = RuleProblem(columns, *rows, frozenset(), (), RuleOptions(seed=0), summary_price=price)
     rules, evaluator = search(replace(problem, columns=plain), False, Run()), Evaluator(problem)
-    # Lines are harder to read than plain bounds, and products and ratios harder still.
+    # Residuals are harder to read than plain bounds, and products and ratios harder still.
     for with_pairs in (False, True) if arithmetic else ():
         harder = search(problem, with_pairs, Run())
         if evaluator.value(harder) > evaluator.value(rules) + price / 2:

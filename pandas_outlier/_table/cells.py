@@ -1,4 +1,4 @@
-"""Read a Series of any dtype as a `Column`: floats for numbers and dates, codes for categories."""
+"""Read a Series of any dtype as a `Column` of floats or category codes."""
 
 import datetime as dt
 from collections.abc import Hashable, Sequence
@@ -17,10 +17,13 @@ from pandas_outlier._table.field import Field, Storage, TextFormat, level_text
 from pandas_outlier._table.lossless import LOOKS_LIKE_LABELS
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
 
-EXACT_INTEGERS = 2**53  # A float holds every whole number below this.
-# What is left of a subtraction of numbers up to about a million, and its binary digits.
-_RESIDUE_ROUNDINGS, _RESIDUE_BITS = 2**22, 8
-
+# A float holds every whole number below this.
+EXACT_INTEGERS = 2**53
+# Subtracting numbers of up to a few million leaves an error of at most this many machine epsilons.
+_RESIDUE_ROUNDINGS = 2**22
+# Such an error has at most this many significant bits, while a small measurement has all 53.
+_RESIDUE_BITS = 8
+# pandas, numpy and Arrow raise these for cells that they cannot convert.
 UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
 
 _UNREADABLE = "Left out {}: the cells could not be read. Convert them to numbers, dates or text."
@@ -81,7 +84,7 @@ def read_column(
 def read_as_written(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None = None
 ) -> Column | None:
-    """Like `read_column`, but keep infinity and rounding error, as pandas and databases do."""
+    """Return what `read_column` does, but keep infinity and rounding error, as databases do."""
     try:
         column = _read(label, series, notices, cast_to)
     except UNREADABLE as error:
@@ -130,7 +133,11 @@ def distinct_values(series: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def plain(series: pd.Series) -> pd.Series:
-    """Undo sparse and Arrow storage, which only some pandas functions accept."""
+    """Return the Series in a dtype that all pandas functions accept. The index may be lost.
+
+    Sparse and big-endian arrays become ordinary ones, and periods become their start times. Arrow
+    numbers stay as they are, and other Arrow types become their pandas or Python equivalents.
+    """
     dtype = series.dtype
     if isinstance(dtype, pd.SparseDtype):
         return pd.Series(np.asarray(series), name=series.name)
@@ -169,7 +176,10 @@ def float_type(series: pd.Series) -> type[np.floating]:
 def _read(
     label: Hashable, series: pd.Series, notices: Notices, cast_to: TextFormat | None
 ) -> Column | None:
-    """Choose the reader for a dtype. Only text and Python objects need a look at their cells."""
+    """Return the column as the reader for its dtype gives it, or None if it cannot be used.
+
+    Only text and Python objects need a look at their cells.
+    """
     if isinstance(series.dtype, pd.PeriodDtype):
         return times.read_times(label, plain(series)).with_field(storage="periods")
     series = plain(series)
@@ -189,6 +199,7 @@ def _read(
 
 
 def _numbers(label: Hashable, series: pd.Series) -> Column:
+    """Return a Series of integers or floats as a column that remembers their precision."""
     values = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
     if series.dtype.kind in "iu" and (np.abs(values) >= EXACT_INTEGERS).any():
         codes, distinct = distinct_values(series)
@@ -208,7 +219,7 @@ def _integers(label: Hashable, distinct: np.ndarray) -> Column:
 
 
 def _per_row(column: Column, codes: np.ndarray) -> Column:
-    """Turn a column with a value for each distinct cell into one with a value for each row."""
+    """Expand a column with a value for each distinct cell to one with a value for each row."""
     return Column(column.field, np.append(column.values, np.nan)[codes])
 
 
@@ -219,7 +230,12 @@ def _objects(
     notices: Notices,
     cast_to: TextFormat | None,
 ) -> Column | None:
-    """Judge text and Python objects by their distinct values, then spread the result to rows."""
+    """Return text or Python objects as numbers, dates, durations or categories, or else None.
+
+    Only the `distinct` cells are read, and `codes` has each row's position among them. Text that
+    stands for numbers or dates but cannot be read safely is left out, unless it has so few values
+    that they make useful categories.
+    """
     types = set(map(type, distinct))
     if any(issubclass(found, complex | np.complexfloating | tuple | frozenset) for found in types):
         notices.add(_UNUSABLE, label)
@@ -263,7 +279,7 @@ def _of_one_type(
 
 
 def _with_storage(column: Column) -> Column:
-    """Note whether `astype` can convert the distinct cells that these values were read from."""
+    """Return the column with a note of whether `astype` can convert its original cells."""
     field = column.field
     is_huge = field.kind == "number" and field.offset
     is_other = column.missing.any() or field.is_formatted or field.zone or field.is_clock or is_huge
@@ -287,8 +303,8 @@ def _cast(label: Hashable, reading: Reading, texts: text.Texts, notices: Notices
 
 
 def note_near_levels(column: Column, notices: Notices) -> None:
-    """Note the first two levels that differ only by case or spaces."""
-    if len(column.field.levels) > max(1_000, len(column.values) / 2):  # An identifier.
+    """Add a notice if two levels differ only by case or spaces, and quote the first such pair."""
+    if len(column.field.levels) > max(1_000, len(column.values) / 2):  # These are identifiers.
         return
     seen: dict[str, str] = {}
     for level in filter(None, column.field.level_texts):
@@ -317,5 +333,5 @@ def _category(label: Hashable, codes: np.ndarray, distinct: np.ndarray) -> Colum
     has_blanks = None in texts[: len(distinct)]
     storage: Storage = "objects" if 0 < len(written) < len(pairs) else "native"
     field = Field(label, "category", levels, storage=storage, lost_cells=has_blanks)
-    vars(field)["level_texts"] = tuple(ordered)  # Known already, and slow to work out for many.
+    vars(field)["level_texts"] = tuple(ordered)  # This fills the cache, which is slow to compute.
     return Column(field, lookup[codes])

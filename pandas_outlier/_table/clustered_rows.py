@@ -1,4 +1,4 @@
-"""Rows with a cluster label and a score: those that clusters came from, or new ones."""
+"""Hold rows with their cluster labels and outlier scores, and read those scores."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,8 +15,10 @@ from pandas_outlier._table.names import Names
 
 @dataclass(frozen=True, eq=False)
 class ClusteredRows:
+    """Hold the rows that clusters came from, or new ones. Absent scores are all NaN."""
+
     index: pd.Index
-    columns: Mapping[int, Column]  # By position in the schema. Only those that are needed.
+    columns: Mapping[int, Column]  # Only the needed columns are here, by their schema position.
     membership: Membership
     scores: np.ndarray
 
@@ -31,6 +33,7 @@ class ClusteredRows:
 
 
 def find_scores(frame: pd.DataFrame, names: Names, outlier: Any) -> RowValues | None:
+    """Return the scores that the `outlier` argument gives or names, or None if it is None."""
     if outlier is None:
         return None
     try:
@@ -43,7 +46,7 @@ def find_scores(frame: pd.DataFrame, names: Names, outlier: Any) -> RowValues | 
 
 
 def read_optional_scores(given: RowValues | None, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """The scores, and which rows are in use."""
+    """Return the scores and a mask of the rows in use, which without scores is all of them."""
     if given is None:
         return np.full(rows, np.nan), np.ones(rows, dtype=bool)
     scores = read_scores(given.series)

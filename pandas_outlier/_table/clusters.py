@@ -1,4 +1,4 @@
-"""Read cluster labels."""
+"""Read cluster labels, and tell clusters from noise."""
 
 import re
 from collections.abc import Hashable, Sequence
@@ -18,7 +18,9 @@ from pandas_outlier._table.field import level_text
 from pandas_outlier._table.hidden import recognize
 from pandas_outlier._table.labels import RowValues
 
+# This stands in place of a cluster's position for a row in no cluster, as in DBSCAN.
 NOISE = -1
+# This stands there for a row that is not used at all, such as one without a score.
 LEFT_OUT = -2
 
 # A negative integer, alone or behind a prefix as in "Cluster -1" and "segment=-1". In "A-1" and
@@ -28,7 +30,10 @@ _NEGATIVE = re.compile(r"\s*-0*[1-9]\d*(\.0*)?\s*|[^\W\d_]+(\s|_|\s?[=:#]\s?)-1\
 
 @dataclass(frozen=True)
 class ClusterNames:
-    """The labels as text, and the column that held them, or None."""
+    """Hold the labels of the clusters and of noise as text, and the label of their column.
+
+    `column` is None if the labels were given as an array.
+    """
 
     column: Hashable
     clusters: tuple[str, ...]
@@ -37,6 +42,8 @@ class ClusterNames:
 
 @dataclass(frozen=True, eq=False)
 class Membership:
+    """Hold the cluster of each row."""
+
     names: ClusterNames
     codes: np.ndarray  # Each row's position in `names.clusters`, or NOISE, or LEFT_OUT.
     column: Column  # Each row's own label, noise labels included.
@@ -46,6 +53,11 @@ class Membership:
 
 
 def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: bool) -> Membership:
+    """Return the cluster of each row, with the clusters in natural order.
+
+    Only labels that occur in the mask `rows` make a cluster. Rows with a missing label or with one
+    of the `noise` labels are noise.
+    """
     series = given.series
     column, notices = read_category(series.name, series), Notices()
     if warn_of_cast and not all(isinstance(v, str) for v in distinct_values(series)[1]):
@@ -66,6 +78,7 @@ def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: 
 
 
 def _read_noise(noise: Any, column: Column, labels: list[str]) -> tuple[str, ...]:
+    """Return the noise labels as text. By default they are the negative ones, with a warning."""
     if noise is None:
         noise = [label for label in labels if _NEGATIVE.fullmatch(label)]
         if noise:
@@ -116,7 +129,7 @@ def _membership(column: Column, names: ClusterNames, rows: np.ndarray) -> Member
 
 
 def _natural_order(label: str) -> tuple[float, Sequence[Any], str]:
-    """Numbers by value, then text with its digits by value: "c2" comes before "c10"."""
+    """Return a sort key that orders numbers by value, and then text, with "c2" before "c10"."""
     number = float(label) if text.NUMBER.fullmatch(label.strip()) else np.inf
     parts = re.split(r"(\d+)", label)
     return number, [int(part) if j % 2 else part for j, part in enumerate(parts)], label

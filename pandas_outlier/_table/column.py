@@ -1,4 +1,4 @@
-"""One column of a frame, once its dtype no longer matters."""
+"""Hold one column of a frame in a form that does not depend on its dtype, and group rows."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -12,14 +12,16 @@ from pandas_outlier._table.field import Field, Kind
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Values are floats with NaN for missing, or for a category, positions in its levels.
+    """Hold a column's values as one array, with the field that says what they stand for.
 
-    Dates are seconds since 1970 (UTC where there is a zone), and durations are seconds.
+    A category holds codes, which are positions in the field's levels. Any other column holds floats
+    with NaN for missing, less the field's offset. Dates are seconds since 1970 (in UTC where there
+    is a time zone), and durations are seconds.
     """
 
     field: Field
     values: np.ndarray
-    # Where a number or date is missing because the cell holds other text: that text, else None.
+    # This has the text of each cell that could not be parsed as a number or date, and else None.
     unparsed: np.ndarray | None = None
 
     @property
@@ -46,7 +48,7 @@ class Column:
         )
 
     def followed_by(self, new_rows: "Column") -> "Column":
-        """These rows, and then rows that were read with this field. Those may bring new levels."""
+        """Return these rows and then new ones, which were read with this field or more levels."""
         unparsed = None
         if self.unparsed is not None or new_rows.unparsed is not None:
             unparsed = np.full(len(self.values) + len(new_rows.values), None)
@@ -59,7 +61,7 @@ class Column:
 
 
 def combined_codes(keys: Sequence[np.ndarray]) -> np.ndarray:
-    """Codes from 0 that are equal where all the keys are."""
+    """Return a group number for each row, from 0. Rows share one if they agree in every key."""
     codes = pd.factorize(keys[0], use_na_sentinel=False)[0]
     for key in keys[1:]:
         more, distinct = pd.factorize(key, use_na_sentinel=False)
@@ -72,7 +74,7 @@ def context_codes(context: Sequence[Column]) -> np.ndarray | None:
 
 
 def group_rows(codes: np.ndarray, count: int) -> list[np.ndarray]:
-    """The rows that hold each code from 0 to `count` - 1."""
+    """Return, for each code from 0 to `count - 1`, the positions of the rows that hold it."""
     order = np.argsort(codes, kind="stable")
     edges = np.searchsorted(codes[order], np.arange(count + 1, dtype=codes.dtype))
     return [order[edges[c] : edges[c + 1]] for c in range(count)]

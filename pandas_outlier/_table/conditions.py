@@ -1,4 +1,4 @@
-"""Conditions on columns. Each is whole by itself, and applies to any table with its columns."""
+"""Define the conditions that rules are made of. They apply to any table with their columns."""
 
 import operator
 from collections.abc import Hashable, Iterable, Mapping
@@ -21,7 +21,10 @@ _CALCULATE = {"-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 @dataclass(frozen=True)
 class Term:
-    """A column, or the difference, product or ratio of two. Of dates there is only a difference."""
+    """Represent a column, or the difference, product or ratio of two.
+
+    Two dates have only a difference, which is a duration.
+    """
 
     fields: tuple[Field, ...]
     operation: Operation | None = None
@@ -36,7 +39,11 @@ class Term:
         return "duration" if self.operation and kind == "date" else kind
 
     def column(self, columns: ByLabel) -> Column:
-        """Pairs are worked out in float64. A ratio is missing where the divisor is 0."""
+        """Return the term's value for each row.
+
+        Arithmetic is done in float64, and a ratio is missing where the divisor is 0. A difference
+        of dates is rounded to the microsecond.
+        """
         first, *others = (_as_compared(field, columns[field.label]) for field in self.fields)
         if self.operation is None:
             return first
@@ -53,19 +60,23 @@ class Term:
 
 
 def _as_compared(field: Field, column: Column) -> Column:
-    """Infinity is missing where the first table had it. Only there does a query look out for it."""
+    """Return the column with infinity as missing, if the original table had unusable cells.
+
+    Only then do the generated query and SQL test for infinity, and all three must agree.
+    """
     if field.lost_cells and field.kind == "number":
         return Column(column.field, np.where(np.isinf(column.values), np.nan, column.values))
     return column
 
 
 def _whole(column: Column) -> np.ndarray:
+    """Return the values with the field's offset added back."""
     return column.values + float(column.field.offset) if column.field.offset else column.values
 
 
 @dataclass(frozen=True)
 class Bound:
-    """It is false of a missing value."""
+    """Compare a term with a threshold. The condition is false where the term is missing."""
 
     term: Term
     sign: Sign
@@ -81,13 +92,13 @@ class Bound:
 
 
 def stored_threshold(threshold: Fraction, field: Field) -> float:
-    """As it compares with the values of a column."""
+    """Return the threshold in the offset and precision of a column's stored values."""
     return field.stored(float(threshold - field.offset))
 
 
 @dataclass(frozen=True)
 class Among:
-    """A category is in these levels, or is not. None is the missing level."""
+    """Test whether a category is one of these levels, or none of them. None means missing."""
 
     term: Term
     levels: tuple[Hashable, ...]
@@ -101,7 +112,7 @@ class Among:
 
 @dataclass(frozen=True)
 class Missing:
-    """A number, date or duration is missing, or is not."""
+    """Test whether a number, date or duration is missing, or if negated whether it is present."""
 
     term: Term
     is_negated: bool = False
@@ -115,12 +126,13 @@ Conditions = tuple[Condition, ...]  # One rule: a row must meet them all.
 
 
 def fields_of(rules: Iterable[Conditions]) -> list[Field]:
-    """In the order in which they are first named."""
+    """Return the fields that the rules use, each once, in the order of their first use."""
     fields = (field for rule in rules for condition in rule for field in condition.term.fields)
     return list({field.label: field for field in fields}.values())
 
 
 def meets_all(conditions: Iterable[Condition], columns: ByLabel, rows: int) -> np.ndarray:
+    """Return a mask of the rows that meet every condition. `rows` is their number."""
     met = np.ones(rows, dtype=bool)
     for condition in conditions:
         met &= condition.holds(columns)
@@ -128,6 +140,7 @@ def meets_all(conditions: Iterable[Condition], columns: ByLabel, rows: int) -> n
 
 
 def meets_any(rules: Iterable[Conditions], columns: ByLabel, rows: int) -> np.ndarray:
+    """Return a mask of the rows that meet at least one rule. `rows` is their number."""
     met = np.zeros(rows, dtype=bool)
     for rule in rules:
         met |= meets_all(rule, columns, rows)

@@ -1,4 +1,4 @@
-"""Between a column that is held as text and its values, for the fixes that a report offers."""
+"""Convert between a column of text and its values, for the fixes that a report offers."""
 
 import datetime as dt
 
@@ -16,7 +16,10 @@ _EPOCH = dt.datetime.fromisoformat("1970-01-01")
 
 
 def converted(series: pd.Series, field: Field) -> pd.Series:
-    """The text as numbers or dates. Gaps, and cells that break the format, become missing."""
+    """Return the text as numbers or dates. Cells that break the format become missing.
+
+    Numbers become integers if all are whole and the format has no decimals.
+    """
     text_format = format_of_text(series, field)
     assert text_format is not None
     codes, distinct = distinct_values(series)
@@ -33,7 +36,7 @@ def converted(series: pd.Series, field: Field) -> pd.Series:
 
 
 def written(field: Field, value: float) -> str:
-    """One of a Column's values, as the text that its column would hold."""
+    """Return a stored value as the text that its column would hold."""
     assert field.text_format is not None
     if isinstance(field.text_format, NumberFormat):
         return field.text_format.write(value)
@@ -55,7 +58,7 @@ def _moment(field: Field, value: float) -> dt.datetime:
 
 
 def with_day_and_month_swapped(field: Field, unparseable: str) -> float | None:
-    """The Column's value for a cell that is a date only with those two swapped, else None."""
+    """Return the stored value of a cell when its day and month are swapped, or None if invalid."""
     if not isinstance(field.text_format, DateFormat):
         return None
     if (moment := field.text_format.swapped().parse(unparseable.strip())) is None:

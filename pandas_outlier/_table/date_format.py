@@ -1,4 +1,4 @@
-"""One way to write dates as text, such as "31/12/2024" or "Dec 31, 2024 5:30 PM"."""
+"""Detect, parse and write formats of dates, such as "31/12/2024" or "Dec 31, 2024 5:30 PM"."""
 
 import re
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from pandas_outlier._table.text import ISO_DATE, MONTH, Texts
 
-# A day in any format, and maybe a time on it.
+# This matches a day in any supported format, with or without a time.
 DATE = re.compile(
     rf"(?P<day>\d{{1,4}}[-/.] ?\d\d?[-/.] ?\d{{1,4}}"
     rf"|(\d\d?(st|nd|rd|th)?[-/ ]?)?{MONTH}[-/ ]?(\d\d?(st|nd|rd|th)?,? )?\d{{2,4}})"
@@ -21,6 +21,7 @@ DATE = re.compile(
 _ISO_DAY = "%Y-%m-%d"
 _IN_DIGITS = ("%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d")
 _NAMED = ("%d/%b/%Y", "%d/%b/%y", "%b/%Y")
+# These are the supported formats of a day, in the directives of `strftime`.
 DAYS = (
     *(day.replace("/", mark) for day in _IN_DIGITS for mark in ("-", "/", ".", ". ")),
     *(day.replace("/", mark) for day in _NAMED for mark in (" ", "-", "/", "")),
@@ -30,7 +31,7 @@ DAYS = (
 )
 # So many cells are tried with each of those, to see which are worth trying on the whole column.
 _TRIED = 50
-# From the time in a cell to how `strftime` writes it, step by step.
+# Applied in order, these substitutions turn the time in a cell into its `strftime` format.
 _CLOCK_CODES = {
     r"(Z|UTC|GMT|[+-][\d:]+)$": "%z",
     r"\d\d?:\d\d": "%H:%M",
@@ -44,12 +45,13 @@ _MONTH_NAMES = (
 )
 _MONTH = re.compile(MONTH, re.IGNORECASE)
 _NOON = 12
+# Messages show a format by this moment, whose day, month and hour cannot be confused.
 _EXAMPLE = datetime.fromisoformat("2024-12-31T17:30")
 
 
 @dataclass(frozen=True)
 class DateFormat:
-    """A format of dates, in the codes of `strftime`.
+    """Represent a format of dates, in the directives of `strftime`.
 
     Only `day` decides what is read, since any cell may have a time. `clock` is for writing.
     """
@@ -116,7 +118,10 @@ def has_unknown_month(cell: str) -> bool:
 
 @lru_cache(maxsize=2**14)  # Many cells share a day.
 def _day(text: str, pattern: str) -> date:
-    """Unlike pandas 2, `strptime` reaches the year 9999, which databases use for "no end"."""
+    """Return the day in the text, ignoring ordinal endings and all but three letters of a month.
+
+    Unlike pandas 2, `strptime` reaches the year 9999, which databases use for "no end".
+    """
     text = re.sub(rf"{MONTH}|(?<=\d)(?:st|nd|rd|th)", r"\1", text, flags=re.IGNORECASE)
     return datetime.strptime(text, pattern.replace("%B", "%b")).date()
 

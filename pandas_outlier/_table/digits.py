@@ -1,4 +1,4 @@
-"""How many digits a column's values are shown with, and bounds that survive being printed."""
+"""Find how many decimals a column was recorded with, and round bounds so that they still hold."""
 
 import math
 
@@ -7,12 +7,18 @@ import numpy as np
 from pandas_outlier._common.statistics import LARGEST, middle
 from pandas_outlier._table.field import Field
 
-# Of a second. Dates stop at microseconds, which reach the year 9999.
+# A second has at most this many decimals. Dates stop at microseconds, to reach the year 9999.
 _FINEST = {"date": 6, "duration": 9}
 
 
 def recorded_decimals(field: Field, values: np.ndarray, spread: float) -> int:
-    """As many as the values were recorded with, or else three digits of their spread."""
+    """Return the number of decimals with which to show a column's values.
+
+    It is the fewest that reproduce all values, if that is at most two more than it takes to show
+    three significant digits of `spread`. Otherwise the values count as unrounded, and those three
+    digits are shown. It never exceeds what the dtype can hold, and is negative only for huge
+    numbers.
+    """
     enough = 2 - math.floor(math.log10(spread))
     decimals = enough
     values = values[np.abs(values) < 1e17]  # Larger floats are all whole.
@@ -30,7 +36,7 @@ def recorded_decimals(field: Field, values: np.ndarray, spread: float) -> int:
 
 
 def usual_decimals(field: Field, values: np.ndarray) -> int | None:
-    """Those that nearly all the values have at most, or None if they are not rounded."""
+    """Return the fewest decimals that reproduce 93% of the values, or None if nine do not."""
     values = values[np.isfinite(values) & (np.abs(values) < 1e17)][:: 1 + len(values) // 2_000]
     for decimals in range(10):
         is_whole = np.abs(values.round(decimals) - values) <= 4 * field.epsilon * np.abs(values)
@@ -40,18 +46,18 @@ def usual_decimals(field: Field, values: np.ndarray) -> int | None:
 
 
 def decimals_of(field: Field, value: float) -> int:
-    """Those that one value was written with."""
+    """Return the number of decimals that one value has, within the precision of its dtype."""
     digits, _, exponent = f"{value:.{field.digits}g}".partition("e")
     return max(0, len(digits.partition(".")[2]) - int(exponent or 0))
 
 
 def rounded(value: float, decimals: int) -> float:
-    """Python's exact rounding, except that the largest floats stay as they are."""
+    """Return Python's rounding without a negative zero. Floats that might overflow are kept."""
     return float(value) if abs(value) > LARGEST / 10 else round(float(value), decimals) + 0.0
 
 
 def round_down(field: Field, value: float, decimals: int) -> float:
-    """The highest number with so many decimals that pandas finds to be at most `value`."""
+    """Return the highest number with so many decimals that pandas finds to be at most `value`."""
     bound = rounded(value, decimals)
     if field.stored(bound) > value:
         bound = rounded(bound - 10.0**-decimals, decimals)

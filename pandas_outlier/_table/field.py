@@ -1,4 +1,4 @@
-"""What is known of a column apart from its values."""
+"""Describe a column apart from its values."""
 
 import math
 from collections.abc import Hashable
@@ -21,22 +21,28 @@ Kind = Literal["number", "date", "duration", "category"]
 Storage = Literal["native", "objects", "periods", "other"]
 
 TextFormat = NumberFormat | DateFormat
-# By kind, the text that pandas and databases cast without being told how.
+# These formats, by kind, are the text that pandas and databases cast without being told how.
 PLAIN: dict[str, TextFormat] = {
     "number": NumberFormat(is_plain=True),
     "date": DateFormat(is_plain=True),
 }
 
+# This is the relative precision of a float64.
 DOUBLE_EPSILON = float(np.finfo(float).eps)
-HOUR = 3_600
+# A week has this many days.
 WEEKDAYS = 7
-DAY = 86_400  # Seconds.
+# The lengths of time below are in seconds, as all stored dates and durations are.
+HOUR = 3_600
+DAY = 86_400
 YEAR = 365.25 * DAY
 
 
 @dataclass(frozen=True, eq=False)
 class Field:
-    """Enough to read new rows as the first ones were read, and to show a value."""
+    """Hold what it takes to read new rows as the first ones were read, and to show a value.
+
+    A number has `levels` only if it is an ordered category that serves as the time.
+    """
 
     label: Hashable
     kind: Kind
@@ -50,7 +56,8 @@ class Field:
     lost_cells: bool = False
     is_year: bool = False
     is_clock: bool = False  # A time of day, as a duration since the hour `offset`.
-    # Another label of the frame is the same to `DataFrame.query`, or but for its case.
+    # These are set if the frame has another label that `DataFrame.query` takes for this one, or
+    # one that differs from it only by case.
     clashes_in_query: bool = False
     clashes_by_case: bool = False
 
@@ -60,12 +67,12 @@ class Field:
 
     @property
     def is_formatted(self) -> bool:
-        """Whether it was text that a plain cast would refuse or misread."""
+        """Return whether the column was text that a plain cast would refuse or misread."""
         return self.text_format is not None and not self.text_format.is_plain
 
     @cached_property
     def digits(self) -> int:
-        """How many significant digits the stored values can hold."""
+        """Return how many significant digits the stored values can hold."""
         return int(-math.log10(self.epsilon)) + (self.epsilon > DOUBLE_EPSILON)
 
     @property
@@ -74,7 +81,7 @@ class Field:
         return next(each for each in types if np.finfo(each).eps == self.epsilon)
 
     def stored(self, number: float) -> float:
-        """As pandas compares a number with this column: a float32 68.2 is 68.199997."""
+        """Return a number in the column's precision, as pandas compares it with the column."""
         if self.epsilon == DOUBLE_EPSILON:
             return number
         with np.errstate(over="ignore"):
@@ -86,7 +93,7 @@ class Field:
 
     @cached_property
     def level_texts(self) -> tuple[str | None, ...]:
-        """Two values are the same level where their texts are equal."""
+        """Return the text of each level. Two values with equal texts are the same level."""
         return tuple(map(level_text, self.levels))
 
     @cached_property
@@ -99,7 +106,7 @@ class Field:
 
     @cached_property
     def missing_code(self) -> int:
-        """The missing level's position, or -1 if there is none."""
+        """Return the position of the missing level, or -1 if there is none."""
         return self.level_texts.index(None) if None in self.level_texts else -1
 
     def level_name(self, code: int) -> str:
@@ -107,7 +114,7 @@ class Field:
 
 
 def level_text(value: Any) -> str | None:
-    """A value as a category's name. 2.0 and 2 are the same level, and a blank is missing."""
+    """Return a value as the name of a level, or None if it is blank. 2.0 and 2 are both "2"."""
     if value is None:
         return None
     if isinstance(value, str):

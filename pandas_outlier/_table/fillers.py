@@ -1,4 +1,4 @@
-"""Notice values that stand for "not known", such as -999 or 1900-01-01."""
+"""Find fillers, which are sentinel values for "not known" such as -999 or 1900-01-01."""
 
 import re
 from collections.abc import Iterator
@@ -15,7 +15,9 @@ _FILLER = (
     'of its column, and was left unchanged. If it means "not known", make it missing with '
     "df.replace({{column: {{value: np.nan}}}})."
 )
+# Surveys and instruments use runs of one digit, such as 99, -999.9, 9998 and 888.
 _NINES = re.compile(r"-?(9{2,}[78]?(\.9+)?|8{3,}|7{3,})|-9")
+# These are small negative numbers, and the ends of the shorter integer types.
 _OTHER_FILLERS = {
     -1,
     -100,
@@ -28,36 +30,51 @@ _OTHER_FILLERS = {
     -(2**31),
     2**32 - 1,
 }
-_HUGE = 1e18  # The ends of the integer and float types, and the fill values of NetCDF.
-# The first and last days of common databases and spreadsheets.
+# Past this lie the ends of the 64-bit types and the fill values of NetCDF.
+_HUGE = 1e18
+# These are the first and last days of common databases and spreadsheets.
 _FILLER_DATES = np.array(
     ["0001-01-01", "1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01",
      "1970-01-01", "2099-12-31", "2999-12-31", "9999-01-01", "9999-12-31"],
     dtype="M8[s]",
 ).astype(np.int64)  # fmt: skip
-_SPREADSHEET_ZERO = np.datetime64("1899-12-29")  # Excel's day 0 is the next, in some time zone.
-_LIST_ROWS = 10  # The entries of a list have at least so many rows each, on average.
-_REPEATS = 5  # Fewer equal values may be a coincidence, unless they are a usual code.
-# Among fewer distinct values, a far one is just another step of the scale: a dearer plan, say.
+# Excel's day 0 is the next day, which a time zone may move back to this one.
+_SPREADSHEET_ZERO = np.datetime64("1899-12-29")
+# Numbers that only name things, such as ports, have at least this many rows each on average.
+_LIST_ROWS = 10
+# Fewer equal values than this may be a coincidence, unless they are a common filler.
+_REPEATS = 5
+# Among fewer distinct values, a far one is just another step of the scale, such as a dearer plan.
 _MANY_VALUES = 10
-# Zeros are honest where they are more common than this.
+# Zeros are real values if they fill more than this share of the rows.
 _ZERO_HEAVY = 0.1
+# This many rows are enough to estimate the 1st and 99th percentiles.
 _SAMPLED_ROWS = 20_000
-# Codes that may be meant: small ones such as -1 or 255, and round ones.
-_NEAREST_NEGATIVE, _LARGEST_PLAUSIBLE, _ROUND_NEGATIVES = -9, 255, (-100, -200)
-# A code must be so many times as large as any value, in a column of which less than this share
-# ends in 9.
-_FAR_TIMES, _USUAL_ENDING = 4, 0.3
+# A negative number nearer to 0 than this, such as -1, may be meant even among positive ones.
+_NEAREST_NEGATIVE = -9
+# These may be meant too, as round refunds or percentages.
+_ROUND_NEGATIVES = (-100, -200)
+# A number up to this size, such as 99 or 255, may be a real count or intensity.
+_LARGEST_PLAUSIBLE = 255
+# A larger one is a filler for certain only at this many times the size of every other value.
+_FAR_TIMES = 4
+# If this share of the values end in 9, as prices do, then 999 may be one of them.
+_USUAL_ENDING = 0.3
 
 
 def note_fillers(column: Column, notices: Notices) -> None:
+    """Add a notice for each filler in the column, with the number of rows that hold it."""
     for filler, rows in find_fillers(column):
         where = f"{_show(column.field, filler)} in {rows:,} of {len(column.values):,} rows"
         notices.add_subject(_FILLER, f"{column.label!r} is {where}")
 
 
 def find_fillers(column: Column) -> Iterator[tuple[float, int]]:
-    """Each with its count. Two may lie at each end, as -999 and -998 do."""
+    """Yield each value that seems to be a filler, with the number of rows that hold it.
+
+    Only the extremes are candidates. One must be a common filler or repeat often, and must lie
+    apart from the other values. Two may lie apart together, as -999 and -998 do.
+    """
     if column.is_category or column.field.is_clock:
         return
     values = present(column.values)
@@ -77,7 +94,13 @@ def find_fillers(column: Column) -> Iterator[tuple[float, int]]:
 
 
 def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: int) -> bool:
-    """The values are mirrored, so that this one is above the rest."""
+    """Return whether an extreme value that `count` rows hold is too far from the rest to be real.
+
+    `value` and `rest` have been multiplied by `side`, so that the value is above the rest. Its
+    distance from them must exceed their width from the 1st to the 99th percentile, and half their
+    width from the 1st percentile to the maximum. A single row must be twice as far. A repeated
+    common filler needs no distance if it is the only negative value.
+    """
     if len(rest) < _MANY_VALUES:
         return False
     is_zero = value == 0 and field.kind != "date" and not field.offset
@@ -89,17 +112,17 @@ def _lies_apart(field: Field, value: float, count: int, rest: np.ndarray, side: 
     nearest, is_common = float(rest.max()), is_filler_code(field, side * value)
     if len(distinct) < (2 if is_common else _MANY_VALUES):
         return False
-    # A negative code in a column of amounts is out of place, however wide the column is.
+    # A negative filler in a column of amounts is out of place, however wide the column is.
     is_only_negative = side < 0 and field.kind == "number" and nearest <= 0 and value > 0
-    # Unless it may be the last step of a scale.
+    # But -1 beside 0 may be the last step of a scale.
     is_a_step = value == 1 and nearest == 0 and (len(distinct) < _MANY_VALUES or count < _REPEATS)
     if is_common and count > 1 and is_only_negative and not is_a_step:
         return True
-    # Far is beyond the width of the bulk, and of half the tail. A lone value must be twice as far.
     return value - nearest > max(high - low, (nearest - low) / 2) * (1 if count > 1 else 2)
 
 
 def is_filler_code(field: Field, value: float) -> bool:
+    """Return whether a value is one that is commonly used as a filler, whatever the others are."""
     whole = value + field.offset
     if field.kind == "date":
         return bool((np.abs(_FILLER_DATES - whole) < DAY).any())
@@ -130,7 +153,7 @@ def marks_an_open_end(field: Field, values: np.ndarray, others: np.ndarray) -> n
 
 
 def is_never_a_value(field: Field, value: float, others: np.ndarray) -> bool:
-    """Return whether a code cannot be meant as it stands, beside a column's other values.
+    """Return whether a common filler cannot be a real value, given the column's other values.
 
     That does not hold for 0, -1 or 99, for 999 among prices that end in 9, or for 8888 in a list
     of numbers that only name things, such as ports.
@@ -160,6 +183,7 @@ def _are_nominal(values: np.ndarray) -> bool:
 
 
 def _show(field: Field, value: float) -> str:
+    """Return a filler as text for a warning."""
     whole = value + field.offset
     if field.kind == "date":
         # Midnight in a time zone is up to half a day from midnight in UTC.

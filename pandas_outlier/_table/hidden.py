@@ -1,4 +1,4 @@
-"""Levels that a saved file withholds, and the key that recognizes them in new rows."""
+"""Represent the levels that a saved file withholds, and recognize them in new rows."""
 
 import hashlib
 import hmac
@@ -17,18 +17,19 @@ from pandas_outlier._table.schema import read_new_rows
 
 Secret = str | bytes | None
 
-# The length of a digest. Among a million values, two share one in one file of thirty million.
+# With digests this long, two of a million values collide in one file out of thirty million.
 DIGEST_BYTES = 8
+# NIST asks for a salt of at least 128 bits.
 SALT_BYTES = 16
-# The rounds of PBKDF2 that OWASP advises for SHA-256. They make each guess at a secret slow.
+# OWASP advises this many rounds of PBKDF2-HMAC-SHA256. They make each guess at a secret slow.
 _ROUNDS = 600_000
-# The format of text that `read_csv` turns into a number, dropping a plus sign and leading zeros.
+# `read_csv` turns text of this format into a number, dropping a plus sign and leading zeros.
 _NUMERIC_FORM = re.compile(r"\+?9+")
 
 
 @dataclass(frozen=True)
 class Key:
-    """The key of a file's HMAC digests. The file holds its salt, and never its material."""
+    """Hold the key of a file's HMAC digests. The file stores the salt, but never the material."""
 
     salt: bytes
     material: bytes = field(repr=False)
@@ -52,7 +53,7 @@ class Key:
 
 
 class Hidden(str):
-    """A level whose value was withheld. Its text is only the value's format, such as `AA-999`.
+    """Stand for a level that was withheld. Its text is only the value's format, such as `AA-999`.
 
     Several levels of one column may therefore have the same text. A level that was saved with a
     secret also has a keyed digest of its value.

@@ -13,6 +13,7 @@ _SAMPLED = 50
 # Read with a year of two digits first, 31/06/12 would be a date. That reading is only tried if the
 # other formats fail on more than this share of the days.
 _NEEDS_YEAR_FIRST = 0.02
+# Any day will do to find the layout of a format.
 _ANY_DAY = date(2024, 12, 31)
 
 
@@ -21,7 +22,7 @@ def dates_that_exist(texts: Sequence[str | None]) -> dict[str, bool]:
 
     "12/25/2012" exists even if most cells have the day first, and "31/06/2012" does not. Texts
     are judged by layout, such as digits between slashes. A layout in which many texts are no dates
-    holds something else, such as version numbers or bank codes, and is left out.
+    holds something else, such as version numbers or bank sort codes, and is left out.
     """
     sample = list(filter(None, texts[:: 1 + len(texts) // _SAMPLED]))
     if 2 * sum(bool(DATE.fullmatch(text.strip())) for text in sample) <= len(sample):

@@ -11,12 +11,18 @@ from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.names import Names
 
-# Time matters where a column's ranks agree this much with those of the row before.
-_LEAST_AUTOCORRELATION, _LEAST_ROWS, _TRIED_ROWS, _TRIED_COLUMNS = 0.5, 40, 5_000, 50
+# With a lag-1 autocorrelation of ranks above this, the previous row is a good guide to a value.
+_LEAST_AUTOCORRELATION = 0.5
+# With this many rows, that threshold is three standard errors away from no correlation.
+_LEAST_ROWS = 40
+# A hint must be cheap, so it looks at no more rows than this.
+_TRIED_ROWS = 5_000
+# For the same reason, it looks at no more columns than this.
+_TRIED_COLUMNS = 50
 
 
 def with_index_levels(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.DataFrame:
-    """The frame, with a column for each of the labels that only names a level of its index."""
+    """Return the frame with a column for each of the labels that only names an index level."""
     names = Names(frame)
     for label in labels:
         if isinstance(label, Hashable) and label not in names and label in frame.index.names:
@@ -27,6 +33,7 @@ def with_index_levels(frame: pd.DataFrame, labels: Sequence[Hashable]) -> pd.Dat
 
 
 def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) -> tuple[Column, ...]:
+    """Return the context columns at these positions. Text is never cast to numbers or dates."""
     notices, read = Notices(), []
     for j in positions:
         label, series = names.labels[j], frame.iloc[:, j]
@@ -42,7 +49,10 @@ def read_context(frame: pd.DataFrame, names: Names, positions: Sequence[int]) ->
 
 
 def read_time(label: Hashable, series: pd.Series) -> Column:
-    """An ordered category counts by its position."""
+    """Return the time column, or raise ValueError if its values have no order.
+
+    An ordered category becomes the positions of its levels.
+    """
     if isinstance(series.dtype, pd.CategoricalDtype) and series.dtype.ordered:
         codes, levels = series.cat.codes.to_numpy(), tuple(series.cat.categories)
         return Column(Field(label, "number", levels), np.where(codes < 0, np.nan, codes))
@@ -66,7 +76,13 @@ def warn_of_missing_time(time: Column | None) -> None:
 
 
 def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[Column]) -> None:
-    """Where numbers follow the dates of the index, or of the only column that has any."""
+    """Warn that `time=` would help, if a numeric column is autocorrelated in time.
+
+    The dates are those of the index, or else of the only date column. Rows are sorted by series and
+    date, where a series is a group of the context, of the other index levels or of a category that
+    looks like a series key. The statistic is the lag-1 autocorrelation of the ranks within each
+    series. There is no hint if most neighboring rows have the same date.
+    """
     if len(index) < _LEAST_ROWS:
         return
     levels = [index.get_level_values(i) for i in range(index.nlevels)]
@@ -108,7 +124,11 @@ def hint_at_time(index: pd.Index, features: Sequence[Column], context: Sequence[
 
 
 def _series_key(dates: Column, features: Sequence[Column]) -> Column | None:
-    """The category with the fewest levels that has each date once, if they come more often."""
+    """Return the category that tells apart several series on the same dates, or None.
+
+    Nearly every pair of its level and a date must be unique, and at least half of the possible
+    pairs must occur. Of several such columns, the one with the fewest levels is taken.
+    """
     rows = len(dates.values)
     if (moments := len(pd.unique(dates.values))) > 0.9 * rows:
         return None

@@ -33,7 +33,13 @@ def read_labelled(
     for_new_rows: bool = False,
     keeps_unlabelled: bool = False,
 ) -> tuple[Table, Labels]:
-    """`roles` names the argument that took each column that is no feature."""
+    """Return the feature columns of a frame and its outlier labels, and warn of label leakage.
+
+    `roles` maps the position of each column that is no feature to the argument that took it, such
+    as `context`. `required` and `required_by` are as in `read_features`. With `for_new_rows`, the
+    table is for fitting a baseline: it needs no outliers, and keeps its constant columns. With
+    `keeps_unlabelled`, rows without a label count as normal instead of being left out.
+    """
     names, roles = check_frame(frame), dict(roles or {})
     flags = row_values(frame, names, "outlier_col", flagging.outlier_col)
     if flags.position is not None:
@@ -54,7 +60,7 @@ def read_labelled(
 
 
 def as_setting(flagging: Flagging) -> Flagging:
-    """Settings hold no rows, so labels that were given as values are left out."""
+    """Return the options for a result's `settings`, without labels that were given as an array."""
     is_label = isinstance(flagging.outlier_col, Hashable)
     return flagging if is_label else replace(flagging, outlier_col=None)
 
@@ -70,7 +76,12 @@ def read_features(
     run: Run,
     for_new_rows: bool = False,
 ) -> Table:
-    """The `required` columns, which the argument `required_by` names, must be among them."""
+    """Return the chosen feature columns, judged on the mask `rows`.
+
+    The positions in `required` must be among them, or a ValueError names the argument
+    `required_by`. Columns that are required or listed in `features` are kept even if they look like
+    identifiers.
+    """
     chosen = choose_columns(names, len(frame), choice, roles)
     ignored = names.positions("ignore", choice.ignore)
     taken = dict.fromkeys(ignored, "ignore") | roles
@@ -92,7 +103,10 @@ def read_features(
 def read_pairs(
     names: Names, never_together: Groups, required: Sequence[int]
 ) -> list[tuple[int, int]]:
-    """A list of pairs or larger groups, or one group on its own."""
+    """Return the pairs of column positions that `never_together` keeps apart.
+
+    The argument is a list of groups of two or more labels, or one such group on its own.
+    """
     groups = [] if never_together is None else as_list(never_together)
     if groups and all(group in names or isinstance(group, str) for group in groups):
         groups = [groups]

@@ -19,17 +19,17 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 
-_WORDS = dict.fromkeys(["true", "t", "yes", "y"], 1.0) | dict.fromkeys(
-    ["false", "f", "no", "n"], 0.0
-)
-# One end of a score is plainly the odd one where it reaches this many times as far as the other.
-# Few rows are lopsided by chance, so they must pass this by _BY_CHANCE / sqrt(rows).
-_TAIL_RATIO, _BY_CHANCE = 1.3, 6.0
+# Flags that were saved as text are read with these words, in any case.
+_WORDS = {"true": 1.0, "t": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "f": 0.0, "no": 0.0, "n": 0.0}
+# One tail of a score is clearly the longer if it reaches this many times as far as the other.
+_TAIL_RATIO = 1.3
+# A small sample is skewed by chance, so this over the root of its size is added to that ratio.
+_BY_CHANCE = 6.0
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Two masks over the frame's rows. A row without a label is in neither."""
+    """Hold masks of the outliers and of the normal rows. A row without a label is in neither."""
 
     outlier: np.ndarray
     normal: np.ndarray
@@ -40,10 +40,10 @@ class Labels:
 
 
 class RowValues(NamedTuple):
-    """A label or a score for each row of a frame."""
+    """Hold a label or a score for each row of a frame."""
 
     series: pd.Series
-    position: int | None  # Of their column, or None if they were given apart from the frame.
+    position: int | None  # This is their column's position, or None if they are not in the frame.
 
     @property
     def column(self) -> Hashable:
@@ -51,7 +51,11 @@ class RowValues(NamedTuple):
 
 
 def row_values(frame: pd.DataFrame, names: Names, argument: str, given: Any) -> RowValues:
-    """From a column label, a Series, which is aligned on the index, or an array."""
+    """Return the values of an argument that is a column label, a Series or an array.
+
+    A Series is aligned on the index. If it has the name and the values of a column, it counts as
+    that column, which is then no feature.
+    """
     if isinstance(given, Hashable | pd.DataFrame | dict | set):
         position = names.position(argument, given)
         return RowValues(frame.iloc[:, position], position)
@@ -73,6 +77,7 @@ def row_values(frame: pd.DataFrame, names: Names, argument: str, given: Any) -> 
 
 
 def _aligned(series: pd.Series, index: pd.Index, argument: str) -> pd.Series:
+    """Return the Series in the order of this index, with a warning if it lacks some rows."""
     if series.index.equals(index):
         return series
     by_position = "If it is in the order of the rows, pass its .to_numpy()."
@@ -92,7 +97,7 @@ def _aligned(series: pd.Series, index: pd.Index, argument: str) -> pd.Series:
 
 
 def warn_if_made_from_a_feature(values: RowValues, features: Iterable[Column]) -> None:
-    """Such as `df.grade == 2`, which keeps the name of its column."""
+    """Warn if a Series has the name of a feature, as `df.grade == 2` does, and so may leak."""
     name = values.series.name
     if values.position is None and any(column.label == name for column in features):
         warn(
@@ -108,6 +113,12 @@ def read_labels(
     may_be_reversed: bool = True,
     keeps_unlabelled: bool = False,
 ) -> Labels:
+    """Return which rows are outliers and which are normal, from flags, labels or scores.
+
+    Rows without a value are left out with a warning, or count as normal with `keeps_unlabelled`.
+    Having no outliers is an error only with `needs_outliers`. With `may_be_reversed`, a score draws
+    a warning if its other end looks like the outlying one.
+    """
     outlier_value, top, threshold = flagging.outlier_value, flagging.top, flagging.threshold
     ways = {"outlier_value": outlier_value, "top": top, "threshold": threshold}
     given = [way for way, value in ways.items() if value is not None]
@@ -131,7 +142,10 @@ def read_labels(
 def _by_score(
     series: pd.Series, flagging: Flagging, sign: int, may_be_reversed: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the rows that have a score, and of the outliers."""
+    """Return masks of the rows that have a score, and of the outliers.
+
+    `sign` is -1 if low scores mark the outliers, and otherwise 1.
+    """
     scores = sign * read_scores(series)
     if flagging.top is None:
         outlier = scores >= sign * _threshold(flagging.threshold, series)
@@ -143,7 +157,7 @@ def _by_score(
 
 
 def _by_value(series: pd.Series, outlier_value: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Masks of the rows that have a label, and of the outliers."""
+    """Return masks of the rows that have a label, and of the outliers."""
     codes, distinct = distinct_values(series)
     blank = np.array([isinstance(v, str) and not v.strip() for v in distinct], dtype=bool)
     marked = np.zeros(len(distinct), dtype=bool)
@@ -155,6 +169,7 @@ def _by_value(series: pd.Series, outlier_value: Any) -> tuple[np.ndarray, np.nda
 
 
 def check_labels(labels: Labels, source: str) -> None:
+    """Raise ValueError unless both classes occur, and warn if the outliers are the majority."""
     outliers, normal = int(labels.outlier.sum()), int(labels.normal.sum())
     if not outliers or not normal:
         lacking = "normal rows" if outliers else "outliers"
@@ -172,7 +187,7 @@ def check_labels(labels: Labels, source: str) -> None:
 
 
 def read_scores(series: pd.Series) -> np.ndarray:
-    """Floats, with NaN where the score is missing. Warns of casts."""
+    """Return scores as floats with NaN for missing, and warn if they had to be cast."""
     name, series = series.name, plain(series)
     if series.dtype.kind in "iuf":
         scores = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
@@ -195,6 +210,7 @@ def _is_real(value: Any) -> bool:
 
 
 def _score(name: Hashable, value: Any) -> float:
+    """Return one cell of a score as a float, or raise ValueError if it is no number."""
     if _is_real(value) or isinstance(value, bool | np.bool_):
         return float(value)
     if isinstance(value, str) and value.strip().lower() in ("", "nan"):
@@ -208,13 +224,14 @@ def _score(name: Hashable, value: Any) -> float:
 
 
 def _threshold(threshold: Any, scores: pd.Series) -> float:
-    """In the scores' own precision, as pandas would compare them."""
+    """Return the threshold in the scores' own precision, in which pandas would compare them."""
     if not arguments.is_number(threshold):
         raise ValueError(f"threshold must be a number; got {threshold!r}.")
     return float(float_type(scores)(threshold))
 
 
 def _cutoff(scores: np.ndarray, top: Any, name: Hashable, sign: int) -> float:
+    """Return the lowest of the `top` highest scores, and warn if further rows tie with it."""
     ranked = np.sort(scores[~np.isnan(scores)])[::-1]
     count = arguments.count_or_share("top", top, len(ranked))
     if not 0 < count < len(ranked):
@@ -231,9 +248,14 @@ def _cutoff(scores: np.ndarray, top: Any, name: Hashable, sign: int) -> float:
 
 
 def _warn_of_the_other_end(scores: np.ndarray, name: Hashable, sign: int) -> None:
-    """In `scores`, higher was taken to be odder."""
+    """Warn if the scores have a clearly longer tail at the end that was taken to be normal.
+
+    `scores` are oriented so that the highest are the outliers. Each tail is measured from the
+    median to the 1st or 99th percentile, as in a quantile measure of skewness.
+    """
     if len(scores) < 20:
         return
+    # Dividing by 4 keeps the differences from overflowing.
     ranked, tail = np.sort(scores) / 4, max(2, len(scores) // 100)
     center, ratio = ranked[len(ranked) // 2], _TAIL_RATIO + _BY_CHANCE / np.sqrt(len(ranked))
     if center - ranked[tail - 1] > ratio * (ranked[-tail] - center) and ranked[-1] > center:
@@ -245,6 +267,7 @@ def _warn_of_the_other_end(scores: np.ndarray, name: Hashable, sign: int) -> Non
 
 
 def _as_flag(value: Any) -> float:
+    """Return a value as a number, with 1 for words such as "yes", or NaN if it is no flag."""
     if isinstance(value, str):
         word = value.strip().lower()
         return float(word) if text.NUMBER.fullmatch(word) else _WORDS.get(word, np.nan)
@@ -252,6 +275,7 @@ def _as_flag(value: Any) -> float:
 
 
 def _read_flags(name: Hashable, distinct: np.ndarray) -> np.ndarray:
+    """Return a mask of the distinct values that mark an outlier: 1 among 0/1, and -1 among -1/1."""
     flags = np.array([_as_flag(value) for value in distinct])
     found = set(flags.tolist())
     if not (found <= {0, 1} or found <= {-1, 1}):
@@ -267,6 +291,11 @@ def _read_flags(name: Hashable, distinct: np.ndarray) -> np.ndarray:
 
 
 def _match_values(name: Hashable, distinct: np.ndarray, wanted: list[Any]) -> np.ndarray:
+    """Return a mask of the distinct values that equal a wanted one, ignoring case and padding.
+
+    A wanted value that does not occur draws a warning, or a ValueError if none does.
+    """
+
     def folded(value: Any) -> str:
         return (level_text(value) or "").strip().casefold()
 

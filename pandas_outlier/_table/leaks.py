@@ -1,4 +1,4 @@
-"""Notice columns that give the label away, and so would hide its cause."""
+"""Warn of label leakage: features that give the outlier label away, and so hide its cause."""
 
 import re
 from collections.abc import Sequence
@@ -20,17 +20,23 @@ _IS_THE_SCORE = (
     "One cutoff on {} separates the outliers from all the normal rows. If that column is the "
     "score from which the outliers were chosen, it hides the real cause: list it in ignore=."
 )
+# Detectors' scores usually have one of these words in their label.
 _SCORE_NAME = re.compile(
     r"score|anomal|outlier|decision|mahalanobis|(^|[^a-z])(lof|proba?)($|[^a-z])", re.IGNORECASE
 )
-# A cutoff through a smooth tail leaves a gap of about one step between neighboring values.
-_STEPS, _TAIL_ROWS = 5, 5
-# The rank correlation of a detector's score with how far out a row is in the other columns.
+# A cutoff through a smooth tail leaves a gap of about one step between neighboring values. A gap
+# of more than this many steps is a real separation.
+_STEPS = 5
+# The step is averaged over this many of the most extreme normal rows.
+_TAIL_ROWS = 5
+# A detector's score has a rank correlation above this with how extreme a row is in other columns.
 _LEAST_CORRELATION = 0.45
+# This many normal rows are enough to estimate that correlation.
 _SAMPLED_ROWS = 2_000
 
 
 def warn_of_leaks(columns: Sequence[Column], labels: Labels) -> None:
+    """Warn of each column that restates the label, or that seems to be the detector's score."""
     notices, known = Notices(), labels.known
     for column in columns:
         if _is_flag_or_category(column):
@@ -49,7 +55,10 @@ def _is_flag_or_category(column: Column) -> bool:
 
 
 def _restates(values: np.ndarray, outlier: np.ndarray) -> bool:
-    """Guess each row's label from its level, and count the wrong guesses."""
+    """Return whether the majority label of each level predicts nearly all labels.
+
+    The errors may be a tenth of the smaller class, and levels must average two rows or more.
+    """
     codes = combined_codes([values])
     rows, outliers = np.bincount(codes), np.bincount(codes, outlier)
     wrong = np.minimum(outliers, rows - outliers).sum()
@@ -60,7 +69,14 @@ def _restates(values: np.ndarray, outlier: np.ndarray) -> bool:
 
 
 def _looks_like_the_score(column: Column, columns: Sequence[Column], labels: Labels) -> bool:
-    flagged = column.values[labels.outlier] / 4
+    """Return whether the labels seem to have been made by putting a threshold on this column.
+
+    The column must separate the two classes perfectly. A real cause may do so too, so one more sign
+    is needed: the label sounds like a score, the threshold cuts through a smooth tail, or among
+    normal rows the column has a high Spearman correlation with the mean squared distance of the
+    other columns' ranks from their middle.
+    """
+    flagged = column.values[labels.outlier] / 4  # This keeps differences from overflowing.
     first = column.values[np.argmax(labels.normal)] / 4
     if not ((flagged > first).all() or (flagged < first).all()):
         return False

@@ -1,8 +1,8 @@
-"""Tests of whether a column of text would lose information if it were read as numbers or dates.
+"""Test whether a column of text would lose information if it were read as numbers or dates.
 
-Each returns a `Refusal` that says what would be lost, or None. A few odd cells are taken for entry
-errors: they become missing values, which `find` and `report` quote. Many are what the column holds,
-and then it stays text.
+Each test returns a `Refusal` that says what would be lost, or None. A few odd cells are taken for
+entry errors: they become missing values, which `find` and `report` quote. If there are many, they
+are part of what the column holds, and it stays text.
 """
 
 import re
@@ -61,18 +61,19 @@ _EXACT_DIGITS = 15
 # `strptime` puts the years 00 to 68 in this century. From 2040 on, they are as likely to be births
 # in the last one. Earlier years cover the usual expiry and due dates.
 _FIRST_DOUBTFUL_YEAR = 2040
+# Years before this were read as the 1900s.
 _CENTURY_START = 2000
 
-# Phone numbers and IP addresses, whose spaces and dots do not group thousands.
+# These are phone numbers and IP addresses, whose spaces and dots do not group thousands.
 _PHONE_OR_ADDRESS = re.compile(r"\d{3} \d{3} \d{3}|\+\d{9,}|\d{1,3}(\.\d{1,3}){3}")
 _LONG_DIGITS = re.compile(r"\d{4,}")
-# Capitals among digits, as in a postcode; a ZIP code with its four more digits.
+# These are capitals among digits, as in a British postcode, and ZIP+4 codes.
 _NO_AMOUNT = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Z\d]+( \d[A-Z\d]+)?|\d+-\d+")
 _BELOW_A_MICROSECOND = re.compile(r":\d\d\.\d{6}(\d+)")
 
 
 class Refusal(NamedTuple):
-    """Why text that looks like numbers or dates is not read, and a cell that shows it."""
+    """Say why text that looks like numbers or dates is not read, with a cell that shows it."""
 
     cause: str
     example: str
@@ -82,12 +83,12 @@ class Refusal(NamedTuple):
 
 
 def labels_or_limits(texts: Texts) -> Refusal | None:
-    """Doubt digits that name things, and numbers with a limit or a scale such as <5 or 2.5K."""
+    """Refuse digits that name things, and numbers with a limit or a scale such as <5 or 2.5K."""
     if len(texts.matching(_PHONE_OR_ADDRESS)) == len(texts.sample):
         return Refusal(LOOKS_LIKE_LABELS, texts.sample[0][0])
     rows, labels = dict(texts.sample), texts.matching(_NO_AMOUNT)
     are_long = len({*labels, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
-    # Beside short numbers, such as 10 beside 10A, it takes more codes.
+    # Beside short numbers, such as 10 beside 10A, it takes more such labels.
     share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
     if sum(rows[label] for label in labels) > max(_FEW_ROWS, share * sum(rows.values())):
         return Refusal(LOOKS_LIKE_LABELS, labels[0])
@@ -95,7 +96,7 @@ def labels_or_limits(texts: Texts) -> Refusal | None:
 
 
 def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Doubt digits that a float would not keep: leading or trailing zeros, or too many of them.
+    """Refuse digits that a float would not keep: leading or trailing zeros, or too many of them.
 
     `values` has the number of each distinct cell. With a currency or a unit the cells are amounts
     for certain, so their zeros are only formatting.
@@ -125,7 +126,7 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
 
 
 def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Doubt an unclear century, words such as "Market" taken for months, and nanoseconds."""
+    """Refuse an unclear century, words such as "Market" taken for months, and nanoseconds."""
     if "%y" in date_format.day:
         years = np.array([moment.year if moment else _CENTURY_START for moment in values])
         is_late = (years >= _FIRST_DOUBTFUL_YEAR) & [isinstance(c, str) for c in texts.distinct]
@@ -143,7 +144,7 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Ref
 
 
 def lost_words(values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Doubt a column in which several words would all become the same missing value.
+    """Refuse a column in which several words would all become the same missing value.
 
     One word, such as "not taken", is the column's own way to say that a value is missing.
     """
@@ -155,7 +156,7 @@ def lost_words(values: np.ndarray, texts: Texts) -> Refusal | None:
 
 
 def words_of_a_scale(values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Doubt a few numbers beside words that are steps like them, as "XL" is beside 38 and 40.
+    """Refuse a few numbers beside words that are steps like them, as "XL" is beside 38 and 40.
 
     Among very few values any word counts. In a longer scale whose numbers repeat, such as the
     grades K and 1 to 12, it must be at least half as common as the median number.
@@ -173,7 +174,7 @@ def words_of_a_scale(values: np.ndarray, texts: Texts) -> Refusal | None:
 
 
 def _if_many(cause: str, cells: list[str], texts: Texts) -> Refusal | None:
-    """Return a doubt if these cells are too many to be entry errors."""
+    """Return a refusal if these cells are too many to be entry errors."""
     if not cells:
         return None
     odd = set(cells)
@@ -205,7 +206,7 @@ def _cells_of_one_value(values: np.ndarray, texts: Texts) -> Iterator[list[str]]
 
 
 def _rounded(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Return a doubt if a float changes the last digits of any whole number."""
+    """Return a refusal if a float changes the last digits of any whole number."""
     sizes = np.abs(values.astype(float))
     for slot in np.flatnonzero(sizes >= 10**_EXACT_DIGITS):
         digits = number_format.digits(cell := str(texts.distinct[slot]).strip())

@@ -8,12 +8,14 @@ from pandas_outlier._table.date_format import DATE
 from pandas_outlier._table.number_format import AMOUNT
 from pandas_outlier._table.text import is_gap
 
+# Delimited files nearly always use one of these.
 _SEPARATORS = ";\t|,"
-_FIRST_ROWS = 30  # Enough to reach past a title and its notes.
+# This many rows reach past a title and its notes.
+_FIRST_ROWS = 30
 
 
 def misread_message(frame: pd.DataFrame) -> str | None:
-    """What seems to have gone wrong in reading the file, and the keyword that mends it."""
+    """Return what seems to have gone wrong in reading the file and how to fix it, or None."""
     labels = [str(label) for label in frame.columns]
     for separator in _SEPARATORS:
         count = "".join(labels).count(separator)
@@ -37,7 +39,10 @@ def misread_message(frame: pd.DataFrame) -> str | None:
 
 
 def _first_lines(frame: pd.DataFrame) -> np.ndarray:
-    """As text, with the index: pandas puts fields there if a line has more than the header."""
+    """Return the first rows as an array of text, including an index of text.
+
+    pandas moves the leading fields to the index if a line has more fields than the header.
+    """
     head = take_rows(frame, range(min(len(frame), _FIRST_ROWS)))
     cells = head.to_numpy(dtype=object)
     if head.index.dtype.kind == "O":
@@ -46,12 +51,18 @@ def _first_lines(frame: pd.DataFrame) -> np.ndarray:
 
 
 def _most_rows_hold(frame: pd.DataFrame, separator: str, count: int) -> bool:
+    """Return whether most of the first rows contain the separator at least `count` times."""
     lines = _first_lines(frame)
     return 2 * sum("".join(line).count(separator) >= count for line in lines) > len(lines)
 
 
 def _header_row(frame: pd.DataFrame, is_unnamed: np.ndarray) -> int | None:
-    """A title leaves columns of text unnamed, or else pushes the first ones into the index."""
+    """Return the position of the row that seems to be the real header, or None.
+
+    A title above the header leaves columns of text unnamed, or pushes the first ones into the
+    index. The header is then the first row without missing cells, if it holds no numbers or dates
+    and some column below it mostly does.
+    """
     is_text = np.array([dtype.kind == "O" for dtype in frame.dtypes], dtype=bool)
     is_pushed = frame.index.dtype.kind == "O" and not any(frame.index.names)
     if not (is_text & (is_unnamed | is_pushed)).any():

@@ -18,14 +18,15 @@ from pandas_outlier._table.misread import misread_message
 
 
 def same_nan(label: Any) -> Any:
-    """One object for every NaN, since a label is found only by being equal or the very same."""
+    """Return `np.nan` for any NaN label, so that a dict finds it by identity."""
     return np.nan if isinstance(label, float) and np.isnan(label) else label
 
 
 class Names:
-    """A frame's column labels. They may be of any hashable type, tuples included."""
+    """Look up a frame's column labels, which may be of any hashable type, tuples included."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
+        """Index the labels, and raise if this is no pandas DataFrame or has duplicate labels."""
         if not isinstance(frame, pd.DataFrame):
             kind, fix = type(frame), ""
             if hasattr(frame, "to_pandas") or kind.__name__ == "LazyFrame":
@@ -48,6 +49,10 @@ class Names:
             return False
 
     def position(self, argument: str, label: Any) -> int:
+        """Return the position of a column, or raise a KeyError that suggests the nearest label.
+
+        `argument` names the keyword that gave the label, for the error message.
+        """
         if label in self:
             return self._positions[same_nan(label)]
         if not isinstance(label, Hashable):
@@ -64,7 +69,7 @@ class Names:
         )
 
     def positions(self, argument: str, labels: Any) -> list[int]:
-        """For None, one label, or a collection of labels."""
+        """Return the distinct positions for None, one label or a collection of labels."""
         if labels is None:
             return []
         labels = [labels] if labels in self else as_list(labels)
@@ -89,7 +94,7 @@ class Names:
 
     @property
     def misread_hint(self) -> str:
-        """A sentence to add to an error, or nothing."""
+        """Return a sentence to add to an error if the file seems misread, or else an empty text."""
         message = misread_message(self._frame)
         return "" if message is None else f" {message}"
 
@@ -105,5 +110,8 @@ class Names:
 
 
 def _as_query_has_it(text: str) -> tuple[bool, str]:
-    """pandas turns the spaces of a quoted name into underscores, and Python normalizes a name."""
+    """Return a key that is equal for labels that `DataFrame.query` cannot tell apart.
+
+    pandas turns the spaces of a quoted name into underscores, and Python normalizes Unicode.
+    """
     return text.isidentifier(), re.sub(r"\s", "_", unicodedata.normalize("NFKC", text))

@@ -1,4 +1,4 @@
-"""Tell the columns that name things, whose cells have no size, from those that measure them."""
+"""Tell identifiers and numeric labels, whose size means nothing, from measurements."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -15,20 +15,27 @@ from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
 
+# A label that ends in one of these words says that its numbers name things.
 _NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
 # Longer text is prose, whatever digits it holds.
 LONGEST_CODE = 40
+# This many rows are enough to judge what a column holds.
 _SAMPLED_ROWS = 5_000
-_SERIAL, _NEARLY_ALL = re.compile(r"(?=.*\d)[\w#/-]+"), 0.9
+# A serial number has a digit and no spaces.
+_SERIAL = re.compile(r"(?=.*\d)[\w#/-]+")
+# This share of the values must be serial numbers, and distinct. The rest may be entry errors.
+_NEARLY_ALL = 0.9
 
 
 def split_off_codes(
     frame: pd.DataFrame, table: Table, wanted: Collection[int]
 ) -> tuple[dict[int, Column], dict[int, Column]]:
-    """Return the features and the identifier columns (codes), each by position in the frame.
+    """Return the features and the identifier columns, each by position in the frame.
 
-    A number that names a thing becomes a category. One that names a row is a code, as are
-    identifiers and text that cannot be read as numbers or dates, unless they are prose.
+    Whole numbers that name things, such as shops, become categories. Those that number the rows
+    become identifiers, unless they are `wanted` or the last feature. The columns that the table
+    left out as near-unique or unreadable are identifiers too, if their values look like it and not
+    like prose.
     """
     features = dict(zip(table.positions, table.columns, strict=True))
     identifiers, notices = dict(table.left_out), Notices()
@@ -53,7 +60,7 @@ def split_off_codes(
 
 
 def holds_codes(column: Column) -> bool:
-    """Return whether most values look like codes: short, and with a digit or all in capitals."""
+    """Return whether most values look like identifiers: short, with a digit or all in capitals."""
     if not column.is_category:
         return True
     levels = column.field.levels
@@ -68,14 +75,14 @@ def holds_codes(column: Column) -> bool:
 
 
 def are_serial(values: Sequence[object]) -> bool:
-    """Whether they only number their rows, as 1041 or T-0007 do. A name says what its row is."""
+    """Return whether the values only number their rows, as 1041 or T-0007 do, unlike names."""
     some = [str(value) for value in values[:: 1 + len(values) // _SAMPLED_ROWS]]
     is_serial = np.mean([bool(_SERIAL.fullmatch(text)) for text in some]) > _NEARLY_ALL
     return bool(is_serial and len(set(map(str, values))) > _NEARLY_ALL * len(values))
 
 
 def numbers_the_rows(column: Column) -> bool:
-    """Return whether the column is a running number, perhaps with gaps and a few repeats.
+    """Return whether the column is a running number, perhaps with skips and a few repeats.
 
     A measurement whose values often lie one step apart would repeat a value about as often.
     """
@@ -89,7 +96,7 @@ def numbers_the_rows(column: Column) -> bool:
 
 
 def _names_things(column: Column, texts: Sequence[Column]) -> bool:
-    """Return whether whole numbers are category codes, as those of shops or postcodes are.
+    """Return whether whole numbers are labels of categories, as shop numbers and postcodes are.
 
     Either the label says so, or they match the levels of a text column one to one, and are
     consecutive or all of one length.

@@ -1,4 +1,4 @@
-"""One way to write numbers as text, such as "$1,234.50" or "1.234,5 kg"."""
+"""Detect, parse and write formats of numbers, such as "$1,234.50" or "1.234,5 kg"."""
 
 import re
 import statistics
@@ -11,7 +11,7 @@ import numpy as np
 
 from pandas_outlier._table.text import NUMBER, Texts
 
-# A number in any format. Letters before the digits make a code, unless they are a currency.
+# This matches a number in any format. Only a currency may put letters before the digits.
 AMOUNT = re.compile(
     r"'?(?P<limit>[<>≤≥]=?\s?)?(?P<lead>[-+\u2212(]?)"
     r"(?P<before>([a-z]{0,2}[$€£¥₹₩₽₺]|usd|eur|gbp|chf)\s*|)(?P<inner>[-+\u2212(]?)"
@@ -20,7 +20,7 @@ AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _SIGNS = {"": 1, "+": 1, "-": -1, "\u2212": -1, "()": -1}
-# For each decimal mark, the digits that go with it. 12,34,567 is how India groups them.
+# This has the valid digit groups for each decimal mark. 12,34,567 is how India groups them.
 DIGITS = {
     ".": re.compile(
         r"(\d*|[1-9]\d{0,2}([,'\u2019\s])(\d{3}\2)*\d{3}|[1-9]\d?(,\d\d)+,\d{3})"
@@ -28,17 +28,19 @@ DIGITS = {
     ),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}([.'\u2019\s])(\d{3}\2)*\d{3})(,\d+)?([eE].*)?"),
 }
-# A unit that multiplies the number, as in "2.5K" or "3 million". A small m may be metres.
+# A scale multiplies the number, as in "2.5K" or "3 million". A small m may be metres.
 _SCALE = re.compile(r"[kKMbBGT]|(?i:bn|mn|mln|mio|mrd|tsd|thousand|[a-z]{1,2}illion|lakh|crore|cr)")
 _CURRENCY = re.compile(r"[a-z]{0,2}[$€£¥₹₩₽₺]|usd|eur|gbp|chf", re.IGNORECASE)
 _GROUP_MARK = re.compile(r"[.,'\u2019\s]")
-MOST_DECIMALS = sys.float_info.dig  # No number is padded with zeros beyond what a float holds.
+# No number is padded with zeros beyond what a float holds.
+MOST_DECIMALS = sys.float_info.dig
+# Messages show a format by this number, which needs both marks.
 _EXAMPLE = 1234.5
 
 
 @dataclass(frozen=True)
 class NumberFormat:
-    """A format of numbers. The decimal mark and the unit decide what is read.
+    """Represent a format of numbers. The decimal mark and the unit decide what is read.
 
     The marks for thousands, the count of decimals and the place of the sign are for writing.
     """
@@ -61,7 +63,7 @@ class NumberFormat:
 
     @cached_property
     def needs_unit(self) -> bool:
-        """Whether a number without the unit is in doubt. Beside "1.2 kg", 950 may be grams."""
+        """Return whether a number without the unit is unsafe. Beside "1.2 kg", 950 may be grams."""
         return bool(self.unit) and not (self.is_lenient or _CURRENCY.fullmatch(self.unit))
 
     @property
@@ -74,7 +76,8 @@ class NumberFormat:
     def parse(self, cell: str) -> float | None:
         """Return the number in a stripped cell, or None if the cell breaks the format.
 
-        It does so with a limit or another unit. It may lack a currency, and 0 needs no unit.
+        A limit such as "<5" breaks it, and so does another unit or a missing one. A cell may leave
+        out a currency, and 0 needs no unit.
         """
         if self.is_plain:
             return float(cell) if NUMBER.fullmatch(cell) else None
@@ -139,6 +142,7 @@ def number_formats(texts: Texts) -> list[NumberFormat]:
 
 
 def _with_marks(around: NumberFormat, decimal: str, digits: list[str]) -> NumberFormat:
+    """Return the format with this decimal mark, and the thousands mark and decimals in use."""
     halves = [own.partition(decimal) for own in digits if DIGITS[decimal].fullmatch(own)]
     marks = _GROUP_MARK.findall("".join(whole for whole, _, _ in halves))
     decimals = min((len(fraction[:MOST_DECIMALS]) for _, _, fraction in halves), default=0)
@@ -146,7 +150,10 @@ def _with_marks(around: NumberFormat, decimal: str, digits: list[str]) -> Number
 
 
 def _has_limit_or_scale(parts: re.Match[str]) -> bool:
-    """After an amount of money, a small m is a scale too: "$5m" is not in metres."""
+    """Return whether a match of `AMOUNT` has a limit, as in "<5", or a scale, as in "2.5K".
+
+    After an amount of money, a small m is a scale too: "$5m" is not in metres.
+    """
     suffix = _unit(parts["after"].rstrip("."))
     is_millions = bool(parts["before"]) and suffix.lower() in ("m", "mm")
     return bool(parts["limit"] or is_millions or _SCALE.fullmatch(suffix))

@@ -33,7 +33,7 @@ _BARE_LABEL = re.compile(rf"\b({_THINGS}|cell){_WHICH}$")
 _NUMBERED_LABEL = re.compile(rf"\b({_THINGS}|{_PEOPLE}|acc) ?(id|no|nr|num|number){_WHICH}$")
 # A long number under such a word is no time, although a phone number may look like one.
 _PERSONAL_WORD = re.compile(rf"\b({_THINGS}|contact|caller|customer|payer|payee)$")
-# Words for quantities, times and goods, whose long numbers belong to no person.
+# These are words for quantities, times and goods, whose long numbers belong to no person.
 _IMPERSONAL_LABEL = re.compile(
     r"\b(amount|total|sum|count|price|cost|cents|balance|revenue|sales|income|profit|assets"
     r"|budget|gdp|cap|volume|size|bytes|population|pop|views|distance|area|usd|eur|gbp"
@@ -41,12 +41,12 @@ _IMPERSONAL_LABEL = re.compile(
 )
 
 _EMAIL = re.compile(r"[^\s@]@[\w.-]{1,80}\.[^\W\d_]{2}")
-# Digits that are part of a date, or of a number with decimals other than a float's ".0".
+# These digits are part of a date, or of a number with decimals other than a float's ".0".
 _DATE_OR_DECIMAL = re.compile(
     r"(?<![\d.-])((19|20)\d\d([-/.])[01]?\d\3[0-3]?\d|[0-3]?\d([-/.])[0-3]?\d\4(19|20)\d\d"
     r"|\d+\.(?!0\b)\d+)(?!\.?\d)|\.0\b"
 )
-# Digits with the marks that people type between the groups of a phone or card number.
+# These are digits with the marks that people type between the groups of a phone or card number.
 _DIGIT_GROUPS = re.compile(r"\+?\d(?:[\s()./\u2010-\u2015-]{0,3}\d)*")
 _LOCAL_PHONE = re.compile(r"\+\d[\d\s()./-]{6,}|\d{3}-\d{4}")
 _ROUND_RANGE = re.compile(r"\d+(00|01)\s?[\u2013-]\s?\d+(00|99)")
@@ -64,9 +64,9 @@ _LONGEST_DIGITS = 19
 _MOST_LENGTHS = 3
 # A running number with this many digits is no plain count of rows, days or steps.
 _SERIAL_DIGITS = 6
-# Unix times from 1990 to 2033 in seconds. They also come in thousandths, down to nanoseconds.
+# These are the Unix times of 1990 and 2033 in seconds. They also come in ms, us and ns.
 _UNIX_TIMES = 6.3e8, 2e9
-# The share of a column's values that speaks for the column. The others may be fillers or typos.
+# This share of a column's values decides what it holds. The others may be fillers or typos.
 _MOST = 0.8
 # With identifiers in a larger share of its rows, a column is of no use without them.
 _SCATTERED_SHARE = 0.05
@@ -129,7 +129,7 @@ def holds_identifiers(column: Column) -> bool:
     """Return whether the column as a whole identifies people or rows.
 
     That is so for near-unique text, for long running numbers, and for personal identifiers however
-    often they repeat. A column with only a few stray addresses among its values is not one.
+    often they repeat. A column with only a few scattered addresses among its values is not one.
     """
     if column.is_category:
         if is_identifier(column) or _is_labelled(column.label, column.field.level_texts):
@@ -248,12 +248,13 @@ def _holds_personal_numbers(label: Hashable, series: pd.Series) -> bool:
     column = read_column(label, series, Notices())
     if column is None or not whole_numbers(column) or _is_counter(column):
         return False
-    # A plus sign or a leading zero is lost in the cast, and shows a code.
+    # A plus sign or a leading zero is lost in the cast, and shows an identifier.
     marked = [cell for cell in sample if isinstance(cell, str) and cell.startswith(("+", "0"))]
     return sum(map(looks_personal, marked)) > _MOST * len(sample) or holds_identifiers(column)
 
 
 def _is_counter(column: Column) -> bool:
+    """Return whether whole numbers only number the rows, by either test for that."""
     return is_identifier(column) or numbers_the_rows(column)
 
 

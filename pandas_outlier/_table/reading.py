@@ -52,6 +52,7 @@ _NO_READING = {
 _MOST_BROKEN = 0.1
 # So many rows in another format may be entry errors, even in a short table.
 _FEW_ROWS = 2
+# Taking a thousands mark for a decimal one makes a number smaller by this factor.
 _THOUSAND = 1_000
 
 _Format = TypeVar("_Format", bound=TextFormat)
@@ -59,7 +60,7 @@ _Format = TypeVar("_Format", bound=TextFormat)
 
 @dataclass(frozen=True, eq=False)
 class Reading(Generic[_Format]):
-    """The distinct cells of a column, as one format reads them."""
+    """Hold the distinct cells of a column as one format reads them."""
 
     format: _Format
     values: np.ndarray  # A float or a datetime for each cell, or None if it breaks the format.

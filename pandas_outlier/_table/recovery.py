@@ -14,11 +14,13 @@ from pandas_outlier._table.cells import distinct_values, read_column
 from pandas_outlier._table.field import PLAIN, Field, TextFormat, level_text
 from pandas_outlier._table.times import parse_durations
 
+# Spreadsheets write errors such as #DIV/0! and #NAME? in place of a value.
 _SHEET_ERROR = re.compile(r"#\S+[!?]")
 _UNPARSEABLE = (
     "Cast {} to durations. Cells that are not durations are treated as missing. Correct them "
     "first to keep their values."
 )
+# A date gains or loses this ending on its way through a file.
 _MIDNIGHT = " 00:00:00"
 
 
@@ -26,7 +28,7 @@ def format_of_text(series: pd.Series, field: Field) -> TextFormat | None:
     """Return the format in which to read new rows, or None to let their own cells decide.
 
     It is that of the first table wherever possible, because a small batch is a poor guide: a few
-    numbers beside one unparseable cell look like codes.
+    numbers beside one unparseable cell look like categories.
     """
     own, plain = field.text_format, PLAIN.get(field.kind)
     if plain is None or series.dtype.kind not in "OU":
@@ -71,7 +73,7 @@ def with_durations(series: pd.Series, field: Field, notices: Notices) -> pd.Seri
 def known_spellings(field: Field, levels: tuple[Hashable, ...]) -> list[str | None]:
     """Return the text of each new level, or of the one known level that it comes from.
 
-    A CSV file turns the code "007" into the number 7, for example.
+    A CSV file turns the category "007" into the number 7, for example.
     """
     known, texts = set(field.level_texts), list(map(level_text, levels))
     if known.issuperset(texts):

@@ -11,9 +11,10 @@ from pandas_outlier._common.arguments import as_list, is_number
 def find_rows(
     index: pd.Index, argument: str, labels: Any, prefer: np.ndarray | None = None
 ) -> np.ndarray:
-    """Positions of index labels, or of a boolean mask's True values.
+    """Return the positions of the rows that index labels or a boolean mask select.
 
-    A label that several rows share must single out one of the `prefer` rows.
+    A label that several rows share selects them all. If `prefer` is given, exactly one of them must
+    be among those positions, and only that one is selected.
     """
     one_tuple = isinstance(labels, tuple) and isinstance(index, pd.MultiIndex)
     items = (
@@ -48,7 +49,7 @@ def find_rows(
 
 
 def _is_mask(items: list[Any], rows: int) -> bool:
-    """Booleans, or a 0 or 1 for every row, which as labels would only repeat themselves."""
+    """Return whether the items are booleans, or a 0 or 1 for every row, and so are no labels."""
     known = [item for item in items if not pd.api.types.is_scalar(item) or pd.notna(item)]
     if known and all(isinstance(item, bool | np.bool_) for item in known):
         return True

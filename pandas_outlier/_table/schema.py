@@ -21,6 +21,7 @@ _NEW_LEVELS = (
     "New categories in {} did not occur in the original rows, so they count as the rarest ones. "
     "If they are known categories in another spelling, correct them first."
 )
+# A column of booleans may come back from a file or database in these spellings.
 _BOOLEANS = {"1": "True", "true": "True", "0": "False", "false": "False"}
 
 
@@ -50,6 +51,7 @@ def why_unreadable(frame: pd.DataFrame, field: Field) -> str | None:
 
 
 def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels: bool) -> Column:
+    """Return one column of new rows in the levels, offset and precision of its field."""
     if field.is_category:
         column = read_category(field.label, series)
         texts = known_spellings(field, column.field.levels)
@@ -94,6 +96,7 @@ def from_midnight(column: Column) -> Column:
 
 
 def _series(frame: pd.DataFrame, schema: Iterable[Field]) -> Iterator[tuple[Field, pd.Series]]:
+    """Yield each field with the frame's column of that label, or raise KeyError."""
     names = Names(frame)
     for field in schema:
         yield field, frame.iloc[:, names.position("The new rows lack a column", field.label)]
@@ -155,6 +158,7 @@ def _read_ordered_levels(series: pd.Series, field: Field) -> Column:
 
 
 def _rebased(column: Column, field: Field) -> Column:
+    """Return the column with this field, and its values shifted to that field's offset."""
     shift = column.field.offset - field.offset
     values = column.values + float(shift) if shift else column.values
     return Column(field, values % DAY if field.is_clock else values)
@@ -168,7 +172,7 @@ def _read_levels_as_written(series: pd.Series, field: Field) -> Column:
 def _in_levels_of(
     field: Field, column: Column, texts: Sequence[str | None], notices: Notices
 ) -> Column:
-    """Return new categories with the codes of the first table, and with new levels added last.
+    """Return new categories numbered as in the first table, with new levels added last.
 
     `texts` has the text under which each of the column's own levels is looked up.
     """

@@ -1,4 +1,4 @@
-"""Identifiers as a baseline keeps them: each one's format, and a digest that shows repeats."""
+"""Replace a baseline's identifiers by their formats and by digests, which still show repeats."""
 
 import hashlib
 from collections.abc import Iterable
@@ -11,12 +11,13 @@ from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.hidden import DIGEST_BYTES, SALT_BYTES, Hidden, Key
 
+# A digest is held as one little-endian unsigned integer.
 DIGEST = np.dtype(f"<u{DIGEST_BYTES}")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Sealed(Field):
-    """The field of an identifier column whose values were replaced by digests.
+    """Describe an identifier column whose values were replaced by digests.
 
     Each distinct identifier has a position. For text, the level at that position is its format,
     so levels repeat. A number is held as its position plus a half, which no identifier equals.
@@ -65,7 +66,7 @@ def sealed(column: Column, is_key: bool) -> Column:
 
 
 def keyed(column: Column, key: Key) -> Column:
-    """Return a sealed column with an HMAC of each digest in the digest's place."""
+    """Return a column of digests with an HMAC of each digest in the digest's place."""
     field = column.field
     assert isinstance(field, Sealed)
     if field.key or not field.salt:
@@ -74,7 +75,7 @@ def keyed(column: Column, key: Key) -> Column:
 
 
 def without_digests(column: Column, whole_rows: np.ndarray) -> Column:
-    """Return a sealed column with serial numbers in place of its digests.
+    """Return a column of digests with serial numbers in their place.
 
     A key keeps its few repeats. In any other column, two rows share a serial number only if they
     are copies, as `whole_rows` numbers them. One person's rows thus cannot be linked, and no check
@@ -90,7 +91,7 @@ def without_digests(column: Column, whole_rows: np.ndarray) -> Column:
 def with_digests(
     forms: Column, digests: np.ndarray, salt: bytes, is_key: bool, key: Key | None = None
 ) -> Column:
-    """Return a sealed column, from each row's format and digest.
+    """Return a column with a `Sealed` field, from each row's format and digest.
 
     Positions are a fixed shuffle of the order of first appearance. They thus reveal nothing about
     the digests, are the same under any key, and do not correlate with other columns.
@@ -108,7 +109,7 @@ def with_digests(
 
 
 def forms_and_digests(column: Column) -> tuple[Column, np.ndarray]:
-    """Return the format and the digest of each row of a sealed column."""
+    """Return the format and the digest of each row of a column with a `Sealed` field."""
     field = column.field
     assert isinstance(field, Sealed)
     plain = Field(field.label, field.kind)
@@ -168,6 +169,8 @@ def _number_text(value: float, offset: int) -> str | None:
 
 
 def _digests(texts: Iterable[str | None], salt: bytes) -> np.ndarray:
+    """Return the salted BLAKE2b digest of each text, and 0 for a missing one."""
+
     def digest(text: str | None) -> bytes:
         if text is None:
             return bytes(DIGEST.itemsize)
@@ -178,11 +181,13 @@ def _digests(texts: Iterable[str | None], salt: bytes) -> np.ndarray:
 
 
 def _keyed_digests(digests: np.ndarray, key: Key) -> np.ndarray:
+    """Return the HMAC of each digest, except that 0 still stands for a missing value."""
     keyed = (key.digest("code", own.to_bytes(DIGEST_BYTES, "little")) for own in digests.tolist())
     return np.frombuffer(b"".join(keyed), DIGEST) * (digests != 0)
 
 
 def _categories(field: Field, texts: np.ndarray) -> Column:
+    """Return texts as a column of categories, in the order of their first appearance."""
     codes, distinct = pd.factorize(texts, use_na_sentinel=False)
     levels = tuple(level if isinstance(level, str) else None for level in distinct)
     return Column(replace(field, levels=levels), codes.astype(np.int32))

@@ -1,4 +1,4 @@
-"""Choose a frame's covariates and read them."""
+"""Choose a frame's feature columns and read them."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -30,26 +30,30 @@ IDENTIFIER = (
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Covariates, sorted by name so that no tie is ever broken by the frame's column order."""
+    """Hold the feature columns, sorted by name so that the frame's order never breaks a tie.
+
+    A *position* is a column's place in the frame, and a *slot* is its place in `columns`.
+    """
 
     columns: tuple[Column, ...]
     positions: tuple[int, ...]  # Where each column is in the frame.
     complete: bool  # False if time ran out while reading.
     index: pd.Index
     ignored: tuple[Hashable, ...] = ()
-    # By position in the frame: identifiers, and None for cells that could not be read.
+    # This has the identifier columns by position, and None for those that could not be read.
     left_out: dict[int, Column | None] = field(default_factory=dict)
 
     @property
     def choice(self) -> ColumnChoice:
-        """The columns as used, for a result's settings."""
+        """Return the columns that were used and ignored, for a result's settings."""
         return ColumnChoice(self.labels(range(len(self.columns))), list(self.ignored))
 
     def slots(self, positions: Iterable[int]) -> tuple[int, ...]:
-        """Where those of the frame's columns are that were kept."""
+        """Return the slots of the columns at these positions, skipping those that were left out."""
         return tuple(self.positions.index(j) for j in positions if j in self.positions)
 
     def slot_pairs(self, pairs: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+        """Return pairs of positions as pairs of slots, if both columns were kept."""
         return tuple((both[0], both[1]) for both in map(self.slots, pairs) if len(both) == 2)
 
     def index_of(self, position: int) -> int | None:
@@ -63,6 +67,7 @@ class Table:
 
 
 def check_frame(frame: pd.DataFrame) -> Names:
+    """Return the frame's labels, or raise if it is no DataFrame, is empty or is too long."""
     names = Names(frame)
     if frame.empty:
         rows, columns = frame.shape
@@ -74,7 +79,10 @@ def check_frame(frame: pd.DataFrame) -> Names:
 def choose_columns(
     names: Names, rows: int, choice: ColumnChoice, roles: dict[int, str]
 ) -> list[int]:
-    """Positions of the covariates. `roles` names the argument that took each other column."""
+    """Return the positions of the feature columns, or raise if there are too many.
+
+    `roles` maps the position of each column that is no feature to the argument that took it.
+    """
     taken = dict.fromkeys(names.positions("ignore", choice.ignore), "ignore") | roles
     chosen = names.positions("features", choice.features)
     for j in set(chosen) & set(taken):
@@ -96,9 +104,11 @@ def read_table(
     wanted: Iterable[int] = (),
     keep_constant: Iterable[int] = (),
 ) -> Table:
-    """Read all rows of the chosen columns, and judge each column on the `rows` in use.
+    """Read all rows of the chosen columns, and leave out those of no use, with a warning.
 
-    Columns that the user `wanted` by name are kept even if they look like identifiers.
+    Whether a column is constant or an identifier is judged on the mask `rows`. Columns that the
+    user `wanted` by name are read first, and are kept even if they look like identifiers. If time
+    runs out, the table has the columns read so far.
     """
     wanted, keep_constant = set(wanted), set(keep_constant)
     in_use = slice(None) if rows.all() else rows
@@ -139,14 +149,19 @@ def read_table(
 
 
 def _never_varies(column: Column) -> bool:
+    """Return whether every row has the same value, up to rounding, or every row is missing."""
     if column.is_category:
         return bool(column.values.min() == column.values.max())
     values = present(column.values)
-    # One value beside missing ones does vary: the gaps may be the clue.
+    # One value beside missing ones does vary, since being missing may be the clue.
     return not len(values) or (len(values) == len(column.values) and is_constant(values))
 
 
 def is_identifier(column: Column) -> bool:
+    """Return whether a column is a running integer, or a category with nearly unique values.
+
+    That takes 10 levels and over 0.9 per row, or 50 levels and over 0.5 per row.
+    """
     if not column.is_category:
         return _is_counter(column)
     levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
@@ -154,12 +169,16 @@ def is_identifier(column: Column) -> bool:
 
 
 def _is_counter(column: Column) -> bool:
+    """Return whether the column holds at least 20 distinct integers, packed densely and evenly.
+
+    By the birthday bound, n random measurements among at most n**2 / 20 possible values would
+    repeat about ten times. A counter never does, even after rows were filtered out. One wide gap
+    between the values suggests a measurement with an outlier instead.
+    """
     values = present(column.values)
     if column.kind != "number" or len(values) < 20 or not are_whole(values):
         return False
     rows, span = len(values), float(values.max()) - float(values.min()) + 1
-    # Measurements packed this densely would repeat a value (the birthday bound); counters do not,
-    # even after rows were filtered out. A wide gap suggests a measurement with an outlier.
     if not rows <= span <= rows**2 / 20:
         return False
     steps = np.diff(np.sort(values))

@@ -9,12 +9,12 @@ import pandas as pd
 # Every pattern that meets a cell must take time linear in its length. So no two repeats may be able
 # to share out the same characters, as those of \d+\.?\d* can where the point is absent.
 
-# What `float` takes.
+# This matches what `float` accepts, apart from NaN and underscores.
 NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.IGNORECASE)
 _SYMBOL = r"([$€£¥₹%]|usd|eur|gbp|chf)"
 _UNIT = r"(\s+[a-z°µ/²³]{1,4}|(?-i:[kcm]?[gml]|lbs?|oz|[kKM]))"
 _GROUPED = r"\d{1,3}(?P<mark>[.,'\u2019\s])(\d{2,3}(?P=mark))*\d{3}((?!(?P=mark))[.,]\d+)?"
-# What a reader would take for a number, with a common currency or unit.
+# This matches what a reader would take for a number, with a common currency or unit.
 ANY_NUMBER = re.compile(
     rf"['(]?[-+\u2212]?{_SYMBOL}?\s?[-+\u2212]?({_GROUPED}|(\d*[.,])?\d+(e[+-]?\d+)?)"
     rf"(\s?{_SYMBOL}|{_UNIT})?[-)]?",
@@ -23,16 +23,16 @@ ANY_NUMBER = re.compile(
 _TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 ISO_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d([ T]{_TIME}\s?(Z|[+-]\d\d:?\d\d)?)?")
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-# What a reader would take for a date or a time, whether or not it can be read.
+# This matches what a reader would take for a date or a time, whether or not it can be read.
 ANY_DATE = re.compile(
     r"((\d{1,2}[-/.]\d{1,2}[-/.](\d\d|\d{4})|\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
     rf"|\d{{1,2}}[-\s]{MONTH}[-\s,]+\d{{2,4}}|{MONTH}\s\d{{1,2}},?\s\d{{4}})([ T,].*)?"
     rf"|(\d+ days? )?{_TIME}(\s?[ap]m)?)",
     re.IGNORECASE,
 )
-# A duration as pandas or Python writes it, or a time of day with its seconds.
+# This matches a duration as pandas or Python writes it, or a time of day with its seconds.
 DURATION = re.compile(r"(-?\d+ days?,? \+?)?\d+:\d\d:\d\d(\.\d+)?|-?\d+ days?")
-# The usual ways to write a missing value in any column, in lower case.
+# These are the usual ways to write a missing value in any column, in lower case.
 NO_VALUE = {"", "-", "--", "?", ".", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "missing"}
 # These mean missing too among numbers and dates. The first is how databases dump NULL.
 _MISSING_WORDS = NO_VALUE | {"\\n", "<na>", "n.a.", "nil", "empty", "..", "...", "\u2013", "\u2014"}
@@ -40,12 +40,12 @@ _MISSING_WORDS = NO_VALUE | {"\\n", "<na>", "n.a.", "nil", "empty", "..", "...",
 _JUDGED = 2_000
 # A column with no more distinct cells than this makes useful categories, whatever they look like.
 FEW_LEVELS = 12
-# The share of a column's cells that speaks for all of it. The others may be entry errors.
+# This share of a column's cells decides what it holds. The others may be entry errors.
 CLEAR_MAJORITY = 0.8
 
 
 class Texts:
-    """The distinct cells of a column of text, and how many rows hold each."""
+    """Hold the distinct cells of a column of text, their row counts, and a sample of them."""
 
     def __init__(self, distinct: np.ndarray, counts: np.ndarray) -> None:
         self.distinct, self.counts = distinct, counts
@@ -55,7 +55,7 @@ class Texts:
             hashes = pd.util.hash_array(distinct, categorize=False)
             judged = np.argpartition(hashes, _JUDGED)[:_JUDGED]
         texts = sorted((str(distinct[j]).strip(), int(counts[j])) for j in judged)
-        # A sample of the cells that are not missing, stripped and sorted, each with its row count.
+        # The sample has cells that are not missing, stripped and sorted, each with its row count.
         self.sample = [(cell, rows) for cell, rows in texts if not is_gap(cell)]
 
     def matching(self, pattern: re.Pattern[str]) -> list[str]:

@@ -17,7 +17,11 @@ _CLEARLY_TIGHTER = 0.8
 
 
 def read_times(label: Hashable, series: pd.Series) -> Column:
-    """For numpy's datetime and timedelta dtypes, with a zone or without."""
+    """Return a Series of datetime or timedelta dtype as seconds.
+
+    Dates are counted from their median, which becomes the field's offset, so that a float keeps
+    their fractions of a second.
+    """
     kind: Kind = "date" if series.dtype.kind == "M" else "duration"
     zone = getattr(series.dtype, "tz", None)
     stamps = (series if zone is None else series.dt.tz_convert(None)).to_numpy()
@@ -31,7 +35,11 @@ def read_times(label: Hashable, series: pd.Series) -> Column:
 
 
 def period_starts(series: pd.Series) -> pd.Series:
-    """By way of seconds where that is exact: pandas 2 would take nanoseconds, and end in 2262."""
+    """Return the start of each period.
+
+    Coarse periods are converted by way of seconds, since pandas 2 would use nanoseconds, which end
+    in the year 2262.
+    """
     if str(series.dtype).endswith(("ms]", "us]", "ns]")):
         return series.dt.to_timestamp()
     ordinals = pd.PeriodIndex(series).asfreq("s", how="START").asi8
@@ -39,7 +47,10 @@ def period_starts(series: pd.Series) -> pd.Series:
 
 
 def read_date_objects(label: Hashable, distinct: np.ndarray) -> Column:
-    """If any has a zone, all are put in UTC, and those without one are taken to be there."""
+    """Return Python or numpy dates as seconds.
+
+    If any has a time zone, all are converted to UTC, and those without one are taken to be in UTC.
+    """
     offsets = [value.utcoffset() if hasattr(value, "utcoffset") else None for value in distinct]
     wall = [
         value if offset is None else value.replace(tzinfo=None)
@@ -53,6 +64,8 @@ def read_date_objects(label: Hashable, distinct: np.ndarray) -> Column:
 
 
 def read_duration_objects(label: Hashable, distinct: np.ndarray) -> Column:
+    """Return Python, numpy or pandas durations as seconds, keeping any nanoseconds."""
+
     def seconds(span: dt.timedelta | np.timedelta64) -> float:
         exact = span.to_timedelta64() if isinstance(span, pd.Timedelta) else span
         if isinstance(exact, dt.timedelta):
@@ -70,7 +83,12 @@ def parse_durations(cells: np.ndarray) -> pd.Series:
 
 
 def read_times_of_day(label: Hashable, distinct: np.ndarray, counts: np.ndarray) -> Column:
-    """The day is cut open at a quiet hour, so that 23:59 can lie next to 00:01."""
+    """Return times of day as seconds since the hour at which the day is taken to start.
+
+    Times are circular, and 23:59 should lie next to 00:01 in a night shift. So the day starts at
+    the hour that gives them the least variance, if that is clearly less than from midnight.
+    `counts` has the number of rows for each distinct time.
+    """
     seconds = np.array(
         [t.hour * 3_600 + t.minute * 60 + t.second + t.microsecond / 1e6 for t in distinct]
     )

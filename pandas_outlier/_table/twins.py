@@ -1,6 +1,7 @@
-"""Find numeric columns that are the same up to units and sign, such as x and 2 * x.
+"""Find perfectly collinear columns, which are the same up to units and sign, as x and 2 * x are.
 
-Each row is held to its own rounding error, so that one huge row cannot make twins of strangers.
+Each row must agree to within its own rounding error. A correlation would not do, since one huge row
+can bring it close to 1 for unrelated columns.
 """
 
 import math
@@ -11,25 +12,32 @@ import numpy as np
 from pandas_outlier._common.statistics import middle, typical_deviation
 from pandas_outlier._table.column import Column
 
+# A sample of about this many rows rules out most pairs before all rows are compared.
 _SAMPLED_ROWS = 2_000
-# A twin may have come through a few steps of arithmetic, each with its own rounding.
+# A converted column may have come through a few steps of arithmetic, each with its own rounding.
 _ROUNDINGS = 64
-# Where the stored precision is coarse beside the spread, rounding must not excuse everything.
+# However coarse the stored precision is, no row may be off by more than this relative error.
 _MOST_ERROR = 1e-3
 
 
 def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
+    """Return the groups of numeric columns that are collinear on these rows, as positions.
+
+    Comparing every pair would take quadratic time. So each column is centered, scaled, clipped and
+    reduced to three random projections, whose absolute values do not depend on its units or sign.
+    Only columns whose projections nearly agree are compared row by row.
+    """
     sample = rows[:: max(1, len(rows) // _SAMPLED_ROWS)]
     weights = np.random.default_rng(0).normal(size=(len(sample), 3))
 
     def projections(column: Column) -> list[float]:
-        values = column.values[sample] / 4  # So that no difference overflows.
+        values = column.values[sample] / 4  # This keeps differences from overflowing.
         known = ~np.isnan(values)
         shifted = values[known] - (np.median(values[known]) if known.any() else 0)
         unit = typical_deviation(shifted) or 1.0
         return np.abs(shifted.clip(-unit, unit) / unit @ weights[known]).tolist()
 
-    # Twins have the same projections, so only columns that sort close together can be twins.
+    # Collinear columns have the same projections, so they sort close together.
     found: list[tuple[list[float], list[int]]] = []
     for at, j in sorted((projections(c), j) for j, c in enumerate(columns) if not c.is_category):
         near = (group for other, group in found[-50:] if math.dist(at, other) < 1e-2)
@@ -49,13 +57,17 @@ def _are_collinear(first: Column, second: Column, sample: np.ndarray, rows: np.n
 
 
 def _on_a_line(first: Column, second: Column, rows: np.ndarray, if_flat: bool) -> bool:
+    """Return whether the rows lie on one sloping line in the two columns, up to rounding error.
+
+    The line runs from the row at the first column's median to the row farthest from it. Both
+    columns must be missing in the same rows. `if_flat` is returned if the first is constant.
+    """
     x, y = first.values[rows] / 4, second.values[rows] / 4
     if (np.isnan(x) != np.isnan(y)).any():
         return False
     x, y = x[~np.isnan(x)], y[~np.isnan(y)]
     if not len(x) or x.min() == x.max():
         return if_flat
-    # The line runs from a row in the bulk to the farthest one.
     near = np.argmax(x == middle(x))
     far = np.abs(x - x[near]).argmax()
     if y[far] == y[near]:

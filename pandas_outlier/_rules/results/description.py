@@ -1,4 +1,4 @@
-"""The result of `describe_rules`."""
+"""Define the result of `describe_rules`."""
 
 import copy
 from dataclasses import dataclass
@@ -22,15 +22,19 @@ from pandas_outlier._table.labels import Labels
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_PICTURES = 8  # On a page.
+# A page draws only this many rules, since each picture adds to its size.
+_MOST_PICTURES = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RuleDescription(RuleSet):
-    """What the outliers share, as a filter, and how good it is. `describe_rules` makes it."""
+    """The rules that `describe_rules` found, and how well they select the outliers.
+
+    It is also a `RuleSet`, so it can be applied to other rows, written as SQL and saved.
+    """
 
     _data: RuleData
-    _columns: ByLabel  # Those that the rules name.
+    _columns: ByLabel  # These are only the columns that the rules name.
     _labels: Labels
     _matches: np.ndarray
     _index: pd.Index
@@ -39,7 +43,7 @@ class RuleDescription(RuleSet):
 
     @property
     def precision(self) -> float:
-        """The share of outliers among the given rows that match. 0 without rules."""
+        """The share of the matching rows that are outliers, on the given rows. It is 0 if none."""
         return self._data.precision
 
     @property
@@ -49,43 +53,49 @@ class RuleDescription(RuleSet):
 
     @property
     def held_out_precision(self) -> float | None:
-        """The precision to expect on new rows. None with under ten outliers, or if time ran out."""
+        """The precision to expect on new rows, by cross-validation.
+
+        It is None with fewer than ten outliers, or if time ran out.
+        """
         held_out = self._data.held_out
         return None if held_out is None else held_out.precision
 
     @property
     def held_out_recall(self) -> float | None:
-        """The recall to expect on new rows. None with under ten outliers, or if time ran out."""
+        """The recall to expect on new rows, by cross-validation.
+
+        It is None with fewer than ten outliers, or if time ran out.
+        """
         held_out = self._data.held_out
         return None if held_out is None else held_out.recall
 
     @property
     def explained(self) -> pd.Index:
-        """The outliers that match."""
+        """The index labels of the outliers that match."""
         return self._index[self._labels.outlier & self._matches]
 
     @property
     def unexplained(self) -> pd.Index:
-        """The other outliers."""
+        """The index labels of the outliers that match no rule."""
         return self._index[self._labels.outlier & ~self._matches]
 
     @property
     def contested(self) -> pd.Index:
-        """The normal rows that match: the recall list."""
+        """The index labels of the normal rows that match, which are the ones to inspect."""
         return self._index[self._labels.normal & self._matches]
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Every option as used."""
+        """The value that was used for each option."""
         return copy.deepcopy(self._settings)
 
     @property
     def runtime(self) -> float:
-        """Seconds that the call took."""
+        """The number of seconds that the call took."""
         return self._runtime
 
     def to_frame(self) -> pd.DataFrame:
-        """A line per rule, counted on the given rows.
+        """Return a table with a row for each rule, counted on the given rows.
 
         Returns
         -------
@@ -104,14 +114,14 @@ class RuleDescription(RuleSet):
         return pd.DataFrame(lines, columns=list(dtypes)).astype(dtypes)
 
     def to_dict(self) -> dict[str, Any]:
-        """The members as plain values, which `json.dumps(..., allow_nan=False)` takes."""
+        """Return the attributes as plain values that `json.dumps(..., allow_nan=False)` accepts."""
         members = ["features", "precision", "recall", "held_out_precision", "held_out_recall"]
         members += ["explained", "unexplained", "contested", "settings", "runtime"]
         values = {name: getattr(self, name) for name in members}
         return plain_values({"rules": list(map(str, self.rules))} | values)
 
     def summary(self) -> str:
-        """What to expect on new rows, the rules, and what to review or try next."""
+        """Return the rules in words, with what to expect on new rows and what to try next."""
         return as_text(self._summary)
 
     def plot(self, ax: Any = None) -> "np.ndarray | Axes":
@@ -120,17 +130,17 @@ class RuleDescription(RuleSet):
         Parameters
         ----------
         ax : matplotlib Axes, or an array of them, optional
-            One for each rule.
+            The Axes to draw on, one for each rule. By default a new figure is made.
 
         Returns
         -------
         matplotlib Axes, or an array of them
-            `ax`, or without it a new array.
+            `ax` if it was given, and otherwise the new Axes.
 
         Raises
         ------
         ImportError
-            Without matplotlib.
+            If matplotlib is not installed.
         ValueError
             If there are no rules, or `ax` holds the wrong number of Axes.
         """
@@ -141,16 +151,17 @@ class RuleDescription(RuleSet):
         return plot_rules(self._pictures, ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page.
+        """Return the summary and the plots as one self-contained HTML page.
 
         Parameters
         ----------
         path : str or path, optional
-            Also write the page there.
+            If given, the page is also written to this file.
 
         Returns
         -------
         str
+            The HTML of the page.
         """
         return html.page("What these outliers share", self._repr_html_(), path)
 

@@ -16,7 +16,11 @@ from pandas_outlier._table.labels import Labels
 def in_reading_order(
     rules: Sequence[Conditions], columns: ByLabel, labels: Labels
 ) -> tuple[Conditions, ...]:
-    """The rule with most outliers comes first, and in a rule the term that fewest rows meet."""
+    """Return the rules and their conditions in the order in which they are shown.
+
+    The rule that matches most outliers comes first. Within a rule, the most selective term comes
+    first, and a term's lower bound before its upper one.
+    """
     rows = len(labels.known)
 
     def in_order(rule: Conditions) -> Conditions:
@@ -39,7 +43,7 @@ def gather_view_data(
     options: RuleOptions,
     identifiers: list[Hashable],
 ) -> tuple[RuleData, np.ndarray]:
-    """And a mask of the rows that match."""
+    """Return the counts for each rule and for all together, and a mask of the matching rows."""
     masks = [meets_all(rule, columns, len(labels.known)) for rule in rules]
     times = sum(masks, np.zeros(len(labels.known), dtype=np.int8))
 
@@ -65,13 +69,17 @@ def gather_view_data(
 def gather_pictures(
     rules: Sequence[Conditions], columns: ByLabel, labels: Labels
 ) -> list[RulePicture]:
+    """Return, for each rule, a sample of rows along two of its terms.
+
+    Numeric terms are preferred as axes. Only rows that meet the rule's other conditions are drawn.
+    """
     pictures, size = [], len(labels.known)
     for rule in rules:
-        # Bounds make the better picture, so levels and gaps are what choose the rows.
         terms = list(dict.fromkeys(condition.term for condition in rule))
         terms = sorted(terms, key=lambda term: term.kind == "category")[:2]
         is_shown = labels.known & meets_all([c for c in rule if c.term not in terms], columns, size)
         matches = meets_all(rule, columns, size)
+        # These are positions in ROLES: 0 and 1 for normal rows, and 2 and 3 for outliers.
         codes = np.where(is_shown, np.where(labels.outlier, 3 - matches, matches), -1)
         rows, roles, totals = sample_by_role(codes)
         drawn = [term.column(columns).take(rows) for term in terms]

@@ -1,4 +1,4 @@
-"""Rules that apply to any rows."""
+"""Define the rules as a filter that applies to any rows."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ class Rule:
     Attributes
     ----------
     conditions : tuple of str
+        The text of each condition.
     features : tuple
         The labels of the columns that they name.
     """
@@ -37,14 +38,14 @@ class Rule:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RuleSet:
-    """A filter: a row matches if it meets any of the rules. It holds no rows."""
+    """A filter that a row matches if it meets any one of the rules. It holds no rows of data."""
 
     _rules: tuple[Conditions, ...]
     _features: tuple[Hashable, ...]
 
     @property
     def rules(self) -> tuple[Rule, ...]:
-        """The one that matched most outliers comes first. Empty where nothing beats chance."""
+        """The rules, in descending order of matched outliers. It is empty if none beats chance."""
         return tuple(
             Rule(tuple(map(condition_text, rule)), tuple(f.label for f in fields_of([rule])))
             for rule in self._rules
@@ -56,25 +57,26 @@ class RuleSet:
         return list(self._features)
 
     def match(self, other: pd.DataFrame) -> pd.Series:
-        """Which rows of `other` meet a rule.
+        """Return whether each row of `other` meets at least one rule.
 
         Parameters
         ----------
         other : DataFrame
-            Rows with the features, in any order and dtype.
+            The rows to test. They need the columns in `features`, in any order and dtype.
 
         Returns
         -------
         Series of bool
+            It has the index of `other`.
 
         Raises
         ------
         KeyError
             If `other` lacks a column.
         ValueError
-            If a column is of another kind than it was.
+            If a column holds another kind of value than it did, such as text for dates.
         """
-        Names(other)
+        Names(other)  # This refuses anything but a DataFrame, even if there are no rules.
         notices = Notices()
         columns = read_rows_as_written(other, fields_of(self._rules), notices)
         notices.emit()
@@ -82,7 +84,7 @@ class RuleSet:
         return pd.Series(matches, index=other.index.copy(), name="match")
 
     def to_query(self) -> str:
-        """Text for `DataFrame.query`. It selects the rows that `match` does.
+        """Return an expression for `DataFrame.query` that selects the rows that `match` does.
 
         Raises
         ------
@@ -92,7 +94,7 @@ class RuleSet:
         return rules_query(self._rules)
 
     def to_sql(self, dialect: str | None = None) -> str:
-        """Text to put after WHERE. It selects the rows that `match` does.
+        """Return a condition to put after WHERE that selects the rows that `match` does.
 
         Parameters
         ----------

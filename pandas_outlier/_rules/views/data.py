@@ -1,4 +1,4 @@
-"""The facts that the words and pictures of rules are made from."""
+"""Hold the counts and samples from which the summary and the plots of rules are made."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -13,10 +13,12 @@ from pandas_outlier._table.conditions import Conditions, Term
 
 @dataclass(frozen=True)
 class RuleCounts:
+    """Hold one rule's text, and how many outliers and normal rows meet it."""
+
     text: str
     outliers: int
     normal: int
-    only_here: int  # Outliers that no other rule matches.
+    only_here: int  # This counts the outliers that no other rule matches.
 
     @property
     def precision(self) -> float:
@@ -25,6 +27,8 @@ class RuleCounts:
 
 @dataclass(frozen=True)
 class RuleData(Confusion):
+    """Hold what the summary shows. The inherited counts are of all rules, on the given rows."""
+
     normal: int
     rules: list[RuleCounts]
     held_out: Confusion | None
@@ -39,7 +43,7 @@ class RuleData(Confusion):
 
 @dataclass(frozen=True)
 class RulePicture:
-    """A sample of the rows along one or two of a rule's terms. They meet its other conditions."""
+    """Hold a sample of the rows that meet a rule's other conditions, along one or two terms."""
 
     rule: Conditions
     terms: list[Term]

@@ -1,4 +1,4 @@
-"""A picture of each rule: the rows along its first two terms, with the matching region shaded."""
+"""Plot the rows along up to two terms of each rule, with the matching region shaded."""
 
 import textwrap
 from collections.abc import Sequence
@@ -29,6 +29,7 @@ Span = tuple[float, float]
 
 
 def plot_rules(pictures: Sequence[RulePicture], ax: Any, shown: bool = True) -> Any:
+    """Draw each rule on its own Axes, and return those. Without `ax`, make a new figure."""
     if ax is None:
         heights = [4.6 if len(picture.terms) > 1 else 3.2 for picture in pictures]
         figure = canvas.new_figure((8, sum(heights)), shown)
@@ -49,6 +50,11 @@ def rules_figure(pictures: Sequence[RulePicture], theme: Theme) -> "Figure":
 
 
 def _draw(ax: "Axes", picture: RulePicture) -> None:
+    """Draw one rule: its rows by role, the region in which they match, and its text as the title.
+
+    With only one term, the outliers and the normal rows each get a horizontal band. The region is
+    the product of the intervals in which all conditions on each axis hold.
+    """
     is_marked = picture.roles == "explained"
     rulers = [
         Ruler(axis, column, is_marked, term_text(term))
@@ -87,7 +93,7 @@ def _draw(ax: "Axes", picture: RulePicture) -> None:
 
 
 def _spans(condition: Condition, ruler: Ruler, column: Column, limits: Span) -> list[Span]:
-    """The stretches of the axis where the condition holds."""
+    """Return the intervals of the axis in which the condition holds."""
     if isinstance(condition, Among):
         holds = condition.holds({column.label: Column(column.field, ruler.levels)})
         others = [(len(holds) - 0.5, limits[1])] * (condition.is_negated and limits[1] > len(holds))

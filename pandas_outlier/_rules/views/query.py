@@ -1,4 +1,4 @@
-"""Rules as text for `DataFrame.query`."""
+"""Write rules as an expression for `DataFrame.query`."""
 
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context

@@ -1,4 +1,4 @@
-"""Rules as a WHERE clause. sqlglot quotes names and values, and spells each dialect.
+"""Write rules as a WHERE clause. sqlglot quotes names and values, and spells each dialect.
 
 Engines differ silently in how they treat text, dates and arithmetic. So those are written only
 for the engines that the tests run the clause on.

@@ -1,4 +1,4 @@
-"""The two sides of a comparison of dates, times of day or durations, as SQL expressions.
+"""Write the two sides of a comparison of dates, times of day or durations, as SQL expressions.
 
 PostgreSQL and DuckDB have types for all of these. SQLite has none: it holds dates as text.
 """

@@ -1,4 +1,4 @@
-"""Columns and literals as SQL expressions, for the conditions of a rule."""
+"""Write columns and literals as SQL expressions, for the conditions of a rule."""
 
 import datetime as dt
 import math
@@ -14,7 +14,7 @@ from pandas_outlier._display.query import Inexpressible, refuse_formatted
 from pandas_outlier._rules.views.text import number_text
 from pandas_outlier._table.field import Field, level_text
 
-# The code points that Python's `str.strip` removes. The last one is the ideographic space, U+3000.
+# Python's `str.strip` removes these code points. The last is the ideographic space, U+3000.
 _WHITESPACE = [code for code in range(0x3001) if chr(code).isspace()]
 # DuckDB reads a literal as a decimal and then rounds it again, which changes a longer one.
 _EXACT_DIGITS = 15

@@ -1,4 +1,4 @@
-"""Rules in words that a manager can read."""
+"""Write the summary of rules in words that need no knowledge of statistics."""
 
 from collections.abc import Iterator
 
@@ -13,16 +13,19 @@ from pandas_outlier._rules.views.data import RuleCounts, RuleData
 
 # The summary names this many rows of each list, and the result's members have them all.
 _NAMED_ROWS = 5
-# Below this recall or precision, a filter leaves much to be desired.
+# Below this recall or precision, the summary suggests how to improve it.
 _POOR = 0.5
 # At this recall, further rules could add little.
 _NEARLY_ALL = 0.9
-# The rules lean on the rows at hand where they do this much better there than on held-out rows.
+# Rules count as overfitted if their F1 is this much higher on the given rows than held out.
 _OVERFITTED = 0.1
 
 
 def summarize_rules(data: RuleData, unexplained: pd.Index, contested: pd.Index) -> Summary:
-    """It takes the first few labels of each list."""
+    """Return the summary: the rules, how reliable they are, rows to review, and what to try.
+
+    `unexplained` has the outliers that match no rule, and `contested` the normal rows that match.
+    """
     sections = [Section("What to try", list(_advice(data)))]
     if data.rules:
         title = "A row matches if" + " any of these holds" * (len(data.rules) > 1)
@@ -35,6 +38,11 @@ def summarize_rules(data: RuleData, unexplained: pd.Index, contested: pd.Index) 
 
 
 def headline(data: RuleData) -> str:
+    """Return the opening sentences: the recall and precision, or that no rule was found.
+
+    They give the cross-validated figures if there are any, and otherwise say that they are
+    untested.
+    """
     outliers, least = show_count(data.outliers, "outlier"), data.options.min_precision
     if not data.rules:
         if data.is_cut_short:
@@ -68,6 +76,7 @@ def rule_line(rule: RuleCounts, rules: int) -> str:
 
 
 def _reliability(data: RuleData) -> Iterator[str]:
+    """Yield sentences on how the figures were estimated, and on any sign of overfitting."""
     held_out, least = data.held_out, data.options.min_precision
     if data.is_cut_short:
         yield "Time ran out before the search could be tested on rows that it had not seen."
@@ -106,6 +115,7 @@ def _to_review(unexplained: pd.Index, contested: pd.Index) -> Iterator[str]:
 
 
 def _advice(data: RuleData) -> Iterator[str]:
+    """Yield suggestions for getting rules where there are none, or for getting better ones."""
     options = data.options
     if data.is_cut_short:
         yield "Raise time_limit, or narrow the search with features=."

@@ -1,4 +1,4 @@
-"""A rule as a reader sees it: `Torque * Tool wear > 11,000 and Type = L`."""
+"""Write a rule as a reader sees it, such as `Torque * Tool wear > 11,000 and Type = L`."""
 
 import math
 from dataclasses import replace
@@ -36,6 +36,7 @@ def _levels_text(condition: Among) -> str:
 
 
 def threshold_text(bound: Bound) -> str:
+    """Return a bound's threshold in the user's units, with all its digits."""
     field, value = threshold_as_value(bound)
     if field.kind != "number":
         return show_value(field, value, 6 if field.kind == "date" else 9)
@@ -45,7 +46,7 @@ def threshold_text(bound: Bound) -> str:
 
 
 def threshold_as_value(bound: Bound) -> tuple[Field, float]:
-    """As a cell of a column that could hold it."""
+    """Return a field and a stored value that stand for the threshold, so that it can be shown."""
     term = bound.term
     field = Field(None, term.kind) if term.operation else term.fields[0]
     offset = math.floor(bound.threshold) if field.kind == "date" else 0
@@ -53,6 +54,6 @@ def threshold_as_value(bound: Bound) -> tuple[Field, float]:
 
 
 def number_text(number: Fraction) -> str:
-    """As Python would read it back."""
+    """Return a number as text that Python reads back as the same integer or float."""
     is_whole = number.denominator == 1 and abs(number) < 2**64
     return str(number.numerator) if is_whole else repr(float(number))
