@@ -21,10 +21,6 @@ ENOUGH_PEERS = 8
 TAIL = 20
 # One peer in this many may be an error itself, and so does not make a value usual.
 _STRAY_ONE_IN = 200
-# The whole range misleads where other errors make it this many times as wide as the central 90%.
-_STRETCHED = 4
-# With fewer peers, the ends of the central 90% are too unsure to replace the whole range.
-_ROWS_FOR_A_BULK = 100
 # This is the clarity of a value just outside its peers. A gap or a level may have twice as much.
 _BASE_CLARITY = 0.3
 # A value is shown with up to so many more decimals than its column, to be seen outside a range.
@@ -166,18 +162,13 @@ class AmongPeers:
             flagged=copies + flagged[2 if is_high else 0],
             copies=same + copies,
         )
-        rank = max(0, total // TAIL - self._is_peer)
         if not comparison.as_far:
-            comparison = self._outside(
-                comparison, self._ends(0, below), self._ends(rank, below), spread
-            )
+            comparison = self._outside(comparison, self._ends(0, below), spread)
         elif TAIL * comparison.as_far <= others:
-            clarity = (
-                _weight(others) * _BASE_CLARITY * (1 - TAIL * comparison.as_far / (others + 1))
-            )
-            comparison = self._in_a_tail(
-                comparison._replace(clarity=clarity), self._ends(rank, below)
-            )
+            depth = 1 - TAIL * comparison.as_far / (others + 1)
+            comparison = comparison._replace(clarity=_weight(others) * _BASE_CLARITY * depth)
+            bulk = self._ends(max(0, total // TAIL - self._is_peer), below)
+            comparison = self._in_a_tail(comparison, bulk)
         elif may_be_gap and (gap := self._gap(comparison, below, above)):
             return gap
         return self._among_trusted(comparison)
@@ -215,17 +206,12 @@ class AmongPeers:
         )
 
     def _outside(
-        self,
-        comparison: Comparison,
-        ends: tuple[float, float],
-        bulk: tuple[float, float],
-        spread: float,
+        self, comparison: Comparison, ends: tuple[float, float], spread: float
     ) -> Comparison:
         """Return the comparison for a value beyond the `ends` of all its peers.
 
         Clarity grows with the distance relative to the range. The cell gets the decimals that it
-        needs to be seen outside. If other errors stretch the range, the central 90% (`bulk`) is
-        quoted instead.
+        needs to be seen outside.
         """
         (least, most), cell = ends, comparison.target
         beyond = min(max(least - cell.value, cell.value - most), LARGEST / 2)
@@ -237,10 +223,6 @@ class AmongPeers:
         comparison = comparison._replace(
             target=cell, clarity=_weight(comparison.peers - self._is_peer) * clarity
         )
-        # Among rows that nobody has cleaned, the ends of the range are other errors.
-        is_stretched = most - least > _STRETCHED * (bulk[1] - bulk[0]) > 0
-        if self._is_peer and is_stretched and comparison.peers >= _ROWS_FOR_A_BULK:
-            return self._in_a_tail(comparison, bulk)
         low, high, _ = self._peers.range(cell, least, most)
         return comparison._replace(form="outside", low=low, high=high)
 

@@ -100,14 +100,6 @@ class Describer:
         row, column = int(cells.positions[i]), self.finder.columns[target]
         conditions = self._conditions(cells, row, given, in_bins=False)
         comparison = self.finder.among(row, target, conditions).as_number(column.spread)
-        if (
-            comparison.form == "rank"
-            and abs(comparison.target.value - cells.codings[target].mode) > 0
-        ):
-            # A value between the mode and the other amounts is odd among those.
-            conditions += (self._condition(cells, target, row, in_bins=False),)
-            amounts = self.finder.among(row, target, conditions).as_number(column.spread)
-            comparison = amounts if amounts.makes_its_point else comparison
         return self.finding(row, comparison)
 
     def by_level(
