@@ -5,8 +5,9 @@ The features use this much of the engine:
 - `reading.read_compared` reads a frame as `Rows`, with the `options` of the call.
 - `Case.of` says which rows are the reference, and `Engine(case, scope)` learns from those.
   `Engine.for_table` does both for a frame that is compared with its own normal rows.
-- `answers.find_rows` ranks rows by suspicion, and `answers.explain_rows` gives reasons for the rows
-  that it is asked about. Both return `RowFindings`, which holds each row's `Finding` objects.
+- `answers.find_rows` ranks rows by suspicion. It returns `RowFindings`, with each row's findings.
+- For rows that were flagged beforehand, `Engine.parts` gives the fitted checks, and `Reasoning`
+  turns them into `RowFindings`.
 - `views/` turns findings into sentences and tables.
 
 A call takes these steps:

@@ -1,4 +1,4 @@
-"""Ask the engine which rows of a case are suspicious, or why given rows are."""
+"""Ask the engine which rows of a case are the most suspicious, and why."""
 
 from dataclasses import replace
 
@@ -8,28 +8,15 @@ from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine, Part
-from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, CLEAR_IF_FLAGGED, blend_with_detectors
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, blend_with_detectors
 from pandas_outlier._engine.model import screen
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
 from pandas_outlier._engine.rows.detector import ensemble_scores
-from pandas_outlier._engine.rows.hidden.isolation import Isolation
-from pandas_outlier._engine.rows.hidden.search import SearchCheck
+from pandas_outlier._engine.rows.many import ManyCheck
 
 # In the engine, NaN means that a check has no say, and infinity that a cell is unknown.
 quietly = np.errstate(all="ignore")
-
-
-@quietly
-def explain_rows(
-    engine: Engine, case: Case, asked: np.ndarray, searches: bool, run: Run
-) -> RowFindings:
-    """With `searches`, subspaces are sought for these very rows, instead of watching a few."""
-    parts = list(engine.parts(case, asked, run, seeks_errors=False, watches=not searches))
-    if searches:
-        parts = [_with_search(engine, case, part, run) for part in parts]
-    reasoning = Reasoning(case, parts, CLEAR_IF_FLAGGED, engine.scope.max_features, run)
-    return reasoning.row_findings(asked)
 
 
 @quietly
@@ -45,6 +32,8 @@ def find_rows(
     count = _count(options, len(asked))
     seeks_errors, scope = options.look_for == "values", engine.scope
     parts = list(engine.parts(case, asked, run, seeks_errors, watches=count is not None))
+    if not seeks_errors and scope.max_features > 1:
+        parts = [_with_many_check(engine, part) for part in parts]
     evidence = np.empty(len(case.rows))
     for part in parts:
         evidence[part.rows] = _screen(case, part, run)
@@ -99,17 +88,8 @@ def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
     return np.maximum(evidence[part.rows], of_rows)
 
 
-def _with_search(engine: Engine, case: Case, part: Part, run: Run) -> Part:
-    """Not for rows with a value that is wrong beyond doubt by itself."""
-    model, scope, checklist = part.model, engine.scope, part.checklist
-    alone = [
-        checklist.evidence(cells)[checklist.is_alone].max(axis=0)
-        for cells in model.chunks(case, part.rows)
-    ]
-    asked = part.rows[np.concatenate(alone) < CLEAR_AMONG_ALL]
-    if not len(asked):
-        return part
-    rows = replace(case.rows, context=case.rows.context if model.codebook.is_within else ())
-    isolation = Isolation(rows, case.reference, asked, case.counted, scope.seed, run)
-    search = SearchCheck(isolation, asked, _features(engine), scope.max_features, run)
-    return part._replace(checklist=replace(checklist, row_checks=[search, *checklist.row_checks]))
+def _with_many_check(engine: Engine, part: Part) -> Part:
+    """Return the part with a check for rows that are moderately unusual in many columns."""
+    many = ManyCheck(part.model.checklist.checks, engine.sample(part.model))
+    row_checks = [*part.checklist.row_checks, many]
+    return part._replace(checklist=replace(part.checklist, row_checks=row_checks))

@@ -135,6 +135,3 @@ class Case:
         The values are unwrapped at midnight, but have none of the caller's adjustments.
         """
         return unwrap_midnight([self.rows.features[j]], self.reference)[0].values
-
-    moved = property(lambda self: self.adjusted)
-    way_back, on_the_clock = offset, series_values

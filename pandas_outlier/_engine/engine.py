@@ -9,6 +9,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
+from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.evidence import Checklist
 from pandas_outlier._engine.model import Model, Scope, fit_model
 from pandas_outlier._engine.options import ReasonOptions
@@ -16,7 +17,6 @@ from pandas_outlier._engine.protocol import RowCheck
 from pandas_outlier._engine.reading import Compared
 from pandas_outlier._engine.rows.hidden.isolation import SAMPLED_ROWS
 from pandas_outlier._engine.rows.hidden.preselected import fit_preselected
-from pandas_outlier._engine.rows.many import ManyCheck
 from pandas_outlier._table.column import context_codes
 
 
@@ -39,7 +39,7 @@ class Engine:
     def __init__(self, case: Case, scope: Scope) -> None:
         self.case, self.scope = case, scope
         self._models: dict[bool, Model] = {}
-        self._watches: dict[Model, RowCheck | None] = {}
+        self._subspace_checks: dict[Model, RowCheck | None] = {}
 
     @classmethod
     def for_table(cls, compared: Compared, options: ReasonOptions) -> "Engine":
@@ -64,21 +64,19 @@ class Engine:
                 self._models[is_within] = fit_model(self.case, among, is_within, self.scope, run)
             model = self._models[is_within]
             checklist = replace(model.checklist.for_case(case), seeks_errors=seeks_errors)
-            row_checks = list(self._row_checks(model, seeks_errors, watches, run))
-            yield Part(rows, model, replace(checklist, row_checks=row_checks))
+            subspaces = self._subspace_check(model, run) if watches else None
+            yield Part(rows, model, replace(checklist, row_checks=[subspaces] if subspaces else []))
 
-    def _row_checks(
-        self, model: Model, seeks_errors: bool, watches: bool, run: Run
-    ) -> Iterator[RowCheck]:
-        """Yield the checks of whole rows that apply, fitted on a sample of the model's rows."""
-        most, seed = self.scope.max_features, self.scope.seed
-        sample = model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, seed))
-        if watches and model not in self._watches:
-            self._watches[model] = fit_preselected(model.checklist, sample, most, seed, run)
-        if watches and (watch := self._watches[model]):
-            yield watch
-        if not seeks_errors and most > 1:
-            yield ManyCheck(model.checklist.checks, sample)
+    def sample(self, model: Model) -> Cells:
+        """Return a sample of the model's rows, on which checks of whole rows are calibrated."""
+        return model.cells(self.case, spaced_sample(model.fitted, SAMPLED_ROWS, self.scope.seed))
+
+    def _subspace_check(self, model: Model, run: Run) -> RowCheck | None:
+        if model not in self._subspace_checks:
+            self._subspace_checks[model] = fit_preselected(
+                model.checklist, self.sample(model), self.scope.max_features, self.scope.seed, run
+            )
+        return self._subspace_checks[model]
 
 
 def _in_large_contexts(case: Case) -> np.ndarray:

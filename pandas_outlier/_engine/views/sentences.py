@@ -15,7 +15,6 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.comparisons import condition_text, sentence, statement
 from pandas_outlier._table.field import Field
 
-NO_REASON = "Nothing clearly sets this row apart from the normal rows."
 _WEAK = "This is weak evidence."
 # Longer text is cut off, so that one cell cannot swamp a sentence.
 _LONGEST_QUOTE = 300
@@ -25,12 +24,6 @@ def reason_sentence(finding: Finding, noun: str) -> str:
     """Return a finding's full text. `noun` is what reference rows are called: "normal row", say."""
     text = _with_notes(finding, noun)
     return text if finding.is_clear else f"{text} {_WEAK}"
-
-
-def reason_or_none(finding: Finding, noun: str) -> str:
-    """Return a finding's text, for a table that has no column to say that a reason is weak."""
-    text = _with_notes(finding, noun)
-    return text if finding.is_clear else f"{NO_REASON} Most unusual, but weak: {text}"
 
 
 def _with_notes(finding: Finding, noun: str) -> str:

@@ -6,14 +6,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._common.run import Run
 from pandas_outlier._display.values import encodable, show_label, show_value
-from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.evidence import to_base_10
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.findings.strength import strengths
 from pandas_outlier._engine.views.peers_query import peers_query
-from pandas_outlier._engine.views.sentences import reason_or_none, reason_sentence
+from pandas_outlier._engine.views.sentences import reason_sentence
 
 
 def long_table(
@@ -47,30 +44,6 @@ def long_table(
         "reason": as_texts([reason_sentence(reason, noun) for reason in reasons]),
     }
     return pd.DataFrame(data).set_axis(labels.repeat([len(own) for own in by_row]))
-
-
-def rows_table(
-    case: Case,
-    by_row: Sequence[Sequence[Finding]],
-    positions: Sequence[int],
-    labels: pd.Index,
-    noun: str,
-    seed: int,
-    run: Run,
-) -> pd.DataFrame:
-    """Each row's first reason. `positions` says where each feature is in the frame."""
-    reasons, columns = [own[0] for own in by_row], case.rows.columns
-    features = [
-        [columns[j].label for j in sorted(reason.columns, key=positions.__getitem__)]
-        * reason.is_clear
-        for reason in reasons
-    ]
-    data = {
-        "features": pd.Series(features, dtype=object),
-        "strength": strengths(case, reasons, seed, run),
-        "reason": as_texts([reason_or_none(reason, noun) for reason in reasons]),
-    }
-    return pd.DataFrame(data).set_axis(labels)
 
 
 def value_and_level(reason: Finding) -> tuple[float, str | None]:
