@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -34,11 +33,6 @@ def unwrap_midnight(columns: Sequence[Column], reference: np.ndarray) -> tuple[C
             values = np.where(is_early, column.values + _WHOLE_DAY, column.values)
             unwrapped[j] = replace(column, values=values)
     return tuple(unwrapped)
-
-
-def past_midnight(rows: Any, reference: np.ndarray) -> Any:
-    features = unwrap_midnight(rows.features, reference)
-    return None if features == rows.features else replace(rows, features=features)
 
 
 def _start_of_day(column: Column, reference: np.ndarray) -> int | None:
