@@ -15,7 +15,7 @@ from pandas_outlier._engine.reasoning import Reasoning, RowFindings
 from pandas_outlier._engine.rows.detector import ensemble_scores
 from pandas_outlier._engine.rows.many import ManyCheck
 
-# In the engine, NaN means that a check has no say, and infinity that a cell is unknown.
+# The checks compute with NaN and infinity on purpose, so NumPy must not warn of them.
 quietly = np.errstate(all="ignore")
 
 

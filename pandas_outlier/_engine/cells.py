@@ -98,6 +98,7 @@ class Cells:
         return self.once(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
 
     def _levels(self, j: int, in_bins: bool) -> tuple[np.ndarray, int]:
+        """Compute `levels`. The codes of a number's bins follow those of its states."""
         if j == CONTEXT:
             if (contexts := self.codebook.contexts) is None:
                 return np.zeros(len(self), dtype=np.int64), 1
@@ -109,6 +110,7 @@ class Cells:
         return np.where(states == AMOUNT, bins, states), coding.states + len(coding.edges) + 1
 
     def _groups(self, given: Sequence[int], in_bins: bool) -> tuple[np.ndarray, int]:
+        """Compute `groups`, and record the partition of several columns when it is first needed."""
         columns = (*given, CONTEXT) if self.codebook.is_within else tuple(given)
         if not columns:
             return np.zeros(len(self), dtype=np.int64), 1

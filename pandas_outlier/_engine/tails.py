@@ -24,9 +24,10 @@ _EXCESSES = np.concatenate([[0], np.geomspace(0.3, 100, 24), np.logspace(2, 26, 
 _LOG_EXCESSES = np.log1p(_SHAPES * _EXCESSES)
 # The next value on a discrete scale is ordinary, so ties count in full only four spreads out.
 _PAST_TIES = np.minimum(_EXCESSES / 4, 1)
-# Below the threshold a side is taken as normal. At these shares of the threshold, the score is
-# these shares of its value there.
-_INNER_FRACTIONS, _INNER_SCORES = np.array([[0, 0.33, 0.67], [0, 0.24, 0.57]])
+# Below the threshold, scores are tabulated at these shares of it.
+_INNER_FRACTIONS = np.array([0, 0.33, 0.67])
+# There a side is taken as normal, which gives these shares of the score at the threshold.
+_INNER_SCORES = np.array([0, 0.24, 0.57])
 # The tail is the most extreme row in this many, the usual 5%.
 _ONE_IN = 20
 # In small samples the tail is extended to this many rows, which a shape needs.

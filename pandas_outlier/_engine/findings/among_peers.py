@@ -93,6 +93,7 @@ class AmongPeers:
         is_peer: bool,
         is_flagged: bool,
     ) -> None:
+        """Pair the cell with the peers that the `conditions` selected."""
         self._cell, self._peers, self._is_peer, self._is_flagged = cell, peers, is_peer, is_flagged
         self._conditions = conditions
 

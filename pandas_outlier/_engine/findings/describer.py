@@ -36,7 +36,7 @@ class Describer:
     """
 
     def __init__(self, case: Case, suspects: Mapping[int, np.ndarray]) -> None:
-        """`suspects` gives, by feature, the rows whose cells are masked or blamed."""
+        """Index the case. `suspects` gives, by feature, the rows with masked or blamed cells."""
         self.case, self._suspects = case, suspects
         self.finder = PeerFinder(case.rows.columns, case.reference, case.counted, suspects)
         self._positions = {column.field: j for j, column in enumerate(case.rows.columns)}

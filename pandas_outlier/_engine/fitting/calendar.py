@@ -40,6 +40,7 @@ _MOST_WEEKS = 54
 _MOST_DAYS = 366
 # A column is a part of the date if it equals one in this share of the rows. Some may be wrong.
 _NEARLY_ALL = 0.9
+# This matches labels such as "month", "fiscal_year", "day of the week" and "week_no".
 _CALENDAR_LABEL = re.compile(
     r"(?i)^((iso|fiscal|calendar)[\W_]?)?(year|quarter|month|week|weekday|day|dow|hour)"
     r"([\W_]?(of[\W_]?(the[\W_]?)?[a-z]+|name|num|number|no))?$"

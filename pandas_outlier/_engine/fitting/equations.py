@@ -232,8 +232,8 @@ def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equatio
 
     signs = np.sign(list(powers.values()))
     alone = [j for j, power in powers.items() if np.count_nonzero(signs == power) == 1]
-    tries = [_for_result(cells, powers, j, is_product) for j in alone or list(powers)[:1]]
-    return min(tries, key=inexactness)
+    candidates = [_for_result(cells, powers, j, is_product) for j in alone or list(powers)[:1]]
+    return min(candidates, key=inexactness)
 
 
 def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: bool) -> Equation:
@@ -268,8 +268,8 @@ def _with_constant(cells: Cells, bare: Equation) -> Equation:
         next((each for each in shortened if abs(each - center) <= errors * error), center)
         for errors in _CONSTANT_ERRORS
     )
-    tries = [bare, *(replace(bare, constant=constant) for constant in constants)]
-    return min(tries, key=lambda each: each.violations(cells))
+    candidates = [bare, *(replace(bare, constant=constant) for constant in constants)]
+    return min(candidates, key=lambda each: each.violations(cells))
 
 
 def _half_step(cells: Cells, j: int) -> float:

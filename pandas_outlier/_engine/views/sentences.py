@@ -15,6 +15,7 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.comparisons import condition_text, sentence, statement
 from pandas_outlier._table.field import Field
 
+# This follows a reason that is not significant.
 _WEAK = "This is weak evidence."
 # Longer text is cut off, so that one cell cannot swamp a sentence.
 _LONGEST_QUOTE = 300
