@@ -20,8 +20,7 @@ def in_content_order(columns: Sequence[Column], among: np.ndarray, run: Run) -> 
     def scaled() -> Iterator[np.ndarray]:
         for column in columns:
             run.check()
-            yield np.nan_to_num(
-                fit_arcsinh_scaling(column, among, among)(column.values[among] * 1.0)
-            )
+            values = fit_arcsinh_scaling(column, among, among)(column.values[among] * 1.0)
+            yield np.nan_to_num(values, nan=np.e)  # At 0, it would tie with the median.
 
     return np.flatnonzero(among)[content_order(scaled())]
