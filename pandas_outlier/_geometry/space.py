@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.scaling import Scaling
@@ -90,11 +91,27 @@ class Space:
         part, chosen = copy.copy(self), np.array(columns)
         part.values = self.values[np.ix_(chosen, rows)]
         part.is_category, part.tolerances = self.is_category[chosen], self.tolerances[chosen]
-        part.missing = {
-            i: self.missing[j][rows] for i, j in enumerate(columns) if j in self.missing
-        }
+        part.missing, part.repeats = (
+            {i: by_column[j][rows] for i, j in enumerate(columns) if j in by_column}
+            for by_column in (self.missing, self.repeats)
+        )
         part.groups = None if self.groups is None else self.groups[rows]
         return part
+
+    def centered_in_groups(self, reference: np.ndarray) -> "Space":
+        """Return a space without context, whose numbers are offsets from their group's median.
+
+        The medians are those of the `reference` rows. A group that has none is not moved.
+        """
+        if self.groups is None:
+            return self
+        pooled = copy.copy(self)
+        pooled.values, pooled.groups = self.values.copy(), None
+        for j in np.flatnonzero(~self.is_category).tolist():
+            values = pd.Series(self.values[j]).mask(self.missing.get(j, np.isnan(self.values[j])))
+            medians = values.iloc[reference].groupby(self.groups[reference]).median()
+            pooled.values[j] = (values - medians.reindex(self.groups).fillna(0).array).fillna(0)
+        return pooled
 
     def tolerance(self, columns: Columns) -> float:
         """Return how far rounding error may have moved a distance in this subspace."""

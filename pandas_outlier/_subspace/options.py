@@ -15,6 +15,7 @@ from pandas_outlier._geometry.space import Metric
 ObjectiveName = Literal["auto", "gap", "size", "coverage"]
 WhoCounts = Literal["all", "normal"]
 SolverName = Literal["cp-sat", "python-constraint"]
+MatchCriterion = Literal["similar", "isolated"]
 Radius = float | Sequence[float] | np.ndarray | None
 Budget = float | Literal["auto"] | None
 

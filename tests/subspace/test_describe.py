@@ -131,7 +131,7 @@ def test_small_context_groups_draw_a_warning_to_bin(people):
 
 
 @pytest.mark.parametrize("options", [{}, {"metric": "l2", "scale": "robust"}, {"objective": "gap"}])
-def test_match_counts_each_new_row_and_the_original_normal_rows(options):
+def test_isolation_counts_each_new_row_and_the_original_normal_rows(options):
     frame, new = tables.two_causes(), tables.two_causes(60, seed=5).drop(columns="bad")
     new.loc[10:30, "d"] += np.linspace(0, 2, 21)
     new.loc[31, "f"] = np.nan
@@ -145,7 +145,7 @@ def test_match_counts_each_new_row_and_the_original_normal_rows(options):
     expected = (np.min(counts, axis=0) < result.k_outlier)[is_new]
     assert 7 < expected.sum() < 30
     with pytest.warns(OutlierWarning, match="missing values in 'f'"):
-        assert result.match(new).tolist() == expected.tolist()
+        assert result.match(new, criterion="isolated").tolist() == expected.tolist()
     assert result.match(new[:0]).tolist() == []
     with pytest.raises(KeyError, match="no column 'd'"):
         result.match(new.drop(columns="d"))
@@ -153,16 +153,14 @@ def test_match_counts_each_new_row_and_the_original_normal_rows(options):
         result.match(new.assign(d="high"))
 
 
-def test_a_new_category_matches_with_a_warning():
+def test_a_new_category_is_isolated_but_not_similar_and_draws_a_warning():
     frame = tables.noise(100, 1).assign(plan=["w", "x", "p", "p", *["q", "r"] * 48])
     with pytest.warns(OutlierWarning, match="restated"):
         result = frame.outliers.describe_subspace("bad")
-    with pytest.warns(OutlierWarning, match="New categories in 'plan'"):
-        assert result.match(pd.DataFrame({"plan": ["q", "new", "p"]})).tolist() == [
-            False,
-            True,
-            True,
-        ]
+    new = pd.DataFrame({"plan": ["q", "new", "p"]})
+    for criterion, matches_new in [("isolated", True), ("similar", False)]:
+        with pytest.warns(OutlierWarning, match="New categories in 'plan'"):
+            assert result.match(new, criterion=criterion).tolist() == [False, matches_new, True]
 
 
 @pytest.mark.filterwarnings("ignore:The outlier label")

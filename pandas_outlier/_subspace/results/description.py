@@ -26,6 +26,7 @@ from pandas_outlier._subspace.description import Description, Status
 from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
 from pandas_outlier._subspace.diagnostics.significance import permutation_test
 from pandas_outlier._subspace.model import FittedSubspaces, fit_subspaces
+from pandas_outlier._subspace.options import MatchCriterion
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.results import gather
 from pandas_outlier._subspace.results.model import SubspaceModel
@@ -282,16 +283,17 @@ class SubspaceDescription:
         """
         return html.page("Why these rows are outliers", self._repr_html_(), path)
 
-    def match(self, other: pd.DataFrame) -> pd.Series:
-        """Which rows of `other` would be explained, each counting itself and the normal rows.
-
-        Any row that is sparse in a subspace matches, in whatever direction it lies. So about
-        the contested share of healthy rows match too.
+    def match(self, other: pd.DataFrame, *, criterion: MatchCriterion | None = None) -> pd.Series:
+        """Return whether each row of `other` fits the description.
 
         Parameters
         ----------
         other : DataFrame
-            Rows with the description's features and context, in any order and dtype.
+            Rows with the features and the context, in any order and dtype.
+        criterion : {"similar", "isolated"}, optional
+            "similar", the default, selects the rows whose `score` is above a cutoff, which
+            leave-one-out cross-validation chooses. "isolated" is the paper's test, and selects
+            every row with few normal neighbors in a subspace, in whatever direction it lies.
 
         Returns
         -------
@@ -304,13 +306,38 @@ class SubspaceDescription:
         ValueError
             If there is no description, or a column is of another kind than it was.
         """
-        return self._model("match").match(other)
+        return self._model("match").match(other, criterion=criterion)
+
+    def score(self, other: pd.DataFrame) -> pd.Series:
+        """Return how much each row of `other` resembles the known outliers, from 0 to 1.
+
+        The score compares a row's distances to its nearest outliers and to its nearest normal rows,
+        in the subspace where that favors the outliers most. It ranks, and is not a probability.
+
+        Parameters
+        ----------
+        other : DataFrame
+            Rows with the features and the context, in any order and dtype.
+
+        Returns
+        -------
+        Series of float
+
+        Raises
+        ------
+        KeyError
+            If `other` lacks a column.
+        ValueError
+            If there is no description, or a column is of another kind than it was.
+        """
+        return self._model("score by").score(other)
 
     @with_passages
     def save(self, path: FilePath, *, secret: Secret = None) -> None:
         """Write a JSON file that `pandas_outlier.load` opens as a SubspaceModel.
 
-        It holds the normal rows, in the chosen columns only. There must be a description.
+        It holds the normal rows and the outliers, in the chosen columns only. There must be a
+        description.
 
         <saving>
         """
