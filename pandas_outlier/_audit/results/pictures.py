@@ -15,7 +15,6 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.comparisons import conditions_text
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import Field
 
 # More dots would only make the file larger. The farthest rows are drawn whatever the sample.
 _MOST_DRAWN = {"suspect": 200, "comparable": 400, "other": 1_200}
@@ -75,13 +74,8 @@ class Illustrator:
             return [own]
         if not against and (suspect.is_category or findings[0].kind == "missing"):
             return self._bars(suspect, findings)
-        masks = self._peer_masks(findings)
-        panel = self._panel(suspect, next(iter(against), None), findings, masks)
-        if panel.against is None or not _can_be_subtracted(panel.suspect, panel.against):
-            return [panel]
-        # One date against another is a bare diagonal. Their distance is set against a third column.
-        third = next((column for column in against if column.kind != "date"), None)
-        return [_as_distance(panel, self._panel(suspect, third, findings, masks).against)]
+        other = next(iter(against), None)
+        return [self._panel(suspect, other, findings, self._peer_masks(findings))]
 
     def _peer_masks(self, findings: Sequence[Finding]) -> dict[str, np.ndarray]:
         """Split the ordinary rows into those that a finding was compared with, and the others."""
@@ -93,14 +87,12 @@ class Illustrator:
 
     def _against_expected(self, suspect: Column, findings: Sequence[Finding]) -> Panel | None:
         """Return a panel of observed against predicted values, or None if none were predicted."""
-        drawn = self._drawn(suspect, findings, {"other": self._is_ordinary & ~suspect.missing})
-        rows = np.concatenate(list(drawn.values()))
+        masks = {"other": self._is_ordinary & ~suspect.missing}
+        rows = np.concatenate(list(self._drawn(suspect, findings, masks).values()))
         if (expected := self._findings.expected(findings[0], findings[0].columns[0], rows)) is None:
             return None
-        values, own = (
-            np.full(len(suspect.values), np.nan),
-            [r for r in findings if not np.isnan(r.expected)],
-        )
+        values = np.full(len(suspect.values), np.nan)
+        own = [r for r in findings if not np.isnan(r.expected)]
         values[rows] = np.where(np.isfinite(expected), expected, np.nan)
         values[[finding.row for finding in own]] = [finding.expected for finding in own]
         field = replace(suspect.field, label=f"expected {show_label(suspect.label)}")
@@ -210,23 +202,6 @@ def _found_and_expected(finding: Finding) -> tuple[str, str, str]:
         right = "" if np.isnan(right) else show_value(cell.field, right, cell.decimals)
     found = finding.unread or show_value(cell.field, cell.value, cell.decimals)
     return show_label(cell.field.label), found, right
-
-
-def _can_be_subtracted(first: Column, second: Column) -> bool:
-    are_alike = (first.field.zone is None) == (second.field.zone is None)
-    return first.kind == second.kind == "date" and are_alike and not first.missing.any()
-
-
-def _as_distance(panel: Panel, against: Column | None) -> Panel:
-    """Return a panel of two dates as the duration from the one that mostly comes first."""
-    own, other = panel.suspect, panel.against
-    assert other is not None
-    origin = other.values + (other.field.offset - own.field.offset)
-    sign = -1 if (own.values < origin).mean() > 0.5 else 1
-    field = Field(" - ".join([show_label(own.label), show_label(other.label)][::sign]), "duration")
-    usual = sign * (panel.usual - origin[: len(panel.labels)])
-    distance = Column(field, sign * (own.values - origin))
-    return replace(panel, suspect=distance, against=against, usual=usual)
 
 
 def _sample(column: Column, mask: np.ndarray, size: int) -> np.ndarray:
