@@ -132,21 +132,12 @@ def _grid(case: Case, time: Column) -> _Grid | None:
 def _ticks(time: Column, is_step: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], Column]]:
     """Return the times on a scale where the steps are even, and a function that converts back.
 
-    Days and months are counted on the local calendar. Shorter steps are counted in elapsed time,
-    unless they are more even on the local clock, as readings at 06:00 and 18:00 are.
+    Days and months are counted on the local calendar, and shorter steps in elapsed time.
     """
     step = np.median(np.diff(time.values)[is_step])
-    if time.kind != "date":
+    if time.kind != "date" or step < (1 - _JITTER) * DAY:
         return time.values, partial(Column, time.field)
     seconds = wall_seconds(time)
-    if step < (1 - _JITTER) * DAY:
-        # These are the numbers of rows that keep the most common phase on either scale.
-        on_the_clock, elapsed = (
-            pd.Series(own % step).value_counts().max() for own in (seconds, time.values)
-        )
-        if step > HOUR and time.field.zone is not None and on_the_clock > elapsed:
-            return seconds, partial(Column, Field(time.label, "date"))
-        return time.values, partial(Column, time.field)
     if np.ptp((seconds + HOUR) % DAY) <= HOUR < np.ptp(seconds % DAY):
         # Midnight in London is 23:00 UTC of the day before in summer, and 00:00 UTC in winter.
         seconds = seconds + HOUR

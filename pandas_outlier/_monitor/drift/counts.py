@@ -5,14 +5,12 @@ import math
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.table_checks.daylight_saving import at_clock_change
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._display.values import quote_value, show_column, show_count
 from pandas_outlier._monitor.drift.backtest import backtest, corrected_evidence
 from pandas_outlier._monitor.drift.batch import Batch
 from pandas_outlier._monitor.drift.periods import Periods
-from pandas_outlier._table.column import Column
-from pandas_outlier._table.field import DAY, HOUR, WEEKDAYS, Field
+from pandas_outlier._table.field import DAY, WEEKDAYS, Field
 
 # A count must be off by this factor to matter, however steady the feed is.
 _LARGE = 1.4
@@ -28,8 +26,6 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
     """
     periods, days = batch.periods, batch.periods.days
     if batch.rows.time is None or not periods.is_dated:
-        return None
-    if _is_an_hour_of_clock_change(batch):
         return None
     # In a sparse feed an empty day is a count of zero, and not a holiday.
     whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
@@ -48,18 +44,6 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
     worst = rows.index[np.nan_to_num(np.abs(np.log1p(rows.array) - np.log1p(usual.array))).argmax()]
     one_day = Periods(days._replace(own=np.array([worst])), batch.is_new & (days.of_rows == worst))
     return _tested(batch, one_day, among, len(rows))
-
-
-def _is_an_hour_of_clock_change(batch: Batch) -> bool:
-    """Return whether the batch is a few hours, of which a change of the clock adds or removes one.
-
-    In a longer batch, one hour is less than the smallest change that is reported.
-    """
-    time = batch.columns[-1].take(batch.is_new & ~batch.columns[-1].missing)
-    if time.kind != "date" or not 0 < np.ptp(time.values) < HOUR / (1 - 1 / _LARGE):
-        return False
-    middle = Column(time.field, np.array([time.values.min() + np.ptp(time.values) / 2]))
-    return bool(at_clock_change(middle, np.zeros(1), max(HOUR, np.ptp(time.values)))[0])
 
 
 def _relative_error(
