@@ -25,7 +25,7 @@ _NEARLY_UNIQUE = 0.9
 _NEARLY_CONSTANT = 0.9
 # With a smaller share of distinct rows, the table lists a few things over and over.
 _LEAST_DISTINCT = 0.3
-# Columns are not independent, so chance may give this many times the calculated number of copies.
+# The words of a text are not independent, so it may repeat this many times as often as calculated.
 _MARGIN = 3
 # However unlikely a copy seems, chance is taken to give this many. So a single copy is no finding.
 _LEAST_EXPECTED = 0.01
@@ -132,35 +132,32 @@ def _evidence(
 def _copies_by_chance(case: Case, columns: list[int], rest: np.ndarray) -> float:
     """Return how many pairs of rows would agree in every column by chance.
 
-    The result is the largest of three estimates:
+    Where chance makes copies, it makes many more near copies, which differ in one column. Each
+    column gives up to two estimates from those, and the largest of all is returned:
 
-    - If the columns were independent, it would be the number of pairs times the product of the
-      probabilities that a pair agrees in each column. A safety margin is added to that.
-    - Where chance makes copies, it makes many more near copies, which differ in one column. Their
-      number times the odds of agreeing in that column estimates the number of full copies.
-    - For a number, about twice as many pairs are one step apart as are equal, however strongly the
+    - The number of near copies times the odds that two rows agree in that column. This assumes that
+      the column is independent of the others.
+    - For a number, half of the near copies that are one step apart. This holds however strongly the
       columns are correlated.
     """
     if len(columns) + bool((rest != rest[0]).any()) < 2:
         return math.inf
     columns = _underived(case, columns, rest)
     keys = row_hashes(case, columns) + rest
-    pairs, all_pairs = equal_pairs(keys), math.comb(len(keys), 2)
-    from_near_copies, if_independent = 0.0, float(all_pairs)
+    pairs, expected = equal_pairs(keys), 0.0
     for column in [*columns, None]:  # None stands for the `rest`, as one more column.
         own, is_filled = rest, np.ones(len(keys), dtype=bool)
         if column is not None:
             own, is_filled = row_hashes(case, [column]), ~case.rows.columns[column].missing
             neighbors = _one_step_apart(case.rows.columns[column], keys - own)
-            from_near_copies = max(from_near_copies, neighbors / 2)
-        if_independent *= (equal_pairs(own) - pairs) / (all_pairs - pairs)
+            expected = max(expected, neighbors / 2)
         # Missing values agree because the column does not apply, which says nothing of chance.
         copied, filled = equal_pairs(keys[is_filled]), math.comb(int(is_filled.sum()), 2)
         agreement = (equal_pairs(own[is_filled]) - copied) / max(1, filled - copied)
         if agreement < _NEARLY_CONSTANT:
             near_copies = equal_pairs(keys - own) - pairs
-            from_near_copies = max(from_near_copies, near_copies * agreement / (1 - agreement))
-    return max(from_near_copies, _MARGIN * if_independent)
+            expected = max(expected, near_copies * agreement / (1 - agreement))
+    return expected
 
 
 def _one_step_apart(column: Column, rest: np.ndarray) -> float:
