@@ -42,7 +42,7 @@ def test_a_feed_that_always_has_errors_only_warns_and_its_file_knows(tmp_path, m
     dirty = load(tmp_path / "baseline.json")
     report = dirty.report(people(400, 1, 12))
     assert (report.verdict, len(report.cells)) == ("warn", 12)
-    assert "than in the baseline's own batches, where 3" in report.summary()
+    assert "than in held-out rows of the history, where 3" in report.summary()
     assert dirty.report(people(400, 1, 60)).verdict == "fail"
 
 

@@ -96,12 +96,7 @@ class Illustrator:
         values[rows] = np.where(np.isfinite(expected), expected, np.nan)
         values[[finding.row for finding in own]] = [finding.expected for finding in own]
         field = replace(suspect.field, label=f"expected {show_label(suspect.label)}")
-        return self._panel(
-            suspect,
-            Column(field, values),
-            findings,
-            {"other": self._is_ordinary & ~suspect.missing},
-        )
+        return self._panel(suspect, Column(field, values), findings, masks)
 
     def _listing(self, findings: Sequence[Finding]) -> Listing:
         """Return the commonest pairs of found and expected values, with their counts."""

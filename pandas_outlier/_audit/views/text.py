@@ -32,9 +32,9 @@ def headline(data: ReportData) -> str:
     )
     found = f"{clear:,} of {among} {verb}." if clear else f"None of the {among} clearly {verb}."
     if data.table_level:
-        whole = f"{show_count(data.table_level, 'finding')} about the table as a whole"
-        found = f"There {'is' if data.table_level == 1 else 'are'} {whole}. {found}"
-    weak = f" Also listed, on weak evidence: the next {count - clear:,}."
+        affect = "affects" if data.table_level == 1 else "affect"
+        found = f"{show_count(data.table_level, 'issue')} {affect} the whole table. {found}"
+    weak = f" The report also lists {show_count(count - clear, 'row')} with only weak evidence."
     return found + weak if clear < count else found
 
 
@@ -110,7 +110,7 @@ def why_the_verdict(data: ReportData) -> str:
     if data.usually_wrong is not None:
         how = "Clearly more" if data.verdict == "fail" else "Not clearly more"
         return (
-            f"{how} rows look wrong than in the baseline's own batches, "
+            f"{how} rows look wrong than in held-out rows of the history, "
             f"where {show_share(data.usually_wrong)} do."
         )
     return _ADVICE[data.verdict]
