@@ -10,7 +10,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.model import Scope
-from pandas_outlier._engine.rows.hidden.candidates import candidate_families
+from pandas_outlier._engine.rows.hidden.candidates import structured_sets
 from pandas_outlier._engine.rows.hidden.isolation import Isolation, Judgement
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
 from pandas_outlier._engine.tails import tempered
@@ -18,6 +18,14 @@ from pandas_outlier._geometry.space import Columns
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.
 _FALSE_POSITIVE_RATE = 0.03
+# Each subspace costs a neighbor search. A hundred columns in small groups give about 500 sets.
+_MOST_RELATED = 500
+# All subspaces of one size are tried only if there are at most this many, for the same reason.
+_MOST_OF_A_SIZE = 200
+# Subspaces of up to so many columns are all tried, if they are few.
+_LARGEST_SMALL = 3
+# The search for parities stops at the size that would take more multiplications than this.
+_PARITY_WORK = 4e10
 # Scores this close are equal but for rounding, and the smaller subspace wins.
 _TIE = 1e-6
 # A task of this size is worth sending to a worker, and short enough to show progress.
@@ -102,7 +110,7 @@ def _best_subspaces(
     search (a maximum-statistic calibration), and at least `-log(0.03)`.
     """
     corrections: dict[Columns, float] = {}
-    for family, correction in candidate_families(isolation, max_features, run):
+    for family, correction in _candidate_families(isolation, max_features, run):
         for subspace in family:
             if not targets.isdisjoint(subspace):
                 corrections[subspace] = min(correction, corrections.get(subspace, correction))
@@ -123,6 +131,25 @@ def _best_subspaces(
         float(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE)), -math.log(_FALSE_POSITIVE_RATE)
     )
     return [subspaces[slot] for slot in best], evidence, threshold
+
+
+def _candidate_families(
+    isolation: Isolation, max_features: int, run: Run
+) -> Iterator[tuple[list[Columns], float]]:
+    """Yield each family of subspaces, with the log of its Bonferroni correction.
+
+    The families are single columns, dependent sets, all pairs and all triples. A family counts as
+    no fewer tests than there are columns.
+    """
+    width = len(isolation.space.values)
+    yield [(j,) for j in range(width)], math.log(width)
+    if max_features < 2 or width < 2:
+        return
+    related = structured_sets(isolation, max_features, _MOST_RELATED, _PARITY_WORK, run)
+    yield related, math.log(max(len(related), width))
+    for size in range(2, min(_LARGEST_SMALL, max_features) + 1):
+        if (count := math.comb(width, size)) <= _MOST_OF_A_SIZE:
+            yield list(combinations(range(width), size)), math.log(max(count, width))
 
 
 def _judge_batch(isolation: Isolation, batch: list[Columns], run: Run) -> list[Judgement]:

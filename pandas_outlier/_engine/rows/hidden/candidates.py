@@ -1,7 +1,7 @@
 """Propose the subspaces in which a row may be an outlier.
 
-A row with ordinary values can be isolated only in columns that depend on each other, so dependent
-sets are sought first. All small subspaces are added where there are few of them.
+A row with ordinary values can be isolated only in columns that depend on each other, so these
+are the sets that are pairwise dependent, and those with an XOR-like interaction.
 """
 
 import math
@@ -15,12 +15,6 @@ from pandas_outlier._engine.partition import DECIMALS, FLOATS_AT_ONCE
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._geometry.space import Columns
 
-# Each subspace costs a neighbor search. A hundred columns in small groups give about 500 sets.
-_MOST_RELATED = 500
-# All subspaces of one size are tried only if there are at most this many, for the same reason.
-_MOST_OF_A_SIZE = 200
-# Subspaces of up to so many columns are all tried, if they are few.
-_LARGEST_SMALL = 3
 # A column is combined with this many of its strongest partners, since subsets multiply quickly.
 _PARTNERS = 4
 # A connected component of at most this many columns has few enough subsets to try them all.
@@ -37,33 +31,12 @@ _BINS_IF_WIDE = 3
 _LINK_CHANCE = 0.01
 # Scores are computed in float32. Rounding them settles ties alike in any order of rows.
 _SCORE_DECIMALS = 3
-# The search for parities stops at the size that would take more multiplications than this.
-_PARITY_WORK = 4e10
-# It seeks sets of up to this many columns, since the number of sets explodes with their size.
+# Parity sets have up to this many columns, since the number of sets explodes with their size.
 _LARGEST_PARITY = 5
 # Only this many of the strongest are kept, since each costs a neighbor search.
 _MOST_PARITIES = 60
 # A column with fewer rows on one side has products that a few rows drive.
 _LEAST_SIDE = 0.15
-
-
-def candidate_families(
-    isolation: Isolation, max_features: int, run: Run
-) -> Iterator[tuple[list[Columns], float]]:
-    """Yield each family of subspaces, with the log of its Bonferroni correction.
-
-    The families are single columns, dependent sets, all pairs and all triples. A family counts as
-    no fewer tests than there are columns.
-    """
-    width = len(isolation.space.values)
-    yield [(j,) for j in range(width)], math.log(width)
-    if max_features < 2 or width < 2:
-        return
-    related = structured_sets(isolation, max_features, _MOST_RELATED, _PARITY_WORK, run)
-    yield related, math.log(max(len(related), width))
-    for size in range(2, min(_LARGEST_SMALL, max_features) + 1):
-        if (count := math.comb(width, size)) <= _MOST_OF_A_SIZE:
-            yield list(combinations(range(width), size)), math.log(max(count, width))
 
 
 def structured_sets(
