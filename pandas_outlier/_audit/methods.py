@@ -51,12 +51,12 @@ class AuditMethods:
         Parameters
         ----------
         top : int or float, optional
-            So many rows, or a share below 1. By default, every row with clear evidence.
+            The number of rows, or a share below 1. By default, every row with clear evidence.
         look_for : {"values", "rows"}, default "values"
-            Cells that do not fit their row, such as typing slips and wrong units; or rows that
+            Cells that do not fit their row, such as typing errors and wrong units; or rows that
             are far from the bulk.
         n_reasons : int, default 1
-            At most so many lines for a row.
+            The largest number of lines for a row.
         <review>
         <comparing>
         <shared>
@@ -118,8 +118,8 @@ class AuditMethods:
     ) -> Report:
         """Audit the table: its issues and their fixes, also as a page or a workbook to send.
 
-        It reports what `explain` says of the flagged rows. Without `outlier_col` it reports what
-        `find` does, and `top` is then as there.
+        It reports what `explain` says of the flagged rows, and groups them into a few types.
+        Without `outlier_col` it reports what `find` does, and `top` is then as there.
 
         Parameters
         ----------
@@ -128,11 +128,11 @@ class AuditMethods:
         look_for : {"values", "rows"}, default "values"
             Without labels, as in `find`.
         n_reasons : int, optional
-            At most so many reasons for a row. By default 3 with labels, and 1 without.
+            The largest number of reasons for a row. By default 3 with labels, and 1 without.
         <review>
         <stated>
         max_features : int, default 5
-            At most so many columns in a hidden subspace.
+            The largest number of columns in a hidden subspace.
         <comparing>
         <shared>
 

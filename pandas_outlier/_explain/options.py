@@ -10,6 +10,8 @@ ReasonLayout = Literal["rows", "long", "wide"]
 
 @dataclass(frozen=True)
 class ExplainOptions:
+    """The keywords that choose the form of the result."""
+
     layout: ReasonLayout
     n_reasons: int
 

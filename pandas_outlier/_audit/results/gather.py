@@ -153,8 +153,8 @@ def _readings(judged: Judged) -> Readings:
     read |= {column.label: column.take(own) for column in rows.columns}
     examined = {*read, *judged.also_used} - set(judged.unread)
     unexamined = [label for label in Names(frame).labels if label not in examined]
-    codes = [column.label for column in rows.identifiers if column.label in examined]
-    return Readings(frame.copy(), read, codes, unexamined, judged.ignored)
+    identifiers = [column.label for column in rows.identifiers if column.label in examined]
+    return Readings(frame.copy(), read, identifiers, unexamined, judged.ignored)
 
 
 def _positions(judged: Judged) -> list[int]:

@@ -219,6 +219,6 @@ class Report:
 
     @cached_property
     def _redacted(self) -> ReportData:
-        """The facts for the page and the workbook, which quote no excluded column."""
+        """The data for the page and the workbook, which quotes no excluded column."""
         issues = [self._redactor.issue(issue) for issue in self._data.issues]
         return replace(self._data, issues=issues, fixes=self._redactor.fixes(self._data.fixes))

@@ -1,4 +1,9 @@
-"""How isolated rows are from the normal rows, and how surprising that is."""
+"""Score how isolated rows are in a subspace, by the distance to their nearest reference rows.
+
+This is the k-nearest-neighbor outlier score (Angiulli and Pizzuti 2002): the mean Euclidean
+distance to the k nearest reference rows, in standardized columns whose long tails are compressed.
+It becomes a p-value by its rank among the scores of reference rows, each left out in turn.
+"""
 
 from typing import NamedTuple
 
@@ -15,26 +20,36 @@ from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._table.column import context_codes
 
-# So many neighbors are sought, but no more than one for every four rows.
-_NEIGHBORS, _ROWS_PER_NEIGHBOR = 5, 4
-# Neighbors are sought among so many normal rows. So many of those show what is usual.
-SAMPLED_ROWS, _PROBES = 5_000, 1_500
-# In standard deviations: a different category, and the least distance that means anything.
-_MISMATCH, _RESOLUTION = 3.0, 0.02
-# A meeting of levels is sparse if chance would fill it with fewer than twice the neighbors sought.
+# Five neighbors are enough that one stray reference row cannot hide an outlier.
+_NEIGHBORS = 5
+# A small table gets one neighbor for this many rows, or the neighborhoods would not be local.
+_ROWS_PER_NEIGHBOR = 4
+# Neighbors are sought among this many reference rows, since each subspace needs a new search.
+SAMPLED_ROWS = 5_000
+# This many of those, the probes, are scored themselves. That is enough for a 97th percentile.
+_PROBES = 1_500
+# A different category counts as this many standard deviations, as a clearly different number does.
+_MISMATCH = 3.0
+# Distances below this many standard deviations mean nothing. Tied rows would otherwise give 0.
+_RESOLUTION = 0.02
+# A combination of levels is sparse if chance would give it fewer rows than this many times k.
 _SPARSE = 2
 
 
 class Judgement(NamedTuple):
-    """One subspace. Surprise is minus the log of the chance that a normal row is as isolated."""
+    """The scores of the asked rows in one subspace."""
 
-    strength: np.ndarray  # How many times more isolated than 95% of the normal rows.
-    neg_log_p: np.ndarray
-    normal_neg_log_p: np.ndarray  # Of the probes: normal rows judged as if they were outliers.
+    strength: np.ndarray  # Each row's isolation, divided by the 95th percentile of the probes'.
+    neg_log_p: np.ndarray  # Here p is the probability that a reference row is as isolated.
+    normal_neg_log_p: np.ndarray  # The same for the probes, each scored as if it had been asked.
 
 
 class Isolation:
-    """Its rows are a sample of the reference rows, the rest of those, and the asked ones."""
+    """Hold the scaled columns once, to score some asked rows in many subspaces.
+
+    The rows of `space` are, in order: a sample of the reference rows, the other reference rows,
+    and the asked rows. An asked row may be a reference row too.
+    """
 
     def __init__(
         self,
@@ -46,7 +61,11 @@ class Isolation:
         run: Run,
         probes: int = _PROBES,
     ) -> None:
-        """The `known` rows set the unit of a column in which the reference rows are constant."""
+        """Scale the features by the `reference` rows, and sample those in an order of content.
+
+        `reference` and `known` are masks, and `asked` has positions. The `known` rows set the unit
+        of a column in which the reference rows are constant.
+        """
         scalings = []
         for column in rows.features:
             run.check()
@@ -73,7 +92,11 @@ class Isolation:
         on_all_rows: bool = False,
         among: np.ndarray | slice = slice(None),
     ) -> Judgement:
-        """`among` picks some of the asked rows."""
+        """Return the scores in the subspace `columns`, for the asked rows that `among` selects.
+
+        Neighbors are sought in the sample, or with `on_all_rows` among all reference rows. Where a
+        row's combination of levels is sparse, p is at least `1 / (n + 1)` for n reference rows.
+        """
         reference, asked = self.normal_count if on_all_rows else self.sampled, self.asked[among]
         k = min(_NEIGHBORS, max(1, reference // _ROWS_PER_NEIGHBOR))
         space = self.space.excerpt(columns, np.append(np.arange(reference), asked))
@@ -97,7 +120,10 @@ class Isolation:
 
     @staticmethod
     def _expected_alike(space: Space, reference: int, rows: np.ndarray) -> np.ndarray:
-        """How many reference rows would share each row's levels, were the columns unrelated."""
+        """Return how many reference rows would share each row's levels under independence.
+
+        A missing number counts as a level. The result is infinite in a subspace without levels.
+        """
         levels = [space.values[j] for j in np.flatnonzero(space.is_category)]
         expected = np.full(len(rows), reference if levels or space.missing else np.inf, dtype=float)
         for codes in [*levels, *space.missing.values()]:
@@ -107,7 +133,7 @@ class Isolation:
         return expected
 
     def is_in_a_hole(self, row: int, j: int) -> bool:
-        """Whether an asked row lies amid the others. Tails and levels have checks of their own."""
+        """Return whether an asked row's number in column j lies in the middle 90% of the sample."""
         own, values = self.asked[row], self.space.values[j]
         if self.space.is_category[j] or (j in self.space.missing and self.space.missing[j][own]):
             return False
