@@ -46,17 +46,21 @@ class ExplainMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """What is odd about each flagged row.
+        """Say what is most unusual about each flagged row, compared with the normal rows.
+
+        Every cell is scored against its column. A cell that lies beyond the normal rows by half of
+        their range is always named. Broken relations between columns, and rare combinations of
+        ordinary values, are found too.
 
         Parameters
         ----------
         <flagging>
-        layout : {"rows", "long"}, default "rows"
-            A line for each flagged row, or for each of its reasons.
+        layout : {"rows", "long", "wide"}, default "rows"
+            A line for each flagged row, a line for each of its reasons, or a score for each cell.
         n_reasons : int, default 3
-            With "long", at most so many lines for a row.
+            With "long", the largest number of lines for a row.
         max_features : int, default 5
-            At most so many columns in `features`, or in a hidden subspace.
+            The largest number of columns in `features`, or in a hidden subspace.
         <comparing>
         <shared>
 
@@ -64,9 +68,12 @@ class ExplainMethods:
         -------
         DataFrame
             With "rows": `features` lists the columns in which the row stands out most, and is
-            empty without a clear reason. `strength` is how many times more isolated it is there
-            than 95% of the normal rows, or 1 without features. `reason` is a sentence.
+            empty if the row is no more unusual than about 95% of the normal rows. `strength` is
+            the row's evidence (-log p) as a multiple of the evidence at that 95th percentile, or 1
+            without features. `reason` is a sentence.
             With "long", the table of reasons that `find` returns.
+            With "wide", a column for each feature. A score is about 3 where one normal value in
+            twenty is as unusual, and keeps growing beyond the normal range.
 
         <raises>
 
@@ -74,7 +81,7 @@ class ExplainMethods:
         --------
         >>> from sklearn.datasets import load_iris
         >>> flowers = load_iris(as_frame=True).frame.iloc[:51]
-        >>> flowers.outliers.explain("target").reason.item()
+        >>> flowers.outliers.explain("target", max_features=1).reason.item()
         'petal length (cm) is 4.7; normal rows have 1 to 1.9 (n=50).'
         """
         return explain(

@@ -44,9 +44,9 @@ class Explanation:
 def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Explanation:
     """Return what is most unusual about each asked row, compared with the reference rows.
 
-    In the scores, a cell that a leading relation blames counts at least as much as a value at the
-    end of the reference range. So it ranks above ordinary cells, and below those beyond it. The
-    relation's other cells count as much where nothing else sets the row apart.
+    In the scores, the cell that a leading relation blames and its most telling partner count at
+    least as much as a value at the end of the reference range. So they rank above ordinary cells,
+    and a relation of many columns does not bury the row's most extreme value.
     """
     scope = engine.scope
     targets = [j for j in scope.targets if j < len(case.rows.features)]
@@ -66,7 +66,7 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
         stands = is_gross[i] or len(findings[0].columns) == 1
         reasons.append(_reason(findings, plain if stands else [], outside, scope.max_features))
         if findings[0].is_clear and findings[0] in found:
-            slots = np.isin(targets, findings[0].columns[: 1 if plain[0].is_clear else None])
+            slots = np.isin(targets, findings[0].columns[:2])
             scores[i, slots] = scores[i, slots].clip(cells.edge[i])
     row_findings = replace(related, by_row=[reason.findings for reason in reasons])
     return Explanation(reasons, row_findings, targets, scores)

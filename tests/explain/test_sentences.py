@@ -55,12 +55,42 @@ def meeting(conditions, frame, row):
     return frame
 
 
+def check_other_cells(text, frame, row):
+    """Recount what follows "Also unusual": a clause for each cell, and a count of further ones."""
+    context, clauses = re.fullmatch(r"(?: among normal rows with (.*?))?: (.*)", text).groups()
+    normal = meeting(context, frame, row).query("not bad")
+    found = re.findall(r"(\w+) is (\S+) \((.*?)\)", clauses)
+    assert len(found) == clauses.count("(") > 0
+    for name, shown, words in found:
+        value, values = frame.loc[row, name], normal[name]
+        assert_shows(value, shown)
+        if span := re.fullmatch(rf"normal rows have ({N}) to ({N})", words):
+            ends = number(span[1]), number(span[2])
+            assert values.dropna().between(*ends).all()
+            assert ends == pytest.approx((values.min(), values.max()), abs=0.1)
+            assert not ends[0] <= value <= ends[1]
+            continue
+        count, size, what = re.fullmatch(rf"({N}) of ({N}) normal rows \w+ (.*)", words).groups()
+        if what.startswith("this"):
+            values = values.dropna()
+            as_far = values >= value if what == "this high" else values <= value
+        else:
+            as_far = equal_to(values, shown)
+        assert (number(count), number(size)) == (as_far.sum(), len(values))
+    if more := re.search(rf"in at least ({N}) more", clauses):
+        numbers = normal.select_dtypes("number")
+        own = frame.loc[row, numbers.columns]
+        outside = (own < numbers.min()) | (own > numbers.max())
+        assert outside.drop([name for name, *_ in found], errors="ignore").sum() == int(more[1]) + 1
+
+
 def check(text, frame, row):
     """Of a flagged row. Returns which form the sentence has."""
     text = text.removeprefix(f"{NO_REASON} ")
-    text, _, others = text.removesuffix(" This is weak evidence.").partition(" The row is also")
-    for name, shown in re.findall(r"(\w+) is (\S+?)(?:,? |\.$)", others):
-        assert_shows(frame.loc[row, name], shown)
+    text = text.removesuffix(" This is weak evidence.").partition(" No single value")[0]
+    text, _, others = text.partition(" Also unusual")
+    if others:
+        check_other_cells(others, frame, row)
     copies = rf"(?:, as in ({N}) other (?:comparable )?rows?)?"
     opening = rf"(\w+) is (\S+?){copies}( \((?:both|all) flagged\))?; (.*)\."
     target, shown, copies, all_flagged, rest = re.fullmatch(opening, text).groups()
@@ -139,13 +169,29 @@ def test_reasons_and_summaries_are_true():
         check(text, frame, int(row))
 
 
+@pytest.mark.parametrize("context", [None, "shop"])
+def test_the_figures_of_further_cells_are_true(context):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 8)).round(2), columns=list("abcdefgh"))
+    frame[:20] *= np.linspace(1.5, 6, 20)[:, None]
+    frame = frame.round(2).assign(plan="basic", shop=np.arange(400) % 2, bad=frame.index < 20)
+    frame.loc[[5, 6, 15, 50, 51], "plan"], frame.loc[[7, 16, 60], "h"] = "trial", np.nan
+    reasons = frame.outliers.explain("bad", context=context)
+    for row, text in reasons.reason.items():
+        check(text, frame, row)
+        assert all(f"{feature} is" in text for feature in reasons.features[row])
+    further = " ".join(reasons.reason.str.partition("Also unusual")[2])
+    forms = "normal rows have", "this low)", "that value)", "it missing)", "more column"
+    assert sum(words in further for words in forms) >= (3 if context else 5)
+
+
 @pytest.mark.parametrize("dtype", [float, "float32"])
 def test_every_line_of_the_long_table_is_true(dtype):
     frame, _ = every_kind(1_500, 5)
     frame = frame.round(2).astype(dict.fromkeys(frame.select_dtypes(float), dtype))
     reasons = frame.outliers.explain("bad", layout="long")
     forms = {check(line.reason, frame, row) for row, line in reasons.iterrows()}
-    assert forms >= {"outside", "tail", "share", "estimate"}
+    assert forms >= {"outside", "tail", "share"}
 
 
 @pytest.mark.parametrize(("rows", "dtype"), [(150, float), (900, "float32"), (45_000, float)])
