@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 _WORDS = {"unexplained": "outlier, not explained here", "explained": "outlier, explained"}
 # Up to so many features, every pair gets a panel. Beyond, every feature gets a strip.
 _MOST_PAIRED = 3
+# Tick labels with more characters would overprint in a small panel, and are slanted.
+_LONGEST_UPRIGHT = 4
 
 
 def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:
@@ -83,6 +85,10 @@ def _scatter(ax: "Axes", picture: SubspacePicture, features: Sequence[int]) -> N
     y = _positions(ax.yaxis, picture, features[1]) if len(features) == 2 else _lanes(ax, picture)
     for role, rows, legend in _roles(picture):
         ax.scatter(x[rows], y[rows], label=legend, rasterized=True, **canvas.MARKS[role])
+    labels = ax.get_xticklabels()
+    if max(len(label.get_text()) for label in labels) > _LONGEST_UPRIGHT:
+        for label in labels:
+            label.set(rotation=35, ha="right", rotation_mode="anchor")
 
 
 def _positions(axis: Any, picture: SubspacePicture, feature: int) -> np.ndarray:
