@@ -19,7 +19,7 @@ from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.twins import find_twins
 
 # With fewer outliers, the budget with the best F1 fits their noise, and does worse on new rows.
-_OUTLIERS_TO_CHOOSE_A_BUDGET = 20
+MANY_OUTLIERS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ class Problem:
     def chooses_fallback_budget(self) -> bool:
         """Return whether the default objective picks a budget when it falls back on coverage."""
         is_default = self.options.objective == "auto" and self.options.max_contested is None
-        return is_default and len(self.outlier_rows) >= _OUTLIERS_TO_CHOOSE_A_BUDGET
+        return is_default and len(self.outlier_rows) >= MANY_OUTLIERS
 
     @property
     def who_counts(self) -> WhoCounts:

@@ -37,6 +37,7 @@ def test_copies_create_no_description_by_default(kind):
     found = frame.outliers.describe_subspace("bad")
     assert (found.features, found.status) == (["c"], "optimal")
     brute_force.recount(frame, "bad", found)
+    assert ("repeat a reading of c" in found.summary()) == (kind == "duplicated rows")
 
 
 def test_a_named_objective_counts_copies_as_the_paper_does():

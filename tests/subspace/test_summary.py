@@ -1,6 +1,6 @@
+import itertools
 import re
 
-import brute_force
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,23 +20,58 @@ def test_it_leads_with_the_finding_and_its_counts_are_true():
     assert repr(result) == summary
 
 
-def test_coverage_is_frank_about_little_chance_and_each_features_part():
+def test_coverage_is_frank_about_chance_and_about_how_isolated_contested_rows_are():
     frame = tables.off_the_line(300, 4).assign(bad=lambda df: df.index < 12)
     result = frame.outliers.describe_subspace("bad", max_features=2, k_max=2)
     summary, rows = result.summary(), result.to_frame()
     assert f"only {len(result.explained)} of the 12 outliers" in summary
-    assert "That is little" in summary
-    assert 'The strict problem (objective "gap") has no solution' in summary
+    assert "No description of every outlier exists" in summary
     assert "a cutoff, not a separation" in summary
     chance = (rows.neighbors_1[~frame.bad] < result.k_outlier).mean() * 12
     assert f"about {chance:.1f} of 12 random rows" in summary
-    options = {"max_contested": 2, "neighbors": "normal", "k_max": 2}
-    assert result.features == ["b", "d"]
-    for feature, other in ("bd", "db"):
-        without = brute_force.solve(frame, "bad", "coverage", only=(other,), **options) or [0]
-        assert re.search(rf"{feature} adds (\d+)", summary)[1] == str(
-            len(result.explained) - without[0]
-        )
+    frame = pd.DataFrame({"x": [*np.linspace(0, 1, 40), 10, 10.1, 10.2, -20, 73]})
+    result = frame.outliers.describe_subspace(frame.index == 44, max_contested=4, radius=0.3)
+    assert "fewest first: 43, " in result.summary()
+    assert (len(result.contested), result.k_outlier) == (4, 2)
+    assert "test of isolation is met by 1 of them" in result.summary()
+
+
+def test_the_first_five_lines_have_no_jargon_and_their_forecast_holds_on_new_rows():
+    known, new = (tables.noise(2_000, 2, 200, seed) for seed in range(2))
+    for frame in (known, new):
+        frame["b"] += 3 * frame.bad
+    found = known.outliers.describe_subspace("bad")
+    opening = "\n".join(found.summary().splitlines()[:5])
+    assert "Where they are: b " in opening
+    assert not re.search("radius|k_|contested|neighbor|budget", opening)
+    hits, false = map(int, re.search(r"finds (\d+) of.* selects (\d+)", opening).groups())
+    matched = found.match(new)
+    assert (hits, false) == pytest.approx((matched[:200].sum(), matched[200:].sum()), abs=20)
+
+
+def test_an_example_names_a_far_cell_even_outside_the_subspace():
+    frame = tables.shifted(outliers=2)
+    frame.loc[1, "a"] = 500
+    first, second = section(frame.outliers.describe_subspace("bad", max_features=1), "For example")
+    assert re.fullmatch(r"Row 0: c is [^A]*", first)
+    assert re.fullmatch(r"Row 1: c is .* Also, a is 500; .*", second)
+
+
+def test_tick_labels_of_a_long_tailed_column_are_slanted_apart():
+    frame = tables.shifted(300, 3).assign(
+        a=lambda df: np.exp(8 + 3 * df.a), b=lambda df: df.b * 1e4
+    )
+    figure = frame.outliers.describe_subspace("bad", require=["a", "b", "c"]).plot()[0, 0].figure
+    figure.canvas.draw()
+    for ax in figure.axes:
+        low, high = ax.get_xlim()
+        labels = [each for each in ax.get_xticklabels() if low <= each.get_position()[0] <= high]
+        for left, right in itertools.pairwise(labels):
+            room = np.ptp(ax.transData.transform([left.get_position(), right.get_position()])[:, 0])
+            if left.get_rotation():
+                assert room * np.sin(np.radians(left.get_rotation())) > left.get_fontsize()
+            else:
+                assert not left.get_window_extent().overlaps(right.get_window_extent())
 
 
 def test_what_a_search_through_noise_finds_is_put_down_to_chance():
@@ -117,7 +152,7 @@ def test_by_default_one_more_outlier_buys_no_column(seed):
     frame.loc[:29, "bad"] = True
     found = frame.outliers.describe_subspace("bad")
     assert (found.features, found.settings["feature_price"]) == (["b", "d"], 2)
-    assert "once 2 is taken off that count for each column (proved)" in found.summary()
+    assert "(proved). A further column had to explain at least 3 more outliers" in found.summary()
     assert "describe_rules" in found.summary()
 
 
@@ -125,7 +160,7 @@ def test_with_no_gap_the_first_sentence_claims_no_separation():
     frame = pd.DataFrame({"x": [*range(100), 140], "bad": [False] * 100 + [True]})
     first = frame.outliers.describe_subspace("bad", k_normal=3, k_outlier=3).summary()
     first = first.splitlines()[0]
-    assert "no gap between them" in first
+    assert "no clear gap" in first
     assert "apart" not in first
 
 
@@ -169,11 +204,11 @@ def placed_tables():
 @pytest.mark.parametrize(("frame", "words"), list(placed_tables()))
 def test_it_says_where_the_outliers_are_before_any_radius_and_that_recounts(frame, words):
     result = frame.outliers.describe_subspace("bad")
-    (line,) = section(result, "Where they are")
+    line = section(result, "In short")[0]
     assert words in line
     assert result.summary().index(line) < result.summary().index("radius")
     place, outliers, normal = re.fullmatch(
-        r"(.*): (\d+) outliers and (\d+) normal .*", line
+        r"Where they are: ([^;]*), which holds (\d+) outliers and (\d+) normal .*", line
     ).groups()
     held = rows_at(frame, place)
     assert (int(outliers), int(normal)) == ((held & frame.bad).sum(), (held & ~frame.bad).sum())
@@ -214,7 +249,7 @@ def test_a_second_subspace_is_suggested_only_where_there_is_a_second_cause():
     ("row", "value", "reason"),
     [
         (3, 0, r"c, has 1 outlier among the normal rows \(3\)\. describe_subspace"),
-        (50, 40, r"c, has 1 normal row as sparse as the outliers \(50\).*max_contested=1, "),
+        (50, 40, r"c, has 1 normal row with too few neighbors \(50\).*max_contested=1, "),
     ],
 )
 def test_an_empty_list_of_subspaces_names_the_row_in_its_way(row, value, reason):

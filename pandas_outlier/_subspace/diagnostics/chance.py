@@ -10,23 +10,22 @@ from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
 from pandas_outlier._subspace.problem import Problem
 
 
-def explained_by_chance(problem: Problem, description: Description, run: Run) -> float:
-    """Return how many outliers these subspaces would explain if they were random normal rows.
+def isolated_normal_rows(problem: Problem, description: Description, run: Run) -> int:
+    """Return how many normal rows have a count below k_outlier in some subspace.
 
-    This is the share of normal rows whose count is below k_outlier in some subspace, times the
-    number of outliers. It makes no allowance for the search.
+    Their share is the chance that these subspaces explain a random row, with no allowance for the
+    search.
     """
     # Only a contested row can have so few neighbors, since k_outlier <= k_normal.
     solution, rows = description.solution, description.contested
     if solution is None or not len(rows):
-        return 0.0
+        return 0
     k_outlier = solution.k_outlier
     counts = [
         NeighborCounter(problem, description.geometry, subspace, k_outlier, run).capped(rows)
         for subspace in solution.subspaces
     ]
-    share = (np.min(counts, axis=0) < k_outlier).sum() / problem.normal_count
-    return float(share * len(problem.outlier_rows))
+    return int((np.min(counts, axis=0) < k_outlier).sum())
 
 
 def explained_by_searching(problem: Problem, description: Description) -> int:

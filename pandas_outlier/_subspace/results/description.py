@@ -491,9 +491,9 @@ class SubspaceDescription:
     @cached_property
     def _summary(self) -> Summary:
         with Run(None, self._effort.n_jobs) as run:
-            return summarize(
-                gather.gather_view_data(self._problem, self._description, self._table, run)
-            )
+            problem, description = self._problem, self._description
+            data = gather.gather_view_data(problem, description, self._fitted, self._table, run)
+            return summarize(data)
 
     @cached_property
     def _pictures(self) -> list[SubspacePicture]:

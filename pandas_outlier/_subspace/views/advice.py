@@ -29,7 +29,7 @@ def why_empty(miss: NearMiss | None) -> str:
         reasons.append(f"{count} among the normal rows ({rows(miss.unexplained)})")
     if miss.contested:
         count = show_count(len(miss.contested), "normal row")
-        reasons.append(f"{count} as sparse as the outliers ({rows(miss.contested)})")
+        reasons.append(f"{count} with too few neighbors ({rows(miss.contested)})")
     if not miss.unexplained:
         keywords = [f"max_contested={len(miss.contested)}"] if miss.contested else []
         keywords += ['neighbors="normal"'] if miss.who_counts == "all" else []
@@ -81,23 +81,12 @@ def advice(data: DescriptionData) -> Iterator[str]:
     if not data.subspaces:
         yield from _ways_to_a_description(data)
     yield from _tried_settings(data)
-    if data.outliers == 1:
-        return
-    if data.explained < len(data.unexplained) + len(data.contested) or _bounds_do_better(data):
-        yield (
-            "df.outliers.describe_rules(...) finds what outliers share even where they lie among "
-            "the normal rows, and gives a filter for pandas or SQL."
-        )
+    if data.outliers > 1 and (data.unexplained or data.contested):
+        yield "df.outliers.describe_rules(...) gives what outliers share as a pandas or SQL filter."
+    if data.has_few_outliers:
+        yield "df.outliers.find_similar(...) ranks the other rows by likeness in all the columns."
     if data.unexplained:
         yield "df.outliers.explain(...) looks for each unexplained outlier's own cause."
-
-
-def _bounds_do_better(data: DescriptionData) -> bool:
-    return any(
-        place.outliers > data.explained and place.normal <= len(data.contested)
-        for subspace in data.subspaces
-        for place in subspace.places
-    )
 
 
 def _ways_to_a_description(data: DescriptionData) -> Iterator[str]:

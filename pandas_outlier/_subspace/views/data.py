@@ -7,7 +7,9 @@ import numpy as np
 
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._subspace.description import Description
+from pandas_outlier._subspace.model import Validation
 from pandas_outlier._subspace.options import SubspaceOptions, WhoCounts
+from pandas_outlier._subspace.problem import MANY_OUTLIERS
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conditions import Conditions
 
@@ -57,8 +59,7 @@ class SubspaceData:
     radius: float
     margin: float
     explained: int
-    gains: list[int]  # By feature, where the objective is "coverage".
-    examples: list[tuple[Hashable, Comparison]]
+    examples: list[tuple[Hashable, list[Comparison]]]
     places: list[Place]
 
 
@@ -74,9 +75,11 @@ class DescriptionData:
     unexplained: list[Hashable]
     contested: list[Hashable]
     subspaces: list[SubspaceData]
-    by_chance: float  # Outliers explained by chance in these subspaces,
-    by_searching: int  # and in the luckiest ones.
-    comes_easily: bool
+    validation: Validation | None  # It is None without a description.
+    isolated_normal: int  # So many normal rows have as low a count as an explained outlier may.
+    by_searching: int  # The luckiest subspaces would explain so many random rows.
+    comes_easily: bool  # There are so many subspaces that some would single out any rows.
+    repeated: list[Hashable]  # In these features, normal rows repeat their readings.
     skewed: list[Hashable]
     copies: list[Hashable]  # Unexplained outliers that equal a normal row.
     small_groups: bool
@@ -87,8 +90,8 @@ class DescriptionData:
         return len(self.description.explained)
 
     @property
-    def is_little(self) -> bool:
-        return self.explained < self.outliers / 2
+    def has_few_outliers(self) -> bool:
+        return self.outliers < MANY_OUTLIERS
 
 
 @dataclass(frozen=True)
