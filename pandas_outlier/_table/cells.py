@@ -28,8 +28,8 @@ UNREADABLE = (ArithmeticError, NotImplementedError, TypeError, ValueError)
 
 _UNREADABLE = "Left out {}: the cells could not be read. Convert them to numbers, dates or text."
 _UNUSABLE = (
-    "Left out {}: the cells hold lists, dicts or complex numbers. To use them, split them into "
-    "columns with one number or text in each cell."
+    "Left out {}: the cells hold lists, dicts or complex numbers. Flatten them into columns with "
+    "one number or text in each cell to use them."
 )
 _INFINITE = (
     "Infinite values in {} are treated as missing. To use them, clip them to a finite value."

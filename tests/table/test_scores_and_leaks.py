@@ -29,7 +29,7 @@ def test_a_score_may_run_downward(answer):
     "score", [DOWNWARD, LocalOutlierFactor().fit(VALUES).negative_outlier_factor_]
 )
 def test_a_detectors_score_beside_its_flag_is_named(answer, score):
-    with pytest.warns(OutlierWarning, match="One cutoff on 's' tells.*ignore="):
+    with pytest.warns(OutlierWarning, match="One cutoff on 's' separates.*ignore="):
         answer(CLEAN.assign(s=score))
 
 
