@@ -27,6 +27,7 @@ from pandas_outlier._common.options import Effort
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._table.clustered_rows import ClusteredRows
+from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 
@@ -63,37 +64,32 @@ def selectfeatures(
         n_out = min(_DEFAULT_N_OUT, covariates)
         if options.n_out is not None:
             n_out = arguments.whole("n_out", options.n_out, 1, covariates)
-        by_cluster = heuristics.with_one_slot_for_multiples(
-            _rank(clustered, options, run),
-            clustered.clustering,
-            options.heuristic != "least_variance",
-            run,
-        )
+        by_cluster = _rank(clustered, options, n_out, run)
         fitted = with_score_statistics(clustered.fitted, clustered.clustering, run)
-    rankings = [by_cluster[cluster] for cluster in clustered.fitted.stand_in]
-    chosen = np.array([ranking.order[:n_out] for ranking in rankings])
-    scores = np.array([ranking.scores[ranking.order[:n_out]] for ranking in rankings])
-    _warn_of_idle_features(clustered, options, chosen, scores)
+    rankings = [by_cluster[cluster] for cluster in fitted.stand_in]
+    chosen = np.array([ranking.features for ranking in rankings])
+    _warn_of_idle_features(clustered, options, chosen, np.array([r.scores for r in rankings]))
     selected = replace(clustered, fitted=fitted).select(chosen.tolist())
-    unseparated = frozenset(c for c, ranking in by_cluster.items() if ranking.is_unseparated)
-    return FeatureSelection(selected, clustered.rows, options.heuristic, scores, unseparated)
+    return FeatureSelection(selected, clustered.rows, options.heuristic, rankings)
 
 
 def _rank(
-    clustered: Clustered, options: SelectionOptions, run: Run
+    clustered: Clustered, options: SelectionOptions, n_out: int, run: Run
 ) -> dict[int, heuristics.Ranking]:
+    """Return the features of each cluster that has more than one row, by the chosen heuristic."""
     clustering = clustered.clustering
     if options.heuristic == "pred_outlier":
-        return heuristics.pred_outlier(clustering, clustered.rows.scores, options.seed, run)
+        return heuristics.pred_outlier(clustering, clustered.rows.scores, n_out, options.seed, run)
     if options.heuristic == "least_variance":
-        return heuristics.least_variance(clustering, options.skip_constant, run)
-    if len(clustering.members) < 2:
+        return heuristics.least_variance(clustering, options.skip_constant, n_out, run)
+    if len(clustering.members) < 2 and NOISE not in clustering.codes:
         raise ValueError(
             f"There is only one cluster in {clustered.rows.membership.column.label!r}, so "
             '"discriminating" has nothing to tell it from. '
             'Use heuristic="pred_outlier" or "least_variance".'
         )
-    return heuristics.discriminating(clustering, options.seed, run)
+    clusters = clustering.non_singletons
+    return heuristics.discriminating(clustering, clusters, n_out, options.seed, run)
 
 
 def _warn_of_idle_features(

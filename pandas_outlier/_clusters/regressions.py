@@ -1,131 +1,180 @@
-"""The two L1 regressions. `terms` are standardized, as (terms, rows)."""
+"""Build the design matrices of the note's two L1 regressions, and fit them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
+import pandas as pd
 
-from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._clusters.clustering import Clustering, day_around
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import mean_and_sd, present
 from pandas_outlier._geometry.scaling import Scaling
 
-# The Lasso's penalty, as a share of the smallest one that would leave no weight at all.
-_LASSO_PENALTY = 0.02
+# How a numeric column enters a regression. "values" and "ranks" give one term. "bent ranks" and
+# "bent values" add the distance from the cluster's center, which lets an effect be V-shaped.
+Encoding = Literal["values", "ranks", "bent ranks", "bent values"]
 
-
+# Rarer levels of a category share one indicator, to bound the memory.
 _MOST_INDICATORS = 30
+# The logistic penalties, as shares of the smallest one that would leave no weight at all.
+_PENALTY_PATH = (0.5, 0.25, 0.1, 0.03, 0.01)
+# This many terms may enter the working set at once. Few of them will get a weight.
+_ENTERING = 20
+# The Lasso's least penalty, as a share of the smallest one that would leave no weight at all.
+_LASSO_PENALTY = 0.02
 
 
 @dataclass(frozen=True)
 class Design:
-    """A covariate may own several terms: a category's indicators, or a mark for missing values."""
+    """Hold a design matrix. A covariate may own several terms, such as a category's indicators."""
 
-    terms: np.ndarray  # (terms, rows), each of mean 0 and variance 1.
-    owner: np.ndarray
-    is_indicator: np.ndarray
+    terms: np.ndarray  # The shape is (terms, rows). Each term has mean 0 and variance 1.
+    owner: np.ndarray  # The covariate that each term belongs to.
     covariates: int
 
-    def weight_by_covariate(self, weights: np.ndarray) -> np.ndarray:
-        """A number's weights add up. Indicators count by the spread of their joint effect."""
-        plain = ~self.is_indicator
-        total = np.bincount(self.owner[plain], np.abs(weights[plain]), self.covariates)
-        total = total.astype(float)
-        for j in np.unique(self.owner[self.is_indicator]):
-            own = self.is_indicator & (self.owner == j)
-            total[j] += (weights[own] @ self.terms[own]).std()
+    def effect(self, weights: np.ndarray, j: int) -> np.ndarray:
+        """Return what the terms of covariate j add to each row's prediction."""
+        return weights[self.owner == j] @ self.terms[self.owner == j]
+
+    def importance(self, weights: np.ndarray) -> np.ndarray:
+        """Return the standard deviation of each covariate's effect: `|weight|` for one term."""
+        total = np.zeros(self.covariates)
+        for j in np.unique(self.owner[weights != 0]):
+            total[j] = self.effect(weights, j).std()
         return total
 
     def evidence(self, target: np.ndarray) -> np.ndarray:
-        """Each covariate's strongest correlation with the target, on its own."""
-        centered = target - target.mean()
-        correlation = np.abs(self.terms @ centered) / (len(target) * (centered.std() or 1))
+        """Return the largest absolute correlation of each covariate's terms with the target."""
         evidence = np.zeros(self.covariates)
-        np.maximum.at(evidence, self.owner, correlation)
+        np.maximum.at(evidence, self.owner, np.abs(self.terms @ z_scores(target)) / len(target))
         return evidence
 
 
-def build_design(clustering: Clustering, rows: np.ndarray, around: slice | None) -> Design:
-    """With `around`, a number also gets a term for its distance from the mean of those rows."""
-    terms, owner, is_indicator = [], [], []
+def z_scores(values: np.ndarray) -> np.ndarray:
+    """Return the values with mean 0 and variance 1. Missing or constant values become 0."""
+    mean, sd = mean_and_sd(present(values))
+    return np.nan_to_num(Scaling(mean, sd)(values)) if sd else np.zeros(len(values))
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    return pd.Series(values).rank().to_numpy()
+
+
+def has_long_tail(values: np.ndarray) -> bool:
+    """Return whether the most extreme 1% of the values hold over half of the variance."""
+    squares = np.sort(z_scores(values) ** 2)
+    return bool(squares[len(squares) * 99 // 100 :].sum() > squares.sum() / 2)
+
+
+def build_design(
+    clustering: Clustering, rows: np.ndarray, inside: int, encoding: Encoding
+) -> Design:
+    """Return the design matrix of these rows, of which the first `inside` are in the cluster.
+
+    Terms are standardized on these rows. On the whole table's scale, one huge value in another
+    cluster would flatten them. Constant terms are left out.
+    """
+    terms, owner = [], []
     for j in range(len(clustering.columns)):
-        for term, indicator in _terms(clustering, j, rows, around):
-            mean, spread = mean_and_sd(term.astype(float))
-            if spread > 0:
-                terms.append((term - mean) / spread)
+        for term in map(z_scores, _terms(clustering, j, rows, inside, encoding)):
+            if term.any():
+                terms.append(term)
                 owner.append(j)
-                is_indicator.append(indicator)
-    return Design(
-        np.array(terms).reshape(len(terms), len(rows)),
-        np.array(owner, dtype=int),
-        np.array(is_indicator, dtype=bool),
-        len(clustering.columns),
-    )
+    matrix = np.array(terms).reshape(len(terms), len(rows))
+    return Design(matrix, np.array(owner, dtype=int), len(clustering.columns))
 
 
 def _terms(
-    clustering: Clustering, j: int, rows: np.ndarray, around: slice | None
-) -> Iterator[tuple[np.ndarray, bool]]:
-    column = clustering.columns[j]
+    clustering: Clustering, j: int, rows: np.ndarray, inside: int, encoding: Encoding
+) -> Iterator[np.ndarray]:
+    """Yield the terms of covariate j, not yet standardized.
+
+    A category is one-hot encoded. A missing number is put at the mean, and gets an indicator. A
+    time of day is unwrapped around the cluster, and is always bent, since a circle has no high
+    end. With "bent values", a long-tailed column also gets its ranks, since its few huge values
+    hide how the others vary.
+    """
+    column, length = clustering.columns[j], clustering.day_lengths[j]
     values = column.values[rows]
     if column.is_category:
         levels, counts = np.unique(values, return_counts=True)
         common = levels[np.argsort(-counts, kind="stable")[:_MOST_INDICATORS]]
-        yield from ((values == level, True) for level in common)
-        if len(levels) > len(common):
-            yield ~np.isin(values, common), True
+        yield from (1.0 * (values == level) for level in common)
+        yield 1.0 * ~np.isin(values, common)
         return
-    missing = np.isnan(values)
-    if missing.all():
-        return
-    # On these rows' own scale: on the table's, one huge row elsewhere would flatten them.
-    mean, sd = mean_and_sd(present(values))
-    values = Scaling(mean, sd)(values) if sd else np.zeros(len(values))
-    if missing.any():
-        yield missing, True
-        values[missing] = values[~missing].mean()
-    yield values, False
-    if around is not None:
-        # Rounded, since two values held equally often are equally far from their mean.
-        yield np.abs(values - values[around].mean()).round(9), False
+    yield 1.0 * np.isnan(values)
+    values = day_around(values[:inside], length).unwrap(values)
+    if encoding == "bent values" and has_long_tail(values):
+        yield ranks(values)
+    yield (scaled := z_scores(ranks(values) if "ranks" in encoding else values))
+    if "bent" in encoding or length:
+        # This is rounded, since two values that are equally common are equally far from their mean.
+        yield np.abs(scaled - scaled[:inside].mean()).round(9)
 
 
-def l1_logistic(terms: np.ndarray, target: np.ndarray, run: Run) -> tuple[np.ndarray, float]:
-    """The weights that minimize the summed log loss plus their L1 norm, and that log loss.
+def l1_logistic_path(terms: np.ndarray, target: np.ndarray, run: Run) -> Iterator[np.ndarray]:
+    """Yield the weights of L1 logistic regressions, from a strong penalty to a light one.
 
-    The intercept is free. scikit-learn has no quick solver for this that all its supported versions
-    share. Writing each weight as a difference of two that are at least 0 makes the problem smooth,
-    for L-BFGS-B.
+    This is an active-set method with warm starts, as in glmnet. Each fit uses only a working set of
+    terms, which grows until no other term's gradient exceeds the penalty (the KKT condition).
+    """
+    from scipy.special import expit, logit
+
+    # The last weight is the intercept, which is always in the working set.
+    weights = np.append(np.zeros(len(terms)), logit(target.mean()))
+    gradient = np.abs(terms @ (target - target.mean()))
+    for penalty in max(gradient.max(initial=0), 1) * np.array(_PENALTY_PATH):
+        working, is_solved = weights[:-1] != 0, False
+        while (violating := ~working & (gradient > penalty)).any() or not is_solved:
+            steepest = np.argsort(-(gradient * violating).round(6), kind="stable")[:_ENTERING]
+            working[steepest] |= violating[steepest]
+            fitted, own = np.append(working, True), terms[working]
+            weights[fitted] = _l1_logistic(own, target, penalty, weights[fitted], run)
+            residual = expit(weights[fitted][:-1] @ own + weights[-1]) - target
+            gradient, is_solved = np.abs(terms @ residual), True
+        yield weights[:-1].copy()
+
+
+def _l1_logistic(
+    terms: np.ndarray, target: np.ndarray, penalty: float, start: np.ndarray, run: Run
+) -> np.ndarray:
+    """Return the weights that minimize `log loss + penalty * sum(|weights|)`, then the intercept.
+
+    The intercept is not penalized. scikit-learn has no quick solver for this that all its supported
+    versions share. Writing each weight as the difference of two non-negative ones makes the problem
+    smooth, so that L-BFGS-B can solve it. `start` has the same form as the result.
     """
     from scipy.optimize import minimize
-    from scipy.special import expit, logit
+    from scipy.special import expit
 
     count = len(terms)
 
     def loss_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
         run.check()
-        # Not @: numpy's BLAS threads and SciPy's would fight over the cores at every step.
+        # With @, numpy's BLAS threads and SciPy's would compete for the cores at every step.
         odds = np.einsum("t,tr", x[:count] - x[count:-1], terms) + x[-1]
         residual = expit(odds) - target
         slope = np.einsum("tr,r", terms, residual)
-        loss = (np.logaddexp(0, odds) - odds * target).sum() + x[:-1].sum()
-        return loss, np.concatenate([1 + slope, 1 - slope, [residual.sum()]])
+        loss = (np.logaddexp(0, odds) - odds * target).sum() + penalty * x[:-1].sum()
+        return loss, np.concatenate([penalty + slope, penalty - slope, [residual.sum()]])
 
-    start = np.append(np.zeros(2 * count), logit(target.mean()))
+    split = np.concatenate([start[:-1].clip(0), (-start[:-1]).clip(0), start[-1:]])
     bounds = [(0, None)] * (2 * count) + [(None, None)]
-    options = {"ftol": 1e-11, "gtol": 1e-4, "maxiter": 2_000}
-    x = minimize(
-        loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-    ).x
-    return x[:count] - x[count:-1], loss_and_gradient(x)[0] - x[:-1].sum()
+    x = minimize(loss_and_gradient, split, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-8).x
+    return np.append(x[:count] - x[count:-1], x[-1])
 
 
-def l1_linear(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
-    """For a standardized target."""
+def lasso(terms: np.ndarray, target: np.ndarray, run: Run) -> np.ndarray:
+    """Return the weights of an L1 linear regression of a standardized target.
+
+    The penalty is 2% to 50% of the smallest one that leaves no weight. Between those, its share is
+    `0.5 * sqrt(log(terms + 1) / rows)`, the rate at which chance correlations shrink.
+    """
     from sklearn.linear_model import Lasso
 
     count, rows = terms.shape
-    # With few rows per term, a light penalty would fit noise.
     share = min(0.5, max(_LASSO_PENALTY, 0.5 * np.sqrt(np.log(count + 1) / rows)))
     penalty = max(share * np.abs(terms @ target).max() / rows, 1e-9)
     # Without a seed of its own, Lasso draws one from numpy's global state.

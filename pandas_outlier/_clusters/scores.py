@@ -1,7 +1,6 @@
 """Score how suspicious a row is in its cluster, and find the cells that make it so."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,10 +18,6 @@ _GROSS_Z = 5
 _LEAST_EIGENVALUE = 0.05**2
 # Missing values are filled in batches of about this many numbers, to bound the memory.
 _CELLS_AT_ONCE = 4_000_000
-# A cell is far from its cluster's mean at this many standard deviations, as 5% of normal data are.
-FAR = 2
-# A sentence about a row names at most this many cells.
-_MOST_CELLS = 3
 
 
 def score_rows(
@@ -127,35 +122,3 @@ def _fill_gaps(normed: np.ndarray, precision: np.ndarray, run: Run) -> np.ndarra
             blocks = precision[gaps[:, :, None], gaps[:, None, :]]
             filled[rows[:, None], gaps] = -np.linalg.solve(blocks, pull[..., None])[..., 0]
     return filled
-
-
-class FarCell(NamedTuple):
-    """Hold one cell, and the center and spread of its cluster as `score` takes them.
-
-    For a category, `center` is the share of the cluster that has the row's level.
-    """
-
-    column: int
-    value: float
-    center: float
-    spread: float
-    distance: float  # The signed z-score.
-
-
-def farthest_cells(
-    fitted: FittedClusters, columns: Mapping[int, Column], row: int, reference: int
-) -> list[FarCell]:
-    """Return the cell that adds most to a row's score, and others that are at least half as far."""
-    cells = []
-    for j, column in columns.items():
-        value = column.values[row : row + 1]
-        found = fitted.score_statistics[reference, j].deviation(value)
-        # A level that the cluster lacks is scored as half a row, but its true share is 0.
-        shown = fitted.statistics[reference, j].deviation(value) if column.is_category else found
-        figures = np.hstack([value, shown.center, found.spread, found.normed]).tolist()
-        if not np.isnan(figures[-1]):
-            cells.append(FarCell(j, *figures))
-    ranked = sorted(cells, key=lambda cell: -abs(cell.distance))[:_MOST_CELLS]
-    return ranked[:1] + [
-        cell for cell in ranked[1:] if abs(cell.distance) >= max(FAR, abs(ranked[0].distance) / 2)
-    ]

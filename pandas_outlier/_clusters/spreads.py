@@ -18,10 +18,8 @@ from pandas_outlier._table.field import DOUBLE_EPSILON
 _TINY_ROWS = 10
 # It is only tiny if a typical cluster is this many times as large, since all may be small.
 _TINY_RATIO = 5
-# A value is gross beyond this many bulk radii. For normal data that is 4.9 standard deviations.
+# A value is gross beyond this many bulk radii. For 100 normal values, that is about 5 sd.
 _GROSS = 3
-# The bulk leaves out at least this many values, so that a few gross ones cannot mask each other.
-_OUTSIDE_THE_BULK = 3
 # The other clusters' spread counts as much as this many values of the cluster's own.
 _PRIOR_ROWS = 4
 # However large a cluster is, a difference under this share of the others' spread is trivial.
@@ -75,9 +73,12 @@ def _distances_from_median(values: np.ndarray) -> np.ndarray:
 
 
 def _bulk_radius(distances: np.ndarray) -> float:
-    """Return the largest distance but for the top tenth, or the top three, but at most half."""
+    """Return the largest of n distances but for the top `sqrt(n)`.
+
+    So that many gross values cannot mask each other, while a large cluster keeps its natural tail.
+    """
     count = len(distances)
-    rank = count - 1 - min(max(count // 10, _OUTSIDE_THE_BULK), count // 2)
+    rank = count - 1 - min(math.isqrt(count), count // 2)
     return np.partition(distances, rank)[rank] if count else 0.0
 
 

@@ -7,7 +7,7 @@ import tables
 
 from pandas_outlier import OutlierWarning
 
-COLUMNS = ["cluster", "rank", "feature", "center", "others", "level", "direction"]
+COLUMNS = ["cluster", "rank", "feature", "center", "others", "level", "direction", "statistic"]
 
 
 @pytest.fixture
@@ -58,7 +58,7 @@ def test_gaps_and_dates(frame):
         0,
     ]
     days = lines_of(frame, "day")
-    assert days.direction.tolist() == ["low", "typical", "high"]
+    assert days.direction.tolist() == ["low", "middle", "high"]
     assert (days.level["1"], days.center["1"]) == (
         "2024-01-11",
         pd.Timestamp("2024-01-11").timestamp(),
@@ -71,10 +71,12 @@ def test_every_view_shows_the_direction(frame):
     assert "b (low): -6" in selection.to_html()
     assert "highest outlier scores" not in selection.to_html()
     ax = selection.plot()
-    cards = [text.get_text() for text in ax.texts]
-    assert cards[0::3] + cards[1::3] == ["a", "b", "c", "▲ high", "▼ low", "▲ high"]
-    assert f"b (low): {cards[5]}" in selection.summary()
-    assert ax.get_yticklabels()[1].get_text() == "cluster 1\n200 rows, 33%"
+    texts = [text.get_text() for text in ax.texts]
+    assert texts[0::5] == ["a", "b", "c"]
+    assert f"b (low): {texts[6].removeprefix('low: ')}" in selection.summary()
+    assert ax.get_yticklabels()[1].get_text() == "1\n200 rows, 33%"
+    own, others = (patch.get_data() for patch in ax.patches[2:4])
+    assert own.values.argmin() + 4 < others.values.argmax()
 
 
 def test_a_lone_cluster_has_no_others(frame):
@@ -108,7 +110,57 @@ def test_a_rounded_multiple_takes_no_slot(heuristic):
     assert chosen[1].equals(frame.outliers.selectfeatures(heuristic=heuristic).features[1])
 
 
-def test_a_column_that_only_nearly_follows_another_keeps_its_slot(frame):
-    frame = frame[["a", "d", "cluster"]].assign(near=frame.a + 0.05 * frame.e)
-    chosen = frame.outliers.selectfeatures(None, heuristic="least_variance").features
-    assert set(chosen.loc["1", [1, 2]]) == {"a", "near"}
+@pytest.mark.parametrize("heuristic", ["discriminating", "least_variance"])
+def test_near_copies_take_one_place(frame, heuristic):
+    frame = frame.assign(near=frame.a + 0.05 * frame.e, cubed=frame.a**3)
+    frame = frame.assign(plan="plan " + frame.cluster, code=frame.cluster.map({"0": "z", "1": "x"}))
+    frame.loc[::10, ["plan", "code"]] = "other"
+    chosen = frame.outliers.selectfeatures(None, n_out=8, heuristic=heuristic).features
+    assert chosen.isin(["a", "near", "cubed"]).sum(axis=1).tolist() == [1, 1, 1]
+    assert chosen.isin(["plan", "code"]).sum(axis=1).tolist() == [1, 1, 1]
+
+
+def test_skewed_columns_compare_medians_and_mostly_zero_ones_shares(frame):
+    is_own = frame.cluster == "0"
+    frame["spend"] = np.exp(frame.d - 2 * is_own)
+    frame.loc[0, "spend"] = 1e6
+    frame["cash"] = np.exp(frame.e) * (frame.f > np.where(is_own, -2, 0.5))
+    frame["tips"] = (frame.index % 12 < 3) * np.exp(frame.g / 9 + 3 * is_own)
+    frame, figures = frame.drop(columns=list("defg")), ["center", "others", "direction"]
+    expected = {
+        "spend": ("median", frame.spend.groupby(~is_own).median(), "low"),
+        "cash": ("share", (frame.cash > 0).groupby(~is_own).mean(), "high"),
+        "tips": (
+            "median where not zero",
+            frame.tips[frame.tips > 0].groupby(~is_own).median(),
+            "high",
+        ),
+    }
+    for feature, (statistic, centers, direction) in expected.items():
+        line = lines_of(frame, feature).loc["0"]
+        assert line.statistic == statistic
+        assert line[figures].tolist() == pytest.approx([*centers, direction])
+
+
+@pytest.mark.parametrize(
+    ("raised_by", "score", "words"),
+    [
+        ("high", lambda df: df.b, "high values raise"),
+        ("low", lambda df: -df.b, "low values raise"),
+        (
+            "extreme",
+            lambda df: (df.b - df.b.groupby(df.cluster).transform("mean")).abs(),
+            "both high and low values raise",
+        ),
+        ("gold", lambda df: df.b / 9 + (df.plan == "gold"), '"gold" raises'),
+        ("missing", lambda df: df.b / 9 + df.g.isna(), '"missing" raises'),
+    ],
+)
+def test_pred_outlier_says_which_values_raise_the_score(frame, raised_by, score, words):
+    frame = frame.assign(plan=np.where(frame.d > 1, "gold", "basic"), g=frame.g.mask(frame.e > 1))
+    selection = frame.outliers.selectfeatures(
+        score(frame).to_numpy() + 1, n_out=2, heuristic="pred_outlier"
+    )
+    assert selection.profile().raised_by[::2].tolist() == [raised_by] * 3
+    assert selection.summary().count(f": {words} the score") >= 3
+    assert "(low)" not in selection.summary() + repr(selection)

@@ -5,6 +5,8 @@ import tables
 from sklearn.linear_model import LogisticRegression
 
 from pandas_outlier import OutlierWarning
+from pandas_outlier._clusters.regressions import l1_logistic_path
+from pandas_outlier._common.run import Run
 
 HEURISTICS = ["discriminating", "pred_outlier", "least_variance"]
 
@@ -32,17 +34,52 @@ def test_discriminating_recovers_planted_columns(rows):
     assert selection.features[1].tolist() == ["a", "b", "c"]
 
 
-def test_discriminating_weights_are_those_of_an_l1_logistic_regression():
-    frame = tables.clustered(300)
-    values = frame[list("abcdefg")] + np.random.default_rng(1).normal(0, 3, (300, 7))
-    selection = frame.assign(**values).outliers.selectfeatures(n_out=7)
-    standardized = (values - values.mean()) / values.std(ddof=0)
-    for cluster, features in selection.features.iterrows():
-        model = LogisticRegression(l1_ratio=1, solver="saga", tol=1e-8, max_iter=10_000)
+def test_the_path_has_the_weights_of_l1_logistic_regressions():
+    rng = np.random.default_rng(1)
+    terms = rng.normal(size=(30, 300))
+    target = 1.0 * (terms[0] - terms[1] / 2 + rng.normal(size=300) > 0.5)
+    largest = np.abs(terms @ (target - target.mean())).max()
+    path = l1_logistic_path(terms, target, Run())
+    for share, weights in zip((0.5, 0.25, 0.1, 0.03, 0.01), path, strict=True):
+        model = LogisticRegression(C=1 / (share * largest), l1_ratio=1, solver="saga", tol=1e-8)
         if model.get_params().get("penalty") == "l2":  # Before scikit-learn 1.8.
             model.set_params(penalty="elasticnet")
-        weights = model.fit(standardized[features.tolist()], frame.cluster == cluster).coef_[0]
-        assert selection.scores.loc[cluster].tolist() == pytest.approx(np.abs(weights), abs=1e-4)
+        expected = model.set_params(max_iter=10_000).fit(terms.T, target).coef_[0]
+        assert weights == pytest.approx(expected, abs=2e-3)
+
+
+def with_whales(rows=1_500):
+    """Spend marks the cluster and drives the score, but for two huge values that hide it."""
+    frame = tables.noise(rows, 4).drop(columns="bad")
+    frame["cluster"] = np.where(frame.a > 0, "big", "small")
+    frame["outlier"] = frame.a
+    frame["spend"] = np.exp(frame.pop("a"))
+    frame.loc[frame.spend.nlargest(2).index, "spend"] = [1e7, 3e6]
+    return frame.assign(b=frame.b + frame.outlier)
+
+
+@pytest.mark.parametrize("heuristic", ["discriminating", "pred_outlier"])
+def test_a_long_tail_does_not_hide_its_column(heuristic):
+    selection = with_whales().outliers.selectfeatures(n_out=1, heuristic=heuristic)
+    assert selection.features[1].tolist() == ["spend", "spend"]
+
+
+def test_a_long_tail_does_not_make_its_column_look_tight():
+    frame = tables.clustered().assign(spend=lambda df: np.exp(df.pop("g")))
+    frame.loc[0, "spend"] = 1e7
+    features = frame.outliers.selectfeatures(n_out=3, heuristic="least_variance").features
+    assert features.apply(set, axis=1).tolist() == [{"a", "b", "c"}] * 3
+
+
+@pytest.mark.parametrize("dtype", [int, bool])
+def test_in_sparse_data_a_cluster_is_marked_by_what_it_has(dtype):
+    is_first = np.arange(1_000) < 500
+    rates = np.full((1_000, 20), 0.03)
+    rates[is_first, :3], rates[~is_first, 3:6] = 0.25, 0.8
+    frame = pd.DataFrame(np.random.default_rng(0).random(rates.shape) < rates).astype(dtype)
+    features = frame.outliers.selectfeatures(None, np.where(is_first, "a", "b"), 4).features
+    assert set(features.loc["a", :3]) == {0, 1, 2}
+    assert set(features.loc["b", :3]) == {3, 4, 5}
 
 
 @pytest.mark.parametrize("score", [lambda d, e: np.hypot(d, e), lambda d, e: d - 2 * e])

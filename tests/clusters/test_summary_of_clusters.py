@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
+from markupsafe import escape
 
 
 def bands(rows=300, columns=6, sizes=(1, 1, 1), seed=0):
@@ -61,10 +62,10 @@ def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
     selection = frame.outliers.selectfeatures(scores, n_out=1)
     own = frame.g[frame.cluster == "1"].drop(7)
     distance = (25 - own.mean()) / own.std()
-    why = f"g is 25 ({distance:.1f} sd above the cluster's {own.mean():.2f}"
+    why = f"g is 25 ({distance:.1f} sd above the cluster's {own.mean():.4f}"
     assert f"Row 7 scores {scores[7]:.3g}: {why}, not selected)." in selection.summary()
     assert why.replace("'", "&#39;") in selection.to_html()
-    assert {"row 7", "is 25"} <= {text.get_text() for text in selection.plot().texts}
+    assert "worst row 7: 25" in {text.get_text() for text in selection.plot().texts}
     assert [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()] == ["b", "g"]
     cluster = json.loads(json.dumps(selection.to_dict(), allow_nan=False))["clusters"][1]
     assert (cluster["cluster"], cluster["rows"]) == ("1", 200)
@@ -90,8 +91,62 @@ def test_noise_and_odd_cells_are_worded_for_what_they_are():
     frame["outlier"] = [9, 0, 0, 9, 8] + [0] * 55 + [50]
     selection = frame.outliers.selectfeatures(noise="stray")
     summary = selection.summary()
-    assert "Row 0 scores 9: plan is gold (as in 3.3% of the cluster)" in summary
+    assert "; plan is gold (as in 3.3% of the cluster)" in summary
     assert "Row 3 scores 9: day is 2025-02-04 (" in summary
     assert "Row 4 scores 8: no one column is far out." in summary
-    assert "Noise (1 row, 1.6%):\n- Row 60 scores 50: fee is 2.5 (" in summary
+    assert "Noise (1 row, 1.6%):\n- Row 60 scores 50: fee is 2.5 (all of cluster b has 2" in summary
     assert json.dumps(selection.to_dict(), allow_nan=False).count('"distance": "inf"') == 0
+
+
+def test_rules_are_queries_whose_figures_can_be_recounted():
+    frame = bands().rename(columns={"income": "net income"})
+    frame.loc[::20, "cluster"] = None
+    frame.loc[1::25, "cluster"] = "scattered"
+    selection = frame.outliers.selectfeatures(None, n_out=2)
+    rules = selection.rules
+    assert rules.index.equals(selection.features.index)
+    assert rules.loc["scattered"].isna().all()
+    for cluster, (rule, precision, recall) in rules.drop(index="scattered").iterrows():
+        matched = frame.query(rule).cluster == cluster
+        assert precision == pytest.approx(matched.mean())
+        assert recall == pytest.approx(matched.sum() / (frame.cluster == cluster).sum())
+        assert min(precision, recall) > 0.85
+        assert f"Rule: {rule} (" in selection.summary()
+        assert str(escape(rule)) in selection.to_html()
+
+
+def test_random_clusters_get_no_rule():
+    frame = tables.noise(120, 8).drop(columns="bad")
+    for labels in (frame.index % 2, frame.index % 10 > 0):
+        assert frame.outliers.selectfeatures(None, labels.astype(str)).rules.rule.isna().all()
+
+
+def test_a_rule_that_query_cannot_express_is_still_shown():
+    frame = bands().assign(income=lambda df: df.income.map("${:.2f}".format))
+    with pytest.warns(UserWarning, match="'income'"):
+        selection = frame.outliers.selectfeatures(None, n_out=1)
+    assert "Rule: income " in selection.summary()
+    with pytest.warns(UserWarning, match="shown only in the summary"):
+        assert selection.rules.rule.isna().all()
+
+
+@pytest.mark.parametrize("heuristic", ["discriminating", "least_variance"])
+def test_the_summary_says_what_sets_noise_apart_even_beside_one_cluster(heuristic):
+    frame = tables.noise(500, 5).drop(columns="bad")
+    is_noise = frame.index < 80
+    frame.loc[is_noise, "b"] *= 6
+    frame.loc[is_noise, "d"] += 2
+    labels = np.where(is_noise, "-1", "0")
+    selection = frame.outliers.selectfeatures(None, labels, 3, heuristic, noise=[-1])
+    found = {
+        each["feature"]: each["direction"] for each in selection.to_dict()["noise"]["features"]
+    }
+    assert found == {"b": "spread out", "d": "high"}
+    assert "- b (spread out)" in selection.summary().split("Noise (80 rows, 16%):")[1]
+
+
+def test_a_night_cluster_is_described_around_midnight():
+    hours = np.resize([22, 23, 0, 1, 2], 300) + np.repeat([0, 8, 16], 100)
+    frame = pd.DataFrame({"hour": hours % 24, "cluster": np.repeat(["night", "a", "b"], 100)})
+    summary = frame.outliers.selectfeatures(None).summary()
+    assert "hour (middle): 90% of rows have 22 to 2 vs 6 to 18" in summary

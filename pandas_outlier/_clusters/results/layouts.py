@@ -1,14 +1,13 @@
 """The three tables that `interpret` returns."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._clusters.profile import Trait
-from pandas_outlier._display.values import as_pandas, show_value
+from pandas_outlier._display.values import as_pandas
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
@@ -91,31 +90,6 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
         "distance": found.distance[ranks, rows],
     }
     return _with_index(data, index[rows])
-
-
-def profile(features: Mapping[str, Sequence[tuple[Field, Trait]]]) -> pd.DataFrame:
-    """Of each cluster's features, best first."""
-    lines = [
-        {"cluster": cluster, "rank": rank} | trait_line(*pair)
-        for cluster, own in features.items()
-        for rank, pair in enumerate(own, start=1)
-    ]
-    return pd.DataFrame(lines).assign(feature=label_index([line["feature"] for line in lines]))
-
-
-def trait_line(field: Field, trait: Trait) -> dict[str, Any]:
-    figures = zip(("center", "others", "level"), _in_own_units(field, trait), strict=True)
-    return {"feature": field.label, **dict(figures), "direction": trait.direction}
-
-
-def _in_own_units(field: Field, trait: Trait) -> tuple[float, float, str | None]:
-    """Dates and durations are in seconds, and the cluster's center is also given as text."""
-    if trait.level is not None:
-        return trait.center, trait.others, trait.level
-    centers = np.array([trait.center, trait.others]) + float(field.offset)
-    center, others = (centers % DAY if field.is_clock else centers).tolist()
-    has_text = field.kind != "number" and not np.isnan(center)
-    return center, others, show_value(field, trait.center, 0) if has_text else None
 
 
 def _with_index(data: dict[Any, Any], index: pd.Index) -> pd.DataFrame:

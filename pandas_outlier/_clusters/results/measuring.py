@@ -3,14 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.description import FAR, RowProfile, describe_outliers
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.results import layouts
 from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
+from pandas_outlier._display.values import show_label
 from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._table.clusters import NOISE, read_new_clusters
-from pandas_outlier._table.column import group_rows
+from pandas_outlier._table.column import Column, group_rows
 from pandas_outlier._table.hidden import read_recognized_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.table import check_frame
@@ -99,3 +101,28 @@ def distances(
     if options.layout == "wide":
         return layouts.wide(found, rows.index, options.normed)
     return layouts.long(found, rows.index, rows.membership.column, rows.scores)
+
+
+def row_profiles(
+    selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
+) -> list[RowProfile]:
+    """Return each row's distances in its cluster's features, and in other far-out columns."""
+    own, profiles = rows.take(positions), []
+    for label in own.index[own.membership.codes < NOISE].tolist():
+        raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
+    found = measure(selected, own, DistanceOptions(), Run())
+    for slot, row in enumerate(describe_outliers(selected, rows, positions)):
+        names = [_cell_name(rows.columns[j], row.position) for j in found.feature[:, slot]]
+        distances = dict(zip(names, found.distance[:, slot], strict=True))
+        for cell in row.cells:
+            if abs(cell.distance) >= FAR:
+                distances.setdefault(_cell_name(cell.column, row.position), cell.distance)
+        profiles.append(
+            RowProfile(row.label, row.cluster, [*distances], np.array([*distances.values()]))
+        )
+    return profiles
+
+
+def _cell_name(column: Column, row: int) -> str:
+    name = show_label(column.label)
+    return f"{name}={column.field.level_name(column.values[row])}" if column.is_category else name

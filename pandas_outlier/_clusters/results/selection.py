@@ -1,23 +1,24 @@
 """The result of `selectfeatures`."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.description import ClusterDescription, SelectionDescription
+from pandas_outlier._clusters.heuristics import Ranking
 from pandas_outlier._clusters.options import (
     DistanceLayout,
     DistanceOptions,
     FeatureOrder,
     Heuristic,
 )
-from pandas_outlier._clusters.results import gather, layouts
-from pandas_outlier._clusters.results.measuring import distances
+from pandas_outlier._clusters.results import records
+from pandas_outlier._clusters.results.measuring import distances, row_profiles
 from pandas_outlier._clusters.results.model import ClusterModel
-from pandas_outlier._clusters.views.data import SelectionData
 from pandas_outlier._clusters.views.page import selection_view
 from pandas_outlier._clusters.views.text import selection_text, summarize
 from pandas_outlier._common.run import Run
@@ -25,11 +26,13 @@ from pandas_outlier._display import html
 from pandas_outlier._display.plain import plain_values
 from pandas_outlier._display.sections import as_text
 from pandas_outlier._table.clustered_rows import ClusteredRows
+from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.rows import find_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# A plot of given rows has a color for each, and matplotlib has ten.
 _MOST_PROFILES = 10
 
 
@@ -42,26 +45,39 @@ class FeatureSelection(ClusterModel):
 
     _rows: ClusteredRows  # Those that it was made from, for `interpret` and the views.
     _heuristic: Heuristic
-    _scores: np.ndarray
-    _unseparated: frozenset[int]  # Clusters that no line separates from the other rows.
+    _rankings: list[Ranking]  # One for each cluster.
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The regression weights' magnitudes, or the variances, in the shape of `features`."""
-        return self._by_cluster(list(self._scores.T))
+        """Each feature's weight in the regression, or its variance, in the shape of `features`."""
+        return self._by_cluster(list(np.transpose([ranking.scores for ranking in self._rankings])))
+
+    @property
+    def rules(self) -> pd.DataFrame:
+        """A definition of each cluster by its features, in a line per cluster.
+
+        `rule` is text for `DataFrame.query`, and is missing if no simple rule is good. `precision`
+        is the share of the matching rows that are in the cluster, and `recall` is the share of the
+        cluster that matches. Both are counted on the rows that the selection was made from.
+        """
+        lines = list(map(records.rule_record, self._data.clusters))
+        return pd.DataFrame(lines, index=self.features.index)
 
     def profile(self) -> pd.DataFrame:
-        """How each cluster differs from the other rows, on its selected features.
+        """Compare each cluster with the other rows, on its selected features.
 
         Returns
         -------
         DataFrame
-            A line per `cluster` and `feature`, by `rank`. `center` and `others` are the means of
-            the cluster and of the other rows. For a category, `level` is the most over-represented
-            one, and they are its shares. `direction` is "high", "low" or "typical"; for a cluster
-            that lies between or around the others, also "middle" or "spread out".
+            A line per `cluster` and `feature`, by `rank`. `center` and `others` hold the
+            `statistic` of the cluster and of the other rows: the mean, the median for a skewed
+            column, or the share of the rows that have a `level`. That is a category's most
+            over-represented level, or "above zero" for a column that is mostly zero. `direction`
+            is "high", "low" or "typical", or "middle" or "spread out" for a cluster that lies
+            between or around the others. With "pred_outlier", `raised_by` says which values raise
+            the score: "high", "low", "extreme", "middle", "none", or the name of a level.
         """
-        return layouts.profile({each.name: each.features for each in self._data.clusters})
+        return records.profile(self._data)
 
     def summary(self) -> str:
         """Each cluster's size, its features against the other rows', and its worst rows.
@@ -73,7 +89,7 @@ class FeatureSelection(ClusterModel):
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of `summary`, as plain values that `json.dumps(..., allow_nan=False)` takes."""
-        return plain_values(gather.as_dict(self._data))
+        return plain_values(records.as_dict(self._data))
 
     def interpret(
         self,
@@ -143,7 +159,7 @@ class FeatureSelection(ClusterModel):
         positions = find_rows(self._rows.index, "rows", rows)
         if not 1 <= len(positions) <= _MOST_PROFILES:
             raise ValueError(f"rows must name 1 to {_MOST_PROFILES} rows; got {len(positions):,}.")
-        return plots.plot_profiles(gather.row_profiles(self._selected, self._rows, positions), ax)
+        return plots.plot_profiles(row_profiles(self._selected, self._rows, positions), ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """One self-contained page.
@@ -171,7 +187,7 @@ class FeatureSelection(ClusterModel):
         return selection_view(self._data, pictures)
 
     @cached_property
-    def _data(self) -> SelectionData:
-        return gather.gather_view_data(
-            self._selected, self._rows, self._heuristic, self._unseparated
-        )
+    def _data(self) -> SelectionDescription:
+        describe = partial(ClusterDescription, self._selected, self._rows)
+        clusters = [describe(c, ranking.effects) for c, ranking in enumerate(self._rankings)]
+        return SelectionDescription(self._heuristic, clusters, describe(NOISE))

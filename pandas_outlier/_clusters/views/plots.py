@@ -1,130 +1,175 @@
-"""Pictures of a selection: a card for each cluster and feature, and rows against their cluster."""
+"""Draw each cluster's features against the other rows, and given rows against their cluster."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
-from pandas_outlier._clusters.scores import FAR
+from pandas_outlier._clusters.clustering import day_around, day_length
+from pandas_outlier._clusters.description import (
+    FAR,
+    ClusterDescription,
+    RowProfile,
+    SelectionDescription,
+)
 from pandas_outlier._clusters.views import text
-from pandas_outlier._clusters.views.data import ClusterData, RowProfile, SelectionData
-from pandas_outlier._display.canvas import GRAY, LITERAL, apply_theme, name, new_figure
+from pandas_outlier._common.statistics import present
+from pandas_outlier._display.canvas import GRAY, LITERAL, RED, apply_theme, name, new_figure
 from pandas_outlier._display.theme import Theme
 from pandas_outlier._display.values import show_column, show_label
-from pandas_outlier._table.field import Field
+from pandas_outlier._table.column import Column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+# More clusters, features of a cluster, or features of given rows would not fit on a page.
 _MOST_CLUSTERS, _MOST_RANKS, _MOST_FEATURES = 20, 5, 30
-_CARD_WIDTH, _CARD_HEIGHT = 2.0, 0.85  # Inches.
-# A line of a card holds at most so many letters, and fills at most this share of its width.
-_LETTERS, _FILLED = 26, 0.92
-_POINTS_PER_INCH = 72
-_DIRECTIONS = {
-    "high": ("▲", "#f6b39c"),
-    "low": ("▼", "#9cc9f0"),
-    "middle": ("◆", "#b5dfb0"),
-    "spread out": ("↔", "#d6c2ee"),
-    "typical": ("=", "#e3e6ea"),
-}
-_WORST_ROW = "#fbe8a6"
+# A panel is this wide and high in inches, with its title and its ticks.
+_PANEL_SIZE = 2.3, 1.25
+# A line of a panel's title holds this many letters.
+_LETTERS = 32
+# As shares of a panel: the width of its histograms, their baseline from the top, and their height.
+_WIDTH, _BASELINE, _HEIGHT = 0.84, 0.56, 0.22
+# A histogram has this many bins, which are still distinct in so small a panel.
+_BINS = 24
+# The names of this many levels fit side by side. Any others share a bar.
+_MOST_LEVELS = 4
+# An axis leaves out this share at each end, so that a few extreme values do not squeeze the rest.
+_TAIL = 0.005
+# An axis is logarithmic if it reaches this many times as far as the median amount.
+_STRETCHED = 8
+_BLUE = "#2f8fd8"
 _MARKERS = "osD^vP"
 _HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
 
 
-class _Card(NamedTuple):
-    title: str
-    lines: list[str]
-    color: str
+def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = True) -> "Axes":
+    """Draw a grid of panels in one Axes, with a line for each cluster and one for the noise.
 
-
-def plot_selection(data: SelectionData, ax: "Axes | None", shown: bool = True) -> "Axes":
-    clusters = data.largest(_MOST_CLUSTERS)
-    cards, n_out = list(map(_cards, clusters)), len(clusters[0].features)
+    Each feature has a panel. With a score, a last one shows the column in which the cluster's worst
+    row lies farthest out. The panel in line y and place x is the unit square at (x, y).
+    """
+    groups, n_out = text.shown_groups(data, _MOST_CLUSTERS), len(data.clusters[0].features)
     ranks = min(n_out, _MOST_RANKS)
-    headings = [f"feature {rank + 1}" for rank in range(ranks)] + ["highest-scoring row"]
-    across, down = len(cards[0]), len(cards)
+    across, down = ranks + data.noise.rows.has_scores, len(groups)
     if ax is None:
-        ax = new_figure((_CARD_WIDTH * (across + 1), _CARD_HEIGHT * (down + 1)), shown).subplots()
-    ax.set(xlim=(0, across), ylim=(down, 0))
-    ax.set_xticks(np.arange(across) + 1 / 2, headings[:across])
-    labels = [_heading(cluster, data) for cluster in clusters]
+        ax = new_figure(
+            (_PANEL_SIZE[0] * (max(across, 2) + 0.8), _PANEL_SIZE[1] * (down + 0.5)), shown
+        ).subplots()
+    ax.set(xlim=(0, across), ylim=(down, 0), xticks=[])
+    labels = [f"{name(cluster.name, 20, 2)}\n{text.size_text(cluster)}" for cluster in groups]
     ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
-    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
-    ax.set_xlabel("the cluster vs the other rows" + _part(ranks, n_out, "first"))
-    ax.set_ylabel("cluster" + _part(down, len(data.clusters), "largest"))
-    _draw_cards(ax, cards)
+    ax.set_xlabel(
+        f"features{_part(ranks, n_out, 'first')}: the cluster in blue, the other rows in gray"
+        + "\nred: its highest-scoring rows (an arrow is off the scale)" * (across > ranks),
+        fontsize=9,
+    )
+    ax.set_ylabel(
+        "cluster" + _part(len(data.largest(_MOST_CLUSTERS)), len(data.clusters), "largest")
+    )
+    # In an Axes that is too small for the grid, the text shrinks with the panels.
+    inches = ax.bbox.size / ax.figure.dpi / (across, down)
+    size = 9 * min(1, 1.4 * (inches / _PANEL_SIZE).min())
+    write = partial(ax.text, ha="center", va="top", size=size, in_layout=False, **LITERAL)
+    for y, cluster in enumerate(groups):
+        panels = [
+            (x, each.column, text.effect_text(each) if each.effect else text.caption(each))
+            for x, each in enumerate(cluster.features[:ranks])
+        ]
+        for row in cluster.worst[:1]:
+            for cell in row.cells[:1]:
+                caption = f"worst row {show_label(row.label)}: {text.cell_value(cell)}"
+                panels.append((ranks, cell.column, caption))
+        for x, column, caption in panels:
+            title = name(show_column(column.label), _LETTERS - 4)
+            write(x + 1 / 2, y + 0.04, title, weight="bold")
+            write(x + 1 / 2, y + 0.18, name(caption, _LETTERS + 8), size=0.85 * size)
+            left = x + (1 - _WIDTH) / 2
+            for place, words in _draw_panel(ax, left, y + _BASELINE, column, cluster).items():
+                side = "left" if place == 0 else "right" if place == 1 else "center"
+                below = y + _BASELINE + _HEIGHT + 0.02
+                write(left + _WIDTH * place, below, words, size=0.8 * size, ha=side)
     return ax
 
 
-def _heading(cluster: ClusterData, data: SelectionData) -> str:
-    title = f"cluster {cluster.name}" if cluster.name.isdigit() else cluster.name
-    return f"{name(title, _LETTERS, 2)}\n{text.size_text(cluster, data)}"
+def _draw_panel(
+    ax: "Axes", left: float, baseline: float, column: Column, cluster: ClusterDescription
+) -> dict[float, str]:
+    """Draw the cluster's histogram above the baseline and the others' below, and return the ticks.
+
+    Heights are square roots of the counts, as in a rootogram, so that a spike at zero does not
+    flatten the rest. Each histogram is scaled to its own highest bar.
+    """
+    lay_out = _lay_out_levels if column.is_category else _lay_out_numbers
+    places, ticks = lay_out(column, cluster.is_member, cluster.in_use)
+    edges = np.linspace(0, 1, _BINS + 1)
+    others = cluster.in_use & ~cluster.is_member
+    for rows, side, color in ((cluster.is_member, -_HEIGHT, _BLUE), (others, _HEIGHT, GRAY)):
+        heights = np.sqrt(np.histogram(present(places[rows]).clip(0, 1), edges)[0])
+        tops = baseline + side * heights / max(1, heights.max())
+        ax.stairs(tops, left + _WIDTH * edges, baseline=baseline, fill=True, color=color)
+    ax.hlines(baseline, left, left + _WIDTH, color=GRAY, linewidth=0.5)
+    for place in present(places[[row.position for row in cluster.worst]]):
+        marker = "<" if place < 0 else ">" if place > 1 else "o"
+        ax.plot(left + _WIDTH * place.clip(-0.03, 1.03), baseline, marker, color=RED, markersize=5)
+    return ticks
 
 
-def _cards(cluster: ClusterData) -> list[_Card]:
-    cards = [_feature_card(*pair) for pair in cluster.features[:_MOST_RANKS]]
-    for outlier_row in cluster.worst[:1]:
-        lines = []
-        for field, cell, _ in outlier_row.cells[:1]:
-            value, usual = text.cell_figures(field, cell)
-            against = f"like {usual} of rows" if field.is_category else f"mean {usual}"
-            lines = [show_column(field.label), f"is {value}", against]
-        title = f"row {show_label(outlier_row.label)}"
-        cards.append(_Card(title, lines, _WORST_ROW))
-    return cards
+def _lay_out_levels(
+    column: Column, is_member: np.ndarray, in_use: np.ndarray
+) -> tuple[np.ndarray, dict[float, str]]:
+    """Return each row's place from 0 to 1, and the ticks. The commonest levels get a bar."""
+    count = len(column.field.levels)
+    shares = sum(
+        np.bincount(column.values, rows / rows.sum(), count) for rows in (is_member, in_use)
+    )
+    shown = np.argsort(-shares, kind="stable")[: _MOST_LEVELS - (count > _MOST_LEVELS)]
+    names = [*map(column.field.level_name, shown), "(other)"][: min(count, _MOST_LEVELS)]
+    slots = np.full(count, len(shown))
+    slots[shown] = np.arange(len(shown))
+    middles = (np.arange(len(names)) + 1 / 2) / len(names)
+    ticks = [name(each, _LETTERS // len(names)) for each in names]
+    return middles[slots[column.values]], dict(zip(middles, ticks, strict=True))
 
 
-def _feature_card(field: Field, trait: Trait) -> _Card:
-    sign, color = _DIRECTIONS[trait.direction]
-    figures = text.figures_text(field, trait)
-    words = trait.direction if trait.level is None else trait.level
-    if trait.ranges:
-        words += f"; {CENTRAL_SHARE:.0%} have"
-    lines = [figures] if len(figures) <= _LETTERS else figures.replace(" vs ", "\nvs ").split("\n")
-    return _Card(show_column(field.label), [f"{sign} {words}", *lines], color)
+def _lay_out_numbers(
+    column: Column, is_member: np.ndarray, in_use: np.ndarray
+) -> tuple[np.ndarray, dict[float, str]]:
+    """Return each row's place, which is from 0 to 1 if it is on the axis, and the ticks.
+
+    The axis covers nearly all of the cluster and of the table. A long tail is compressed by an
+    inverse hyperbolic sine, which is like a logarithm but takes 0 and negative values too.
+    """
+    day = day_around(column.values[is_member], day_length(column))
+    values = day.unwrap(column.values).clip(-1e300, 1e300)  # So that the range is finite.
+    known = [own for rows in (is_member, in_use) if len(own := present(values[rows]))]
+    ends = np.array([np.quantile(own, [_TAIL, 1 - _TAIL], method="nearest") for own in known])
+    low, high = (ends.min(), ends.max()) if np.ptp(ends) else (known[-1].min(), known[-1].max())
+    amounts = np.abs(known[-1][known[-1] != 0])
+    ticks = np.array([low, low / 2 + high / 2, high])
+    places = np.append(ticks, values)
+    with np.errstate(over="ignore"):  # What overflows is off the scale.
+        if len(amounts) and column.kind != "date" and high - low > _STRETCHED * np.median(amounts):
+            knee = max(np.quantile(amounts, 0.1), (high - low) * 1e-12)
+            middle = knee * np.sinh(np.arcsinh(ticks[::2] / knee).mean())
+            places[1] = ticks[1] = float(f"{middle:.1g}")
+            places = np.arcsinh(places / knee)
+        places = (places - places[0]) / (places[2] - places[0] or 1)
+    labels = text.values_text(column.field, [*map(day.wrap, ticks)], [high - low])
+    step = 1 if max(map(len, labels)) <= _LETTERS // 3 else 2  # Long labels leave room for two.
+    return places[3:], {places[t]: labels[t] for t in range(0, 3, step)}
 
 
-def _draw_cards(ax: "Axes", cards: list[list[_Card]]) -> None:
-    """Text that is too large for its card, as in a small Axes, shrinks to fit."""
-    from matplotlib.patches import Rectangle
-
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    figure.draw_without_rendering()  # The layout settles the size of the Axes.
-    width, height = _FILLED * ax.bbox.width / len(cards[0]), ax.bbox.height / len(cards)
-    style: dict[str, Any] = {"color": "black", "ha": "center", "va": "center", "gid": "own color"}
-    style |= {"in_layout": False, **LITERAL}
-    for y, line in enumerate(cards):
-        for x, card in enumerate(line):
-            ax.add_patch(Rectangle((x, y), 1, 1, facecolor=card.color, edgecolor="white", lw=2))
-            texts = [name(each, _LETTERS) for each in (card.title, *card.lines)]
-            for slot, words in enumerate(texts):
-                level, weight = y + (slot + 1) / (len(texts) + 1), "normal" if slot else "bold"
-                drawn = ax.text(x + 1 / 2, level, words, weight=weight, **style)
-                _shrink(drawn, width, height / (len(texts) + 1))
-    for heading in ax.get_xticklabels():
-        _shrink(heading, width, height)
-
-
-def _shrink(words: Any, width: float, height: float) -> None:
-    """To a box of so many pixels."""
-    from matplotlib.textpath import text_to_path
-
-    font, pixels = words.get_fontproperties(), words.figure.dpi / _POINTS_PER_INCH
-    length = text_to_path.get_text_width_height_descent(words.get_text(), font, ismath=False)[0]
-    size = words.get_size()
-    words.set_size(size / max(1, length * pixels / width, size * pixels / height))
-
-
-def selection_figure(data: SelectionData, theme: Theme) -> "Figure":
+def selection_figure(data: SelectionDescription, theme: Theme) -> "Figure":
     figure = plot_selection(data, None, shown=False).get_figure(root=True)
     assert figure is not None
-    return apply_theme(figure, theme, "Each cluster's size and features, against the other rows")
+    return apply_theme(
+        figure, theme, "The distribution of each cluster's features, and of the rest"
+    )
 
 
 def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":

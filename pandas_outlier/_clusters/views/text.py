@@ -1,12 +1,19 @@
-"""What marks a cluster and why its worst rows score high, in words and in the table's units."""
+"""Say what marks each cluster and why its worst rows score high, in the table's own units."""
 
 import math
 from collections.abc import Sequence
 
-from pandas_outlier._clusters.profile import CENTRAL_SHARE, Trait
-from pandas_outlier._clusters.scores import FAR, FarCell
-from pandas_outlier._clusters.views.data import ClusterData, ClusterOutlier, SelectionData
+from pandas_outlier._clusters.description import (
+    FAR,
+    ClusterDescription,
+    ClusterOutlier,
+    FarCell,
+    Feature,
+    SelectionDescription,
+)
+from pandas_outlier._clusters.profile import CENTRAL_SHARE
 from pandas_outlier._common.warnings import listing
+from pandas_outlier._display.query import Inexpressible
 from pandas_outlier._display.sections import Section, Summary
 from pandas_outlier._display.values import (
     show_column,
@@ -15,15 +22,32 @@ from pandas_outlier._display.values import (
     show_share,
     show_value,
 )
+from pandas_outlier._rules.views.query import rules_query
+from pandas_outlier._rules.views.text import rule_text
 from pandas_outlier._table.field import DAY, Field
 
+# Nobody reads about more clusters than this, so only the largest are listed.
 MOST_LISTED = 30
-_MOST_DECIMALS = 300  # A float has no more.
+# A float has no more decimals than this.
+_MOST_DECIMALS = 300
+_EFFECTS = {
+    "high": "high values raise the score",
+    "low": "low values raise the score",
+    "extreme": "both high and low values raise the score",
+    "middle": "middling values raise the score",
+    "level": "{} raises the score",
+    "none": "hardly moves the score",
+}
 
 
-def selection_text(data: SelectionData) -> str:
+def selection_text(data: SelectionDescription) -> str:
+    """Return the short form that a selection prints as, with one line for each cluster."""
     lines = [
-        f"- {cluster.name} ({show_count(cluster.size, 'row')}): {_marks_text(cluster)}"
+        f"- {cluster.name} ({show_count(cluster.size, 'row')}): "
+        + (
+            listing(filter(None, map(_mark, cluster.features)))
+            or "no selected feature sets it apart"
+        )
         for cluster in data.clusters[:MOST_LISTED]
     ]
     if len(data.clusters) > MOST_LISTED:
@@ -31,42 +55,49 @@ def selection_text(data: SelectionData) -> str:
     return "\n".join([f'Features by cluster, best first ("{data.heuristic}"):', *lines])
 
 
-def _marks_text(cluster: ClusterData) -> str:
-    """Only the features on which the cluster differs. A level comes with its shares."""
-    marks = [
-        f"{subject(field, trait)} "
-        f"({trait.direction if trait.level is None else figures_text(field, trait)})"
-        for field, trait in cluster.features
-        if trait.direction != "typical"
-    ]
-    return listing(marks) or "no selected feature sets it apart"
+def _mark(feature: Feature) -> str:
+    """Return a feature in a few words, or nothing if the cluster is typical in it."""
+    trait = feature.trait
+    if feature.effect:
+        return f"{show_column(feature.column.label)} ({effect_text(feature)})"
+    words = trait.direction if trait.level is None else figures_text(feature)
+    return "" if trait.direction == "typical" else f"{_subject(feature)} ({words})"
 
 
-def summarize(data: SelectionData) -> Summary:
-    sections = [
-        Section(
-            f"Cluster {cluster.name} ({size_text(cluster, data)})",
-            _feature_lines(cluster) + _outlier_lines(cluster),
-        )
-        for cluster in data.largest(MOST_LISTED)
-    ]
-    if data.noise.size:
-        lines = _outlier_lines(data.noise) or ["These rows are in no cluster."]
-        sections.append(Section(f"Noise ({size_text(data.noise, data)})", lines))
+def summarize(data: SelectionDescription) -> Summary:
+    """Return a section for each of the largest clusters, and one for the noise if there is any."""
+    sections = []
+    for cluster in shown_groups(data, MOST_LISTED):
+        lines = feature_lines(cluster)
+        if cluster is not data.noise:
+            lines.append(f"Rule: {definition_text(cluster)}")
+        for row in cluster.worst:
+            why = why_text(row, cluster)
+            lines.append(f"Row {show_label(row.label)} scores {score_text(row)}: {why}")
+        title = "Noise" if cluster is data.noise else f"Cluster {cluster.name}"
+        sections.append(Section(f"{title} ({size_text(cluster)})", lines))
     return Summary(f"{headline(data)} {legend(data)}", sections)
 
 
-def headline(data: SelectionData) -> str:
-    return (
-        f"What marks {show_count(len(data.clusters), 'cluster')} in "
-        f'{show_count(data.rows, "row")}, by "{data.heuristic}".'
+def shown_groups(data: SelectionDescription, most: int) -> list[ClusterDescription]:
+    return [each for each in [*data.largest(most), data.noise] if each.size]
+
+
+def headline(data: SelectionDescription) -> str:
+    clusters, rows = show_count(len(data.clusters), "cluster"), int(data.noise.in_use.sum())
+    return f'What marks {clusters} in {show_count(rows, "row")}, by "{data.heuristic}".'
+
+
+def legend(data: SelectionDescription) -> str:
+    """Return the sentences that say how to read the figures, and which clusters were left out."""
+    text = (
+        "Figures compare the cluster with the other rows, and are means unless they say otherwise."
     )
-
-
-def legend(data: SelectionData) -> str:
-    text = "Figures are the cluster's mean or share vs that of the other rows."
-    if data.clusters[0].worst:
-        text += " An sd is a standard deviation in the cluster."
+    if data.noise.rows.has_scores:
+        text += (
+            " An sd is a standard deviation in the cluster, without its most extreme values, and "
+            "borrowed from the other clusters where it hardly varies."
+        )
     if len(data.clusters) > MOST_LISTED:
         text += (
             f" Showing {MOST_LISTED} of {len(data.clusters):,} clusters, the largest; "
@@ -75,38 +106,67 @@ def legend(data: SelectionData) -> str:
     return text
 
 
-def size_text(cluster: ClusterData, data: SelectionData) -> str:
-    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.size / data.rows)}"
+def size_text(cluster: ClusterDescription) -> str:
+    return f"{show_count(cluster.size, 'row')}, {show_share(cluster.share)}"
 
 
-def feature_text(field: Field, trait: Trait) -> str:
+def feature_lines(cluster: ClusterDescription) -> list[str]:
+    """Return a line for each feature, and say so if none of them sets the cluster apart."""
+    lines = list(map(_feature_text, cluster.features))
+    if not cluster.effects and all(each.trait.direction == "typical" for each in cluster.features):
+        lines.append(f"{'None of these' if lines else 'No column'} sets it apart by itself.")
+    return lines
+
+
+def _feature_text(feature: Feature) -> str:
+    """Return a line such as "spend (low): median 52 vs 310", or one that gives its effect."""
+    trait, figures = feature.trait, figures_text(feature)
+    if feature.effect:
+        level = "" if trait.level is None else f"{trait.level} in "
+        return f"{show_column(feature.column.label)}: {effect_text(feature)} ({level}{figures})"
     direction = "" if trait.direction == "typical" else f" ({trait.direction})"
-    central = f"{CENTRAL_SHARE:.0%} of rows have " if trait.ranges else ""
-    return f"{subject(field, trait)}{direction}: {central}{figures_text(field, trait)}"
+    return f"{_subject(feature)}{direction}: {figures}"
 
 
-def subject(field: Field, trait: Trait) -> str:
-    name = show_column(field.label)
-    if trait.level is None:
-        return name
-    return f"{name} = {trait.level}" if field.is_category else f"{name} missing"
+def caption(feature: Feature) -> str:
+    """Return how the cluster differs in a feature, for a plot that names the column already."""
+    trait = feature.trait
+    return (
+        trait.direction
+        if trait.ranges
+        else f"{trait.level or trait.direction}: {figures_text(feature)}"
+    )
 
 
-def figures_text(field: Field, trait: Trait) -> str:
-    """The cluster's, and the other rows'."""
+def effect_text(feature: Feature) -> str:
+    assert feature.effect is not None
+    return _EFFECTS[feature.effect.raised_by].format(f'"{feature.effect.level}"')
+
+
+def _subject(feature: Feature) -> str:
+    name, level = show_column(feature.column.label), feature.trait.level
+    return name if level is None else f"{name} {'= ' * feature.column.is_category}{level}"
+
+
+def figures_text(feature: Feature) -> str:
+    """Return the cluster's figure and that of the other rows, with as many digits as they need."""
+    field, trait = feature.column.field, feature.trait
     if trait.ranges:
-        width = min(high / 2 - low / 2 for low, high in trait.ranges)
-        texts = [_values_text(field, ends, [width]) for ends in trait.ranges]
-        return " vs ".join(" to ".join(dict.fromkeys(ends)) for ends in texts)
+        width = min(abs(high / 2 - low / 2) for low, high in trait.ranges)
+        texts = [
+            " to ".join(dict.fromkeys(values_text(field, ends, [width]))) for ends in trait.ranges
+        ]
+        return f"{CENTRAL_SHARE:.0%} of rows have {' vs '.join(texts)}"
     centers = [center for center in (trait.center, trait.others) if not math.isnan(center)]
-    if trait.level is not None:
+    if trait.statistic == "share":
         return " vs ".join(map(show_share, centers))
     apart = [] if trait.direction == "typical" else [abs(trait.center / 2 - trait.others / 2)]
-    return " vs ".join(_values_text(field, centers, apart))
+    statistic = "" if trait.statistic == "mean" else f"{trait.statistic} "
+    return statistic + " vs ".join(values_text(field, centers, apart))
 
 
-def _values_text(field: Field, values: Sequence[float], to_show: list[float]) -> list[str]:
-    """With three digits, or as many as it takes `to_show` differences of these sizes."""
+def values_text(field: Field, values: Sequence[float], to_show: list[float]) -> list[str]:
+    """Return values with three digits, or enough `to_show` differences of these sizes."""
     sizes = [max(map(abs, values), default=0) / 10, *to_show]
     size = min((size for size in sizes if 0 < size < math.inf), default=1)
     decimals = max(0, 1 - math.floor(math.log10(size))) if field.kind == "number" or size < 1 else 0
@@ -115,50 +175,52 @@ def _values_text(field: Field, values: Sequence[float], to_show: list[float]) ->
     return [show_value(field, value, min(decimals, _MOST_DECIMALS)) for value in values]
 
 
-def _feature_lines(cluster: ClusterData) -> list[str]:
-    lines = [feature_text(*pair) for pair in cluster.features]
-    if all(trait.direction == "typical" for _, trait in cluster.features):
-        lines.append("None of these sets it apart by itself.")
-    return lines
-
-
-def _outlier_lines(cluster: ClusterData) -> list[str]:
-    return [
-        f"Row {show_label(row.label)} scores {score_text(row)}: {why_text(row, cluster)}"
-        for row in cluster.worst
-    ]
+def definition_text(cluster: ClusterDescription) -> str:
+    """Return the cluster's rule with its precision and recall in words, or that it has none."""
+    if cluster.definition is None:
+        return "none that is simple and good"
+    rules, precision, recall = cluster.definition
+    try:
+        rule = rules_query(rules)
+    except Inexpressible:  # A reader can still use it.
+        rule = ", or ".join(map(rule_text, rules))
+    return (
+        f"{rule} (matches {show_share(recall)} of the cluster; "
+        f"{show_share(precision)} of the matches are in it)"
+    )
 
 
 def score_text(row: ClusterOutlier) -> str:
-    return f"{row.score:,.0f}" if abs(row.score) >= 10**2 else f"{row.score:.3g}"
+    return f"{row.score:,.0f}" if 10**2 <= abs(row.score) < 10**9 else f"{row.score:.3g}"
 
 
-def why_text(row: ClusterOutlier, home: ClusterData) -> str:
+def why_text(row: ClusterOutlier, home: ClusterDescription) -> str:
+    """Return the cells that put a row of the cluster `home` far out, as the end of a sentence."""
     if not row.cells:
         return "it has no value to measure."
     whose = "the cluster" if row.cluster == home.name else f"cluster {row.cluster}"
-    text = "; ".join(_cell_text(*cell, whose) for cell in row.cells)
-    if abs(row.cells[0][1].distance) < FAR:
+    text = "; ".join(_cell_text(cell, whose) for cell in row.cells)
+    if abs(row.cells[0].distance) < FAR and not row.cells[0].is_beyond_range:
         return f"no one column is far out. At the farthest, {text}."
     return f"{text}."
 
 
-def _cell_text(field: Field, cell: FarCell, is_selected: bool, whose: str) -> str:
-    value, usual = cell_figures(field, cell)
-    side = "above" if cell.distance > 0 else "below"
-    against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s {usual}"
+def _cell_text(cell: FarCell, whose: str) -> str:
+    """Return a cell's value beside its cluster's mean, or beside the share that has its level."""
+    field, side = cell.column.field, "above" if cell.distance > 0 else "below"
     if field.is_category:
-        against = f"as in {usual} of {whose}"
-    elif math.isinf(cell.distance):
-        against = f"all of {whose} has {usual}"
-    unselected = "" if is_selected else ", not selected"
-    return f"{show_column(field.label)} is {value} ({against}{unselected})"
+        against = f"as in {show_share(cell.center)} of {whose}"
+    else:
+        usual = values_text(field, [cell.center], [cell.spread])[0]
+        against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s {usual}"
+        if cell.spread == 0:
+            against = f"all of {whose} has {usual}"
+        elif cell.is_beyond_range and abs(cell.distance) < FAR:
+            against = f"a small step, but far {side} the rest of {whose}"
+    unselected = "" if cell.is_selected else ", not selected"
+    return f"{show_column(field.label)} is {cell_value(cell)} ({against}{unselected})"
 
 
-def cell_figures(field: Field, cell: FarCell) -> tuple[str, str]:
-    """The row's value, and the cluster's mean, or its share of that level."""
-    if field.is_category:
-        return show_value(field, cell.value, 0), show_share(cell.center)
-    # The row's own value has more digits, and a date its time of day, since it can be looked up.
-    value = _values_text(field, [cell.value], [min(cell.spread / 10**2, DAY)])
-    return value[0], _values_text(field, [cell.center], [cell.spread])[0]
+def cell_value(cell: FarCell) -> str:
+    """Return a row's value with more digits than a mean gets, since a reader may look it up."""
+    return values_text(cell.column.field, [cell.value], [min(cell.spread / 10**2, DAY)])[0]

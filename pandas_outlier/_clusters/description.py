@@ -1,0 +1,217 @@
+"""Work out what the summary, the plot and the page say of each cluster.
+
+Every part is computed when it is first asked for, since a view shows only some of many clusters.
+"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from pandas_outlier._clusters.clustering import Clustering, day_length
+from pandas_outlier._clusters.heuristics import Effect, discriminating
+from pandas_outlier._clusters.model import ChosenClusters
+from pandas_outlier._clusters.profile import Trait, compare
+from pandas_outlier._common.run import Run
+from pandas_outlier._explain import departures
+from pandas_outlier._geometry.order import in_content_order
+from pandas_outlier._rules.chance import is_significant
+from pandas_outlier._rules.summarize import summarize_rows
+from pandas_outlier._table.clustered_rows import ClusteredRows
+from pandas_outlier._table.clusters import LEFT_OUT, NOISE
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.conditions import Conditions, meets_any
+
+# A cell is far from its cluster's mean at this many standard deviations, as 5% of normal data are.
+FAR = 2
+# The summary lists this many rows of each cluster, which still fits on a screen.
+_WORST_ROWS = 3
+# A sentence about a row names at most this many cells.
+_MOST_CELLS = 3
+# Below this F1, a rule is wrong about more rows than it is right about.
+_LEAST_F1 = 0.5
+
+
+class Feature(NamedTuple):
+    column: Column
+    trait: Trait
+    effect: Effect | None  # How it moves the score, if that is what it was selected for.
+
+
+class Definition(NamedTuple):
+    """Hold rules of which the cluster's rows meet any, and how well they match those rows."""
+
+    rules: list[Conditions]
+    precision: float
+    recall: float
+
+
+class FarCell(NamedTuple):
+    """Hold one cell of a row, and the center and spread by which `score` measures it."""
+
+    column: Column
+    value: float
+    center: float  # For a category, it is the share of the cluster that has the row's level.
+    spread: float  # It is 0 if the cluster has only one value, although the score borrows a spread.
+    distance: float  # The signed z-score.
+    is_selected: bool
+    is_beyond_range: bool  # It lies far outside the range of the cluster's other rows.
+
+
+class ClusterOutlier(NamedTuple):
+    """Hold a row, and the cells that put it far from the `cluster` that it is scored against."""
+
+    position: int
+    label: Hashable
+    cluster: str
+    score: float
+    cells: list[FarCell]
+
+
+class RowProfile(NamedTuple):
+    """Hold one row's z-scores in the named features, for a plot."""
+
+    label: Hashable
+    cluster: str
+    features: list[str]
+    distances: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterDescription:
+    """Describe one cluster, or the noise if `code` is NOISE."""
+
+    selected: ChosenClusters
+    rows: ClusteredRows
+    code: int
+    effects: Sequence[Effect] = ()
+
+    @property
+    def name(self) -> str:
+        return "noise" if self.code == NOISE else self.selected.names.clusters[self.code]
+
+    @property
+    def is_member(self) -> np.ndarray:
+        return self.rows.membership.codes == self.code
+
+    @property
+    def in_use(self) -> np.ndarray:
+        return self.rows.membership.codes != LEFT_OUT
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.is_member))
+
+    @property
+    def share(self) -> float:
+        return self.size / int(np.count_nonzero(self.in_use))
+
+    @cached_property
+    def features(self) -> list[Feature]:
+        """Return the selected features, best first. Noise gets only those that set it apart."""
+        chosen = self._noise_features() if self.code == NOISE else self.selected.chosen[self.code]
+        columns, in_use = [self.rows.columns[j] for j in chosen], self.in_use
+        traits = [compare(c.take(in_use), self.is_member[in_use], day_length(c)) for c in columns]
+        found = [Feature(*each) for each in zip_longest(columns, traits, self.effects)]
+        return [each for each in found if self.code != NOISE or each.trait.direction != "typical"]
+
+    def _noise_features(self) -> Sequence[int]:
+        """Return the columns that "discriminating" selects for the noise, taken as one cluster."""
+        if self.size < 2:
+            return []
+        codes = np.where(self.in_use, ~self.is_member, LEFT_OUT)
+        clustering = Clustering([*self.rows.columns.values()], codes, 2)
+        n_out = len(self.selected.chosen[0])
+        return discriminating(clustering, np.array([0]), n_out, 0, Run())[0].features.tolist()
+
+    @cached_property
+    def definition(self) -> Definition | None:
+        """Return a few conditions on the features that pick out the cluster, or None.
+
+        They come from the search of `describe_rules`, without arithmetic. They must reach an F1 of
+        0.5, match the cluster's rows twice as often as other rows, and pass Fisher's exact test
+        with a Bonferroni correction.
+        """
+        if self.code == NOISE or self.share == 1:
+            return None
+        features = [feature.column for feature in self.features]
+        order = in_content_order(features, self.in_use, Run())
+        inside, outside = order[self.is_member[order]], order[~self.is_member[order]]
+        rules, columns = summarize_rows(features, inside, outside, arithmetic=False)
+        matches = meets_any(rules, columns, len(self.in_use))
+        tp, fp = int(matches[inside].sum()), int(matches[outside].sum())
+        conditions, sizes = sum(map(len, rules)), (len(inside), len(outside))
+        is_good = (
+            2 * tp / (self.size + tp + fp) >= _LEAST_F1
+            and tp / len(inside) >= 2 * fp / len(outside)
+            and is_significant((tp, fp), sizes, conditions, len(self.rows.columns))
+        )
+        return Definition(rules, tp / (tp + fp), tp / self.size) if is_good else None
+
+    @cached_property
+    def worst(self) -> list[ClusterOutlier]:
+        """Return the rows with the highest scores, or none if there is no score."""
+        scored = np.flatnonzero(self.is_member & ~np.isnan(self.rows.scores))
+        highest = scored[np.argsort(-self.rows.scores[scored], kind="stable")[:_WORST_ROWS]]
+        return describe_outliers(self.selected, self.rows, highest)
+
+
+class SelectionDescription(NamedTuple):
+    heuristic: str
+    clusters: list[ClusterDescription]
+    noise: ClusterDescription
+
+    def largest(self, most: int) -> list[ClusterDescription]:
+        """Return at most this many clusters, the largest, in their own order."""
+        by_size = np.argsort([-cluster.size for cluster in self.clusters], kind="stable")
+        return [self.clusters[c] for c in sorted(by_size[:most])]
+
+
+def describe_outliers(
+    selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
+) -> list[ClusterOutlier]:
+    """Return the rows at these positions, each with the cells that add most to its score.
+
+    Those are its farthest cell, and others that are far and at least half as far. A number that is
+    far beyond the range of the cluster's other rows comes first, as it does in `explain`.
+    """
+    fitted, own, found = selected.fitted, rows.take(positions), []
+    codes = own.membership.codes
+    references = fitted.reference_clusters([*own.columns.values()], codes, fitted.scored, Run())
+    for slot, (label, reference) in enumerate(zip(own.index.tolist(), references, strict=True)):
+        peers = np.setdiff1d(np.flatnonzero(rows.membership.codes == reference), positions)
+        first = _farthest_beyond_range(rows, positions[slot], peers)
+        features, cells = selected.chosen[reference if codes[slot] == NOISE else codes[slot]], []
+        for j, column in rows.columns.items():
+            value = own.columns[j].values[[slot]]
+            plain = fitted.statistics[reference, j].deviation(value)
+            scored = fitted.score_statistics[reference, j].deviation(value)
+            center = (plain if column.is_category else scored).center
+            figures = np.hstack([value, center, (plain.spread > 0) * scored.spread, scored.normed])
+            if not np.isnan(figures[-1]):
+                cells.append(FarCell(column, *figures.tolist(), j in features, j == first))
+        cells.sort(key=lambda cell: (not cell.is_beyond_range, -abs(cell.distance)))
+        least = max([FAR, *(abs(cell.distance) / 2 for cell in cells)])
+        cells[1:] = [cell for cell in cells[1:_MOST_CELLS] if abs(cell.distance) >= least]
+        name, score = selected.names.clusters[reference], float(own.scores[slot])
+        found.append(ClusterOutlier(positions[slot], label, name, score, cells))
+    return found
+
+
+def _farthest_beyond_range(rows: ClusteredRows, row: int, peers: np.ndarray) -> int | None:
+    """Return the column that `explain` scores highest of those where the row is far out."""
+    scores = {}
+    is_peer = np.arange(len(peers) + 1) > 0
+    for j, column in rows.columns.items():
+        own = column.take(np.append(row, peers))
+        is_within = (own.values[1:] <= own.values[0]).any() and (
+            own.values[1:] >= own.values[0]
+        ).any()
+        if not (is_within or day_length(column)):
+            score, excess = departures.departures(own, is_peer, np.array([0]))
+            if excess[0] >= departures.FAR:
+                scores[j] = score[0]
+    return max(scores, key=scores.__getitem__, default=None)
