@@ -71,7 +71,7 @@ def models_of_format_4():
     return plain | {name.replace(" ", "_"): (model, new) for name, model in private.items()}
 
 
-def answers(model, new=None):
+def answers(model, new=None, version=1):
     new = new_rows() if new is None else new
     with warnings.catch_warnings(action="ignore", category=pandas_outlier.OutlierWarning):
         if isinstance(model, pandas_outlier.Baseline):
@@ -81,6 +81,8 @@ def answers(model, new=None):
             found += [new.outliers.interpret(model, robust=True)]
         else:
             found = [pd.Series(model.features), pd.Series(np.flatnonzero(model.match(new)))]
+            if version >= 4 and isinstance(model, pandas_outlier.SubspaceModel):
+                found.append(model.score(new))
     return [
         np.asarray(each.astype(object).where(each.notna(), None)).ravel().tolist() for each in found
     ]

@@ -234,7 +234,8 @@ ANSWERS_4 = json.loads((FORMAT_4 / "answers.json").read_bytes())
 
 @pytest.mark.parametrize("name", ANSWERS_4)
 def test_a_stored_model_of_format_4_answers_as_it_did_when_fitted(name):
-    found = answers(load(FORMAT_4 / f"{name}.json", secret=SECRET), with_people(new_rows(), 1_000))
+    model = load(FORMAT_4 / f"{name}.json", secret=SECRET)
+    found = answers(model, with_people(new_rows(), 1_000), version=4)
     for own, expected in zip(found, ANSWERS_4[name], strict=True):
         assert_same(own, expected, 1e-12)
 

@@ -20,7 +20,7 @@ def main():
     for name, (model, new) in models_of_format_4().items():
         model.save(FOLDER / f"{name}.json", secret=SECRET if name.endswith("secret") else None)
         if not name.startswith("baseline"):  # A later release may judge better by a baseline.
-            expected[name] = answers(model, new)
+            expected[name] = answers(model, new, version=4)
     (FOLDER / "answers.json").write_text(json.dumps(expected) + "\n")
 
 
