@@ -31,8 +31,6 @@ _BIN_ROWS = 40
 _TOWERING = 3
 # This many distinct values on each side are compared, so that one rare neighbor does not decide.
 _BESIDE = 3
-# A filler that is no usual code lies so many times the width of the column beyond it.
-_REMOTE = 3
 # Amounts stop here, where their squares and sums still keep their meaning.
 _LARGEST_AMOUNT = 1e12
 # Values within this many machine epsilons differ only by floating-point error.
@@ -138,24 +136,13 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
 
 
 def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ...]:
-    """Return the known fillers, and other repeated values that seem to stand for "unknown".
-
-    The column's values must be sorted.
-    """
+    """Return the known fillers, and other repeated codes that seem to stand for "unknown"."""
     found = list(known or ())
     for value, rows in find_fillers(column):
-        is_code = value == 0 or is_filler_code(column.field, value)
-        # Once the outliers near it are masked, any extreme value would look remote.
-        is_filler = is_code or (known is None and _is_remote(value, column.values))
+        is_filler = value == 0 or is_filler_code(column.field, value)
         if is_filler and 1 < rows <= MAX_CONTAMINATION * len(column.values):
             found.append(value)
     return tuple(dict.fromkeys(found))
-
-
-def _is_remote(value: float, ordered: np.ndarray) -> bool:
-    """Return whether a value lies over three ranges beyond the central 98% of the others."""
-    low, high = _quantiles(ordered[ordered != value], COMMON)
-    return max(value - high, low - value) / _REMOTE > high - low
 
 
 def _quantiles(ordered: np.ndarray, share: float) -> tuple[float, float]:

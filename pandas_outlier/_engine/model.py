@@ -128,8 +128,8 @@ def _fit_checks(
 ) -> Checklist:
     """Return the `kept` checks together with new ones for the targets, ready to score rows.
 
-    Each fitter sees the checks before it. Redundant checks are dropped, and the subgroups that each
-    of the others is wrong about are found.
+    Each fitter sees the checks before it. Errors that only mirror another column's are dropped, and
+    the subgroups that each remaining check is wrong about are found.
     """
     checks: list[Check] = []
     training.run.stage("Learning what is ordinary", len(fitters))
@@ -139,15 +139,9 @@ def _fit_checks(
             if scope.allows(check):
                 checks.append(check)
         training.run.advance()
-    checks = sorted(kept + _without_redundant(checks), key=lambda check: check.target)
+    checks = sorted(kept + checks, key=lambda check: check.target)
     checks = _without_side_effects(Checklist(checks), training.sample.raw)
     return Checklist(checks, _populations(checks, training))
-
-
-def _without_redundant(checks: Sequence[Check]) -> list[Check]:
-    """Return the checks without those that a law on the same column states more exactly."""
-    laws = [check for check in checks if check.is_exact and check.given]
-    return [c for c in checks if not any(e.target == c.target and e.replaces(c) for e in laws)]
 
 
 def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[Population]]:
