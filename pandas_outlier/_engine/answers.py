@@ -58,7 +58,7 @@ def find_rows(
 @quietly
 def prepare(engine: Engine, run: Run) -> None:
     """Fit now the models that rows like the reference rows would need."""
-    list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run, True, False))
+    list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run))
 
 
 def _count(options: Ranking, rows: int) -> int | None:

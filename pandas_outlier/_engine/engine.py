@@ -48,7 +48,12 @@ class Engine:
         return cls(case, Scope(tuple(compared.targets), options.max_features, options.seed))
 
     def parts(
-        self, case: Case, asked: np.ndarray, run: Run, seeks_errors: bool, watches: bool
+        self,
+        case: Case,
+        asked: np.ndarray,
+        run: Run,
+        seeks_errors: bool = True,
+        watches: bool = False,
     ) -> Iterator[Part]:
         """Yield the `asked` rows, split by the model that judges them.
 
