@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.warnings import quoted
-from pandas_outlier._models.local_factor import LocalFactor
+from pandas_outlier._models.training_rows import LocalFactor
 
 Calls = list[Callable[..., Any]]  # The first gets a frame, and each other the result before it.
 

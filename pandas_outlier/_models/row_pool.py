@@ -7,7 +7,8 @@ import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import Notices
-from pandas_outlier._models.donors import Donors, find_parts
+from pandas_outlier._models.donors import Donors
+from pandas_outlier._models.one_hot import find_parts
 from pandas_outlier._models.scorers import Scorer
 from pandas_outlier._table.cells import read_as_written, read_category, take_rows
 from pandas_outlier._table.column import Column
