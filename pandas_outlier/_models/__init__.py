@@ -1,9 +1,14 @@
-"""Explain why the user's model flags a row, with a sparse and plausible counterfactual.
+"""Explain why the user's model flags a row, by a counterfactual or by Shapley values.
 
-`estimators` works out how to call a fitted estimator, with `training_rows` for one special case.
-`scorers` wraps that, or a function, in one interface, and `borrowed` makes the calls thread-safe.
-`donors` proposes replacement values from unflagged rows, `held` builds and scores the changed rows,
-and `search` looks for the fewest changes that remove the flag.
+`api` has the steps of a call. `estimators` works out how to call a fitted estimator, with
+`training_rows` for detectors that remember their rows. `scorers` wraps that, or a function, in one
+interface, `thread_safe` guards the calls, and `flags` finds the cutoff. `row_pool` builds and
+scores changed rows, which is all that `shapley` needs.
 
-A *part* is what changes as a unit: one column, or all the columns of a one-hot encoded category.
+`search` looks for the fewest changes that remove a flag. `donors` proposes their values from
+unflagged rows, and `invariants` keeps them consistent with the table. `tables` and `sentences`
+present the answers.
+
+A *part* is what changes as a unit: one column, or all the columns of a category that `one_hot`
+has recognized.
 """

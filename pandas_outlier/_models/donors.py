@@ -38,10 +38,11 @@ class Donors:
         self.is_number = np.array([len(p) == 1 and not columns[p[0]].is_category for p in parts])
         # Numbers as normal scores, so that no scale or tail outweighs the others.
         self._scores = np.zeros(self.codes.shape)
-        self._values = [columns[part[0]].values for part in parts]
+        self.values = [columns[part[0]].values for part in parts]
+        self.offsets = np.array([columns[part[0]].field.offset for part in parts], dtype=float)
         self._missing = np.column_stack([columns[part[0]].missing for part in parts])
         for slot in np.flatnonzero(self.is_number).tolist():
-            values = self._values[slot]
+            values = self.values[slot]
             ordered = np.sort(values[:count][~np.isnan(values[:count])])
             ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
             self._scores[:, slot] = np.where(
@@ -76,7 +77,7 @@ class Donors:
 
         A level or a missing value with share p gets the z-score of its indicator, `sqrt((1-p)/p)`.
         """
-        codes, values = self.codes[:, part], self._values[part]
+        codes, values = self.codes[:, part], self.values[part]
         share = np.bincount(codes[: self.count], minlength=codes.max() + 1)[codes] / self.count
         with np.errstate(all="ignore"):  # What no donor has is infinitely far.
             rarity = np.sqrt((1 - share) / share)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.warnings import quoted
-from pandas_outlier._models.training_rows import LocalFactor
+from pandas_outlier._models.training_rows import LeaveOneOut, LocalFactor, was_fitted_on
 
 Calls = list[Callable[..., Any]]  # The first gets a frame, and each other the result before it.
 
@@ -20,13 +20,14 @@ class Reading(NamedTuple):
     score: Calls
     cutoff: float | None = None  # The model flags rows above this, if it flags any by itself.
     predict: Calls | None = None  # Gives True for the rows that it flags.
-    fitted_scores: np.ndarray | None = None  # If it only knows the rows that it was fitted on.
+    fitted_scores: np.ndarray | None = None  # From fitting, if the frame is the training data.
 
 
 def call_in_turn(calls: Calls, rows: pd.DataFrame, origins: np.ndarray) -> Any:
     values: Any = rows.copy()
     for call in calls:
-        values = call(values, origins) if isinstance(call, LocalFactor) else call(values)
+        needs_origins = isinstance(call, LocalFactor | LeaveOneOut)
+        values = call(values, origins) if needs_origins else call(values)
     return values
 
 
@@ -140,9 +141,7 @@ def read_estimator(model: Any, frame: pd.DataFrame, form: Calls) -> Reading:
     encode = [*form, *(step.transform for step in earlier if hasattr(step, "transform"))]
     if _is_from_pyod(last):
         # PyOD fits on arrays, and scikit-learn's pipelines refuse to call its older releases.
-        encode.append(_as_array)
-        predict = [*encode, last.predict] if hasattr(last, "predict") else None
-        return Reading([*encode, last.decision_function], float(last.threshold_), predict)
+        return _read_pyod(last, frame, [*encode, _as_array])
     if hasattr(last, "negative_outlier_factor_") and not last.novelty:
         factor = LocalFactor(last, frame, partial(call_in_turn, encode))
         return Reading([*encode, factor], 0.0, None, last.offset_ - last.negative_outlier_factor_)
@@ -152,6 +151,21 @@ def read_estimator(model: Any, frame: pd.DataFrame, form: Calls) -> Reading:
         )
         return Reading([*form, model.decision_function, np.negative], 0.0, predict)
     return _read_clustering(model, form, encode)
+
+
+def _read_pyod(detector: Any, frame: pd.DataFrame, encode: Calls) -> Reading:
+    """Return how to score rows with a PyOD detector.
+
+    On its own training rows, the flags are its `labels_`, which may differ from `predict`.
+    """
+    cutoff, encoded = float(detector.threshold_), partial(call_in_turn, encode)
+    if len(frame) == len(detector.decision_scores_):
+        values = encoded(frame, np.arange(len(frame)))
+        if isinstance(values, np.ndarray) and was_fitted_on(detector, values):
+            score = [*encode, LeaveOneOut(detector, frame, encoded)]
+            return Reading(score, cutoff, None, np.ravel(detector.decision_scores_))
+    predict = [*encode, detector.predict] if hasattr(detector, "predict") else None
+    return Reading([*encode, detector.decision_function], cutoff, predict)
 
 
 def _read_clustering(model: Any, form: Calls, encode: Calls) -> Reading:

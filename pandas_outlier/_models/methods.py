@@ -15,6 +15,7 @@ from pandas_outlier._common.options import (
     RandomState,
 )
 from pandas_outlier._models.api import explain_model
+from pandas_outlier._models.options import ModelOptions
 
 
 class ModelMethods:
@@ -32,7 +33,7 @@ class ModelMethods:
         ascending: bool = False,
         about: ColumnLabels = None,
         max_features: int = 5,
-        layout: Literal["rows", "columns"] = "rows",
+        layout: Literal["rows", "columns", "wide"] = "rows",
         rows: Hashable | Iterable[Hashable] | None = None,
         time_limit: float | None = 30,
         features: ColumnLabels = None,
@@ -41,7 +42,7 @@ class ModelMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """Why this model flags each row: the fewest believable changes that make it let go.
+        """Explain why a model flags each row, by the fewest believable changes that clear it.
 
         Parameters
         ----------
@@ -57,10 +58,13 @@ class ModelMethods:
         about : column label or list of them, optional
             Only these columns may change.
         max_features : int, default 5
-            The most cells to change. A category is one, also if it was one-hot encoded.
-        layout : {"rows", "columns"}, default "rows"
+            The most cells to change. A one-hot encoded category counts as one. Columns that every
+            row ties together, such as shares that sum to 100, change together. An answer that
+            changes one such group and nothing else may be larger.
+        layout : {"rows", "columns", "wide"}, default "rows"
             "columns" gives a line per column: `named`, the share of flagged rows whose answer has
-            it, and `clears_alone`, the share that changing only it would clear.
+            it, and `clears_alone`, the share that changing only it would clear. "wide" gives
+            the Shapley value of each cell of each flagged row.
         rows : index labels, optional
             Explain only these rows, which a boolean mask may also pick. Those that are not
             flagged are left out, with a warning. The whole frame still gives the believable values.
@@ -74,7 +78,11 @@ class ModelMethods:
             A line per flagged row, oddest first. `features` are the columns to change, the most
             telling first, and `changes` their new values. `score` and `score_after` are the
             model's; `cleared` is whether it lets the changed row go; `reason` is a sentence.
+            For a row that is not cleared, `features` are its largest contributions to the score.
+
             With `layout="columns"`, a line per column of the frame, highest `clears_alone` first.
+            With `layout="wide"`, a line per flagged row, which sums to the row's score minus the
+            mean score of the unflagged rows that it was compared with.
 
         Raises
         ------
@@ -101,10 +109,6 @@ class ModelMethods:
             model,
             Flagging(None, None, top, threshold, ascending),
             ColumnChoice(features, ignore),
-            about,
-            max_features,
-            seed(random_state),
+            ModelOptions(about, max_features, layout, rows, seed(random_state)),
             Effort(n_jobs, progress, time_limit),
-            layout=layout,
-            rows=rows,
         )

@@ -19,13 +19,15 @@ def find_parts(frame: pd.DataFrame) -> list[list[int]]:
 
 
 def _as_flag(series: pd.Series) -> np.ndarray | None:
-    if (
-        series.dtype.kind not in "biuf"
-        or series.hasnans
-        or not series.astype(float).isin([0, 1]).all()
-    ):
+    """Return where a two-valued column has its higher value, or None for any other column.
+
+    The values need not be 0 and 1, since indicators are often scaled with the other columns.
+    """
+    if series.dtype.kind not in "biuf":
         return None
-    return series.to_numpy(dtype=bool)
+    values = series.to_numpy(dtype=float, na_value=np.nan)
+    is_on = values > values.min()
+    return is_on if (values == np.where(is_on, values.max(), values.min())).all() else None
 
 
 def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[list[int]]:

@@ -1,32 +1,43 @@
-"""Hold the rows that a counterfactual search draws on, and build changed rows from them."""
+"""Hold the rows that an explanation draws on, and build and score changed rows from them."""
 
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import equal_to
 from pandas_outlier._common.warnings import Notices
-from pandas_outlier._models.donors import Donors
 from pandas_outlier._models.one_hot import find_parts
 from pandas_outlier._models.scorers import Scorer
 from pandas_outlier._table.cells import read_as_written, read_category, take_rows
 from pandas_outlier._table.column import Column
 
 # So many changed cells are in memory at once, or a copy of each row that is held.
-_CELLS_AT_ONCE = 4_000_000
+CELLS_AT_ONCE = 4_000_000
 
 
 class RowPool:
-    """Hold the donors, which are unflagged rows that give values, followed by the flagged rows."""
+    """Hold the donors, which are unflagged rows that give values, followed by the flagged rows.
 
-    def __init__(self, frame: pd.DataFrame, donors: np.ndarray, flagged: np.ndarray) -> None:
+    Rows are referred to by their position in the pool. A changed row is described by its *sources*:
+    for each part, the row that its value comes from.
+    """
+
+    def __init__(
+        self, frame: pd.DataFrame, scorer: Scorer, donors: np.ndarray, flagged: np.ndarray
+    ) -> None:
+        self.scorer = scorer
         self.positions = np.append(donors, flagged)  # In the frame.
         self.rows = take_rows(frame, self.positions.tolist())
+        self.scores = scorer.scores[self.positions]
         self.parts = find_parts(frame)
-        self.columns = [_read(series) for _, series in self.rows.items()]
-        self.donors = Donors(self.columns, self.parts, len(donors))
-        self.flagged = range(len(donors), len(self.positions))
+        self.donor_count = len(donors)
+        self.flagged = np.arange(len(donors), len(self.positions))
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return [_read(series) for _, series in self.rows.items()]
 
     def changed(self, sources: np.ndarray) -> pd.DataFrame:
         """Return a frame of changed rows, whose part p in row i is from row `sources[i, p]`."""
@@ -36,22 +47,45 @@ class RowPool:
             for slot, part in enumerate(self.parts)
             for j in part
         }
-        return pd.DataFrame(dict(sorted(taken.items())), copy=False).set_axis(rows.columns, axis=1)
+        return pd.DataFrame(dict(sorted(taken.items()))).set_axis(rows.columns, axis=1)
 
-    def ask(self, scorer: Scorer, run: Run, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def changed_cells(self, row: int, sources: np.ndarray) -> dict[int, int]:
+        """Return the donor of each column whose value really differs in one changed row."""
+        return {
+            j: sources[part]
+            for part in np.flatnonzero(sources != row)
+            for j in self.parts[part]
+            if not equal_to(self.columns[j].values[sources[part]], self.columns[j].values[row])
+        }
+
+    def column_of(self, row: int, part: int) -> int:
+        """Return the column that stands for a part. For a one-hot category it is the row's level.
+
+        If the row has the level that the encoding dropped, it is the category's first column.
+        """
+        columns = self.parts[part]
+        if len(columns) == 1:
+            return columns[0]
+        return max(columns, key=lambda j: self.is_on(row, j))
+
+    def is_on(self, row: int, j: int) -> bool:
+        """Return whether a column of a one-hot category has its higher value in this row."""
+        return bool(self.rows.iat[row, j] > self.rows.iloc[:, j].min())
+
+    def ask(self, run: Run, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the model's scores for the changed copies of `rows` that `sources` describes.
 
         They are built in chunks to bound memory, and split over calls as `Scorer.turns` requires.
         """
         scores, origins = np.empty(len(rows)), self.positions[rows]
-        step = max(len(self.rows), _CELLS_AT_ONCE // len(self.columns))
+        step = max(len(self.rows), CELLS_AT_ONCE // self.rows.shape[1])
         for start in range(0, len(rows), step):
-            changed = self.changed(sources[start : start + step]).copy()  # In few blocks.
-            turns = scorer.turns(origins[start : start + step])
+            changed = self.changed(sources[start : start + step])
+            turns = self.scorer.turns(origins[start : start + step])
             for turn in range(turns.max() + 1):
                 run.check()
                 own = np.flatnonzero(turns == turn)
-                score = partial(scorer.score, changed.iloc[own], origins[start + own])
+                score = partial(self.scorer.score, changed.iloc[own], origins[start + own])
                 scores[start + own] = run.wait_for(score)
         return scores
 

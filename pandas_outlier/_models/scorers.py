@@ -78,10 +78,10 @@ def _estimator_scorer(model: Any, frame: pd.DataFrame, form: estimators.Calls) -
         ask = ThreadSafeCall(partial(estimators.call_in_turn, calls), may_copy=True)
         return partial(_checked, name, ask, 1)
 
-    if reading.fitted_scores is not None:
-        return Scorer(name, asking(reading.score), reading.fitted_scores, reading.cutoff)
+    scorer = _probed(name, asking(reading.score), frame)
     return replace(
-        _probed(name, asking(reading.score), frame),
+        scorer,
+        scores=scorer.scores if reading.fitted_scores is None else reading.fitted_scores,
         cutoff=reading.cutoff,
         predict=asking(reading.predict) if reading.predict else None,
     )

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._models.donors import Donors
+from pandas_outlier._models.invariants import Changes, Invariants
 
-Changes = tuple[tuple[int, int], ...]  # Each part that changes, with its donor. Sorted.
 # Scores rows, given for each part the row that it comes from, and the row that was changed.
 Ask = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -34,10 +34,9 @@ _SEVERAL = 4
 
 
 class Answer(NamedTuple):
-    """Hold the best changes found for one row, and its score after them."""
+    """Hold the best changes found for one row."""
 
     changes: Changes  # The most telling first.
-    score: float
     is_marginal: bool  # Almost any change clears the row.
     enough_alone: frozenset[int]  # The parts that were seen to clear it by themselves.
 
@@ -47,6 +46,7 @@ class Task:
     """Hold the settings that the searches for all rows share."""
 
     donors: Donors
+    invariants: Invariants
     ask: Ask
     cutoff: float  # A row is cleared at this score or below.
     parts: Sequence[int]  # Those that may change.
@@ -61,12 +61,15 @@ class _Row:
         """Offer for each part a few values across its range, and the local and global median."""
         self.task, self.row, donors = task, row, task.donors
         self.scores: dict[Changes, float] = {(): score}
+        self.sizes: dict[Changes, int] = {(): 0}  # How many parts change, with those that follow.
+        self.ruled_out: set[Changes] = set()  # Trials that are no answer, whatever their score.
         self.greedy: Changes = ()
         self.was_misled = False  # By scores that the changes to other rows have since raised.
         self.enough_alone: set[int] = set()
         self.offers: dict[int, list[int]] = {}  # The most extreme part first.
         distances = donors.distances(row)
-        for part in sorted(task.parts, key=lambda part: -donors.extremeness[row, part]):
+        parts = task.invariants.changeable(row, task.parts)
+        for part in sorted(parts, key=lambda part: -donors.extremeness[row, part]):
             near = donors.middle(part, donors.like(distances, [part]))
             self.offers[part] = self._new(
                 part, [*donors.spread_out[part], near, donors.usual[part]]
@@ -84,18 +87,21 @@ class _Row:
         codes = self.task.donors.codes
         return tuple((p, donor) for p, donor in changes if codes[donor, p] != codes[self.row, p])
 
+    def _valid(self) -> list[Changes]:
+        return [changes for changes in self.scores if changes not in self.ruled_out]
+
     def cleared(self) -> list[Changes]:
         """Return the smallest of the tried sets of changes that clear the row."""
-        found = [changes for changes, score in self.scores.items() if score <= self.task.cutoff]
-        fewest = min(map(len, found), default=0)
-        return [changes for changes in found if len(changes) == fewest]
+        found = [changes for changes in self._valid() if self.scores[changes] <= self.task.cutoff]
+        fewest = min((self.sizes[changes] for changes in found), default=0)
+        return [changes for changes in found if self.sizes[changes] == fewest]
 
     def extensions(self, size: int) -> Iterator[Changes]:
         """Yield the trials with `size` changes, from the two greedy paths and from the beam.
 
-        Nothing is yielded once the row is cleared.
+        Nothing is yielded once the row is cleared by a change that is no larger.
         """
-        if self.cleared():
+        if any(self.sizes[changes] <= size for changes in self.cleared()):
             return
         parts = list(self.offers)
         if size > 1:
@@ -105,7 +111,8 @@ class _Row:
             parts = [changes[0][0] for changes in self._best_sets(1)[:_MOST_PARTS]]
         yield from self._one_more_reset(self.greedy)
         yield tuple(sorted(self.resets[:size]))
-        for changes in self._best_sets(size - 1)[:_BEAM]:
+        with_room = [c for c in self._best_sets(size - 1) if self.sizes[c] < self.task.most]
+        for changes in with_room[:_BEAM]:
             taken = dict(changes)
             yield from (
                 _plus(changes, p, d) for p in parts if p not in taken for d in self.offers[p]
@@ -157,7 +164,7 @@ class _Row:
 
     def each_alone(self, values: dict[int, list[int]]) -> Iterator[Changes]:
         """Yield single changes to the parts that are not yet known to clear the row alone."""
-        for part in sorted(values.keys() - self.enough_alone):
+        for part in sorted(self.offers.keys() - self.enough_alone):
             yield from (((part, donor),) for donor in self._new(part, values[part]))
 
     def _by_plausibility(self, found: list[Changes]) -> list[Changes]:
@@ -165,7 +172,7 @@ class _Row:
         if not found:
             return found
         donors = self.task.donors
-        sources = sources_of(donors, [(self.row, changes) for changes in found])
+        sources = self.task.invariants.sources([(self.row, changes) for changes in found])
         cost = (
             donors.implausibility(sources) + donors.distances(self.row, sources).sum(axis=1) / 100
         )
@@ -174,7 +181,7 @@ class _Row:
     def best(self) -> Changes:
         if cleared := self.cleared():
             return self._by_plausibility(cleared)[0]
-        return min(self.scores, key=lambda changes: (self.scores[changes], len(changes)))
+        return min(self._valid(), key=lambda changes: (self.scores[changes], len(changes)))
 
     def correct(self, changes: Changes, score: float) -> None:
         """Shift all scores by the error in this trial's, if it wrongly seemed to clear the row."""
@@ -192,7 +199,7 @@ class _Row:
         )
         order = np.argsort(-np.array(without), kind="stable")
         changes = tuple(best[slot] for slot in order)
-        return Answer(changes, self.scores[best], bool(is_marginal), frozenset(self.enough_alone))
+        return Answer(changes, bool(is_marginal), frozenset(self.enough_alone))
 
 
 def _plus(changes: Changes, part: int, donor: int) -> Changes:
@@ -201,15 +208,6 @@ def _plus(changes: Changes, part: int, donor: int) -> Changes:
 
 def _subsets(changes: Changes) -> list[Changes]:
     return [changes[:slot] + changes[slot + 1 :] for slot in range(len(changes))]
-
-
-def sources_of(donors: Donors, tries: Sequence[tuple[int, Changes]]) -> np.ndarray:
-    """Return the row that each part comes from, with shape `(n_tries, n_parts)`."""
-    sources = np.array([row for row, _ in tries])[:, None].repeat(donors.codes.shape[1], axis=1)
-    cells = [(slot, part, donor) for slot, (_, c) in enumerate(tries) for part, donor in c]
-    slots, parts, givers = np.array(cells, dtype=int).reshape(-1, 3).T
-    sources[slots, parts] = givers
-    return sources
 
 
 class Search:
@@ -267,12 +265,23 @@ class Search:
         return bool(new)
 
     def _ask(self, tries: Sequence[tuple[_Row, Changes]]) -> list[float]:
+        """Return the trials' scores, and note their sizes and which clear a row by one change.
+
+        A trial is ruled out if it breaks an invariant, or if tied parts make it too large. One
+        group of tied parts may be of any size, or it could never change.
+        """
         if not tries:
             return []
-        sources = sources_of(self._task.donors, [(own.row, changes) for own, changes in tries])
-        scores = self._task.ask(sources, np.array([own.row for own, _ in tries])).tolist()
-        for (own, changes), score in zip(tries, scores, strict=True):
-            if len(changes) == 1 and score <= self._task.cutoff:
+        task, rows = self._task, np.array([own.row for own, _ in tries])
+        sources = task.invariants.sources([(own.row, changes) for own, changes in tries])
+        scores, codes = task.ask(sources, rows).tolist(), task.donors.codes
+        sizes = (np.take_along_axis(codes, sources, axis=0) != codes[rows]).sum(axis=1).tolist()
+        broken = task.invariants.are_broken(sources, rows)
+        for slot, (own, changes) in enumerate(tries):
+            own.sizes[changes] = sizes[slot]
+            if broken[slot] or (len(changes) > 1 and sizes[slot] > task.most):
+                own.ruled_out.add(changes)
+            elif len(changes) == 1 and scores[slot] <= task.cutoff:
                 own.enough_alone.add(changes[0][0])
         return scores
 

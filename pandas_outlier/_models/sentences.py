@@ -1,46 +1,60 @@
-"""Why a model flags a row, as a sentence."""
+"""Word the answer for one flagged row. Cells are given as `{column label: value}`."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
 
 from pandas_outlier._display.values import show_cell, show_column, show_count, show_list
 
+Cells = Mapping[Hashable, Any]
 
-def model_sentence(
-    old: Mapping[Hashable, Any],
-    new: Mapping[Hashable, Any],
-    top: int | None,
-    is_cleared: bool,
-    common: Sequence[Hashable],
-    is_marginal: bool,
-) -> str:
-    """`common` names the columns whose old value is common in the table."""
-    if not new:
-        return "No change that was tried makes the model find it less odd."
-    before, after = _cells(old), _cells(new)
-    if not is_cleared:
-        stay = "still be flagged" if top is None else f"stay in the top {top:,}"
-        cells = show_count(len(new), "cell")
-        return (
-            f"No change that was tried clears it. The best has {cells}: "
-            f"with {after} instead of {before} it would {stay}."
-        )
-    text = f"The model flags it for {before}; with {after} it would "
-    text += "not." if top is None else f"leave the top {top:,}."
+OUT_OF_TIME = "The time ran out before a change was found for this row."
+# A float is quoted with this many significant digits, or more if its whole part needs them.
+_DIGITS = 6
+# A sentence stays short by listing at most so many contributions, or columns that follow.
+_MOST_LISTED = 3
+
+
+def cleared(old: Cells, new: Cells, top: int | None, common: Cells, is_marginal: bool) -> str:
+    """Return the sentence for a row that the model lets go once it has the values `new`.
+
+    `old` has the cells to blame, and the other columns of `new` only follow them. Two caveats may
+    be added: that the cells `common` are ordinary in the table, and that the flag is marginal.
+    """
+    outcome = "not" if top is None else f"leave the top {top:,}"
+    text = f"The model flags it for {_show_cells(old)}; "
+    text += f"with {_show_cells({label: new[label] for label in old})} it would {outcome}."
+    if following := [show_column(label) for label in new if label not in old]:
+        is_short = len(following) <= _MOST_LISTED
+        others = show_list(following) if is_short else f"{len(following)} other columns"
+        text += f" To keep the row consistent, {others} would change too."
     if common:
-        named = _cells({label: old[label] for label in common})
-        text += f" But {named} {'is' if len(common) == 1 else 'are'} common in the table."
-    return text + " It is so near the cutoff that almost any change clears it." * is_marginal
+        verb = "is" if len(common) == 1 else "are"
+        text += f" But {_show_cells(common)} {verb} common in the table."
+    if is_marginal:
+        text += " It is so near the cutoff that almost any change clears it."
+    return text
 
 
-def _cells(cells: Mapping[Hashable, Any]) -> str:
-    return show_list([f"{show_column(label)} {_equals(value)}" for label, value in cells.items()])
+def not_cleared(largest: Cells, most: int) -> str:
+    """Return the sentence for a row that stays flagged, given its largest contributions."""
+    text = f"No change of up to {show_count(most, 'cell')} was found that clears it."
+    if not largest:
+        return text
+    quoted = dict(list(largest.items())[:_MOST_LISTED])
+    return f"{text} Its score is raised most by {_show_cells(quoted)}."
 
 
-def _equals(value: Any) -> str:
+def _show_cells(cells: Cells) -> str:
+    return show_list([_show_cell(label, value) for label, value in cells.items()])
+
+
+def _show_cell(label: Hashable, value: Any) -> str:
+    """Return a cell as "km = 412", or as "km missing"."""
     text = show_cell(value)
+    if text == "missing" and not isinstance(value, str):
+        return f"{show_column(label)} missing"
     if isinstance(value, float | np.floating) and np.isfinite(value):
-        text = f"{float(text):.{max(6, len(str(int(value))))}g}"
-    return text if text == "missing" and not isinstance(value, str) else f"= {text}"
+        text = f"{float(text):.{max(_DIGITS, len(str(int(value))))}g}"
+    return f"{show_column(label)} = {text}"

@@ -9,9 +9,11 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+from pyod.models.abod import ABOD
 from pyod.models.cof import COF
 from pyod.models.ecod import ECOD
 from pyod.models.iforest import IForest
+from pyod.models.knn import KNN
 from pyod.models.lof import LOF
 from pyod.models.pca import PCA
 from sklearn.base import BaseEstimator, OutlierMixin, TransformerMixin
@@ -257,3 +259,38 @@ def test_models_that_cannot_judge_a_row_say_why(frame):
     for model in (searched(OneClassSVM()), FrozenEstimator(OneClassSVM())):
         with pytest.raises(ValueError, match="is not fitted"):
             frame.outliers.explain_model(model)
+
+
+@pytest.mark.parametrize(
+    "detector",
+    [
+        KNN(n_neighbors=1),
+        KNN(method="mean"),
+        KNN(method="median"),
+        LOF(4),
+        ABOD(),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_on_its_training_rows_a_pyod_detector_is_held_to_its_labels(frame, detector):
+    model = make_pipeline(StandardScaler(), detector).fit(frame)
+    found = frame.outliers.explain_model(model, max_features=2)
+    assert sorted(found.index) == np.flatnonzero(detector.labels_).tolist()
+    assert found.score.tolist() == pytest.approx(detector.decision_scores_[found.index])
+    predicted = detector.predict(model[0].transform(applied(frame, found)))
+    assert found.cleared.any()
+    assert not predicted[found.index[found.cleared]].any()
+
+
+def test_a_changed_training_row_is_not_the_neighbor_of_its_original(frame):
+    model = KNN(n_neighbors=1).fit(frame)
+    found = frame.outliers.explain_model(model)
+    rows = applied(frame, found).to_numpy()
+    for row, score in found.score_after.items():
+        assert score == pytest.approx(pairwise_distances(rows[[row]], frame.drop(row)).min())
+
+
+def test_a_frame_that_was_edited_after_the_fit_is_not_taken_for_the_training_rows(frame):
+    model = KNN().fit(frame)
+    frame.loc[0, "a"], frame.loc[7, "c"] = 0, 50
+    assert_as_predicted(frame, model, lambda rows: model.predict(rows.to_numpy()) == 1)

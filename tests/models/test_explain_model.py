@@ -77,7 +77,8 @@ def test_a_detector_flags_as_it_predicts_and_lets_the_changed_rows_go(rides, mod
     before = pickle.dumps(model.fit(rides)[:-1])
     found = rides.outliers.explain_model(model)
     assert list(found) == ["features", "changes", "score", "score_after", "cleared", "reason"]
-    assert set(found.index) == set(rides.index[predict(rides) != normal])
+    labels = getattr(model[-1], "labels_", predict(rides))
+    assert set(found.index) == set(rides.index[labels != normal])
     assert found.score.is_monotonic_decreasing
     assert found.cleared.all()
     assert (predict(changed(rides, found)) == normal).all()
