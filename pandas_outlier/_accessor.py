@@ -8,6 +8,7 @@ from pandas_outlier._explain.methods import ExplainMethods
 from pandas_outlier._models.methods import ModelMethods
 from pandas_outlier._monitor.methods import MonitorMethods
 from pandas_outlier._rules.methods import RuleMethods
+from pandas_outlier._similar.methods import SimilarMethods
 from pandas_outlier._subspace.methods import SubspaceMethods
 
 
@@ -20,6 +21,7 @@ class OutlierAccessor(
     AuditMethods,
     MonitorMethods,
     RuleMethods,
+    SimilarMethods,
 ):
     """Says why rows are outliers. It never changes the frame.
 
