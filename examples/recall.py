@@ -1,7 +1,10 @@
-"""Find the rules that known failures meet, and write the rows of a second file that match.
+"""Describe the cars that have failed, and write a ranked list of the cars to inspect next.
 
 python examples/recall.py KNOWN.csv FLEET.csv RECALL.csv --failed COLUMN [--ignore COLUMN ...]
 python examples/recall.py --demo FOLDER    (generates the two input files there first)
+
+KNOWN.csv has the rows whose outcome is known, and FLEET.csv the rows to choose from. RECALL.csv
+gets the 50 of those (or --count) that are most like the failures, each with its reason.
 """
 
 import argparse
@@ -36,9 +39,25 @@ def generated_cars(count, faulty, seed):
 def write_demo(folder):
     folder.mkdir(parents=True, exist_ok=True)
     known, fleet, recall = (str(folder / name) for name in ("known.csv", "fleet.csv", "recall.csv"))
-    generated_cars(2_000, 20, seed=1).to_csv(known, index=False)
+    generated_cars(2_000, 8, seed=1).to_csv(known, index=False)
     generated_cars(5_000, 12, seed=2).drop(columns="failed").to_csv(fleet, index=False)
     return [known, fleet, recall, "--failed", "failed", "--ignore", "vin"]
+
+
+def inspection_list(failures, fleet, ignore, count):
+    """Return the `count` rows of the fleet that are most like the failures, with their reasons."""
+    cars = pd.concat([failures, fleet[failures.columns]], keys=["failed", "fleet"])
+    has_failed = cars.index.get_level_values(0) == "failed"
+    ranked = cars.outliers.find_similar(has_failed, ignore=ignore, max_explained=count)
+    ranked = ranked.loc["fleet"].head(count)
+    return pd.DataFrame(
+        {
+            "rank": range(1, len(ranked) + 1),
+            "score": ranked.score.round(2),
+            "nearest_known_row": [row for _, row in ranked.nearest],
+            "reason": ranked.reason,
+        }
+    )
 
 
 def main(arguments):
@@ -47,21 +66,23 @@ def main(arguments):
     parser = argparse.ArgumentParser(usage=__doc__)
     for name in ("known", "fleet", "recall"):
         parser.add_argument(name)
-    parser.add_argument("--failed", required=True, help="the column that marks failures")
+    parser.add_argument("--failed", required=True, help="the column that is True or 1 for failures")
     parser.add_argument("--ignore", nargs="+", help="columns that are not features")
+    parser.add_argument("--count", type=int, default=50, help="how many rows to list")
     options = parser.parse_args(arguments)
 
-    known = pd.read_csv(options.known)
-    description = known.outliers.describe_rules(options.failed, ignore=options.ignore)
-    print(description.summary())
-    if not description.rules:
-        sys.exit(1)
-    print(f"\nIn SQL: WHERE {description.to_sql()}")
-    matches = description.match(pd.read_csv(options.fleet))
+    known, fleet = pd.read_csv(options.known), pd.read_csv(options.fleet)
+    print(known.outliers.describe_subspace(options.failed, ignore=options.ignore).summary())
+
+    failures = known[known[options.failed] == 1].drop(columns=options.failed)
+    chosen = inspection_list(failures, fleet, options.ignore, options.count)
     # Read again as text, so that identifiers such as 00123 are written as they came.
     as_written = pd.read_csv(options.fleet, dtype=str, keep_default_na=False)
-    as_written[matches].to_csv(options.recall, index=False)
-    print(f"\nWrote {matches.sum():,} of {len(matches):,} rows to {options.recall}.")
+    listed = pd.concat([as_written.loc[chosen.index], chosen], axis=1)
+    listed.to_csv(options.recall, index=False)
+    print(f"\nWrote {len(listed):,} of {len(fleet):,} rows to {options.recall}. The first are:")
+    for row, reason in chosen.reason.head(3).items():
+        print(f"Row {row}: {reason}")
 
 
 if __name__ == "__main__":

@@ -47,8 +47,11 @@ def test_scripts(run, script, expected):
 
 def test_recall_writes_the_faulty_cars(run, tmp_path):
     run("recall.py", "--demo", tmp_path)
-    expected = pd.read_csv(tmp_path / "fleet.csv")[:12]
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "recall.csv"), expected)
+    faulty, listed = pd.read_csv(tmp_path / "fleet.csv")[:12], pd.read_csv(tmp_path / "recall.csv")
+    first = listed[list(faulty)][:12].sort_values("vin", ignore_index=True)
+    pd.testing.assert_frame_equal(first, faulty)
+    assert listed["rank"].tolist() == list(range(1, 51))
+    assert listed.reason[:12].str.contains("torque_nm").all()
 
 
 def test_the_daily_job_always_writes_its_files_and_sends_what_fails(run, tmp_path, monkeypatch):
