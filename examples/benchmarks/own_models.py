@@ -1,10 +1,11 @@
 """`explain_model` beside a greedy reset to the median, and beside SHAP's top columns reset so.
 
-python examples/benchmarks/own_models.py DATA_FOLDER [changes gross ranks speed]
+python examples/benchmarks/own_models.py DATA_FOLDER [changes gross ranks contributions speed]
 (needs the "benchmark" and "test" extras)
 """
 
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -179,6 +180,34 @@ def ranks(folder):
     show("ECOD and COPOD", lines)
 
 
+def cleared_by_the_largest(values, rows, usual, model):
+    """The share of flags that go when the 1, 3 or 5 largest contributions are reset, on average."""
+    places = np.argsort(np.argsort(-values, axis=1), axis=1)
+    return np.mean([model.predict(reset(rows, usual, places < count)) == 1 for count in (1, 3, 5)])
+
+
+def contributions(folder):
+    """The wide layout beside TreeSHAP, for an isolation forest that flags 1% of the rows."""
+    import shap
+
+    lines = {}
+    for name in ("jobs/card_holders", "jobs/accounts", "wholesale", "churn", "ames", "diamonds"):
+        frame = pd.read_csv(folder / f"{name}.csv.gz").select_dtypes("number")[:10_000]
+        frame = frame.fillna(frame.median()).astype(float)
+        model = IsolationForest(contamination=0.01, random_state=0).fit(frame)
+        start = time.process_time()
+        ours = frame.outliers.explain_model(model, layout="wide")
+        seconds, rows = time.process_time() - start, frame.loc[ours.index]
+        start = time.process_time()
+        theirs = -shap.TreeExplainer(model).shap_values(rows)  # It explains the path length.
+        lines[name] = {
+            "time / SHAP's": seconds / (time.process_time() - start),
+            "cleared": cleared_by_the_largest(ours.to_numpy(), rows, frame.median(), model),
+            "by SHAP": cleared_by_the_largest(theirs, rows, frame.median(), model),
+        }
+    show("Flags cleared by resetting the top columns to their medians", lines)
+
+
 def speed(_):
     frame = correlated_table(100_000, 20)
     pipeline, score = fitted(frame[:10_000], IsolationForest(random_state=0))
@@ -198,6 +227,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", UserWarning)
-    for part in (changes, gross, ranks, speed):
+    for part in (changes, gross, ranks, contributions, speed):
         if part.__name__ in sys.argv[2:] or len(sys.argv) == 2:
             part(Path(sys.argv[1]))
