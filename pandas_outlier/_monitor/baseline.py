@@ -227,7 +227,7 @@ class Baseline:
         """Describe the columns, the laws that were learnt, and what a saved file would hold."""
         rows, case = self._history.rows, self._engine.case
         with Run(None, None, None) as run, np.errstate(all="ignore"):
-            parts = self._engine.parts(case, np.arange(len(rows)), run, True, False)
+            parts = self._engine.parts(case, np.arange(len(rows)), run)
             checks = [check for part in parts for check in part.checklist.checks]
             flags = pd.Series(self._held_out_flags(run)).dropna()
         wrong = f"{int(flags.sum()):,} of {show_count(len(flags), 'row')} looked wrong"
