@@ -45,7 +45,7 @@ def relation_findings(
             engine = Engine(case, replace(scope, targets=tuple(targets)))
     parts = [
         _with_search(engine, case, part, np.intersect1d(part.rows, asked[~is_gross]), searched, run)
-        for part in engine.parts(case, asked, run, seeks_errors=False, watches=False)
+        for part in engine.parts(case, asked, run, seeks_errors=False)
     ]
     return Reasoning(case, parts, CLEAR_IF_FLAGGED, scope.max_features, run).row_findings(asked)
 
