@@ -81,7 +81,7 @@ def answers(model, new=None, version=1):
             found += [new.outliers.interpret(model, robust=True)]
         else:
             found = [pd.Series(model.features), pd.Series(np.flatnonzero(model.match(new)))]
-            if version >= 4 and isinstance(model, pandas_outlier.SubspaceModel):
+            if version >= 4 and hasattr(model, "score"):  # Rules have none.
                 found.append(model.score(new))
     return [
         np.asarray(each.astype(object).where(each.notna(), None)).ravel().tolist() for each in found
