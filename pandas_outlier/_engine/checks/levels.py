@@ -10,12 +10,10 @@ from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, MISSING, MODE, UNKNOWN
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
+from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # This pseudocount keeps the probability of an unseen level above 0.
 UNSEEN = 0.1
-# Below `NOTABLE`, scores fall this many times as fast, since a common level is a poor reason.
-_STEEP = 4
 # Scores are tabulated in advance if there are fewer combinations than this.
 _SMALL_TABLE = 5_000
 
@@ -42,10 +40,8 @@ class Counts:
         self.commonest, self.most = np.zeros((2, count), dtype=np.int64)
         self.commonest[group[order]], self.most[group[order]] = level[order], rows[order]
 
-    def rarity(
-        self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Return how many other rows of its group have each row's level, and a p-value.
+    def rarity(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Return a p-value for each row's level within its group.
 
         The p-value is the share of the group's other rows whose level is about as rare or rarer. As
         in Good-Turing estimation, a new level is unremarkable where many levels occur once. `own`
@@ -57,9 +53,7 @@ class Counts:
         first = groups * self._stride
         starts, ends = np.searchsorted(self._by_rarity, [first, first + others + 2])
         as_rare = (self._running[ends] - self._running[starts] - own).clip(0)
-        return others, ((as_rare + UNSEEN) / ((self.sizes[groups] - own).clip(0) + UNSEEN)).clip(
-            max=1
-        )
+        return ((as_rare + UNSEEN) / ((self.sizes[groups] - own).clip(0) + UNSEEN)).clip(max=1)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,8 +78,7 @@ class LevelCheck(Check):
             yield cls(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)
 
     def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
-        neg_log_p = -np.log(self.counts.rarity(groups, levels, own)[1])
-        return np.minimum(neg_log_p, (NOTABLE + _STEEP * (neg_log_p - NOTABLE)).clip(0))
+        return -np.log(self.counts.rarity(groups, levels, own))
 
     @cached_property
     def _table(self) -> np.ndarray | None:

@@ -6,22 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from pandas_outlier._engine.checks.levels import UNSEEN, Counts, LevelCheck, count_levels
-from pandas_outlier._engine.fitting.drift import drifts
+from pandas_outlier._engine.checks.levels import Counts, LevelCheck, count_levels
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 
 # A column is useful if it cuts the wrong guesses of the target's level to this share.
 _FEWER_WRONG = 0.7
 # It is useful too if a group lacks a level that independence would give it this many times.
 _CONSPICUOUS = 12
-# Groups with at most this share of exceptions follow a rule, and can pool their rows.
-_NEARLY_ALL = 0.03
+# A group still lacks a level if it has one row with it, plus this share of the expected rows.
+_EXCEPTIONS = 0.03
 # The screen takes time quadratic in the columns, so wider tables are skipped.
 _MOST_COLUMNS = 300
-# A group needs this many rows with one level to show a rule.
-_SEVERAL = 3
-# They must also be this share of the group, which leaves room for one exception in four rows.
-_MOSTLY = 0.75
 # A score is at most this many times the log lift, so a level that is rare everywhere gets little.
 _PER_LIFT = 3
 # Levels are merged into this many buckets for the screen, which bounds its memory.
@@ -35,7 +30,6 @@ class PairingCheck(LevelCheck):
     name = "rare pair"
     description = "Is the category or missing value rare beside another cell of its row?"
     is_initial = False
-    exceptions: float  # Where groups follow one rule, the share of rows that break it. Else 1.
 
     @classmethod
     def fit(
@@ -61,23 +55,17 @@ class PairingCheck(LevelCheck):
     def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Return the `-log p` of each level in its group, capped by a multiple of its log lift.
 
-        The lift is the level's share of the table over that p. A small group cannot give a small p
-        by itself, so a lone exception to its rule gets the pooled rate of `exceptions`.
+        The lift is the level's share of the whole table, divided by that p.
         """
-        counts = self.counts
-        others, chance = counts.rarity(groups, levels, own)
-        has_rule = counts.most[groups] >= np.maximum(
-            _SEVERAL, _MOSTLY * (counts.sizes[groups] - own)
-        )
-        chance = np.where(has_rule & (others == 0), np.minimum(chance, self.exceptions), chance)
-        lift = np.log(counts.shares[levels].clip(chance) / chance)
+        chance = self.counts.rarity(groups, levels, own)
+        lift = np.log(self.counts.shares[levels].clip(chance) / chance)
         return np.minimum(-np.log(chance), _PER_LIFT * lift)
 
 
 def _fit_level(
     training: Training, target: int, codes: np.ndarray, starts: np.ndarray
 ) -> Iterator[PairingCheck]:
-    """Yield checks of the target beside up to two columns, unless the link changes over time.
+    """Yield checks of the target beside up to two other columns.
 
     The candidates are the two columns that predict it with the fewest errors, as in Goodman and
     Kruskal's lambda, and then the two with a group that most clearly lacks some level.
@@ -96,20 +84,7 @@ def _fit_level(
         if lacking[slot] > _CONSPICUOUS or _wrong_guesses(counts) < _FEWER_WRONG * wrong_alone
     )
     for j, counts in islice(useful, 2):
-        if not (drifts(training, target, (j,)) or drifts(training, j, (target,))):
-            yield PairingCheck(
-                target=target,
-                given=(j,),
-                counts=counts,
-                exceptions=_exceptions(counts, wrong_alone),
-            )
-
-
-def _exceptions(counts: Counts, wrong_alone: float) -> float:
-    """Return the pooled share of rows that lack their group's commonest level, or 1 if high."""
-    judged = counts.sizes > _SEVERAL
-    rows, broken = counts.sizes[judged].sum(), (counts.sizes - counts.most)[judged].sum()
-    return (broken + UNSEEN) / rows if broken < _NEARLY_ALL * min(rows, wrong_alone) else 1.0
+        yield PairingCheck(target=target, given=(j,), counts=counts)
 
 
 def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -125,7 +100,7 @@ def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[
     table = table.reshape(-1, width)
     sizes, shares = table.sum(axis=1), np.bincount(levels) / len(levels)
     expected = sizes[:, None] * shares
-    lacking = (expected * ((table <= 1 + _NEARLY_ALL * expected) & (expected > _CONSPICUOUS))).sum(
+    lacking = (expected * ((table <= 1 + _EXCEPTIONS * expected) & (expected > _CONSPICUOUS))).sum(
         axis=1
     )
     wrong = np.add.reduceat(sizes - table.max(axis=1) + 1.0, starts[:-1])
