@@ -30,7 +30,6 @@ class ExtremeCheck(GroupCheck):
     name = "extreme"
     description = "Is the number far from the rest of its column, or of its context?"
     is_initial = True
-    rarity: float = 0.0  # The -log p of holding an amount at all, and not the mode or nothing.
     remote: tuple[float, float] = -math.inf, math.inf  # Where remote numbers start on each side.
 
     @classmethod
@@ -55,26 +54,13 @@ class ExtremeCheck(GroupCheck):
                         _start_of_remote_values(amounts),
                     ),
                 )
-            yield replace(
-                check.with_tails(training), rarity=math.log(len(cells) / max(1, check.sizes.sum()))
-            )
+            yield check.with_tails(training)
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return the scores, raised for remote values and adjusted in a column with a mode.
-
-        In a zero-inflated column, say, p is the chance of any amount times that of one so far out.
-        An amount between the mode and the median of the other amounts gets half its score instead.
-        """
-        (neg_log_p, width, _), coding = super().judge(cells), cells.codings[self.target]
-        values = cells.values(self.target)
+        """Return the scores, which are at least `_REMOTE_SCORE` for remote values."""
+        (neg_log_p, width, _), values = super().judge(cells), cells.values(self.target)
         is_remote = ((values < self.remote[0]) | (values > self.remote[1])) & (width >= 0)
         neg_log_p = np.where(is_remote, np.maximum(neg_log_p, _REMOTE_SCORE), neg_log_p)
-        if not math.isnan(coding.mode):
-            usual = coding.scale.back(np.zeros(1))[0]
-            is_inward = (values > min(coding.mode, usual)) & (values < max(coding.mode, usual))
-            neg_log_p = np.where(
-                is_inward, neg_log_p / 2, np.where(width >= 0, neg_log_p + self.rarity, neg_log_p)
-            )
         return CellScores(neg_log_p, _WIDENING * np.maximum(width, self.width(cells)))
 
 

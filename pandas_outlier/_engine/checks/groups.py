@@ -140,18 +140,12 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
 
 
 def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
-    """Yield the checks of column j, except where many groups change their values over time.
-
-    The first grouping chooses the scale for all.
-    """
-    cells, scale = training.trusted, None
-    chosen, is_informative = screen(
-        GroupCheck.on_scale(cells, j, (), cells.codings[j].scale).deviations(cells), j
-    )
+    """Yield the checks of column j, except where many groups change their values over time."""
+    cells, scale = training.trusted, training.trusted.codings[j].scale
+    chosen, is_informative = screen(GroupCheck.on_scale(cells, j, (), scale).deviations(cells), j)
     for slot in chosen:
         given = (screen.columns[slot],)
         if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
-            scale = scale or GroupCheck.on_best_scale(training.sample.trusted, j, given).scale
             check = GroupCheck.on_scale(cells, j, given, scale)
             yield _finished(check, training, is_informative[screen.span(slot)])
 
