@@ -15,7 +15,6 @@ from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.fitting.predictors import time_between
 from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.protocol import Check, Law, Training
-from pandas_outlier._table.column import Column
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.
 _MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
@@ -25,8 +24,6 @@ _BY_CHANCE = 0.15
 _SCREENED_ROWS = 400
 # The screen takes time quadratic in the columns, so it takes at most this many of each kind.
 _MOST_COLUMNS = 100
-# A number with no more values than this is a grade, and grades are often in order by accident.
-_GRADES = 20
 # Numbers within this many machine epsilons are equal but for floating-point error.
 _ROUNDING = 64
 
@@ -105,7 +102,9 @@ def _search(training: Training) -> Iterator[OrderCheck]:
     """Yield two checks for each ordered pair, since either column may be the wrong one."""
     cells = training.sample.trusted
     for kind, most in _MOST_BROKEN.items():
-        columns = [j for j, c in enumerate(cells.columns) if c.kind == kind and _has_a_size(c)]
+        columns = [
+            j for j, c in enumerate(cells.columns) if c.kind == kind and not c.field.is_clock
+        ]
         for high, low in _likely_pairs(cells, columns[:_MOST_COLUMNS], most):
             training.run.check()
             if (usual_difference := _usual_difference(cells, high, low, most)) is None:
@@ -121,12 +120,6 @@ def _search(training: Training) -> Iterator[OrderCheck]:
                     judged=len(differences),
                     broken=int(np.count_nonzero(differences < 0)),
                 )
-
-
-def _has_a_size(column: Column) -> bool:
-    """Return whether a column can be ordered against another: no time of day, and no grade."""
-    some = column.values[:: 1 + len(column.values) // _SCREENED_ROWS]
-    return not column.field.is_clock and (column.kind == "date" or len(np.unique(some)) > _GRADES)
 
 
 def _usual_difference(cells: Cells, high: int, low: int, most: float) -> float | None:

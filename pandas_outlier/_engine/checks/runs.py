@@ -9,7 +9,7 @@ import numpy as np
 
 from pandas_outlier._engine.case import TIME, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.time import decomposition_of, decompositions
+from pandas_outlier._engine.checks.time import decompositions
 from pandas_outlier._engine.coding import COMMON, MAX_CONTAMINATION
 from pandas_outlier._engine.findings.comparison import Condition, Part
 from pandas_outlier._engine.findings.describer import Describer
@@ -78,7 +78,7 @@ class RunCheck(Check):
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "RunCheck":
         """Return the check with the stuck and the shifted runs of the case."""
-        decomposition = decomposition_of(subject, case)
+        decomposition = subject.decomposition(case)
         assert decomposition is not None
         runs = list(_stuck(decomposition, subject.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.

@@ -190,10 +190,6 @@ def _may_be_another_word(text: str, other: str) -> bool:
     return long[1:] == short and long[0] != short[0]
 
 
-def _digits_hidden(text: str) -> str:
-    return re.sub(r"\d", "9", text)
-
-
 class _Vocabulary:
     """Match the levels of a column with their corrections, given each level's reference rows."""
 
@@ -313,14 +309,12 @@ class _Vocabulary:
     def _may_be_a_typo(self, text: str, right: str, edits: int) -> bool:
         """Return whether the difference between two close texts could be unintended.
 
-        A new symbol is meant, as in ">50K". So is another number, as in A319 and A320, unless it
-        breaks the one format that the common levels have.
+        A new symbol is meant, as in ">50K", and so is another number, as in A319 and A320.
         """
         if set(_SYMBOLS.findall(text)) - set(_SYMBOLS.findall(right)):
             return False
         if _NUMBERS.sub("", text) == _NUMBERS.sub("", right):
-            has_one_form = len(self._forms) == 1 and len(self._common) > 1
-            return has_one_form and _digits_hidden(text) not in self._forms and not text.isdigit()
+            return False
         if _NUMBERS.findall(text) != _NUMBERS.findall(right) and self._covered < _CLOSED:
             return False
         return not self._has_another_word(text, right, edits)
@@ -340,13 +334,6 @@ class _Vocabulary:
         # Two edits in one word give north and south, unless they are one typo made twice.
         wrong = {a for a, b in zip(text, right, strict=False) if a != b}
         return edits > max(len(new), 1) and max(len(wrong), 2 * abs(len(text) - len(right))) > 1
-
-    @cached_property
-    def _forms(self) -> set[str]:
-        """Return the common levels with every digit written as 9."""
-        least = self.counts[self._common[0]] / (2 * _RARE)
-        usual = (self.texts[j].casefold() for j in self._common if self.counts[j] > least)
-        return set(map(_digits_hidden, usual))
 
     @cached_property
     def _words(self) -> set[str]:

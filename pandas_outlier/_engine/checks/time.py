@@ -19,8 +19,6 @@ from pandas_outlier._table.column import combined_codes
 
 # A row that is more steps away in time than this is not quoted as a neighbor.
 _NEAR_STEPS = 5
-# Zeros in less than this share of the rows are exceptions, and not part of the series.
-_FEW_ZEROS = 0.05
 # Rows come in bursts if the average row's moment has this many times the rows of the median moment.
 _BURST = 3
 
@@ -52,7 +50,7 @@ class TimeCheck(NumberCheck):
     @classmethod
     def of(cls, subject: Subject, case: Case) -> "TimeCheck":
         """Return the check, without tails, that predicts each row as its season plus its level."""
-        decomposition, size = decomposition_of(subject, case), len(case.rows)
+        decomposition, size = subject.decomposition(case), len(case.rows)
         assert decomposition is not None
         rows, centers = decomposition.line.rows, decomposition.season + decomposition.level
         forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
@@ -115,20 +113,9 @@ def decompositions(
         return
     for j in training.numbers(targets):
         training.run.check()
-        if decomposition := decomposition_of(subject := Subject.of(training, j), case):
+        subject = Subject.of(training, j)
+        if decomposition := subject.decomposition(case):
             yield subject, decomposition
-
-
-def decomposition_of(subject: Subject, case: Case) -> Decomposition | None:
-    """Return the column's decomposition, with its zeros masked if they are few.
-
-    A few zeros among positive amounts, such as free articles, say nothing of the others' level.
-    """
-    values = case.rows.features[subject.target].values
-    if np.mean(values[case.reference] <= 0) < _FEW_ZEROS:
-        zeros = np.flatnonzero(values == 0).tolist()
-        subject = subject._replace(masked=(*subject.masked, *zeros))
-    return subject.decomposition(case)
 
 
 def _comes_in_bursts(line: Timeline) -> bool:

@@ -12,7 +12,6 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apa
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
-from pandas_outlier._engine.fitting.calendar import part_of_the_date
 from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Law, Training
@@ -121,12 +120,9 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _may_be_a_total(column: Column, line: Timeline) -> bool:
-    """Return whether a column mostly rises, and is neither a date nor a part of one."""
-    values = column.values[line.rows]
-    steps, known = np.diff(values), ~np.isnan(values)
-    if column.kind == "date" or np.sum(steps < 0) > _SOME_FALLS * np.sum(steps > 0):
-        return False
-    return not part_of_the_date(line.time.take(known), values[known])
+    """Return whether a column mostly rises, and holds no dates."""
+    steps = np.diff(column.values[line.rows])
+    return column.kind != "date" and bool(np.sum(steps < 0) <= _SOME_FALLS * np.sum(steps > 0))
 
 
 def _never_falls(steps: np.ndarray) -> bool:
