@@ -108,18 +108,6 @@ def test_one_column_fixes_another():
     pd.testing.assert_frame_equal(report.repair(fixes=report.fixes), right)
 
 
-def test_two_columns_fix_a_third(rng):
-    ends = rng.integers(0, [4, 12], (3_000, 2))
-    frame = pd.DataFrame(
-        {"from": [f"F{i}" for i in ends[:, 0]], "to": [f"T{i}" for i in ends[:, 1]]}
-    )
-    frame["km"] = rng.integers(100, 900, 12)[ends[:, 1]] + rng.integers(0, 9, (4, 12))[*ends.T]
-    frame.loc[0, "km"] += 1
-    found = frame.outliers.find()
-    assert found.index.tolist() == [0]
-    assert "from and to fix km" in found.reason[0]
-
-
 def test_a_number_that_names_a_thing_is_no_amount(rng):
     shop = rng.integers(0, 50, 1_500)
     frame = pd.DataFrame({"shop": [f"shop {s}" for s in shop], "nr": rng.permutation(50)[shop]})

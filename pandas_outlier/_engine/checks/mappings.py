@@ -1,4 +1,4 @@
-"""Functional dependencies: one or two columns that fix another, as a postcode fixes its town."""
+"""Find violations of a functional dependency, as where a postcode fixes its town."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._display.values import show_list
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.checks.exact import ExactCheck, told_apart
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
@@ -54,9 +53,9 @@ _SHORTEST_NAME = 1_000
 class _Groups:
     """The two commonest values of a column in each group. The last group is for unknown rows."""
 
-    def __init__(self, cells: Cells, target: int, by: Columns) -> None:
+    def __init__(self, cells: Cells, target: int, by: int) -> None:
         """Count the rows: `most` have the `first` value, and `next_most` the `second`."""
-        self._by, known = by, _is_known(cells, (target, *by))
+        self._by, known = by, _is_known(cells, (target, by))
         self._partition = cells.once(("partition", by), lambda: Partition(self._keys(cells)))
         slots, values = pd.factorize(cells.values(target)[known], sort=True)
         pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
@@ -75,7 +74,7 @@ class _Groups:
         return cells.once(self._partition, lambda: self._partition.codes(self._keys(cells)))
 
     def _keys(self, cells: Cells) -> list[np.ndarray]:
-        return [cells.values(j) for j in self._by]
+        return [cells.values(self._by)]
 
 
 def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
@@ -89,8 +88,8 @@ class MappingCheck(ExactCheck):
     """Flag each cell that differs from the value that clearly leads in its group."""
 
     name = "mapping"
-    description = "Does the cell differ from the value that one or two other columns fix?"
-    by: Columns  # Positions among all the columns. `given` leaves out the context.
+    description = "Does the cell differ from the value that another column fixes?"
+    by: int  # The column that fixes the target. It is in `given` unless it is a context.
     groups: _Groups
     rules: np.ndarray  # The value of each group, or NaN.
     # Errors scatter. A second value that keeps coming is meant, or was right at another time.
@@ -106,7 +105,7 @@ class MappingCheck(ExactCheck):
     def _rule(self, cells: Cells) -> np.ndarray:
         """Return the value that each row should have, or NaN where its group does not decide."""
         groups = self.groups.of(cells)
-        is_decided = _is_known(cells, (self.target, *self.by))
+        is_decided = _is_known(cells, (self.target, self.by))
         is_decided &= cells.values(self.target) != self.also_right[groups]
         return np.where(is_decided, self.rules[groups], np.nan)
 
@@ -128,30 +127,29 @@ class MappingCheck(ExactCheck):
         group, cell = self.groups.of(cells)[i], describer.cell(j, row)
         most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
         right = float(self.rules[group] + (0 if cell.is_level else case.offset(j, row)))
-        conditions = describer.finder.same_as(row, self.by)
-        peers, by = describer.finder.meeting(conditions), [c.cell.field for c in conditions]
+        conditions = describer.finder.same_as(row, (self.by,))
+        peers, by = describer.finder.meeting(conditions), conditions[0].cell
         same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
         value, usual = told_apart(cell, right)
-        labels = ", ".join(str(field.label) for field in by)
-        names = ", ".join(condition.cell.name for condition in conditions)
-        wide = Topic(j, f"does not fit {labels}", "{name} does not fit its {by}")
+        label = by.field.label
+        wide = Topic(j, f"does not fit {label}", "{name} does not fit its {by}")
         words = "use the value that most rows with its {by} have"
         fix = Fix(
-            j, f"use the usual value for {labels}", words, {j: right}, undoes_entry_error=False
+            j, f"use the usual value for {label}", words, {j: right}, undoes_entry_error=False
         )
         return {
             "words": "{name} is {value}{error_type}, but {most} of the {size} {rows} "
             "with {which} have "
-            f"{{right}}; {{by}} {'fixes' if len(by) == 1 else 'fix'} {{name}} "
+            "{right}; {by} fixes {name} "
             "in {obeying} of {judged} {rows}.",
-            "topics": (wide, wide._replace(key=f"is {cell.name} for {labels} {names}")),
+            "topics": (wide, wide._replace(key=f"is {cell.name} for {label} {by.name}")),
             "parts": {
                 "most": most,
                 "size": size,
                 "value": value,
                 "right": usual,
                 "which": conditions,
-                "by": (*by,),
+                "by": by.field,
             },
             "comparison": Comparison(cell, conditions, int(case.reference[peers].sum()), "share"),
             "conditions": conditions,
@@ -162,28 +160,25 @@ class MappingCheck(ExactCheck):
         }
 
     def law(self, names: Sequence[str]) -> Law:
-        by = show_list([names[j] for j in self.by])
-        return self.stated(f"{names[self.target]} follows from {by}")
+        return self.stated(f"{names[self.target]} follows from {names[self.by]}")
 
 
 def _search(training: Training) -> Iterator[MappingCheck]:
-    """Yield a few dependencies for each column. A pair is used only where no one column will do."""
-    cells, offers = training.raw, defaultdict[int, dict[Columns, float]](dict)
+    """Yield the few best dependencies of each column."""
+    offers = defaultdict[int, dict[int, float]](dict)
     for j, by, agreement in _screen(training):
-        if j < cells.rows.width and j not in by:
-            offers[j][by] = round(agreement - len(by), DECIMALS)
+        if j < training.raw.rows.width and j != by:
+            offers[j][by] = round(agreement, DECIMALS)
     for j, offered in offers.items():
         tried = sorted(offered, key=offered.__getitem__, reverse=True)[: 2 * _MOST_KEPT]
-        laws = (_verified(training, j, by) for by in tried)
-        for slot, check in enumerate(islice(filter(None, laws), _MOST_KEPT)):
-            if not slot or len(check.by) == 1:
-                yield check
+        yield from islice(filter(None, (_verified(training, j, by) for by in tried)), _MOST_KEPT)
 
 
-def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
-    """Yield a column, the columns that may fix it, and how often rows that share those agree.
+def _screen(training: Training) -> Iterator[tuple[int, int, float]]:
+    """Yield a column, another that may fix it, and how often rows that share that one agree.
 
-    Only columns whose values repeat take part, and only categories and identifiers may fix others.
+    The agreement must be near 1, and far above that of any two rows. Only columns whose values
+    repeat take part, and only categories and identifiers may fix others.
     """
     cells = training.raw
     rows = cells.rows.take(slice(None, None, 1 + len(cells) // _SCREENED_ROWS))
@@ -192,34 +187,14 @@ def _screen(training: Training) -> Iterator[tuple[int, Columns, float]]:
     slots = sorted(codes, key=lambda j: not columns[j].is_category)[:_MOST_COLUMNS]
     table = np.array([codes[j] for j in slots]).T
     by_chance = np.array([_agreement(codes[j]) for j in slots])
-    can_fix = np.array([_may_name_things(columns[j]) for j in slots], dtype=bool)
-    for slot in np.flatnonzero(can_fix & (by_chance < 1 / 2)).tolist():
+    most_unequal = np.minimum(_SCREEN_SLACK * _MOST_BROKEN, (1 - by_chance) / 2)
+    for slot, by in enumerate(slots):
         training.run.check()
-        for k, others, agreement in _fixed_by(table, slot, by_chance, can_fix):
-            yield slots[k], tuple(sorted(slots[own] for own in others)), agreement
-
-
-def _fixed_by(
-    table: np.ndarray, slot: int, by_chance: np.ndarray, can_fix: np.ndarray
-) -> Iterator[tuple[int, Columns, float]]:
-    """Yield the columns of `table` that the one at `slot` seems to fix, alone or with another.
-
-    Each comes with the columns that fix it and its agreement: the share of the pairs of rows that
-    are equal in those, which are equal in it too. That must be near 1, and far above the agreement
-    `by_chance`.
-    """
-    same, known = _pairs(table, slot)
-    agree = same.sum(axis=0) / known.sum(axis=0).clip(1)
-    is_fixed = 1 - agree < np.minimum(_SCREEN_SLACK * _MOST_BROKEN, (1 - by_chance) / 2)
-    if np.count_nonzero(np.bincount(table[:, slot] + 1)[1:] >= _SEVERAL) >= _LEAST_GROUPS:
-        yield from ((k, (slot,), agree[k]) for k in np.flatnonzero(is_fixed).tolist())
-    # Two are tried only where one gets part of the way.
-    for k in np.flatnonzero(~is_fixed & (agree > 2 * (by_chance + _MOST_BROKEN))).tolist():
-        pairs = same[known[:, k]].sum(axis=0)
-        jointly = np.where(can_fix & (pairs >= LEAST_ROWS), same[same[:, k]].sum(axis=0) / pairs, 0)
-        jointly[k] = 0
-        if 1 - jointly.max() < min(_MOST_BROKEN, (1 - agree[k]) / _OUTVOTED):
-            yield k, (slot, int(jointly.argmax())), jointly.max()
+        groups = np.count_nonzero(np.bincount(codes[by] + 1)[1:] >= _SEVERAL)
+        if groups >= _LEAST_GROUPS and by_chance[slot] < 1 / 2 and _may_name_things(columns[by]):
+            agreements = _pair_agreements(table, slot)
+            for k in np.flatnonzero(1 - agreements < most_unequal).tolist():
+                yield slots[k], by, agreements[k]
 
 
 def _repeated_values(column: Column) -> np.ndarray | None:
@@ -241,8 +216,8 @@ def _agreement(codes: np.ndarray) -> float:
     return float(np.square(np.bincount(codes[codes >= 0]) / np.count_nonzero(codes >= 0)).sum())
 
 
-def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
-    """Sample pairs of rows that agree in one column. Return which cells are equal, and known."""
+def _pair_agreements(table: np.ndarray, slot: int) -> np.ndarray:
+    """Sample pairs of rows that are equal in one column. Return how often each column is equal."""
     order = np.random.default_rng(0).permutation(len(table))
     order = order[np.argsort(table[order, slot], kind="stable")]
     own = table[order, slot]
@@ -250,10 +225,10 @@ def _pairs(table: np.ndarray, slot: int) -> tuple[np.ndarray, np.ndarray]:
     at = at[:: 1 + len(at) // _PAIRS]
     first, second = table[order[at]], table[order[at + 1]]
     known = (first >= 0) & (second >= 0)
-    return (first == second) & known, known
+    return ((first == second) & known).sum(axis=0) / known.sum(axis=0).clip(1)
 
 
-def _verified(training: Training, target: int, by: Columns) -> MappingCheck | None:
+def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
     """Return a check if `by` fixes the target in nearly all rows, and that is informative.
 
     The measure is the g3 error of an approximate functional dependency: the share of the rows that
@@ -274,13 +249,15 @@ def _verified(training: Training, target: int, by: Columns) -> MappingCheck | No
     # Where all but a few groups have one value, it is that value which is common, and no law.
     rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
     values, own = cells.values(target), groups.of(cells)
-    is_off = is_judged[own] & _is_known(cells, (target, *by)) & (values != groups.first[own])
+    is_off = is_judged[own] & _is_known(cells, (target, by)) & (values != groups.first[own])
     misses = np.isin(values[is_off], groups.first[has_rule]).sum()
-    if rows.sum() - rows.max() < _TIMES_BETTER * max(misses, 1 / 2) or drifts(training, target, by):
+    if rows.sum() - rows.max() < _TIMES_BETTER * max(misses, 1 / 2) or drifts(
+        training, target, (by,)
+    ):
         return None
     return MappingCheck(
         target=target,
-        given=tuple(j for j in by if j < cells.rows.width),
+        given=(by,) if by < cells.rows.width else (),
         by=by,
         is_result=True,
         groups=groups,
