@@ -66,7 +66,7 @@ class Check(ABC):
     error_type: ErrorType | None = None  # The entry error that it looks for, if any.
     error_share: float = 0.0  # The share of the rows with that error, if it was estimated.
     is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
-    estimates: ClassVar[bool] = False  # It is a fitted model, which an exact formula may replace.
+    estimates: ClassVar[bool] = False  # It predicts each row by a model, and so may judge a mode.
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
     has_exceptions: bool = True  # Whether a subpopulation that violates it may be excused.
 
@@ -114,10 +114,6 @@ class Check(ABC):
     def usual(self, cells: Cells) -> np.ndarray | None:
         """Return a prediction and the ends of its usual range, with shape (3, rows), or None."""
         return None
-
-    def replaces(self, other: "Check") -> bool:
-        """Return whether the other check only approximates this one, and can be dropped."""
-        return False
 
     def for_case(self, case: Case) -> Self:
         """Return the check for a case with new rows. One that holds figures by row redoes them."""

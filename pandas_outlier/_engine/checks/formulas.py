@@ -54,9 +54,6 @@ class FormulaCheck(ExactCheck):
         solved = cells.once(("solved", self), lambda: self.equation.solved(cells, self.target))
         return solved + np.abs(solved) * _NEAR
 
-    def replaces(self, other: Check) -> bool:
-        return other.estimates and other.given[0] in self.given
-
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. Its fix is the solution of the equation for this column."""
         row, result = int(cells.positions[i]), next(iter(self.equation.powers))
