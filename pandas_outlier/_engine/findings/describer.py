@@ -96,10 +96,21 @@ class Describer:
         )
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
-        """Return a finding that compares a number with those of its group."""
+        """Return a finding that compares a number with those of its group.
+
+        A value between the column's mode and its other values has an ordinary rank, such as 0.4
+        among zeros and sixties. It is compared with the values on its own side of the mode.
+        """
         row, column = int(cells.positions[i]), self.finder.columns[target]
         conditions = self._conditions(cells, row, given, in_bins=False)
         comparison = self.finder.among(row, target, conditions).as_number(column.spread)
+        if (
+            comparison.form == "rank"
+            and abs(comparison.target.value - cells.codings[target].mode) > 0
+        ):
+            conditions += (self._condition(cells, target, row, in_bins=False),)
+            amounts = self.finder.among(row, target, conditions).as_number(column.spread)
+            comparison = amounts if amounts.makes_its_point else comparison
         return self.finding(row, comparison)
 
     def by_level(
