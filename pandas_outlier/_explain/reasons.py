@@ -96,25 +96,20 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
 def _merged(plain: list[Finding], hints: Sequence[Finding], is_gross: bool) -> list[Finding]:
     """Return a row's findings with the leading one first, and at most one for each cell.
 
-    `plain` has the findings of single cells, and `hints` the engine's. A gross cell
-    leads, and otherwise the strongest evidence does. Where both are about one cell, the plain
-    comparison stands if it shows the point, unless the engine can say what went wrong.
+    `plain` has the findings of single cells, and `hints` the engine's. If the row is gross, its
+    own cells lead, and otherwise the strongest evidence does. Where both are about one cell, the
+    plain comparison stands unless the engine's finding says more.
     """
     found = [finding for finding in hints if finding.is_clear]
     if not plain[0].is_clear:
         return found or [max([*plain, *hints], key=lambda finding: finding.evidence)]
     others, merged = {finding.columns[0]: finding for finding in found}, []
     for finding in plain:
-        rival = others.pop(finding.columns[0], None)
-        if rival is None:
-            merged.append(finding)
-        elif _says_more(rival, finding, is_gross):
-            rival.evidence = max(rival.evidence, finding.evidence)
-            merged.append(rival)
-        elif len(rival.columns) > 1:
-            merged.append(replace(finding, evidence=max(rival.evidence, finding.evidence)))
-        else:
-            merged.append(finding)
+        rival = others.pop(finding.columns[0], finding)
+        # How extreme a number is has one measure, whatever the engine takes its cause to be.
+        evidence = max(finding.evidence, 0 if rival.kind == "extreme" else rival.evidence)
+        merged.append(rival if _says_more(rival, finding, is_gross) else finding)
+        merged[-1].evidence = evidence
     rest = list(others.values())
     strongest = max(finding.evidence for finding in merged)
     if not is_gross and rest and rest[0].evidence > strongest:
