@@ -31,7 +31,10 @@ def arrow(values, kind):
 
 # Each with a plain column that must give the same answers.
 READ = {
-    "zoned times of day": ([dt.time(9, s, tzinfo=dt.UTC) for s in STEPS], STEPS),
+    "zoned times of day": (
+        [dt.time(s, 30, tzinfo=dt.UTC) for s in STEPS],
+        [dt.time(s, 30) for s in STEPS],
+    ),
     "zoned far date": (pd.Series(DAYS).dt.tz_localize("UTC").dt.tz_convert(TOKYO), SECONDS),
     "zoned far objects": (
         pd.Series([d.replace(tzinfo=ZoneInfo("UTC")) for d in DAYS.tolist()], dtype=object),
