@@ -1,5 +1,9 @@
 """Trees and screening come into play only on larger tables. They must change no answer."""
 
+import os
+import subprocess
+import sys
+
 import brute_force
 import numpy as np
 import pandas as pd
@@ -114,6 +118,18 @@ def test_a_description_of_a_larger_table_survives_a_recount(seed):
         "bad", n_subspaces=1 + seed % 2, max_features=2, k_max=8
     )
     brute_force.recount(frame, "bad", result)
+
+
+def test_a_table_of_notebook_size_compiles_nothing(tmp_path):
+    program = (
+        "import numpy, pandas, pandas_outlier\n"
+        "frame = pandas.DataFrame(numpy.random.default_rng(0).normal(size=(2_000, 20)))\n"
+        "frame.loc[:4, 3] += 9\n"
+        "assert frame.outliers.describe_subspace(frame.index < 5).features == [3]"
+    )
+    empty_cache = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", program], env=empty_cache, check=True)
+    assert not list(tmp_path.rglob("*.nbc"))
 
 
 def test_counts_that_would_take_too_long_stop_at_k_max_with_a_warning(monkeypatch):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,17 @@ def compiled(function: Callable[..., Any]) -> Any:
         return loop(*arguments)
 
     return call
+
+
+def is_cached(loop: Any) -> bool:
+    """Return whether numba's cache on disk holds a `compiled` loop, as its source now stands."""
+    function = loop.__wrapped__
+    try:
+        folder = Path(njit(function, cache=True).stats.cache_path)
+        changed = Path(function.__code__.co_filename).stat().st_mtime
+        return any(f.stat().st_mtime >= changed for f in folder.glob(f"*.{loop.__name__}-*.nbc"))
+    except (RuntimeError, OSError):  # No folder can be written to.
+        return False
 
 
 def _compile(function: Callable[..., Any], signature: tuple[Any, ...]) -> Any:

@@ -47,8 +47,10 @@ _MORE_SUSPECTS = 5
 MOST_SUSPECTED = 0.25
 # Without the compiled loops, a subspace costs about as much as this many more rows would.
 _OVERHEAD_ROWS = 2_000
-# Up to this many rows, summed over the subspaces, KD-trees take less time than numba's compiler.
-_SMALL_WORK = 15_000_000
+# Up to this many rows, summed over the subspaces, KD-trees take less time than importing numba.
+_QUICKER_THAN_LOADING = 1_500_000
+# Up to this many, they take less time than compiling the loops.
+_QUICKER_THAN_COMPILING = 15_000_000
 # The trees that are kept between two rounds of screening may hold this many rows in all.
 _ROWS_IN_TREES = 2_000_000
 
@@ -56,14 +58,23 @@ _ROWS_IN_TREES = 2_000_000
 def is_small(rows: int, columns: int, max_features: int) -> bool:
     """Return whether to screen without numba, because that beats the wait or numba is off.
 
-    Both ways give the same answers. The compiled loops are faster, so they are used for any table
-    once a large one has loaded them.
+    Both ways give the same answers. The compiled loops are about three times as fast, so they serve
+    a table of notebook size too, once a larger one has had them compiled.
     """
-    if load_kernels.cache_info().currsize:
-        return False
+    if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
+        return True
     subspaces = sum(math.comb(columns, size) for size in range(1, min(columns, max_features) + 1))
     work = subspaces * (rows + _OVERHEAD_ROWS)
-    return work <= _SMALL_WORK or os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+    if load_kernels.cache_info().currsize or work > _QUICKER_THAN_COMPILING:
+        return False
+    return work <= _QUICKER_THAN_LOADING or not _are_kernels_cached()
+
+
+@cache
+def _are_kernels_cached() -> bool:
+    from pandas_outlier._subspace.search import compiling, kernels
+
+    return compiling.is_cached(kernels.are_dense)  # This loop is compiled last.
 
 
 def _is_small(problem: ScaledProblem) -> bool:
