@@ -13,7 +13,7 @@ import tables
 from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._subspace.results import description
-from pandas_outlier._subspace.search import exhaustive, screen, search
+from pandas_outlier._subspace.search import exhaustive, frontier, screen, search
 from pandas_outlier._subspace.search.verify import verify
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
@@ -102,7 +102,8 @@ def test_shared_distances_give_each_budget_what_its_own_call_would(seed):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_the_search_for_a_budget_misses_no_tie_at_the_budget_that_it_chooses(seed):
+def test_the_search_for_a_budget_misses_no_tie_at_the_budget_that_it_chooses(seed, monkeypatch):
+    monkeypatch.setattr(frontier, "_LARGE_BUDGET", (1, 100)[seed // 4])
     frame = mixed(300, seed).round(1).assign(bad=lambda df: df.bad | (df.index < 20))
     options = {"k_max": 5, "objective": ("auto", "coverage")[seed % 2]}
     chosen = frame.outliers.describe_subspace("bad", max_contested="auto", **options).to_dict()

@@ -8,6 +8,7 @@ the user.
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from pandas_outlier._subspace.search.cache import SearchCache
 from pandas_outlier._subspace.search.exhaustive import enumerate_size
 from pandas_outlier._subspace.search.pruning import MustExplain, Requirements
 from pandas_outlier._subspace.search.verify import verify
+
+# A budget is large from this many contested rows for each outlier, where F1 is below 0.02.
+_LARGE_BUDGET = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,17 +129,24 @@ class BudgetSearch:
             return self.frontier
         run.stage("Choosing the budget")
         with suppress(OutOfTime):
-            self._try(known, run)
-            self._try(
-                beam_search(self._problem, self._could_use, self._cache.beam_scores, run), run
-            )
+            beam = beam_search(self._problem, self._could_use, self._cache.beam_scores, run)
+            self._try(chain(known, beam), run)
             if thorough:
                 self._enumerate(run)
         return self.frontier
 
     def _try(self, candidates: Iterable[Columns], run: Run) -> None:
+        """Verify each new candidate, and keep it if it could matter to the frontier.
+
+        Large budgets are slow to verify. So while they are open, a candidate is first tried with
+        one contested row for each outlier, since a fair F1 there rules them out.
+        """
+        outliers = self.frontier.outliers
         for columns in candidates:
             if columns not in self._tried and self._could_use(len(columns)):
+                if self._narrowed().budget > _LARGE_BUDGET * outliers:
+                    trial = self._cache.scaled(self.frontier.objective, outliers)
+                    self._keep(verify(trial, columns, None, run)[0])
                 problem = self._narrowed()
                 profile, passed = verify(problem, columns, self.frontier, run)
                 self._cache.radius_bounds(problem).update(columns, profile.normal_dist[-1])
