@@ -17,4 +17,8 @@ the radius reaches the k-distance. Each file builds on those before it:
 - `solvers/` chooses among profiles, and `search/` finds the subspaces worth a profile.
 - `describe.py` is the entry point. `enumeration.py` lists all feasible subspaces instead.
 - `model.py` applies a description to new rows, and `diagnostics/` assesses one.
+
+Around these algorithms, `methods.py` has the public signatures, `options.py` checks the keywords,
+and `api.py` reads the frame and runs a call. `results/` holds what users get back, `views/` its
+text and plots, and `saved.py` its file format.
 """

@@ -1,4 +1,4 @@
-"""`describe_subspace`."""
+"""Run `describe_subspace` and `all_subspaces`: read the frame, search, and wrap the answer."""
 
 from dataclasses import replace
 
@@ -31,6 +31,7 @@ def describe_subspace(
     options: SubspaceOptions,
     effort: Effort,
 ) -> SubspaceDescription:
+    """Return the best description of the flagged rows that is found within the time limit."""
     load_libraries(options.solver, frame.shape, options.max_features)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
@@ -79,12 +80,12 @@ def read_problem(
 
 
 def _warn_of_obstacles(problem: Problem, table: Table) -> None:
+    """Warn of context groups that are too small, and of columns that cannot be logged."""
     if small := small_context_groups(problem, problem.options.k_max):
         warn(
             f"{small:,} of the groups of context {quoted(c.label for c in problem.context)} have "
             f"fewer than k_max={problem.options.k_max} rows, so at that k their "
-            "rows look sparse everywhere. "
-            "Bin the column, with pd.cut or pd.qcut."
+            "rows look isolated in every subspace. Bin the column with pd.cut or pd.qcut."
         )
     if problem.options.scale == "log" and (unlogged := skewed_columns(problem, positive=False)):
         warn(
@@ -93,7 +94,7 @@ def _warn_of_obstacles(problem: Problem, table: Table) -> None:
         )
 
 
-# Finding out why the list is empty may take as long as the list did, or this long.
+# Finding out why a list is empty may take as long as making it did, and at least this long.
 _LEAST_SECONDS = 2
 
 
@@ -104,6 +105,7 @@ def all_subspaces(
     options: SubspaceOptions,
     effort: Effort,
 ) -> pd.DataFrame:
+    """Return a line for each subspace that explains all outliers, or warn why there is none."""
     if options.max_contested == "auto":
         raise ValueError(
             "all_subspaces lists the subspaces for one budget, so max_contested must be a count "
@@ -139,7 +141,7 @@ def all_subspaces(
 
 
 def _why_empty(problem: Problem, table: Table, run: Run) -> str:
-    """By the subspace that comes nearest, with only normal rows as neighbors."""
+    """Return a warning that names the best subspace, and the rows that keep it off the list."""
     brief = run.within(min(run.remaining, max(_LEAST_SECONDS, run.elapsed)))
     nearest = quick_description(problem, brief, thorough=True, neighbors="normal")
     if nearest is None:

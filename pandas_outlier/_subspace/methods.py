@@ -73,14 +73,17 @@ class SubspaceMethods:
         ----------
         <flagging>
         n_subspaces : int, default 1
-            At most so many subspaces, one for each cause.
+            The largest number of subspaces. Each can stand for a different cause.
         objective : {"auto", "gap", "size", "coverage"}, default "auto"
-            The largest `k_normal - k_outlier`, or the fewest features, with every outlier
-            explained; or the most outliers explained. "auto" tries "gap", then "coverage".
+            "gap" maximizes `k_normal - k_outlier`, and "size" minimizes the number of features.
+            Both must explain every outlier. "coverage" explains as many outliers as it can. "auto"
+            tries "gap" and then "coverage". It also puts a price on each feature, and does not
+            count normal rows that repeat one reading as neighbors.
         max_contested : int, float or "auto", optional
-            Normal rows that may be sparse, as a count or a share below 1. By default 1% for
-            "coverage", and otherwise none. "auto" takes the count, up to half of the normal rows,
-            whose description has the best F1 of explained against contested rows.
+            How many normal rows may have few neighbors, as a count or a share below 1. "auto"
+            takes the count, up to half of the normal rows, with the best F1 of explained against
+            contested rows. The default is none for "gap" and "size", and 1% for "coverage". If the
+            default objective falls back on coverage with 20 outliers or more, it is "auto".
         <subspace>
         <shared>
 
@@ -160,7 +163,7 @@ class SubspaceMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """Every single subspace that explains all the outliers, best first.
+        """List every single subspace that explains all the outliers, best first.
 
         The defaults are those of `describe_subspace` with `objective="gap"`.
 
@@ -168,7 +171,8 @@ class SubspaceMethods:
         ----------
         <flagging>
         max_contested : int or float, optional
-            Normal rows that may be sparse, as a count or a share below 1. By default none.
+            How many normal rows may have few neighbors, as a count or a share below 1. By default
+            none may.
         <subspace>
         <shared>
 

@@ -1,4 +1,4 @@
-"""Options of `describe_subspace` and `all_subspaces`."""
+"""Check the keywords of `describe_subspace` and `all_subspaces`."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ Budget = float | Literal["auto"] | None
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SubspaceOptions:
+    """Hold the checked keywords, which `methods.py` documents."""
+
     max_features: int
     n_subspaces: int
     max_contested: Budget  # Checked once the normal rows are counted.
@@ -42,6 +44,7 @@ class SubspaceOptions:
     seed: int
 
     def __post_init__(self) -> None:
+        """Store each value in a plain type, and raise ValueError for a bad or contradictory one."""
         given_k = {"k_normal": self.k_normal, "k_outlier": self.k_outlier}
         fixed = {name: whole(name, k, 1) for name, k in given_k.items() if k is not None}
         store(
@@ -68,16 +71,17 @@ class SubspaceOptions:
 
     @property
     def least_k_normal(self) -> int:
-        """Every row counts itself, so k_outlier is at least 2."""
+        """Return the smallest k_normal. Every row counts itself, so k_outlier is at least 2."""
         return self.k_normal or (self.k_outlier or max(2, self.k_min)) + self.min_gap
 
     @property
     def grid(self) -> np.ndarray | None:
-        """The allowed radii in order, or None for any."""
+        """Return the allowed radii in ascending order, or None if any radius is allowed."""
         return None if self.radius is None else np.unique(self.radius)
 
 
 def _check_k_order(k_min: int, k_max: int, min_gap: int, fixed: dict[str, int]) -> None:
+    """Raise ValueError, naming the two keywords at odds, if no pair of k is allowed."""
     rule = "k_min <= k_outlier, k_outlier + min_gap <= k_normal and k_normal <= k_max must hold"
     for name, k in ({"k_min": k_min} | fixed).items():
         if not k_min <= k <= k_max:
@@ -92,6 +96,7 @@ def _check_k_order(k_min: int, k_max: int, min_gap: int, fixed: dict[str, int]) 
 
 
 def _check_radius(radius: Any) -> float | tuple[float, ...] | None:
+    """Return the radius as a float, or a grid of radii as a tuple, or raise ValueError."""
     if radius is None:
         return None
     radii = as_list(radius)

@@ -47,17 +47,18 @@ _MOST_PAIRS_COUNTED = 3e9
 
 @dataclass(frozen=True, eq=False)
 class Subspace:
-    """One cause: its columns, its radius, and the outliers that it explains.
+    """One group of columns, with its radius and the outliers that it explains.
 
     Attributes
     ----------
     features : list
         Column labels, in the frame's order.
     radius : float
-        In scaled units.
+        The distance within which rows are neighbors, in scaled units.
     margin : float
         From 0 to 1: how much the radius could vary, with the description still holding.
     outliers : pandas.Index
+        The labels of the outliers that it explains.
     """
 
     features: list[Hashable]
@@ -111,7 +112,7 @@ class SubspaceDescription:
 
     @property
     def subspaces(self) -> tuple[Subspace, ...]:
-        """The one that explains most comes first. Empty without a description."""
+        """The chosen subspaces, with the one that explains most first. There may be none."""
         outliers = self._table.index[self._problem.outlier_rows]
         return tuple(
             Subspace(self._table.labels(s.columns), s.radius, s.margin, outliers[s.explains])
@@ -148,19 +149,19 @@ class SubspaceDescription:
 
     @property
     def unexplained(self) -> pd.Index:
-        """The other outliers."""
+        """The outliers that no subspace explains."""
         return self._table.index[
             np.setdiff1d(self._problem.outlier_rows, self._description.explained)
         ]
 
     @property
     def contested(self) -> pd.Index:
-        """Normal rows that are sparse, most doubtful first."""
+        """The normal rows that have few neighbors, with the most isolated first."""
         return self._table.index[self._description.contested]
 
     @property
     def precision(self) -> float:
-        """Of the explained and the contested rows, the share that are outliers. 0 without any."""
+        """The share of outliers among the explained and contested rows, or 0 if there are none."""
         return self._description.precision
 
     @property
@@ -184,7 +185,7 @@ class SubspaceDescription:
         return self._runtime
 
     def to_frame(self, *, max_count: float | None = None) -> pd.DataFrame:
-        """The frame's rows: `role`, and each one's count in each subspace, `neighbors_1, ...`.
+        """Return each row's `role`, and its count in each subspace as `neighbors_1, ...`.
 
         Parameters
         ----------
@@ -234,14 +235,14 @@ class SubspaceDescription:
         return result.set_axis(self._table.index.copy())
 
     def to_dict(self) -> dict[str, Any]:
-        """The members as plain values, which `json.dumps(..., allow_nan=False)` takes."""
+        """Return the members as plain values that `json.dumps(..., allow_nan=False)` takes."""
         members = ["status", "objective", "bound", "features", "k_normal", "k_outlier", "gap"]
         members += ["explained", "unexplained", "contested", "settings", "runtime"]
         values = {name: getattr(self, name) for name in members}
         return plain_values(values | {"subspaces": [vars(part) for part in self.subspaces]})
 
     def summary(self) -> str:
-        """The finding in words, with examples, caveats and what to try next."""
+        """Return the finding in words, with examples, caveats and what to try next."""
         return as_text(self._summary)
 
     def plot(self, ax: Any = None) -> "np.ndarray | Axes":
@@ -270,7 +271,7 @@ class SubspaceDescription:
         return plot_description(self._pictures, ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page.
+        """Return the summary and the plots as one self-contained page.
 
         Parameters
         ----------
@@ -382,7 +383,7 @@ class SubspaceDescription:
             return solve(problem, self._table, self._settings, self._effort, run)
 
     def tradeoff(self, *, time_limit: float | None = 60) -> pd.DataFrame:
-        """What each budget of contested rows buys, with the other settings as they are.
+        """Solve again under a series of budgets of contested rows, with the same other settings.
 
         The budgets are 0, 1, 2, 5, 10, 20, 50... and this description's own. They stop at five
         for each outlier, or at half of the normal rows.
@@ -417,7 +418,7 @@ class SubspaceDescription:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> float:
-        """A p-value: how often as many random rows get as good a description.
+        """Return a permutation p-value: how often random rows get as good a description.
 
         The real labels and each shuffle get the same search and an equal share of `time_limit`.
         They are compared by the objective and its tie-breaks, and a tie counts as good. The
@@ -504,6 +505,7 @@ class SubspaceDescription:
 def solve(
     problem: Problem, table: Table, settings: dict[str, Any], effort: Effort, run: Run
 ) -> SubspaceDescription:
+    """Search for the best description, and wrap it with all that its methods need."""
     description = describe(problem, run)
     fitted = fit_subspaces(problem, description)
     return SubspaceDescription(description, fitted, problem, table, settings, effort, run.elapsed)

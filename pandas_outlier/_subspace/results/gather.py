@@ -37,7 +37,7 @@ _COMPARED = 12
 
 
 def role_codes(problem: Problem, description: Description, explained: np.ndarray) -> np.ndarray:
-    """Positions in ROLES, or -1 for a row without a label."""
+    """Return each row's position in ROLES, or -1 for a row without a label."""
     codes = np.select([problem.labels.normal, problem.labels.outlier], [0, 3], -1)
     codes[description.contested], codes[explained] = 1, 2
     return codes
@@ -126,6 +126,7 @@ def _compare(
 
 
 def _places(problem: Problem, features: list[int], explained: np.ndarray) -> list[Place]:
+    """Return a few rules that hold the explained outliers, each with a count of all its rows."""
     labels, shown = problem.labels, [*problem.context, *(problem.columns[j] for j in features)]
     rules, columns = summarize_rows(shown, explained, np.flatnonzero(labels.normal))
     places = []
@@ -138,6 +139,7 @@ def _places(problem: Problem, features: list[int], explained: np.ndarray) -> lis
 def gather_pictures(
     problem: Problem, description: Description, table: Table, run: Run
 ) -> list[SubspacePicture]:
+    """Return, for each subspace, a sample of the rows with their roles and neighbor counts."""
     solution, pictures = description.solution, []
     assert solution is not None
     most = max(10, 2 * solution.k_normal)

@@ -1,4 +1,4 @@
-"""The curve of what each budget of contested rows buys."""
+"""Tabulate how the description changes as more rows may be contested."""
 
 import pandas as pd
 
@@ -13,6 +13,7 @@ _MOST_CONTESTED_PER_OUTLIER = 5
 
 
 def tradeoff(problem: Problem, own_budget: int, table: Table, run: Run) -> pd.DataFrame:
+    """Return a line for each budget of the grid and for `own_budget`, in ascending order."""
     outliers = len(problem.outlier_rows)
     top = min(_MOST_CONTESTED_PER_OUTLIER * outliers, problem.largest_budget)
     found = describe_each(problem, sorted({own_budget, *budget_grid(max(top, own_budget))}), run)

@@ -21,6 +21,10 @@ _SECONDS = 2
 def try_settings(
     problem: Problem, description: Description, table: Table, has_skew: bool, run: Run
 ) -> Tried:
+    """Return the changes that clearly raise F1: another budget, logs, or a further subspace.
+
+    Each is tried by a short heuristic search, so that the summary advises only what helps here.
+    """
     outliers = len(problem.outlier_rows)
     explained, contested = len(description.explained), len(description.contested)
     to_beat = f1_score(explained, contested, outliers) + _WORTHWHILE
@@ -30,7 +34,10 @@ def try_settings(
     def if_better(
         trial: Problem, found: Description | None, before: tuple[int, int] = (0, 0)
     ) -> Alternative | None:
-        """`before` counts the explained and contested rows that it would be added to."""
+        """Return the trial's result if it beats both chance and the F1 so far.
+
+        `before` counts the explained and contested rows that it would be added to.
+        """
         if found is None or len(found.explained) <= explained_by_searching(trial, found):
             return None
         own = len(found.explained), len(found.contested)

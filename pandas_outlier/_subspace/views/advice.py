@@ -1,4 +1,4 @@
-"""What stood in a description's way, and what to try."""
+"""Say what stood in the way of a description, and what to try next."""
 
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -18,7 +18,7 @@ def rows(labels: Sequence[Hashable]) -> str:
 
 
 def why_empty(miss: NearMiss | None) -> str:
-    """The warning for a list of subspaces that has none."""
+    """Return the warning for an empty list of subspaces, with the call to make instead."""
     opening = "No subspace sets every outlier apart"
     instead = 'describe_subspace(..., max_contested="auto") explains as many as it can.'
     if miss is None:
@@ -39,7 +39,7 @@ def why_empty(miss: NearMiss | None) -> str:
 
 
 def obstacles(data: DescriptionData) -> Iterator[str]:
-    """Why there is no description."""
+    """Yield the reasons why there is no description."""
     if data.description.status == "unknown":
         yield "The search was cut short, so a description may still exist."
         return
@@ -62,6 +62,7 @@ def obstacles(data: DescriptionData) -> Iterator[str]:
 
 
 def _impossible_k(data: DescriptionData) -> str | None:
+    """Return why no pair of k can be met whatever the values are, or None if one can."""
     options = data.options
     k_outlier, k_normal = options.k_outlier or max(2, options.k_min), options.least_k_normal
     counted = data.normal + (data.outliers if data.who_counts == "all" else 0)
@@ -76,6 +77,7 @@ def _impossible_k(data: DescriptionData) -> str | None:
 
 
 def advice(data: DescriptionData) -> Iterator[str]:
+    """Yield other settings that may help, and then other methods that suit the case."""
     if data.description.status in ("unknown", "feasible"):
         yield "Raise time_limit, or narrow the search with features= or a lower max_features."
     if not data.subspaces:
@@ -90,6 +92,7 @@ def advice(data: DescriptionData) -> Iterator[str]:
 
 
 def _ways_to_a_description(data: DescriptionData) -> Iterator[str]:
+    """Yield the constraints that could be relaxed where no description was found."""
     options = data.options
     if data.description.objective.explains_all:
         yield 'objective="coverage" explains as many outliers as it can, rather than all.'
@@ -110,6 +113,7 @@ def _ways_to_a_description(data: DescriptionData) -> Iterator[str]:
 
 
 def _tried_settings(data: DescriptionData) -> Iterator[str]:
+    """Yield each setting that did clearly better in a trial, with what it gave."""
     budget, tried = data.description.budget, data.tried
     choose = 'max_contested="auto" chooses the budget, and .tradeoff() shows what each one buys.'
     if data.description.objective.explains_all:

@@ -1,4 +1,4 @@
-"""The facts that a description's words and pictures are made from."""
+"""Define the view data from which a description's text and plots are made."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -54,8 +54,10 @@ class NearMiss:
 
 @dataclass(frozen=True)
 class SubspaceData:
+    """What the summary says of one subspace. An example is a row's label and its comparisons."""
+
     features: list[Hashable]
-    categories: int  # How many of them are.
+    categories: int  # So many of the features are categories.
     radius: float
     margin: float
     explained: int
@@ -65,6 +67,8 @@ class SubspaceData:
 
 @dataclass(frozen=True)
 class DescriptionData:
+    """What the summary says of a whole description. Rows and columns are given by label."""
+
     description: Description
     options: SubspaceOptions
     context: list[Hashable]

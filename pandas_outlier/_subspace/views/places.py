@@ -1,4 +1,4 @@
-"""Where outliers lie, in the table's units: `balance above 1,830`, `torque low for its bolt`."""
+"""Say where outliers lie in the table's units, as in "balance above 1,830"."""
 
 from decimal import Decimal
 from itertools import groupby
@@ -13,7 +13,7 @@ _DATE_WORDS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or be
 
 
 def place_text(rule: Conditions) -> str:
-    """A column with two bounds is named once: `age above 30 and below 40`."""
+    """Return a rule in words. A column with two bounds is named once."""
     texts = []
     for term, conditions in groupby(rule, key=lambda condition: condition.term):
         first, *others = map(_condition_text, conditions)
@@ -32,6 +32,7 @@ def _condition_text(condition: Condition) -> str:
 
 
 def _off_the_line(condition: Condition, line: Line) -> str:
+    """Return a condition on regression residuals, as in "y low for its x (below 9 * x - 20)"."""
     target, given = show_column(line.target), [show_column(label) for label, _ in line.slopes]
     if not isinstance(condition, Bound):
         lacking = f"one of {show_list([target, *given])} is missing"

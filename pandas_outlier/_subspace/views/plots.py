@@ -1,4 +1,4 @@
-"""Pictures of a description: the rows in each subspace, and their neighbor counts."""
+"""Plot the rows in each subspace of a description, and their neighbor counts."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -23,6 +23,7 @@ _LONGEST_UPRIGHT = 4
 
 
 def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:
+    """Draw each subspace on its one or two Axes, which are made here if `ax` is None."""
     if ax is None:
         ax = _new_axes(pictures, shown=True)
     axes = np.asarray(ax, dtype=object).ravel()
@@ -56,7 +57,7 @@ def _new_axes(pictures: Sequence[SubspacePicture], shown: bool) -> np.ndarray:
 
 
 def _roles(picture: SubspacePicture) -> Iterator[tuple[str, np.ndarray, str]]:
-    """Each role that is present, its rows, and its legend."""
+    """Yield each role that is present, with a mask of its rows and its legend entry."""
     for role in canvas.MARKS:
         rows, total = picture.roles == role, picture.totals[role]
         if total:
@@ -64,6 +65,7 @@ def _roles(picture: SubspacePicture) -> Iterator[tuple[str, np.ndarray, str]]:
 
 
 def _draw_rows(ax: "Axes", picture: SubspacePicture) -> None:
+    """Draw one scatter plot for up to two features, one per pair for three, or else strips."""
     width = len(picture.columns)
     if width < _MOST_PAIRED:
         _scatter(ax, picture, range(width))
@@ -92,7 +94,7 @@ def _scatter(ax: "Axes", picture: SubspacePicture, features: Sequence[int]) -> N
 
 
 def _positions(axis: Any, picture: SubspacePicture, feature: int) -> np.ndarray:
-    """A few whole numbers are spread a little, as levels are, or the rows would hide each other."""
+    """Return the rows' positions on the axis. A few whole numbers are jittered, as levels are."""
     column = picture.columns[feature]
     positions = Ruler(axis, column, picture.roles == "explained").positions
     if column.kind == "number" and not (positions % 1).any() and np.ptp(positions) <= MOST_LEVELS:
@@ -109,7 +111,7 @@ def _room_of(ax: "Axes") -> Any:
 def _draw_panels(
     ax: "Axes", picture: SubspacePicture, features: Sequence[Sequence[int]], places: list[Any]
 ) -> None:
-    """The Axes shrinks to be the first panel."""
+    """Draw a scatter plot in each of the places. The given Axes shrinks to be the first."""
     ax.set_subplotspec(places[0])
     panels = [ax, *map(ax.figure.add_subplot, places[1:])]
     for panel, own in zip(panels, features, strict=True):
@@ -118,6 +120,7 @@ def _draw_panels(
 
 
 def _draw_counts(ax: "Axes", picture: SubspacePicture) -> None:
+    """Draw the neighbor counts in a strip for each role, with a line at each of the two k."""
     x, y = picture.counts + jitter(len(picture.counts), 1), _lanes(ax, picture)
     for role, rows, _ in _roles(picture):
         ax.scatter(x[rows], y[rows], rasterized=True, **canvas.MARKS[role])
