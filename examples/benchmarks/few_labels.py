@@ -1,8 +1,8 @@
-"""`describe_subspace` on eight labelled tables: its budget, and when to prefer it to rules.
+"""Measure how well `describe_subspace` selects held-out rows, beside rules and a decision tree.
 
-python examples/benchmarks/few_labels.py DATA_FOLDER [budgets labels]
+python examples/benchmarks/few_labels.py DATA_FOLDER [defaults labels]
 
-Each table is split three times, with 40% of its rows held out. F1 is that of `match` on those.
+Each labelled table is cut to 5,000 rows and split three times, with 40% of its rows held out.
 """
 
 import sys
@@ -22,6 +22,7 @@ import pandas_outlier
 def splits(folder):
     for path in sorted((folder / "labelled").glob("*.csv.gz")):
         frame = pd.read_csv(path).astype({"outlier": bool})
+        frame = frame.sample(min(len(frame), 5_000), random_state=0, ignore_index=True)
         for seed in range(3):
             parts = train_test_split(
                 frame, test_size=0.4, stratify=frame.outlier, random_state=seed
@@ -39,29 +40,33 @@ def cpu_timed(function, *arguments, **keywords):
     return function(*arguments, **keywords), time.process_time() - start
 
 
-def budgets(folder):
+def held_out_f1(found, new, **keywords):
+    return f1_score(new.outlier, found.match(new, **keywords)) if found.subspaces else 0.0
+
+
+def defaults(folder):
+    """Show what the chosen budget and the similarity criterion each add to the paper's test."""
     lines = []
     for name, known, new in splits(folder):
         describe = known.outliers.describe_subspace
-        describe("outlier")  # Loads the libraries and the compiled loops.
-        default, usual = cpu_timed(describe, "outlier")
-        chosen, seconds = cpu_timed(describe, "outlier", max_contested="auto")
-        curve, shared = cpu_timed(chosen.tradeoff)
-        apart = sum(cpu_timed(describe, "outlier", max_contested=w)[1] for w in curve.max_contested)
+        describe("outlier", objective="gap")  # This loads the libraries.
+        fixed, usual = cpu_timed(describe, "outlier", max_contested=0.01)
+        found, seconds = cpu_timed(describe, "outlier")
+        few = with_labels(known, 5, False).outliers.describe_subspace("outlier")
         lines.append(
             {
                 "table": name,
-                "default F1": f1_score(new.outlier, default.match(new)),
-                "auto F1": f1_score(new.outlier, chosen.match(new)),
-                "optimal": chosen.status == "optimal",
-                "default s": usual,
-                "auto s": seconds,
-                "ratio": seconds / usual,
-                "tradeoff s": shared,
-                "its calls apart s": apart,
+                "F1": held_out_f1(found, new),
+                "isolated": held_out_f1(found, new, criterion="isolated"),
+                "1% budget, isolated": held_out_f1(fixed, new, criterion="isolated"),
+                "five labels": held_out_f1(few, new),
+                "rules": f1_score(new.outlier, known.outliers.describe_rules("outlier").match(new)),
+                "optimal": found.status == "optimal",
+                "CPU seconds": seconds,
+                "with 1% budget": usual,
             }
         )
-    show('The default budget and "auto", in seconds of CPU', means(lines))
+    show("Held-out F1 of the default call", means(lines))
 
 
 def with_labels(known, count, keeps_others):
@@ -74,15 +79,14 @@ def with_labels(known, count, keeps_others):
 
 def matches(known, new):
     columns = known.columns.drop("outlier")
-    for name, budget in {"subspace": None, "subspace, auto": "auto"}.items():
-        found = known.outliers.describe_subspace("outlier", max_contested=budget)
-        yield name, found.match(new) if found.subspaces else [False] * len(new)
+    found = known.outliers.describe_subspace("outlier")
+    yield "subspace", found.match(new) if found.subspaces else [False] * len(new)
     yield "rules", known.outliers.describe_rules("outlier").match(new)
     yield "tree", tree(known[columns], known.outlier, new[columns])
 
 
 def labels(folder):
-    cases = [(3, False), (5, False), (10, False), (None, False), (5, True)]
+    cases = [(3, False), (5, False), (10, False), (5, True)]
     for count, keeps_others in cases:
         lines = [
             {"table": name}
@@ -100,6 +104,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", pandas_outlier.OutlierWarning)
-    benchmarks = {f.__name__: f for f in (budgets, labels)}
+    benchmarks = {f.__name__: f for f in (defaults, labels)}
     for name in sys.argv[2:] or benchmarks:
         benchmarks[name](Path(sys.argv[1]))
