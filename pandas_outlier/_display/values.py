@@ -12,10 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._table.digits import decimals_of, rounded
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import DAY, ZONED_YEARS, Field
 
-# These are the years 1700 and 2250 in seconds. Outside them pandas may fail to apply a time zone.
-_ZONED_YEARS = -8.5e9, 8.8e9
 # A number with at most this many significant digits was typed or recorded, and not computed.
 _TYPED_DIGITS = 11
 # A computed number keeps at least this many significant digits, so that it never reads as 0.
@@ -69,7 +67,7 @@ def show_value(field: Field, value: float, decimals: int) -> str:
     if field.kind == "number":
         text = _show_number(value, field.offset, decimals)
         return text.replace(",", "") if field.is_year else text
-    if field.zone is not None and not _ZONED_YEARS[0] < value + field.offset < _ZONED_YEARS[1]:
+    if field.zone is not None and not ZONED_YEARS[0] < value + field.offset < ZONED_YEARS[1]:
         field = replace(field, zone=UTC)
     moment = as_pandas(field, np.array([value]))[0]
     if field.kind == "duration":

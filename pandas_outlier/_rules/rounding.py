@@ -17,14 +17,10 @@ from pandas_outlier._table.conditions import (
     meets_all,
     stored_threshold,
 )
-from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.field import DAY, FINEST_DECIMALS, ZONED_YEARS, Field
 
 # These are the round steps of a time in seconds, from the coarsest to the finest.
 _CLOCK_STEPS = (DAY, DAY // 2, DAY // 4, 3_600, 1_800, 900, 300, 60, 30, 10)
-# A threshold has at most this many decimals: microseconds, nanoseconds, or the limit of a float.
-_FINEST_DIGITS = {"date": 6, "duration": 9, "number": 330}
-# These are the years 1700 to 2250 in seconds, within which pandas can apply a time zone.
-_CALENDAR = -8.5e9, 8.8e9
 
 
 def rounded_rule(
@@ -96,14 +92,15 @@ def _round_numbers(field: Field, low: Fraction, high: Fraction) -> Iterator[Frac
         largest = math.floor(math.log10(size.numerator) - math.log10(size.denominator)) + 1
     else:
         steps, largest = list(map(Fraction, _CLOCK_STEPS)), 0
-    if field.kind == "date" and _CALENDAR[0] < center < _CALENDAR[1]:
+    if field.kind == "date" and ZONED_YEARS[0] < center < ZONED_YEARS[1]:
         moment = pd.Timestamp(int(center), unit="s", tz=field.zone)
         yield from _calendar_starts(moment)
         shift = int((moment.utcoffset() or pd.Timedelta(0)).total_seconds())
-    for power in range(min(largest, 308), max(largest - 40, -_FINEST_DIGITS[field.kind] - 1), -1):
-        steps += [Fraction(10) ** power, Fraction(10) ** power / 2][
-            : 1 + (power > -_FINEST_DIGITS[field.kind])
-        ]
+    finest = -FINEST_DECIMALS[field.kind]
+    for power in range(min(largest, 308), max(largest - 40, finest - 1), -1):
+        steps.append(Fraction(10) ** power)
+        if power > finest:
+            steps.append(steps[-1] / 2)
     for step in steps:
         for near in (center, high, low):
             if abs(threshold := round((near + shift) / step) * step - shift) < 1.79e308:

@@ -5,10 +5,7 @@ import math
 import numpy as np
 
 from pandas_outlier._common.statistics import LARGEST, middle
-from pandas_outlier._table.field import Field
-
-# A second has at most this many decimals. Dates stop at microseconds, to reach the year 9999.
-_FINEST = {"date": 6, "duration": 9}
+from pandas_outlier._table.field import FINEST_DECIMALS, Field
 
 
 def recorded_decimals(field: Field, values: np.ndarray, spread: float) -> int:
@@ -31,7 +28,7 @@ def recorded_decimals(field: Field, values: np.ndarray, spread: float) -> int:
     size = (float(middle(np.abs(values))) if len(values) else 0) or spread
     decimals = min(decimals, field.digits - 1 - math.floor(math.log10(size)))
     if field.kind != "number":
-        return min(max(decimals, 0), _FINEST[field.kind])
+        return min(max(decimals, 0), FINEST_DECIMALS[field.kind])
     return max(decimals, 0) if enough > -12 else decimals
 
 

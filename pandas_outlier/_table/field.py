@@ -35,6 +35,11 @@ WEEKDAYS = 7
 HOUR = 3_600
 DAY = 86_400
 YEAR = 365.25 * DAY
+# These are the years 1700 and 2250. Outside them pandas may fail to apply a time zone.
+ZONED_YEARS = -8.5e9, 8.8e9
+# Each kind has at most this many decimals: microseconds, which reach the year 9999, nanoseconds,
+# and those of the smallest float.
+FINEST_DECIMALS = {"date": 6, "duration": 9, "number": 330}
 
 
 @dataclass(frozen=True, eq=False)

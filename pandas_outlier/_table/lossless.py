@@ -49,7 +49,7 @@ _NANOSECONDS = (
 # Odd cells in up to this share of the rows may be entry errors.
 _MOST_ERRORS = 0.015
 # So many odd rows may be entry errors even in a short table.
-_FEW_ROWS = 2
+FEW_ROWS = 2
 # Words in this share of the rows are a part of what the column holds.
 _MANY_WORDS = 0.1
 # A scale, such as school grades or shoe sizes, has no more steps than this.
@@ -90,7 +90,7 @@ def labels_or_limits(texts: Texts) -> Refusal | None:
     are_long = len({*labels, *texts.matching(_LONG_DIGITS)}) > CLEAR_MAJORITY * len(rows)
     # Beside short numbers, such as 10 beside 10A, it takes more such labels.
     share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
-    if sum(rows[label] for label in labels) > max(_FEW_ROWS, share * sum(rows.values())):
+    if sum(rows[label] for label in labels) > max(FEW_ROWS, share * sum(rows.values())):
         return Refusal(LOOKS_LIKE_LABELS, labels[0])
     return _if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
 
@@ -150,7 +150,7 @@ def lost_words(values: np.ndarray, texts: Texts) -> Refusal | None:
     """
     words = _unread_words(values, texts).most_common()
     rows, others = texts.counts.sum(), sum(count for _, count in words[1:])
-    if others > max(_FEW_ROWS, _MOST_ERRORS * rows) and words[0][1] + others >= _MANY_WORDS * rows:
+    if others > max(FEW_ROWS, _MOST_ERRORS * rows) and words[0][1] + others >= _MANY_WORDS * rows:
         return Refusal(_WORDS, words[0][0])
     return None
 
@@ -179,7 +179,7 @@ def _if_many(cause: str, cells: list[str], texts: Texts) -> Refusal | None:
         return None
     odd = set(cells)
     rows = sum(count for cell, count in texts.sample if cell in odd)
-    least = _FEW_ROWS if len(texts.sample) > FEW_LEVELS else 0
+    least = FEW_ROWS if len(texts.sample) > FEW_LEVELS else 0
     is_many = rows > max(least, _MOST_ERRORS * sum(count for _, count in texts.sample))
     return Refusal(cause, cells[0]) if is_many else None
 

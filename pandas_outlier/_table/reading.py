@@ -16,7 +16,7 @@ import pandas as pd
 from pandas_outlier._table import lossless
 from pandas_outlier._table.date_format import DATE, date_formats
 from pandas_outlier._table.field import PLAIN, TextFormat
-from pandas_outlier._table.lossless import Refusal
+from pandas_outlier._table.lossless import FEW_ROWS, Refusal
 from pandas_outlier._table.number_format import AMOUNT, DIGITS, NumberFormat, number_formats
 from pandas_outlier._table.text import (
     ANY_DATE,
@@ -50,8 +50,6 @@ _NO_READING = {
 }
 # With more broken rows than this for each that is read, the column has several formats or units.
 _MOST_BROKEN = 0.1
-# So many rows in another format may be entry errors, even in a short table.
-_FEW_ROWS = 2
 # Taking a thousands mark for a decimal one makes a number smaller by this factor.
 _THOUSAND = 1_000
 
@@ -106,7 +104,7 @@ def _read_numbers(texts: Texts) -> Reading | Refusal:
         point, comma = readings
         rivals = [plain, point]
         # Among many numbers, one or two like "1,5" are errors, and do not make a decimal comma.
-        if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > _FEW_ROWS:
+        if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > FEW_ROWS:
             rivals.append(comma)
         best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
     found = lossless.words_of_a_scale((best or plain).values, texts) or _fitting(best, plain, texts)
@@ -182,7 +180,7 @@ def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Re
     """Return the best reading if it fits, else the plain one if that does, or else the reason."""
     if best and _fits(best, texts):
         return best
-    is_nearly_plain = _broken_rows(plain, texts) < min(_FEW_ROWS + 1, _rows(plain, texts))
+    is_nearly_plain = _broken_rows(plain, texts) < min(FEW_ROWS + 1, _rows(plain, texts))
     if is_nearly_plain or _fits(plain, texts):
         return plain
     causes, unread = (_NO_READING, best) if best else (_TWO_READINGS, plain)

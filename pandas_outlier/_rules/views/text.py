@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from pandas_outlier._display.values import show_column, show_level, show_value
 from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing, Term
-from pandas_outlier._table.field import Field, level_text
+from pandas_outlier._table.field import FINEST_DECIMALS, Field, level_text
 
 
 def rule_text(rule: Conditions) -> str:
@@ -39,7 +39,7 @@ def threshold_text(bound: Bound) -> str:
     """Return a bound's threshold in the user's units, with all its digits."""
     field, value = threshold_as_value(bound)
     if field.kind != "number":
-        return show_value(field, value, 6 if field.kind == "date" else 9)
+        return show_value(field, value, FINEST_DECIMALS[field.kind])
     exact = Decimal(number_text(bound.threshold))
     text = f"{exact:,f}" if not exact or 1e-6 <= abs(exact) < 1e20 else f"{exact:g}"
     return text.replace(",", "") if field.is_year else text
