@@ -4,6 +4,7 @@ python examples/benchmarks/speed.py [small] [large] [coverage] [growth] [select]
 """
 
 import sys
+import time
 import tracemalloc
 
 import baselines
@@ -67,13 +68,19 @@ def growth():
     print(f"Ten times the rows: {seconds[1] / seconds[0]:.1f} times the time")
 
 
+def cpu_timed(function, *arguments, **keywords):
+    """Return the result and its CPU seconds, which other work on the machine hardly changes."""
+    start = time.process_time()
+    return function(*arguments, **keywords), time.process_time() - start
+
+
 def select():
     frame = clustered_table(200_000, 50, 10)
     covariates = frame.drop(columns=["cluster", "outlier"])
-    picks, theirs = timed(baselines.note_discriminating, covariates, frame.cluster, 3)
+    picks, theirs = cpu_timed(baselines.note_discriminating, covariates, frame.cluster, 3)
     print(f"The note's loop, 200,000 x 50: {theirs:.1f} s")
     for heuristic in ("discriminating", "pred_outlier", "least_variance"):
-        selection, ours = timed(frame.outliers.selectfeatures, heuristic=heuristic)
+        selection, ours = cpu_timed(frame.outliers.selectfeatures, heuristic=heuristic)
         print(f"{heuristic}: {ours:.2f} s, {theirs / ours:.0f} times faster")
         if heuristic == "discriminating":
             same = [selection.features.loc[c].tolist()[:3] == best for c, best in picks.items()]

@@ -1,6 +1,7 @@
 """Rank each cluster's covariates by one of the note's three heuristics."""
 
 from collections.abc import Callable, Iterator
+from operator import itemgetter
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +28,9 @@ from pandas_outlier._table.column import Column
 _ROWS_INSIDE = 1_500
 # The other rows are more varied, so more of them are sampled.
 _ROWS_OUTSIDE = 4_500
+_ENCODINGS: tuple[Encoding, ...] = ("ranks", "values", "bent ranks")
+# No further encoding is tried once only this share of the variance in membership is unexplained.
+_GOOD_ENOUGH = 0.08
 # In a very large cluster the Lasso takes this many of the highest scores, which matter most.
 _HIGHEST_SCORES = 5_000
 # It adds a sample of this many other rows.
@@ -149,14 +153,18 @@ def _discriminate(
     for j in sparse:
         has = 1.0 * _is_present(clustering.columns[j].take(rows))
         presence[j] = z_scores(has) @ z_scores(target) / np.sqrt(len(rows))
-    encodings: tuple[Encoding, ...] = ("ranks", "values", "bent ranks")
-    designs = [build_design(clustering, rows, len(inside), each) for each in encodings]
-    proposals: dict[frozenset[int], Ranking] = {}
-    for design in designs:
+    ranked = build_design(clustering, rows, len(inside), "ranks")
+    proposals: dict[frozenset[int], tuple[float, Ranking]] = {}
+    for encoding in _ENCODINGS:
+        design = build_design(clustering, rows, len(inside), encoding) if proposals else ranked
         # Of the fits that propose the same columns, the lightest penalty orders them best.
         for ranking in [*_proposals(design, target, presence, signatures, n_out, run)][::-1]:
-            proposals.setdefault(frozenset(ranking.features), ranking)
-    return min(proposals.values(), key=lambda each: _brier_score(designs[0], each.features, target))
+            if (key := frozenset(ranking.features)) not in proposals:
+                proposals[key] = _brier_score(ranked, ranking.features, target), ranking
+        error, best = min(proposals.values(), key=itemgetter(0))
+        if error < _GOOD_ENOUGH * target.var():
+            break
+    return best
 
 
 def _proposals(

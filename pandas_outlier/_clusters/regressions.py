@@ -104,7 +104,8 @@ def _terms(
         yield from (1.0 * (values == level) for level in common)
         yield 1.0 * ~np.isin(values, common)
         return
-    yield 1.0 * np.isnan(values)
+    if (missing := np.isnan(values)).any():
+        yield 1.0 * missing
     values = day_around(values[:inside], length).unwrap(values)
     if encoding == "bent values" and has_long_tail(values):
         yield ranks(values)
