@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
 from pandas_outlier._clusters.clustering import Clustering, day_around
 from pandas_outlier._common.run import Run
@@ -59,7 +58,9 @@ def z_scores(values: np.ndarray) -> np.ndarray:
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    return pd.Series(values).rank().to_numpy()
+    """Return ranks, with the mean rank for ties, and NaN for missing values."""
+    _, slots, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.where(np.isnan(values), np.nan, (counts.cumsum() - counts / 2)[slots])
 
 
 def has_long_tail(values: np.ndarray) -> bool:
