@@ -1,4 +1,4 @@
-"""`score`."""
+"""Carry out `score`, `selectfeatures` and `interpret`, once their keywords are checked."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
@@ -31,10 +31,14 @@ from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 
+# The note selects this many features by default.
+_DEFAULT_N_OUT = 5
+
 
 def score(
     frame: pd.DataFrame, columns: ClusterColumns, method: ScoreMethod, effort: Effort
 ) -> pd.Series:
+    """Return each row's outlier score within its cluster, by the given method."""
     arguments.one_of("method", method, get_args(ScoreMethod))
     with effort.start() as run:
         clustered = read_clustered(frame, columns, run)
@@ -47,12 +51,13 @@ def score(
     return pd.Series(scores, index=clustered.table.index, name="outlier")
 
 
-_DEFAULT_N_OUT = 5  # As in the note.
-
-
 def selectfeatures(
     frame: pd.DataFrame, columns: ClusterColumns, options: SelectionOptions, effort: Effort
 ) -> FeatureSelection:
+    """Rank each cluster's covariates, and return the first `n_out` with the fitted clusters.
+
+    A singleton gets the features of the cluster that stands in for it.
+    """
     if columns.outlier is None and options.heuristic == "pred_outlier":
         raise ValueError(
             '"pred_outlier" predicts a score, so outlier must name its column. '
@@ -95,6 +100,7 @@ def _rank(
 def _warn_of_idle_features(
     clustered: Clustered, options: SelectionOptions, chosen: np.ndarray, scores: np.ndarray
 ) -> None:
+    """Warn if nothing predicts the score in a cluster, or if a constant column was selected."""
     idle = [
         clustered.rows.membership.names.clusters[c] for c in np.flatnonzero(~scores.any(axis=1))
     ]
@@ -123,6 +129,11 @@ def interpret(
     seed: int,
     effort: Effort,
 ) -> pd.DataFrame:
+    """Return each row's distances to its cluster's center, in the selected features.
+
+    Without `selected_features`, they are selected first. A model brings the statistics that it was
+    fitted with. Features that were chosen by hand are measured against this frame's own clusters.
+    """
     if selected_features is None:
         selection = _select_first(frame, keywords, seed, effort)
         return selection.interpret(
@@ -154,7 +165,11 @@ def interpret(
 def _rows_to_measure(
     frame: pd.DataFrame, model: ClusterModel, keywords: SelectingKeywords
 ) -> ClusteredRows:
-    """Labels and scores that were given as values need not be given again for the same rows."""
+    """Read the frame's rows as the model's own rows were read.
+
+    If these are the very rows that a selection was made from, labels and scores that were given to
+    it as arrays need not be given again.
+    """
     selected, outlier, cluster = model._selected, keywords.outlier, keywords.cluster
     if isinstance(model, FeatureSelection):
         own, labels = model._rows, model._rows.membership.column
@@ -170,6 +185,7 @@ def _rows_to_measure(
 def _select_first(
     frame: pd.DataFrame, keywords: SelectingKeywords, seed: int, effort: Effort
 ) -> FeatureSelection:
+    """Run `selectfeatures` with the keywords that `interpret` was given."""
     if not keywords.given:
         warn(
             "interpret was given no selected_features, so it selected them with the "
@@ -185,7 +201,7 @@ def _select_first(
 
 
 def _read(selected: Any) -> dict[str | None, list[Hashable]]:
-    """Column labels by cluster."""
+    """Return the column labels that the user chose for each cluster, from a table or a dict."""
     if isinstance(selected, pd.DataFrame):
         items = [(label, list(row.dropna())) for label, row in selected.astype(object).iterrows()]
     elif isinstance(selected, Mapping):
@@ -206,6 +222,10 @@ def _read(selected: Any) -> dict[str | None, list[Hashable]]:
 def _choose(
     clustered: Clustered, names: Names, by_hand: dict[str | None, list[Hashable]]
 ) -> Chosen:
+    """Return the positions among the covariates of the features that were chosen by hand.
+
+    A singleton without an entry gets the features of its stand-in.
+    """
     labels, stand_in = clustered.rows.membership.names.clusters, clustered.fitted.stand_in
     absent = [labels[c] for c in clustered.fitted.non_singletons if labels[c] not in by_hand]
     if absent:

@@ -53,14 +53,16 @@ class ClusterMethods:
             Each row's cluster.
         method : {"distance", "mahalanobis", "percentile"}, default "distance"
             The Euclidean distance to the centroid in the cluster's own standard deviations;
-            the same allowing for correlations; or the share of the cluster that is nearer.
+            the same allowing for correlations; or the share of the cluster that is nearer. Gross
+            values do not count towards a standard deviation, and a small or nearly constant
+            cluster borrows spread from the others.
         <noise>
         <shared>
 
         Returns
         -------
         Series
-            Named "outlier", with the frame's index.
+            Named "outlier", with the frame's index. No score is infinite.
 
         <raises>
 

@@ -1,4 +1,4 @@
-"""Options of `score`, `selectfeatures` and `interpret`."""
+"""Hold and check the keywords of `score`, `selectfeatures` and `interpret`."""
 
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
@@ -15,7 +15,7 @@ FeatureOrder = Literal["selected", "distance"]
 
 @dataclass(frozen=True, eq=False)
 class ClusterColumns:
-    """Where the labels, the score and the covariates are. With `outlier=None` there is no score."""
+    """Say where the labels, the score and the covariates are. `outlier=None` means no score."""
 
     cluster: PerRow
     outlier: PerRow
@@ -51,7 +51,7 @@ class DistanceOptions:
 
 @dataclass(frozen=True, eq=False)
 class SelectingKeywords:
-    """Those of `selectfeatures`, as `interpret` was given them. None means left out."""
+    """Hold the keywords of `selectfeatures` that `interpret` was given. None means left out."""
 
     outlier: PerRow
     cluster: PerRow

@@ -1,4 +1,4 @@
-"""Read a frame as clusters: the common ground of `score`, `selectfeatures` and `interpret`."""
+"""Read a frame as clusters, which is the first step of all three public methods."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -29,6 +29,8 @@ from pandas_outlier._table.table import Table, check_frame, choose_columns, read
 
 @dataclass(frozen=True, eq=False)
 class Clustered:
+    """Hold a frame that has been read, and the statistics of its clusters."""
+
     table: Table
     rows: ClusteredRows
     clustering: Clustering
@@ -36,6 +38,7 @@ class Clustered:
     outlier: Hashable  # The score's column, or None.
 
     def select(self, chosen: Chosen) -> ChosenClusters:
+        """Return the model for these features, with their medians and MADs added."""
         fitted = with_robust_statistics(self.fitted, self.clustering, chosen)
         names = self.rows.membership.names
         columns = enumerate(self.table.columns)
@@ -81,7 +84,7 @@ def read_clustered(
 
 
 def _roles(cluster: RowValues, score: RowValues | None) -> dict[int, str]:
-    """The argument that took each column that is no covariate."""
+    """Return, by position in the frame, which argument named the label and score columns."""
     roles = {} if cluster.position is None else {cluster.position: "cluster"}
     if score is not None and score.position is not None:
         if score.position in roles:

@@ -1,4 +1,4 @@
-"""A cluster model without its personal identifiers."""
+"""Take personal identifiers out of a cluster model before it is saved."""
 
 from dataclasses import replace
 
@@ -79,7 +79,11 @@ def _redact_field(
 
 
 def _has_personal_centers(fitted: FittedClusters, j: int) -> bool:
-    """Judge a column by its centers alone: a median, or one customer's mean, is a real value."""
+    """Return whether the column's centers look like identifiers, such as card numbers.
+
+    This is for older files, which do not say. A median is a real value, and so is the mean of a
+    cluster that holds one customer.
+    """
     field, everything = (
         fitted.schema[j],
         [*fitted.statistics.items(), *fitted.robust_statistics.items()],

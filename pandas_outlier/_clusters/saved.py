@@ -1,4 +1,4 @@
-"""Clusters' statistics and chosen features as JSON."""
+"""Write a cluster model as JSON, and read it back."""
 
 from itertools import chain
 

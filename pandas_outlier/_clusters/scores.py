@@ -1,4 +1,4 @@
-"""Score how suspicious a row is in its cluster, and find the cells that make it so."""
+"""Score how suspicious each row is in its cluster."""
 
 from collections.abc import Sequence
 

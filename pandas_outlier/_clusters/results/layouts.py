@@ -1,4 +1,4 @@
-"""The three tables that `interpret` returns."""
+"""Arrange distances as one of the three tables that `interpret` returns."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from pandas_outlier._table.field import DAY, Field
 
 @dataclass(frozen=True)
 class Measurements:
-    """Arrays of (rank, row). `feature` is a position in `columns`, or -1 for none."""
+    """Hold arrays of shape (rank, row). `feature` is a key of `columns`, or -1 for none."""
 
     columns: dict[int, Column]  # In the frame's order.
     feature: np.ndarray
@@ -24,12 +24,13 @@ class Measurements:
 
 
 def label_index(labels: Sequence[Hashable]) -> pd.Index:
-    """Labels as given: 1 stays an integer beside 2.5, and a tuple stays one label."""
+    """Return an Index that keeps 1 an integer beside 2.5, and a tuple as one label."""
     mixed = len(set(map(type, labels))) > 1
     return pd.Index(labels, dtype=object if mixed else None, tupleize_cols=False)
 
 
 def pairs(found: Measurements, index: pd.Index) -> pd.DataFrame:
+    """Return the columns `feature_1, distance_1, ...`, with a line for each row."""
     data = {}
     for rank, features in enumerate(found.feature):
         data[f"feature_{rank + 1}"] = _names(found.columns, features, with_levels=True)
@@ -38,6 +39,7 @@ def pairs(found: Measurements, index: pd.Index) -> pd.DataFrame:
 
 
 def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
+    """Return a column of distances for each feature, with NaN where a row's cluster lacks it."""
     slot = np.full(max(found.columns) + 2, len(found.columns))
     slot[list(found.columns)] = np.arange(len(found.columns))
     distances = np.full((len(found.columns) + 1, len(index)), np.nan)
@@ -57,6 +59,11 @@ def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
 
 
 def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarray) -> pd.DataFrame:
+    """Return a line for each row and feature, with the figures that its distance comes from.
+
+    Dates and durations are in seconds, and `level` has them as text. A category's value is 1, that
+    of its indicator.
+    """
     assert found.center is not None
     assert found.spread is not None
     keep = found.feature.T >= 0
@@ -104,7 +111,7 @@ def _level_names(column: Column) -> list[str]:
 
 
 def _names(columns: dict[int, Column], features: np.ndarray, with_levels: bool) -> pd.Series:
-    """Each row's feature label. `with_levels` turns a category's into `plan=gold`."""
+    """Return each row's feature label. With `with_levels`, a category's reads `plan=gold`."""
     names: list[Hashable] = [column.label for column in columns.values()]
     slot = np.full(max(columns) + 2, -1)
     slot[list(columns)] = np.arange(len(columns))

@@ -1,4 +1,4 @@
-"""Measure rows against chosen clusters."""
+"""Measure rows against the clusters of a model, in the features that each has selected."""
 
 import numpy as np
 import pandas as pd
@@ -48,7 +48,7 @@ def read_rows(
 
 
 def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRows) -> bool:
-    """Whether the frame has just these rows, judging by the index and the chosen features."""
+    """Return whether the frame has just these rows, judging by its index and the features."""
     if not frame.index.equals(rows.index):
         return False
     columns = read_recognized_rows(frame, (selected.fitted.schema[j] for j in selected.used))
@@ -95,6 +95,7 @@ def measure(
 def distances(
     selected: ChosenClusters, rows: ClusteredRows, options: DistanceOptions, run: Run
 ) -> pd.DataFrame:
+    """Return the result of `interpret`, in the layout that the options ask for."""
     found = measure(selected, rows, options, run)
     if options.layout == "pairs":
         return layouts.pairs(found, rows.index)

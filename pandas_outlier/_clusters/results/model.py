@@ -1,4 +1,4 @@
-"""The part of a feature selection that applies to new rows."""
+"""Define the part of a feature selection that applies to new rows, and can be saved."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""The result of `selectfeatures`."""
+"""Define the result of `selectfeatures`."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -80,10 +80,11 @@ class FeatureSelection(ClusterModel):
         return records.profile(self._data)
 
     def summary(self) -> str:
-        """Each cluster's size, its features against the other rows', and its worst rows.
+        """Describe each cluster by its size, its features against the other rows, and its rule.
 
         With a score, it names the columns that put each cluster's three highest-scoring rows far
-        from the cluster, whether they were selected or not.
+        from the cluster, whether they were selected or not. If there are noise rows, a last section
+        says what sets them apart.
         """
         return as_text(summarize(self._data))
 
@@ -131,7 +132,7 @@ class FeatureSelection(ClusterModel):
             )
 
     def plot(self, ax: "Axes | None" = None, *, rows: Any = None) -> "Axes":
-        """Draw each cluster's features and worst row, or given `rows` against their clusters.
+        """Draw histograms of each cluster's features against the other rows, or given `rows`.
 
         Parameters
         ----------

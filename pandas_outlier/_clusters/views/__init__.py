@@ -1,1 +1,1 @@
-"""How clusters are shown."""
+"""Show a selection as text, as plots and as a page."""

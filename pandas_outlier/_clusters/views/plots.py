@@ -24,8 +24,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# More clusters, features of a cluster, or features of given rows would not fit on a page.
-_MOST_CLUSTERS, _MOST_RANKS, _MOST_FEATURES = 20, 5, 30
+# More clusters would make the picture longer than two screens.
+_MOST_CLUSTERS = 20
+# More panels side by side would not fit on a page.
+_MOST_RANKS = 5
+# A plot of given rows stays on one screen with this many features.
+_MOST_FEATURES = 30
 # A panel is this wide and high in inches, with its title and its ticks.
 _PANEL_SIZE = 2.3, 1.25
 # A line of a panel's title holds this many letters.
@@ -59,7 +63,9 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
             (_PANEL_SIZE[0] * (max(across, 2) + 0.8), _PANEL_SIZE[1] * (down + 0.5)), shown
         ).subplots()
     ax.set(xlim=(0, across), ylim=(down, 0), xticks=[])
-    labels = [f"{name(cluster.name, 20, 2)}\n{text.size_text(cluster)}" for cluster in groups]
+    labels = [
+        f"{name(_title(cluster.name), 20, 2)}\n{text.size_text(cluster)}" for cluster in groups
+    ]
     ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
@@ -94,6 +100,10 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
                 below = y + _BASELINE + _HEIGHT + 0.02
                 write(left + _WIDTH * place, below, words, size=0.8 * size, ha=side)
     return ax
+
+
+def _title(label: str) -> str:
+    return f"cluster {label}" if label.isdigit() else label
 
 
 def _draw_panel(
@@ -173,6 +183,7 @@ def selection_figure(data: SelectionDescription, theme: Theme) -> "Figure":
 
 
 def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
+    """Draw each row's z-scores as stems from 0, with a line for each feature."""
     everything = list(dict.fromkeys(feature for row in profiles for feature in row.features))
     features = everything[:_MOST_FEATURES]
     if ax is None:
@@ -207,7 +218,10 @@ def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
 def _draw_profile(
     ax: "Axes", row: RowProfile, slot: int, features: list[str], shift: float, edge: float
 ) -> list[Any]:
-    """Returns its marks, for the legend. A hollow one is missing, or lies beyond the `edge`."""
+    """Draw one row, and return its marks for the legend.
+
+    A hollow mark stands for a missing value, or for one that lies beyond the `edge`.
+    """
     drawn = [rank for rank, feature in enumerate(row.features) if feature in features]
     y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
     x, color = row.distances[drawn].clip(-edge, edge), f"C{slot}"
