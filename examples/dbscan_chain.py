@@ -1,4 +1,4 @@
-"""DBSCAN calls some wines noise. How far is each from its nearest cluster, and on what?"""
+"""DBSCAN calls some wines noise. What sets them apart, and how far is each from a cluster?"""
 
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import load_wine
@@ -12,7 +12,7 @@ model = make_pipeline(StandardScaler(), DBSCAN(eps=2.3, min_samples=5))
 labels = model.fit_predict(wine).astype(str)
 
 scores = wine.outliers.score(labels, noise=[-1])
-selection = wine.outliers.selectfeatures(scores, labels, 3, "pred_outlier", noise=[-1])
+selection = wine.outliers.selectfeatures(scores, labels, n_out=3, noise=[-1])
 print(selection.summary(), end="\n\n")
 print(selection.interpret()[labels == "-1"].head().round(1).to_string(), end="\n\n")
 

@@ -1,4 +1,4 @@
-"""From KMeans to the columns on which the most suspicious tumors differ, in one chain."""
+"""From KMeans to a rule for each cluster, and the columns in which the oddest tumors differ."""
 
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_breast_cancer
@@ -10,6 +10,9 @@ import pandas_outlier  # noqa: F401
 tumors = load_breast_cancer(as_frame=True).data
 
 model = make_pipeline(StandardScaler(), KMeans(3, random_state=0)).fit(tumors)
+
+segments = tumors.outliers.selectfeatures(None, model.predict(tumors).astype(str), n_out=3)
+print(segments.rules.round(2).to_string(), end="\n\n")
 
 worst = (
     tumors.assign(cluster=model.predict(tumors).astype(str))
