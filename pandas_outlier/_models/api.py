@@ -66,9 +66,11 @@ def explain_model(
         background = choose_background(scorer, is_flagged, len(may_change))
         if options.layout == "wide":
             pool = RowPool(given, scorer, background, flagged)
-            values = contributions(pool, _parts_within(pool, may_change), options.seed, run)
+            players = _parts_within(pool, may_change)
+            shown = _free_columns(pool, players, may_change)
+            values = contributions(pool, players, options.seed, run)
             _warn_if_cut_short(int(np.isnan(values).all(axis=1).sum()), len(flagged))
-            return tables.wide(sign * values, frame, flagged, positions, may_change)
+            return tables.wide(sign * values, frame, flagged, positions, shown)
 
         pool = RowPool(given, scorer, donors, flagged)
         task = _search_task(pool, cutoff, may_change, options, run)
@@ -142,18 +144,24 @@ def _parts_within(pool: RowPool, may_change: set[int]) -> list[int]:
     return [slot for slot, part in enumerate(pool.parts) if may_change.issuperset(part)]
 
 
+def _free_columns(pool: RowPool, parts: list[int], may_change: set[int]) -> set[int]:
+    """Return the columns of `parts`, and warn of any others that the user allowed to change."""
+    free = {j for part in parts for j in pool.parts[part]}
+    if stuck := sorted(may_change - free):
+        warn(
+            f"{quoted(pool.rows.columns[stuck])} cannot change without columns that are left out, "
+            "since the table ties them together. Check about=, features= and ignore=."
+        )
+    return free
+
+
 def _search_task(
     pool: RowPool, cutoff: float, may_change: set[int], options: ModelOptions, run: Run
 ) -> Task:
     """Return the settings of the search, and warn of columns that invariants keep from changing."""
     donors = Donors(pool.columns, pool.parts, pool.donor_count)
     invariants, allowed = Invariants(donors), _parts_within(pool, may_change)
-    free = {j for part in invariants.changeable(0, allowed) for j in pool.parts[part]}
-    if stuck := sorted(may_change - free):
-        warn(
-            f"{quoted(pool.rows.columns[stuck])} cannot change without columns that are left out, "
-            "since the table ties them together. Check about=, features= and ignore=."
-        )
+    _free_columns(pool, invariants.changeable(0, allowed), may_change)
     tries_each_alone = options.layout == "columns"
     ask = partial(pool.ask, run)
     return Task(donors, invariants, ask, cutoff, allowed, options.max_features, tries_each_alone)

@@ -37,7 +37,7 @@ class Donors:
         )
         self.is_number = np.array([len(p) == 1 and not columns[p[0]].is_category for p in parts])
         # Numbers as normal scores, so that no scale or tail outweighs the others.
-        self._scores = np.zeros(self.codes.shape)
+        self.normal_scores = np.zeros(self.codes.shape)
         self.values = [columns[part[0]].values for part in parts]
         self.offsets = np.array([columns[part[0]].field.offset for part in parts], dtype=float)
         self._missing = np.column_stack([columns[part[0]].missing for part in parts])
@@ -45,7 +45,7 @@ class Donors:
             values = self.values[slot]
             ordered = np.sort(values[:count][~np.isnan(values[:count])])
             ranks = ordered.searchsorted(values) + ordered.searchsorted(values, "right")
-            self._scores[:, slot] = np.where(
+            self.normal_scores[:, slot] = np.where(
                 np.isnan(values), 0, ndtri((ranks / 2 + 0.5) / (len(ordered) + 1))
             )
         self.usual = [self.middle(slot, np.arange(count)) for slot in range(len(parts))]
@@ -57,7 +57,9 @@ class Donors:
         """Return the one of `rows` that has their median, or their most common level."""
         known = rows[~self._missing[rows, part]]
         if self.is_number[part] and len(known):
-            return int(known[np.argsort(self._scores[known, part], kind="stable")[len(known) // 2]])
+            return int(
+                known[np.argsort(self.normal_scores[known, part], kind="stable")[len(known) // 2]]
+            )
         codes = self.codes[rows, part]
         return int(rows[np.argmax(codes == np.bincount(codes).argmax())])
 
@@ -65,7 +67,7 @@ class Donors:
         """Return donors at the quantiles `shares` of a number, or with the most common levels."""
         rows = np.flatnonzero(~self._missing[: self.count, part])
         if self.is_number[part] and len(rows):
-            rows = rows[np.argsort(self._scores[rows, part], kind="stable")]
+            rows = rows[np.argsort(self.normal_scores[rows, part], kind="stable")]
             return [int(rows[min(int(share * len(rows)), len(rows) - 1)]) for share in shares]
         _, first, counts = np.unique(
             self.codes[: self.count, part], return_index=True, return_counts=True
@@ -94,7 +96,7 @@ class Donors:
         against a present one, counts as 1.5.
         """
         cells: Any = slice(self.count) if sources is None else (sources, range(sources.shape[1]))
-        apart = np.abs(self._scores[cells] - self._scores[row]).clip(max=3)
+        apart = np.abs(self.normal_scores[cells] - self.normal_scores[row]).clip(max=3)
         differs = self.codes[cells] != self.codes[row]
         is_level = ~self.is_number | self._missing[row] | self._missing[cells]
         return np.where(is_level, 1.5 * differs, apart)
@@ -109,7 +111,7 @@ class Donors:
 
     def _features(self, sources: np.ndarray) -> np.ndarray:
         """Return the normal scores and level indicators of the rows that `sources` describes."""
-        numbers = self._scores[sources, np.arange(sources.shape[1])][:, self.is_number]
+        numbers = self.normal_scores[sources, np.arange(sources.shape[1])][:, self.is_number]
         levels = self.codes[sources[:, self._level_parts], self._level_parts] == self._levels
         return np.hstack([numbers, levels])
 

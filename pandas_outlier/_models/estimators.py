@@ -162,7 +162,7 @@ def _read_pyod(detector: Any, frame: pd.DataFrame, encode: Calls) -> Reading:
     if len(frame) == len(detector.decision_scores_):
         values = encoded(frame, np.arange(len(frame)))
         if isinstance(values, np.ndarray) and was_fitted_on(detector, values):
-            score = [*encode, LeaveOneOut(detector, frame, encoded)]
+            score: Calls = [*encode, LeaveOneOut(detector, frame, encoded)]
             return Reading(score, cutoff, None, np.ravel(detector.decision_scores_))
     predict = [*encode, detector.predict] if hasattr(detector, "predict") else None
     return Reading([*encode, detector.decision_function], cutoff, predict)

@@ -42,12 +42,12 @@ class Invariants:
 
     def __init__(self, donors: Donors) -> None:
         """Find the invariants among the donors, and merge ties that share a part."""
-        count, parts = donors.count, np.arange(donors.codes.shape[1])
+        parts = np.arange(donors.codes.shape[1])
         self._numbers = np.column_stack(donors.values) + donors.offsets
         self._numbers[~np.isfinite(self._numbers) | ~donors.is_number] = np.nan
-        self._orders = list(_orders(self._numbers[:count]))
+        self._orders = list(_orders(self._numbers[: donors.count]))
         self.groups = np.tile(parts, (len(self._numbers), 1))
-        for members, obeys in (*_equations(self._numbers, count), *_dependencies(donors)):
+        for members, obeys in (*_equations(self._numbers, donors), *_dependencies(donors)):
             for part in members:
                 joins = obeys[:, None] & (self.groups == self.groups[:, [part]])
                 self.groups = np.where(joins, self.groups[:, members[:1]], self.groups)
@@ -93,7 +93,7 @@ def _shuffled(values: np.ndarray) -> np.ndarray:
 def _orders(numbers: np.ndarray) -> Iterator[tuple[int, int]]:
     """Yield the pairs of columns where the first never exceeds the second, and not by chance."""
     first_rows = numbers[:_SCREENED_ROWS]
-    for low in np.flatnonzero(~np.isnan(numbers).all(axis=0)):
+    for low in np.flatnonzero(~np.isnan(numbers).all(axis=0)).tolist():
         highs = np.flatnonzero(~(first_rows[:, [low]] > first_rows).any(axis=0))
         lows, others = numbers[:, [low]], numbers[:, highs]
         is_real = (_shuffled(lows) > others).sum(axis=0) >= _LEAST_EVIDENCE
@@ -120,19 +120,19 @@ def _dependencies(donors: Donors) -> Iterator[Tie]:
                 yield np.array([part, other]), obeys[:, other]
 
 
-def _equations(numbers: np.ndarray, count: int) -> Iterator[Tie]:
-    """Yield the equations that the first `count` rows obey, to within the columns' rounding.
+def _equations(numbers: np.ndarray, donors: Donors) -> Iterator[Tie]:
+    """Yield the equations that the donors obey, to within the columns' rounding.
 
     Linear equations are sought among the values (sums), their logarithms (products and ratios)
     and their ranks (a column beside an increasing or decreasing function of it).
     """
+    count = donors.count
     gaps = np.diff(np.sort(numbers[:count], axis=0), axis=0)
     steps = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf)
     positive = np.where(numbers > 0, numbers, np.nan)
     yield from _linear_equations(numbers, np.broadcast_to(steps, numbers.shape), count)
     yield from _linear_equations(np.log(positive), steps / positive, count)
-    donors, ranks = pd.DataFrame(numbers[:count]), np.full(numbers.shape, np.nan)
-    ranks[:count] = donors.rank()
+    ranks = np.where(np.isnan(numbers), np.nan, donors.normal_scores)
     yield from _linear_equations(ranks, np.zeros(ranks.shape), count)
 
 

@@ -81,12 +81,15 @@ def _mean_falls(
     Each background row has two walks in opposite orders, which together are exact for a score in
     which parts interact only in pairs.
     """
-    width, donors = len(pool.parts), np.tile(np.arange(pool.donor_count), 2)
-    is_replaced = np.zeros((*turns.shape, width), dtype=bool)
-    is_replaced[:, :, players] = turns[:, None, :] <= np.arange(len(players))[:, None]
-    sources = np.where(is_replaced, donors[:, None, None], rows[:, None, None, None])
-    after = pool.ask(run, sources.reshape(-1, width), rows.repeat(turns.size))
-    after = after.reshape(len(rows), *turns.shape)
+    steps = np.full((len(turns), len(pool.parts)), np.inf)  # The other parts never change.
+    steps[:, players] = turns
+    trials, scores = np.indices((len(rows), *turns.shape)).reshape(3, -1), []
+    at_once = max(1, CELLS_AT_ONCE // len(pool.parts))
+    for start in range(0, trials.shape[1], at_once):
+        slot, walk, step = trials[:, start : start + at_once, None]
+        sources = np.where(steps[walk[:, 0]] <= step, walk % pool.donor_count, rows[slot])
+        scores.append(pool.ask(run, sources, rows[slot[:, 0]]))
+    after = np.concatenate(scores).reshape(len(rows), *turns.shape)
     before = np.roll(after, 1, axis=2)
     before[:, :, 0] = pool.scores[rows, None]
     with np.errstate(invalid="ignore"):  # A score may be infinite.

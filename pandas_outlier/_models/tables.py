@@ -24,11 +24,11 @@ def wide(
     frame: pd.DataFrame,
     flagged: np.ndarray,
     positions: list[int],
-    may_change: set[int],
+    columns: set[int],
 ) -> pd.DataFrame:
-    """Return the Shapley values of the columns that may change, in the frame's order."""
+    """Return the Shapley values of some of the model's columns, in the frame's order."""
     table = pd.DataFrame(values + 0.0, frame.index[flagged], frame.columns[positions])
-    return table.iloc[:, sorted(may_change, key=positions.__getitem__)]
+    return table.iloc[:, sorted(columns, key=positions.__getitem__)]
 
 
 def by_column(
@@ -40,7 +40,7 @@ def by_column(
     clear no row. For a column that may not change the second share is missing, as it was not tried.
     """
     named, alone = np.zeros((2, len(positions)))
-    for row, answer in zip(pool.flagged, answers, strict=True):
+    for row, answer in zip(pool.flagged.tolist(), answers, strict=True):
         if answer is not None:
             sources = task.invariants.sources([(row, answer.changes)])[0]
             named[list(pool.changed_cells(row, sources))] += 1
@@ -123,7 +123,9 @@ class Changed:
         parts, groups, blamed = self._pool.parts, self._task.invariants.groups[row], []
         for group in dict.fromkeys(groups[part] for part, _ in answer.changes):
             tied = [[j for j in parts[p] if j in donors] for p in np.flatnonzero(groups == group)]
-            blamed += max(filter(None, tied), key=lambda js: contributions[js].sum(), default=[])
+            blamed += max(
+                filter(None, tied), key=lambda js: sum(contributions[j] for j in js), default=[]
+            )
         return blamed, [j for j in donors if j not in blamed]
 
     def _cells(self, sources: dict[int, int]) -> dict[Hashable, Any]:

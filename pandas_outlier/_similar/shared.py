@@ -100,7 +100,7 @@ def _select(offers: Sequence[Condition], known: np.ndarray, sample: np.ndarray) 
     chosen, needed = list[Condition](), 0.0
     for _ in range(_MOST_CONDITIONS):
         evidence = _evidence(hits.sum(axis=1), len(known), others.sum(axis=1), len(sample))
-        best = evidence.argmax()
+        best = int(evidence.argmax())
         if evidence[best] <= needed:
             break
         chosen.append(offers[best])

@@ -64,6 +64,12 @@ def test_a_row_that_breaks_the_sum_is_mended_by_one_cell_and_frees_no_other(rng)
     assert found.features.map(len).tolist() == [1, 3, 3]
 
 
+def test_a_copy_in_other_units_follows_unless_it_is_itself_mistyped(rng):
+    frame = pd.DataFrame({"c": rng.normal(15, 8, ROWS)}).eval("f = 32 + 1.8 * c")
+    frame.loc[0, "f"] = 500
+    assert changed(frame, "f")[1].features.tolist() == [["f"], ["f", "c"], ["f", "c"]]
+
+
 def test_correlated_columns_and_a_shared_gross_value_are_not_tied(rng):
     frame = pd.DataFrame(rng.normal(size=(ROWS, 3)), columns=[*"xyz"])
     frame["near"] = frame.x + rng.normal(0, 0.05, ROWS)

@@ -81,6 +81,9 @@ def test_a_one_hot_category_gives_its_value_to_the_level_of_the_row():
 
     wide = frame.outliers.explain_model(score, top=1, layout="wide")
     assert wide.loc[40].to_dict() == {"plan_a": 0, "plan_b": 0, "plan_c": 2, "x": 0}
+    with pytest.warns(OutlierWarning, match="'plan_c' cannot change without"):
+        wide = frame.outliers.explain_model(score, top=1, layout="wide", about=["plan_c", "x"])
+    assert list(wide) == ["x"]
 
 
 def test_about_no_flags_infinite_scores_and_the_time_limit(frame):
