@@ -204,13 +204,12 @@ class _TraitReader:
 
         if state == "time":
             return f"{name} is unusual for its time"
-        if state == "missing":
-            return f"{name} is missing (in {column.missing.sum():,} of them)"
-        if state == "rare":
-            level, count = Counter(column.values.tolist()).most_common(1)[0]
+        if state in ("missing", "rare"):
+            texts = [show(value) for value in column.values.tolist()]
+            level, count = Counter(texts).most_common(1)[0]
             if 2 * count <= len(rows):
-                return f"{name} has a rare value"
-            return f"{name} is {show(level)} (in {count:,} of them)"
+                return f"{name} is rare or missing"
+            return f"{name} is {level}" + (f" (in {count:,} of them)" if count < len(rows) else "")
         side, own = cell.side(state == "high"), show(median(present(column.values)))
         if np.isnan(self._usual(j)[0]):
             return f"{name} has a value, which no normal row has"

@@ -35,7 +35,7 @@ def test_the_types_are_the_planted_ones_and_their_figures_can_be_recounted():
     edges = [0, 12, 20, 25, 28, 30]
     assert [own["positions"] for own in types] == [[*r] for r in map(range, edges, edges[1:])]
     assert [own["text"] for own in types[2:3] + types[4:]] == [
-        "age is missing (in 5 of them).",
+        "age is missing.",
         "No clear reason.",
     ]
     assert re.fullmatch("(km and fare|fare and km) do not fit each other.", types[3]["text"])
