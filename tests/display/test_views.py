@@ -148,7 +148,7 @@ def test_long_lists_are_cut_and_say_so():
 
 
 def test_without_matplotlib_pages_have_no_pictures_and_plot_says_what_to_install(monkeypatch):
-    for name in [name for name in sys.modules if name.endswith((".plots", "_render.canvas"))]:
+    for name in [name for name in sys.modules if name.endswith((".plots", "_display.canvas"))]:
         monkeypatch.delitem(sys.modules, name)
     for name in ("matplotlib", "matplotlib.figure"):
         monkeypatch.setitem(sys.modules, name, None)
