@@ -19,10 +19,20 @@ _FARTHEST = 1e300
 _LONG_TAIL = 25
 # A duration is shown in the largest of these units of which it has at least three.
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+# Ticks on a log scale abbreviate thousands, millions, billions and trillions.
+_SUFFIXES = {"k": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
 
 
 def jitter(rows: int, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).uniform(-0.25, 0.25, rows)
+
+
+def _short_number(value: float) -> str:
+    """Return a tick of a log scale as "100k" or "10M", since longer labels would overprint."""
+    for suffix, size in _SUFFIXES.items():
+        if size <= abs(value) < 1_000 * size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}"
 
 
 class Ruler:
@@ -111,7 +121,7 @@ class Ruler:
             knee = 10 ** np.ceil(np.log10(bulk))
             getattr(axis.axes, f"set_{axis.axis_name}scale")("symlog", linthresh=knee, linscale=2)
             axis.get_major_locator().set_params(numticks=6)
-            axis.set_major_formatter("{x:,.7g}")
+            axis.set_major_formatter(lambda value, _: _short_number(value))
             self._label += f"\n(log scale beyond {knee:,.7g})"
             return
         is_whole = not (known % 1).any()

@@ -1,5 +1,6 @@
 import sys
 from html.parser import HTMLParser
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -8,6 +9,10 @@ import pytest
 import tables
 from matplotlib.text import Text
 from planted import parity_table
+
+from pandas_outlier._display.ruler import Ruler
+from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
 MARKUP = r"<script>&$\bad_$"
 
@@ -156,3 +161,15 @@ def test_without_matplotlib_pages_have_no_pictures_and_plot_says_what_to_install
     assert "<img" not in result.to_html()
     with pytest.raises(ImportError, match="pip install matplotlib"):
         result.plot()
+
+
+@pytest.mark.parametrize("extremes", [[1e12], [-1e9, 1e9], [-2e6, 3e7]])
+def test_the_ticks_of_a_long_tail_do_not_overprint(extremes):
+    values = np.append(np.random.default_rng(0).normal(size=200), extremes)
+    figure, ax = plt.subplots(figsize=(4, 3), layout="constrained")
+    ruler = Ruler(ax.xaxis, Column(Field("x", "number"), values), values > 0)
+    ax.scatter(ruler.positions, np.zeros(len(values)))
+    figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) > 2
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
