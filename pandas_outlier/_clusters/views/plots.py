@@ -42,8 +42,9 @@ _BINS = 24
 _MOST_LEVELS = 4
 # An axis leaves out this share at each end, so that a few extreme values do not squeeze the rest.
 _TAIL = 0.005
-# An axis is logarithmic if it reaches this many times as far as the median amount.
-_STRETCHED = 8
+# An axis is logarithmic if it reaches this many times as far from 0 as the median amount. For
+# normal data around 0, that ratio is about 4.
+_STRETCHED = 6
 _BLUE = "#2f8fd8"
 _MARKERS = "osD^vP"
 _HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
@@ -163,7 +164,11 @@ def _lay_out_numbers(
     ticks = np.array([low, low / 2 + high / 2, high])
     places = np.append(ticks, values)
     with np.errstate(over="ignore"):  # What overflows is off the scale.
-        if len(amounts) and column.kind != "date" and high - low > _STRETCHED * np.median(amounts):
+        if (
+            len(amounts)
+            and column.kind != "date"
+            and max(-low, high) > _STRETCHED * np.median(amounts)
+        ):
             knee = max(np.quantile(amounts, 0.1), (high - low) * 1e-12)
             middle = knee * np.sinh(np.arcsinh(ticks[::2] / knee).mean())
             places[1] = ticks[1] = float(f"{middle:.1g}")
