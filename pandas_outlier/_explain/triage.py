@@ -205,7 +205,7 @@ class _TraitReader:
         if state == "time":
             return f"{name} is unusual for its time"
         if state in ("missing", "rare"):
-            texts = [show(value) for value in column.values.tolist()]
+            texts = [show_value(cell.field, own, cell.decimals) for own in column.values.tolist()]
             level, count = Counter(texts).most_common(1)[0]
             if 2 * count <= len(rows):
                 return f"{name} is rare or missing"
