@@ -22,7 +22,7 @@ def selection_view(data: SelectionDescription, pictures: Sequence[html.Picture])
         [
             cluster.name,
             text.size_text(cluster),
-            "\n".join(text.feature_lines(cluster)[:_MOST_FEATURES]),
+            "\n".join(f"• {line}" for line in text.feature_lines(cluster)[:_MOST_FEATURES]),
             "" if cluster is data.noise else text.definition_text(cluster),
         ]
         for cluster in groups

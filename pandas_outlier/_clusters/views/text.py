@@ -74,6 +74,7 @@ def summarize(data: SelectionDescription) -> Summary:
         for row in cluster.worst:
             why = why_text(row, cluster)
             lines.append(f"Row {show_label(row.label)} scores {score_text(row)}: {why}")
+        lines = lines or ["This row is in no cluster."]
         title = "Noise" if cluster is data.noise else f"Cluster {cluster.name}"
         sections.append(Section(f"{title} ({size_text(cluster)})", lines))
     return Summary(f"{headline(data)} {legend(data)}", sections)
@@ -113,7 +114,8 @@ def size_text(cluster: ClusterDescription) -> str:
 def feature_lines(cluster: ClusterDescription) -> list[str]:
     """Return a line for each feature, and say so if none of them sets the cluster apart."""
     lines = list(map(_feature_text, cluster.features))
-    if not cluster.effects and all(each.trait.direction == "typical" for each in cluster.features):
+    is_typical = all(each.trait.direction == "typical" for each in cluster.features)
+    if is_typical and cluster.size > 1 and not cluster.effects:
         lines.append(f"{'None of these' if lines else 'No column'} sets it apart by itself.")
     return lines
 
