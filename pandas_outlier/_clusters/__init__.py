@@ -5,6 +5,7 @@ selected for it. A *singleton* is a cluster of one row. A row's *reference clust
 it is measured against: its own, or the nearest one if it is noise or its own is too small.
 
 - `methods.py` has the public signatures, `options.py` their keywords, and `api.py` their steps.
+- `membership.py` reads cluster labels, and `clustered_rows.py` pairs them with outlier scores.
 - `reading.py` turns a frame into the `Clustering` of `clustering.py`, which unwraps times of day.
 - `model.py` fits each cluster's statistics. `interpret` uses the note's plain ones.
 - `scores.py` computes `score`, from the resistant centers and spreads of `spreads.py`.

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters import heuristics
+from pandas_outlier._clusters.clustered_rows import ClusteredRows
+from pandas_outlier._clusters.membership import NOISE
 from pandas_outlier._clusters.model import Chosen, with_score_statistics
 from pandas_outlier._clusters.options import (
     ClusterColumns,
@@ -26,8 +28,6 @@ from pandas_outlier._common.arguments import as_list
 from pandas_outlier._common.options import Effort
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
-from pandas_outlier._table.clustered_rows import ClusteredRows
-from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.names import Names
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._clusters.membership import NOISE
 from pandas_outlier._common.statistics import present
 from pandas_outlier._geometry.scaling import fit_z_scores
-from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column, group_rows
 from pandas_outlier._table.field import DAY
 

@@ -11,19 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pandas_outlier._clusters.clustered_rows import ClusteredRows
 from pandas_outlier._clusters.clustering import Clustering, day_length
 from pandas_outlier._clusters.heuristics import Effect, discriminating
+from pandas_outlier._clusters.membership import LEFT_OUT, NOISE
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.profile import Trait, compare
 from pandas_outlier._common.run import Run
 from pandas_outlier._explain import departures
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._rules.chance import is_significant
+from pandas_outlier._rules.conditions import Conditions, meets_any
 from pandas_outlier._rules.summarize import summarize_rows
-from pandas_outlier._table.clustered_rows import ClusteredRows
-from pandas_outlier._table.clusters import LEFT_OUT, NOISE
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Conditions, meets_any
 
 # A cell is far from its cluster's mean at this many standard deviations, as 5% of normal data are.
 FAR = 2

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.clustering import Clustering, day_around
+from pandas_outlier._clusters.membership import NOISE
 from pandas_outlier._clusters.regressions import (
     Design,
     Encoding,
@@ -21,7 +22,6 @@ from pandas_outlier._clusters.regressions import (
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import content_order, spaced_sample
 from pandas_outlier._geometry.scaling import moments
-from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.column import Column
 
 # The leading weights settle long before all rows are in a fit, so a cluster is sampled to this.

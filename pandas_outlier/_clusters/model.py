@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Clustering, Day, day_around
+from pandas_outlier._clusters.membership import NOISE, ClusterNames
 from pandas_outlier._clusters.spreads import resistant_moments, scored_clusters
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import difference, mean_and_sd, median_and_mad, present
 from pandas_outlier._geometry.scaling import Scaling
-from pandas_outlier._table.clusters import NOISE, ClusterNames
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DOUBLE_EPSILON
 from pandas_outlier._table.schema import Schema, schema_of

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._clusters.clustering import Clustering
+from pandas_outlier._clusters.membership import NOISE, read_clusters
 from pandas_outlier._clusters.model import (
     Chosen,
     ChosenClusters,
@@ -17,8 +19,6 @@ from pandas_outlier._clusters.model import (
 from pandas_outlier._clusters.options import ClusterColumns
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
-from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
-from pandas_outlier._table.clusters import NOISE, read_clusters
 from pandas_outlier._table.labels import RowValues, row_values, warn_if_made_from_a_feature
 from pandas_outlier._table.personal import (
     moments_reveal_identifiers,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from pandas_outlier._clusters.membership import ClusterNames
 from pandas_outlier._clusters.model import (
     ByClusterAndColumn,
     ChosenClusters,
@@ -12,7 +13,6 @@ from pandas_outlier._clusters.model import (
     NumberStatistics,
 )
 from pandas_outlier._persist.redaction import Redactor, needs_identifiers, refuse_personal_label
-from pandas_outlier._table.clusters import ClusterNames
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.hidden import Hidden

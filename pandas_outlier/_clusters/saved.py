@@ -5,6 +5,7 @@ from itertools import chain
 import numpy as np
 
 from pandas_outlier._clusters.clustering import Day
+from pandas_outlier._clusters.membership import ClusterNames
 from pandas_outlier._clusters.model import (
     ByClusterAndColumn,
     ChosenClusters,
@@ -27,7 +28,6 @@ from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._persist.values import read_value, value_to_json
-from pandas_outlier._table.clusters import ClusterNames
 from pandas_outlier._table.field import DAY, Field
 from pandas_outlier._table.hidden import Hidden, Secret, key_of
 from pandas_outlier._table.schema import Schema

@@ -7,6 +7,7 @@ positives). The search is a heuristic, and proves no optimum.
 
 - `methods.py` has the public signature, `options.py` checks it, and `api.py` reads the frame.
 - `describe.py` chooses the objective and cross-validates. `problem.py` has the input and objective.
+- `conditions.py` defines terms and conditions, and tests them on columns.
 - `search.py` runs one search, in the next four steps.
 - `terms.py` screens the terms, and `bins.py` discretizes them on a sample.
 - `grow.py` grows candidate rules by beam search.

@@ -11,6 +11,7 @@ from pandas_outlier._common.options import ColumnChoice, Effort, Flagging, setti
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import Notices, warn
 from pandas_outlier._geometry.order import in_content_order
+from pandas_outlier._rules.conditions import fields_of
 from pandas_outlier._rules.describe import describe
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.problem import RuleProblem
@@ -18,7 +19,6 @@ from pandas_outlier._rules.results.description import RuleDescription
 from pandas_outlier._rules.results.gather import gather_view_data, in_reading_order
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import fields_of
 from pandas_outlier._table.labelled import as_setting, read_labelled, read_pairs
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.schema import from_midnight, read_rows_as_written

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._common.statistics import LARGEST, present
+from pandas_outlier._rules.conditions import Among, Bound, Condition, Missing, Term
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.terms import term_cost
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Among, Bound, Condition, Missing, Term
 
 # Thresholds are refined on all rows afterwards, so this many bins will do.
 _BINS = 48

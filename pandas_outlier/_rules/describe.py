@@ -6,11 +6,11 @@ import numpy as np
 
 from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
+from pandas_outlier._rules.conditions import Conditions, meets_any
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.refine import AS_GOOD, Evaluator, has_pairs, widen_bounds
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
-from pandas_outlier._table.conditions import Conditions, meets_any
 
 # With five folds, each search still sees most of the few outliers.
 _FOLDS = 5

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from pandas_outlier._rules.conditions import ByLabel, Term
 from pandas_outlier._rules.options import RuleOptions
-from pandas_outlier._table.conditions import ByLabel, Term
 
 # A condition must raise F1 or the recall by at least this much, to be worth reading.
 _LEAST_PRICE = 0.004

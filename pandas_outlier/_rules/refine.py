@@ -8,9 +8,9 @@ import numpy as np
 
 from pandas_outlier._common.statistics import present
 from pandas_outlier._rules import chance
+from pandas_outlier._rules.conditions import Bound, Condition, Conditions, Sign, Term
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.terms import cost_of
-from pandas_outlier._table.conditions import Bound, Condition, Conditions, Sign, Term
 from pandas_outlier._table.field import Field
 
 # Past this many significant digits, the values of a pair differ by rounding error alone.

@@ -8,8 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import (
+from pandas_outlier._rules.conditions import (
     Bound,
     ByLabel,
     Conditions,
@@ -17,6 +16,7 @@ from pandas_outlier._table.conditions import (
     meets_all,
     stored_threshold,
 )
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, FINEST_DECIMALS, ZONED_YEARS, Field
 
 # These are the round steps of a time in seconds, from the coarsest to the finest.

@@ -13,7 +13,7 @@ from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._persist.values import MOST_SECONDS, read_value, value_to_json
-from pandas_outlier._table.conditions import (
+from pandas_outlier._rules.conditions import (
     Among,
     Bound,
     Condition,

@@ -8,12 +8,12 @@ import numpy as np
 from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._rules import chance
 from pandas_outlier._rules.bins import Bins, Stratum
+from pandas_outlier._rules.conditions import Conditions, Term, meets_any
 from pandas_outlier._rules.grow import BinRule, RuleGrower
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.refine import Evaluator, refine, replace_pairs
 from pandas_outlier._rules.terms import choose_terms
-from pandas_outlier._table.conditions import Conditions, Term, meets_any
 
 # Rules are grown on at most this many outliers, which is enough to place coarse bins.
 _OUTLIERS = 4_000

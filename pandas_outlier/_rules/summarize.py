@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from pandas_outlier._common.run import Run
+from pandas_outlier._rules.conditions import Bound, ByLabel, Conditions, meets_all, stored_threshold
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.refine import Evaluator
 from pandas_outlier._rules.rounding import rounded_rule
 from pandas_outlier._rules.search import search
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, meets_all, stored_threshold
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.schema import from_midnight
 

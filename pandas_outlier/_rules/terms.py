@@ -8,9 +8,9 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import middle, present, typical_deviation
+from pandas_outlier._rules.conditions import Among, ByLabel, Condition, Term
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Among, ByLabel, Condition, Term
 
 # The search's time grows with its terms, so only this many columns are kept.
 _MOST_COLUMNS = 60

@@ -10,7 +10,6 @@ A frame is read from the top down:
 - `table.py` chooses the feature columns and reads them. `names.py` and `rows.py` find the columns
   and rows that arguments name, and `misread.py` notices a badly parsed file.
 - `keys.py` reads the context and time columns.
-- `clusters.py` and `clustered_rows.py` read cluster labels and their scores.
 - `cells.py` reads one Series of any dtype, and `times.py` its dates and durations.
 
 Text is read as numbers or dates if no information is lost:
@@ -27,7 +26,6 @@ Some files describe a column that has been read:
 
 - `fillers.py` finds stand-ins for missing values, and `digits.py` the recorded precision.
 - `twins.py` finds collinear columns.
-- `conditions.py` tests conditions on columns.
 - `naming.py` tells identifiers from measurements, and `personal.py` finds the personal ones.
 - `hidden.py` and `sealed.py` replace identifiers by digests, for saved files.
 """

@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.clustered_rows import ClusteredRows, find_scores, read_optional_scores
 from pandas_outlier._clusters.description import FAR, RowProfile, describe_outliers
+from pandas_outlier._clusters.membership import NOISE, read_new_clusters
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.results import layouts
 from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._display.values import show_label
-from pandas_outlier._table.clustered_rows import ClusteredRows, find_scores, read_optional_scores
-from pandas_outlier._table.clusters import NOISE, read_new_clusters
 from pandas_outlier._table.column import Column, group_rows
 from pandas_outlier._table.hidden import read_recognized_rows
 from pandas_outlier._table.labels import row_values

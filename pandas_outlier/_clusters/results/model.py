@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.membership import NOISE, read_new_clusters
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.results.layouts import label_index
 from pandas_outlier._clusters.saved import save_clusters
@@ -15,7 +16,6 @@ from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import warn
 from pandas_outlier._persist.file import FilePath
-from pandas_outlier._table.clusters import NOISE, read_new_clusters
 from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._clusters.clustered_rows import ClusteredRows
 from pandas_outlier._clusters.description import ClusterDescription, SelectionDescription
 from pandas_outlier._clusters.heuristics import Ranking
+from pandas_outlier._clusters.membership import NOISE
 from pandas_outlier._clusters.options import (
     DistanceLayout,
     DistanceOptions,
@@ -25,8 +27,6 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._display import html
 from pandas_outlier._display.plain import plain_values
 from pandas_outlier._display.sections import as_text
-from pandas_outlier._table.clustered_rows import ClusteredRows
-from pandas_outlier._table.clusters import NOISE
 from pandas_outlier._table.rows import find_rows
 
 if TYPE_CHECKING:

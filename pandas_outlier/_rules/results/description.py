@@ -12,11 +12,11 @@ import pandas as pd
 from pandas_outlier._display import html
 from pandas_outlier._display.plain import plain_values
 from pandas_outlier._display.sections import Summary, as_text
+from pandas_outlier._rules.conditions import ByLabel
 from pandas_outlier._rules.results.gather import gather_pictures
 from pandas_outlier._rules.results.rule_set import RuleSet
 from pandas_outlier._rules.views.data import RuleData, RulePicture
 from pandas_outlier._rules.views.summary import summarize_rules
-from pandas_outlier._table.conditions import ByLabel
 from pandas_outlier._table.labels import Labels
 
 if TYPE_CHECKING:

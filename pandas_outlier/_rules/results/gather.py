@@ -5,11 +5,11 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from pandas_outlier._display.roles import sample_by_role
+from pandas_outlier._rules.conditions import Bound, ByLabel, Conditions, Term, meets_all
 from pandas_outlier._rules.describe import RuleOutcome
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.views.data import RuleCounts, RuleData, RulePicture
 from pandas_outlier._rules.views.text import rule_text
-from pandas_outlier._table.conditions import Bound, ByLabel, Conditions, Term, meets_all
 from pandas_outlier._table.labels import Labels
 
 

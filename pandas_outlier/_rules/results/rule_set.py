@@ -8,10 +8,10 @@ import pandas as pd
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._persist.file import FilePath
+from pandas_outlier._rules.conditions import Conditions, fields_of, meets_any
 from pandas_outlier._rules.saved import save_rules
 from pandas_outlier._rules.views.query import rules_query
 from pandas_outlier._rules.views.text import condition_text
-from pandas_outlier._table.conditions import Conditions, fields_of, meets_any
 from pandas_outlier._table.hidden import Secret
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.schema import read_rows_as_written

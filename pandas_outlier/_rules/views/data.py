@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pandas_outlier._rules.conditions import Conditions, Term
 from pandas_outlier._rules.describe import Confusion
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Conditions, Term
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from fractions import Fraction
 
 from pandas_outlier._display import query
+from pandas_outlier._rules.conditions import Among, Bound, Condition, Conditions, Missing
 from pandas_outlier._rules.views.text import number_text, threshold_as_value, threshold_text
-from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing
 from pandas_outlier._table.field import Field
 
 # Rounded to so many digits, a number stays nearer to its float32 than any other float32 is.

@@ -12,11 +12,11 @@ from sqlglot import Dialect, exp
 
 from pandas_outlier._common.statistics import LARGEST
 from pandas_outlier._display.query import Inexpressible
+from pandas_outlier._rules.conditions import Among, Bound, Condition, Conditions, Missing, Term
 from pandas_outlier._rules.views.query import safe_threshold
 from pandas_outlier._rules.views.sql_dates import time_sides
 from pandas_outlier._rules.views.sql_values import cell, column, level, number, stripped
 from pandas_outlier._rules.views.text import condition_text
-from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing, Term
 from pandas_outlier._table.field import Field
 
 _SIGNS = {">": exp.GT, ">=": exp.GTE, "<": exp.LT, "<=": exp.LTE}

@@ -10,9 +10,9 @@ from sqlglot import exp, parse_one
 
 from pandas_outlier._display.query import Inexpressible
 from pandas_outlier._display.values import as_pandas
+from pandas_outlier._rules.conditions import Bound
 from pandas_outlier._rules.views.sql_values import call, cell, column, number
 from pandas_outlier._rules.views.text import threshold_as_value, threshold_text
-from pandas_outlier._table.conditions import Bound
 from pandas_outlier._table.field import DAY, Field
 
 Sides = tuple[exp.Expression, exp.Expression]

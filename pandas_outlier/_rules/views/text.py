@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from pandas_outlier._display.values import show_column, show_level, show_value
-from pandas_outlier._table.conditions import Among, Bound, Condition, Conditions, Missing, Term
+from pandas_outlier._rules.conditions import Among, Bound, Condition, Conditions, Missing, Term
 from pandas_outlier._table.field import FINEST_DECIMALS, Field, level_text
 
 

@@ -11,6 +11,7 @@ from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._explain.departures import FAR, departures
 from pandas_outlier._geometry.repeats import repeated_readings
+from pandas_outlier._rules.conditions import meets_all
 from pandas_outlier._rules.results.gather import in_reading_order
 from pandas_outlier._rules.summarize import summarize_rows
 from pandas_outlier._subspace.description import Description
@@ -27,7 +28,6 @@ from pandas_outlier._subspace.views.data import (
     SubspacePicture,
 )
 from pandas_outlier._table.column import context_codes
-from pandas_outlier._table.conditions import meets_all
 from pandas_outlier._table.table import Table
 
 # A reader takes in about this many examples.

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pandas_outlier._engine.findings.comparison import Comparison
+from pandas_outlier._rules.conditions import Conditions
 from pandas_outlier._subspace.description import Description
 from pandas_outlier._subspace.model import Validation
 from pandas_outlier._subspace.options import SubspaceOptions, WhoCounts
 from pandas_outlier._subspace.problem import MANY_OUTLIERS
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.conditions import Conditions
 
 
 @dataclass(frozen=True)

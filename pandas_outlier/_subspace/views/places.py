@@ -4,9 +4,9 @@ from decimal import Decimal
 from itertools import groupby
 
 from pandas_outlier._display.values import show_column, show_list
+from pandas_outlier._rules.conditions import Bound, Condition, Conditions
 from pandas_outlier._rules.summarize import Line
 from pandas_outlier._rules.views.text import condition_text, term_text, threshold_text
-from pandas_outlier._table.conditions import Bound, Condition, Conditions
 
 _WORDS = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
 _DATE_WORDS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}

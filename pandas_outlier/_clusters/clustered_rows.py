@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.clusters import Membership
+from pandas_outlier._clusters.membership import Membership
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labels import RowValues, read_scores, row_values, warn_of_missing
 from pandas_outlier._table.names import Names
