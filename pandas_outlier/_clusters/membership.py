@@ -15,8 +15,8 @@ from pandas_outlier._table import text
 from pandas_outlier._table.cells import distinct_values, note_near_levels, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
-from pandas_outlier._table.hidden import recognize
 from pandas_outlier._table.labels import RowValues
+from pandas_outlier._table.withheld import recognize
 
 # This stands in place of a cluster's position for a row in no cluster, as in DBSCAN.
 NOISE = -1

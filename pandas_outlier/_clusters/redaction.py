@@ -15,12 +15,12 @@ from pandas_outlier._clusters.model import (
 from pandas_outlier._persist.redaction import Redactor, needs_identifiers, refuse_personal_label
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
-from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.personal import (
     are_personal_numbers,
     holds_identifiers,
     personal_levels,
 )
+from pandas_outlier._table.withheld import Hidden
 
 _SELECTED = "a selected feature"
 

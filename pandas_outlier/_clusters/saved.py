@@ -29,8 +29,8 @@ from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._persist.values import read_value, value_to_json
 from pandas_outlier._table.field import DAY, Field
-from pandas_outlier._table.hidden import Hidden, Secret, key_of
 from pandas_outlier._table.schema import Schema
+from pandas_outlier._table.withheld import Hidden, Secret, key_of
 
 
 def save_clusters(path: FilePath, secret: Secret, selected: ChosenClusters) -> None:

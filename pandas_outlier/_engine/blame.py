@@ -89,7 +89,7 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
             changed.setdefault(j, cells.values(j).copy())[rows] = values[rows]
     cells = cells.changed(changed)
     # An estimate or a rounded factor would leave the cell's laws broken.
-    for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_alone).tolist():
+    for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_univariate).tolist():
         check = checklist.checks[slot]
         rows = (checklist.owners[slots] == check.target) & (slots != slot)
         if rows.any() and (rows := rows & (check.cell_scores(cells).size > 0)).any():
@@ -151,7 +151,7 @@ def _choose(
     after = checklist.evidence(repaired(checklist, cells.take(rows), slots))
     left = checklist.by_cell(after)[ranked[0, rows], np.arange(len(rows))]
     # A value that is rare but fits its row is no culprit, so a check with inputs must doubt it.
-    misfits = np.where(checklist.is_alone[:, None], -np.inf, own).max(axis=0) > -1
+    misfits = np.where(checklist.is_univariate[:, None], -np.inf, own).max(axis=0) > -1
     cures = (left < _CURED * strengths[0, rows]) & (misfits | has_extreme[rows])
     violates = np.zeros(ranked.shape, dtype=bool)
     violates[ranks, rows] = (own[checklist.is_exact] > 0).any(axis=0)
@@ -180,7 +180,7 @@ def _evidence_by_cell(
     that agree with each other, such as all zeros.
     """
     by_cell = checklist.by_cell(evidence)
-    univariate = checklist.one_by_one(cells, checklist.is_alone)
+    univariate = checklist.uncapped_evidence(cells, checklist.is_univariate)
     univariate[~np.isfinite(evidence)] = -np.inf  # These were set aside in an earlier round.
     is_extreme = np.minimum(checklist.by_cell(univariate), by_cell) > CLEAR_AMONG_ALL
     has_extreme = is_extreme.any(axis=0)

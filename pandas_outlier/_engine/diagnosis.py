@@ -145,7 +145,7 @@ class Diagnoser:
         both values may be rare but right.
         """
         checklist, cells = self._checklist, self._cells
-        plain = checklist.one_by_one(cells, checklist.is_alone | checklist.is_exact)
+        plain = checklist.uncapped_evidence(cells, checklist.is_univariate | checklist.is_exact)
         is_wrong = checklist.by_cell(plain) > CLEAR_IF_FLAGGED
         is_odd = is_wrong | (checklist.by_cell(checklist.evidence(cells)) > CLEAR_IF_FLAGGED)
         blamed = np.searchsorted(checklist.targets, checklist.owners[self._blamed.repairers])

@@ -71,7 +71,7 @@ class Checklist:
         return np.array([check.is_exact for check in self.checks])
 
     @cached_property
-    def is_alone(self) -> np.ndarray:
+    def is_univariate(self) -> np.ndarray:
         """Return a mask of the univariate checks, which use no column but their target."""
         return np.array([not check.given for check in self.checks])
 
@@ -109,7 +109,7 @@ class Checklist:
         evidence -= self.log_corrections
         return evidence.round(DECIMALS, out=evidence)
 
-    def one_by_one(self, cells: Cells, asked: np.ndarray) -> np.ndarray:
+    def uncapped_evidence(self, cells: Cells, asked: np.ndarray) -> np.ndarray:
         """Return the uncapped evidence of the checks in the mask `asked`, and `-inf` for others."""
         neg_log_p = np.full((len(self.checks), len(cells)), -np.inf)
         for slot in np.flatnonzero(asked).tolist():

@@ -12,6 +12,8 @@ from pandas_outlier._common.options import ColumnChoice, Flagging
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.options import ReasonOptions
+from pandas_outlier._table.collinear import find_collinear
+from pandas_outlier._table.identifiers import split_off_identifiers
 from pandas_outlier._table.keys import (
     hint_at_time,
     read_context,
@@ -22,9 +24,7 @@ from pandas_outlier._table.keys import (
 from pandas_outlier._table.labelled import read_features, read_labelled
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.naming import split_off_codes
 from pandas_outlier._table.table import Table, check_frame
-from pandas_outlier._table.twins import find_twins
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Compared:
     targets: list[int]  # The features and identifiers that may be blamed.
     positions: tuple[int, ...]  # Where each feature and identifier is in the frame.
     labels: Labels  # Without flags, every row is normal.
-    table: Table  # The features before twins (columns that restate another) were dropped.
+    table: Table  # The features before collinear columns were dropped.
 
 
 def read_compared(
@@ -48,8 +48,8 @@ def read_compared(
 ) -> Compared:
     """Return the frame's features, identifiers, context and time, and the labels of its rows.
 
-    Context and time may also name index levels. Of each set of twins only one is kept, preferably
-    one that may be blamed. `for_new_rows` keeps twins and constant columns, since rows that are
+    Context and time may also name index levels. Of collinear columns only one is kept, preferably
+    one that may be blamed. `for_new_rows` keeps those and constant columns, since rows that are
     judged later may well differ in them. Identifiers may be blamed unless `about` names the
     targets.
     """
@@ -78,14 +78,14 @@ def read_compared(
             frame, flagging, choice, run, roles, about, "about", for_new_rows
         )
     wanted = about if choice.features is None else table.positions
-    features, codes = split_off_codes(frame, table, wanted)
+    features, codes = split_off_identifiers(frame, table, wanted)
     positions, columns = list(features), list(features.values())
     blamed = [positions.index(j) for j in about] or range(len(columns))
     kept = list(range(len(columns)))
     if not for_new_rows:
-        for twins in find_twins(columns, np.flatnonzero(labels.known)):
-            first = min(twins, key=lambda j: (j not in blamed, j))
-            kept = [j for j in kept if j == first or j not in twins]
+        for collinear in find_collinear(columns, np.flatnonzero(labels.known)):
+            first = min(collinear, key=lambda j: (j not in blamed, j))
+            kept = [j for j in kept if j == first or j not in collinear]
     rows = Rows(
         tuple(columns[j] for j in kept),
         read_context(frame, names, context),

@@ -200,7 +200,7 @@ def neg_log_p_by_rank(
     return np.log((len(ranked) + 1) / (as_high + 1)) + tail * np.log1p(excess / spread)
 
 
-def tempered(neg_log_p: np.ndarray) -> np.ndarray:
+def damped(neg_log_p: np.ndarray) -> np.ndarray:
     """Return the scores damped logarithmically where they extrapolate far beyond the data."""
     beyond = (neg_log_p - _SURE_SCORE).clip(0)
     return neg_log_p - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)

@@ -11,7 +11,7 @@ from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._explain.options import ExplainOptions
 from pandas_outlier._explain.reasons import Explanation, explain_rows
 from pandas_outlier._explain.views import reasons_table
-from pandas_outlier._table.twins import find_twins
+from pandas_outlier._table.collinear import find_collinear
 
 
 def explain(
@@ -35,12 +35,12 @@ def explain(
 def _with_twins(wide: pd.DataFrame, compared: Compared, frame: pd.DataFrame) -> pd.DataFrame:
     """Return the scores with a column for each copy of a feature, such as x beside 2 * x.
 
-    Only one of such twins is compared, so that a reason does not name the same thing twice.
+    Only one of each set is compared, so that a reason does not name the same thing twice.
     """
     table, kept = compared.table, sorted(compared.positions[: len(compared.rows.features)])
     sources = {position: slot for slot, position in enumerate(kept)}
-    for twins in find_twins(table.columns, np.flatnonzero(compared.labels.known)):
-        positions = [table.positions[j] for j in twins]
+    for collinear in find_collinear(table.columns, np.flatnonzero(compared.labels.known)):
+        positions = [table.positions[j] for j in collinear]
         sources |= {own: sources[j] for j in positions if j in sources for own in positions}
     order = sorted(sources)
     return wide.iloc[:, [sources[j] for j in order]].set_axis(list(frame.columns[order]), axis=1)

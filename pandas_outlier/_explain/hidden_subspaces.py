@@ -13,7 +13,7 @@ from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.rows.hidden.candidates import structured_sets
 from pandas_outlier._engine.rows.hidden.isolation import Isolation, Judgement
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
-from pandas_outlier._engine.tails import tempered
+from pandas_outlier._engine.tails import damped
 from pandas_outlier._geometry.space import Columns
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.
@@ -84,7 +84,7 @@ def _search(
         if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
             yield None
             continue
-        yield subspace, float(tempered(evidence[row] - threshold - math.log(_FALSE_POSITIVE_RATE)))
+        yield subspace, float(damped(evidence[row] - threshold - math.log(_FALSE_POSITIVE_RATE)))
 
 
 def _pruned(subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]) -> Columns:

@@ -41,11 +41,11 @@ from pandas_outlier._monitor.saved import save_history
 from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
 from pandas_outlier._monitor.summary import column_text, law_texts
 from pandas_outlier._monitor.verdict import HistoryComparison, held_out_flags
-from pandas_outlier._table.hidden import Secret, read_recognized_rows
+from pandas_outlier._table.digests import with_matched_digests
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.personal import holds_identifiers
-from pandas_outlier._table.schema import read_new_codes, schema_of
-from pandas_outlier._table.sealed import opened
+from pandas_outlier._table.schema import read_new_identifiers, schema_of
+from pandas_outlier._table.withheld import Secret, read_recognized_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -320,7 +320,10 @@ class Baseline:
         read = read_recognized_rows(
             frame, schema_of(kept.features + kept.keys), warns_of_levels=False
         )
-        pairs = [opened(column, read_new_codes(frame, column.field)) for column in kept.identifiers]
+        pairs = [
+            with_matched_digests(column, read_new_identifiers(frame, column.field))
+            for column in kept.identifiers
+        ]
         kept = replace(kept, identifiers=tuple(old for old, _ in pairs))
         identifiers, width = [own for _, own in pairs], len(kept.features)
         rows = kept.holding([*read[:width], *identifiers, *read[width:]])

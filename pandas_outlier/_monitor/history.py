@@ -18,7 +18,7 @@ from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._monitor.date_dependent import hide_incomplete_cycles, incomplete_cycles
 from pandas_outlier._monitor.later_dates import shift_into_history
 from pandas_outlier._table.column import Column, combined_codes, context_codes, group_rows
-from pandas_outlier._table.sealed import sealed
+from pandas_outlier._table.digests import as_digests
 
 # This many cells make a file of about 13 MB.
 _MOST_CELLS = 1_200_000
@@ -125,7 +125,9 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
 
 def with_sealed_identifiers(rows: Rows) -> Rows:
     """Return the rows with each identifier replaced by its format and a digest."""
-    return replace(rows, identifiers=tuple(sealed(own, is_a_key(own)) for own in rows.identifiers))
+    return replace(
+        rows, identifiers=tuple(as_digests(own, is_a_key(own)) for own in rows.identifiers)
+    )
 
 
 def _sample(rows: Rows, ordered: np.ndarray, budget: int, seed: int) -> np.ndarray:

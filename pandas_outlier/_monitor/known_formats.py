@@ -18,8 +18,8 @@ from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.findings.finding import Finding, Fix
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import RowFindings
-from pandas_outlier._table.hidden import Hidden
-from pandas_outlier._table.sealed import form_of
+from pandas_outlier._table.digests import form_of
+from pandas_outlier._table.withheld import Hidden
 
 # A format needs this many rows of the history, or this many levels that are typed in two ways.
 _LEAST_ROWS = 5

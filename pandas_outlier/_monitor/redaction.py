@@ -11,13 +11,13 @@ from pandas_outlier._persist.redaction import (
     refuse_personal_label,
 )
 from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.digests import form_of, is_format_only, keyed, without_digests
 from pandas_outlier._table.personal import (
     are_named_or_checked,
     is_contact,
     personal_levels,
     whole_numbers,
 )
-from pandas_outlier._table.sealed import form_of, is_format_only, keyed, without_digests
 
 
 def redact_history(history: History, redactor: Redactor) -> History:

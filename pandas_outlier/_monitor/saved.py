@@ -23,9 +23,9 @@ from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.hidden import SALT_BYTES, Key, Secret, key_of
+from pandas_outlier._table.digests import DIGEST, DigestField, forms_and_digests, with_digests
 from pandas_outlier._table.schema import schema_of
-from pandas_outlier._table.sealed import DIGEST, Sealed, forms_and_digests, with_digests
+from pandas_outlier._table.withheld import SALT_BYTES, Key, Secret, key_of
 
 _BYTE = np.dtype("i1")
 _SERIAL = np.dtype("<u4")
@@ -34,7 +34,7 @@ _SERIAL = np.dtype("<u4")
 def save_history(path: FilePath, secret: Secret, history: History, flags: np.ndarray) -> None:
     """Write a baseline without its identifiers. `flags` is the result of `held_out_flags`."""
     rows = history.rows
-    keys = [own.field.key for own in rows.identifiers if isinstance(own.field, Sealed)]
+    keys = [own.field.key for own in rows.identifiers if isinstance(own.field, DigestField)]
     keys += [key_of(column.field.levels) for column in rows.features + rows.context]
     redactor = Redactor(secret, next(filter(None, keys), None))
     write_file(
@@ -72,7 +72,7 @@ def _history_to_json(history: History, flags: np.ndarray) -> Json:
 def _identifier_to_json(column: Column) -> Json:
     """Return an identifier column as each row's format, with a keyed digest or a serial number."""
     (forms, digests), field = forms_and_digests(column), column.field
-    assert isinstance(field, Sealed)
+    assert isinstance(field, DigestField)
     keys = column_to_json(forms) | {"is_key": bool(field.is_key)}
     if field.key is None:
         assert not field.salt, "Digests without a key must not be saved."

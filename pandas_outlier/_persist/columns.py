@@ -22,9 +22,9 @@ from pandas_outlier._persist.values import (
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.date_format import DAYS, DateFormat
 from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat, level_text
-from pandas_outlier._table.hidden import Hidden
 from pandas_outlier._table.names import same_nan
 from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFormat
+from pandas_outlier._table.withheld import Hidden
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
 _FLAGS = ("was_text", "lost_cells", "is_year", "is_clock", "clashes_in_query", "clashes_by_case")

@@ -9,8 +9,8 @@ import numpy as np
 
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.digests import form_of
 from pandas_outlier._table.field import Field, level_text
-from pandas_outlier._table.hidden import SALT_BYTES, Hidden, Key, Secret, key_of
 from pandas_outlier._table.personal import (
     holds_identifiers,
     is_contact,
@@ -18,7 +18,7 @@ from pandas_outlier._table.personal import (
     personal_levels,
     scattered_long_numbers,
 )
-from pandas_outlier._table.sealed import form_of
+from pandas_outlier._table.withheld import SALT_BYTES, Hidden, Key, Secret, key_of
 
 _WITH_A_SECRET = "Pass secret= to save and load to keep the identifiers as keyed hashes"
 LEFT_OUT = (

@@ -15,7 +15,7 @@ import pandas as pd
 
 from pandas_outlier._persist.node import Damaged, Node, number_to_json
 from pandas_outlier._table.field import DAY
-from pandas_outlier._table.hidden import DIGEST_BYTES, Hidden
+from pandas_outlier._table.withheld import DIGEST_BYTES, Hidden
 
 # pandas can hold a date or duration of at most this many seconds, at microsecond precision.
 MOST_SECONDS = 2**63 // 10**6

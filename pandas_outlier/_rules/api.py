@@ -18,12 +18,12 @@ from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._rules.results.description import RuleDescription
 from pandas_outlier._rules.results.gather import gather_view_data, in_reading_order
 from pandas_outlier._rules.rounding import rounded_rule
+from pandas_outlier._table.collinear import find_collinear
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.labelled import as_setting, read_labelled, read_pairs
 from pandas_outlier._table.labels import Labels
 from pandas_outlier._table.schema import from_midnight, read_rows_as_written
 from pandas_outlier._table.table import Table, check_frame
-from pandas_outlier._table.twins import find_twins
 
 # Rows are put in order by so many columns. More would tell hardly any more of them apart.
 _ORDERING_COLUMNS = 30
@@ -110,7 +110,7 @@ def _problem(table: Table, labels: Labels, options: RuleOptions) -> RuleProblem:
     named = required.union(*apart)
     columns: dict[Hashable, Column] = {c.label: from_midnight(c) for c in table.columns}
     # One of x and 2 * x is enough, and their ratio would vary by rounding error alone.
-    for collinear in find_twins(table.columns, np.flatnonzero(labels.known)):
+    for collinear in find_collinear(table.columns, np.flatnonzero(labels.known)):
         for j in sorted(collinear, key=lambda j: (table.columns[j].label not in required, j))[1:]:
             if table.columns[j].label not in named:
                 del columns[table.columns[j].label]

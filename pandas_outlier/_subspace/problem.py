@@ -14,9 +14,9 @@ from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._subspace.catalog import Catalog
 from pandas_outlier._subspace.objectives import OBJECTIVES_BY_NAME, Objective
 from pandas_outlier._subspace.options import SubspaceOptions, WhoCounts
+from pandas_outlier._table.collinear import find_collinear
 from pandas_outlier._table.column import Column, context_codes
 from pandas_outlier._table.labels import Labels
-from pandas_outlier._table.twins import find_twins
 
 # With fewer outliers, the budget with the best F1 fits their noise, and does worse on new rows.
 MANY_OUTLIERS = 20
@@ -83,10 +83,10 @@ class Problem:
     def catalog(self) -> Catalog:
         """Return the allowed subspaces. Twins, such as x and 2 * x, may not share one."""
         apart = [list(pair) for pair in self.never_together]
-        for twins in find_twins(self.columns, self.rows):
+        for collinear in find_collinear(self.columns, self.rows):
             # Twins that the user requires together are allowed together.
-            required = [j for j in twins if j in self.require]
-            apart.append([j for j in twins if j not in required[1:]])
+            required = [j for j in collinear if j in self.require]
+            apart.append([j for j in collinear if j not in required[1:]])
         return Catalog(len(self.columns), self.options.max_features, self.require, apart)
 
     @property

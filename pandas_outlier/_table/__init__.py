@@ -25,7 +25,7 @@ file does to types.
 Some files describe a column that has been read:
 
 - `fillers.py` finds stand-ins for missing values, and `digits.py` the recorded precision.
-- `twins.py` finds collinear columns.
-- `naming.py` tells identifiers from measurements, and `personal.py` finds the personal ones.
-- `hidden.py` and `sealed.py` replace identifiers by digests, for saved files.
+- `collinear.py` finds collinear columns.
+- `identifiers.py` tells identifiers from measurements, and `personal.py` finds the personal ones.
+- `withheld.py` and `digests.py` replace identifiers by digests, for saved files.
 """

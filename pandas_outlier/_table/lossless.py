@@ -15,7 +15,13 @@ import pandas as pd
 
 from pandas_outlier._table.date_format import DateFormat, has_unknown_month
 from pandas_outlier._table.number_format import NumberFormat, is_more_than_a_number
-from pandas_outlier._table.text import ANY_NUMBER, CLEAR_MAJORITY, FEW_LEVELS, Texts, is_gap
+from pandas_outlier._table.text import (
+    ANY_NUMBER,
+    CLEAR_MAJORITY,
+    FEW_LEVELS,
+    Texts,
+    is_missing_word,
+)
 
 LOOKS_LIKE_LABELS = (
     "the cells look like labels, such as postcodes or sizes, and not like amounts. Each value is "
@@ -164,7 +170,9 @@ def words_of_a_scale(values: np.ndarray, texts: Texts) -> Refusal | None:
     steps = texts.counts[pd.notna(values)]
     if len(texts.sample) <= FEW_LEVELS:
         unread = (str(cell).strip() for cell in texts.distinct[pd.isna(values)])
-        words = sorted(cell for cell in unread if not (is_gap(cell) or ANY_NUMBER.fullmatch(cell)))
+        words = sorted(
+            cell for cell in unread if not (is_missing_word(cell) or ANY_NUMBER.fullmatch(cell))
+        )
     elif 0 < len(steps) <= _MOST_STEPS and np.median(steps) > 1:
         least = max(_LEAST_ROWS_OF_A_STEP, float(np.median(steps)) / 2)
         words = sorted(word for word, rows in _unread_words(values, texts).items() if rows >= least)
@@ -189,7 +197,7 @@ def _unread_words(values: np.ndarray, texts: Texts) -> Counter[str]:
     words, is_unread = Counter[str](), pd.isna(values)
     for cell, rows in zip(texts.distinct[is_unread], texts.counts[is_unread], strict=True):
         word = str(cell).strip()
-        if not (is_gap(word) or word.startswith("#") or any(map(str.isdigit, word))):
+        if not (is_missing_word(word) or word.startswith("#") or any(map(str.isdigit, word))):
             words[word] += int(rows)
     return words
 

@@ -6,7 +6,7 @@ import pandas as pd
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.date_format import DATE
 from pandas_outlier._table.number_format import AMOUNT
-from pandas_outlier._table.text import is_gap
+from pandas_outlier._table.text import is_missing_word
 
 # Delimited files nearly always use one of these.
 _SEPARATORS = ";\t|,"
@@ -70,7 +70,7 @@ def _header_row(frame: pd.DataFrame, is_unnamed: np.ndarray) -> int | None:
     lines = _first_lines(frame.head(_FIRST_ROWS).loc[:, is_text])
     is_value = np.frompyfunc(_is_value, 1, 1)(lines).astype(bool)
     for row, line in enumerate(lines[:-1]):
-        if not any(map(is_gap, line)):  # The first full line is the header, or else data.
+        if not any(map(is_missing_word, line)):  # The first full line is the header, or else data.
             has_values_below = (2 * is_value[row + 1 :].mean(axis=0) > 1).any()
             return row if has_values_below and not is_value[row].any() else None
     return None

@@ -17,10 +17,10 @@ from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import EXACT_INTEGERS, UNREADABLE, read_category, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, level_text
-from pandas_outlier._table.hidden import Hidden
-from pandas_outlier._table.naming import numbers_the_rows
+from pandas_outlier._table.identifiers import numbers_the_rows
 from pandas_outlier._table.table import is_identifier
 from pandas_outlier._table.text import FEW_LEVELS
+from pandas_outlier._table.withheld import Hidden
 
 # Labels are matched as lowercase words with spaces between them, by their last words: "card" and
 # "card no" name identifiers, and "card limit" does not.

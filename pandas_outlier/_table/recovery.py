@@ -38,7 +38,9 @@ def format_of_text(series: pd.Series, field: Field) -> TextFormat | None:
         is_converted = not _count_read(series, own) and _count_read(series, plain)
         return plain if is_converted else own
     cells = series.dropna().astype(object)
-    missing = sum(bool(text.is_gap(c) or _SHEET_ERROR.fullmatch(str(c).strip())) for c in cells)
+    missing = sum(
+        bool(text.is_missing_word(c) or _SHEET_ERROR.fullmatch(str(c).strip())) for c in cells
+    )
     return (
         plain
         if missing == len(cells) or 2 * _count_read(series, plain) > len(cells) - missing

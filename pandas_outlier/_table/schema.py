@@ -62,7 +62,7 @@ def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels:
     return replace(_rebased(_in_precision_of(field, column), field), unparsed=column.unparsed)
 
 
-def read_new_codes(frame: pd.DataFrame, field: Field) -> Column:
+def read_new_identifiers(frame: pd.DataFrame, field: Field) -> Column:
     """Return the identifiers of new rows, as missing values if they are absent or unreadable."""
 
     def read(series: pd.Series) -> Column:

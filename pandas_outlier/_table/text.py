@@ -56,7 +56,7 @@ class Texts:
             judged = np.argpartition(hashes, _JUDGED)[:_JUDGED]
         texts = sorted((str(distinct[j]).strip(), int(counts[j])) for j in judged)
         # The sample has cells that are not missing, stripped and sorted, each with its row count.
-        self.sample = [(cell, rows) for cell, rows in texts if not is_gap(cell)]
+        self.sample = [(cell, rows) for cell, rows in texts if not is_missing_word(cell)]
 
     def matching(self, pattern: re.Pattern[str]) -> list[str]:
         return [cell for cell, _ in self.sample if pattern.fullmatch(cell)]
@@ -73,11 +73,11 @@ class Texts:
     def first(self, among: np.ndarray) -> Any:
         """Return one of these cells to quote in a warning, if possible not a mere "n/a"."""
         found = [value for value in self.distinct[among] if str(value).strip()]
-        telling = (value for value in found if not is_gap(value))
+        telling = (value for value in found if not is_missing_word(value))
         return next(telling, found[0] if found else None)
 
 
-def is_gap(cell: object) -> bool:
+def is_missing_word(cell: object) -> bool:
     """Return whether a cell is a usual way to say that a number or date is missing."""
     return str(cell).strip().lower() in _MISSING_WORDS
 
@@ -88,5 +88,7 @@ def unparsed(values: np.ndarray, is_unread: np.ndarray) -> np.ndarray | None:
     A word for a missing value is not unparseable. One more None comes last, for the code -1.
     """
     found = np.full(len(values) + 1, None)
-    found[:-1][is_unread] = [None if is_gap(cell) else str(cell) for cell in values[is_unread]]
+    found[:-1][is_unread] = [
+        None if is_missing_word(cell) else str(cell) for cell in values[is_unread]
+    ]
     return found if found.any() else None

@@ -146,7 +146,7 @@ class _Trial:
         self._after = cells.changed(self._new_values())
         self._evidence = checklist.by_cell(checklist.evidence(self._after))
         self._is_still_suspect = self._evidence.max(axis=0) > CLEAR_AMONG_ALL
-        alone = checklist.one_by_one(cells, checklist.is_alone)
+        alone = checklist.uncapped_evidence(cells, checklist.is_univariate)
         self._is_outlier_alone = checklist.by_cell(alone) > CLEAR_IF_FLAGGED
         self._slots = {j: slot for slot, j in enumerate(checklist.targets.tolist())}
         self._predictions = cache(self._predict)

@@ -17,7 +17,7 @@ from pandas_outlier._display.values import show_column
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.checks.keys import are_numbered
 from pandas_outlier._table.column import Column, combined_codes
-from pandas_outlier._table.naming import are_serial
+from pandas_outlier._table.identifiers import are_serial
 
 # An identifier or a key has at least this many distinct values for each row.
 _NEARLY_UNIQUE = 0.9

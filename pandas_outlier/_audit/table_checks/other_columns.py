@@ -9,7 +9,7 @@ import pandas as pd
 
 from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import combined_codes
-from pandas_outlier._table.naming import are_serial
+from pandas_outlier._table.identifiers import are_serial
 
 # A text names its row if at least this share of the rows have a text of their own.
 _NEARLY_UNIQUE = 0.9

@@ -14,7 +14,7 @@ from pandas_outlier._table.field import PLAIN, Field, Kind, TextFormat
 from pandas_outlier._table.number_format import AMOUNT
 from pandas_outlier._table.reading import Reading, choose_reading, read_as
 from pandas_outlier._table.recovery import format_of_text
-from pandas_outlier._table.text import DURATION, ISO_DATE, Texts, is_gap
+from pandas_outlier._table.text import DURATION, ISO_DATE, Texts, is_missing_word
 from pandas_outlier._table.times import parse_durations
 
 
@@ -57,7 +57,10 @@ class TextValues:
         codes, texts = self._cells
         cells = (str(cell).strip() for cell in texts.distinct)
         is_word = [
-            not (is_gap(cell) or any(shape.fullmatch(cell) for shape in (AMOUNT, DATE, DURATION)))
+            not (
+                is_missing_word(cell)
+                or any(shape.fullmatch(cell) for shape in (AMOUNT, DATE, DURATION))
+            )
             for cell in cells
         ]
         return np.array([*is_word, False])[codes]
@@ -85,7 +88,7 @@ class TextValues:
         """Warn of cells that a check cannot judge, or raise if the whole column is unreadable."""
         codes, texts = self._cells
         slots = np.unique(codes[is_unread & (codes >= 0)])
-        example = next((cell for cell in texts.distinct[slots] if not is_gap(cell)), None)
+        example = next((cell for cell in texts.distinct[slots] if not is_missing_word(cell)), None)
         if example is None or self._has_warned:
             return
         cells = f"cells of {self.series.name!r} such as {quoted([example])}"

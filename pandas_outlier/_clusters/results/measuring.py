@@ -13,9 +13,9 @@ from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._display.values import show_label
 from pandas_outlier._table.column import Column, group_rows
-from pandas_outlier._table.hidden import read_recognized_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.table import check_frame
+from pandas_outlier._table.withheld import read_recognized_rows
 
 
 def read_rows(

@@ -16,9 +16,9 @@ from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import warn
 from pandas_outlier._persist.file import FilePath
-from pandas_outlier._table.hidden import Secret, read_recognized_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
+from pandas_outlier._table.withheld import Secret, read_recognized_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

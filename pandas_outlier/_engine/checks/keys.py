@@ -17,8 +17,8 @@ from pandas_outlier._engine.findings.finding import Topic
 from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, combined_codes
-from pandas_outlier._table.naming import holds_codes
-from pandas_outlier._table.sealed import Sealed
+from pandas_outlier._table.digests import DigestField
+from pandas_outlier._table.identifiers import holds_identifiers
 
 # The key of this check's topic. Users store it, so it must never change.
 NOT_UNIQUE = "not unique"
@@ -132,10 +132,10 @@ def is_a_key(column: Column, among: np.ndarray | bool = True) -> bool:
     repeats. The column is a key if chance cannot account for its few repeats, or if it has far
     fewer than chance would give.
     """
-    if isinstance(column.field, Sealed):
+    if isinstance(column.field, DigestField):
         return column.field.is_key
     values = column.values[among & ~column.missing]
-    if len(values) < LEAST_ROWS or not holds_codes(column):
+    if len(values) < LEAST_ROWS or not holds_identifiers(column):
         return False
     repeats = len(values) - len(pd.unique(values))
     if repeats > _MOST_REPEATS * len(values) or not (possible := _possible_keys(column)):

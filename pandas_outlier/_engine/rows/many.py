@@ -11,7 +11,7 @@ from pandas_outlier._engine.findings.comparison import Count, Statement
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import DECIMALS, Check, RowCheck
-from pandas_outlier._engine.tails import neg_log_p_by_rank, tempered
+from pandas_outlier._engine.tails import damped, neg_log_p_by_rank
 
 # A cell is named in the reason from this -log p, which a tenth of all cells reach.
 _NAMED = 2.3
@@ -59,7 +59,7 @@ class ManyCheck(RowCheck):
             for columns, ordinary in zip(self._sets, self._ordinary, strict=True)
         ]
         is_many = np.count_nonzero(by_cell > _NAMED, axis=0) >= _LEAST_NAMED
-        return np.where(is_many, tempered(np.max(scores, axis=0)), -np.inf)
+        return np.where(is_many, damped(np.max(scores, axis=0)), -np.inf)
 
     def describe(
         self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]

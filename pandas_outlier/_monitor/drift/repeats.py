@@ -12,7 +12,7 @@ from pandas_outlier._display.values import show_share
 from pandas_outlier._monitor.drift.backtest import corrected_evidence
 from pandas_outlier._monitor.drift.batch import MIN_ROWS_FOR_SHARE, Batch
 from pandas_outlier._table.column import combined_codes
-from pandas_outlier._table.sealed import is_format_only
+from pandas_outlier._table.digests import is_format_only
 
 # A history without copies may still have a rate of this many in all its rows (the rule of three).
 _UNSEEN_COPIES = 3

@@ -18,7 +18,7 @@ from pandas_outlier._subspace.model import FittedSubspaces
 from pandas_outlier._subspace.options import MatchCriterion
 from pandas_outlier._subspace.saved import save_subspaces
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.hidden import Secret, read_recognized_rows
+from pandas_outlier._table.withheld import Secret, read_recognized_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)

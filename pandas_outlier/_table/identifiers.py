@@ -27,7 +27,7 @@ _SERIAL = re.compile(r"(?=.*\d)[\w#/-]+")
 _NEARLY_ALL = 0.9
 
 
-def split_off_codes(
+def split_off_identifiers(
     frame: pd.DataFrame, table: Table, wanted: Collection[int]
 ) -> tuple[dict[int, Column], dict[int, Column]]:
     """Return the features and the identifier columns, each by position in the frame.
@@ -56,10 +56,12 @@ def split_off_codes(
         with suppress(*UNREADABLE):  # They have had their warning.
             identifiers[j] = read_category(frame.columns[j], frame.iloc[:, j])
     order = sorted(identifiers, key=lambda j: repr(frame.columns[j]))
-    return features, {j: c for j in order if (c := identifiers[j]) is not None and holds_codes(c)}
+    return features, {
+        j: c for j in order if (c := identifiers[j]) is not None and holds_identifiers(c)
+    }
 
 
-def holds_codes(column: Column) -> bool:
+def holds_identifiers(column: Column) -> bool:
     """Return whether most values look like identifiers: short, with a digit or all in capitals."""
     if not column.is_category:
         return True

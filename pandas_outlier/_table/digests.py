@@ -9,14 +9,14 @@ import pandas as pd
 
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
-from pandas_outlier._table.hidden import DIGEST_BYTES, SALT_BYTES, Hidden, Key
+from pandas_outlier._table.withheld import DIGEST_BYTES, SALT_BYTES, Hidden, Key
 
 # A digest is held as one little-endian unsigned integer.
 DIGEST = np.dtype(f"<u{DIGEST_BYTES}")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Sealed(Field):
+class DigestField(Field):
     """Describe an identifier column whose values were replaced by digests.
 
     Each distinct identifier has a position. For text, the level at that position is its format,
@@ -34,7 +34,7 @@ class Sealed(Field):
 
 def is_format_only(field: Field) -> bool:
     """Return whether the column's values are lost, so that no new value can equal one of them."""
-    return isinstance(field, Sealed) and not field.salt
+    return isinstance(field, DigestField) and not field.salt
 
 
 def form_of(text: str) -> str:
@@ -48,9 +48,9 @@ def _class_of(sign: str) -> str:
     return "9" if sign.isalnum() else sign
 
 
-def sealed(column: Column, is_key: bool) -> Column:
+def as_digests(column: Column, is_key: bool) -> Column:
     """Return the column with its values replaced by their formats and salted digests."""
-    if isinstance(column.field, Sealed):
+    if isinstance(column.field, DigestField):
         return column
     slots, texts = _texts(column)
     everything = "\n".join(sorted(filter(None, texts))).encode(errors="surrogatepass")
@@ -68,7 +68,7 @@ def sealed(column: Column, is_key: bool) -> Column:
 def keyed(column: Column, key: Key) -> Column:
     """Return a column of digests with an HMAC of each digest in the digest's place."""
     field = column.field
-    assert isinstance(field, Sealed)
+    assert isinstance(field, DigestField)
     if field.key or not field.salt:
         return column
     return column.with_field(digests=_keyed_digests(field.digests, key), key=key)
@@ -82,7 +82,7 @@ def without_digests(column: Column, whole_rows: np.ndarray) -> Column:
     expects a value that it could not recognize.
     """
     field = column.field
-    assert isinstance(field, Sealed)
+    assert isinstance(field, DigestField)
     groups = combined_codes([column.values] if field.is_key else [column.values, whole_rows])
     serials = np.where(column.missing, 0, groups + 1)
     return with_digests(forms_and_digests(column)[0], serials, b"", field.is_key)
@@ -91,7 +91,7 @@ def without_digests(column: Column, whole_rows: np.ndarray) -> Column:
 def with_digests(
     forms: Column, digests: np.ndarray, salt: bytes, is_key: bool, key: Key | None = None
 ) -> Column:
-    """Return a column with a `Sealed` field, from each row's format and digest.
+    """Return a column with a `DigestField` field, from each row's format and digest.
 
     Positions are a fixed shuffle of the order of first appearance. They thus reveal nothing about
     the digests, are the same under any key, and do not correlate with other columns.
@@ -100,7 +100,7 @@ def with_digests(
     slots = np.random.default_rng(0).permutation(len(distinct))[appearance]
     first = np.unique(slots, return_index=True)[1]
     own = digests[first].astype(DIGEST)
-    field = Sealed(forms.label, forms.kind, digests=own, salt=salt, key=key, is_key=is_key)
+    field = DigestField(forms.label, forms.kind, digests=own, salt=salt, key=key, is_key=is_key)
     if not forms.is_category:
         return Column(field, np.where(forms.missing, np.nan, slots + 1 / 2))
     hidden = [text and Hidden(text) for text in forms.field.level_texts]
@@ -109,9 +109,9 @@ def with_digests(
 
 
 def forms_and_digests(column: Column) -> tuple[Column, np.ndarray]:
-    """Return the format and the digest of each row of a column with a `Sealed` field."""
+    """Return the format and the digest of each row of a column with a `DigestField` field."""
     field = column.field
-    assert isinstance(field, Sealed)
+    assert isinstance(field, DigestField)
     plain = Field(field.label, field.kind)
     if column.is_category:
         forms = np.array(field.level_texts, dtype=object)[column.values]
@@ -120,13 +120,13 @@ def forms_and_digests(column: Column) -> tuple[Column, np.ndarray]:
     return Column(plain, 0 * column.values), digests * ~column.missing
 
 
-def opened(old: Column, new: Column) -> tuple[Column, Column]:
+def with_matched_digests(old: Column, new: Column) -> tuple[Column, Column]:
     """Return a baseline's column and the new rows', coded so that equal identifiers are equal.
 
     Where a new value has the digest of an old one, the real value takes the old one's position.
     """
     field = old.field
-    if not isinstance(field, Sealed):
+    if not isinstance(field, DigestField):
         return old, new
     slots, texts = _texts(new)
     if old.is_category and all(form[0] == "+" for form in filter(None, field.level_texts)):

@@ -20,7 +20,7 @@ _ROUNDINGS = 64
 _MOST_ERROR = 1e-3
 
 
-def find_twins(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
+def find_collinear(columns: Sequence[Column], rows: np.ndarray) -> list[list[int]]:
     """Return the groups of numeric columns that are collinear on these rows, as positions.
 
     Comparing every pair would take quadratic time. So each column is centered, scaled, clipped and
