@@ -11,9 +11,9 @@ from pandas_outlier._audit.results.gather import Judged, make_report
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
 from pandas_outlier._common.run import Run
-from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.options import ReasonOptions
+from pandas_outlier._engine.ranking import find_rows
 from pandas_outlier._engine.reading import Compared, read_compared
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.tables import long_table

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pandas_outlier._engine.midnight import unwrap_midnight
+from pandas_outlier._engine.hhmm_times import unwrap_midnight
 from pandas_outlier._table.column import Column
 
 # This stands for all the context columns among the positions of a check's inputs.

@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._engine.case import CONTEXT, Rows
 from pandas_outlier._engine.coding import AMOUNT, Coding, Scale
-from pandas_outlier._engine.partition import Partition
+from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._table.column import Column
 
 T = TypeVar("T")

@@ -19,8 +19,8 @@ import numpy as np
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.populations import Population
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, RowCheck
+from pandas_outlier._engine.subgroups import Population
 
 # A reason for a row that was flagged beforehand is clear (significant) at the 2% level.
 CLEAR_IF_FLAGGED = -math.log(0.02)

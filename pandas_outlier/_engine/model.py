@@ -14,9 +14,9 @@ from pandas_outlier._engine.checks import FITTERS, STARTERS
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, neg_log_p_of
-from pandas_outlier._engine.partition import Partition
-from pandas_outlier._engine.populations import Population, PopulationFinder
+from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._engine.protocol import Check, Fitter, Training
+from pandas_outlier._engine.subgroups import Population, PopulationFinder
 from pandas_outlier._geometry.order import in_content_order
 
 # At this many rows, a thousand groups have a hundred rows each, and more would add little.

@@ -13,7 +13,7 @@ from pandas_outlier._engine.model import Scope
 from pandas_outlier._engine.rows.hidden.candidates import structured_sets
 from pandas_outlier._engine.rows.hidden.isolation import Isolation, Judgement
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
-from pandas_outlier._engine.tails import damped
+from pandas_outlier._engine.tail_model import damped
 from pandas_outlier._geometry.space import Columns
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.

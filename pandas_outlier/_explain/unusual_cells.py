@@ -15,7 +15,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
-from pandas_outlier._engine.tails import neg_log_p_by_rank
+from pandas_outlier._engine.tail_model import neg_log_p_by_rank
 from pandas_outlier._explain.departures import FAR, Departures, departures
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._table.column import context_codes

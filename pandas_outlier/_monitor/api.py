@@ -3,8 +3,8 @@
 import pandas as pd
 
 from pandas_outlier._common.options import ColumnChoice, Effort, Flagging
-from pandas_outlier._engine.answers import prepare
 from pandas_outlier._engine.options import ReasonOptions
+from pandas_outlier._engine.ranking import prepare
 from pandas_outlier._engine.reading import read_compared
 from pandas_outlier._monitor.baseline import Baseline
 from pandas_outlier._monitor.history import History, keep_rows

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.run import Run
-from pandas_outlier._engine.answers import find_rows
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.findings.finding import Finding, Fix
 from pandas_outlier._engine.options import Ranking
+from pandas_outlier._engine.ranking import find_rows
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.digests import form_of
 from pandas_outlier._table.withheld import Hidden

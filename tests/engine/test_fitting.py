@@ -10,7 +10,7 @@ from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.cells import Cells, Codebook
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.fitting.equations import find_equations
-from pandas_outlier._engine.tails import fit_tails
+from pandas_outlier._engine.tail_model import fit_tails
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 

@@ -14,7 +14,7 @@ from pandas_outlier._engine.coding import Scale
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.drift import drifts
-from pandas_outlier._engine.partition import group_medians, group_spreads
+from pandas_outlier._engine.group_statistics import group_medians, group_spreads
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 

@@ -15,7 +15,7 @@ from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.drift import drifts
-from pandas_outlier._engine.partition import Partition
+from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Law, Training
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._table.column import Column

@@ -13,7 +13,7 @@ from pandas_outlier._engine.findings.comparison import Count, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.protocol import CellScores, Check, Training
-from pandas_outlier._engine.tails import Tails, fit_tails
+from pandas_outlier._engine.tail_model import Tails, fit_tails
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
 # This floors every spread, at about a hundredth of the column's standard deviation. A miss of a few

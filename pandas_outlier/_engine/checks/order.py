@@ -12,8 +12,8 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apa
 from pandas_outlier._engine.coding import MODE
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
+from pandas_outlier._engine.fitting.distribution_tests import has_hard_boundary
 from pandas_outlier._engine.fitting.predictors import time_between
-from pandas_outlier._engine.fitting.samples import has_hard_boundary
 from pandas_outlier._engine.protocol import Check, Law, Training
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.

@@ -20,7 +20,7 @@ from pandas_outlier._engine.fitting.robust_regression import (
     Formula,
     FormulaFitter,
 )
-from pandas_outlier._engine.partition import group_medians
+from pandas_outlier._engine.group_statistics import group_medians
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 from pandas_outlier._geometry.space import Columns
 

@@ -15,9 +15,9 @@ from pandas_outlier._engine.findings.comparison import Condition, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.fitting.decomposition import Decomposition, Subject
-from pandas_outlier._engine.partition import robust_spread
+from pandas_outlier._engine.group_statistics import robust_spread
 from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
-from pandas_outlier._engine.tails import fit_tails
+from pandas_outlier._engine.tail_model import fit_tails
 
 # A shifted run needs this many rows, and a stuck one this many repeats. Fewer are single spikes.
 _SHORTEST = 3

@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, COMMON
 from pandas_outlier._engine.error_types import Sign, is_amount
-from pandas_outlier._engine.fitting.samples import distributions_differ
+from pandas_outlier._engine.fitting.distribution_tests import distributions_differ
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # If more than this share of the values are negative, that is how the column is made.

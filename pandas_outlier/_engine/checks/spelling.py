@@ -20,10 +20,10 @@ from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import ExactCheck
-from pandas_outlier._engine.findings.among_peers import TAIL
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
-from pandas_outlier._engine.fitting.samples import distributions_differ
+from pandas_outlier._engine.findings.peer_statistics import TAIL
+from pandas_outlier._engine.fitting.distribution_tests import distributions_differ
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import group_rows
 from pandas_outlier._table.withheld import legible_texts

@@ -34,9 +34,9 @@ from pandas_outlier._engine.error_types import (
 )
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.fitting.samples import distributions_differ
+from pandas_outlier._engine.fitting.distribution_tests import distributions_differ
 from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
-from pandas_outlier._engine.tails import Tails, fit_tails
+from pandas_outlier._engine.tail_model import Tails, fit_tails
 
 # A cell is far if its standardized residual is beyond this, which normal noise hardly reaches.
 _FAR = 4.0

@@ -12,7 +12,7 @@ from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apa
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
-from pandas_outlier._engine.fitting.samples import has_hard_boundary
+from pandas_outlier._engine.fitting.distribution_tests import has_hard_boundary
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table.column import Column

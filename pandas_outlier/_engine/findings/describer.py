@@ -8,9 +8,9 @@ import numpy as np
 
 from pandas_outlier._engine.case import CONTEXT, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.findings.among_peers import ENOUGH_PEERS, TAIL
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
 from pandas_outlier._engine.findings.finding import Finding, Kind, Topic
+from pandas_outlier._engine.findings.peer_statistics import ENOUGH_PEERS, TAIL
 from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._geometry.space import Columns
 from pandas_outlier._table.digits import usual_decimals

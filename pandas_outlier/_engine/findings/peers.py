@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from pandas_outlier._engine.findings.among_peers import AmongPeers, Peers
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
+from pandas_outlier._engine.findings.peer_statistics import AmongPeers, Peers
 from pandas_outlier._engine.findings.sorted_column import POOL, SortedColumn
 from pandas_outlier._table.column import Column
 

@@ -8,7 +8,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.coding import UNUSUAL, Coding, Scale
 from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, part_of_the_date
 from pandas_outlier._engine.fitting.timeline import Neighbors, timeline_of
-from pandas_outlier._engine.partition import (
+from pandas_outlier._engine.group_statistics import (
     DECIMALS,
     MEAN_SIZE_TO_SD,
     NEGLIGIBLE,

@@ -11,7 +11,7 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import median
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.fitting.least_squares import Design, solve
-from pandas_outlier._engine.partition import NEGLIGIBLE, TINY
+from pandas_outlier._engine.group_statistics import NEGLIGIBLE, TINY
 from pandas_outlier._table.digits import usual_decimals
 
 # Fewer rows may obey an equation by chance.

@@ -7,7 +7,7 @@ out the chosen ones, which is what finds the last term of an exact sum.
 
 import numpy as np
 
-from pandas_outlier._engine.partition import NEGLIGIBLE, TINY
+from pandas_outlier._engine.group_statistics import NEGLIGIBLE, TINY
 
 # A predictor that takes a smaller share off the error changes no verdict.
 _LEAST_GAIN = 0.005

@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, MODE, Coding, Scale, fit_coding
-from pandas_outlier._engine.partition import DECIMALS, robust_spread
+from pandas_outlier._engine.group_statistics import DECIMALS, robust_spread
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 

@@ -24,7 +24,13 @@ from pandas_outlier._engine.fitting.predictors import (
     list_differences,
     list_predictors,
 )
-from pandas_outlier._engine.partition import DECIMALS, FAR, NEGLIGIBLE, group_medians, robust_spread
+from pandas_outlier._engine.group_statistics import (
+    DECIMALS,
+    FAR,
+    NEGLIGIBLE,
+    group_medians,
+    robust_spread,
+)
 
 # The center has at most this many predictors. More gain next to nothing.
 _MOST_PREDICTORS = 20

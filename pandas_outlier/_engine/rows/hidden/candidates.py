@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from pandas_outlier._common.run import Run
-from pandas_outlier._engine.partition import DECIMALS, FLOATS_AT_ONCE
+from pandas_outlier._engine.group_statistics import DECIMALS, FLOATS_AT_ONCE
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._geometry.space import Columns
 

@@ -13,8 +13,8 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import content_order, spaced_sample
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.coding import UNUSUAL
-from pandas_outlier._engine.partition import DECIMALS
-from pandas_outlier._engine.tails import neg_log_p_by_rank
+from pandas_outlier._engine.group_statistics import DECIMALS
+from pandas_outlier._engine.tail_model import neg_log_p_by_rank
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space

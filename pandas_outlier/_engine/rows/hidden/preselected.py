@@ -18,7 +18,7 @@ from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._engine.rows.hidden.candidates import structured_sets
 from pandas_outlier._engine.rows.hidden.isolation import Isolation
 from pandas_outlier._engine.rows.hidden.subspace_check import SubspaceCheck
-from pandas_outlier._engine.tails import damped
+from pandas_outlier._engine.tail_model import damped
 from pandas_outlier._geometry.space import Columns
 
 # With fewer rows, an empty region cannot be told from sparse sampling.

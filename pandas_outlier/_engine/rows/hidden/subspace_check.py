@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.findings.among_peers import ENOUGH_PEERS
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
+from pandas_outlier._engine.findings.peer_statistics import ENOUGH_PEERS
 from pandas_outlier._engine.protocol import RowCheck
 from pandas_outlier._geometry.space import Columns
 

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from pandas_outlier._engine.coding import MAX_CONTAMINATION
-from pandas_outlier._engine.partition import NEGLIGIBLE
+from pandas_outlier._engine.group_statistics import NEGLIGIBLE
 
 # The grid of tail shapes, from nearly exponential to a heavy power law. For each of them, log(1 +
 # shape * excess) is taken to be exponential.

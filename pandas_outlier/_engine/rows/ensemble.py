@@ -13,8 +13,8 @@ import pandas as pd
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Rows
-from pandas_outlier._engine.partition import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
-from pandas_outlier._engine.tails import fit_tails
+from pandas_outlier._engine.group_statistics import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
+from pandas_outlier._engine.tail_model import fit_tails
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._table.column import context_codes

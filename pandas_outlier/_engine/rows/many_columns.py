@@ -11,7 +11,7 @@ from pandas_outlier._engine.findings.comparison import Count, Statement
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import DECIMALS, Check, RowCheck
-from pandas_outlier._engine.tails import damped, neg_log_p_by_rank
+from pandas_outlier._engine.tail_model import damped, neg_log_p_by_rank
 
 # A cell is named in the reason from this -log p, which a tenth of all cells reach.
 _NAMED = 2.3

@@ -12,8 +12,8 @@ from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, blend_with_detector
 from pandas_outlier._engine.model import screen
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
-from pandas_outlier._engine.rows.detector import ensemble_scores
-from pandas_outlier._engine.rows.many import ManyCheck
+from pandas_outlier._engine.rows.ensemble import ensemble_scores
+from pandas_outlier._engine.rows.many_columns import ManyCheck
 
 # The checks compute with NaN and infinity on purpose, so NumPy must not warn of them.
 quietly = np.errstate(all="ignore")
