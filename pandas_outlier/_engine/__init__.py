@@ -14,8 +14,8 @@ A call takes these steps:
 
 1. `coding` fits a robust scale to each column, and `cells` presents rows in that coded form.
 2. `model` fits the checks, masks the cells that they reject, and fits again. Each file in `checks/`
-   implements `protocol`, with the statistics in `fitting/`, `tail_model` and `group_statistics`. The checks in
-   `rows/` judge whole rows. `subgroups` finds subgroups that a check is wrong about.
+   implements `protocol`, with the statistics in `fitting/`, `tail_model` and `group_statistics`.
+   The checks in `rows/` judge whole rows. `subgroups` finds subgroups that a check is wrong about.
 3. `evidence` turns the checks' scores into `-log p`, corrected for multiple testing.
 4. `blame` decides which cell of a suspicious row is wrong, by trying a repair of each.
 5. `reasoning` has the checks word their findings, with comparable rows from `findings/`.

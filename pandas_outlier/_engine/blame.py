@@ -26,7 +26,7 @@ _KNOWN_ERROR_BONUS = 6.0
 # A repair is only a guess, so a score that it leaves grows only logarithmically beyond this.
 _DAMPING = 5
 # Another cell takes the blame only if its repair leaves under this share of the strongest evidence.
-_CURED = 0.6
+_MOST_LEFT_AFTER_REPAIR = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +35,17 @@ class Blamed:
 
     cells: Cells  # With the repairs of the cells that were blamed before.
     evidence: np.ndarray  # The row's strongest, whichever cell is blamed for it.
-    has_say: np.ndarray  # A mask, `(n_checks, n_rows)`, of the checks that may word the finding.
+    may_describe: (
+        np.ndarray
+    )  # A mask, `(n_checks, n_rows)`, of the checks that may word the finding.
     repairers: np.ndarray  # The check that knows best what the cell should hold.
     rivals: np.ndarray  # A feature that may as well be the wrong one, or -1.
 
     @cached_property
-    def speakers(self) -> list[list[int]]:
+    def describing_slots(self) -> list[list[int]]:
         """Return, for each row, the slots of the checks that may word its finding."""
         found = [list[int]() for _ in self.evidence]
-        for i, slot in np.argwhere(self.has_say.T).tolist():
+        for i, slot in np.argwhere(self.may_describe.T).tolist():
             found[i].append(slot)
         return found
 
@@ -61,10 +63,10 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
         is_own = checklist.owners[:, None] == targets
         own = np.where(is_own, evidence, -np.inf)
         repairers = _repairers(own)
-        has_say = own >= np.minimum(
+        may_describe = own >= np.minimum(
             own.max(axis=0), np.maximum(CLEAR_IF_FLAGGED, _objection_threshold(own))
         )
-        yield Blamed(cells, evidence.max(axis=0), has_say, repairers, rivals)
+        yield Blamed(cells, evidence.max(axis=0), may_describe, repairers, rivals)
         evidence = np.where(is_own | (checklist.owners[:, None] == rivals), -np.inf, evidence)
         left = np.flatnonzero(evidence.max(axis=0) > clear)
         if rank == most or not len(left):
@@ -92,13 +94,13 @@ def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
     for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_univariate).tolist():
         check = checklist.checks[slot]
         rows = (checklist.owners[slots] == check.target) & (slots != slot)
-        if rows.any() and (rows := rows & (check.cell_scores(cells).size > 0)).any():
+        if rows.any() and (rows := rows & (check.cell_scores(cells).score > 0)).any():
             own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
             cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
     return cells
 
 
-def oddness(
+def row_anomaly_scores(
     checklist: Checklist, evidence: np.ndarray, ordinary: np.ndarray | int = 1
 ) -> np.ndarray:
     """Return an anomaly score for each whole row: the damped sum of its cells' `-log p`.
@@ -151,12 +153,14 @@ def _choose(
     after = checklist.evidence(repaired(checklist, cells.take(rows), slots))
     left = checklist.by_cell(after)[ranked[0, rows], np.arange(len(rows))]
     # A value that is rare but fits its row is no culprit, so a check with inputs must doubt it.
-    misfits = np.where(checklist.is_univariate[:, None], -np.inf, own).max(axis=0) > -1
-    cures = (left < _CURED * strengths[0, rows]) & (misfits | has_extreme[rows])
+    conflicts_with_row = np.where(checklist.is_univariate[:, None], -np.inf, own).max(axis=0) > -1
+    cures = (left < _MOST_LEFT_AFTER_REPAIR * strengths[0, rows]) & (
+        conflicts_with_row | has_extreme[rows]
+    )
     violates = np.zeros(ranked.shape, dtype=bool)
     violates[ranks, rows] = (own[checklist.is_exact] > 0).any(axis=0)
     # Among the cells of one law, what is only a little unusual tells nothing.
-    cost = oddness(checklist, after, np.where(violates[ranks, rows], NOTABLE, 1))
+    cost = row_anomaly_scores(checklist, after, np.where(violates[ranks, rows], NOTABLE, 1))
     cost -= np.log(_DAMPING + strengths[ranks, rows]) + _bonuses(checklist, own, slots)
 
     costs = np.full(ranked.shape, np.inf)
@@ -189,8 +193,8 @@ def _evidence_by_cell(
 
 def _bonuses(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
     """Return what comes off each trial's cost for a named error type, and for a law's result."""
-    knows_the_fault = np.array([check.knows_the_fault for check in checklist.checks])
+    names_cause = np.array([check.names_cause for check in checklist.checks])
     is_result = (own[[check.is_result for check in checklist.checks]] > 0).any(axis=0)
-    return np.where(knows_the_fault[slots], _KNOWN_ERROR_BONUS, 0) + np.where(
+    return np.where(names_cause[slots], _KNOWN_ERROR_BONUS, 0) + np.where(
         is_result, _RESULT_BONUS, 0
     )

@@ -31,7 +31,7 @@ class Cells:
     codebook: Codebook
     rows: Rows
     positions: np.ndarray  # Where each row is in its case.
-    is_own: np.ndarray  # A mask of the training rows, which need leave-one-out estimates.
+    is_training: np.ndarray  # A mask of the training rows, which need leave-one-out estimates.
     _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -45,36 +45,38 @@ class Cells:
     def columns(self) -> tuple[Column, ...]:
         return self.rows.features
 
-    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+    def cached(self, key: Hashable, work: Callable[[], T]) -> T:
         """Return the result of `work`, cached under the key for the life of these cells."""
         if key not in self._memo:
             self._memo[key] = work()
         return self._memo[key]
 
     def take(self, rows: np.ndarray) -> "Cells":
-        return Cells(self.codebook, self.rows.take(rows), self.positions[rows], self.is_own[rows])
+        return Cells(
+            self.codebook, self.rows.take(rows), self.positions[rows], self.is_training[rows]
+        )
 
     def changed(self, values: Mapping[int, np.ndarray]) -> "Cells":
         """Return a copy in which the given columns hold other values."""
         columns = list(self.rows.columns)
         for j, own in values.items():
             columns[j] = Column(columns[j].field, own)
-        return Cells(self.codebook, self.rows.holding(columns), self.positions, self.is_own)
+        return Cells(self.codebook, self.rows.holding(columns), self.positions, self.is_training)
 
     def values(self, j: int) -> np.ndarray:
         return self.rows.columns[j].values
 
     def state(self, j: int) -> np.ndarray:
         """Return the state of each cell of feature j. See `Coding.state`."""
-        return self.once(("state", j), lambda: self.codings[j].state(self.columns[j]))
+        return self.cached(("state", j), lambda: self.codings[j].state(self.columns[j]))
 
     def scaled(self, j: int, scale: Scale) -> np.ndarray:
-        return self.once(("scaled", j, scale), lambda: scale(self.values(j)))
+        return self.cached(("scaled", j, scale), lambda: scale(self.values(j)))
 
     def amount(self, j: int, scale: Scale | None = None) -> np.ndarray:
         """Return feature j standardized, with NaN for the mode and missing or unknown cells."""
         own = scale or self.codings[j].scale
-        return self.once(
+        return self.cached(
             ("amount", j, own),
             lambda: np.where(self.state(j) == AMOUNT, self.scaled(j, own), np.nan),
         )
@@ -87,7 +89,7 @@ class Cells:
         """
         # A category has no bins, so it needs only one copy of its codes.
         in_bins = in_bins and j != CONTEXT and not self.columns[j].is_category
-        return self.once(("levels", j, in_bins), lambda: self._levels(j, in_bins))
+        return self.cached(("levels", j, in_bins), lambda: self._levels(j, in_bins))
 
     def groups(self, given: Sequence[int], in_bins: bool = False) -> tuple[np.ndarray, int]:
         """Return a code for each row's combination of levels, and the number of possible codes.
@@ -95,7 +97,7 @@ class Cells:
         The context is part of the combination if rows are compared within it. The first call for
         some columns fixes their codes in the codebook, so it must be made on the reference rows.
         """
-        return self.once(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
+        return self.cached(("groups", in_bins, *given), lambda: self._groups(given, in_bins))
 
     def _levels(self, j: int, in_bins: bool) -> tuple[np.ndarray, int]:
         """Compute `levels`. The codes of a number's bins follow those of its states."""

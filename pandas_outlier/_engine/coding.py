@@ -28,7 +28,7 @@ _VALUE_ROWS = 5
 # A quantile bin gets about this many rows or more, so that shares within it mean something.
 _BIN_ROWS = 40
 # A heap, or spike in the histogram, has over this many times the rows of the values beside it.
-_TOWERING = 3
+_HEAP_RATIO = 3
 # This many distinct values on each side are compared, so that one rare neighbor does not decide.
 _BESIDE = 3
 # Amounts stop here, where their squares and sums still keep their meaning.
@@ -59,13 +59,13 @@ class Scale(NamedTuple):
             values = np.arcsinh(values / self.knee)
         return ((values - self.center) / self.unit).clip(-_LARGEST_AMOUNT, _LARGEST_AMOUNT)
 
-    def back(self, amounts: np.ndarray) -> np.ndarray:
+    def inverse(self, amounts: np.ndarray) -> np.ndarray:
         values = amounts * self.unit + self.center
         return (values if self.knee is None else np.sinh(values) * self.knee).clip(
             -LARGEST, LARGEST
         )
 
-    def stretch(self, values: np.ndarray) -> np.ndarray | float:
+    def jacobian(self, values: np.ndarray) -> np.ndarray | float:
         """Return the Jacobian of the inverse transform, in recording steps per unit of amount.
 
         For the arcsinh, `hypot(value, knee)` is approximated by the larger of the two.
@@ -75,7 +75,7 @@ class Scale(NamedTuple):
 
     def rounding(self, amounts: np.ndarray) -> np.ndarray | float:
         """Return half a recording step, in standardized units, at each of these amounts."""
-        return 1 / (2 * self.stretch(amounts if self.knee is None else self.back(amounts)))
+        return 1 / (2 * self.jacobian(amounts if self.knee is None else self.inverse(amounts)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +167,7 @@ def _heaps(distinct: np.ndarray, counts: np.ndarray, mode: float) -> tuple[float
     heaps = []
     for i in np.flatnonzero(counts >= max(2 * _VALUE_ROWS, COMMON * counts.sum())).tolist():
         beside = np.append(counts[:i][-_BESIDE:], counts[i + 1 :][:_BESIDE])
-        if counts[i] > _TOWERING * beside.max(initial=0) and distinct[i] != mode:
+        if counts[i] > _HEAP_RATIO * beside.max(initial=0) and distinct[i] != mode:
             heaps.append(float(distinct[i]))
     return tuple(heaps)
 

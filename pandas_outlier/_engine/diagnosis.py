@@ -41,7 +41,7 @@ class Diagnoser:
         error_type = self._checklist.checks[self._blamed.repairers[i]].error_type
         if error_type is None and not finding.cell.is_level:
             error_type = self._swaps.get(i) or self._lone_error(finding, i)
-        if error_type is not None and error_type.is_pinned:
+        if error_type is not None and error_type.is_identified:
             return self._with_error_type(finding, error_type, i)
         if (rival := int(self._blamed.rivals[i])) < 0:
             return finding
@@ -67,7 +67,7 @@ class Diagnoser:
             values = {}
         # A law knows the digits that the error lost, and tells which of several errors it was.
         if finding.fix and error_type.is_approximate:
-            undone = self._cells.once(error_type, lambda: error_type.undo(self._cells))[
+            undone = self._cells.cached(error_type, lambda: error_type.undo(self._cells))[
                 error_type.target
             ][i]
             is_same = math.isclose(undone, finding.expected, rel_tol=_SAME)
@@ -84,7 +84,9 @@ class Diagnoser:
 
     def _is_ambiguous(self, error_type: ErrorType, i: int) -> bool:
         """Return whether another systematic error, or the next power of ten, fits as well."""
-        error_types = (self._checklist.checks[slot].error_type for slot in self._blamed.speakers[i])
+        error_types = (
+            self._checklist.checks[slot].error_type for slot in self._blamed.describing_slots[i]
+        )
         if error_type.is_approximate and any(
             other and other != error_type for other in error_types
         ):
@@ -93,16 +95,16 @@ class Diagnoser:
             self._usual[:, i].tolist(),
             self._cells.values(error_type.target).item(i),
         )
-        return any(low <= own <= high for own in error_type.rivals(value))
+        return any(low <= own <= high for own in error_type.alternatives(value))
 
     @cached_property
     def _usual(self) -> np.ndarray:
         """Return each blamed cell's narrowest usual range, with shape `(2, n_rows)`."""
-        found, has_say = np.full((2, len(self._cells)), np.nan), self._blamed.has_say
-        for slot in np.flatnonzero(has_say.any(axis=1)).tolist():
+        found, may_describe = np.full((2, len(self._cells)), np.nan), self._blamed.may_describe
+        for slot in np.flatnonzero(may_describe.any(axis=1)).tolist():
             if (usual := self._checklist.checks[slot].usual(self._cells)) is not None:
                 is_wider = usual[2] - usual[1] >= found[1] - found[0]
-                is_closest = has_say[slot] & ~is_wider & ~np.isnan(usual[0])
+                is_closest = may_describe[slot] & ~is_wider & ~np.isnan(usual[0])
                 found[:, is_closest] = usual[1:, is_closest]
         return found
 
@@ -128,17 +130,17 @@ class Diagnoser:
     @cached_property
     def _swaps(self) -> dict[int, ErrorType]:
         """Return, by row, a swap of two cells after which no check objects to the row."""
-        trials = list(self._odd_pairs()) if self._is_first else []
+        trials = list(self._swap_candidates()) if self._is_first else []
         if not trials:
             return {}
         tried, swapped = self._cells.take(np.array([i for i, _ in trials])), dict[int, np.ndarray]()
         for slot, (_, swap) in enumerate(trials):
-            for j, values in tried.once(swap, lambda own=swap: own.undo(tried)).items():  # type: ignore[misc]
+            for j, values in tried.cached(swap, lambda own=swap: own.undo(tried)).items():  # type: ignore[misc]
                 swapped.setdefault(j, tried.values(j).copy())[slot] = values[slot]
         cures = self._checklist.strongest(tried.changed(swapped)) < CLEAR_IF_FLAGGED
         return {i: swap for (i, swap), is_cured in zip(trials, cures, strict=True) if is_cured}
 
-    def _odd_pairs(self) -> Iterator[tuple[int, Swap]]:
+    def _swap_candidates(self) -> Iterator[tuple[int, Swap]]:
         """Yield `(row, swap)` for the blamed cell and each other unusual cell of the same kind.
 
         One of the two must be unusual by itself or violate a law. Where only regressions object,
@@ -147,10 +149,10 @@ class Diagnoser:
         checklist, cells = self._checklist, self._cells
         plain = checklist.uncapped_evidence(cells, checklist.is_univariate | checklist.is_exact)
         is_wrong = checklist.by_cell(plain) > CLEAR_IF_FLAGGED
-        is_odd = is_wrong | (checklist.by_cell(checklist.evidence(cells)) > CLEAR_IF_FLAGGED)
+        is_unusual = is_wrong | (checklist.by_cell(checklist.evidence(cells)) > CLEAR_IF_FLAGGED)
         blamed = np.searchsorted(checklist.targets, checklist.owners[self._blamed.repairers])
-        is_odd &= is_wrong | is_wrong[blamed, np.arange(len(cells))]
-        for slot, i in np.argwhere(is_odd).tolist():
+        is_unusual &= is_wrong | is_wrong[blamed, np.arange(len(cells))]
+        for slot, i in np.argwhere(is_unusual).tolist():
             j, k = checklist.targets[[blamed[i], slot]].tolist()
             own, other = cells.rows.columns[j], cells.rows.columns[k]
             are_alike = own.kind == other.kind != "category" and max(j, k) < len(cells.columns)

@@ -53,11 +53,11 @@ class Engine:
         asked: np.ndarray,
         run: Run,
         seeks_errors: bool = True,
-        watches: bool = False,
+        with_subspaces: bool = False,
     ) -> Iterator[Part]:
         """Yield the `asked` rows, split by the model that judges them.
 
-        `seeks_errors` is passed to the checklist. With `watches`, rows are also judged in a
+        `seeks_errors` is passed to the checklist. With `with_subspaces`, rows are also judged in a
         few preselected subspaces, which helps to rank rows that have no clear reason.
         """
         is_inside = _in_large_contexts(case)[asked]
@@ -69,7 +69,7 @@ class Engine:
                 self._models[is_within] = fit_model(self.case, among, is_within, self.scope, run)
             model = self._models[is_within]
             checklist = replace(model.checklist.for_case(case), seeks_errors=seeks_errors)
-            subspaces = self._subspace_check(model, run) if watches else None
+            subspaces = self._subspace_check(model, run) if with_subspaces else None
             yield Part(rows, model, replace(checklist, row_checks=[subspaces] if subspaces else []))
 
     def sample(self, model: Model) -> Cells:

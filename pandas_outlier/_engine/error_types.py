@@ -37,7 +37,7 @@ _MOST_PLACES = 9
 _PRECISE = 0.01
 # An error type is named only if undoing it would bring an arbitrary outlier into the usual range
 # with at most this probability.
-LUCK = 0.2
+MAX_CHANCE_FIT = 0.2
 # A value such as 999 is taken for a filler if it lies this many widths beyond the usual range.
 _FAR_WIDTHS = 3
 # Beyond this many seconds from 1970, pandas may be unable to apply a time zone.
@@ -53,7 +53,7 @@ class ErrorType(ABC):
 
     target: int
     # Whether the data rule out similar factors. If not, it finds rows but is never named.
-    is_pinned: bool = field(default=True, compare=False, kw_only=True)
+    is_identified: bool = field(default=True, compare=False, kw_only=True)
     cause: ClassVar[Cause]
     note: ClassVar[str] = ""  # A sentence that follows the reason.
     # Whether undoing it only comes near the right value, so that a law may know better.
@@ -85,7 +85,7 @@ class ErrorType(ABC):
         return self.target, *self.words
 
     @property
-    def stretch(self) -> float:
+    def jacobian(self) -> float:
         """Return the factor by which the error multiplies differences between values."""
         return 1.0
 
@@ -94,7 +94,7 @@ class ErrorType(ABC):
         """Return the opposite error, such as dividing instead of multiplying."""
         return self
 
-    def rivals(self, value: float) -> tuple[float, ...]:
+    def alternatives(self, value: float) -> tuple[float, ...]:
         """Return the right values that similar errors would imply for this recorded value."""
         return ()
 
@@ -117,10 +117,12 @@ class Factor(ErrorType):
             return None
         if known == nearest_power(known):
             # No unit is as large as a hundred, but several are about ten.
-            is_pinned = abs(math.log10(known)) > 1 or abs(math.log(known / factor)) < LUCK
-            return cls(target, known, is_pinned=is_pinned)
+            is_identified = (
+                abs(math.log10(known)) > 1 or abs(math.log(known / factor)) < MAX_CHANCE_FIT
+            )
+            return cls(target, known, is_identified=is_identified)
         units = [unit for unit in _UNITS if abs(abs(math.log(factor)) - math.log(unit)) < error]
-        return cls(target, known, is_pinned=len(units) == 1 and error < LUCK / 2)
+        return cls(target, known, is_identified=len(units) == 1 and error < MAX_CHANCE_FIT / 2)
 
     @cached_property
     def words(self) -> tuple[str, str]:
@@ -132,13 +134,13 @@ class Factor(ErrorType):
         return f"divided by {1 / self.factor:,.10g}", f"multiply by {1 / self.factor:,.10g}"
 
     @property
-    def stretch(self) -> float:
+    def jacobian(self) -> float:
         return abs(self.factor)
 
     @property
     def is_small(self) -> bool:
         """Return whether it is among the units that lie close together, as miles and pounds do."""
-        return 1 / _SMALL_UNIT < self.stretch < _SMALL_UNIT
+        return 1 / _SMALL_UNIT < self.jacobian < _SMALL_UNIT
 
     @property
     def reverse(self) -> "Factor":
@@ -147,7 +149,7 @@ class Factor(ErrorType):
     def undo(self, cells: Cells) -> dict[int, np.ndarray]:
         return {self.target: (cells.values(self.target) - self.offset) / self.factor}
 
-    def rivals(self, value: float) -> tuple[float, ...]:
+    def alternatives(self, value: float) -> tuple[float, ...]:
         right = value / self.factor
         return (right * DECADE, right / DECADE) if self._moves_the_point else ()
 
@@ -164,7 +166,7 @@ class Factor(ErrorType):
         if decimals is None:
             return (right,)
         # A value that was made small and then rounded has lost digits for good.
-        lost = DECADE ** -max(own, decimals) / 2 / self.stretch
+        lost = DECADE ** -max(own, decimals) / 2 / self.jacobian
         is_whole = self._moves_the_point and own > decimals
         if not is_whole and lost > max(_PRECISE * abs(right), DECADE**-decimals / 2):
             return ()
@@ -172,14 +174,14 @@ class Factor(ErrorType):
             return (right,)
         # With the column's decimals, and more where those would not give the found value back.
         for tried in range(decimals, cell.field.digits):
-            back = rounded(right, tried) * self.factor + self.offset
-            if abs(back - cell.value) <= DECADE**-own / 2:
+            reproduced = rounded(right, tried) * self.factor + self.offset
+            if abs(reproduced - cell.value) <= DECADE**-own / 2:
                 return (rounded(right, tried),)
         return (right,)
 
     @cached_property
     def _moves_the_point(self) -> bool:
-        return math.log10(self.stretch).is_integer()
+        return math.log10(self.jacobian).is_integer()
 
 
 @dataclass(frozen=True)
@@ -338,7 +340,7 @@ def lone_error_type(
     """Return the error type that one value shows, given its usual range `low` to `high`, or None.
 
     That is a customary filler far outside the range, or an error whose undoing lands in or near it.
-    The range must be so narrow that landing there is unlikely to be `LUCK`.
+    The range must be so narrow that landing there is unlikely to be `MAX_CHANCE_FIT`.
     """
     width = high - low
     if not math.isfinite(value + width) or low <= value <= high:
@@ -357,7 +359,7 @@ def _lone_date(
 ) -> ErrorType | None:
     """Return a swap of day and month, or else a wrong century, if that explains the date."""
     swapped = _day_for_month(Column(field, np.array([value])))[0]
-    if abs(swapped - (low + high) / 2) <= high - low < LUCK * YEAR:
+    if abs(swapped - (low + high) / 2) <= high - low < MAX_CHANCE_FIT * YEAR:
         return DayAndMonth(target)
     return _lone_century(target, YEAR, value, low, high)
 
@@ -373,7 +375,7 @@ def _lone_century(
     """Return a wrong century if that explains the value. `year` is a year in the value's units."""
     width, middle = high - low, low / 2 + high / 2
     years = _CENTURY * round((value - middle) / year / _CENTURY)
-    fits = width < LUCK * _CENTURY * year and abs(value - years * year - middle) <= width
+    fits = width < MAX_CHANCE_FIT * _CENTURY * year and abs(value - years * year - middle) <= width
     return Century(target, years) if fits and years else None
 
 
@@ -384,9 +386,14 @@ def _lone_factor(
 
     The range must span under a fifth of a decade, since some power of ten fits any wide one.
     """
-    if not (is_amount(field) and value and low * high > 0 and abs(math.log10(high / low)) < LUCK):
+    if not (
+        is_amount(field)
+        and value
+        and low * high > 0
+        and abs(math.log10(high / low)) < MAX_CHANCE_FIT
+    ):
         return None
-    ratio, margin = value / (low / 2 + high / 2), LUCK * (high - low)
+    ratio, margin = value / (low / 2 + high / 2), MAX_CHANCE_FIT * (high - low)
     factor = -1.0 if ratio < 0 else nearest_power(ratio)
     if factor == 1 or not low - margin <= value / factor <= high + margin:
         return None

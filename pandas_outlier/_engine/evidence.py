@@ -20,7 +20,7 @@ from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, RowCheck
-from pandas_outlier._engine.subgroups import Population
+from pandas_outlier._engine.subgroups import Subgroup
 
 # A reason for a row that was flagged beforehand is clear (significant) at the 2% level.
 CLEAR_IF_FLAGGED = -math.log(0.02)
@@ -52,7 +52,7 @@ class Checklist:
     """
 
     checks: Sequence[Check]
-    populations: Mapping[int, Sequence[Population]] = field(default_factory=dict)  # By slot.
+    subgroups: Mapping[int, Sequence[Subgroup]] = field(default_factory=dict)  # By slot.
     row_checks: Sequence[RowCheck] = ()
     # If true, a rare value is excused where the rest of its row accounts for it.
     seeks_errors: bool = True
@@ -100,10 +100,9 @@ class Checklist:
         evidence = np.empty((len(self.checks), len(cells)))
         for span in self._spans:
             scores = [
-                self._scores_within_populations(slot, cells)
-                for slot in range(span.start, span.stop)
+                self._scores_within_subgroups(slot, cells) for slot in range(span.start, span.stop)
             ]
-            evidence[span] = [cell_scores.size for cell_scores in scores]
+            evidence[span] = [cell_scores.score for cell_scores in scores]
             if self.seeks_errors:
                 _cap_by_best_predictor(evidence[span], scores)
         evidence -= self.log_corrections
@@ -113,7 +112,7 @@ class Checklist:
         """Return the uncapped evidence of the checks in the mask `asked`, and `-inf` for others."""
         neg_log_p = np.full((len(self.checks), len(cells)), -np.inf)
         for slot in np.flatnonzero(asked).tolist():
-            neg_log_p[slot] = self._scores_within_populations(slot, cells).size
+            neg_log_p[slot] = self._scores_within_subgroups(slot, cells).score
         return (neg_log_p - self.log_corrections).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
@@ -128,7 +127,7 @@ class Checklist:
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
         return self.of_rows(cells).max(axis=0)
 
-    def _scores_within_populations(self, slot: int, cells: Cells) -> CellScores:
+    def _scores_within_subgroups(self, slot: int, cells: Cells) -> CellScores:
         """Return a check's scores, discounted for rows in subgroups that it is wrong about.
 
         Such a row keeps only the part of its score beyond the subgroup's own level, but at least
@@ -138,14 +137,14 @@ class Checklist:
         """
         check = self.checks[slot]
         cell_scores = neg_log_p_of(check, cells)
-        if slot not in self.populations or not (self.seeks_errors or check.knows_the_fault):
+        if slot not in self.subgroups or not (self.seeks_errors or check.names_cause):
             return cell_scores
-        neg_log_p, far = cell_scores.size.copy(), np.flatnonzero(cell_scores.size > NOTABLE)
-        for population in self.populations[slot] if len(far) else ():
-            rows = far[population.holds(cells, far)]
-            beyond = (cell_scores.size[rows] - population.neg_log_p).clip(NOTABLE)
+        neg_log_p, far = cell_scores.score.copy(), np.flatnonzero(cell_scores.score > NOTABLE)
+        for subgroup in self.subgroups[slot] if len(far) else ():
+            rows = far[subgroup.holds(cells, far)]
+            beyond = (cell_scores.score[rows] - subgroup.neg_log_p).clip(NOTABLE)
             neg_log_p[rows] = np.minimum(neg_log_p[rows], beyond)
-        width = np.where(neg_log_p < cell_scores.size, np.nan, cell_scores.width)
+        width = np.where(neg_log_p < cell_scores.score, np.nan, cell_scores.width)
         return CellScores(neg_log_p, width, cell_scores.deviation)
 
 
@@ -160,7 +159,7 @@ def neg_log_p_of(check: Check, cells: Cells) -> CellScores:
         return cell_scores
     broken = _VIOLATION_SCORE + max(0, math.log(check.odds)) / 2
     return CellScores(
-        np.where(cell_scores.size, broken + cell_scores.size, _OBEYED_SCORE), cell_scores.width
+        np.where(cell_scores.score, broken + cell_scores.score, _OBEYED_SCORE), cell_scores.width
     )
 
 
@@ -213,7 +212,7 @@ def _cap_by_best_predictor(neg_log_p: np.ndarray, scores: Sequence[CellScores]) 
 
 def shows_the_anomaly(finding: Finding) -> bool:
     """Return whether a reader can see from the finding's own figures that the cell is unusual."""
-    if finding.error_type or finding.breaks_a_law or finding.makes_its_point:
+    if finding.error_type or finding.breaks_a_law or finding.shows_outlier:
         return True
     return finding.comparison is not None and finding.comparison.form not in ("rank", "no peers")
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
-from pandas_outlier._engine.blame import blame, oddness, repaired
+from pandas_outlier._engine.blame import blame, repaired, row_anomaly_scores
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells, Codebook
-from pandas_outlier._engine.checks import FITTERS, STARTERS
+from pandas_outlier._engine.checks import FITTERS, INITIAL_FITTERS
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, neg_log_p_of
 from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._engine.protocol import Check, Fitter, Training
-from pandas_outlier._engine.subgroups import Population, PopulationFinder
+from pandas_outlier._engine.subgroups import Subgroup, SubgroupFinder
 from pandas_outlier._geometry.order import in_content_order
 
 # At this many rows, a thousand groups have a hundred rows each, and more would add little.
@@ -92,18 +92,20 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     """
     ordered = in_content_order(case.rows.features + case.rows.keys, among, run)
     fitted = spaced_sample(ordered, _FITTED_ROWS, scope.seed)
-    rows, is_own = case.judged.take(fitted), np.ones(len(fitted), dtype=bool)
+    rows, is_training = case.judged.take(fitted), np.ones(len(fitted), dtype=bool)
     contexts = Partition([column.values for column in rows.context]) if rows.context else None
     codebook = Codebook(tuple(map(fit_coding, rows.features)), contexts, is_within)
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
-    training = Training(case, Cells(codebook, rows, fitted, is_own), nothing, scope.seed, run)
-    model = _model_of(training, _fit_checks(training, STARTERS, list(scope.targets), [], scope))
+    training = Training(case, Cells(codebook, rows, fitted, is_training), nothing, scope.seed, run)
+    model = _model_of(
+        training, _fit_checks(training, INITIAL_FITTERS, list(scope.targets), [], scope)
+    )
     training = replace(training, masked=model.masked, last=model.checklist.checks)
     codings = list(codebook.codings)
     for j in training.numbers(np.flatnonzero(model.masked.any(axis=1))):
         codings[j] = fit_coding(training.trusted.columns[j], codings[j].fillers)
     codebook = Codebook(tuple(codings), contexts, is_within)
-    training = replace(training, raw=Cells(codebook, rows, fitted, is_own))
+    training = replace(training, raw=Cells(codebook, rows, fitted, is_training))
     stale = set(scope.targets)
     for _ in range(_MOST_FITS):
         kept = [check for check in model.checklist.checks if check.target not in stale]
@@ -141,20 +143,20 @@ def _fit_checks(
         training.run.advance()
     checks = sorted(kept + checks, key=lambda check: check.target)
     checks = _without_side_effects(Checklist(checks), training.sample.raw)
-    return Checklist(checks, _populations(checks, training))
+    return Checklist(checks, _subgroups(checks, training))
 
 
-def _populations(checks: Sequence[Check], training: Training) -> dict[int, list[Population]]:
+def _subgroups(checks: Sequence[Check], training: Training) -> dict[int, list[Subgroup]]:
     """Return, by slot, the subgroups of a sample of the rows that each check is wrong about."""
-    cells, populations = training.sample.raw, {}
-    finder = PopulationFinder(cells)
+    cells, subgroups = training.sample.raw, {}
+    finder = SubgroupFinder(cells)
     for slot, check in enumerate(checks):
         training.run.check()
         if check.has_exceptions and (
-            found := [*finder.populations(check, neg_log_p_of(check, cells).size)]
+            found := [*finder.subgroups(check, neg_log_p_of(check, cells).score)]
         ):
-            populations[slot] = found
-    return populations
+            subgroups[slot] = found
+    return subgroups
 
 
 def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
@@ -179,7 +181,7 @@ def _systematic_errors(
     errors: dict[ErrorType, tuple[int, np.ndarray]] = {}
     for slot, check in enumerate(checklist.checks):
         if check.error_type is not None and not check.is_exact:
-            rows = np.flatnonzero(check.cell_scores(cells).size)
+            rows = np.flatnonzero(check.cell_scores(cells).score)
             if len(rows) > len(errors.get(check.error_type, (0, ()))[1]):
                 errors[check.error_type] = slot, rows
     return errors
@@ -200,7 +202,7 @@ def _is_explained_by(
     both = cells.take(np.tile(spaced_sample(shared, _TRIAL_ROWS, 0), 2))
     slots = np.repeat([error[0], other[0]], len(both) // 2)
     evidence = checklist.evidence(repaired(checklist, both, slots))
-    after_own, after_other = oddness(checklist, evidence).reshape(2, -1).mean(axis=1)
+    after_own, after_other = row_anomaly_scores(checklist, evidence).reshape(2, -1).mean(axis=1)
     left = evidence[checklist.owners == checklist.owners[error[0]], len(both) // 2 :].max(axis=0)
     return bool(after_other <= after_own and np.median(left) < CLEAR_AMONG_ALL)
 

@@ -33,7 +33,7 @@ class CellScores(NamedTuple):
 
     # For a statistical check, this is -log p, where p is the chance that an ordinary cell is as far
     # off. For an exact one, it is 0 where the rule holds, and else 1, or more for a large miss.
-    size: np.ndarray
+    score: np.ndarray
     # The spread of the prediction in recording steps, or NaN if there is none. A check with a much
     # smaller width can overrule another.
     width: np.ndarray | float = np.nan
@@ -83,13 +83,13 @@ class Check(ABC):
         return 1.0
 
     @property
-    def knows_the_fault(self) -> bool:
+    def names_cause(self) -> bool:
         """Return whether it says what went wrong, and not only that the cell is unusual."""
         return self.error_type is not None
 
     def cell_scores(self, cells: Cells) -> CellScores:
         """Return the result of `judge`, which is cached on the cells."""
-        return cells.once(self, lambda: self.judge(cells))
+        return cells.cached(self, lambda: self.judge(cells))
 
     @abstractmethod
     def judge(self, cells: Cells) -> CellScores:

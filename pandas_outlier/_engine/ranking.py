@@ -13,13 +13,13 @@ from pandas_outlier._engine.model import screen
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
 from pandas_outlier._engine.rows.ensemble import ensemble_scores
-from pandas_outlier._engine.rows.many_columns import ManyCheck
+from pandas_outlier._engine.rows.many_columns import ManyColumnsCheck
 
 # The checks compute with NaN and infinity on purpose, so NumPy must not warn of them.
-quietly = np.errstate(all="ignore")
+without_float_warnings = np.errstate(all="ignore")
 
 
-@quietly
+@without_float_warnings
 def find_rows(
     engine: Engine, case: Case, asked: np.ndarray, options: Ranking, run: Run
 ) -> RowFindings:
@@ -31,9 +31,9 @@ def find_rows(
     """
     count = _count(options, len(asked))
     seeks_errors, scope = options.look_for == "values", engine.scope
-    parts = list(engine.parts(case, asked, run, seeks_errors, watches=count is not None))
+    parts = list(engine.parts(case, asked, run, seeks_errors, with_subspaces=count is not None))
     if not seeks_errors and scope.max_features > 1:
-        parts = [_with_many_check(engine, part) for part in parts]
+        parts = [_with_many_columns_check(engine, part) for part in parts]
     evidence = np.empty(len(case.rows))
     for part in parts:
         evidence[part.rows] = _screen(case, part, run)
@@ -55,7 +55,7 @@ def find_rows(
     return replace(row_findings, by_row=sorted(kept, key=lambda own: -own[0].evidence))
 
 
-@quietly
+@without_float_warnings
 def prepare(engine: Engine, run: Run) -> None:
     """Fit now the models that rows like the reference rows would need."""
     list(engine.parts(engine.case, np.flatnonzero(engine.case.reference), run))
@@ -88,8 +88,8 @@ def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
     return np.maximum(evidence[part.rows], of_rows)
 
 
-def _with_many_check(engine: Engine, part: Part) -> Part:
+def _with_many_columns_check(engine: Engine, part: Part) -> Part:
     """Return the part with a check for rows that are moderately unusual in many columns."""
-    many = ManyCheck(part.model.checklist.checks, engine.sample(part.model))
+    many = ManyColumnsCheck(part.model.checklist.checks, engine.sample(part.model))
     row_checks = [*part.checklist.row_checks, many]
     return part._replace(checklist=replace(part.checklist, row_checks=row_checks))

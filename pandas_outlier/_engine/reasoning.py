@@ -150,15 +150,15 @@ class Reasoning:
         the check names a fault of another kind.
         """
         checklist, blamed = batch.part.checklist, batch.blamed
-        checks = [checklist.checks[slot] for slot in blamed.speakers[i]]
+        checks = [checklist.checks[slot] for slot in blamed.describing_slots[i]]
         if laws := [check for check in checks if check.is_exact]:
             findings = [check.describe(blamed.cells, i, self._describer) for check in laws]
             return _with_one_fix(findings), True
         tried = []
         for check in checks:
             tried.append(finding := check.describe(blamed.cells, i, self._describer))
-            if finding.makes_its_point:
-                return finding, bool(check.error_type) or not check.knows_the_fault
+            if finding.shows_outlier:
+                return finding, bool(check.error_type) or not check.names_cause
         return max(reversed(tried), key=lambda each: not math.isnan(each.usual[0])), True
 
     def _with_small_context_note(self, finding: Finding, batch: _Batch) -> Finding:

@@ -39,7 +39,7 @@ _ONE_FALSE_IN = 10
 _ASSUMED_LEVELS = 100
 
 
-class Population(NamedTuple):
+class Subgroup(NamedTuple):
     """Select the rows that have one of these values in a column."""
 
     column: int
@@ -59,13 +59,13 @@ def _requirements(check: Check) -> tuple[float, bool]:
     only a category or a special value can define a subgroup.
     """
     if (error_type := check.error_type) is None:
-        return (_MOST, True) if check.knows_the_fault else (_SOME, False)
+        return (_MOST, True) if check.names_cause else (_SOME, False)
     if error_type.is_approximate:
-        return _MOST, not 1 / _GROSS < error_type.stretch < _GROSS
+        return _MOST, not 1 / _GROSS < error_type.jacobian < _GROSS
     return _NEARLY_ALL if check.is_exact else _MOST, True
 
 
-class PopulationFinder:
+class SubgroupFinder:
     """Search some reference rows for the subgroups of each check.
 
     A date defines no subgroup, since real faults often last for a period.
@@ -79,15 +79,15 @@ class PopulationFinder:
             if not (each.kind == "date" or each.field.is_year)
         ]
 
-    def populations(self, check: Check, neg_log_p: np.ndarray) -> Iterator[Population]:
+    def subgroups(self, check: Check, neg_log_p: np.ndarray) -> Iterator[Subgroup]:
         """Yield the subgroups in which too many rows are far out, given the check's scores."""
         cells = self._cells
         far = np.flatnonzero(neg_log_p > _FAR_SCORE)
         if len(far) < _SEVERAL or not self._usable:
             return
-        for population in self._by_value(check, far):
-            own = neg_log_p[far[population.holds(cells, far)]]
-            yield population._replace(neg_log_p=_MARGIN * np.quantile(own, _BULK, method="lower"))
+        for subgroup in self._by_value(check, far):
+            own = neg_log_p[far[subgroup.holds(cells, far)]]
+            yield subgroup._replace(neg_log_p=_MARGIN * np.quantile(own, _BULK, method="lower"))
 
     @cached_property
     def _value_table(self) -> tuple[np.ndarray, ...]:
@@ -111,7 +111,7 @@ class PopulationFinder:
             start += len(values)
         return np.column_stack(codes), *(np.concatenate(each) for each in zip(*parts, strict=True))
 
-    def _by_value(self, check: Check, far: np.ndarray) -> Iterator[Population]:
+    def _by_value(self, check: Check, far: np.ndarray) -> Iterator[Subgroup]:
         """Yield a subgroup for each column that has values with a large share of far rows.
 
         The count of those rows must also be significant: over twice the expected one, and unlikely
@@ -129,7 +129,7 @@ class PopulationFinder:
         # A common value that is mostly far, as a flat fare is, accounts for itself.
         least[is_own] = (
             math.inf
-            if check.knows_the_fault or check.is_exact
+            if check.names_cause or check.is_exact
             else max(_LEAST_ROWS, COMMON * len(self._cells))
         )
         is_large = (counts >= least) & (counts > np.where(is_own, _MOST, share) * sizes[found])
@@ -140,4 +140,4 @@ class PopulationFinder:
             is_large & ~is_error[found] & (counts > 2 * expected) & (neg_log_p > critical)
         ]
         for j in np.unique(columns[found]).tolist():
-            yield Population(j, values[found[columns[found] == j]])
+            yield Subgroup(j, values[found[columns[found] == j]])

@@ -65,7 +65,7 @@ _RANKED_TAIL = 25
 
 
 @dataclass(frozen=True, eq=False)
-class Tails:
+class TailModel:
     """Tabulate the two-sided `-log p` at increasing deviations, for linear interpolation."""
 
     knots: np.ndarray
@@ -81,7 +81,7 @@ class Tails:
         slope = slopes.take(np.searchsorted(self.knots, deviations) - 1, mode="clip")
         return np.log(slope / 2) - np.interp(deviations, self.knots, self.scores)
 
-    def reach(self, neg_log_p: float) -> tuple[float, float]:
+    def deviations_at(self, neg_log_p: float) -> tuple[float, float]:
         """Return the negative and the positive deviation that have this score."""
         signed = np.copysign(self.scores, self.knots)
         below, above = np.interp([-neg_log_p, neg_log_p], signed, self.knots).tolist()
@@ -90,15 +90,15 @@ class Tails:
     @cached_property
     def usual(self) -> tuple[float, float]:
         """Return the interval of deviations that holds 95% of ordinary rows."""
-        return self.reach(math.log(_ONE_IN))
+        return self.deviations_at(math.log(_ONE_IN))
 
 
-def fit_tails(
+def fit_tail_model(
     deviations: np.ndarray,
     is_masked: np.ndarray | None = None,
     censored: float = _CENSORED,
     lightness: float = 1.0,
-) -> Tails:
+) -> TailModel:
     """Return the tails fitted separately to each side of the deviations, ignoring NaN.
 
     Rows masked as outliers count only as censored observations. Dropping them would thin the tail,
@@ -110,7 +110,7 @@ def fit_tails(
     ordered, masked = np.sort(deviations[known & ~aside]), deviations[aside]
     below = _fit_side(-ordered, int(np.sum(masked < 0)), censored, lightness)
     above = _fit_side(ordered[::-1], int(np.sum(masked > 0)), censored, lightness)
-    return Tails(np.append(-below[0][:0:-1], above[0]), np.append(below[1][:0:-1], above[1]))
+    return TailModel(np.append(-below[0][:0:-1], above[0]), np.append(below[1][:0:-1], above[1]))
 
 
 def _fit_side(

@@ -40,7 +40,7 @@ def test_it_decides_on_the_row_of_its_example(check, monkeypatch):
     def watched(self, cells):
         scores = judge(self, cells)
         if type(self) is check:
-            objects = scores.size > (0 if check.is_exact else CLEAR_AMONG_ALL)
+            objects = scores.score > (0 if check.is_exact else CLEAR_AMONG_ALL)
             verdicts.update(cells.positions[objects | (scores.width == 0)])
         return scores
 

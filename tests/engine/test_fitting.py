@@ -10,7 +10,7 @@ from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.cells import Cells, Codebook
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.fitting.equations import find_equations
-from pandas_outlier._engine.tail_model import fit_tails
+from pandas_outlier._engine.tail_model import fit_tail_model
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
@@ -107,7 +107,7 @@ def test_each_context_may_have_a_week_of_its_own(rng):
 
 
 def test_the_tails_of_normal_rows_have_their_chances_and_their_density(rng):
-    tails, grid = fit_tails(rng.normal(size=20_000)), np.linspace(-9, 9, 3_601)
+    tails, grid = fit_tail_model(rng.normal(size=20_000)), np.linspace(-9, 9, 3_601)
     chances = np.exp(-tails.neg_log_p(np.array([0, 1, -1.96, 2.58, np.nan])))
     assert chances == pytest.approx([1, 0.317, 0.05, 0.01, 1], rel=0.2)
     assert tails.usual == pytest.approx((-1.96, 1.96), abs=0.08)

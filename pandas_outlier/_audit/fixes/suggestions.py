@@ -221,5 +221,5 @@ class _Trial:
         if not (check.is_exact and check.given and before.rows.columns[j].is_category):
             return check.usual(self._after)
         # Where a law between categories is broken, it predicts the level that it requires.
-        level = np.where(check.cell_scores(before).size > 0, check.repair(before)[j], np.nan)
+        level = np.where(check.cell_scores(before).score > 0, check.repair(before)[j], np.nan)
         return np.array([level, level, level])

@@ -38,4 +38,4 @@ _REGISTERED = (
 )
 CHECKS: list[type[Check]] = [resolve_name(f"{__name__}.{line}") for line in _REGISTERED]
 FITTERS: list[Fitter] = [check.fit for check in CHECKS]
-STARTERS: list[Fitter] = [check.fit for check in CHECKS if check.is_initial]
+INITIAL_FITTERS: list[Fitter] = [check.fit for check in CHECKS if check.is_initial]

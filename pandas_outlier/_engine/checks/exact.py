@@ -52,7 +52,7 @@ class ExactCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return the finding of a violation, or else compare the cell with its whole column."""
-        if not self.cell_scores(cells).size[i] > 0:
+        if not self.cell_scores(cells).score[i] > 0:
             return describer.by_level(cells, i, self.target, ())
         row, own = int(cells.positions[i]), self.words(cells, i, describer)
         parts = {"obeying": self.judged - self.broken, "judged": self.judged}
@@ -60,7 +60,7 @@ class ExactCheck(Check):
             "kind": self.kind,
             "cause": self.cause,
             "columns": (self.target, *(j for j in self.given if j >= 0)),
-            "alike": max(0, self.broken - int(cells.is_own[i])),
+            "alike": max(0, self.broken - int(cells.is_training[i])),
         }
         fields = shared | own | {"parts": parts | own.get("parts", {})}
         return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)
@@ -70,7 +70,7 @@ class ExactCheck(Check):
         return Law(statement, f"in {self.judged - self.broken:,} of {self.judged:,} {unit}")
 
 
-def told_apart(cell: Cell, other: float) -> tuple[Cell, Cell]:
+def with_distinct_decimals(cell: Cell, other: float) -> tuple[Cell, Cell]:
     """Return a cell and another value of its column, with enough decimals to look different."""
     decimals = cell.decimals
     while cell.value != other and rounded(cell.value, decimals) == rounded(other, decimals):

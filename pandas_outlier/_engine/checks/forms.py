@@ -44,7 +44,7 @@ _BELOW = 8
 # A counter is read from at most this many digits, so that it fits a float.
 _MOST_DIGITS = 30
 # A text of another shape that this many rows have is meant, as "none" is.
-_MEANT = 5
+_INTENDED_ROWS = 5
 # Fewer rows than this never show that such a text is meant.
 _LEAST_WORD_ROWS = 3
 # More such texts than this are a second format, and not words.
@@ -66,14 +66,14 @@ class _Form:
     words: frozenset[str]  # Texts such as "none", which are meant.
     pattern: re.Pattern[str] | None  # Matches amounts or dates, which come in many shapes.
 
-    def are_odd(self, texts: Sequence[str | None]) -> np.ndarray:
+    def violations(self, texts: Sequence[str | None]) -> np.ndarray:
         """Return a mask of the texts that violate the format."""
         slots, shapes = _shapes(texts)
         fits = [all(view(shape) == own for view, own in self.allowed.items()) for shape in shapes]
-        is_odd = ~np.array(fits, dtype=bool)[slots]
-        for j in np.flatnonzero(is_odd).tolist():
-            is_odd[j] = not self._is_excused(texts[j], shapes[slots[j]])
-        return is_odd
+        is_malformed = ~np.array(fits, dtype=bool)[slots]
+        for j in np.flatnonzero(is_malformed).tolist():
+            is_malformed[j] = not self._is_excused(texts[j], shapes[slots[j]])
+        return is_malformed
 
     def _is_excused(self, text: str | None, shape: str) -> bool:
         """Return whether a text of another shape is missing, a word, a value or a grown counter."""
@@ -96,7 +96,7 @@ class FormCheck(ExactCheck):
     description = "Does the identifier lack the format that the others have?"
     kind, cause = "category", "form"
     form: _Form
-    is_odd: np.ndarray  # By level.
+    is_malformed: np.ndarray  # By level.
     example: str
 
     @classmethod
@@ -115,30 +115,36 @@ class FormCheck(ExactCheck):
                 column.values[case.reference & ~column.missing], minlength=len(texts)
             )
             if (form := _fit_form(np.array(texts, dtype=object), counts)) is not None:
-                is_odd = form.are_odd(column.field.level_texts)
-                usual = np.where(is_odd | pd.Series(texts).isin(form.words).to_numpy(), 0, counts)
+                is_malformed = form.violations(column.field.level_texts)
+                usual = np.where(
+                    is_malformed | pd.Series(texts).isin(form.words).to_numpy(), 0, counts
+                )
                 yield cls(
                     target=j,
                     judged=int(counts.sum()),
-                    broken=int(counts[is_odd].sum()),
+                    broken=int(counts[is_malformed].sum()),
                     form=form,
-                    is_odd=is_odd,
+                    is_malformed=is_malformed,
                     example=texts[usual.argmax()],
                 )
 
     def for_case(self, case: Case) -> "FormCheck":
-        new = case.rows.columns[self.target].field.level_texts[len(self.is_odd) :]
-        return replace(self, is_odd=np.append(self.is_odd, self.form.are_odd(new))) if new else self
+        new = case.rows.columns[self.target].field.level_texts[len(self.is_malformed) :]
+        return (
+            replace(self, is_malformed=np.append(self.is_malformed, self.form.violations(new)))
+            if new
+            else self
+        )
 
     def violations(self, cells: Cells) -> np.ndarray:
-        return self.is_odd[cells.values(self.target)]
+        return self.is_malformed[cells.values(self.target)]
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields, with a fix if trimming or a change of case is enough."""
         j, text = self.target, describer.cell(self.target, int(cells.positions[i])).name
         tidied = {"strip the padding": text.strip(), "use capitals": text.strip().upper()}
         tidied["use small letters"] = text.strip().lower()
-        fits = ~self.form.are_odd(list(tidied.values()))
+        fits = ~self.form.violations(list(tidied.values()))
         fixes = (Fix(j, how, how, {j: tidied[how]}) for how in compress(tidied, fits))
         title = "{name} does not have the form of {example}"
         return {
@@ -165,12 +171,16 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
         return None
     # Among identifiers that come once, an odd one that comes often may still be a filler.
     usual, main = np.median(counts[is_main]), shapes[slots[is_main][0]]
-    least = np.clip(usual / 2, _LEAST_WORD_ROWS, _MEANT) if usual > 2 else 2 * COMMON * counts.sum()
+    least = (
+        np.clip(usual / 2, _LEAST_WORD_ROWS, _INTENDED_ROWS)
+        if usual > 2
+        else 2 * COMMON * counts.sum()
+    )
     is_word = np.array([_ANY_LENGTH(shape) != _ANY_LENGTH(main) for shape in shapes])[slots]
     is_word &= counts >= max(least, _LEAST_WORD_ROWS)
     is_word &= is_word.sum() <= _MOST_WORDS
     allowed = _views(shapes, np.bincount(slots, np.where(is_word, 0, counts)), main)
-    if (counts[~is_main & ~is_word] >= _MEANT).any():
+    if (counts[~is_main & ~is_word] >= _INTENDED_ROWS).any():
         allowed.pop(_EXACT, None)
     first, last = texts[is_main][[0, -1]]
     numbers = None if re.search(r"(?<!\d)0\d", first) else (_number(first), _number(last))
@@ -186,7 +196,7 @@ def _views(shapes: np.ndarray, rows: np.ndarray, main: str) -> dict[Callable[[st
         for view in (_EXACT, _ANY_LENGTH, _ANY_CHARACTER)
     }
     # Where digits often stand in the place of letters, the identifiers are made of both.
-    if shares[_ANY_CHARACTER] - shares[_EXACT] > COMMON + _MEANT / rows.sum():
+    if shares[_ANY_CHARACTER] - shares[_EXACT] > COMMON + _INTENDED_ROWS / rows.sum():
         del shares[_EXACT], shares[_ANY_LENGTH]
     if len(main) < _LONG:
         del shares[_ANY_CHARACTER]

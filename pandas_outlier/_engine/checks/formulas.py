@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.exact import ExactCheck, told_apart
+from pandas_outlier._engine.checks.exact import ExactCheck, with_distinct_decimals
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.fitting.equations import Equation, find_equations
@@ -38,12 +38,12 @@ class FormulaCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        found = training.raw.once("formulas", lambda: list(_search(training)))
+        found = training.raw.cached("formulas", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
-        misses = cells.once(self.equation, lambda: self.equation.misses(cells))
-        return np.where(misses > 1, 1 + np.log(misses.clip(max=_LARGEST_MISS)) / 2, 0)
+        residuals = cells.cached(self.equation, lambda: self.equation.scaled_residuals(cells))
+        return np.where(residuals > 1, 1 + np.log(residuals.clip(max=_LARGEST_MISS)) / 2, 0)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         solved = self.usual(cells)[0]
@@ -51,7 +51,7 @@ class FormulaCheck(ExactCheck):
         return {self.target: np.where(np.isfinite(solved), solved, np.inf)}
 
     def usual(self, cells: Cells) -> np.ndarray:
-        solved = cells.once(("solved", self), lambda: self.equation.solved(cells, self.target))
+        solved = cells.cached(("solved", self), lambda: self.equation.solved(cells, self.target))
         return solved + np.abs(solved) * _NEAR
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
@@ -63,7 +63,7 @@ class FormulaCheck(ExactCheck):
         # Solved for a part, a product loses what its result was rounded by.
         is_known = not math.isnan(value) and (self.target == result or not self.equation.is_product)
         decimals = max(cell.decimals, self.decimals or 0) + (0 if is_known else 1)
-        cell, right = told_apart(replace(cell, decimals=decimals), value)
+        cell, right = with_distinct_decimals(replace(cell, decimals=decimals), value)
         right = right.at(rounded(value, right.decimals))
         fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
         side, values = self.side_of(self.target), {self.target: right.value}
@@ -115,7 +115,7 @@ def _search(training: Training) -> Iterator[FormulaCheck]:
     """Find equations in a sample, and count their violations in all rows."""
     numbers = training.numbers(range(len(training.raw.columns)))
     for equation in find_equations(training.sample.trusted, numbers, training.run):
-        misses = equation.misses(training.raw)
+        residuals = equation.scaled_residuals(training.raw)
         for slot, (j, power) in enumerate(equation.powers.items()):
             if abs(power) == 1:
                 yield FormulaCheck(
@@ -126,6 +126,6 @@ def _search(training: Training) -> Iterator[FormulaCheck]:
                     decimals=usual_decimals(
                         training.raw.columns[j].field, training.trusted.values(j)
                     ),
-                    judged=int(np.count_nonzero(~np.isnan(misses))),
-                    broken=int(np.count_nonzero(misses > 1)),
+                    judged=int(np.count_nonzero(~np.isnan(residuals))),
+                    broken=int(np.count_nonzero(residuals > 1)),
                 )

@@ -76,7 +76,7 @@ class GroupCheck(NumberCheck):
 
         A spread is inflated in a small group, and is never below the column's rounding error.
         """
-        rows = cells.once(("order", target), lambda: _in_order(cells.amount(target)))
+        rows = cells.cached(("order", target), lambda: _in_order(cells.amount(target)))
         codes, count = cells.groups(given)
         ordered, codes = cells.scaled(target, scale)[rows], codes[rows]
         sizes = np.bincount(codes, minlength=count)

@@ -111,7 +111,7 @@ def _possible_keys(column: Column) -> float:
         return float(np.nanmax(column.values) - np.nanmin(column.values) + 1)
     levels = column.field.level_texts
     some = list(filter(None, levels[:: 1 + len(levels) // _SAMPLED_KEYS]))
-    if 2 * sum(map(_may_come_again, some)) > len(some):
+    if 2 * sum(map(_is_free_text_or_value, some)) > len(some):
         return 0.0
     length = sorted(map(len, some))[len(some) // 2]
     # In a shorter text the fixed parts lie elsewhere, and would seem to vary.
@@ -119,7 +119,7 @@ def _possible_keys(column: Column) -> float:
     return math.prod(float(len(set(characters))) for characters in places)
 
 
-def _may_come_again(key: str) -> bool:
+def _is_free_text_or_value(key: str) -> bool:
     """Return whether a text is an address, a title, an amount or a date, and so no key."""
     is_value = text.ANY_DATE.fullmatch(key) or text.ANY_NUMBER.fullmatch(key)
     return key.count(" ") > 1 or (is_value is not None and not key.isdigit())

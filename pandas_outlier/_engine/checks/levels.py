@@ -93,9 +93,9 @@ class LevelCheck(Check):
     def judge(self, cells: Cells) -> CellScores:
         groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
         if self._table is None:
-            neg_log_p = self._neg_log_p(groups, levels, cells.is_own)
+            neg_log_p = self._neg_log_p(groups, levels, cells.is_training)
         else:
-            neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_own]
+            neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_training]
         if not cells.columns[self.target].is_category:
             neg_log_p[levels == UNKNOWN] = 0
         return CellScores(neg_log_p)
@@ -106,11 +106,11 @@ class LevelCheck(Check):
         if cells.columns[self.target].is_category:
             return {self.target: states}
         coding = cells.codings[self.target]
-        usual = [coding.scale.back(np.zeros(1))[0], coding.mode]
+        usual = [coding.scale.inverse(np.zeros(1))[0], coding.mode]
         return {self.target: np.select([states == AMOUNT, states == MODE], usual, np.nan)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        usual = cells.once(("repair", self), lambda: self.repair(cells))[self.target][i]
+        usual = cells.cached(("repair", self), lambda: self.repair(cells))[self.target][i]
         return describer.by_level(cells, i, self.target, self.given, bool(np.isnan(usual)))
 
 

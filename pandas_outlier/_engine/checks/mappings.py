@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.exact import ExactCheck, told_apart
+from pandas_outlier._engine.checks.exact import ExactCheck, with_distinct_decimals
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
@@ -34,10 +34,10 @@ _MOST_BROKEN = 0.06
 # go wrong so many times as often as that happens.
 _TIMES_BETTER = 30
 # A value is replaced only where so many rows have the other for each that has it.
-_OUTVOTED = 5
+_MAJORITY_TO_FIX = 5
 # A dependency may be false for a small group, as where a journal changed its publisher. A value
 # ranks as a contradiction only where this many rows have the other for each that has it.
-_OVERWHELMED = 20
+_MAJORITY_TO_CONTRADICT = 20
 # Candidates are screened on a sample of about this many rows, and then verified on all rows.
 _SCREENED_ROWS = 20_000
 # This many pairs of rows estimate an agreement to within about a percent.
@@ -56,7 +56,7 @@ class _Groups:
     def __init__(self, cells: Cells, target: int, by: int) -> None:
         """Count the rows: `most` have the `first` value, and `next_most` the `second`."""
         self._by, known = by, _is_known(cells, (target, by))
-        self._partition = cells.once(("partition", by), lambda: Partition(self._keys(cells)))
+        self._partition = cells.cached(("partition", by), lambda: Partition(self._keys(cells)))
         slots, values = pd.factorize(cells.values(target)[known], sort=True)
         pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
         order = np.argsort(rows, kind="stable")
@@ -71,7 +71,7 @@ class _Groups:
 
     def of(self, cells: Cells) -> np.ndarray:
         """Return each row's group."""
-        return cells.once(self._partition, lambda: self._partition.codes(self._keys(cells)))
+        return cells.cached(self._partition, lambda: self._partition.codes(self._keys(cells)))
 
     def _keys(self, cells: Cells) -> list[np.ndarray]:
         return [cells.values(self._by)]
@@ -99,7 +99,7 @@ class MappingCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        found = training.raw.once("mappings", lambda: list(_search(training)))
+        found = training.raw.cached("mappings", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
     def _rule(self, cells: Cells) -> np.ndarray:
@@ -130,7 +130,7 @@ class MappingCheck(ExactCheck):
         conditions = describer.finder.same_as(row, (self.by,))
         peers, by = describer.finder.meeting(conditions), conditions[0].cell
         same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
-        value, usual = told_apart(cell, right)
+        value, usual = with_distinct_decimals(cell, right)
         label = by.field.label
         wide = Topic(j, f"does not fit {label}", "{name} does not fit its {by}")
         words = "use the value that most rows with its {by} have"
@@ -155,8 +155,8 @@ class MappingCheck(ExactCheck):
             "conditions": conditions,
             "alike": same - int(case.counted[row]),
             "expected": np.nan if cell.is_level else right,
-            "fix": fix if most >= _OUTVOTED * same else None,
-            "contradicts": most >= _OVERWHELMED * same,
+            "fix": fix if most >= _MAJORITY_TO_FIX * same else None,
+            "contradicts": most >= _MAJORITY_TO_CONTRADICT * same,
         }
 
     def law(self, names: Sequence[str]) -> Law:
@@ -191,7 +191,11 @@ def _screen(training: Training) -> Iterator[tuple[int, int, float]]:
     for slot, by in enumerate(slots):
         training.run.check()
         groups = np.count_nonzero(np.bincount(codes[by] + 1)[1:] >= _SEVERAL)
-        if groups >= _LEAST_GROUPS and by_chance[slot] < 1 / 2 and _may_name_things(columns[by]):
+        if (
+            groups >= _LEAST_GROUPS
+            and by_chance[slot] < 1 / 2
+            and _may_be_an_identifier(columns[by])
+        ):
             agreements = _pair_agreements(table, slot)
             for k in np.flatnonzero(1 - agreements < most_unequal).tolist():
                 yield slots[k], by, agreements[k]
@@ -203,7 +207,7 @@ def _repeated_values(column: Column) -> np.ndarray | None:
     return codes if 1 < len(distinct) <= np.count_nonzero(codes >= 0) / 2 else None
 
 
-def _may_name_things(column: Column) -> bool:
+def _may_be_an_identifier(column: Column) -> bool:
     """Return whether a column is a category, or holds whole numbers of one length, as postcodes."""
     if column.kind != "number" or (column.values % 1 > 0).any():
         return column.is_category
@@ -250,8 +254,8 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
     rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
     values, own = cells.values(target), groups.of(cells)
     is_off = is_judged[own] & _is_known(cells, (target, by)) & (values != groups.first[own])
-    misses = np.isin(values[is_off], groups.first[has_rule]).sum()
-    if rows.sum() - rows.max() < _TIMES_BETTER * max(misses, 1 / 2) or drifts(
+    n_conflicts = np.isin(values[is_off], groups.first[has_rule]).sum()
+    if rows.sum() - rows.max() < _TIMES_BETTER * max(n_conflicts, 1 / 2) or drifts(
         training, target, (by,)
     ):
         return None

@@ -13,7 +13,7 @@ from pandas_outlier._engine.findings.comparison import Count, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.protocol import CellScores, Check, Training
-from pandas_outlier._engine.tail_model import Tails, fit_tails
+from pandas_outlier._engine.tail_model import TailModel, fit_tail_model
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
 # This floors every spread, at about a hundredth of the column's standard deviation. A miss of a few
@@ -30,7 +30,7 @@ _MISPREDICTED = 5
 # A check may judge the mode if it mispredicts less than this share of those rows.
 _MOST_MISPREDICTED = 0.03
 # These are the tails of the prior alone, which a check has until `with_tails` is called.
-_UNFITTED = fit_tails(np.empty(0))
+_UNFITTED = fit_tail_model(np.empty(0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,7 +43,7 @@ class NumberCheck(Check):
     """
 
     scale: Scale
-    tails: Tails = _UNFITTED
+    tails: TailModel = _UNFITTED
     judges_mode: bool = False
 
     def as_predictor(self) -> Self:
@@ -54,7 +54,7 @@ class NumberCheck(Check):
 
     def forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's center and spread on `scale`, or NaN where there is no prediction."""
-        return cells.once(("forecast", self), lambda: self._forecast(cells))
+        return cells.cached(("forecast", self), lambda: self._forecast(cells))
 
     def origin(self, cells: Cells) -> np.ndarray | None:
         """Return what each value is measured from, such as an earlier date, or None for 0."""
@@ -84,8 +84,8 @@ class NumberCheck(Check):
     def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
         """Return each prediction's spread in recording steps, which is comparable across scales."""
         values, origin = cells.values(self.target) if values is None else values, self.origin(cells)
-        stretch = self.scale.stretch(values if origin is None else values - origin)
-        return self.forecast(cells)[1] * stretch
+        jacobian = self.scale.jacobian(values if origin is None else values - origin)
+        return self.forecast(cells)[1] * jacobian
 
     def judge(self, cells: Cells) -> CellScores:
         deviations = self.deviations(cells)
@@ -95,7 +95,7 @@ class NumberCheck(Check):
     def at(self, cells: Cells, deviation: float) -> np.ndarray:
         """Return the value that would have this deviation in each row."""
         (center, spread), origin = self.forecast(cells), self.origin(cells)
-        values = self.scale.back(center + deviation * spread)
+        values = self.scale.inverse(center + deviation * spread)
         return values if origin is None else values + origin
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
@@ -103,7 +103,7 @@ class NumberCheck(Check):
 
     def usual(self, cells: Cells) -> np.ndarray:
         ends = (0, *self.tails.usual)
-        return cells.once(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
+        return cells.cached(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
 
     def with_tails(self, training: Training, widening: float = 1.0) -> Self:
         """Return the check with tails fitted to its deviations, which are multiplied by `widening`.
@@ -118,7 +118,9 @@ class NumberCheck(Check):
         is_aside = sample.masked[j] | (sample.raw.state(j) > MODE)
         lightness = 1.0 if self.scale.knee is None else _LIGHT_IF_LOGGED
         amounts = np.where(is_mode, np.nan, deviations * widening)
-        tails = fit_tails(amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness)
+        tails = fit_tail_model(
+            amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness
+        )
         at_mode = tails.neg_log_p(deviations[is_mode & ~np.isnan(deviations)])
         is_right = (
             len(at_mode) > _ROWS_AT_THE_MODE
@@ -153,7 +155,7 @@ class NumberCheck(Check):
             expected=center,
             usual=(low, high),
             alike=alike,
-            makes_its_point=not math.isnan(low),
+            shows_outlier=not math.isnan(low),
         )
 
     def estimate_in_words(self, cells: Cells, found: Finding, direction: str = "") -> str:
@@ -200,6 +202,6 @@ class NumberCheck(Check):
             masks = deviations < 2 * below, deviations > 2 * above
             return tuple(set(others.positions[mask].tolist()) for mask in masks)
 
-        own = cells.once(("deviations", self), lambda: self.deviations(cells))[i]
-        rows = others.once(("sides", self), sides)[1 if own > 0 else 0]
+        own = cells.cached(("deviations", self), lambda: self.deviations(cells))[i]
+        rows = others.cached(("sides", self), sides)[1 if own > 0 else 0]
         return len(rows) - int(cells.positions[i] in rows)

@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, with_distinct_decimals
 from pandas_outlier._engine.coding import MODE
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
@@ -41,7 +41,7 @@ class OrderCheck(ExactCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        found = training.raw.once("orders", lambda: list(_search(training)))
+        found = training.raw.cached("orders", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
@@ -63,7 +63,7 @@ class OrderCheck(ExactCheck):
         value = describer.cell(self.target, row)
         if its.field.kind == "number":
             value = replace(value, decimals=max(value.decimals, its.decimals))
-            value = told_apart(value, its.value)[0]
+            value = with_distinct_decimals(value, its.value)[0]
             its = replace(its, decimals=value.decimals)
         side = less if self.sign > 0 else more
         return {
@@ -147,10 +147,10 @@ def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
     first, second = cells.values(high), cells.values(low)
     is_positive = (first > 0) & (second > 0) & np.isfinite(first) & np.isfinite(second)
     log_ratios = np.log(first[is_positive]) - np.log(second[is_positive])
-    misses = -log_ratios[log_ratios < 0]
-    if not len(misses) or len(log_ratios) < LEAST_ROWS:
+    crossings = -log_ratios[log_ratios < 0]
+    if not len(crossings) or len(log_ratios) < LEAST_ROWS:
         return False
-    if median(misses) >= median(log_ratios):
+    if median(crossings) >= median(log_ratios):
         return False
     # Whole numbers that always differ stop one step short of a ratio of 1, so the edge is there.
     return not has_hard_boundary(log_ratios - log_ratios[log_ratios >= 0].min())

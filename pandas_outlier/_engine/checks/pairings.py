@@ -12,7 +12,7 @@ from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 # A column is useful if it cuts the wrong guesses of the target's level to this share.
 _FEWER_WRONG = 0.7
 # It is useful too if a group lacks a level that independence would give it this many times.
-_CONSPICUOUS = 12
+_LEAST_EXPECTED_ROWS = 12
 # A group still lacks a level if it has one row with it, plus this share of the expected rows.
 _EXCEPTIONS = 0.03
 # The screen takes time quadratic in the columns, so wider tables are skipped.
@@ -71,7 +71,7 @@ def _fit_level(
     Kruskal's lambda, and then the two with a group that most clearly lacks some level.
     """
     cells, columns = training.raw, training.groupings
-    if (wrong_alone := _wrong_guesses(count_levels(cells, target, ()))) < _CONSPICUOUS:
+    if (wrong_alone := _wrong_guesses(count_levels(cells, target, ()))) < _LEAST_EXPECTED_ROWS:
         return
     wrong, lacking = _screen(training.sample.raw.state(target), codes, starts)
     wrong[target], lacking[target] = np.inf, 0
@@ -81,7 +81,8 @@ def _fit_level(
     useful = (
         (columns[slot], counts)
         for slot, counts in tried
-        if lacking[slot] > _CONSPICUOUS or _wrong_guesses(counts) < _FEWER_WRONG * wrong_alone
+        if lacking[slot] > _LEAST_EXPECTED_ROWS
+        or _wrong_guesses(counts) < _FEWER_WRONG * wrong_alone
     )
     for j, counts in islice(useful, 2):
         yield PairingCheck(target=target, given=(j,), counts=counts)
@@ -100,9 +101,9 @@ def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[
     table = table.reshape(-1, width)
     sizes, shares = table.sum(axis=1), np.bincount(levels) / len(levels)
     expected = sizes[:, None] * shares
-    lacking = (expected * ((table <= 1 + _EXCEPTIONS * expected) & (expected > _CONSPICUOUS))).sum(
-        axis=1
-    )
+    lacking = (
+        expected * ((table <= 1 + _EXCEPTIONS * expected) & (expected > _LEAST_EXPECTED_ROWS))
+    ).sum(axis=1)
     wrong = np.add.reduceat(sizes - table.max(axis=1) + 1.0, starts[:-1])
     return wrong, np.maximum.reduceat(lacking, starts[:-1]).round(DECIMALS)
 

@@ -16,18 +16,18 @@ from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.fitting.predictors import find_anchor, origin_of
 from pandas_outlier._engine.fitting.robust_regression import (
     LEAST_FITTED_ROWS,
-    Draft,
-    Formula,
-    FormulaFitter,
+    LinearFit,
+    Regression,
+    RegressionFitter,
 )
 from pandas_outlier._engine.group_statistics import group_medians
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 from pandas_outlier._geometry.space import Columns
 
 # A context needs this many rows for a regression of its own. Smaller ones share one.
-_OWN_FORMULA_ROWS = 60
+_OWN_REGRESSION_ROWS = 60
 # With more large contexts than this, separate fits take too long, so all share one.
-_OWN_FORMULAS = 12
+_MOST_REGRESSIONS = 12
 # A regression is fitted on a sample of about this many cells, which bounds its time.
 _FITTED_CELLS = 150_000
 # The sample's rows stay in this range: enough for a wide table, and no more than slopes need.
@@ -46,15 +46,15 @@ _MOST_NAMED = 4
 class RegressionCheck(NumberCheck):
     """Score the residual of a sparse, robust regression whose error scale is modelled too.
 
-    `fitting/robust_regression.py` fits the formulas. This file chooses their rows and their scale,
-    decides whether they are worth keeping, and words the findings.
+    `fitting/robust_regression.py` fits the regressions. This file chooses their rows and their
+    scale, decides whether they are worth keeping, and words the findings.
     """
 
     name = "regression"
     description = "Is the number far from what the rest of its row predicts?"
     estimates = True
-    formulas: Sequence[Formula | None]
-    of_context: np.ndarray  # Which formula each context has.
+    regressions: Sequence[Regression | None]
+    of_context: np.ndarray  # Which regression each context has.
     anchor: int | None  # A date is predicted as the time since the date in this column.
     ends: tuple[float, float]  # The range of the unmasked values, on `scale`.
 
@@ -67,8 +67,8 @@ class RegressionCheck(NumberCheck):
         if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
             return
         contexts, count = cells.groups(())
-        is_large = np.bincount(contexts, minlength=count) >= _OWN_FORMULA_ROWS
-        is_large &= is_large.sum() <= _OWN_FORMULAS
+        is_large = np.bincount(contexts, minlength=count) >= _OWN_REGRESSION_ROWS
+        is_large &= is_large.sum() <= _MOST_REGRESSIONS
         of_context = np.where(is_large, np.cumsum(is_large) - 1, is_large.sum())
         size = int(np.clip(_FITTED_CELLS // len(cells.columns), *_FITTED_ROWS))
         parts = [
@@ -76,29 +76,29 @@ class RegressionCheck(NumberCheck):
         ]
         parts = [spaced_sample(rows, size, training.seed) for rows in parts]
         fitters = [
-            FormulaFitter(cells.take(r)) if len(r) >= LEAST_FITTED_ROWS else None for r in parts
+            RegressionFitter(cells.take(r)) if len(r) >= LEAST_FITTED_ROWS else None for r in parts
         ]
         for j in numbers:
             training.run.check()
             if check := _fit_check(training, j, fitters, of_context):
                 # In-sample residuals are too small, so they are widened by 1 + 2p/n for p terms.
-                slopes = len(next(filter(None, check.formulas)).line.slopes)
+                slopes = len(next(filter(None, check.regressions)).line.slopes)
                 yield check.with_tails(training, 1 + 2 * (slopes + 1) / max(map(len, parts)))
 
     def origin(self, cells: Cells) -> np.ndarray | None:
         return None if self.anchor is None else origin_of(cells, self.target, self.anchor)
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
-        """Return each row's center and spread, from the formula of its context.
+        """Return each row's center and spread, from the regression of its context.
 
         There is none where one of the two main predictors is missing. A prediction outside the
         column's range is clipped, and the amount clipped is added to its spread in quadrature.
         """
         center, spread = np.full((2, len(cells)), np.nan)
         slots = self.of_context[cells.groups(())[0]]
-        for slot, formula in enumerate(self.formulas):
-            if formula is not None and len(rows := np.flatnonzero(slots == slot)):
-                center[rows], spread[rows] = formula(
+        for slot, regression in enumerate(self.regressions):
+            if regression is not None and len(rows := np.flatnonzero(slots == slot)):
+                center[rows], spread[rows] = regression(
                     cells if len(rows) == len(cells) else cells.take(rows)
                 )
         for j in self.given[:2]:
@@ -109,15 +109,15 @@ class RegressionCheck(NumberCheck):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Compare the cell with similar rows if they show the oddity, and else with the model."""
-        formula = self.formulas[self.of_context[cells.groups(())[0][i]]]
-        if formula is None or np.isnan(self.forecast(cells)[0][i]):
+        regression = self.regressions[self.of_context[cells.groups(())[0][i]]]
+        if regression is None or np.isnan(self.forecast(cells)[0][i]):
             return super().describe(cells, i, describer)
-        found, given = self.estimated(cells, i, describer, "row"), _named(formula, self.anchor)
+        found, given = self.estimated(cells, i, describer, "row"), _named(regression, self.anchor)
         if self.anchor is None and (
             by_peers := describer.by_peers(cells, i, self.target, given, found.expected)
         ):
             return by_peers
-        inputs = [j for j in _named(formula, self.anchor, 0) if j >= 0]
+        inputs = [j for j in _named(regression, self.anchor, 0) if j >= 0]
         # "And 1 more column" is no shorter than naming it.
         shown = _MOST_NAMED if len(inputs) == _MOST_NAMED else _MOST_NAMED - 1
         found.columns = self.target, *[j for j in given if j >= 0][:shown]
@@ -173,29 +173,31 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
     return found, f", {{apart}} {words[own]} {{anchor}}", f" {words[way]}"
 
 
-def _named(formula: Formula, anchor: int | None, share: float = _INFLUENTIAL) -> Columns:
+def _named(regression: Regression, anchor: int | None, share: float = _INFLUENTIAL) -> Columns:
     """Return the anchor, and the predictors with at least `share` of the strongest one's effect."""
-    influential = [e.column for e in formula.inputs if e.part >= share * formula.inputs[0].part]
+    influential = [
+        e.column for e in regression.inputs if e.part >= share * regression.inputs[0].part
+    ]
     return tuple(dict.fromkeys(influential if anchor is None else [anchor, *influential]))
 
 
 def _fit_check(
-    training: Training, j: int, fitters: Sequence[FormulaFitter | None], of_context: np.ndarray
+    training: Training, j: int, fitters: Sequence[RegressionFitter | None], of_context: np.ndarray
 ) -> RegressionCheck | None:
-    """Return the check of column j without its tails, or None if no context has a useful formula.
+    """Return the check of column j without its tails, or None if no regression is useful.
 
-    The first context that has one chooses the scale and the `given` columns for all. A formula that
-    uses nothing but the context is dropped, since `ExtremeCheck` covers that.
+    The first context that has one chooses the scale and the `given` columns for all. A regression
+    that uses nothing but the context is dropped, since `ExtremeCheck` covers that.
     """
     anchor, coding = find_anchor(training.sample.trusted, j) or (None, training.raw.codings[j])
-    scales, formulas = coding.scales, list[Formula | None]()
+    scales, regressions = coding.scales, list[Regression | None]()
     for fitter in fitters:
-        formulas.append(None)
-        if (fitted := fitter and _fit_formula(fitter, j, anchor, scales)) and set(
+        regressions.append(None)
+        if (fitted := fitter and _fit_regression(fitter, j, anchor, scales)) and set(
             _named(fitted[1], anchor, 0)
         ) - {CONTEXT}:
-            scales, formulas[-1] = fitted[:1], fitted[1]
-    if (first := next(filter(None, formulas), None)) is None:
+            scales, regressions[-1] = fitted[:1], fitted[1]
+    if (first := next(filter(None, regressions), None)) is None:
         return None
     columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
     if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
@@ -207,7 +209,7 @@ def _fit_check(
         target=j,
         given=given,
         scale=scales[0],
-        formulas=formulas,
+        regressions=regressions,
         of_context=of_context,
         anchor=anchor,
     )
@@ -220,14 +222,14 @@ def _mean_log_error(scale: Scale, values: np.ndarray, errors: np.ndarray) -> flo
     added, so that errors near 0 do not dominate.
     """
     sizes = np.abs(errors - median(errors))
-    steps = (sizes + median(sizes) / 2) * scale.stretch(values)
+    steps = (sizes + median(sizes) / 2) * scale.jacobian(values)
     return round(float(np.log(steps + 1 / 2).mean()), DECIMALS)
 
 
-def _fit_formula(
-    fitter: FormulaFitter, j: int, anchor: int | None, scales: Sequence[Scale]
-) -> tuple[Scale, Formula] | None:
-    """Return the scale with the least loss and the formula on it, or None if it predicts little.
+def _fit_regression(
+    fitter: RegressionFitter, j: int, anchor: int | None, scales: Sequence[Scale]
+) -> tuple[Scale, Regression] | None:
+    """Return the scale with the least loss and the regression on it, or None if it predicts little.
 
     The loss is compared with that of each context's median. A date with an anchor is always kept,
     since the time between the two is worth checking by itself.
@@ -238,29 +240,29 @@ def _fit_formula(
     known = np.flatnonzero(~np.isnan(values))
     if len(known) < LEAST_FITTED_ROWS:
         return None
-    own, drafts = values[known], {scale: fitter.draft(j, scale(values)) for scale in scales}
-    errors = {scale: _mean_log_error(scale, own, d.errors[known]) for scale, d in drafts.items()}
+    own, fits = values[known], {scale: fitter.initial_fit(j, scale(values)) for scale in scales}
+    errors = {scale: _mean_log_error(scale, own, d.errors[known]) for scale, d in fits.items()}
     scale = min(errors, key=errors.__getitem__)
-    draft, amounts, (contexts, count) = drafts[scale], scales[0](own), cells.groups(())
+    fit, amounts, (contexts, count) = fits[scale], scales[0](own), cells.groups(())
     alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
     gain = _mean_log_error(scales[0], own, alone) - errors[scale]
     if anchor is not None:
-        return scale, _finished(fitter, j, scale, values, draft)
-    if gain < _LEAST_GAIN or not len(draft.chosen):
+        return scale, _finished(fitter, j, scale, values, fit)
+    if gain < _LEAST_GAIN or not len(fit.chosen):
         return None
     if gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
-        # A tight formula may hold for the mode as well, as a sum does for a part of 0.
+        # A tight regression may hold for the mode as well, as a sum does for a part of 0.
         linear = min(scales, key=lambda each: each.knee is not None)
         with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
-        other = fitter.draft(j, linear(with_mode))
+        other = fitter.initial_fit(j, linear(with_mode))
         if _mean_log_error(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
-            scale, draft, values = linear, other, with_mode
-    return scale, _finished(fitter, j, scale, values, draft)
+            scale, fit, values = linear, other, with_mode
+    return scale, _finished(fitter, j, scale, values, fit)
 
 
 def _finished(
-    fitter: FormulaFitter, j: int, scale: Scale, values: np.ndarray, draft: Draft
-) -> Formula:
-    """Return the draft as a full formula, whose spread is floored at the rounding error."""
+    fitter: RegressionFitter, j: int, scale: Scale, values: np.ndarray, fit: LinearFit
+) -> Regression:
+    """Return the final regression, whose spread is floored at the rounding error."""
     least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
-    return fitter.finish(j, scale(values), draft, least)
+    return fitter.final_fit(j, scale(values), fit, least)

@@ -14,15 +14,15 @@ from pandas_outlier._engine.coding import COMMON, MAX_CONTAMINATION
 from pandas_outlier._engine.findings.comparison import Condition, Part
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
-from pandas_outlier._engine.fitting.decomposition import Decomposition, Subject
+from pandas_outlier._engine.fitting.decomposition import Decomposition, SeriesSpec
 from pandas_outlier._engine.group_statistics import robust_spread
 from pandas_outlier._engine.protocol import NOTABLE, CellScores, Check, Training
-from pandas_outlier._engine.tail_model import fit_tails
+from pandas_outlier._engine.tail_model import fit_tail_model
 
 # A shifted run needs this many rows, and a stuck one this many repeats. Fewer are single spikes.
 _SHORTEST = 3
 # Beyond their 99th percentile, the lengths of ordinary runs get a Pareto tail of this index.
-_FALL_OFF = 4
+_PARETO_INDEX = 4
 # A jump must be this many robust standard deviations, which normal noise hardly ever reaches.
 _JUMP = 4.5
 # A jump compares up to this many rows on each side: a week of daily data.
@@ -65,40 +65,40 @@ class RunCheck(Check):
 
     name = "run"
     description = "Is the number in a run of rows that are stuck or shifted in time?"
-    subject: Subject
+    spec: SeriesSpec
     members: dict[int, _Member]  # For each row that is in a run.
 
     @classmethod
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        for subject, _ in decompositions(training, targets):
-            yield cls.of(subject, training.case)
+        for spec, _ in decompositions(training, targets):
+            yield cls.of(spec, training.case)
 
     @classmethod
-    def of(cls, subject: Subject, case: Case) -> "RunCheck":
+    def of(cls, spec: SeriesSpec, case: Case) -> "RunCheck":
         """Return the check with the stuck and the shifted runs of the case."""
-        decomposition = subject.decomposition(case)
+        decomposition = spec.decomposition(case)
         assert decomposition is not None
-        runs = list(_stuck(decomposition, subject.coding.mode))
+        runs = list(_stuck(decomposition, spec.coding.mode))
         # A column that is mostly at one value holds single events, and has no level to shift.
-        if np.mean(decomposition.values == subject.coding.mode) < 1 / 2:
+        if np.mean(decomposition.values == spec.coding.mode) < 1 / 2:
             runs += list(_shifted(decomposition, runs))
         members = {}
         for run in reversed(runs):
             rows, values = decomposition.line.rows[run.rows], decomposition.values[run.rows]
-            shifts = values - decomposition.scale.back(decomposition.scale(values) - run.shift)
+            shifts = values - decomposition.scale.inverse(decomposition.scale(values) - run.shift)
             for row, shift in zip(rows.tolist(), shifts.tolist(), strict=True):
                 members[row] = _Member(
                     run.neg_log_p, run.shift and shift, rows[0], rows[-1], len(rows)
                 )
-        return cls(target=subject.target, given=(TIME,), subject=subject, members=members)
+        return cls(target=spec.target, given=(TIME,), spec=spec, members=members)
 
     def for_case(self, case: Case) -> "RunCheck":
-        return self.of(self.subject, case) if case.is_new.any() else self
+        return self.of(self.spec, case) if case.is_new.any() else self
 
     @property
-    def knows_the_fault(self) -> bool:
+    def names_cause(self) -> bool:
         return True
 
     def judge(self, cells: Cells) -> CellScores:
@@ -170,7 +170,7 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
     others = np.sort(lengths[~may_stay])[::-1]
     rank = min(max(_SHORTEST, int(COMMON * len(others))), len(others) - 1)
     for slot in np.flatnonzero(is_long & ~may_stay).tolist():
-        beyond = _FALL_OFF * math.log(lengths[slot] / others[rank])
+        beyond = _PARETO_INDEX * math.log(lengths[slot] / others[rank])
         neg_log_p = min(by_markov[slot], math.log(len(others) / (rank + 1)) + beyond)
         run = rows[starts[slot] : starts[slot] + lengths[slot]]
         # The rows of one moment have no order: those of a group booking are not stuck.
@@ -183,11 +183,15 @@ def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_R
 
     This is known as an epidemic change point. Each jump is tried with the next few of its series.
     """
-    is_free = ~np.isnan(decomposition.rest)
+    is_free = ~np.isnan(decomposition.deseasonalized)
     for run in stuck:
         is_free[run.rows] = False
     rows = np.flatnonzero(is_free)
-    rest, series, taken = decomposition.rest[rows], decomposition.line.series[rows], -1
+    deseasonalized, series, taken = (
+        decomposition.deseasonalized[rows],
+        decomposition.line.series[rows],
+        -1,
+    )
     jumps = list(_jumps(decomposition, rows))
     for slot, first in enumerate(jumps):
         longest = MAX_CONTAMINATION * np.sum(series == series[first.at])
@@ -195,7 +199,7 @@ def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_R
             fits = series[first.at] == series[second.at] and second.at - first.at <= longest
             # If there are zeros on both sides, it is the zeros that are off.
             fits &= bool(decomposition.values[rows[[first.at - 1, second.at]]].any())
-            if first.at > taken and fits and (shift := _shift(rest, first, second)):
+            if first.at > taken and fits and (shift := _shift(deseasonalized, first, second)):
                 # Volatile periods bring jumps in pairs, so the two are not independent.
                 weaker, stronger = sorted((first.neg_log_p, second.neg_log_p))
                 inside, taken = rows[first.at : second.at], second.at
@@ -209,17 +213,17 @@ def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     Its local peaks are scored by tails fitted to the statistic itself, and not by normal theory. A
     lone jump cannot bound a run, and is not yielded.
     """
-    width, rest, series = (
+    width, deseasonalized, series = (
         min(decomposition.window, _AROUND),
-        decomposition.rest[rows],
+        decomposition.deseasonalized[rows],
         decomposition.line.series[rows],
     )
-    running, at = np.append(0, np.cumsum(rest)), np.arange(width, len(rows) - width + 1)
+    running, at = np.append(0, np.cumsum(deseasonalized)), np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width
     units = np.maximum(
         decomposition.usual_spreads[rows[at]], decomposition.usual_spreads[rows[at - 1]]
     )
-    units += decomposition.scale.rounding(rest[at] + decomposition.season[rows[at]])
+    units += decomposition.scale.rounding(deseasonalized[at] + decomposition.season[rows[at]])
     sizes = np.where(series[at - width] == series[at + width - 1], jumps / units, 0)
     sizes /= robust_spread(sizes) or 1.0
     peaks = np.flatnonzero(np.abs(sizes) > _JUMP)
@@ -228,19 +232,24 @@ def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     peaks, near = peaks[is_peak], near[is_peak]
     if len(peaks) > 1:
         # The flanks of a peak are the same jump again, and must not thicken the tail.
-        scores = fit_tails(np.delete(sizes, near[near != peaks[:, None]])).neg_log_p(sizes[peaks])
+        scores = fit_tail_model(np.delete(sizes, near[near != peaks[:, None]])).neg_log_p(
+            sizes[peaks]
+        )
         yield from map(_Jump, at[peaks].tolist(), jumps[peaks].tolist(), scores.tolist())
 
 
-def _shift(rest: np.ndarray, first: _Jump, second: _Jump) -> float:
+def _shift(deseasonalized: np.ndarray, first: _Jump, second: _Jump) -> float:
     """Return how far the rows between two jumps are off, or 0 unless nearly all are off alike.
 
     The jumps must nearly cancel. The rows are measured from a line that joins the levels outside.
     """
-    shift, inside = (first.size - second.size) / 2, rest[first.at : second.at]
+    shift, inside = (first.size - second.size) / 2, deseasonalized[first.at : second.at]
     if len(inside) < _SHORTEST or abs(first.size + second.size) >= abs(shift) / 2:
         return 0.0
     # Medians keep two spikes from making the rows between them look shifted.
-    ends = np.median(rest[: first.at][-_AROUND:]), np.median(rest[second.at :][:_AROUND])
+    ends = (
+        np.median(deseasonalized[: first.at][-_AROUND:]),
+        np.median(deseasonalized[second.at :][:_AROUND]),
+    )
     off = (inside - np.linspace(*ends, len(inside))) / shift
     return shift if np.mean(np.abs(off - 1) < _SLACK) >= _NEARLY_ALL else 0.0

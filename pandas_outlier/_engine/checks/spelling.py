@@ -86,7 +86,7 @@ class SpellingCheck(ExactCheck):
         for j in training.features(targets):
             if training.case.rows.features[j].field.holds_text:
                 training.run.check()
-                yield training.raw.once(("spelling", j), partial(_fit_column, training, j))
+                yield training.raw.cached(("spelling", j), partial(_fit_column, training, j))
 
     def for_case(self, case: Case) -> "SpellingCheck":
         """Return the check with corrections for the levels that only the new rows have."""

@@ -36,7 +36,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.distribution_tests import distributions_differ
 from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
-from pandas_outlier._engine.tail_model import Tails, fit_tails
+from pandas_outlier._engine.tail_model import TailModel, fit_tail_model
 
 # A cell is far if its standardized residual is beyond this, which normal noise hardly reaches.
 _FAR = 4.0
@@ -139,9 +139,7 @@ class SystematicErrorCheck(Check):
         alone = super().describe(cells, i, describer)
         is_swapped = not set(self.error_type.columns).isdisjoint(self.given)
         return (
-            alone
-            if alone.makes_its_point or is_swapped
-            else self.base.describe(cells, i, describer)
+            alone if alone.shows_outlier or is_swapped else self.base.describe(cells, i, describer)
         )
 
     def for_case(self, case: Case) -> Self:
@@ -153,8 +151,8 @@ class _Trial:
     """Compare some cells as they are with the same cells after an error type is undone.
 
     `values` are the corrected values, and `before` and `after` the signed standardized residuals.
-    `far` and `off` are the sizes of those two. In a swap, both sizes also take in the residual of
-    the partner column.
+    `size_before` and `size_after` are the sizes of those two. In a swap, both sizes also take in
+    the residual of the partner column.
     """
 
     def __init__(
@@ -168,15 +166,17 @@ class _Trial:
         )
         self.before, self.after = base.deviations(cells), base.deviations(after, self.values)
         self._log_adjustment = np.log(
-            base.width(cells) / base.width(after, self.values) / error_type.stretch
+            base.width(cells) / base.width(after, self.values) / error_type.jacobian
         )
-        self.off, self.far = np.abs(self.after), np.abs(self.before)
+        self.size_after, self.size_before = np.abs(self.after), np.abs(self.before)
         if partner is not None:
-            self.far = np.hypot(self.far, np.nan_to_num(partner.deviations(cells)))
+            self.size_before = np.hypot(self.size_before, np.nan_to_num(partner.deviations(cells)))
             self._log_adjustment += _log_density(partner, after) - _log_density(partner, cells)
-            self.off = np.maximum(self.off, np.abs(partner.deviations(after)) * _NEAR / _SLACK)
+            self.size_after = np.maximum(
+                self.size_after, np.abs(partner.deviations(after)) * _NEAR / _SLACK
+            )
 
-    def log_ratios(self, tails: Tails) -> np.ndarray:
+    def log_ratios(self, tails: TailModel) -> np.ndarray:
         """Return each cell's log likelihood ratio of having the error against being ordinary.
 
         That is `log f(after) - log f(before)` for the density f of `tails`, plus the log Jacobian
@@ -200,7 +200,9 @@ def _carried_over(training: Training, j: int) -> dict[ErrorType, float]:
     """
     least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
     last = (c for c in training.last if c.target == j and c.error_share >= least)
-    return {c.error_type: c.error_share for c in last if c.error_type and c.error_type.is_pinned}
+    return {
+        c.error_type: c.error_share for c in last if c.error_type and c.error_type.is_identified
+    }
 
 
 def _mean_log_width(check: NumberCheck, cells: Cells) -> float:
@@ -246,7 +248,9 @@ class _Search:
         base = self._base
         if not self._is_free.all():
             self._deviations[self._rows[~self._is_free]] = np.nan
-            base = replace(base, tails=fit_tails(self._deviations, self._sample.masked[self._j]))
+            base = replace(
+                base, tails=fit_tail_model(self._deviations, self._sample.masked[self._j])
+            )
         for error_type, share in shares.items():
             yield SystematicErrorCheck(
                 target=self._j,
@@ -255,7 +259,7 @@ class _Search:
                 base=base,
                 partner=self._partner(error_type),
                 error_share=share,
-                least=self._least if error_type.rivals(1) else 0,
+                least=self._least if error_type.alternatives(1) else 0,
             )
 
     def _seek(self, shares: dict[ErrorType, float]) -> None:
@@ -300,12 +304,15 @@ class _Search:
         the chi-square approximation fails for mixtures.
         """
         trial, is_free = self._trial(error_type), self._is_free
-        members = is_free & (trial.off < np.minimum(np.abs(trial.before) - 1, _SLACK))
+        members = is_free & (trial.size_after < np.minimum(np.abs(trial.before) - 1, _SLACK))
         if not members.any() or not self._is_plausible(trial, error_type, members):
             return None
         deviations = np.delete(self._deviations, self._rows[~is_free])
         others = deviations[~np.isin(deviations, trial.before[members])]
-        long_tail, tails = fit_tails(deviations, censored=0), fit_tails(others, censored=0)
+        long_tail, tails = (
+            fit_tail_model(deviations, censored=0),
+            fit_tail_model(others, censored=0),
+        )
         share = members.sum() / self._total
         odds = np.where(is_free, trial.log_ratios(tails) + math.log(share / (1 - share)), -np.inf)
         far, near = deviations[np.abs(deviations) > _NEAR], deviations[np.abs(deviations) <= _NEAR]
@@ -332,14 +339,17 @@ class _Search:
           must also look like a random sample.
         """
         is_far = self._is_free & self._is_far
-        is_back = is_far & (trial.off < _NEAR)
-        back, beside = is_back.sum(), np.sum(is_far & (trial.off > _SLACK) & (trial.off < _SPILL))
-        distinct = len(np.unique(trial.values[is_back]))
-        if distinct < np.clip(back / 2, _LEAST_ROWS, 2 * _LEAST_ROWS):
+        is_restored = is_far & (trial.size_after < _NEAR)
+        n_restored, n_near_misses = (
+            is_restored.sum(),
+            np.sum(is_far & (trial.size_after > _SLACK) & (trial.size_after < _SPILL)),
+        )
+        distinct = len(np.unique(trial.values[is_restored]))
+        if distinct < np.clip(n_restored / 2, _LEAST_ROWS, 2 * _LEAST_ROWS):
             return False
-        if not 2 * beside <= back <= MAX_CONTAMINATION * self._total:
+        if not 2 * n_near_misses <= n_restored <= MAX_CONTAMINATION * self._total:
             return False
-        rows, far = self._rows[is_back], np.median(trial.far[members])
+        rows, far = self._rows[is_restored], np.median(trial.size_before[members])
         if len(error_type.columns) > 1:
             is_apart = far > _FAR + 1 and self._swapping_brings_neighbors(error_type, rows)
             return is_apart and self._is_independent_of_the_value(error_type, rows)
@@ -360,7 +370,9 @@ class _Search:
         j, expected = self._j, self._base.at(self._cells, 0)
         with_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
         values = np.array([self._cells.values(j), with_error, expected])[:, self._is_free]
-        values, with_error, expected = np.log(np.abs(values)) if error_type.rivals(1) else values
+        values, with_error, expected = (
+            np.log(np.abs(values)) if error_type.alternatives(1) else values
+        )
         way = (values - expected) / (with_error - expected)
         peak, valley = (np.count_nonzero(np.abs(way - at) < _BAND) for at in (1, _VALLEY))
         return bool(peak > valley + math.sqrt(2 * valley))
@@ -410,11 +422,11 @@ class _Search:
         values, expected = cells.values(j)[is_far], base.at(cells, 0)[is_far]
         errors = np.abs(base.at(cells, 1)[is_far] - expected)
         if is_amount(field := cells.columns[j].field):
-            # Without `has_units`, only powers of ten are tried. They alone have `rivals`.
+            # Without `has_units`, only powers of ten are tried. They alone have `alternatives`.
             has_units = not field.is_year and is_far.sum() >= _ROWS_FOR_A_UNIT
             error_types = self._factors(values / expected, errors / np.abs(expected))
             yield from (
-                error_type for error_type in error_types if has_units or error_type.rivals(1)
+                error_type for error_type in error_types if has_units or error_type.alternatives(1)
             )
             if np.sum(values / expected < 0) >= _LEAST_ROWS:
                 yield Sign(j)

@@ -12,7 +12,7 @@ from pandas_outlier._engine.checks.numbers import NumberCheck
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.fitting.decomposition import Decomposition, Subject
+from pandas_outlier._engine.fitting.decomposition import Decomposition, SeriesSpec
 from pandas_outlier._engine.fitting.timeline import Timeline, timeline_of
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import combined_codes
@@ -33,7 +33,7 @@ class TimeCheck(NumberCheck):
     name = "time"
     description = "Is the number far from its neighbors in time, allowing for the season?"
     estimates = True
-    subject: Subject
+    spec: SeriesSpec
     forecasts: np.ndarray  # (2, rows): centers and spreads.
     neighbors: np.ndarray  # (2, rows): the unmasked rows just before and after, or -1.
     offsets: np.ndarray | None  # Added to a case's adjusted values, they give those of the series.
@@ -43,14 +43,14 @@ class TimeCheck(NumberCheck):
     def fit(
         cls, training: Training, targets: list[int], earlier: Sequence[Check]
     ) -> Iterator[Check]:
-        for subject, decomposition in decompositions(training, targets):
-            if decomposition.tells_more_than_context:
-                yield cls.of(subject, training.case).with_tails(training)
+        for spec, decomposition in decompositions(training, targets):
+            if decomposition.beats_the_median:
+                yield cls.of(spec, training.case).with_tails(training)
 
     @classmethod
-    def of(cls, subject: Subject, case: Case) -> "TimeCheck":
+    def of(cls, spec: SeriesSpec, case: Case) -> "TimeCheck":
         """Return the check, without tails, that predicts each row as its season plus its level."""
-        decomposition, size = subject.decomposition(case), len(case.rows)
+        decomposition, size = spec.decomposition(case), len(case.rows)
         assert decomposition is not None
         rows, centers = decomposition.line.rows, decomposition.season + decomposition.level
         forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
@@ -60,16 +60,16 @@ class TimeCheck(NumberCheck):
         )
         neighbors[:, rows] = np.append(rows, -1)[decomposition.near.beside(_NEAR_STEPS)]
         return cls(
-            target=subject.target,
+            target=spec.target,
             given=(TIME,),
             scale=decomposition.scale,
-            subject=subject,
+            spec=spec,
             forecasts=forecasts,
             neighbors=neighbors,
             offsets=None
             if case.adjusted is None
             else np.nan_to_num(
-                case.series_values(subject.target) - case.judged.features[subject.target].values
+                case.series_values(spec.target) - case.judged.features[spec.target].values
             ),
             cycles=decomposition.cycles,
         )
@@ -77,7 +77,7 @@ class TimeCheck(NumberCheck):
     def for_case(self, case: Case) -> "TimeCheck":
         if not case.is_new.any():
             return self
-        return replace(self.of(self.subject, case), tails=self.tails, judges_mode=self.judges_mode)
+        return replace(self.of(self.spec, case), tails=self.tails, judges_mode=self.judges_mode)
 
     def origin(self, cells: Cells) -> np.ndarray | None:
         return None if self.offsets is None else -self.offsets[cells.positions]
@@ -106,16 +106,16 @@ class TimeCheck(NumberCheck):
 
 def decompositions(
     training: Training, targets: list[int]
-) -> Iterator[tuple[Subject, Decomposition]]:
+) -> Iterator[tuple[SeriesSpec, Decomposition]]:
     """Yield each numeric target that can be treated as a time series, with its decomposition."""
     case = training.case
     if case.rows.time is None or _comes_in_bursts(timeline_of(case)):
         return
     for j in training.numbers(targets):
         training.run.check()
-        subject = Subject.of(training, j)
-        if decomposition := subject.decomposition(case):
-            yield subject, decomposition
+        spec = SeriesSpec.of(training, j)
+        if decomposition := spec.decomposition(case):
+            yield spec, decomposition
 
 
 def _comes_in_bursts(line: Timeline) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._engine.case import TIME, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, told_apart
+from pandas_outlier._engine.checks.exact import LEAST_ROWS, ExactCheck, with_distinct_decimals
 from pandas_outlier._engine.findings.comparison import Condition
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Topic
@@ -72,7 +72,7 @@ class TotalCheck(ExactCheck):
             if its_moment.value < moment.value
             else "more than the {its} after"
         )
-        value, its = told_apart(
+        value, its = with_distinct_decimals(
             describer.cell(self.target, row), describer.cell(self.target, other).value
         )
         return {

@@ -40,7 +40,7 @@ class UnparsedCheck(ExactCheck):
             is_measured = j < len(training.raw.columns) and column.kind in ("number", "date")
             if not (is_measured or column.is_category):
                 continue
-            texts, parsed = training.raw.once(("unparseable", j), partial(_unparseable, column))
+            texts, parsed = training.raw.cached(("unparseable", j), partial(_unparseable, column))
             if is_measured or parsed:
                 broken = 0 if texts is None else int(np.count_nonzero(texts))
                 yield cls(target=j, texts=texts, judged=parsed + broken, broken=broken)

@@ -104,7 +104,7 @@ class Comparison(NamedTuple):
         return (math.nan, math.nan) if self.form in ("gap", "rank") else (self.low, self.high)
 
     @property
-    def makes_its_point(self) -> bool:
+    def shows_outlier(self) -> bool:
         """Return whether these figures show the cell to be unusual."""
         return self.is_lone and self.form not in ("rank", "no peers")
 

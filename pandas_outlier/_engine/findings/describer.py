@@ -22,8 +22,7 @@ _MOST_WINDOWS = 2_000
 # A window may hold about one in this many of the table's rows, or they are not near each other.
 _WIDEST = 5
 # A number is "far too high", an issue of its own, from this many widths beyond its usual range.
-_WILD = 10
-_WILD = 10
+_FAR_WIDTHS = 10
 # Nearby rows make a model's point if the cell lies this share of their range beyond it.
 _MARGINS = {"outside": 0.2, "most": 0.3, "tail": 0.7}
 
@@ -92,7 +91,7 @@ class Describer:
             expected=comparison.center,
             usual=comparison.usual_range,
             alike=comparison.alike,
-            makes_its_point=comparison.makes_its_point,
+            shows_outlier=comparison.shows_outlier,
         )
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
@@ -110,7 +109,7 @@ class Describer:
         ):
             conditions += (self._condition(cells, target, row, in_bins=False),)
             amounts = self.finder.among(row, target, conditions).as_number(column.spread)
-            comparison = amounts if amounts.makes_its_point else comparison
+            comparison = amounts if amounts.shows_outlier else comparison
         return self.finding(row, comparison)
 
     def by_level(
@@ -201,7 +200,7 @@ def _topics(comparison: Comparison, columns: Columns, is_set_against: bool) -> t
         return (Topic(j, f"is missing{beside}", "{name} is missing" + unusual),)
     if comparison.form == "filled":
         return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
-    wide, wild = _by_size(
+    wide, far_off = _topics_by_side(
         j, cell.side(comparison.is_high), beside, " for {against}" if is_set_against else ""
     )
     if comparison.form in ("share", "gap", "no peers"):
@@ -209,13 +208,17 @@ def _topics(comparison: Comparison, columns: Columns, is_set_against: bool) -> t
         wide = Topic(j, f"rare{beside}", title)
     elif cell.value != 0 and (beside or not comparison.is_mostly_copies):
         beyond = max(comparison.low - cell.value, cell.value - comparison.high)
-        return (wide, wild) if beyond > _WILD * (comparison.high - comparison.low) > 0 else (wide,)
+        return (
+            (wide, far_off)
+            if beyond > _FAR_WIDTHS * (comparison.high - comparison.low) > 0
+            else (wide,)
+        )
     return wide, Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
 
 
 @lru_cache
-def _by_size(j: int, side: str, beside: str, against: str) -> tuple[Topic, Topic]:
+def _topics_by_side(j: int, side: str, beside: str, against: str) -> tuple[Topic, Topic]:
     """Return the topics of a number that is off to one side, and of one that is far off."""
     how = side + against if against else f"unusually {side}"
-    wild = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
-    return Topic(j, side + beside, f"{{name}} is {how}"), wild
+    far_off = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
+    return Topic(j, side + beside, f"{{name}} is {how}"), far_off

@@ -52,7 +52,7 @@ class Finding:
     expected: float = math.nan
     usual: tuple[float, float] = (math.nan, math.nan)
     alike: int = 0  # Other rows that are unusual in the same way.
-    makes_its_point: bool = True  # Whether its figures show that the cell is odd.
+    shows_outlier: bool = True  # Whether its figures show that the cell is odd.
     unread: str | None = None  # The cell's text, where that could not be read.
     breaks_a_law: bool = False
     is_impossible: bool = False  # The row cannot be right as it stands.

@@ -20,7 +20,7 @@ ENOUGH_PEERS = 8
 # A tail holds at most one peer in this many, so that 90% lie between the two tails.
 TAIL = 20
 # One peer in this many may be an error itself, and so does not make a value usual.
-_STRAY_ONE_IN = 200
+_ERRORS_ONE_IN = 200
 # This is the clarity of a value just outside its peers. A gap or a level may have twice as much.
 _BASE_CLARITY = 0.3
 # A value is shown with up to so many more decimals than its column, to be seen outside a range.
@@ -183,7 +183,7 @@ class AmongPeers:
         if not len(trusted):
             return comparison
         below, same, above = _around(trusted, comparison.target.value)
-        if same + min(below, above) > 1 + len(trusted) // _STRAY_ONE_IN:
+        if same + min(below, above) > 1 + len(trusted) // _ERRORS_ONE_IN:
             comparison = comparison._replace(is_lone=False)
         if len(trusted) == len(self._peers.ordered):
             return comparison
@@ -218,7 +218,7 @@ class AmongPeers:
         beyond = min(max(least - cell.value, cell.value - most), LARGEST / 2)
         clarity = _BASE_CLARITY + beyond / (beyond + (most - least) / 2 + spread / TAIL)
         needed = min(
-            -math.floor(math.log10(beyond) + 1 / _STRAY_ONE_IN), cell.decimals + _MORE_DECIMALS
+            -math.floor(math.log10(beyond) + 1 / _ERRORS_ONE_IN), cell.decimals + _MORE_DECIMALS
         )
         cell = Cell(cell.field, cell.value, max(cell.decimals, needed))
         comparison = comparison._replace(
@@ -245,8 +245,8 @@ class AmongPeers:
         if not below or not above:
             return None
         # A stray normal row or two should not hide a gap.
-        strays = min(len(ordered) // _STRAY_ONE_IN, 2)
-        low, high = ordered[[max(0, below - 1 - strays), -max(1, above - strays)]].tolist()
+        n_ignored = min(len(ordered) // _ERRORS_ONE_IN, 2)
+        low, high = ordered[[max(0, below - 1 - n_ignored), -max(1, above - n_ignored)]].tolist()
         depth = min(cell.value - low, high - cell.value) / (float(ordered[-1]) - float(ordered[0]))
         low = round_up(cell.field, low, cell.decimals)
         high = round_down(cell.field, high, cell.decimals)

@@ -92,7 +92,9 @@ class PeerFinder:
                 for j, cell in cells.items()
             ]
             if len(conditions) > 2:  # In a long list, a condition that all rows meet is clutter.
-                conditions = [c for c in conditions if not self._by_field[c.cell.field].is_idle(c)]
+                conditions = [
+                    c for c in conditions if not self._by_field[c.cell.field].holds_for_all(c)
+                ]
             yield width, tuple(conditions)
 
     def _widths(

@@ -108,7 +108,7 @@ class SortedColumn:
         (low, high), values = self.ends(condition), self.values[rows]
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)
 
-    def is_idle(self, condition: Condition) -> bool:
+    def holds_for_all(self, condition: Condition) -> bool:
         """Return whether every counted row meets the condition."""
         return len(self.rows(condition)) == len(self._order)
 

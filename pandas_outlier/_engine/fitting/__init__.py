@@ -5,5 +5,6 @@
 - Exact relations: `equations` uses the same selection to find sums and products.
 - Time series: `calendar` derives cycles from dates, `timeline` sorts the rows and computes moving
   windows, and `decomposition` decomposes a column into seasonality, level and residual.
-- Tests: `drift` asks whether a relation changes over time, and `distribution_tests` compares distributions.
+- Tests: `drift` asks whether a relation changes over time, and `distribution_tests` compares
+  distributions.
 """

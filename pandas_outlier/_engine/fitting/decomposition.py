@@ -42,7 +42,7 @@ _MOST_PHASES = 24
 _PHASE_ROWS = 20
 
 
-class Subject(NamedTuple):
+class SeriesSpec(NamedTuple):
     """Hold what is needed to decompose one column again when a case has other new rows."""
 
     target: int
@@ -50,7 +50,7 @@ class Subject(NamedTuple):
     masked: tuple[int, ...]  # The positions of the rows that are masked as outliers.
 
     @classmethod
-    def of(cls, training: Training, j: int) -> "Subject":
+    def of(cls, training: Training, j: int) -> "SeriesSpec":
         rows = training.raw.positions[training.masked[j]]
         return cls(j, training.raw.codings[j], tuple(rows.tolist()))
 
@@ -89,7 +89,7 @@ class Decomposition:
     each row out of its own seasonal mean and moving average, so that an outlier does not predict
     itself. Windows count rows, not elapsed time.
 
-    Arrays are in the order of the timeline. `rest` is the seasonally adjusted series,
+    Arrays are in the order of the timeline. `deseasonalized` is the seasonally adjusted series,
     `usual_spreads` is the residual scale by context and phase, and `spreads` also allows for local
     volatility and an uncertain level. Only rows in the `is_training` mask are used to estimate
     cycles and spreads.
@@ -112,26 +112,28 @@ class Decomposition:
             _FAR * _error_bound((amounts - near.mean(amounts, 1))[is_training]) + NEGLIGIBLE
         )
         self.season, self.cycles = self._fit_season(amounts)
-        self.rest = amounts - self.season
-        cleaned = self._despiked(self.rest)
-        self.window = min(_WINDOWS, key=lambda window: self._error(self.rest, cleaned, window))
-        spreads = self._spreads(self.rest - near.mean(cleaned, self.window))
-        medians = near.running_median(self.rest)
-        cleaned = np.where(np.abs(self.rest - medians) > _FAR * spreads, medians, cleaned)
+        self.deseasonalized = amounts - self.season
+        cleaned = self._despiked(self.deseasonalized)
+        self.window = min(
+            _WINDOWS, key=lambda window: self._error(self.deseasonalized, cleaned, window)
+        )
+        spreads = self._spreads(self.deseasonalized - near.mean(cleaned, self.window))
+        medians = near.running_median(self.deseasonalized)
+        cleaned = np.where(np.abs(self.deseasonalized - medians) > _FAR * spreads, medians, cleaned)
         self.level = near.mean(cleaned, self.window)
         uncertainty = self._level_uncertainty(cleaned, spreads)
-        self.usual_spreads = self._spreads((self.rest - self.level) / uncertainty)
+        self.usual_spreads = self._spreads((self.deseasonalized - self.level) / uncertainty)
         self.spreads = self._with_local_volatility(self.usual_spreads * uncertainty)
         if self.line.is_new.any():
             self._forecast_new_rows(cleaned)
 
     @property
-    def tells_more_than_context(self) -> bool:
+    def beats_the_median(self) -> bool:
         """Return whether the model beats each context's median on capped absolute error."""
         judged = self.is_training & ~np.isnan(self.level)
         amounts, contexts = self.scale(self.values[judged]), self.line.contexts[judged]
         timeless = np.abs(amounts - group_medians(amounts, contexts, self.line.count)[contexts])
-        errors, limit = np.abs(self.rest - self.level)[judged], 2 * _error_bound(timeless)
+        errors, limit = np.abs(self.deseasonalized - self.level)[judged], 2 * _error_bound(timeless)
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
 
     def _roughness(self, scale: Scale) -> float:
@@ -144,7 +146,7 @@ class Decomposition:
         second_differences = np.abs(np.diff(scale(values), 2))
         steps = second_differences.clip(
             max=_error_bound(second_differences)
-        ).mean() * scale.stretch(values)
+        ).mean() * scale.jacobian(values)
         return round(float(np.mean(np.log1p(2 * steps))), DECIMALS)
 
     def _despiked(self, amounts: np.ndarray) -> np.ndarray:
@@ -167,21 +169,26 @@ class Decomposition:
         lowers the prediction error by 3%.
         """
 
-        def despiked(rest: np.ndarray) -> tuple[np.ndarray, float]:
-            cleaned = self._despiked(rest)
-            return cleaned, self._error(rest, cleaned, _CYCLE_WINDOW)
+        def despiked(deseasonalized: np.ndarray) -> tuple[np.ndarray, float]:
+            cleaned = self._despiked(deseasonalized)
+            return cleaned, self._error(deseasonalized, cleaned, _CYCLE_WINDOW)
 
-        rest, names = amounts, []
-        cleaned, least = despiked(rest)
+        deseasonalized, names = amounts, []
+        cleaned, least = despiked(deseasonalized)
         season = np.zeros(len(amounts))
         for name, phases, period in self.line.cycles:
             # With the row itself, a window of one period holds every phase once.
             half = int(np.clip(period / 2 / self.line.step, 1, len(amounts)))
             level = (2 * half * self.near.mean(cleaned, half) + cleaned) / (2 * half + 1)
-            effect = self._seasonal_means(phases, np.nan_to_num(rest - level))
-            trial, error = despiked(rest - effect)
+            effect = self._seasonal_means(phases, np.nan_to_num(deseasonalized - level))
+            trial, error = despiked(deseasonalized - effect)
             if error < _USEFUL * least:
-                season, rest, cleaned, least = season + effect, rest - effect, trial, error
+                season, deseasonalized, cleaned, least = (
+                    season + effect,
+                    deseasonalized - effect,
+                    trial,
+                    error,
+                )
                 names.append(name)
         return season, tuple(dict.fromkeys(names))
 
@@ -233,7 +240,7 @@ class Decomposition:
 
     def _with_local_volatility(self, spreads: np.ndarray) -> np.ndarray:
         """Return the spreads averaged with the local volatility. New rows keep theirs."""
-        sizes = np.fmin(np.abs(self.rest - self.level) / spreads, _FAR)
+        sizes = np.fmin(np.abs(self.deseasonalized - self.level) / spreads, _FAR)
         nearby = np.nan_to_num(MEAN_SIZE_TO_SD * self.near.mean(sizes, _VOLATILITY_WINDOW), nan=1)
         return np.where(self.line.is_new, spreads, spreads * (1 + nearby) / 2)
 

@@ -25,7 +25,7 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     cells, columns = training.raw, training.raw.rows.columns
     if (clock := cells.rows.clock) is None or min(target, *given) < 0:
         return False
-    groups, order = cells.once(
+    groups, order = cells.cached(
         ("by date", *given), lambda: _in_order([columns[j] for j in given], clock)
     )
     order = order[~columns[target].missing[order]]

@@ -78,32 +78,32 @@ class Equation:
         total = sum(values * p for values, p in others) + sign * self.constant
         return np.asarray(total - cells.columns[j].field.offset)
 
-    def allowed(self, cells: Cells, expected: np.ndarray) -> np.ndarray:
+    def tolerance(self, cells: Cells, expected: np.ndarray) -> np.ndarray:
         """Return each row's tolerance, by first-order worst-case propagation of rounding."""
-        allowed = np.zeros(len(cells)) + TINY
+        tolerance = np.zeros(len(cells)) + TINY
         for k, power in self.powers.items():
             slope, size = 1.0, _values(cells, k)
             if self.is_product:
                 slope, size = 1.0 if k == self.result else power * expected / size, expected
             # A factor that was rounded to 0 allows anything.
-            allowed += _SLACK * np.fmin(np.abs(slope) * self.roundings[k], np.inf)
-            allowed += _FLOAT_STEPS * cells.columns[k].field.epsilon * np.abs(size)
-        return allowed
+            tolerance += _SLACK * np.fmin(np.abs(slope) * self.roundings[k], np.inf)
+            tolerance += _FLOAT_STEPS * cells.columns[k].field.epsilon * np.abs(size)
+        return tolerance
 
-    def misses(self, cells: Cells) -> np.ndarray:
+    def scaled_residuals(self, cells: Cells) -> np.ndarray:
         """Return absolute residuals in tolerances: above 1 is a violation, and NaN unknown."""
         found, expected = cells.values(self.result), self.solved(cells, self.result)
-        misses = np.abs(found - expected) / self.allowed(cells, expected)
-        return np.where(np.isfinite(expected + found), misses, np.nan)
+        residuals = np.abs(found - expected) / self.tolerance(cells, expected)
+        return np.where(np.isfinite(expected + found), residuals, np.nan)
 
     def violations(self, cells: Cells) -> int:
-        return int(np.count_nonzero(self.misses(cells) > 1))
+        return int(np.count_nonzero(self.scaled_residuals(cells) > 1))
 
 
 def _values(cells: Cells, j: int) -> np.ndarray:
     """Return a column's values with its offset added back, and NaN for unknown cells."""
     values, offset = cells.values(j), float(cells.columns[j].field.offset)
-    return cells.once(("in full", j), lambda: np.where(np.isinf(values), np.nan, values + offset))
+    return cells.cached(("in full", j), lambda: np.where(np.isinf(values), np.nan, values + offset))
 
 
 def find_equations(cells: Cells, numbers: list[int], run: Run) -> Iterator[Equation]:
@@ -205,11 +205,11 @@ def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Eq
     if equation.is_product or not others:
         return equation
     expected = equation.solved(cells, equation.result)
-    left, allowed = cells.values(equation.result) - expected, equation.allowed(cells, expected)
+    left, tolerance = cells.values(equation.result) - expected, equation.tolerance(cells, expected)
     # A missing term counts as 0, so that it cannot remove a violation.
     terms = np.nan_to_num([_values(cells, k) for k in others])
     violations = np.array(
-        [np.sum(np.abs(left + sign * terms) > allowed, axis=1) for sign in (1, -1)]
+        [np.sum(np.abs(left + sign * terms) > tolerance, axis=1) for sign in (1, -1)]
     )
     if violations.min() >= equation.violations(cells):
         return equation
@@ -243,12 +243,12 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
     many violations, they are taken as rounded.
     """
     powers = {result: 1} | {j: powers[j] * powers[result] for j in sorted(powers) if j != result}
-    halves = {j: cells.once(("half step", j), partial(_half_step, cells, j)) for j in powers}
+    halves = {j: cells.cached(("half step", j), partial(_half_step, cells, j)) for j in powers}
     counts = {j: 0.0 for j, half in halves.items() if 2 * half == 1}
     if is_product:
         counts.pop(result, None)
     exact = _with_constant(cells, Equation(powers, is_product, float(is_product), halves | counts))
-    if exact.violations(cells) <= _most_violations(int(np.sum(exact.misses(cells) >= 0))):
+    if exact.violations(cells) <= _most_violations(int(np.sum(exact.scaled_residuals(cells) >= 0))):
         return exact
     return _with_constant(cells, Equation(powers, is_product, float(is_product), halves))
 
@@ -295,8 +295,8 @@ def _holds(cells: Cells, equation: Equation) -> bool:
     many, and every one more than the real data, so that no column is idle. The real violations must
     be few compared with chance, and hardly any may be near misses.
     """
-    misses = equation.misses(cells)
-    known, violations = np.flatnonzero(misses >= 0), np.count_nonzero(misses > 1)
+    residuals = equation.scaled_residuals(cells)
+    known, violations = np.flatnonzero(residuals >= 0), np.count_nonzero(residuals > 1)
     own, shuffle = cells.take(known), np.random.default_rng(0).permutation(len(known))
     shuffled = [
         equation.violations(own.changed({j: own.values(j)[shuffle]})) for j in equation.powers
@@ -304,7 +304,7 @@ def _holds(cells: Cells, equation: Equation) -> bool:
     by_chance = max(shuffled)
     is_informed = by_chance >= max(_LEAST_ROWS, _LEAST_BY_CHANCE * len(known))
     # Columns that only come close to an equation have many near misses.
-    near = np.count_nonzero((misses > 1) & (misses < 2))
+    near = np.count_nonzero((residuals > 1) & (residuals < 2))
     is_sharp = near <= 2 + min(_NEAR_AMONG_VIOLATIONS * violations, _NEAR_AMONG_ALL * len(known))
     is_copy = len(equation.powers) == 2 and equation.constant == float(equation.is_product)
     most = (_MAX_VIOLATED_COPIES if is_copy else _MAX_VIOLATED) * by_chance

@@ -69,7 +69,7 @@ class LinearPredictor(NamedTuple):
     slopes: np.ndarray
 
     def __call__(self, cells: Cells) -> np.ndarray:
-        values = [cells.once(each, partial(each.values, cells)) for each in self.predictors]
+        values = [cells.cached(each, partial(each.values, cells)) for each in self.predictors]
         return self.slopes @ np.array(values).reshape(len(values), len(cells))
 
 
@@ -153,7 +153,7 @@ class Input(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Formula:
+class Regression:
     """Hold a fitted regression, which predicts a center and a spread for each row."""
 
     line: LinearPredictor
@@ -179,11 +179,11 @@ class Formula:
             spread = spread * np.exp(self.log_spread(cells).clip(*self.spread_ends))
         for _, part, uncertainty in self.inputs:
             if uncertainty is not None:
-                variance += part**2 * cells.once(uncertainty, partial(uncertainty, cells))
+                variance += part**2 * cells.cached(uncertainty, partial(uncertainty, cells))
         return center, np.sqrt(np.square(spread) + variance)
 
 
-class Draft(NamedTuple):
+class LinearFit(NamedTuple):
     """Hold an intermediate fit, with its predictions and residuals on the training rows."""
 
     chosen: np.ndarray  # Positions among the fitter's predictors.
@@ -206,11 +206,11 @@ class Draft(NamedTuple):
         return np.where(self.rows & is_near, 1 / np.square(spreads), 0)
 
 
-class FormulaFitter:
+class RegressionFitter:
     """Fit regressions for any column from one shared matrix of candidate predictors.
 
-    Call `draft` and then `finish`. Both take the target's standardized values as `amounts`, with
-    NaN in the rows to leave out.
+    Call `initial_fit` and then `final_fit`. Both take the target's standardized values as
+    `amounts`, with NaN in the rows to leave out.
     """
 
     def __init__(self, cells: Cells) -> None:
@@ -223,14 +223,14 @@ class FormulaFitter:
             -1, len(cells)
         )
         self._owners = np.array([each.columns for each in self._predictors]).reshape(-1, 2)
-        # Contexts that share a formula share its slopes, but each has a center of its own.
+        # Contexts that share a regression share its slopes, but each has a center of its own.
         self._context = CONTEXT if np.ptp(contexts) else None
         self._design = Design(self._centered(self._values, np.ones(len(cells)), self._context))
         self._factors = [j for j in features if cells.codings[j].states > MOST_LEVELS + 1]
         if cells.rows.context and not cells.codebook.is_within:
             self._factors.append(CONTEXT)
 
-    def draft(self, target: int, amounts: np.ndarray) -> Draft:
+    def initial_fit(self, target: int, amounts: np.ndarray) -> LinearFit:
         """Return a robust initial fit.
 
         A few predictors are selected and fitted on the winsorized target. They are then refitted
@@ -238,55 +238,57 @@ class FormulaFitter:
         """
         rows, winsorized = ~np.isnan(amounts), _winsorized(amounts)
         chosen = self._choose(target, winsorized, rows, self._context, _MOST_PREDICTORS // 2)
-        draft = self._solve(chosen, winsorized, self._complete(chosen, rows), self._context)
+        fit = self._solve(chosen, winsorized, self._complete(chosen, rows), self._context)
         for _ in range(2):
-            errors = np.abs(draft.errors - median(draft.errors[draft.rows]))
-            kept = draft.rows & (errors <= 2 * robust_spread(errors[draft.rows]) + NEGLIGIBLE)
-            draft = self._solve(chosen, amounts, kept, self._context)
-        return draft
+            errors = np.abs(fit.errors - median(fit.errors[fit.rows]))
+            kept = fit.rows & (errors <= 2 * robust_spread(errors[fit.rows]) + NEGLIGIBLE)
+            fit = self._solve(chosen, amounts, kept, self._context)
+        return fit
 
-    def finish(self, target: int, amounts: np.ndarray, draft: Draft, least: float) -> Formula:
-        """Return the final regression, selecting predictors again without the draft's outliers.
+    def final_fit(
+        self, target: int, amounts: np.ndarray, fit: LinearFit, least: float
+    ) -> Regression:
+        """Return the final regression, selecting predictors again without the outliers of `fit`.
 
         Fixed effects are added for the context, or else for one category if that helps. Two rounds
         of weighted least squares follow. `least` is the floor on spreads in the weights, and half
         of it the floor in the calibration curve.
         """
-        weights, factor, rest = draft.weights(least), self._context, amounts
-        if factor is None and (factor := self._best_factor(draft, weights > 0)) is not None:
-            draft = self._solve(draft.chosen, amounts, weights, factor)
-            weights = draft.weights(least)
-            rest = draft.errors + draft.slopes @ self._values[draft.chosen]
+        weights, factor, rest = fit.weights(least), self._context, amounts
+        if factor is None and (factor := self._best_factor(fit, weights > 0)) is not None:
+            fit = self._solve(fit.chosen, amounts, weights, factor)
+            weights = fit.weights(least)
+            rest = fit.errors + fit.slopes @ self._values[fit.chosen]
         chosen = self._choose(target, rest, weights > 0, self._context, _MOST_PREDICTORS)
         weights *= self._complete(chosen, ~np.isnan(amounts))
-        draft = self._solve(chosen, amounts, weights, factor)
-        draft = self._solve(chosen, amounts, draft.weights(least), factor)
-        line, calibration = self._line(chosen, draft.slopes), draft.calibration(least / 2)
-        formula = Formula(line, draft.offsets, calibration, self._inputs(draft))
-        return self._with_spread(formula, target, amounts, draft)
+        fit = self._solve(chosen, amounts, weights, factor)
+        fit = self._solve(chosen, amounts, fit.weights(least), factor)
+        line, calibration = self._line(chosen, fit.slopes), fit.calibration(least / 2)
+        regression = Regression(line, fit.offsets, calibration, self._inputs(fit))
+        return self._with_spread(regression, target, amounts, fit)
 
     def _with_spread(
-        self, formula: Formula, target: int, amounts: np.ndarray, draft: Draft
-    ) -> Formula:
-        """Return the formula with a model of its residual scale, if any predictor is selected.
+        self, regression: Regression, target: int, amounts: np.ndarray, fit: LinearFit
+    ) -> Regression:
+        """Return the regression with a model of its residual scale, if any predictor is selected.
 
         As in Harvey's multiplicative heteroscedasticity, the log size of the residuals is regressed
         on the predictors. The fitted logs are clipped to their training range, and the spreads are
         rescaled so that standardized residuals have a robust scale of 1.
         """
-        centers, spreads = formula.calibration(draft.centers)
+        centers, spreads = regression.calibration(fit.centers)
         sizes = np.abs(np.nan_to_num(amounts) - centers) / spreads
         logs = np.log(np.minimum(sizes, _LARGEST_ERROR) + _SMALLEST_ERROR)
-        chosen = self._choose(target, logs, draft.rows, None, _MOST_FOR_SPREAD)
+        chosen = self._choose(target, logs, fit.rows, None, _MOST_FOR_SPREAD)
         if not len(chosen):
-            return formula
-        slopes = solve(self._values[chosen], logs, draft.rows)
-        own = (slopes @ self._values[chosen])[draft.rows]
+            return regression
+        slopes = solve(self._values[chosen], logs, fit.rows)
+        own = (slopes @ self._values[chosen])[fit.rows]
         ends = float(np.quantile(own, _WINSOR_QUANTILES[0])), float(own.max())
-        unit = robust_spread(sizes[draft.rows] / np.exp(own.clip(*ends)))
-        calibration = formula.calibration._replace(spreads=unit * formula.calibration.spreads)
+        unit = robust_spread(sizes[fit.rows] / np.exp(own.clip(*ends)))
+        calibration = regression.calibration._replace(spreads=unit * regression.calibration.spreads)
         return replace(
-            formula,
+            regression,
             calibration=calibration,
             log_spread=self._line(chosen, slopes),
             spread_ends=ends,
@@ -314,7 +316,7 @@ class FormulaFitter:
 
     def _solve(
         self, chosen: np.ndarray, amounts: np.ndarray, weights: np.ndarray, factor: int | None
-    ) -> Draft:
+    ) -> LinearFit:
         """Return the weighted least squares fit of the chosen predictors.
 
         If `factor` names a category, slopes are estimated within its levels, and each level's
@@ -331,15 +333,15 @@ class FormulaFitter:
             medians = np.where(is_large, group_medians(errors, codes[rows], count), median(errors))
             offsets = FixedEffects(factor, medians, np.where(is_large, 0, errors.var()))
             centers += medians[codes]
-        return Draft(chosen, slopes, offsets, centers, amounts - centers, rows)
+        return LinearFit(chosen, slopes, offsets, centers, amounts - centers, rows)
 
-    def _best_factor(self, draft: Draft, kept: np.ndarray) -> int | None:
+    def _best_factor(self, fit: LinearFit, kept: np.ndarray) -> int | None:
         """Return the category whose levels best predict the residuals, or None if none helps.
 
         Each residual is predicted from the other rows of its level: their sum is divided by the
         level's full size, which shrinks the leave-one-out mean toward 0.
         """
-        own = draft.errors[kept] - draft.errors[kept].mean()
+        own = fit.errors[kept] - fit.errors[kept].mean()
         best, least = None, _USEFUL_OFFSETS * float(own @ own)
         for j in self._factors:
             codes = self.cells.levels(j)[0][kept]
@@ -357,18 +359,18 @@ class FormulaFitter:
         is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
         return complete if is_enough else rows
 
-    def _inputs(self, draft: Draft) -> tuple[Input, ...]:
+    def _inputs(self, fit: LinearFit) -> tuple[Input, ...]:
         """Return the columns used, by decreasing standard deviation of their contribution."""
-        values, owners = self._values[draft.chosen][:, draft.rows], self._owners[draft.chosen]
+        values, owners = self._values[fit.chosen][:, fit.rows], self._owners[fit.chosen]
         inputs = {}
         for j in np.unique(owners).tolist():
-            part = float((np.where((owners == j).any(axis=1), draft.slopes, 0) @ values).std())
-            uncertainty = self.cells.once(
+            part = float((np.where((owners == j).any(axis=1), fit.slopes, 0) @ values).std())
+            uncertainty = self.cells.cached(
                 ("input uncertainty", j), partial(InputUncertainty.fit, self.cells, j)
             )
             inputs[j] = Input(j, part, uncertainty)
-        if draft.offsets is not None and self._context is None:
-            j, offsets, _ = draft.offsets
+        if fit.offsets is not None and self._context is None:
+            j, offsets, _ = fit.offsets
             inputs[j] = Input(j, float(offsets[self.cells.levels(j)[0]].std()), None)
         return tuple(sorted(inputs.values(), key=lambda each: -round(each.part, DECIMALS)))
 

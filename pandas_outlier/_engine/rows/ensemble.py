@@ -14,7 +14,7 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Rows
 from pandas_outlier._engine.group_statistics import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
-from pandas_outlier._engine.tail_model import fit_tails
+from pandas_outlier._engine.tail_model import fit_tail_model
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._table.column import context_codes
@@ -36,8 +36,8 @@ _DECIMALS = 5
 def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> np.ndarray:
     """Return each row's anomaly score, the mean of two detectors' signed `-log p`.
 
-    Each detector's raw scores are robustly standardized and calibrated by `fit_tails`, which puts
-    them on one scale. A score is negative where the row is more ordinary than the median row.
+    Each detector's raw scores are robustly standardized and calibrated by `fit_tail_model`, which
+    puts them on one scale. A score is negative where the row is more ordinary than the median row.
     """
     from sklearn.ensemble import IsolationForest
     from sklearn.neighbors import NearestNeighbors
@@ -65,7 +65,7 @@ def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> 
         deviations /= max(
             robust_spread(deviations), _LEAST_SPREAD * float(np.median(scores)), NEGLIGIBLE
         )
-        calibrated.append(np.sign(deviations) * fit_tails(deviations).neg_log_p(deviations))
+        calibrated.append(np.sign(deviations) * fit_tail_model(deviations).neg_log_p(deviations))
     return np.mean(calibrated, axis=0).round(_DECIMALS)
 
 

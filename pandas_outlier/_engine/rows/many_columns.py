@@ -23,7 +23,7 @@ _COUNTS = 1.6
 _CAP = 7
 
 
-class ManyCheck(RowCheck):
+class ManyColumnsCheck(RowCheck):
     """Combine the p-values of a row's cells by a truncated form of Fisher's method.
 
     Each cell's `-log p` is clipped before the sum. Since columns are dependent, the sum is compared
@@ -46,11 +46,11 @@ class ManyCheck(RowCheck):
         """Return each cell's highest `-log p` among its checks, shape `(n_columns, n_rows)`."""
 
         def neg_log_p(checks: Sequence[Check]) -> np.ndarray:
-            return np.max([check.cell_scores(cells).size for check in checks], axis=0).round(
+            return np.max([check.cell_scores(cells).score for check in checks], axis=0).round(
                 DECIMALS
             )
 
-        return cells.once(self, lambda: np.array(list(map(neg_log_p, self._checks.values()))))
+        return cells.cached(self, lambda: np.array(list(map(neg_log_p, self._checks.values()))))
 
     def judge(self, cells: Cells) -> np.ndarray:
         by_cell = self._by_cell(cells)
@@ -75,7 +75,7 @@ class ManyCheck(RowCheck):
         rest = [j for j in far.tolist() if j not in told]
         if said and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
             return said[0], said[0]
-        check = max(self._checks[rest[0]], key=lambda each: each.cell_scores(cells).size[i])
+        check = max(self._checks[rest[0]], key=lambda each: each.cell_scores(cells).score[i])
         found = check.describe(cells, i, describer)
         others = [describer.cell(j, found.row) for j in rest[1:]]
         named = tuple(Statement(cell) for cell in others[:_LEAST_NAMED])

@@ -70,7 +70,7 @@ class PreselectedCheck(SubspaceCheck):
                 [isolation.judge(subspace, run).neg_log_p for subspace in self._subspaces]
             )
 
-        return cells.once(self, work)
+        return cells.cached(self, work)
 
     def judge(self, cells: Cells) -> np.ndarray:
         return damped(
@@ -152,4 +152,4 @@ def _decoys(cells: Cells, targets: list[int], seed: int) -> tuple[Cells, np.ndar
     changed = np.repeat(targets, _DECOYS_PER_COLUMN)
     takers, givers = np.random.default_rng(seed).integers(len(cells), size=(2, len(changed)))
     values = {j: cells.values(j)[np.where(changed == j, givers, takers)] for j in targets}
-    return replace(cells.take(takers).changed(values), is_own=takers < 0), changed
+    return replace(cells.take(takers).changed(values), is_training=takers < 0), changed

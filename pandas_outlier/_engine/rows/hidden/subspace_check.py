@@ -48,7 +48,7 @@ class SubspaceCheck(RowCheck):
                 break
         facts = compare([j for j in subspace if j in self.targets])
         found = _in(subspace, describer.finding(row, facts, "hidden"))
-        return found, narrower if facts.makes_its_point else None
+        return found, narrower if facts.shows_outlier else None
 
 
 def _in(subspace: Columns, finding: Finding) -> Finding:
