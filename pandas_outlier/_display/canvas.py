@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pandas_outlier._display.theme import Theme
+from pandas_outlier._display.html import Theme
 from pandas_outlier._display.values import show_label
 
 try:

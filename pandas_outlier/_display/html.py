@@ -17,10 +17,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pandas_outlier._common.files import replace_file
 from pandas_outlier._common.warnings import listing
-from pandas_outlier._display.characters import with_visible_controls
-from pandas_outlier._display.sections import Summary
-from pandas_outlier._display.theme import DARK, LIGHT, Theme
-from pandas_outlier._display.values import show_label
+from pandas_outlier._display.description import Summary
+from pandas_outlier._display.values import show_label, with_visible_controls
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -32,6 +30,18 @@ _DRAWING = threading.Lock()  # Warning filters are shared by all threads.
 _DRAWN_DPI = 130
 # At this size a picture's labels are about as large as the page's text.
 _SHOWN_DPI = 90
+
+
+class Theme(NamedTuple):
+    """Hold the background color (`paper`) and the text color (`ink`) of a theme."""
+
+    name: str
+    paper: str
+    ink: str
+
+
+LIGHT = Theme("light", "#ffffff", "#1f2328")
+DARK = Theme("dark", "#16181d", "#e6e8eb")
 
 
 class Picture(NamedTuple):

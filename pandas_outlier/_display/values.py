@@ -1,8 +1,8 @@
-"""Write values, labels and counts as text, in the user's own units."""
+"""Write values, labels and counts as text in the user's own units, or as values for JSON."""
 
 import math
 import re
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC
 from numbers import Real
@@ -18,6 +18,8 @@ from pandas_outlier._table.field import DAY, ZONED_YEARS, Field
 _TYPED_DIGITS = 11
 # A computed number keeps at least this many significant digits, so that it never reads as 0.
 _LEAST_DIGITS = 2
+# XML 1.0 forbids most control characters, lone surrogates and two noncharacters.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def as_pandas(field: Field, values: np.ndarray) -> pd.Index:
@@ -138,3 +140,29 @@ def show_share(share: float) -> str:
         if share in (0, 1) or 0 < percent < 100:
             break
     return f"{percent:.{decimals}f}".removesuffix(".0") + "%"
+
+
+def with_visible_controls(text: str) -> str:
+    """Return the text with each character that a page or workbook cannot hold as its escape."""
+    return _FORBIDDEN.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def plain_values(value: Any) -> Any:
+    """Return the value in types that strict JSON can hold, converting collections recursively.
+
+    Collections become lists or dicts, missing values None, and dates ISO 8601 text. Infinity and
+    any other object become their text.
+    """
+    if isinstance(value, np.number | np.bool_ | np.str_) and not isinstance(value, np.timedelta64):
+        value = value.item()
+    if value is None or value is pd.NA or value is pd.NaT:
+        return None
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None if math.isnan(value) else str(value)
+    if isinstance(value, str | int):
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): plain_values(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return [plain_values(item) for item in value]
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)

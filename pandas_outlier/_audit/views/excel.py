@@ -15,8 +15,7 @@ from pandas_outlier._audit.views.text import NO_CLEAR_REASON, headline
 from pandas_outlier._audit.views.xlsx_escapes import with_escaped_text
 from pandas_outlier._common import limits
 from pandas_outlier._common.files import FilePath, replace_file
-from pandas_outlier._display.characters import with_visible_controls
-from pandas_outlier._display.values import show_cell, show_label
+from pandas_outlier._display.values import show_cell, show_label, with_visible_controls
 
 try:
     from openpyxl import Workbook

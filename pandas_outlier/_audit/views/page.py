@@ -23,9 +23,14 @@ from pandas_outlier._audit.views.data import (
 )
 from pandas_outlier._common.warnings import listing
 from pandas_outlier._display import html
-from pandas_outlier._display.characters import with_visible_controls
-from pandas_outlier._display.theme import LIGHT
-from pandas_outlier._display.values import show_cell, show_count, show_label, show_level
+from pandas_outlier._display.html import LIGHT
+from pandas_outlier._display.values import (
+    show_cell,
+    show_count,
+    show_label,
+    show_level,
+    with_visible_controls,
+)
 from pandas_outlier._explain.triage import RowType
 
 _TEMPLATE = Path(__file__).with_name("report.html.jinja")

@@ -6,8 +6,8 @@ import numpy as np
 
 import pandas_outlier._display.canvas as canvas
 from pandas_outlier._audit.views.data import Bars, Panel
+from pandas_outlier._display.html import Theme
 from pandas_outlier._display.ruler import Ruler
-from pandas_outlier._display.theme import Theme
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

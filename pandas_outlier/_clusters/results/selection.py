@@ -25,8 +25,8 @@ from pandas_outlier._clusters.views.page import selection_view
 from pandas_outlier._clusters.views.text import selection_text, summarize
 from pandas_outlier._common.run import Run
 from pandas_outlier._display import html
-from pandas_outlier._display.plain import plain_values
-from pandas_outlier._display.sections import as_text
+from pandas_outlier._display.description import as_text
+from pandas_outlier._display.values import plain_values
 from pandas_outlier._table.rows import find_rows
 
 if TYPE_CHECKING:

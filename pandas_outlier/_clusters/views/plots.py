@@ -16,7 +16,7 @@ from pandas_outlier._clusters.description import (
 from pandas_outlier._clusters.views import text
 from pandas_outlier._common.statistics import present
 from pandas_outlier._display.canvas import GRAY, LITERAL, RED, apply_theme, name, new_figure
-from pandas_outlier._display.theme import Theme
+from pandas_outlier._display.html import Theme
 from pandas_outlier._display.values import show_column, show_label
 from pandas_outlier._table.column import Column
 

@@ -13,8 +13,8 @@ from pandas_outlier._clusters.description import (
 )
 from pandas_outlier._clusters.profile import CENTRAL_SHARE
 from pandas_outlier._common.warnings import listing
+from pandas_outlier._display.description import Section, Summary
 from pandas_outlier._display.query import Inexpressible
-from pandas_outlier._display.sections import Section, Summary
 from pandas_outlier._display.values import (
     show_column,
     show_count,

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._display import html
-from pandas_outlier._display.plain import plain_values
-from pandas_outlier._display.sections import Summary, as_text
+from pandas_outlier._display.description import Summary, as_text
+from pandas_outlier._display.values import plain_values
 from pandas_outlier._rules.conditions import ByLabel
 from pandas_outlier._rules.results.gather import gather_pictures
 from pandas_outlier._rules.results.rule_set import RuleSet

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from pandas_outlier._display.roles import sample_by_role
+from pandas_outlier._display.description import sample_by_role
 from pandas_outlier._rules.conditions import Bound, ByLabel, Conditions, Term, meets_all
 from pandas_outlier._rules.describe import RuleOutcome
 from pandas_outlier._rules.options import RuleOptions

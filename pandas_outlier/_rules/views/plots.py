@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import pandas_outlier._display.canvas as canvas
+from pandas_outlier._display.html import Theme
 from pandas_outlier._display.ruler import Ruler
-from pandas_outlier._display.theme import Theme
 from pandas_outlier._rules.conditions import Among, Bound, Condition, stored_threshold
 from pandas_outlier._rules.views.data import RulePicture
 from pandas_outlier._rules.views.text import rule_text, term_text

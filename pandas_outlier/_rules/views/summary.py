@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from pandas_outlier._common.warnings import quoted
-from pandas_outlier._display.sections import Section, Summary
+from pandas_outlier._display.description import Section, Summary
 from pandas_outlier._display.values import show_count, show_label, show_share
 from pandas_outlier._rules.chance import LEAST_TO_VALIDATE
 from pandas_outlier._rules.describe import count_folds

@@ -17,9 +17,8 @@ from pandas_outlier._common.options import Effort, RandomState
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._display import html
-from pandas_outlier._display.plain import plain_values
-from pandas_outlier._display.roles import ROLES
-from pandas_outlier._display.sections import Summary, as_text
+from pandas_outlier._display.description import ROLES, Summary, as_text
+from pandas_outlier._display.values import plain_values
 from pandas_outlier._persist.file import FilePath
 from pandas_outlier._subspace.describe import describe
 from pandas_outlier._subspace.description import Description, Status

@@ -6,7 +6,7 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
-from pandas_outlier._display.roles import sample_by_role
+from pandas_outlier._display.description import sample_by_role
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.peers import PeerFinder
 from pandas_outlier._explain.departures import FAR, departures

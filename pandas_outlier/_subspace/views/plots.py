@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import pandas_outlier._display.canvas as canvas
+from pandas_outlier._display.html import Theme
 from pandas_outlier._display.ruler import MOST_LEVELS, Ruler, jitter
-from pandas_outlier._display.theme import Theme
 from pandas_outlier._subspace.views.data import SubspacePicture
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ to expect of new rows. Examples follow, and then the radii, the counts and what 
 
 from collections.abc import Hashable, Iterator
 
-from pandas_outlier._display.sections import Section, Summary
+from pandas_outlier._display.description import Section, Summary
 from pandas_outlier._display.values import show_count, show_label, show_list, show_share
 from pandas_outlier._engine.views.comparisons import sentence
 from pandas_outlier._subspace.description import Description

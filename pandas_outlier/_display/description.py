@@ -1,4 +1,6 @@
-"""Name the role of each row in a description, and sample the rows of each role for a plot."""
+"""Hold what all descriptions of outliers show: a summary in sections, and a role for each row."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +10,26 @@ from pandas_outlier._common.statistics import spaced_sample
 ROLES = ("normal", "contested", "explained", "unexplained")
 # More points than these make a picture slower, and no clearer.
 _DRAWN = {"normal": 5_000, "contested": 1_000, "explained": 1_000, "unexplained": 1_000}
+
+
+class Section(NamedTuple):
+    """Hold one titled list of a summary."""
+
+    title: str
+    lines: list[str]
+
+
+class Summary(NamedTuple):
+    """Hold the text of a summary, for printing or for a page."""
+
+    headline: str
+    sections: list[Section]
+
+
+def as_text(summary: Summary) -> str:
+    """Return the headline, and then each section as a title with a bulleted list."""
+    blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in summary.sections]
+    return "\n\n".join([summary.headline, *blocks])
 
 
 def sample_by_role(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
