@@ -14,7 +14,7 @@ from pandas_outlier._rules.results.rule_set import RuleSet
 from pandas_outlier._rules.saved import read_rules
 from pandas_outlier._subspace.results.model import SubspaceModel
 from pandas_outlier._subspace.saved import read_subspaces
-from pandas_outlier._table.withheld import Secret
+from pandas_outlier._table.redacted import Secret
 
 
 def load(path: FilePath, *, secret: Secret = None) -> Any:

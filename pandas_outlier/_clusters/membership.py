@@ -16,7 +16,7 @@ from pandas_outlier._table.cells import distinct_values, note_near_levels, read_
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import level_text
 from pandas_outlier._table.labels import RowValues
-from pandas_outlier._table.withheld import recognize
+from pandas_outlier._table.redacted import recognize
 
 # This stands in place of a cluster's position for a row in no cluster, as in DBSCAN.
 NOISE = -1

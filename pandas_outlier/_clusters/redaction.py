@@ -20,7 +20,7 @@ from pandas_outlier._table.personal import (
     holds_identifiers,
     personal_levels,
 )
-from pandas_outlier._table.withheld import Hidden
+from pandas_outlier._table.redacted import RedactedLevel
 
 _SELECTED = "a selected feature"
 
@@ -108,9 +108,9 @@ def _redact_names(names: ClusterNames, redactor: Redactor) -> ClusterNames:
         raise needs_identifiers(names.column, "the cluster label", can_have_digests=True)
 
     def hide(number: int, name: str) -> str:
-        if isinstance(name, Hidden) or (own := redactor.hide(name)) is None:
+        if isinstance(name, RedactedLevel) or (own := redactor.hide(name)) is None:
             return name
-        return Hidden.of(f"{own} #{number}", own.key, own.digest)
+        return RedactedLevel.of(f"{own} #{number}", own.key, own.digest)
 
     hidden = tuple(
         hide(number, name) for number, name in enumerate(names.clusters + names.noise, 1)

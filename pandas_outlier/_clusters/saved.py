@@ -29,8 +29,8 @@ from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._persist.values import read_value, value_to_json
 from pandas_outlier._table.field import DAY, Field
+from pandas_outlier._table.redacted import RedactedLevel, Secret, key_of
 from pandas_outlier._table.schema import Schema
-from pandas_outlier._table.withheld import Hidden, Secret, key_of
 
 
 def save_clusters(path: FilePath, secret: Secret, selected: ChosenClusters) -> None:
@@ -126,7 +126,7 @@ def read_clusters(root: Node) -> ChosenClusters:
 
 def _read_name(node: Node) -> str:
     name = read_value(node)
-    return name if isinstance(name, Hidden) else node.text()
+    return name if isinstance(name, RedactedLevel) else node.text()
 
 
 def _statistics_to_json(statistics: Statistics) -> Json:

@@ -44,8 +44,8 @@ from pandas_outlier._monitor.verdict import HistoryComparison, held_out_flags
 from pandas_outlier._table.digests import with_matched_digests
 from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
 from pandas_outlier._table.personal import holds_identifiers
-from pandas_outlier._table.schema import read_new_identifiers, schema_of
-from pandas_outlier._table.withheld import Secret, read_recognized_rows
+from pandas_outlier._table.redacted import Secret
+from pandas_outlier._table.schema import read_new_identifiers, read_new_rows, schema_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -317,9 +317,7 @@ class Baseline:
         frame, fix = with_index_levels(new, keys), "Judge them in parts."
         limits.refuse_above(limits.ROWS, len(frame), "rows", fix)
         limits.refuse_above(limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
-        read = read_recognized_rows(
-            frame, schema_of(kept.features + kept.keys), warns_of_levels=False
-        )
+        read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
         pairs = [
             with_matched_digests(column, read_new_identifiers(frame, column.field))
             for column in kept.identifiers

@@ -120,10 +120,10 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
             / np.bincount(contexts, among)[contexts[kept]]
         )
         folds[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
-    return with_sealed_identifiers(own), folds
+    return with_digested_identifiers(own), folds
 
 
-def with_sealed_identifiers(rows: Rows) -> Rows:
+def with_digested_identifiers(rows: Rows) -> Rows:
     """Return the rows with each identifier replaced by its format and a digest."""
     return replace(
         rows, identifiers=tuple(as_digests(own, is_a_key(own)) for own in rows.identifiers)

@@ -19,7 +19,7 @@ from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.ranking import find_rows
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.digests import form_of
-from pandas_outlier._table.withheld import Hidden
+from pandas_outlier._table.redacted import RedactedLevel
 
 # A format needs this many rows of the history, or this many levels that are typed in two ways.
 _LEAST_ROWS = 5
@@ -93,16 +93,16 @@ def _without_known_formats(row_findings: RowFindings) -> RowFindings:
     pairs = zip(kept, row_findings.by_row, strict=True)
     by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
     for finding in (each for own in by_row for each in own):
-        if finding.fix and _writes_a_hidden_level(finding.fix, row_findings.case):
+        if finding.fix and _writes_a_redacted_level(finding.fix, row_findings.case):
             finding.fix = None
     return replace(row_findings, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
 
 
-def _writes_a_hidden_level(fix: Fix, case: Case) -> bool:
+def _writes_a_redacted_level(fix: Fix, case: Case) -> bool:
     """Return whether the fix's new value is a level whose text a saved file did not keep."""
     columns = case.rows.columns
     return any(
-        isinstance(columns[j].field.levels[int(value)], Hidden)
+        isinstance(columns[j].field.levels[int(value)], RedactedLevel)
         for j, value in fix.values.items()
         if columns[j].is_category and not isinstance(value, str) and value >= 0
     )

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._monitor.history import History, with_sealed_identifiers
+from pandas_outlier._monitor.history import History, with_digested_identifiers
 from pandas_outlier._persist.redaction import (
     FORMAT_ONLY,
     Redactor,
@@ -35,10 +35,10 @@ def redact_history(history: History, redactor: Redactor) -> History:
         column = rows.features[history.targets[0]]
         raise needs_identifiers(column.label, "all that the baseline judges", column.is_category)
     others = [j for j in range(rows.width) if j not in features]
-    identifiers = with_sealed_identifiers(
+    identifiers = with_digested_identifiers(
         replace(rows, identifiers=tuple(rows.columns[j] for j in others))
     ).identifiers
-    for column in with_sealed_identifiers(rows).identifiers:
+    for column in with_digested_identifiers(rows).identifiers:
         refuse_personal_label(column.label)
         if not redactor.key and not is_format_only(column.field):
             redactor.notices.add(FORMAT_ONLY, column.label)

@@ -24,8 +24,8 @@ from pandas_outlier._persist.node import Node
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digests import DIGEST, DigestField, forms_and_digests, with_digests
+from pandas_outlier._table.redacted import SALT_BYTES, Key, Secret, key_of
 from pandas_outlier._table.schema import schema_of
-from pandas_outlier._table.withheld import SALT_BYTES, Key, Secret, key_of
 
 _BYTE = np.dtype("i1")
 _SERIAL = np.dtype("<u4")

@@ -24,7 +24,7 @@ from pandas_outlier._table.date_format import DAYS, DateFormat
 from pandas_outlier._table.field import DAY, PLAIN, Field, Kind, Storage, TextFormat, level_text
 from pandas_outlier._table.names import same_nan
 from pandas_outlier._table.number_format import DIGITS, MOST_DECIMALS, NumberFormat
-from pandas_outlier._table.withheld import Hidden
+from pandas_outlier._table.redacted import RedactedLevel
 
 _EPSILONS = {name: float(np.finfo(name).eps) for name in ("float64", "float32", "float16")}
 _FLAGS = ("was_text", "lost_cells", "is_year", "is_clock", "clashes_in_query", "clashes_by_case")
@@ -86,7 +86,7 @@ def read_field(node: Node) -> Field:
     )
     get("zone").require(field.zone is None or kind == "date", "set only for dates")
     get("is_clock").require(not field.is_clock or kind == "duration", "set only for durations")
-    legible = [level_text(level) for level in field.levels if not isinstance(level, Hidden)]
+    legible = [level_text(level) for level in field.levels if not isinstance(level, RedactedLevel)]
     get("levels").require(len(set(legible)) == len(legible), "without repeats")
     return field
 

@@ -10,7 +10,7 @@ from pandas_outlier._common import limits
 from pandas_outlier._common.files import FilePath, replace_file
 from pandas_outlier._persist.node import Damaged, Node
 from pandas_outlier._persist.redaction import Redactor
-from pandas_outlier._table.withheld import DIGEST_BYTES, SALT_BYTES, Key, Secret
+from pandas_outlier._table.redacted import DIGEST_BYTES, SALT_BYTES, Key, Secret
 
 T = TypeVar("T")
 

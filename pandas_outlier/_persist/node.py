@@ -6,7 +6,7 @@ import reprlib
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from pandas_outlier._table.withheld import Key
+from pandas_outlier._table.redacted import Key
 
 T = TypeVar("T")
 

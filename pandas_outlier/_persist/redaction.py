@@ -18,7 +18,7 @@ from pandas_outlier._table.personal import (
     personal_levels,
     scattered_long_numbers,
 )
-from pandas_outlier._table.withheld import SALT_BYTES, Hidden, Key, Secret, key_of
+from pandas_outlier._table.redacted import SALT_BYTES, Key, RedactedLevel, Secret, key_of
 
 _WITH_A_SECRET = "Pass secret= to save and load to keep the identifiers as keyed hashes"
 LEFT_OUT = (
@@ -101,15 +101,15 @@ class Redactor:
     def leave_out(self, label: Hashable, is_category: bool) -> None:
         self.notices.add(LEFT_OUT if is_category or not self.key else _AS_NUMBERS, label)
 
-    def hide(self, level: Hashable) -> Hidden | None:
+    def hide(self, level: Hashable) -> RedactedLevel | None:
         """Return a level's format, with its digest if there is a key. A missing level stays so."""
         if (text := level_text(level)) is None:
             return None
         if self.key is None:
-            return Hidden(form_of(text))
-        if isinstance(level, Hidden):
+            return RedactedLevel(form_of(text))
+        if isinstance(level, RedactedLevel):
             return level
-        return Hidden.of(form_of(text), self.key, self.key.level_digest(text))
+        return RedactedLevel.of(form_of(text), self.key, self.key.level_digest(text))
 
     def _without_scattered_identifiers(self, column: Column) -> Column:
         """Return the column with the few identifiers hidden that were typed among its values.

@@ -15,7 +15,7 @@ import pandas as pd
 
 from pandas_outlier._persist.node import Damaged, Node, number_to_json
 from pandas_outlier._table.field import DAY
-from pandas_outlier._table.withheld import DIGEST_BYTES, Hidden
+from pandas_outlier._table.redacted import DIGEST_BYTES, RedactedLevel
 
 # pandas can hold a date or duration of at most this many seconds, at microsecond precision.
 MOST_SECONDS = 2**63 // 10**6
@@ -129,12 +129,12 @@ def _read_period(node: Node) -> Hashable:
     return pd.Period(ordinal=ordinal.whole(), freq=frequency.text())
 
 
-def _read_hidden(node: Node) -> Hidden:
+def _read_redacted(node: Node) -> RedactedLevel:
     form, digest = node.exactly(2)
     if digest.value is None:
-        return Hidden(form.text())
+        return RedactedLevel(form.text())
     digest.require(node.key, "null in a file without a secret")
-    return Hidden.of(form.text(), node.key, digest.hexadecimal(DIGEST_BYTES))
+    return RedactedLevel.of(form.text(), node.key, digest.hexadecimal(DIGEST_BYTES))
 
 
 def _read_numpy(node: Node) -> Hashable:
@@ -151,7 +151,11 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Node], Hashable]]]
         lambda value: [value_to_json(part) for part in value],
         lambda node: tuple(read_value(part) for part in node.items()),
     ),
-    "hidden": (Hidden, lambda own: [str(own), own.digest and own.digest.hex()], _read_hidden),
+    "hidden": (
+        RedactedLevel,
+        lambda own: [str(own), own.digest and own.digest.hex()],
+        _read_redacted,
+    ),
     "bytes": (bytes, bytes.hex, lambda node: bytes.fromhex(node.text())),
     "decimal": (Decimal, str, lambda node: Decimal(node.text())),
     "uuid": (uuid.UUID, str, lambda node: uuid.UUID(node.text())),

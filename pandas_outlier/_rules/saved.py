@@ -25,7 +25,7 @@ from pandas_outlier._rules.conditions import (
     fields_of,
 )
 from pandas_outlier._table.field import Field, level_text
-from pandas_outlier._table.withheld import Secret
+from pandas_outlier._table.redacted import Secret
 
 # In a file, this stands for all the text levels that no rule names.
 _OTHER_LEVELS = "(any other)"

@@ -20,7 +20,7 @@ from pandas_outlier._persist.file import FilePath, Json, write_file
 from pandas_outlier._persist.node import Node, number_to_json
 from pandas_outlier._persist.redaction import Redactor
 from pandas_outlier._subspace.model import FittedSubspaces
-from pandas_outlier._table.withheld import Secret
+from pandas_outlier._table.redacted import Secret
 
 
 def save_subspaces(

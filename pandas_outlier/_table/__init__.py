@@ -27,5 +27,5 @@ Some files describe a column that has been read:
 - `fillers.py` finds stand-ins for missing values, and `digits.py` the recorded precision.
 - `collinear.py` finds collinear columns.
 - `identifiers.py` tells identifiers from measurements, and `personal.py` finds the personal ones.
-- `withheld.py` and `digests.py` replace identifiers by digests, for saved files.
+- `redacted.py` and `digests.py` replace identifiers by digests, for saved files.
 """

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
-from pandas_outlier._table.withheld import DIGEST_BYTES, SALT_BYTES, Hidden, Key
+from pandas_outlier._table.redacted import DIGEST_BYTES, SALT_BYTES, Key, RedactedLevel
 
 # A digest is held as one little-endian unsigned integer.
 DIGEST = np.dtype(f"<u{DIGEST_BYTES}")
@@ -60,7 +60,7 @@ def as_digests(column: Column, is_key: bool) -> Column:
     if column.is_category or column.field.offset:
         shapes = pd.Index([text and form_of(text) for text in texts], dtype=object)
         forms = _categories(Field(column.label, "category"), shapes.to_numpy()[slots])
-    if any(isinstance(level, Hidden) for level in column.field.levels):
+    if any(isinstance(level, RedactedLevel) for level in column.field.levels):
         return with_digests(forms, np.where(column.missing, 0, slots + 1), b"", is_key)
     return with_digests(forms, _digests(texts, salt)[slots], salt, is_key)
 
@@ -103,7 +103,7 @@ def with_digests(
     field = DigestField(forms.label, forms.kind, digests=own, salt=salt, key=key, is_key=is_key)
     if not forms.is_category:
         return Column(field, np.where(forms.missing, np.nan, slots + 1 / 2))
-    hidden = [text and Hidden(text) for text in forms.field.level_texts]
+    hidden = [text and RedactedLevel(text) for text in forms.field.level_texts]
     levels = tuple(hidden[code] for code in forms.values[first].tolist())
     return Column(replace(field, levels=levels), slots.astype(np.int32))
 

@@ -18,9 +18,9 @@ from pandas_outlier._table.cells import EXACT_INTEGERS, UNREADABLE, read_categor
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, level_text
 from pandas_outlier._table.identifiers import numbers_the_rows
+from pandas_outlier._table.redacted import RedactedLevel
 from pandas_outlier._table.table import is_identifier
 from pandas_outlier._table.text import FEW_LEVELS
-from pandas_outlier._table.withheld import Hidden
 
 # Labels are matched as lowercase words with spaces between them, by their last words: "card" and
 # "card no" name identifiers, and "card limit" does not.
@@ -116,7 +116,7 @@ def personal_levels(field: Field) -> np.ndarray:
     is_among_others = len(long) < _MOST * len(texts)
     return np.array(
         [
-            isinstance(level, Hidden)
+            isinstance(level, RedactedLevel)
             or (is_among_others and is_card_number(text))
             or (not (are_harmless and _PLAIN_NUMBER.fullmatch(text)) and looks_personal(text))
             for level, text in zip(field.levels, texts, strict=True)

@@ -14,6 +14,7 @@ from pandas_outlier._table.field import DAY, Field, level_text
 from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.recovery import format_of_text, known_spellings, with_durations
+from pandas_outlier._table.redacted import with_recognized_levels
 
 Schema = tuple[Field, ...]
 
@@ -53,7 +54,7 @@ def why_unreadable(frame: pd.DataFrame, field: Field) -> str | None:
 def _read_as(field: Field, series: pd.Series, notices: Notices, warns_of_levels: bool) -> Column:
     """Return one column of new rows in the levels, offset and precision of its field."""
     if field.is_category:
-        column = read_category(field.label, series)
+        field, column = with_recognized_levels(field, series), read_category(field.label, series)
         texts = known_spellings(field, column.field.levels)
         return _in_levels_of(field, column, texts, notices if warns_of_levels else Notices())
     if field.levels:

@@ -102,6 +102,6 @@ def invoices(rows, seed):
     )
 
 
-def sealed(document):
+def with_checksum(document):
     """As text with a checksum that fits, so that only the other checks can refuse it."""
     return json.dumps(document | {"checksum": checksum(document)})

@@ -119,7 +119,7 @@ def quick_and_seeded_keys(monkeypatch):
     """With random salts, a digest would now and then spell a short number by chance."""
     seeded = SimpleNamespace(urandom=np.random.default_rng(0).bytes)
     monkeypatch.setattr("pandas_outlier._persist.redaction.os", seeded)
-    monkeypatch.setattr("pandas_outlier._table.withheld._ROUNDS", 1)
+    monkeypatch.setattr("pandas_outlier._table.redacted._ROUNDS", 1)
 
 
 def reloaded(model, path, secret=None):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import tables
 from answers import as_clusters, assert_same
-from saved_models import KINDS, SECRET, answers, invoices, new_rows, sealed, with_people
+from saved_models import KINDS, SECRET, answers, invoices, new_rows, with_checksum, with_people
 
 from pandas_outlier import load
 
@@ -134,7 +134,7 @@ def test_seeded_damage_gives_the_error_or_an_object_that_works(opened, tmp_path,
         document = stored(kind)
         damage(document, rng)
         try:
-            model = opened(sealed(document))
+            model = opened(with_checksum(document))
         except ValueError as error:
             refused += 1
             assert "model.json" in str(error)  # noqa: PT017
@@ -212,7 +212,7 @@ def test_a_damaged_text_format_is_located(opened, column, key, value):
     document = json.loads((STORED.with_name("format_3") / "rules.json").read_bytes())
     document["columns"][column]["text_format"][key] = value
     with pytest.raises(ValueError, match=f"text_format.{key} should be"):
-        opened(sealed(document))
+        opened(with_checksum(document))
 
 
 def test_a_stored_baseline_of_format_3_knows_its_codes_by_their_digests():

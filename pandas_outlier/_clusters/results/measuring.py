@@ -14,8 +14,8 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._display.values import show_label
 from pandas_outlier._table.column import Column, group_rows
 from pandas_outlier._table.labels import row_values
+from pandas_outlier._table.schema import read_new_rows
 from pandas_outlier._table.table import check_frame
-from pandas_outlier._table.withheld import read_recognized_rows
 
 
 def read_rows(
@@ -41,9 +41,7 @@ def read_rows(
     # Finding a noise row's nearest cluster takes every covariate.
     has_noise = (membership.codes == NOISE).any()
     needed = range(len(schema)) if has_noise else sorted(selected.used)
-    columns = dict(
-        zip(needed, read_recognized_rows(frame, (schema[j] for j in needed)), strict=True)
-    )
+    columns = dict(zip(needed, read_new_rows(frame, (schema[j] for j in needed)), strict=True))
     return ClusteredRows(frame.index, columns, membership, scores)
 
 
@@ -51,7 +49,7 @@ def holds_rows(frame: pd.DataFrame, selected: ChosenClusters, rows: ClusteredRow
     """Return whether the frame has just these rows, judging by its index and the features."""
     if not frame.index.equals(rows.index):
         return False
-    columns = read_recognized_rows(frame, (selected.fitted.schema[j] for j in selected.used))
+    columns = read_new_rows(frame, (selected.fitted.schema[j] for j in selected.used))
     return all(
         np.array_equal(column.values, rows.columns[j].values, equal_nan=True)
         for j, column in zip(selected.used, columns, strict=True)

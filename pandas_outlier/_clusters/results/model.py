@@ -18,7 +18,8 @@ from pandas_outlier._common.warnings import warn
 from pandas_outlier._persist.file import FilePath
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.withheld import Secret, read_recognized_rows
+from pandas_outlier._table.redacted import Secret
+from pandas_outlier._table.schema import read_new_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +68,7 @@ class ClusterModel:
             If a column is of another kind than it was.
         """
         fitted, known, names = self._selected.fitted, self._selected.names, Names(new)
-        columns = read_recognized_rows(new, fitted.schema)
+        columns = read_new_rows(new, fitted.schema)
         if cluster is None and known.column not in names:
             lacking = "cluster=" if known.column is None else f"column {known.column!r}"
             warn(f"There is no {lacking}, so each row goes to its nearest cluster.")

@@ -26,7 +26,7 @@ from pandas_outlier._engine.findings.peer_statistics import TAIL
 from pandas_outlier._engine.fitting.distribution_tests import distributions_differ
 from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import group_rows
-from pandas_outlier._table.withheld import legible_texts
+from pandas_outlier._table.redacted import legible_texts
 
 # A level with this many rows is established: it is probably meant, and may be a correction.
 _ESTABLISHED = 4

@@ -13,8 +13,8 @@ from pandas_outlier._rules.saved import save_rules
 from pandas_outlier._rules.views.query import rules_query
 from pandas_outlier._rules.views.text import condition_text
 from pandas_outlier._table.names import Names
+from pandas_outlier._table.redacted import Secret
 from pandas_outlier._table.schema import read_rows_as_written
-from pandas_outlier._table.withheld import Secret
 
 
 @dataclass(frozen=True, repr=False)

@@ -33,9 +33,9 @@ from pandas_outlier._subspace.results.tradeoff import tradeoff
 from pandas_outlier._subspace.views.data import SubspacePicture
 from pandas_outlier._subspace.views.summary import summarize
 from pandas_outlier._table.labels import Labels, check_labels
+from pandas_outlier._table.redacted import Secret
 from pandas_outlier._table.rows import find_rows
 from pandas_outlier._table.table import Table
-from pandas_outlier._table.withheld import Secret
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

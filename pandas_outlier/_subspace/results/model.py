@@ -18,7 +18,8 @@ from pandas_outlier._subspace.model import FittedSubspaces
 from pandas_outlier._subspace.options import MatchCriterion
 from pandas_outlier._subspace.saved import save_subspaces
 from pandas_outlier._table.column import Column
-from pandas_outlier._table.withheld import Secret, read_recognized_rows
+from pandas_outlier._table.redacted import Secret
+from pandas_outlier._table.schema import read_new_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,7 +112,7 @@ class SubspaceModel:
         self, judge: Callable[[Sequence[Column], Run], np.ndarray], other: pd.DataFrame
     ) -> pd.Series:
         """Read the new rows as the known ones were read, and return what `judge` makes of them."""
-        columns = read_recognized_rows(other, self._fitted.schema)
+        columns = read_new_rows(other, self._fitted.schema)
         features = columns[: len(self._features)]
         if unmeasured := [c.label for c in features if not c.is_category and c.missing.any()]:
             warn(

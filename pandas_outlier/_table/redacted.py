@@ -1,4 +1,4 @@
-"""Represent the levels that a saved file withholds, and recognize them in new rows."""
+"""Represent the levels that were redacted from a saved file, and recognize them in new rows."""
 
 import hashlib
 import hmac
@@ -6,14 +6,10 @@ import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import pandas as pd
 
 from pandas_outlier._table.cells import distinct_values
-from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, level_text
-from pandas_outlier._table.names import Names
-from pandas_outlier._table.schema import read_new_rows
 
 Secret = str | bytes | None
 
@@ -52,8 +48,8 @@ class Key:
         return self.digest("level", text.encode(errors="surrogatepass"))
 
 
-class Hidden(str):
-    """Stand for a level that was withheld. Its text is only the value's format, such as `AA-999`.
+class RedactedLevel(str):
+    """A level that a saved file must not reveal. Its text is only its format, such as `AA-999`.
 
     Several levels of one column may therefore have the same text. A level that was saved with a
     secret also has a keyed digest of its value.
@@ -63,7 +59,7 @@ class Hidden(str):
     digest: bytes | None = None
 
     @classmethod
-    def of(cls, form: str, key: Key | None, digest: bytes | None) -> "Hidden":
+    def of(cls, form: str, key: Key | None, digest: bytes | None) -> "RedactedLevel":
         level = cls(form)
         level.key, level.digest = key, digest
         return level
@@ -71,24 +67,24 @@ class Hidden(str):
 
 def key_of(levels: Iterable[Hashable]) -> Key | None:
     """Return the key of the levels' digests, or None if they have no digests."""
-    return next((own.key for own in levels if isinstance(own, Hidden) and own.key), None)
+    return next((own.key for own in levels if isinstance(own, RedactedLevel) and own.key), None)
 
 
 def legible_texts(field: Field) -> list[str | None]:
-    """Return each level's text, with None for hidden levels, whose spelling is unknown."""
+    """Return each level's text, with None for redacted levels, whose spelling is unknown."""
     pairs = zip(field.levels, field.level_texts, strict=True)
-    return [None if isinstance(level, Hidden) else text for level, text in pairs]
+    return [None if isinstance(level, RedactedLevel) else text for level, text in pairs]
 
 
 def recognize(levels: Sequence[Hashable], series: pd.Series) -> tuple[Hashable, ...]:
-    """Return the levels, with the real value in place of each hidden one that the series holds.
+    """Return the levels, with the real value in place of each redacted one that the series holds.
 
     A value is recognized by its keyed digest. A number is also tried with the plus sign and the
     leading zeros that it may have lost in a CSV file.
     """
     if (key := key_of(levels)) is None:
         return tuple(levels)
-    hidden = {j: level for j, level in enumerate(levels) if isinstance(level, Hidden)}
+    hidden = {j: level for j, level in enumerate(levels) if isinstance(level, RedactedLevel)}
     positions = {level.digest: j for j, level in hidden.items()}
     forms = [form for form in set(hidden.values()) if _NUMERIC_FORM.fullmatch(form)]
     known = list(levels)
@@ -105,25 +101,15 @@ def recognize(levels: Sequence[Hashable], series: pd.Series) -> tuple[Hashable, 
     return tuple(known)
 
 
-def read_recognized_rows(
-    frame: pd.DataFrame, schema: Iterable[Field], warns_of_levels: bool = True
-) -> list[Column]:
-    """Read new rows as `read_new_rows` does, for a model that may have hidden levels."""
-    names, fields = Names(frame), list(schema)
-    for j, own in enumerate(fields):
-        if own.label in names and any(isinstance(level, Hidden) for level in own.levels):
-            series = frame.iloc[:, names.position("", own.label)]
-            levels = recognize(own.levels, series)
-            fields[j] = replace(own, levels=levels + _equal_to_a_format(levels, series))
-    return read_new_rows(frame, fields, warns_of_levels)
+def with_recognized_levels(field: Field, series: pd.Series) -> Field:
+    """Return the field with which to read new rows, in case some of its levels are redacted.
 
-
-def _equal_to_a_format(levels: Sequence[Hashable], series: pd.Series) -> tuple[Hashable, ...]:
-    """Return the new values that equal a format, as the filler 9999999999 does.
-
-    Levels are looked up by their text and the last one wins, so these need levels of their own.
+    A new value may also equal a format, as the filler 9999999999 does. Levels are looked up by
+    their text and the last one wins, so such a value is appended as a level of its own.
     """
-    is_hidden = np.array([isinstance(level, Hidden) for level in levels])
-    texts = np.array([level_text(level) for level in levels], dtype=object)
-    forms = set(texts[is_hidden]) - set(texts[~is_hidden])
-    return tuple(value for value in distinct_values(series)[1] if level_text(value) in forms)
+    if not any(isinstance(level, RedactedLevel) for level in field.levels):
+        return field
+    known = replace(field, levels=recognize(field.levels, series))
+    forms = set(known.level_texts) - set(legible_texts(known))
+    lookalikes = [value for value in distinct_values(series)[1] if level_text(value) in forms]
+    return replace(field, levels=(*known.levels, *lookalikes))
