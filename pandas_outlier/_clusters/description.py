@@ -40,6 +40,10 @@ class Feature(NamedTuple):
     trait: Trait
     effect: Effect | None  # How it moves the score, if that is what it was selected for.
 
+    @property
+    def is_notable(self) -> bool:
+        return self.effect is not None or self.trait.direction != "typical"
+
 
 class Definition(NamedTuple):
     """Hold rules of which the cluster's rows meet any, and how well they match those rows."""
@@ -59,6 +63,10 @@ class FarCell(NamedTuple):
     distance: float  # The signed z-score.
     is_selected: bool
     is_beyond_range: bool  # It lies far outside the range of the cluster's other rows.
+
+    @property
+    def is_far(self) -> bool:
+        return self.is_beyond_range or abs(self.distance) >= FAR
 
 
 class ClusterOutlier(NamedTuple):
@@ -90,8 +98,12 @@ class ClusterDescription:
     effects: Sequence[Effect] = ()
 
     @property
+    def is_noise(self) -> bool:
+        return self.code == NOISE
+
+    @property
     def name(self) -> str:
-        return "noise" if self.code == NOISE else self.selected.names.clusters[self.code]
+        return "noise" if self.is_noise else self.selected.names.clusters[self.code]
 
     @property
     def is_member(self) -> np.ndarray:
@@ -112,11 +124,11 @@ class ClusterDescription:
     @cached_property
     def features(self) -> list[Feature]:
         """Return the selected features, best first. Noise gets only those that set it apart."""
-        chosen = self._noise_features() if self.code == NOISE else self.selected.chosen[self.code]
+        chosen = self._noise_features() if self.is_noise else self.selected.chosen[self.code]
         columns, in_use = [self.rows.columns[j] for j in chosen], self.in_use
         traits = [compare(c.take(in_use), self.is_member[in_use], day_length(c)) for c in columns]
         found = [Feature(*each) for each in zip_longest(columns, traits, self.effects)]
-        return [each for each in found if self.code != NOISE or each.trait.direction != "typical"]
+        return [each for each in found if each.is_notable or not self.is_noise]
 
     def _noise_features(self) -> Sequence[int]:
         """Return the columns that "discriminating" selects for the noise, taken as one cluster."""
@@ -135,7 +147,7 @@ class ClusterDescription:
         0.5, match the cluster's rows twice as often as other rows, and pass Fisher's exact test
         with a Bonferroni correction.
         """
-        if self.code == NOISE or self.share == 1:
+        if self.is_noise or self.share == 1:
             return None
         features = [feature.column for feature in self.features]
         order = in_content_order(features, self.in_use, Run())
@@ -165,9 +177,11 @@ class SelectionDescription(NamedTuple):
     noise: ClusterDescription
 
     def largest(self, most: int) -> list[ClusterDescription]:
-        """Return at most this many clusters, the largest, in their own order."""
+        """Return the `most` largest clusters in their own order, and then the noise if any."""
         by_size = np.argsort([-cluster.size for cluster in self.clusters], kind="stable")
-        return [self.clusters[c] for c in sorted(by_size[:most])]
+        return [self.clusters[c] for c in sorted(by_size[:most])] + [self.noise] * (
+            self.noise.size > 0
+        )
 
 
 def describe_outliers(
@@ -192,7 +206,7 @@ def describe_outliers(
             center = (plain if column.is_category else scored).center
             figures = np.hstack([value, center, (plain.spread > 0) * scored.spread, scored.normed])
             if not np.isnan(figures[-1]):
-                cells.append(FarCell(column, *figures.tolist(), j in features, j == first))
+                cells.append(FarCell._make([column, *figures.tolist(), j in features, j == first]))
         cells.sort(key=lambda cell: (not cell.is_beyond_range, -abs(cell.distance)))
         least = max([FAR, *(abs(cell.distance) / 2 for cell in cells)])
         cells[1:] = [cell for cell in cells[1:_MOST_CELLS] if abs(cell.distance) >= least]

@@ -162,5 +162,5 @@ def test_pred_outlier_says_which_values_raise_the_score(frame, raised_by, score,
         score(frame).to_numpy() + 1, n_out=2, heuristic="pred_outlier"
     )
     assert selection.profile().raised_by[::2].tolist() == [raised_by] * 3
-    assert selection.summary().count(f": {words} the score") >= 3
+    assert selection.summary().count(f"({words} the score): ") >= 3
     assert "(low)" not in selection.summary() + repr(selection)

@@ -51,8 +51,8 @@ def test_a_level_comes_with_its_shares():
     frame = pd.DataFrame({"cluster": np.repeat(["a", "b"], 100), "status": ["wed", "single"] * 100})
     frame.loc[:16, "status"] = "widowed"
     selection = frame.outliers.selectfeatures(None)
-    assert "Cluster a (100 rows, 50%):\n- status = widowed (high): 17% vs 0%" in selection.summary()
-    assert "status = widowed (17% vs 0%)" in repr(selection)
+    assert "Cluster a (100 rows, 50%):\n- status: widowed in 17% vs 0%" in selection.summary()
+    assert "status (widowed in 17% vs 0%)" in repr(selection)
 
 
 def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
@@ -62,8 +62,10 @@ def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
     selection = frame.outliers.selectfeatures(scores, n_out=1)
     own = frame.g[frame.cluster == "1"].drop(7)
     distance = (25 - own.mean()) / own.std()
-    why = f"g is 25 ({distance:.1f} sd above the cluster's {own.mean():.4f}"
-    assert f"Row 7 scores {scores[7]:.3g}: {why}, not selected)." in selection.summary()
+    why = f"g is 25 ({distance:.1f} sd above the cluster's usual {own.mean():.4f}"
+    assert (
+        f"Row 7 scores {scores[7]:.3g}: {why}, and far outside its range)." in selection.summary()
+    )
     assert why.replace("'", "&#39;") in selection.to_html()
     assert "worst row 7: 25" in {text.get_text() for text in selection.plot().texts}
     assert [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()] == ["b", "g"]

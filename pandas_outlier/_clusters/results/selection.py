@@ -21,7 +21,6 @@ from pandas_outlier._clusters.options import (
 from pandas_outlier._clusters.results import records
 from pandas_outlier._clusters.results.measuring import distances, row_profiles
 from pandas_outlier._clusters.results.model import ClusterModel
-from pandas_outlier._clusters.views.page import selection_view
 from pandas_outlier._clusters.views.text import selection_text, summarize
 from pandas_outlier._common.run import Run
 from pandas_outlier._display import html
@@ -185,7 +184,8 @@ class FeatureSelection(ClusterModel):
             from pandas_outlier._clusters.views.plots import selection_figure
 
             pictures = html.themed_pictures(lambda theme: selection_figure(self._data, theme))
-        return selection_view(self._data, pictures)
+        settings = {"heuristic": self._heuristic, "n_out": self.features.shape[1]}
+        return html.description(summarize(self._data), pictures, settings)
 
     @cached_property
     def _data(self) -> SelectionDescription:

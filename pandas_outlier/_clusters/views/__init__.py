@@ -1,1 +1,1 @@
-"""Show a selection as text, as plots and as a page."""
+"""Show a selection as text and as plots. Its page holds both."""

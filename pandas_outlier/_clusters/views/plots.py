@@ -56,7 +56,7 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
     Each feature has a panel. With a score, a last one shows the column in which the cluster's worst
     row lies farthest out. The panel in line y and place x is the unit square at (x, y).
     """
-    groups, n_out = text.shown_groups(data, _MOST_CLUSTERS), len(data.clusters[0].features)
+    groups, n_out = data.largest(_MOST_CLUSTERS), len(data.clusters[0].features)
     ranks = min(n_out, _MOST_RANKS)
     across, down = ranks + data.noise.rows.has_scores, len(groups)
     if ax is None:
@@ -75,17 +75,14 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
         + "\nred: its highest-scoring rows (an arrow is off the scale)" * (across > ranks),
         fontsize=9,
     )
-    ax.set_ylabel(
-        "cluster" + _part(len(data.largest(_MOST_CLUSTERS)), len(data.clusters), "largest")
-    )
+    ax.set_ylabel("cluster" + _part(_MOST_CLUSTERS, len(data.clusters), "largest"))
     # In an Axes that is too small for the grid, the text shrinks with the panels.
     inches = ax.bbox.size / ax.figure.dpi / (across, down)
     size = 9 * min(1, 1.4 * (inches / _PANEL_SIZE).min())
     write = partial(ax.text, ha="center", va="top", size=size, in_layout=False, **LITERAL)
     for y, cluster in enumerate(groups):
         panels = [
-            (x, each.column, text.effect_text(each) if each.effect else text.caption(each))
-            for x, each in enumerate(cluster.features[:ranks])
+            (x, each.column, text.caption(each)) for x, each in enumerate(cluster.features[:ranks])
         ]
         for row in cluster.worst[:1]:
             for cell in row.cells[:1]:
@@ -239,4 +236,4 @@ def _draw_profile(
 
 
 def _part(shown: int, total: int, which: str) -> str:
-    return "" if shown == total else f" (the {which} {shown} of {total:,})"
+    return "" if shown >= total else f" (the {which} {shown} of {total:,})"

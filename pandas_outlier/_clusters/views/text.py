@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 from pandas_outlier._clusters.description import (
-    FAR,
     ClusterDescription,
     ClusterOutlier,
     FarCell,
@@ -27,7 +26,7 @@ from pandas_outlier._rules.views.text import rule_text
 from pandas_outlier._table.field import DAY, Field
 
 # Nobody reads about more clusters than this, so only the largest are listed.
-MOST_LISTED = 30
+_MOST_LISTED = 30
 # A float has no more decimals than this.
 _MOST_DECIMALS = 300
 _EFFECTS = {
@@ -35,122 +34,85 @@ _EFFECTS = {
     "low": "low values raise the score",
     "extreme": "both high and low values raise the score",
     "middle": "middling values raise the score",
-    "level": "{} raises the score",
+    "level": '"{}" raises the score',
     "none": "hardly moves the score",
 }
 
 
 def selection_text(data: SelectionDescription) -> str:
     """Return the short form that a selection prints as, with one line for each cluster."""
-    lines = [
-        f"- {cluster.name} ({show_count(cluster.size, 'row')}): "
-        + (
-            listing(filter(None, map(_mark, cluster.features)))
-            or "no selected feature sets it apart"
+    lines = [f'Features by cluster, best first ("{data.heuristic}"):']
+    for cluster in data.clusters[:_MOST_LISTED]:
+        marks = listing(
+            f"{show_column(feature.column.label)} ({_mark(feature)})"
+            for feature in cluster.features
+            if feature.is_notable
         )
-        for cluster in data.clusters[:MOST_LISTED]
-    ]
-    if len(data.clusters) > MOST_LISTED:
-        lines.append(f"- and {len(data.clusters) - MOST_LISTED:,} more clusters")
-    return "\n".join([f'Features by cluster, best first ("{data.heuristic}"):', *lines])
-
-
-def _mark(feature: Feature) -> str:
-    """Return a feature in a few words, or nothing if the cluster is typical in it."""
-    trait = feature.trait
-    if feature.effect:
-        return f"{show_column(feature.column.label)} ({effect_text(feature)})"
-    words = trait.direction if trait.level is None else figures_text(feature)
-    return "" if trait.direction == "typical" else f"{_subject(feature)} ({words})"
+        size = show_count(cluster.size, "row")
+        lines.append(f"{cluster.name} ({size}): {marks or 'no selected feature sets it apart'}")
+    if (more := len(data.clusters) - _MOST_LISTED) > 0:
+        lines.append(f"and {more:,} more clusters")
+    return "\n- ".join(lines)
 
 
 def summarize(data: SelectionDescription) -> Summary:
     """Return a section for each of the largest clusters, and one for the noise if there is any."""
-    sections = []
-    for cluster in shown_groups(data, MOST_LISTED):
-        lines = feature_lines(cluster)
-        if cluster is not data.noise:
-            lines.append(f"Rule: {definition_text(cluster)}")
-        for row in cluster.worst:
-            why = why_text(row, cluster)
-            lines.append(f"Row {show_label(row.label)} scores {score_text(row)}: {why}")
-        lines = lines or ["This row is in no cluster."]
-        title = "Noise" if cluster is data.noise else f"Cluster {cluster.name}"
-        sections.append(Section(f"{title} ({size_text(cluster)})", lines))
-    return Summary(f"{headline(data)} {legend(data)}", sections)
-
-
-def shown_groups(data: SelectionDescription, most: int) -> list[ClusterDescription]:
-    return [each for each in [*data.largest(most), data.noise] if each.size]
-
-
-def headline(data: SelectionDescription) -> str:
-    clusters, rows = show_count(len(data.clusters), "cluster"), int(data.noise.in_use.sum())
-    return f'What marks {clusters} in {show_count(rows, "row")}, by "{data.heuristic}".'
-
-
-def legend(data: SelectionDescription) -> str:
-    """Return the sentences that say how to read the figures, and which clusters were left out."""
-    text = (
-        "Figures compare the cluster with the other rows, and are means unless they say otherwise."
+    clusters, rows = len(data.clusters), int(data.noise.in_use.sum())
+    headline = (
+        f"What marks {show_count(clusters, 'cluster')} in {show_count(rows, 'row')}, by "
+        f'"{data.heuristic}". Each pair of figures compares the cluster with all other rows. They '
+        "are means unless they say otherwise."
     )
     if data.noise.rows.has_scores:
-        text += (
-            " An sd is a standard deviation in the cluster, without its most extreme values, and "
-            "borrowed from the other clusters where it hardly varies."
+        headline += (
+            ' The rows listed have the cluster\'s highest outlier scores, and "sd" counts the '
+            "standard deviations of its ordinary rows."
         )
-    if len(data.clusters) > MOST_LISTED:
-        text += (
-            f" Showing {MOST_LISTED} of {len(data.clusters):,} clusters, the largest; "
+    if clusters > _MOST_LISTED:
+        headline += (
+            f" Showing {_MOST_LISTED} of {clusters:,} clusters, the largest; "
             ".to_dict() has them all."
         )
-    return text
+    return Summary(headline, list(map(_section, data.largest(_MOST_LISTED))))
+
+
+def _section(cluster: ClusterDescription) -> Section:
+    """Return the lines on the features, the rule and the worst rows of a cluster, or of noise."""
+    lines = list(map(_feature_text, cluster.features))
+    if cluster.size > 1 and not any(feature.is_notable for feature in cluster.features):
+        lines.append(f"{'None of these' if lines else 'No column'} sets it apart by itself.")
+    if not cluster.is_noise:
+        lines.append(f"Rule: {_definition_text(cluster)}")
+    lines += [_outlier_text(row, cluster) for row in cluster.worst]
+    title = "Noise" if cluster.is_noise else f"Cluster {cluster.name}"
+    return Section(f"{title} ({size_text(cluster)})", lines or ["This row is in no cluster."])
 
 
 def size_text(cluster: ClusterDescription) -> str:
     return f"{show_count(cluster.size, 'row')}, {show_share(cluster.share)}"
 
 
-def feature_lines(cluster: ClusterDescription) -> list[str]:
-    """Return a line for each feature, and say so if none of them sets the cluster apart."""
-    lines = list(map(_feature_text, cluster.features))
-    is_typical = all(each.trait.direction == "typical" for each in cluster.features)
-    if is_typical and cluster.size > 1 and not cluster.effects:
-        lines.append(f"{'None of these' if lines else 'No column'} sets it apart by itself.")
-    return lines
+def _mark(feature: Feature) -> str:
+    """Return in a few words what a feature does to the score, or else how the cluster differs."""
+    if feature.effect:
+        return _EFFECTS[feature.effect.raised_by].format(feature.effect.level)
+    return feature.trait.direction if feature.trait.level is None else _figures_text(feature)
 
 
 def _feature_text(feature: Feature) -> str:
-    """Return a line such as "spend (low): median 52 vs 310", or one that gives its effect."""
-    trait, figures = feature.trait, figures_text(feature)
-    if feature.effect:
-        level = "" if trait.level is None else f"{trait.level} in "
-        return f"{show_column(feature.column.label)}: {effect_text(feature)} ({level}{figures})"
-    direction = "" if trait.direction == "typical" else f" ({trait.direction})"
-    return f"{_subject(feature)}{direction}: {figures}"
+    """Return a line such as "spend (low): median 52 vs 310" or "plan: gold in 40% vs 3%"."""
+    mark, figures = _mark(feature), _figures_text(feature)
+    aside = "" if mark in ("typical", figures) else f" ({mark})"
+    return f"{show_column(feature.column.label)}{aside}: {figures}"
 
 
 def caption(feature: Feature) -> str:
     """Return how the cluster differs in a feature, for a plot that names the column already."""
-    trait = feature.trait
-    return (
-        trait.direction
-        if trait.ranges
-        else f"{trait.level or trait.direction}: {figures_text(feature)}"
-    )
+    mark = _mark(feature)
+    return f"{mark}: {_figures_text(feature)}" if mark in ("high", "low", "typical") else mark
 
 
-def effect_text(feature: Feature) -> str:
-    assert feature.effect is not None
-    return _EFFECTS[feature.effect.raised_by].format(f'"{feature.effect.level}"')
-
-
-def _subject(feature: Feature) -> str:
-    name, level = show_column(feature.column.label), feature.trait.level
-    return name if level is None else f"{name} {'= ' * feature.column.is_category}{level}"
-
-
-def figures_text(feature: Feature) -> str:
+def _figures_text(feature: Feature) -> str:
     """Return the cluster's figure and that of the other rows, with as many digits as they need."""
     field, trait = feature.column.field, feature.trait
     if trait.ranges:
@@ -161,7 +123,7 @@ def figures_text(feature: Feature) -> str:
         return f"{CENTRAL_SHARE:.0%} of rows have {' vs '.join(texts)}"
     centers = [center for center in (trait.center, trait.others) if not math.isnan(center)]
     if trait.statistic == "share":
-        return " vs ".join(map(show_share, centers))
+        return f"{trait.level} in {' vs '.join(map(show_share, centers))}"
     apart = [] if trait.direction == "typical" else [abs(trait.center / 2 - trait.others / 2)]
     statistic = "" if trait.statistic == "mean" else f"{trait.statistic} "
     return statistic + " vs ".join(values_text(field, centers, apart))
@@ -177,10 +139,10 @@ def values_text(field: Field, values: Sequence[float], to_show: list[float]) -> 
     return [show_value(field, value, min(decimals, _MOST_DECIMALS)) for value in values]
 
 
-def definition_text(cluster: ClusterDescription) -> str:
+def _definition_text(cluster: ClusterDescription) -> str:
     """Return the cluster's rule with its precision and recall in words, or that it has none."""
     if cluster.definition is None:
-        return "none that is simple and good"
+        return "no simple rule on these features matches the cluster well"
     rules, precision, recall = cluster.definition
     try:
         rule = rules_query(rules)
@@ -192,35 +154,29 @@ def definition_text(cluster: ClusterDescription) -> str:
     )
 
 
-def score_text(row: ClusterOutlier) -> str:
-    return f"{row.score:,.0f}" if 10**2 <= abs(row.score) < 10**9 else f"{row.score:.3g}"
-
-
-def why_text(row: ClusterOutlier, home: ClusterDescription) -> str:
-    """Return the cells that put a row of the cluster `home` far out, as the end of a sentence."""
-    if not row.cells:
-        return "it has no value to measure."
+def _outlier_text(row: ClusterOutlier, home: ClusterDescription) -> str:
+    """Return a sentence with the score of a row of the cluster `home`, and its farthest cells."""
     whose = "the cluster" if row.cluster == home.name else f"cluster {row.cluster}"
-    text = "; ".join(_cell_text(cell, whose) for cell in row.cells)
-    if abs(row.cells[0].distance) < FAR and not row.cells[0].is_beyond_range:
-        return f"no one column is far out. At the farthest, {text}."
-    return f"{text}."
+    why = "; ".join(_cell_text(cell, whose) for cell in row.cells) or "it has no value to measure"
+    if row.cells and not row.cells[0].is_far:
+        why = f"no one column is far out. At the farthest, {why}"
+    score = f"{row.score:,.0f}" if 10**2 <= abs(row.score) < 10**9 else f"{row.score:.3g}"
+    return f"Row {show_label(row.label)} scores {score}: {why}."
 
 
 def _cell_text(cell: FarCell, whose: str) -> str:
-    """Return a cell's value beside its cluster's mean, or beside the share that has its level."""
+    """Return a cell's value beside its cluster's center, or beside the share that has its level."""
     field, side = cell.column.field, "above" if cell.distance > 0 else "below"
     if field.is_category:
         against = f"as in {show_share(cell.center)} of {whose}"
     else:
         usual = values_text(field, [cell.center], [cell.spread])[0]
-        against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s {usual}"
+        against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s usual {usual}"
         if cell.spread == 0:
             against = f"all of {whose} has {usual}"
-        elif cell.is_beyond_range and abs(cell.distance) < FAR:
-            against = f"a small step, but far {side} the rest of {whose}"
-    unselected = "" if cell.is_selected else ", not selected"
-    return f"{show_column(field.label)} is {cell_value(cell)} ({against}{unselected})"
+        elif cell.is_beyond_range:
+            against += ", and far outside its range"
+    return f"{show_column(field.label)} is {cell_value(cell)} ({against})"
 
 
 def cell_value(cell: FarCell) -> str:
