@@ -7,7 +7,6 @@ heuristic, and its costs are on the scale of `-log p` without being probabilitie
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -41,13 +40,9 @@ class Blamed:
     repairers: np.ndarray  # The check that knows best what the cell should hold.
     rivals: np.ndarray  # A feature that may as well be the wrong one, or -1.
 
-    @cached_property
-    def describing_slots(self) -> list[list[int]]:
-        """Return, for each row, the slots of the checks that may word its finding."""
-        found = [list[int]() for _ in self.evidence]
-        for i, slot in np.argwhere(self.may_describe.T).tolist():
-            found[i].append(slot)
-        return found
+    def describing_slots(self, i: int) -> np.ndarray:
+        """Return the slots of the checks that may word the finding of row i."""
+        return self.may_describe[:, i].nonzero()[0]
 
 
 def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterator[Blamed]:
@@ -170,7 +165,7 @@ def _choose(
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
     # A law gives a value to whichever cell is blamed, so the bonus alone must not settle it.
     both_violate = np.take_along_axis(violates, order, 0).all(axis=0)
-    margins = _TOO_CLOSE + np.where(both_violate, _RESULT_BONUS, 0)
+    margins = _TOO_CLOSE + _RESULT_BONUS * both_violate
     return first, np.where((second < best + margins) & ~has_extreme, rival, -1)
 
 
@@ -192,9 +187,7 @@ def _evidence_by_cell(
 
 
 def _bonuses(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """Return what comes off each trial's cost for a named error type, and for a law's result."""
-    names_cause = np.array([check.names_cause for check in checklist.checks])
+    """Return what comes off each trial's cost for a named cause, and for a law's result."""
+    names_cause = np.array([check.names_cause for check in checklist.checks])[slots]
     is_result = (own[[check.is_result for check in checklist.checks]] > 0).any(axis=0)
-    return np.where(names_cause[slots], _KNOWN_ERROR_BONUS, 0) + np.where(
-        is_result, _RESULT_BONUS, 0
-    )
+    return _KNOWN_ERROR_BONUS * names_cause + _RESULT_BONUS * is_result

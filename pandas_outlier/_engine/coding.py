@@ -77,6 +77,11 @@ class Scale(NamedTuple):
         """Return half a recording step, in standardized units, at each of these amounts."""
         return 1 / (2 * self.jacobian(amounts if self.knee is None else self.inverse(amounts)))
 
+    @property
+    def central_rounding(self) -> float:
+        """Return half a recording step at the center, in standardized units."""
+        return float(self.rounding(np.array(0.0)))
+
 
 @dataclass(frozen=True, eq=False)
 class Coding:
@@ -105,7 +110,7 @@ class Coding:
         return states
 
 
-def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Coding:
+def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
     """Return the coding fitted to a column's finite values.
 
     Fillers and the mode are set aside before the scales are estimated. If outliers have been masked
@@ -114,7 +119,13 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
-    fillers = _fillers(Column(column.field, values), fillers)
+    fillers += tuple(
+        value
+        for value, rows in find_fillers(Column(column.field, values))
+        if (value == 0 or is_filler_code(column.field, value))
+        and 1 < rows <= MAX_CONTAMINATION * len(values)
+        and value not in fillers
+    )
     values = values[~np.isin(values, fillers)]
     if not len(values):
         return Coding(_STATES)
@@ -133,22 +144,6 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
         few_values=distinct if is_few else None,
         edges=distinct[:-1] if is_few else edges,
     )
-
-
-def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ...]:
-    """Return the known fillers, and other repeated codes that seem to stand for "unknown"."""
-    found = list(known or ())
-    for value, rows in find_fillers(column):
-        is_filler = value == 0 or is_filler_code(column.field, value)
-        if is_filler and 1 < rows <= MAX_CONTAMINATION * len(column.values):
-            found.append(value)
-    return tuple(dict.fromkeys(found))
-
-
-def _quantiles(ordered: np.ndarray, share: float) -> tuple[float, float]:
-    """Return the quantiles of sorted values at `share` and `1 - share`."""
-    rank = int(share * len(ordered))
-    return float(ordered[rank]), float(ordered[-1 - rank])
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
@@ -193,7 +188,8 @@ def _scales(
     step = _step(column, center, distinct, is_few)
     linear = Scale(center, max(typical_deviation(difference(amounts, center)), step), step)
     sizes = -amounts[::-1] if center < 0 else amounts
-    (least, most), (low, high) = _quantiles(sizes, COMMON), _quantiles(sizes, UNUSUAL)
+    outer, inner = int(COMMON * len(sizes)), int(UNUSUAL * len(sizes))
+    least, low, high, most = sizes[[outer, inner, -1 - inner, -1 - outer]].tolist()
     has_no_zero = column.kind == "date" or column.field.is_clock or column.field.offset
     if has_no_zero or least < 0 or most <= _LEAST_RATIO * least:
         return (linear,)

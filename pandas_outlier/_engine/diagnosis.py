@@ -67,16 +67,12 @@ class Diagnoser:
             values = {}
         # A law knows the digits that the error lost, and tells which of several errors it was.
         if finding.fix and error_type.is_approximate:
-            undone = self._cells.cached(error_type, lambda: error_type.undo(self._cells))[
-                error_type.target
-            ][i]
-            is_same = math.isclose(undone, finding.expected, rel_tol=_SAME)
-            values = {error_type.target: finding.expected} if is_same else values
-        finding.error_type, finding.cause, finding.notes = (
-            error_type,
-            error_type.cause,
-            error_type.note + finding.notes,
-        )
+            undone = self._cells.cached(error_type, lambda: error_type.undo(self._cells))
+            if math.isclose(undone[error_type.target][i], finding.expected, rel_tol=_SAME):
+                values = {error_type.target: finding.expected}
+        finding.error_type = error_type
+        finding.cause = error_type.cause
+        finding.notes = error_type.note + finding.notes
         finding.topics = finding.topics[0], Topic(j, key, error_type.title)
         finding.parts = {**finding.parts, "partner": cells[-1].field}
         finding.fix = Fix(j, fix_key, error_type.words[1], values) if values else None
@@ -85,7 +81,7 @@ class Diagnoser:
     def _is_ambiguous(self, error_type: ErrorType, i: int) -> bool:
         """Return whether another systematic error, or the next power of ten, fits as well."""
         error_types = (
-            self._checklist.checks[slot].error_type for slot in self._blamed.describing_slots[i]
+            self._checklist.checks[slot].error_type for slot in self._blamed.describing_slots(i)
         )
         if error_type.is_approximate and any(
             other and other != error_type for other in error_types

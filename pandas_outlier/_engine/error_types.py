@@ -12,6 +12,7 @@ import pandas as pd
 from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.findings.comparison import Cell
+from pandas_outlier._engine.fitting.calendar import local_dates
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.digits import decimals_of, rounded
 from pandas_outlier._table.field import YEAR, Field
@@ -252,16 +253,13 @@ class DayAndMonth(ErrorType):
 def _day_for_month(dates: Column) -> np.ndarray:
     """Return the dates with day and month swapped in local time, or NaN where that is no date."""
     known = np.abs(dates.values + dates.field.offset) < _ZONED_SECONDS
-    seconds = np.floor(dates.values[known]).astype(np.int64) + dates.field.offset
-    moments = pd.DatetimeIndex(seconds.view("M8[s]"), tz="UTC").tz_convert(dates.field.zone)
+    moments = local_dates(dates.take(known))
     wall = moments.tz_localize(None)
     parts = pd.DataFrame({"year": wall.year, "month": wall.day, "day": wall.month})
     swapped = pd.DatetimeIndex(pd.to_datetime(parts, errors="coerce")) + (wall - wall.normalize())
     values = np.where(np.isinf(dates.values), dates.values, np.nan)
-    values[known] = (
-        dates.values[known]
-        + (swapped.tz_localize(moments.tz, "NaT", "NaT") - moments).total_seconds()
-    )
+    shifts = swapped.tz_localize(moments.tz, "NaT", "NaT") - moments
+    values[known] = dates.values[known] + shifts.total_seconds()
     return values
 
 
@@ -339,62 +337,38 @@ def lone_error_type(
 ) -> ErrorType | None:
     """Return the error type that one value shows, given its usual range `low` to `high`, or None.
 
-    That is a customary filler far outside the range, or an error whose undoing lands in or near it.
-    The range must be so narrow that landing there is unlikely to be `MAX_CHANCE_FIT`.
+    That is a customary filler far outside the range, or an error whose undoing lands in or near it:
+    swapped day and month, a wrong century, a wrong sign or a power of ten. The range must be so
+    narrow that an arbitrary outlier would land there with a probability under `MAX_CHANCE_FIT`.
+    For example, it must span under a fifth of a decade for a power of ten to be named.
     """
-    width = high - low
+    width, middle = high - low, low / 2 + high / 2
     if not math.isfinite(value + width) or low <= value <= high:
         return None
     is_far = max(low - value, value - high) > _FAR_WIDTHS * width
     if is_filler_code(field, value) and (is_far or value < 0 <= low):
         return Filler(target, value)
     if field.kind == "date":
-        return _lone_date(target, field, value, low, high)
-    century = _lone_century(target, 1, value, low, high)
-    return century if century and field.is_year else _lone_factor(target, field, value, low, high)
-
-
-def _lone_date(
-    target: int, field: Field, value: float, low: float, high: float
-) -> ErrorType | None:
-    """Return a swap of day and month, or else a wrong century, if that explains the date."""
-    swapped = _day_for_month(Column(field, np.array([value])))[0]
-    if abs(swapped - (low + high) / 2) <= high - low < MAX_CHANCE_FIT * YEAR:
-        return DayAndMonth(target)
-    return _lone_century(target, YEAR, value, low, high)
-
-
-def is_amount(field: Field) -> bool:
-    """Return whether the column is on a ratio scale, so that its values can be multiplied."""
-    return field.kind in ("number", "duration") and not (field.offset or field.is_clock)
-
-
-def _lone_century(
-    target: int, year: float, value: float, low: float, high: float
-) -> ErrorType | None:
-    """Return a wrong century if that explains the value. `year` is a year in the value's units."""
-    width, middle = high - low, low / 2 + high / 2
-    years = _CENTURY * round((value - middle) / year / _CENTURY)
-    fits = width < MAX_CHANCE_FIT * _CENTURY * year and abs(value - years * year - middle) <= width
-    return Century(target, years) if fits and years else None
-
-
-def _lone_factor(
-    target: int, field: Field, value: float, low: float, high: float
-) -> ErrorType | None:
-    """Return a wrong sign or a power of ten, if undoing it brings the value near the range.
-
-    The range must span under a fifth of a decade, since some power of ten fits any wide one.
-    """
-    if not (
+        swapped = _day_for_month(Column(field, np.array([value])))[0]
+        if abs(swapped - middle) <= width < MAX_CHANCE_FIT * YEAR:
+            return DayAndMonth(target)
+    if field.kind == "date" or field.is_year:
+        century = _CENTURY * (1 if field.is_year else YEAR)
+        count = round((value - middle) / century)
+        if count and abs(value - count * century - middle) <= width < MAX_CHANCE_FIT * century:
+            return Century(target, _CENTURY * count)
+    if (
         is_amount(field)
         and value
         and low * high > 0
         and abs(math.log10(high / low)) < MAX_CHANCE_FIT
     ):
-        return None
-    ratio, margin = value / (low / 2 + high / 2), MAX_CHANCE_FIT * (high - low)
-    factor = -1.0 if ratio < 0 else nearest_power(ratio)
-    if factor == 1 or not low - margin <= value / factor <= high + margin:
-        return None
-    return Sign(target) if factor < 0 else Factor(target, factor)
+        factor = -1.0 if value / middle < 0 else nearest_power(value / middle)
+        if factor != 1 and abs(value / factor - middle) <= (1 / 2 + MAX_CHANCE_FIT) * width:
+            return Sign(target) if factor < 0 else Factor(target, factor)
+    return None
+
+
+def is_amount(field: Field) -> bool:
+    """Return whether the column is on a ratio scale, so that its values can be multiplied."""
+    return field.kind in ("number", "duration") and not (field.offset or field.is_clock)

@@ -31,14 +31,8 @@ LEAST_ROW_EVIDENCE = math.log(10)
 # The correction counts at most this many families of checks. There are more, but they raise their
 # false alarms on the same rows.
 _MOST_FAMILIES = 3
-# A violated law scores at least this, so that it stays significant after the correction.
-_VIOLATION_SCORE = 12.0
-# An obeyed law scores below any statistical check, so that it never supplies a weak reason.
-_OBEYED_SCORE = -20.0
 # A number counts as predicted by a check if it is within this many spreads of the estimate.
 _PREDICTED_WITHIN = 4
-# For `look_for="rows"`, the detectors rank rare classes better, and so get this weight.
-_DETECTOR_WEIGHT = 0.75
 # Beyond this evidence, `1 - exp(-p)` equals p to the precision of a float.
 _LARGE_EVIDENCE = 30
 
@@ -77,7 +71,21 @@ class Checklist:
 
     @cached_property
     def log_corrections(self) -> np.ndarray:
-        return _log_corrections(self.checks)
+        """Return the log of a Bonferroni correction for each check, with shape `(n_checks, 1)`.
+
+        The false alarm rate is split evenly among the families (classes) of checks, and then among
+        a family's tests. The factor is `n_families * n_tests`, where a check counts by its
+        `weight`. Unlike the textbook correction, it allows for dependence: one family's checks on
+        one column are one test at most, and no more than three families are counted.
+        """
+        by_cell = defaultdict[tuple[type, int], float](float)
+        for check in self.checks:
+            by_cell[type(check), check.target] += check.weight
+        n_tests = defaultdict[type, float](float)
+        for (family, _), weight in by_cell.items():
+            n_tests[family] += min(1, weight)
+        n_families = np.clip(sum(min(1, own) for own in n_tests.values()), 1, _MOST_FAMILIES)
+        return np.log([[n_families * max(1, n_tests[type(check)])] for check in self.checks])
 
     @cached_property
     def _spans(self) -> list[slice]:
@@ -116,71 +124,37 @@ class Checklist:
         return (neg_log_p - self.log_corrections).round(DECIMALS)
 
     def of_rows(self, cells: Cells) -> np.ndarray:
-        """Return the evidence of the row checks, with shape `(n_row_checks, n_rows)`."""
-        neg_log_p = np.array([check.judge(cells) for check in self.row_checks])
-        log_corrections = _log_corrections(self.row_checks, _MOST_FAMILIES)
-        return (neg_log_p.reshape(-1, len(cells)) - log_corrections).round(DECIMALS)
+        """Return the evidence of the row checks, with shape `(n_row_checks, n_rows)`.
 
-    def strongest(self, cells: Cells) -> np.ndarray:
-        return self.evidence(cells).max(axis=0)
+        Each is a family of one test, beside the families of the checks of cells.
+        """
+        neg_log_p = np.array([check.judge(cells) for check in self.row_checks])
+        return (neg_log_p - math.log(_MOST_FAMILIES)).round(DECIMALS)
 
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
         return self.of_rows(cells).max(axis=0)
 
+    def strongest(self, cells: Cells) -> np.ndarray:
+        return self.evidence(cells).max(axis=0)
+
     def _scores_within_subgroups(self, slot: int, cells: Cells) -> CellScores:
-        """Return a check's scores, discounted for rows in subgroups that it is wrong about.
+        """Return a check's `-log p`, discounted for rows in subgroups that it is wrong about.
 
         Such a row keeps only the part of its score beyond the subgroup's own level, but at least
         `NOTABLE`. Its width becomes NaN, so that this check does not overrule others there. When
-        flagged rows are explained, only checks that claim an error type are discounted, since
-        belonging to the subgroup may be the very reason for the flag.
+        flagged rows are explained, only checks that name a cause are discounted, since belonging
+        to the subgroup may be the very reason for the flag.
         """
         check = self.checks[slot]
-        cell_scores = neg_log_p_of(check, cells)
-        if slot not in self.subgroups or not (self.seeks_errors or check.names_cause):
-            return cell_scores
-        neg_log_p, far = cell_scores.score.copy(), np.flatnonzero(cell_scores.score > NOTABLE)
-        for subgroup in self.subgroups[slot] if len(far) else ():
-            rows = far[subgroup.holds(cells, far)]
-            beyond = (cell_scores.score[rows] - subgroup.neg_log_p).clip(NOTABLE)
-            neg_log_p[rows] = np.minimum(neg_log_p[rows], beyond)
-        width = np.where(neg_log_p < cell_scores.score, np.nan, cell_scores.width)
-        return CellScores(neg_log_p, width, cell_scores.deviation)
-
-
-def neg_log_p_of(check: Check, cells: Cells) -> CellScores:
-    """Return a check's scores on the scale of `-log p`.
-
-    Only laws need converting. A violation scores 12, plus half the log odds with which the
-    reference rows obey the law, plus the check's own measure of the violation.
-    """
-    cell_scores = check.cell_scores(cells)
-    if not check.is_exact:
-        return cell_scores
-    broken = _VIOLATION_SCORE + max(0, math.log(check.odds)) / 2
-    return CellScores(
-        np.where(cell_scores.score, broken + cell_scores.score, _OBEYED_SCORE), cell_scores.width
-    )
-
-
-def _log_corrections(checks: Sequence[Check | RowCheck], least_families: int = 1) -> np.ndarray:
-    """Return the log of a Bonferroni correction for each check, with shape `(n_checks, 1)`.
-
-    The false alarm rate is split evenly among the families (classes) of checks, and then among a
-    family's tests. The factor is `n_families * n_tests`, where a check counts by its `weight`.
-    Unlike the textbook correction, it allows for dependence: one family's checks on one column are
-    one test at most, and no more than three families are counted.
-    """
-    by_cell = defaultdict[tuple[type, int], float](float)
-    for slot, check in enumerate(checks):
-        by_cell[type(check), getattr(check, "target", slot)] += check.weight
-    n_tests = defaultdict[type, float](float)
-    for (family, _), weight in by_cell.items():
-        n_tests[family] += min(1, weight)
-    n_families = np.clip(
-        sum(min(1, own) for own in n_tests.values()), least_families, _MOST_FAMILIES
-    )
-    return np.log([n_families * max(1, n_tests[type(check)]) for check in checks]).reshape(-1, 1)
+        _, width, deviation = check.cell_scores(cells)
+        neg_log_p = full = check.neg_log_p(cells)
+        if self.seeks_errors or check.names_cause:
+            for subgroup in self.subgroups.get(slot, ()):
+                discounted = (full - subgroup.neg_log_p).clip(NOTABLE)
+                is_lower = subgroup.holds(cells) & (discounted < neg_log_p)
+                neg_log_p = np.where(is_lower, discounted, neg_log_p)
+                width = np.where(is_lower, np.nan, width)
+        return CellScores(neg_log_p, width, deviation)
 
 
 def _cap_by_best_predictor(neg_log_p: np.ndarray, scores: Sequence[CellScores]) -> None:
@@ -193,21 +167,17 @@ def _cap_by_best_predictor(neg_log_p: np.ndarray, scores: Sequence[CellScores]) 
     the value ordinary, and soon rises out of the way if it does not.
     """
     rows = np.flatnonzero(neg_log_p.max(axis=0) > NOTABLE)
-    if not len(rows):
-        return
-    widths, uncertainties = np.full((2, len(scores), len(rows)), np.nan)
+    widths, deviations = np.full((2, len(scores), len(rows)), np.nan)
     for slot, (_, width, deviation) in enumerate(scores):
         if isinstance(width, np.ndarray):
-            widths[slot] = uncertainties[slot] = width[rows]
+            widths[slot] = width[rows]
         if isinstance(deviation, np.ndarray):
-            uncertainties[slot] *= np.fmax(np.abs(deviation[rows]) / _PREDICTED_WITHIN, 1)
-    closest, own = (
-        np.where(np.isnan(uncertainties), np.inf, uncertainties).argmin(axis=0),
-        neg_log_p[:, rows],
-    )
-    at = closest, np.arange(len(rows))
-    most = 2 + np.square(own[at].clip(0) / 2)
-    neg_log_p[:, rows] = np.where(widths > 2 * uncertainties[at], np.minimum(own, most), own)
+            deviations[slot] = deviation[rows]
+    uncertainties = widths * np.fmax(np.abs(deviations) / _PREDICTED_WITHIN, 1)
+    best = np.fmin(uncertainties, np.inf).argmin(axis=0)
+    cap = 2 + np.square(neg_log_p[best, rows].clip(0) / 2)
+    is_overruled = widths > 2 * np.fmin.reduce(uncertainties)
+    neg_log_p[:, rows] = neg_log_p[:, rows].clip(max=np.where(is_overruled, cap, np.inf))
 
 
 def shows_the_anomaly(finding: Finding) -> bool:
@@ -215,11 +185,6 @@ def shows_the_anomaly(finding: Finding) -> bool:
     if finding.error_type or finding.breaks_a_law or finding.shows_outlier:
         return True
     return finding.comparison is not None and finding.comparison.form not in ("rank", "no peers")
-
-
-def blend_with_detectors(detectors: np.ndarray, checks: np.ndarray) -> np.ndarray:
-    """Return the weighted mean of the detectors' scores and the checks' evidence, for each row."""
-    return _DETECTOR_WEIGHT * detectors + (1 - _DETECTOR_WEIGHT) * checks
 
 
 def to_base_10(evidence: np.ndarray) -> np.ndarray:

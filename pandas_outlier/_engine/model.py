@@ -1,6 +1,7 @@
 """Fit the checks to the reference rows, masking outliers and refitting until that settles."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +10,14 @@ from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.blame import blame, repaired, row_anomaly_scores
 from pandas_outlier._engine.case import Case
-from pandas_outlier._engine.cells import Cells, Codebook
+from pandas_outlier._engine.cells import Cells, Codebook, T
 from pandas_outlier._engine.checks import FITTERS, INITIAL_FITTERS
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import ErrorType
-from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist, neg_log_p_of
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist
 from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._engine.protocol import Check, Fitter, Training
-from pandas_outlier._engine.subgroups import Subgroup, SubgroupFinder
+from pandas_outlier._engine.subgroups import SubgroupFinder
 from pandas_outlier._geometry.order import in_content_order
 
 # At this many rows, a thousand groups have a hundred rows each, and more would add little.
@@ -64,7 +65,7 @@ class Model:
     fitted: np.ndarray  # The positions of those rows in the case.
     evidence: np.ndarray  # The strongest evidence against each of them.
     masked: np.ndarray  # A mask of their blamed cells, with shape `(n_columns, n_fitted)`.
-    error_types: dict[ErrorType, np.ndarray]  # The fitted rows that have each.
+    error_types: dict[ErrorType, set[int]]  # The fitted rows that have each.
 
     def cells(self, case: Case, rows: np.ndarray) -> Cells:
         """Return these rows of the case in coded form."""
@@ -143,20 +144,12 @@ def _fit_checks(
         training.run.advance()
     checks = sorted(kept + checks, key=lambda check: check.target)
     checks = _without_side_effects(Checklist(checks), training.sample.raw)
-    return Checklist(checks, _subgroups(checks, training))
-
-
-def _subgroups(checks: Sequence[Check], training: Training) -> dict[int, list[Subgroup]]:
-    """Return, by slot, the subgroups of a sample of the rows that each check is wrong about."""
-    cells, subgroups = training.sample.raw, {}
-    finder = SubgroupFinder(cells)
+    finder = SubgroupFinder(training.sample.raw)
+    subgroups = {}
     for slot, check in enumerate(checks):
         training.run.check()
-        if check.has_exceptions and (
-            found := [*finder.subgroups(check, neg_log_p_of(check, cells).score)]
-        ):
-            subgroups[slot] = found
-    return subgroups
+        subgroups[slot] = list(finder.subgroups(check))
+    return Checklist(checks, subgroups)
 
 
 def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
@@ -213,40 +206,40 @@ def _model_of(training: Training, checklist: Checklist) -> Model:
     A blamed cell is masked. If its check names an error type, such as a swap, so are the other
     cells that the error involves.
     """
-    cells, run, everyone = training.raw, training.run, np.arange(len(training.raw))
-    run.stage("Judging rows", len(cells))
-    chunks = _split(everyone, len(checklist.checks))
-    parts = (cells.take(chunk) if len(chunks) > 1 else cells for chunk in chunks)
-    evidence = screen(checklist.strongest, parts, run)
-    slots = np.zeros(len(training.case.rows), dtype=np.int32)
-    slots[cells.positions] = everyone
-    masked, error_types = np.zeros_like(training.masked), dict[ErrorType, np.ndarray]()
+    cells = training.raw
+    training.run.stage("Judging rows", len(cells))
+    chunks = _split(np.arange(len(cells)), len(checklist.checks))
+    # A single chunk is not copied, so that the scores which fitting has cached are used again.
+    parts = map(cells.take, chunks) if len(chunks) > 1 else [cells]
+    evidence = score_chunks(checklist.strongest, parts, training.run)
+    masked = np.zeros((cells.rows.width, len(training.case.rows)), dtype=bool)
+    error_types = defaultdict[ErrorType, set[int]](set)
     for chunk in _split(np.flatnonzero(evidence > CLEAR_AMONG_ALL), TRIALS * len(checklist.checks)):
-        run.check()
-        for found in blame(checklist, cells.take(chunk), _MOST_CELLS, CLEAR_AMONG_ALL):
-            positions = found.cells.positions
-            masked[checklist.owners[found.repairers], slots[positions]] = True
-            for slot in np.unique(found.repairers).tolist():
-                if (error_type := checklist.checks[slot].error_type) is not None:
-                    own = positions[found.repairers == slot]
-                    error_types[error_type] = np.append(error_types.get(error_type, own[:0]), own)
-                    masked[list(error_type.columns), slots[own, None]] = True
+        training.run.check()
+        for blamed in blame(checklist, cells.take(chunk), _MOST_CELLS, CLEAR_AMONG_ALL):
+            for slot in np.unique(blamed.repairers):
+                check = checklist.checks[slot]
+                rows = blamed.cells.positions[blamed.repairers == slot]
+                masked[np.ix_(check.columns_at_fault, rows)] = True
+                if check.error_type:
+                    error_types[check.error_type].update(rows.tolist())
+    masked = masked[:, cells.positions]
     return Model(cells.codebook, checklist, cells.positions, evidence, masked, error_types)
 
 
-def screen(weigh: Callable[[Cells], np.ndarray], chunks: Iterator[Cells], run: Run) -> np.ndarray:
-    """Return `weigh` of each chunk as one array, computed by the run's workers."""
+def score_chunks(score: Callable[[T], np.ndarray], chunks: Iterable[T], run: Run) -> np.ndarray:
+    """Apply `score` to each chunk of rows on the run's workers, and return the results joined."""
     parts = [np.empty(0)]
-    for part in run.map(_screen_chunk, ((weigh, cells, run.quiet()) for cells in chunks)):
+    for part in run.map(_score_chunk, ((score, chunk, run.quiet()) for chunk in chunks)):
         parts.append(part)
         run.advance(len(part))
     return np.concatenate(parts)
 
 
-def _screen_chunk(weigh: Callable[[Cells], np.ndarray], cells: Cells, run: Run) -> np.ndarray:
+@np.errstate(all="ignore")  # A worker does not inherit the caller's setting.
+def _score_chunk(score: Callable[[T], np.ndarray], chunk: T, run: Run) -> np.ndarray:
     run.check()
-    with np.errstate(all="ignore"):
-        return weigh(cells)
+    return score(chunk)
 
 
 def _split(rows: np.ndarray, floats: int) -> list[np.ndarray]:

@@ -1,5 +1,6 @@
 """Define the interface between the engine and its checks, and the data that they are fitted on."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,10 @@ _SAMPLED_ROWS = 8_000
 NOTABLE = 3
 # Rounding to this many decimals settles ties alike in any units and any row order.
 DECIMALS = 6
+# A violated law scores at least this, so that it stays significant after the correction.
+_VIOLATION_SCORE = 12.0
+# An obeyed law scores below any statistical check, so that it never supplies a weak reason.
+_OBEYED_SCORE = -20.0
 
 
 class CellScores(NamedTuple):
@@ -87,9 +92,26 @@ class Check(ABC):
         """Return whether it says what went wrong, and not only that the cell is unusual."""
         return self.error_type is not None
 
+    @property
+    def columns_at_fault(self) -> Columns:
+        """Return the columns whose cells are wrong where it objects: two in a swap, or else one."""
+        return self.error_type.columns if self.error_type else (self.target,)
+
     def cell_scores(self, cells: Cells) -> CellScores:
         """Return the result of `judge`, which is cached on the cells."""
         return cells.cached(self, lambda: self.judge(cells))
+
+    def neg_log_p(self, cells: Cells) -> np.ndarray:
+        """Return the scores of the target's cells on the scale of `-log p`.
+
+        Only an exact check needs converting. A violation scores 12, plus half the log odds with
+        which the reference rows obey the rule, plus the check's own measure of the violation.
+        """
+        score = self.cell_scores(cells).score
+        if not self.is_exact:
+            return score
+        least = _VIOLATION_SCORE + max(0, math.log(self.odds)) / 2
+        return np.where(score, least + score, _OBEYED_SCORE)
 
     @abstractmethod
     def judge(self, cells: Cells) -> CellScores:
@@ -131,8 +153,6 @@ class Check(ABC):
 class RowCheck(ABC):
     """Ask whether a whole row is ordinary."""
 
-    weight = 1.0
-
     @abstractmethod
     def judge(self, cells: Cells) -> np.ndarray:
         """Return each row's `-log p`."""
@@ -158,12 +178,9 @@ class Training:
     @cached_property
     def trusted(self) -> Cells:
         """Return the cells with masked numbers unknown. Levels stay, since counts are robust."""
-        cells, numbers = (
-            self.raw,
-            self.numbers(np.flatnonzero(self.masked.any(axis=1)).tolist()),
-        )
-        hidden = {j: np.where(self.masked[j], np.inf, cells.values(j)) for j in numbers}
-        return cells.changed(hidden) if hidden else cells
+        numbers = self.numbers(np.flatnonzero(self.masked.any(axis=1)).tolist())
+        hidden = {j: np.where(self.masked[j], np.inf, self.raw.values(j)) for j in numbers}
+        return self.raw.changed(hidden) if hidden else self.raw
 
     @cached_property
     def sample(self) -> "Training":

@@ -8,8 +8,8 @@ from pandas_outlier._common.arguments import count_or_share
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine, Part
-from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, blend_with_detectors
-from pandas_outlier._engine.model import screen
+from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL
+from pandas_outlier._engine.model import score_chunks
 from pandas_outlier._engine.options import Ranking
 from pandas_outlier._engine.reasoning import Reasoning, RowFindings
 from pandas_outlier._engine.rows.ensemble import ensemble_scores
@@ -17,6 +17,8 @@ from pandas_outlier._engine.rows.many_columns import ManyColumnsCheck
 
 # The checks compute with NaN and infinity on purpose, so NumPy must not warn of them.
 without_float_warnings = np.errstate(all="ignore")
+# For `look_for="rows"`, the detectors rank rare classes better, and so get this weight.
+_DETECTOR_WEIGHT = 0.75
 
 
 @without_float_warnings
@@ -38,9 +40,9 @@ def find_rows(
     for part in parts:
         evidence[part.rows] = _screen(case, part, run)
     if not seeks_errors:
-        evidence = blend_with_detectors(
-            ensemble_scores(case.rows, _features(engine), scope.seed, run), evidence
-        )
+        features = [j for j in scope.targets if j < len(case.rows.features)]
+        detected = ensemble_scores(case.rows, features, scope.seed, run)
+        evidence = _DETECTOR_WEIGHT * detected + (1 - _DETECTOR_WEIGHT) * evidence
     clear = int(np.count_nonzero(evidence[asked] > CLEAR_AMONG_ALL))
     ranked = asked[np.argsort(-evidence[asked], kind="stable")]
     if count is None or options.is_reviewed:
@@ -69,10 +71,6 @@ def _count(options: Ranking, rows: int) -> int | None:
     return count
 
 
-def _features(engine: Engine) -> list[int]:
-    return [j for j in engine.scope.targets if j < len(engine.case.rows.features)]
-
-
 def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
     """Return each row's strongest evidence, reusing what the fit found for its training rows."""
     model, checklist, evidence = part.model, part.checklist, np.full(len(case.rows), np.nan)
@@ -80,11 +78,11 @@ def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
         evidence[model.fitted] = model.evidence
     rest = part.rows[np.isnan(evidence[part.rows])]
     run.stage("Judging rows", len(rest))
-    evidence[rest] = screen(checklist.strongest, model.chunks(case, rest), run)
+    evidence[rest] = score_chunks(checklist.strongest, model.chunks(case, rest), run)
     if not checklist.row_checks:
         return evidence[part.rows]
     run.stage("Judging whole rows", len(part.rows))
-    of_rows = screen(checklist.strongest_of_rows, model.chunks(case, part.rows), run)
+    of_rows = score_chunks(checklist.strongest_of_rows, model.chunks(case, part.rows), run)
     return np.maximum(evidence[part.rows], of_rows)
 
 

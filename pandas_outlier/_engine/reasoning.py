@@ -86,8 +86,8 @@ class Reasoning:
         rows, model, checklist = part
         for j in np.flatnonzero(model.masked.any(axis=1)).tolist():
             self._suspects[j].update(model.fitted[model.masked[j]].tolist())
-        for error_type, own in model.error_types.items():
-            self._error_types[error_type].update(own.tolist())
+        for error_type, fitted in model.error_types.items():
+            self._error_types[error_type] |= fitted
         for cells in model.chunks(self._case, rows, TRIALS):
             self._run.check()
             for rank, blamed in enumerate(blame(checklist, cells, _MOST_CELLS, self._clear)):
@@ -150,7 +150,7 @@ class Reasoning:
         the check names a fault of another kind.
         """
         checklist, blamed = batch.part.checklist, batch.blamed
-        checks = [checklist.checks[slot] for slot in blamed.describing_slots[i]]
+        checks = [checklist.checks[slot] for slot in blamed.describing_slots(i)]
         if laws := [check for check in checks if check.is_exact]:
             findings = [check.describe(blamed.cells, i, self._describer) for check in laws]
             return _with_one_fix(findings), True
@@ -194,11 +194,8 @@ class Reasoning:
                 if replaced is not None:
                     evidence[i] = max(evidence[i], replaced.evidence)
                     own.remove(replaced)
-                finding = (
-                    finding
-                    if finding is replaced
-                    else self._with_small_context_note(finding, batch)
-                )
+                if finding is not replaced:
+                    finding = self._with_small_context_note(finding, batch)
                 own.append(self._with_evidence(finding, evidence[i]))
                 own.sort(key=lambda each: -each.evidence)
 

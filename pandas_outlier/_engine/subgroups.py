@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, COMMON, UNKNOWN
@@ -43,13 +44,12 @@ class Subgroup(NamedTuple):
     """Select the rows that have one of these values in a column."""
 
     column: int
-    values: np.ndarray
+    values: np.ndarray  # NaN stands for a missing value.
     neg_log_p: float = 0.0  # The score that is usual for them.
 
-    def holds(self, cells: Cells, rows: np.ndarray) -> np.ndarray:
-        """Return a mask of the `rows` that belong to it. A missing value is coded as `-inf`."""
-        own = np.nan_to_num(cells.values(self.column)[rows], nan=-math.inf, posinf=math.inf)
-        return np.isin(own, self.values)
+    def holds(self, cells: Cells) -> np.ndarray:
+        """Return a mask of the rows that belong to the subgroup."""
+        return pd.Index(cells.values(self.column)).isin(self.values)
 
 
 def _requirements(check: Check) -> tuple[float, bool]:
@@ -79,15 +79,18 @@ class SubgroupFinder:
             if not (each.kind == "date" or each.field.is_year)
         ]
 
-    def subgroups(self, check: Check, neg_log_p: np.ndarray) -> Iterator[Subgroup]:
-        """Yield the subgroups in which too many rows are far out, given the check's scores."""
-        cells = self._cells
-        far = np.flatnonzero(neg_log_p > _FAR_SCORE)
-        if len(far) < _SEVERAL or not self._usable:
+    def subgroups(self, check: Check) -> Iterator[Subgroup]:
+        """Yield the subgroups in which the check scores too many rows as far out."""
+        if not (check.has_exceptions and self._usable):
             return
-        for subgroup in self._by_value(check, far):
-            own = neg_log_p[far[subgroup.holds(cells, far)]]
-            yield subgroup._replace(neg_log_p=_MARGIN * np.quantile(own, _BULK, method="lower"))
+        neg_log_p = check.neg_log_p(self._cells)
+        is_far = neg_log_p > _FAR_SCORE
+        if is_far.sum() >= _SEVERAL:
+            for subgroup in self._by_value(check, is_far):
+                usual = np.quantile(
+                    neg_log_p[is_far & subgroup.holds(self._cells)], _BULK, method="lower"
+                )
+                yield subgroup._replace(neg_log_p=_MARGIN * usual)
 
     @cached_property
     def _value_table(self) -> tuple[np.ndarray, ...]:
@@ -99,8 +102,7 @@ class SubgroupFinder:
         """
         cells, codes, parts, start = self._cells, [], [], 0
         for j in self._usable:
-            own = np.nan_to_num(cells.values(j) * 1.0, nan=-math.inf)
-            values, first, inverse, sizes = np.unique(own, True, True, True)
+            values, first, inverse, sizes = np.unique(cells.values(j), True, True, True)
             is_level = cells.columns[j].is_category or cells.codings[j].few_values is not None
             states = np.zeros(len(first)) if cells.columns[j].is_category else cells.state(j)[first]
             is_amount = (states == AMOUNT) & (not is_level)
@@ -111,7 +113,7 @@ class SubgroupFinder:
             start += len(values)
         return np.column_stack(codes), *(np.concatenate(each) for each in zip(*parts, strict=True))
 
-    def _by_value(self, check: Check, far: np.ndarray) -> Iterator[Subgroup]:
+    def _by_value(self, check: Check, is_far: np.ndarray) -> Iterator[Subgroup]:
         """Yield a subgroup for each column that has values with a large share of far rows.
 
         The count of those rows must also be significant: over twice the expected one, and unlikely
@@ -119,10 +121,8 @@ class SubgroupFinder:
         """
         codes, columns, values, sizes, is_amount, is_error = self._value_table
         share, needs_a_level = _requirements(check)
-        found, counts = np.unique(codes[far], return_counts=True)
-        is_own = np.isin(
-            columns[found], check.error_type.columns if check.error_type else [check.target]
-        )
+        found, counts = np.unique(codes[is_far], return_counts=True)
+        is_own = np.isin(columns[found], check.columns_at_fault)
         least = np.where(
             is_amount[found], math.inf if needs_a_level else _LEAST_ROWS, float(_SEVERAL)
         )
@@ -133,7 +133,7 @@ class SubgroupFinder:
             else max(_LEAST_ROWS, COMMON * len(self._cells))
         )
         is_large = (counts >= least) & (counts > np.where(is_own, _MOST, share) * sizes[found])
-        expected = sizes[found] * len(far) / len(self._cells)
+        expected = sizes[found] * is_far.mean()
         neg_log_p = counts * np.log(counts / expected) - counts + expected
         critical = math.log(_ONE_FALSE_IN * _ASSUMED_LEVELS * len(self._usable))
         found = found[

@@ -81,21 +81,17 @@ class TailModel:
         slope = slopes.take(np.searchsorted(self.knots, deviations) - 1, mode="clip")
         return np.log(slope / 2) - np.interp(deviations, self.knots, self.scores)
 
-    def deviations_at(self, neg_log_p: float) -> tuple[float, float]:
-        """Return the negative and the positive deviation that have this score."""
-        signed = np.copysign(self.scores, self.knots)
-        below, above = np.interp([-neg_log_p, neg_log_p], signed, self.knots).tolist()
-        return below, above
-
     @cached_property
     def usual(self) -> tuple[float, float]:
         """Return the interval of deviations that holds 95% of ordinary rows."""
-        return self.deviations_at(math.log(_ONE_IN))
+        signed = np.copysign(self.scores, self.knots)
+        below, above = np.interp([-math.log(_ONE_IN), math.log(_ONE_IN)], signed, self.knots)
+        return below, above
 
 
 def fit_tail_model(
     deviations: np.ndarray,
-    is_masked: np.ndarray | None = None,
+    is_masked: np.ndarray | bool = False,
     censored: float = _CENSORED,
     lightness: float = 1.0,
 ) -> TailModel:
@@ -106,7 +102,7 @@ def fit_tail_model(
     cluster of errors. `lightness` multiplies the prior odds of lighter tails.
     """
     known = ~np.isnan(deviations)
-    aside = known & (False if is_masked is None else is_masked)
+    aside = known & is_masked
     ordered, masked = np.sort(deviations[known & ~aside]), deviations[aside]
     below = _fit_side(-ordered, int(np.sum(masked < 0)), censored, lightness)
     above = _fit_side(ordered[::-1], int(np.sum(masked > 0)), censored, lightness)
@@ -156,8 +152,7 @@ def _excess_scores(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
     fits = len(seen) * np.log(_SHAPES) - sums + _PRIOR_ROWS * np.log(prior) - rows * np.log(totals)
     fits -= math.log(odds) * np.arange(len(_SHAPES))[:, None]
     chances = fits - rows * np.log1p(_LOG_EXCESSES / np.maximum(totals, rows * _LEAST_TOTALS))
-    most = chances.max(axis=0)
-    mixed = most + np.log(np.exp(chances - most).sum(axis=0))
+    mixed = np.logaddexp.reduce(chances)
     return mixed[0] - mixed
 
 

@@ -56,7 +56,7 @@ class FormulaCheck(ExactCheck):
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. Its fix is the solution of the equation for this column."""
-        row, result = int(cells.positions[i]), next(iter(self.equation.powers))
+        row, result = int(cells.positions[i]), self.equation.result
         cell = describer.cell(self.target, row)
         value = self.usual(cells)[0, i] + describer.case.offset(self.target, row)
         value = float(value) if np.isfinite(value) else math.nan
@@ -97,7 +97,7 @@ class FormulaCheck(ExactCheck):
         return " - ".join([" + ".join(added) or "0", *taken])
 
     def law(self, names: Sequence[str]) -> Law:
-        result = next(iter(self.equation.powers))
+        result = self.equation.result
         side = self.side_of(result).format(**{f"c{j}": name for j, name in enumerate(names)})
         return self.stated(f"{names[result]} is {side}")
 

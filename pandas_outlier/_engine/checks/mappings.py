@@ -56,7 +56,7 @@ class _Groups:
     def __init__(self, cells: Cells, target: int, by: int) -> None:
         """Count the rows: `most` have the `first` value, and `next_most` the `second`."""
         self._by, known = by, _is_known(cells, (target, by))
-        self._partition = cells.cached(("partition", by), lambda: Partition(self._keys(cells)))
+        self._partition = cells.cached(("partition", by), lambda: Partition([cells.values(by)]))
         slots, values = pd.factorize(cells.values(target)[known], sort=True)
         pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
         order = np.argsort(rows, kind="stable")
@@ -71,10 +71,9 @@ class _Groups:
 
     def of(self, cells: Cells) -> np.ndarray:
         """Return each row's group."""
-        return cells.cached(self._partition, lambda: self._partition.codes(self._keys(cells)))
-
-    def _keys(self, cells: Cells) -> list[np.ndarray]:
-        return [cells.values(self._by)]
+        return cells.cached(
+            self._partition, lambda: self._partition.codes([cells.values(self._by)])
+        )
 
 
 def _is_known(cells: Cells, columns: Columns) -> np.ndarray:
@@ -114,8 +113,8 @@ class MappingCheck(ExactCheck):
 
     def judge(self, cells: Cells) -> CellScores:
         """Return the violations. A number that its whole group has is confirmed, however rare."""
-        off = np.abs(self._rule(cells) - cells.values(self.target))
-        return CellScores(off > 0, np.where(off == 0, 0, np.nan))
+        is_confirmed = self._rule(cells) == cells.values(self.target)
+        return CellScores(self.violations(cells), np.where(is_confirmed, 0, np.nan))
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
         rule = self._rule(cells)

@@ -45,14 +45,13 @@ class OrderCheck(ExactCheck):
         return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
-        return self.sign * _differences(cells, self.target, self.given[0]) < 0
+        return self.sign * _differences(cells, self.target, *self.given) < 0
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
-        differences = _differences(cells, self.target, self.given[0])
-        change = np.where(
-            self.sign * differences < 0, self.sign * self.usual_difference - differences, 0
-        )
-        return {self.target: cells.values(self.target) + change}
+        change = self.sign * self.usual_difference - _differences(cells, self.target, *self.given)
+        return {
+            self.target: cells.values(self.target) + np.where(self.violations(cells), change, 0)
+        }
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. Both columns of the pair share one topic."""

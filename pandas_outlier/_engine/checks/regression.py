@@ -16,7 +16,6 @@ from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.fitting.predictors import find_anchor, origin_of
 from pandas_outlier._engine.fitting.robust_regression import (
     LEAST_FITTED_ROWS,
-    LinearFit,
     Regression,
     RegressionFitter,
 )
@@ -246,23 +245,13 @@ def _fit_regression(
     fit, amounts, (contexts, count) = fits[scale], scales[0](own), cells.groups(())
     alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
     gain = _mean_log_error(scales[0], own, alone) - errors[scale]
-    if anchor is not None:
-        return scale, _finished(fitter, j, scale, values, fit)
-    if gain < _LEAST_GAIN or not len(fit.chosen):
+    if anchor is None and (gain < _LEAST_GAIN or not len(fit.chosen)):
         return None
-    if gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
+    if anchor is None and gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
         # A tight regression may hold for the mode as well, as a sum does for a part of 0.
         linear = min(scales, key=lambda each: each.knee is not None)
         with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
         other = fitter.initial_fit(j, linear(with_mode))
         if _mean_log_error(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
             scale, fit, values = linear, other, with_mode
-    return scale, _finished(fitter, j, scale, values, fit)
-
-
-def _finished(
-    fitter: RegressionFitter, j: int, scale: Scale, values: np.ndarray, fit: LinearFit
-) -> Regression:
-    """Return the final regression, whose spread is floored at the rounding error."""
-    least = max(LEAST_SPREAD, float(np.median(scale.rounding(np.zeros(1)))))
-    return fitter.final_fit(j, scale(values), fit, least)
+    return scale, fitter.final_fit(j, scale(values), fit, max(LEAST_SPREAD, scale.central_rounding))

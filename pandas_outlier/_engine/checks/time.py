@@ -36,7 +36,7 @@ class TimeCheck(NumberCheck):
     spec: SeriesSpec
     forecasts: np.ndarray  # (2, rows): centers and spreads.
     neighbors: np.ndarray  # (2, rows): the unmasked rows just before and after, or -1.
-    offsets: np.ndarray | None  # Added to a case's adjusted values, they give those of the series.
+    origins: np.ndarray | None  # A case's adjusted values, less those of the series.
     cycles: tuple[str, ...]
 
     @classmethod
@@ -66,10 +66,10 @@ class TimeCheck(NumberCheck):
             spec=spec,
             forecasts=forecasts,
             neighbors=neighbors,
-            offsets=None
+            origins=None
             if case.adjusted is None
             else np.nan_to_num(
-                case.series_values(spec.target) - case.judged.features[spec.target].values
+                case.judged.features[spec.target].values - case.series_values(spec.target)
             ),
             cycles=decomposition.cycles,
         )
@@ -80,7 +80,7 @@ class TimeCheck(NumberCheck):
         return replace(self.of(self.spec, case), tails=self.tails, judges_mode=self.judges_mode)
 
     def origin(self, cells: Cells) -> np.ndarray | None:
-        return None if self.offsets is None else -self.offsets[cells.positions]
+        return None if self.origins is None else self.origins[cells.positions]
 
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         return self.forecasts[0, cells.positions], self.forecasts[1, cells.positions]

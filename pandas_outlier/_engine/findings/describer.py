@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache
 
 import numpy as np
 
@@ -148,17 +147,11 @@ class Describer:
             sizes = [min(size, most) for size in wanted]
             for _, conditions in self.finder.windows(row, given[:count], context, sizes):
                 comparison = self.finder.among(row, target, conditions).as_number(spread)
-                beyond = max(
-                    comparison.low - comparison.target.value,
-                    comparison.target.value - comparison.high,
-                )
                 agrees = (
                     comparison.peers >= ENOUGH_PEERS
                     and comparison.low <= expected <= comparison.high
                 )
-                if agrees and beyond > _MARGINS.get(comparison.form, math.inf) * (
-                    comparison.high - comparison.low
-                ):
+                if agrees and _is_beyond(comparison, _MARGINS.get(comparison.form, math.inf)):
                     return self.finding(row, comparison, "relation")
         return None
 
@@ -166,8 +159,6 @@ class Describer:
         self, cells: Cells, row: int, given: Columns, in_bins: bool
     ) -> tuple[Condition, ...]:
         """Return the conditions that select the row's group, including its context."""
-        if not (given or self.case.rows.context):
-            return ()
         own = tuple(self._condition(cells, j, row, in_bins) for j in given if j >= 0)
         return own + self.finder.same_as(row, self.context(cells, given))
 
@@ -200,25 +191,20 @@ def _topics(comparison: Comparison, columns: Columns, is_set_against: bool) -> t
         return (Topic(j, f"is missing{beside}", "{name} is missing" + unusual),)
     if comparison.form == "filled":
         return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
-    wide, far_off = _topics_by_side(
-        j, cell.side(comparison.is_high), beside, " for {against}" if is_set_against else ""
-    )
+    side, against = cell.side(comparison.is_high), " for {against}" if is_set_against else ""
+    wide = Topic(j, side + beside, f"{{name}} is {'' if against else 'unusually '}{side}{against}")
     if comparison.form in ("share", "gap", "no peers"):
         title = "{name} does not fit {against}" if is_set_against else "{name} has a rare value"
         wide = Topic(j, f"rare{beside}", title)
     elif cell.value != 0 and (beside or not comparison.is_mostly_copies):
-        beyond = max(comparison.low - cell.value, cell.value - comparison.high)
-        return (
-            (wide, far_off)
-            if beyond > _FAR_WIDTHS * (comparison.high - comparison.low) > 0
-            else (wide,)
-        )
+        far_off = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
+        is_far_off = comparison.low < comparison.high and _is_beyond(comparison, _FAR_WIDTHS)
+        return (wide, far_off) if is_far_off else (wide,)
     return wide, Topic(j, f"is {cell.name}{beside}", "{name} is {value}" + unusual)
 
 
-@lru_cache
-def _topics_by_side(j: int, side: str, beside: str, against: str) -> tuple[Topic, Topic]:
-    """Return the topics of a number that is off to one side, and of one that is far off."""
-    how = side + against if against else f"unusually {side}"
-    far_off = Topic(j, f"far too {side}{beside}", f"{{name}} is far too {side}{against}")
-    return Topic(j, side + beside, f"{{name}} is {how}"), far_off
+def _is_beyond(comparison: Comparison, widths: float) -> bool:
+    """Return whether the cell lies outside its peers' range by over so many times its width."""
+    margin = widths * (comparison.high - comparison.low)
+    value = comparison.target.value
+    return value < comparison.low - margin or value > comparison.high + margin

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pandas_outlier._common.statistics import LARGEST, present
+from pandas_outlier._common.statistics import LARGEST, median, present
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
 from pandas_outlier._table.digits import round_down, round_up, rounded
 
@@ -45,11 +45,7 @@ class Peers:
 
     @cached_property
     def median(self) -> float:
-        count = len(self.ordered)
-        if not count:
-            return math.nan
-        low, high = self.ordered[[(count - 1) // 2, count // 2]].tolist()
-        return low if low == high else low / 2 + high / 2
+        return median(self.ordered) if len(self.ordered) else math.nan
 
     def range(self, cell: Cell, low: float, high: float) -> tuple[float, float, int]:
         """Return the ends rounded outward to the cell's decimals, and the count of peers within."""
@@ -63,8 +59,6 @@ class Peers:
 
 def _around(ordered: np.ndarray, value: float) -> tuple[int, int, int]:
     """Return how many of the sorted values are below, equal to and above this one."""
-    if not len(ordered):
-        return 0, 0, 0
     start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
     return start, end - start, len(ordered) - end
 

@@ -40,7 +40,7 @@ class PeerFinder:
         self.columns = [SortedColumn(column, reference, self._counted) for column in columns]
         self._by_field = {ordered.field: ordered for ordered in self.columns}
         self._peers: dict[tuple[object, ...], Peers] = {}
-        self._trusted: dict[int, np.ndarray] = {}
+
         self._remembered = 0
 
     def compare(
@@ -61,7 +61,11 @@ class PeerFinder:
             for width, conditions in self.windows(row, given, context, _WINDOW_ROWS):
                 among = self.among(row, target, conditions)
                 is_level = ordered.cell(row).is_level
-                found = among.as_level() if is_level else among.as_number(ordered.spread, True)
+                found = (
+                    among.as_level()
+                    if is_level
+                    else among.as_number(ordered.spread, may_be_gap=True)
+                )
                 # A wide window holds more rows, but they are less comparable.
                 candidates.append(
                     (round(found.clarity / (1 + width / 2), _DECIMALS), -len(candidates), found)
@@ -129,18 +133,12 @@ class PeerFinder:
                 self._peers, self._remembered = {}, 0
             rows = self.meeting(conditions)
             values, is_reference = self.columns[target].values[rows] * 1.0, self._reference[rows]
-            is_trusted = is_reference & self._trusted_mask(target)[rows]
+            is_trusted = is_reference & ~np.isin(rows, self._suspects.get(target, ()))
             self._peers[key] = Peers(
                 values[is_reference], values[~is_reference], values[is_trusted]
             )
             self._remembered += len(rows) + _OVERHEAD
         return self._peers[key]
-
-    def _trusted_mask(self, j: int) -> np.ndarray:
-        if j not in self._trusted:
-            self._trusted[j] = np.ones(len(self._reference), dtype=bool)
-            self._trusted[j][self._suspects.get(j, [])] = False
-        return self._trusted[j]
 
     def meeting(self, conditions: Sequence[Condition]) -> np.ndarray:
         """Return the positions of the counted rows that meet all the conditions."""

@@ -45,10 +45,7 @@ class SortedColumn:
     @cached_property
     def is_flag(self) -> bool:
         """Return whether the column has at most two values, so that windows on it are pointless."""
-        values = present(self.values[self._counted] * 1.0)
-        return not (
-            (values > values.min(initial=np.inf)) & (values < values.max(initial=-np.inf))
-        ).any()
+        return len(np.unique(present(self._sorted))) <= 2
 
     @cached_property
     def _decimals(self) -> int:

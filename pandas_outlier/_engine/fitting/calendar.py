@@ -56,7 +56,7 @@ def cycles_of(time: Column) -> list[tuple[str, np.ndarray, float]]:
     """
     if time.kind != "date":
         return []
-    dates = _local_dates(time)
+    dates = local_dates(time)
     distinct = np.unique(np.floor(time.values))
     step = float(np.median(np.diff(distinct))) if len(distinct) > 1 else np.inf
     days = dates.tz_localize(None).normalize()
@@ -146,10 +146,11 @@ def is_named_for_the_calendar(column: Column) -> bool:
 
 def wall_seconds(time: Column) -> np.ndarray:
     """Return the seconds since 1970 on the local clock. No date may be missing."""
-    return _local_dates(time).tz_localize(None).to_numpy().astype("M8[s]").astype(np.int64)
+    return local_dates(time).tz_localize(None).to_numpy().astype("M8[s]").astype(np.int64)
 
 
-def _local_dates(time: Column) -> pd.DatetimeIndex:
+def local_dates(time: Column) -> pd.DatetimeIndex:
+    """Return the dates in their own time zone, to the whole second. No date may be missing."""
     seconds = np.floor(time.values).astype(np.int64) + time.field.offset
     dates, zone = pd.DatetimeIndex(seconds.view("M8[s]")), time.field.zone
     return dates if zone is None else dates.tz_localize("UTC").tz_convert(zone)

@@ -227,7 +227,7 @@ class Decomposition:
         than twofold, and has a floor set by the column's rounding.
         """
         line, known = self.line, self._moves & ~np.isnan(errors)
-        least = max(float(np.mean(self.scale.rounding(np.zeros(1)))) * _FINEST, NEGLIGIBLE)
+        least = max(self.scale.central_rounding * _FINEST, NEGLIGIBLE)
         spreads = group_spreads(errors[known], line.contexts[known], line.count)
         spreads = spreads[line.contexts].clip(least)
         for _, phases, _ in line.cycles:

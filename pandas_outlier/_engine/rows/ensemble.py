@@ -5,15 +5,17 @@ Each misses some of what the other finds.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.run import Run
-from pandas_outlier._common.statistics import spaced_sample
+from pandas_outlier._common.statistics import median, spaced_sample
 from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Rows
 from pandas_outlier._engine.group_statistics import FLOATS_AT_ONCE, NEGLIGIBLE, robust_spread
+from pandas_outlier._engine.model import score_chunks
 from pandas_outlier._engine.tail_model import fit_tail_model
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._geometry.scaling import fit_z_scores
@@ -50,29 +52,23 @@ def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> 
     )
     k = min(len(sample), max(_LEAST_NEIGHBORS, int(_NEIGHBOR_SHARE * len(sample))))
     neighbors = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(sample)
-    step = 1 + FLOATS_AT_ONCE // max(k, points.shape[1])
-    tasks = (
-        (forest, neighbors, points[i : i + step], run.quiet()) for i in range(0, len(rows), step)
-    )
-    run.stage("Seeking far rows", len(rows))
-    parts = []
-    for part in run.map(_score_rows, tasks):
-        parts.append(part)
-        run.advance(part.shape[1])
-    calibrated = []
-    for scores in np.hstack(parts):
-        deviations = scores - np.median(scores)
-        deviations /= max(
-            robust_spread(deviations), _LEAST_SPREAD * float(np.median(scores)), NEGLIGIBLE
-        )
-        calibrated.append(np.sign(deviations) * fit_tail_model(deviations).neg_log_p(deviations))
-    return np.mean(calibrated, axis=0).round(_DECIMALS)
+    chunks = np.array_split(points, 1 + len(rows) * max(k, points.shape[1]) // FLOATS_AT_ONCE)
+    run.stage("Seeking far rows", 2 * len(rows))
+    by_forest = -score_chunks(forest.score_samples, chunks, run)
+    by_distance = score_chunks(partial(_mean_distances, neighbors), chunks, run)
+    return ((_calibrated(by_forest) + _calibrated(by_distance)) / 2).round(_DECIMALS)
 
 
-def _score_rows(forest: Any, neighbors: Any, points: np.ndarray, run: Run) -> np.ndarray:
-    run.check()
-    distances = neighbors.kneighbors(points.astype(float))[0].mean(axis=1)
-    return np.array([-forest.score_samples(points), distances])
+def _mean_distances(neighbors: Any, points: np.ndarray) -> np.ndarray:
+    return neighbors.kneighbors(points.astype(float))[0].mean(axis=1)
+
+
+def _calibrated(scores: np.ndarray) -> np.ndarray:
+    """Return a detector's scores as `-log p`, with a minus sign for those below the median."""
+    center = median(scores)
+    spread = max(robust_spread(scores - center), _LEAST_SPREAD * center, NEGLIGIBLE)
+    deviations = (scores - center) / spread
+    return np.sign(deviations) * fit_tail_model(deviations).neg_log_p(deviations)
 
 
 def _points(rows: Rows, targets: Sequence[int], run: Run) -> np.ndarray:

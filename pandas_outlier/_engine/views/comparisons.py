@@ -1,56 +1,48 @@
 """Put the comparison of a cell with its peers into words."""
 
 from dataclasses import replace
-from functools import lru_cache
 
 from pandas_outlier._display.values import quote_value, show_column, show_count, show_list
 from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
 from pandas_outlier._table.digits import rounded
-from pandas_outlier._table.field import Field
 
 # A count is introduced by "only" up to this share of the peers.
 _FEW = 0.1
 
 
-def sentence(comparison: Comparison, noun: str = "normal row", cause: str | None = None) -> str:
-    """Return a comparison as a sentence. A `cause` has its own count of the rows that share it."""
+def sentence(comparison: Comparison, noun: str = "normal row", cause: str = "") -> str:
+    """Return a comparison as a sentence: the cell's value, and then what its peers have.
+
+    `cause` is a clause that follows the value. It has its own count of the rows that share it.
+    """
+    target, opening = comparison.target, statement(comparison.target) + cause
     which = f" with {conditions_text(comparison.conditions)}" if comparison.conditions else ""
-    opening = statement(comparison.target) + (cause or "")
-    if cause is not None:
+    if cause:
         comparison = comparison._replace(flagged=0)
     elif comparison.is_mostly_copies:
         others = "other comparable row" if comparison.conditions else "other row"
         opening += f", as in {show_count(comparison.copies, others)}"
-    return _compared(comparison, opening, noun, which, cause is not None)
-
-
-def _compared(comparison: Comparison, opening: str, noun: str, which: str, has_cause: bool) -> str:
-    """Return the `opening`, followed by what the comparable rows have."""
-    target = comparison.target
-    if comparison.form == "no peers":
-        other, lacking = (
-            "other " if comparison.is_peer else "",
-            "" if target.is_level else " have a value",
-        )
-        return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
-    if comparison.form in ("outside", "tail", "rank"):
-        return f"{opening}; {_far_out(comparison, noun, which, has_cause)}."
     peers = f"the {show_count(comparison.peers, noun)}{which}"
-    if comparison.form == "most":
-        span = _span(target, comparison.low, comparison.high)
-        return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} {span}."
-    if comparison.form == "filled":
-        return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} it missing."
-    if comparison.form == "gap":
-        low, high = _show(target, comparison.low), _show(target, comparison.high)
-        also = _flagged_too(comparison, "there")
-        return f"{opening}; {_few(comparison, peers)} a value between {low} and {high}{also}."
-    return f"{opening}{_share(comparison, peers)}."
+    match comparison.form:
+        case "no peers":
+            other = "other " if comparison.is_peer else ""
+            lacking = "" if target.is_level else " have a value"
+            return f"{opening}; no {other}{noun}s{which}{lacking} to compare it with."
+        case "most" | "filled":
+            usual = _span(target, comparison) if comparison.form == "most" else "it missing"
+            return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} {usual}."
+        case "gap":
+            low, high = _show(target, comparison.low), _show(target, comparison.high)
+            also = _flagged_too(comparison, "there")
+            return f"{opening}; {_few(comparison, peers)} a value between {low} and {high}{also}."
+        case "share":
+            return f"{opening}{_share(comparison, peers)}."
+    return f"{opening}; {_far_out(comparison, noun, which, bool(cause))}."
 
 
 def _far_out(comparison: Comparison, noun: str, which: str, has_cause: bool) -> str:
     """Return the range or median of the comparable rows, and how many are as far out."""
-    span, n = _span(comparison.target, comparison.low, comparison.high), f"(n={comparison.peers:,})"
+    span, n = _span(comparison.target, comparison), f"(n={comparison.peers:,})"
     this_far = f"this {comparison.target.side(comparison.is_high)}"
     also, is_counted = _flagged_too(comparison, this_far), comparison.is_mostly_copies or has_cause
     if comparison.form == "outside":
@@ -120,9 +112,9 @@ def conditions_text(conditions: tuple[Condition, ...]) -> str:
 def condition_text(condition: Condition) -> str:
     """Return what the comparable rows share, such as "km near 3 (1.9 to 4.1)"."""
     cell, name = condition.cell, show_column(condition.cell.field.label)
-    if condition.low is None or condition.high is None:
+    if condition.low is None:
         return f"{name} {'' if cell.is_missing else '= '}{_show(cell)}"
-    span = _span(cell, condition.low, condition.high)
+    span = _span(cell, condition)
     if condition.form == "near":
         return f"{name} near {_show(cell)} ({span})"
     if condition.form == "present":
@@ -144,14 +136,9 @@ def statement(cell: Cell) -> str:
     return f"{show_column(cell.field.label)} is {_show(cell)}"
 
 
-def _span(cell: Cell, low: float, high: float) -> str:
-    return _range(cell.field, low, high, cell.decimals)
-
-
-@lru_cache(maxsize=32)  # The rows of a systematic error share their range.
-def _range(field: Field, low: float, high: float, decimals: int) -> str:
-    ends = (low,) if low == high else (low, high)
-    return " to ".join(quote_value(field, end, decimals) for end in ends)
+def _span(cell: Cell, bounds: Comparison | Condition) -> str:
+    """Return a range as "3 to 5", or as one value if both ends are the same."""
+    return " to ".join(_show(cell, end) for end in dict.fromkeys([bounds.low, bounds.high]))
 
 
 def _show(cell: Cell, value: float | None = None) -> str:

@@ -22,36 +22,30 @@ _LONGEST_QUOTE = 300
 
 
 def reason_sentence(finding: Finding, noun: str) -> str:
-    """Return a finding's full text. `noun` is what reference rows are called: "normal row", say."""
-    text = _with_notes(finding, noun)
-    return text if finding.is_clear else f"{text} {_WEAK}"
+    """Return a finding's full text. `noun` is what reference rows are called: "normal row", say.
 
-
-def _with_notes(finding: Finding, noun: str) -> str:
-    """Return the main sentence with a clause for the error type, followed by the notes."""
+    That is the main sentence with a clause for any error type, followed by the notes.
+    """
     error_type = ""
     if finding.error_type is not None and (how := finding.error_type.words[0]):
-        error_type = f", as if {filled_in(how, finding) if '{' in how else how}"
-        error_type += (
-            f", like {show_count(finding.n_same_error, 'other row')}"
-            if finding.n_same_error
-            else ""
-        )
-    notes = finding.notes and filled_in(finding.notes, finding, noun)
-    return main_sentence(finding, noun, error_type) + notes
+        error_type = f", as if {filled_in(how, finding)}"
+        if finding.n_same_error:
+            error_type += f", like {show_count(finding.n_same_error, 'other row')}"
+    text = main_sentence(finding, noun, error_type) + filled_in(finding.notes, finding, noun)
+    return text if finding.is_clear else f"{text} {_WEAK}"
 
 
 def main_sentence(finding: Finding, noun: str, error_type: str = "") -> str:
     """Return the finding's own sentence, or else its comparison in words."""
     if finding.words or finding.comparison is None:
         return filled_in(finding.words, finding, noun, error_type=error_type)
-    return sentence(finding.comparison, noun, error_type or None)
+    return sentence(finding.comparison, noun, error_type)
 
 
 def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) -> str:
     """Return a template filled in from the finding's cell and parts, and from `words`."""
     parts = {"name": finding.cell.field, "value": finding.cell, **finding.parts}
-    return template.format_map(_Shown(parts, {"row": noun, "rows": f"{noun}s", **words}))
+    return fill(template, parts, row=noun, rows=f"{noun}s", **words)
 
 
 def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.group_statistics import DECIMALS, FLOATS_AT_ONCE
@@ -64,11 +65,10 @@ def _binned(isolation: Isolation) -> np.ndarray:
     bins = np.empty((len(space.values), len(rows)), dtype=np.int8)
     for j, column in enumerate(space.values):
         values = column[rows].round(DECIMALS)
-        levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
-        if space.is_category[j] or len(levels) <= count:
+        if space.is_category[j] or len(np.unique(values)) <= count:
             bins[j] = _ranks_by_size(values).clip(max=count - 1)
         else:
-            bins[j] = ((np.cumsum(sizes) - sizes / 2) * count / len(rows)).astype(int)[codes]
+            bins[j] = (pd.Series(values).rank() - 1 / 2) * count // len(rows)
         if j in space.missing:
             bins[j, space.missing[j][rows]] = count
     return bins

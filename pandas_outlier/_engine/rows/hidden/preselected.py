@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
@@ -47,38 +48,25 @@ class PreselectedCheck(SubspaceCheck):
     def __init__(
         self, reference: Cells, subspaces: list[Columns], targets: Sequence[int], seed: int
     ) -> None:
-        self._rows, self._positions = _as_compared(reference), reference.positions
+        self._rows, self._positions = _as_compared(reference), pd.Index(reference.positions)
         self._subspaces, self.targets, self._seed = subspaces, targets, seed
 
     def _scores(self, cells: Cells) -> np.ndarray:
-        """Return `-log p` with shape `(n_subspaces, n_rows)`, cached on the cells."""
-
-        def work() -> np.ndarray:
-            """Score the cells' rows by their distances to the reference rows."""
-            # A reference row must be known as one, or it is its own neighbor.
-            both, size = self._rows.followed_by(_as_compared(cells)), len(self._rows)
-            order = np.argsort(self._positions)
-            slots = order[
-                np.searchsorted(self._positions, cells.positions, sorter=order).clip(max=size - 1)
-            ]
-            asked = np.where(
-                self._positions[slots] == cells.positions, slots, size + np.arange(len(cells))
-            )
-            is_reference, run = np.arange(len(both)) < size, Run()
-            isolation = Isolation(both, is_reference, asked, is_reference, self._seed, run)
-            return np.array(
-                [isolation.judge(subspace, run).neg_log_p for subspace in self._subspaces]
-            )
-
-        return cells.cached(self, work)
+        """Return `-log p` with shape `(n_subspaces, n_rows)`, from distances to reference rows."""
+        both = self._rows.followed_by(_as_compared(cells))
+        is_reference = np.arange(len(both)) < len(self._rows)
+        # A reference row is asked about in its own place, so that it is not its own neighbor.
+        places = self._positions.get_indexer(pd.Index(cells.positions))
+        asked = np.where(places >= 0, places, np.flatnonzero(~is_reference))
+        isolation = Isolation(both, is_reference, asked, is_reference, self._seed, Run())
+        return np.array([isolation.judge(own, Run()).neg_log_p for own in self._subspaces])
 
     def judge(self, cells: Cells) -> np.ndarray:
-        return damped(
-            self._scores(cells).max(axis=0) - math.log(_TESTS_PER_SUBSPACE * len(self._subspaces))
-        )
+        best = cells.cached(self, lambda: self._scores(cells)).max(axis=0)
+        return damped(best - math.log(_TESTS_PER_SUBSPACE * len(self._subspaces)))
 
     def subspace(self, cells: Cells, i: int) -> Columns:
-        return self._subspaces[self._scores(cells)[:, i].argmax()]
+        return self._subspaces[cells.cached(self, lambda: self._scores(cells))[:, i].argmax()]
 
 
 def _as_compared(cells: Cells) -> Rows:
