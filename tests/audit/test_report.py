@@ -77,11 +77,11 @@ def test_the_summary_is_a_few_lines(report):
     assert len(lines) < 12
 
 
-def test_the_page_has_a_picture_for_each_issue_and_marks_each_suspect(report, tmp_path):
+def test_the_page_has_pictures_and_marks_each_suspect(report, tmp_path):
     text = report.to_html(tmp_path / "report.html")
     page = Page(text)
     assert (tmp_path / "report.html").read_text(encoding="utf-8") == text
-    assert page.tags.count("img") + text.count('class="pdo-listing"') == len(report.issues)
+    assert page.tags.count("img") == (~report.issues.cause.isin(["law", "spelling"])).sum() > 0
     assert len(page.marked) == 13
     assert {"-5", "Lisbom", "missing"} <= set(page.marked)
     assert set(report.cells.reason) <= set(page.texts)
@@ -201,10 +201,10 @@ def test_a_reason_that_rests_on_several_columns_is_drawn_against_what_was_expect
     frame = tables.noise(1_000, 3).drop(columns="bad")
     frame["y"] = 1.3 * frame.a - 0.8 * frame.b + frame.c / 20 - 2 * (frame.index < 4)
     frame["y"] += np.random.default_rng(5).normal(0, 0.05, 1_000)
-    (panel,) = frame.outliers.report(about="y")._data.sections[0].picture
+    panel = frame.outliers.report(about="y")._data.sections[0].picture
     misses = panel.suspect.values - panel.against.values
     assert panel.against.label == "expected y"
-    assert misses[panel.roles == "suspect"].max() < misses[panel.roles != "suspect"].min()
+    assert misses[panel.roles == "these rows"].max() < misses[panel.roles != "these rows"].min()
 
 
 def test_users_text_stays_text(tmp_path):
@@ -258,7 +258,9 @@ def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):
     with pytest.warns(OutlierWarning, match="constant"):
         text = frame.outliers.report("flag", n_reasons=1).to_html()
     assert len(text.encode()) < 600_000
-    assert re.search(r"shows \d of \d\d pictures, [\d,]+ of 1,800 rows, 8 of 22 columns", text)
+    assert re.search(r"shows [\d,]+ of 1,800 rows, 8 of 22 columns", text)
+    assert 0 < text.count("<img") < 10
+    assert "drawn for the first issues only" in text
 
 
 def test_it_keeps_its_own_rows():

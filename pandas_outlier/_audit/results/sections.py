@@ -39,7 +39,7 @@ def sections(
         _naming(frame, row_findings.case.rows, unexamined),
     )
     by_row = {own[0].row - first: own for own in row_findings.by_row}
-    illustrator, found = Illustrator(row_findings, frame.index), list[Section]()
+    illustrator, found = Illustrator(row_findings), list[Section]()
 
     def add(issue: IssueData | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
         """Add the section of an issue, with the rows of its findings and then the `others`."""

@@ -14,38 +14,29 @@ from pandas_outlier._explain.triage import Triage
 from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.column import Column
 
+# The legend's names for the suspects, the rows that they were compared with, and the rest.
+ROLES = "these rows", "comparable rows", "other rows"
 
-@dataclass(frozen=True)
-class Panel:
-    """A sample of the rows: along the suspect column, and maybe along what it is set against."""
+
+class Scatter(NamedTuple):
+    """A sample of rows to plot: their suspect column, and maybe the one that it is set against."""
 
     suspect: Column
     against: Column | None
-    roles: np.ndarray  # "other", "comparable" or "suspect". Suspects come first, by strength.
-    totals: dict[str, int]
-    labels: list[Hashable]  # Of the suspects.
-    usual: np.ndarray  # (2, suspects): the ends of the usual range, or NaN.
-    is_series: bool = False
+    roles: np.ndarray  # Each row's entry of `ROLES`. The suspects come first, by strength.
+    usual: np.ndarray  # The ends of each suspect's usual range, or NaN, with shape (2, suspects).
+    is_series: bool
     caption: str = ""
 
 
-@dataclass(frozen=True)
-class Bars:
-    """Rows by level, for a category that is rare or a value that is missing."""
+class Bars(NamedTuple):
+    """The number of rows at each level, for a category that is rare or a value that is missing."""
 
     label: Hashable
     names: list[str]
     rows: list[int]
     is_suspect: list[bool]
     counted: str  # Which rows the bars count, in words.
-
-
-@dataclass(frozen=True)
-class Listing:
-    """For text and laws, which no plot shows: some wrong values, and what they should be."""
-
-    header: list[str]
-    lines: list[list[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +91,7 @@ class Section:
     rows: pd.DataFrame
     columns: list[int]  # Positions in the frame, the most telling first.
     sentences: dict[int, str]  # What this issue says of a row, by its position.
-    picture: list[Panel] | Bars | Listing | None
+    picture: Scatter | Bars | None
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,8 @@ import pandas as pd
 
 from pandas_outlier._audit.views import text
 from pandas_outlier._audit.views.data import (
-    Bars,
     FixData,
     IssueData,
-    Listing,
     ReportData,
     RowData,
     Section,
@@ -66,13 +64,12 @@ class _Row(NamedTuple):
 
 
 class _Evidence(NamedTuple):
-    """The part of the page that shows one issue: a picture or a listing, and some of its rows."""
+    """The part of the page that shows one issue: a picture, and some of its rows."""
 
     title: str
     anchor: str
     size: str
     picture: html.Picture | None
-    listing: Listing | None
     header: list[str]
     rows: list[_Row]
     not_shown: str | None
@@ -178,7 +175,7 @@ def _pictures(sections: Sequence[Section]) -> dict[int, html.Picture]:
 
     pictures, room = {}, _ROOM_FOR_PICTURES
     for slot, section in enumerate(sections):
-        if section.issue and isinstance(section.picture, list | Bars):
+        if section.issue and section.picture:
             alt_text = _cut(section.issue.title, _HEADING_LENGTH)
             picture = html.picture(partial(issue_figure, section.picture, alt_text), LIGHT)
             if (room := room - len(picture.source)) < 0:
@@ -210,7 +207,6 @@ def _evidence(section: Section, data: ReportData, picture: html.Picture | None) 
         anchor=_anchor(issue) if issue else "pdo-weak",
         size=show_count(section.count, "row"),
         picture=picture,
-        listing=_cut_listing(section.picture) if isinstance(section.picture, Listing) else None,
         header=header,
         rows=rows,
         not_shown=show_count(hidden, "more row") if hidden else None,
@@ -229,13 +225,6 @@ def _row(data: ReportData, section: Section, line: int, columns: Sequence[int]) 
     return _Row(position, cells, [_cut(sentence, _SENTENCE_LENGTH) for sentence in sentences])
 
 
-def _cut_listing(whole: Listing) -> Listing:
-    header, *lines = (
-        [_cut(cell, _CELL_LENGTH) for cell in line] for line in (whole.header, *whole.lines)
-    )
-    return Listing(header, lines)
-
-
 def _notes(data: ReportData) -> Iterator[str]:
     """Yield what a reader needs to know about the marks, and about what was not examined."""
     if data.sections:
@@ -250,29 +239,22 @@ def _notes(data: ReportData) -> Iterator[str]:
     if excluded := data.values.shape[1] - len(data.columns):
         why = " that the baseline does not use" if data.has_baseline else ""
         yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
-    if _drawable(data) and not html.can_draw():
-        yield "There are no pictures, because matplotlib 3.10 or later was not installed."
+    if any(section.picture for section in data.sections):
+        yield (
+            "Pictures show a sample of the rows, and are drawn for the first issues only."
+            if html.can_draw()
+            else "There are no pictures, because matplotlib 3.10 or later was not installed."
+        )
     yield from text.left_out(data)
-
-
-def _drawable(data: ReportData) -> int:
-    """Return how many sections would have a picture if the page had no limits."""
-    return sum(
-        bool(section.issue and section.issue.column is not None and section.sentences)
-        and not isinstance(section.picture, Listing)
-        for section in data.sections
-    )
 
 
 def _what_was_cut(data: ReportData, sections: Sequence[_Evidence]) -> Iterator[str]:
     """Yield a sentence that counts what the page has no room for, if there is anything."""
     width = len(data.columns)
-    pictures = sum(section.picture is not None for section in sections)
     rows = {row.position for section in sections for row in section.rows}
     counts = {
         "issues": (MOST_ISSUES, len(data.issues)),
         "fixes": (_MOST_FIXES, len(data.fixes)),
-        "pictures": (pictures, _drawable(data) if html.can_draw() else 0),
         "rows": (len(rows.intersection(data.rows)), len(data.rows)),
         "columns for each row": (min((len(s.header) - 1 for s in sections), default=width), width),
         "columns in their list": (_LISTED_COLUMNS, width),
