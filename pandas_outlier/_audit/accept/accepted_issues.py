@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.options import as_numbers
-from pandas_outlier._audit.issues.grouping import WEAK_KEY, with_symptoms
+from pandas_outlier._audit.issues.grouping import WEAK_KEY, clear_findings, with_symptoms
 from pandas_outlier._audit.issues.keys import key_of, table_finding_key
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._engine.case import Rows
@@ -84,9 +84,7 @@ class AcceptedIssues:
         An issue also lists other symptoms of the same events, such as the width of a storm whose
         wind is high. If all of its own findings are accepted, those symptoms are accepted too.
         """
-        clear = [
-            each for own in row_findings.by_row for each in own if each.is_clear and self._lines
-        ]
+        clear = clear_findings(row_findings) if self._lines else []
         accepted = {
             finding for finding in clear if self._covers_cell(finding, row_findings.describer)
         }

@@ -1,58 +1,84 @@
 """Make the lines of `Report.fixes`."""
 
+import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 
 import pandas as pd
 
+from pandas_outlier._audit.fixes.applying import padded_cells
 from pandas_outlier._audit.fixes.suggestions import Suggestion
-from pandas_outlier._audit.fixes.witnesses import Witness
+from pandas_outlier._audit.fixes.witnesses import ONLY_WHITESPACE, Witness
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixData, IssueData
+from pandas_outlier._audit.views.data import FixData, IssueData, WrongCell
 from pandas_outlier._display.values import show_count
 from pandas_outlier._engine.case import TIME, Rows
-from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.sentences import fill, filled_in
 
+_STRIP = "strip the padding"  # Users store it as part of a key, so it must not be reworded.
 
-def fix_lines(
+
+def cell_fixes(
     suggestions: Sequence[Suggestion],
     cells: Sequence[WrongCell],
-    issues: Sequence[tuple[IssueData, list[Finding]]],
+    issues: Sequence[IssueData],
     rows: Rows,
     labels: pd.Index,
-) -> list[FixData]:
-    """Return a line for each suggestion, in the order of the issues that they belong to.
+) -> Iterator[FixData]:
+    """Yield a line for each suggestion, in the order of the issues that they belong to.
 
     Each line shows one of its `cells` as an example. `labels` are the frame's column labels.
     """
     by_key = defaultdict[str | None, list[WrongCell]](list)
     for cell in cells:
         by_key[cell.fix].append(cell)
-    ranks = {finding: rank for rank, (_, own) in enumerate(issues) for finding in own}
-    lines = []
-    for fix, findings, witness in sorted(
-        suggestions,
-        key=lambda line: (ranks.get(line.findings[0], len(issues)), -len(line.findings)),
+    ranks = {finding: rank for rank, issue in enumerate(issues) for finding in issue.findings}
+    for line in sorted(
+        suggestions, key=lambda own: (ranks.get(own.findings[0], len(issues)), -len(own.findings))
     ):
         # New rows need not bring their identifiers, so a fix may have no cell in the frame.
-        if own := by_key.get(key := key_of(rows.columns[fix.column].label, fix.key)):
-            label = findings[0].cell.field.label
+        if own := by_key[line.key]:
+            first = line.findings[0]
+            label = first.cell.field.label
             example = next((cell for cell in own if labels[cell.column] == label), own[0])
-            lines.append(
-                FixData(
-                    key=key,
-                    column=label,
-                    cause=findings[0].cause,
-                    cells=len(own),
-                    fix=filled_in(fix.words, findings[0]),
-                    found=example.found,
-                    suggested=example.suggested,
-                    witness=witness and _in_words(witness, rows),
-                )
+            yield FixData(
+                key=line.key,
+                column=label,
+                cause=first.cause,
+                cells=len(own),
+                fix=filled_in(line.words, first),
+                found=example.found,
+                suggested=example.suggested,
+                witness=line.witness and _in_words(line.witness, rows),
+                sure=line.is_sure,
             )
-    return lines
+
+
+def whitespace_fixes(
+    frame: pd.DataFrame, cells: Sequence[WrongCell], unexamined: Collection[Hashable]
+) -> Iterator[FixData]:
+    """Yield a line for each column with padded cells that no line of `cell_fixes` strips.
+
+    The sure lines then preview `repair()` exactly. A line shows no example from a column that was
+    not examined, since the user may have excluded it.
+    """
+    listed = {(cell.position, cell.column) for cell in cells if cell.repairable}
+    for j, label in enumerate(frame.columns):
+        padded = padded_cells(frame.iloc[:, j])
+        if texts := [text for row, text in padded.items() if (row, j) not in listed]:
+            example = None if label in unexamined else statistics.mode(texts)
+            yield FixData(
+                key=key_of(label, _STRIP),
+                column=label,
+                cause="form",
+                cells=len(texts),
+                fix=_STRIP,
+                found=example,
+                suggested=example and example.strip(),
+                witness=ONLY_WHITESPACE,
+                sure=True,
+                strips=j,
+            )
 
 
 def dropping(issue: IssueData) -> FixData:
@@ -61,11 +87,9 @@ def dropping(issue: IssueData) -> FixData:
         key=f"{issue.key}, drop",
         column=issue.column,
         cause=issue.cause,
-        cells=len(issue.positions),
-        fix=f"drop {show_count(len(issue.positions), 'repeated row')}",
-        found=None,
-        suggested=None,
-        witness=None,
+        cells=issue.rows,
+        fix=f"drop {show_count(issue.rows, 'repeated row')}",
+        drops=issue.positions,
     )
 
 

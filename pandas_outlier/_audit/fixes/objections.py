@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._audit.issues.grouping import clear_findings
 from pandas_outlier._engine.findings.finding import Fix
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._table.cells import distinct_values
@@ -56,7 +57,7 @@ class Objections:
         # By column: the rows with a clear finding, and those whose cell looks like an entry error.
         self._suspects = defaultdict[int, list[int]](list)
         self._mistyped = defaultdict[int, list[int]](list)
-        for finding in (each for own in row_findings.by_row for each in own if each.is_clear):
+        for finding in clear_findings(row_findings):
             self._suspects[finding.columns[0]].append(finding.row)
             for j in finding.fix.values if finding.fix and finding.fix.undoes_entry_error else ():
                 self._mistyped[j].append(finding.row)

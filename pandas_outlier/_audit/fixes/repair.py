@@ -5,69 +5,27 @@ applied by default, only if it strips leading and trailing whitespace. It is *li
 witness. Any other fix is applied only where the user names it.
 """
 
-from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 
-from pandas_outlier._audit.fixes.applying import FixApplier, padded_cells
-from pandas_outlier._audit.fixes.witnesses import ONLY_WHITESPACE
-from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.views.data import FixData
+from pandas_outlier._audit.fixes.applying import with_fixes
+from pandas_outlier._audit.views.data import FixData, ReportData
 from pandas_outlier._common.warnings import quoted, warn
 
-_STRIP = "strip the padding"  # Users store it as part of a key, so it must not be reworded.
 
-
-def repaired(
-    applier: FixApplier, lines: Sequence[FixData], fixes: pd.DataFrame | str | Iterable[str] | None
-) -> pd.DataFrame:
+def repaired(data: ReportData, fixes: pd.DataFrame | str | Iterable[str] | None) -> pd.DataFrame:
     """Return a copy of the frame with the fixes that the argument of `Report.repair` asks for.
 
-    `lines` are all of the report's fixes. With `fixes=None`, warn if any of them is left out.
+    With `fixes=None`, warn if any of the report's fixes is left out.
     """
     if fixes is None:
-        _warn_of_the_rest([line for line in lines if not line.sure])
-        keys = {line.key for line in lines if line.sure}
-    elif isinstance(fixes, str) and fixes == "likely":
-        keys = {line.key for line in lines if line.witness}
-    else:
-        return applier.with_fixes(_named_keys(fixes, {line.key for line in lines}))
-    return applier.with_fixes(keys, strip_all=True)
-
-
-def with_whitespace_fixes(
-    lines: Sequence[FixData], applier: FixApplier, unexamined: Collection[Hashable]
-) -> list[FixData]:
-    """Return the lines of `fixes`, completed so that the sure ones preview `repair()` exactly.
-
-    Lines that only strip their cells are marked as sure. A column with further padded cells gets
-    one more line, which is also recorded in `applier`. That line shows no example from a column
-    that was not examined, since the user may have excluded it.
-    """
-    sure = {cell.fix for cell in applier.cells if cell.is_sure}
-    by_key = {line.key: replace(line, sure=line.key in sure) for line in lines}
-    listed = {(cell.row, cell.column) for cell in applier.cells if cell.is_sure}
-    for j, label in enumerate(applier.frame.columns):
-        padded = padded_cells(applier.frame.iloc[:, j])
-        if not (texts := [text for row, text in padded.items() if (row, j) not in listed]):
-            continue
-        key = key_of(label, _STRIP)
-        example = None if label in unexamined else Counter(texts).most_common(1)[0][0]
-        applier.strips.setdefault(key, []).append(j)
-        by_key[key] = FixData(
-            key=key,
-            column=label,
-            cause="form",
-            cells=len(texts) + (by_key[key].cells if key in by_key else 0),
-            fix=_STRIP,
-            found=example,
-            suggested=example and example.strip(),
-            witness=ONLY_WHITESPACE,
-            sure=True,
-        )
-    return list(by_key.values())
+        _warn_of_the_rest([line for line in data.fixes if not line.sure])
+        return with_fixes(data, [line for line in data.fixes if line.sure], strip_all=True)
+    if isinstance(fixes, str) and fixes == "likely":
+        return with_fixes(data, [line for line in data.fixes if line.likely], strip_all=True)
+    keys = _named_keys(fixes, {line.key for line in data.fixes})
+    return with_fixes(data, [line for line in data.fixes if line.key in keys], strip_all=False)
 
 
 def _warn_of_the_rest(lines: Sequence[FixData]) -> None:
@@ -79,7 +37,7 @@ def _warn_of_the_rest(lines: Sequence[FixData]) -> None:
         f"repair() only strips leading and trailing whitespace, so it left out {count}. Read "
         "report.fixes, and pass the lines that you agree with as repair(fixes=lines)."
     )
-    if likely := sum(line.witness is not None for line in lines):
+    if likely := sum(line.likely for line in lines):
         message += f' repair(fixes="likely") applies the {likely:,} that other evidence supports.'
     warn(message)
 

@@ -17,6 +17,7 @@ import pandas as pd
 
 from pandas_outlier._audit.fixes.objections import Objections
 from pandas_outlier._audit.fixes.witnesses import Change, Prediction, Witness, find_witness
+from pandas_outlier._audit.issues.keys import key_of
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.spelling import is_retyped
@@ -35,7 +36,8 @@ _IN_DOUBT = ", in cells that may be meant"  # It is part of a key, so it must no
 class Suggestion(NamedTuple):
     """The fixes that one decision covers, which make one line of `Report.fixes`."""
 
-    fix: Fix  # The first of them.
+    key: str
+    words: str  # A template for what the fix does.
     findings: list[Finding]
     witness: Witness | None
 
@@ -52,15 +54,15 @@ def suggestions(row_findings: RowFindings, frame: pd.DataFrame) -> list[Suggesti
     `frame` holds the last rows of the case, with the columns that were not examined. Findings whose
     cause is confirmed by a witness are retitled to say so.
     """
+    case = row_findings.case
     lines = defaultdict[tuple[int, str], dict[Finding, Change]](dict)
     fixable = {own[0].row: own for own in row_findings.by_row if any(each.fix for each in own)}
     for part in row_findings.parts:
         rows = part.rows[np.isin(part.rows, list(fixable))]
-        for cells in part.model.chunks(row_findings.case, rows):
+        for cells in part.model.chunks(case, rows):
             by_row = [fixable[row] for row in cells.positions.tolist()]
-            for finding, change in _Trial(
-                row_findings.case, part.checklist, cells, by_row
-            ).changes():
+            trial = _Trial(case, part.checklist, cells, by_row)
+            for finding, change in trial.changes():
                 lines[change.fix.column, change.fix.key][finding] = change
     objections = Objections(row_findings, frame)
     found = [
@@ -109,6 +111,8 @@ def _with_witness(
     unit, those cells get a line of their own, and the others are judged without them.
     """
     findings = sorted(changes, key=lambda finding: -finding.evidence)
+    fix = changes[findings[0]].fix
+    key, words = key_of(describer.case.rows.columns[fix.column].label, fix.key), fix.words
     support = find_witness(list(changes.values()), describer)
     if support is not None and not support.is_sure:
         fixes = [changes[finding].fix for finding in findings]
@@ -116,12 +120,12 @@ def _with_witness(
         if 2 * is_objected.sum() >= len(findings):
             support = None
         elif is_objected.any():
-            fix = fixes[is_objected.argmax()]
-            fix = fix._replace(key=fix.key + _IN_DOUBT, words=fix.words + _IN_DOUBT)
-            yield Suggestion(fix, list(compress(findings, is_objected)), None)
+            yield Suggestion(
+                key + _IN_DOUBT, words + _IN_DOUBT, list(compress(findings, is_objected)), None
+            )
             findings = list(compress(findings, ~is_objected))
             support = find_witness([changes[finding] for finding in findings], describer)
-    yield Suggestion(changes[findings[0]].fix, findings, support)
+    yield Suggestion(key, words, findings, support)
 
 
 def _needs_no_trial(finding: Finding, value: float | str) -> bool:

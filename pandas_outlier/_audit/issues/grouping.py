@@ -63,6 +63,11 @@ class Issue:
         return [finding for issue in self.members() for finding in issue.findings]
 
 
+def clear_findings(row_findings: RowFindings) -> list[Finding]:
+    """Return the findings whose evidence is strong enough to be part of an issue."""
+    return [each for own in row_findings.by_row for each in own if each.is_clear]
+
+
 def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
     """Return the issues of some clear findings, in order of priority.
 
@@ -94,10 +99,7 @@ def with_symptoms(
     """
     if not accepted and not accepts_weak:
         return accepted
-    issues = gather(
-        [each for own in row_findings.by_row for each in own if each.is_clear],
-        row_findings.describer,
-    )
+    issues = gather(clear_findings(row_findings), row_findings.describer)
     members = (member for issue in issues for member in issue.members())
     settled = [member for member in members if accepted.issuperset(member.findings)]
     settled += weak_issues(issues, row_findings) if accepts_weak else []

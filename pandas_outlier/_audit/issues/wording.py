@@ -8,7 +8,7 @@ from pandas_outlier._common.warnings import listing
 from pandas_outlier._display.values import show_column, show_label, show_list
 from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.findings.finding import Finding
-from pandas_outlier._engine.views.sentences import filled_in, main_sentence
+from pandas_outlier._engine.views.sentences import filled_in
 
 # A title names at most this many other columns or issues, so that it fits on a line or two.
 _NAMED = 2
@@ -45,11 +45,7 @@ def weak_title(findings: Sequence[Finding]) -> str:
     return f"Some values of {listing(columns, _NAMED_WEAK_COLUMNS)} are slightly unusual"
 
 
-def weak_note(rows: int) -> str:
-    return f" In a table of {rows:,} rows, this may be chance."
-
-
-def issue_text(title: str, count: int, label: Hashable, example: Finding, noun: str) -> str:
-    """Return the sentence of an issue with `count` rows. `label` is that of the example's row."""
+def issue_text(title: str, count: int, label: Hashable, example: str) -> str:
+    """Return the sentence of an issue with `count` rows. `example` is said of the row `label`."""
     rows = "row" if count == 1 else f"{count:,} rows, such as row"
-    return f"{title}: {rows} {show_label(label)}, where {main_sentence(example, noun)}"
+    return f"{title}: {rows} {show_label(label)}, where {example}"

@@ -2,32 +2,16 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pandas_outlier._audit.fixes.suggestions import Suggestion
 from pandas_outlier._audit.fixes.writing import ColumnWriter
-from pandas_outlier._audit.issues.keys import key_of
+from pandas_outlier._audit.views.data import WrongCell
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.sentences import reason_sentence
 from pandas_outlier._engine.views.tables import numbers_of
-
-
-class WrongCell(NamedTuple):
-    """A line of `Report.cells`. Its row and column are positions in the frame."""
-
-    row: int
-    column: int
-    found: Any
-    cause: str | None
-    key: str = ""  # The key of its line of `issues`.
-    reason: str = ""
-    expected: float = math.nan
-    fix: str | None = None  # The key of its line of `fixes`.
-    suggested: Any = None
-    is_sure: bool = False
 
 
 def wrong_cells(
@@ -47,19 +31,14 @@ def wrong_cells(
     columns, first = row_findings.case.rows.columns, len(row_findings.case.rows) - len(frame)
     arrays = {j: frame.iloc[:, at].array for j, at in enumerate(positions) if at >= 0}
     writers = {j: ColumnWriter(columns[j].field, frame.iloc[:, positions[j]]) for j in arrays}
-    fixes = {
-        finding: (key, line.is_sure)
-        for line in suggestions
-        for key in [key_of(columns[line.fix.column].label, line.fix.key)]
-        for finding in line.findings
-    }
+    lines = {finding: line for line in suggestions for finding in line.findings}
     for findings in row_findings.by_row:
         for j, finding in _by_column(findings).items():
             if j not in arrays:
                 continue
             row = finding.row - first
             cell = WrongCell(
-                row=row,
+                position=row,
                 column=positions[j],
                 found=arrays[j][row],
                 cause=finding.cause,
@@ -67,11 +46,9 @@ def wrong_cells(
                 reason=reason_sentence(finding, noun),
                 expected=numbers_of(finding)[1] if j == finding.columns[0] else math.nan,
             )
-            if finding.fix is not None and finding in fixes:
+            if finding.fix and (line := lines.get(finding)):
                 suggested = writers[j].as_held(finding.fix.values[j], cell.found)
-                cell = cell._replace(
-                    fix=fixes[finding][0], suggested=suggested, is_sure=fixes[finding][1]
-                )
+                cell = cell._replace(fix=line.key, suggested=suggested, repairable=line.is_sure)
             yield cell
 
 

@@ -2,18 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.views.data import FixData, IssueData
+from pandas_outlier._audit.views.data import ColumnData, FixData, IssueData
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._display.values import as_pandas, show_column, show_count
-from pandas_outlier._engine.views.tables import as_texts, column_labels
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conversion import converted
@@ -31,10 +29,10 @@ class Readings:
     unexamined: Collection[Hashable]
     ignored: Collection[Hashable]
 
-    def held_as_text(self) -> Iterator[tuple[int, Column, IssueData, FixData]]:
+    def held_as_text(self) -> Iterator[tuple[Column, IssueData, FixData]]:
         """Yield each column of numbers or dates that is held as text.
 
-        It comes with its position in the frame, an issue that says so, and a fix that converts it.
+        It comes with an issue that says so, and a fix that converts it.
         """
         for j, label in enumerate(self.frame.columns):
             column, series = self.read.get(label), self.frame.iloc[:, j]
@@ -67,43 +65,35 @@ class Readings:
                 fix=_conversion(column),
                 found=found,
                 suggested=converted(series.iloc[rows[:1]], column.field).iloc[0],
-                witness=None,
+                converts=(j, column.field),
             )
-            yield j, column, issue, fix
+            yield column, issue, fix
 
-    def table(self, issues: Sequence[IssueData]) -> pd.DataFrame:
-        """Return `Report.columns`: a line for each column of the frame."""
-        labels, counts = list(self.frame.columns), Counter(issue.column for issue in issues)
-        kinds, missing, distinct, low, high, notes = zip(
-            *map(self._line, range(len(labels))), strict=True
-        )
-        data = {
-            "column": column_labels(labels),
-            "read_as": as_texts(kinds),
-            "examined": np.array([label not in self.unexamined for label in labels]),
-            "missing": np.array(missing, dtype=np.int64),
-            "distinct": np.array(distinct, dtype=np.int64),
-            "low": pd.Series(low, dtype=object),
-            "high": pd.Series(high, dtype=object),
-            "issues": np.array([counts[label] for label in labels], dtype=np.int64),
-            "note": as_texts(notes),
-        }
-        return pd.DataFrame(data)
+    def line(self, j: int, issues: Counter[Hashable]) -> ColumnData:
+        """Return the line of `Report.columns` for the column at this position.
 
-    def _line(self, j: int) -> tuple[str, int, int, Any, Any, str | None]:
-        """Return a column's kind, its missing and distinct cells, its low and high, and a note."""
+        `issues` counts the issues of each column, by its label.
+        """
         label, series = self.frame.columns[j], self.frame.iloc[:, j]
-        column = None if label in self.unexamined else self.read.get(label)
-        column = column or read_column(label, series, Notices())
-        note = self._note(label, column)
+        examined, low, high = label not in self.unexamined, None, None
+        column = (examined and self.read.get(label)) or read_column(label, series, Notices())
         if column is None:
-            distinct = series.dropna().map(str).nunique()
-            return "text", int(series.isna().sum()), distinct, None, None, note
-        values, low, high = column.values[~column.missing], None, None
-        if len(values) and not column.is_category:
-            low, high = as_pandas(column.field, np.array([values.min(), values.max()]))
-        missing, distinct = len(column.values) - len(values), len(pd.unique(values))
-        return self._kind(label, column), missing, distinct, low, high, note
+            kind, values = "text", series.dropna().map(str).to_numpy()
+        else:
+            kind, values = self._kind(label, column), column.values[~column.missing]
+            if len(values) and not column.is_category:
+                low, high = as_pandas(column.field, np.array([values.min(), values.max()]))
+        return ColumnData(
+            column=label,
+            read_as=kind,
+            examined=examined,
+            missing=len(series) - len(values),
+            distinct=len(pd.unique(values)),
+            low=low,
+            high=high,
+            issues=issues[label],
+            note=self._note(label, column),
+        )
 
     def _kind(self, label: Hashable, column: Column) -> str:
         """Return the `read_as` of a column. An identifier is shown as a "code"."""

@@ -9,8 +9,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixData, IssueData
+from pandas_outlier._audit.views.data import IssueData, ReportData, WrongCell
 from pandas_outlier._display.values import show_count
 from pandas_outlier._table.names import Names
 
@@ -37,11 +36,21 @@ class Redactor:
         # The positions of the columns that may be shown.
         self.columns = [j for j in range(frame.shape[1]) if j not in self._positions]
 
-    def issue(self, issue: IssueData) -> IssueData:
+    def report(self, data: ReportData) -> ReportData:
+        """Return the data for the page and the workbook, which quotes no excluded column."""
+        return replace(
+            data,
+            issues=[self._issue(issue) for issue in data.issues],
+            cells=[self.cell(cell) for cell in data.cells],
+            # The fix of a check only drops rows, and so quotes no value.
+            fixes=[f for f in data.fixes if f.cause == "check" or f.column not in self.excluded],
+        )
+
+    def _issue(self, issue: IssueData) -> IssueData:
         """Return an issue without its values, if its check names an excluded column."""
         if issue.key not in self._titles:
             return issue
-        rows = f": {show_count(len(issue.positions), 'row')}" if issue.positions else ""
+        rows = f": {show_count(issue.rows, 'row')}" if issue.positions else ""
         return replace(issue, text=f"{issue.title}{rows}.", low=math.nan, high=math.nan)
 
     def cell(self, cell: WrongCell) -> WrongCell:
@@ -50,7 +59,3 @@ class Redactor:
             return cell
         found = None if cell.column in self._positions else cell.found
         return cell._replace(found=found, reason=f"{self._titles[cell.key]}.")
-
-    def fixes(self, fixes: Sequence[FixData]) -> list[FixData]:
-        """Return the fixes that change no excluded column. That of a check only drops rows."""
-        return [fix for fix in fixes if fix.cause == "check" or fix.column not in self.excluded]

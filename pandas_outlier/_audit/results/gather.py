@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
-from pandas_outlier._audit.fixes.applying import FixApplier
-from pandas_outlier._audit.fixes.lines import dropping, fix_lines
-from pandas_outlier._audit.fixes.repair import with_whitespace_fixes
+from pandas_outlier._audit.fixes.lines import cell_fixes, dropping, whitespace_fixes
 from pandas_outlier._audit.fixes.suggestions import suggestions
 from pandas_outlier._audit.history_judge import HistoryJudge
 from pandas_outlier._audit.issues.listing import IssueList
 from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
-from pandas_outlier._audit.results.cells import WrongCell, wrong_cells
+from pandas_outlier._audit.results.cells import wrong_cells
 from pandas_outlier._audit.results.columns import Readings
 from pandas_outlier._audit.results.excluded import Redactor
 from pandas_outlier._audit.results.report import Report
@@ -23,14 +21,12 @@ from pandas_outlier._audit.table_checks.run import reviewed_table_findings
 from pandas_outlier._audit.user_checks.checker import Checker
 from pandas_outlier._audit.user_checks.options import UserChecks
 from pandas_outlier._audit.user_checks.violations import BrokenCheck
-from pandas_outlier._audit.views.data import FixData, IssueData, ReportData
+from pandas_outlier._audit.views.data import IssueData, ReportData, WrongCell
 from pandas_outlier._common.run import Run
-from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import LookFor
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._explain.triage import NO_TRIAGE, Triage
 from pandas_outlier._rules.views.data import RuleData
-from pandas_outlier._table.cells import take_rows
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Names
@@ -77,37 +73,45 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     positions = _positions(judged)
     # The suggestions come first, since a witness for a fix may change the title of its issue.
     suggested = suggestions(row_findings, frame)
-    listed = IssueList(row_findings, table_level, frame.index, judged.noun)
-    found = listed.lines(suggested)
-    first = len(case.rows) - len(frame)
+    listed = IssueList(row_findings, table_level, suggested, frame.index, judged.noun)
+    issues = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
+    issues += [*(check.issue() for check in broken), *listed.lines]
+    conversions = []
+    for column, issue, fix in readings.held_as_text():
+        if not judged.reviewer.accepts_key(issue.key):
+            conversions.append(fix)
+            if column.kind != "date":  # A CSV file can only hold dates as text.
+                issues.append(issue)
+    issues.sort(key=lambda issue: SEVERITIES.index(issue.severity))
     cells = list(wrong_cells(frame, row_findings, positions, suggested, listed.keys, judged.noun))
     violations = [cell for check in broken for cell in check.cells()]
-    applier = FixApplier(readings.frame, _one_line_per_cell(violations, cells))
-    issues, fixes = _issues_and_fixes(judged, readings, broken, found, applier)
-    fixes = fix_lines(suggested, cells, found, case.rows, frame.columns) + fixes
-    fixes = with_whitespace_fixes(fixes, applier, readings.unexamined)
-    lines = [issue for issue, _ in issues]
-    redactor = Redactor(frame, _excluded(judged, readings), lines)
+    merged = _one_line_per_cell(violations, cells)
+    fixes = [
+        *cell_fixes(suggested, cells, issues, case.rows, frame.columns),
+        *(dropping(issue) for issue in issues if issue.repeats),
+        *conversions,
+        *whitespace_fixes(frame, merged, readings.unexamined),
+    ]
+    redactor = Redactor(frame, _excluded(judged, readings), issues)
+    first = len(case.rows) - len(frame)
     by_row = {own[0].row - first: own for own in row_findings.by_row}
     violations = [redactor.cell(cell) for cell in violations]
-    rows = reported_rows(by_row, violations, cells, lines, judged.noun, judged.n_reasons)
     unexamined = [label for label in readings.unexamined if label not in redactor.excluded]
-    shown = [(redactor.issue(issue), findings) for issue, findings in issues]
-    verdict, usually_wrong = _verdict(judged, row_findings, lines, bool(table_level or broken))
+    verdict, usually_wrong = _verdict(judged, row_findings, issues, bool(table_level or broken))
     data = ReportData(
+        frame=readings.frame,
         title=title,
         look_for=judged.look_for,
         examined=judged.examined,
         verdict=verdict,
         has_baseline=judged.history is not None,
         usually_wrong=usually_wrong,
-        rows=rows,
-        values=take_rows(frame, list(rows)),
+        rows=reported_rows(by_row, violations, cells, issues, judged.noun, judged.n_reasons),
         columns=redactor.columns,
-        issues=lines,
+        issues=issues,
+        cells=merged,
         fixes=fixes,
-        sections=sections(row_findings, shown, frame, positions, unexamined, judged.noun, run),
-        unexamined=unexamined,
+        sections=[*sections(row_findings, issues, frame, positions, unexamined, judged.noun, run)],
         unreadable=[label for label in readings.unexamined if label not in judged.ignored],
         misread=misread_message(frame),
         table_level=len(table_level),
@@ -115,7 +119,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         rules=judged.rules,
         triage=judged.triage,
     )
-    return Report(data, applier, readings, redactor)
+    return Report(data, readings, redactor)
 
 
 def _excluded(judged: Judged, readings: Readings) -> list[Hashable]:
@@ -176,36 +180,8 @@ def _one_line_per_cell(violations: list[WrongCell], cells: list[WrongCell]) -> l
     """Merge the two lists. A cell in both keeps the statistical finding if that has a cause."""
     by_place: dict[tuple[int, int], WrongCell] = {}
     for cell in violations:
-        by_place.setdefault((cell.row, cell.column), cell)
+        by_place.setdefault((cell.position, cell.column), cell)
     for cell in cells:
-        if cell.cause or (cell.row, cell.column) not in by_place:
-            by_place[cell.row, cell.column] = cell
+        if cell.cause or (cell.position, cell.column) not in by_place:
+            by_place[cell.position, cell.column] = cell
     return list(by_place.values())
-
-
-def _issues_and_fixes(
-    judged: Judged,
-    readings: Readings,
-    broken: Sequence[BrokenCheck],
-    found: Sequence[tuple[IssueData, list[Finding]]],
-    applier: FixApplier,
-) -> tuple[list[tuple[IssueData, list[Finding]]], list[FixData]]:
-    """Return all issues in order of severity, and the fixes that drop rows or convert a column.
-
-    To the issues that were `found`, this adds changes of schema, the user's broken checks and
-    numbers held as text. Each comes with its findings. The fixes are also recorded in `applier`.
-    """
-    user_checks = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
-    user_checks += [check.issue() for check in broken]
-    issues, fixes = [*((issue, list[Finding]()) for issue in user_checks), *found], []
-    for issue, _ in issues:
-        if issue.repeats:
-            fixes.append(dropping(issue))
-            applier.drops[fixes[-1].key] = issue.positions
-    for j, column, issue, fix in readings.held_as_text():
-        if not judged.reviewer.accepts_key(issue.key):
-            if column.kind != "date":  # A CSV file can only hold dates as text.
-                issues.append((issue, []))
-            fixes.append(fix)
-            applier.conversions[fix.key] = j, column.field
-    return sorted(issues, key=lambda line: SEVERITIES.index(line[0].severity)), fixes

@@ -1,7 +1,8 @@
 """The result of `report`."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -9,17 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.fixes.applying import FixApplier
 from pandas_outlier._audit.fixes.repair import repaired
 from pandas_outlier._audit.issues.severity import SEVERITIES, Verdict
 from pandas_outlier._audit.results.columns import Readings
 from pandas_outlier._audit.results.excluded import Redactor
-from pandas_outlier._audit.results.plain import records
-from pandas_outlier._audit.results.tables import cell_table, fix_table, issue_table
+from pandas_outlier._audit.results.tables import cell_table, column_table, fix_table, issue_table
 from pandas_outlier._audit.views import text
-from pandas_outlier._audit.views.data import ReportData
+from pandas_outlier._audit.views.data import ColumnData, ReportData
 from pandas_outlier._audit.views.page import page_title, report_view
 from pandas_outlier._display import html
+from pandas_outlier._display.values import plain_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,7 +30,6 @@ class Report:
     """
 
     _data: ReportData
-    _applier: FixApplier
     _readings: Readings
     _redactor: Redactor
 
@@ -73,11 +72,12 @@ class Report:
         It has the `column`, `read_as`, whether it was `examined`, how many cells are `missing` and
         `distinct`, its `low` and `high`, how many `issues` it has, and a `note`.
         """
-        return self._columns.copy()
+        return column_table(self._columns)
 
     @cached_property
-    def _columns(self) -> pd.DataFrame:
-        return self._readings.table(self._data.issues)
+    def _columns(self) -> list[ColumnData]:
+        issues = Counter(issue.column for issue in self._data.issues)
+        return [self._readings.line(j, issues) for j in range(self._data.frame.shape[1])]
 
     @property
     def cells(self) -> pd.DataFrame:
@@ -87,14 +87,14 @@ class Report:
         `repair()` changes it by default (`repairable`), the `suggested` value, the number that was
         `expected` if there is one, the `key` of its line of `issues`, and its `reason`.
         """
-        return cell_table(self._applier.cells, self._applier.frame)
+        return cell_table(self._data.cells, self._data.frame)
 
     def mask(self) -> pd.DataFrame:
         """Return booleans with the frame's index and columns, true at the cells of `cells`."""
-        mask = np.zeros(self._applier.frame.shape, dtype=bool)
-        for cell in self._applier.cells:
-            mask[cell.row, cell.column] = True
-        return pd.DataFrame(mask, self._applier.frame.index, self._applier.frame.columns)
+        mask = np.zeros(self._data.frame.shape, dtype=bool)
+        for cell in self._data.cells:
+            mask[cell.position, cell.column] = True
+        return pd.DataFrame(mask, self._data.frame.index, self._data.frame.columns)
 
     def repair(self, *, fixes: pd.DataFrame | str | Iterable[str] | None = None) -> pd.DataFrame:
         """Return a copy of the frame with some of the suggested fixes applied.
@@ -120,7 +120,7 @@ class Report:
         ValueError
             If the report has no such fix.
         """
-        return repaired(self._applier, self._data.fixes, fixes)
+        return repaired(self._data, fixes)
 
     def summary(self) -> str:
         """Return a few lines to paste into a message."""
@@ -133,14 +133,17 @@ class Report:
         `positions`, a sentence as `text`, and an `example` with its `position` and `reason`.
         """
         data = self._data
-        counts = {"rows": data.examined, "suspect_rows": data.suspect_rows}
-        counts |= {"suspect_cells": len(self._applier.cells), "issues": len(data.issues)}
-        counts |= {own: sum(i.severity == own for i in data.issues) for own in SEVERITIES}
-        counts |= {
+        counts = {
+            "rows": data.examined,
+            "suspect_rows": data.suspect_rows,
+            "suspect_cells": len(data.cells),
+            "issues": len(data.issues),
+            **{own: sum(issue.severity == own for issue in data.issues) for own in SEVERITIES},
             "fixes": len(data.fixes),
             "sure_fixes": sum(fix.sure for fix in data.fixes),
+            "likely_fixes": sum(fix.likely for fix in data.fixes),
+            "left_out": data.left_out,
         }
-        counts["likely_fixes"] = sum(fix.witness is not None for fix in data.fixes)
         types = [
             {
                 "rows": len(own.positions),
@@ -153,9 +156,9 @@ class Report:
         return {
             "title": data.title,
             "verdict": self.verdict,
-            "counts": counts | {"left_out": data.left_out},
-            "issues": records(self.issues),
-            "fixes": records(self.fixes),
+            "counts": counts,
+            "issues": plain_values(self.issues.to_dict("records")),
+            "fixes": plain_values(self.fixes.to_dict("records")),
         } | ({"types": types} if data.look_for is None else {})
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
@@ -195,15 +198,12 @@ class Report:
         """
         from pandas_outlier._audit.views.excel import write_workbook
 
-        data, cells = (
-            self._redacted,
-            [self._redactor.cell(cell) for cell in self._applier.cells],
-        )
+        data = self._redactor.report(self._data)
         tables = {
             "Issues": issue_table(data.issues),
-            "Cells": cell_table(cells, self._applier.frame),
+            "Cells": cell_table(data.cells, data.frame),
             "Fixes": fix_table(data.fixes),
-            "Columns": self._columns.iloc[self._redactor.columns],
+            "Columns": self.columns.iloc[data.columns],
         }
         write_workbook(data, tables, path)
 
@@ -215,10 +215,5 @@ class Report:
 
     @cached_property
     def _view(self) -> str:
-        return report_view(self._redacted, self._columns.iloc[self._redactor.columns])
-
-    @cached_property
-    def _redacted(self) -> ReportData:
-        """The data for the page and the workbook, which quotes no excluded column."""
-        issues = [self._redactor.issue(issue) for issue in self._data.issues]
-        return replace(self._data, issues=issues, fixes=self._redactor.fixes(self._data.fixes))
+        data = self._redactor.report(self._data)
+        return report_view(data, [self._columns[j] for j in data.columns])

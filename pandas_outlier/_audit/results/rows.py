@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import IssueData, RowData
+from pandas_outlier._audit.views.data import IssueData, RowData, WrongCell
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.sentences import reason_sentence
 
@@ -25,11 +24,11 @@ def reported_rows(
     """
     sentences, own_cells = defaultdict[int, list[str]](list), defaultdict(list)
     for cell in violations:
-        sentences[cell.row].append(cell.reason)
+        sentences[cell.position].append(cell.reason)
     for row, own in sorted(findings.items(), key=lambda item: -item[1][0].evidence):
         sentences[row] += [reason_sentence(finding, noun) for finding in own[:n_reasons]]
     for cell in [*violations, *cells]:
-        own_cells[cell.row].append(cell)
+        own_cells[cell.position].append(cell)
     ranks = {issue.key: rank for rank, issue in enumerate(issues)}
     firsts = {row: min(ranks[cell.key] for cell in own) for row, own in own_cells.items()}
     return {

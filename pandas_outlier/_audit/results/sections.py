@@ -1,7 +1,7 @@
 """Gather what the page shows of each issue: its rows, their relevant columns, and a picture."""
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from itertools import islice
 
 import pandas as pd
@@ -14,7 +14,6 @@ from pandas_outlier._engine.case import Rows
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._engine.views.sentences import reason_sentence
-from pandas_outlier._table.cells import take_rows
 
 _NAMING_COLUMNS = 2  # Identifiers and free text often name the row, so the first few are shown.
 _RELEVANT_COLUMNS = 5  # Only this many come before them, so that they fit the page.
@@ -22,52 +21,46 @@ _RELEVANT_COLUMNS = 5  # Only this many come before them, so that they fit the p
 
 def sections(
     row_findings: RowFindings,
-    issues: Sequence[tuple[IssueData, list[Finding]]],
+    issues: Sequence[IssueData],
     frame: pd.DataFrame,
     positions: Sequence[int],
     unexamined: Collection[Hashable],
     noun: str,
     run: Run,
-) -> list[Section]:
-    """Return a section for each of the first issues that has rows, the strongest rows first.
+) -> Iterator[Section]:
+    """Yield a section for each of the first issues that has rows, the strongest rows first.
 
     The rows without a clear reason get a last section. `positions` says where each column of the
     case is in the frame.
     """
-    first, naming = (
-        len(row_findings.case.rows) - len(frame),
-        _naming(frame, row_findings.case.rows, unexamined),
-    )
+    first = len(row_findings.case.rows) - len(frame)
+    naming = _naming(frame, row_findings.case.rows, unexamined)
     by_row = {own[0].row - first: own for own in row_findings.by_row}
-    illustrator, found = Illustrator(row_findings), list[Section]()
+    illustrator = Illustrator(row_findings)
 
-    def add(issue: IssueData | None, findings: Sequence[Finding], others: Sequence[int]) -> None:
-        """Add the section of an issue, with the rows of its findings and then the `others`."""
+    def section(issue: IssueData | None, findings: Sequence[Finding], is_drawn: bool) -> Section:
+        """Return the section with the rows of these findings, and then the issue's other rows."""
         own = {finding.row - first: finding for finding in reversed(findings)}
+        others, checked = (issue.positions, issue.shown) if issue else ((), ())
         rows = list(dict.fromkeys([*(finding.row - first for finding in findings), *others]))
         shown = rows[:MOST_ROWS]
         relevant = _columns([own[r] for r in shown if r in own], [by_row.get(r, ()) for r in shown])
-        relevant = [*(issue.shown if issue else ()), *(positions[j] for j in relevant)]
+        relevant = [*checked, *(positions[j] for j in relevant)]
         columns = [*relevant[:_RELEVANT_COLUMNS], *naming, *relevant, *sorted(positions)]
-        has_picture = issue and issue.column is not None and findings and len(found) < MOST_PICTURES
-        section = Section(
+        return Section(
             issue=issue,
-            count=len(rows),
-            positions=shown,
-            rows=take_rows(frame, shown),
+            size=len(rows),
+            sentences={r: reason_sentence(own[r], noun) if r in own else None for r in shown},
             columns=[j for j in dict.fromkeys(columns) if j >= 0],
-            sentences={r: reason_sentence(own[r], noun) for r in shown if r in own},
-            picture=illustrator.picture(findings) if has_picture else None,
+            picture=illustrator.picture(findings) if findings and is_drawn else None,
         )
-        found.append(section)
 
-    for issue, findings in issues[:MOST_ISSUES]:
+    for rank, issue in enumerate(issues[:MOST_ISSUES]):
         run.check()
         if issue.positions:
-            add(issue, findings, issue.positions)
-    if weak := [own[0] for own in row_findings.by_row if not own[0].is_clear]:
-        add(None, sorted(weak, key=lambda finding: -finding.evidence), [])
-    return found
+            yield section(issue, issue.findings, issue.column is not None and rank < MOST_PICTURES)
+    if unclear := [own[0] for own in row_findings.by_row if not own[0].is_clear]:
+        yield section(None, sorted(unclear, key=lambda finding: -finding.evidence), False)
 
 
 def _columns(own: Sequence[Finding], by_row: Sequence[Sequence[Finding]]) -> list[int]:

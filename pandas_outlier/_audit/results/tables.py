@@ -1,61 +1,82 @@
-"""Build the tables `issues`, `fixes` and `cells` of a report. `Report` describes their columns."""
+"""Build the four tables of a report from their lines. `Report` describes their columns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
-import numpy as np
 import pandas as pd
 
-from pandas_outlier._audit.results.cells import WrongCell
-from pandas_outlier._audit.views.data import FixData, IssueData
+from pandas_outlier._audit.views.data import WrongCell
 from pandas_outlier._engine.views.tables import as_texts, column_labels, optional_labels
 
+_Dtypes = Mapping[str, Callable[[list], pd.Series]]
 
-def issue_table(issues: Sequence[IssueData]) -> pd.DataFrame:
-    """Return a line for each issue. The dtypes are the same if there is none."""
-    data = {
-        "key": as_texts([issue.key for issue in issues]),
-        "column": optional_labels([issue.column for issue in issues]),
-        "cause": as_texts([issue.cause for issue in issues]),
-        "severity": as_texts([issue.severity for issue in issues]),
-        "rows": np.array([len(issue.positions) for issue in issues], dtype=np.int64),
-        "positions": pd.Series([list(issue.positions) for issue in issues], dtype=object),
-        "low": np.array([issue.low for issue in issues], dtype=float),
-        "high": np.array([issue.high for issue in issues], dtype=float),
-        "evidence": np.array([issue.evidence for issue in issues], dtype=float),
-        "text": as_texts([issue.text for issue in issues]),
-    }
-    return pd.DataFrame(data)
+_integers = partial(pd.Series, dtype="int64")
+_floats = partial(pd.Series, dtype=float)
+_booleans = partial(pd.Series, dtype=bool)
+_objects = partial(pd.Series, dtype=object)  # Values keep the types that the frame's cells have.
+
+_ISSUES: _Dtypes = {
+    "key": as_texts,
+    "column": optional_labels,
+    "cause": as_texts,
+    "severity": as_texts,
+    "rows": _integers,
+    "positions": lambda lines: _objects([list(own) for own in lines]),
+    "low": _floats,
+    "high": _floats,
+    "evidence": _floats,
+    "text": as_texts,
+}
+_FIXES: _Dtypes = {
+    "key": as_texts,
+    "column": optional_labels,
+    "cause": as_texts,
+    "cells": _integers,
+    "fix": as_texts,
+    "found": _objects,
+    "suggested": _objects,
+    "sure": _booleans,
+    "likely": _booleans,
+    "witness": as_texts,
+}
+_CELLS: _Dtypes = {
+    "position": _integers,
+    "column": _integers,
+    "found": _objects,
+    "cause": as_texts,
+    "repairable": _booleans,
+    "suggested": _objects,
+    "expected": _floats,
+    "key": as_texts,
+    "reason": as_texts,
+}
+_COLUMNS: _Dtypes = {
+    "column": column_labels,
+    "read_as": as_texts,
+    "examined": _booleans,
+    "missing": _integers,
+    "distinct": _integers,
+    "low": _objects,
+    "high": _objects,
+    "issues": _integers,
+    "note": as_texts,
+}
 
 
-def fix_table(fixes: Sequence[FixData]) -> pd.DataFrame:
-    """Return a line for each fix. Its example keeps the types that the frame's cells have."""
-    data = {
-        "key": as_texts([fix.key for fix in fixes]),
-        "column": optional_labels([fix.column for fix in fixes]),
-        "cause": as_texts([fix.cause for fix in fixes]),
-        "cells": np.array([fix.cells for fix in fixes], dtype=np.int64),
-        "fix": as_texts([fix.fix for fix in fixes]),
-        "found": pd.Series([fix.found for fix in fixes], dtype=object),
-        "suggested": pd.Series([fix.suggested for fix in fixes], dtype=object),
-        "sure": np.array([fix.sure for fix in fixes], dtype=bool),
-        "likely": np.array([fix.witness is not None for fix in fixes], dtype=bool),
-        "witness": as_texts([fix.witness for fix in fixes]),
-    }
-    return pd.DataFrame(data)
+def _table(dtypes: _Dtypes, lines: Sequence[object]) -> pd.DataFrame:
+    """Return a column for each of these attributes, in the same dtype if there is no line."""
+    return pd.DataFrame(
+        {name: typed([getattr(line, name) for line in lines]) for name, typed in dtypes.items()}
+    )
+
+
+issue_table = partial(_table, _ISSUES)
+fix_table = partial(_table, _FIXES)
+column_table = partial(_table, _COLUMNS)
 
 
 def cell_table(cells: Sequence[WrongCell], frame: pd.DataFrame) -> pd.DataFrame:
     """Return a line for each of these cells of `frame`, indexed by the label of its row."""
-    positions = np.array([cell.row for cell in cells], dtype=np.int64)
-    data = {
-        "position": positions,
-        "column": column_labels([frame.columns[cell.column] for cell in cells]),
-        "found": pd.Series([cell.found for cell in cells], dtype=object),
-        "cause": as_texts([cell.cause for cell in cells]),
-        "repairable": np.array([cell.is_sure for cell in cells], dtype=bool),
-        "suggested": pd.Series([cell.suggested for cell in cells], dtype=object),
-        "expected": np.array([cell.expected for cell in cells], dtype=float),
-        "key": as_texts([cell.key for cell in cells]),
-        "reason": as_texts([cell.reason for cell in cells]),
-    }
-    return pd.DataFrame(data).set_axis(frame.index[positions])
+    table = _table(_CELLS, cells)
+    table["column"] = column_labels([frame.columns[cell.column] for cell in cells])
+    return table.set_axis(frame.index[table["position"]])

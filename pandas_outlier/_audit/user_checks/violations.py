@@ -8,10 +8,10 @@ import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
 from pandas_outlier._audit.issues.keys import key_of
-from pandas_outlier._audit.results.cells import WrongCell
+from pandas_outlier._audit.issues.wording import issue_text
 from pandas_outlier._audit.user_checks.checker import Broken, Checker
-from pandas_outlier._audit.views.data import IssueData
-from pandas_outlier._display.values import show_cell, show_column, show_label, show_list
+from pandas_outlier._audit.views.data import IssueData, WrongCell
+from pandas_outlier._display.values import show_cell, show_column, show_list
 
 
 class BrokenCheck:
@@ -43,9 +43,8 @@ class BrokenCheck:
         """Return the line of `Report.issues`, whose text quotes the first violation."""
         text = f"{self.title}{self._ending}"
         if count := len(self.rows):
-            label = show_label(self._frame.index[self.rows[0]])
-            rows = "row" if count == 1 else f"{count:,} rows, such as row"
-            text = f"{self.title}: {rows} {label}, where {self._quoted_cells(self.rows[:1])[0]}."
+            example = self._quoted_cells(self.rows[:1])[0]
+            text = issue_text(self.title, count, self._frame.index[self.rows[0]], f"{example}.")
         return IssueData(
             key=self.key,
             column=self._labels[0],

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.issues.severity import Severity, Verdict
+from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.options import LookFor
 from pandas_outlier._explain.triage import Triage
 from pandas_outlier._rules.views.data import RuleData
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import Field
 
 # The legend's names for the suspects, the rows that they were compared with, and the rest.
 ROLES = "these rows", "comparable rows", "other rows"
@@ -39,7 +41,7 @@ class Bars(NamedTuple):
     counted: str  # Which rows the bars count, in words.
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class IssueData:
     """A line of `Report.issues`."""
 
@@ -47,29 +49,74 @@ class IssueData:
     column: Hashable
     cause: str | None
     severity: Severity = "doubt"
-    positions: list[int]  # In the frame.
+    positions: list[int]  # The positions of its rows in the frame.
     low: float = math.nan
     high: float = math.nan
     evidence: float = math.nan  # As in `find`: -log10 of a probability.
     title: str
     text: str
+    findings: Sequence[Finding] = ()  # The engine's findings behind it, the strongest first.
     shown: Sequence[int] = ()  # The positions of the columns that a user's check names.
     repeats: bool = False  # Whether its rows may be dropped.
 
+    @property
+    def rows(self) -> int:
+        return len(self.positions)
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class FixData:
-    """A line of `Report.fixes`."""
+    """A line of `Report.fixes`.
+
+    It gives their suggested values to the cells that have its key as their `fix`. The last three
+    fields say what else it does.
+    """
 
     key: str
     column: Hashable
     cause: str | None
     cells: int
     fix: str
-    found: Any
-    suggested: Any
-    witness: str | None  # With one, the fix is likely.
+    found: Any = None
+    suggested: Any = None
+    witness: str | None = None
     sure: bool = False  # Whether `repair` applies it by default.
+    strips: int | None = None  # The position of a column to strip of whitespace.
+    converts: tuple[int, Field] | None = None  # A column to convert from text, and its format.
+    drops: Sequence[int] = ()  # The positions of the rows to drop.
+
+    @property
+    def likely(self) -> bool:
+        return self.witness is not None
+
+
+class WrongCell(NamedTuple):
+    """A line of `Report.cells`."""
+
+    position: int  # The position of its row in the frame.
+    column: int  # The position of its column.
+    found: Any
+    cause: str | None
+    key: str  # The key of its line of `issues`.
+    reason: str
+    expected: float = math.nan
+    fix: str | None = None  # The key of its line of `fixes`.
+    suggested: Any = None
+    repairable: bool = False
+
+
+class ColumnData(NamedTuple):
+    """A line of `Report.columns`."""
+
+    column: Hashable
+    read_as: str
+    examined: bool
+    missing: int
+    distinct: int
+    low: Any
+    high: Any
+    issues: int
+    note: str | None
 
 
 class RowData(NamedTuple):
@@ -81,16 +128,14 @@ class RowData(NamedTuple):
     suggestions: dict[int, Any]  # The new value for each column that has a fix.
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     """The rows of one issue on the page, or those without a clear reason."""
 
     issue: IssueData | None
-    count: int
-    positions: list[int]  # Of the first rows in the frame, the strongest first.
-    rows: pd.DataFrame
-    columns: list[int]  # Positions in the frame, the most telling first.
-    sentences: dict[int, str]  # What this issue says of a row, by its position.
+    size: int  # The number of its rows.
+    # The first rows by their position, the strongest first, each with what this issue says of it.
+    sentences: dict[int, str | None]
+    columns: list[int]  # Positions in the frame, the most relevant first.
     picture: Scatter | Bars | None
 
 
@@ -98,6 +143,7 @@ class Section:
 class ReportData:
     """Everything that the summary, the page and the workbook of a report show."""
 
+    frame: pd.DataFrame  # A copy, which the user's later edits cannot reach.
     title: str | None
     look_for: LookFor | None  # None where rows were flagged.
     examined: int
@@ -105,17 +151,16 @@ class ReportData:
     has_baseline: bool
     usually_wrong: float | None  # The share of a baseline's own rows, if the verdict turns on it.
     rows: dict[int, RowData]  # The rows that are reported on, by their position in the frame.
-    values: pd.DataFrame  # Those rows of the frame, in the same order.
     columns: list[int]  # The positions of the columns that the page and the workbook may show.
     issues: list[IssueData]
+    cells: list[WrongCell]
     fixes: list[FixData]
-    sections: list[Section]  # Of the first issues.
+    sections: list[Section]  # One for each of the first issues.
     misread: str | None  # How the file seems to have been misread.
-    unexamined: list[Hashable]  # Those of these columns that were not examined.
     unreadable: list[Hashable]  # The columns that were not examined, and not ignored on purpose.
     table_level: int  # How many issues are about the table as a whole.
-    left_out: int  # Findings that were accepted or within tolerance.
-    rules: RuleData | None  # Only if they are good.
+    left_out: int  # How many findings were accepted or within tolerance.
+    rules: RuleData | None  # Rules for the flagged rows, if good ones were found.
     triage: Triage  # The types of flagged rows. It is empty without flags.
 
     @property

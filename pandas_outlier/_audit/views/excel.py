@@ -16,6 +16,7 @@ from pandas_outlier._audit.views.xlsx_escapes import with_escaped_text
 from pandas_outlier._common import limits
 from pandas_outlier._common.files import FilePath, replace_file
 from pandas_outlier._display.values import show_cell, show_label, with_visible_controls
+from pandas_outlier._table.cells import take_rows
 
 try:
     from openpyxl import Workbook
@@ -35,15 +36,16 @@ _FIRST_YEAR = 1900  # Where Excel's calendar starts.
 _MOST_DAYS = 2_958_465  # Where it ends, which also bounds a duration.
 _FORMULA_OPENINGS = ("=", "+", "-", "@")  # Excel evaluates such text once a reviewer edits it.
 
-_TEXT_WIDTH = 60  # In characters, for a sentence.
-_CELL_WIDTH = 14  # For a number or a short label.
-_DATE_WIDTH = 20  # Excel shows #### for a date and time in a narrower column.
-_WIDTHS = dict.fromkeys(["reason", "text"], _TEXT_WIDTH)
-_WIDTHS |= dict.fromkeys(["key", "fix", "witness", "note"], _TEXT_WIDTH // 2)
+_CELL_WIDTH = 19  # In characters. Excel shows #### for a date and time in a narrower column.
+# Columns of sentences and phrases are wider, and their text wraps.
+_WIDTHS = dict.fromkeys(["Reason", "reason", "text"], 60)
+_WIDTHS |= dict.fromkeys(["Issue", "Suggested", "key", "fix", "witness", "note"], 30)
 _SUSPECT = PatternFill("solid", fgColor="FFFFD9D0")
 _BOLD = Font(bold=True)
 _TOP = Alignment(vertical="top")
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
+
+_Column = tuple[str, Any]  # A name, and a sequence of values.
 
 
 def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
@@ -51,84 +53,78 @@ def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: F
 
     The file at `path` is replaced only once the new one is complete.
     """
-    rows, fix = data.values, "Write the report's tables with to_csv instead."
-    limits.refuse_above(
-        _MOST_ROWS - 1, max(map(len, [rows, *tables.values()])), "rows for Excel", fix
-    )
-    limits.refuse_above(
-        _MOST_COLUMNS - rows.index.nlevels - 3, len(data.columns), "columns for Excel", fix
-    )
+    fix = "Write the report's tables with to_csv instead."
+    lines = max(map(len, [data.rows, *tables.values()]))
+    limits.refuse_above(_MOST_ROWS - 1, lines, "rows for Excel", fix)
+    room = _MOST_COLUMNS - data.frame.index.nlevels - 3
+    limits.refuse_above(room, len(data.columns), "columns for Excel", fix)
     book = Workbook(write_only=True)
     book.properties.creator = None
     book.properties.title = _text(data.title or headline(data))[:255]
     _write_rows(book.create_sheet("Rows"), data)
     for name, table in tables.items():
-        _write_table(book.create_sheet(name), table, has_rows=name == "Cells")
+        index = _index_columns(table.index) if name == "Cells" else []
+        index = [(f"row {own}" if own in table else own, labels) for own, labels in index]
+        _write_sheet(book.create_sheet(name), [*index, *((own, table[own]) for own in table)], {})
     whole = io.BytesIO()
     book.save(whole)
     replace_file(path, with_escaped_text(whole.getvalue()))
 
 
-def _index_names(index: pd.Index) -> list[str]:
-    return [show_label(name) if name is not None else "Row" for name in index.names]
-
-
-def _write_table(sheet: Any, table: pd.DataFrame, has_rows: bool) -> None:
-    """Write a table so that `read_excel` gives it back. With `has_rows`, its index comes first."""
-    index = table.index
-    names = _index_names(index) if has_rows else []
-    names = [f"row {name}" if name in table else name for name in names]
-    columns = [list(index.get_level_values(level)) for level in range(len(names))]
-    columns += [list(table[name].array) for name in table]
-    names += list(table.columns)
-    _start(sheet, names, [_WIDTHS.get(name, _CELL_WIDTH) for name in names], len(table))
-    for line in zip(*columns, strict=True):
-        sheet.append([_cell(sheet, value) for value in line])
+def _index_columns(index: pd.Index) -> list[_Column]:
+    return [
+        ("Row" if name is None else show_label(name), index.get_level_values(level))
+        for level, name in enumerate(index.names)
+    ]
 
 
 def _write_rows(sheet: Any, data: ReportData) -> None:
     """Write each reported row after its issue, reasons and fixes, with suspect cells colored."""
-    values, levels = data.values, data.values.index.nlevels
+    values, rows = take_rows(data.frame, list(data.rows)), data.rows.values()
     names = [show_label(label) for label in values.columns]
-    widths = [_CELL_WIDTH] * levels + [_TEXT_WIDTH // 2, _TEXT_WIDTH, _TEXT_WIDTH // 2]
-    widths += [
-        _DATE_WIDTH if dtype.kind == "M" else _CELL_WIDTH
-        for dtype in values.dtypes.iloc[data.columns]
+    fixes = (
+        [f"{names[j]}: {show_cell(new)}" for j, new in row.suggestions.items()] for row in rows
+    )
+    columns = [
+        *_index_columns(values.index),
+        ("Issue", [row.issue or NO_CLEAR_REASON for row in rows]),
+        ("Reason", ["\n".join(row.sentences) for row in rows]),
+        ("Suggested", ["\n".join(own) or None for own in fixes]),
     ]
-    header = [*_index_names(values.index), "Issue", "Reason", "Suggested"]
-    header += [names[j] for j in data.columns]
-    _start(sheet, header, widths, len(values))
-    labels = [list(values.index.get_level_values(level)) for level in range(levels)]
-    columns = {j: list(values.iloc[:, j].array) for j in data.columns}
-    for line, row in enumerate(data.rows.values()):
-        fixes = "\n".join(f"{names[j]}: {show_cell(new)}" for j, new in row.suggestions.items())
-        texts = row.issue or NO_CLEAR_REASON, "\n".join(row.sentences), fixes or None
-        words = [_cell(sheet, text) for text in texts]
-        for cell in words:
-            cell.alignment = _WRAPPED
-        cells = {j: _cell(sheet, column[line]) for j, column in columns.items()}
-        for j in row.suspects.intersection(cells):
-            cells[j].fill = _SUSPECT
-        sheet.append([*(_cell(sheet, level[line]) for level in labels), *words, *cells.values()])
+    places = {j: place for place, j in enumerate(data.columns, start=len(columns))}
+    columns += [(names[j], values.iloc[:, j].array) for j in data.columns]
+    colored = {
+        line: [places[j] for j in row.suspects if j in places] for line, row in enumerate(rows)
+    }
+    _write_sheet(sheet, columns, colored)
 
 
-def _start(sheet: Any, names: Sequence[str], widths: Sequence[int], rows: int) -> None:
-    """Write a header that stays in view and has filters, for a sheet of so many `rows`."""
-    for number, width in enumerate(widths, start=1):
-        sheet.column_dimensions[get_column_letter(number)].width = width
+def _write_sheet(sheet: Any, columns: Sequence[_Column], colored: Mapping[int, list[int]]) -> None:
+    """Write columns under a header that stays in view and has filters.
+
+    `colored` has the positions of the cells to color, by their line.
+    """
+    names, values = zip(*columns, strict=True)
+    for number, name in enumerate(names, start=1):
+        sheet.column_dimensions[get_column_letter(number)].width = _WIDTHS.get(name, _CELL_WIDTH)
     sheet.freeze_panes = "B2"
-    sheet.auto_filter.ref = f"A1:{get_column_letter(len(names))}{rows + 1}"
-    header = [_cell(sheet, name) for name in names]
+    sheet.auto_filter.ref = f"A1:{get_column_letter(len(names))}{len(values[0]) + 1}"
+    header = [_cell(sheet, name, is_wrapped=True) for name in names]
     for cell in header:
-        cell.font, cell.alignment = _BOLD, _WRAPPED
+        cell.font = _BOLD
     sheet.append(header)
+    for line, row in enumerate(zip(*values, strict=True)):
+        cells = [_cell(sheet, own, name in _WIDTHS) for name, own in zip(names, row, strict=True)]
+        for place in colored.get(line, ()):
+            cells[place].fill = _SUSPECT
+        sheet.append(cells)
 
 
-def _cell(sheet: Any, value: Any) -> Any:
+def _cell(sheet: Any, value: Any, is_wrapped: bool) -> Any:
     """Return a cell that holds the value. Text is marked so that it is never a formula."""
     value = _as_excel_holds_it(value)
     cell = WriteOnlyCell(sheet, value)
-    cell.alignment = _TOP
+    cell.alignment = _WRAPPED if is_wrapped else _TOP
     if isinstance(value, str):
         cell.data_type = "s"
         cell.quotePrefix = value.startswith(_FORMULA_OPENINGS)

@@ -9,10 +9,9 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from pandas_outlier._audit.views import text
 from pandas_outlier._audit.views.data import (
+    ColumnData,
     FixData,
     IssueData,
     ReportData,
@@ -75,16 +74,14 @@ class _Evidence(NamedTuple):
     not_shown: str | None
 
 
-def report_view(data: ReportData, columns: pd.DataFrame) -> str:
+def report_view(data: ReportData, columns: Sequence[ColumnData]) -> str:
     """Return the HTML of a report, given the lines of its table `columns` that may be shown."""
     # Converting a column that is held as text changes nothing that a reader of the data could see.
     fixes = [fix for fix in data.fixes if fix.cause != "text"]
     issues, folded = text.fold_text_columns(data.issues)
     data = replace(data, issues=issues + folded, fixes=fixes)
     pictures = _pictures(data.sections)
-    sections = [
-        _evidence(section, data, pictures.get(slot)) for slot, section in enumerate(data.sections)
-    ]
+    sections = [_evidence(section, data, next(pictures, None)) for section in data.sections]
     anchors = {section.anchor for section in sections}
     rules_note, rules = text.rules_text(data.rules) if data.rules else ("", [])
     return html.render(
@@ -100,8 +97,8 @@ def report_view(data: ReportData, columns: pd.DataFrame) -> str:
         map_columns=[_cut(show_label(label), _CELL_LENGTH) for label in data.triage.columns],
         sections=sections,
         fixes=[_fix_line(fix) for fix in data.fixes[:_MOST_FIXES]],
-        columns=list(_column_lines(columns.head(_LISTED_COLUMNS))),
-        notes=[*_notes(data), *_what_was_cut(data, sections)],
+        columns=[_column_line(line) for line in columns[:_LISTED_COLUMNS]],
+        notes=[*_notes(data, columns), *_what_was_cut(data, sections)],
     )
 
 
@@ -115,8 +112,8 @@ def _heading(data: ReportData) -> str:
 
 
 def _anchor(issue: IssueData) -> str:
-    """Return an id that depends on the issue's text, so that reports in one notebook differ."""
-    return f"pdo-{zlib.crc32(issue.text.encode(errors='replace')):x}"
+    """Return an id for an issue. It depends on its rows, so that reports in one notebook differ."""
+    return f"pdo-{zlib.crc32(ascii([issue.key, issue.positions]).encode()):x}"
 
 
 def _issue_line(issue: IssueData, anchors: set[str]) -> dict[str, str]:
@@ -124,7 +121,7 @@ def _issue_line(issue: IssueData, anchors: set[str]) -> dict[str, str]:
         "severity": issue.severity,
         "title": _cut(issue.title, _SENTENCE_LENGTH),
         "anchor": _anchor(issue) if _anchor(issue) in anchors else "",
-        "rows": f"{len(issue.positions):,}" if issue.positions else "",
+        "rows": f"{issue.rows:,}" if issue.positions else "",
     }
 
 
@@ -154,58 +151,58 @@ def _fix_line(fix: FixData) -> list[str]:
     return [_cut(own, _HEADING_LENGTH) for own in texts]
 
 
-def _column_lines(table: pd.DataFrame) -> Iterator[list[str]]:
-    for line in table.to_dict("records"):
-        ends = [show_cell(line[end]) for end in ("low", "high") if line[end] is not None]
-        counts = (f"{line[name]:,}" for name in ("missing", "distinct", "issues"))
-        note = "" if pd.isna(line["note"]) else line["note"]
-        note = note if line["examined"] else f"Not examined. {note}"
-        texts = show_label(line["column"]), line["read_as"], " to ".join(ends), *counts, note
-        yield [_cut(own, 2 * _HEADING_LENGTH) for own in texts]
+def _column_line(line: ColumnData) -> list[str]:
+    ends = "" if line.low is None else f"{show_cell(line.low)} to {show_cell(line.high)}"
+    counts = (f"{count:,}" for count in (line.missing, line.distinct, line.issues))
+    note = (line.note or "") if line.examined else f"Not examined. {line.note}"
+    return [_cut(show_label(line.column), _HEADING_LENGTH), line.read_as, ends, *counts, note]
 
 
-def _pictures(sections: Sequence[Section]) -> dict[int, html.Picture]:
-    """Draw the pictures that fit the page, and return them by the position of their section.
+def _pictures(sections: Sequence[Section]) -> Iterator[html.Picture | None]:
+    """Yield each section's picture or None, and stop when the page has no room for more.
 
     They come in the light theme only, which leaves room for twice as many.
     """
     if not html.can_draw():
-        return {}
+        return
     from pandas_outlier._audit.views.plots import issue_figure
 
-    pictures, room = {}, _ROOM_FOR_PICTURES
-    for slot, section in enumerate(sections):
-        if section.issue and section.picture:
-            alt_text = _cut(section.issue.title, _HEADING_LENGTH)
-            picture = html.picture(partial(issue_figure, section.picture, alt_text), LIGHT)
+    room = _ROOM_FOR_PICTURES
+    for section in sections:
+        picture = None
+        if section.picture:
+            picture = html.picture(partial(issue_figure, section.picture, _title(section)), LIGHT)
             if (room := room - len(picture.source)) < 0:
-                break
-            pictures[slot] = picture
-    return pictures
+                return
+        yield picture
+
+
+def _title(section: Section) -> str:
+    return _cut(section.issue.title, _HEADING_LENGTH) if section.issue else text.NO_CLEAR_REASON
 
 
 def _evidence(section: Section, data: ReportData, picture: html.Picture | None) -> _Evidence:
     """Return a section as the page shows it, with as many rows as fit its share of the budget."""
     allowed = set(data.columns)
     columns = [j for j in section.columns if j in allowed][:_MOST_COLUMNS]
-    names = [" / ".join(map(str, filter(None, section.rows.index.names))) or "Row"]
-    names += [show_label(section.rows.columns[j]) for j in columns]
+    names = [" / ".join(map(str, filter(None, data.frame.index.names))) or "Row"]
+    names += [show_label(data.frame.columns[j]) for j in columns]
     header = [_cut(name, _CELL_LENGTH) for name in names]
     # The header comes again above the folded rows.
     rows, room = [], _ROOM_FOR_ROWS // len(data.sections) - 2 * _bytes(header)
-    for line in range(len(section.positions)):
-        row = _row(data, section, line, columns)
+    for position, sentence in section.sentences.items():
+        row = _row(data, position, sentence, columns)
         room -= _bytes(
             [*(cell.text + (cell.suggested or "") for cell in row.cells), *row.sentences]
         )
         if room < 0:
             break
         rows.append(row)
-    issue, hidden = section.issue, section.count - len(rows)
+    hidden = section.size - len(rows)
     return _Evidence(
-        title=_cut(issue.title, _HEADING_LENGTH) if issue else text.NO_CLEAR_REASON,
-        anchor=_anchor(issue) if issue else "pdo-weak",
-        size=show_count(section.count, "row"),
+        title=_title(section),
+        anchor=_anchor(section.issue) if section.issue else "pdo-weak",
+        size=show_count(section.size, "row"),
         picture=picture,
         header=header,
         rows=rows,
@@ -213,19 +210,18 @@ def _evidence(section: Section, data: ReportData, picture: html.Picture | None) 
     )
 
 
-def _row(data: ReportData, section: Section, line: int, columns: Sequence[int]) -> _Row:
-    """Return one line of a section's rows. The section's own sentence about it comes first."""
-    position = section.positions[line]
+def _row(data: ReportData, position: int, sentence: str | None, columns: Sequence[int]) -> _Row:
+    """Return one row of a section. The section's own `sentence` about it comes first."""
     own = data.rows.get(position, RowData(None, [], set(), {}))
-    cells = [_Cell(_cut(show_label(section.rows.index[line]), _CELL_LENGTH))]
+    cells = [_Cell(_cut(show_label(data.frame.index[position]), _CELL_LENGTH))]
     for j in columns:
         suggested = _shown(own.suggestions[j]) if j in own.suggestions else None
-        cells.append(_Cell(_shown(section.rows.iat[line, j]), j in own.suspects, suggested))
-    sentences = dict.fromkeys(filter(None, [section.sentences.get(position), *own.sentences]))
-    return _Row(position, cells, [_cut(sentence, _SENTENCE_LENGTH) for sentence in sentences])
+        cells.append(_Cell(_shown(data.frame.iat[position, j]), j in own.suspects, suggested))
+    sentences = dict.fromkeys(filter(None, [sentence, *own.sentences]))
+    return _Row(position, cells, [_cut(each, _SENTENCE_LENGTH) for each in sentences])
 
 
-def _notes(data: ReportData) -> Iterator[str]:
+def _notes(data: ReportData, columns: Sequence[ColumnData]) -> Iterator[str]:
     """Yield what a reader needs to know about the marks, and about what was not examined."""
     if data.sections:
         yield "A marked cell is unusual, which does not prove it wrong. The reason says why."
@@ -233,10 +229,9 @@ def _notes(data: ReportData) -> Iterator[str]:
         yield "Each value was compared with its column, and with the rest of its row."
     if any(row.suggestions for row in data.rows.values()):
         yield "An arrow points to a suggested value."
-    if data.unexamined:
-        names = (_cut(show_label(label), _CELL_LENGTH) for label in data.unexamined)
+    if names := [_cut(show_label(own.column), _CELL_LENGTH) for own in columns if not own.examined]:
         yield f"Columns that were not examined: {listing(names)}."
-    if excluded := data.values.shape[1] - len(data.columns):
+    if excluded := data.frame.shape[1] - len(data.columns):
         why = " that the baseline does not use" if data.has_baseline else ""
         yield f"Excluded from this report: {show_count(excluded, 'column')}{why}."
     if any(section.picture for section in data.sections):
