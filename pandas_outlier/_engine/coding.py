@@ -27,6 +27,8 @@ _FEW_VALUES = 12
 _VALUE_ROWS = 5
 # A quantile bin gets about this many rows or more, so that shares within it mean something.
 _BIN_ROWS = 40
+# A filler that is no customary code lies this many times the column's width beyond it.
+_REMOTE = 3
 # A heap, or spike in the histogram, has over this many times the rows of the values beside it.
 _HEAP_RATIO = 3
 # This many distinct values on each side are compared, so that one rare neighbor does not decide.
@@ -110,7 +112,7 @@ class Coding:
         return states
 
 
-def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
+def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Coding:
     """Return the coding fitted to a column's finite values.
 
     Fillers and the mode are set aside before the scales are estimated. If outliers have been masked
@@ -119,13 +121,7 @@ def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
     if column.is_category:
         return Coding(len(column.field.levels) + 1)
     values = np.sort(column.values[np.isfinite(column.values)])
-    fillers += tuple(
-        value
-        for value, rows in find_fillers(Column(column.field, values))
-        if (value == 0 or is_filler_code(column.field, value))
-        and 1 < rows <= MAX_CONTAMINATION * len(values)
-        and value not in fillers
-    )
+    fillers = _fillers(Column(column.field, values), fillers)
     values = values[~np.isin(values, fillers)]
     if not len(values):
         return Coding(_STATES)
@@ -144,6 +140,22 @@ def fit_coding(column: Column, fillers: tuple[float, ...] = ()) -> Coding:
         few_values=distinct if is_few else None,
         edges=distinct[:-1] if is_few else edges,
     )
+
+
+def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ...]:
+    """Return the `known` fillers, and other repeated values that seem to stand for "unknown".
+
+    A filler lies apart from the other values, and is 0, a customary code or very remote. Once
+    outliers have been masked, any extreme value would look remote, so only the first fit asks that.
+    """
+    found = set(known or ())
+    for value, rows in find_fillers(column):
+        low, high = np.quantile(column.values[column.values != value], [COMMON, 1 - COMMON])
+        is_remote = known is None and max(value - high, low - value) / _REMOTE > high - low
+        is_filler = is_remote or value == 0 or is_filler_code(column.field, value)
+        if is_filler and 1 < rows <= MAX_CONTAMINATION * len(column.values):
+            found.add(value)
+    return tuple(sorted(found))
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:

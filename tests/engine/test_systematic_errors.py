@@ -52,6 +52,15 @@ def test_the_cause_is_named(rng, slip, words):
     assert words in found.reason[0]
 
 
+@pytest.mark.parametrize("value", [4_321, 777.5, -321])
+def test_a_remote_value_in_many_rows_is_a_filler_although_no_customary_code(rng, value):
+    frame = parcels(rng, 600)
+    frame.loc[:11, "kg"] = value
+    report = frame.outliers.report()
+    assert report.issues.key.tolist() == [f"kg: filler {value}"]
+    assert sorted(report.cells.position) == list(range(12))
+
+
 def test_wild_values_of_any_size_do_not_hide_each_other(rng):
     frame = parcels(rng)
     frame.loc[:19, "kg"] = rng.uniform(120, 220, 20).round(1)
