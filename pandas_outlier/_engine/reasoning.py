@@ -15,7 +15,6 @@ from pandas_outlier._engine.diagnosis import Diagnoser
 from pandas_outlier._engine.engine import Part
 from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, LEAST_ROW_EVIDENCE, shows_the_anomaly
-from pandas_outlier._engine.findings.comparison import Count
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.model import TRIALS
@@ -163,19 +162,12 @@ class Reasoning:
 
     def _with_small_context_note(self, finding: Finding, batch: _Batch) -> Finding:
         """Return the finding, with a note if the whole table stood in for its small context."""
-        rows, finder = self._case.rows, self._describer.finder
-        if batch.blamed.cells.codebook.is_within or not rows.context or finding.breaks_a_law:
+        context = self._case.rows.context
+        if batch.blamed.cells.codebook.is_within or not context or finding.breaks_a_law:
             return finding
-        if any(c.cell.field is rows.context[0].field for c in finding.conditions):
+        if any(each.cell.field is context[0].field for each in finding.conditions):
             return finding
-        own = finder.same_as(finding.row, rows.context_positions)
-        count = int(self._case.reference[finder.meeting(own)].sum())
-        few = "No {row} has" if not count else f"Only {{few}} {'has' if count == 1 else 'have'}"
-        return replace(
-            finding,
-            notes=f"{finding.notes} {few} {{small}}, so it is compared with the whole table.",
-            parts={**finding.parts, "few": Count(count, "{row}"), "small": own},
-        )
+        return self._describer.with_small_context_note(finding)
 
     def _add_row_findings(self, batch: _Batch, by_row: dict[int, list[Finding]]) -> None:
         """Add the findings of the checks of whole rows to `by_row`.

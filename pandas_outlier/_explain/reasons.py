@@ -9,7 +9,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
-from pandas_outlier._engine.findings.comparison import Comparison, Count
+from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.reasoning import RowFindings
@@ -75,7 +75,7 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
 def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: bool) -> Finding:
     """Return a finding that sets the cell against its own column, within its context if asked."""
     finder, j = describer.finder, cell.column
-    context = finder.same_as(row, describer.case.rows.context_positions)
+    context = describer.same_context(row)
     conditions = context if is_within else ()
     among, peers = finder.among(row, j, conditions), finder.peers(j, conditions)
     if describer.cell(j, row).is_level:
@@ -86,10 +86,7 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
         comparison = among.as_number(finder.columns[j].spread)
     finding = describer.finding(row, comparison, "many" if cell.is_one_of_many else None)
     if context and not is_within:
-        count = int(describer.case.reference[finder.meeting(context)].sum())
-        few = "No {row} has" if not count else f"Only {{few}} {'has' if count == 1 else 'have'}"
-        finding.notes = f" {few} {{small}}, so it is compared with the whole table."
-        finding.parts = {"few": Count(count, "{row}"), "small": context}
+        finding = describer.with_small_context_note(finding)
     return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
 
 

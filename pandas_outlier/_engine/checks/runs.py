@@ -115,7 +115,7 @@ class RunCheck(Check):
         if row not in self.members:
             return super().describe(cells, i, describer)
         (_, shift, first, last, count), cell = self.members[row], describer.cell(j, row)
-        conditions = describer.finder.same_as(row, describer.case.rows.context_positions)
+        conditions = describer.same_context(row)
         which = " with {context}" if conditions else ""
         run = f"a run of {{count}} rows{which} from {{first}} to {{last}}"
         how, topic = (

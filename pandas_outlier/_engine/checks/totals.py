@@ -80,7 +80,7 @@ class TotalCheck(ExactCheck):
             "it is a running total, which rises or stays in {obeying} of {judged} steps.",
             "topics": (Topic(self.target, "falls", "{name} falls, though it is a running total"),),
             "parts": {"moment": Condition(moment), "value": value, "its": its},
-            "conditions": describer.finder.same_as(row, describer.case.rows.context_positions),
+            "conditions": describer.same_context(row),
             "contradicts": True,
         }
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from pandas_outlier._engine.case import CONTEXT, Case
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition
+from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition, Count
 from pandas_outlier._engine.findings.finding import Finding, Kind, Topic
 from pandas_outlier._engine.findings.peer_statistics import ENOUGH_PEERS, TAIL
 from pandas_outlier._engine.findings.peers import PeerFinder
@@ -58,6 +59,10 @@ class Describer:
         is_within = cells.codebook.is_within or CONTEXT in given
         return tuple(self.case.rows.context_positions) if is_within else ()
 
+    def same_context(self, row: int) -> tuple[Condition, ...]:
+        """Return the conditions that select the rows of this row's context."""
+        return self.finder.same_as(row, self.case.rows.context_positions)
+
     def suspects(self, like: Cells, j: int) -> Cells:
         """Return the rows whose cell j is suspect, coded with the codebook of `like`."""
         if (key := (like.codebook, j)) not in self._cells:
@@ -91,6 +96,17 @@ class Describer:
             usual=comparison.usual_range,
             alike=comparison.alike,
             shows_outlier=comparison.shows_outlier,
+        )
+
+    def with_small_context_note(self, finding: Finding) -> Finding:
+        """Return the finding with a note that its context has too few rows to compare it with."""
+        context = self.same_context(finding.row)
+        count = int(self.case.reference[self.finder.meeting(context)].sum())
+        few = "No {row} has" if not count else f"Only {{few}} {'has' if count == 1 else 'have'}"
+        return replace(
+            finding,
+            notes=f"{finding.notes} {few} {{small}}, so it is compared with the whole table.",
+            parts={**finding.parts, "few": Count(count, "{row}"), "small": context},
         )
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
