@@ -3,6 +3,7 @@
 This is how histogram-based gradient boosting finds its splits.
 """
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -19,6 +20,10 @@ from pandas_outlier._table.column import Column
 _BINS = 48
 # One more bin holds the missing numbers, or the levels that have no bin of their own.
 _WIDTH = _BINS + 1
+# These quantiles of the normal rows are edges of bins.
+_NORMAL_QUANTILES = np.array([0.005, 0.02, *np.linspace(0.1, 0.9, 9), 0.98, 0.995])
+# All other edges are quantiles of the outliers, since good thresholds lie at outliers.
+_OUTLIER_QUANTILES = np.linspace(0, 1, 34)
 # A condition names at most this many levels, so that it stays readable.
 _MOST_LEVELS = 8
 # A level's share of outliers is smoothed with this many extra normal rows, to discount rare levels.
@@ -32,6 +37,14 @@ class Stratum(NamedTuple):
 
     rows: np.ndarray
     weight: float  # How many rows each stands for.
+
+
+class Binned(NamedTuple):
+    """Hold one discretized term."""
+
+    cuts: np.ndarray  # Where each bin but the first starts, or for a category each bin's level.
+    bins: np.ndarray  # Each sampled row's bin.
+    offset: int  # This is added to a cut to give a threshold.
 
 
 class BinCondition(NamedTuple):
@@ -66,59 +79,45 @@ class Bins:
 
     def __init__(self, problem: RuleProblem, terms: list[Term], strata: Sequence[Stratum]) -> None:
         """Bin each term, and compute the histograms of all rows and the cost of each choice."""
-        self.terms, self._weights = terms, [stratum.weight for stratum in strata]
-        self._edges = np.cumsum([0, *(len(stratum.rows) for stratum in strata)])
+        self.terms, sizes = terms, [len(stratum.rows) for stratum in strata]
+        self._edges = np.cumsum(sizes[:-1])
+        # For each stratum, these are the outliers and the normal rows that one row stands for.
+        self._weights = np.array([(strata[0].weight, 0), *((0, s.weight) for s in strata[1:])])
+        self.word_weights = self._weights.repeat([math.ceil(size / 64) for size in sizes], axis=0)
         rows = np.concatenate([stratum.rows for stratum in strata])
-        self.size, outliers = len(rows), len(strata[0].rows)
         labels = {label for term in terms for label in term.labels}
         sample = {label: problem.columns[label].take(rows) for label in labels}
-        self._cuts: list[np.ndarray] = []  # Where each bin but the first starts, or its level.
-        self._by_term = np.empty((len(terms), self.size), dtype=np.uint8)
-        self._offsets = []
-        for slot, term in enumerate(terms):
-            column = term.column(sample)
-            discretize = _bin_levels if column.is_category else _bin_numbers
-            cuts, self._by_term[slot] = discretize(column, outliers)
-            self._cuts.append(cuts)
-            self._offsets.append(column.field.offset)
-        self._by_row = self._by_term.T.astype(np.int16, order="C")
-        self._by_row += np.arange(len(terms), dtype=np.int16) * _WIDTH
+        self._binned = [_discretize(term.column(sample), sizes[0]) for term in terms]
+        # Each cell's position in one flat histogram of shape (n_strata, n_terms, _WIDTH).
+        starts = _WIDTH * np.arange(len(strata) * len(terms), dtype=np.int16)
+        self._cells = starts.reshape(len(strata), -1).repeat(sizes, axis=0)
+        self._cells += np.transpose([binned.bins for binned in self._binned])
         self._categories = [slot for slot, term in enumerate(terms) if term.kind == "category"]
-        self._least_tp = min(2, outliers) * self._weights[0]
-        self._totals = [self._count(self._by_row[part]) for part in self._parts()]
+        self._least_tp = min(2, sizes[0]) * strata[0].weight
         self._masks: dict[BinCondition, np.ndarray] = {}
+        self._total = self._histograms(self.mask(()))
         self.costs = np.array([self._costs(slot) for slot in range(len(terms))], dtype=np.float32)
 
     def mask(self, rule: Sequence[BinCondition]) -> np.ndarray:
         """Return a mask of the sampled rows that meet every condition of the rule."""
-        met = np.ones(self.size, dtype=bool)
+        met = np.ones(len(self._cells), dtype=bool)
         for condition in rule:
             if condition not in self._masks:
                 by_bin = np.full(_WIDTH, condition.is_negated)
                 by_bin[list(condition.bins)] = not condition.is_negated
-                self._masks[condition] = by_bin.take(self._by_term[condition.term])
+                self._masks[condition] = by_bin.take(self._binned[condition.term].bins)
             met &= self._masks[condition]
         return met
 
     def counts(self, mask: np.ndarray) -> tuple[float, float]:
         """Return how many outliers and normal rows the masked rows stand for."""
-        tp, *fp = (
-            weight * np.count_nonzero(mask[part])
-            for weight, part in zip(self._weights, self._parts(), strict=True)
-        )
-        return float(tp), float(sum(fp))
+        tp, fp = list(map(np.count_nonzero, np.split(mask, self._edges))) @ self._weights
+        return tp, fp
 
     def packed(self, mask: np.ndarray) -> np.ndarray:
         """Return the mask as a bit set of 64-bit words, in which each stratum starts a new word."""
-        parts = [np.packbits(mask[part]) for part in self._parts()]
-        padded = [piece for p in parts for piece in (p, np.zeros(-len(p) % 8, dtype=np.uint8))]
-        return np.concatenate(padded).view(np.uint64)
-
-    def word_weights(self) -> np.ndarray:
-        """Return the outliers and normal rows that a bit stands for, with shape (n_words, 2)."""
-        words = -(-np.diff(self._edges) // 64)
-        by_stratum = [(w, 0) if slot == 0 else (0, w) for slot, w in enumerate(self._weights)]
-        return np.repeat(np.array(by_stratum, dtype=float), words, axis=0)
+        parts = [np.append(p, np.zeros(-len(p) % 64, bool)) for p in np.split(mask, self._edges)]
+        return np.packbits(np.concatenate(parts)).view(np.uint64)
 
     def refinements(self, masks: Sequence[np.ndarray]) -> Refinements:
         """Return the counts of every further condition, within each of these masks of rows.
@@ -127,7 +126,12 @@ class Bins:
         are sorted by their smoothed share of outliers, and only the prefixes of that order are
         tried.
         """
-        counts = np.stack([self._histograms(mask) for mask in masks], axis=1)
+        # If most rows are in a mask, it is quicker to count the others and subtract.
+        histograms = [
+            self._total - self._histograms(~mask) if mask.mean() > 0.5 else self._histograms(mask)
+            for mask in masks
+        ]
+        counts = np.stack(histograms, axis=1, dtype=np.float32)
         up_to = counts[..., :_BINS].cumsum(axis=-1)
         from_on = up_to[..., -1:] - up_to + counts[..., :_BINS]
         choices = np.concatenate([up_to, from_on, counts[..., _BINS:]], axis=-1)
@@ -162,7 +166,7 @@ class Bins:
 
     def condition(self, condition: BinCondition) -> Condition:
         """Return the condition in terms of the column's values, so that it applies to any rows."""
-        term, cuts = self.terms[condition.term], self._cuts[condition.term]
+        term, (cuts, _, offset) = self.terms[condition.term], self._binned[condition.term]
         first, last = condition.bins[0], condition.bins[-1]
         if term.kind == "category":
             codes = sorted(cuts[list(condition.bins)].tolist())
@@ -172,33 +176,22 @@ class Bins:
         if first == _BINS or (first == 0 and last >= len(cuts)):
             return Missing(term, is_negated=first == 0)
         if first == 0:
-            return Bound(term, "<", Fraction(cuts[last]) + self._offsets[condition.term])
-        return Bound(term, ">=", Fraction(cuts[first - 1]) + self._offsets[condition.term])
-
-    def _parts(self) -> list[slice]:
-        return [slice(*self._edges[i : i + 2]) for i in range(len(self._weights))]
-
-    def _count(self, rows: np.ndarray) -> np.ndarray:
-        return np.bincount(rows.ravel(), minlength=len(self.terms) * _WIDTH)
+            return Bound(term, "<", Fraction(cuts[last]) + offset)
+        return Bound(term, ">=", Fraction(cuts[first - 1]) + offset)
 
     def _histograms(self, mask: np.ndarray) -> np.ndarray:
-        """Return the weighted histograms of outliers and normal rows, shaped (2, n_terms, _WIDTH).
-
-        If most rows are in the mask, it is quicker to count the others and subtract.
-        """
-        counts = np.zeros((2, len(self.terms) * _WIDTH), dtype=np.float32)
-        for slot, part in enumerate(self._parts()):
-            met, rows = mask[part], self._by_row[part]
-            if 2 * np.count_nonzero(met) <= len(met):
-                own = self._count(rows.compress(met, axis=0))
-            else:
-                own = self._totals[slot] - self._count(rows.compress(~met, axis=0))
-            counts[min(slot, 1)] += self._weights[slot] * own
-        return counts.reshape(2, -1, _WIDTH)
+        """Return the weighted counts of outliers and normal rows, shaped (2, n_terms, _WIDTH)."""
+        strata, cells = len(self._weights), self._cells.compress(mask, axis=0)
+        counts = np.bincount(cells.ravel(), minlength=strata * len(self.terms) * _WIDTH)
+        return (self._weights.T @ counts.reshape(strata, -1)).reshape(2, -1, _WIDTH)
 
     def _costs(self, slot: int) -> np.ndarray:
         """Return the cost of each choice for this term, or infinity where it does not exist."""
-        term, cuts, costs = self.terms[slot], self._cuts[slot], np.full(2 * _BINS + 1, np.inf)
+        term, cuts, costs = (
+            self.terms[slot],
+            self._binned[slot].cuts,
+            np.full(2 * _BINS + 1, np.inf),
+        )
         if term.kind == "category":
             for count in range(1, min(len(cuts), _MOST_LEVELS) + 1):
                 costs[count - 1] = term_cost(term, count)
@@ -211,32 +204,31 @@ class Bins:
         return costs
 
 
+def _discretize(column: Column, outliers: int) -> Binned:
+    """Return the bins of a sampled column, whose first `outliers` rows are the outliers."""
+    cuts, bins = (_bin_levels if column.is_category else _bin_numbers)(column, outliers)
+    return Binned(cuts, bins.astype(np.uint8), column.field.offset)
+
+
 def _bin_numbers(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the lower edges of all bins but the first, and each row's bin.
 
-    The edges are 13 quantiles of the normal rows and 34 of the outliers, since good thresholds lie
-    at outliers. The outliers are the first `outliers` rows.
+    A lower bound is best placed at an outlier, and an upper bound just past one. So every other
+    quantile of the outliers is moved on to the next larger value.
     """
     values = column.values.clip(-LARGEST / 2, LARGEST / 2)
-    own, others = np.sort(present(values[:outliers])), np.sort(present(values[outliers:]))
-    cuts = [np.empty(0)]
-    if len(others):
-        shares = np.array([0.005, 0.02, *np.linspace(0.1, 0.9, 9), 0.98, 0.995])
-        cuts += [others[(shares * (len(others) - 1)).astype(int)]]
-    if len(own):
-        ranks = np.linspace(0, len(own) - 1, _BINS - 14).round().astype(int)
-        # A bound that keeps the low outliers must lie just past the last of them.
-        is_past = np.arange(len(ranks)) % 2 == 1
-        cuts += [own[ranks[~is_past]], _next_value(own[ranks[is_past]], own, others)]
-    starts = np.unique(np.concatenate(cuts))
-    starts = starts[starts > min(own[:1].min(initial=np.inf), others[:1].min(initial=np.inf))]
-    starts = starts[np.isfinite(starts)]
+    ordered = np.sort(np.append(values, np.nan))
+    own = _quantiles(values[:outliers], _OUTLIER_QUANTILES)
+    own[1::2] = ordered[ordered.searchsorted(own[1::2], "right")]
+    starts = np.union1d(own, _quantiles(values[outliers:], _NORMAL_QUANTILES))
+    starts = starts[starts > ordered[0]]
     return starts, np.where(np.isnan(values), _BINS, starts.searchsorted(values, "right"))
 
 
-def _next_value(values: np.ndarray, *ordered: np.ndarray) -> np.ndarray:
-    """Return the next larger value in any of the sorted arrays, or infinity if there is none."""
-    return np.min([np.append(o, np.inf)[o.searchsorted(values, "right")] for o in ordered], axis=0)
+def _quantiles(values: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the nearest value to each quantile, or no values if all are missing."""
+    ordered = np.sort(present(values))
+    return ordered[np.rint(shares * (len(ordered) - 1)).astype(int)] if len(ordered) else ordered
 
 
 def _bin_levels(column: Column, outliers: int) -> tuple[np.ndarray, np.ndarray]:

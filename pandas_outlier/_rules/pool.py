@@ -18,7 +18,7 @@ class Pool:
 
     def __init__(self, problem: RuleProblem, bins: Bins) -> None:
         self.objective, self.most = problem.objective, problem.options.max_rules
-        self._bins, self.weights = bins, bins.word_weights()
+        self._bins, self.weights = bins, bins.word_weights
         # The first is no rule at all, so that taking one out is a swap too.
         self.rules: dict[BinRule, int] = {(): 0}
         self.words = np.zeros((1, len(self.weights)), dtype=np.uint64)
