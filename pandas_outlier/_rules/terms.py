@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import middle, present, typical_deviation
-from pandas_outlier._rules.conditions import Among, ByLabel, Condition, Term
+from pandas_outlier._rules.conditions import Among, Condition, Term
 from pandas_outlier._rules.problem import RuleProblem
 from pandas_outlier._table.column import Column
 
@@ -22,10 +23,6 @@ _MOST_PAIRS = 30
 _SCREENED_OUTLIERS = 500
 # It takes more normal rows, since a good condition matches only a small share of them.
 _SCREENED_NORMAL = 2_000
-# It tries this many quantiles of the outliers as thresholds.
-_SCREENED_THRESHOLDS = 20
-# The deadline is checked after this many terms.
-_TERMS_AT_ONCE = 100
 # If one column spreads this many times as far as another, their difference only repeats the first.
 _MOST_SPREAD_RATIO = 20
 # A pair costs this many plain conditions. It is harder to read, and likelier to fit by chance.
@@ -60,28 +57,29 @@ def choose_terms(problem: RuleProblem, with_pairs: bool, run: Run) -> tuple[list
     outliers = problem.outliers[:_SCREENED_OUTLIERS]
     rows = np.append(outliers, problem.normal[:_SCREENED_NORMAL])
     sample = {label: column.take(rows) for label, column in problem.columns.items()}
-    singles = [Term((column.field,)) for column in sample.values()]
-    if len(singles) <= _MOST_COLUMNS and not with_pairs:
-        return singles, len(singles)
-    separations = dict(zip(sample, _separations(singles, sample, len(outliers), run), strict=True))
+
+    def separation(term: Term) -> float:
+        run.check()
+        return _separation(term.column(sample), len(outliers))
+
+    singles = {label: Term((column.field,)) for label, column in sample.items()}
+    separations = {label: separation(term) for label, term in singles.items()}
     ranked = sorted(sample, key=lambda label: (label not in problem.require, -separations[label]))
-    kept = set(ranked[:_MOST_COLUMNS])
-    terms = [term for term in singles if term.labels[0] in kept]
-    if not with_pairs:
-        return terms, len(singles)
-    paired = set([label for label in ranked if _can_pair(sample[label])][:_MOST_PAIRED_COLUMNS])
+    terms = [term for label, term in singles.items() if label in ranked[:_MOST_COLUMNS]]
+    paired = [label for label in ranked if with_pairs and _can_pair(sample[label])]
+    columns = [column for label, column in sample.items() if label in paired[:_MOST_PAIRED_COLUMNS]]
     pairs = [
         pair
-        for first, second in combinations([c for c in sample.values() if c.label in paired], 2)
-        for pair in _pairs_of(first, second)
+        for two in combinations(columns, 2)
+        for pair in _pairs_of(*two)
         if problem.allows([pair])
     ]
-    own = _separations(pairs, sample, len(outliers), run)
+    own = np.array(list(map(separation, pairs)))
     gains = own - [max(separations[label] for label in pair.labels) for pair in pairs]
     # The best by themselves take turns with those that add most to their two columns.
-    turns = np.column_stack([np.argsort(-gains, kind="stable"), np.argsort(-own, kind="stable")])
-    chosen = list(dict.fromkeys(turns.ravel().tolist()))[:_MOST_PAIRS]
-    return terms + [pairs[slot] for slot in sorted(chosen)], len(singles) + len(pairs)
+    turns = np.argsort([-gains, -own], kind="stable").T.ravel()
+    chosen = sorted(pd.unique(turns)[:_MOST_PAIRS])
+    return terms + [pairs[slot] for slot in chosen], len(singles) + len(pairs)
 
 
 def _can_pair(column: Column) -> bool:
@@ -125,47 +123,24 @@ def _center_and_spread(column: Column) -> tuple[float, float]:
     return center + column.field.offset / 4, typical_deviation(values - center)
 
 
-def _separations(terms: list[Term], sample: ByLabel, outliers: int, run: Run) -> np.ndarray:
-    """Return how well one condition on each term separates the outliers from the other rows.
+def _separation(column: Column, outliers: int) -> float:
+    """Return how well one condition separates the column's first `outliers` rows from the rest.
 
-    The outliers are the first `outliers` rows of the sample. The score is the largest arcsine
-    difference between the shares of the two classes in one level, or below one threshold. For
-    numbers, that is a Kolmogorov-Smirnov statistic that gives the tails more weight.
+    The score is the largest difference between the two classes' shares in one level, or below one
+    threshold. Shares are compared as `arcsin(sqrt(share))`, as in Cohen's h, so that chance moves a
+    small share as much as a large one. For numbers, this is a Kolmogorov-Smirnov statistic that
+    gives the tails more weight. Missing values sort last.
     """
-    separations = np.zeros(len(terms))
-    numbers = [slot for slot, term in enumerate(terms) if term.kind != "category"]
-    for slot in set(range(len(terms))) - set(numbers):
-        codes = np.unique(terms[slot].column(sample).values, return_inverse=True)[1]
-        tp, fp = (np.bincount(c, minlength=codes.max() + 1) for c in np.split(codes, [outliers]))
-        separations[slot] = _arcsine_difference(tp / outliers, fp / fp.sum()).max()
-    ranks = np.unique(np.linspace(0, outliers - 1, _SCREENED_THRESHOLDS).astype(int))
-    for start in range(0, len(numbers), _TERMS_AT_ONCE):
-        run.check()
-        slots = numbers[start : start + _TERMS_AT_ONCE]
-        values = np.array([terms[s].column(sample).values for s in slots])
-        ordered = [np.sort(part) for part in np.split(values, [outliers], axis=1)]
-        cuts = np.concatenate([ordered[0][:, ranks], np.full((len(slots), 1), np.inf)], axis=1)
-        tp, fp = (_ecdf(part, cuts) for part in ordered)
-        separations[slots] = _arcsine_difference(tp, fp).max(axis=(1, 2))
-    return separations.round(9)
-
-
-def _ecdf(ordered: np.ndarray, cuts: np.ndarray) -> np.ndarray:
-    """Return the share of each sorted row that is below each of its cuts, and at or below it.
-
-    The shape is (n_terms, 2, n_cuts). Missing values sort last, so a cut at infinity tests for
-    them.
-    """
-    counts = [
-        [row.searchsorted(own), row.searchsorted(own, "right")]
-        for row, own in zip(ordered, cuts, strict=True)
-    ]
-    return np.array(counts) / ordered.shape[1]
-
-
-def _arcsine_difference(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return `|arcsin(sqrt(p)) - arcsin(sqrt(q))|`, which is half of Cohen's h.
-
-    The transform stabilizes the variance, so chance moves a small share as much as a large one.
-    """
-    return np.abs(np.arcsin(np.sqrt(first)) - np.arcsin(np.sqrt(second)))
+    own, others = np.sort(column.values[:outliers]), np.sort(column.values[outliers:])
+    # The shape is (class, side, threshold). The sides are "below" and "at or below".
+    shares = np.array(
+        [
+            np.divide(
+                [values.searchsorted(own), values.searchsorted(own, "right")], len(values) or 1
+            )
+            for values in (own, others)
+        ]
+    )
+    if column.is_category:
+        shares = np.diff(shares, axis=1)
+    return np.ptp(np.arcsin(np.sqrt(shares)), axis=0).max().round(9)
