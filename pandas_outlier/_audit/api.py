@@ -116,5 +116,5 @@ def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) ->
     data = describe_table(frame, compared.table, compared.labels, options, {}, run)._data
     if not data.rules or (held_out := data.held_out) is None:
         return None
-    f1 = 2 * held_out.hits / (held_out.hits + held_out.false + data.outliers)
+    f1 = 2 * held_out.tp / (held_out.tp + held_out.fp + data.outliers)
     return data if f1 >= _GOOD_RULES else None

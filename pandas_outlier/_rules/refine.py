@@ -1,8 +1,11 @@
 """Refine rules on all rows: optimize each threshold, and prune what does not earn its place."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache, reduce
+from itertools import product
+from operator import methodcaller
 
 import numpy as np
 
@@ -15,10 +18,7 @@ from pandas_outlier._table.field import Field
 
 # Past this many significant digits, the values of a pair differ by rounding error alone.
 _PAIR_DIGITS = 10
-# Rule sets whose objective differs by less than this count as equally good.
-AS_GOOD = 0.01
-# Replacements for a pair are compared on about this many rows, since every column is tried.
-_COMPARED_ROWS = 50_000
+_INCLUSIVE: tuple[Sign, Sign] = ">=", "<="
 
 
 def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> list[Conditions]:
@@ -31,9 +31,11 @@ def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> list
     """
     evaluator = Evaluator(problem)
     while True:
-        for r in range(len(rules)):
-            for c in range(len(rules[r])):
-                rules = max(_with_best_bounds(evaluator, rules, r, c), key=evaluator.value)
+        for r, rule in enumerate(rules):
+            for c, condition in enumerate(rule):
+                if isinstance(condition, Bound):
+                    tries = _with_best_bounds(evaluator, rules, r, c, condition)
+                    rules = max(tries, key=evaluator.value)
         value = evaluator.value(rules)
         simpler = [
             fewer
@@ -44,45 +46,6 @@ def refine(problem: RuleProblem, rules: list[Conditions], n_tested: int) -> list
         if not simpler:
             return rules if value > 0 else []
         rules = max(simpler, key=evaluator.value)
-
-
-def has_pairs(rules: list[Conditions]) -> bool:
-    return any(condition.term.operation for rule in rules for condition in rule)
-
-
-def replace_pairs(
-    problem: RuleProblem, rules: list[Conditions], terms: Sequence[Term], n_tested: int
-) -> list[Conditions]:
-    """Return the rules with pairs replaced by bounds on one column, where that loses little.
-
-    A bound may replace the pair alone or its whole rule. All replacements together may lower the
-    value by at most `AS_GOOD`.
-    """
-    if not has_pairs(rules):
-        return rules
-    step = 1 + (len(problem.outliers) + len(problem.normal)) // _COMPARED_ROWS
-    whole = Evaluator(problem)
-    evaluator = Evaluator(problem.on(problem.outliers[::step], problem.normal[::step]))
-    bounds = _starting_bounds(
-        t.fields[0] for t in terms if not t.operation and t.kind != "category"
-    )
-    least, first = whole.value(rules) - AS_GOOD, rules
-    for r in range(len(rules)):
-        while pairs := [c for c in rules[r] if c.term.operation]:
-            tries = []
-            for rest in dict.fromkeys([(), tuple(c for c in rules[r] if c != pairs[0])]):
-                for bound in bounds:
-                    own = [*rules[:r], (bound, *rest), *rules[r + 1 :]]
-                    held = [condition.term for condition in own[r]]
-                    if problem.allows(held) and problem.is_complete(held):
-                        own[r] = (_best_bound(evaluator, own, r, 0, bound), *rest)
-                        tries.append((evaluator.value(own), own))
-                        evaluator.forget(own[r][0])
-            best = max(tries, key=lambda each: each[0])[1] if tries else []
-            if not best or whole.value(best) < max(least, 1e-9):
-                break
-            rules = best
-    return rules if rules is first else refine(problem, rules, n_tested)
 
 
 def widen_bounds(problem: RuleProblem, rules: list[Conditions]) -> list[Conditions]:
@@ -108,9 +71,7 @@ def _at_widest_gap(evaluator: "Evaluator", rule: Conditions, c: int) -> Conditio
     bound = rule[c]
     if not isinstance(bound, Bound):
         return bound
-    deciding = evaluator.meeting(rule[:c] + rule[c + 1 :]) & (
-        evaluator.is_outlier | evaluator.is_normal
-    )
+    deciding = evaluator.meeting(rule[:c] + rule[c + 1 :])
     column, side = bound.term.column(evaluator.problem.columns), 1 if bound.is_lower else -1
     tp, fp = evaluator.confusion([rule])
     values = np.sort(side * column.values[deciding & np.isfinite(column.values)])[::-1]
@@ -130,28 +91,19 @@ class Evaluator:
     """
 
     def __init__(self, problem: RuleProblem) -> None:
-        self.problem, self._masks = problem, dict[Condition, np.ndarray]()
+        self.problem = problem
+        self._holds = cache(methodcaller("holds", problem.columns))
         self.is_outlier, self.is_normal = np.zeros((2, problem.size), dtype=bool)
         self.is_outlier[problem.outliers] = self.is_normal[problem.normal] = True
+        self.is_known = self.is_outlier | self.is_normal
 
     def meeting(self, rule: Conditions) -> np.ndarray:
-        """Return a mask of the rows that meet every condition of one rule."""
-        met = np.ones(self.problem.size, dtype=bool)
-        for condition in rule:
-            if condition not in self._masks:
-                self._masks[condition] = condition.holds(self.problem.columns)
-            met &= self._masks[condition]
-        return met
-
-    def forget(self, condition: Condition) -> None:
-        self._masks.pop(condition, None)
+        """Return a mask of the problem's rows that meet every condition of one rule."""
+        return reduce(np.logical_and, map(self._holds, rule), self.is_known)
 
     def matching(self, rules: list[Conditions]) -> np.ndarray:
-        """Return a mask of the rows that meet any of the rules."""
-        met = np.zeros(self.problem.size, dtype=bool)
-        for rule in rules:
-            met |= self.meeting(rule)
-        return met
+        """Return a mask of the problem's rows that meet any of the rules."""
+        return reduce(np.logical_or, map(self.meeting, rules), np.zeros_like(self.is_known))
 
     def counts(self, mask: np.ndarray) -> tuple[int, int]:
         """Return how many outliers and normal rows the mask holds."""
@@ -198,20 +150,17 @@ def _simpler(
 
 
 def _with_best_bounds(
-    evaluator: Evaluator, rules: list[Conditions], r: int, c: int
+    evaluator: Evaluator, rules: list[Conditions], r: int, c: int, start: Bound
 ) -> Iterator[list[Conditions]]:
-    """Yield the rule set with condition c of rule r at its best threshold.
+    """Yield the rule set with `start`, condition c of rule r, at its best threshold.
 
     For a pair, also yield it with the best bound on either column instead. On coarse bins, a pair
     can look better than one of its columns that is really as good.
     """
-    condition = rules[r][c]
-    if not isinstance(condition, Bound):
-        yield rules
-        return
-    bounds = [condition]
-    if condition.term.operation is not None:
-        bounds += _starting_bounds(condition.term.fields)
+    bounds = [start]
+    if start.term.operation:
+        for field, sign in product(start.term.fields, _INCLUSIVE):
+            bounds.append(Bound(Term((field,)), sign, Fraction(field.offset)))
     for bound in bounds:
         rule = (*rules[r][:c], _best_bound(evaluator, rules, r, c, bound), *rules[r][c + 1 :])
         if evaluator.problem.is_complete(each.term for each in rule):
@@ -249,12 +198,6 @@ def _moved(bound: Bound, value: float, field: Field) -> Bound:
     """Return the bound with an inclusive threshold at this stored value of the field."""
     threshold = Fraction(float(value)) + field.offset
     return replace(bound, sign=">=" if bound.is_lower else "<=", threshold=threshold)
-
-
-def _starting_bounds(fields: Iterable[Field]) -> list[Bound]:
-    """Return a lower and an upper bound on each field, whose thresholds are yet to be set."""
-    signs: tuple[Sign, Sign] = ">=", "<="
-    return [Bound(Term((f,)), sign, Fraction(f.offset)) for f in fields for sign in signs]
 
 
 def _round_cuts(cuts: np.ndarray) -> np.ndarray:

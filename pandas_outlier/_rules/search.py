@@ -12,7 +12,7 @@ from pandas_outlier._rules.conditions import Conditions, Term, meets_any
 from pandas_outlier._rules.grow import BinRule, RuleGrower
 from pandas_outlier._rules.pool import Pool
 from pandas_outlier._rules.problem import RuleProblem
-from pandas_outlier._rules.refine import Evaluator, refine, replace_pairs
+from pandas_outlier._rules.refine import Evaluator, refine
 from pandas_outlier._rules.terms import choose_terms
 
 # Rules are grown on at most this many outliers, which is enough to place coarse bins.
@@ -50,7 +50,7 @@ def search(problem: RuleProblem, with_pairs: bool, run: Run) -> list[Conditions]
         near, far = _sample(problem.normal[is_near], size), _sample(problem.normal[~is_near], size)
         rules = _search_sample(problem, terms, [outliers, near, far], n_tested, run)
         best = max(best, refine(problem, rules, n_tested), key=Evaluator(problem).value)
-    return replace_pairs(problem, best, terms, n_tested) if run.remaining > 0 else best
+    return best
 
 
 def _sample(rows: np.ndarray, size: int) -> Stratum:
@@ -83,7 +83,7 @@ def fill(pool: Pool, problem: RuleProblem, bins: Bins, n_tested: int, run: Run) 
         """Grow rules, and polish `rule`, on the rows that `others` leave. Add all to the pool."""
         key = frozenset(others)
         if key not in grown:
-            taken = np.any([np.zeros(bins.size, dtype=bool), *map(bins.mask, others)], axis=0)
+            taken = np.any([~bins.mask(()), *map(bins.mask, others)], axis=0)
             grown[key] = RuleGrower(problem, bins, taken, n_tested)
             grown[key].grow(run)
         if rule:

@@ -213,10 +213,10 @@ def test_the_order_of_rows_and_columns_does_not_matter():
     assert (other.rules, other.held_out_recall) == (found.rules, found.held_out_recall)
 
 
-def test_surprise_is_close_to_the_exact_tail_and_never_above_it():
-    for hits, false, outliers in itertools.product((1, 4, 20), (0, 3, 40), (20, 60)):
-        exact = -hypergeom.logsf(hits - 1, outliers + 500, outliers, hits + false)
-        found = chance.neg_log_p(hits, false, outliers, 500)
+def test_neg_log_p_is_close_to_the_exact_tail_and_never_above_it():
+    for tp, fp, outliers in itertools.product((1, 4, 20), (0, 3, 40), (20, 60)):
+        exact = -hypergeom.logsf(tp - 1, outliers + 500, outliers, tp + fp)
+        found = chance.neg_log_p(tp, fp, outliers, 500)
         assert exact - math.log(2.5) <= found <= exact + 1e-9
 
 
@@ -282,7 +282,7 @@ def test_a_rule_that_matches_nearly_every_row_is_not_given():
 
 @pytest.mark.parametrize("labelled", [3, 5, 12])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_few_labels_in_a_clump_give_the_clump_and_no_lucky_slice(labelled, seed):
+def test_a_few_labels_in_a_cluster_give_the_cluster_and_no_lucky_slice(labelled, seed):
     frame = tables.noise(4_000, 4, labelled, seed)
     frame.loc[:59, "c"] += 9
     found = frame.outliers.describe_rules("bad")

@@ -49,8 +49,8 @@ def rules_text(rules: RuleData) -> tuple[str, list[str]]:
     held_out = rules.held_out
     assert held_out is not None
     recall, precision = (
-        held_out.hits / rules.outliers,
-        held_out.hits / (held_out.hits + held_out.false),
+        held_out.tp / rules.outliers,
+        held_out.tp / (held_out.tp + held_out.fp),
     )
     these = "this rule" if len(rules.rules) == 1 else "these rules together"
     return (
@@ -143,9 +143,9 @@ def _listed(fixes: Sequence[FixData]) -> str:
 def _rules(rules: RuleData | None) -> list[str]:
     if rules is None:
         return []
-    others = show_count(rules.false, "other row")
+    others = show_count(rules.fp, "other row")
     which = "this rule" if len(rules.rules) == 1 else "one of these rules"
-    opening = f"{rules.hits:,} of the flagged rows, and {others}, meet {which}:"
+    opening = f"{rules.tp:,} of the flagged rows, and {others}, meet {which}:"
     return [opening, *(f"- {rule.text}" for rule in rules.rules)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from pandas_outlier._display.description import sample_by_role
-from pandas_outlier._rules.conditions import Bound, ByLabel, Conditions, Term, meets_all
+from pandas_outlier._rules.conditions import Bound, ByLabel, Condition, Conditions, meets_all
 from pandas_outlier._rules.describe import RuleOutcome
 from pandas_outlier._rules.options import RuleOptions
 from pandas_outlier._rules.views.data import RuleCounts, RuleData, RulePicture
@@ -24,12 +24,12 @@ def in_reading_order(
     rows = len(labels.known)
 
     def in_order(rule: Conditions) -> Conditions:
-        def matches(term: Term) -> int:
-            return meets_all([c for c in rule if c.term == term], columns, rows).sum()
+        def key(condition: Condition) -> tuple[int, int, bool]:
+            alike = [each for each in rule if each.term == condition.term]
+            is_upper = isinstance(condition, Bound) and not condition.is_lower
+            return meets_all(alike, columns, rows).sum(), rule.index(alike[0]), is_upper
 
-        terms = sorted(dict.fromkeys(condition.term for condition in rule), key=matches)
-        lower_first = sorted(rule, key=lambda c: isinstance(c, Bound) and not c.is_lower)
-        return tuple(sorted(lower_first, key=lambda c: terms.index(c.term)))
+        return tuple(sorted(rule, key=key))
 
     ranked = sorted(rules, key=lambda rule: -meets_all(rule, columns, rows)[labels.outlier].sum())
     return tuple(map(in_order, ranked))

@@ -57,7 +57,7 @@ def headline(data: RuleData) -> str:
     against = f"against {show_share(data.base_rate)} of all rows"
     if data.held_out is None:
         return (
-            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {data.hits:,} of "
+            f"On the rows given, {rules} {'catches' if is_one else 'catch'} {data.tp:,} of "
             f"the {outliers}, and {show_share(data.precision)} of the matching rows are "
             f"outliers, {against}. That is untested on new rows."
         )
@@ -91,9 +91,9 @@ def _reliability(data: RuleData) -> Iterator[str]:
             "times, each time without some of the rows, and trying the result on those."
         )
         yield (
-            f"On the rows given, {data.hits + data.false:,} match: {data.hits:,} of the "
+            f"On the rows given, {data.tp + data.fp:,} match: {data.tp:,} of the "
             f"{data.outliers:,} outliers (recall {show_share(data.recall)}) and "
-            f"{show_count(data.false, 'normal row')} (precision {show_share(data.precision)})."
+            f"{show_count(data.fp, 'normal row')} (precision {show_share(data.precision)})."
         )
         if least is not None and held_out.precision < least:
             yield f"So min_precision={least:g} holds for the rows given, but not for new ones."
