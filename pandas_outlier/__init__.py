@@ -12,7 +12,7 @@ from pandas_outlier._rules.results.rule_set import Rule, RuleSet
 from pandas_outlier._subspace.results.description import Subspace, SubspaceDescription
 from pandas_outlier._subspace.results.model import SubspaceModel
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Baseline",
     "ClusterModel",
