@@ -49,6 +49,7 @@ def result_columns():
         "explain(layout='long')": known.explain("bad", layout="long"),
         "find()": known.find(ignore="bad"),
         "explain_model()": known.explain_model(lambda rows: rows.c, top=1),
+        "find_similar()": known.find_similar("bad"),
         "all_subspaces()": known.all_subspaces("bad"),
         "Report.issues": report.issues,
         "Report.cells": report.cells,
@@ -63,12 +64,14 @@ def result_columns():
         "FeatureSelection.profile()": selection.profile(),
         "FeatureSelection.to_dict()": selection.to_dict(),
         "FeatureSelection.features": selection.features,
+        "FeatureSelection.rules": selection.rules,
         "FeatureSelection.scores": selection.scores,
         "interpret()": selection.interpret(),
         "interpret(layout='wide')": selection.interpret(layout="wide"),
         "interpret(layout='long')": selection.interpret(layout="long"),
         "score()": [clusters.score(ignore="outlier").name],
         "SubspaceDescription.match()": [description.match(tables.shifted()).name],
+        "SubspaceDescription.score()": [description.score(tables.shifted()).name],
     }
     for call, result in results.items():
         yield f"{call} gives: {', '.join(map(str, result))}"
