@@ -1,4 +1,4 @@
-"""Three jobs on the wine table that scikit-learn ships.
+"""Do four jobs on the wine table that scikit-learn ships.
 
 python examples/quickstart.py [SUBSPACE.png [CLUSTERS.png]]    (pictures need matplotlib)
 """
@@ -16,7 +16,7 @@ print("1. What marks each grape, and which of its bottles are odd?\n")
 bottles = wine.assign(cluster=lambda df: df.pop("target").astype(str))
 bottles["outlier"] = bottles.outliers.score()
 output = bottles.outliers.selectfeatures(
-    outlier="outlier", cluster="cluster", n_out=3, heuristic="discriminating"
+    outlier="outlier", cluster="cluster", n_out=2, heuristic="discriminating"
 )
 print(output.summary(), end="\n\n")
 distances = bottles.outliers.interpret(selected_features=output, normed=True)
@@ -27,7 +27,11 @@ mixed = pd.concat([wine[:130], wine[-5:]]).assign(intruder=lambda df: df.pop("ta
 found = mixed.outliers.describe_subspace("intruder", max_features=2)
 print(found.summary(), end="\n\n")
 
-print("3. A decimal point has slipped somewhere. Where?\n")
+print("3. What is most unusual about each of those five?\n")
+for row, reason in mixed.outliers.explain("intruder", max_features=2).reason.items():
+    print(f"Row {row}: {reason}")
+
+print("\n4. A decimal point has slipped somewhere. Where?\n")
 typed = wine.copy()
 typed.loc[40, "ash"] *= 10
 for row, reason in typed.outliers.find().reason.items():
