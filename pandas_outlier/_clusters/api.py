@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any, get_args
 
 import numpy as np
@@ -15,7 +16,6 @@ from pandas_outlier._clusters.options import (
     ClusterColumns,
     DistanceOptions,
     ScoreMethod,
-    SelectingKeywords,
     SelectionOptions,
 )
 from pandas_outlier._clusters.reading import Clustered, read_clustered
@@ -25,7 +25,7 @@ from pandas_outlier._clusters.results.selection import FeatureSelection
 from pandas_outlier._clusters.scores import score_rows
 from pandas_outlier._common import arguments, limits
 from pandas_outlier._common.arguments import as_list
-from pandas_outlier._common.options import Effort
+from pandas_outlier._common.options import ColumnChoice, Effort, PerRow
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._table.field import level_text
@@ -72,10 +72,10 @@ def selectfeatures(
         by_cluster = _rank(clustered, options, n_out, run)
         fitted = with_score_statistics(clustered.fitted, clustered.clustering, run)
     rankings = [by_cluster[cluster] for cluster in fitted.stand_in]
-    chosen = np.array([ranking.features for ranking in rankings])
-    _warn_of_idle_features(clustered, options, chosen, np.array([r.scores for r in rankings]))
-    selected = replace(clustered, fitted=fitted).select(chosen.tolist())
-    return FeatureSelection(selected, clustered.rows, options.heuristic, rankings)
+    selected = replace(clustered, fitted=fitted).select([r.features.tolist() for r in rankings])
+    selection = FeatureSelection(selected, clustered.rows, options.heuristic, rankings)
+    _warn_of_idle_features(selection, options, clustered.outlier)
+    return selection
 
 
 def _rank(
@@ -93,84 +93,82 @@ def _rank(
             '"discriminating" has nothing to tell it from. '
             'Use heuristic="pred_outlier" or "least_variance".'
         )
-    clusters = clustering.non_singletons
-    return heuristics.discriminating(clustering, clusters, n_out, options.seed, run)
+    return heuristics.discriminating(clustering, n_out, options.seed, run)
 
 
 def _warn_of_idle_features(
-    clustered: Clustered, options: SelectionOptions, chosen: np.ndarray, scores: np.ndarray
+    selection: FeatureSelection, options: SelectionOptions, outlier: Hashable
 ) -> None:
     """Warn if nothing predicts the score in a cluster, or if a constant column was selected."""
-    idle = [
-        clustered.rows.membership.names.clusters[c] for c in np.flatnonzero(~scores.any(axis=1))
-    ]
-    if options.heuristic == "pred_outlier" and idle:
-        score = "the score" if clustered.outlier is None else repr(clustered.outlier)
+    is_zero = selection.scores == 0
+    if options.heuristic == "pred_outlier" and len(idle := is_zero.index[is_zero.all(axis=1)]):
         warn(
-            f"Nothing predicts {score} in cluster {quoted(idle)}, so the features "
-            "are merely those that vary most there. Is the score constant?"
+            f"Nothing predicts {'the score' if outlier is None else repr(outlier)} in cluster "
+            f"{quoted(idle)}, so its features are merely the columns that vary most there. Check "
+            "whether the score is constant."
         )
-    if options.heuristic == "least_variance" and not options.skip_constant and (scores == 0).any():
+    constant = selection.features.to_numpy(object)[is_zero]
+    if options.heuristic == "least_variance" and not options.skip_constant and len(constant):
         warn(
-            f"Selected {quoted(clustered.table.labels(set(chosen[scores == 0])))} for being "
-            "constant within a cluster, where every distance on it is 0. "
-            "skip_constant=True ranks such columns last."
+            f"Selected {quoted(dict.fromkeys(constant))} for being constant within a cluster, "
+            "where every distance on it is 0. Pass skip_constant=True to rank such columns last."
         )
 
 
-SelectedFeatures = ClusterModel | pd.DataFrame | Mapping[Any, Any] | None
+SelectedFeatures = ClusterModel | pd.DataFrame | Mapping[Any, Any]
 
 
 def interpret(
     frame: pd.DataFrame,
     selected_features: SelectedFeatures,
-    keywords: SelectingKeywords,
+    given: dict[str, Any],
     options: DistanceOptions,
-    seed: int,
     effort: Effort,
 ) -> pd.DataFrame:
     """Return each row's distances to its cluster's center, in the selected features.
 
-    Without `selected_features`, they are selected first. A model brings the statistics that it was
-    fitted with. Features that were chosen by hand are measured against this frame's own clusters.
+    A model brings the statistics that it was fitted with. Features that were chosen by hand are
+    measured against this frame's own clusters. `given` has the keywords of `selectfeatures` that
+    the user passed.
     """
-    if selected_features is None:
-        selection = _select_first(frame, keywords, seed, effort)
-        return selection.interpret(
-            options.normed,
-            layout=options.layout,
-            order=options.order,
-            robust=options.robust,
-            progress=effort.progress,
-        )
     with effort.start() as run:
         if isinstance(selected_features, ClusterModel):
-            keywords.refuse_all_but("outlier", "cluster")
-            rows = _rows_to_measure(frame, selected_features, keywords)
+            _refuse_all_but(given, "outlier", "cluster")
+            rows = _rows_to_measure(frame, selected_features, **given)
             return distances(selected_features._selected, rows, options, run)
-        keywords.refuse_all_but("outlier", "cluster", "noise", "features", "ignore")
+        _refuse_all_but(given, "outlier", "cluster", "noise", "features", "ignore")
         names, by_hand = Names(frame), _read(selected_features)
         named = (
             selected_features.index.name if isinstance(selected_features, pd.DataFrame) else None
         )
-        columns = keywords.columns(
-            named if named in names else "cluster", "outlier" if "outlier" in names else None
+        columns = ClusterColumns(
+            given.get("cluster", named if named in names else "cluster"),
+            given.get("outlier", "outlier" if "outlier" in names else None),
+            given.get("noise"),
+            ColumnChoice(given.get("features"), given.get("ignore")),
         )
-        picked = [label for labels in by_hand.values() for label in labels]
-        clustered = read_clustered(frame, columns, run, picked)
+        clustered = read_clustered(frame, columns, run, list(chain(*by_hand.values())))
         selected = clustered.select(_choose(clustered, names, by_hand))
         return distances(selected, clustered.rows, options, run)
 
 
+def _refuse_all_but(given: dict[str, Any], *allowed: str) -> None:
+    if clashing := [name for name in given if name not in allowed]:
+        raise ValueError(
+            f"selected_features contradicts {' and '.join(clashing)}: the features are already "
+            "chosen. Pass such keywords to selectfeatures, or leave out selected_features."
+        )
+
+
 def _rows_to_measure(
-    frame: pd.DataFrame, model: ClusterModel, keywords: SelectingKeywords
+    frame: pd.DataFrame, model: ClusterModel, outlier: PerRow = None, cluster: PerRow = None
 ) -> ClusteredRows:
     """Read the frame's rows as the model's own rows were read.
 
     If these are the very rows that a selection was made from, labels and scores that were given to
     it as arrays need not be given again.
     """
-    selected, outlier, cluster = model._selected, keywords.outlier, keywords.cluster
+    selected = model._selected
     if isinstance(model, FeatureSelection):
         own, labels = model._rows, model._rows.membership.column
         lacks_labels = cluster is None and selected.names.column is None
@@ -180,24 +178,6 @@ def _rows_to_measure(
             cluster = texts[labels.values] if lacks_labels else cluster
             outlier = own.scores if lacks_scores else outlier
     return read_rows(selected, frame, outlier, cluster)
-
-
-def _select_first(
-    frame: pd.DataFrame, keywords: SelectingKeywords, seed: int, effort: Effort
-) -> FeatureSelection:
-    """Run `selectfeatures` with the keywords that `interpret` was given."""
-    if not keywords.given:
-        warn(
-            "interpret was given no selected_features, so it selected them with the "
-            'defaults: outlier="outlier", cluster="cluster", heuristic="discriminating".'
-        )
-    options = SelectionOptions(
-        keywords.n_out,
-        "discriminating" if keywords.heuristic is None else keywords.heuristic,
-        False if keywords.skip_constant is None else keywords.skip_constant,
-        seed,
-    )
-    return selectfeatures(frame, keywords.columns("cluster", "outlier"), options, effort)
 
 
 def _read(selected: Any) -> dict[str | None, list[Hashable]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pandas_outlier._clusters.membership import NOISE
+from pandas_outlier._clusters.membership import LEFT_OUT
 from pandas_outlier._common.statistics import present
 from pandas_outlier._geometry.scaling import fit_z_scores
 from pandas_outlier._table.column import Column, group_rows
@@ -24,14 +24,15 @@ class Clustering:
         self.columns = tuple(columns)
         self.codes = codes
         self.members = group_rows(codes, count)
-        self.non_singletons = np.flatnonzero([len(rows) > 1 for rows in self.members])
-        if not len(self.non_singletons):
+        self.in_use = codes != LEFT_OUT
+        self.non_singletons = [c for c, rows in enumerate(self.members) if len(rows) > 1]
+        if not self.non_singletons:
             raise ValueError(
                 "No cluster has more than one row, so there is nothing to measure against. "
                 "Check cluster= and noise=."
             )
         self.singletons = np.setdiff1d(np.arange(count), self.non_singletons)
-        in_use = slice(None) if codes.min() >= NOISE else codes >= NOISE
+        in_use = slice(None) if self.in_use.all() else self.in_use  # A slice makes no copy.
         self.scalings = tuple(fit_z_scores(column.take(in_use)) for column in self.columns)
         self.day_lengths = tuple(map(day_length, self.columns))
 
@@ -85,3 +86,8 @@ def day_around(values: np.ndarray, length: float) -> Day:
     resultant = -np.exp(2j * np.pi * present(values) / length).sum().round(6)
     turn = np.angle(resultant) / (2 * np.pi) if resultant else 0
     return Day(round(float(turn * length), 6), length)
+
+
+def unwrapped(values: np.ndarray, length: float) -> np.ndarray:
+    """Return times on the day that is centered on them. With a `length` of 0, nothing changes."""
+    return day_around(values, length).unwrap(values)

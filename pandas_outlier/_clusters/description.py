@@ -62,11 +62,11 @@ class FarCell(NamedTuple):
     spread: float  # It is 0 if the cluster has only one value, although the score borrows a spread.
     distance: float  # The signed z-score.
     is_selected: bool
-    is_beyond_range: bool  # It lies far outside the range of the cluster's other rows.
+    beyond_range: float  # It is positive if the cell is far outside the other rows' range.
 
     @property
     def is_far(self) -> bool:
-        return self.is_beyond_range or abs(self.distance) >= FAR
+        return self.beyond_range > 0 or abs(self.distance) >= FAR
 
 
 class ClusterOutlier(NamedTuple):
@@ -77,15 +77,6 @@ class ClusterOutlier(NamedTuple):
     cluster: str
     score: float
     cells: list[FarCell]
-
-
-class RowProfile(NamedTuple):
-    """Hold one row's z-scores in the named features, for a plot."""
-
-    label: Hashable
-    cluster: str
-    features: list[str]
-    distances: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +125,11 @@ class ClusterDescription:
         """Return the columns that "discriminating" selects for the noise, taken as one cluster."""
         if self.size < 2:
             return []
-        codes = np.where(self.in_use, ~self.is_member, LEFT_OUT)
-        clustering = Clustering([*self.rows.columns.values()], codes, 2)
+        # The noise is the only cluster here, and all other rows take the place of noise.
+        codes = np.select([self.is_member, self.in_use], [0, NOISE], LEFT_OUT)
+        clustering = Clustering([*self.rows.columns.values()], codes, 1)
         n_out = len(self.selected.chosen[0])
-        return discriminating(clustering, np.array([0]), n_out, 0, Run())[0].features.tolist()
+        return discriminating(clustering, n_out, 0, Run())[0].features.tolist()
 
     @cached_property
     def definition(self) -> Definition | None:
@@ -195,37 +187,30 @@ def describe_outliers(
     fitted, own, found = selected.fitted, rows.take(positions), []
     codes = own.membership.codes
     references = fitted.reference_clusters([*own.columns.values()], codes, fitted.scored, Run())
-    for slot, (label, reference) in enumerate(zip(own.index.tolist(), references, strict=True)):
+    for row, label, code, reference in zip(positions, own.index, codes, references, strict=True):
         peers = np.setdiff1d(np.flatnonzero(rows.membership.codes == reference), positions)
-        first = _farthest_beyond_range(rows, positions[slot], peers)
-        features, cells = selected.chosen[reference if codes[slot] == NOISE else codes[slot]], []
+        features, cells = selected.chosen[reference if code == NOISE else code], []
         for j, column in rows.columns.items():
-            value = own.columns[j].values[[slot]]
+            value = column.values[[row]]
             plain = fitted.statistics[reference, j].deviation(value)
             scored = fitted.score_statistics[reference, j].deviation(value)
             center = (plain if column.is_category else scored).center
             figures = np.hstack([value, center, (plain.spread > 0) * scored.spread, scored.normed])
             if not np.isnan(figures[-1]):
-                cells.append(FarCell._make([column, *figures.tolist(), j in features, j == first]))
-        cells.sort(key=lambda cell: (not cell.is_beyond_range, -abs(cell.distance)))
+                beyond = _beyond_range(column.take(np.append(row, peers)))
+                cells.append(FarCell._make([column, *figures.tolist(), j in features, beyond]))
+        cells.sort(key=lambda cell: (cell.beyond_range, abs(cell.distance)), reverse=True)
         least = max([FAR, *(abs(cell.distance) / 2 for cell in cells)])
-        cells[1:] = [cell for cell in cells[1:_MOST_CELLS] if abs(cell.distance) >= least]
-        name, score = selected.names.clusters[reference], float(own.scores[slot])
-        found.append(ClusterOutlier(positions[slot], label, name, score, cells))
+        cells[1:] = [cell for cell in cells[1:] if abs(cell.distance) >= least]
+        name = selected.names.clusters[reference]
+        found.append(ClusterOutlier(row, label, name, rows.scores[row], cells[:_MOST_CELLS]))
     return found
 
 
-def _farthest_beyond_range(rows: ClusteredRows, row: int, peers: np.ndarray) -> int | None:
-    """Return the column that `explain` scores highest of those where the row is far out."""
-    scores = {}
-    is_peer = np.arange(len(peers) + 1) > 0
-    for j, column in rows.columns.items():
-        own = column.take(np.append(row, peers))
-        is_within = (own.values[1:] <= own.values[0]).any() and (
-            own.values[1:] >= own.values[0]
-        ).any()
-        if not (is_within or day_length(column)):
-            score, excess = departures.departures(own, is_peer, np.array([0]))
-            if excess[0] >= departures.FAR:
-                scores[j] = score[0]
-    return max(scores, key=scores.__getitem__, default=None)
+def _beyond_range(column: Column) -> float:
+    """Return `explain`'s score of the first value if it is far outside the others' range, or 0."""
+    value, others = column.values[0], column.values[1:]
+    if day_length(column) or ((others <= value).any() and (others >= value).any()):
+        return 0
+    score, excess = departures.departures(column, np.arange(len(column.values)) > 0, np.array([0]))
+    return score[0] * (excess[0] >= departures.FAR)

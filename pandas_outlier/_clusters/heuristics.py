@@ -1,4 +1,8 @@
-"""Rank each cluster's covariates by one of the note's three heuristics."""
+"""Rank each cluster's covariates by one of the note's three heuristics.
+
+A column's *signature* is a unit vector, whose dot product with another's is their correlation.
+Columns that correlate very highly are *near-copies*, and take only one place in a ranking.
+"""
 
 from collections.abc import Callable, Iterator
 from operator import itemgetter
@@ -7,8 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._clusters.clustering import Clustering, day_around
-from pandas_outlier._clusters.membership import NOISE
+from pandas_outlier._clusters.clustering import Clustering, unwrapped
 from pandas_outlier._clusters.regressions import (
     Design,
     Encoding,
@@ -20,7 +23,7 @@ from pandas_outlier._clusters.regressions import (
     z_scores,
 )
 from pandas_outlier._common.run import Run
-from pandas_outlier._common.statistics import content_order, spaced_sample
+from pandas_outlier._common.statistics import content_order, present, spaced_sample
 from pandas_outlier._geometry.scaling import moments
 from pandas_outlier._table.column import Column
 
@@ -28,7 +31,7 @@ from pandas_outlier._table.column import Column
 _ROWS_INSIDE = 1_500
 # The other rows are more varied, so more of them are sampled.
 _ROWS_OUTSIDE = 4_500
-_ENCODINGS: tuple[Encoding, ...] = ("ranks", "values", "bent ranks")
+_ENCODINGS: tuple[Encoding, ...] = ("ranks", "values", "ranks and distance")
 # No further encoding is tried once only this share of the variance in membership is unexplained.
 _GOOD_ENOUGH = 0.08
 # In a very large cluster the Lasso takes this many of the highest scores, which matter most.
@@ -66,13 +69,11 @@ class Ranking(NamedTuple):
     effects: tuple[Effect, ...] = ()  # Only "pred_outlier" has them.
 
 
-def discriminating(
-    clustering: Clustering, clusters: np.ndarray, n_out: int, seed: int, run: Run
-) -> dict[int, Ranking]:
-    """Return the columns that best tell each of these clusters from all other rows, noise too."""
+def discriminating(clustering: Clustering, n_out: int, seed: int, run: Run) -> dict[int, Ranking]:
+    """Return the columns that best tell each cluster from all other rows, including the noise."""
     rows = _in_content_order(clustering)
     shared = rows, _signatures(clustering, rows), _sparse_columns(clustering, rows), n_out, seed
-    return _for_each_cluster(_discriminate, clustering, clusters, run, *shared)
+    return _for_each_cluster(_discriminate, clustering, run, *shared)
 
 
 def pred_outlier(
@@ -81,8 +82,7 @@ def pred_outlier(
     """Return the columns that best predict the score in each cluster, with infinities capped."""
     finite = scores[np.isfinite(scores)]
     capped = scores.clip(finite.min(), finite.max()) if len(finite) else np.sign(scores)
-    clusters = clustering.non_singletons
-    return _for_each_cluster(_predict_score, clustering, clusters, run, capped, n_out, seed)
+    return _for_each_cluster(_predict_score, clustering, run, capped, n_out, seed)
 
 
 def least_variance(
@@ -90,34 +90,51 @@ def least_variance(
 ) -> dict[int, Ranking]:
     """Return the columns whose variance in each cluster is the smallest share of the table's.
 
-    A long-tailed column is replaced by its ranks. Its few huge values make up most of the table's
-    variance, so it would otherwise look tight in every cluster that lacks them.
+    Near-copies of an earlier column come last, after any column with fewer than two values.
     """
-    rows = _in_content_order(clustering)
-    columns, units = list(clustering.columns), [each.unit for each in clustering.scalings]
-    for j, column in enumerate(columns):
+    signatures, rankings = _signatures(clustering, _in_content_order(clustering)), {}
+    shares = [_variance_shares(clustering, j, run) for j in range(len(clustering.columns))]
+    for cluster, variances in zip(clustering.non_singletons, np.transpose(shares), strict=True):
+        last = np.isnan(variances) | (skip_constant & (variances == 0))
+        # In single precision, variances that differ by rounding error alone are tied.
+        order = np.lexsort((variances.astype(np.float32), last))
+        is_copy = _representatives(order, signatures)[order] != order
+        features = order[np.argsort(is_copy, kind="stable")][:n_out]
+        rankings[cluster] = Ranking(features, variances[features])
+    return rankings
+
+
+def _variance_shares(clustering: Clustering, j: int, run: Run) -> list[float]:
+    """Return the variance of column j in each cluster, as a share of that in the whole table.
+
+    A category's variance is its Gini impurity. A long-tailed column is replaced by its ranks. Its
+    few huge values make up most of the table's variance, so it would otherwise look tight in every
+    cluster that lacks them.
+    """
+    column, length, in_use = clustering.columns[j], clustering.day_lengths[j], clustering.in_use
+    values, unit, shares = column.values, clustering.scalings[j].unit, []
+    if not (column.is_category or length) and has_long_tail(values[in_use]):
+        values = ranks(np.where(in_use, values, np.nan))
+        unit = np.nanstd(values)
+    for cluster in clustering.non_singletons:
         run.check()
-        is_linear = not (column.is_category or clustering.day_lengths[j])
-        if is_linear and has_long_tail(column.values[clustering.codes >= NOISE]):
-            ranked = ranks(np.where(clustering.codes >= NOISE, column.values, np.nan))
-            columns[j], units[j] = Column(column.field, ranked), float(np.nanstd(ranked))
-    shared = columns, units, _signatures(clustering, rows), skip_constant, n_out
-    return _for_each_cluster(_variances, clustering, clustering.non_singletons, run, *shared)
+        own = Column(column.field, unwrapped(values[clustering.members[cluster]], length))
+        shares.append(
+            (moments(own, ddof=1)[1] / unit) ** 2 if len(present(own.values)) > 1 else np.nan
+        )
+    return shares
 
 
 def _for_each_cluster(
-    rank: Callable[..., Ranking],
-    clustering: Clustering,
-    clusters: np.ndarray,
-    run: Run,
-    *arguments: Any,
+    rank: Callable[..., Ranking], clustering: Clustering, run: Run, *arguments: Any
 ) -> dict[int, Ranking]:
     """Return `rank(clustering, cluster, *arguments, run)` by cluster, computed by the workers."""
+    clusters = clustering.non_singletons
     run.stage("Ranking features", len(clusters))
     tasks = ((clustering, cluster, *arguments, run) for cluster in clusters)
     rankings = {}
     for cluster, ranking in zip(clusters, run.map(rank, tasks), strict=True):
-        rankings[int(cluster)] = ranking
+        rankings[cluster] = ranking
         run.advance()
     return rankings
 
@@ -125,7 +142,7 @@ def _for_each_cluster(
 def _in_content_order(clustering: Clustering) -> np.ndarray:
     """Return the rows in use, sorted so that a sample of them does not depend on the row order."""
     order = content_order(clustering.standardized(slice(None)))
-    return order[clustering.codes[order] >= NOISE]
+    return order[clustering.in_use[order]]
 
 
 def _discriminate(
@@ -195,10 +212,8 @@ def _brier_score(design: Design, features: np.ndarray, target: np.ndarray) -> fl
 
     # The constant keeps the matrix from being empty.
     inputs = np.column_stack([target * 0, *design.terms[np.isin(design.owner, features)]])
-    errors, tree = (
-        target.copy(),
-        DecisionTreeRegressor(max_depth=6, min_samples_leaf=3, random_state=0),
-    )
+    tree = DecisionTreeRegressor(max_depth=6, min_samples_leaf=3, random_state=0)
+    errors = target.copy()
     for held, seen in ((0, 1), (1, 0)):
         errors[held::2] -= tree.fit(inputs[seen::2], target[seen::2]).predict(inputs[held::2])
     return round(np.mean(errors**2), 9)
@@ -237,7 +252,7 @@ def _predict_score(
         rows = rows[np.argsort(-scores[rows], kind="stable")]
         others = spaced_sample(rows[_HIGHEST_SCORES:], _OTHER_SCORES, seed)
         rows = np.append(rows[:_HIGHEST_SCORES], others)
-    design = build_design(clustering, rows, len(rows), "bent values")
+    design = build_design(clustering, rows, len(rows), "values and distance")
     target, weights = z_scores(scores[rows]), np.zeros(len(design.terms))
     if target.any() and len(weights):
         weights, evidence = lasso(design.terms, target, run), design.evidence(ranks(scores[rows]))
@@ -266,7 +281,7 @@ def _effect(clustering: Clustering, j: int, rows: np.ndarray, fitted: np.ndarray
         return Effect("level", column.field.level_name(column.values[fitted.argmax()]))
     if column.missing[fitted.argmax()] and fitted.max() > 0 >= fitted[~column.missing].max():
         return Effect("level", "missing")
-    values = day_around(column.values, clustering.day_lengths[j]).unwrap(column.values)
+    values = unwrapped(column.values, clustering.day_lengths[j])
     ordered = fitted[np.argsort(values)[: np.count_nonzero(~column.missing)]]
     low, high = ordered[[0, -1]] - ordered[len(ordered) // 2]
     if not (low or high):
@@ -274,37 +289,6 @@ def _effect(clustering: Clustering, j: int, rows: np.ndarray, fitted: np.ndarray
     if low * high > 0 and 3 * min(abs(low), abs(high)) > max(abs(low), abs(high)):
         return Effect("extreme" if high > 0 else "middle")
     return Effect("high" if high > low else "low")
-
-
-def _variances(
-    clustering: Clustering,
-    cluster: int,
-    columns: list[Column],
-    units: list[float],
-    signatures: np.ndarray,
-    skip_constant: bool,
-    n_out: int,
-    run: Run,
-) -> Ranking:
-    """Return the columns with the least variance in one cluster, in the table's squared `units`.
-
-    A category's variance is its Gini impurity. A column with fewer than two values comes last.
-    """
-    variances = np.full(len(columns), np.nan)
-    for j, column in enumerate(columns):
-        run.check()
-        own = column.take(clustering.members[cluster])
-        own = Column(
-            own.field, day_around(own.values, clustering.day_lengths[j]).unwrap(own.values)
-        )
-        if column.is_category or (~own.missing).sum() > 1:
-            variances[j] = (moments(own, ddof=1)[1] / units[j]) ** 2
-    last = np.isnan(variances) | (skip_constant & (variances == 0))
-    # In single precision, variances that differ by rounding error alone are tied.
-    order = np.lexsort((variances.astype(np.float32), last))
-    is_copy = _representatives(order, signatures)[order] != order
-    features = order[np.argsort(is_copy, kind="stable")][:n_out]
-    return Ranking(features, variances[features])
 
 
 def _by_importance(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -64,12 +65,7 @@ def read_clusters(given: RowValues, noise: Any, rows: np.ndarray, warn_of_cast: 
         warn(f"The cluster label {series.name!r} is not text, and was cast to text.")
     note_near_levels(column, notices)
     notices.emit()
-    counts = np.bincount(column.values[rows], minlength=len(column.field.level_texts))
-    labels = [
-        level
-        for level, count in zip(column.field.level_texts, counts, strict=True)
-        if level and count
-    ]
+    labels = _labels_in(column, rows)
     noise = _read_noise(noise, column, labels)
     clusters = tuple(sorted(set(labels) - set(noise), key=_natural_order))
     fix = f"Check that {series.name!r} is the column of cluster labels."
@@ -107,17 +103,18 @@ def read_new_clusters(series: pd.Series, known: ClusterNames, rows: np.ndarray) 
         for names in (known.clusters, known.noise)
     )
     known = replace(known, clusters=clusters, noise=noise)
-    expected = {*known.clusters, *known.noise, None}
-    found = np.flatnonzero(np.bincount(column.values[rows]))
-    new = [
-        column.field.level_texts[j] for j in found if column.field.level_texts[j] not in expected
-    ]
-    if new:
+    expected = set(clusters + noise)
+    if new := [label for label in _labels_in(column, rows) if label not in expected]:
         warn(
             f"New cluster labels in {series.name!r}: {quoted(new)}. Their rows are treated as "
             "noise, and measured against the nearest known cluster."
         )
     return _membership(column, known, rows)
+
+
+def _labels_in(column: Column, rows: np.ndarray) -> list[str]:
+    """Return the labels that occur in the mask `rows`, without the missing one."""
+    return list(filter(None, compress(column.field.level_texts, np.bincount(column.values[rows]))))
 
 
 def _membership(column: Column, names: ClusterNames, rows: np.ndarray) -> Membership:

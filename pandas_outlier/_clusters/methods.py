@@ -1,5 +1,6 @@
-"""The methods of `df.outliers` that explain clusters, after Sood's note."""
+"""Define the methods of `df.outliers` that explain clusters, after Sood's note."""
 
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -12,7 +13,6 @@ from pandas_outlier._clusters.options import (
     FeatureOrder,
     Heuristic,
     ScoreMethod,
-    SelectingKeywords,
     SelectionOptions,
 )
 from pandas_outlier._clusters.results.selection import FeatureSelection
@@ -25,10 +25,11 @@ from pandas_outlier._common.options import (
     PerRow,
     RandomState,
 )
+from pandas_outlier._common.warnings import warn
 
 
 class ClusterMethods:
-    """Public signatures and docstrings. Each method checks its options and calls `api.py`."""
+    """Provide the public signatures and docstrings, check the options, and call `api.py`."""
 
     _frame: pd.DataFrame
 
@@ -45,7 +46,7 @@ class ClusterMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.Series:
-        """How suspicious each row is, given its cluster. Higher is more so.
+        """Return how far each row lies from its cluster. A higher score is more suspicious.
 
         Parameters
         ----------
@@ -101,7 +102,7 @@ class ClusterMethods:
             The outlier score. If it is not numeric, it is cast with a warning. Only
             "pred_outlier" needs one.
         cluster : column label, Series or array
-            If it is not text, it is cast with a warning.
+            Each row's cluster. If it is not text, it is cast with a warning.
         n_out : int, optional
             Features per cluster, from 1 to the number of covariates. By default 5, or all.
         heuristic : {"discriminating", "pred_outlier", "least_variance"}
@@ -134,7 +135,7 @@ class ClusterMethods:
     @with_passages
     def interpret(
         self,
-        selected_features: SelectedFeatures = None,
+        selected_features: SelectedFeatures | None = None,
         normed: bool = True,
         *,
         layout: DistanceLayout = "pairs",
@@ -152,7 +153,7 @@ class ClusterMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """Each row's signed distance to its cluster's mean, on the selected features.
+        """Return each row's signed distance to its cluster's mean, on the selected features.
 
         Parameters
         ----------
@@ -193,13 +194,21 @@ class ClusterMethods:
         3         x        -1.0
         4         x         1.0
         """
-        return interpret(
-            self._frame,
-            selected_features,
-            SelectingKeywords(
-                outlier, cluster, n_out, heuristic, noise, skip_constant, features, ignore
-            ),
-            DistanceOptions(normed, layout, robust, order),
-            seed(random_state),
-            Effort(n_jobs, progress),
+        keywords = {"outlier": outlier, "cluster": cluster, "noise": noise, "n_out": n_out}
+        keywords |= {"heuristic": heuristic, "skip_constant": skip_constant}
+        keywords |= {"features": features, "ignore": ignore}
+        given = {name: value for name, value in keywords.items() if value is not None}
+        options = DistanceOptions(normed, layout, robust, order)
+        if selected_features is not None:
+            return interpret(
+                self._frame, selected_features, given, options, Effort(n_jobs, progress)
+            )
+        if not given:
+            warn(
+                "interpret was given no selected_features, so it selected them with the "
+                'defaults: outlier="outlier", cluster="cluster", heuristic="discriminating".'
+            )
+        selection = self.selectfeatures(
+            **given, random_state=random_state, n_jobs=n_jobs, progress=progress
         )
+        return selection.interpret(**asdict(options), progress=progress)

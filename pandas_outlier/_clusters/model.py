@@ -164,7 +164,7 @@ class ChosenClusters:
 
 def fit_clusters(clustering: Clustering, run: Run) -> FittedClusters:
     """Return every column's mean and standard deviation, or its level counts, in each cluster."""
-    statistics, clusters = {}, clustering.non_singletons.tolist()
+    statistics, clusters = {}, clustering.non_singletons
     for cluster in clusters:
         for j in range(len(clustering.columns)):
             run.check()
@@ -190,7 +190,8 @@ def with_score_statistics(
     for j, column in enumerate(clustering.columns):
         run.check()
         if column.is_category:
-            found |= {(c, j): finite(fitted.statistics[c, j], 0) for c in clusters}
+            for cluster in clusters:
+                found[cluster, j] = finite(fitted.statistics[cluster, j], 0)
             continue
         samples = [present(column.values[rows]) for rows in groups]
         days = [day_around(sample, clustering.day_lengths[j]) for sample in samples]

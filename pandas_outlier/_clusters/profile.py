@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from pandas_outlier._clusters.clustering import day_around
+from pandas_outlier._clusters.clustering import day_around, unwrapped
 from pandas_outlier._clusters.regressions import z_scores
 from pandas_outlier._common.statistics import difference, mean_and_sd, median
 from pandas_outlier._table.column import Column
@@ -108,7 +108,7 @@ def _by_time_of_day(values: np.ndarray, is_own: np.ndarray, length: float) -> Tr
     """
     centered = day_around(values[is_own], length).unwrap(values)
     trait = _by_range(centered, is_own, _by_center(centered, is_own))
-    groups = [day_around(each, length).unwrap(each) for each in _groups(values, is_own)]
+    groups = [unwrapped(each, length) for each in _groups(values, is_own)]
     center, others = (mean_and_sd(group)[0] % length for group in groups)
     ranges = tuple([end % length for end in _range(group)] for group in groups if trait.ranges)
     return Trait(center, others, trait.direction, "mean", None, ranges)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._clusters.clustering import Clustering, day_around
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import mean_and_sd, present
 from pandas_outlier._geometry.scaling import Scaling
 
-# How a numeric column enters a regression. "values" and "ranks" give one term. "bent ranks" and
-# "bent values" add the distance from the cluster's center, which lets an effect be V-shaped.
-Encoding = Literal["values", "ranks", "bent ranks", "bent values"]
+# This says how a number enters a regression. "and distance" adds a second term, the distance from
+# the cluster's center, which lets an effect be V-shaped.
+Encoding = Literal["values", "ranks", "values and distance", "ranks and distance"]
 
 # Rarer levels of a category share one indicator, to bound the memory.
 _MOST_INDICATORS = 30
@@ -59,8 +60,7 @@ def z_scores(values: np.ndarray) -> np.ndarray:
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Return ranks, with the mean rank for ties, and NaN for missing values."""
-    _, slots, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.where(np.isnan(values), np.nan, (counts.cumsum() - counts / 2)[slots])
+    return pd.Series(values).rank().to_numpy()
 
 
 def has_long_tail(values: np.ndarray) -> bool:
@@ -93,9 +93,9 @@ def _terms(
     """Yield the terms of covariate j, not yet standardized.
 
     A category is one-hot encoded. A missing number is put at the mean, and gets an indicator. A
-    time of day is unwrapped around the cluster, and is always bent, since a circle has no high
-    end. With "bent values", a long-tailed column also gets its ranks, since its few huge values
-    hide how the others vary.
+    time of day is unwrapped around the cluster, and always gets its distance, since a circle has no
+    high end. With "values and distance", a long-tailed column also gets its ranks, since its few
+    huge values hide how the others vary.
     """
     column, length = clustering.columns[j], clustering.day_lengths[j]
     values = column.values[rows]
@@ -108,10 +108,10 @@ def _terms(
     if (missing := np.isnan(values)).any():
         yield 1.0 * missing
     values = day_around(values[:inside], length).unwrap(values)
-    if encoding == "bent values" and has_long_tail(values):
+    if encoding == "values and distance" and has_long_tail(values):
         yield ranks(values)
     yield (scaled := z_scores(ranks(values) if "ranks" in encoding else values))
-    if "bent" in encoding or length:
+    if "distance" in encoding or length:
         # This is rounded, since two values that are equally common are equally far from their mean.
         yield np.abs(scaled - scaled[:inside].mean()).round(9)
 

@@ -74,7 +74,7 @@ def test_every_view_shows_the_direction(frame):
     texts = [text.get_text() for text in ax.texts]
     assert texts[0::5] == ["a", "b", "c"]
     assert f"b (low): {texts[6].removeprefix('low: ')}" in selection.summary()
-    assert ax.get_yticklabels()[1].get_text() == "cluster 1\n200 rows, 33%"
+    assert ax.get_yticklabels()[1].get_text() == "Cluster 1\n200 rows, 33%"
     own, others = (patch.get_data() for patch in ax.patches[2:4])
     assert own.values.argmin() + 4 < others.values.argmax()
 

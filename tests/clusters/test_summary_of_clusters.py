@@ -68,7 +68,8 @@ def test_the_worst_row_is_explained_by_a_column_that_was_not_selected():
     )
     assert why.replace("'", "&#39;") in selection.to_html()
     assert "worst row 7: 25" in {text.get_text() for text in selection.plot().texts}
-    assert [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()] == ["b", "g"]
+    bars = [label.get_text() for label in selection.plot(rows=[7]).get_yticklabels()]
+    assert bars == ["g = 25", f"b = {frame.b[7]:.3g}"]
     cluster = json.loads(json.dumps(selection.to_dict(), allow_nan=False))["clusters"][1]
     assert (cluster["cluster"], cluster["rows"]) == ("1", 200)
     assert cluster["features"][0]["center"] == selection.profile().center[1]

@@ -70,8 +70,9 @@ def test_markup_stays_text_in_self_contained_pages(tmp_path):
 
 def test_markup_stays_text_in_plots():
     results = results_with_markup()
-    for ax in [*(result.plot() for result in results), results[-1].plot(rows=[f"{MARKUP}0"])]:
-        assert MARKUP in assert_tidy(ax)
+    for result in results:
+        assert MARKUP in assert_tidy(result.plot())
+    assert f"{MARKUP} = " in " ".join(assert_tidy(results[-1].plot(rows=[f"{MARKUP}0"])))
 
 
 def test_a_rule_is_drawn_where_it_holds_and_its_markup_stays_text():
@@ -130,7 +131,7 @@ def test_plots_draw_on_the_axes_that_they_are_given():
     assert selection.plot(left) is left
     assert selection.plot(right, rows=[3]) is right
     profile = selection.interpret().loc[3].iloc[1::2].tolist()
-    assert right.lines[1].get_xdata().tolist() == profile
+    assert sorted(right.containers[0].datavalues) == sorted(profile)
 
 
 def test_dates_durations_and_gaps_are_labelled():

@@ -1,8 +1,7 @@
 """Arrange distances as one of the three tables that `interpret` returns."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,13 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, Field
 
 
-@dataclass(frozen=True)
-class Measurements:
-    """Hold arrays of shape (rank, row). `feature` is a key of `columns`, or -1 for none."""
+class Measurements(NamedTuple):
+    """Hold arrays of shape (rank, row). `feature` is a position in `columns`, or -1 for none."""
 
-    columns: dict[int, Column]  # In the frame's order.
+    columns: list[Column]  # They are in the frame's order.
     feature: np.ndarray
     distance: np.ndarray
-    center: np.ndarray | None
-    spread: np.ndarray | None
+    figures: dict[str, np.ndarray]  # For the long layout, it has "center" and "spread".
 
 
 def label_index(labels: Sequence[Hashable]) -> pd.Index:
@@ -40,21 +37,19 @@ def pairs(found: Measurements, index: pd.Index) -> pd.DataFrame:
 
 def wide(found: Measurements, index: pd.Index, normed: bool) -> pd.DataFrame:
     """Return a column of distances for each feature, with NaN where a row's cluster lacks it."""
-    slot = np.full(max(found.columns) + 2, len(found.columns))
-    slot[list(found.columns)] = np.arange(len(found.columns))
+    # The extra line takes the distances of feature -1.
     distances = np.full((len(found.columns) + 1, len(index)), np.nan)
-    for features, distance in zip(found.feature, found.distance, strict=True):
-        distances[slot[features], np.arange(len(index))] = distance
+    np.put_along_axis(distances, found.feature, found.distance, axis=0)
     data = {
         j: as_pandas(Field(column.label, "duration"), distances[j])
         if not normed and column.kind in ("date", "duration")
         else distances[j]
-        for j, column in enumerate(found.columns.values())
+        for j, column in enumerate(found.columns)
     }
-    labels = [column.label for column in found.columns.values()]
-    tuples = all(isinstance(label, tuple) for label in labels)
+    labels = [column.label for column in found.columns]
     result = _with_index(data, index)
-    result.columns = pd.Index(labels) if tuples else label_index(labels)
+    are_tuples = all(isinstance(label, tuple) for label in labels)
+    result.columns = pd.Index(labels) if are_tuples else label_index(labels)
     return result
 
 
@@ -64,15 +59,13 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
     Dates and durations are in seconds, and `level` has them as text. A category's value is 1, that
     of its indicator.
     """
-    assert found.center is not None
-    assert found.spread is not None
     keep = found.feature.T >= 0
     keep[:, 0] = True  # A row that was left out stays, as one line of missing values.
     rows, ranks = np.nonzero(keep)
     feature = found.feature[ranks, rows]
-    value, center = np.full(len(rows), np.nan), found.center[ranks, rows]
+    value, center = np.full(len(rows), np.nan), found.figures["center"][ranks, rows]
     level = np.full(len(rows), None, dtype=object)
-    for j, column in found.columns.items():
+    for j, column in enumerate(found.columns):
         lines = np.flatnonzero(feature == j)
         cells = column.values[rows[lines]]
         if column.is_category:
@@ -93,7 +86,7 @@ def long(found: Measurements, index: pd.Index, cluster: Column, scores: np.ndarr
         "value": value,
         "level": pd.Series(level),
         "center": center,
-        "spread": found.spread[ranks, rows],
+        "spread": found.figures["spread"][ranks, rows],
         "distance": found.distance[ranks, rows],
     }
     return _with_index(data, index[rows])
@@ -110,13 +103,10 @@ def _level_names(column: Column) -> list[str]:
     return list(map(column.field.level_name, range(len(column.field.levels))))
 
 
-def _names(columns: dict[int, Column], features: np.ndarray, with_levels: bool) -> pd.Series:
+def _names(columns: list[Column], features: np.ndarray, with_levels: bool) -> pd.Series:
     """Return each row's feature label. With `with_levels`, a category's reads `plan=gold`."""
-    names: list[Hashable] = [column.label for column in columns.values()]
-    slot = np.full(max(columns) + 2, -1)
-    slot[list(columns)] = np.arange(len(columns))
-    codes = slot[features]
-    for j, column in columns.items():
+    names, codes = [column.label for column in columns], features.astype(int)
+    for j, column in enumerate(columns):
         if with_levels and column.is_category and (rows := features == j).any():
             codes[rows] = len(names) + column.values[rows]
             names += [f"{column.label}={level}" for level in _level_names(column)]

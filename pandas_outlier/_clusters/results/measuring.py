@@ -4,14 +4,13 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._clusters.clustered_rows import ClusteredRows, find_scores, read_optional_scores
-from pandas_outlier._clusters.description import FAR, RowProfile, describe_outliers
-from pandas_outlier._clusters.membership import NOISE, read_new_clusters
+from pandas_outlier._clusters.description import ClusterOutlier, describe_outliers
+from pandas_outlier._clusters.membership import LEFT_OUT, NOISE, read_new_clusters
 from pandas_outlier._clusters.model import ChosenClusters
 from pandas_outlier._clusters.options import DistanceOptions
 from pandas_outlier._clusters.results import layouts
 from pandas_outlier._common.options import PerRow
 from pandas_outlier._common.run import Run
-from pandas_outlier._display.values import show_label
 from pandas_outlier._table.column import Column, group_rows
 from pandas_outlier._table.labels import row_values
 from pandas_outlier._table.schema import read_new_rows
@@ -65,29 +64,28 @@ def measure(
     nearest = fitted.reference_clusters([*rows.columns.values()], codes, fitted.non_singletons, run)
     owners = np.where(codes == NOISE, nearest, codes)
     shape = max(map(len, selected.chosen)), len(codes)
-    feature, distance = np.full(shape, -1, dtype=np.int16), np.full(shape, np.nan)
-    center, spread = np.full((2, *shape), np.nan) if options.layout == "long" else (None, None)
-    normed = np.full(shape, np.nan) if options.order == "distance" else None
+    distance = "normed" if options.normed else "difference"
+    # Only the attributes of a `Deviation` that will be used are kept, since the table may be tall.
+    needed = [distance] + ["normed"] * (options.order == "distance")
+    needed += ["center", "spread"] * (options.layout == "long")
+    figures = {name: np.full(shape, np.nan) for name in needed}
+    feature, used = np.full(shape, -1, dtype=np.int16), selected.used
     run.stage("Measuring clusters", len(selected.chosen))
     for owner, members in enumerate(group_rows(owners, len(selected.chosen))):
         for rank, j in enumerate(selected.chosen[owner]):
-            values = rows.columns[j].values[members]
-            found = statistics[fitted.stand_in[owner], j].deviation(values)
-            feature[rank, members] = j
-            distance[rank, members] = found.normed if options.normed else found.difference
-            if normed is not None:
-                normed[rank, members] = found.normed
-            if center is not None and spread is not None:
-                center[rank, members], spread[rank, members] = found.center, found.spread
+            found = statistics[fitted.stand_in[owner], j].deviation(rows.columns[j].values[members])
+            feature[rank, members] = used.index(j)
+            for name, array in figures.items():
+                array[rank, members] = getattr(found, name)
         run.advance()
-    if normed is not None:
-        # Always in spreads, since the columns' own units cannot be compared. Gaps come last.
-        order = np.argsort(-np.abs(normed), axis=0, kind="stable")
-        for array in (feature, distance, center, spread):
-            if array is not None:
-                array[:] = np.take_along_axis(array, order, axis=0)
-    columns = {j: rows.columns[j] for j in selected.used}
-    return layouts.Measurements(columns, feature, distance, center, spread)
+    if options.order == "distance":
+        # This is by z-scores, since the columns' own units cannot be compared. NaN comes last.
+        order = np.argsort(-np.abs(figures["normed"]), axis=0, kind="stable")
+        for array in (feature, *figures.values()):
+            array[:] = np.take_along_axis(array, order, axis=0)
+    return layouts.Measurements(
+        [rows.columns[j] for j in used], feature, figures[distance], figures
+    )
 
 
 def distances(
@@ -104,24 +102,15 @@ def distances(
 
 def row_profiles(
     selected: ChosenClusters, rows: ClusteredRows, positions: np.ndarray
-) -> list[RowProfile]:
-    """Return each row's distances in its cluster's features, and in other far-out columns."""
+) -> list[tuple[ClusterOutlier, dict[Column, float]]]:
+    """Return each row, with its z-scores in its cluster's features and in other far-out columns."""
     own, profiles = rows.take(positions), []
-    for label in own.index[own.membership.codes < NOISE].tolist():
+    for label in own.index[own.membership.codes == LEFT_OUT].tolist():
         raise ValueError(f"rows: {label!r} has no outlier score, so it was left out.")
     found = measure(selected, own, DistanceOptions(), Run())
     for slot, row in enumerate(describe_outliers(selected, rows, positions)):
-        names = [_cell_name(rows.columns[j], row.position) for j in found.feature[:, slot]]
-        distances = dict(zip(names, found.distance[:, slot], strict=True))
-        for cell in row.cells:
-            if abs(cell.distance) >= FAR:
-                distances.setdefault(_cell_name(cell.column, row.position), cell.distance)
-        profiles.append(
-            RowProfile(row.label, row.cluster, [*distances], np.array([*distances.values()]))
-        )
+        features = [rows.columns[selected.used[k]] for k in found.feature[:, slot]]
+        distances = dict(zip(features, found.distance[:, slot], strict=True))
+        far = {cell.column: cell.distance for cell in row.cells if cell.is_far}
+        profiles.append((row, far | distances))
     return profiles
-
-
-def _cell_name(column: Column, row: int) -> str:
-    name = show_label(column.label)
-    return f"{name}={column.field.level_name(column.values[row])}" if column.is_category else name

@@ -30,7 +30,7 @@ class ClusterModel:
 
     @property
     def features(self) -> pd.DataFrame:
-        """Column labels: a row per cluster, and columns 1 to `n_out`, best first."""
+        """The selected labels, with a row per cluster and columns 1 to `n_out`, best first."""
         labels = label_index([field.label for field in self._selected.fitted.schema])
         return self._by_cluster([labels.take(rank) for rank in np.array(self._selected.chosen).T])
 
@@ -42,7 +42,7 @@ class ClusterModel:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.Series:
-        """As `df.outliers.score()`, but against the clusters as first seen.
+        """Score new rows as `df.outliers.score()` does, but against the clusters as first seen.
 
         Parameters
         ----------
@@ -51,7 +51,7 @@ class ClusterModel:
         cluster : column label, Series or array, optional
             The labels, unless they are in a column of the same name as before.
         n_jobs : int, optional
-            Workers, as in joblib.
+            The number of workers, as in joblib.
         progress : bool, optional
             Force the progress bar on or off.
 
@@ -71,7 +71,7 @@ class ClusterModel:
         columns = read_new_rows(new, fitted.schema)
         if cluster is None and known.column not in names:
             lacking = "cluster=" if known.column is None else f"column {known.column!r}"
-            warn(f"There is no {lacking}, so each row goes to its nearest cluster.")
+            warn(f"There is no {lacking}, so each row is scored against its nearest cluster.")
             codes = np.full(len(new), NOISE)
         else:
             given = row_values(new, names, "cluster", known.column if cluster is None else cluster)

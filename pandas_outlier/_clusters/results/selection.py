@@ -88,7 +88,7 @@ class FeatureSelection(ClusterModel):
         return as_text(summarize(self._data))
 
     def to_dict(self) -> dict[str, Any]:
-        """The facts of `summary`, as plain values that `json.dumps(..., allow_nan=False)` takes."""
+        """Return the facts of `summary` as plain values that `json.dumps` accepts."""
         return plain_values(records.as_dict(self._data))
 
     def interpret(
@@ -131,14 +131,16 @@ class FeatureSelection(ClusterModel):
             )
 
     def plot(self, ax: "Axes | None" = None, *, rows: Any = None) -> "Axes":
-        """Draw histograms of each cluster's features against the other rows, or given `rows`.
+        """Draw histograms of each cluster's features against the other rows.
+
+        With `rows`, draw instead how far those rows are from their clusters in each feature.
 
         Parameters
         ----------
         ax : matplotlib Axes, optional
             By default a new figure is made.
         rows : index labels, or a boolean mask, optional
-            Up to 10 rows.
+            Up to 10 of the rows that the selection was made from.
 
         Returns
         -------
@@ -148,7 +150,7 @@ class FeatureSelection(ClusterModel):
         Raises
         ------
         ImportError
-            Without matplotlib.
+            If matplotlib is not installed.
         KeyError, ValueError
             If `rows` names no row, or too many.
         """
@@ -162,16 +164,17 @@ class FeatureSelection(ClusterModel):
         return plots.plot_profiles(row_profiles(self._selected, self._rows, positions), ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
-        """One self-contained page.
+        """Return the plot and the summary as one self-contained HTML page.
 
         Parameters
         ----------
         path : str or path, optional
-            Also write the page there.
+            If given, the page is also written to this file.
 
         Returns
         -------
         str
+            The HTML of the page.
         """
         return html.page("The columns that matter to each cluster", self._repr_html_(), path)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from pandas_outlier._clusters.clustering import day_around, day_length
 from pandas_outlier._clusters.description import (
     FAR,
     ClusterDescription,
-    RowProfile,
+    ClusterOutlier,
     SelectionDescription,
 )
 from pandas_outlier._clusters.views import text
@@ -28,14 +28,20 @@ if TYPE_CHECKING:
 _MOST_CLUSTERS = 20
 # More panels side by side would not fit on a page.
 _MOST_RANKS = 5
-# A plot of given rows stays on one screen with this many features.
-_MOST_FEATURES = 30
+# A plot of given rows is at most this many inches tall.
+_TALLEST = 30
 # A panel is this wide and high in inches, with its title and its ticks.
-_PANEL_SIZE = 2.3, 1.25
+_PANEL_SIZE = np.array([2.3, 1.4])
 # A line of a panel's title holds this many letters.
 _LETTERS = 32
-# As shares of a panel: the width of its histograms, their baseline from the top, and their height.
-_WIDTH, _BASELINE, _HEIGHT = 0.84, 0.56, 0.22
+# As a share of a panel's height from its top, its title ends here.
+_TITLE = 0.28
+# The baseline of its two histograms is here.
+_BASELINE = 0.62
+# Each histogram takes this share of the height.
+_HEIGHT = 0.2
+# It takes this share of the width.
+_WIDTH = 0.84
 # A histogram has this many bins, which are still distinct in so small a panel.
 _BINS = 24
 # The names of this many levels fit side by side. Any others share a bar.
@@ -44,10 +50,8 @@ _MOST_LEVELS = 4
 _TAIL = 0.005
 # An axis is logarithmic if it reaches this many times as far from 0 as the median amount. For
 # normal data around 0, that ratio is about 4.
-_STRETCHED = 6
+_LONG_TAIL = 6
 _BLUE = "#2f8fd8"
-_MARKERS = "osD^vP"
-_HOLLOW: dict[str, Any] = {"fillstyle": "none", "markersize": 8}
 
 
 def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = True) -> "Axes":
@@ -60,16 +64,12 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
     ranks = min(n_out, _MOST_RANKS)
     across, down = ranks + data.noise.rows.has_scores, len(groups)
     if ax is None:
-        ax = new_figure(
-            (_PANEL_SIZE[0] * (max(across, 2) + 0.8), _PANEL_SIZE[1] * (down + 0.5)), shown
-        ).subplots()
-    ax.set(xlim=(0, across), ylim=(down, 0), xticks=[])
-    labels = [
-        f"{name(_title(cluster.name), 20, 2)}\n{text.size_text(cluster)}" for cluster in groups
-    ]
-    ax.set_yticks(np.arange(down) + 1 / 2, labels, **LITERAL)
+        width, height = _PANEL_SIZE * (max(across, 2) + 0.8, down + 0.5)
+        ax = new_figure((width, height), shown).subplots()
+    ax.set(xlim=(0, across), ylim=(down, 0), xticks=[], frame_on=False)
+    labels = [f"{name(text.title(each), 24, 2)}\n{text.size_text(each)}" for each in groups]
+    ax.set_yticks(np.arange(down) + 0.5, labels, **LITERAL)
     ax.tick_params(length=0)
-    ax.spines[:].set_visible(False)
     ax.set_xlabel(
         f"features{_part(ranks, n_out, 'first')}: the cluster in blue, the other rows in gray"
         + "\nred: its highest-scoring rows (an arrow is off the scale)" * (across > ranks),
@@ -79,29 +79,22 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
     # In an Axes that is too small for the grid, the text shrinks with the panels.
     inches = ax.bbox.size / ax.figure.dpi / (across, down)
     size = 9 * min(1, 1.4 * (inches / _PANEL_SIZE).min())
-    write = partial(ax.text, ha="center", va="top", size=size, in_layout=False, **LITERAL)
+    write = partial(ax.text, ha="center", va="top", size=0.85 * size, in_layout=False, **LITERAL)
     for y, cluster in enumerate(groups):
-        panels = [
-            (x, each.column, text.caption(each)) for x, each in enumerate(cluster.features[:ranks])
-        ]
+        panels = dict(enumerate((f.column, text.caption(f)) for f in cluster.features[:ranks]))
         for row in cluster.worst[:1]:
             for cell in row.cells[:1]:
                 caption = f"worst row {show_label(row.label)}: {text.cell_value(cell)}"
-                panels.append((ranks, cell.column, caption))
-        for x, column, caption in panels:
-            title = name(show_column(column.label), _LETTERS - 4)
-            write(x + 1 / 2, y + 0.04, title, weight="bold")
-            write(x + 1 / 2, y + 0.18, name(caption, _LETTERS + 8), size=0.85 * size)
-            left = x + (1 - _WIDTH) / 2
-            for place, words in _draw_panel(ax, left, y + _BASELINE, column, cluster).items():
+                panels[ranks] = cell.column, caption
+        for x, (column, caption) in panels.items():
+            title = name(show_column(column.label), _LETTERS, 2)
+            write(x + 0.5, y + _TITLE, title, va="bottom", size=0.9 * size, weight="bold")
+            write(x + 0.5, y + _TITLE + 0.02, name(caption, _LETTERS + 8))
+            left, baseline = x + (1 - _WIDTH) / 2, y + _BASELINE
+            for place, words in _draw_panel(ax, left, baseline, column, cluster).items():
                 side = "left" if place == 0 else "right" if place == 1 else "center"
-                below = y + _BASELINE + _HEIGHT + 0.02
-                write(left + _WIDTH * place, below, words, size=0.8 * size, ha=side)
+                write(left + _WIDTH * place, baseline + _HEIGHT + 0.02, words, ha=side)
     return ax
-
-
-def _title(label: str) -> str:
-    return f"cluster {label}" if label.isdigit() else label
 
 
 def _draw_panel(
@@ -164,7 +157,7 @@ def _lay_out_numbers(
         if (
             len(amounts)
             and column.kind != "date"
-            and max(-low, high) > _STRETCHED * np.median(amounts)
+            and max(-low, high) > _LONG_TAIL * np.median(amounts)
         ):
             knee = max(np.quantile(amounts, 0.1), (high - low) * 1e-12)
             middle = knee * np.sinh(np.arcsinh(ticks[::2] / knee).mean())
@@ -177,62 +170,33 @@ def _lay_out_numbers(
 
 
 def selection_figure(data: SelectionDescription, theme: Theme) -> "Figure":
-    figure = plot_selection(data, None, shown=False).get_figure(root=True)
-    assert figure is not None
-    return apply_theme(
-        figure, theme, "The distribution of each cluster's features, and of the rest"
-    )
+    figure = cast("Figure", plot_selection(data, None, shown=False).figure)
+    return apply_theme(figure, theme, "Histograms of each cluster's features, against the rest")
 
 
-def plot_profiles(profiles: Sequence[RowProfile], ax: "Axes | None") -> "Axes":
-    """Draw each row's z-scores as stems from 0, with a line for each feature."""
-    everything = list(dict.fromkeys(feature for row in profiles for feature in row.features))
-    features = everything[:_MOST_FEATURES]
+def plot_profiles(
+    profiles: Sequence[tuple[ClusterOutlier, dict[Column, float]]], ax: "Axes | None"
+) -> "Axes":
+    """Draw a bar for each z-score, labelled with its column and the row's value."""
+    distances = np.array([distance for _, own in profiles for distance in own.values()])
+    edge = 1.1 * np.abs(distances[np.isfinite(distances)]).max(initial=3)
     if ax is None:
-        ax = new_figure((10, max(3.6, 1.4 + 0.36 * len(features))), shown=True).subplots()
-    distances = np.concatenate([row.distances for row in profiles])
-    edge = 1.15 * np.abs(distances[np.isfinite(distances)]).max(initial=3)
-    handles: list[Any] = [ax.axvspan(-FAR, FAR, color=GRAY, alpha=0.18, linewidth=0)]
-    labels = [f"within {FAR} standard deviations"]
-    ax.axvline(0, color=GRAY, linewidth=1)
-    for slot, row in enumerate(profiles):
-        shift = 0.6 * ((slot + 0.5) / len(profiles) - 0.5)
-        handles += _draw_profile(ax, row, slot, features, shift, edge)
-        labels.append(f"row {name(row.label, 20)}, cluster {name(row.cluster, 24)}")
-    for unusual, marker, label in ((np.isnan, "o", "missing"), (np.isinf, ">", "infinite")):
-        if unusual(distances).any():
-            handles += ax.plot([], [], marker, color=GRAY, **_HOLLOW)
-            labels.append(label)
-    ax.set_xlim(-1.12 * edge, 1.12 * edge)
-    ax.set_ylim(len(features) - 0.5, -0.5)
-    ax.set_yticks(range(len(features)), [name(feature) for feature in features], **LITERAL)
-    ax.set_xlabel("standard deviations from the cluster's mean")
-    ax.set_ylabel("feature" + _part(len(features), len(everything), "first"))
-    legend = ax.legend(
-        handles, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9
-    )
-    for entry in legend.get_texts():
-        entry.set(**LITERAL)
-    ax.spines[["top", "right"]].set_visible(False)
+        ax = new_figure((10, min(1.5 + 0.25 * len(distances), _TALLEST)), shown=True).subplots()
+    ax.axvspan(-FAR, FAR, color=GRAY, alpha=0.2, lw=0, label=f"within {FAR} standard deviations")
+    labels: list[str] = []
+    for row, own in profiles:
+        lengths = np.nan_to_num(np.clip([*own.values()], -edge, edge))
+        entry = f"row {name(row.label, 20)}, cluster {name(row.cluster, 24)}"
+        ax.barh(len(labels) + np.arange(len(own)), lengths, label=entry)
+        for column in own:
+            value = text.values_text(column.field, [column.values[row.position]], [])[0]
+            labels.append(f"{name(column.label, 40)} = {name(value)}")
+    ax.set_yticks(range(len(labels)), labels, **LITERAL)
+    ax.set(xlim=(-edge, edge), ylim=(len(labels), -1), ylabel="feature")
+    ax.set_xlabel("standard deviations from the cluster's mean (a bar to the edge is infinite)")
+    for line in ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False).get_texts():
+        line.set(**LITERAL)
     return ax
-
-
-def _draw_profile(
-    ax: "Axes", row: RowProfile, slot: int, features: list[str], shift: float, edge: float
-) -> list[Any]:
-    """Draw one row, and return its marks for the legend.
-
-    A hollow mark stands for a missing value, or for one that lies beyond the `edge`.
-    """
-    drawn = [rank for rank, feature in enumerate(row.features) if feature in features]
-    y = np.array([features.index(row.features[rank]) + shift for rank in drawn])
-    x, color = row.distances[drawn].clip(-edge, edge), f"C{slot}"
-    ax.hlines(y, 0, x, color=color, linewidth=1)
-    shape = _MARKERS[slot % len(_MARKERS)]
-    marks = ax.plot(np.where(np.abs(x) < edge, x, np.nan), y, shape, color=color)
-    for which, marker in ((np.isnan(x), "o"), (x == edge, ">"), (x == -edge, "<")):
-        ax.plot(np.nan_to_num(x[which]), y[which], marker, color=color, **_HOLLOW)
-    return marks
 
 
 def _part(shown: int, total: int, which: str) -> str:

@@ -84,8 +84,13 @@ def _section(cluster: ClusterDescription) -> Section:
     if not cluster.is_noise:
         lines.append(f"Rule: {_definition_text(cluster)}")
     lines += [_outlier_text(row, cluster) for row in cluster.worst]
-    title = "Noise" if cluster.is_noise else f"Cluster {cluster.name}"
-    return Section(f"{title} ({size_text(cluster)})", lines or ["This row is in no cluster."])
+    return Section(
+        f"{title(cluster)} ({size_text(cluster)})", lines or ["This row is in no cluster."]
+    )
+
+
+def title(cluster: ClusterDescription) -> str:
+    return "Noise" if cluster.is_noise else f"Cluster {cluster.name}"
 
 
 def size_text(cluster: ClusterDescription) -> str:
@@ -174,7 +179,7 @@ def _cell_text(cell: FarCell, whose: str) -> str:
         against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s usual {usual}"
         if cell.spread == 0:
             against = f"all of {whose} has {usual}"
-        elif cell.is_beyond_range:
+        elif cell.beyond_range:
             against += ", and far outside its range"
     return f"{show_column(field.label)} is {cell_value(cell)} ({against})"
 
