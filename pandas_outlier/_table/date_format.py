@@ -39,11 +39,6 @@ _CLOCK_CODES = {
     r"\.\d+": ".%f",
     r"%H(.*)[ap]m": r"%I\1%p",
 }
-_MONTH_NAMES = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_MONTH = re.compile(MONTH, re.IGNORECASE)
 _NOON = 12
 # Messages show a format by this moment, whose day, month and hour cannot be confused.
 _EXAMPLE = datetime.fromisoformat("2024-12-31T17:30")
@@ -109,20 +104,13 @@ def date_formats(texts: Texts) -> Iterator[DateFormat]:
     yield from sorted(alike, key=lambda own: -alike[own])
 
 
-def has_unknown_month(cell: str) -> bool:
-    """Return whether a cell looks like a date only by three letters, as "Market 2024" does."""
-    found = _MONTH.search(cell) if DATE.fullmatch(cell) else None
-    word = "" if found is None else found[0].rstrip(".").lower()
-    return not any(name.startswith(word) for name in _MONTH_NAMES)
-
-
 @lru_cache(maxsize=2**14)  # Many cells share a day.
 def _day(text: str, pattern: str) -> date:
     """Return the day in the text, ignoring ordinal endings and all but three letters of a month.
 
     Unlike pandas 2, `strptime` reaches the year 9999, which databases use for "no end".
     """
-    text = re.sub(rf"{MONTH}|(?<=\d)(?:st|nd|rd|th)", r"\1", text, flags=re.IGNORECASE)
+    text = re.sub(r"(?i)(?<=\d)(?:st|nd|rd|th)|([a-z]{3})[a-z]*\.?", r"\1", text)
     return datetime.strptime(text, pattern.replace("%B", "%b")).date()
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._table.date_format import DateFormat, has_unknown_month
+from pandas_outlier._table.date_format import DateFormat
 from pandas_outlier._table.number_format import NumberFormat, is_more_than_a_number
 from pandas_outlier._table.text import (
     ANY_NUMBER,
@@ -132,7 +132,7 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
 
 
 def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
-    """Refuse an unclear century, words such as "Market" taken for months, and nanoseconds."""
+    """Refuse years whose century is unclear, and times that differ only in nanoseconds."""
     if "%y" in date_format.day:
         years = np.array([moment.year if moment else _CENTURY_START for moment in values])
         is_late = (years >= _FIRST_DOUBTFUL_YEAR) & [isinstance(c, str) for c in texts.distinct]
@@ -144,9 +144,7 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Ref
         finest = (_BELOW_A_MICROSECOND.search(cell) for cell in cells)
         if len({found[1].rstrip("0") if found else "" for found in finest}) > 1:
             return Refusal(_NANOSECONDS, cells[1], is_category=False)
-    return _if_many(
-        LOOKS_LIKE_LABELS, [cell for cell, _ in texts.sample if has_unknown_month(cell)], texts
-    )
+    return None
 
 
 def lost_words(values: np.ndarray, texts: Texts) -> Refusal | None:

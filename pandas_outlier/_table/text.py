@@ -22,7 +22,11 @@ ANY_NUMBER = re.compile(
 )
 _TIME = r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?"
 ISO_DATE = re.compile(rf"\d{{4}}-\d\d-\d\d([ T]{_TIME}\s?(Z|[+-]\d\d:?\d\d)?)?")
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+# This matches the English name of a month, in full or abbreviated.
+MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|nov(ember)?|dec(ember)?)\.?"
+)
 # This matches what a reader would take for a date or a time, whether or not it can be read.
 ANY_DATE = re.compile(
     r"((\d{1,2}[-/.]\d{1,2}[-/.](\d\d|\d{4})|\d{4}[-/.]\d{1,2}[-/.]\d{1,2}"
