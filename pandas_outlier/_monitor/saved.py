@@ -98,7 +98,8 @@ def _read_identifier(node: Node, rows: int) -> Column:
 def _masked(salt: np.ndarray, digests: np.ndarray, key: Key) -> np.ndarray:
     """Return the salt XOR a keyed digest of the column. Doing so twice gives the salt back.
 
-    The salt is a hash of all the identifiers, which would confirm a guess at a run of numbers.
+    A salt that came from a file of version 3 is a hash of all the identifiers, which in clear would
+    confirm a guess at a run of numbers.
     """
     mask = key.digest("salt", digests.astype(DIGEST).tobytes(), SALT_BYTES)
     return salt ^ np.frombuffer(mask, _BYTE)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pandas_outlier._common.statistics import middle, typical_deviation
+from pandas_outlier._common.statistics import middle, present, typical_deviation
 from pandas_outlier._table.column import Column
 
 # A sample of about this many rows rules out most pairs before all rows are compared.
@@ -32,18 +32,16 @@ def find_collinear(columns: Sequence[Column], rows: np.ndarray) -> list[list[int
 
     def projections(column: Column) -> list[float]:
         values = column.values[sample] / 4  # This keeps differences from overflowing.
-        known = ~np.isnan(values)
-        shifted = values[known] - (np.median(values[known]) if known.any() else 0)
+        known = present(values)
+        shifted = np.nan_to_num(values - np.median(known if len(known) else 0))
         unit = typical_deviation(shifted) or 1.0
-        return np.abs(shifted.clip(-unit, unit) / unit @ weights[known]).tolist()
+        return np.abs(shifted.clip(-unit, unit) / unit @ weights).tolist()
 
     # Collinear columns have the same projections, so they sort close together.
     found: list[tuple[list[float], list[int]]] = []
     for at, j in sorted((projections(c), j) for j, c in enumerate(columns) if not c.is_category):
         near = (group for other, group in found[-50:] if math.dist(at, other) < 1e-2)
-        group = next(
-            (g for g in near if _are_collinear(columns[g[0]], columns[j], sample, rows)), None
-        )
+        group = next((g for g in near if _on_a_line(columns[g[0]], columns[j], rows)), None)
         if group is None:
             found.append((at, [j]))
         else:
@@ -51,26 +49,19 @@ def find_collinear(columns: Sequence[Column], rows: np.ndarray) -> list[list[int
     return [group for _, group in found if len(group) > 1]
 
 
-def _are_collinear(first: Column, second: Column, sample: np.ndarray, rows: np.ndarray) -> bool:
-    may_be = _on_a_line(first, second, sample, if_flat=True)
-    return may_be and _on_a_line(first, second, rows, if_flat=False)
-
-
-def _on_a_line(first: Column, second: Column, rows: np.ndarray, if_flat: bool) -> bool:
+def _on_a_line(first: Column, second: Column, rows: np.ndarray) -> bool:
     """Return whether the rows lie on one sloping line in the two columns, up to rounding error.
 
     The line runs from the row at the first column's median to the row farthest from it. Both
-    columns must be missing in the same rows. `if_flat` is returned if the first is constant.
+    columns must be missing in the same rows.
     """
     x, y = first.values[rows] / 4, second.values[rows] / 4
-    if (np.isnan(x) != np.isnan(y)).any():
+    if np.isnan(x).all() or (np.isnan(x) != np.isnan(y)).any():
         return False
-    x, y = x[~np.isnan(x)], y[~np.isnan(y)]
-    if not len(x) or x.min() == x.max():
-        return if_flat
+    x, y = present(x), present(y)
     near = np.argmax(x == middle(x))
     far = np.abs(x - x[near]).argmax()
-    if y[far] == y[near]:
+    if x[far] == x[near] or y[far] == y[near]:
         return False
     along, rounding = [], np.zeros(len(x))
     for values, column in ((x, first), (y, second)):

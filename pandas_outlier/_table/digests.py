@@ -1,12 +1,14 @@
 """Replace a baseline's identifiers by their formats and by digests, which still show repeats."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from pandas_outlier._table.cells import read_category
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import Field
 from pandas_outlier._table.redacted import DIGEST_BYTES, SALT_BYTES, Key, RedactedLevel
@@ -53,13 +55,12 @@ def as_digests(column: Column, is_key: bool) -> Column:
     if isinstance(column.field, DigestField):
         return column
     slots, texts = _texts(column)
-    everything = "\n".join(sorted(filter(None, texts))).encode(errors="surrogatepass")
-    salt = hashlib.blake2b(everything, digest_size=SALT_BYTES).digest()
+    salt = os.urandom(SALT_BYTES)  # No result depends on it.
     forms = Column(Field(column.label, "number"), np.where(column.missing, np.nan, 0))
     # Numbers with more digits than a float holds are kept apart as text.
     if column.is_category or column.field.offset:
-        shapes = pd.Index([text and form_of(text) for text in texts], dtype=object)
-        forms = _categories(Field(column.label, "category"), shapes.to_numpy()[slots])
+        shapes = pd.Series([text and form_of(text) for text in texts], dtype=object)
+        forms = read_category(column.label, shapes).take(slots)
     if any(isinstance(level, RedactedLevel) for level in column.field.levels):
         return with_digests(forms, np.where(column.missing, 0, slots + 1), b"", is_key)
     return with_digests(forms, _digests(texts, salt)[slots], salt, is_key)
@@ -112,12 +113,11 @@ def forms_and_digests(column: Column) -> tuple[Column, np.ndarray]:
     """Return the format and the digest of each row of a column with a `DigestField` field."""
     field = column.field
     assert isinstance(field, DigestField)
-    plain = Field(field.label, field.kind)
     if column.is_category:
-        forms = np.array(field.level_texts, dtype=object)[column.values]
-        return _categories(plain, forms), field.digests[column.values]
+        forms = read_category(field.label, pd.Series(field.level_texts, dtype=object))
+        return forms.take(column.values), field.digests[column.values]
     digests = field.digests[np.nan_to_num(column.values).astype(int)]
-    return Column(plain, 0 * column.values), digests * ~column.missing
+    return Column(Field(field.label, field.kind), 0 * column.values), digests * ~column.missing
 
 
 def with_matched_digests(old: Column, new: Column) -> tuple[Column, Column]:
@@ -158,14 +158,8 @@ def _texts(column: Column) -> tuple[np.ndarray, list[str | None]]:
     distinct, slots = np.unique(column.values, return_inverse=True)
     if column.is_category:
         return slots, [column.field.level_texts[code] for code in distinct.tolist()]
-    offset = column.field.offset
-    return slots, [_number_text(value, offset) for value in distinct.tolist()]
-
-
-def _number_text(value: float, offset: int) -> str | None:
-    if np.isnan(value):
-        return None
-    return str(offset + int(value) if value.is_integer() else value)
+    numbers = (column.field.offset + int(v) if v.is_integer() else v for v in distinct.tolist())
+    return slots, [None if pd.isna(number) else str(number) for number in numbers]
 
 
 def _digests(texts: Iterable[str | None], salt: bytes) -> np.ndarray:
@@ -184,10 +178,3 @@ def _keyed_digests(digests: np.ndarray, key: Key) -> np.ndarray:
     """Return the HMAC of each digest, except that 0 still stands for a missing value."""
     keyed = (key.digest("code", own.to_bytes(DIGEST_BYTES, "little")) for own in digests.tolist())
     return np.frombuffer(b"".join(keyed), DIGEST) * (digests != 0)
-
-
-def _categories(field: Field, texts: np.ndarray) -> Column:
-    """Return texts as a column of categories, in the order of their first appearance."""
-    codes, distinct = pd.factorize(texts, use_na_sentinel=False)
-    levels = tuple(level if isinstance(level, str) else None for level in distinct)
-    return Column(replace(field, levels=levels), codes.astype(np.int32))

@@ -147,13 +147,16 @@ def _by_score(
     `sign` is -1 if low scores mark the outliers, and otherwise 1.
     """
     scores = sign * read_scores(series)
-    if flagging.top is None:
-        outlier = scores >= sign * _threshold(flagging.threshold, series)
+    if flagging.top is not None:
+        cutoff = _cutoff(scores, flagging.top, series.name, sign)
+    elif arguments.is_number(flagging.threshold):
+        # pandas too would compare in the scores' own precision.
+        cutoff = sign * float(float_type(series)(flagging.threshold))
     else:
-        outlier = scores >= _cutoff(scores, flagging.top, series.name, sign)
+        raise ValueError(f"threshold must be a number; got {flagging.threshold!r}.")
     if may_be_reversed:
         _warn_of_the_other_end(scores[np.isfinite(scores)], series.name, sign)
-    return ~np.isnan(scores), outlier
+    return ~np.isnan(scores), scores >= cutoff
 
 
 def _by_value(series: pd.Series, outlier_value: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -190,44 +193,28 @@ def read_scores(series: pd.Series) -> np.ndarray:
     """Return scores as floats with NaN for missing, and warn if they had to be cast."""
     name, series = series.name, plain(series)
     if series.dtype.kind in "iuf":
-        scores = series.to_numpy(dtype=float, na_value=np.nan, copy=True)
-    else:
-        codes, distinct = distinct_values(series)
-        numbers = np.array([_score(name, value) for value in distinct])
-        if isinstance(series.dtype, pd.CategoricalDtype) or not all(map(_is_real, distinct)):
-            warn(f"The outlier score {name!r} is not numeric, and was cast to numbers.")
-        scores = np.append(numbers, np.nan)[codes]
-    return scores
+        return series.to_numpy(dtype=float, na_value=np.nan, copy=True)
+    codes, distinct = distinct_values(series)
+    numbers = np.array([_score(name, value) for value in distinct])
+    if series.dtype == "category" or any(isinstance(v, str | bool | np.bool_) for v in distinct):
+        warn(f"The outlier score {name!r} is not numeric, and was cast to numbers.")
+    return np.append(numbers, np.nan)[codes]
+
+
+def _score(name: Hashable, value: Any) -> float:
+    """Return one cell of a score as a float, or raise ValueError if it is no number."""
+    try:
+        return float(value) if level_text(value) else np.nan
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"The outlier score {name!r} must be numeric, but holds {value!r}. "
+            "Correct such values, or make them missing."
+        ) from None
 
 
 def warn_of_missing(name: Hashable, known: np.ndarray) -> None:
     if not known.all():
         warn(f"Left out {(~known).sum():,} of {len(known):,} rows: {name!r} is missing there.")
-
-
-def _is_real(value: Any) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
-
-
-def _score(name: Hashable, value: Any) -> float:
-    """Return one cell of a score as a float, or raise ValueError if it is no number."""
-    if _is_real(value) or isinstance(value, bool | np.bool_):
-        return float(value)
-    if isinstance(value, str) and value.strip().lower() in ("", "nan"):
-        return np.nan
-    if isinstance(value, str) and text.NUMBER.fullmatch(value.strip()):
-        return float(value)
-    raise ValueError(
-        f"The outlier score {name!r} must be numeric, but holds {value!r}. "
-        "Correct such values, or make them missing."
-    )
-
-
-def _threshold(threshold: Any, scores: pd.Series) -> float:
-    """Return the threshold in the scores' own precision, in which pandas would compare them."""
-    if not arguments.is_number(threshold):
-        raise ValueError(f"threshold must be a number; got {threshold!r}.")
-    return float(float_type(scores)(threshold))
 
 
 def _cutoff(scores: np.ndarray, top: Any, name: Hashable, sign: int) -> float:
@@ -300,23 +287,23 @@ def _match_values(name: Hashable, distinct: np.ndarray, wanted: list[Any]) -> np
         return (level_text(value) or "").strip().casefold()
 
     spellings = np.array([folded(value) for value in distinct], dtype=object)
-    exact, loose = np.zeros((2, len(distinct)), dtype=bool)
+    exact, marked = np.zeros((2, len(distinct)), dtype=bool)
     absent = []
     for value in wanted:
         same = np.array([bool(found == value) for found in distinct], dtype=bool)
-        alike = spellings == folded(value)
+        alike = same | (spellings == folded(value))
         exact |= same
-        loose |= alike
-        if not (same | alike).any():
+        marked |= alike
+        if not alike.any():
             absent.append(value)
     if absent:
         message = f"outlier_value {quoted(absent)} is not in {name!r}: it holds {quoted(distinct)}."
-        if not (exact | loose).any():
+        if not marked.any():
             raise ValueError(f"There are no outliers, since {message}")
         warn(message)
-    if (loose & ~exact).any():
+    if len(respelt := distinct[marked & ~exact]):
         warn(
-            f"Rows of {name!r} with {quoted(distinct[loose & ~exact])} also count as outliers, "
+            f"Rows of {name!r} with {quoted(respelt)} also count as outliers, "
             "since they differ from outlier_value only by case, spaces or type."
         )
-    return exact | loose
+    return marked
