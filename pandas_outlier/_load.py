@@ -43,14 +43,9 @@ def load(path: FilePath, *, secret: Secret = None) -> Any:
     return read_file(path, secret, _READERS)
 
 
-def _read_baseline(root: Node) -> Baseline:
-    history = read_history(root)
-    return Baseline(history, history.engine())
-
-
 _READERS: dict[str, Callable[[Node], RuleSet | ClusterModel | SubspaceModel | Baseline]] = {
     "rules": lambda root: RuleSet(*read_rules(root)),
     "clusters": lambda root: ClusterModel(read_clusters(root)),
     "subspaces": lambda root: SubspaceModel(*read_subspaces(root), Effort()),
-    "baseline": _read_baseline,
+    "baseline": lambda root: Baseline(read_history(root)),
 }

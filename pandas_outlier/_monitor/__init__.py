@@ -7,7 +7,7 @@ baseline is a sample of real rows, which `history.py` chooses, and an engine tha
 
 A batch goes through these steps:
 
-1. `schema_changes.py` reports the columns that are absent, new or unreadable.
+1. `reading.py` reads it as the history was read, and reports columns that differ.
 2. `later_dates.py` moves new dates back into the history's range, and `date_dependent.py` adjusts
    the columns that depend on them, so that being later does not make a row an outlier.
 3. The engine checks each cell. `known_formats.py` drops its findings about formats that are common

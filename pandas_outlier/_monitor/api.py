@@ -38,6 +38,5 @@ def fit(
             folds=folds,
             labels=tuple(map(str, frame.columns)),
         )
-        engine = history.engine()
-        prepare(engine, run)
-    return Baseline(history, engine)
+        prepare(history.engine, run)
+    return Baseline(history)

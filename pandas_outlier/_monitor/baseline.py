@@ -1,7 +1,7 @@
 """The `Baseline` that `fit` returns, which checks new rows against a history."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import get_args
 
 import numpy as np
@@ -13,39 +13,28 @@ from pandas_outlier._audit.options import FindOptions, ReportOptions
 from pandas_outlier._audit.results.gather import Judged, make_report
 from pandas_outlier._audit.results.report import Report
 from pandas_outlier._audit.user_checks.options import Checks, UserChecks
-from pandas_outlier._audit.views.data import IssueData
-from pandas_outlier._common import limits
 from pandas_outlier._common.arguments import one_of
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.files import FilePath
 from pandas_outlier._common.options import ColumnLabels
 from pandas_outlier._common.run import Run
-from pandas_outlier._common.warnings import listing, quoted, warn
+from pandas_outlier._common.warnings import listing
+from pandas_outlier._display.description import Summary, as_text
 from pandas_outlier._display.values import (
-    show_column,
     show_count,
     show_label,
-    show_list,
-    show_value,
 )
-from pandas_outlier._engine.case import Case, Rows
-from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.views.tables import long_table
 from pandas_outlier._explain.options import ExplainOptions, ReasonLayout
 from pandas_outlier._explain.reasons import explain_rows
 from pandas_outlier._explain.views import reasons_table
 from pandas_outlier._monitor.history import History
 from pandas_outlier._monitor.known_formats import find_new_rows
-from pandas_outlier._monitor.later_dates import is_far_off
+from pandas_outlier._monitor.reading import OnMismatch, mismatches, read_batch, without_mismatches
 from pandas_outlier._monitor.saved import save_history
-from pandas_outlier._monitor.schema_changes import OnMismatch, mismatches
-from pandas_outlier._monitor.summary import column_text, law_texts
+from pandas_outlier._monitor.summary import summary_sections
 from pandas_outlier._monitor.verdict import HistoryComparison, held_out_flags
-from pandas_outlier._table.digests import with_matched_digests
-from pandas_outlier._table.keys import warn_of_missing_time, with_index_levels
-from pandas_outlier._table.personal import holds_identifiers
 from pandas_outlier._table.redacted import Secret
-from pandas_outlier._table.schema import read_new_identifiers, read_new_rows, schema_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +45,6 @@ class Baseline:
     """
 
     _history: History
-    _engine: Engine
     _cached_flags: list[np.ndarray] = field(default_factory=list)  # It holds one array at most.
 
     @property
@@ -111,9 +99,9 @@ class Baseline:
         """
         asking = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
         with Run(None, n_jobs, progress) as run:
-            case = self._case(new)
+            case = read_batch(self._history, new)
             reviewer = Reviewer(asking.review, case, new)
-            row_findings = find_new_rows(self._engine, case, asking.ranking, run)
+            row_findings = find_new_rows(self._history.engine, case, asking.ranking, run)
             reasons = reviewer.kept(row_findings, asking, len(new)).by_row
         rows = [own[0].row - len(self._history.rows) for own in reasons]
         return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
@@ -156,8 +144,8 @@ class Baseline:
         """
         asking, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
-            case = self._case(new)
-            explanation = explain_rows(self._engine, case, np.flatnonzero(case.is_new), run)
+            case = read_batch(self._history, new)
+            explanation = explain_rows(self._history.engine, case, np.flatnonzero(case.is_new), run)
         return reasons_table(explanation, asking, history.positions, new.index, self._noun)
 
     @with_passages
@@ -204,11 +192,11 @@ class Baseline:
         if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
             new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
         with Run(None, n_jobs, progress) as run:
-            differing = [] if on_mismatch == "raise" else self._mismatches(new)
-            baseline, new = self._without([issue.column for issue in differing], new)
-            case = baseline._case(new)
+            differing = [] if on_mismatch == "raise" else list(mismatches(self._history, new))
+            history, new = without_mismatches(self._history, new, differing)
+            case = read_batch(history, new)
             reviewer = Reviewer(finding.review, case, new)
-            row_findings = find_new_rows(baseline._engine, case, finding.ranking, run)
+            row_findings = find_new_rows(history.engine, case, finding.ranking, run)
             judged = Judged(
                 frame=new,
                 row_findings=reviewer.kept(row_findings, finding, len(new)),
@@ -225,20 +213,9 @@ class Baseline:
 
     def summary(self) -> str:
         """Describe the columns, the laws that were learnt, and what a saved file would hold."""
-        rows, case = self._history.rows, self._engine.case
-        with Run(None, None, None) as run, np.errstate(all="ignore"):
-            parts = self._engine.parts(case, np.arange(len(rows)), run)
-            checks = [check for part in parts for check in part.checklist.checks]
-            flags = pd.Series(self._held_out_flags(run)).dropna()
-        wrong = f"{int(flags.sum()):,} of {show_count(len(flags), 'row')} looked wrong"
-        sections = {
-            "Columns": list(map(column_text, rows.features + rows.keys)),
-            "Laws": list(law_texts(checks, rows)) or ["None was found."],
-            "Held-out rows of the history": [f"{wrong} to a baseline of the other rows."],
-            "A saved file holds": _file_lines(self._history.rows),
-        }
-        blocks = ["\n- ".join([f"{title}:", *lines]) for title, lines in sections.items()]
-        return "\n".join([repr(self), *blocks])
+        with Run(None, None, None) as run:
+            sections = summary_sections(self._history, self._held_out_flags(run), run)
+        return as_text(Summary(repr(self), sections))
 
     @with_passages
     def save(self, path: FilePath, *, secret: Secret = None) -> None:
@@ -282,87 +259,3 @@ class Baseline:
                 held_out_flags(self._history, run) if saved is None else saved
             )
         return self._cached_flags[0]
-
-    def _mismatches(self, new: pd.DataFrame) -> list[IssueData]:
-        """Return an issue for each column in which `new` differs from the history."""
-        keys = [column.label for column in self._history.rows.keys]
-        return list(mismatches(with_index_levels(new, keys), self._history))
-
-    def _without(
-        self, labels: list[Hashable], new: pd.DataFrame
-    ) -> tuple["Baseline", pd.DataFrame]:
-        """Return a baseline without these columns, and the new rows to put to it.
-
-        If no feature would be left, the features stay and count as empty in the new rows.
-        """
-        rows = self._history.rows
-        if not any(column.label in labels for column in rows.features + rows.keys):
-            return self, new
-        lost = [column.label for column in rows.features if column.label in labels]
-        if len(lost) == len(rows.features):
-            new, labels = new.copy(), [label for label in labels if label not in lost]
-            for label in lost:
-                new[label] = np.nan
-        history = self._history.without(labels)
-        return Baseline(history, history.engine()), new
-
-    def _case(self, new: pd.DataFrame) -> Case:
-        """Read the new rows as the history was read, and return both as one table.
-
-        The history's identifiers are only kept as digests. Those that come again in the new rows
-        are recognized by their digests, so that a repeated key can be reported.
-        """
-        kept = self._history.rows
-        keys = [column.label for column in kept.keys]
-        frame, fix = with_index_levels(new, keys), "Judge them in parts."
-        limits.refuse_above(limits.ROWS, len(frame), "rows", fix)
-        limits.refuse_above(limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
-        read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
-        pairs = [
-            with_matched_digests(column, read_new_identifiers(frame, column.field))
-            for column in kept.identifiers
-        ]
-        kept = replace(kept, identifiers=tuple(old for old, _ in pairs))
-        identifiers, width = [own for _, own in pairs], len(kept.features)
-        rows = kept.holding([*read[:width], *identifiers, *read[width:]])
-        _warn_of_context_and_time(kept, rows)
-        return replace(self._history, rows=kept).case(rows)
-
-
-def _file_lines(rows: Rows) -> list[str]:
-    """Return sentences that say which columns a saved file would hold, and in what form."""
-    private = [column for column in rows.features + rows.context if holds_identifiers(column)]
-    clear, hidden = (
-        show_list([show_column(column.label) for column in columns])
-        for columns in (
-            [column for column in rows.features + rows.keys if column not in private],
-            [*private, *rows.identifiers],
-        )
-    )
-    lines = [f"The real values of {show_count(len(rows), 'row')} in {clear}."] if clear else []
-    if hidden:
-        lines.append(
-            f"For {hidden}, only each value's format, such as AA-999. "
-            "With secret=, also a keyed digest that recognizes the value in new rows."
-        )
-    lines.append("The names of all columns.")
-    return [*lines, "For each row, which part of the history it is in and whether it looked wrong."]
-
-
-def _warn_of_context_and_time(kept: Rows, new: Rows) -> None:
-    """Warn of new contexts and of times far outside the history, since no check reports those."""
-    warn_of_missing_time(new.time)
-    for old, own in zip(kept.context, new.context, strict=True):
-        if unknown := own.field.levels[len(old.field.levels) :]:
-            warn(
-                f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
-                "compared with the whole baseline."
-            )
-    if kept.time is not None and new.time is not None and new.time.kind == "date":
-        far = new.time.values[is_far_off(kept.time, new.time)]
-        if len(far):
-            warn(
-                f"The time {new.time.label!r} is years outside the baseline in "
-                f"{show_count(len(far), 'row')}, such as {show_value(new.time.field, far[0], 0)}. "
-                "Check those dates, or fit again."
-            )

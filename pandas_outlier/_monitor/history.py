@@ -1,7 +1,7 @@
 """Choose the rows that a baseline keeps, whose number is bounded however long the history is."""
 
 import bisect
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -53,8 +53,9 @@ class History:
         """Whether only some of the history's rows were kept."""
         return self.seen > len(self.rows)
 
+    @cached_property
     def engine(self) -> Engine:
-        """Return an engine with the kept rows as its reference. It is fitted when first asked."""
+        """The engine that has the kept rows as its reference. It is fitted when first asked."""
         return Engine(
             self._case(self.rows, self.rows), Scope(self.targets, self.max_features, self.seed)
         )
@@ -67,11 +68,18 @@ class History:
             tuple(column for column in own if column and column.label not in labels)
             for own in (rows.features, rows.context, [rows.time], rows.identifiers)
         )
+        return self.rearranged(Rows(features, context, next(iter(time), None), identifiers), kept)
+
+    def rearranged(self, rows: Rows, sources: Sequence[int]) -> "History":
+        """Return the history with these columns of the same rows.
+
+        `sources` says, for each of their features and identifiers, which column it was before.
+        """
         return replace(
             self,
-            rows=Rows(features, context, next(iter(time), None), identifiers),
-            targets=tuple(slot for slot, j in enumerate(kept) if j in self.targets),
-            positions=tuple(self.positions[j] for j in kept),
+            rows=rows,
+            targets=tuple(slot for slot, j in enumerate(sources) if j in self.targets),
+            positions=tuple(self.positions[j] for j in sources),
         )
 
     def case(self, new: Rows) -> Case:
@@ -120,14 +128,12 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
             / np.bincount(contexts, among)[contexts[kept]]
         )
         folds[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
-    return with_digested_identifiers(own), folds
+    return replace(own, identifiers=digested(own.identifiers)), folds
 
 
-def with_digested_identifiers(rows: Rows) -> Rows:
-    """Return the rows with each identifier replaced by its format and a digest."""
-    return replace(
-        rows, identifiers=tuple(as_digests(own, is_a_key(own)) for own in rows.identifiers)
-    )
+def digested(identifiers: Iterable[Column]) -> tuple[Column, ...]:
+    """Return the columns with each identifier replaced by its format and a digest."""
+    return tuple(as_digests(column, is_a_key(column)) for column in identifiers)
 
 
 def _sample(rows: Rows, ordered: np.ndarray, budget: int, seed: int) -> np.ndarray:

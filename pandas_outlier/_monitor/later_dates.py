@@ -43,7 +43,10 @@ def shift_into_history(history: Rows, new: Rows) -> Rows:
     axes: list[DateAxis] = []
     groups = _correlated_dates(old)
     for group in groups:
-        shift = _shift_of_group(group, old, own, width)
+        # The group's dates set the shift, or else its years. The time column has no say.
+        judged = [j for j in group if j < width]
+        leaders = [j for j in judged if old[j].kind == "date"] or judged
+        shift = _shift_of_dates([(old[j], own[j]) for j in leaders]) if leaders else 0
         for j in reversed(group):
             dates, is_year = own[j].values, own[j].field.is_year
             own[j] = Column(own[j].field, dates - (np.round(shift / YEAR) if is_year else shift))
@@ -53,20 +56,6 @@ def shift_into_history(history: Rows, new: Rows) -> Rows:
     for j in set(range(width)).difference(*groups):
         own[j] = adjust_to_date(axes, old[j], own[j])
     return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
-
-
-def _shift_of_group(
-    group: list[int], old: Sequence[Column], own: Sequence[Column], width: int
-) -> np.ndarray:
-    """Return the seconds by which each new row moves back in a group of correlated dates.
-
-    The group's date features decide, and columns of years decide only if it has none. The `time`
-    column, at position `width`, has no say.
-    """
-    judged = [j for j in group if j < width]
-    if leaders := [j for j in judged if old[j].kind == "date"] or judged:
-        return _shift_of_dates([old[j] for j in leaders], [own[j] for j in leaders])
-    return np.zeros(len(own[0].values))
 
 
 def is_far_off(history: Column, new: Column) -> np.ndarray:
@@ -120,8 +109,10 @@ def _years(column: Column) -> np.ndarray:
     return np.where(column.missing, np.nan, _calendar_days(column).astype("M8[Y]").astype(np.int64))
 
 
-def _shift_of_dates(history: Sequence[Column], new: Sequence[Column]) -> np.ndarray:
+def _shift_of_dates(columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
     """Return the seconds by which each new row must move back to lie within the history.
+
+    `columns` pairs each date column of the history with that of the new rows.
 
     The shift is the row's distance past the end of the history, rounded up to the longest cycle
     that the history spans: a year, a week or a day. A date that is far later than the row's other
@@ -129,7 +120,7 @@ def _shift_of_dates(history: Sequence[Column], new: Sequence[Column]) -> np.ndar
     reported.
     """
     lateness, span = [], np.inf
-    for old, own in zip(history, new, strict=True):
+    for old, own in columns:
         unit = YEAR if old.field.is_year else 1
         start, end = _ends(old)
         with np.errstate(over="ignore"):
@@ -138,10 +129,11 @@ def _shift_of_dates(history: Sequence[Column], new: Sequence[Column]) -> np.ndar
     is_in_step = np.array(lateness) <= np.fmin.reduce(lateness) + span / 2
     late = np.where(is_in_step, lateness, 0).max(axis=0)
     late = np.where((late > 0) & (late <= _HORIZON), late, 0)
-    if new[0].field.is_year or span < _NEARLY * DAY:
+    first = columns[0][1]
+    if first.field.is_year or span < _NEARLY * DAY:
         return late
     if span >= _NEARLY * YEAR:
-        return _calendar_years(np.ceil(late / YEAR), new[0])
+        return _calendar_years(np.ceil(late / YEAR), first)
     cycle = _WEEK if span >= _NEARLY * _WEEK else DAY
     return np.ceil(late / cycle) * cycle
 

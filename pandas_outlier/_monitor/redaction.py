@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pandas_outlier._engine.case import Rows
-from pandas_outlier._monitor.history import History, with_digested_identifiers
+from pandas_outlier._monitor.history import History, digested
 from pandas_outlier._persist.redaction import (
     FORMAT_ONLY,
     Redactor,
@@ -35,10 +35,8 @@ def redact_history(history: History, redactor: Redactor) -> History:
         column = rows.features[history.targets[0]]
         raise needs_identifiers(column.label, "all that the baseline judges", column.is_category)
     others = [j for j in range(rows.width) if j not in features]
-    identifiers = with_digested_identifiers(
-        replace(rows, identifiers=tuple(rows.columns[j] for j in others))
-    ).identifiers
-    for column in with_digested_identifiers(rows).identifiers:
+    identifiers = digested(rows.columns[j] for j in others)
+    for column in digested(rows.identifiers):
         refuse_personal_label(column.label)
         if not redactor.key and not is_format_only(column.field):
             redactor.notices.add(FORMAT_ONLY, column.label)
@@ -47,19 +45,13 @@ def redact_history(history: History, redactor: Redactor) -> History:
     elif identifiers:
         whole_rows = combined_codes([column.values for column in rows.columns])
         identifiers = tuple(without_digests(column, whole_rows) for column in identifiers)
-    order = [*features, *others]
-    return replace(
-        history,
-        rows=Rows(
-            tuple(features.values()),
-            tuple(map(redactor.context, rows.context)),
-            rows.time and _checked_time(rows.time),
-            identifiers,
-        ),
-        targets=tuple(slot for slot, j in enumerate(order) if j in history.targets),
-        positions=tuple(history.positions[j] for j in order),
-        labels=tuple(form_of(label) if is_contact(label) else label for label in history.labels),
+    context, time = (
+        tuple(map(redactor.context, rows.context)),
+        rows.time and _checked_time(rows.time),
     )
+    saved = Rows(tuple(features.values()), context, time, identifiers)
+    labels = tuple(form_of(label) if is_contact(label) else label for label in history.labels)
+    return replace(history.rearranged(saved, [*features, *others]), labels=labels)
 
 
 def _checked_time(time: Column) -> Column:

@@ -43,11 +43,18 @@ class HistoryComparison:
         others: OtherColumns,
         absent: Collection[Hashable],
     ) -> tuple[list[TableFinding], list[TableFinding]]:
-        """Return the findings about drift, and those about copies that are unusual for the feed."""
+        """Return the findings about drift, and those about copies that are unusual for the feed.
+
+        Drift is left out where the `gaps` of a regular series or the copies explain it. Both
+        explain an unusual row count, and gaps also explain a change in a series' share of the rows.
+        """
         batch = Batch(case, self.folds)
-        copies = list(filter(None, [repeated_rows(batch, others)]))
+        copies = repeated_rows(batch, others)
         has_gaps = any(finding.kind == "gap" for finding in gaps)
-        return _drift_findings(batch, absent, has_gaps, bool(copies)), copies
+        explained = [("share", (j,)) for j in case.rows.context_positions if has_gaps]
+        found = changes(batch, absent, counts=not (copies or has_gaps))
+        drift = [finding for finding in found if (finding.kind, finding.columns) not in explained]
+        return [*drift, *far_off_time(batch)], [copies] if copies else []
 
     @np.errstate(all="ignore")
     def verdict(self, case: Case, rows: Sequence[int]) -> tuple[Verdict, float | None]:
@@ -62,22 +69,6 @@ class HistoryComparison:
         flags = np.append(past, np.isin(np.flatnonzero(case.is_new), rows))
         has_more = Batch(case, self.folds).has_more(flags, _LARGE, _BURST_TESTS)
         return "fail" if has_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
-
-
-def _drift_findings(
-    batch: Batch, absent: Collection[Hashable], has_gaps: bool, has_copies: bool
-) -> list[TableFinding]:
-    """Return the drift findings that gaps or repeated rows do not already explain.
-
-    Both explain an unusual row count. Gaps in a series also explain a change in its share of the
-    rows.
-    """
-    explained = [("share", (j,)) for j in batch.rows.context_positions if has_gaps]
-    found = changes(batch, absent, counts=not (has_copies or has_gaps))
-    return [
-        *(own for own in found if (own.kind, own.columns) not in explained),
-        *far_off_time(batch),
-    ]
 
 
 def held_out_flags(history: History, run: Run) -> np.ndarray:
@@ -95,7 +86,7 @@ def held_out_flags(history: History, run: Run) -> np.ndarray:
         if is_judged.any() and np.sum(~is_judged) > 1:
             past = replace(history, rows=history.rows.take(~is_judged))
             case = past.case(history.rows.take(is_judged))
-            row_findings = find_new_rows(past.engine(), case, Ranking(), run)
+            row_findings = find_new_rows(past.engine, case, Ranking(), run)
             flags[is_judged] = np.isin(
                 np.flatnonzero(case.is_new), [own[0].row for own in row_findings.by_row]
             )

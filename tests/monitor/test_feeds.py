@@ -6,6 +6,7 @@ import pytest
 
 from pandas_outlier._audit.table_checks.run import table_findings
 from pandas_outlier._monitor import api
+from pandas_outlier._monitor.reading import read_batch
 from pandas_outlier._monitor.verdict import HistoryComparison
 
 pytestmark = pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
@@ -20,7 +21,10 @@ def unfitted(history, **keywords):
 
 def findings(baseline, new):
     """By their sentences."""
-    case, history = baseline._case(new), HistoryComparison(baseline._history.folds, list)
+    case, history = (
+        read_batch(baseline._history, new),
+        HistoryComparison(baseline._history.folds, list),
+    )
     found = table_findings(case, lambda rows, with_ids: 0 * rows, (), history)
     return {own.text: own for own in found}
 
