@@ -97,14 +97,14 @@ class Baseline:
         ValueError
             If a column is of another kind than it was, or an argument is out of range.
         """
-        asking = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
+        options = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
         with Run(None, n_jobs, progress) as run:
             case = read_batch(self._history, new)
-            reviewer = Reviewer(asking.review, case, new)
-            row_findings = find_new_rows(self._history.engine, case, asking.ranking, run)
-            reasons = reviewer.kept(row_findings, asking, len(new)).by_row
-        rows = [own[0].row - len(self._history.rows) for own in reasons]
-        return long_table(reasons, new.index[rows], self._noun, asking.n_reasons)
+            reviewer = Reviewer(options.review, case, new)
+            row_findings = find_new_rows(self._history.engine, case, options.ranking, run)
+            reasons = reviewer.kept(row_findings, options, len(new)).by_row
+        rows = [findings[0].row - len(self._history.rows) for findings in reasons]
+        return long_table(reasons, new.index[rows], self._noun, options.n_reasons)
 
     def explain(
         self,
@@ -142,11 +142,11 @@ class Baseline:
         ValueError
             If a column is of another kind than it was, or an argument is out of range.
         """
-        asking, history = ExplainOptions(layout, n_reasons), self._history
+        options, history = ExplainOptions(layout, n_reasons), self._history
         with Run(None, n_jobs, progress) as run:
             case = read_batch(self._history, new)
             explanation = explain_rows(self._history.engine, case, np.flatnonzero(case.is_new), run)
-        return reasons_table(explanation, asking, history.positions, new.index, self._noun)
+        return reasons_table(explanation, options, history.positions, new.index, self._noun)
 
     @with_passages
     def report(
@@ -187,7 +187,7 @@ class Baseline:
             As in `find`.
         """
         finding = FindOptions(top, "values", n_reasons, Review(accept, tolerance))
-        asking = ReportOptions(title, finding, False, UserChecks.of(checks, unique))
+        options = ReportOptions(title, finding, False, UserChecks.of(checks, unique))
         one_of("on_mismatch", on_mismatch, get_args(OnMismatch))
         if isinstance(new, pd.DataFrame) and new.shape == (0, 0):  # An empty file has no header.
             new = pd.DataFrame(columns=[column.label for column in self._history.rows.columns])
@@ -202,14 +202,14 @@ class Baseline:
                 row_findings=reviewer.kept(row_findings, finding, len(new)),
                 n_reasons=finding.n_reasons,
                 reviewer=reviewer,
-                user_checks=asking.user_checks,
+                user_checks=options.user_checks,
                 history=HistoryComparison(self._history.folds, lambda: self._held_out_flags(run)),
                 mismatches=differing,
                 noun=self._noun,
                 examined=len(new),
                 look_for="values",
             )
-            return make_report(judged, asking.title, run)
+            return make_report(judged, options.title, run)
 
     def summary(self) -> str:
         """Describe the columns, the laws that were learnt, and what a saved file would hold."""

@@ -49,15 +49,15 @@ def adjust_to_date(axes: "Sequence[DateAxis]", history: Column, new: Column) -> 
     that the history has. Any other column is returned as it is.
     """
     if not axes:
-        return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
-    axis = min(axes, key=lambda each: each.changes(history))
+        return _clipped_to_seen_values(history, new) if is_named_for_the_calendar(history) else new
+    axis = min(axes, key=lambda each: each.count_changes(history))
     if (moved := axis.at_adjusted_dates(history)) is not None:
         return Column(new.field, np.where(axis.is_late & ~new.missing, moved, new.values))
     if not history.is_category:
         axis = max(axes, key=lambda each: abs(each.correlation(history)))
         if abs(axis.correlation(history)) > _LEAST_CORRELATION:
             return Column(new.field, axis.detrended(history, new.values))
-    return _within_the_calendar(history, new) if is_named_for_the_calendar(history) else new
+    return _clipped_to_seen_values(history, new) if is_named_for_the_calendar(history) else new
 
 
 def is_monotonic_in_date(dates: np.ndarray, values: np.ndarray) -> bool:
@@ -72,7 +72,7 @@ def _rank_correlation(dates: np.ndarray, values: np.ndarray) -> float:
     return float(np.nan_to_num(pairs.corr("spearman", _LEAST_ROWS).to_numpy()[0, 1]))
 
 
-def _within_the_calendar(history: Column, new: Column) -> Column:
+def _clipped_to_seen_values(history: Column, new: Column) -> Column:
     """Replace valid calendar values that the history has not seen by ones that it has.
 
     A number is clipped to the history's range, and a new name becomes the most common one. An
@@ -107,7 +107,7 @@ class DateAxis:
         self._dates = history.take(self._order)
         self._true, self._adjusted, self.is_late = true, adjusted, is_late & ~np.isnan(true)
 
-    def changes(self, history: Column) -> int:
+    def count_changes(self, history: Column) -> int:
         """Return how often the column's value changes when the history is sorted by date."""
         values = history.values[self._order]
         return int(np.count_nonzero(values[1:] != values[:-1]))
@@ -143,7 +143,7 @@ class DateAxis:
     def _has_consecutive_levels(self, history: Column) -> bool:
         """Return whether each level of a category fills about one unbroken span of dates."""
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)
-        return 0 < self.changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
+        return 0 < self.count_changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
 
     def correlation(self, history: Column) -> float:
         """Return the rank correlation between the column and the date in the history."""
@@ -191,7 +191,8 @@ def incomplete_cycles(history: Rows) -> list[int]:
     return [
         j
         for j, column in enumerate(history.features)
-        if axes and min(axes, key=lambda each: each.changes(column)).has_incomplete_cycle(column)
+        if axes
+        and min(axes, key=lambda each: each.count_changes(column)).has_incomplete_cycle(column)
     ]
 
 

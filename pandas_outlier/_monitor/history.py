@@ -65,8 +65,8 @@ class History:
         rows = self.rows
         kept = [j for j in range(rows.width) if rows.columns[j].label not in labels]
         features, context, time, identifiers = (
-            tuple(column for column in own if column and column.label not in labels)
-            for own in (rows.features, rows.context, [rows.time], rows.identifiers)
+            tuple(column for column in role if column and column.label not in labels)
+            for role in (rows.features, rows.context, [rows.time], rows.identifiers)
         )
         return self.rearranged(Rows(features, context, next(iter(time), None), identifiers), kept)
 
@@ -119,8 +119,8 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
         kept = np.append(
             kept, _rows_for_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * budget))
         )
-    own = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
-    folds = assign_folds(own, kept, is_sample)
+    kept_rows = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
+    folds = assign_folds(kept_rows, kept, is_sample)
     if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
         # Small contexts were oversampled, so they are thinned again for the drift tests.
         shares = (
@@ -128,7 +128,7 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
             / np.bincount(contexts, among)[contexts[kept]]
         )
         folds[np.random.default_rng(seed).random(len(kept)) * shares > shares.min()] = -1
-    return replace(own, identifiers=digested(own.identifiers)), folds
+    return replace(kept_rows, identifiers=digested(kept_rows.identifiers)), folds
 
 
 def digested(identifiers: Iterable[Column]) -> tuple[Column, ...]:
@@ -148,7 +148,7 @@ def _sample(rows: Rows, ordered: np.ndarray, budget: int, seed: int) -> np.ndarr
     if contexts is None or quota < LEAST_CONTEXT_ROWS:
         groups, quota = [ordered], budget
     else:
-        groups = [ordered[own] for own in group_rows(contexts, int(contexts.max()) + 1)]
+        groups = [ordered[members] for members in group_rows(contexts, int(contexts.max()) + 1)]
     if rows.time is None:
         return np.concatenate([spaced_sample(group, quota, seed) for group in groups])
     return np.concatenate([group[:quota] for group in groups])
@@ -196,7 +196,9 @@ def assign_folds(rows: Rows, order: np.ndarray, is_sample: bool) -> np.ndarray:
     times = order if rows.time is None else rows.time.values
     folds = np.lexsort((order, times)).argsort() * N_FOLDS // len(rows)
     if is_sample and rows.time is not None:
-        contexts = combined_codes([np.zeros(len(rows)), *(own.values for own in rows.context)])
+        contexts = combined_codes(
+            [np.zeros(len(rows)), *(column.values for column in rows.context)]
+        )
         # Only the largest contexts were cut. Their very oldest rows were kept for rare levels.
         groups = pd.Series(times).groupby(contexts)
         is_cut = groups.size() >= (1 - _ROOM_FOR_LEVELS) * groups.size().max()

@@ -85,17 +85,21 @@ class _KnownFormats:
 def _without_known_formats(row_findings: RowFindings) -> RowFindings:
     """Return the findings without those about a format that is common in the history.
 
-    A fix is also removed if it would write a hidden identifier, of which only the format is known.
+    A fix is also removed if it would write a redacted identifier, whose text is unknown.
     """
     known = _KnownFormats(row_findings.case)
-    kept = ([each for each in own if each not in known] for own in row_findings.by_row)
+    kept = ([each for each in findings if each not in known] for findings in row_findings.by_row)
     # A row whose only clear findings were dropped is not reported for its weak ones.
     pairs = zip(kept, row_findings.by_row, strict=True)
-    by_row = [own for own, before in pairs if own and own[0].is_clear == before[0].is_clear]
-    for finding in (each for own in by_row for each in own):
+    by_row = [
+        findings
+        for findings, before in pairs
+        if findings and findings[0].is_clear == before[0].is_clear
+    ]
+    for finding in (each for findings in by_row for each in findings):
         if finding.fix and _writes_a_redacted_level(finding.fix, row_findings.case):
             finding.fix = None
-    return replace(row_findings, by_row=sorted(by_row, key=lambda own: -own[0].evidence))
+    return replace(row_findings, by_row=sorted(by_row, key=lambda findings: -findings[0].evidence))
 
 
 def _writes_a_redacted_level(fix: Fix, case: Case) -> bool:

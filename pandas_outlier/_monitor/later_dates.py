@@ -17,13 +17,13 @@ from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import DAY, YEAR
 
 # A date later than this is more likely an entry error than a sign of an old baseline.
-_HORIZON = 5 * YEAR
+_LONGEST_PAUSE = 5 * YEAR
 # Two date columns move together if their rank correlation is above this.
-_TOGETHER = 0.9
+_LEAST_CORRELATION = 0.9
 # The history ends at this quantile, since its very last dates may be entry errors.
-_END = 0.99
+_END_QUANTILE = 0.99
 # That trims the history, so this share of a year or a week counts as a whole one.
-_NEARLY = 0.95
+_NEARLY_A_CYCLE = 0.95
 _WEEK = 7 * DAY
 # Seconds are clipped to this, which numpy's calendar can still count.
 _FARTHEST = 1e15
@@ -37,38 +37,45 @@ def shift_into_history(history: Rows, new: Rows) -> Rows:
     checked, so it is not moved, but other columns may depend on it. If nothing moves, `new` itself
     is returned.
     """
-    old, own, width = history.features, list(new.features), len(new.features)
+    old, moved, n_features = history.features, list(new.features), len(new.features)
     if history.time is not None and new.time is not None and history.time.kind == "date":
-        old, own = (*old, history.time), [*own, new.time]
+        old, moved = (*old, history.time), [*moved, new.time]
     axes: list[DateAxis] = []
     groups = _correlated_dates(old)
     for group in groups:
         # The group's dates set the shift, or else its years. The time column has no say.
-        judged = [j for j in group if j < width]
+        judged = [j for j in group if j < n_features]
         leaders = [j for j in judged if old[j].kind == "date"] or judged
-        shift = _shift_of_dates([(old[j], own[j]) for j in leaders]) if leaders else 0
+        shift = _shift_of_dates([(old[j], moved[j]) for j in leaders]) if leaders else 0
         for j in reversed(group):
-            dates, is_year = own[j].values, own[j].field.is_year
-            own[j] = Column(own[j].field, dates - (np.round(shift / YEAR) if is_year else shift))
+            dates, is_year = moved[j].values, moved[j].field.is_year
+            moved[j] = Column(
+                moved[j].field, dates - (np.round(shift / YEAR) if is_year else shift)
+            )
             if not is_year:
-                is_late = (shift > 0) | ((dates > _ends(old[j])[1]) & (j == width))
-                axes.append(DateAxis(old[j], dates, own[j].values, is_late))
-    for j in set(range(width)).difference(*groups):
-        own[j] = adjust_to_date(axes, old[j], own[j])
-    return new if tuple(own[:width]) == new.features else replace(new, features=tuple(own[:width]))
+                # The time column, which comes after the features, may be late without being moved.
+                is_late = (shift > 0) | ((dates > _ends(old[j])[1]) & (j == n_features))
+                axes.append(DateAxis(old[j], dates, moved[j].values, is_late))
+    for j in set(range(n_features)).difference(*groups):
+        moved[j] = adjust_to_date(axes, old[j], moved[j])
+    return (
+        new
+        if tuple(moved[:n_features]) == new.features
+        else replace(new, features=tuple(moved[:n_features]))
+    )
 
 
 def is_far_off(history: Column, new: Column) -> np.ndarray:
     """Return a mask of the new dates that lie years before or after the history."""
     start, end = _ends(history)
-    return (new.values < start - _HORIZON) | (new.values > end + _HORIZON)
+    return (new.values < start - _LONGEST_PAUSE) | (new.values > end + _LONGEST_PAUSE)
 
 
 def _ends(column: Column) -> np.ndarray:
     """Return the start and end of a column as quantiles, which ignore a few wrong dates."""
     if column.missing.all():
         return np.full(2, np.nan)
-    return np.quantile(present(column.values), [1 - _END, _END], method="nearest")
+    return np.quantile(present(column.values), [1 - _END_QUANTILE, _END_QUANTILE], method="nearest")
 
 
 def _correlated_dates(columns: Sequence[Column]) -> list[list[int]]:
@@ -91,7 +98,8 @@ def _correlated_dates(columns: Sequence[Column]) -> list[list[int]]:
     correlation = np.where(
         is_year | is_year[:, None], by_year.rank().corr(), by_value.rank().corr()
     )
-    is_linked = (correlation > _TOGETHER) | np.eye(len(dated), dtype=bool)
+    is_linked = (correlation > _LEAST_CORRELATION) | np.eye(len(dated), dtype=bool)
+    # This power links all columns that a path joins. Each group is named by its first column.
     groups = np.linalg.matrix_power(is_linked, len(dated)).argmax(axis=1)
     return [np.array(dated)[groups == group].tolist() for group in np.unique(groups)]
 
@@ -116,25 +124,25 @@ def _shift_of_dates(columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
 
     The shift is the row's distance past the end of the history, rounded up to the longest cycle
     that the history spans: a year, a week or a day. A date that is far later than the row's other
-    dates does not set the shift, and a row beyond the horizon does not move, so both can still be
-    reported.
+    dates does not set the shift, and a row that is over five years late does not move, so both can
+    still be reported.
     """
     lateness, span = [], np.inf
-    for old, own in columns:
+    for old, new in columns:
         unit = YEAR if old.field.is_year else 1
         start, end = _ends(old)
         with np.errstate(over="ignore"):
-            lateness.append((own.values - end) * unit)
+            lateness.append((new.values - end) * unit)
             span = min(span, (end - start) * unit)
     is_in_step = np.array(lateness) <= np.fmin.reduce(lateness) + span / 2
     late = np.where(is_in_step, lateness, 0).max(axis=0)
-    late = np.where((late > 0) & (late <= _HORIZON), late, 0)
+    late = np.where((late > 0) & (late <= _LONGEST_PAUSE), late, 0)
     first = columns[0][1]
-    if first.field.is_year or span < _NEARLY * DAY:
+    if first.field.is_year or span < _NEARLY_A_CYCLE * DAY:
         return late
-    if span >= _NEARLY * YEAR:
+    if span >= _NEARLY_A_CYCLE * YEAR:
         return _calendar_years(np.ceil(late / YEAR), first)
-    cycle = _WEEK if span >= _NEARLY * _WEEK else DAY
+    cycle = _WEEK if span >= _NEARLY_A_CYCLE * _WEEK else DAY
     return np.ceil(late / cycle) * cycle
 
 

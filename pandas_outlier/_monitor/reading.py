@@ -45,7 +45,7 @@ def read_batch(history: History, new: pd.DataFrame) -> Case:
         for column in kept.identifiers
     ]
     kept = replace(kept, identifiers=tuple(old for old, _ in pairs))
-    identifiers, width = [own for _, own in pairs], len(kept.features)
+    identifiers, width = [matched for _, matched in pairs], len(kept.features)
     rows = kept.holding([*read[:width], *identifiers, *read[width:]])
     _warn_of_context_and_time(kept, rows)
     return replace(history, rows=kept).case(rows)
@@ -59,10 +59,10 @@ def _with_keys(history: History, new: pd.DataFrame) -> pd.DataFrame:
 def _warn_of_context_and_time(kept: Rows, new: Rows) -> None:
     """Warn of new contexts and of times far outside the history, since no check reports those."""
     warn_of_missing_time(new.time)
-    for old, own in zip(kept.context, new.context, strict=True):
-        if unknown := own.field.levels[len(old.field.levels) :]:
+    for old, column in zip(kept.context, new.context, strict=True):
+        if unknown := column.field.levels[len(old.field.levels) :]:
             warn(
-                f"The context {own.label!r} has new values ({quoted(unknown)}), whose rows are "
+                f"The context {column.label!r} has new values ({quoted(unknown)}), whose rows are "
                 "compared with the whole baseline."
             )
     if kept.time is not None and new.time is not None and new.time.kind == "date":
@@ -87,7 +87,7 @@ def mismatches(history: History, new: pd.DataFrame) -> Iterator[IssueData]:
             yield _issue(column.label, "absent", "The baseline expects this column.")
         elif column not in rows.identifiers and (why := why_unreadable(frame, column.field)):
             yield _issue(column.label, "unreadable", why)
-    known = {names.position("", own.label) for own in rows.columns if own.label in names}
+    known = {names.position("", each.label) for each in rows.columns if each.label in names}
     for j, label in enumerate(names.labels):
         if history.labels and j not in known and str(label) not in history.labels:
             yield _issue(label, "new", "The table that the baseline was fitted on did not have it.")

@@ -34,7 +34,7 @@ _SERIAL = np.dtype("<u4")
 def save_history(path: FilePath, secret: Secret, history: History, flags: np.ndarray) -> None:
     """Write a baseline without its identifiers. `flags` is the result of `held_out_flags`."""
     rows = history.rows
-    keys = [own.field.key for own in rows.identifiers if isinstance(own.field, DigestField)]
+    keys = [each.field.key for each in rows.identifiers if isinstance(each.field, DigestField)]
     keys += [key_of(column.field.levels) for column in rows.features + rows.context]
     redactor = Redactor(secret, next(filter(None, keys), None))
     write_file(

@@ -21,7 +21,7 @@ from pandas_outlier._monitor.known_formats import find_new_rows
 
 # The share of flagged rows must grow by this effect size (Cohen's h): from none to 0.25%, or from
 # 1% to 2.2%.
-_LARGE = 0.1
+_MIN_EFFECT = 0.1
 # Errors come in bursts, so their p-value is corrected as if for this many tests.
 _BURST_TESTS = 10
 # With a time column, this share of the folds is held out. The rest must still make a baseline.
@@ -67,7 +67,7 @@ class HistoryComparison:
             return "warn", None
         past = self.past_flags()
         flags = np.append(past, np.isin(np.flatnonzero(case.is_new), rows))
-        has_more = Batch(case, self.folds).has_more(flags, _LARGE, _BURST_TESTS)
+        has_more = Batch(case, self.folds).has_more(flags, _MIN_EFFECT, _BURST_TESTS)
         return "fail" if has_more else "warn", float(np.nan_to_num(pd.Series(past).mean()))
 
 
@@ -88,6 +88,6 @@ def held_out_flags(history: History, run: Run) -> np.ndarray:
             case = past.case(history.rows.take(is_judged))
             row_findings = find_new_rows(past.engine, case, Ranking(), run)
             flags[is_judged] = np.isin(
-                np.flatnonzero(case.is_new), [own[0].row for own in row_findings.by_row]
+                np.flatnonzero(case.is_new), [findings[0].row for findings in row_findings.by_row]
             )
     return flags

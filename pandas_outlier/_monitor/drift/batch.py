@@ -21,10 +21,10 @@ MIN_ROWS = 8
 # A share needs this many rows, so that one or two rows never fail a batch.
 MIN_ROWS_FOR_SHARE = 3
 # A share of 0% or 100% is compared with this fraction of the periods that come closest to it.
-_NEAREST = 0.1
+_CLOSEST_PERIODS = 0.1
 
 
-class Sides(NamedTuple):
+class ComparedRows(NamedTuple):
     """The two sets of rows that a sentence compares, and the words for them."""
 
     old: np.ndarray  # The positions of the history's rows.
@@ -38,8 +38,10 @@ class Measure(NamedTuple):
 
     column: int
     scores: np.ndarray  # NaN for rows that do not count. For a share, the others are 0 or 1.
-    large: float  # The smallest change that matters in practice.
-    describe: "Callable[[Sides], TableFinding]"  # This words the change, once it is significant.
+    min_effect: float  # The smallest change that matters in practice.
+    describe: (
+        "Callable[[ComparedRows], TableFinding]"  # This words the change, once it is significant.
+    )
     is_share: bool = False
     n_tests: float = 1  # The number of tests on its column, for the Bonferroni correction.
     is_center: bool = False  # Whether it measures the center of a number, and not its spread.
@@ -49,9 +51,9 @@ class Batch:
     """The rows of a baseline's history and of a new batch, with their periods and groups.
 
     `is_new` marks the batch, `is_old` the history's rows that belong to a period, and `is_recent`
-    those of the most recent periods. `clock` is the date column that defines the periods, if there
-    is one. `groups` numbers the groups of correlated rows, and `weights` limits the influence of
-    large groups.
+    those of the most recent periods. `date_column` defines the periods, or is None. `groups`
+    numbers the groups of correlated rows, and `weights` limits the influence of large groups.
+    `is_sparse` says that groups arrive at random, and so seldom that some days have none.
     """
 
     def __init__(self, case: Case, folds: np.ndarray) -> None:
@@ -61,17 +63,17 @@ class Batch:
         from the history. Without either, the history's folds in `folds` serve as days.
         """
         self.case, self.rows, self.columns = case, case.rows, case.rows.columns
-        self.is_new, self.clock = case.is_new, None
-        slots = np.resize(folds, len(case.rows))
-        is_old = case.reference & (slots >= 0)
-        count = np.ceil(N_FOLDS * case.is_new.sum() / is_old.sum())
-        days = Days(slots, is_old, N_FOLDS + np.arange(int(count)))
+        self.is_new, self.date_column = case.is_new, None
+        fold_of_rows = np.resize(folds, len(case.rows))
+        is_old = case.reference & (fold_of_rows >= 0)
+        batch_folds = np.ceil(N_FOLDS * case.is_new.sum() / is_old.sum())
+        days = Days(fold_of_rows, is_old, N_FOLDS + np.arange(int(batch_folds)))
         for column in [case.rows.time] if case.rows.time else case.rows.features:
             if dated := _days_by(column, is_old, case.is_new):
-                self.clock, days = column, dated
+                self.date_column, days = column, dated
                 break
         self.periods = Periods(days, case.is_new)
-        self.is_old, self.is_recent = days.is_counted, self.periods.is_recent
+        self.is_old, self.is_recent = days.in_a_period, self.periods.is_recent
         self.groups = find_groups(self.columns, self.periods)
         self.is_sparse = is_sparse(self.periods, self.groups)
         sizes = np.bincount(self.groups)
@@ -85,7 +87,7 @@ class Batch:
         The standard error of each period's weighted mean uses its effective sample size, which is
         its number of rows divided by the design effect. Shares are arcsine-transformed. The p-value
         comes from `backtest`, and is not yet corrected for multiple testing. The result is 0 if
-        there are too few rows, or if the change is smaller than `measure.large`.
+        there are too few rows, or if the change is smaller than `measure.min_effect`.
 
         The backtest is weak for a share of exactly 0% or 100% in a feed whose shares vary widely.
         If no period had that share, a binomial test is made too, and the smaller p-value counts.
@@ -100,28 +102,28 @@ class Batch:
         effective_size = rows / design_effect
         test = partial(backtest, self.periods, is_random_sample=self.is_sparse)
         if not measure.is_share:
-            noise = np.sqrt(max(variance, measure.large**2) / effective_size)
-            change, neg_log_p = test(means, noise)
+            standard_errors = np.sqrt(max(variance, measure.min_effect**2) / effective_size)
+            change, neg_log_p = test(means, standard_errors)
         else:
-            change, neg_log_p = test(angle(means), 1 / np.sqrt(effective_size), is_angle=True)
+            change, neg_log_p = test(arcsine(means), 1 / np.sqrt(effective_size), is_share=True)
             nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
             if means[-1] in (0, 1) and nearness.max() < 1:
                 # This is the chance that every draw agrees, at the share of the periods that came
                 # closest. A history cannot vouch for more draws than it has periods.
-                chance = nearness.quantile(1 - _NEAREST) + 1 / rows.sum()
+                chance = nearness.quantile(1 - _CLOSEST_PERIODS) + 1 / rows.sum()
                 draws = min(effective_size[-1], len(effective_size))
                 neg_log_p = max(neg_log_p, -np.log(chance) * draws)
-        return neg_log_p if abs(change) > measure.large else 0.0
+        return neg_log_p if abs(change) > measure.min_effect else 0.0
 
-    def has_more(self, marks: np.ndarray, large: float = 0.0, n_tests: float = 1) -> bool:
+    def has_more(self, marks: np.ndarray, min_effect: float = 0.0, n_tests: float = 1) -> bool:
         """Return whether the share of rows marked 1 is significantly higher in the batch.
 
-        `large` is the smallest effect size that counts, and `n_tests` the number of tests to
+        `min_effect` is the smallest effect size that counts, and `n_tests` the number of tests to
         correct for.
         """
         if not marks[self.is_new].mean() > pd.Series(marks[self.is_old]).mean():
             return False
-        share = Measure(0, marks, large, None, is_share=True)  # type: ignore[arg-type]
+        share = Measure(0, marks, min_effect, None, is_share=True)  # type: ignore[arg-type]
         return corrected_evidence(self.neg_log_p(share), n_tests) > 0
 
     def _variance(self, scores: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
@@ -139,10 +141,10 @@ class Batch:
         return independent / weights.sum(), max(1, design_effect)
 
 
-def angle(share: np.ndarray) -> np.ndarray:
+def arcsine(share: np.ndarray) -> np.ndarray:
     """Return the arcsine transform of a share, whose sampling variance is 1 / n for any share.
 
-    The difference between two such angles is the effect size known as Cohen's h.
+    The difference between two transformed shares is the effect size known as Cohen's h.
     """
     return 2 * np.arcsin(np.sqrt(share.clip(0, 1)))
 
@@ -165,4 +167,4 @@ def _days_by(column: Column, is_old: np.ndarray, is_new: np.ndarray) -> Days | N
     if MIN_PERIODS * np.mean((old >= low) & (old <= high)) > 1:
         return None
     days = days_of(local_seconds(column), is_old, is_new & ~column.missing)
-    return days if len(np.unique(days.of_rows[days.is_counted])) >= MIN_PERIODS else None
+    return days if len(np.unique(days.of_rows[days.in_a_period])) >= MIN_PERIODS else None

@@ -15,8 +15,8 @@ from pandas_outlier._engine.fitting.calendar import is_named_for_the_calendar, p
 from pandas_outlier._engine.views.comparisons import conditions_text
 from pandas_outlier._monitor.date_dependent import is_monotonic_in_date
 from pandas_outlier._monitor.drift.backtest import corrected_evidence
-from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides
-from pandas_outlier._monitor.drift.counts import count
+from pandas_outlier._monitor.drift.batch import Batch, ComparedRows, Measure
+from pandas_outlier._monitor.drift.counts import row_count_finding
 from pandas_outlier._monitor.drift.segments import Segment, Segments
 from pandas_outlier._monitor.drift.shares import levels, missing_values, zeros
 from pandas_outlier._monitor.drift.shifted_dates import shifted_clock
@@ -24,12 +24,12 @@ from pandas_outlier._monitor.drift.shifts import covariate_adjusted, shifts
 from pandas_outlier._monitor.drift.swaps import swap
 
 # Two changes have one cause if their correlation or overlap is above this.
-_TOGETHER = 0.7
+_SAME_CAUSE = 0.7
 # A segment's center moves whenever the mix within it does, so it counts as this many tests.
 _SEGMENT_TESTS = 10
 # A sentence quotes the whole history if the recent periods differ from it by at most this share of
 # the change.
-_DRIFT = 0.1
+_MOST_RECENT_DRIFT = 0.1
 
 
 class _Change(NamedTuple):
@@ -52,19 +52,28 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
     """
     compared = [j for j in range(len(batch.columns)) if _is_compared(batch, j)]
     segments = Segments(batch, compared)
-    tried = (_change(batch, measure, segments) for measure in _measures(batch, compared, absent))
-    found = sorted(filter(None, tried), key=_rank)
+    tried = (
+        _test_measure(batch, measure, segments) for measure in _measures(batch, compared, absent)
+    )
+    found = sorted(filter(None, tried), key=_sort_key)
     rest = everyone = np.ones_like(batch.is_new)
     while found:
         first, *found = found
-        finding, rest = _completed(batch, first, found), _without(batch, first, rest)
-        found = [own for own in found if _still_holds(batch, own, finding.columns, rest)]
+        finding, rest = _final_finding(batch, first, found), _unexplained_rows(batch, first, rest)
+        found = [each for each in found if _still_holds(batch, each, finding.columns, rest)]
         if first.segment.levels and len(finding.columns) == 1:
             # Another segment may have changed too.
             scores = np.where(first.segment.among, np.nan, first.measure.scores)
-            found += filter(None, [_change(batch, first.measure._replace(scores=scores), segments)])
+            found += filter(
+                None, [_test_measure(batch, first.measure._replace(scores=scores), segments)]
+            )
         yield finding
-    if counts and (counted := count(batch, everyone)) and count(batch, rest):
+    # A count is only reported if it is also off without the rows that other findings explain.
+    if (
+        counts
+        and (counted := row_count_finding(batch, everyone))
+        and row_count_finding(batch, rest)
+    ):
         yield _with_lost_segment(batch, counted, segments)
 
 
@@ -75,7 +84,7 @@ def _with_lost_segment(batch: Batch, counted: TableFinding, segments: Segments) 
         return counted
     levels, before, now = lost
     text = (
-        f"{counted.text} Rows{_where(batch, levels)} are {show_share(now)} of them; "
+        f"{counted.text} Rows{_segment_text(batch, levels)} are {show_share(now)} of them; "
         f"lately in the baseline, {show_share(before)}."
     )
     return _in_segment(batch, replace(counted, text=text), levels)
@@ -94,7 +103,7 @@ def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -
             )
 
 
-def _rank(change: _Change) -> tuple[bool, float]:
+def _sort_key(change: _Change) -> tuple[bool, float]:
     """Return a sort key that puts the change that explains most first.
 
     Spreads come last, because a shift in one segment also widens the spread of the whole. Gains are
@@ -104,7 +113,7 @@ def _rank(change: _Change) -> tuple[bool, float]:
     return not (measure.is_share or measure.is_center), -np.float32(change.segment.gain).item()
 
 
-def _without(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
+def _unexplained_rows(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
     """Return the mask `rest` without the rows that a changed share counts.
 
     The mask is unchanged for other measures, or if no row of the batch would remain.
@@ -128,24 +137,24 @@ def _is_compared(batch: Batch, j: int) -> bool:
     )
     if was_adjusted or column.field.is_year or is_named_for_the_calendar(column):
         return False
-    if batch.clock is None or column.is_category:
+    if batch.date_column is None or column.is_category:
         return True
-    known = batch.is_old & ~column.missing & ~batch.clock.missing
-    dates, values = batch.clock.take(known), column.values[known]
+    known = batch.is_old & ~column.missing & ~batch.date_column.missing
+    dates, values = batch.date_column.take(known), column.values[known]
     return not (
         np.diff(values).any()
         and (part_of_the_date(dates, values) or is_monotonic_in_date(dates.values, values))
     )
 
 
-def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
+def _test_measure(batch: Batch, measure: Measure, segments: Segments) -> _Change | None:
     """Return the significant change in a measure, or None if there is none.
 
     The candidate segments are tested in order of how much they would explain. A center is also
     tested after adjusting for a covariate, which gives more power. If the whole table has changed
     and ranks above the significant segment, the change is attributed to the whole table.
     """
-    tried = segments.likeliest(measure)
+    tried = segments.screen(measure)
     adjusted = (
         covariate_adjusted(batch, measure, segments.columns)
         if tried and measure.is_center
@@ -158,7 +167,7 @@ def _change(batch: Batch, measure: Measure, segments: Segments) -> _Change | Non
         )
         if neg_log_p := next(filter(None, evidence), 0):
             # A change in all rows may be significant only in the segment with the least noise.
-            segment = next(own for own in tried if own is segment or not own.levels)
+            segment = next(each for each in tried if each is segment or not each.levels)
             if measure.is_center and not segment.levels:
                 segment = _responsible_segment(batch, variants[-1], segments) or segment
             rows = np.flatnonzero(segment.among & batch.is_new & ~np.isnan(measure.scores))
@@ -173,14 +182,14 @@ def _describe(batch: Batch, measure: Measure, segment: Segment, new: np.ndarray)
     It quotes the whole history, or only the recent periods if their figure differs from that.
     """
     is_scored = segment.among & ~np.isnan(measure.scores)
-    rows = f"the {len(new):,} rows{_where(batch, segment.levels)}"
+    rows = f"the {len(new):,} rows{_segment_text(batch, segment.levels)}"
     histories = {"lately in the baseline": batch.is_recent, "in the baseline": ~batch.is_new}
     lately, ever = (
-        measure.describe(Sides(np.flatnonzero(is_scored & mask), new, words, rows))
+        measure.describe(ComparedRows(np.flatnonzero(is_scored & mask), new, words, rows))
         for words, mask in histories.items()
     )
     drift, change = abs(ever.usual - lately.usual), abs(lately.figure - lately.usual)
-    return ever if ever.key == lately.key and drift <= _DRIFT * change else lately
+    return ever if ever.key == lately.key and drift <= _MOST_RECENT_DRIFT * change else lately
 
 
 def _evidence(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
@@ -222,7 +231,7 @@ def _still_holds(
     return bool(rest.all() or corrected_evidence(batch.neg_log_p(change.measure, among), 1))
 
 
-def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
+def _share_a_cause(batch: Batch, first: _Change, other: _Change) -> bool:
     """Return whether two changes probably have one cause.
 
     They do if values are missing in mostly the same rows (by the Jaccard index), or if both are
@@ -230,13 +239,13 @@ def _go_together(batch: Batch, first: _Change, other: _Change) -> bool:
     """
     one, two = first.measure.scores, other.measure.scores
     if first.finding.covers == other.finding.covers == "missing":
-        return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _TOGETHER)
+        return bool(np.mean((one * two)[batch.is_new & (one + two > 0)]) > _SAME_CAUSE)
     if first.finding.kind == other.finding.kind == "shift":
-        return abs(pd.Series(one[batch.is_old]).corr(pd.Series(two[batch.is_old]))) > _TOGETHER
+        return abs(pd.Series(one[batch.is_old]).corr(pd.Series(two[batch.is_old]))) > _SAME_CAUSE
     return False
 
 
-def _completed(batch: Batch, change: _Change, others: list[_Change]) -> TableFinding:
+def _final_finding(batch: Batch, change: _Change, others: list[_Change]) -> TableFinding:
     """Return the finding for a change, with the columns of the `others` that share its cause.
 
     If the column was swapped with another, the finding says that instead. A change in a segment
@@ -245,25 +254,25 @@ def _completed(batch: Batch, change: _Change, others: list[_Change]) -> TableFin
     finding, levels = change.finding, change.segment.levels
     if swapped := swap(batch, change.measure.column):
         finding, levels = replace(swapped, neg_log_p=finding.neg_log_p), {}
-    together = {own.measure.column for own in others if _go_together(batch, change, own)}
+    together = {each.measure.column for each in others if _share_a_cause(batch, change, each)}
     if also := sorted(together - set(finding.columns)):
-        lead = "Missing in the same rows" if finding.covers == "missing" else "Changed with it"
+        intro = "Missing in the same rows" if finding.covers == "missing" else "Changed with it"
         names = show_some([batch.columns[j].label for j in also], show_column)
-        text = f"{finding.text} {lead}: {names}."
+        text = f"{finding.text} {intro}: {names}."
         finding = replace(finding, columns=(*finding.columns, *also), text=text)
     blamed = change.rows if levels and not len(finding.rows) else finding.rows
     return _in_segment(batch, replace(finding, rows=list(map(int, blamed))), levels)
 
 
-def _cells(batch: Batch, levels: dict[int, int]) -> list[Cell]:
+def _segment_cells(batch: Batch, levels: dict[int, int]) -> list[Cell]:
     """Return the levels that define a segment, in the order of their columns' labels."""
     cells = [Cell(batch.columns[j].field, code, 0) for j, code in levels.items()]
     return sorted(cells, key=lambda cell: str(cell.field.label))
 
 
-def _where(batch: Batch, levels: dict[int, int]) -> str:
+def _segment_text(batch: Batch, levels: dict[int, int]) -> str:
     """Return the words for a segment, such as " with country = DE", or none for the whole table."""
-    conditions = tuple(map(Condition, _cells(batch, levels)))
+    conditions = tuple(map(Condition, _segment_cells(batch, levels)))
     return f" with {conditions_text(conditions)}" if levels else ""
 
 
@@ -272,5 +281,5 @@ def _in_segment(batch: Batch, finding: TableFinding, levels: dict[int, int]) -> 
 
     A finding about a segment covers no findings about single cells, as those may lie elsewhere.
     """
-    names = [f"{cell.field.label} = {cell.name}" for cell in _cells(batch, levels)]
+    names = [f"{cell.field.label} = {cell.name}" for cell in _segment_cells(batch, levels)]
     return replace(finding, covers=None, key=", ".join([finding.key, *names])) if names else finding

@@ -13,10 +13,10 @@ from pandas_outlier._monitor.drift.periods import Periods
 from pandas_outlier._table.field import DAY, WEEKDAYS, Field
 
 # A count must be off by this factor to matter, however steady the feed is.
-_LARGE = 1.4
+_MIN_FACTOR = 1.4
 
 
-def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
+def row_count_finding(batch: Batch, among: np.ndarray) -> TableFinding | None:
     """Return a finding if the batch has too few or too many of the rows that `among` marks.
 
     The whole batch is tested first. If it is ordinary, the day that is farthest from the median of
@@ -29,24 +29,31 @@ def count(batch: Batch, among: np.ndarray) -> TableFinding | None:
         return None
     # In a sparse feed an empty day is a count of zero, and not a holiday.
     whole = Periods(days, batch.is_new, with_empty_days=True) if batch.is_sparse else periods
-    if (found := _tested(batch, whole, among, 1)) or len(days.own) == 1:
+    if (found := _test_count(batch, whole, among, 1)) or len(days.of_batch) == 1:
         return found
     rows = pd.Series(days.of_rows[batch.is_new]).value_counts()
     usual = pd.Series(days.of_rows[batch.is_old]).value_counts()
     # A day with no rows is a holiday, unless the history has rows on every day of its weekdays.
-    due = np.arange(periods.numbers[0], days.own[-1] + 1)
-    due = due[np.isin(due % WEEKDAYS, periods.numbers % WEEKDAYS)]
-    is_always_open = np.array_equal(due[: len(usual)], periods.numbers)
+    expected_days = np.arange(periods.history_days[0], days.of_batch[-1] + 1)
+    expected_days = expected_days[
+        np.isin(expected_days % WEEKDAYS, periods.history_days % WEEKDAYS)
+    ]
+    is_always_open = np.array_equal(expected_days[: len(usual)], periods.history_days)
     rows = rows.reindex(
-        np.union1d(days.own, due[(due > days.own[0]) & is_always_open]), fill_value=0
+        np.union1d(
+            days.of_batch, expected_days[(expected_days > days.of_batch[0]) & is_always_open]
+        ),
+        fill_value=0,
     )
     usual = usual.groupby(usual.index % WEEKDAYS).median().reindex(rows.index % WEEKDAYS)
     worst = rows.index[np.nan_to_num(np.abs(np.log1p(rows.array) - np.log1p(usual.array))).argmax()]
-    one_day = Periods(days._replace(own=np.array([worst])), batch.is_new & (days.of_rows == worst))
-    return _tested(batch, one_day, among, len(rows))
+    one_day = Periods(
+        days._replace(of_batch=np.array([worst])), batch.is_new & (days.of_rows == worst)
+    )
+    return _test_count(batch, one_day, among, len(rows))
 
 
-def _relative_error(
+def _standard_errors(
     batch: Batch, periods: Periods, among: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
     """Return the standard error of the log of each period's count of `rows`.
@@ -67,24 +74,30 @@ def _relative_error(
     return errors
 
 
-def _tested(batch: Batch, periods: Periods, among: np.ndarray, n_tests: int) -> TableFinding | None:
+def _test_count(
+    batch: Batch, periods: Periods, among: np.ndarray, n_tests: int
+) -> TableFinding | None:
     """Backtest the log of the row count, and return a finding if it is significantly off.
 
     `n_tests` is the number of tests for the Bonferroni correction. If the history is too short for
     periods as long as the batch, the batch's count is scaled down to their length.
     """
     rows, days = periods.sums(among), periods.days
-    own, longer = int(rows[-1]), len(days.own) / periods.length
-    rows[-1] /= longer
-    noise = _relative_error(batch, periods, among, rows)
-    change, neg_log_p = backtest(periods, np.log1p(rows), noise, is_random_sample=batch.is_sparse)
-    if abs(change) < math.log(_LARGE) or not (neg_log_p := corrected_evidence(neg_log_p, n_tests)):
+    batch_rows, length_ratio = int(rows[-1]), len(days.of_batch) / periods.length
+    rows[-1] /= length_ratio
+    standard_errors = _standard_errors(batch, periods, among, rows)
+    change, neg_log_p = backtest(
+        periods, np.log1p(rows), standard_errors, is_random_sample=batch.is_sparse
+    )
+    if abs(change) < math.log(_MIN_FACTOR) or not (
+        neg_log_p := corrected_evidence(neg_log_p, n_tests)
+    ):
         return None
-    label, usual = batch.columns[-1].label, longer * math.expm1(math.log1p(rows[-1]) - change)
-    start = quote_value(Field(label, "date"), days.own[0] * DAY + days.opening, 0)
+    label, usual = batch.columns[-1].label, length_ratio * math.expm1(math.log1p(rows[-1]) - change)
+    start = quote_value(Field(label, "date"), days.of_batch[0] * DAY + days.day_start, 0)
     text = (
-        f"{show_column(label)} has {show_count(own, 'row')} in the period from {start}; "
+        f"{show_column(label)} has {show_count(batch_rows, 'row')} in the period from {start}; "
         f"in the baseline, such periods have about {round(usual):,}."
     )
     key, columns = "many rows" if change > 0 else "few rows", (len(batch.columns) - 1,)
-    return TableFinding("count", columns, neg_log_p, text, key=key, figure=own, usual=usual)
+    return TableFinding("count", columns, neg_log_p, text, key=key, figure=batch_rows, usual=usual)

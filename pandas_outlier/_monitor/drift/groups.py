@@ -15,7 +15,7 @@ from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.field import WEEKDAYS
 
 # A column marks groups if two rows of one day share its value this many times as often as any two.
-_CLUSTERED = 3
+_LEAST_CLUSTERING = 3
 # A column with this many values in a day clearly describes something smaller than the day.
 _GROUPS_IN_A_DAY = 5
 # The index of dispersion is 1 for random arrivals and 0 for a timetable. This lies halfway.
@@ -34,18 +34,19 @@ def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
     its weather, must not qualify, because the backtest already measures how much days differ. So a
     day must have several groups, or else a number of them that varies at random.
     """
-    is_old, alone = periods.days.is_counted, np.arange(len(periods.slots))
-    days = periods.slots
+    is_old, alone = periods.days.in_a_period, np.arange(len(periods.day_index))
+    days = periods.day_index
     if periods.is_dated:
         days = combined_codes([days, periods.days.of_rows])
-    best, largest, same_day = alone, 0.0, _agreement(days[is_old])
+    best, largest, same_day = alone, 0.0, _pair_agreement(days[is_old])
     for column in columns:
         values = combined_codes([column.values, np.where(column.missing, alone, -1)])
         groups, known = combined_codes([days, values]), is_old & ~column.missing
-        same_group, chance = _agreement(groups[is_old]), _agreement(values[is_old])
-        if same_group <= max(largest, _CLUSTERED * chance * same_day):
+        same_group, chance = _pair_agreement(groups[is_old]), _pair_agreement(values[is_old])
+        # Were value and day independent, pairs would agree in both at `chance * same_day`.
+        if same_group <= max(largest, _LEAST_CLUSTERING * chance * same_day):
             continue
-        if _GROUPS_IN_A_DAY * _agreement(groups[known]) < _agreement(days[known]) or (
+        if _GROUPS_IN_A_DAY * _pair_agreement(groups[known]) < _pair_agreement(days[known]) or (
             _arrive_at_random(periods, groups, known) and not _is_the_date(column, days, known)
         ):
             best, largest = _joined_across_days(periods, groups, values), same_group
@@ -54,14 +55,14 @@ def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
 
 def is_sparse(periods: Periods, groups: np.ndarray) -> bool:
     """Return whether groups arrive at random, and so seldom that some days have none."""
-    is_old = periods.days.is_counted
+    is_old = periods.days.in_a_period
     # Only days with rows count, or a monthly table of many cities would look like rare arrivals.
-    per_day = len(np.unique(groups[is_old])) / len(periods.numbers)
+    per_day = len(np.unique(groups[is_old])) / len(periods.history_days)
     is_often_empty = periods.is_dated and math.exp(-per_day) > _EMPTY_DAYS
     return is_often_empty and _arrive_at_random(periods, groups, is_old)
 
 
-def _agreement(codes: np.ndarray) -> float:
+def _pair_agreement(codes: np.ndarray) -> float:
     """Return the share of all pairs of rows that have the same code (Simpson's index)."""
     counts = np.bincount(codes)
     return float(counts @ (counts - 1.0)) / len(codes) ** 2
@@ -81,7 +82,7 @@ def _arrive_at_random(periods: Periods, groups: np.ndarray, known: np.ndarray) -
     mean, with empty days included. A feed that comes weekly or monthly is counted in those steps,
     and each weekday has its own mean, so that days off do not look random.
     """
-    step = np.diff(periods.numbers).min(initial=1 + np.ptp(periods.numbers))
+    step = np.diff(periods.history_days).min(initial=1 + np.ptp(periods.history_days))
     days = periods.days.of_rows[known][np.unique(groups[known], return_index=True)[1]]
     counts = pd.Series(np.bincount(((days - days.min()) // step).astype(int)))
     variance = counts.groupby(counts.index % WEEKDAYS).var().mean()
@@ -94,8 +95,13 @@ def _joined_across_days(periods: Periods, groups: np.ndarray, values: np.ndarray
     They do, as a storm or a stay in hospital does, if the value also clusters among the rows of
     different days of one period.
     """
-    is_old, slots = periods.days.is_counted, periods.slots
+    is_old, slots = periods.days.in_a_period, periods.day_index
     joined = combined_codes([periods.blocks, values])
-    same_value = _agreement(joined[is_old]) - _agreement(groups[is_old])
-    same_period = _agreement(periods.blocks[is_old]) - _agreement(slots[is_old])
-    return joined if same_value > _CLUSTERED * _agreement(values[is_old]) * same_period else groups
+    # These count only the pairs of rows from different days of one period.
+    same_value = _pair_agreement(joined[is_old]) - _pair_agreement(groups[is_old])
+    same_period = _pair_agreement(periods.blocks[is_old]) - _pair_agreement(slots[is_old])
+    return (
+        joined
+        if same_value > _LEAST_CLUSTERING * _pair_agreement(values[is_old]) * same_period
+        else groups
+    )

@@ -34,7 +34,7 @@ def repeated_rows(batch: Batch, others: OtherColumns) -> TableFinding | None:
     """
     case, is_new = batch.case, batch.is_new
     new, hashes = np.flatnonzero(is_new), row_hashes(case, range(len(batch.columns)))
-    is_copy = pd.DataFrame({0: hashes, 1: batch.periods.slots}).duplicated().to_numpy()
+    is_copy = pd.DataFrame({0: hashes, 1: batch.periods.day_index}).duplicated().to_numpy()
     found = [("repeat an earlier row of the batch", hashes, new[later_copies(hashes[new], others)])]
     if batch.rows.time is not None:
         # Of some identifiers a saved baseline has only the format, so no new row equals it there.
@@ -78,8 +78,10 @@ def _binomial_tail_bound(count: int, rows: int, share: float) -> float:
     The tail is that of `count` successes in `rows` trials with probability `share`. The result is
     `rows` times the Kullback-Leibler divergence between the observed and the expected share.
     """
-    own, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
-    return rows * sum(p * math.log(p / q) for p, q in ((own, share), (1 - own, 1 - share)) if p)
+    observed, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
+    return rows * sum(
+        p * math.log(p / q) for p, q in ((observed, share), (1 - observed, 1 - share)) if p
+    )
 
 
 def _loaded_twice(batch: Batch, others: OtherColumns) -> TableFinding | None:
@@ -96,14 +98,14 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> TableFinding | None:
     is_even = pd.Series(np.bincount(codes)[codes] % 2 == 0)
     if not is_even[batch.is_new].all():
         return None
-    own = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
+    whole_rows = pd.Series(combined_codes([codes[new], others(np.arange(len(new)), True)]))
     usual = is_even[batch.is_old].groupby(batch.groups[batch.is_old]).all()
     chance = (usual.sum() + 1) / (len(usual) + 2)
     neg_log_p = corrected_evidence(
         -np.log(chance) * len(np.unique(batch.groups[new])), _BURST_TESTS
     )
-    if neg_log_p and not (own.value_counts() % 2).any():
-        rows = new[own.groupby(own).cumcount() % 2 == 1]
+    if neg_log_p and not (whole_rows.value_counts() % 2).any():
+        rows = new[whole_rows.groupby(whole_rows).cumcount() % 2 == 1]
         words = "repeat an earlier row of the batch, as if it had been loaded twice"
         return repeat_finding(rows, len(new), neg_log_p, "rows", words)
     return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, Measure, angle
+from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, Measure, arcsine
 from pandas_outlier._table.column import combined_codes
 
 # To bound the work, only this many categorical columns define segments, and half as many define
@@ -15,13 +15,13 @@ _MOST_COLUMNS = 12
 # A segment must hold this share of the history's rows, which limits the number of tests.
 _LEAST_SHARE = 0.02
 # A segment must explain this many times as much as a wider one, so that simple ones are preferred.
-_NARROWER = 1.15
+_PENALTY_PER_COLUMN = 1.15
 # For each measure, this many of the most promising segments are backtested.
 _BACKTESTED = 3
 # A segment accounts for a loss of rows if this share of the lost rows were its own.
-_MOST_OF_IT = 0.8
+_LEAST_OF_THE_LOSS = 0.8
 # A segment accounts for a shift if the other rows show less than this share of it.
-_LEFT = 0.5
+_MOST_ELSEWHERE = 0.5
 
 
 class Segment(NamedTuple):
@@ -55,16 +55,19 @@ class Segments:
             for code in np.flatnonzero(
                 np.bincount(codes, ~is_new) > _LEAST_SHARE * np.sum(~is_new)
             ):
-                members.append(own := np.flatnonzero(codes == code))
-                self.levels.append({j: batch.columns[j].values[rows[own[0]]] for j in group})
-        slots, ends = np.concatenate(members), np.cumsum([0, *map(len, members)])
-        self._members = csr_array((np.ones(len(slots)), slots, ends))
+                members.append(segment := np.flatnonzero(codes == code))
+                self.levels.append({j: batch.columns[j].values[rows[segment[0]]] for j in group})
+        indices, row_ends = np.concatenate(members), np.cumsum([0, *map(len, members)])
+        self._members = csr_array((np.ones(len(indices)), indices, row_ends))
+        # Its two columns mark the rows of the history and those of the batch.
         self._sides = np.column_stack([~is_new, is_new])
-        groups = [len(np.unique(batch.groups[rows[own[is_new[own]]]])) for own in members]
+        groups = [
+            len(np.unique(batch.groups[rows[segment[is_new[segment]]]])) for segment in members
+        ]
         self._is_large = np.array(groups) >= MIN_ROWS
-        self._penalties = _NARROWER ** np.array(list(map(len, self.levels)))
+        self._penalties = _PENALTY_PER_COLUMN ** np.array(list(map(len, self.levels)))
 
-    def likeliest(self, measure: Measure) -> list[Segment]:
+    def screen(self, measure: Measure) -> list[Segment]:
         """Return the few segments whose change in this measure would explain most, best first.
 
         Only segments with a large enough change are returned. The whole table is included whenever
@@ -75,9 +78,9 @@ class Segments:
         is_tried &= measure.is_share or measure.is_center  # Spreads are too noisy in segments.
         is_tried[0] = True
         # The mix of rows moves a segment's center more than the table's, so it must move further.
-        large = measure.large * self._penalties ** (2 if measure.is_center else 0)
+        min_effects = measure.min_effect * self._penalties ** (2 if measure.is_center else 0)
         ranked = np.argsort(-gains, kind="stable")
-        ranked = ranked[(is_tried & (np.abs(changes) > large))[ranked]]
+        ranked = ranked[(is_tried & (np.abs(changes) > min_effects))[ranked]]
         return [
             Segment(self.levels[k], self._among(self.levels[k]), gains[k])
             for place, k in enumerate(ranked)
@@ -91,7 +94,7 @@ class Segments:
         if no segment qualifies.
         """
         changes, elsewhere, gains = self._changes(center)
-        accounts = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _LEFT)
+        accounts = (changes / changes[0] > 1) & (np.abs(elsewhere / changes[0]) < _MOST_ELSEWHERE)
         k = np.where(accounts, gains, 0).argmax()
         found = Segment(self.levels[k], self._among(self.levels[k]), max(gains[0], gains[k]))
         return (found, changes[k]) if accounts[k] else None
@@ -107,10 +110,10 @@ class Segments:
         weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)
         rows, sums = self._members @ weights, self._members @ (weights * np.nan_to_num(scores))
         inside, elsewhere = (
-            np.diff(angle(means) if measure.is_share else means)[:, 0]
+            np.diff(arcsine(means) if measure.is_share else means)[:, 0]
             for means in (sums / rows, (sums[0] - sums) / (rows[0] - rows))
         )
-        unit = 1 if measure.is_share else max(measure.large, pd.Series(scores[:, 0]).std())
+        unit = 1 if measure.is_share else max(measure.min_effect, pd.Series(scores[:, 0]).std())
         return inside, elsewhere, np.square(inside / unit) * rows[:, 1] / self._penalties
 
     def lost(self, kept: float) -> tuple[dict[int, int], float, float] | None:
@@ -120,7 +123,7 @@ class Segments:
         its share of the history's rows, and its share of the batch's.
         """
         before, now = (self._members @ (self._sides / self._sides.sum(axis=0))).T
-        is_lost = (before - kept * now > _MOST_OF_IT * (1 - kept)) & (2 * now < before)
+        is_lost = (before - kept * now > _LEAST_OF_THE_LOSS * (1 - kept)) & (2 * now < before)
         k = np.where(is_lost, before * self._penalties, np.inf).argmin()
         return (self.levels[k], float(before[k]), float(now[k])) if is_lost[k] else None
 

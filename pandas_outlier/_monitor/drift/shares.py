@@ -10,17 +10,17 @@ import pandas as pd
 from pandas_outlier._audit.table_checks.finding import TableFinding, show_some
 from pandas_outlier._display.values import quote_value, show_column, show_share
 from pandas_outlier._engine.findings.comparison import Cell
-from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, angle
+from pandas_outlier._monitor.drift.batch import Batch, ComparedRows, Measure, arcsine
 from pandas_outlier._monitor.drift.periods import MIN_PERIODS
 from pandas_outlier._table.column import Column
 
 # A share must change by this effect size (Cohen's h, "small" by convention): from 50% to 60%, from
 # 20% to 13%, or from never to 1%.
-_LARGE = 0.2
+_MIN_EFFECT = 0.2
 # Only this many levels of a column are tested: those whose share has changed most.
 _MOST_LEVELS = 8
 # A level is expected if it came on this share of the days, or is this likely to be drawn.
-_DUE = 0.9
+_EXPECTED = 0.9
 # A column with more levels may be an open list, such as invoices. Without dates, the usual rate of
 # new levels is unknown, so they are not tested.
 _CLOSED_LIST = 100
@@ -34,17 +34,17 @@ def missing_values(batch: Batch, j: int) -> Iterator[Measure]:
     """Yield the share of missing values in column `j`, if it has any."""
     column = batch.columns[j]
     if column.missing.any():
-        yield _share(batch, j, column.values[column.missing.argmax()], 1.0 * column.missing)
+        yield _share_measure(batch, j, column.values[column.missing.argmax()], 1.0 * column.missing)
 
 
 def zeros(batch: Batch, j: int) -> Iterator[Measure]:
     """Yield the share of zeros among the values of column `j`, if it has any."""
     column = batch.columns[j]
     if not column.field.offset and (column.values == 0).any():
-        yield _share(batch, j, 0.0, np.where(column.missing, np.nan, column.values == 0))
+        yield _share_measure(batch, j, 0.0, np.where(column.missing, np.nan, column.values == 0))
 
 
-def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
+def _share_measure(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
     """Return the measure for the share of rows in which column `j` has this value.
 
     `scores` is 1 where it does, 0 where it does not, and NaN for rows that do not count. If the
@@ -52,7 +52,7 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
     """
     cell = Cell(batch.columns[j].field, value, 0)
 
-    def describe(sides: Sides) -> TableFinding:
+    def describe(sides: ComparedRows) -> TableFinding:
         """Return the finding, which quotes the share on both sides."""
         now, before = float(scores[sides.new].mean()), float(scores[sides.old].mean())
         usually = "in the baseline, never"
@@ -69,7 +69,7 @@ def _share(batch: Batch, j: int, value: float, scores: np.ndarray) -> Measure:
         rows = sides.new[scores[sides.new] == 1]
         return replace(finding, covers="missing" if cell.is_missing else "values", rows=rows)
 
-    return Measure(j, scores, _LARGE, describe, is_share=True)
+    return Measure(j, scores, _MIN_EFFECT, describe, is_share=True)
 
 
 def levels(batch: Batch, j: int) -> Iterator[Measure]:
@@ -81,46 +81,56 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
     recent day, or would nearly always be drawn. It is tested first, however small it is.
     """
     column = batch.columns[j]
-    before, now, ever = (
+    # `before` and `now` become each level's share in the recent periods and in the batch.
+    before, now, history_rows = (
         np.bincount(column.values, among & ~column.missing, len(column.field.levels))
         for among in (batch.is_recent, batch.is_new, batch.case.reference)
     )
-    before, now, known = before / before.sum(), now / now.sum(), np.flatnonzero(ever)
-    days = pd.Series(batch.periods.slots[batch.is_recent])
+    before, now, known = before / before.sum(), now / now.sum(), np.flatnonzero(history_rows)
+    days = pd.Series(batch.periods.day_index[batch.is_recent])
     days_seen = (
         days.groupby(column.values[batch.is_recent]).nunique().reindex(range(len(now))).to_numpy()
     )
     # Each group of the batch is one draw, so chance alone leaves out most of the rare levels.
     chance_of_none = (1 - before) ** len(np.unique(batch.groups[batch.is_new]))
-    is_expected = (chance_of_none < 1 - _DUE) & (angle(before) > _LARGE)
-    is_absent = (now == 0) & (before > 0) & (is_expected | (days_seen >= _DUE * days.nunique()))
-    turnover = partial(_turnover, column, j, is_absent, (ever == 0) & (now > 0))
-    changes = angle(now) - angle(before)
+    is_expected = (chance_of_none < 1 - _EXPECTED) & (arcsine(before) > _MIN_EFFECT)
+    is_absent = (
+        (now == 0) & (before > 0) & (is_expected | (days_seen >= _EXPECTED * days.nunique()))
+    )
+    describe = partial(
+        _describe_absent_and_new, column, j, is_absent, (history_rows == 0) & (now > 0)
+    )
+    changes = arcsine(now) - arcsine(before)
     # Known levels come first, the absent ones before the others, and then by the size of their
     # change. Of two levels that changed alike, the one that fell is named.
-    ranked = np.lexsort((changes, -np.abs(changes).astype(np.float32), ~is_absent, ever == 0))
+    # Single precision keeps rounding errors from deciding such a tie.
+    ranked = np.lexsort(
+        (changes, -np.abs(changes).astype(np.float32), ~is_absent, history_rows == 0)
+    )
     for code in ranked[: min(len(known), _MOST_LEVELS)].tolist():
         scores = np.where(column.missing, np.nan, column.values == code)
-        measure = _share(batch, j, code, scores)._replace(n_tests=min(len(known), 1 / before[code]))
+        measure = _share_measure(batch, j, code, scores)._replace(
+            n_tests=min(len(known), 1 / before[code])
+        )
         if column.field.is_boolean:  # One test covers both levels, and is worded for True.
             if column.field.level_name(code) == "True" or len(known) == 1:
                 yield measure
         elif is_absent[code]:
             yield measure._replace(
-                large=min(_LARGE, before[code]),
-                describe=turnover,
+                min_effect=min(_MIN_EFFECT, before[code]),
+                describe=describe,
                 n_tests=min(measure.n_tests, _MOST_LEVELS),
             )
         else:
             yield measure
     if len(known) > _CLOSED_LIST and not batch.periods.is_dated:
         return
-    scores = _unseen(batch, j)
-    if now[ever == 0].sum() > pd.Series(scores[batch.is_recent]).mean():
-        yield Measure(j, scores, _LARGE, turnover, is_share=True)
+    scores = _is_new_level(batch, j)
+    if now[history_rows == 0].sum() > pd.Series(scores[batch.is_recent]).mean():
+        yield Measure(j, scores, _MIN_EFFECT, describe, is_share=True)
 
 
-def _unseen(batch: Batch, j: int) -> np.ndarray:
+def _is_new_level(batch: Batch, j: int) -> np.ndarray:
     """Return 1 for each row whose level is new, 0 if it is known, and NaN if it is missing.
 
     A row of the history counts as new if its level was unknown one forecast horizon earlier. That
@@ -130,13 +140,13 @@ def _unseen(batch: Batch, j: int) -> np.ndarray:
     column, periods = batch.columns[j], batch.periods
     days = np.where(batch.is_new, np.inf, np.where(batch.is_old, periods.days.of_rows, -np.inf))
     first = pd.Series(days).groupby(column.values).transform("min")
-    start = periods.numbers[len(periods.numbers) // MIN_PERIODS]
-    known_by = (days - periods.lead).clip(start, periods.numbers[-1])
+    start = periods.history_days[len(periods.history_days) // MIN_PERIODS]
+    known_by = (days - periods.horizon).clip(start, periods.history_days[-1])
     return np.where(column.missing, np.nan, first > known_by)
 
 
-def _turnover(
-    column: Column, j: int, is_absent: np.ndarray, is_unseen: np.ndarray, sides: Sides
+def _describe_absent_and_new(
+    column: Column, j: int, is_absent: np.ndarray, is_unseen: np.ndarray, sides: ComparedRows
 ) -> TableFinding:
     """Return the finding for levels that are absent from the batch or new in it.
 
@@ -146,29 +156,30 @@ def _turnover(
     """
     old, new, name = sides.old, sides.new, show_column(column.label)
     rows = new[is_unseen[column.values[new]]]
-    gone, before = _main_levels(column, old, old[is_absent[column.values[old]]])
-    come, now = _main_levels(column, new, rows)
-    if before > _SIMILAR_SHARES * now:
-        share = show_share(float(np.mean(column.values[old] == gone[0].value)))
+    absent_levels, absent_share = _main_levels(column, old, old[is_absent[column.values[old]]])
+    new_levels, new_share = _main_levels(column, new, rows)
+    if absent_share > _SIMILAR_SHARES * new_share:
+        share = show_share(float(np.mean(column.values[old] == absent_levels[0].value)))
         text = (
-            f"{name} is {_show(gone[0])} in none of {sides.new_rows}; {sides.in_history}, {share}."
+            f"{name} is {_show(absent_levels[0])} in none of {sides.new_rows}; "
+            f"{sides.in_history}, {share}."
         )
-        if gone[1:]:
-            text += f" Also absent: {show_some(gone[1:], _show)}."
-        key = f"less {gone[0].name}"
-        return TableFinding("gap", (j,), 0, text, key=key, figure=0, usual=before)
+        if absent_levels[1:]:
+            text += f" Also absent: {show_some(absent_levels[1:], _show)}."
+        key = f"less {absent_levels[0].name}"
+        return TableFinding("gap", (j,), 0, text, key=key, figure=0, usual=absent_share)
     text = (
-        f"{name} is {show_some(come, _show)} in {show_share(now)} of {sides.new_rows}; "
+        f"{name} is {show_some(new_levels, _show)} in {show_share(new_share)} of {sides.new_rows}; "
         "in the baseline, never."
     )
-    key = f"more {come[0].name}" if len(come) == 1 else "more new levels"
-    if now < _SIMILAR_SHARES * before:
+    key = f"more {new_levels[0].name}" if len(new_levels) == 1 else "more new levels"
+    if new_share < _SIMILAR_SHARES * absent_share:
         text += (
-            f" It looks like a new name for {show_some(gone, _show)}, "
-            f"which had {show_share(before)} and is absent."
+            f" It looks like a new name for {show_some(absent_levels, _show)}, "
+            f"which had {show_share(absent_share)} and is absent."
         )
-        key = f"renamed {gone[0].name} to {come[0].name}"
-    return TableFinding("share", (j,), 0, text, "values", key=key, figure=now, rows=rows)
+        key = f"renamed {absent_levels[0].name} to {new_levels[0].name}"
+    return TableFinding("share", (j,), 0, text, "values", key=key, figure=new_share, rows=rows)
 
 
 def _show(cell: Cell) -> str:

@@ -7,13 +7,13 @@ import numpy as np
 
 from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._display.values import quote_value, show_column
-from pandas_outlier._monitor.drift.batch import Batch, Measure, Sides, local_seconds
+from pandas_outlier._monitor.drift.batch import Batch, ComparedRows, Measure, local_seconds
 from pandas_outlier._monitor.later_dates import is_far_off
 from pandas_outlier._table.field import HOUR
 
 _HOURS = 24
 # The best shift must leave at most this share of the distance between the two distributions.
-_LEFT = 0.6
+_MOST_REMAINING = 0.6
 
 
 def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
@@ -33,19 +33,19 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
         np.sqrt(np.bincount(hours, weights * among, _HOURS) / (weights @ among))
         for among in (batch.is_recent, batch.is_new)
     )
-    distances = [np.linalg.norm(now - np.roll(before, late)) for late in range(_HOURS)]
-    late = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
-    if abs(late) > 1 and distances[late] < _LEFT * distances[0]:
-        way = "late" if late > 0 else "early"
+    distances = [np.linalg.norm(now - np.roll(before, offset)) for offset in range(_HOURS)]
+    offset = (int(np.argmin(distances)) + _HOURS // 2) % _HOURS - _HOURS // 2
+    if abs(offset) > 1 and distances[offset] < _MOST_REMAINING * distances[0]:
+        direction = "late" if offset > 0 else "early"
 
-        def describe(sides: Sides) -> TableFinding:
+        def describe(sides: ComparedRows) -> TableFinding:
             text = (
-                f"{show_column(column.label)} looks {abs(late)} hours {way} in {sides.new_rows}, "
-                "compared with the hours that are busy in the baseline."
+                f"{show_column(column.label)} looks {abs(offset)} hours {direction} in "
+                f"{sides.new_rows}, compared with the hours that are busy in the baseline."
             )
-            return TableFinding("shift", (j,), 0, text, "values", key=way, figure=late)
+            return TableFinding("shift", (j,), 0, text, "values", key=direction, figure=offset)
 
-        scores = np.where(column.missing, np.nan, (np.roll(before, late) - before)[hours])
+        scores = np.where(column.missing, np.nan, (np.roll(before, offset) - before)[hours])
         yield Measure(j, scores, 0, describe)
 
 

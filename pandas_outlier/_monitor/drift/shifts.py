@@ -12,16 +12,16 @@ from pandas_outlier._common.statistics import present
 from pandas_outlier._display.values import quote_value, show_column
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
-from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, Measure, Sides
+from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, ComparedRows, Measure
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digits import recorded_decimals
 
 # A center matters if it moves by this many standard deviations.
-_LARGE = 0.4
+_MIN_SHIFT = 0.4
 # For positive amounts, a change by this factor matters too, however widely they vary.
-_LARGE_FACTOR = 1.1
+_MIN_FACTOR = 1.1
 # A spread matters if it changes by this share of itself.
-_LARGE_SPREAD = 0.5
+_MIN_SPREAD_CHANGE = 0.5
 # Spreads are noisier than centers and less often at fault, so each counts as this many tests.
 _SPREAD_TESTS = 4
 # Beyond this many median absolute deviations, a value counts by its logarithm.
@@ -29,7 +29,7 @@ _LINEAR_RANGE = 3
 # A numeric predictor is cut into this many quantile bins.
 _BINS = 30
 # A predictor is only used if it leaves at most this share of the variance.
-_LEFT = 0.3
+_MOST_UNEXPLAINED = 0.3
 # A sentence describes a spread by the range that leaves out this share at each end.
 _TAIL = 0.1
 _QUANTILES = (_TAIL, 1 / 2, 1 - _TAIL)
@@ -54,40 +54,45 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     is_positive = (
         pd.Series(column.values[batch.is_old]).quantile(_TAIL) >= 0 and not column.field.offset
     )
-    zero = 0 if is_positive or coding.mode == 0 else math.nan
-    values = np.where(np.isin(column.values, [*coding.fillers, zero]), np.nan, column.values)
+    left_out = 0 if is_positive or coding.mode == 0 else math.nan
+    values = np.where(np.isin(column.values, [*coding.fillers, left_out]), np.nan, column.values)
     if len(known := present(values[batch.is_old])) < MIN_ROWS:
         return
-    amounts, usual, raised = (
-        coding.scale(own) / _LINEAR_RANGE for own in (values, known, known * _LARGE_FACTOR)
+    standardized, usual, raised = (
+        coding.scale(each) / _LINEAR_RANGE for each in (values, known, known * _MIN_FACTOR)
     )
-    scores, large = np.arcsinh(amounts), _LARGE * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
+    scores, min_effect = (
+        np.arcsinh(standardized),
+        _MIN_SHIFT * (np.arcsinh(usual).std() if np.ptp(usual) else 1),
+    )
     if is_positive:
-        large = min(large, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
+        min_effect = min(min_effect, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
     describe = partial(_describe, j, Column(column.field, values))
-    yield Measure(j, scores, large, partial(describe, scores, False), is_center=True)
+    yield Measure(j, scores, min_effect, partial(describe, scores, False), is_center=True)
     if coding.few_values is None and not coding.heaps:
-        spreads = _absolute_deviations(batch, amounts)
-        large = _LARGE_SPREAD * pd.Series(spreads[batch.is_old]).mean()
-        yield Measure(j, spreads, large, partial(describe, spreads, True), n_tests=_SPREAD_TESTS)
+        spreads = _absolute_deviations(batch, standardized)
+        min_effect = _MIN_SPREAD_CHANGE * pd.Series(spreads[batch.is_old]).mean()
+        yield Measure(
+            j, spreads, min_effect, partial(describe, spreads, True), n_tests=_SPREAD_TESTS
+        )
 
 
-def _absolute_deviations(batch: Batch, amounts: np.ndarray) -> np.ndarray:
+def _absolute_deviations(batch: Batch, standardized: np.ndarray) -> np.ndarray:
     """Return each row's damped distance from its day's median, as in the Brown-Forsythe test.
 
     Days are used even where the batch has several, so that a change from one day to the next is
     not taken for spread. A sparse feed has too few groups in a day, so there it is the period's
     median. The result is NaN where the median rests on too few observations.
     """
-    periods, values = batch.periods, pd.Series(amounts)
+    periods, values = batch.periods, pd.Series(standardized)
     if batch.is_sparse:
         parts = periods.blocks
         sizes = pd.Series(batch.groups).where(values.notna()).groupby(parts).transform("nunique")
     else:
-        days = periods.days.of_rows if periods.is_dated else periods.slots
-        parts = combined_codes([periods.slots, days])
+        days = periods.days.of_rows if periods.is_dated else periods.day_index
+        parts = combined_codes([periods.day_index, days])
         sizes = values.groupby(parts).transform("count")
-    distances = np.abs(amounts - values.groupby(parts).transform("median").to_numpy())
+    distances = np.abs(standardized - values.groupby(parts).transform("median").to_numpy())
     return np.where(sizes < MIN_ROWS, np.nan, np.arcsinh(distances))
 
 
@@ -98,26 +103,26 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
     hide that each has become dearer. Each score is replaced by its residual from the mean of the
     history's other days in the same level, or quantile bin, of one other column. Only the
     `compared` columns are tried, because a column that follows the date predicts the history but no
-    new day.
+    new day. Leaving out the row's own day treats the history's days as the batch is treated.
     """
     scores = pd.Series(center.scores)
     is_training = batch.is_old & ~np.isnan(center.scores)
-    best, own = scores, np.where(is_training, scores, 0)
+    best, training_scores = scores, np.where(is_training, scores, 0)
     for other in (batch.columns[j] for j in compared if j != center.column):
         edges = np.sort(other.values[is_training])[:: 1 + is_training.sum() // _BINS]
         codes = other.values if other.is_category else edges.searchsorted(other.values)
-        same_day = combined_codes([codes, batch.periods.slots])
+        same_day = combined_codes([codes, batch.periods.day_index])
         # These are the sum and the count of the history's scores in the same bin, on other days.
         total, rows = (
             np.bincount(codes, each)[codes] - np.bincount(same_day, each)[same_day]
-            for each in (own, is_training)
+            for each in (training_scores, is_training)
         )
         seen = pd.Series(other.values[is_training])
         # A number beyond the history's predicts nothing: both may have risen together.
         is_known = (other.values >= seen.min()) & (other.values <= seen.max()) & ~other.missing
         residuals = (scores - total / rows).where((rows > 0) & is_known)
         if residuals[is_training].fillna(scores).var() < min(
-            best[is_training].var(), _LEFT * scores[is_training].var()
+            best[is_training].var(), _MOST_UNEXPLAINED * scores[is_training].var()
         ):
             best = residuals
     # The residuals must have shifted about as much as the scores. If not, it may be the predictor
@@ -125,12 +130,12 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
     plain, adjusted = (
         each[batch.is_new].mean() - each[batch.is_recent].mean() for each in (scores, best)
     )
-    is_alike = best is not scores and _LEFT < adjusted / plain < 1 / _LEFT
+    is_alike = best is not scores and _MOST_UNEXPLAINED < adjusted / plain < 1 / _MOST_UNEXPLAINED
     return center._replace(scores=best.to_numpy()) if is_alike else None
 
 
 def _describe(
-    j: int, column: Column, scores: np.ndarray, is_spread: bool, sides: Sides
+    j: int, column: Column, scores: np.ndarray, is_spread: bool, sides: ComparedRows
 ) -> TableFinding:
     """Return the finding for a changed center or spread, with quantiles of the real values.
 
@@ -153,11 +158,11 @@ def _describe(
         key, figure, usual = "wider" if is_more else "narrower", np.ptp(now), np.ptp(before)
     text = f"{show_column(column.label)} {found} {sides.new_rows}; {sides.in_history}, {was}."
     if not column.field.offset:
-        text += _factor(np.log(now / before))
+        text += _factor_text(np.log(now / before))
     return TableFinding("shift", (j,), 0, text, "values", key=key, figure=figure, usual=usual)
 
 
-def _factor(logs: np.ndarray) -> str:
+def _factor_text(logs: np.ndarray) -> str:
     """Return a sentence that names a common factor, given the log ratios of some quantiles.
 
     The result is empty unless all of the quantiles changed by about the same, large factor.

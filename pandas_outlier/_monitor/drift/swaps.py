@@ -23,19 +23,23 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
 
     def distance(new: int, old: int) -> float:
         """Return how far column `new` in the batch is from column `old` in the history."""
-        own, usual = (
+        now, usual = (
             _profile(batch, k, mask) for k, mask in ((new, batch.is_new), (old, batch.is_recent))
         )
-        return own.sub(usual, fill_value=0).abs().sum()
+        return now.sub(usual, fill_value=0).abs().sum()
 
-    own = distance(j, j)
+    j_unswapped = distance(j, j)
     for k, other in enumerate(batch.columns):
-        if other.kind != batch.columns[j].kind or other.kind == "date" or distance(j, k) >= own:
+        if (
+            other.kind != batch.columns[j].kind
+            or other.kind == "date"
+            or distance(j, k) >= j_unswapped
+        ):
             continue
-        its, back = distance(k, k), distance(k, j)
-        if back < its and 2 * (back + distance(j, k)) < own + its:
+        k_unswapped, k_swapped = distance(k, k), distance(k, j)
+        if k_swapped < k_unswapped and 2 * (k_swapped + distance(j, k)) < j_unswapped + k_unswapped:
             pair = min(j, k), max(j, k)
-            first, second = (batch.columns[own].label for own in pair)
+            first, second = (batch.columns[each].label for each in pair)
             text = (
                 f"{show_column(first)} and {show_column(second)} look swapped in the "
                 f"{batch.is_new.sum():,} rows: each has the values that the other has in the "
