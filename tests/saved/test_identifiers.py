@@ -337,7 +337,11 @@ def test_measurements_and_times_are_no_identifiers(path):
     baseline = frame.outliers.fit()
     with warnings.catch_warnings(action="error"):
         assert reloaded(baseline, path).features == list(frame.columns)
-    assert all("level" not in line for line in baseline.summary().splitlines() if line[2] in "ah")
+    assert all(
+        "level" not in line
+        for line in baseline.summary().splitlines()
+        if line.startswith(("- a", "- h"))
+    )
 
 
 def test_a_rule_holds_only_the_values_that_it_shows(path):
