@@ -168,6 +168,8 @@ def test_with_a_secret_a_cluster_model_answers_as_the_original(path, name):
 
 def test_without_a_secret_a_cluster_model_does_without_the_column(path):
     frame = payments(planted("e-mail"))
+    # As a near-copy of km, fare would leave its place among the features to the addresses.
+    frame["fare"] = np.random.default_rng(0).normal(30 + 10 * (frame.cluster == "far"), 5)
     with pytest.warns(OutlierWarning, match="will do without 'who'"):
         loaded = reloaded(frame.outliers.selectfeatures(None, "cluster", n_out=2), path)
     others = frame.drop(columns="who")

@@ -16,7 +16,8 @@ from pandas_outlier import OutlierWarning
 from pandas_outlier._display import html
 
 CLEAN = tables.shifted(80, 3)
-STEPS = np.random.default_rng(0).integers(0, 20, 80)
+# They start at 1, since 0 has a meaning among plain numbers that it loses with an offset.
+STEPS = np.random.default_rng(0).integers(1, 21, 80)
 DAYS = np.append(
     np.datetime64("2024-01-01", "us") + STEPS[1:] * np.timedelta64(1, "D"),
     np.datetime64("9999-12-31", "us"),
