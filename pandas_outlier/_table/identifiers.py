@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_outlier._common.statistics import are_whole, present
 from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import UNREADABLE, read_category
-from pandas_outlier._table.column import Column, combined_codes
+from pandas_outlier._table.column import Column
 from pandas_outlier._table.names import Names
 from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
@@ -19,7 +19,7 @@ from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
 _NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
 # Longer text is prose, whatever digits it holds.
 LONGEST_CODE = 40
-# This many rows are enough to judge what a column holds.
+# This many values are enough to judge what a column holds.
 _SAMPLED_ROWS = 5_000
 # A serial number has a digit and no spaces.
 _SERIAL = re.compile(r"(?=.*\d)[\w#/-]+")
@@ -39,13 +39,12 @@ def split_off_identifiers(
     """
     features = dict(zip(table.positions, table.columns, strict=True))
     identifiers, notices = dict(table.left_out), Notices()
-    texts = [column for column in table.columns if len(column.field.levels) > FEW_LEVELS]
     for j, column in list(features.items()):
         if column.kind != "number" or column.field.is_year or not are_whole(column.values):
             continue
         may_leave = j not in wanted and len(features) > 1
         is_running = may_leave and numbers_the_rows(column)
-        names_things = not is_running and _names_things(column, texts)
+        names_things = not is_running and _names_things(column)
         if names_things:
             features[j] = Names(frame).with_clashes(read_category(column.label, frame.iloc[:, j]))
         if is_running or (names_things and may_leave and is_identifier(features[j])):
@@ -97,33 +96,7 @@ def numbers_the_rows(column: Column) -> bool:
     return bool(sizes[counts.argmax()] == 1 or most < len(steps) / 2)
 
 
-def _names_things(column: Column, texts: Sequence[Column]) -> bool:
-    """Return whether whole numbers are labels of categories, as shop numbers and postcodes are.
-
-    Either the label says so, or they match the levels of a text column one to one, and are
-    consecutive or all of one length.
-    """
-    rows = np.argsort(column.values, kind="stable")[: np.count_nonzero(~column.missing)]
-    rows = rows[:: 1 + len(rows) // _SAMPLED_ROWS]
-    values = column.values[rows] + column.field.offset
-    distinct, counts = np.unique(values, return_counts=True)
-    if len(distinct) <= FEW_LEVELS:
-        return False
-    if _NAMING_LABEL.search(str(column.label)):
-        return True
-    low, high = values[len(values) // 50], values[-1 - len(values) // 50]
-    is_dense = low >= 0 and high - low < 1.5 * len(distinct)
-    is_even = (
-        low >= 10_000 and len(str(int(low))) == len(str(int(high))) and (values % 10).mean() > 2
-    )
-    is_heaped = counts.max() > len(rows) / 3
-    if not (is_dense or is_even) or is_heaped or 2 * len(distinct) > len(rows):
-        return False
-    for text in texts:
-        pairs = combined_codes([values, text.values[rows]]).max() + 1
-        # Each wrong cell makes a pair of its own.
-        if pairs - min(len(distinct), len(np.unique(text.values[rows]))) < 0.07 * len(rows):
-            own = np.count_nonzero(np.bincount(text.values[rows]) > 1)
-            if abs(own - np.count_nonzero(counts > 1)) < own / 5:
-                return True
-    return False
+def _names_things(column: Column) -> bool:
+    """Return whether whole numbers stand for many categories, as their label `shop_id` says."""
+    is_named = _NAMING_LABEL.search(str(column.label))
+    return bool(is_named and len(pd.unique(present(column.values))) > FEW_LEVELS)

@@ -110,8 +110,8 @@ def test_one_column_fixes_another():
 
 def test_a_number_that_names_a_thing_is_no_amount(rng):
     shop = rng.integers(0, 50, 1_500)
-    frame = pd.DataFrame({"shop": [f"shop {s}" for s in shop], "nr": rng.permutation(50)[shop]})
-    frame.loc[0, "nr"] = (frame.nr[0] + 1) % 50
+    frame = pd.DataFrame({"shop": [f"shop {s}" for s in shop], "id": rng.permutation(50)[shop]})
+    frame.loc[0, "id"] = (frame.id[0] + 1) % 50
     found = frame.outliers.find()
     assert found.index.tolist() == [0]
     assert found[["value", "expected"]].isna().all(axis=None)
