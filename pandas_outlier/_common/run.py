@@ -49,6 +49,7 @@ class StopSignal:
             Event(self._name, self._client).set()
 
     def is_set(self) -> bool:
+        """Return whether the call has ended. Only a worker's copy asks, and not on every call."""
         if self._listens and not self._is_set and time.monotonic() > self._asked + _ASKING_INTERVAL:
             from distributed import Event
 
@@ -86,7 +87,7 @@ class Run:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        # After Ctrl-C, this is what stops the workers.
+        """Mark the call as ended, which stops any workers that are left, and close the bar."""
         self._ended.set()
         if error is not None:
             self._signal.set()

@@ -89,6 +89,7 @@ def show_level(level: str | None) -> str:
 
 
 def _show_number(value: float, offset: int, decimals: int) -> str:
+    """Return a number with thousands separators, or with an exponent if it is tiny or huge."""
     if offset:
         return f"{offset + round(value):,}"
     if value and not 1e-5 <= abs(value) < 1e16:

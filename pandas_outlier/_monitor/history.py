@@ -99,6 +99,7 @@ class History:
 
     @cached_property
     def _incomplete_cycles(self) -> list[int]:
+        """The positions of the calendar features whose cycle the history has not completed."""
         return incomplete_cycles(self.rows)
 
 

@@ -31,6 +31,7 @@ class _KnownFormats:
     """The formats of a history's cells. `finding in known` says whether one explains a finding."""
 
     def __init__(self, case: Case) -> None:
+        """Prepare the counts of each column, which are only made when a finding needs them."""
         self._case = case
         self._least = max(_LEAST_ROWS, _LEAST_SHARE * int(case.reference.sum()))
         self._past, self._forms = cache(self._sorted_values), cache(self._rows_by_form)

@@ -64,6 +64,6 @@ def _checked_time(time: Column) -> Column:
     if personal_levels(time.field).any() or (numbers and are_named_or_checked(time.label, numbers)):
         raise ValueError(
             f"The time {time.label!r} holds personal identifiers, which a saved file must not "
-            "reveal, and digests have no order. Fit again with a date or a row number as the time."
+            "reveal. Fit again with a date or a row number as the time."
         )
     return time

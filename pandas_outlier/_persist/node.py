@@ -50,6 +50,7 @@ class Node:
         return key in self.value
 
     def get(self, key: str, default: Any = _REQUIRED) -> "Node":
+        """Return the node under a key. Without a `default`, a missing key is damage."""
         path = f"{self._path}.{key}".removeprefix(".")
         if key not in self and default is _REQUIRED:
             raise Damaged(f"{path} is missing")

@@ -60,7 +60,7 @@ class Redactor:
             )
             if loaded_with and self.key != loaded_with:
                 raise ValueError(
-                    "This model holds digests made with another secret, and they cannot be "
+                    "This model holds keyed hashes made with another secret, and they cannot be "
                     "converted. Save it with the secret that opened it, or fit it again."
                 )
 

@@ -81,6 +81,7 @@ def zone_to_json(zone: dt.tzinfo | None) -> str | int | None:
 
 
 def read_zone(node: Node) -> dt.tzinfo | None:
+    """Return the time zone that `zone_to_json` wrote."""
     if node.value is None:
         return None
     if not isinstance(node.value, str):
@@ -130,6 +131,7 @@ def _read_period(node: Node) -> Hashable:
 
 
 def _read_redacted(node: Node) -> RedactedLevel:
+    """Return a redacted level from its format and its digest, which may be null."""
     form, digest = node.exactly(2)
     if digest.value is None:
         return RedactedLevel(form.text())

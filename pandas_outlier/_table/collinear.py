@@ -31,6 +31,7 @@ def find_collinear(columns: Sequence[Column], rows: np.ndarray) -> list[list[int
     weights = np.random.default_rng(0).normal(size=(len(sample), 3))
 
     def projections(column: Column) -> list[float]:
+        """Return the absolute random projections of the column's robustly scaled sample."""
         values = column.values[sample] / 4  # This keeps differences from overflowing.
         known = present(values)
         shifted = np.nan_to_num(values - np.median(known if len(known) else 0))

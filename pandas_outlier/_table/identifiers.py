@@ -56,11 +56,11 @@ def split_off_identifiers(
             identifiers[j] = read_category(frame.columns[j], frame.iloc[:, j])
     order = sorted(identifiers, key=lambda j: repr(frame.columns[j]))
     return features, {
-        j: c for j in order if (c := identifiers[j]) is not None and holds_identifiers(c)
+        j: c for j in order if (c := identifiers[j]) is not None and looks_like_identifiers(c)
     }
 
 
-def holds_identifiers(column: Column) -> bool:
+def looks_like_identifiers(column: Column) -> bool:
     """Return whether most values look like identifiers: short, with a digit or all in capitals."""
     if not column.is_category:
         return True

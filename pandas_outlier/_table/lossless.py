@@ -98,7 +98,7 @@ def labels_or_limits(texts: Texts) -> Refusal | None:
     share = _MOST_ERRORS if are_long else 1 - CLEAR_MAJORITY
     if sum(rows[label] for label in labels) > max(FEW_ROWS, share * sum(rows.values())):
         return Refusal(LOOKS_LIKE_LABELS, labels[0])
-    return _if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
+    return _refuse_if_many(_LIMITS, [cell for cell in rows if is_more_than_a_number(cell)], texts)
 
 
 def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
@@ -114,7 +114,7 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     if padded and len(set(map(len, wholes.values()))) == 1:
         return Refusal(LOOKS_LIKE_LABELS, padded[0])
     long = [cell for cell, whole in wholes.items() if len(whole) > _EXACT_DIGITS]
-    if refusal := _if_many(LOOKS_LIKE_LABELS, padded + long, texts) or _rounded(
+    if refusal := _refuse_if_many(LOOKS_LIKE_LABELS, padded + long, texts) or _refuse_if_rounded(
         number_format, values, texts
     ):
         return refusal
@@ -128,7 +128,7 @@ def lost_digits(number_format: NumberFormat, values: np.ndarray, texts: Texts) -
     has_decimals = any(part[:1] == "0" and part.strip("0") for _, part in digits.values())
     if merged and not has_decimals:
         return Refusal(_SAME_NUMBER, merged[0])
-    return _if_many(_SAME_NUMBER, merged, texts)
+    return _refuse_if_many(_SAME_NUMBER, merged, texts)
 
 
 def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
@@ -138,7 +138,7 @@ def lost_dates(date_format: DateFormat, values: np.ndarray, texts: Texts) -> Ref
         is_late = (years >= _FIRST_DOUBTFUL_YEAR) & [isinstance(c, str) for c in texts.distinct]
         late = [cell.strip() for cell in texts.distinct[is_late]]
         # Among the 1900s, even one such year is likelier to be an early one than an entry error.
-        if late and (years.min() < _CENTURY_START or _if_many(_CENTURY, late, texts)):
+        if late and (years.min() < _CENTURY_START or _refuse_if_many(_CENTURY, late, texts)):
             return Refusal(_CENTURY, late[0], is_category=False)
     for cells in _cells_of_one_value(values, texts):
         finest = (_BELOW_A_MICROSECOND.search(cell) for cell in cells)
@@ -179,7 +179,7 @@ def words_of_a_scale(values: np.ndarray, texts: Texts) -> Refusal | None:
     return Refusal(LOOKS_LIKE_LABELS, words[0]) if words else None
 
 
-def _if_many(cause: str, cells: list[str], texts: Texts) -> Refusal | None:
+def _refuse_if_many(cause: str, cells: list[str], texts: Texts) -> Refusal | None:
     """Return a refusal if these cells are too many to be entry errors."""
     if not cells:
         return None
@@ -211,7 +211,9 @@ def _cells_of_one_value(values: np.ndarray, texts: Texts) -> Iterator[list[str]]
     return (cells for cells in groups.values() if len(cells) > 1)
 
 
-def _rounded(number_format: NumberFormat, values: np.ndarray, texts: Texts) -> Refusal | None:
+def _refuse_if_rounded(
+    number_format: NumberFormat, values: np.ndarray, texts: Texts
+) -> Refusal | None:
     """Return a refusal if a float changes the last digits of any whole number."""
     sizes = np.abs(values.astype(float))
     for slot in np.flatnonzero(sizes >= 10**_EXACT_DIGITS):

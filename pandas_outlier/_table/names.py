@@ -99,6 +99,7 @@ class Names:
         return "" if message is None else f" {message}"
 
     def _suggest(self, label: Hashable) -> str:
+        """Return a sentence with the most similar label, or else with all of them."""
         folded = {str(known).strip().casefold(): known for known in self.labels}
         wanted = str(label).strip().casefold()
         close = difflib.get_close_matches(wanted, folded, n=1) or [

@@ -68,6 +68,7 @@ class NumberFormat:
 
     @property
     def words(self) -> str:
+        """Describe the format by an example, for a message."""
         limits = ", with a cell such as '<5' taken as 5" if self.has_limits else ""
         is_usual = self.negative.startswith("-") or "-#" in self.negative
         below = "" if is_usual else f", or {self.write(-_EXAMPLE)!r} if negative"

@@ -24,15 +24,17 @@ from pandas_outlier._table.text import FEW_LEVELS
 
 # Labels are matched as lowercase words with spaces between them, by their last words: "card" and
 # "card no" name identifiers, and "card limit" does not.
-_THINGS = (
+_ACCOUNT_WORDS = (
     "(tele|cell)?phone|tel|mobile|fax|msisdn|(credit)?card|cc|pan|account|acct|iban|ssn|passport"
 )
-_PEOPLE = "customer|cust|client|member|patient|user|employee|subscriber|person|tax|national"
-_WHICH = "( (from|to|home|work|main|primary|other|src|dst))?"
-_BARE_LABEL = re.compile(rf"\b({_THINGS}|cell){_WHICH}$")
-_NUMBERED_LABEL = re.compile(rf"\b({_THINGS}|{_PEOPLE}|acc) ?(id|no|nr|num|number){_WHICH}$")
+_PERSON_WORDS = "customer|cust|client|member|patient|user|employee|subscriber|person|tax|national"
+_QUALIFIER = "( (from|to|home|work|main|primary|other|src|dst))?"
+_BARE_LABEL = re.compile(rf"\b({_ACCOUNT_WORDS}|cell){_QUALIFIER}$")
+_NUMBERED_LABEL = re.compile(
+    rf"\b({_ACCOUNT_WORDS}|{_PERSON_WORDS}|acc) ?(id|no|nr|num|number){_QUALIFIER}$"
+)
 # A long number under such a word is no time, although a phone number may look like one.
-_PERSONAL_WORD = re.compile(rf"\b({_THINGS}|contact|caller|customer|payer|payee)$")
+_PERSONAL_WORD = re.compile(rf"\b({_ACCOUNT_WORDS}|contact|caller|customer|payer|payee)$")
 # These are words for quantities, times and goods, whose long numbers belong to no person.
 _IMPERSONAL_LABEL = re.compile(
     r"\b(amount|total|sum|count|price|cost|cents|balance|revenue|sales|income|profit|assets"
@@ -67,7 +69,7 @@ _SERIAL_DIGITS = 6
 # These are the Unix times of 1990 and 2033 in seconds. They also come in ms, us and ns.
 _UNIX_TIMES = 6.3e8, 2e9
 # This share of a column's values decides what it holds. The others may be fillers or typos.
-_MOST = 0.8
+_MAJORITY = 0.8
 # With identifiers in a larger share of its rows, a column is of no use without them.
 _SCATTERED_SHARE = 0.05
 # A long number that is this many times the largest short one is no part of their distribution.
@@ -112,8 +114,8 @@ def personal_levels(field: Field) -> np.ndarray:
     """
     texts = [text or "" for text in field.level_texts]
     long = [int(t) for t in texts if len(t) >= _LONG_DIGITS and _PLAIN_NUMBER.fullmatch(t)]
-    are_harmless = bool(long) and _are_times_or_amounts(field.label, _spaced(sorted(long)))
-    is_among_others = len(long) < _MOST * len(texts)
+    are_harmless = bool(long) and _are_times_or_amounts(field.label, _sampled(sorted(long)))
+    is_among_others = len(long) < _MAJORITY * len(texts)
     return np.array(
         [
             isinstance(level, RedactedLevel)
@@ -143,7 +145,9 @@ def holds_identifiers(column: Column) -> bool:
     if is_serial and not _are_times_or_amounts(column.label, numbers):
         return True
     values = present(column.values)
-    return are_personal_numbers(column.label, numbers, len(pd.unique(values)) < _MOST * len(values))
+    return are_personal_numbers(
+        column.label, numbers, len(pd.unique(values)) < _MAJORITY * len(values)
+    )
 
 
 def moments_reveal_identifiers(column: Column) -> bool:
@@ -183,9 +187,9 @@ def whole_numbers(column: Column) -> list[int]:
     if column.kind != "number" or column.field.levels or column.field.is_year:
         return []
     values = present(column.values)
-    if not len(values) or np.mean(_spaced(values) % 1 == 0) < _MOST:
+    if not len(values) or np.mean(_sampled(values) % 1 == 0) < _MAJORITY:
         return []
-    numbers = (column.field.offset + int(value) for value in _spaced(np.unique(values)))
+    numbers = (column.field.offset + int(value) for value in _sampled(np.unique(values)))
     return [number for number in numbers if number > 0]
 
 
@@ -213,7 +217,7 @@ def are_personal_numbers(label: Hashable, numbers: Sequence[int], do_repeat: boo
 def are_named_or_checked(label: Hashable, numbers: Sequence[int]) -> bool:
     """Return whether the label calls the numbers identifiers, or they pass a card's checksum."""
     texts = list(map(str, numbers))
-    return _is_labelled(label, texts) or sum(map(is_card_number, texts)) > _MOST * len(texts)
+    return _is_labelled(label, texts) or sum(map(is_card_number, texts)) > _MAJORITY * len(texts)
 
 
 def with_identifiers_as_categories(frame: pd.DataFrame) -> pd.DataFrame:
@@ -250,7 +254,7 @@ def _holds_personal_numbers(label: Hashable, series: pd.Series) -> bool:
         return False
     # A plus sign or a leading zero is lost in the cast, and shows an identifier.
     marked = [cell for cell in sample if isinstance(cell, str) and cell.startswith(("+", "0"))]
-    return sum(map(looks_personal, marked)) > _MOST * len(sample) or holds_identifiers(column)
+    return sum(map(looks_personal, marked)) > _MAJORITY * len(sample) or holds_identifiers(column)
 
 
 def _is_counter(column: Column) -> bool:
@@ -275,11 +279,11 @@ def _is_labelled(label: Hashable, texts: Sequence[str | None]) -> bool:
     """
     if not _has_personal_label(label):
         return False
-    digits = np.array([sum(map(str.isdigit, text)) for text in _spaced(texts) if text] or [0])
+    digits = np.array([sum(map(str.isdigit, text)) for text in _sampled(texts) if text] or [0])
     usual = np.median(digits)
     if _NUMBERED_LABEL.search(_words(label)):
         return bool(usual >= _SHORT_DIGITS or len(digits) > FEW_LEVELS)
-    is_even = np.mean(digits == usual) > _MOST and not _IMPERSONAL_LABEL.search(_words(label))
+    is_even = np.mean(digits == usual) > _MAJORITY and not _IMPERSONAL_LABEL.search(_words(label))
     return bool(usual >= _LONG_DIGITS or (usual > _SHORT_DIGITS and is_even))
 
 
@@ -304,7 +308,7 @@ def _are_times_or_amounts(label: Hashable, numbers: Sequence[int]) -> bool:
         # Sizes in bytes, and figures that were once float32, are round in binary.
         np.mean([number % 64 == 0 and number < EXACT_INTEGERS for number in numbers]),
     )
-    return bool(max(shares) > _MOST)
+    return bool(max(shares) > _MAJORITY)
 
 
 def _have_smooth_tails(numbers: Sequence[int]) -> bool:
@@ -318,5 +322,5 @@ def _have_smooth_tails(numbers: Sequence[int]) -> bool:
     return bool(most - least > _TAIL_WIDTH * (upper - lower) and not has_blocks)
 
 
-def _spaced(values: Any) -> Any:
+def _sampled(values: Any) -> Any:
     return values[:: 1 + len(values) // _SAMPLE]

@@ -104,10 +104,15 @@ def _read_numbers(texts: Texts) -> Reading | Refusal:
         point, comma = readings
         rivals = [plain, point]
         # Among many numbers, one or two like "1,5" are errors, and do not make a decimal comma.
-        if len(texts.sample) <= FEW_LEVELS or _rows(comma, texts) - _rows(plain, texts) > FEW_ROWS:
+        if (
+            len(texts.sample) <= FEW_LEVELS
+            or _rows_read(comma, texts) - _rows_read(plain, texts) > FEW_ROWS
+        ):
             rivals.append(comma)
-        best = _with_thousands(plain, point, comma) or _clear_best(rivals, texts)
-    found = lossless.words_of_a_scale((best or plain).values, texts) or _fitting(best, plain, texts)
+        best = _with_thousands(plain, point, comma) or _unambiguous_best(rivals, texts)
+    found = lossless.words_of_a_scale((best or plain).values, texts) or _reading_or_refusal(
+        best, plain, texts
+    )
     if isinstance(found, Refusal):
         return found
     refusal = lossless.lost_digits(found.format, found.values, texts)
@@ -142,8 +147,8 @@ def _read_dates(texts: Texts) -> Reading | Refusal:
     plain = next(readings)
     best: Reading | None = plain
     if not _fits(plain, texts):  # If it does, "2014-1-01" has lost a digit, and is no other format.
-        best = _clear_best(_without_unlikely_years([plain, *readings]), texts)
-    found = _fitting(best, plain, texts)
+        best = _unambiguous_best(_without_unlikely_years([plain, *readings]), texts)
+    found = _reading_or_refusal(best, plain, texts)
     if isinstance(found, Refusal):
         return found
     refusal = lossless.lost_dates(found.format, found.values, texts)
@@ -161,12 +166,12 @@ def _without_unlikely_years(readings: list[Reading]) -> list[Reading]:
     ]
 
 
-def _clear_best(readings: list[Reading], texts: Texts) -> Reading | None:
+def _unambiguous_best(readings: list[Reading], texts: Texts) -> Reading | None:
     """Return the first reading that reads the most rows.
 
     Return None if another one gives other values, and too few rows decide between the two.
     """
-    best = max(readings, key=lambda own: _rows(own, texts))
+    best = max(readings, key=lambda own: _rows_read(own, texts))
     for other in readings:
         both = best.is_read & other.is_read
         only_best, only_other = (texts.counts[own.is_read & ~both].sum() for own in (best, other))
@@ -176,11 +181,11 @@ def _clear_best(readings: list[Reading], texts: Texts) -> Reading | None:
     return best
 
 
-def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Refusal:
+def _reading_or_refusal(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Refusal:
     """Return the best reading if it fits, else the plain one if that does, or else the reason."""
     if best and _fits(best, texts):
         return best
-    is_nearly_plain = _broken_rows(plain, texts) < min(FEW_ROWS + 1, _rows(plain, texts))
+    is_nearly_plain = _broken_rows(plain, texts) < min(FEW_ROWS + 1, _rows_read(plain, texts))
     if is_nearly_plain or _fits(plain, texts):
         return plain
     causes, unread = (_NO_READING, best) if best else (_TWO_READINGS, plain)
@@ -188,10 +193,11 @@ def _fitting(best: Reading | None, plain: Reading, texts: Texts) -> Reading | Re
 
 
 def _fits(reading: Reading, texts: Texts) -> bool:
-    return _broken_rows(reading, texts) < _MOST_BROKEN * _rows(reading, texts)
+    """Return whether so few rows break the format that they may be entry errors."""
+    return _broken_rows(reading, texts) < _MOST_BROKEN * _rows_read(reading, texts)
 
 
-def _rows(reading: Reading, texts: Texts) -> int:
+def _rows_read(reading: Reading, texts: Texts) -> int:
     return texts.counts[reading.is_read].sum()
 
 

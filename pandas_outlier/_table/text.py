@@ -52,6 +52,7 @@ class Texts:
     """Hold the distinct cells of a column of text, their row counts, and a sample of them."""
 
     def __init__(self, distinct: np.ndarray, counts: np.ndarray) -> None:
+        """Draw the sample. `counts` has the number of rows for each of the `distinct` cells."""
         self.distinct, self.counts = distinct, counts
         judged = np.arange(len(distinct))
         if len(distinct) > _JUDGED:

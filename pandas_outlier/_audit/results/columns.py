@@ -15,7 +15,7 @@ from pandas_outlier._display.values import as_pandas, show_column, show_count
 from pandas_outlier._table.cells import read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.conversion import converted
-from pandas_outlier._table.identifiers import holds_identifiers
+from pandas_outlier._table.identifiers import looks_like_identifiers
 from pandas_outlier._table.table import is_identifier
 
 
@@ -100,7 +100,7 @@ class Readings:
         if label in self.identifiers:
             return "code"
         if label in self.unexamined and column.is_category and is_identifier(column):
-            return "code" if holds_identifiers(column) else "text"
+            return "code" if looks_like_identifiers(column) else "text"
         return column.kind
 
     def _note(self, label: Hashable, column: Column | None) -> str | None:

@@ -18,7 +18,7 @@ from pandas_outlier._engine.coding import COMMON
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
 from pandas_outlier._engine.protocol import Check, Law, Training
-from pandas_outlier._table.identifiers import LONGEST_CODE, holds_identifiers
+from pandas_outlier._table.identifiers import LONGEST_CODE, looks_like_identifiers
 from pandas_outlier._table.text import ANY_DATE, ANY_NUMBER, FEW_LEVELS
 
 # A text's shape has 9 for each digit, A for each capital and a for each small letter.
@@ -107,7 +107,7 @@ class FormCheck(ExactCheck):
         case = training.case
         for j in targets:
             column = case.rows.columns[j]
-            if len(column.field.levels) <= FEW_LEVELS or not holds_identifiers(column):
+            if len(column.field.levels) <= FEW_LEVELS or not looks_like_identifiers(column):
                 continue
             training.run.check()
             texts = [text or "" for text in column.field.level_texts]

@@ -18,7 +18,7 @@ from pandas_outlier._engine.protocol import Check, Law, Training
 from pandas_outlier._table import text
 from pandas_outlier._table.column import Column, combined_codes
 from pandas_outlier._table.digests import DigestField
-from pandas_outlier._table.identifiers import holds_identifiers
+from pandas_outlier._table.identifiers import looks_like_identifiers
 
 # The key of this check's topic. Users store it, so it must never change.
 NOT_UNIQUE = "not unique"
@@ -135,7 +135,7 @@ def is_a_key(column: Column, among: np.ndarray | bool = True) -> bool:
     if isinstance(column.field, DigestField):
         return column.field.is_key
     values = column.values[among & ~column.missing]
-    if len(values) < LEAST_ROWS or not holds_identifiers(column):
+    if len(values) < LEAST_ROWS or not looks_like_identifiers(column):
         return False
     repeats = len(values) - len(pd.unique(values))
     if repeats > _MOST_REPEATS * len(values) or not (possible := _possible_keys(column)):

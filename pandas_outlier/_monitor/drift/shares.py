@@ -183,6 +183,7 @@ def _describe_absent_and_new(
 
 
 def _show(cell: Cell) -> str:
+    """Return a cell's value as a sentence quotes it."""
     return quote_value(cell.field, cell.value, cell.decimals)
 
 

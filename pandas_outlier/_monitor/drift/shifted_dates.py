@@ -39,6 +39,7 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
         direction = "late" if offset > 0 else "early"
 
         def describe(sides: ComparedRows) -> TableFinding:
+            """Return the finding, which says by how many hours the batch is early or late."""
             text = (
                 f"{show_column(column.label)} looks {abs(offset)} hours {direction} in "
                 f"{sides.new_rows}, compared with the hours that are busy in the baseline."
