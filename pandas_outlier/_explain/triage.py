@@ -1,13 +1,14 @@
 """Group the flagged rows into a few types, by the cells that set them apart.
 
-Each row becomes a sparse vector of *traits*, such as "amount is high", weighted by its cell scores.
-The vectors are grouped by sphere exclusion (Taylor-Butina clustering) on their cosine similarity.
-That needs no number of clusters, and may leave a row out rather than force it into a type.
+A *trait* is one way in which a cell is unusual, such as "amount is high", and its weight is the
+cell's score. A row's *main* traits are those that weigh nearly as much as its heaviest. The types
+are a greedy set cover of the rows by main traits, so every row of a type has the trait that defines
+it. That needs no number of clusters, and may leave a row out rather than force it into a type.
 """
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -25,10 +26,9 @@ from pandas_outlier._table.column import context_codes
 
 # A reader can keep about this many types apart.
 _MOST_TYPES = 6
-# A row belongs to a type if its cosine similarity to it is above this.
-_SIMILAR = 0.45
-# Types are sought among this many rows, since all pairs of them are compared.
-_SAMPLED_ROWS = 1_000
+# A main trait has at least this share of the weight of its row's heaviest. Columns that move
+# together, such as a count and a total, then do not split their rows into several types.
+_MAIN = 0.7
 # A cell is a trait from this score on, which one normal value in fifty reaches.
 _TRAIT = math.log(50)
 # Only a row's highest cells are traits, so that a very wide table stays cheap.
@@ -59,7 +59,7 @@ class RowType(NamedTuple):
 
     text: str
     positions: list[int]  # In the frame.
-    example: int  # The position of the most typical row.
+    example: int  # The position of the row that stands out most in the type's way.
     example_label: Hashable
     example_reason: str
     lines: list[tuple[Hashable, list[MapCell]]]  # For the heat map: some rows' labels and cells.
@@ -81,73 +81,61 @@ def triage(explanation: Explanation, kept: RowFindings, index: pd.Index) -> Tria
     Rows that fit no type come after the types, and rows without a clear reason come last.
     """
     reader = _TraitReader(explanation)
-    rows = sorted(kept.by_row, key=lambda own: -reader.reasons[own[0].row].strength)
-    leads = {own[0].row: own[0] for own in rows}
+    strongest_first = sorted(kept.by_row, key=lambda own: -reader.reasons[own[0].row].strength)
+    leads = {own[0].row: own[0] for own in strongest_first}
     traits = {row: reader.traits(lead) for row, lead in leads.items() if lead.is_clear}
-    groups, others = _groups(traits)
-    named, parts = [], []
-    for members in groups:
-        shared = _shared([traits[row] for row in members])
-        named.append([j for j, _ in shared])
-        parts.append((reader.sentence(shared, members), members))
-    parts.append(("Other rows, which stand out in different ways.", others))
-    parts.append(("No clear reason.", [row for row in leads if row not in traits]))
-    counts = Counter(j for own in traits.values() for j, _ in own)
-    wanted = [j for rank in range(_NAMED_TRAITS) for own in named for j in own[rank : rank + 1]]
-    chosen = list(dict.fromkeys([*wanted, *dict(counts.most_common())]))[:_MAP_COLUMNS]
-    columns = [j for j in dict.fromkeys(chain(*named, chosen)) if j in chosen]
-    types = []
-    for text, members in (part for part in parts if part[1]):
-        example, positions = members[0], sorted(members)
-        ranked = np.array(sorted(members, key=lambda row: -reader.reasons[row].strength))
-        shown = spaced_sample(ranked, _MAP_ROWS, 0).tolist()
-        lines = [(index[row], [reader.map_cell(row, j) for j in columns]) for row in shown]
-        reason = reason_sentence(leads[example], "normal row")
-        types.append(RowType(text, positions, example, index[example], reason, lines))
+    groups = [(reader.sentence(own, rows), own, rows) for own, rows in _cover(traits)]
+    groups.append(("No clear reason.", [], [row for row in leads if row not in traits]))
+    # The heat map has two columns for each type, and then those that are most often unusual.
+    named = chain(*(shared[:2] for _, shared, _ in groups), _by_frequency(traits.values()))
+    columns, types = list(dict.fromkeys(j for j, _ in named))[:_MAP_COLUMNS], []
+    for text, shared, rows in groups:
+        if rows:
+            example = min(rows, key=lambda row: leads[row].columns[0] not in dict(shared[:1]))
+            reason = reason_sentence(leads[example], "normal row")
+            shown = spaced_sample(np.array(rows), _MAP_ROWS, 0).tolist()
+            lines = [(index[row], [reader.map_cell(row, j) for j in columns]) for row in shown]
+            types.append(RowType(text, sorted(rows), example, index[example], reason, lines))
     return Triage(types, [kept.case.rows.columns[j].label for j in columns])
 
 
-def _groups(traits: dict[int, dict[Trait, float]]) -> tuple[list[list[int]], list[int]]:
-    """Return the rows of each type, the most typical first, and the rows that fit none.
+def _cover(traits: dict[int, dict[Trait, float]]) -> Iterator[tuple[list[Trait], list[int]]]:
+    """Yield the traits and the rows of each type, the largest first, and then the remaining rows.
 
-    The row with the most similar rows founds a type with them, and the step is repeated on the
-    rest. Then every row joins the type whose mean vector is most similar, if it is similar enough.
+    The most frequent main trait defines a type, and the step is repeated on the rows that lack it.
+    Each row then joins the type of its heaviest such trait. A type's own trait is listed first,
+    followed by those that most of its rows also have.
     """
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.preprocessing import normalize
-
-    if not traits:
-        return [], []
-    rows, vectors = np.array([*traits]), normalize(DictVectorizer().fit_transform(traits.values()))
-    sample, centers = vectors[spaced_sample(np.arange(len(rows)), _SAMPLED_ROWS, 0)], []
-    is_similar = (sample @ sample.T).toarray() > _SIMILAR
-    while is_similar.any() and len(centers) < _MOST_TYPES:
-        members = np.flatnonzero(is_similar[is_similar.sum(axis=1).argmax()])
-        centers.append(np.ravel(sample[members].mean(axis=0)))
-        is_similar[members] = is_similar[:, members] = False
-    similarity = vectors @ normalize(centers).T
-    best = similarity.max(axis=1)
-    codes, order = np.where(best > _SIMILAR, similarity.argmax(axis=1), -1), np.argsort(-best)
-    groups = [rows[order[codes[order] == code]].tolist() for code in range(len(centers))]
-    return sorted(filter(None, groups), key=len, reverse=True), rows[codes < 0].tolist()
+    main = {
+        row: [trait for trait in own if own[trait] >= _MAIN * max(own.values())]
+        for row, own in traits.items()
+    }
+    members: dict[Trait, list[int]] = {}
+    for _ in range(_MOST_TYPES):
+        uncovered = (own for own in main.values() if members.keys().isdisjoint(own))
+        members |= {trait: [] for trait in _by_frequency(uncovered)[:1]}
+    others: list[int] = []
+    for row, own in main.items():
+        next((members[trait] for trait in own if trait in members), others).append(row)
+    for first, rows in sorted(members.items(), key=lambda item: -len(item[1])):
+        shared = _by_frequency([traits[row] for row in rows], more_than=len(rows) / 2)
+        yield list(dict.fromkeys([first, *shared]))[:_NAMED_TRAITS], rows
+    yield [], others
 
 
-def _shared(members: Sequence[dict[Trait, float]]) -> list[Trait]:
-    """Return the heaviest few traits that most of the rows have, or else the heaviest one."""
-    table = pd.DataFrame(members)
-    weights = table.div(table.max(axis=1), axis=0).sum().sort_values(ascending=False, kind="stable")
-    shared = [trait for trait in weights.index if 2 * table[trait].count() > len(table)]
-    return shared[:_NAMED_TRAITS] or [weights.index[0]]
+def _by_frequency(rows: Iterable[Iterable[Trait]], more_than: float = 0) -> list[Trait]:
+    """Return the traits that more than so many rows have, the most frequent first."""
+    counts = Counter(chain.from_iterable(rows))
+    return [trait for trait, count in counts.most_common() if count > more_than]
 
 
 class _TraitReader:
-    """Reads the traits of explained rows, and puts traits into words."""
+    """Read the traits of explained rows, and put traits into words."""
 
     def __init__(self, explanation: Explanation) -> None:
         self.reasons = {reason.findings[0].row: reason for reason in explanation.reasons}
-        self._scores = dict(zip(self.reasons, explanation.scores, strict=True))
-        self._slots = {j: slot for slot, j in enumerate(explanation.targets)}
-        self._targets, self._case = explanation.targets, explanation.row_findings.case
+        self._scores = pd.DataFrame(explanation.scores, list(self.reasons), explanation.targets)
+        self._case = explanation.row_findings.case
         self._cell = explanation.row_findings.describer.cell
         self._usual = cache(self._medians)
 
@@ -169,22 +157,24 @@ class _TraitReader:
         return "low" if cell.value < self._usual(j)[lead.row] else "high"
 
     def traits(self, lead: Finding) -> dict[Trait, float]:
-        """Return the weights of a row's traits. Those of its leading finding weigh the most."""
-        scores = self._scores[lead.row] - _TRAIT
-        highest = np.argsort(-scores, kind="stable")[:_TRAITS_PER_ROW]
-        weights = {self._targets[slot]: scores[slot] for slot in highest if scores[slot] > 0}
-        weights |= dict.fromkeys(lead.columns, max(scores.max(), 1))
-        return {(j, self._state(lead, j)): float(weight) for j, weight in weights.items()}
+        """Return a row's traits by falling weight. Those of its leading finding weigh the most."""
+        scores = self._scores.loc[lead.row].nlargest(_TRAITS_PER_ROW)
+        weights = dict.fromkeys(lead.columns, max(scores.max(), _TRAIT))
+        weights |= scores[scores > _TRAIT].drop(list(weights), errors="ignore").to_dict()
+        return {(j, self._state(lead, j)): weight for j, weight in weights.items()}
 
     def map_cell(self, row: int, j: int) -> MapCell:
+        """Return a cell of the heat map. Those of a clear leading finding are always shaded."""
         cell, lead = self._cell(j, row), self.reasons[row].findings[0]
-        score = self._scores[row][self._slots[j]] if j in self._slots else 0
+        score = self._scores.at[row, j] if j in self._scores else 0
         score = max(score, _TRAIT) if lead.is_clear and j in lead.columns else score
         value = quote_value(cell.field, cell.value, cell.decimals)
         return MapCell(value, self._state(lead, j), float(score))
 
     def sentence(self, traits: Sequence[Trait], rows: list[int]) -> str:
         """Return what the rows of a type share, with figures that can be recounted from them."""
+        if not (traits and rows):
+            return "Other rows, which stand out in different ways."
         columns = self._case.rows.columns
         together = [show_column(columns[j].label) for j, state in traits if state == "together"]
         clauses = [self._clause(j, state, rows) for j, state in traits if state != "together"]
@@ -213,6 +203,6 @@ class _TraitReader:
         side, own = cell.side(state == "high"), show(median(present(column.values)))
         if np.isnan(self._usual(j)[0]):
             return f"{name} has a value, which no normal row has"
-        if self._case.rows.context:
-            return f"{name} is {side} for its group (median {own})"
+        if context := [show_column(each.label) for each in self._case.rows.context]:
+            return f"{name} is {side} for its {show_list(context)} (median {own})"
         return f"{name} is {side} (median {own}, against {show(self._usual(j)[0])} in normal rows)"

@@ -79,4 +79,11 @@ def test_a_type_is_high_or_low_for_its_own_group():
     frame["sales"] = rng.normal(np.where(frame.shop == "large", 1_000, 100), 5).round()
     frame.loc[[2, 5], "sales"] = [500, 520]
     report = frame.outliers.report(frame.index.isin([2, 5]), context="shop")
-    assert report.to_dict()["types"][0]["text"] == "sales is low for its group (median 510)."
+    assert report.to_dict()["types"][0]["text"] == "sales is low for its shop (median 510)."
+
+
+def test_a_row_joins_the_type_of_its_own_leading_cell():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500, 2)), columns=["a", "b"])
+    frame.loc[:5] = [[9, 0], [10, 0], [11, 0], [12, 0], [9, 11], [0, 9]]
+    types = frame.outliers.report(frame.index < 6).to_dict()["types"]
+    assert [own["positions"] for own in types] == [[0, 1, 2, 3], [4, 5]]
