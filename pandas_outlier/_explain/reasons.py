@@ -1,5 +1,6 @@
 """Merge what single cells show and what the engine finds into each flagged row's reasons."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -16,7 +17,9 @@ from pandas_outlier._engine.reasoning import RowFindings
 from pandas_outlier._explain.relations import relation_findings
 from pandas_outlier._explain.unusual_cells import CLEAR, NamedCell, UnusualCells
 
-# Having a value at all is the point where this many reference rows lack one for each that has one.
+# A relation already accounts for its row's flag, so a further cell must pass the 1% level.
+_BESIDE_A_RELATION = math.log(100)
+# In a column with this many missing values for each present one, it is unusual to have a value.
 _MOSTLY_MISSING = 9
 
 
@@ -62,9 +65,9 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
         found = by_row.get(row, [])
         findings = _merged(plain, found, is_gross[i])
         outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
-        # Where a relation outweighs the row's own cells, those are likely to be high by chance.
-        stands = is_gross[i] or len(findings[0].columns) == 1
-        reasons.append(_reason(findings, plain if stands else [], outside, scope.max_features))
+        if not is_gross[i] and len(findings[0].columns) > 1:
+            plain = [finding for finding in plain if finding.evidence > _BESIDE_A_RELATION]
+        reasons.append(_reason(findings, plain, outside, scope.max_features))
         if findings[0].is_clear and findings[0] in found:
             slots = np.isin(targets, findings[0].columns[:2])
             scores[i, slots] = scores[i, slots].clip(cells.edge[i])

@@ -3,7 +3,8 @@
 A row is summarized by three statistics of its cell scores: the highest, the sum of the five highest
 and the sum of all. Each is ranked among the same statistics of the reference rows, which are left
 out of their own comparison in turn. This allows for the number of columns and their dependence.
-A row stands out if any of the three passes the 95th percentile, as about 8% of ordinary rows do.
+The smallest of the three p-values is corrected for multiple testing, so that about 5% of ordinary
+rows stand out.
 """
 
 import math
@@ -23,6 +24,8 @@ from pandas_outlier._table.column import context_codes
 # A row gets a reason if at most this share of the reference rows score as high.
 _ALPHA = 0.05
 CLEAR = -math.log(_ALPHA)
+# The three statistics are strongly correlated, so Bonferroni's correction counts fewer tests.
+_EFFECTIVE_TESTS = 1.5
 # One row in 1,000 has this evidence. It is asked for where a mistake would crowd out a true reason.
 _BEYOND_DOUBT = math.log(1_000)
 # A row that stands out as a whole is described by its cells that one value in ten matches.
@@ -84,9 +87,8 @@ class UnusualCells:
             run.advance()
         return Departures(found[0].round(_DECIMALS), found[1])
 
-    def _best_neg_log_p(self, scores: np.ndarray) -> np.ndarray:
-        pairs = zip(_statistics(scores), self._ordinary, strict=True)
-        return np.max([neg_log_p_by_rank(*pair, least_decay=1.0) for pair in pairs], axis=0)
+    def _row_evidence(self, scores: np.ndarray) -> np.ndarray:
+        return np.max(list(map(_evidence, _statistics(scores), self._ordinary)), axis=0)
 
     def named(self, max_features: int) -> list[list[NamedCell]]:
         """Return up to `max_features` cells for each asked row, the most unusual first.
@@ -97,10 +99,10 @@ class UnusualCells:
         gets its highest cell, with evidence below `CLEAR`.
         """
         scores, is_far = self.scores, self.excess.round(_DECIMALS) >= FAR
-        alone = neg_log_p_by_rank(scores, self._ordinary[0], least_decay=1.0)
+        alone = _evidence(scores, self._ordinary[0])
         alone = np.where(is_far, np.maximum(alone, CLEAR + np.log1p(self.excess)), alone)
         is_clear = alone > CLEAR
-        whole, rest = map(self._best_neg_log_p, (scores, np.where(is_clear, 0, scores)))
+        whole, rest = map(self._row_evidence, (scores, np.where(is_clear, 0, scores)))
         is_many = (whole > CLEAR)[:, None] & ~is_clear
         needs_more = rest > np.where(is_clear.any(axis=1), _BEYOND_DOUBT, CLEAR)
         is_many &= (self.excess > 0) | (needs_more[:, None] & (scores > _NOTABLE))
@@ -114,6 +116,11 @@ class UnusualCells:
             ]
             for i, slots in enumerate(order.tolist())
         ]
+
+
+def _evidence(values: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
+    """Return the corrected `-log p` of some values of one statistic, among its ordinary values."""
+    return (neg_log_p_by_rank(values, ordinary, 1.0) - math.log(_EFFECTIVE_TESTS)).clip(0)
 
 
 def _statistics(scores: np.ndarray) -> np.ndarray:

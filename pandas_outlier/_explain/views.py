@@ -62,8 +62,9 @@ def row_text(reason: RowReason, noun: str) -> str:
     if reason.also and reason.more_outside:
         more = show_count(reason.more_outside, "more column")
         text += f" It is outside the range of those rows in at least {more}."
-    if lead.kind == "many":
-        text += " No single value sets the row apart, but its values together do."
+    # Beside a value outside the normal range, this would read as a contradiction.
+    if lead.kind == "many" and lead.comparison and lead.comparison.form != "outside":
+        text += " No one value is decisive, but together they set the row apart."
     return text
 
 

@@ -75,7 +75,7 @@ def test_five_columns_hidden_among_a_hundred():
     frame[hidden] = high + rng.normal(0, 0.06, (1_000, 5))
     frame["bad"] = frame.index < 3
     assert frame.outliers.explain("bad").features.tolist() == [hidden] * 3
-    assert frame.outliers.explain("bad", max_features=4).features.tolist() == [[]] * 3
+    assert set(hidden).isdisjoint(frame.outliers.explain("bad", max_features=4).features.sum())
 
 
 def with_first(values, rows=400, columns=4):
@@ -206,7 +206,7 @@ def test_a_row_far_out_in_many_columns_and_alarming_in_none():
     assert (line.kind, line.clear) == ("many", True)
     line = frame.outliers.explain("bad").iloc[0]
     assert len(line.features) == 5
-    assert line.reason.endswith("No single value sets the row apart, but its values together do.")
+    assert line.reason.endswith("No one value is decisive, but together they set the row apart.")
 
 
 def test_a_level_that_was_flagged_whole_is_not_its_own_proof():

@@ -55,7 +55,7 @@ def meeting(conditions, frame, row):
     return frame
 
 
-def check_other_cells(text, frame, row):
+def check_other_cells(text, lead, frame, row):
     """Recount what follows "Also unusual": a clause for each cell, and a count of further ones."""
     context, clauses = re.fullmatch(r"(?: among normal rows with (.*?))?: (.*)", text).groups()
     normal = meeting(context, frame, row).query("not bad")
@@ -81,16 +81,17 @@ def check_other_cells(text, frame, row):
         numbers = normal.select_dtypes("number")
         own = frame.loc[row, numbers.columns]
         outside = (own < numbers.min()) | (own > numbers.max())
-        assert outside.drop([name for name, *_ in found], errors="ignore").sum() == int(more[1]) + 1
+        named = [lead, *(name for name, *_ in found)]
+        assert outside.drop(named, errors="ignore").sum() == int(more[1])
 
 
 def check(text, frame, row):
     """Of a flagged row. Returns which form the sentence has."""
     text = text.removeprefix(f"{NO_REASON} ")
-    text = text.removesuffix(" This is weak evidence.").partition(" No single value")[0]
+    text = text.removesuffix(" This is weak evidence.").partition(" No one value")[0]
     text, _, others = text.partition(" Also unusual")
     if others:
-        check_other_cells(others, frame, row)
+        check_other_cells(others, text.split()[0], frame, row)
     copies = rf"(?:, as in ({N}) other (?:comparable )?rows?)?"
     opening = rf"(\w+) is (\S+?){copies}( \((?:both|all) flagged\))?; (.*)\."
     target, shown, copies, all_flagged, rest = re.fullmatch(opening, text).groups()
@@ -175,7 +176,8 @@ def test_the_figures_of_further_cells_are_true(context):
     frame = pd.DataFrame(rng.normal(size=(400, 8)).round(2), columns=list("abcdefgh"))
     frame[:20] *= np.linspace(1.5, 6, 20)[:, None]
     frame = frame.round(2).assign(plan="basic", shop=np.arange(400) % 2, bad=frame.index < 20)
-    frame.loc[[5, 6, 15, 50, 51], "plan"], frame.loc[[7, 16, 60], "h"] = "trial", np.nan
+    frame.loc[[0, 5, 15], "plan"], frame.loc[[0, 7, 16], "h"] = "trial", np.nan
+    frame.loc[0, "a"] = 30
     reasons = frame.outliers.explain("bad", context=context)
     for row, text in reasons.reason.items():
         check(text, frame, row)
