@@ -54,7 +54,10 @@ def test_in_a_script():
             child.kill()
 
 
-def test_a_library_that_is_being_loaded_is_not_left_half_done(monkeypatch):
+def test_a_library_that_is_being_loaded_is_not_left_half_done(monkeypatch, request):
+    # A shell's background job ignores SIGINT, and then nothing would be interrupted.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     interrupted, loaded = threading.Event(), threading.Event()
 
     def load():

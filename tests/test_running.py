@@ -60,7 +60,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_answer():
     for work in (
         "_check_batch",
         "_judge_batch",
-        "_fit_logistic",
+        "_discriminate",
         "_score_cluster",
         "_search",
     ):
