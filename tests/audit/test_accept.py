@@ -272,3 +272,20 @@ def test_a_violation_without_a_range_covers_no_more_rows_than_it_had(user_checks
     assert violating_rows(violated([5, 6, 7]), accept=fine, **user_checks) == []
     worse = violated([0, 1, 2, 3])
     assert violating_rows(worse, accept=[fine, fine], **user_checks)[-3:] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("rows", "is_accepted"), [(70, True), (10, False)])
+def test_an_accepted_quiet_day_does_not_hide_an_almost_empty_one(rows, is_accepted):
+    rng = np.random.default_rng(0)
+
+    def day(number, rows):
+        start = pd.Timestamp("2024-01-01") + pd.Timedelta(days=number)
+        at = start + pd.to_timedelta(np.linspace(0, 86_399, rows).round(), "s")
+        return pd.DataFrame({"at": at, "kg": rng.normal(50, 5, rows)})
+
+    history = pd.concat([day(k, rng.poisson(200)) for k in range(60)], ignore_index=True)
+    baseline = history.outliers.fit(time="at")
+    accepted = baseline.report(day(60, 95)).issues
+    assert "count" in set(accepted.cause)
+    later = baseline.report(day(61, rows), accept=accepted)
+    assert ("count" not in set(later.issues.cause)) == is_accepted

@@ -36,7 +36,13 @@ class _Line(NamedTuple):
         return np.logical_and(self.low <= values, values <= self.high)
 
     def reaches(self, value: float, usual: float) -> bool:
-        """Return whether `value` is near enough to `usual`, or there is no number to go by."""
+        """Return whether `value` is near enough to `usual`, or there is no number to go by.
+
+        A fall in a positive number must also be near enough on a log scale. Otherwise, accepting
+        half of the usual would accept any fall down to 0. This way it accepts a quarter.
+        """
+        if 0 < self.low < usual and value < usual * (self.low / usual) ** _REACH:
+            return False
         furthest = max(abs(self.low - usual), abs(self.high - usual))
         return not abs(value - usual) > _REACH * furthest
 
