@@ -302,3 +302,15 @@ def test_a_wild_value_in_a_small_table_is_not_put_down_to_chance(rng):
     issues = frame.outliers.report().issues
     assert issues.positions[0] == [0]
     assert "chance" not in issues.text[0]
+
+
+def test_a_unit_that_changed_in_one_segment_is_one_issue(rng):
+    def orders(rows):
+        country = rng.choice(["DE", "FR", "NL"], rows)
+        return pd.DataFrame({"country": country, "total": rng.normal(60, 8, rows).round(2)})
+
+    baseline, batch = orders(3_000).outliers.fit(), orders(300)
+    batch.loc[batch.country == "FR", "total"] *= 100
+    report = baseline.report(batch)
+    assert report.issues.cause.tolist() == ["shift"]
+    assert set(report.cells.key) == set(report.issues.key)

@@ -1,7 +1,7 @@
 """The lines of `Report.issues`: findings about the whole table, and groups of cell findings."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -35,14 +35,22 @@ from pandas_outlier._engine.views.sentences import main_sentence
 from pandas_outlier._engine.views.tables import numbers_of
 
 
-def explains(table_level: TableFinding, finding: Finding) -> bool:
-    """Return whether a finding about one cell only repeats what is said of the whole table."""
+def explained(table_level: TableFinding, findings: Iterable[Finding]) -> list[Finding]:
+    """Return the findings about cells that only repeat what is said of the whole table."""
     if isinstance(table_level, WholeCopies):
-        return finding.topics[0].key == NOT_UNIQUE and finding.row in table_level.with_originals
-    is_covered = table_level.covers == "values" or (
-        table_level.covers == "missing" and finding.kind == "missing"
-    )
-    return is_covered and not set(table_level.columns).isdisjoint(finding.columns[:2])
+        copies = table_level.with_originals
+        return [own for own in findings if own.topics[0].key == NOT_UNIQUE and own.row in copies]
+    covers, columns, rows = table_level.covers, set(table_level.columns), set(table_level.rows)
+    return [
+        own
+        for own in findings
+        if not columns.isdisjoint(own.columns[:2])
+        and (
+            covers == "values"
+            or (covers == "missing" and own.kind == "missing")
+            or (covers == "rows" and own.row in rows)
+        )
+    ]
 
 
 class IssueList:
@@ -66,7 +74,7 @@ class IssueList:
         self.lines, self.keys = list[IssueData](), dict[Finding, str]()
         rest = clear_findings(row_findings)
         for own in table_level:
-            self._add_table_level(own, [each for each in rest if explains(own, each)])
+            self._add_table_level(own, explained(own, rest))
             rest = [each for each in rest if each not in self.keys]
         issues = gather(rest, row_findings.describer)
         weak = weak_issues(issues, row_findings)

@@ -25,8 +25,9 @@ class TableFinding:
     columns: tuple[int, ...]  # The first is the subject. It is empty for whole rows.
     neg_log_p: float  # Minus the natural log of the p-value.
     text: str  # The sentences that users read.
-    # The findings about single cells of its columns that it explains: missing cells, or all.
-    covers: Literal["missing", "values", None] = None
+    # The findings about single cells of its columns that it explains: those about missing
+    # cells, all of them, or those in its `rows`.
+    covers: Literal["missing", "values", "rows", None] = None
     _: KW_ONLY
     key: str  # With its column and kind, it names the issue and its direction on any day's table.
     figure: float = math.nan  # The statistic that was measured.

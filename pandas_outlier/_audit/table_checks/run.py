@@ -2,19 +2,25 @@
 
 import math
 from collections.abc import Collection, Hashable
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
 from pandas_outlier._audit.history_judge import HistoryJudge
-from pandas_outlier._audit.issues.listing import explains
+from pandas_outlier._audit.issues.listing import explained
 from pandas_outlier._audit.table_checks.duplicates import repeats
 from pandas_outlier._audit.table_checks.finding import EVIDENCE_ODDS, TableFinding
 from pandas_outlier._audit.table_checks.other_columns import OtherColumns
 from pandas_outlier._audit.table_checks.regular_series import irregular_times
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.reasoning import RowFindings
+
+# The finding for an empty batch. Its evidence is nominal, and ranks it first.
+_NO_ROWS = TableFinding(
+    "count", (), 10 * math.log(EVIDENCE_ODDS), "There are no rows.", key="no rows"
+)
 
 
 def reviewed_table_findings(
@@ -25,27 +31,15 @@ def reviewed_table_findings(
     Accepting an issue about the whole table, such as a shifted column, also removes the findings
     about single cells that it explains.
     """
-    case, found = row_findings.case, [no_rows()]
+    case, found = row_findings.case, [_NO_ROWS]
     if len(frame):
         absent = {column.label for column in case.rows.identifiers} - set(frame.columns)
         others = OtherColumns(frame, {column.label for column in case.rows.columns})
         found = table_findings(case, others, absent, history)
-    accepted = [own for own in found if reviewer.issues.cover(own, case.rows)]
-    fine = {
-        each
-        for own in accepted
-        for row in row_findings.by_row
-        for each in row
-        if explains(own, each)
-    }
-    return reviewer.without(row_findings, fine), [own for own in found if not reviewer.accepts(own)]
-
-
-def no_rows() -> TableFinding:
-    """Return the finding for an empty batch, with nominal evidence that ranks it first."""
-    return TableFinding(
-        "count", (), 10 * math.log(EVIDENCE_ODDS), "There are no rows.", key="no rows"
-    )
+    kept = [own for own in found if not reviewer.accepts(own)]
+    cells = list(chain(*row_findings.by_row))
+    fine = {each for own in found if own not in kept for each in explained(own, cells)}
+    return reviewer.without(row_findings, fine), kept
 
 
 @np.errstate(all="ignore")

@@ -279,7 +279,9 @@ def _segment_text(batch: Batch, levels: dict[int, int]) -> str:
 def _in_segment(batch: Batch, finding: TableFinding, levels: dict[int, int]) -> TableFinding:
     """Return the finding with a segment's levels added to its key.
 
-    A finding about a segment covers no findings about single cells, as those may lie elsewhere.
+    A finding about a segment explains the findings about single cells only in its own rows.
     """
     names = [f"{cell.field.label} = {cell.name}" for cell in _segment_cells(batch, levels)]
-    return replace(finding, covers=None, key=", ".join([finding.key, *names])) if names else finding
+    return (
+        replace(finding, covers="rows", key=", ".join([finding.key, *names])) if names else finding
+    )
