@@ -114,6 +114,8 @@ class Readings:
                 return "Nearly every cell differs, as in names or free text."
             is_constant = len(pd.unique(column.values)) < 2
             return "It is constant, or wholly missing." if is_constant else "The baseline lacks it."
+        if label not in self.read:
+            return "It says which rows are flagged."
         if label in self.identifiers:
             return "It is an identifier, so it is only checked for its format and for repeats."
         text_format = column and column.field.text_format

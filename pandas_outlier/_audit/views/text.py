@@ -66,10 +66,15 @@ def summary(data: ReportData) -> str:
     for own in data.triage.types:
         lines.append(f"- {show_count(len(own.positions), 'row')}: {own.text}")
         lines.append(f"  For example, row {show_label(own.example_label)}: {own.example_reason}")
-    lines += ["Issues:"] if data.triage.types and data.issues else []
-    lines += [f"- {line}" for line in _issue_lines(data.issues)]
+    # The types have already said what sets the flagged rows apart.
+    issues = [own for own in data.issues if not (data.triage.types and own.findings)]
+    lines += [f"- {line}" for line in _issue_lines(issues)]
+    if rest := len(data.issues) - len(issues):
+        lines.append(f"report.issues lists these rows by column, in {show_count(rest, 'issue')}.")
     lines += _fix_lines(data.fixes)
-    lines += _rules(data.rules)
+    if data.rules:
+        note, rules = rules_text(data.rules)
+        lines += ["What the flagged rows share:", *(f"- {rule}" for rule in rules), note]
     if data.unreadable:
         lines.append(f"Could not examine: {listing(map(show_label, data.unreadable))}.")
     return "\n".join([*lines, *left_out(data), *_verdict(data)])
@@ -138,15 +143,6 @@ def _listed(fixes: Sequence[FixData]) -> str:
     if rest := fixes[_LISTED_FIXES:]:
         named.append(f"{len(rest):,} more")
     return "; ".join(named)
-
-
-def _rules(rules: RuleData | None) -> list[str]:
-    if rules is None:
-        return []
-    others = show_count(rules.fp, "other row")
-    which = "this rule" if len(rules.rules) == 1 else "one of these rules"
-    opening = f"{rules.tp:,} of the flagged rows, and {others}, meet {which}:"
-    return [opening, *(f"- {rule.text}" for rule in rules.rules)]
 
 
 def left_out(data: ReportData) -> list[str]:
