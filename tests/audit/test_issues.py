@@ -314,3 +314,9 @@ def test_a_unit_that_changed_in_one_segment_is_one_issue(rng):
     report = baseline.report(batch)
     assert report.issues.cause.tolist() == ["shift"]
     assert set(report.cells.key) == set(report.issues.key)
+
+
+def test_a_zero_that_may_stand_for_missing_comes_before_a_value_as_far_out(rng):
+    frame = pd.DataFrame(rng.normal(100, 5, (1_000, 2)).round(1), columns=["pulse", "kg"])
+    frame.loc[0, "kg"], frame.loc[1, "pulse"] = 243.7, 0
+    assert frame.outliers.report().issues.column.tolist()[:2] == ["pulse", "kg"]

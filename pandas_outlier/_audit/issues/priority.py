@@ -38,9 +38,17 @@ def is_contradiction(findings: Sequence[Finding]) -> bool:
 def magnitude(findings: Sequence[Finding], describer: Describer) -> float:
     """Return the largest effect size, plus a little for a known cause, evidence and many rows."""
     evidence = min(max(each.evidence for each in findings) / _MOST_EVIDENCE, 1)
-    has_a_cause = 1 if findings[0].error_type else 0
+    has_a_cause = bool(findings[0].error_type) or all(map(_may_stand_for_missing, findings))
     ties = has_a_cause + evidence + math.log(len(findings), _MANY_ROWS)
     return max(_effect_size(each, describer) for each in findings) + ties / 2
+
+
+def _may_stand_for_missing(finding: Finding) -> bool:
+    """Return whether the value is 0, which many systems write where they have no measurement.
+
+    That is a likely cause even if the zero is not far from the usual values.
+    """
+    return finding.cell.value == 0 and not finding.cell.is_level
 
 
 def _effect_size(finding: Finding, describer: Describer) -> float:
