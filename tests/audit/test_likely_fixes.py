@@ -210,3 +210,9 @@ def test_two_cells_are_called_swapped_only_with_a_witness(rng, gap, is_confirmed
     (issue,) = frame.outliers.report().issues.query("cause == 'swap'").itertuples()
     assert issue.key == "high: swapped with low"
     assert ("are swapped" in issue.text) == is_confirmed
+
+
+@pytest.mark.parametrize("typos", [[], ["Jnoes", "Smtih"]])
+def test_a_single_letter_for_a_double_is_a_typo_only_among_other_typos(rng, typos):
+    names = ["Philips"] * 3 + typos + [*rng.choice(["Phillips", "Smith", "Jones"], ROWS)]
+    assert changed(pd.DataFrame({"name": names}), "name") == ([*range(5)] if typos else [])

@@ -65,11 +65,11 @@ def test_nines_among_prices_that_end_in_nine_are_a_price(rng):
 @pytest.mark.parametrize(
     ("typed", "is_likely"),
     [
+        *((typed, True) for typed in ("Ireland ", "IRELAND", "Irelnd", "Irleand", "New-Zealand")),
         *(
-            (typed, True)
-            for typed in ("Ireland ", "IRELAND", "Irelnd", "Irleand", "Irelland", "New-Zealand")
+            (typed, False)
+            for typed in ("Iceland", "Irelan", "Irelands", "Ireland.", "NewZealand", "Irelland")
         ),
-        *((typed, False) for typed in ("Iceland", "Irelan", "Irelands", "Ireland.", "NewZealand")),
     ],
 )
 def test_a_typing_error_is_likely_and_another_letter_or_end_is_not(rng, typed, is_likely):

@@ -1,8 +1,8 @@
 """Find the cells that the rest of the table shows to be meant as they stand.
 
 A witness looks only at a cell's old and new values. An objection overrules it: the value is common,
-it is a convention, another column of its row explains it, it is a total, or the new value would not
-be in the column's format.
+it is a convention, another column of its row explains it, it is a total, it may be another name, or
+the new value would not be in the column's format.
 """
 
 import re
@@ -35,6 +35,9 @@ _COPY_SHARE = 0.9
 _ROUNDING = 0.002
 # A column of whole numbers may hold this share of fractions, as errors that went unnoticed.
 _UNNOTICED = 0.01
+# A column was typed by hand if it has this many different misspellings.
+_SEVERAL_TYPOS = 3
+_DOUBLED = re.compile(r"([^\W\d])\1")
 _TOTAL = re.compile(r"\b(sub|grand)?(totals?|sum)\b|\boverall\b", re.IGNORECASE)
 
 
@@ -69,7 +72,7 @@ class Objections:
             new = [np.nan if isinstance(fix.values[j], str) else fix.values[j] for fix in fixes]
             line = _Line(j, self._columns[j], at, self._columns[j].values[at], np.array(new))
             objected |= self._is_conventional(line) | self._leaves_the_format(line)
-            objected |= self._is_repeated(line)
+            objected |= self._is_repeated(line) | self._may_be_another_name(line)
             # A filler such as -999 is no measurement, however many rows have it and whichever do.
             if line.column.kind != "number" or not (np.isnan(line.new) & (line.old < 0)).all():
                 objected |= _is_common(line) | self._is_explained(line) | self._is_a_total(line)
@@ -78,6 +81,19 @@ class Objections:
     def _is_conventional(self, line: _Line) -> np.ndarray:
         """Mark the values that stand for an open end, such as 9999-12-31."""
         return marks_an_open_end(line.column.field, line.old, self._describer.trusted(line.j))
+
+    def _may_be_another_name(self, line: _Line) -> bool:
+        """Return whether the fix only makes a letter single or double, as in Philips and Phillips.
+
+        Real names often differ in that way. It points to a typing error only in a column that was
+        evidently typed by hand, because it has several different misspellings.
+        """
+        field = line.column.field
+        if not field.is_category or np.isnan(line.new[0]):
+            return False
+        old, new = (field.level_name(int(own[0])).casefold() for own in (line.old, line.new))
+        is_doubling = old != new and _DOUBLED.sub(r"\1", old) == _DOUBLED.sub(r"\1", new)
+        return is_doubling and len(set(line.column.values[self._mistyped[line.j]])) < _SEVERAL_TYPOS
 
     def _leaves_the_format(self, line: _Line) -> np.ndarray:
         """Mark a fraction among whole numbers, and a value that the column's text cannot hold."""
