@@ -101,3 +101,11 @@ def test_a_line_for_a_whole_column_leaves_the_cells_of_another_line():
     towns = report.repair(fixes="town: strip the padding").town
     assert set(towns[50:53]) == {"Aberystwyth"}
     assert towns[20:25].equals(frame.town[20:25])
+
+
+def test_the_padded_identifiers_of_a_column_share_one_line():
+    codes = [f"AB-{row:05}" for row in range(1_000)]
+    codes[:3] = [f"{codes[0]} ", f" {codes[1]}", " unknown "]
+    report = pd.DataFrame({"code": codes, "x": np.arange(1_000) % 7}).outliers.report()
+    assert report.fixes[["key", "cells"]].to_numpy().tolist() == [["code: strip the padding", 3]]
+    assert report.repair(fixes=report.fixes).code.tolist() == [code.strip() for code in codes]

@@ -54,24 +54,29 @@ def cell_fixes(
             )
 
 
-def whitespace_fixes(
-    frame: pd.DataFrame, cells: Sequence[WrongCell], unexamined: Collection[Hashable]
-) -> Iterator[FixData]:
-    """Yield a line for each column with padded cells that no line of `cell_fixes` strips.
+def with_whitespace_fixes(
+    fixes: Sequence[FixData],
+    frame: pd.DataFrame,
+    cells: Sequence[WrongCell],
+    unexamined: Collection[Hashable],
+) -> list[FixData]:
+    """Return the fixes, and a line for each column with padded cells that they do not strip.
 
     The sure lines then preview `repair()` exactly. A line shows no example from a column that was
     not examined, since the user may have excluded it.
     """
+    by_key = {fix.key: fix for fix in fixes}
     listed = {(cell.position, cell.column) for cell in cells if cell.repairable}
     for j, label in enumerate(frame.columns):
         padded = padded_cells(frame.iloc[:, j])
         if texts := [text for row, text in padded.items() if (row, j) not in listed]:
+            key = key_of(label, _STRIP)  # The check of an identifier's format uses it too.
             example = None if label in unexamined else statistics.mode(texts)
-            yield FixData(
-                key=key_of(label, _STRIP),
+            by_key[key] = FixData(
+                key=key,
                 column=label,
                 cause="form",
-                cells=len(texts),
+                cells=len(texts) + (by_key[key].cells if key in by_key else 0),
                 fix=_STRIP,
                 found=example,
                 suggested=example and example.strip(),
@@ -79,6 +84,7 @@ def whitespace_fixes(
                 sure=True,
                 strips=j,
             )
+    return list(by_key.values())
 
 
 def dropping(issue: IssueData) -> FixData:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from pandas_outlier._audit.accept.reviewer import Reviewer
-from pandas_outlier._audit.fixes.lines import cell_fixes, dropping, whitespace_fixes
+from pandas_outlier._audit.fixes.lines import cell_fixes, dropping, with_whitespace_fixes
 from pandas_outlier._audit.fixes.suggestions import suggestions
 from pandas_outlier._audit.history_judge import HistoryJudge
 from pandas_outlier._audit.issues.listing import IssueList
@@ -90,7 +90,6 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         *cell_fixes(suggested, cells, issues, case.rows, frame.columns),
         *(dropping(issue) for issue in issues if issue.repeats),
         *conversions,
-        *whitespace_fixes(frame, merged, readings.unexamined),
     ]
     redactor = Redactor(frame, _excluded(judged, readings), issues)
     first = len(case.rows) - len(frame)
@@ -110,7 +109,7 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
         columns=redactor.columns,
         issues=issues,
         cells=merged,
-        fixes=fixes,
+        fixes=with_whitespace_fixes(fixes, frame, merged, readings.unexamined),
         sections=[*sections(row_findings, issues, frame, positions, unexamined, judged.noun, run)],
         unreadable=[label for label in readings.unexamined if label not in judged.ignored],
         misread=misread_message(frame),
