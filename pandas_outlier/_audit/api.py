@@ -52,7 +52,7 @@ def find_suspects(
     return reviewer.kept(row_findings, asking, len(frame)), reviewer
 
 
-# Rules are worth a reader's time if they reach this F1 on rows that they were not sought on.
+# Rules are worth a reader's time if they reach this F1 on held-out rows.
 _GOOD_RULES = 0.5
 
 
@@ -114,7 +114,4 @@ def _good_rules(frame: pd.DataFrame, compared: Compared, seed: int, run: Run) ->
     """Return rules for the flagged rows, or None unless their held-out F1 is high enough."""
     options = RuleOptions(seed=seed)
     data = describe_table(frame, compared.table, compared.labels, options, {}, run)._data
-    if not data.rules or (held_out := data.held_out) is None:
-        return None
-    f1 = 2 * held_out.tp / (held_out.tp + held_out.fp + data.outliers)
-    return data if f1 >= _GOOD_RULES else None
+    return data if data.rules and data.held_out and data.held_out.f1 >= _GOOD_RULES else None

@@ -46,7 +46,7 @@ class AuditMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> pd.DataFrame:
-        """What looks wrong in the table, and why. It needs no labels.
+        """Find the cells that look wrong in the table, and say why. It needs no labels.
 
         Parameters
         ----------
@@ -116,17 +116,18 @@ class AuditMethods:
         n_jobs: int | None = None,
         progress: bool | None = None,
     ) -> Report:
-        """Audit the table: its issues and their fixes, also as a page or a workbook to send.
+        """List the table's issues and their fixes, also as a page or a workbook to send.
 
-        It reports what `explain` says of the flagged rows, and groups them into a few types.
-        Without `outlier_col` it reports what `find` does, and `top` is then as there.
+        Without `outlier_col`, it reports the cells that `find` returns for the same `top`. With
+        it, it reports what `explain` says of the flagged rows, and groups them into a few types.
 
         Parameters
         ----------
         <flagging>
         title : str, optional
+            The heading of the page and the summary.
         look_for : {"values", "rows"}, default "values"
-            Without labels, as in `find`.
+            What to search for without labels, as in `find`.
         n_reasons : int, optional
             The largest number of reasons for a row. By default 3 with labels, and 1 without.
         <review>

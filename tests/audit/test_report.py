@@ -246,7 +246,7 @@ def test_what_excel_would_change_or_refuse_is_written_as_text(tmp_path):
     written = dict(zip(header, first, strict=True))
     assert [written[name] for name in expected] == [value for _, value in expected.values()]
     assert written["list"] == "[1, 2]"
-    assert (written["last"], written["numpy"]) == (str(dt.datetime.max), dt.timedelta(hours=2))
+    assert (written["last"], written["numpy"]) == (str(dt.datetime.max), "2 hours")
 
 
 def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):

@@ -121,7 +121,10 @@ def _with_witness(
             support = None
         elif is_objected.any():
             yield Suggestion(
-                key + _IN_DOUBT, words + _IN_DOUBT, list(compress(findings, is_objected)), None
+                key + _IN_DOUBT,
+                f"{words}, in cells that may be right as they are",
+                list(compress(findings, is_objected)),
+                None,
             )
             findings = list(compress(findings, ~is_objected))
             support = find_witness([changes[finding] for finding in findings], describer)

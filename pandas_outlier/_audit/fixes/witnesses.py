@@ -126,7 +126,8 @@ def _impossible_filler(changes: Sequence[Change], trusted: np.ndarray) -> Witnes
     """Return a witness if the fix removes a filler, such as -999, that cannot be a measurement."""
     old, new = changes[0].old, changes[0].new
     holds = pd.isna(new) and is_never_a_value(old.field, old.value, trusted)
-    return Witness("the old value is a filler that this column cannot hold") if holds else None
+    words = "the old value is a code for missing data, and cannot be a real value here"
+    return Witness(words) if holds else None
 
 
 def _predicted_number(changes: Sequence[Change], trusted: np.ndarray) -> Witness | None:

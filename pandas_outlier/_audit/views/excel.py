@@ -138,12 +138,7 @@ def _as_excel_holds_it(value: Any) -> Any:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, np.timedelta64):  # It passes for an integer.
-        return (
-            _as_excel_holds_it(own)
-            if isinstance(own := value.astype("m8[us]").item(), dt.timedelta)
-            and value.dtype not in ("m8[Y]", "m8[M]")
-            else str(value)
-        )
+        return str(value)
     if isinstance(value, dt.timedelta) and 0 <= value.total_seconds() < _MOST_DAYS * 86_400:
         return value
     if isinstance(value, int | np.integer) and len(str(abs(int(value)))) <= _MOST_DIGITS:

@@ -67,7 +67,7 @@ def summary(data: ReportData) -> str:
         lines.append(f"- {show_count(len(own.positions), 'row')}: {own.text}")
         lines.append(f"  For example, row {show_label(own.example_label)}: {own.example_reason}")
     # The types have already said what sets the flagged rows apart.
-    issues = [own for own in data.issues if not (data.triage.types and own.findings)]
+    issues = [own for own in data.issues if not (data.triage.types and own.findings) or own.repeats]
     lines += [f"- {line}" for line in _issue_lines(issues)]
     if rest := len(data.issues) - len(issues):
         lines.append(f"report.issues lists these rows by column, in {show_count(rest, 'issue')}.")
