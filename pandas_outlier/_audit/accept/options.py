@@ -95,9 +95,9 @@ def _refuse_lines_that_need_a_key(lines: pd.DataFrame) -> None:
     """Raise for a line that only its sentence tells from a different fault."""
     if len(kinds := lines["kind"][lines["kind"].isin(_TABLE_LEVEL_KINDS)].unique()):
         raise ValueError(
-            f"accept cannot take a line of `overall` from version 0.2 (of kind {quoted(kinds)}). It "
-            "does not say which change was accepted, so it could hide the opposite one. "
-            + ACCEPT_THE_ISSUE
+            f"accept cannot take a line of `overall` from version 0.2 (of kind {quoted(kinds)}). "
+            "It does not say which change was accepted, so it could hide the opposite one. "
+            f"{ACCEPT_THE_ISSUE}"
         )
     # A violation involves no chance, so it alone has infinite evidence.
     if "evidence" in lines and np.isinf(as_numbers(lines["evidence"])).any():

@@ -48,14 +48,11 @@ def rules_text(rules: RuleData) -> tuple[str, list[str]]:
     """Return a sentence on the rules' held-out recall and precision, and a line for each rule."""
     held_out = rules.held_out
     assert held_out is not None
-    recall, precision = (
-        held_out.tp / rules.outliers,
-        held_out.tp / (held_out.tp + held_out.fp),
-    )
     these = "this rule" if len(rules.rules) == 1 else "these rules together"
     return (
-        f"On new rows, expect {these} to catch about {show_share(recall)} of the rows that would "
-        f"be flagged, and to be right about {show_share(precision)} of the time.",
+        f"On new rows, expect {these} to catch about {show_share(held_out.recall)} of the rows "
+        f"that would be flagged, and to be right about {show_share(held_out.precision)} of the "
+        "time.",
         [f"{r.text} ({r.outliers:,} flagged, {r.normal:,} not flagged)" for r in rules.rules],
     )
 
