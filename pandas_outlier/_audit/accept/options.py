@@ -102,8 +102,8 @@ def _refuse_lines_that_need_a_key(lines: pd.DataFrame) -> None:
     # A violation involves no chance, so it alone has infinite evidence.
     if "evidence" in lines and np.isinf(as_numbers(lines["evidence"])).any():
         raise ValueError(
-            "accept cannot take a line of `reasons` from version 0.2 about checks= or unique=. "
-            f"Only its sentence says which check was violated. {ACCEPT_THE_ISSUE}"
+            "accept cannot take a line of `reasons` from version 0.2 about a violation of checks= "
+            f"or unique=. Only its sentence says which check was violated. {ACCEPT_THE_ISSUE}"
         )
 
 
