@@ -75,24 +75,13 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
 
 
 def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
-    """Return the cells with each row repaired by the check in its entry of `slots`.
-
-    If the new value violates a law on the same column, the law's value is taken instead.
-    """
+    """Return the cells with each row repaired by the check in its entry of `slots`."""
     changed: dict[int, np.ndarray] = {}
     for slot in np.unique(slots).tolist():
-        check, rows = checklist.checks[slot], slots == slot
-        for j, values in check.repair(cells).items():
+        rows = slots == slot
+        for j, values in checklist.checks[slot].repair(cells).items():
             changed.setdefault(j, cells.values(j).copy())[rows] = values[rows]
-    cells = cells.changed(changed)
-    # An estimate or a rounded factor would leave the cell's laws broken.
-    for slot in np.flatnonzero(checklist.is_exact & ~checklist.is_univariate).tolist():
-        check = checklist.checks[slot]
-        rows = (checklist.owners[slots] == check.target) & (slots != slot)
-        if rows.any() and (rows := rows & (check.cell_scores(cells).score > 0)).any():
-            own = np.where(rows, check.repair(cells)[check.target], cells.values(check.target))
-            cells = cells.changed({check.target: own.astype(cells.values(check.target).dtype)})
-    return cells
+    return cells.changed(changed)
 
 
 def row_anomaly_scores(

@@ -29,9 +29,7 @@ _VALUE_ROWS = 5
 _BIN_ROWS = 40
 # A filler that is no customary code lies this many times the column's width beyond it.
 _REMOTE = 3
-# A heap, or spike in the histogram, has over this many times the rows of the values beside it.
-_HEAP_RATIO = 3
-# This many distinct values on each side are compared, so that one rare neighbor does not decide.
+# Zeros are compared with this many values above them, so that one rare value does not decide.
 _BESIDE = 3
 # Amounts stop here, where their squares and sums still keep their meaning.
 _LARGEST_AMOUNT = 1e12
@@ -92,7 +90,6 @@ class Coding:
     states: int
     scales: tuple[Scale, ...] = (Scale(0, 1, 1),)  # The one on which it looks most even first.
     mode: float = math.nan
-    heaps: tuple[float, ...] = ()  # Other common values that tower over those beside them.
     fillers: tuple[float, ...] = ()
     few_values: np.ndarray | None = None
     edges: np.ndarray = field(default_factory=lambda: np.empty(0))  # Between bins of amounts.
@@ -135,7 +132,6 @@ def fit_coding(column: Column, fillers: tuple[float, ...] | None = None) -> Codi
         states=_STATES,
         scales=_scales(column, amounts, distinct, is_few),
         mode=mode,
-        heaps=() if is_few else _heaps(distinct, counts, mode),
         fillers=fillers,
         few_values=distinct if is_few else None,
         edges=distinct[:-1] if is_few else edges,
@@ -167,16 +163,6 @@ def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
     beside = counts[distinct > 0][:_BESIDE].max(initial=0)
     least = max(_VALUE_ROWS, COMMON / 2 * counts.sum(), 2 * beside)
     return 0.0 if counts[distinct == 0].sum() >= least else math.nan
-
-
-def _heaps(distinct: np.ndarray, counts: np.ndarray, mode: float) -> tuple[float, ...]:
-    """Return the common values, other than the mode, that are spikes in the histogram."""
-    heaps = []
-    for i in np.flatnonzero(counts >= max(2 * _VALUE_ROWS, COMMON * counts.sum())).tolist():
-        beside = np.append(counts[:i][-_BESIDE:], counts[i + 1 :][:_BESIDE])
-        if counts[i] > _HEAP_RATIO * beside.max(initial=0) and distinct[i] != mode:
-            heaps.append(float(distinct[i]))
-    return tuple(heaps)
 
 
 def _step(column: Column, center: float, distinct: np.ndarray, is_few: bool) -> float:

@@ -107,21 +107,17 @@ class Diagnoser:
     def _lone_error(self, finding: Finding, i: int) -> ErrorType | None:
         """Return the error type that the value in row i shows by itself, or None.
 
-        The blame must be uncontested. A common value is not taken for a mistyped one, and a filler
-        must be the lowest or highest value of its column.
+        No other cell may be as likely to be the wrong one, and the usual range must rest on enough
+        rows.
         """
-        j, cells = finding.columns[0], self._cells
-        if self._blamed.rivals[i] >= 0 or j >= len(cells.columns):
+        j, cell = finding.columns[0], finding.cell
+        if self._blamed.rivals[i] >= 0 or j >= len(self._cells.columns):
             return None
-        value, peers = float(cells.values(j)[i]), self._describer.finder.peers(j, ())
-        error_type = lone_error_type(j, cells.columns[j].field, value, *self._usual[:, i].tolist())
-        if error_type is None or peers.total < _LEAST_PEERS:
+        if self._describer.finder.peers(j, ()).total < _LEAST_PEERS:
             return None
-        if error_type.is_approximate:
-            return None if value in cells.codings[j].heaps else error_type
-        # Among other wrong values, 99 is just one more.
-        ends = [*peers.ordered[:1], *peers.ordered[-1:], *peers.flagged[:1], *peers.flagged[-1:]]
-        return None if min(ends) < value < max(ends) else error_type
+        return lone_error_type(
+            j, cell.field, self._cells.values(j).item(i), *self._usual[:, i].tolist()
+        )
 
     @cached_property
     def _swaps(self) -> dict[int, ErrorType]:

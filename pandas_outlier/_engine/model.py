@@ -101,7 +101,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     model = _model_of(
         training, _fit_checks(training, INITIAL_FITTERS, list(scope.targets), [], scope)
     )
-    training = replace(training, masked=model.masked, last=model.checklist.checks)
+    training = replace(training, masked=model.masked)
     codings = list(codebook.codings)
     for j in training.numbers(np.flatnonzero(model.masked.any(axis=1))):
         codings[j] = fit_coding(training.trusted.columns[j], codings[j].fillers)
@@ -118,7 +118,7 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
         stale = {c.target for c in model.checklist.checks if changed & {c.target, *c.given}}
         if not stale:
             break
-        training = replace(training, masked=model.masked, last=model.checklist.checks)
+        training = replace(training, masked=model.masked)
     return model
 
 

@@ -39,16 +39,13 @@ class ExtremeCheck(GroupCheck):
         """Yield a check for each numeric column. Remote values are sought only without contexts."""
         cells = training.trusted
         for j in training.numbers(targets):
-            coding = cells.codings[j]
-            if cells.codebook.is_within:
-                check = cls.on_best_scale(cells, j, ())
-            else:
-                check = cls.on_scale(cells, j, (), coding.scale)
-                # Where most amounts are one value, as a toll is, the others show the spread.
-                check = replace(check, spreads=np.maximum(check.spreads, 1.0))
+            check = cls.of(cells, j, ())
+            if not cells.codebook.is_within:
                 amounts = np.sort(training.raw.values(j)[training.raw.state(j) == AMOUNT])
                 check = replace(
                     check,
+                    # Where most amounts are one value, as a toll is, the others show the spread.
+                    spreads=np.maximum(check.spreads, 1.0),
                     remote=(
                         -_start_of_remote_values(-amounts[::-1]),
                         _start_of_remote_values(amounts),

@@ -6,16 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import CONTEXT
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import LEAST_SPREAD, NumberCheck
-from pandas_outlier._engine.coding import Scale
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.group_statistics import group_medians, group_spreads
-from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, Training
+from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 
 # A smaller group has no median that one wrong cell cannot move.
@@ -26,8 +24,6 @@ _MOST_GROUPINGS = 3
 _MANY_GROUPS = 30
 # The spread of n rows is uncertain, so it is multiplied by `1 + _SMALL_GROUP / n`.
 _SMALL_GROUP = 1.5
-# Scales are compared by Student's t with these degrees of freedom, so outliers do not decide.
-_DEGREES = 3
 # A group must gain this many nats per row over the whole column, or it only repeats that check.
 _LEAST_GAIN = 0.12
 # Its rows must gain this many nats in all, a likelihood ratio of about 1,000, to rule out chance.
@@ -52,7 +48,6 @@ class GroupCheck(NumberCheck):
     spreads: np.ndarray  # NaN for a group whose rows are not judged.
     seen_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
     sizes: np.ndarray
-    bonuses: np.ndarray | None = None  # Added to high scores. See `_finished`.
 
     @classmethod
     def fit(
@@ -71,11 +66,12 @@ class GroupCheck(NumberCheck):
             yield from _fit_number(training, j, screen)
 
     @classmethod
-    def on_scale(cls, cells: Cells, target: int, given: Columns, scale: Scale) -> Self:
-        """Return the check with each group's center and spread on one scale, and no tails yet.
+    def of(cls, cells: Cells, target: int, given: Columns) -> Self:
+        """Return the check with each group's center and spread, and no tails yet.
 
         A spread is inflated in a small group, and is never below the column's rounding error.
         """
+        scale = cells.codings[target].scale
         rows = cells.cached(("order", target), lambda: _in_order(cells.amount(target)))
         codes, count = cells.groups(given)
         ordered, codes = cells.scaled(target, scale)[rows], codes[rows]
@@ -102,32 +98,15 @@ class GroupCheck(NumberCheck):
             sizes=sizes,
         )
 
-    @classmethod
-    def on_best_scale(cls, cells: Cells, target: int, given: Columns) -> Self:
-        """Return the check on the linear or the log scale, whichever has the higher likelihood."""
-        fits = [cls.on_scale(cells, target, given, scale) for scale in cells.codings[target].scales]
-        return min(fits, key=lambda check: round(check._mean_loss(cells), DECIMALS))
-
-    def _mean_loss(self, cells: Cells) -> float:
-        """Return the mean negative log likelihood under Student's t, up to a constant."""
-        deviations = self.deviations(cells)
-        losses = present(np.log(self.width(cells)) + 2 * np.log1p(np.square(deviations) / _DEGREES))
-        return float(losses.mean()) if len(losses) else np.inf
-
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         codes = cells.groups(self.given)[0]
         return self.centers[codes], self.spreads[codes]
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return the scores, where a notable one gets its group's bonus, up to twice its excess.
-
-        The widths are those before any floor, so a group whose rows all agree counts as precise.
-        """
+        """Return the scores with widths before any floor, so a constant group counts as precise."""
         neg_log_p, width, deviations = super().judge(cells)
-        codes, far = cells.groups(self.given)[0], np.flatnonzero(neg_log_p > NOTABLE)
-        if self.bonuses is not None:
-            neg_log_p[far] += np.minimum(self.bonuses[codes[far]], neg_log_p[far] - NOTABLE)
-        return CellScores(neg_log_p, width * (self.seen_spreads / self.spreads)[codes], deviations)
+        unfloored = (self.seen_spreads / self.spreads)[cells.groups(self.given)[0]]
+        return CellScores(neg_log_p, width * unfloored, deviations)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, self.given)
@@ -140,32 +119,23 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
 
 
 def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
-    """Yield the checks of column j, except where many groups change their values over time."""
-    cells, scale = training.trusted, training.trusted.codings[j].scale
-    chosen, is_informative = screen(GroupCheck.on_scale(cells, j, (), scale).deviations(cells), j)
+    """Yield the checks of column j, except where many groups change their values over time.
+
+    A check's tails are fitted on all groups, but it judges only the informative ones. If those hold
+    a share s of the rows, it counts as `sqrt(s)` of a test in the Bonferroni correction.
+    """
+    cells = training.trusted
+    chosen, is_informative = screen(GroupCheck.of(cells, j, ()).deviations(cells), j)
     for slot in chosen:
         given = (screen.columns[slot],)
         if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
-            check = GroupCheck.on_scale(cells, j, given, scale)
-            yield _finished(check, training, is_informative[screen.span(slot)])
-
-
-def _finished(check: GroupCheck, training: Training, is_informative: np.ndarray) -> GroupCheck:
-    """Return the check with tails fitted on all groups, and judging only the informative ones.
-
-    It then weights the tests, as in a weighted Bonferroni correction. If the informative groups
-    hold a share s of the rows, the check counts as `sqrt(s)` of a test. They split its false alarms
-    equally, and not by size. So each of k groups, with a share g of the rows, gets a bonus of
-    `log(sqrt(s) / (k * g))` if that is positive.
-    """
-    check, sizes = check.with_tails(training), check.sizes * is_informative
-    bonuses = np.log(len(training.raw) / np.count_nonzero(sizes) / sizes.clip(1))
-    return replace(
-        check,
-        spreads=np.where(is_informative, check.spreads, np.nan),
-        bonuses=(bonuses + np.log(sizes.sum() / len(training.raw)) / 2).clip(0),
-        weight=float(np.sqrt(sizes.sum() / len(training.raw))),
-    )
+            check = GroupCheck.of(cells, j, given).with_tails(training)
+            is_judged = is_informative[screen.span(slot)]
+            yield replace(
+                check,
+                spreads=np.where(is_judged, check.spreads, np.nan),
+                weight=np.sqrt(check.sizes @ is_judged / len(cells)),
+            )
 
 
 class _Screen:

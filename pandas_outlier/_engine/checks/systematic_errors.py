@@ -18,7 +18,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pandas_outlier._common.statistics import spaced_sample
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import NumberCheck
@@ -65,8 +64,6 @@ _BAND = 0.12
 _LEAST_ERROR = 0.1
 # A large divisor takes any value to about 0, so the result must be this share of the least value.
 _SMALLEST = 0.25
-# This many swapped rows are enough for a median distance to their nearest neighbors.
-_SWAPPED_ROWS = 30
 # This many ordinary rows are enough to estimate their mean log density.
 _ORDINARY_ROWS = 300
 
@@ -83,6 +80,8 @@ class SystematicErrorCheck(Check):
     description = "Does the number share a wrong unit, sign or swap with other rows?"
     is_initial = True
     error_type: ErrorType
+
+    error_share: float  # The share of the rows that have the error.
     base: NumberCheck  # Its tails are fitted without the rows that have a systematic error.
     partner: NumberCheck | None  # The base check of the other column in a swap.
     least: float  # A corrected value that is smaller than this in size is not credible.
@@ -107,7 +106,7 @@ class SystematicErrorCheck(Check):
         }
         for j in training.numbers(targets):
             training.run.check()
-            shares = _carried_over(training, j)
+            shares: dict[ErrorType, float] = {}
             for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
                 yield from _Search(bases, j, sample).checks(shares)
 
@@ -191,18 +190,6 @@ class _Trial:
 def _log_density(check: NumberCheck, cells: Cells) -> np.ndarray:
     """Return the log predictive density of each cell, per recording step of its column."""
     return check.tails.log_density(check.deviations(cells)) - np.log(check.width(cells))
-
-
-def _carried_over(training: Training, j: int) -> dict[ErrorType, float]:
-    """Return the previous fit's common and exactly known error types, with their shares.
-
-    Their cells have been masked since, so a new search might not find them again.
-    """
-    least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
-    last = (c for c in training.last if c.target == j and c.error_share >= least)
-    return {
-        c.error_type: c.error_share for c in last if c.error_type and c.error_type.is_identified
-    }
 
 
 def _mean_log_width(check: NumberCheck, cells: Cells) -> float:
@@ -332,8 +319,7 @@ class _Search:
         rather a filler. It must also bring back twice as many as it narrowly misses, since a tail
         has no edge. The remaining conditions depend on the type:
 
-        - Swapped columns must be far off, gain neighbors when swapped back, and look like a random
-          sample.
+        - Swapped columns must be far off, and look like a random sample.
         - Swapped days and months must be very far off.
         - A factor or sign needs a valley in the histogram. Unless its rows are very far off, they
           must also look like a random sample.
@@ -351,8 +337,7 @@ class _Search:
             return False
         rows, far = self._rows[is_restored], np.median(trial.size_before[members])
         if len(error_type.columns) > 1:
-            is_apart = far > _FAR + 1 and self._swapping_brings_neighbors(error_type, rows)
-            return is_apart and self._is_independent_of_the_value(error_type, rows)
+            return far > _FAR + 1 and self._is_independent_of_the_value(error_type, rows)
         if not error_type.is_approximate:
             return bool(far > 2 * _FAR)
         return self._has_a_valley(error_type) and (
@@ -391,28 +376,6 @@ class _Search:
             if len(others) < len(own) or distributions_differ(own, others):
                 return False
         return True
-
-    def _swapping_brings_neighbors(self, error_type: ErrorType, rows: np.ndarray) -> bool:
-        """Return whether swapping back moves the rows three times closer to other rows.
-
-        This compares the median Manhattan distance to the nearest other row, in the swapped columns
-        and up to two predictors. If the rows already have close neighbors, the base check fits
-        badly there, and the rows are not wrong.
-        """
-        cells = self._sample.raw
-        numbers = self._sample.numbers(j for j in self._base.given if j >= 0)
-        columns = list(dict.fromkeys([*error_type.columns, *numbers[:2]]))
-
-        def points(own: Cells) -> np.ndarray:
-            return np.column_stack([own.scaled(j, own.codings[j].scale) for j in columns])
-
-        some = cells.take(spaced_sample(rows, _SWAPPED_ROWS, 0))
-        others = np.delete(points(cells), rows, axis=0)
-        before, after = (
-            np.nanmedian(np.fmin.reduce(np.abs(points(own)[:, None] - others).sum(axis=2), axis=1))
-            for own in (some, some.changed(error_type.undo(some)))
-        )
-        return not before < _SLACK * after
 
     def _candidates(self, is_far: np.ndarray) -> Iterator[ErrorType]:
         """Yield the error types that the far cells in the mask suggest, for a closer test."""

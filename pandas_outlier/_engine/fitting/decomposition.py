@@ -117,12 +117,10 @@ class Decomposition:
         self.window = min(
             _WINDOWS, key=lambda window: self._error(self.deseasonalized, cleaned, window)
         )
-        spreads = self._spreads(self.deseasonalized - near.mean(cleaned, self.window))
-        medians = near.running_median(self.deseasonalized)
-        cleaned = np.where(np.abs(self.deseasonalized - medians) > _FAR * spreads, medians, cleaned)
         self.level = near.mean(cleaned, self.window)
-        uncertainty = self._level_uncertainty(cleaned, spreads)
-        self.usual_spreads = self._spreads((self.deseasonalized - self.level) / uncertainty)
+        residuals = self.deseasonalized - self.level
+        uncertainty = self._level_uncertainty(cleaned, self._spreads(residuals))
+        self.usual_spreads = self._spreads(residuals / uncertainty)
         self.spreads = self._with_local_volatility(self.usual_spreads * uncertainty)
         if self.line.is_new.any():
             self._forecast_new_rows(cleaned)

@@ -1,4 +1,4 @@
-"""Build candidate regression terms: linear, log, hinge, indicator and difference terms."""
+"""Build candidate regression terms: linear, log, hinge and indicator terms."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, MODE, Coding, Scale, fit_coding
-from pandas_outlier._engine.group_statistics import DECIMALS, robust_spread
+from pandas_outlier._engine.group_statistics import robust_spread
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
@@ -22,33 +22,19 @@ MOST_LEVELS = 10
 _MOST_COLUMNS_WITH_HINGES = 200
 # Hinges sit in the middle of each fifth of a column, if each fifth has enough rows to fit.
 _HINGES = 5
-# Above this correlation, forward selection misses the difference of two columns.
-_ALIKE = 0.9
-# More of those would take too long.
-_MOST_DIFFERENCES = 100
 
 
 class Predictor(NamedTuple):
-    """Describe one regression term. A "hinge" is a hinge function, as in MARS."""
+    """Describe one regression term. A "hinge" is `max(0, x - at)` or its mirror, as in MARS."""
 
     column: int
-    shape: Literal["line", "hinge", "equals", "difference"]
-    at: float = (
-        0.0  # Where it bends, the value that it marks, or how much of the other it takes off.
-    )
+    shape: Literal["line", "hinge", "equals"]
+    at: float = 0.0  # The knot of a hinge, or the value that an indicator marks.
     scale: Scale | None = None
-    other: int | None = None
-
-    @property
-    def columns(self) -> tuple[int, int]:
-        """Return the two columns that it reads, which differ only for a difference."""
-        return self.column, self.column if self.other is None else self.other
 
     def values(self, cells: Cells) -> np.ndarray:
         """Return the term's value in each row, with 0 where a cell has no number."""
         j, scale = self.column, self.scale
-        if self.other is not None:
-            return np.nan_to_num(_logs(cells, j) - self.at * _logs(cells, self.other))
         if scale is None:
             return (cells.values(j) == self.at).astype(float)
         if self.shape == "hinge":
@@ -76,28 +62,6 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
         if counts[MODE] >= LEAST_LEVEL_ROWS:
             yield Predictor(j, "equals", coding.mode)
         yield from _hinges(cells, j)
-
-
-def list_differences(cells: Cells) -> Iterator[Predictor]:
-    """Yield the residual of one column on another, for each highly correlated pair.
-
-    That can say what neither column does, as a height and a width do of a shape, or two dates of
-    the length of a stay.
-    """
-    numbers = [j for j, column in enumerate(cells.columns) if not column.is_category]
-    if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_HINGES:
-        return
-    amounts = np.nan_to_num([_logs(cells, j) for j in numbers])
-    sizes, correlations = amounts.std(axis=1), np.nan_to_num(np.corrcoef(amounts)).round(DECIMALS)
-    is_alike = np.triu((np.abs(correlations) > _ALIKE) & (np.abs(correlations) < 1))
-    for a, b in np.argwhere(is_alike)[:_MOST_DIFFERENCES].tolist():
-        slope = correlations[a, b] * sizes[a] / sizes[b]
-        yield Predictor(numbers[a], "difference", slope, other=numbers[b])
-
-
-def _logs(cells: Cells, j: int) -> np.ndarray:
-    """Return the standardized values, on a log scale if the column has one."""
-    return cells.amount(j, max(cells.codings[j].scales, key=lambda scale: scale.knee is not None))
 
 
 def _hinges(cells: Cells, j: int) -> list[Predictor]:

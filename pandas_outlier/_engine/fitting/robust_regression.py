@@ -21,7 +21,6 @@ from pandas_outlier._engine.fitting.predictors import (
     LEAST_LEVEL_ROWS,
     MOST_LEVELS,
     Predictor,
-    list_differences,
     list_predictors,
 )
 from pandas_outlier._engine.group_statistics import (
@@ -218,11 +217,11 @@ class RegressionFitter:
         features, contexts = range(len(cells.columns)), cells.groups(())[0]
         self.cells = cells
         self._predictors = [each for j in features for each in list_predictors(cells, j)]
-        self._predictors += list_differences(cells)
+
         self._values = np.array([each.values(cells) for each in self._predictors]).reshape(
             -1, len(cells)
         )
-        self._owners = np.array([each.columns for each in self._predictors]).reshape(-1, 2)
+        self._owners = np.array([each.column for each in self._predictors], dtype=int)
         # Contexts that share a regression share its slopes, but each has a center of its own.
         self._context = CONTEXT if np.ptp(contexts) else None
         self._design = Design(self._centered(self._values, np.ones(len(cells)), self._context))
@@ -306,7 +305,7 @@ class RegressionFitter:
         a margin. Predictors that read the target are excluded.
         """
         amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
-        allowed = (self._owners != target).all(axis=1)
+        allowed = self._owners != target
         most = min(most, rows.sum() // _ROWS_PER_PREDICTOR)
         least_f = 2 * np.log(max(2, allowed.sum())) + _F_MARGIN
         return self._design.choose(amounts, rows, allowed, most, least_f)
@@ -353,7 +352,7 @@ class RegressionFitter:
     def _complete(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the mask of `rows` with every numeric input, or `rows` if too few have them."""
         complete = rows.copy()
-        for j in set(self._owners[chosen].ravel().tolist()):
+        for j in set(self._owners[chosen].tolist()):
             if not self.cells.columns[j].is_category:
                 complete &= self.cells.state(j) <= MODE
         is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
@@ -364,7 +363,7 @@ class RegressionFitter:
         values, owners = self._values[fit.chosen][:, fit.rows], self._owners[fit.chosen]
         inputs = {}
         for j in np.unique(owners).tolist():
-            part = float((np.where((owners == j).any(axis=1), fit.slopes, 0) @ values).std())
+            part = float((np.where(owners == j, fit.slopes, 0) @ values).std())
             uncertainty = self.cells.cached(
                 ("input uncertainty", j), partial(InputUncertainty.fit, self.cells, j)
             )
