@@ -72,6 +72,9 @@ class SeriesSpec(NamedTuple):
         is_neighbor = is_trusted[line.rows] & known
         if np.count_nonzero(is_neighbor & ~line.is_new) < _LEAST_ROWS:
             return None
+        # A few zeros among positive amounts, such as free articles, say nothing of the level.
+        if np.mean(values[is_neighbor & ~line.is_new] <= 0) < UNUSUAL:
+            is_neighbor &= values != 0
         is_named = is_named_for_the_calendar(case.rows.features[self.target])
         is_old = known & ~line.is_new  # New rows must not decide what is decomposed.
         if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
