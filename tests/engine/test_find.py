@@ -113,6 +113,25 @@ def test_a_price_is_wrong_for_one_of_many_products():
     assert found.peers.tolist() == [f"sku == '{sku}'" for sku in frame.sku[:3]]
 
 
+def test_a_pair_that_never_occurs_is_found_although_neither_column_predicts_the_other():
+    rng = np.random.default_rng(0)
+    sex = rng.choice(["female", "male"], 8_000)
+    is_pregnant = (sex == "female") & (rng.random(8_000) < 0.2)
+    frame = pd.DataFrame({"sex": sex, "pregnant": np.where(is_pregnant, "yes", "no")})
+    frame.loc[0] = ["male", "yes"]
+    assert frame.outliers.find().index.tolist() == [0]
+
+
+def test_small_groups_pool_their_evidence_that_one_column_fixes_another():
+    city = np.arange(2_000) % 10
+    frame = pd.DataFrame(
+        {"city": np.array([*"ABCDEFGHIJ"])[city], "country": np.where(city < 5, "NO", "PT")}
+    )
+
+    frame.loc[0, "country"] = "PT"
+    assert frame.outliers.find().index.tolist() == [0]
+
+
 def test_reasons_with_labels_of_mixed_parts_can_be_written(tmp_path):
     frame = tables.shifted(outliers=1)[["b", "c"]].set_axis([("a", 1), ("a", 2)], axis=1)
     frame.outliers.find().to_parquet(tmp_path / "reasons.parquet")

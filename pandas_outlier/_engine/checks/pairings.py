@@ -6,15 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from pandas_outlier._engine.checks.levels import Counts, LevelCheck, count_levels
+from pandas_outlier._engine.checks.levels import UNSEEN, Counts, LevelCheck, count_levels
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 
 # A column is useful if it cuts the wrong guesses of the target's level to this share.
 _FEWER_WRONG = 0.7
 # It is useful too if a group lacks a level that independence would give it this many times.
 _LEAST_EXPECTED_ROWS = 12
-# A group still lacks a level if it has one row with it, plus this share of the expected rows.
+# A rule may have this share of exceptions, be it that a group has one level or that it lacks one.
 _EXCEPTIONS = 0.03
+# A group shows which level it should have from this many rows on.
+_LEAST_GROUP_ROWS = 3
 # The screen takes time quadratic in the columns, so wider tables are skipped.
 _MOST_COLUMNS = 300
 # A score is at most this many times the log lift, so a level that is rare everywhere gets little.
@@ -30,6 +32,8 @@ class PairingCheck(LevelCheck):
     name = "rare pair"
     description = "Is the category or missing value rare beside another cell of its row?"
     is_initial = False
+
+    pooled_rate: float  # The share of exceptions, if nearly every group has one level. Else 1.
 
     @classmethod
     def fit(
@@ -55,9 +59,14 @@ class PairingCheck(LevelCheck):
     def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Return the `-log p` of each level in its group, capped by a multiple of its log lift.
 
-        The lift is the level's share of the whole table, divided by that p.
+        The lift is the level's share of the whole table, divided by that p. A small group cannot
+        give a small p by itself. So where the other column nearly fixes the level, as a city does
+        its country, a level that is new to its group gets the pooled rate of exceptions.
         """
         chance = self.counts.rarity(groups, levels, own)
+        others = self.counts.sizes[groups] - own
+        is_new = (chance * others < 1) & (others >= _LEAST_GROUP_ROWS)
+        chance = np.where(is_new, np.minimum(chance, self.pooled_rate), chance)
         lift = np.log(self.counts.shares[levels].clip(chance) / chance)
         return np.minimum(-np.log(chance), _PER_LIFT * lift)
 
@@ -75,9 +84,13 @@ def _fit_level(
         return
     wrong, lacking = _screen(training.sample.raw.state(target), codes, starts)
     wrong[target], lacking[target] = np.inf, 0
-    slots = np.argsort(wrong, kind="stable")[: min(2, len(columns) - 1)].tolist()
+    slots = np.argsort(wrong, kind="stable")[:2].tolist()
     slots += np.argsort(-lacking, kind="stable")[:2].tolist()
-    tried = ((slot, count_levels(cells, target, (columns[slot],))) for slot in dict.fromkeys(slots))
+    tried = (
+        (slot, count_levels(cells, target, (columns[slot],)))
+        for slot in dict.fromkeys(slots)
+        if slot != target
+    )
     useful = (
         (columns[slot], counts)
         for slot, counts in tried
@@ -85,7 +98,10 @@ def _fit_level(
         or _wrong_guesses(counts) < _FEWER_WRONG * wrong_alone
     )
     for j, counts in islice(useful, 2):
-        yield PairingCheck(target=target, given=(j,), counts=counts)
+        n_exceptions = (counts.sizes - counts.most).sum()
+        is_rule = n_exceptions < _EXCEPTIONS * wrong_alone
+        rate = (n_exceptions + UNSEEN) / len(cells) if is_rule else 1
+        yield PairingCheck(target=target, given=(j,), counts=counts, pooled_rate=rate)
 
 
 def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, ...]:
