@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pandas_outlier._display.values import quote_value, show_column, show_list, show_value
+from pandas_outlier._display.values import quote_value, show_column, show_list
 from pandas_outlier._similar.shared import Condition
 
 
@@ -14,26 +14,31 @@ def reason(conditions: Sequence[Condition], row: int, is_known: np.ndarray) -> s
         return "None of its values is more typical of the known outliers than of the other rows."
     meets = np.logical_and.reduce([condition.holds(slice(None)) for condition in conditions])
     known, hits = np.count_nonzero(is_known), np.count_nonzero(meets & is_known)
-    whom = "the known outlier" if known == 1 else f"{hits:,} of the {known:,} known outliers"
+    whom = f"{hits:,} of the {known:,} known outliers {'has' if hits == 1 else 'have'}"
+    if hits == known:
+        whom = {1: "the known outlier has", 2: "both known outliers have"}.get(
+            hits, f"all {known:,} known outliers have"
+        )
+    values = [
+        f"{show_column(column.label)} is {quote_value(column.field, column.values[row], decimals)}"
+        for column, _, _, decimals in conditions
+    ]
     return (
-        f"Like {whom}, it has {show_list([_show(condition, row) for condition in conditions])}. "
-        f"That holds for {np.count_nonzero(meets) - hits:,} of the {len(is_known) - known:,} "
-        "ranked rows."
+        f"{show_list(values)}; {whom} {show_list(list(map(_show, conditions)))}, against "
+        f"{np.count_nonzero(meets) - hits:,} of the {len(is_known) - known:,} ranked rows."
     )
 
 
-def _show(condition: Condition, row: int) -> str:
-    """Return a condition as text. A range is followed by the row's own value, in parentheses."""
+def _show(condition: Condition) -> str:
+    """Return a condition as text, such as "torque at most 93"."""
     column, low, high, decimals = condition
-    field, name, value = column.field, show_column(column.label), column.values[row]
-    if column.take(np.array([row])).missing[0]:
-        return f"{name} {show_value(field, value, decimals)}"
-    if low == high:
-        return f"{name} = {quote_value(field, low, decimals)}"
+    field, name = column.field, show_column(column.label)
+    if low == high or np.isnan(low):
+        value = quote_value(field, low, decimals)
+        return f"{name} {value}" if value.startswith("missing") else f"{name} = {value}"
     bounds = [quote_value(field, end, decimals) for end in (low, high) if np.isfinite(end)]
+    if not bounds:
+        return f"{name} not missing"
     up_to, from_on = ("until", "from") if field.kind == "date" else ("at most", "at least")
     words = "between" if len(bounds) == 2 else from_on if np.isfinite(low) else up_to
-    own = quote_value(field, value, decimals)
-    if not bounds:
-        return f"{name} not missing ({own})"
-    return f"{name} {words} {' and '.join(bounds)} ({own})"
+    return f"{name} {words} {' and '.join(bounds)}"

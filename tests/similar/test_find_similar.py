@@ -41,11 +41,11 @@ def faulty(column):
 
 
 def meets(series, condition):
-    """Read one condition of a sentence, such as "at least 3 (4.5)", and apply it with pandas."""
+    """Read one condition of a sentence, such as "at least 3", and apply it with pandas."""
     if condition == "missing":
         return series.isna()
     words, bounds = re.fullmatch(
-        r"(=|at least|at most|from|until|between|not missing) ?(.*?)(?: \(.*\))?", condition
+        r"(=|at least|at most|from|until|between|not missing) ?(.*)", condition
     ).groups()
     if words == "not missing":
         return series.notna()
@@ -72,8 +72,8 @@ def test_a_fault_of_any_kind_is_found_named_and_counted_rightly(column):
             assert reason.startswith("None of its values")
             continue
         hits, text, others = re.fullmatch(
-            r"Like (\d) of the 4 known outliers, it has (.*)\. "
-            r"That holds for (\d+) of the 396 ranked rows\.",
+            r".* is .*; (?:all )?(\d)(?: of the 4)? known outliers ha(?:s|ve) (.*), "
+            r"against (\d+) of the 396 ranked rows\.",
             reason,
         ).groups()
         conditions = re.split(f"(?:^|, | and )({'|'.join(frame)}) ", text)[1:]
@@ -99,7 +99,7 @@ def test_one_known_outlier_is_enough_and_rows_need_no_label():
     ranked = frame.outliers.find_similar("failed")
     assert len(ranked) == ROWS - 1
     assert (ranked.index[:10] < FAULTY).mean() >= 0.8
-    assert ranked.reason.iloc[0].startswith("Like the known outlier, it has ")
+    assert "; the known outlier has width " in ranked.reason.iloc[0]
     assert (ranked.nearest == 10).all()
 
 
