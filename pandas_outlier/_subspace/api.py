@@ -9,15 +9,12 @@ from pandas_outlier._common.options import ColumnChoice, Effort, Flagging, setti
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._subspace.describe import load_libraries
-from pandas_outlier._subspace.diagnostics.alternatives import quick_description
 from pandas_outlier._subspace.diagnostics.obstacles import skewed_columns, small_context_groups
 from pandas_outlier._subspace.enumeration import list_subspaces
-from pandas_outlier._subspace.objectives import GAP
 from pandas_outlier._subspace.options import SubspaceOptions
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.results.description import SubspaceDescription, solve
 from pandas_outlier._subspace.views.advice import why_empty
-from pandas_outlier._subspace.views.data import NearMiss
 from pandas_outlier._table.keys import read_context
 from pandas_outlier._table.labelled import as_setting, read_labelled, read_pairs
 from pandas_outlier._table.personal import with_identifiers_as_categories
@@ -84,18 +81,15 @@ def _warn_of_obstacles(problem: Problem, table: Table) -> None:
     if small := small_context_groups(problem, problem.options.k_max):
         warn(
             f"{small:,} of the groups of context {quoted(c.label for c in problem.context)} have "
-            f"fewer than k_max={problem.options.k_max} rows, so at that k their "
-            "rows look isolated in every subspace. Bin the column with pd.cut or pd.qcut."
+            f"fewer than k_max={problem.options.k_max} rows. Rows have neighbors only within their "
+            "group, so these may look isolated in any columns. Bin the column with pd.cut or "
+            "pd.qcut to make larger groups."
         )
     if problem.options.scale == "log" and (unlogged := skewed_columns(problem, positive=False)):
         warn(
-            f'scale="log" does not log {quoted(table.labels(unlogged))}: skewed, but with zeros or '
-            "negative values. Transform such columns first, with np.log1p or np.arcsinh."
+            f'scale="log" does not log {quoted(table.labels(unlogged))}, which are skewed but hold '
+            "zeros or negative values. Transform such columns first, with np.log1p or np.arcsinh."
         )
-
-
-# Finding out why a list is empty may take as long as making it did, and at least this long.
-_LEAST_SECONDS = 2
 
 
 def all_subspaces(
@@ -108,15 +102,15 @@ def all_subspaces(
     """Return a line for each subspace that explains all outliers, or warn why there is none."""
     if options.max_contested == "auto":
         raise ValueError(
-            "all_subspaces lists the subspaces for one budget, so max_contested must be a count "
-            'or a share. describe_subspace(..., max_contested="auto") chooses one.'
+            "all_subspaces needs max_contested as a count or a share of the normal rows. Only "
+            'describe_subspace can choose it with "auto".'
         )
     load_libraries(None, frame.shape, options.max_features)
     with effort.start() as run:
         problem, table = read_problem(frame, flagging, choice, options, run)
         found, cut_at = list_subspaces(problem, run)
         if not found and cut_at is None:
-            warn(_why_empty(problem, table, run))
+            warn(why_empty(problem, table, run))
     if cut_at is not None:
         warn(
             f"The list is incomplete: time_limit ran out among the subspaces of {cut_at} "
@@ -138,21 +132,3 @@ def all_subspaces(
     result = pd.DataFrame(lines, columns=list(dtypes)).astype(dtypes)
     result.attrs["complete"] = cut_at is None
     return result
-
-
-def _why_empty(problem: Problem, table: Table, run: Run) -> str:
-    """Return a warning that names the best subspace, and the rows that keep it off the list."""
-    brief = run.within(min(run.remaining, max(_LEAST_SECONDS, run.elapsed)))
-    nearest = quick_description(problem, brief, thorough=True, neighbors="normal")
-    if nearest is None:
-        return why_empty(None)
-    unexplained = np.setdiff1d(problem.outlier_rows, nearest.explained)
-    is_over_budget = len(nearest.contested) > problem.budget(GAP)
-    return why_empty(
-        NearMiss(
-            table.labels(nearest.features),
-            table.index[unexplained].tolist(),
-            table.index[nearest.contested].tolist() if is_over_budget else [],
-            problem.who_counts,
-        )
-    )

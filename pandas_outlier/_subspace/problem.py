@@ -81,10 +81,10 @@ class Problem:
 
     @cached_property
     def catalog(self) -> Catalog:
-        """Return the allowed subspaces. Twins, such as x and 2 * x, may not share one."""
+        """Return the allowed subspaces. Collinear columns may not share one."""
         apart = [list(pair) for pair in self.never_together]
         for collinear in find_collinear(self.columns, self.rows):
-            # Twins that the user requires together are allowed together.
+            # Those that the user requires together are allowed together.
             required = [j for j in collinear if j in self.require]
             apart.append([j for j in collinear if j not in required[1:]])
         return Catalog(len(self.columns), self.options.max_features, self.require, apart)
@@ -113,8 +113,8 @@ class Problem:
         budget = count_or_share("max_contested", given, self.normal_count)
         if budget >= self.normal_count:
             raise ValueError(
-                f"max_contested={given} would let all {self.normal_count:,} normal rows be sparse, "
-                "which any subspace satisfies. Pass a smaller count, or a share below 1."
+                f"max_contested={given} would let all {self.normal_count:,} normal rows have few "
+                "neighbors, so any columns would do. Pass a smaller count, or a share below 1."
             )
         return budget
 

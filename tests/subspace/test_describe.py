@@ -325,7 +325,7 @@ def test_a_strict_objective_that_is_cut_short_leaves_time_for_the_fallback(monke
     monkeypatch.setattr(search.Search, "_explore", never_ending)
     result = tables.shifted().outliers.describe_subspace("bad", time_limit=4)
     assert (result.objective, result.features) == ("coverage", ["c"])
-    assert "was not solved in time" in result.summary()
+    assert "was found in time" in result.summary()
 
 
 @pytest.mark.parametrize("solver", ["cp-sat", "python-constraint"])

@@ -28,12 +28,13 @@ def test_coverage_is_frank_about_chance_and_about_how_isolated_contested_rows_ar
     assert "No description of every outlier exists" in summary
     assert "a cutoff, not a separation" in summary
     chance = (rows.neighbors_1[~frame.bad] < result.k_outlier).mean() * 12
-    assert f"about {chance:.1f} of 12 random rows" in summary
+    assert f"would typically explain {round(chance)} of them" in summary
     frame = pd.DataFrame({"x": [*np.linspace(0, 1, 40), 10, 10.1, 10.2, -20, 73]})
     result = frame.outliers.describe_subspace(frame.index == 44, max_contested=4, radius=0.3)
     assert "fewest first: 43, " in result.summary()
     assert (len(result.contested), result.k_outlier) == (4, 2)
-    assert "test of isolation is met by 1 of them" in result.summary()
+    assert "apart from all but 1 of the 44 normal rows" in result.summary()
+    assert "would explain 1 of them" in result.summary()
 
 
 def test_the_first_five_lines_have_no_jargon_and_their_forecast_holds_on_new_rows():
@@ -228,14 +229,14 @@ def test_it_gives_precision_and_recall_and_says_when_the_budget_binds():
     assert f"(recall {tight.recall:.0%})" in tight.summary()
     assert f"(precision {tight.precision:.0%})" in tight.summary()
     line = section(tight, "What to try")[0]
-    assert line.startswith("The budget of 2 contested rows is what holds this back")
+    assert line.startswith("A larger max_contested does better")
     explained, budget = map(int, re.search(r"explain (\d+) outliers with (\d+)", line).groups())
     wider = frame.outliers.describe_subspace("bad", max_contested=budget)
     assert len(wider.explained) == explained > len(tight.explained)
     assert "n_subspaces" not in tight.summary()
     chosen = frame.outliers.describe_subspace("bad", max_contested="auto")
     assert f"max_contested={chosen.settings['max_contested']}." in chosen.summary()
-    assert "holds this back" not in chosen.summary()
+    assert "A larger max_contested" not in chosen.summary()
 
 
 def test_a_second_subspace_is_suggested_only_where_there_is_a_second_cause():
@@ -266,7 +267,7 @@ def test_an_empty_list_says_if_the_outliers_keep_each_other_company():
     with pytest.warns(OutlierWarning, match='each other\'s neighbors.*neighbors="normal"'):
         assert frame.outliers.all_subspaces("bad").empty
     assert len(frame.outliers.all_subspaces("bad", neighbors="normal"))
-    with pytest.raises(ValueError, match="for one budget"):
+    with pytest.raises(ValueError, match="Only describe_subspace can choose it"):
         frame.outliers.all_subspaces("bad", max_contested="auto")
     with pytest.raises(ValueError, match='a share below 1, or "auto"'):
         frame.outliers.describe_subspace("bad", max_contested="best")

@@ -1,6 +1,5 @@
 """Hold what users get back from a subspace search.
 
-- `description.py` is the result of `describe_subspace`, and `model.py` the part that is saved.
-- `gather.py` computes the data for its views, and `trials.py` tries settings for the advice.
-- `tradeoff.py` solves the problem again under a series of budgets.
+`description.py` is the result of `describe_subspace`, and `model.py` the part that is saved.
+`tradeoff.py` solves the problem again under a series of budgets.
 """

@@ -27,10 +27,9 @@ from pandas_outlier._subspace.diagnostics.significance import permutation_test
 from pandas_outlier._subspace.model import FittedSubspaces, fit_subspaces
 from pandas_outlier._subspace.options import MatchCriterion
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._subspace.results import gather
 from pandas_outlier._subspace.results.model import SubspaceModel
 from pandas_outlier._subspace.results.tradeoff import tradeoff
-from pandas_outlier._subspace.views.data import SubspacePicture
+from pandas_outlier._subspace.views.data import ViewData
 from pandas_outlier._subspace.views.summary import summarize
 from pandas_outlier._table.labels import Labels, check_labels
 from pandas_outlier._table.redacted import Secret
@@ -93,7 +92,7 @@ class SubspaceDescription:
 
     @property
     def status(self) -> Status:
-        """One of "optimal" and "infeasible", which are proved, "feasible" and "unknown"."""
+        """What is proved: "optimal" or "infeasible", or "feasible" or "unknown" if time ran out."""
         return self._description.status
 
     @property
@@ -149,9 +148,7 @@ class SubspaceDescription:
     @property
     def unexplained(self) -> pd.Index:
         """The outliers that no subspace explains."""
-        return self._table.index[
-            np.setdiff1d(self._problem.outlier_rows, self._description.explained)
-        ]
+        return self._table.index[self._view_data.unexplained_rows]
 
     @property
     def contested(self) -> pd.Index:
@@ -206,10 +203,7 @@ class SubspaceDescription:
         if max_count not in (None, math.inf):
             arguments.whole("max_count", max_count, 1, 10_000)
         known = problem.labels.known
-        rows, codes = (
-            np.flatnonzero(known),
-            gather.role_codes(problem, description, description.explained),
-        )
+        rows, codes = np.flatnonzero(known), self._view_data.role_codes(description.explained)
         result = pd.DataFrame({"role": pd.Series(ROLES).array.take(codes, allow_fill=True)})
         exact = max_count in (None, math.inf)
         most = problem.options.k_max if exact else int(max_count or 0)
@@ -264,10 +258,10 @@ class SubspaceDescription:
         ValueError
             If there is no description, or `ax` holds the wrong number of Axes.
         """
-        from pandas_outlier._subspace.views.plots import plot_description
+        from pandas_outlier._subspace.views.plots import plot_description, sample_pictures
 
         self._require_description("plot")
-        return plot_description(self._pictures, ax)
+        return plot_description(list(sample_pictures(self._view_data)), ax)
 
     def to_html(self, path: str | PathLike[str] | None = None) -> str:
         """Return the summary and the plots as one self-contained page.
@@ -368,16 +362,18 @@ class SubspaceDescription:
         problem, index, contested = self._problem, self._table.index, self._description.contested
         self._require_whole_table()
         with self._effort.start() as run:
-            guilty, cleared = np.zeros((2, len(index)), dtype=bool)
-            guilty[find_rows(index, "outliers", outliers, contested)] = True
+            confirmed, cleared = np.zeros((2, len(index)), dtype=bool)
+            confirmed[find_rows(index, "outliers", outliers, contested)] = True
             cleared[find_rows(index, "normal", normal, contested)] = True
-            if (both := guilty & cleared).any():
+            if (both := confirmed & cleared).any():
                 raise ValueError(f"outliers and normal both name {quoted(index[both])}.")
             old = problem.labels
-            labels = Labels((old.outlier | guilty) & ~cleared, (old.normal | cleared) & ~guilty)
+            labels = Labels(
+                (old.outlier | confirmed) & ~cleared, (old.normal | cleared) & ~confirmed
+            )
             check_labels(labels, "these verdicts")
             problem = replace(
-                problem, labels=labels, protected=(problem.protected | cleared) & ~guilty
+                problem, labels=labels, protected=(problem.protected | cleared) & ~confirmed
             )
             return solve(problem, self._table, self._settings, self._effort, run)
 
@@ -449,7 +445,7 @@ class SubspaceDescription:
             p_value, (rank, key), skipped = permutation_test(self._problem, permutations, seed, run)
         if (rank, key[:1]) < (self._description.merit[0], self._description.merit[1][:1]):
             warn(
-                "With its share of time_limit the search did not find this description again, so "
+                "Each search of the test had too little time to find this description again, so "
                 "the p-value is that of a weaker one. Raise time_limit or lower n_permutations."
             )
         elif skipped:
@@ -465,9 +461,10 @@ class SubspaceDescription:
     def _repr_html_(self) -> str:
         pictures = []
         if self._description.subspaces and html.can_draw():
-            from pandas_outlier._subspace.views.plots import description_figure
+            from pandas_outlier._subspace.views.plots import description_figure, sample_pictures
 
-            pictures = html.themed_pictures(lambda theme: description_figure(self._pictures, theme))
+            samples = list(sample_pictures(self._view_data))
+            pictures = html.themed_pictures(lambda theme: description_figure(samples, theme))
         return html.description(self._summary, pictures, self.settings, pictures_at=1)
 
     def _model(self, action: str) -> SubspaceModel:
@@ -478,7 +475,8 @@ class SubspaceDescription:
     def _require_whole_table(self) -> None:
         if not self._table.complete:
             raise ValueError(
-                "time_limit ran out before the frame was read. Raise it, and ask again."
+                "time_limit ran out before the frame was read. Call describe_subspace again with a "
+                "higher one."
             )
 
     def _require_description(self, action: str) -> None:
@@ -491,14 +489,11 @@ class SubspaceDescription:
     @cached_property
     def _summary(self) -> Summary:
         with Run(None, self._effort.n_jobs) as run:
-            problem, description = self._problem, self._description
-            data = gather.gather_view_data(problem, description, self._fitted, self._table, run)
-            return summarize(data)
+            return summarize(self._view_data, self._fitted, run)
 
-    @cached_property
-    def _pictures(self) -> list[SubspacePicture]:
-        with Run(None, self._effort.n_jobs) as run:
-            return gather.gather_pictures(self._problem, self._description, self._table, run)
+    @property
+    def _view_data(self) -> ViewData:
+        return ViewData(self._problem, self._description, self._table)
 
 
 def solve(

@@ -1,5 +1,5 @@
-"""Show a description as text and as plots, from the view data in `data.py` alone.
+"""Show a description as text and as plots. Each view takes the `ViewData` of `data.py`.
 
-`summary.py` writes the text, with `places.py` for where the outliers lie and `advice.py` for what
-to try next. `plots.py` draws the rows and their neighbor counts.
+`summary.py` writes the text, with `places.py` for where the outliers lie, `examples.py` for single
+rows and `advice.py` for what to try next. `plots.py` draws the rows and their neighbor counts.
 """

@@ -3,16 +3,42 @@
 from decimal import Decimal
 from itertools import groupby
 
-from pandas_outlier._display.values import show_column, show_list
-from pandas_outlier._rules.conditions import Bound, Condition, Conditions
-from pandas_outlier._rules.summarize import Line
+import numpy as np
+
+from pandas_outlier._display.values import show_column, show_count, show_list
+from pandas_outlier._rules.conditions import Bound, Condition, Conditions, meets_all
+from pandas_outlier._rules.results.gather import in_reading_order
+from pandas_outlier._rules.summarize import Line, summarize_rows
 from pandas_outlier._rules.views.text import condition_text, term_text, threshold_text
+from pandas_outlier._subspace.views.data import ViewData
 
 _WORDS = {">": "above", ">=": "at or above", "<": "below", "<=": "at or below"}
 _DATE_WORDS = {">": "after", ">=": "on or after", "<": "before", "<=": "on or before"}
 
 
-def place_text(rule: Conditions) -> str:
+def where_they_are(data: ViewData) -> str:
+    """Return a few rules that hold the explained outliers, each with counts that can be checked."""
+    problem, labels, texts, placed = data.problem, data.problem.labels, [], 0
+    for subspace in data.description.subspaces:
+        features = (problem.columns[j] for j in data.table.in_frame_order(subspace.columns))
+        rules, columns = summarize_rows(
+            [*problem.context, *features],
+            problem.outlier_rows[subspace.explains],
+            np.flatnonzero(labels.normal),
+        )
+        for rule in in_reading_order(rules, columns, labels):
+            met = meets_all(rule, columns, len(labels.known))
+            placed += (outliers := met[labels.outlier].sum())
+            texts.append(
+                f"{_rule_text(rule)}, which holds {show_count(outliers, 'outlier')} and "
+                f"{show_count(met[labels.normal].sum(), 'normal row')}"
+            )
+    if placed < data.explained / 2:
+        texts.insert(0, "mostly scattered, as .plot() shows")
+    return f"Where they are: {'; also '.join(texts)}."
+
+
+def _rule_text(rule: Conditions) -> str:
     """Return a rule in words. A column with two bounds is named once."""
     texts = []
     for term, conditions in groupby(rule, key=lambda condition: condition.term):

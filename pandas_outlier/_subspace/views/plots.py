@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 import pandas_outlier._display.canvas as canvas
+from pandas_outlier._common.run import Run
+from pandas_outlier._display.description import sample_by_role
 from pandas_outlier._display.html import Theme
 from pandas_outlier._display.ruler import MOST_LEVELS, Ruler, jitter
-from pandas_outlier._subspace.views.data import SubspacePicture
+from pandas_outlier._subspace.diagnostics.counting import NeighborCounter
+from pandas_outlier._subspace.views.data import ViewData
+from pandas_outlier._table.column import Column
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -20,6 +24,36 @@ _WORDS = {"unexplained": "outlier, not explained here", "explained": "outlier, e
 _MOST_PAIRED = 3
 # Tick labels with more characters would overprint in a small panel, and are slanted.
 _LONGEST_UPRIGHT = 4
+
+
+class SubspacePicture(NamedTuple):
+    """Hold a sample of the rows in one subspace, with their roles and neighbor counts."""
+
+    columns: list[Column]
+    roles: np.ndarray
+    counts: np.ndarray  # They stop at `most`.
+    most: int
+    k_normal: int
+    k_outlier: int
+    totals: dict[str, int]  # The number of rows of each role in the whole frame.
+
+
+def sample_pictures(data: ViewData) -> Iterator[SubspacePicture]:
+    """Yield the rows to draw for each subspace."""
+    problem, solution = data.problem, data.description.solution
+    assert solution is not None
+    most = max(10, 2 * solution.k_normal)
+    for subspace in solution.subspaces:
+        codes = data.role_codes(problem.outlier_rows[subspace.explains])
+        rows, roles, totals = sample_by_role(codes)
+        columns = [
+            problem.columns[j].take(rows) for j in data.table.in_frame_order(subspace.columns)
+        ]
+        counter = NeighborCounter(problem, data.description.geometry, subspace, most, Run())
+        counts = counter.capped(rows)
+        yield SubspacePicture(
+            columns, roles, counts, most, solution.k_normal, solution.k_outlier, totals
+        )
 
 
 def plot_description(pictures: Sequence[SubspacePicture], ax: Any) -> Any:

@@ -4,17 +4,22 @@ The first five lines are for any reader: which columns, how many outliers, where
 to expect of new rows. Examples follow, and then the radii, the counts and what is proved.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
+from pandas_outlier._common.run import Run
 from pandas_outlier._display.description import Section, Summary
-from pandas_outlier._display.values import show_count, show_label, show_list, show_share
-from pandas_outlier._engine.views.comparisons import sentence
+from pandas_outlier._display.values import show_column, show_count, show_list, show_share
+from pandas_outlier._geometry.repeats import repeated_readings
 from pandas_outlier._subspace.description import Description
+from pandas_outlier._subspace.diagnostics.chance import explained_by_searching, isolated_normal_rows
+from pandas_outlier._subspace.model import FittedSubspaces, Validation
 from pandas_outlier._subspace.objectives import Criterion
-from pandas_outlier._subspace.solution import Solution
-from pandas_outlier._subspace.views.advice import advice, names, obstacles, rows
-from pandas_outlier._subspace.views.data import DescriptionData, SubspaceData
-from pandas_outlier._subspace.views.places import place_text
+from pandas_outlier._subspace.problem import MANY_OUTLIERS
+from pandas_outlier._subspace.solution import ChosenSubspace, Solution
+from pandas_outlier._subspace.views.advice import advice, copies, obstacles
+from pandas_outlier._subspace.views.data import ViewData
+from pandas_outlier._subspace.views.examples import examples
+from pandas_outlier._subspace.views.places import where_they_are
 
 _UNITS = {"standard": " standard deviations", "robust": " robust standard deviations"}
 # For each goal, this says what a further column must gain to be worth its price.
@@ -30,130 +35,101 @@ _BOUND = {
 }
 
 
-def summarize(data: DescriptionData) -> Summary:
+def summarize(data: ViewData, fitted: FittedSubspaces | None, run: Run) -> Summary:
     """Return the headline and every section that has something to say."""
-    if data.subspaces:
-        headline = _headline(data)
+    problem, description, solution = data.problem, data.description, data.description.solution
+    if solution and fitted:
+        isolated = isolated_normal_rows(problem, description, run)
+        by_luck = explained_by_searching(problem, description)
+        headline = _headline(data, solution, isolated)
+        if data.explained <= by_luck:
+            headline += " Chance alone may do as well: test it with .significance()."
         sections = [
-            Section("In short", [_where(data), _on_new_rows(data)]),
-            *(_examples(subspace, len(data.subspaces)) for subspace in data.subspaces),
-            Section("To review", list(_to_review(data))),
-            Section("In detail", list(_details(data))),
+            Section("In short", [where_they_are(data), _on_new_rows(data, fitted.validation)]),
+            *(examples(data, subspace) for subspace in solution.subspaces),
+            Section("To review", list(_to_review(data, isolated))),
+            Section("In detail", list(_details(data, solution, isolated, by_luck))),
         ]
     else:
-        headline, sections = _no_description(data), [Section("Why", list(obstacles(data)))]
-    sections.append(Section("What to try", list(advice(data))))
+        how = "was found in time" if description.status == "unknown" else "fits these settings"
+        outliers = show_count(data.outliers, "outlier")
+        headline = f"No description of the {outliers} {how} (status: {description.status})."
+        sections = [Section("Why", list(obstacles(data)))]
+    sections.append(Section("What to try", list(advice(data, run))))
     return Summary(headline, [section for section in sections if section.lines])
 
 
-def _no_description(data: DescriptionData) -> str:
-    outliers = show_count(data.outliers, "outlier")
-    if data.description.status == "unknown":
-        return f"No description of the {outliers} was found in time (status: unknown)."
-    return f"No description of the {outliers} exists with these settings (status: infeasible)."
+def _headline(data: ViewData, solution: Solution, isolated: int) -> str:
+    """Say which columns set how many outliers apart. Without a gap, claim no separation.
 
-
-def _headline(data: DescriptionData) -> str:
-    """Say which columns set how many outliers apart, and warn if that is little or may be luck."""
+    The exceptions are the `isolated` normal rows, which have as few neighbors as an explained
+    outlier may have. Other contested rows have more, so the outliers are set apart from them too.
+    """
     whom = f"{data.explained:,} of the {data.outliers:,} outliers"
     if data.explained == data.outliers:
         whom = "the outlier" if data.outliers == 1 else f"all {data.outliers:,} outliers"
     elif data.explained < data.outliers / 2:
         whom = f"only {whom}"
-    but = f"all but {len(data.contested):,} of " if data.contested else ""
-    text = _finding(data, whom, f"{but}the {show_count(data.normal, 'normal row')}")
-    if data.explained <= data.by_searching or data.comes_easily:
-        text += " Chance alone may do as well: test it with .significance()."
-    return text
-
-
-def _finding(data: DescriptionData, whom: str, others: str) -> str:
-    """Return the main sentence. It claims that rows are set apart only if there is a gap."""
-    first, *more = data.subspaces
-    causes = names(first.features)
-    if more:
-        causes = "; ".join(f"{names(s.features)} ({s.explained:,})" for s in data.subspaces)
-    assert data.description.solution is not None
-    if data.description.solution.quality.gap == 0:
+    but = f"all but {isolated:,} of " if isolated else ""
+    others = f"{but}the {show_count(data.problem.normal_count, 'normal row')}"
+    subspaces, causes = solution.subspaces, data.names(solution.subspaces[0].columns)
+    if len(subspaces) > 1:
+        causes = "; ".join(f"{data.names(s.columns)} ({s.explains.sum():,})" for s in subspaces)
+    if solution.quality.gap == 0:
         verb = "is" if data.explained == 1 else "are"
         return f"Judged by {causes}, {whom} {verb} more isolated than {others}, with no clear gap."
-    if more:
-        return f"{len(data.subspaces)} groups of columns set {whom} apart from {others}: {causes}."
-    return f"{causes} {'sets' if len(first.features) == 1 else 'set'} {whom} apart from {others}."
+    if len(subspaces) > 1:
+        return f"{len(subspaces)} groups of columns set {whom} apart from {others}: {causes}."
+    verb = "sets" if solution.quality.features == 1 else "set"
+    return f"{causes} {verb} {whom} apart from {others}."
 
 
-def _where(data: DescriptionData) -> str:
-    """Say where the outliers lie in the table's own units, with counts that can be checked."""
-    places = [place for subspace in data.subspaces for place in subspace.places]
-    texts = [
-        f"{place_text(place.rule)}, which holds {show_count(place.outliers, 'outlier')} and "
-        f"{show_count(place.normal, 'normal row')}"
-        for place in places
-    ]
-    if sum(place.outliers for place in places) < data.explained / 2:
-        texts.insert(0, "mostly scattered, as .plot() shows")
-    return f"Where they are: {'; also '.join(texts)}."
-
-
-def _on_new_rows(data: DescriptionData) -> str:
+def _on_new_rows(data: ViewData, validation: Validation) -> str:
     """Say how well `match` did on rows that were left out.
 
     These figures are given as an upper estimate, because the same rows chose the columns and the
     cutoff.
     """
-    assert data.validation is not None
-    _, found, false = data.validation
+    _, found, false = validation
     if data.outliers == 1:
-        return "On new rows: one outlier is too few to tell how well .match() will do."
-    how = "less, and perhaps much less" if data.has_few_outliers else "somewhat less"
+        return "On new rows: one outlier is too few to tell how well the description will hold."
+    how = "worse, perhaps much worse" if data.outliers < MANY_OUTLIERS else "somewhat worse"
     return (
-        f"On new rows: when each row is left out in turn, .match() finds {found:,} of the "
-        f"{data.outliers:,} outliers ({show_share(found / data.outliers)}) and wrongly selects "
-        f"{show_count(false, 'normal row')} ({show_share(false / data.normal)}). "
-        f"These rows also chose the columns, so expect {how}."
+        f"On new rows: with each row treated as new in turn, the description finds {found:,} of "
+        f"the {data.outliers:,} outliers ({show_share(found / data.outliers)}) and wrongly selects "
+        f"{show_count(false, 'normal row')} ({show_share(false / data.problem.normal_count)}). "
+        f"These rows also chose the columns, so expect it to do {how}."
     )
 
 
-def _examples(subspace: SubspaceData, subspaces: int) -> Section:
-    """Return a sentence for each example. Rows with the same sentence share a line."""
-    title = "For example" if subspaces == 1 else f"For example, by {names(subspace.features)}"
-    alike: dict[str, list[Hashable]] = {}
-    for row, comparisons in subspace.examples:
-        alike.setdefault(" Also, ".join(map(sentence, comparisons)), []).append(row)
-    lines = [
-        f"{'Rows' if len(same) > 1 else 'Row'} {show_list(list(map(show_label, same)))}: {text}"
-        for text, same in alike.items()
-    ]
-    return Section(title, lines)
-
-
-def _to_review(data: DescriptionData) -> Iterator[str]:
+def _to_review(data: ViewData, isolated: int) -> Iterator[str]:
     """Yield the rows that do not fit the description."""
-    if data.unexplained:
-        yield f"Unexplained outliers: {rows(data.unexplained)}."
-    if data.copies:
-        yield f"Outliers identical to a normal row: {rows(data.copies)}."
+    if data.explained < data.outliers:
+        yield f"Unexplained outliers: {data.rows(data.unexplained_rows)}."
+    yield from copies(data)
     if data.contested:
+        rows = data.rows(data.description.contested)
         yield (
-            f"Normal rows with few neighbors (contested), fewest first: {rows(data.contested)}. "
-            f"The outliers' test of isolation is met by {data.isolated_normal:,} of them."
+            f"Normal rows with few neighbors (contested), fewest first: {rows}. If they were "
+            f"outliers, the description would explain {isolated:,} of them."
         )
 
 
-def _details(data: DescriptionData) -> Iterator[str]:
+def _details(data: ViewData, solution: Solution, isolated: int, by_luck: int) -> Iterator[str]:
     """Yield the figures behind the headline, how they were chosen, and what is proved."""
-    description = data.description
-    assert description.solution is not None
-    yield _counts(data, description.solution)
-    if data.repeated:
-        yield f"Normal rows that repeat a reading of {names(data.repeated)} are not neighbors."
-    if description.solution.quality.gap == 0:
+    problem, description, used = data.problem, data.description, data.description.features
+    yield _counts(data, solution)
+    repeats = repeated_readings([problem.columns[j] for j in used], problem.labels.normal)
+    if repeats and problem.ignores_repeats:
+        names = data.names([used[j] for j in repeats])
+        yield f"Normal rows that repeat a reading of {names} are not neighbors of each other."
+    if solution.quality.gap == 0:
         yield "A gap of 0 is a cutoff, not a separation: rows on either side of it may be alike."
     yield (
         f"On the rows given, it explains {data.explained:,} of "
         f"{show_count(data.outliers, 'outlier')} (recall "
         f"{show_share(data.explained / data.outliers)}) and contests "
-        f"{show_count(len(data.contested), 'normal row')} (precision "
+        f"{show_count(data.contested, 'normal row')} (precision "
         f"{show_share(description.precision)})."
     )
     if description.f1 is not None:
@@ -165,44 +141,44 @@ def _details(data: DescriptionData) -> Iterator[str]:
         how = "exists" if strict == "infeasible" else "was found in time"
         yield f'No description of every outlier {how}, so the objective is "coverage".'
     if not description.objective.explains_all:
-        by_chance = data.isolated_normal / data.normal * data.outliers
+        expected = round(isolated / problem.normal_count * data.outliers)
         yield (
-            f"By chance, these columns would explain about {by_chance:.1f} of "
-            f"{show_count(data.outliers, 'random row')}, and the luckiest choice of columns "
-            f"up to about {max(data.by_searching, round(by_chance)):,}."
+            f"If the outliers were random rows, these columns would typically explain {expected:,} "
+            f"of them, and the luckiest choice of columns up to {max(by_luck, expected):,}."
         )
     yield _status(description)
 
 
-def _counts(data: DescriptionData, solution: Solution) -> str:
+def _counts(data: ViewData, solution: Solution) -> str:
     """Say how many neighbors the rows have. Unlike k, these numbers leave out the row itself."""
-    radii = show_list([_radius(each, data.options.radius is None) for each in data.subspaces])
-    whose = "normal " if data.who_counts == "normal" else ""
+    problem = data.problem
+    radii = [_radius(each, problem.options.radius is None) for each in solution.subspaces]
+    whose = "normal " if problem.who_counts == "normal" else ""
     few = f"at most {show_count(solution.k_outlier - 2, whose + 'neighbor')}"
     few = f"no {whose}neighbor" if solution.k_outlier == 2 else few
-    but = f" but {len(data.contested):,}" if data.contested else ""
-    same = f" with the same {names(data.context)}" if data.context else ""
+    but = f" but {data.contested:,}" if data.contested else ""
+    context = show_list([show_column(column.label) for column in problem.context])
+    same = f" with the same {context}" if context else ""
     within, some, each = "a radius", "", ""
-    if len(data.subspaces) > 1:
+    if len(radii) > 1:
         within, some, each = "radii", " in some group of columns", " in each"
     return (
-        f"Within {within} of {radii}{_unit(data)}, each explained outlier has {few}{same}{some}; "
-        f"every normal row{but} has at least {solution.k_normal - 1:,}{each} "
+        f"Within {within} of {show_list(radii)}{_unit(data)}, each explained outlier has "
+        f"{few}{same}{some}; every normal row{but} has at least {solution.k_normal - 1:,}{each} "
         f"(k_outlier={solution.k_outlier}, k_normal={solution.k_normal}, "
         f"gap {solution.quality.gap})."
     )
 
 
-def _unit(data: DescriptionData) -> str:
-    has_numbers = any(each.categories < len(each.features) for each in data.subspaces)
-    is_scaled = has_numbers and data.options.metric != "hamming"
-    unit = _UNITS.get(data.options.scale or "", "") if is_scaled else ""
-    if any(each.categories for each in data.subspaces):
-        unit += " (another category is 1 away)"
-    return unit
+def _unit(data: ViewData) -> str:
+    options = data.problem.options
+    is_category = [data.problem.columns[j].is_category for j in data.description.features]
+    is_scaled = not all(is_category) and options.metric != "hamming"
+    unit = _UNITS.get(options.scale or "", "") if is_scaled else ""
+    return unit + (" (another category is 1 away)" if any(is_category) else "")
 
 
-def _radius(subspace: SubspaceData, may_round: bool) -> str:
+def _radius(subspace: ChosenSubspace, may_round: bool) -> str:
     """Return the radius with the fewest digits, from three up, that keep it within its margin."""
     radius, room = subspace.radius, may_round * 0.49 * subspace.margin * subspace.radius
     texts = (f"{radius:.{digits}g}" for digits in range(3, 18))
@@ -216,4 +192,4 @@ def _status(description: Description) -> str:
         gain = _GAIN[goal].format(price + 1) if price else ""
         return f"Status optimal: no other allowed choice of columns does better (proved).{gain}"
     limit = _BOUND[goal].format(description.bound) + (" with so few columns" if price else "")
-    return f"Status feasible: the search was cut short. It proved only that {limit}."
+    return f"Status feasible: the search ran out of time. It proved only that {limit}."
