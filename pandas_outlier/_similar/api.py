@@ -12,17 +12,16 @@ from pandas_outlier._common.warnings import warn
 from pandas_outlier._engine.views.tables import as_texts
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._similar.encoding import Encoding
-from pandas_outlier._similar.options import SimilarOptions
 from pandas_outlier._similar.ranker import Ranker, chance_p_value, combined
 from pandas_outlier._similar.sentences import reason
 from pandas_outlier._similar.shared import shared_conditions
 from pandas_outlier._table.labelled import read_labelled
 
-# At most so many rows of each class are fitted on, so that only the scoring grows with the table.
+# At most this many rows of each class are fitted on, so that only the scoring grows with the table.
 _SAMPLED_ROWS = 20_000
-# So many rows are encoded and scored at a time, which bounds the memory.
+# This many rows are encoded and scored at a time, which bounds the memory.
 _ROWS_AT_ONCE = 10_000
-# Reasons draw on so many of the columns that matter most to the ranking.
+# Reasons draw on this many of the columns that matter most to the ranking.
 _REASON_COLUMNS = 12
 # The known outliers rank higher than chance if the p-value is at most this.
 _SIGNIFICANCE = 0.05
@@ -32,7 +31,8 @@ def find_similar(
     frame: pd.DataFrame,
     flagging: Flagging,
     choice: ColumnChoice,
-    options: SimilarOptions,
+    max_explained: int,
+    seed: int,
     effort: Effort,
 ) -> pd.DataFrame:
     """Return a line for each row that is no known outlier, the most similar first.
@@ -41,7 +41,7 @@ def find_similar(
     """
     with effort.start() as run:
         table, labels = read_labelled(frame, flagging, choice, run, keeps_unlabelled=True)
-        columns, is_known, seed = table.columns, labels.outlier, options.seed
+        columns, is_known = table.columns, labels.outlier
         known, sample = (
             spaced_sample(in_content_order(columns, among, run), _SAMPLED_ROWS, seed)
             for among in (is_known, ~is_known)
@@ -60,7 +60,7 @@ def find_similar(
 
         importances = np.bincount(encoding.owners, ranker.importances)
         telling = [columns[j] for j in np.argsort(-importances, kind="stable")[:_REASON_COLUMNS]]
-        first = rows[order[: options.max_explained]]
+        first = rows[order[:max_explained]]
         shared = shared_conditions(telling, first, known, sample)
     features = [[condition.column.label for condition in own] for own in shared]
     reasons = [reason(own, row, is_known) for own, row in zip(shared, first, strict=True)]

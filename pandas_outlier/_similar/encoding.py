@@ -7,7 +7,7 @@ import numpy as np
 from pandas_outlier._common.statistics import difference, mean_and_sd, present
 from pandas_outlier._table.column import Column
 
-# A category gets indicators for at most so many levels: the commonest among the known outliers.
+# A category gets indicators for at most this many levels: the commonest among the known outliers.
 _MOST_LEVELS = 20
 # An indicator takes this value, so that a different level is about as far as a different number.
 _INDICATOR = 1.5

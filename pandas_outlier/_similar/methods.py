@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from pandas_outlier._common.arguments import seed
+from pandas_outlier._common.arguments import seed, whole
 from pandas_outlier._common.docstrings import with_passages
 from pandas_outlier._common.options import (
     ColumnChoice,
@@ -15,7 +15,6 @@ from pandas_outlier._common.options import (
     RandomState,
 )
 from pandas_outlier._similar.api import find_similar
-from pandas_outlier._similar.options import SimilarOptions
 
 
 class SimilarMethods:
@@ -49,17 +48,17 @@ class SimilarMethods:
         ----------
         <flagging>
         max_explained : int, default 100
-            So many of the most similar rows get `features` and a `reason`.
+            How many of the most similar rows get `features` and a `reason`.
         <shared>
 
         Returns
         -------
         DataFrame
-            Every row but the known outliers, also those with no label, the most similar first.
-            `score` is higher for a more similar row. It ranks, and is no probability. `nearest` is
-            the index label of the known outlier that the row resembles most. `features` are the
-            columns in which it is like the known outliers, and `reason` is a sentence with counts.
-            Both are missing after the first `max_explained` rows.
+            A line for every row but the known outliers, including rows with no label. The most
+            similar comes first. `score` is higher for a more similar row, and is not a
+            probability. `nearest` is the index label of the known outlier that the row resembles
+            most. `features` are the columns in which it is like the known outliers, and `reason`
+            is a sentence with counts. Both are missing after the first `max_explained` rows.
 
         <raises>
 
@@ -75,6 +74,7 @@ class SimilarMethods:
             self._frame,
             Flagging(outlier_col, outlier_value, top, threshold, ascending),
             ColumnChoice(features, ignore),
-            SimilarOptions(max_explained, seed(random_state)),
+            whole("max_explained", max_explained, 0),
+            seed(random_state),
             Effort(n_jobs, progress),
         )

@@ -14,8 +14,10 @@ from pandas_outlier._common.statistics import spaced_sample
 _TREES = 100
 # The check against chance needs only a rough ranking, and fits many times.
 _TREES_IN_CHECK = 20
-# A leaf holds so many rows, so that a known outlier cannot be cut off from all its likes.
+# A leaf holds this many rows, so that a known outlier cannot be cut off from all its likes.
 _LEAF_ROWS = 10
+# With few known outliers, a leaf may hold just them and this many likes, such as one small batch.
+_FEWEST_LIKES = 2
 # A short table has smaller leaves, of at most this share of its rows.
 _LEAF_SHARE = 0.05
 # Each split tries this share of the inputs, so that a few telling columns are found among many.
@@ -29,7 +31,7 @@ _LOGISTIC_C = 1.5
 _SVM_C = 3
 # Its kernel is exp(-gamma * d ** 2), where d ** 2 is a weighted mean over standardized inputs.
 _GAMMA = 0.5
-# The kernel's cost grows with its training rows, so it gets only so many of each class.
+# The kernel's cost grows with its training rows, so it gets only this many rows of each class.
 _KERNEL_ROWS = 500
 # This much weight is spread evenly over the inputs, so that no column is ignored altogether.
 _EVEN_WEIGHT = 0.01
@@ -46,14 +48,21 @@ class Ranker:
     irrelevant columns out. In all three, the two classes have the same total weight.
     """
 
-    def __init__(self, known: np.ndarray, rest: np.ndarray, seed: int, trees: int = _TREES) -> None:
+    def __init__(
+        self,
+        known: np.ndarray,
+        rest: np.ndarray,
+        seed: int,
+        trees: int = _TREES,
+        likes: int = _FEWEST_LIKES,
+    ) -> None:
         """Fit on the encoded rows of the known outliers, and of a sample of the other rows."""
         from sklearn.ensemble import ExtraTreesClassifier
         from sklearn.linear_model import LogisticRegression
         from sklearn.svm import SVC
 
         inputs, labels, weights = _balanced(known, rest)
-        leaf = min(_LEAF_ROWS, 1 + int(_LEAF_SHARE * len(inputs)))
+        leaf = min(_LEAF_ROWS, len(known) + likes, 1 + int(_LEAF_SHARE * len(inputs)))
         self._trees = ExtraTreesClassifier(
             trees, min_samples_leaf=leaf, max_features=_TRIED_INPUTS, random_state=seed, n_jobs=1
         )
@@ -120,7 +129,8 @@ def chance_p_value(known: np.ndarray, rest: np.ndarray, seed: int, run: Run) -> 
     folds, shares = np.arange(len(known)) % _MOST_FOLDS, []
     for fold in np.unique(folds):
         run.check()
-        ranker = Ranker(known[folds != fold], seen, seed, _TREES_IN_CHECK)
+        # The few likes of the known outliers may all have fallen outside this sample.
+        ranker = Ranker(known[folds != fold], seen, seed, _TREES_IN_CHECK, likes=0)
         scores = combined(ranker.scores(np.vstack([unseen, known[folds == fold]])))
         others, left_out = np.split(scores, [len(unseen)])
         shares += [(1 + np.sum(others >= score)) / (1 + len(others)) for score in left_out]

@@ -19,7 +19,7 @@ _MOST_CONDITIONS = 3
 _LEAST_GAIN = 2.0
 # About this share of the other rows may be hidden outliers, so a rarer condition gains little.
 _HIDDEN_SHARE = 0.01
-# Bounds are tried at so many quantiles of the known outliers' values.
+# Bounds are tried at this many quantiles of the known outliers' values.
 _QUANTILES = 11
 
 
@@ -97,10 +97,11 @@ def _best_conditions(
 def _select(offers: Sequence[Condition], known: np.ndarray, sample: np.ndarray) -> list[Condition]:
     """Return the conditions that greedy forward selection joins, the most telling first."""
     hits, others = (np.array([offer.holds(rows) for offer in offers]) for rows in (known, sample))
+    second_bounds = _LEAST_GAIN * np.array([0 < each.high - each.low < np.inf for each in offers])
     chosen, needed = list[Condition](), 0.0
     for _ in range(_MOST_CONDITIONS):
         evidence = _evidence(hits.sum(axis=1), len(known), others.sum(axis=1), len(sample))
-        best = int(evidence.argmax())
+        best = int(np.where(evidence > needed, evidence - second_bounds, -np.inf).argmax())
         if evidence[best] <= needed:
             break
         chosen.append(offers[best])
