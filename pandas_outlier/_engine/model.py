@@ -8,7 +8,7 @@ import numpy as np
 
 from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import spaced_sample
-from pandas_outlier._engine.blame import blame, repaired, row_anomaly_scores
+from pandas_outlier._engine.blame import blame
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.cells import Cells, Codebook, T
 from pandas_outlier._engine.checks import FITTERS, INITIAL_FITTERS
@@ -16,6 +16,7 @@ from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import ErrorType
 from pandas_outlier._engine.evidence import CLEAR_AMONG_ALL, Checklist
 from pandas_outlier._engine.group_statistics import Partition
+from pandas_outlier._engine.mirrored_errors import without_mirrored_errors
 from pandas_outlier._engine.protocol import Check, Fitter, Training
 from pandas_outlier._engine.subgroups import SubgroupFinder
 from pandas_outlier._geometry.order import in_content_order
@@ -37,8 +38,6 @@ TRIALS = 4
 _MOST_CELLS = 3
 # From this `max_features` on, the default, a law may have any number of columns. It is one fact.
 _ANY_LAW = 5
-# Two systematic errors are compared on a sample of this many rows that have both, for speed.
-_TRIAL_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -93,111 +92,56 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     """
     ordered = in_content_order(case.rows.features + case.rows.keys, among, run)
     fitted = spaced_sample(ordered, _FITTED_ROWS, scope.seed)
-    rows, is_training = case.judged.take(fitted), np.ones(len(fitted), dtype=bool)
+    rows = case.judged.take(fitted)
     contexts = Partition([column.values for column in rows.context]) if rows.context else None
-    codebook = Codebook(tuple(map(fit_coding, rows.features)), contexts, is_within)
+    codings = list(map(fit_coding, rows.features))
+
+    def coded() -> Cells:
+        return Cells(Codebook(tuple(codings), contexts, is_within), rows, fitted, among[fitted])
+
     nothing = np.zeros((rows.width, len(fitted)), dtype=bool)
-    training = Training(case, Cells(codebook, rows, fitted, is_training), nothing, scope.seed, run)
-    model = _model_of(
-        training, _fit_checks(training, INITIAL_FITTERS, list(scope.targets), [], scope)
-    )
+    training = Training(case, coded(), nothing, scope.seed, run)
+    model = _model_of(training, _fit_checks(training, INITIAL_FITTERS, list(scope.targets), scope))
     training = replace(training, masked=model.masked)
-    codings = list(codebook.codings)
     for j in training.numbers(np.flatnonzero(model.masked.any(axis=1))):
         codings[j] = fit_coding(training.trusted.columns[j], codings[j].fillers)
-    codebook = Codebook(tuple(codings), contexts, is_within)
-    training = replace(training, raw=Cells(codebook, rows, fitted, is_training))
+    cells = coded()
     stale = set(scope.targets)
     for _ in range(_MOST_FITS):
         kept = [check for check in model.checklist.checks if check.target not in stale]
-        model = _model_of(training, _fit_checks(training, FITTERS, sorted(stale), kept, scope))
-        changes = (model.masked != training.masked).sum(axis=1)
-        changed = set(
-            training.numbers(np.flatnonzero(changes > 2 + _WORTH_REFITTING * len(fitted)))
-        )
+        training = Training(case, cells, model.masked, scope.seed, run, kept)
+        model = _model_of(training, _fit_checks(training, FITTERS, sorted(stale), scope))
+        n_changed = (model.masked != training.masked).sum(axis=1)
+        is_changed = n_changed > 2 + _WORTH_REFITTING * len(fitted)
+        changed = set(training.numbers(np.flatnonzero(is_changed)))
         stale = {c.target for c in model.checklist.checks if changed & {c.target, *c.given}}
         if not stale:
             break
-        training = replace(training, masked=model.masked)
     return model
 
 
 def _fit_checks(
-    training: Training,
-    fitters: Sequence[Fitter],
-    targets: list[int],
-    kept: list[Check],
-    scope: Scope,
+    training: Training, fitters: Sequence[Fitter], targets: list[int], scope: Scope
 ) -> Checklist:
-    """Return the `kept` checks together with new ones for the targets, ready to score rows.
+    """Add new checks for the targets to those of `training`, and return all, ready to score rows.
 
-    Each fitter sees the checks before it. Errors that only mirror another column's are dropped, and
-    the subgroups that each remaining check is wrong about are found.
+    Errors that only mirror another column's are dropped, and the subgroups that each remaining
+    check is wrong about are found.
     """
-    checks: list[Check] = []
     training.run.stage("Learning what is ordinary", len(fitters))
     for fit in fitters:
-        for check in fit(training, targets, (*kept, *checks)):
+        for check in filter(scope.allows, fit(training, targets)):
             training.run.check()
-            if scope.allows(check):
-                checks.append(check)
+            training.checks.append(check)
         training.run.advance()
-    checks = sorted(kept + checks, key=lambda check: check.target)
-    checks = _without_side_effects(Checklist(checks), training.sample.raw)
+    checks = sorted(training.checks, key=lambda check: check.target)
+    checks = without_mirrored_errors(Checklist(checks), training.sample.raw)
     finder = SubgroupFinder(training.sample.raw)
     subgroups = {}
     for slot, check in enumerate(checks):
         training.run.check()
         subgroups[slot] = list(finder.subgroups(check))
     return Checklist(checks, subgroups)
-
-
-def _without_side_effects(checklist: Checklist, cells: Cells) -> list[Check]:
-    """Return the checks without those for systematic errors that only mirror another column's.
-
-    If some rows have a quantity in the wrong unit, their totals seem to be off by a factor too.
-    """
-    errors = _systematic_errors(checklist, cells)
-    for error_type, error in list(errors.items()):
-        others = [own for other, own in errors.items() if other.target != error_type.target]
-        if any(_is_explained_by(checklist, cells, error, other) for other in others):
-            del errors[error_type]
-    return [
-        c for c in checklist.checks if c.error_type is None or c.is_exact or c.error_type in errors
-    ]
-
-
-def _systematic_errors(
-    checklist: Checklist, cells: Cells
-) -> dict[ErrorType, tuple[int, np.ndarray]]:
-    """Return, for each inferred error type, the slot and rows of the check that finds it most."""
-    errors: dict[ErrorType, tuple[int, np.ndarray]] = {}
-    for slot, check in enumerate(checklist.checks):
-        if check.error_type is not None and not check.is_exact:
-            rows = np.flatnonzero(check.cell_scores(cells).score)
-            if len(rows) > len(errors.get(check.error_type, (0, ()))[1]):
-                errors[check.error_type] = slot, rows
-    return errors
-
-
-def _is_explained_by(
-    checklist: Checklist, cells: Cells, error: tuple[int, np.ndarray], other: tuple[int, np.ndarray]
-) -> bool:
-    """Return whether one systematic error goes away when the other is repaired.
-
-    Each is given as `(slot, rows)`. Most rows of `error` must have `other` too. Repairing `other`
-    must clear the first column in most of them, and leave them no more anomalous on average than
-    repairing `error` does.
-    """
-    shared = np.intersect1d(error[1], other[1], assume_unique=True)
-    if 2 * len(shared) <= len(error[1]):
-        return False
-    both = cells.take(np.tile(spaced_sample(shared, _TRIAL_ROWS, 0), 2))
-    slots = np.repeat([error[0], other[0]], len(both) // 2)
-    evidence = checklist.evidence(repaired(checklist, both, slots))
-    after_own, after_other = row_anomaly_scores(checklist, evidence).reshape(2, -1).mean(axis=1)
-    left = evidence[checklist.owners == checklist.owners[error[0]], len(both) // 2 :].max(axis=0)
-    return bool(after_other <= after_own and np.median(left) < CLEAR_AMONG_ALL)
 
 
 def _model_of(training: Training, checklist: Checklist) -> Model:

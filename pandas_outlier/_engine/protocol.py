@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
@@ -76,9 +76,7 @@ class Check(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(
-        cls, training: "Training", targets: list[int], earlier: Sequence["Check"]
-    ) -> Iterator["Check"]:
+    def fit(cls, training: "Training", targets: list[int]) -> Iterator["Check"]:
         """Yield the fitted checks of this class: none, one or several for each target column."""
 
     @property
@@ -172,6 +170,8 @@ class Training:
     masked: np.ndarray  # Its shape is (features and identifiers, rows).
     seed: int
     run: Run
+    # The checks that are fitted so far, on which later ones may build. `model` keeps it up to date.
+    checks: list[Check] = field(default_factory=list)
 
     @cached_property
     def trusted(self) -> Cells:
@@ -204,5 +204,5 @@ class Training:
         return [j for j in self.features(targets) if not self.raw.columns[j].is_category]
 
 
-# The type of `Check.fit`. Its last argument holds the checks that were fitted before.
-Fitter = Callable[[Training, list[int], Sequence[Check]], Iterable[Check]]
+# The type of `Check.fit`.
+Fitter = Callable[[Training, list[int]], Iterable[Check]]

@@ -128,7 +128,7 @@ class EvenCheck(ExactCheck):
     description = "Is the number odd, where nearly all are even?"
 
     @classmethod
-    def fit(cls, training, targets, earlier):
+    def fit(cls, training, targets):
         for j in training.numbers(targets):
             is_odd = training.raw.values(j) % 2 == 1
             if is_odd.mean() < 0.01:

@@ -1,6 +1,6 @@
 """Confirm a month, day or hour that agrees with the row's `time`, however unusual it looks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,9 +28,7 @@ class DatePartCheck(Check):
     part: DatePart
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each numeric column that restates a part of the time."""
         cells = training.sample.raw
         if (time := cells.rows.time) is None:

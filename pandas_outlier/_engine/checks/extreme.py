@@ -1,7 +1,7 @@
 """Find numbers that are far from the rest of their column, or of their context."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,9 +33,7 @@ class ExtremeCheck(GroupCheck):
     remote: tuple[float, float] = -math.inf, math.inf  # Where remote numbers start on each side.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each numeric column. Remote values are sought only without contexts."""
         cells = training.trusted
         for j in training.numbers(targets):

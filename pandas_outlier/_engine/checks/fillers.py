@@ -1,6 +1,6 @@
 """Flag fillers: values such as -999 that several rows hold in place of "not known"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +22,7 @@ class FillerCheck(Check):
     weight: float = 0.0
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         for j in training.numbers(targets):
             for value in training.raw.codings[j].fillers:
                 yield cls(target=j, error_type=Filler(j, value))

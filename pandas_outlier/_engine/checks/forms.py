@@ -100,9 +100,7 @@ class FormCheck(ExactCheck):
     example: str
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each column of identifiers that has a format."""
         case = training.case
         for j in targets:

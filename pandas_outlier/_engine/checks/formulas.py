@@ -35,9 +35,7 @@ class FormulaCheck(ExactCheck):
     decimals: int | None  # Repairs are rounded, so a count that would have to be 3.4 is not blamed.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         found = training.raw.cached("formulas", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 

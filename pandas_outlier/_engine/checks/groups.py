@@ -1,6 +1,6 @@
 """Find numbers that are far from those of their group: the rows that share a category."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -50,9 +50,7 @@ class GroupCheck(NumberCheck):
     sizes: np.ndarray
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each number and each of the few columns that group it best."""
         cells = training.trusted
         # A product or a firm may come back at any time, so a group does not predict a date.

@@ -48,9 +48,7 @@ class KeyCheck(ExactCheck):
     copies: np.ndarray  # For each row of one case, the other rows with its key.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each identifier, or category of many values, that is a key alone."""
         case = training.case
         for j in targets:

@@ -66,9 +66,7 @@ class LevelCheck(Check):
     counts: Counts
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each feature."""
         for j in training.features(targets):
             counts = count_levels(training.raw, j, ())

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import ExactCheck, with_distinct_decimals
+from pandas_outlier._engine.checks.levels import Counts
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
@@ -55,19 +56,16 @@ class _Groups:
 
     def __init__(self, cells: Cells, target: int, by: int) -> None:
         """Count the rows: `most` have the `first` value, and `next_most` the `second`."""
-        self._by, known = by, _is_known(cells, (target, by))
+        self._by = by
         self._partition = cells.cached(("partition", by), lambda: Partition([cells.values(by)]))
-        slots, values = pd.factorize(cells.values(target)[known], sort=True)
-        pairs, rows = np.unique(self.of(cells)[known] * len(values) + slots, return_counts=True)
-        order = np.argsort(rows, kind="stable")
-        (groups, slots), rows = np.divmod(pairs[order], max(1, len(values))), rows[order]
-        size = self._partition.count + 1
-        self.first, self.most = np.zeros((2, size))
-        self.second, self.next_most = np.zeros((2, size))
-        self.first[groups], self.most[groups] = values[slots], rows
-        rest = values[slots] != self.first[groups]
-        self.second[groups[rest]], self.next_most[groups[rest]] = values[slots][rest], rows[rest]
-        self.sizes = np.bincount(groups, rows, size)
+        known = _is_known(cells, (target, by))
+        groups, count = self.of(cells)[known], self._partition.count + 1
+        codes, values = pd.factorize(cells.values(target)[known], sort=True)
+        counts = Counts(groups, count, codes, len(values))
+        differs = codes != counts.commonest[groups]
+        others = Counts(groups[differs], count, codes[differs], len(values))
+        self.sizes, self.most, self.next_most = counts.sizes, counts.most, others.most
+        self.first, self.second = values[counts.commonest], values[others.commonest]
 
     def of(self, cells: Cells) -> np.ndarray:
         """Return each row's group."""
@@ -95,9 +93,7 @@ class MappingCheck(ExactCheck):
     also_right: np.ndarray
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         found = training.raw.cached("mappings", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
@@ -132,16 +128,16 @@ class MappingCheck(ExactCheck):
         value, usual = with_distinct_decimals(cell, right)
         label = by.field.label
         wide = Topic(j, f"does not fit {label}", "{name} does not fit its {by}")
+        title = "{name} is {value}, which does not fit its {by}"
+        narrow = Topic(j, f"is {cell.name} for {label} {by.name}", title)
         words = "use the value that most rows with its {by} have"
         fix = Fix(
             j, f"use the usual value for {label}", words, {j: right}, undoes_entry_error=False
         )
         return {
-            "words": "{name} is {value}{error_type}, but {most} of the {size} {rows} "
-            "with {which} have "
-            "{right}; {by} fixes {name} "
-            "in {obeying} of {judged} {rows}.",
-            "topics": (wide, wide._replace(key=f"is {cell.name} for {label} {by.name}")),
+            "words": "{name} is {value}{error_type}, but {most} of the {size} {rows} with {which} "
+            "have {right}; {by} fixes {name} in {obeying} of {judged} {rows}.",
+            "topics": (wide, narrow),
             "parts": {
                 "most": most,
                 "size": size,

@@ -1,6 +1,6 @@
 """Find exceptions to structural missingness, as where only companies have a turnover."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,33 +31,22 @@ class MissingnessCheck(LevelCheck):
     missing_shares: np.ndarray  # For each group, or NaN for a small one.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each target, beside the first column that decides if it is missing."""
         cells = training.raw
         columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
         for j in training.features(targets):
             missing = cells.columns[j].missing
-            if (fewer := min(missing.sum(), (~missing).sum())) < 1 / _MOST_BROKEN:
+            if (most_exceptions := _MOST_BROKEN * min(missing.sum(), (~missing).sum())) < 1:
                 continue
             for k in columns:
                 codes, count = cells.levels(k)
-                sizes, n_missing = (
-                    np.bincount(codes, minlength=count),
-                    np.bincount(codes, missing, count),
-                )
-                if (
-                    k != j
-                    and np.minimum(n_missing, sizes - n_missing).sum() <= _MOST_BROKEN * fewer
-                ):
+                sizes = np.bincount(codes, minlength=count)
+                n_missing = np.bincount(codes, missing, count)
+                if k != j and np.minimum(n_missing, sizes - n_missing).sum() <= most_exceptions:
                     shares = np.where(sizes >= LEAST_ROWS, n_missing / sizes, np.nan)
-                    yield cls(
-                        target=j,
-                        given=(k,),
-                        counts=count_levels(cells, j, (k,)),
-                        missing_shares=shares,
-                    )
+                    counts = count_levels(cells, j, (k,))
+                    yield cls(target=j, given=(k,), counts=counts, missing_shares=shares)
                     break
 
     def judge(self, cells: Cells) -> CellScores:

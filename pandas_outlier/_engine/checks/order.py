@@ -38,9 +38,7 @@ class OrderCheck(ExactCheck):
     usual_difference: float  # The median of the higher less the lower, which a repair restores.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         found = training.raw.cached("orders", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 

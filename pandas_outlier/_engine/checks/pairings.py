@@ -1,6 +1,6 @@
 """Find levels that are common in their column, but rare beside another cell of the row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -36,9 +36,7 @@ class PairingCheck(LevelCheck):
     pooled_rate: float  # The share of exceptions, if nearly every group has one level. Else 1.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield up to two checks for each feature whose level varies."""
         cells, sample = training.raw, training.sample.raw
         columns = training.groupings

@@ -58,9 +58,7 @@ class RegressionCheck(NumberCheck):
     ends: tuple[float, float]  # The range of the unmasked values, on `scale`.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each numeric column that the other columns help to predict."""
         cells, numbers = training.trusted, training.numbers(targets)
         if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:

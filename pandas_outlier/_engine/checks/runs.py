@@ -69,9 +69,7 @@ class RunCheck(Check):
     members: dict[int, _Member]  # For each row that is in a run.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         for spec, _ in decompositions(training, targets):
             yield cls.of(spec, training.case)
 

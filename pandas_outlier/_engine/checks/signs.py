@@ -1,6 +1,6 @@
 """Find a few negative numbers that mirror the others, in a column that keeps away from 0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,9 +31,7 @@ class SignCheck(Check):
     weight: float = 0.0
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each column whose negative values look like lost signs.
 
         They must be few, the column must be nearly empty around 0, and a Kolmogorov-Smirnov test
@@ -55,6 +53,4 @@ class SignCheck(Check):
                 yield cls(target=j, error_type=Sign(j))
 
     def judge(self, cells: Cells) -> CellScores:
-        return CellScores(
-            np.where(cells.state(self.target) == AMOUNT, cells.values(self.target) < 0, 0)
-        )
+        return CellScores((cells.state(self.target) == AMOUNT) & (cells.values(self.target) < 0))

@@ -80,9 +80,7 @@ class SpellingCheck(ExactCheck):
     corrections: np.ndarray  # For each level, the one that it should be, which may be itself.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         for j in training.features(targets):
             if training.case.rows.features[j].field.holds_text:
                 training.run.check()

@@ -12,7 +12,7 @@ from one hard assignment.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -87,16 +87,14 @@ class SystematicErrorCheck(Check):
     least: float  # A corrected value that is smaller than this in size is not credible.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each error type that is found in a numeric column.
 
         The search runs on two base checks: the most precise one, and the first, which uses no other
         column. The latter still works in a row where a second cell is wrong.
         """
         sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
-        for check in earlier:
+        for check in training.checks:
             if predictor := check.as_predictor():
                 by_target[check.target].append(predictor)
         plainest = {j: checks[0] for j, checks in by_target.items()}
@@ -262,13 +260,10 @@ class _Search:
                 self._trial(error_type).log_ratios(self._base.tails) + math.log(share) < 0
             )
         for _ in range(_MOST_ERROR_TYPES):
-            components = filter(
-                None, map(self._component, self._candidates(self._is_free & self._is_far))
-            )
-            if (
-                best := max(components, key=lambda component: component.gain, default=None)
-            ) is None:
+            candidates = self._candidates(self._is_free & self._is_far)
+            if not (components := list(filter(None, map(self._component, candidates)))):
                 return
+            best = max(components, key=lambda component: component.gain)
             shares[best.error_type] = best.share
             self._is_free &= ~best.members
 

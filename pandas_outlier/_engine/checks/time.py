@@ -1,6 +1,6 @@
 """Find numbers that do not fit their neighbors in time, or their hour, weekday or season."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,9 +40,7 @@ class TimeCheck(NumberCheck):
     cycles: tuple[str, ...]
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         for spec, decomposition in decompositions(training, targets):
             if decomposition.beats_the_median:
                 yield cls.of(spec, training.case).with_tails(training)

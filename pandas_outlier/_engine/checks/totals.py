@@ -42,9 +42,7 @@ class TotalCheck(ExactCheck):
     beside: np.ndarray  # For each row of one case that breaks it, the row that shows so. Else -1.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each numeric column that is a running total in `time`."""
         case = training.case
         for j in training.numbers(targets) if case.rows.time is not None else ():

@@ -1,6 +1,6 @@
 """Find unparseable values: cells that are no number or date, in a column of them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,9 +31,7 @@ class UnparsedCheck(ExactCheck):
     texts: np.ndarray | None  # For each row of one case, its unparseable text or None.
 
     @classmethod
-    def fit(
-        cls, training: Training, targets: list[int], earlier: Sequence[Check]
-    ) -> Iterator[Check]:
+    def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each such column, even a clean one, since new rows may not be."""
         for j in targets:
             column = training.case.rows.columns[j]

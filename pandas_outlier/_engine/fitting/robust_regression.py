@@ -107,9 +107,9 @@ class Calibration(NamedTuple):
         return cls(*np.transpose(bins))
 
     def __call__(self, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the corrected centers and their spreads, interpolated as one complex array."""
-        both = np.interp(centers, self.knots, self.shifts + 1j * self.spreads)
-        return centers + both.real, both.imag
+        """Return the corrected centers and their spreads, interpolated between the bins."""
+        shifts = np.interp(centers, self.knots, self.shifts)
+        return centers + shifts, np.interp(centers, self.knots, self.spreads)
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,13 +44,8 @@ class ManyColumnsCheck(RowCheck):
 
     def _by_cell(self, cells: Cells) -> np.ndarray:
         """Return each cell's highest `-log p` among its checks, shape `(n_columns, n_rows)`."""
-
-        def neg_log_p(checks: Sequence[Check]) -> np.ndarray:
-            return np.max([check.cell_scores(cells).score for check in checks], axis=0).round(
-                DECIMALS
-            )
-
-        return cells.cached(self, lambda: np.array(list(map(neg_log_p, self._checks.values()))))
+        by_check = ([check.neg_log_p(cells) for check in own] for own in self._checks.values())
+        return cells.cached(self, lambda: np.round([np.max(s, axis=0) for s in by_check], DECIMALS))
 
     def judge(self, cells: Cells) -> np.ndarray:
         by_cell = self._by_cell(cells)
@@ -75,7 +70,7 @@ class ManyColumnsCheck(RowCheck):
         rest = [j for j in far.tolist() if j not in told]
         if said and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
             return said[0], said[0]
-        check = max(self._checks[rest[0]], key=lambda each: each.cell_scores(cells).score[i])
+        check = max(self._checks[rest[0]], key=lambda each: each.neg_log_p(cells)[i])
         found = check.describe(cells, i, describer)
         others = [describer.cell(j, found.row) for j in rest[1:]]
         named = tuple(Statement(cell) for cell in others[:_LEAST_NAMED])
