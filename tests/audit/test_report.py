@@ -258,7 +258,7 @@ def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):
     with pytest.warns(OutlierWarning, match="constant"):
         text = frame.outliers.report("flag", n_reasons=1).to_html()
     assert len(text.encode()) < 600_000
-    assert re.search(r"shows [\d,]+ of 1,800 rows, 8 of 22 columns", text)
+    assert re.search(r"shows [\d,]+ of 1,800 rows and 8 of 22 columns", text)
     assert 0 < text.count("<img") < 10
     assert "drawn for the first issues only" in text
 

@@ -73,9 +73,6 @@ class Illustrator:
             return None
         values = np.full(len(suspect.values), np.nan)
         values[rows] = np.where(np.isfinite(expected), expected, np.nan)
-        for finding in findings:
-            if not np.isnan(finding.expected):
-                values[finding.row] = finding.expected
         field = replace(suspect.field, label=f"expected {show_label(suspect.label)}")
         return self._scatter(suspect, Column(field, values), findings, drawn)
 

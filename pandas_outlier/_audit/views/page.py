@@ -26,6 +26,7 @@ from pandas_outlier._display.values import (
     show_count,
     show_label,
     show_level,
+    show_list,
     with_visible_controls,
 )
 from pandas_outlier._explain.triage import RowType
@@ -259,7 +260,7 @@ def _what_was_cut(data: ReportData, sections: Sequence[_Evidence]) -> Iterator[s
     ]
     if cut:
         yield (
-            f"To stay small, this page shows {listing(cut)}. The report's Excel file has them all."
+            f"To stay small, this page shows {show_list(cut)}. The report's Excel file has them all."
         )
 
 
