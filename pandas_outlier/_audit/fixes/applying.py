@@ -52,7 +52,7 @@ def _stripped(series: pd.Series) -> pd.Series:
         return series
     merged, categories = _stripped(old).factorize()
     codes = np.append(merged, -1)[series.cat.codes]  # The code of a missing value is -1.
-    return pd.Series(pd.Categorical.from_codes(codes, categories, series.cat.ordered))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(categories), series.cat.ordered))
 
 
 def _with_values(series: pd.Series, by_row: Mapping[int, Any]) -> pd.Series:

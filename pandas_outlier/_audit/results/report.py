@@ -133,7 +133,7 @@ class Report:
         `positions`, a sentence as `text`, and an `example` with its `position` and `reason`.
         """
         data = self._data
-        counts = {
+        counts: dict[Any, int] = {
             "rows": data.examined,
             "suspect_rows": data.suspect_rows,
             "suspect_cells": len(data.cells),

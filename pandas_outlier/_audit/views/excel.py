@@ -45,7 +45,7 @@ _BOLD = Font(bold=True)
 _TOP = Alignment(vertical="top")
 _WRAPPED = Alignment(wrap_text=True, vertical="top")
 
-_Column = tuple[str, Any]  # A name, and a sequence of values.
+_Column = tuple[Any, Any]  # A name, and a sequence of values.
 
 
 def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: FilePath) -> None:
@@ -54,7 +54,7 @@ def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: F
     The file at `path` is replaced only once the new one is complete.
     """
     fix = "Write the report's tables with to_csv instead."
-    lines = max(map(len, [data.rows, *tables.values()]))
+    lines = max(len(data.rows), *map(len, tables.values()))
     limits.refuse_above(_MOST_ROWS - 1, lines, "rows for Excel", fix)
     room = _MOST_COLUMNS - data.frame.index.nlevels - 3
     limits.refuse_above(room, len(data.columns), "columns for Excel", fix)
@@ -65,7 +65,7 @@ def write_workbook(data: ReportData, tables: Mapping[str, pd.DataFrame], path: F
     for name, table in tables.items():
         index = _index_columns(table.index) if name == "Cells" else []
         index = [(f"row {own}" if own in table else own, labels) for own, labels in index]
-        _write_sheet(book.create_sheet(name), [*index, *((own, table[own]) for own in table)], {})
+        _write_sheet(book.create_sheet(name), [*index, *table.items()], {})
     whole = io.BytesIO()
     book.save(whole)
     replace_file(path, with_escaped_text(whole.getvalue()))

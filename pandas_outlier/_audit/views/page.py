@@ -259,9 +259,7 @@ def _what_was_cut(data: ReportData, sections: Sequence[_Evidence]) -> Iterator[s
         f"{some:,} of {every:,} {what}" for what, (some, every) in counts.items() if some < every
     ]
     if cut:
-        yield (
-            f"To stay small, this page shows {show_list(cut)}. The report's Excel file has them all."
-        )
+        yield f"To stay small, this page shows {show_list(cut)}. The Excel report has them all."
 
 
 def _bytes(texts: Sequence[str]) -> int:
