@@ -23,13 +23,16 @@ from sklearn.tree import DecisionTreeClassifier
 
 import pandas_outlier  # noqa: F401
 
-FILES = ["jobs/card_holders", "jobs/accounts", "jobs/steel_plates", "ames", "churn", "taxis"]
+CUSTOMERS = ["jobs/card_holders", "jobs/accounts", "wholesale"]
+OTHERS = ["jobs/steel_plates", "ames", "churn", "taxis"]
 BUNDLED = ["wine", "breast_cancer", "digits"]
 
 
 def tables(folder):
-    for name in FILES:
-        yield Path(name).name, pd.read_csv(folder / f"{name}.csv.gz").select_dtypes("number")
+    for name in CUSTOMERS + OTHERS:
+        table = pd.read_csv(folder / f"{name}.csv.gz").select_dtypes("number")
+        # In the wholesale table these two are codes of categories, and not amounts.
+        yield Path(name).name, table.drop(columns=["Channel", "Region"], errors="ignore")
     for name in BUNDLED:
         yield name, getattr(datasets, f"load_{name}")(as_frame=True).data
 
@@ -66,6 +69,8 @@ def compare(table, labels):
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
     warnings.simplefilter("ignore")
     lines = {}
     for name, table in tables(Path(sys.argv[1])):
