@@ -186,7 +186,7 @@ def plot_profiles(
     labels: list[str] = []
     for row, own in profiles:
         lengths = np.nan_to_num(np.clip([*own.values()], -edge, edge))
-        entry = f"row {name(row.label, 20)}, cluster {name(row.cluster, 24)}"
+        entry = f"row {name(row.label, 20)} against cluster {name(row.cluster, 24)}"
         ax.barh(len(labels) + np.arange(len(own)), lengths, label=entry)
         for column in own:
             value = text.values_text(column.field, [column.values[row.position]], [])[0]

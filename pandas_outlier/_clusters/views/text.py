@@ -29,6 +29,12 @@ from pandas_outlier._table.field import DAY, Field
 _MOST_LISTED = 30
 # A float has no more decimals than this.
 _MOST_DECIMALS = 300
+# The second sentence is shown only if there are scores.
+_LEGEND = [
+    '"A vs B" compares the cluster with all other rows, by their means unless it says otherwise.',
+    'The rows listed have the highest outlier scores. An "sd" is a standard deviation of the '
+    "cluster's ordinary rows.",
+]
 _EFFECTS = {
     "high": "high values raise the score",
     "low": "low values raise the score",
@@ -56,24 +62,19 @@ def selection_text(data: SelectionDescription) -> str:
 
 
 def summarize(data: SelectionDescription) -> Summary:
-    """Return a section for each of the largest clusters, and one for the noise if there is any."""
+    """Return a legend, a section for each of the largest clusters, and one for any noise."""
     clusters, rows = len(data.clusters), int(data.noise.in_use.sum())
     headline = (
         f"What marks {show_count(clusters, 'cluster')} in {show_count(rows, 'row')}, by "
-        f'"{data.heuristic}". Each pair of figures compares the cluster with all other rows. They '
-        "are means unless they say otherwise."
+        f'"{data.heuristic}".'
     )
-    if data.noise.rows.has_scores:
-        headline += (
-            ' The rows listed have the cluster\'s highest outlier scores, and "sd" counts the '
-            "standard deviations of its ordinary rows."
-        )
     if clusters > _MOST_LISTED:
         headline += (
             f" Showing {_MOST_LISTED} of {clusters:,} clusters, the largest; "
             ".to_dict() has them all."
         )
-    return Summary(headline, list(map(_section, data.largest(_MOST_LISTED))))
+    legend = Section("How to read this", _LEGEND[: 1 + data.noise.rows.has_scores])
+    return Summary(headline, [legend, *map(_section, data.largest(_MOST_LISTED))])
 
 
 def _section(cluster: ClusterDescription) -> Section:
