@@ -101,6 +101,15 @@ def test_noise_and_odd_cells_are_worded_for_what_they_are():
     assert json.dumps(selection.to_dict(), allow_nan=False).count('"distance": "inf"') == 0
 
 
+def test_a_mean_date_has_no_time_of_day_where_dates_lie_weeks_apart():
+    rng, later = np.random.default_rng(0), np.arange(300) % 3
+    moments = pd.Timestamp("2024") + pd.to_timedelta(rng.normal(300 * later, 40), "D").round("s")
+    frame = pd.DataFrame({"joined": moments, "cluster": later.astype(str)})
+    summary = frame.outliers.selectfeatures(frame.outliers.score()).summary()
+    means = frame.groupby("cluster").joined.mean().dt.strftime("%Y-%m-%d")
+    assert set(re.findall(r"usual ([^,)]*)", summary)) == set(means)
+
+
 def test_rules_are_queries_whose_figures_can_be_recounted():
     frame = bands().rename(columns={"income": "net income"})
     frame.loc[::20, "cluster"] = None

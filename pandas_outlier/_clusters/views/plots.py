@@ -19,6 +19,7 @@ from pandas_outlier._display.canvas import GRAY, LITERAL, RED, apply_theme, name
 from pandas_outlier._display.html import Theme
 from pandas_outlier._display.values import show_column, show_label
 from pandas_outlier._table.column import Column
+from pandas_outlier._table.field import DAY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -166,7 +167,7 @@ def _lay_out_numbers(
         places = (places - places[0]) / (places[2] - places[0] or 1)
     labels = text.values_text(column.field, [*map(day.wrap, ticks)], [high - low])
     step = 1 if max(map(len, labels)) <= _LETTERS // 3 else 2  # Long labels leave room for two.
-    return places[3:], {places[t]: labels[t] for t in range(0, 3, step)}
+    return places[3:], {places[t]: name(labels[t], _LETTERS // 2 + 3) for t in range(0, 3, step)}
 
 
 def selection_figure(data: SelectionDescription, theme: Theme) -> "Figure":
@@ -189,7 +190,7 @@ def plot_profiles(
         entry = f"row {name(row.label, 20)} against cluster {name(row.cluster, 24)}"
         ax.barh(len(labels) + np.arange(len(own)), lengths, label=entry)
         for column in own:
-            value = text.values_text(column.field, [column.values[row.position]], [])[0]
+            value = text.values_text(column.field, [column.values[row.position]], [DAY])[0]
             labels.append(f"{name(column.label, 40)} = {name(value)}")
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set(xlim=(-edge, edge), ylim=(len(labels), -1), ylabel="feature")

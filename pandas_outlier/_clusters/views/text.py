@@ -130,18 +130,22 @@ def _figures_text(feature: Feature) -> str:
     centers = [center for center in (trait.center, trait.others) if not math.isnan(center)]
     if trait.statistic == "share":
         return f"{trait.level} in {' vs '.join(map(show_share, centers))}"
-    apart = [] if trait.direction == "typical" else [abs(trait.center / 2 - trait.others / 2)]
+    is_shown = trait.direction != "typical" or field.kind == "date"
+    apart = [abs(trait.center / 2 - trait.others / 2)] * is_shown
     statistic = "" if trait.statistic == "mean" else f"{trait.statistic} "
     return statistic + " vs ".join(values_text(field, centers, apart))
 
 
 def values_text(field: Field, values: Sequence[float], to_show: list[float]) -> list[str]:
-    """Return values with three digits, or enough `to_show` differences of these sizes."""
+    """Return values with three digits, or enough `to_show` differences of these sizes.
+
+    Dates lose their time of day, unless such a difference is a day or less.
+    """
+    if field.kind == "date" and min(to_show, default=math.inf) > DAY:
+        return [show_value(field, value, 0).split()[0] for value in values]
     sizes = [max(map(abs, values), default=0) / 10, *to_show]
     size = min((size for size in sizes if 0 < size < math.inf), default=1)
     decimals = max(0, 1 - math.floor(math.log10(size))) if field.kind == "number" or size < 1 else 0
-    if field.kind == "date" and size > DAY:
-        values = [round(value / DAY) * DAY for value in values]
     return [show_value(field, value, min(decimals, _MOST_DECIMALS)) for value in values]
 
 
