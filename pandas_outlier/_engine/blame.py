@@ -71,7 +71,8 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
         left = np.flatnonzero(evidence.max(axis=0) > clear)
         if not len(left):
             return
-        cells, evidence = cells.take(left), evidence[:, left]
+        cells = cells.take(left)
+        evidence = evidence[:, left]
 
 
 def repaired(checklist: Checklist, cells: Cells, slots: np.ndarray) -> Cells:
@@ -124,7 +125,8 @@ def _choose(
     by_cell, has_extreme = _evidence_by_cell(checklist, cells, evidence)
     # These have shape `(n_suspects, n_rows)`, with the strongest suspect first.
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]
-    strengths, suspects = np.take_along_axis(by_cell, ranked, axis=0), checklist.targets[ranked]
+    strengths = np.take_along_axis(by_cell, ranked, axis=0)
+    suspects = checklist.targets[ranked]
     least = np.minimum(strengths[0] / 2 - NOTABLE, NOTABLE / 2)
     is_suspect = (strengths > least) & (strengths[0] > 0)
     has_several = is_suspect.sum(axis=0) > 1

@@ -58,7 +58,9 @@ class Rows:
 
     def holding(self, columns: Sequence[Column]) -> "Rows":
         """Return rows with these columns, each in the role that its position has here."""
-        count, width, end = len(self.features), self.width, self.context_positions.stop
+        count = len(self.features)
+        width = self.width
+        end = self.context_positions.stop
         time = None if self.time is None else columns[end]
         features, identifiers, context = map(
             tuple, (columns[:count], columns[count:width], columns[width:end])

@@ -102,7 +102,8 @@ class Cells:
             if (contexts := self.codebook.contexts) is None:
                 return np.zeros(len(self), dtype=np.int64), 1
             return contexts.codes([each.values for each in self.rows.context]), contexts.count + 1
-        coding, states = self.codings[j], self.state(j)
+        coding = self.codings[j]
+        states = self.state(j)
         if self.columns[j].is_category or not (in_bins or coding.few_values is not None):
             return states.astype(np.int64), coding.states
         bins = coding.states + np.searchsorted(coding.edges, self.values(j))

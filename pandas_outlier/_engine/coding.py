@@ -186,7 +186,8 @@ def _scales(
     step = _step(column, center, distinct, is_few)
     linear = Scale(center, max(typical_deviation(difference(amounts, center)), step), step)
     sizes = -amounts[::-1] if center < 0 else amounts
-    outer, inner = int(COMMON * len(sizes)), int(UNUSUAL * len(sizes))
+    outer = int(COMMON * len(sizes))
+    inner = int(UNUSUAL * len(sizes))
     least, low, high, most = sizes[[outer, inner, -1 - inner, -1 - outer]].tolist()
     has_no_zero = column.kind == "date" or column.field.is_clock or column.field.offset
     if has_no_zero or least < 0 or most <= _LEAST_RATIO * least:

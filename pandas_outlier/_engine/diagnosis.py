@@ -87,16 +87,15 @@ class Diagnoser:
             other and other != error_type for other in error_types
         ):
             return True
-        (low, high), value = (
-            self._usual[:, i].tolist(),
-            self._cells.values(error_type.target).item(i),
-        )
+        low, high = self._usual[:, i].tolist()
+        value = self._cells.values(error_type.target).item(i)
         return any(low <= own <= high for own in error_type.alternatives(value))
 
     @cached_property
     def _usual(self) -> np.ndarray:
         """Return each blamed cell's narrowest usual range, with shape `(2, n_rows)`."""
-        found, may_describe = np.full((2, len(self._cells)), np.nan), self._blamed.may_describe
+        found = np.full((2, len(self._cells)), np.nan)
+        may_describe = self._blamed.may_describe
         for slot in np.flatnonzero(may_describe.any(axis=1)).tolist():
             if (usual := self._checklist.checks[slot].usual(self._cells)) is not None:
                 is_wider = usual[2] - usual[1] >= found[1] - found[0]
@@ -125,7 +124,8 @@ class Diagnoser:
         trials = list(self._swap_candidates()) if self._is_first else []
         if not trials:
             return {}
-        tried, swapped = self._cells.take(np.array([i for i, _ in trials])), dict[int, np.ndarray]()
+        tried = self._cells.take(np.array([i for i, _ in trials]))
+        swapped = dict[int, np.ndarray]()
         for slot, (_, swap) in enumerate(trials):
             for j, values in tried.cached(swap, lambda own=swap: own.undo(tried)).items():  # type: ignore[misc]
                 swapped.setdefault(j, tried.values(j).copy())[slot] = values[slot]

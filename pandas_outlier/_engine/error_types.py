@@ -342,7 +342,8 @@ def lone_error_type(
     narrow that an arbitrary outlier would land there with a probability under `MAX_CHANCE_FIT`.
     For example, it must span under a fifth of a decade for a power of ten to be named.
     """
-    width, middle = high - low, low / 2 + high / 2
+    width = high - low
+    middle = low / 2 + high / 2
     if not math.isfinite(value + width) or low <= value <= high:
         return None
     is_far = max(low - value, value - high) > _FAR_WIDTHS * width

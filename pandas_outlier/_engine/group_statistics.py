@@ -61,7 +61,8 @@ def group_medians(
         values, codes = values[order], codes[order]
     sizes = np.bincount(codes, minlength=count)
     narrow = codes.astype(np.min_scalar_type(count))  # Small integers sort in linear time.
-    grouped, starts = values[np.argsort(narrow, kind="stable")], np.cumsum(sizes) - sizes
+    grouped = values[np.argsort(narrow, kind="stable")]
+    starts = np.cumsum(sizes) - sizes
     middles = (grouped.take(starts + rank, mode="clip") for rank in ((sizes - 1) // 2, sizes // 2))
     return np.where(sizes > 0, sum(middles) / 2, np.nan)
 
@@ -86,10 +87,13 @@ def group_spreads(deviations: np.ndarray, codes: np.ndarray, count: int) -> np.n
     """
     if count == 1 or not len(deviations):
         return np.full(count, robust_spread(deviations))
-    sizes, common = np.abs(deviations), robust_spread(deviations) / MEAN_SIZE_TO_SD
-    kept, capped = np.ones(len(sizes), dtype=bool), sizes
+    sizes = np.abs(deviations)
+    common = robust_spread(deviations) / MEAN_SIZE_TO_SD
+    kept = np.ones(len(sizes), dtype=bool)
+    capped = sizes
     for _ in range(_PASSES):
-        sums, rows = np.bincount(codes, capped, count), np.bincount(codes, kept, count)
+        sums = np.bincount(codes, capped, count)
+        rows = np.bincount(codes, kept, count)
         means = (sums + _PRIOR_ROWS * common) / (rows + _PRIOR_ROWS)
         own = means[codes]
         kept = sizes <= _REJECTED * own

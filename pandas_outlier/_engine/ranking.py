@@ -32,7 +32,8 @@ def find_rows(
     as many spare rows are added as have clear evidence.
     """
     count = _count(options, len(asked))
-    seeks_errors, scope = options.look_for == "values", engine.scope
+    seeks_errors = options.look_for == "values"
+    scope = engine.scope
     parts = list(engine.parts(case, asked, run, seeks_errors, with_subspaces=count is not None))
     if not seeks_errors and scope.max_features > 1:
         parts = [_with_many_columns_check(engine, part) for part in parts]
@@ -73,7 +74,9 @@ def _count(options: Ranking, rows: int) -> int | None:
 
 def _screen(case: Case, part: Part, run: Run) -> np.ndarray:
     """Return each row's strongest evidence, reusing what the fit found for its training rows."""
-    model, checklist, evidence = part.model, part.checklist, np.full(len(case.rows), np.nan)
+    model = part.model
+    checklist = part.checklist
+    evidence = np.full(len(case.rows), np.nan)
     if checklist.seeks_errors:
         evidence[model.fitted] = model.evidence
     rest = part.rows[np.isnan(evidence[part.rows])]

@@ -79,7 +79,8 @@ def read_compared(
         )
     wanted = about if choice.features is None else table.positions
     features, codes = split_off_identifiers(frame, table, wanted)
-    positions, columns = list(features), list(features.values())
+    positions = list(features)
+    columns = list(features.values())
     blamed = [positions.index(j) for j in about] or range(len(columns))
     kept = list(range(len(columns)))
     if not for_new_rows:

@@ -38,7 +38,8 @@ class RowFindings:
         They come from the check with the narrowest median usual range. If the finding blames
         another column, only checks that use that column as an input are considered.
         """
-        part, blamed = next(p for p in self.parts if finding.row in p.rows), finding.columns[0]
+        part = next(p for p in self.parts if finding.row in p.rows)
+        blamed = finding.columns[0]
         cells = part.model.cells(self.case, rows)
         checks = (c for c in part.checklist.checks if c.target == j and blamed in (j, *c.given))
         with np.errstate(all="ignore"):
@@ -199,7 +200,8 @@ class Reasoning:
         It also counts the other rows that have each error type. A swap that no other row has is
         reported for only one of its two cells.
         """
-        kept, blamed_columns = list[Finding](), set[int]()
+        kept = list[Finding]()
+        blamed_columns = set[int]()
         for finding in sorted(findings, key=lambda each: -each.evidence):
             if evidence is not None:
                 whole = evidence[finding.row]
@@ -218,7 +220,8 @@ class Reasoning:
 
     def _with_evidence(self, finding: Finding, evidence: float) -> Finding:
         """Set the finding's evidence and significance, trim its columns, and return it."""
-        finding.columns, finding.evidence = finding.columns[: self._max_features], float(evidence)
+        finding.columns = finding.columns[: self._max_features]
+        finding.evidence = float(evidence)
         finding.is_clear = finding.evidence > self._clear
         return finding
 

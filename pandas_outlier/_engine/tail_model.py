@@ -103,7 +103,8 @@ def fit_tail_model(
     """
     known = ~np.isnan(deviations)
     aside = known & is_masked
-    ordered, masked = np.sort(deviations[known & ~aside]), deviations[aside]
+    ordered = np.sort(deviations[known & ~aside])
+    masked = deviations[aside]
     below = _fit_side(-ordered, int(np.sum(masked < 0)), censored, lightness)
     above = _fit_side(ordered[::-1], int(np.sum(masked > 0)), censored, lightness)
     return TailModel(np.append(-below[0][:0:-1], above[0]), np.append(below[1][:0:-1], above[1]))
@@ -122,7 +123,8 @@ def _fit_side(
     count = max(size // _ONE_IN, min(_ROWS_FOR_A_SHAPE, int(_LARGEST_TAIL * size)))
     cluster = _separate_cluster_size(descending, lightness) if censored else 0
     room = max(2, int(censored * count)) if censored else 0
-    rest, aside = np.append(descending[cluster:], 0), min(room, masked + cluster)
+    rest = np.append(descending[cluster:], 0)
+    aside = min(room, masked + cluster)
     start = max(rest[count], _NORMAL_EXCESS)
     excess = rest[:count][rest[:count] > start + NEGLIGIBLE] - start
     seen = excess[room - aside :]
@@ -147,7 +149,8 @@ def _excess_scores(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
     marginal likelihood, with prior `odds` for each against the next heavier one.
     """
     sums = np.log1p(_SHAPES * seen).sum(axis=1, keepdims=True)
-    prior, rows = _PRIOR_ROWS * np.log1p(_SHAPES * _NORMAL_EXCESS), len(seen) + _PRIOR_ROWS
+    prior = _PRIOR_ROWS * np.log1p(_SHAPES * _NORMAL_EXCESS)
+    rows = len(seen) + _PRIOR_ROWS
     totals = prior + sums + unseen * np.log1p(_SHAPES * seen.max(initial=0))
     fits = len(seen) * np.log(_SHAPES) - sums + _PRIOR_ROWS * np.log(prior) - rows * np.log(totals)
     fits -= math.log(odds) * np.arange(len(_SHAPES))[:, None]
@@ -189,7 +192,8 @@ def neg_log_p_by_rank(
     ranked = np.sort(ordinary)
     tail = min(_RANKED_TAIL, max(1, int(_LARGEST_TAIL * len(ranked))))
     start = ranked[max(0, len(ranked) - tail - 1)]
-    total, excess = (ranked[-tail:] - start).sum(), (values - start).clip(0)
+    total = (ranked[-tail:] - start).sum()
+    excess = (values - start).clip(0)
     as_high = np.where(excess > 0, tail, len(ranked) - np.searchsorted(ranked, values))
     spread = np.maximum(total - excess if leaves_out else total, tail * least_decay)
     return np.log((len(ranked) + 1) / (as_high + 1)) + tail * np.log1p(excess / spread)

@@ -40,7 +40,8 @@ class DatePartCheck(Check):
 
     def judge(self, cells: Cells) -> CellScores:
         """Return scores of 0. A cell that agrees gets a width of 0, to overrule other checks."""
-        time, widths = cells.rows.time, np.full(len(cells), np.nan)
+        time = cells.rows.time
+        widths = np.full(len(cells), np.nan)
         assert time is not None
         if len(rows := np.flatnonzero(~time.missing)):
             widths[rows[self.part.of(time.take(rows)) == cells.values(self.target)[rows]]] = 0

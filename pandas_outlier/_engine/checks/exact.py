@@ -54,7 +54,8 @@ class ExactCheck(Check):
         """Return the finding of a violation, or else compare the cell with its whole column."""
         if not self.cell_scores(cells).score[i] > 0:
             return describer.by_level(cells, i, self.target, ())
-        row, own = int(cells.positions[i]), self.words(cells, i, describer)
+        row = int(cells.positions[i])
+        own = self.words(cells, i, describer)
         parts = {"obeying": self.judged - self.broken, "judged": self.judged}
         shared: dict[str, Any] = {
             "kind": self.kind,

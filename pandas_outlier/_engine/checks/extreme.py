@@ -53,7 +53,8 @@ class ExtremeCheck(GroupCheck):
 
     def judge(self, cells: Cells) -> CellScores:
         """Return the scores, which are at least `_REMOTE_SCORE` for remote values."""
-        (neg_log_p, width, _), values = super().judge(cells), cells.values(self.target)
+        neg_log_p, width, _ = super().judge(cells)
+        values = cells.values(self.target)
         is_remote = ((values < self.remote[0]) | (values > self.remote[1])) & (width >= 0)
         neg_log_p = np.where(is_remote, np.maximum(neg_log_p, _REMOTE_SCORE), neg_log_p)
         return CellScores(neg_log_p, _WIDENING * np.maximum(width, self.width(cells)))
@@ -68,7 +69,8 @@ def _start_of_remote_values(ordered: np.ndarray) -> float:
     """
     if not (most := int(MAX_CONTAMINATION * len(ordered))):
         return math.inf
-    distinct, top = np.unique(ordered), ordered[-most - 1 :]
+    distinct = np.unique(ordered)
+    top = ordered[-most - 1 :]
     times = np.diff(top) / (top[:-1] - distinct[int(COMMON * len(distinct))])
     is_empty = (times > _TIMES_AS_WIDE) & (
         np.arange(most, 0, -1) * np.log1p(times) > _LEAST_SPACING_SCORE

@@ -139,7 +139,8 @@ class FormCheck(ExactCheck):
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields, with a fix if trimming or a change of case is enough."""
-        j, text = self.target, describer.cell(self.target, int(cells.positions[i])).name
+        j = self.target
+        text = describer.cell(self.target, int(cells.positions[i])).name
         tidied = {"strip the padding": text.strip(), "use capitals": text.strip().upper()}
         tidied["use small letters"] = text.strip().lower()
         fits = ~self.form.violations(list(tidied.values()))
@@ -168,7 +169,8 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
     if np.count_nonzero(counts) <= FEW_LEVELS:
         return None
     # Among identifiers that come once, an odd one that comes often may still be a filler.
-    usual, main = np.median(counts[is_main]), shapes[slots[is_main][0]]
+    usual = np.median(counts[is_main])
+    main = shapes[slots[is_main][0]]
     least = (
         np.clip(usual / 2, _LEAST_WORD_ROWS, _INTENDED_ROWS)
         if usual > 2

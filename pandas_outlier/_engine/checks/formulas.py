@@ -54,7 +54,8 @@ class FormulaCheck(ExactCheck):
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. Its fix is the solution of the equation for this column."""
-        row, result = int(cells.positions[i]), self.equation.result
+        row = int(cells.positions[i])
+        result = self.equation.result
         cell = describer.cell(self.target, row)
         value = self.usual(cells)[0, i] + describer.case.offset(self.target, row)
         value = float(value) if np.isfinite(value) else math.nan
@@ -64,7 +65,8 @@ class FormulaCheck(ExactCheck):
         cell, right = with_distinct_decimals(replace(cell, decimals=decimals), value)
         right = right.at(rounded(value, right.decimals))
         fields = {f"c{j}": describer.cell(j, row).field for j in self.equation.powers}
-        side, values = self.side_of(self.target), {self.target: right.value}
+        side = self.side_of(self.target)
+        values = {self.target: right.value}
         kind = "product" if self.equation.is_product else "sum"
         key = f"{kind} of {', '.join(sorted(str(field.label) for field in fields.values()))}"
         fix = Fix(self.target, f"use the {key}", f"set to {side}", values, undoes_entry_error=False)
@@ -83,7 +85,8 @@ class FormulaCheck(ExactCheck):
     def side_of(self, j: int) -> str:
         """Return the other side of the equation, solved for column j, as a template."""
         equation, sign = self.equation, self.equation.powers[j]
-        added, taken = list[str](), list[str]()
+        added = list[str]()
+        taken = list[str]()
         for k, power in equation.powers.items():
             if k != j:
                 term = f"{{c{k}}}²" if abs(power) == 2 else f"{{c{k}}}"

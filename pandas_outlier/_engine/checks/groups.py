@@ -72,10 +72,12 @@ class GroupCheck(NumberCheck):
         scale = cells.codings[target].scale
         rows = cells.cached(("order", target), lambda: _in_order(cells.amount(target)))
         codes, count = cells.groups(given)
-        ordered, codes = cells.scaled(target, scale)[rows], codes[rows]
+        ordered = cells.scaled(target, scale)[rows]
+        codes = codes[rows]
         sizes = np.bincount(codes, minlength=count)
         centers = group_medians(ordered, codes, count, is_sorted=True)
-        deviations, is_large = ordered - centers[codes], sizes >= (LEAST_ROWS if given else 1)
+        deviations = ordered - centers[codes]
+        is_large = sizes >= (LEAST_ROWS if given else 1)
         # One row of a group may be the median itself. Its deviation of 0 would bias the spread.
         middles = np.full(count, -1)
         at_center = np.flatnonzero(deviations == 0)
@@ -147,7 +149,8 @@ class _Screen:
         from scipy.sparse import csc_array
 
         groups = [cells.groups((j,)) for j in columns]
-        self.columns, self._starts = columns, np.cumsum([0, *(count for _, count in groups)])
+        self.columns = columns
+        self._starts = np.cumsum([0, *(count for _, count in groups)])
         codes = np.column_stack([g[0] for g in groups]) + self._starts[:-1]
         self._members = csc_array(
             (np.ones(codes.size), codes.ravel(), np.arange(len(cells) + 1) * len(columns)),
@@ -178,8 +181,11 @@ class _Screen:
             return [], known[:0]
         own = (own - own[known].mean()) / own[known].std() * known
         rows, sums, squares = (self._members @ np.column_stack([known, own, own * own])).T
-        means, counts, firsts = sums / rows.clip(1), np.diff(self._starts), self._starts[:-1]
-        errors, freedom = (squares - sums * means).clip(0), (rows - 1).clip(0)
+        means = sums / rows.clip(1)
+        counts = np.diff(self._starts)
+        firsts = self._starts[:-1]
+        errors = (squares - sums * means).clip(0)
+        freedom = (rows - 1).clip(0)
         pooled = np.add.reduceat(errors, firsts) / np.add.reduceat(freedom, firsts).clip(1)
         variances = ((errors + 2 * np.repeat(pooled, counts)) / (freedom + 2)).clip(
             _LARGEST_DEVIATION**-2

@@ -30,7 +30,8 @@ class Counts:
         self.count, self.width = count, width
         self._keys, rows = np.unique(groups * width + levels, return_counts=True)
         group, level = np.divmod(self._keys, width)
-        self._rows, self.sizes = rows, np.bincount(group, rows, count)
+        self._rows = rows
+        self.sizes = np.bincount(group, rows, count)
         self.shares = np.bincount(level, rows, width) / len(groups)
         # Within each group from the rarest level up, for sums over the levels that are as rare.
         self._stride = len(groups) + 2
@@ -89,7 +90,8 @@ class LevelCheck(Check):
         )
 
     def judge(self, cells: Cells) -> CellScores:
-        groups, levels = cells.groups(self.given, in_bins=True)[0], cells.state(self.target)
+        groups = cells.groups(self.given, in_bins=True)[0]
+        levels = cells.state(self.target)
         if self._table is None:
             neg_log_p = self._neg_log_p(groups, levels, cells.is_training)
         else:

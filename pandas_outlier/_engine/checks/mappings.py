@@ -59,7 +59,8 @@ class _Groups:
         self._by = by
         self._partition = cells.cached(("partition", by), lambda: Partition([cells.values(by)]))
         known = _is_known(cells, (target, by))
-        groups, count = self.of(cells)[known], self._partition.count + 1
+        groups = self.of(cells)[known]
+        count = self._partition.count + 1
         codes, values = pd.factorize(cells.values(target)[known], sort=True)
         counts = Counts(groups, count, codes, len(values))
         differs = codes != counts.commonest[groups]
@@ -118,12 +119,17 @@ class MappingCheck(ExactCheck):
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. It has a fix if the row's group clearly outvotes it."""
-        j, row, case = self.target, int(cells.positions[i]), describer.case
-        group, cell = self.groups.of(cells)[i], describer.cell(j, row)
-        most, size = int(self.groups.most[group]), int(self.groups.sizes[group])
+        j = self.target
+        row = int(cells.positions[i])
+        case = describer.case
+        group = self.groups.of(cells)[i]
+        cell = describer.cell(j, row)
+        most = int(self.groups.most[group])
+        size = int(self.groups.sizes[group])
         right = float(self.rules[group] + (0 if cell.is_level else case.offset(j, row)))
         conditions = describer.finder.same_as(row, (self.by,))
-        peers, by = describer.finder.meeting(conditions), conditions[0].cell
+        peers = describer.finder.meeting(conditions)
+        by = conditions[0].cell
         same = int(np.sum(case.rows.columns[j].values[peers] == cell.value))
         value, usual = with_distinct_decimals(cell, right)
         label = by.field.label
@@ -222,7 +228,8 @@ def _pair_agreements(table: np.ndarray, slot: int) -> np.ndarray:
     own = table[order, slot]
     at = np.flatnonzero((own[1:] == own[:-1]) & (own[1:] >= 0))
     at = at[:: 1 + len(at) // _PAIRS]
-    first, second = table[order[at]], table[order[at + 1]]
+    first = table[order[at]]
+    second = table[order[at + 1]]
     known = (first >= 0) & (second >= 0)
     return ((first == second) & known).sum(axis=0) / known.sum(axis=0).clip(1)
 
@@ -238,7 +245,8 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
     cells = training.raw
     groups = _Groups(cells, target, by)
     is_judged = groups.sizes >= _SEVERAL
-    judged, broken = groups.sizes[is_judged].sum(), (groups.sizes - groups.most)[is_judged].sum()
+    judged = groups.sizes[is_judged].sum()
+    broken = (groups.sizes - groups.most)[is_judged].sum()
     if is_judged.sum() < _LEAST_GROUPS or 2 * judged < groups.sizes.sum():
         return None
     has_rule = groups.most >= _SEVERAL * np.maximum(1, groups.next_most)
@@ -247,7 +255,8 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
         return None
     # Where all but a few groups have one value, it is that value which is common, and no law.
     rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
-    values, own = cells.values(target), groups.of(cells)
+    values = cells.values(target)
+    own = groups.of(cells)
     is_off = is_judged[own] & _is_known(cells, (target, by)) & (values != groups.first[own])
     n_conflicts = np.isin(values[is_off], groups.first[has_rule]).sum()
     if rows.sum() - rows.max() < _TIMES_BETTER * max(n_conflicts, 1 / 2) or drifts(

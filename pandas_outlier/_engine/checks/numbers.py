@@ -65,10 +65,12 @@ class NumberCheck(Check):
 
         They are NaN for masked and missing cells, and for a mode that the check does not judge.
         """
-        (center, spread), origin = self.forecast(cells), self.origin(cells)
+        center, spread = self.forecast(cells)
+        origin = self.origin(cells)
         coding = cells.codings[self.target]
         if values is None and origin is None:
-            amounts, values = cells.scaled(self.target, self.scale), cells.values(self.target)
+            amounts = cells.scaled(self.target, self.scale)
+            values = cells.values(self.target)
         else:
             values = cells.values(self.target) if values is None else values
             amounts = self.scale(values if origin is None else values - origin)
@@ -83,7 +85,8 @@ class NumberCheck(Check):
 
     def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
         """Return each prediction's spread in recording steps, which is comparable across scales."""
-        values, origin = cells.values(self.target) if values is None else values, self.origin(cells)
+        values = cells.values(self.target) if values is None else values
+        origin = self.origin(cells)
         jacobian = self.scale.jacobian(values if origin is None else values - origin)
         return self.forecast(cells)[1] * jacobian
 
@@ -94,7 +97,8 @@ class NumberCheck(Check):
 
     def at(self, cells: Cells, deviation: float) -> np.ndarray:
         """Return the value that would have this deviation in each row."""
-        (center, spread), origin = self.forecast(cells), self.origin(cells)
+        center, spread = self.forecast(cells)
+        origin = self.origin(cells)
         values = self.scale.inverse(center + deviation * spread)
         return values if origin is None else values + origin
 
@@ -134,11 +138,14 @@ class NumberCheck(Check):
         The usual range is left out if it holds the cell. `beside` is "row" or "time", for the
         issue's key. The caller builds the sentence with `estimate_in_words`.
         """
-        j, row = self.target, int(cells.positions[i])
-        cell, (center, low, high) = describer.cell(j, row), self._round(cells, i, describer)
+        j = self.target
+        row = int(cells.positions[i])
+        cell = describer.cell(j, row)
+        center, low, high = self._round(cells, i, describer)
         if low <= rounded(cell.value, cell.decimals) <= high:
             low = high = math.nan
-        is_high, alike = cell.value > center, self._alike(cells, i, describer)
+        is_high = cell.value > center
+        alike = self._alike(cells, i, describer)
         conditions = describer.finder.same_as(row, describer.context(cells, self.given))
         parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
         parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
@@ -177,7 +184,8 @@ class NumberCheck(Check):
 
     def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
         """Return the prediction and its usual range, as values that the column could hold."""
-        j, row = self.target, int(cells.positions[i])
+        j = self.target
+        row = int(cells.positions[i])
         column, few = describer.finder.columns[j], cells.codings[j].few_values
         cell = column.cell(row)
         values = column.within_sign(self.usual(cells)[:, i] + describer.case.offset(j, row))
@@ -186,7 +194,9 @@ class NumberCheck(Check):
             values = values.clip(few[0], few[-1])
         if step := column.whole_step:
             values = np.round(values / step) * step
-        (center, low, high), decimals, field = values.tolist(), cell.decimals, cell.field
+        center, low, high = values.tolist()
+        decimals = cell.decimals
+        field = cell.field
         if field.kind == "number" and 0 < high - low < math.inf:
             # An estimate has no more digits than it takes to show its range to two.
             decimals = min(decimals, 1 - math.floor(math.log10(high - low)))
@@ -195,7 +205,8 @@ class NumberCheck(Check):
 
     def _alike(self, cells: Cells, i: int, describer: Describer) -> int:
         """Count the other suspect rows that are off on the same side, by twice the usual range."""
-        others, (below, above) = describer.suspects(cells, self.target), self.tails.usual
+        others = describer.suspects(cells, self.target)
+        below, above = self.tails.usual
 
         def sides() -> tuple[set[int], ...]:
             deviations = self.deviations(others)

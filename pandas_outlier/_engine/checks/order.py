@@ -53,9 +53,11 @@ class OrderCheck(ExactCheck):
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields. Both columns of the pair share one topic."""
-        row, (other,) = int(cells.positions[i]), self.given
+        row = int(cells.positions[i])
+        (other,) = self.given
         high, low = (self.target, other)[:: self.sign]
-        its, fields = describer.cell(other, row), [cells.columns[j].field for j in (high, low)]
+        its = describer.cell(other, row)
+        fields = [cells.columns[j].field for j in (high, low)]
         less, more = ("before", "after") if its.field.kind == "date" else ("below", "above")
         value = describer.cell(self.target, row)
         if its.field.kind == "number":
@@ -141,7 +143,8 @@ def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
     A player usually has more games than runs. The differences pile up near 0 only because many
     players have few of both. The ratio thins out on its way to 1, and a few rows cross it narrowly.
     """
-    first, second = cells.values(high), cells.values(low)
+    first = cells.values(high)
+    second = cells.values(low)
     is_positive = (first > 0) & (second > 0) & np.isfinite(first) & np.isfinite(second)
     log_ratios = np.log(first[is_positive]) - np.log(second[is_positive])
     crossings = -log_ratios[log_ratios < 0]

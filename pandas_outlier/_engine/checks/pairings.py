@@ -113,7 +113,8 @@ def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[
     levels, width = buckets[levels], int(buckets[levels].max()) + 1
     table = np.bincount((codes * width + levels).ravel(), minlength=starts[-1] * width)
     table = table.reshape(-1, width)
-    sizes, shares = table.sum(axis=1), np.bincount(levels) / len(levels)
+    sizes = table.sum(axis=1)
+    shares = np.bincount(levels) / len(levels)
     expected = sizes[:, None] * shares
     lacking = (
         expected * ((table <= 1 + _EXCEPTIONS * expected) & (expected > _LEAST_EXPECTED_ROWS))

@@ -60,7 +60,8 @@ class RegressionCheck(NumberCheck):
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each numeric column that the other columns help to predict."""
-        cells, numbers = training.trusted, training.numbers(targets)
+        cells = training.trusted
+        numbers = training.numbers(targets)
         if len(cells.columns) < 2 or len(cells) < LEAST_FITTED_ROWS or not numbers:
             return
         contexts, count = cells.groups(())
@@ -109,7 +110,8 @@ class RegressionCheck(NumberCheck):
         regression = self.regressions[self.of_context[cells.groups(())[0][i]]]
         if regression is None or np.isnan(self.forecast(cells)[0][i]):
             return super().describe(cells, i, describer)
-        found, given = self.estimated(cells, i, describer, "row"), _named(regression, self.anchor)
+        found = self.estimated(cells, i, describer, "row")
+        given = _named(regression, self.anchor)
         if self.anchor is None and (
             by_peers := describer.by_peers(cells, i, self.target, given, found.expected)
         ):
@@ -132,7 +134,8 @@ class RegressionCheck(NumberCheck):
             anchor = describer.cell(self.anchor, found.row)
             if (anchor.field.zone is None) == (found.cell.field.zone is None):
                 found, apart, direction = _as_time_apart(found, anchor, self.anchor)
-                opening, basis = opening + apart, basis[1:]
+                opening = opening + apart
+                basis = basis[1:]
         opening += "{error_type}; from {basis}, " if basis else "{error_type}; "
         return replace(
             found,
@@ -187,7 +190,8 @@ def _fit_check(
     that uses nothing but the context is dropped, since `ExtremeCheck` covers that.
     """
     anchor, coding = find_anchor(training.sample.trusted, j) or (None, training.raw.codings[j])
-    scales, regressions = coding.scales, list[Regression | None]()
+    scales = coding.scales
+    regressions = list[Regression | None]()
     for fitter in fitters:
         regressions.append(None)
         if (fitted := fitter and _fit_regression(fitter, j, anchor, scales)) and set(
@@ -196,7 +200,8 @@ def _fit_check(
             scales, regressions[-1] = fitted[:1], fitted[1]
     if (first := next(filter(None, regressions), None)) is None:
         return None
-    columns, given = training.raw.columns, _named(first, anchor)[:_MOST_NAMED]
+    columns = training.raw.columns
+    given = _named(first, anchor)[:_MOST_NAMED]
     if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
         return None  # A firm may come back at any time, so a group does not predict a date.
     values = training.trusted.values(j)
@@ -237,10 +242,13 @@ def _fit_regression(
     known = np.flatnonzero(~np.isnan(values))
     if len(known) < LEAST_FITTED_ROWS:
         return None
-    own, fits = values[known], {scale: fitter.initial_fit(j, scale(values)) for scale in scales}
+    own = values[known]
+    fits = {scale: fitter.initial_fit(j, scale(values)) for scale in scales}
     errors = {scale: _mean_log_error(scale, own, d.errors[known]) for scale, d in fits.items()}
     scale = min(errors, key=errors.__getitem__)
-    fit, amounts, (contexts, count) = fits[scale], scales[0](own), cells.groups(())
+    fit = fits[scale]
+    amounts = scales[0](own)
+    contexts, count = cells.groups(())
     alone = amounts - group_medians(amounts, contexts[known], count)[contexts[known]]
     gain = _mean_log_error(scales[0], own, alone) - errors[scale]
     if anchor is None and (gain < _LEAST_GAIN or not len(fit.chosen)):

@@ -109,17 +109,17 @@ class RunCheck(Check):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return a finding that gives the run's length, its ends and any shift."""
-        j, row = self.target, int(cells.positions[i])
+        j = self.target
+        row = int(cells.positions[i])
         if row not in self.members:
             return super().describe(cells, i, describer)
-        (_, shift, first, last, count), cell = self.members[row], describer.cell(j, row)
+        _, shift, first, last, count = self.members[row]
+        cell = describer.cell(j, row)
         conditions = describer.same_context(row)
         which = " with {context}" if conditions else ""
         run = f"a run of {{count}} rows{which} from {{first}} to {{last}}"
-        how, topic = (
-            f"stuck at that value for {run}",
-            Topic(j, "stuck", "{name} is stuck at one value"),
-        )
+        how = f"stuck at that value for {run}"
+        topic = Topic(j, "stuck", "{name} is stuck at one value")
         if shift:
             shift, side = float(f"{shift:.2g}"), cell.side(shift > 0)
             how = f"about {{shift}} too {side} for the rows around {run}, which are all off alike"
@@ -157,8 +157,10 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
         False, (np.diff(values) == 0) & (np.diff(decomposition.line.series[rows]) == 0)
     )
     starts = np.flatnonzero(~repeats)
-    lengths, own = np.diff(starts, append=len(rows)), contexts[starts]
-    sizes, repeated = np.bincount(contexts)[own], np.bincount(contexts, repeats)[own]
+    lengths = np.diff(starts, append=len(rows))
+    own = contexts[starts]
+    sizes = np.bincount(contexts)[own]
+    repeated = np.bincount(contexts, repeats)[own]
     by_markov = (lengths - 1) * -np.log((repeated - lengths + 2) / (sizes - lengths + 2))
     # A reading may well stay at 0, or at the end of its scale.
     may_stay = np.isin(values[starts], [mode, 0, values.min(), values.max()])
@@ -185,11 +187,9 @@ def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_R
     for run in stuck:
         is_free[run.rows] = False
     rows = np.flatnonzero(is_free)
-    deseasonalized, series, taken = (
-        decomposition.deseasonalized[rows],
-        decomposition.line.series[rows],
-        -1,
-    )
+    deseasonalized = decomposition.deseasonalized[rows]
+    series = decomposition.line.series[rows]
+    taken = -1
     jumps = list(_jumps(decomposition, rows))
     for slot, first in enumerate(jumps):
         longest = MAX_CONTAMINATION * np.sum(series == series[first.at])
@@ -211,12 +211,11 @@ def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     Its local peaks are scored by tails fitted to the statistic itself, and not by normal theory. A
     lone jump cannot bound a run, and is not yielded.
     """
-    width, deseasonalized, series = (
-        min(decomposition.window, _AROUND),
-        decomposition.deseasonalized[rows],
-        decomposition.line.series[rows],
-    )
-    running, at = np.append(0, np.cumsum(deseasonalized)), np.arange(width, len(rows) - width + 1)
+    width = min(decomposition.window, _AROUND)
+    deseasonalized = decomposition.deseasonalized[rows]
+    series = decomposition.line.series[rows]
+    running = np.append(0, np.cumsum(deseasonalized))
+    at = np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width
     units = np.maximum(
         decomposition.usual_spreads[rows[at]], decomposition.usual_spreads[rows[at - 1]]
@@ -241,7 +240,8 @@ def _shift(deseasonalized: np.ndarray, first: _Jump, second: _Jump) -> float:
 
     The jumps must nearly cancel. The rows are measured from a line that joins the levels outside.
     """
-    shift, inside = (first.size - second.size) / 2, deseasonalized[first.at : second.at]
+    shift = (first.size - second.size) / 2
+    inside = deseasonalized[first.at : second.at]
     if len(inside) < _SHORTEST or abs(first.size + second.size) >= abs(shift) / 2:
         return 0.0
     # Medians keep two spikes from making the rows between them look shifted.

@@ -111,11 +111,10 @@ class SpellingCheck(ExactCheck):
         was seen, and the sentence suggests another spelling only for a typical typing error, or
         where the letters are the same.
         """
-        j, level = self.target, int(cells.values(self.target)[i])
-        right, texts = (
-            int(self.corrections[level]),
-            describer.case.rows.columns[j].field.level_texts,
-        )
+        j = self.target
+        level = int(cells.values(self.target)[i])
+        right = int(self.corrections[level])
+        texts = describer.case.rows.columns[j].field.level_texts
         own, its = (str(texts[k])[:_LONGEST] for k in (level, right))
         if own.split() == its.split():
             topics = [Topic(j, "padding", "{name} has values that differ only in spaces")]
@@ -154,7 +153,9 @@ def is_mistyped(text: str, right: str) -> bool:
 
 def _mistyped_at(text: str, at: int) -> list[str]:
     """Return the typing errors at one letter. It must have a case, and no digit beside it."""
-    head, letter, tail = text[:at], text[at], text[at + 1 :]
+    head = text[:at]
+    letter = text[at]
+    tail = text[at + 1 :]
     if letter.lower() == letter.upper() or re.search(r"\d", text[at - 1 : at + 2]):
         return []
     variants = [head[:-1] + letter + head[-1] + tail] if head[-1].isalpha() else []
@@ -193,7 +194,8 @@ class _Vocabulary:
 
     def __init__(self, texts: Sequence[str | None], counts: np.ndarray) -> None:
         """Find the established levels, and the preferred spelling of each fingerprint."""
-        self.texts, self.counts = [text or "" for text in texts], counts
+        self.texts = [text or "" for text in texts]
+        self.counts = counts
         self._by_count = [j for j in np.argsort(-counts, kind="stable").tolist() if self.texts[j]]
         # Of a level's spellings, the right one is the commonest of those with least padding.
         used = sorted((j for j in self._by_count if counts[j]), key=self._padding)
@@ -285,7 +287,8 @@ class _Vocabulary:
         from rapidfuzz.distance import OSA
         from rapidfuzz.process import cdist
 
-        own, common = _folded(texts), _folded([self.texts[j] for j in self._common])
+        own = _folded(texts)
+        common = _folded([self.texts[j] for j in self._common])
         edits = cdist(own, common, scorer=OSA.distance, score_cutoff=_MOST_EDITS, dtype=np.int8)
         beyond = np.array(list(map(len, common)), dtype=int) - _SHORTEST
         allowed = np.where(beyond < 0, 0, 1 + (beyond + 1) // _LETTERS_PER_EDIT).clip(
@@ -294,7 +297,8 @@ class _Vocabulary:
         is_near = (
             (edits <= allowed) & (edits > 0) & (self.counts[self._common] >= least_rows[:, None])
         )
-        found, least = np.full(len(texts), -1), np.full(len(texts), _MOST_EDITS)
+        found = np.full(len(texts), -1)
+        least = np.full(len(texts), _MOST_EDITS)
         for i, k in sorted(np.argwhere(is_near).tolist(), key=lambda at: edits[*at]):
             if edits[i, k] > least[i] or not self._may_be_a_typo(own[i], common[k], edits[i, k]):
                 continue
@@ -323,8 +327,10 @@ class _Vocabulary:
         That is so for a short word such as I or II, for a word that several levels use, and for a
         word with several unrelated edits.
         """
-        own, its = re.findall(r"\w+", text), re.findall(r"\w+", right)
-        new, lost = set(own) - set(its), set(its) - set(own)
+        own = re.findall(r"\w+", text)
+        its = re.findall(r"\w+", right)
+        new = set(own) - set(its)
+        lost = set(its) - set(own)
         if len(own) != len(its):
             return edits > 1 and not (new and lost)
         if len(its) > 1 and new and (new <= self._words or all(map(_SHORT.fullmatch, new | lost))):
@@ -370,10 +376,12 @@ class _Profiles:
         - Their numbers are mostly far outside its usual range, in columns that hold over two cells.
         - A Kolmogorov-Smirnov test tells them apart in some column.
         """
-        own, its = self._some(self._rows[level]), self._some(self._rows[right])
+        own = self._some(self._rows[level])
+        its = self._some(self._rows[right])
         if not own.size or not its.size:
             return False
-        known, everyone = np.sum(~np.isnan(its), axis=0), self._some(np.arange(len(self._table)))
+        known = np.sum(~np.isnan(its), axis=0)
+        everyone = self._some(np.arange(len(self._table)))
         ranks = np.array([known // TAIL, (known - 1 - known // TAIL).clip(0)])
         low, high = np.take_along_axis(its, ranks, axis=0)
         margin = np.where(self._is_amount, high - low, 0)
@@ -398,11 +406,10 @@ def _fit_column(training: Training, j: int) -> SpellingCheck:
     """
     case, column = training.case, training.case.rows.features[j]
     counts = np.bincount(column.values[case.reference], minlength=len(column.field.levels))
-    vocabulary, corrections = (
-        _Vocabulary(legible_texts(column.field), counts),
-        np.arange(len(counts)),
-    )
-    pairs, texts = dict(vocabulary.other_spellings()), vocabulary.texts
+    vocabulary = _Vocabulary(legible_texts(column.field), counts)
+    corrections = np.arange(len(counts))
+    pairs = dict(vocabulary.other_spellings())
+    texts = vocabulary.texts
     pairs.update(vocabulary.typos(set(pairs)))
     profiles = cache(lambda: _Profiles(training.trusted, j))
     for level, right in pairs.items():

@@ -93,7 +93,8 @@ class SystematicErrorCheck(Check):
         The search runs on two base checks: the most precise one, and the first, which uses no other
         column. The latter still works in a row where a second cell is wrong.
         """
-        sample, by_target = training.sample, defaultdict[int, list[NumberCheck]](list)
+        sample = training.sample
+        by_target = defaultdict[int, list[NumberCheck]](list)
         for check in training.checks:
             if predictor := check.as_predictor():
                 by_target[check.target].append(predictor)
@@ -114,7 +115,8 @@ class SystematicErrorCheck(Check):
         A cell has it if the ratio times the error's share exceeds 1. Its score is kept between the
         base check's one-sided `-log p` and `_LEAST_GAIN` more.
         """
-        deviations, neg_log_p = self.base.deviations(cells), np.zeros(len(cells))
+        deviations = self.base.deviations(cells)
+        neg_log_p = np.zeros(len(cells))
         rows = np.flatnonzero((np.abs(deviations) > _NEAR) & (cells.state(self.target) != UNKNOWN))
         if len(rows):
             trial = _Trial(self.base, self.partner, cells.take(rows), self.error_type)
@@ -157,15 +159,15 @@ class _Trial:
     ) -> None:
         """Compute the residuals, and the Jacobian that turns their densities into the values'."""
         undone = error_type.undo(cells)
-        after, self.values = (
-            cells if partner is None else cells.changed(undone),
-            undone[error_type.target],
-        )
-        self.before, self.after = base.deviations(cells), base.deviations(after, self.values)
+        after = cells if partner is None else cells.changed(undone)
+        self.values = undone[error_type.target]
+        self.before = base.deviations(cells)
+        self.after = base.deviations(after, self.values)
         self._log_adjustment = np.log(
             base.width(cells) / base.width(after, self.values) / error_type.jacobian
         )
-        self.size_after, self.size_before = np.abs(self.after), np.abs(self.before)
+        self.size_after = np.abs(self.after)
+        self.size_before = np.abs(self.before)
         if partner is not None:
             self.size_before = np.hypot(self.size_before, np.nan_to_num(partner.deviations(cells)))
             self._log_adjustment += _log_density(partner, after) - _log_density(partner, cells)
@@ -213,7 +215,8 @@ class _Search:
     def __init__(self, bases: Mapping[int, NumberCheck], j: int, sample: Training) -> None:
         """Select the unusual rows of column j. `bases` has a base check for each numeric column."""
         self._bases, self._base, self._j, self._sample = bases, bases[j], j, sample
-        values, is_amount = sample.raw.values(j), sample.raw.state(j) == AMOUNT
+        values = sample.raw.values(j)
+        is_amount = sample.raw.state(j) == AMOUNT
         self._deviations = np.where(is_amount, bases[j].deviations(sample.trusted, values), np.nan)
         self._total = int(np.count_nonzero(~np.isnan(self._deviations)))
         self._rows = np.flatnonzero(np.abs(self._deviations) > _NEAR)
@@ -285,19 +288,19 @@ class _Search:
         where f is fitted without the members. The gain is compared with a fixed threshold, since
         the chi-square approximation fails for mixtures.
         """
-        trial, is_free = self._trial(error_type), self._is_free
+        trial = self._trial(error_type)
+        is_free = self._is_free
         members = is_free & (trial.size_after < np.minimum(np.abs(trial.before) - 1, _SLACK))
         if not members.any() or not self._is_plausible(trial, error_type, members):
             return None
         deviations = np.delete(self._deviations, self._rows[~is_free])
         others = deviations[~np.isin(deviations, trial.before[members])]
-        long_tail, tails = (
-            fit_tail_model(deviations, censored=0),
-            fit_tail_model(others, censored=0),
-        )
+        long_tail = fit_tail_model(deviations, censored=0)
+        tails = fit_tail_model(others, censored=0)
         share = members.sum() / self._total
         odds = np.where(is_free, trial.log_ratios(tails) + math.log(share / (1 - share)), -np.inf)
-        far, near = deviations[np.abs(deviations) > _NEAR], deviations[np.abs(deviations) <= _NEAR]
+        far = deviations[np.abs(deviations) > _NEAR]
+        near = deviations[np.abs(deviations) <= _NEAR]
         some = near[:: 1 + len(near) // _ORDINARY_ROWS]
         gain = (tails.log_density(far) - long_tail.log_density(far)).sum()
         gain += len(near) * (tails.log_density(some) - long_tail.log_density(some)).mean()
@@ -321,16 +324,15 @@ class _Search:
         """
         is_far = self._is_free & self._is_far
         is_restored = is_far & (trial.size_after < _NEAR)
-        n_restored, n_near_misses = (
-            is_restored.sum(),
-            np.sum(is_far & (trial.size_after > _SLACK) & (trial.size_after < _SPILL)),
-        )
+        n_restored = is_restored.sum()
+        n_near_misses = np.sum(is_far & (trial.size_after > _SLACK) & (trial.size_after < _SPILL))
         distinct = len(np.unique(trial.values[is_restored]))
         if distinct < np.clip(n_restored / 2, _LEAST_ROWS, 2 * _LEAST_ROWS):
             return False
         if not 2 * n_near_misses <= n_restored <= MAX_CONTAMINATION * self._total:
             return False
-        rows, far = self._rows[is_restored], np.median(trial.size_before[members])
+        rows = self._rows[is_restored]
+        far = np.median(trial.size_before[members])
         if len(error_type.columns) > 1:
             return far > _FAR + 1 and self._is_independent_of_the_value(error_type, rows)
         if not error_type.is_approximate:
@@ -347,7 +349,8 @@ class _Search:
         exceed the count near `_VALLEY`, by one standard deviation of the difference of two Poisson
         counts.
         """
-        j, expected = self._j, self._base.at(self._cells, 0)
+        j = self._j
+        expected = self._base.at(self._cells, 0)
         with_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
         values = np.array([self._cells.values(j), with_error, expected])[:, self._is_free]
         values, with_error, expected = (
@@ -377,7 +380,8 @@ class _Search:
         if is_far.sum() < _LEAST_ROWS:
             return
         j, base, cells = self._j, self._base, self._cells
-        values, expected = cells.values(j)[is_far], base.at(cells, 0)[is_far]
+        values = cells.values(j)[is_far]
+        expected = base.at(cells, 0)[is_far]
         errors = np.abs(base.at(cells, 1)[is_far] - expected)
         if is_amount(field := cells.columns[j].field):
             # Without `has_units`, only powers of ten are tried. They alone have `alternatives`.
@@ -419,7 +423,8 @@ class _Search:
         prediction, and within `margin` of the range of the predictions.
         """
         raw, j = self._raw, self._j
-        field, values = raw.columns[j].field, raw.values(j)[is_far]
+        field = raw.columns[j].field
+        values = raw.values(j)[is_far]
         for k, column in enumerate(raw.columns):
             if k == j or k not in self._bases or column.kind != field.kind:
                 continue

@@ -48,10 +48,13 @@ class TimeCheck(NumberCheck):
     @classmethod
     def of(cls, spec: SeriesSpec, case: Case) -> "TimeCheck":
         """Return the check, without tails, that predicts each row as its season plus its level."""
-        decomposition, size = spec.decomposition(case), len(case.rows)
+        decomposition = spec.decomposition(case)
+        size = len(case.rows)
         assert decomposition is not None
-        rows, centers = decomposition.line.rows, decomposition.season + decomposition.level
-        forecasts, neighbors = np.full((2, size), np.nan), np.full((2, size), -1, dtype=np.int32)
+        rows = decomposition.line.rows
+        centers = decomposition.season + decomposition.level
+        forecasts = np.full((2, size), np.nan)
+        neighbors = np.full((2, size), -1, dtype=np.int32)
         forecasts[:, rows] = (
             centers,
             np.hypot(decomposition.spreads, decomposition.scale.rounding(centers)),
@@ -85,16 +88,20 @@ class TimeCheck(NumberCheck):
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         """Return a finding that quotes the values before and after, and the cycles that count."""
-        row, rows = int(cells.positions[i]), describer.case.rows
+        row = int(cells.positions[i])
+        rows = describer.case.rows
         if np.isnan(self.forecasts[:, row]).any():
             return super().describe(cells, i, describer)
         found = self.estimated(cells, i, describer, "time")
         values = rows.features[self.target].values
-        opening, parts = "{name} is {value} at {moment}", dict(found.parts)
-        parts["moment"], joint = Condition(describer.cell(-1, row)), ","
+        opening = "{name} is {value} at {moment}"
+        parts = dict(found.parts)
+        parts["moment"] = Condition(describer.cell(-1, row))
+        joint = ","
         for word, other in zip(("after", "before"), self.neighbors[:, row], strict=True):
             if other >= 0:
-                opening, joint = f"{opening}{joint} {word} {{{word}}}", " and"
+                opening = f"{opening}{joint} {word} {{{word}}}"
+                joint = " and"
                 parts[word] = found.cell.at(float(values[other]))
         *others, last = "the rows around it", *(f"the {cycle}" for cycle in self.cycles)
         basis = f"{', '.join(others)} and {last}" if others else last

@@ -64,7 +64,8 @@ class TotalCheck(ExactCheck):
         """Return the finding's fields, which quote the neighbor in time that shows the fall."""
         row = int(cells.positions[i])
         other = int(self.beside[row])
-        moment, its_moment = describer.cell(-1, row), describer.cell(-1, other)
+        moment = describer.cell(-1, row)
+        its_moment = describer.cell(-1, other)
         how = (
             "less than the {its} before"
             if its_moment.value < moment.value
@@ -93,11 +94,14 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     blamed on the row before it if the series rises without that row and stays below it, and
     otherwise on the row after it.
     """
-    line, column = timeline_of(case), case.rows.features[j]
+    line = timeline_of(case)
+    column = case.rows.features[j]
     known = ~column.missing[line.rows]
     rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]
-    values, beside = column.values[rows], np.full(len(case.rows), -1, dtype=np.int32)
-    is_step, steps = (np.diff(contexts) == 0) & (np.diff(times) > 0), np.diff(values)
+    values = column.values[rows]
+    beside = np.full(len(case.rows), -1, dtype=np.int32)
+    is_step = (np.diff(contexts) == 0) & (np.diff(times) > 0)
+    steps = np.diff(values)
     large = np.quantile(steps[is_step], _LARGE_STEP) if is_step.any() else 0
     is_after_a_pause = np.diff(case.is_new[rows]) & (np.diff(times) > _PAUSE * line.usual_step)
     falls = np.flatnonzero(is_step & (steps < 0))

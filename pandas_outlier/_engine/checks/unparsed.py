@@ -59,7 +59,8 @@ class UnparsedCheck(ExactCheck):
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields, with a fix if swapping day and month gives a date."""
         assert self.texts is not None
-        row, field = int(cells.positions[i]), cells.rows.columns[self.target].field
+        row = int(cells.positions[i])
+        field = cells.rows.columns[self.target].field
         what = "date" if field.is_category else field.kind
         words: dict[str, Any] = {
             "words": f"{{name}} is {{text}}, which is no {what}; "
@@ -100,6 +101,7 @@ def _unparseable(column: Column) -> _Unparseable:
     parsed = int(np.count_nonzero(~column.missing))
     if column.unparsed is None:
         return _Unparseable(None, parsed)
-    counts, texts = pd.Series(column.unparsed).value_counts(), column.unparsed.copy()
+    counts = pd.Series(column.unparsed).value_counts()
+    texts = column.unparsed.copy()
     texts[pd.Series(texts).isin(counts.index[counts > parsed])] = None
     return _Unparseable(texts, parsed)

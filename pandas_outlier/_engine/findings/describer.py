@@ -144,8 +144,10 @@ class Describer:
         """
         if len(self._suspects.get(target, ())) > _MOST_WINDOWS:
             return None
-        row, spread = int(cells.positions[i]), self.finder.columns[target].spread
-        context, most = self.context(cells, given), len(self.case.rows) // _WIDEST + ENOUGH_PEERS
+        row = int(cells.positions[i])
+        spread = self.finder.columns[target].spread
+        context = self.context(cells, given)
+        most = len(self.case.rows) // _WIDEST + ENOUGH_PEERS
         given = tuple(j for j in given if j >= 0 and not self.cell(j, row).is_missing)
         for count, wanted in enumerate(_WINDOW_ROWS[: len(given)], start=1):
             sizes = [min(size, most) for size in wanted]
@@ -172,7 +174,8 @@ class Describer:
         Levels and special values must match. Any other number is selected by the interval between
         the special values, and with `in_bins` the bin edges, on either side of it.
         """
-        cell, coding = self.cell(j, row), cells.codings[j]
+        cell = self.cell(j, row)
+        coding = cells.codings[j]
         spikes = [coding.mode, *coding.fillers]
         if cell.is_level or cell.value in spikes or coding.few_values is not None:
             return Condition(cell)
@@ -195,7 +198,8 @@ def _topics(comparison: Comparison, columns: Columns, is_set_against: bool) -> t
         return (Topic(j, f"is missing{beside}", "{name} is missing" + unusual),)
     if comparison.form == "filled":
         return (Topic(j, f"filled{beside}", "{name} is filled in" + unusual),)
-    side, against = cell.side(comparison.is_high), " for {against}" if is_set_against else ""
+    side = cell.side(comparison.is_high)
+    against = " for {against}" if is_set_against else ""
     wide = Topic(j, side + beside, f"{{name}} is {'' if against else 'unusually '}{side}{against}")
     if comparison.form in ("share", "gap", "no peers"):
         title = "{name} does not fit {against}" if is_set_against else "{name} has a rare value"

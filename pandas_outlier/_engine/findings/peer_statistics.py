@@ -31,8 +31,10 @@ class Peers:
     """Hold one column's sorted values in the reference, flagged and trusted rows of a selection."""
 
     def __init__(self, reference: np.ndarray, flagged: np.ndarray, trusted: np.ndarray) -> None:
-        self.total, self.trusted = len(reference), np.sort(present(trusted))
-        self.ordered, self.flagged = np.sort(present(reference)), np.sort(present(flagged))
+        self.total = len(reference)
+        self.trusted = np.sort(present(trusted))
+        self.ordered = np.sort(present(reference))
+        self.flagged = np.sort(present(flagged))
         self.missing = self.total - len(self.ordered)
         self.flagged_missing = len(flagged) - len(self.flagged)
         self.ranges: dict[tuple[float, float, int], tuple[float, float, int]] = {}
@@ -51,7 +53,8 @@ class Peers:
         """Return the ends rounded outward to the cell's decimals, and the count of peers within."""
         if (key := (low, high, cell.decimals)) not in self.ranges:
             field = cell.field
-            low, high = round_down(field, low, cell.decimals), round_up(field, high, cell.decimals)
+            low = round_down(field, low, cell.decimals)
+            high = round_up(field, high, cell.decimals)
             up_to = self.ordered.searchsorted(field.stored(high), "right")
             self.ranges[key] = low, high, int(up_to - self.ordered.searchsorted(field.stored(low)))
         return self.ranges[key]
@@ -59,7 +62,8 @@ class Peers:
 
 def _around(ordered: np.ndarray, value: float) -> tuple[int, int, int]:
     """Return how many of the sorted values are below, equal to and above this one."""
-    start, end = int(ordered.searchsorted(value)), int(ordered.searchsorted(value, "right"))
+    start = int(ordered.searchsorted(value))
+    end = int(ordered.searchsorted(value, "right"))
     return start, end - start, len(ordered) - end
 
 
@@ -107,8 +111,10 @@ class AmongPeers:
             return self._without_peers
         same, flagged = peers.missing, peers.flagged_missing
         if not math.isnan(value):
-            same, flagged = _around(peers.ordered, value)[1], _around(peers.flagged, value)[1]
-        same, flagged = same - self._is_peer, flagged - self._is_flagged
+            same = _around(peers.ordered, value)[1]
+            flagged = _around(peers.flagged, value)[1]
+        same = same - self._is_peer
+        flagged = flagged - self._is_flagged
         center, usual = peers.commonest if self._cell.field.is_category else (peers.median, 0)
         rarity = (1 - same / others) ** ENOUGH_PEERS / (1 + same / ENOUGH_PEERS)
         return self._without_peers._replace(
@@ -138,11 +144,14 @@ class AmongPeers:
         `may_be_gap`), or merely at some rank. `spread` is the robust spread of the whole column.
         """
         peers, value = self._peers, self._cell.value
-        total, others = len(peers.ordered), len(peers.ordered) - self._is_peer
+        total = len(peers.ordered)
+        others = len(peers.ordered) - self._is_peer
         if not others:
             return self._without_peers._replace(peers=total, has_gaps=peers.missing > 0)
         below, same, above = _around(peers.ordered, value)
-        flagged, same, is_high = _around(peers.flagged, value), same - self._is_peer, below > above
+        flagged = _around(peers.flagged, value)
+        same = same - self._is_peer
+        is_high = below > above
         copies = flagged[1] - self._is_flagged
         comparison = Comparison(
             self._cell,
@@ -260,7 +269,9 @@ class AmongPeers:
     def _ends(self, cut: int, own: int) -> tuple[float, float]:
         """Return the other peers' range, trimmed by `cut` at each end. `own` is the row's rank."""
         ordered = self._peers.ordered
-        low, high = cut, len(ordered) - 1 - cut
+        low = cut
+        high = len(ordered) - 1 - cut
         if self._is_peer:
-            low, high = low + 1 if low >= own else low, high - 1 if high <= own else high
+            low = low + 1 if low >= own else low
+            high = high - 1 if high <= own else high
         return ordered.item(low), ordered.item(high)

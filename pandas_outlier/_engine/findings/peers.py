@@ -36,7 +36,8 @@ class PeerFinder:
     ) -> None:
         """Prepare an index of each column, which is sorted when it is first used."""
         self._suspects = suspects or {}
-        self._reference, self._counted = reference, reference if counted is None else counted
+        self._reference = reference
+        self._counted = reference if counted is None else counted
         self.columns = [SortedColumn(column, reference, self._counted) for column in columns]
         self._by_field = {ordered.field: ordered for ordered in self.columns}
         self._peers: dict[tuple[object, ...], Peers] = {}
@@ -57,7 +58,8 @@ class PeerFinder:
         """
         candidates: list[tuple[float, int, Comparison]] = []
         for target in sorted(features if targets is None else targets):
-            given, ordered = [j for j in features if j != target], self.columns[target]
+            given = [j for j in features if j != target]
+            ordered = self.columns[target]
             for width, conditions in self.windows(row, given, context, _WINDOW_ROWS):
                 among = self.among(row, target, conditions)
                 is_level = ordered.cell(row).is_level
@@ -121,7 +123,8 @@ class PeerFinder:
 
     def among(self, row: int, target: int, conditions: tuple[Condition, ...]) -> AmongPeers:
         """Return the row's cell in `target`, paired with the peers that meet the conditions."""
-        is_peer, peers = self._reference.item(row), self.peers(target, conditions)
+        is_peer = self._reference.item(row)
+        peers = self.peers(target, conditions)
         is_flagged = not is_peer and self._counted.item(row)
         return AmongPeers(self.columns[target].cell(row), conditions, peers, is_peer, is_flagged)
 
@@ -132,7 +135,8 @@ class PeerFinder:
             if self._remembered > _REMEMBERED_VALUES:
                 self._peers, self._remembered = {}, 0
             rows = self.meeting(conditions)
-            values, is_reference = self.columns[target].values[rows] * 1.0, self._reference[rows]
+            values = self.columns[target].values[rows] * 1.0
+            is_reference = self._reference[rows]
             is_trusted = is_reference & ~np.isin(rows, self._suspects.get(target, ()))
             self._peers[key] = Peers(
                 values[is_reference], values[~is_reference], values[is_trusted]

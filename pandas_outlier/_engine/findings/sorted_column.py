@@ -80,7 +80,8 @@ class SortedColumn:
         Those are the column's, unless the row is new and has more. In a column that spans many
         orders of magnitude, a small recorded value keeps up to three significant digits.
         """
-        value, decimals = float(self.values.item(row)), self._decimals
+        value = float(self.values.item(row))
+        decimals = self._decimals
         if math.isfinite(value) and rounded(value, decimals) != value:
             if not self._counted.item(row):
                 own = recorded_decimals(self.field, np.array([value]), self.spread)
@@ -102,7 +103,8 @@ class SortedColumn:
         return self._order[self._rank(low, False) : self._rank(high, True)]
 
     def meets(self, rows: np.ndarray | slice, condition: Condition) -> np.ndarray:
-        (low, high), values = self.ends(condition), self.values[rows]
+        low, high = self.ends(condition)
+        values = self.values[rows]
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)
 
     def holds_for_all(self, condition: Condition) -> bool:

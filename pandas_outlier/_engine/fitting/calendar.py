@@ -152,5 +152,6 @@ def wall_seconds(time: Column) -> np.ndarray:
 def local_dates(time: Column) -> pd.DatetimeIndex:
     """Return the dates in their own time zone, to the whole second. No date may be missing."""
     seconds = np.floor(time.values).astype(np.int64) + time.field.offset
-    dates, zone = pd.DatetimeIndex(seconds.view("M8[s]")), time.field.zone
+    dates = pd.DatetimeIndex(seconds.view("M8[s]"))
+    zone = time.field.zone
     return dates if zone is None else dates.tz_localize("UTC").tz_convert(zone)

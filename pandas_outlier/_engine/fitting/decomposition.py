@@ -65,9 +65,11 @@ class SeriesSpec(NamedTuple):
 
         Return None if too few of the old rows are usable, or the column only restates the date.
         """
-        line, values = timeline_of(case), case.series_values(self.target)
+        line = timeline_of(case)
+        values = case.series_values(self.target)
         values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
-        is_trusted, known = case.reference | case.is_new, ~np.isnan(values)
+        is_trusted = case.reference | case.is_new
+        known = ~np.isnan(values)
         is_trusted[list(self.masked)] = False
         is_neighbor = is_trusted[line.rows] & known
         if np.count_nonzero(is_neighbor & ~line.is_new) < _LEAST_ROWS:
@@ -132,9 +134,11 @@ class Decomposition:
     def beats_the_median(self) -> bool:
         """Return whether the model beats each context's median on capped absolute error."""
         judged = self.is_training & ~np.isnan(self.level)
-        amounts, contexts = self.scale(self.values[judged]), self.line.contexts[judged]
+        amounts = self.scale(self.values[judged])
+        contexts = self.line.contexts[judged]
         timeless = np.abs(amounts - group_medians(amounts, contexts, self.line.count)[contexts])
-        errors, limit = np.abs(self.deseasonalized - self.level)[judged], 2 * _error_bound(timeless)
+        errors = np.abs(self.deseasonalized - self.level)[judged]
+        limit = 2 * _error_bound(timeless)
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
 
     def _roughness(self, scale: Scale) -> float:
@@ -184,12 +188,10 @@ class Decomposition:
             effect = self._seasonal_means(phases, np.nan_to_num(deseasonalized - level))
             trial, error = despiked(deseasonalized - effect)
             if error < _USEFUL * least:
-                season, deseasonalized, cleaned, least = (
-                    season + effect,
-                    deseasonalized - effect,
-                    trial,
-                    error,
-                )
+                season = season + effect
+                deseasonalized = deseasonalized - effect
+                cleaned = trial
+                least = error
                 names.append(name)
         return season, tuple(dict.fromkeys(names))
 
@@ -227,7 +229,8 @@ class Decomposition:
         It is multiplied by a factor for each phase of any cycle whose phases differ in scale more
         than twofold, and has a floor set by the column's rounding.
         """
-        line, known = self.line, self._moves & ~np.isnan(errors)
+        line = self.line
+        known = self._moves & ~np.isnan(errors)
         least = max(self.scale.central_rounding * _FINEST, NEGLIGIBLE)
         spreads = group_spreads(errors[known], line.contexts[known], line.count)
         spreads = spreads[line.contexts].clip(least)

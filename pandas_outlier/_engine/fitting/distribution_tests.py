@@ -42,7 +42,8 @@ def has_hard_boundary(differences: np.ndarray) -> bool:
     It compares the counts in two bands of equal width just above 0. In a tail that merely thins out
     toward 0, the farther band holds many more rows than the nearer.
     """
-    above, below = np.sort(differences[differences >= 0]), np.count_nonzero(differences < 0)
+    above = np.sort(differences[differences >= 0])
+    below = np.count_nonzero(differences < 0)
     if (count := max(_BAND_ROWS, _BAND_TO_BEYOND * int(below))) > len(above) / 2:
         return False
     width = max(float(above[count]), float(above[above > 0][:1].sum()) / 2)

@@ -39,7 +39,8 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
             (groups[ends] == groups) & (sizes >= _LEAST_ROWS)
         ]
 
-    near, far = differ(1), differ(sizes // 2)
+    near = differ(1)
+    far = differ(sizes // 2)
     if len(np.unique(far[far >= 0])) < _LEAST_CHANGES:
         return False
     return bool(np.mean(far >= 0) > _TIMES_AS_OFTEN * np.mean(near >= 0))

@@ -82,9 +82,11 @@ class Equation:
         """Return each row's tolerance, by first-order worst-case propagation of rounding."""
         tolerance = np.zeros(len(cells)) + TINY
         for k, power in self.powers.items():
-            slope, size = 1.0, _values(cells, k)
+            slope = 1.0
+            size = _values(cells, k)
             if self.is_product:
-                slope, size = 1.0 if k == self.result else power * expected / size, expected
+                slope = 1.0 if k == self.result else power * expected / size
+                size = expected
             # A factor that was rounded to 0 allows anything.
             tolerance += _SLACK * np.fmin(np.abs(slope) * self.roundings[k], np.inf)
             tolerance += _FLOAT_STEPS * cells.columns[k].field.epsilon * np.abs(size)
@@ -92,7 +94,8 @@ class Equation:
 
     def scaled_residuals(self, cells: Cells) -> np.ndarray:
         """Return absolute residuals in tolerances: above 1 is a violation, and NaN unknown."""
-        found, expected = cells.values(self.result), self.solved(cells, self.result)
+        found = cells.values(self.result)
+        expected = self.solved(cells, self.result)
         residuals = np.abs(found - expected) / self.tolerance(cells, expected)
         return np.where(np.isfinite(expected + found), residuals, np.nan)
 
@@ -102,7 +105,8 @@ class Equation:
 
 def _values(cells: Cells, j: int) -> np.ndarray:
     """Return a column's values with its offset added back, and NaN for unknown cells."""
-    values, offset = cells.values(j), float(cells.columns[j].field.offset)
+    values = cells.values(j)
+    offset = float(cells.columns[j].field.offset)
     return cells.cached(("in full", j), lambda: np.where(np.isinf(values), np.nan, values + offset))
 
 
@@ -151,7 +155,8 @@ def _proposals(
     most, highest = (_MOST_FACTORS, 2) if is_product else (_MOST_TERMS, 1)
     # Start without high-leverage rows, since one extreme value would hide its column's slope.
     sizes = (np.abs(values) / np.abs(values).mean(axis=1, keepdims=True).clip(TINY)).max(axis=0)
-    design, is_low_leverage = Design(values), sizes <= np.quantile(sizes, _KEPT)
+    design = Design(values)
+    is_low_leverage = sizes <= np.quantile(sizes, _KEPT)
     for slot in np.flatnonzero((known & is_low_leverage).sum(axis=1) >= _LEAST_ROWS / 2).tolist():
         run.check()
         # Some columns that are no parts come in first, as stand-ins for several.
@@ -179,7 +184,9 @@ def _exact_fit(
     Each round selects predictors again, fits them, and keeps the rows with the smallest residuals.
     It gives up as soon as the median residual is above that round's limit.
     """
-    target, slopes, others = values[slot], np.zeros(len(values)), np.arange(len(values)) != slot
+    target = values[slot]
+    slopes = np.zeros(len(values))
+    others = np.arange(len(values)) != slot
     spread = np.abs(target[rows]).mean()
     for needed in _ERRORS:
         chosen = design.choose(target, rows, others, min(most, rows.sum() // 2), _LEAST_F)
@@ -205,7 +212,8 @@ def _with_rare_terms(cells: Cells, equation: Equation, columns: list[int]) -> Eq
     if equation.is_product or not others:
         return equation
     expected = equation.solved(cells, equation.result)
-    left, tolerance = cells.values(equation.result) - expected, equation.tolerance(cells, expected)
+    left = cells.values(equation.result) - expected
+    tolerance = equation.tolerance(cells, expected)
     # A missing term counts as 0, so that it cannot remove a violation.
     terms = np.nan_to_num([_values(cells, k) for k in others])
     violations = np.array(
@@ -258,7 +266,8 @@ def _with_constant(cells: Cells, bare: Equation) -> Equation:
 
     The candidates are no constant, and the median residual (or ratio) rounded coarsely and finely.
     """
-    found, expected = cells.values(bare.result), bare.solved(cells, bare.result)
+    found = cells.values(bare.result)
+    expected = bare.solved(cells, bare.result)
     rest = found / expected if bare.is_product else found - expected
     if not len(rest := rest[np.isfinite(rest)]) or not (center := median(rest)):
         return bare
@@ -296,8 +305,10 @@ def _holds(cells: Cells, equation: Equation) -> bool:
     be few compared with chance, and hardly any may be near misses.
     """
     residuals = equation.scaled_residuals(cells)
-    known, violations = np.flatnonzero(residuals >= 0), np.count_nonzero(residuals > 1)
-    own, shuffle = cells.take(known), np.random.default_rng(0).permutation(len(known))
+    known = np.flatnonzero(residuals >= 0)
+    violations = np.count_nonzero(residuals > 1)
+    own = cells.take(known)
+    shuffle = np.random.default_rng(0).permutation(len(known))
     shuffled = [
         equation.violations(own.changed({j: own.values(j)[shuffle]})) for j in equation.powers
     ]

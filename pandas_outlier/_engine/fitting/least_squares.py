@@ -21,9 +21,11 @@ class Design:
     """Hold candidate predictors, with shape `(n_predictors, n_rows)`, and their Gram matrix."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self._by_row, self._values = np.ascontiguousarray(values.T), values
+        self._by_row = np.ascontiguousarray(values.T)
+        self._values = values
         self._products = values @ values.T if len(values) < len(values.T) else None
-        self._sums, self._squares = values.sum(axis=1), np.einsum("ij,ij->i", values, values)
+        self._sums = values.sum(axis=1)
+        self._squares = np.einsum("ij,ij->i", values, values)
 
     def choose(
         self, target: np.ndarray, rows: np.ndarray, allowed: np.ndarray, most: int, least_f: float
@@ -40,18 +42,20 @@ class Design:
         # If most rows are in use, it is less work to subtract the others' products.
         products = self._products if 2 * count > len(rows) else None
         part = self._by_row[rows if products is None else ~rows]
-        sums, squares = part.sum(axis=0), np.einsum("ij,ij->j", part, part)
+        sums = part.sum(axis=0)
+        squares = np.einsum("ij,ij->j", part, part)
         if products is not None:
-            sums, squares = self._sums - sums, self._squares - squares
+            sums = self._sums - sums
+            squares = self._squares - squares
         centered = np.where(rows, target - target[rows].mean(), 0)
-        covariances, error = self._values @ centered, float(centered @ centered)
+        covariances = self._values @ centered
+        error = float(centered @ centered)
         # Each predictor's sum of squares that those chosen so far do not account for.
         left = squares - sums**2 / count
-        least_left, least_error = (
-            np.where(allowed, NEGLIGIBLE * self._squares, np.inf),
-            _RIDGE * error,
-        )
-        chosen, basis = list[int](), np.empty((most + 1, len(left)))
+        least_left = np.where(allowed, NEGLIGIBLE * self._squares, np.inf)
+        least_error = _RIDGE * error
+        chosen = list[int]()
+        basis = np.empty((most + 1, len(left)))
         basis[0] = sums / np.sqrt(count)
         while len(chosen) < most and error > least_error:
             gains = np.where(left > least_left, covariances**2 / left, 0)
@@ -59,12 +63,14 @@ class Design:
             by_chance = least_f * (error - gains[best]) / (count - len(chosen) - 2)
             if not gains[best] > max(_LEAST_GAIN * error, by_chance):
                 break
-            overlap, known = part[:, best] @ part, basis[: len(chosen) + 1]
+            overlap = part[:, best] @ part
+            known = basis[: len(chosen) + 1]
             if products is not None:
                 overlap = products[best] - overlap
             overlap = (overlap - known[:, best] @ known) / np.sqrt(left[best])
             covariances -= covariances[best] / np.sqrt(left[best]) * overlap
-            left, error = left - overlap**2, error - gains[best]
+            left = left - overlap**2
+            error = error - gains[best]
             chosen.append(best)
             basis[len(chosen)] = overlap
         return np.array(chosen, dtype=int)

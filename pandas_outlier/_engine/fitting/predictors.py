@@ -51,7 +51,8 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
     A category gives indicators of its common levels. A number gives a linear term on each of its
     scales, an indicator of its mode, and hinges. In a wide table it gives one linear term.
     """
-    counts, coding = np.bincount(cells.state(j), minlength=MODE + 1), cells.codings[j]
+    counts = np.bincount(cells.state(j), minlength=MODE + 1)
+    coding = cells.codings[j]
     if cells.columns[j].is_category:
         common = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
         yield from (Predictor(j, "equals", c) for c in common if counts[c] >= LEAST_LEVEL_ROWS)

@@ -93,8 +93,10 @@ class Calibration(NamedTuple):
 
         Bins are quantiles of the predictions, finer toward the ends, and small ones are merged.
         """
-        order, count = np.argsort(centers, kind="stable"), len(centers)
-        ordered, errors = centers[order].round(DECIMALS), errors[order]
+        order = np.argsort(centers, kind="stable")
+        count = len(centers)
+        ordered = centers[order].round(DECIMALS)
+        errors = errors[order]
         ranks = (count * _BIN_ENDS).astype(int)
         ranks = np.concatenate([ranks, [count // 2], count - 1 - ranks[::-1]])
         bins, start = [], 0
@@ -127,7 +129,8 @@ class InputUncertainty:
     @classmethod
     def fit(cls, cells: Cells, j: int) -> "InputUncertainty":
         counts = np.bincount(cells.state(j), minlength=cells.codings[j].states)
-        is_unknown, curvature = counts < LEAST_LEVEL_ROWS, 0.0
+        is_unknown = counts < LEAST_LEVEL_ROWS
+        curvature = 0.0
         if not cells.columns[j].is_category:
             is_unknown[MODE + 1 :] = True
             if len(amounts := present(cells.amount(j))):
@@ -168,7 +171,8 @@ class Regression:
         The variance is the sum of the modelled residual variance and of what small groups and
         unreliable inputs add.
         """
-        center, variance = self.line(cells), np.zeros(len(cells))
+        center = self.line(cells)
+        variance = np.zeros(len(cells))
         if self.offsets is not None:
             levels = cells.levels(self.offsets.column)[0]
             center += self.offsets.values[levels]
@@ -214,7 +218,8 @@ class RegressionFitter:
 
     def __init__(self, cells: Cells) -> None:
         """Evaluate every candidate predictor on these cells, which are the trusted rows."""
-        features, contexts = range(len(cells.columns)), cells.groups(())[0]
+        features = range(len(cells.columns))
+        contexts = cells.groups(())[0]
         self.cells = cells
         self._predictors = [each for j in features for each in list_predictors(cells, j)]
 
@@ -235,7 +240,8 @@ class RegressionFitter:
         A few predictors are selected and fitted on the winsorized target. They are then refitted
         twice on the rows whose residuals are within two robust standard deviations.
         """
-        rows, winsorized = ~np.isnan(amounts), _winsorized(amounts)
+        rows = ~np.isnan(amounts)
+        winsorized = _winsorized(amounts)
         chosen = self._choose(target, winsorized, rows, self._context, _MOST_PREDICTORS // 2)
         fit = self._solve(chosen, winsorized, self._complete(chosen, rows), self._context)
         for _ in range(2):
@@ -253,7 +259,9 @@ class RegressionFitter:
         of weighted least squares follow. `least` is the floor on spreads in the weights, and half
         of it the floor in the calibration curve.
         """
-        weights, factor, rest = fit.weights(least), self._context, amounts
+        weights = fit.weights(least)
+        factor = self._context
+        rest = amounts
         if factor is None and (factor := self._best_factor(fit, weights > 0)) is not None:
             fit = self._solve(fit.chosen, amounts, weights, factor)
             weights = fit.weights(least)
@@ -262,7 +270,8 @@ class RegressionFitter:
         weights *= self._complete(chosen, ~np.isnan(amounts))
         fit = self._solve(chosen, amounts, weights, factor)
         fit = self._solve(chosen, amounts, fit.weights(least), factor)
-        line, calibration = self._line(chosen, fit.slopes), fit.calibration(least / 2)
+        line = self._line(chosen, fit.slopes)
+        calibration = fit.calibration(least / 2)
         regression = Regression(line, fit.offsets, calibration, self._inputs(fit))
         return self._with_spread(regression, target, amounts, fit)
 
@@ -321,13 +330,17 @@ class RegressionFitter:
         If `factor` names a category, slopes are estimated within its levels, and each level's
         effect is its median residual. Small levels get the overall median and an added variance.
         """
-        is_known, values = ~np.isnan(amounts), self._values[chosen]
+        is_known = ~np.isnan(amounts)
+        values = self._values[chosen]
         amounts = np.where(is_known, amounts, 0)
         both = self._centered(np.vstack([values, amounts]), weights, factor)
         slopes = solve(both[:-1], both[-1], weights)
-        centers, rows, offsets = slopes @ values, self._complete(chosen, is_known), None
+        centers = slopes @ values
+        rows = self._complete(chosen, is_known)
+        offsets = None
         if factor is not None:
-            (codes, count), errors = self.cells.levels(factor), (amounts - centers)[rows]
+            codes, count = self.cells.levels(factor)
+            errors = (amounts - centers)[rows]
             is_large = np.bincount(codes[rows], minlength=count) >= _LEAST_OFFSET_ROWS
             medians = np.where(is_large, group_medians(errors, codes[rows], count), median(errors))
             offsets = FixedEffects(factor, medians, np.where(is_large, 0, errors.var()))
@@ -341,7 +354,8 @@ class RegressionFitter:
         level's full size, which shrinks the leave-one-out mean toward 0.
         """
         own = fit.errors[kept] - fit.errors[kept].mean()
-        best, least = None, _USEFUL_OFFSETS * float(own @ own)
+        best = None
+        least = _USEFUL_OFFSETS * float(own @ own)
         for j in self._factors:
             codes = self.cells.levels(j)[0][kept]
             others = (np.bincount(codes, own)[codes] - own) / np.bincount(codes)[codes]

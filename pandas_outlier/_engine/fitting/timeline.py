@@ -32,9 +32,12 @@ class Timeline:
         # A context that only new rows have may be a typo, or a missing value of many series.
         is_known = np.bincount(contexts, ~case.is_new)[contexts] > 0
         self.rows = order[(is_known & ~time.missing)[order]]
-        self.time, self.is_new = time.take(self.rows), case.is_new[self.rows]
-        self.times, self.contexts = self.time.values, pd.factorize(contexts[self.rows])[0]
-        self.series, self.count = 2 * self.contexts + self.is_new, self.contexts.max(initial=0) + 1
+        self.time = time.take(self.rows)
+        self.is_new = case.is_new[self.rows]
+        self.times = self.time.values
+        self.contexts = pd.factorize(contexts[self.rows])[0]
+        self.series = 2 * self.contexts + self.is_new
+        self.count = self.contexts.max(initial=0) + 1
         steps = np.diff(self.times)[np.diff(self.series) == 0]
         self.step = float(steps[steps > 0].mean() * np.mean(steps > 0)) if steps.any() else 1.0
         self.usual_step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
@@ -58,11 +61,13 @@ class Neighbors:
 
     def __init__(self, line: Timeline, is_neighbor: np.ndarray) -> None:
         """Use only the masked rows as neighbors. Window bounds are positions among those."""
-        self.line, self.trusted = line, np.flatnonzero(is_neighbor)
+        self.line = line
+        self.trusted = np.flatnonzero(is_neighbor)
         self.before = np.cumsum(is_neighbor) - is_neighbor
         self.after = self.before + is_neighbor
         edges = np.searchsorted(line.series[self.trusted], np.arange(2 * line.count + 1))
-        self.first, self.last = edges[line.series], edges[line.series + 1]
+        self.first = edges[line.series]
+        self.last = edges[line.series + 1]
         self._windows: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def sums(self, values: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:

@@ -77,7 +77,8 @@ def _points(rows: Rows, targets: Sequence[int], run: Run) -> np.ndarray:
     A number becomes its z-score within its context, or 0 if missing. A category, and whether a
     number is missing, become the centered negative log of their frequency.
     """
-    contexts, axes = context_codes(rows.context), []
+    contexts = context_codes(rows.context)
+    axes = []
     for j in targets:
         run.check()
         column = rows.features[j]

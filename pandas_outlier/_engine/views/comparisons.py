@@ -15,7 +15,8 @@ def sentence(comparison: Comparison, noun: str = "normal row", cause: str = "") 
 
     `cause` is a clause that follows the value. It has its own count of the rows that share it.
     """
-    target, opening = comparison.target, statement(comparison.target) + cause
+    target = comparison.target
+    opening = statement(comparison.target) + cause
     which = f" with {conditions_text(comparison.conditions)}" if comparison.conditions else ""
     if cause:
         comparison = comparison._replace(flagged=0)
@@ -32,7 +33,8 @@ def sentence(comparison: Comparison, noun: str = "normal row", cause: str = "") 
             usual = _span(target, comparison) if comparison.form == "most" else "it missing"
             return f"{opening}; {comparison.usual:,} of {peers} {_has(comparison.usual)} {usual}."
         case "gap":
-            low, high = _show(target, comparison.low), _show(target, comparison.high)
+            low = _show(target, comparison.low)
+            high = _show(target, comparison.high)
             also = _flagged_too(comparison, "there")
             return f"{opening}; {_few(comparison, peers)} a value between {low} and {high}{also}."
         case "share":
@@ -42,9 +44,11 @@ def sentence(comparison: Comparison, noun: str = "normal row", cause: str = "") 
 
 def _far_out(comparison: Comparison, noun: str, which: str, has_cause: bool) -> str:
     """Return the range or median of the comparable rows, and how many are as far out."""
-    span, n = _span(comparison.target, comparison), f"(n={comparison.peers:,})"
+    span = _span(comparison.target, comparison)
+    n = f"(n={comparison.peers:,})"
     this_far = f"this {comparison.target.side(comparison.is_high)}"
-    also, is_counted = _flagged_too(comparison, this_far), comparison.is_mostly_copies or has_cause
+    also = _flagged_too(comparison, this_far)
+    is_counted = comparison.is_mostly_copies or has_cause
     if comparison.form == "outside":
         among = f"of the {show_count(comparison.peers, noun)}{which}, all others have {span}"
         return among if comparison.is_peer else f"{noun}s{which} have {span} {n}{also}"
@@ -64,7 +68,8 @@ def _far_out(comparison: Comparison, noun: str, which: str, has_cause: bool) -> 
 
 def _share(comparison: Comparison, peers: str) -> str:
     """Return the end of a sentence that says how rare a level is among the peers."""
-    target, commonest = comparison.target, _commonest(comparison)
+    target = comparison.target
+    commonest = _commonest(comparison)
     # That the normal rows lack a value says nothing if all rows that have it were flagged.
     if comparison.flagged and not comparison.as_far:
         who = "both" if comparison.flagged == 1 else "all"
@@ -111,7 +116,8 @@ def conditions_text(conditions: tuple[Condition, ...]) -> str:
 
 def condition_text(condition: Condition) -> str:
     """Return what the comparable rows share, such as "km near 3 (1.9 to 4.1)"."""
-    cell, name = condition.cell, show_column(condition.cell.field.label)
+    cell = condition.cell
+    name = show_column(condition.cell.field.label)
     if condition.low is None:
         return f"{name} {'' if cell.is_missing else '= '}{_show(cell)}"
     span = _span(cell, condition)

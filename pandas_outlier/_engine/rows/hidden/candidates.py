@@ -84,7 +84,8 @@ def _dependence(bins: np.ndarray, run: Run) -> Iterator[np.ndarray]:
     indicators = (bins[:, None, :] == np.arange(bins.max() + 1)[:, None]).astype(np.float32)
     sizes = indicators.sum(axis=2)
     flat = (indicators / np.sqrt(sizes.clip(1))[:, :, None]).reshape(-1, rows)
-    levels, freedom = indicators.shape[1], (sizes > 0).sum(axis=1) - 1
+    levels = indicators.shape[1]
+    freedom = (sizes > 0).sum(axis=1) - 1
     step = max(1, FLOATS_AT_ONCE // len(flat) // levels)
     for start in range(0, width, step):
         run.check()
@@ -109,7 +110,8 @@ def _dependent_sets(bins: np.ndarray, max_features: int, run: Run) -> list[Colum
     # About one false link is let in, since a missed link costs more than a few extra sets.
     cutoff = -ndtri(min(_LINK_CHANCE, 1 / math.comb(width, 2)))
     links: dict[tuple[int, int], float] = {}
-    sets, groups = set[Columns](), DisjointSet(range(width))
+    sets = set[Columns]()
+    groups = DisjointSet(range(width))
     for j, scores in enumerate(_dependence(bins, run)):
         scores[j] = -np.inf
         strongest = np.argsort(-scores.round(_SCORE_DECIMALS), kind="stable")[

@@ -77,12 +77,14 @@ class Isolation:
         normal = normal[content_order(scaled)]
         sample = spaced_sample(normal, SAMPLED_ROWS, seed)
         rest = np.setdiff1d(normal, sample, assume_unique=True)
-        self.sampled, self.normal_count = len(sample), len(normal)
+        self.sampled = len(sample)
+        self.normal_count = len(normal)
         self.probes = spaced_sample(np.arange(len(sample)), probes, seed)
         self.asked = len(normal) + np.arange(len(asked))
         self._is_own = reference[asked]
         geometry = Geometry(tuple(scalings), "l2", _MISMATCH)
-        order, contexts = np.concatenate([sample, rest, asked]), context_codes(rows.context)
+        order = np.concatenate([sample, rest, asked])
+        contexts = context_codes(rows.context)
         self.space = Space(geometry, rows.features, order, run, contexts)
 
     def judge(

@@ -48,7 +48,8 @@ class PreselectedCheck(SubspaceCheck):
     def __init__(
         self, reference: Cells, subspaces: list[Columns], targets: Sequence[int], seed: int
     ) -> None:
-        self._rows, self._positions = _as_compared(reference), pd.Index(reference.positions)
+        self._rows = _as_compared(reference)
+        self._positions = pd.Index(reference.positions)
         self._subspaces, self.targets, self._seed = subspaces, targets, seed
 
     def _scores(self, cells: Cells) -> np.ndarray:
@@ -87,10 +88,8 @@ def fit_preselected(
         or not 2 <= len(reference.columns) <= _MOST_COLUMNS
     ):
         return None
-    trial, targets = (
-        reference.take(spaced_sample(np.arange(len(reference)), _TRIAL_ROWS, seed)),
-        [j for j in checklist.targets.tolist() if j < len(reference.columns)],
-    )
+    trial = reference.take(spaced_sample(np.arange(len(reference)), _TRIAL_ROWS, seed))
+    targets = [j for j in checklist.targets.tolist() if j < len(reference.columns)]
     decoys, changed = _decoys(trial, targets, seed)
     is_undetected = checklist.evidence(decoys).max(axis=0) < CLEAR_IF_FLAGGED
     both = _as_compared(trial).followed_by(_as_compared(decoys))

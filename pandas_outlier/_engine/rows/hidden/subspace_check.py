@@ -30,7 +30,9 @@ class SubspaceCheck(RowCheck):
         the plainer explanation, so it is reused, or restated against the rows that are similar in
         the subspace. Otherwise the row gets a finding of the kind "hidden".
         """
-        row, subspace, narrower = int(cells.positions[i]), self.subspace(cells, i), None
+        row = int(cells.positions[i])
+        subspace = self.subspace(cells, i)
+        narrower = None
         compare = partial(describer.finder.compare, row, subspace, describer.context(cells))
         for finding in (
             each for each in said if each.kind != "many" and each.columns[0] in subspace
