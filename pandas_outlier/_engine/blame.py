@@ -55,14 +55,14 @@ def blame(checklist: Checklist, cells: Cells, most: int, clear: float) -> Iterat
     evidence = checklist.evidence(cells)
     for rank in range(1, most + 1):
         targets, rivals = _choose(checklist, cells, evidence)
-        is_own = checklist.owners[:, None] == targets
-        own = np.where(is_own, evidence, -np.inf)
+        is_blamed = checklist.target_of[:, None] == targets
+        own = np.where(is_blamed, evidence, -np.inf)
         repairers = _repairers(own)
         may_describe = own >= np.minimum(
             own.max(axis=0), np.maximum(CLEAR_IF_FLAGGED, _objection_threshold(own))
         )
         yield Blamed(cells, evidence.max(axis=0), may_describe, repairers, rivals)
-        evidence = np.where(is_own | (checklist.owners[:, None] == rivals), -np.inf, evidence)
+        evidence = np.where(is_blamed | (checklist.target_of[:, None] == rivals), -np.inf, evidence)
         left = np.flatnonzero(evidence.max(axis=0) > clear)
         if rank == most or not len(left):
             return
@@ -99,7 +99,10 @@ def row_anomaly_scores(
 
 
 def _objection_threshold(evidence: np.ndarray) -> np.ndarray:
-    """Return, by row, the evidence from which a check objects: half the highest, or any clear."""
+    """Return, for each row, the evidence from which a check counts as objecting to the cell.
+
+    That is half of the cell's highest evidence, or the significance threshold if that is lower.
+    """
     return np.minimum(evidence.max(axis=0) / 2, CLEAR_AMONG_ALL)
 
 
@@ -134,13 +137,15 @@ def _choose(
     if not len(rows):
         return suspects[0], np.full(len(cells), -1)
 
-    own = np.where(checklist.owners[:, None] == suspects[ranks, rows], evidence[:, rows], -np.inf)
+    own = np.where(
+        checklist.target_of[:, None] == suspects[ranks, rows], evidence[:, rows], -np.inf
+    )
     slots = _repairers(own)
     after = checklist.evidence(repaired(checklist, cells.take(rows), slots))
     left = checklist.by_cell(after)[ranked[0, rows], np.arange(len(rows))]
-    # A value that is rare but fits its row is no culprit, so a check with inputs must doubt it.
+    # A value that is rare but fits its row is not to blame, so a check with predictors must object.
     conflicts_with_row = np.where(checklist.is_univariate[:, None], -np.inf, own).max(axis=0) > -1
-    cures = (left < _MOST_LEFT_AFTER_REPAIR * strengths[0, rows]) & (
+    explains_strongest = (left < _MOST_LEFT_AFTER_REPAIR * strengths[0, rows]) & (
         conflicts_with_row | has_extreme[rows]
     )
     violates = np.zeros(ranked.shape, dtype=bool)
@@ -151,7 +156,9 @@ def _choose(
 
     costs = np.full(ranked.shape, np.inf)
     costs[0, ~has_several] = 0
-    costs[ranks, rows] = np.where(cures | (ranks == 0), cost.round(DECIMALS - 1), np.inf)
+    costs[ranks, rows] = np.where(
+        explains_strongest | (ranks == 0), cost.round(DECIMALS - 1), np.inf
+    )
     order = np.argsort(costs, axis=0, kind="stable")[:2]
     (best, second), (first, rival) = (np.take_along_axis(a, order, 0) for a in (costs, suspects))
     # A law gives a value to whichever cell is blamed, so the bonus alone must not settle it.

@@ -41,7 +41,7 @@ class Rows:
         return self.context + (() if self.time is None else (self.time,))
 
     @cached_property
-    def clock(self) -> Column | None:
+    def date_column(self) -> Column | None:
         """Return the column that dates the rows: the time, else the first date, else a year."""
         dates = [column for column in self.features if column.kind == "date"]
         years = [column for column in self.features if column.field.is_year]
@@ -54,6 +54,7 @@ class Rows:
 
     @property
     def context_positions(self) -> range:
+        """Return where the context columns are in `columns`."""
         return range(self.width, self.width + len(self.context))
 
     def holding(self, columns: Sequence[Column]) -> "Rows":
@@ -71,6 +72,7 @@ class Rows:
         return self.holding([column.take(rows) for column in self.columns])
 
     def followed_by(self, new: "Rows") -> "Rows":
+        """Return these rows with the new ones appended."""
         pairs = zip(self.columns, new.columns, strict=True)
         return self.holding([old.followed_by(more) for old, more in pairs])
 

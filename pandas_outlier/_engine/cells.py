@@ -52,6 +52,7 @@ class Cells:
         return self._memo[key]
 
     def take(self, rows: np.ndarray) -> "Cells":
+        """Return the cells of the rows at these positions, with an empty cache."""
         return Cells(
             self.codebook, self.rows.take(rows), self.positions[rows], self.is_training[rows]
         )
@@ -71,6 +72,7 @@ class Cells:
         return self.cached(("state", j), lambda: self.codings[j].state(self.columns[j]))
 
     def scaled(self, j: int, scale: Scale) -> np.ndarray:
+        """Return feature j standardized on this scale, including its special values."""
         return self.cached(("scaled", j, scale), lambda: scale(self.values(j)))
 
     def amount(self, j: int) -> np.ndarray:

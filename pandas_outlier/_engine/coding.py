@@ -52,7 +52,7 @@ class Scale(NamedTuple):
     center: float
     unit: float  # The median deviation from the center.
     step: float  # The least difference that the column records.
-    knee: float | None = None  # If set, values well beyond this are logged.
+    knee: float | None = None  # If set, the scale is linear below this, and logarithmic above.
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
         if self.knee is not None:
@@ -60,6 +60,7 @@ class Scale(NamedTuple):
         return ((values - self.center) / self.unit).clip(-_LARGEST_AMOUNT, _LARGEST_AMOUNT)
 
     def inverse(self, amounts: np.ndarray) -> np.ndarray:
+        """Return the values that have these standardized amounts."""
         values = amounts * self.unit + self.center
         return (values if self.knee is None else np.sinh(values) * self.knee).clip(
             -LARGEST, LARGEST
@@ -155,7 +156,11 @@ def _fillers(column: Column, known: tuple[float, ...] | None) -> tuple[float, ..
 
 
 def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
-    """Return a value that most rows have, or 0 if the column is zero-inflated, or else NaN."""
+    """Return the column's point mass, which is modelled apart from its other values, or NaN.
+
+    That is a value that over half of the rows have. Failing that it is 0, if the column is
+    zero-inflated: zeros are not rare, and twice as frequent as each of the next few values.
+    """
     if counts.max() > max(2, counts.sum() / 2):
         return float(distinct[counts.argmax()])
     if column.kind == "date" or column.field.offset:
@@ -168,10 +173,10 @@ def _mode(column: Column, distinct: np.ndarray, counts: np.ndarray) -> float:
 def _step(column: Column, center: float, distinct: np.ndarray, is_few: bool) -> float:
     """Return the resolution: the least spacing of the values, or the median one if few."""
     rounding = max(_FLOAT_STEPS * column.field.epsilon * abs(center), sys.float_info.min)
-    gaps = difference(distinct[1:], distinct[:-1])
-    if len(real := gaps[gaps > rounding]):
+    spacings = difference(distinct[1:], distinct[:-1])
+    if len(real := spacings[spacings > rounding]):
         return float(middle(real) if is_few else real.min())
-    return rounding if gaps.sum() > rounding else max(rounding, _CONSTANT_STEP * abs(center))
+    return rounding if spacings.sum() > rounding else max(rounding, _CONSTANT_STEP * abs(center))
 
 
 def _scales(

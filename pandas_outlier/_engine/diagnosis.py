@@ -139,10 +139,10 @@ class Diagnoser:
         both values may be rare but right.
         """
         checklist, cells = self._checklist, self._cells
-        plain = checklist.uncapped_evidence(cells, checklist.is_univariate | checklist.is_exact)
-        is_wrong = checklist.by_cell(plain) > CLEAR_IF_FLAGGED
+        direct = checklist.uncapped_evidence(cells, checklist.is_univariate | checklist.is_exact)
+        is_wrong = checklist.by_cell(direct) > CLEAR_IF_FLAGGED
         is_unusual = is_wrong | (checklist.by_cell(checklist.evidence(cells)) > CLEAR_IF_FLAGGED)
-        blamed = np.searchsorted(checklist.targets, checklist.owners[self._blamed.repairers])
+        blamed = np.searchsorted(checklist.targets, checklist.target_of[self._blamed.repairers])
         is_unusual &= is_wrong | is_wrong[blamed, np.arange(len(cells))]
         for slot, i in np.argwhere(is_unusual).tolist():
             j, k = checklist.targets[[blamed[i], slot]].tolist()

@@ -75,10 +75,12 @@ class ErrorType(ABC):
 
     @property
     def columns(self) -> tuple[int, ...]:
+        """Return the columns whose cells the error makes wrong, with the target first."""
         return (self.target,)
 
     @property
     def title(self) -> str:
+        """Return a template for the title of the error's issue."""
         return f"{{name}} is as if {self.words[0]}"
 
     def keys(self, cells: tuple[Cell, ...]) -> tuple[int, str, str]:
@@ -89,6 +91,11 @@ class ErrorType(ABC):
     def jacobian(self) -> float:
         """Return the factor by which the error multiplies differences between values."""
         return 1.0
+
+    @cached_property
+    def is_power_of_ten(self) -> bool:
+        """Return whether the error is a misplaced decimal point."""
+        return self.jacobian != 1 and math.log10(self.jacobian).is_integer()
 
     @property
     def reverse(self) -> "ErrorType":
@@ -112,7 +119,7 @@ class Factor(ErrorType):
     def near(cls, target: int, factor: float, error: float) -> "Factor | None":
         """Return the known factor within `error` of this one on the log scale, or None.
 
-        The result is pinned if no other known factor is a plausible alternative.
+        The result `is_identified` if no other known factor is a plausible alternative.
         """
         if (known := nearest_known_factor(factor, error)) is None:
             return None
@@ -152,7 +159,7 @@ class Factor(ErrorType):
 
     def alternatives(self, value: float) -> tuple[float, ...]:
         right = value / self.factor
-        return (right * DECADE, right / DECADE) if self._moves_the_point else ()
+        return (right * DECADE, right / DECADE) if self.is_power_of_ten else ()
 
     def right(self, cells: tuple[Cell, ...], decimals: int | None) -> tuple[float, ...]:
         """Return the value with the factor undone, or an empty tuple if rounding lost too much.
@@ -168,10 +175,10 @@ class Factor(ErrorType):
             return (right,)
         # A value that was made small and then rounded has lost digits for good.
         lost = DECADE ** -max(own, decimals) / 2 / self.jacobian
-        is_whole = self._moves_the_point and own > decimals
+        is_whole = self.is_power_of_ten and own > decimals
         if not is_whole and lost > max(_PRECISE * abs(right), DECADE**-decimals / 2):
             return ()
-        if self._moves_the_point:
+        if self.is_power_of_ten:
             return (right,)
         # With the column's decimals, and more where those would not give the found value back.
         for tried in range(decimals, cell.field.digits):
@@ -179,10 +186,6 @@ class Factor(ErrorType):
             if abs(reproduced - cell.value) <= DECADE**-own / 2:
                 return (rounded(right, tried),)
         return (right,)
-
-    @cached_property
-    def _moves_the_point(self) -> bool:
-        return math.log10(self.jacobian).is_integer()
 
 
 @dataclass(frozen=True)

@@ -52,13 +52,14 @@ class Checklist:
     seeks_errors: bool = True
 
     @cached_property
-    def owners(self) -> np.ndarray:
+    def target_of(self) -> np.ndarray:
         """Return the target column of each check."""
         return np.array([check.target for check in self.checks])
 
     @cached_property
     def targets(self) -> np.ndarray:
-        return np.unique(self.owners)
+        """Return the columns that have checks, in order."""
+        return np.unique(self.target_of)
 
     @cached_property
     def is_exact(self) -> np.ndarray:
@@ -90,7 +91,7 @@ class Checklist:
     @cached_property
     def _spans(self) -> list[slice]:
         """Return the slice of the checks that belongs to each target."""
-        edges = [*np.searchsorted(self.owners, self.targets).tolist(), len(self.checks)]
+        edges = [*np.searchsorted(self.target_of, self.targets).tolist(), len(self.checks)]
         return list(map(slice, edges, edges[1:]))
 
     def for_case(self, case: Case) -> "Checklist":
@@ -132,9 +133,11 @@ class Checklist:
         return (neg_log_p - math.log(_MOST_FAMILIES)).round(DECIMALS)
 
     def strongest_of_rows(self, cells: Cells) -> np.ndarray:
+        """Return each row's highest evidence among the checks of whole rows."""
         return self.of_rows(cells).max(axis=0)
 
     def strongest(self, cells: Cells) -> np.ndarray:
+        """Return each row's highest evidence among the checks of cells."""
         return self.evidence(cells).max(axis=0)
 
     def _scores_within_subgroups(self, slot: int, cells: Cells) -> CellScores:

@@ -34,6 +34,7 @@ class Partition:
     """Number the distinct combinations of some keys from 0. Unseen ones get the code `count`."""
 
     def __init__(self, keys: Sequence[np.ndarray]) -> None:
+        """Learn the combinations, one key at a time, so that codes never overflow."""
         self._known: list[tuple[pd.Index, pd.Index]] = []
         codes = np.zeros(len(keys[0]), dtype=np.int64)
         for key in keys:
@@ -43,6 +44,7 @@ class Partition:
         self.count = len(pairs)
 
     def codes(self, keys: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the number of each row's combination of keys, or `count` for an unseen one."""
         codes = np.zeros(len(keys[0]), dtype=np.int64)
         for key, (values, pairs) in zip(keys, self._known, strict=True):
             own = values.get_indexer(pd.Index(key))

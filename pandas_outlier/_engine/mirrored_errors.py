@@ -58,5 +58,7 @@ def _is_explained_by(
     slots = np.repeat([error[0], other[0]], len(both) // 2)
     evidence = checklist.evidence(repaired(checklist, both, slots))
     after_own, after_other = row_anomaly_scores(checklist, evidence).reshape(2, -1).mean(axis=1)
-    left = evidence[checklist.owners == checklist.owners[error[0]], len(both) // 2 :].max(axis=0)
+    left = evidence[checklist.target_of == checklist.target_of[error[0]], len(both) // 2 :].max(
+        axis=0
+    )
     return bool(after_other <= after_own and np.median(left) < CLEAR_AMONG_ALL)

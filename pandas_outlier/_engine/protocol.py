@@ -156,9 +156,9 @@ class RowCheck(ABC):
 
     @abstractmethod
     def describe(
-        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+        self, cells: Cells, i: int, describer: Describer, earlier: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
-        """Return the finding about row `i`, and the one already `said` that it replaces."""
+        """Return the finding about row `i`, and the one already `earlier` that it replaces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,8 +192,8 @@ class Training:
     def groupings(self) -> list[int]:
         """Return the columns that may group rows. The context is one, unless `is_within`."""
         cells = self.raw
-        is_loose = cells.rows.context and not cells.codebook.is_within
-        return [*range(len(cells.columns)), *([CONTEXT] if is_loose else [])]
+        groups_by_context = cells.rows.context and not cells.codebook.is_within
+        return [*range(len(cells.columns)), *([CONTEXT] if groups_by_context else [])]
 
     def features(self, targets: Iterable[int]) -> list[int]:
         """Return the targets that are features, and not identifiers."""

@@ -96,7 +96,7 @@ class Reasoning:
                 counts = (blamed.evidence > self._clear) & self._case.counted[positions]
                 for slot in np.unique(blamed.repairers[counts]).tolist():
                     own = positions[counts & (blamed.repairers == slot)].tolist()
-                    self._suspects[checklist.owners[slot]].update(own)
+                    self._suspects[checklist.target_of[slot]].update(own)
                     if error_type := checklist.checks[slot].error_type:
                         self._error_types[error_type].update(own)
             self._run.advance(len(cells))
@@ -129,7 +129,7 @@ class Reasoning:
             if row not in by_row:
                 continue
             self._run.check()
-            finding, may_be_entry_error = self._plainest_finding(batch, i)
+            finding, may_be_entry_error = self._simplest_finding(batch, i)
             finding = self._with_evidence(
                 self._with_small_context_note(finding, batch), blamed.evidence[i]
             )
@@ -142,7 +142,7 @@ class Reasoning:
             by_row[row].append(finding)
             self._run.advance(int(is_first))
 
-    def _plainest_finding(self, batch: _Batch, i: int) -> tuple[Finding, bool]:
+    def _simplest_finding(self, batch: _Batch, i: int) -> tuple[Finding, bool]:
         """Return the finding for the batch's row i, and whether to look for its error type.
 
         A violated law comes first. Otherwise it is that of the first check whose figures show the
@@ -182,8 +182,8 @@ class Reasoning:
                 own = by_row.get(cells.positions[i])
                 if not own or evidence[i] <= min(self._clear, own[0].evidence):
                     continue
-                said = [finding for finding in own if finding.evidence > CLEAR_IF_FLAGGED]
-                finding, replaced = check.describe(cells, i, self._describer, said)
+                earlier = [finding for finding in own if finding.evidence > CLEAR_IF_FLAGGED]
+                finding, replaced = check.describe(cells, i, self._describer, earlier)
                 if replaced is not None:
                     evidence[i] = max(evidence[i], replaced.evidence)
                     own.remove(replaced)

@@ -21,17 +21,17 @@ _FAR_SCORE = 6.0
 # One value of a continuous number needs this many far rows. Fewer may be wrong in both columns.
 _LEAST_ROWS = 10
 # A subgroup by a level needs only this many.
-_SEVERAL = 3
+_LEAST_LEVEL_ROWS = 3
 # A check that has this share of a level's rows far out is wrong about that level.
-_SOME = 1 / 6
+_FAR_SHARE = 1 / 6
 # One that names an error type has better grounds, so it takes this share to overrule it.
-_MOST = 1 / 2
+_FAR_SHARE_IF_NAMED = 1 / 2
 # An exact error type, such as a filler, is overruled only by this share.
-_NEARLY_ALL = 0.95
+_FAR_SHARE_IF_EXACT = 0.95
 # A factor above this is a wrong unit, which often affects several numbers of a row at once.
-_GROSS = 50
+_UNIT_FACTOR = 50
 # A subgroup's usual score starts from this quantile of its far rows, since a few may be errors.
-_BULK = 0.9
+_USUAL_QUANTILE = 0.9
 # It is multiplied by this, to leave room for the rest of the subgroup's own tail.
 _MARGIN = 1.2
 # Chance may produce a subgroup for one check in this many.
@@ -53,16 +53,17 @@ class Subgroup(NamedTuple):
 
 
 def _requirements(check: Check) -> tuple[float, bool]:
-    """Return the share of a level's rows that must be far out, and whether numbers are barred.
+    """Return how hard it is for a subgroup to overrule this check, as `(share, needs_a_level)`.
 
-    The more a check knows of the cause, the more it takes to overrule it. If numbers are barred,
-    only a category or a special value can define a subgroup.
+    More than `share` of the subgroup's rows must be far out. The more a check knows of the cause,
+    the higher that is. With `needs_a_level`, only a category or a special value can define the
+    subgroup, and no single value of a continuous number.
     """
     if (error_type := check.error_type) is None:
-        return (_MOST, True) if check.names_cause else (_SOME, False)
+        return (_FAR_SHARE_IF_NAMED, True) if check.names_cause else (_FAR_SHARE, False)
     if error_type.is_approximate:
-        return _MOST, not 1 / _GROSS < error_type.jacobian < _GROSS
-    return _NEARLY_ALL if check.is_exact else _MOST, True
+        return _FAR_SHARE_IF_NAMED, not 1 / _UNIT_FACTOR < error_type.jacobian < _UNIT_FACTOR
+    return _FAR_SHARE_IF_EXACT if check.is_exact else _FAR_SHARE_IF_NAMED, True
 
 
 class SubgroupFinder:
@@ -85,10 +86,10 @@ class SubgroupFinder:
             return
         neg_log_p = check.neg_log_p(self._cells)
         is_far = neg_log_p > _FAR_SCORE
-        if is_far.sum() >= _SEVERAL:
+        if is_far.sum() >= _LEAST_LEVEL_ROWS:
             for subgroup in self._by_value(check, is_far):
                 usual = np.quantile(
-                    neg_log_p[is_far & subgroup.holds(self._cells)], _BULK, method="lower"
+                    neg_log_p[is_far & subgroup.holds(self._cells)], _USUAL_QUANTILE, method="lower"
                 )
                 yield subgroup._replace(neg_log_p=_MARGIN * usual)
 
@@ -122,17 +123,19 @@ class SubgroupFinder:
         codes, columns, values, sizes, is_amount, is_error = self._value_table
         share, needs_a_level = _requirements(check)
         found, counts = np.unique(codes[is_far], return_counts=True)
-        is_own = np.isin(columns[found], check.columns_at_fault)
+        is_target = np.isin(columns[found], check.columns_at_fault)
         least = np.where(
-            is_amount[found], math.inf if needs_a_level else _LEAST_ROWS, float(_SEVERAL)
+            is_amount[found], math.inf if needs_a_level else _LEAST_ROWS, float(_LEAST_LEVEL_ROWS)
         )
         # A common value that is mostly far, as a flat fare is, accounts for itself.
-        least[is_own] = (
+        least[is_target] = (
             math.inf
             if check.names_cause or check.is_exact
             else max(_LEAST_ROWS, COMMON * len(self._cells))
         )
-        is_large = (counts >= least) & (counts > np.where(is_own, _MOST, share) * sizes[found])
+        is_large = (counts >= least) & (
+            counts > np.where(is_target, _FAR_SHARE_IF_NAMED, share) * sizes[found]
+        )
         expected = sizes[found] * is_far.mean()
         neg_log_p = counts * np.log(counts / expected) - counts + expected
         critical = math.log(_ONE_FALSE_IN * _ASSUMED_LEVELS * len(self._usable))

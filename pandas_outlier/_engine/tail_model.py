@@ -43,23 +43,23 @@ _NORMAL_EXCESS = 0.5
 # This floors the tail's scale, since a value just past a hard limit is not remarkable.
 _LEAST_TOTALS = np.log1p(_NORMAL_EXCESS / 2 * _SHAPES)
 # The prior on shapes is interpolated between these 95th percentiles. The first is normal.
-_STARTS = (1.7, 2.0, 2.6)
+_PERCENTILES = (1.7, 2.0, 2.6)
 # At those percentiles, these are the prior odds of each shape against the next heavier one.
 _ODDS_OF_LIGHTER = (5, 1.2, 0.5)
 # The percentile is an estimate, so it is raised by up to this much to be cautious.
-_START_ERROR = 0.15
+_PERCENTILE_ERROR = 0.15
 # A separate cluster of errors is sought only beyond this deviation.
 _CLUSTER_START = 5
 # The spacing before it must have this -log p under a power law, so that false finds are rare.
 _SPACING_SCORE = 11
 # From this `lightness` on, a tail is expected to be exponential.
 _VERY_LIGHT = 3
-# Gaps are compared with those of a tail that falls off as a cube, or more slowly.
-_LEAST_MEAN_GAP = 1 / 3
+# Spacings are compared with those of a tail that falls off as a cube, or more slowly.
+_LEAST_MEAN_SPACING = 1 / 3
 # Beyond this score, about one row in 8,000, a score by rank is an extrapolation.
-_SURE_SCORE = 9
+_DAMPED_FROM = 9
 # The excess then grows only logarithmically, on this scale.
-_GUESSED_GROWTH = 4
+_DAMPING_SCALE = 4
 # A tail by rank has so many rows, if they can be spared.
 _RANKED_TAIL = 25
 
@@ -102,9 +102,9 @@ def fit_tail_model(
     cluster of errors. `lightness` multiplies the prior odds of lighter tails.
     """
     known = ~np.isnan(deviations)
-    aside = known & is_masked
-    ordered = np.sort(deviations[known & ~aside])
-    masked = deviations[aside]
+    set_aside = known & is_masked
+    ordered = np.sort(deviations[known & ~set_aside])
+    masked = deviations[set_aside]
     below = _fit_side(-ordered, int(np.sum(masked < 0)), censored, lightness)
     above = _fit_side(ordered[::-1], int(np.sum(masked > 0)), censored, lightness)
     return TailModel(np.append(-below[0][:0:-1], above[0]), np.append(below[1][:0:-1], above[1]))
@@ -115,44 +115,51 @@ def _fit_side(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return increasing deviations from 0, and the two-sided `-log p` at each.
 
-    `descending` holds all deviations, signed so that this side comes first. A separate cluster of
-    errors is removed, and the threshold is put at the 95th percentile, or lower in a small sample.
-    The score there is empirical, and the generalized Pareto fit continues it.
+    `descending` holds all deviations, signed so that this side comes first, and `masked` counts
+    this side's masked outliers, which are not among them. A separate cluster of errors is removed,
+    and the threshold is put at the 95th percentile, or lower in a small sample. The score there is
+    empirical, and the generalized Pareto fit continues it.
+
+    The share `censored` of the tail is right-censored. Masked rows and the cluster fill that quota
+    first, and the largest remaining excesses fill the rest. The higher the 95th percentile is, the
+    more the prior favors heavy tails.
     """
     size = len(descending)
     count = max(size // _ONE_IN, min(_ROWS_FOR_A_SHAPE, int(_LARGEST_TAIL * size)))
     cluster = _separate_cluster_size(descending, lightness) if censored else 0
-    room = max(2, int(censored * count)) if censored else 0
+    most_censored = max(2, int(censored * count)) if censored else 0
     rest = np.append(descending[cluster:], 0)
-    aside = min(room, masked + cluster)
-    start = max(rest[count], _NORMAL_EXCESS)
-    excess = rest[:count][rest[:count] > start + NEGLIGIBLE] - start
-    seen = excess[room - aside :]
-    last_twentieth = rest[size // _ONE_IN] + min(_START_ERROR, 2 / math.sqrt(size + 1))
-    odds = lightness * float(np.interp(last_twentieth, _STARTS, _ODDS_OF_LIGHTER))
-    beyond = _excess_scores(seen, aside + len(excess) - len(seen), odds)
+    set_aside = min(most_censored, masked + cluster)
+    threshold = max(rest[count], _NORMAL_EXCESS)
+    excess = rest[:count][rest[:count] > threshold + NEGLIGIBLE] - threshold
+    observed = excess[most_censored - set_aside :]
+    percentile_95 = rest[size // _ONE_IN] + min(_PERCENTILE_ERROR, 2 / math.sqrt(size + 1))
+    odds = lightness * float(np.interp(percentile_95, _PERCENTILES, _ODDS_OF_LIGHTER))
+    beyond = _excess_scores(observed, set_aside + len(excess) - len(observed), odds)
     # Where rows tie at the start, as those on a short scale do, fewer than `count` are beyond it.
-    beyond += math.log((count + 1) / (min(count, len(excess) + aside) + 1)) * _PAST_TIES
-    at_start = math.log(max(2, (size + 1) / (2 * count + 1)))
+    beyond += math.log((count + 1) / (min(count, len(excess) + set_aside) + 1)) * _PAST_TIES
+    at_threshold = math.log(max(2, (size + 1) / (2 * count + 1)))
     return (
-        np.append(start * _INNER_FRACTIONS, start + _EXCESSES),
-        np.append(at_start * _INNER_SCORES, at_start + beyond),
+        np.append(threshold * _INNER_FRACTIONS, threshold + _EXCESSES),
+        np.append(at_threshold * _INNER_SCORES, at_threshold + beyond),
     )
 
 
-def _excess_scores(seen: np.ndarray, unseen: int, odds: float) -> np.ndarray:
+def _excess_scores(observed: np.ndarray, n_censored: int, odds: float) -> np.ndarray:
     """Return `-log` of the posterior predictive survival function at each of `_EXCESSES`.
 
-    `seen` holds the observed excesses, and `unseen` counts those censored at the largest of them.
-    For one shape, `y = log(1 + shape * excess)` is exponential with a conjugate gamma prior on its
-    rate, so the predictive survival is `(1 + y / total) ** -rows`. The shapes are averaged by
-    marginal likelihood, with prior `odds` for each against the next heavier one.
+    `observed` holds the observed excesses, and `n_censored` counts those censored at the largest of
+    them. For one shape, `y = log(1 + shape * excess)` is exponential with a conjugate gamma prior
+    on its rate, so the predictive survival is `(1 + y / total) ** -rows`. The shapes are averaged
+    by marginal likelihood, with prior `odds` for each against the next heavier one.
     """
-    sums = np.log1p(_SHAPES * seen).sum(axis=1, keepdims=True)
+    sums = np.log1p(_SHAPES * observed).sum(axis=1, keepdims=True)
     prior = _PRIOR_ROWS * np.log1p(_SHAPES * _NORMAL_EXCESS)
-    rows = len(seen) + _PRIOR_ROWS
-    totals = prior + sums + unseen * np.log1p(_SHAPES * seen.max(initial=0))
-    fits = len(seen) * np.log(_SHAPES) - sums + _PRIOR_ROWS * np.log(prior) - rows * np.log(totals)
+    rows = len(observed) + _PRIOR_ROWS
+    totals = prior + sums + n_censored * np.log1p(_SHAPES * observed.max(initial=0))
+    fits = (
+        len(observed) * np.log(_SHAPES) - sums + _PRIOR_ROWS * np.log(prior) - rows * np.log(totals)
+    )
     fits -= math.log(odds) * np.arange(len(_SHAPES))[:, None]
     chances = fits - rows * np.log1p(_LOG_EXCESSES / np.maximum(totals, rows * _LEAST_TOTALS))
     mixed = np.logaddexp.reduce(chances)
@@ -167,39 +174,39 @@ def _separate_cluster_size(descending: np.ndarray, lightness: float) -> int:
     of the later ones, with a Bonferroni correction. The deviation must also double across it. Less
     will do where tails should be very light, as on a log scale.
     """
-    least_gap = math.log(2) / (lightness if lightness >= _VERY_LIGHT else 1)
+    least_spacing = math.log(2) / (lightness if lightness >= _VERY_LIGHT else 1)
     count = int(np.sum(descending[: int(MAX_CONTAMINATION * len(descending))] > _CLUSTER_START))
-    gaps = -np.diff(np.log(descending[: 2 * count + _ONE_IN].clip(1)))
+    spacings = -np.diff(np.log(descending[: 2 * count + _ONE_IN].clip(1)))
     # Under a Pareto tail, these weighted spacings share one exponential distribution.
-    weighed = np.arange(1, len(gaps) + 1) * gaps
-    for rank in np.flatnonzero(gaps[:count] > least_gap)[::-1].tolist():
-        usual = max(_LEAST_MEAN_GAP, weighed[rank + 1 :].mean())
-        has_a_tail = descending[rank + 1] > _STARTS[0]
-        if has_a_tail and weighed[rank] > (_SPACING_SCORE + math.log(count)) * usual:
+    normalized = np.arange(1, len(spacings) + 1) * spacings
+    for rank in np.flatnonzero(spacings[:count] > least_spacing)[::-1].tolist():
+        usual = max(_LEAST_MEAN_SPACING, normalized[rank + 1 :].mean())
+        has_a_tail = descending[rank + 1] > _PERCENTILES[0]
+        if has_a_tail and normalized[rank] > (_SPACING_SCORE + math.log(count)) * usual:
             return rank + 1
     return 0
 
 
 def neg_log_p_by_rank(
-    values: np.ndarray, ordinary: np.ndarray, least_decay: float, leaves_out: bool = False
+    values: np.ndarray, ordinary: np.ndarray, least_mean_excess: float, leaves_out: bool = False
 ) -> np.ndarray:
     """Return `-log p` of each value from its rank among `ordinary`, with a fitted upper tail.
 
     Past the threshold of the top few, excesses are taken as exponential with an unknown rate, which
-    gives a Lomax predictive distribution. `least_decay` is a floor on the mean excess. With
+    gives a Lomax predictive distribution. `least_mean_excess` is a floor on the mean excess. With
     `leaves_out`, the values are the ordinary ones, and each is left out of that mean.
     """
     ranked = np.sort(ordinary)
     tail = min(_RANKED_TAIL, max(1, int(_LARGEST_TAIL * len(ranked))))
-    start = ranked[max(0, len(ranked) - tail - 1)]
-    total = (ranked[-tail:] - start).sum()
-    excess = (values - start).clip(0)
+    threshold = ranked[max(0, len(ranked) - tail - 1)]
+    total = (ranked[-tail:] - threshold).sum()
+    excess = (values - threshold).clip(0)
     as_high = np.where(excess > 0, tail, len(ranked) - np.searchsorted(ranked, values))
-    spread = np.maximum(total - excess if leaves_out else total, tail * least_decay)
+    spread = np.maximum(total - excess if leaves_out else total, tail * least_mean_excess)
     return np.log((len(ranked) + 1) / (as_high + 1)) + tail * np.log1p(excess / spread)
 
 
 def damped(neg_log_p: np.ndarray) -> np.ndarray:
     """Return the scores damped logarithmically where they extrapolate far beyond the data."""
-    beyond = (neg_log_p - _SURE_SCORE).clip(0)
-    return neg_log_p - beyond + _GUESSED_GROWTH * np.log1p(beyond / _GUESSED_GROWTH)
+    beyond = (neg_log_p - _DAMPED_FROM).clip(0)
+    return neg_log_p - beyond + _DAMPING_SCALE * np.log1p(beyond / _DAMPING_SCALE)

@@ -132,7 +132,7 @@ class EvenCheck(ExactCheck):
         for j in training.numbers(targets):
             is_odd = training.raw.values(j) % 2 == 1
             if is_odd.mean() < 0.01:
-                yield cls(target=j, judged=len(is_odd), broken=int(is_odd.sum()))
+                yield cls(target=j, n_judged=len(is_odd), n_violations=int(is_odd.sum()))
 
     def violations(self, cells):
         return cells.values(self.target) % 2 == 1

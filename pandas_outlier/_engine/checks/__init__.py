@@ -5,7 +5,7 @@
 `exact.ExactCheck` for formats and laws, which a cell either obeys or violates.
 
 To add a check, write its file and add its line to `_REGISTERED`. The order matters. Where several
-checks object to one cell, an exact one words the reason, or else the first, which is the plainest.
+checks object to one cell, an exact one words the reason, or else the first, which is the simplest.
 The last one repairs the cell, since it knows most. Each is fitted with those before it at hand.
 """
 

@@ -48,6 +48,7 @@ class DatePartCheck(Check):
         return CellScores(np.zeros(len(cells)), widths)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """Return the values as they are, since this check never objects."""
         return {self.target: cells.values(self.target)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:

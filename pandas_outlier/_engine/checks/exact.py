@@ -29,8 +29,8 @@ class ExactCheck(Check):
     kind: ClassVar[Kind] = "relation"
     cause: ClassVar[Cause] = "law"
     weight: float = 0.0  # It has no share in the false alarms.
-    judged: int  # The reference rows that the rule applies to.
-    broken: int  # Those of them that violate it.
+    n_judged: int  # The reference rows that the rule applies to.
+    n_violations: int  # Those of them that violate it.
 
     @abstractmethod
     def violations(self, cells: Cells) -> np.ndarray:
@@ -40,12 +40,12 @@ class ExactCheck(Check):
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the fields of the `Finding` that are particular to this check, for row `i`.
 
-        Its templates may also say how many rows are `obeying` it, of those `judged`.
+        Its templates may also say how many rows are `obeying` it, of those `n_judged`.
         """
 
     @property
     def odds(self) -> float:
-        return (self.judged - self.broken + 1) / (self.broken + 1)
+        return (self.n_judged - self.n_violations + 1) / (self.n_violations + 1)
 
     def judge(self, cells: Cells) -> CellScores:
         return CellScores(self.violations(cells))
@@ -56,19 +56,21 @@ class ExactCheck(Check):
             return describer.by_level(cells, i, self.target, ())
         row = int(cells.positions[i])
         own = self.words(cells, i, describer)
-        parts = {"obeying": self.judged - self.broken, "judged": self.judged}
+        parts = {"obeying": self.n_judged - self.n_violations, "judged": self.n_judged}
         shared: dict[str, Any] = {
             "kind": self.kind,
             "cause": self.cause,
             "columns": (self.target, *(j for j in self.given if j >= 0)),
-            "alike": max(0, self.broken - int(cells.is_training[i])),
+            "alike": max(0, self.n_violations - int(cells.is_training[i])),
         }
         fields = shared | own | {"parts": parts | own.get("parts", {})}
         return Finding(row=row, cell=describer.cell(self.target, row), breaks_a_law=True, **fields)
 
     def stated(self, statement: str, unit: str = "rows") -> Law:
         """Return the statement as a law, with the number of reference rows that obey it."""
-        return Law(statement, f"in {self.judged - self.broken:,} of {self.judged:,} {unit}")
+        return Law(
+            statement, f"in {self.n_judged - self.n_violations:,} of {self.n_judged:,} {unit}"
+        )
 
 
 def with_distinct_decimals(cell: Cell, other: float) -> tuple[Cell, Cell]:

@@ -43,9 +43,9 @@ _GROWTH = 1.2
 _BELOW = 8
 # A counter is read from at most this many digits, so that it fits a float.
 _MOST_DIGITS = 30
-# A text of another shape that this many rows have is meant, as "none" is.
+# A text of another shape that this many rows have is intended, as "none" is.
 _INTENDED_ROWS = 5
-# Fewer rows than this never show that such a text is meant.
+# Fewer rows than this never show that such a text is intended.
 _LEAST_WORD_ROWS = 3
 # More such texts than this are a second format, and not words.
 _MOST_WORDS = 3
@@ -63,7 +63,7 @@ class _Form:
 
     allowed: dict[Callable[[str], str], str]  # The main shape, in each view that is a rule.
     numbers: tuple[float, float] | None  # The range of a counter.
-    words: frozenset[str]  # Texts such as "none", which are meant.
+    words: frozenset[str]  # Texts such as "none", which are intended.
     pattern: re.Pattern[str] | None  # Matches amounts or dates, which come in many shapes.
 
     def violations(self, texts: Sequence[str | None]) -> np.ndarray:
@@ -85,6 +85,7 @@ class _Form:
 
 
 def _number(text: str) -> float:
+    """Return the text's digits read as one number, or NaN if it has none."""
     return float(re.sub("[^0-9]", "", text)[:_MOST_DIGITS] or "nan")
 
 
@@ -119,14 +120,15 @@ class FormCheck(ExactCheck):
                 )
                 yield cls(
                     target=j,
-                    judged=int(counts.sum()),
-                    broken=int(counts[is_malformed].sum()),
+                    n_judged=int(counts.sum()),
+                    n_violations=int(counts[is_malformed].sum()),
                     form=form,
                     is_malformed=is_malformed,
                     example=texts[usual.argmax()],
                 )
 
     def for_case(self, case: Case) -> "FormCheck":
+        """Return the check extended to the levels that only the new rows have."""
         new = case.rows.columns[self.target].field.level_texts[len(self.is_malformed) :]
         return (
             replace(self, is_malformed=np.append(self.is_malformed, self.form.violations(new)))
@@ -168,7 +170,7 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
     is_main = (slots == np.bincount(slots, counts).argmax()) & (counts > 0)
     if np.count_nonzero(counts) <= FEW_LEVELS:
         return None
-    # Among identifiers that come once, an odd one that comes often may still be a filler.
+    # Among identifiers that come once, a malformed one that comes often may still be a filler.
     usual = np.median(counts[is_main])
     main = shapes[slots[is_main][0]]
     least = (
@@ -179,7 +181,7 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
     is_word = np.array([_ANY_LENGTH(shape) != _ANY_LENGTH(main) for shape in shapes])[slots]
     is_word &= counts >= max(least, _LEAST_WORD_ROWS)
     is_word &= is_word.sum() <= _MOST_WORDS
-    allowed = _views(shapes, np.bincount(slots, np.where(is_word, 0, counts)), main)
+    allowed = _main_shapes(shapes, np.bincount(slots, np.where(is_word, 0, counts)), main)
     if (counts[~is_main & ~is_word] >= _INTENDED_ROWS).any():
         allowed.pop(_EXACT, None)
     first, last = texts[is_main][[0, -1]]
@@ -189,7 +191,9 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
     return _Form(allowed, numbers, frozenset(texts[is_word]), pattern) if allowed else None
 
 
-def _views(shapes: np.ndarray, rows: np.ndarray, main: str) -> dict[Callable[[str], str], str]:
+def _main_shapes(
+    shapes: np.ndarray, rows: np.ndarray, main: str
+) -> dict[Callable[[str], str], str]:
     """Return the main shape in each view in which nearly all rows have it. `rows` is by shape."""
     shares = {
         view: rows[[view(shape) == view(main) for shape in shapes]].sum() / rows.sum()

@@ -36,19 +36,23 @@ class FormulaCheck(ExactCheck):
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
+        """Yield the targets' checks. All equations are sought once, and cached for later fits."""
         found = training.raw.cached("formulas", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
     def violations(self, cells: Cells) -> np.ndarray:
+        """Return `1 + log(r) / 2` where the residual is r > 1 rounding tolerances, and else 0."""
         residuals = cells.cached(self.equation, lambda: self.equation.scaled_residuals(cells))
         return np.where(residuals > 1, 1 + np.log(residuals.clip(max=_LARGEST_MISS)) / 2, 0)
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """Return the equation's solution for the target, or infinity (unknown) without one."""
         solved = self.usual(cells)[0]
         solved = solved if self.decimals is None else solved.round(self.decimals)
         return {self.target: np.where(np.isfinite(solved), solved, np.inf)}
 
     def usual(self, cells: Cells) -> np.ndarray:
+        """Return the equation's solution for the target, and the range within 1% of it."""
         solved = cells.cached(("solved", self), lambda: self.equation.solved(cells, self.target))
         return solved + np.abs(solved) * _NEAR
 
@@ -127,6 +131,6 @@ def _search(training: Training) -> Iterator[FormulaCheck]:
                     decimals=usual_decimals(
                         training.raw.columns[j].field, training.trusted.values(j)
                     ),
-                    judged=int(np.count_nonzero(~np.isnan(residuals))),
-                    broken=int(np.count_nonzero(residuals > 1)),
+                    n_judged=int(np.count_nonzero(~np.isnan(residuals))),
+                    n_violations=int(np.count_nonzero(residuals > 1)),
                 )

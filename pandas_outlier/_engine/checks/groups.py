@@ -46,7 +46,7 @@ class GroupCheck(NumberCheck):
     description = "Is the number far from those of the rows that share a category with it?"
     centers: np.ndarray
     spreads: np.ndarray  # NaN for a group whose rows are not judged.
-    seen_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
+    raw_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
     sizes: np.ndarray
 
     @classmethod
@@ -58,7 +58,7 @@ class GroupCheck(NumberCheck):
         columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
         if not columns or not numbers:
             return
-        screen = _Screen(cells, columns)
+        screen = _GroupingScreen(cells, columns)
         for j in numbers:
             training.run.check()
             yield from _fit_number(training, j, screen)
@@ -94,7 +94,7 @@ class GroupCheck(NumberCheck):
             scale=scale,
             centers=centers,
             spreads=np.where(is_large, spreads, np.nan),
-            seen_spreads=seen,
+            raw_spreads=seen,
             sizes=sizes,
         )
 
@@ -105,7 +105,7 @@ class GroupCheck(NumberCheck):
     def judge(self, cells: Cells) -> CellScores:
         """Return the scores with widths before any floor, so a constant group counts as precise."""
         neg_log_p, width, deviations = super().judge(cells)
-        unfloored = (self.seen_spreads / self.spreads)[cells.groups(self.given)[0]]
+        unfloored = (self.raw_spreads / self.spreads)[cells.groups(self.given)[0]]
         return CellScores(neg_log_p, width * unfloored, deviations)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
@@ -118,7 +118,7 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
     return rows[np.argsort(amounts[rows])]
 
 
-def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[GroupCheck]:
+def _fit_number(training: Training, j: int, screen: "_GroupingScreen") -> Iterator[GroupCheck]:
     """Yield the checks of column j, except where many groups change their values over time.
 
     A check's tails are fitted on all groups, but it judges only the informative ones. If those hold
@@ -138,7 +138,7 @@ def _fit_number(training: Training, j: int, screen: "_Screen") -> Iterator[Group
             )
 
 
-class _Screen:
+class _GroupingScreen:
     """Rank the columns by how well they group a number, with one sparse matrix product.
 
     The groups of all columns are numbered in one sequence. `span` gives one column's part of it.
@@ -162,6 +162,7 @@ class _Screen:
             self._is_missing[codes[cells.columns[j].missing & (j != CONTEXT), slot]] = True
 
     def span(self, slot: int) -> slice:
+        """Return the numbers of the groups that belong to the column in this slot."""
         return slice(self._starts[slot], self._starts[slot + 1])
 
     def __call__(self, deviations: np.ndarray, target: int) -> tuple[list[int], np.ndarray]:

@@ -61,8 +61,10 @@ class KeyCheck(ExactCheck):
                 case, rows, column.values[rows]
             ):
                 copies = _copies(case, j)
-                broken = int(np.count_nonzero(copies[judged]))
-                yield cls(target=j, judged=int(judged.sum()), broken=broken, copies=copies)
+                n_violations = int(np.count_nonzero(copies[judged]))
+                yield cls(
+                    target=j, n_judged=int(judged.sum()), n_violations=n_violations, copies=copies
+                )
 
     def for_case(self, case: Case) -> "KeyCheck":
         return replace(self, copies=_copies(case, self.target)) if case.is_new.any() else self
@@ -146,7 +148,7 @@ def are_numbered(case: Case, rows: np.ndarray, keys: np.ndarray) -> bool:
     """Return whether another column numbers the repeats of some `keys`, which these rows have.
 
     An example is a version that is 1 wherever an order appears once, and 2 where it appears again.
-    That column is then part of the true key, and the repeats are meant.
+    That column is then part of the true key, and the repeats are intended.
     """
     is_repeated = pd.Series(keys).duplicated(keep=False).to_numpy()
     if np.count_nonzero(is_repeated) - len(pd.unique(keys[is_repeated])) < _LEAST_NUMBERED:

@@ -18,7 +18,7 @@ UNSEEN = 0.1
 _SMALL_TABLE = 5_000
 
 
-class Counts:
+class ContingencyTable:
     """Hold a sparse contingency table of rows by group and level.
 
     `sizes`, `commonest` and `most` give each group's rows, its commonest level and that level's
@@ -33,7 +33,8 @@ class Counts:
         self._rows = rows
         self.sizes = np.bincount(group, rows, count)
         self.shares = np.bincount(level, rows, width) / len(groups)
-        # Within each group from the rarest level up, for sums over the levels that are as rare.
+        # Cells are sorted by group and then by count, through the key `group * stride + count`. A
+        # running total then gives the rows of all levels that are as rare, by binary search.
         self._stride = len(groups) + 2
         order = np.argsort(group * self._stride + rows, kind="stable")
         self._by_rarity = (group * self._stride + rows)[order]
@@ -41,7 +42,7 @@ class Counts:
         self.commonest, self.most = np.zeros((2, count), dtype=np.int64)
         self.commonest[group[order]], self.most[group[order]] = level[order], rows[order]
 
-    def rarity(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def p_values(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
         """Return a p-value for each row's level within its group.
 
         The p-value is the share of the group's other rows whose level is about as rare or rarer. As
@@ -52,6 +53,7 @@ class Counts:
         slots = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         others = (np.where(self._keys[slots] == keys, self._rows[slots], 0) - own).clip(0)
         first = groups * self._stride
+        # "About as rare" is at most one row more than this level's other rows.
         starts, ends = np.searchsorted(self._by_rarity, [first, first + others + 2])
         as_rare = (self._running[ends] - self._running[starts] - own).clip(0)
         return ((as_rare + UNSEEN) / ((self.sizes[groups] - own).clip(0) + UNSEEN)).clip(max=1)
@@ -64,7 +66,7 @@ class LevelCheck(Check):
     name = "rare level"
     description = "Is the category rare, or the cell missing where few are?"
     is_initial = True
-    counts: Counts
+    counts: ContingencyTable
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
@@ -72,12 +74,14 @@ class LevelCheck(Check):
         for j in training.features(targets):
             counts = count_levels(training.raw, j, ())
             # A number that is never missing seldom raises a false alarm, so it weighs little.
-            is_plain = not training.raw.columns[j].is_category and not counts.shares[MISSING]
-            can_differ = not is_plain or counts.shares[AMOUNT] < 1 / 2
+            is_complete_number = (
+                not training.raw.columns[j].is_category and not counts.shares[MISSING]
+            )
+            can_differ = not is_complete_number or counts.shares[AMOUNT] < 1 / 2
             yield cls(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)
 
     def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return -np.log(self.counts.rarity(groups, levels, own))
+        return -np.log(self.counts.p_values(groups, levels, own))
 
     @cached_property
     def _table(self) -> np.ndarray | None:
@@ -90,6 +94,7 @@ class LevelCheck(Check):
         )
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return `-log p` of each cell's level in its group. A masked number or filler gets 0."""
         groups = cells.groups(self.given, in_bins=True)[0]
         levels = cells.state(self.target)
         if self._table is None:
@@ -110,10 +115,12 @@ class LevelCheck(Check):
         return {self.target: np.select([states == AMOUNT, states == MODE], usual, np.nan)}
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
+        """Return a finding that the level is rare, or that the cell is filled where few are."""
         usual = cells.cached(("repair", self), lambda: self.repair(cells))[self.target][i]
         return describer.by_level(cells, i, self.target, self.given, bool(np.isnan(usual)))
 
 
-def count_levels(cells: Cells, target: int, given: Sequence[int]) -> Counts:
+def count_levels(cells: Cells, target: int, given: Sequence[int]) -> ContingencyTable:
+    """Return the contingency table of the target's states by the groups of the given columns."""
     groups = cells.groups(given, in_bins=True)
-    return Counts(*groups, cells.state(target), cells.codings[target].states)
+    return ContingencyTable(*groups, cells.state(target), cells.codings[target].states)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.exact import ExactCheck, with_distinct_decimals
-from pandas_outlier._engine.checks.levels import Counts
+from pandas_outlier._engine.checks.levels import ContingencyTable
 from pandas_outlier._engine.findings.comparison import Comparison
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Fix, Topic
@@ -23,14 +23,14 @@ from pandas_outlier._table.column import Column
 
 # A dependency needs this many groups. With fewer, other checks weigh exceptions by their rarity.
 _LEAST_GROUPS = 15
-# This many rows make a group, and this many with one value show that the value is meant.
+# This many rows make a group, and this many with one value show that the value is intended.
 _SEVERAL = 3
 # A column keeps at most this many dependencies, since more would repeat the same findings.
 _MOST_KEPT = 3
-# The screen allows this many times `_MOST_BROKEN`: a pair has two rows, and a sample is noisy.
+# The screen allows this many times `_MOST_VIOLATIONS`: a pair has two rows, and a sample is noisy.
 _SCREEN_SLACK = 3
 # At most this share of the rows, and of the groups, may break a dependency.
-_MOST_BROKEN = 0.06
+_MOST_VIOLATIONS = 0.06
 # A row with another group's value may be right, and the law wrong. Guessing without the law must
 # go wrong so many times as often as that happens.
 _TIMES_BETTER = 30
@@ -51,7 +51,7 @@ _ODD_LENGTHS = 0.02
 _SHORTEST_NAME = 1_000
 
 
-class _Groups:
+class _GroupModes:
     """The two commonest values of a column in each group. The last group is for unknown rows."""
 
     def __init__(self, cells: Cells, target: int, by: int) -> None:
@@ -62,9 +62,9 @@ class _Groups:
         groups = self.of(cells)[known]
         count = self._partition.count + 1
         codes, values = pd.factorize(cells.values(target)[known], sort=True)
-        counts = Counts(groups, count, codes, len(values))
+        counts = ContingencyTable(groups, count, codes, len(values))
         differs = codes != counts.commonest[groups]
-        others = Counts(groups[differs], count, codes[differs], len(values))
+        others = ContingencyTable(groups[differs], count, codes[differs], len(values))
         self.sizes, self.most, self.next_most = counts.sizes, counts.most, others.most
         self.first, self.second = values[counts.commonest], values[others.commonest]
 
@@ -88,13 +88,14 @@ class MappingCheck(ExactCheck):
     name = "mapping"
     description = "Does the cell differ from the value that another column fixes?"
     by: int  # The column that fixes the target. It is in `given` unless it is a context.
-    groups: _Groups
+    groups: _GroupModes
     rules: np.ndarray  # The value of each group, or NaN.
-    # Errors scatter. A second value that keeps coming is meant, or was right at another time.
-    also_right: np.ndarray
+    # Errors scatter. A second value that recurs is intended, or was right at another time.
+    second_values: np.ndarray
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
+        """Yield the targets' checks. Dependencies are sought once, and cached for later fits."""
         found = training.raw.cached("mappings", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
@@ -102,7 +103,7 @@ class MappingCheck(ExactCheck):
         """Return the value that each row should have, or NaN where its group does not decide."""
         groups = self.groups.of(cells)
         is_decided = _is_known(cells, (self.target, self.by))
-        is_decided &= cells.values(self.target) != self.also_right[groups]
+        is_decided &= cells.values(self.target) != self.second_values[groups]
         return np.where(is_decided, self.rules[groups], np.nan)
 
     def violations(self, cells: Cells) -> np.ndarray:
@@ -188,7 +189,7 @@ def _screen(training: Training) -> Iterator[tuple[int, int, float]]:
     slots = sorted(codes, key=lambda j: not columns[j].is_category)[:_MOST_COLUMNS]
     table = np.array([codes[j] for j in slots]).T
     by_chance = np.array([_agreement(codes[j]) for j in slots])
-    most_unequal = np.minimum(_SCREEN_SLACK * _MOST_BROKEN, (1 - by_chance) / 2)
+    most_unequal = np.minimum(_SCREEN_SLACK * _MOST_VIOLATIONS, (1 - by_chance) / 2)
     for slot, by in enumerate(slots):
         training.run.check()
         groups = np.count_nonzero(np.bincount(codes[by] + 1)[1:] >= _SEVERAL)
@@ -243,15 +244,18 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
     time.
     """
     cells = training.raw
-    groups = _Groups(cells, target, by)
+    groups = _GroupModes(cells, target, by)
     is_judged = groups.sizes >= _SEVERAL
-    judged = groups.sizes[is_judged].sum()
-    broken = (groups.sizes - groups.most)[is_judged].sum()
-    if is_judged.sum() < _LEAST_GROUPS or 2 * judged < groups.sizes.sum():
+    n_judged = groups.sizes[is_judged].sum()
+    n_violations = (groups.sizes - groups.most)[is_judged].sum()
+    if is_judged.sum() < _LEAST_GROUPS or 2 * n_judged < groups.sizes.sum():
         return None
     has_rule = groups.most >= _SEVERAL * np.maximum(1, groups.next_most)
-    is_split = groups.next_most >= _SEVERAL * np.maximum(1, groups.sizes * broken / judged)
-    if broken > _MOST_BROKEN * judged or np.mean(is_split[is_judged]) > _MOST_BROKEN:
+    is_split = groups.next_most >= _SEVERAL * np.maximum(1, groups.sizes * n_violations / n_judged)
+    if (
+        n_violations > _MOST_VIOLATIONS * n_judged
+        or np.mean(is_split[is_judged]) > _MOST_VIOLATIONS
+    ):
         return None
     # Where all but a few groups have one value, it is that value which is common, and no law.
     rows = np.bincount(pd.factorize(groups.first[is_judged])[0], groups.most[is_judged])
@@ -270,7 +274,7 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
         is_result=True,
         groups=groups,
         rules=np.where(has_rule, groups.first, np.nan),
-        also_right=np.where(is_split, groups.second, np.nan),
-        judged=int(judged),
-        broken=int(broken),
+        second_values=np.where(is_split, groups.second, np.nan),
+        n_judged=int(n_judged),
+        n_violations=int(n_violations),
     )

@@ -13,7 +13,7 @@ from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.protocol import CellScores, Check, Training
 
 # Exceptions may be this share of the missing cells or of the filled ones, whichever are fewer.
-_MOST_BROKEN = 0.01
+_MOST_VIOLATIONS = 0.01
 # Among more levels, each would have too few rows to show a law.
 _MOST_LEVELS = 50
 
@@ -37,7 +37,7 @@ class MissingnessCheck(LevelCheck):
         columns = [k for k in range(len(cells.columns)) if cells.levels(k)[1] <= _MOST_LEVELS]
         for j in training.features(targets):
             missing = cells.columns[j].missing
-            if (most_exceptions := _MOST_BROKEN * min(missing.sum(), (~missing).sum())) < 1:
+            if (most_exceptions := _MOST_VIOLATIONS * min(missing.sum(), (~missing).sum())) < 1:
                 continue
             for k in columns:
                 codes, count = cells.levels(k)
@@ -50,8 +50,9 @@ class MissingnessCheck(LevelCheck):
                     break
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return 1 where an unmasked cell differs in missingness from over 99% of its group."""
         usual = self.missing_shares[cells.levels(self.given[0])[0]]
-        is_broken = np.abs(cells.columns[self.target].missing - usual) > 1 - _MOST_BROKEN
+        is_broken = np.abs(cells.columns[self.target].missing - usual) > 1 - _MOST_VIOLATIONS
         return CellScores(np.where(np.isinf(cells.values(self.target)), 0, is_broken))
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:

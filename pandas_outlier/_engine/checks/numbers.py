@@ -9,7 +9,7 @@ import numpy as np
 
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import MODE, Scale
-from pandas_outlier._engine.findings.comparison import Count, Part
+from pandas_outlier._engine.findings.comparison import Count, TemplateValue
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.protocol import CellScores, Check, Training
@@ -50,7 +50,8 @@ class NumberCheck(Check):
         return self
 
     @abstractmethod
-    def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]: ...
+    def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        """Compute each row's center and spread. Callers use `forecast`, which caches them."""
 
     def forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's center and spread on `scale`, or NaN where there is no prediction."""
@@ -91,6 +92,7 @@ class NumberCheck(Check):
         return self.forecast(cells)[1] * jacobian
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return the tail model's `-log p` of each deviation, with the width of the prediction."""
         deviations = self.deviations(cells)
         width = np.where(np.isnan(deviations), np.nan, self.width(cells))
         return CellScores(self.tails.neg_log_p(deviations), width, deviations)
@@ -106,6 +108,7 @@ class NumberCheck(Check):
         return {self.target: self.at(cells, 0)}
 
     def usual(self, cells: Cells) -> np.ndarray:
+        """Return the prediction and its 95% prediction interval, with shape `(3, n_rows)`."""
         ends = (0, *self.tails.usual)
         return cells.cached(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
 
@@ -145,9 +148,9 @@ class NumberCheck(Check):
         if low <= rounded(cell.value, cell.decimals) <= high:
             low = high = math.nan
         is_high = cell.value > center
-        alike = self._alike(cells, i, describer)
+        alike = self._count_alike(cells, i, describer)
         conditions = describer.finder.same_as(row, describer.context(cells, self.given))
-        parts: dict[str, Part] = {"center": cell.at(center), "low": cell.at(low)}
+        parts: dict[str, TemplateValue] = {"center": cell.at(center), "low": cell.at(low)}
         parts |= {"high": cell.at(high), "context": conditions, "alike": Count(alike, "other row")}
         parts["mode"] = cell.at(cells.codings[j].mode)
         side = cell.side(is_high)
@@ -203,8 +206,11 @@ class NumberCheck(Check):
         ends = round_down(field, low, decimals), round_up(field, high, decimals)
         return rounded(center, decimals), *ends
 
-    def _alike(self, cells: Cells, i: int, describer: Describer) -> int:
-        """Count the other suspect rows that are off on the same side, by twice the usual range."""
+    def _count_alike(self, cells: Cells, i: int, describer: Describer) -> int:
+        """Return how many other suspect rows are far from their own prediction, on the same side.
+
+        Far means over twice as far as the end of the 95% prediction interval.
+        """
         others = describer.suspects(cells, self.target)
         below, above = self.tails.usual
 

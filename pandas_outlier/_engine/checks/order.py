@@ -17,7 +17,7 @@ from pandas_outlier._engine.fitting.predictors import time_between
 from pandas_outlier._engine.protocol import Check, Law, Training
 
 # The share of rows that may break an order. Two numbers need a better case than two dates.
-_MOST_BROKEN = {"date": 0.03, "duration": 0.01, "number": 0.005}
+_MOST_VIOLATIONS = {"date": 0.03, "duration": 0.01, "number": 0.005}
 # With its columns paired at random, an order must fail in this share of the rows.
 _BY_CHANCE = 0.15
 # Pairs are screened on about this many rows, which is enough to rule most of them out.
@@ -39,6 +39,7 @@ class OrderCheck(ExactCheck):
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
+        """Yield the targets' checks. All orders are sought once, and cached for later fits."""
         found = training.raw.cached("orders", lambda: list(_search(training)))
         return (check for check in found if check.target in targets)
 
@@ -46,6 +47,7 @@ class OrderCheck(ExactCheck):
         return self.sign * _differences(cells, self.target, *self.given) < 0
 
     def repair(self, cells: Cells) -> dict[int, np.ndarray]:
+        """Return the target, with violations moved to the usual distance from the other column."""
         change = self.sign * self.usual_difference - _differences(cells, self.target, *self.given)
         return {
             self.target: cells.values(self.target) + np.where(self.violations(cells), change, 0)
@@ -100,7 +102,7 @@ def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
 def _search(training: Training) -> Iterator[OrderCheck]:
     """Yield two checks for each ordered pair, since either column may be the wrong one."""
     cells = training.sample.trusted
-    for kind, most in _MOST_BROKEN.items():
+    for kind, most in _MOST_VIOLATIONS.items():
         columns = [
             j for j, c in enumerate(cells.columns) if c.kind == kind and not c.field.is_clock
         ]
@@ -116,8 +118,8 @@ def _search(training: Training) -> Iterator[OrderCheck]:
                     is_result=sign > 0,
                     sign=sign,
                     usual_difference=usual_difference,
-                    judged=len(differences),
-                    broken=int(np.count_nonzero(differences < 0)),
+                    n_judged=len(differences),
+                    n_violations=int(np.count_nonzero(differences < 0)),
                 )
 
 
@@ -171,10 +173,10 @@ def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tup
     shuffled = values[:, np.random.default_rng(0).permutation(len(rows))]
     for slot, own in enumerate(values):
         known = np.count_nonzero(~np.isnan(values - own), axis=1)
-        broken, by_chance = (
+        n_violations, by_chance = (
             np.count_nonzero(own < others, axis=1) for others in (values, shuffled)
         )
-        is_likely = (broken <= 2 + 2 * most * known) & (
+        is_likely = (n_violations <= 2 + 2 * most * known) & (
             by_chance > _BY_CHANCE * (known + LEAST_ROWS)
         )
         yield from ((columns[slot], columns[k]) for k in np.flatnonzero(is_likely) if k != slot)

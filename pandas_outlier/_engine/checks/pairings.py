@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from pandas_outlier._engine.checks.levels import UNSEEN, Counts, LevelCheck, count_levels
+from pandas_outlier._engine.checks.levels import UNSEEN, ContingencyTable, LevelCheck, count_levels
 from pandas_outlier._engine.protocol import DECIMALS, Check, Training
 
 # A column is useful if it cuts the wrong guesses of the target's level to this share.
@@ -61,7 +61,7 @@ class PairingCheck(LevelCheck):
         give a small p by itself. So where the other column nearly fixes the level, as a city does
         its country, a level that is new to its group gets the pooled rate of exceptions.
         """
-        chance = self.counts.rarity(groups, levels, own)
+        chance = self.counts.p_values(groups, levels, own)
         others = self.counts.sizes[groups] - own
         is_new = (chance * others < 1) & (others >= _LEAST_GROUP_ROWS)
         chance = np.where(is_new, np.minimum(chance, self.pooled_rate), chance)
@@ -123,6 +123,6 @@ def _screen(levels: np.ndarray, codes: np.ndarray, starts: np.ndarray) -> tuple[
     return wrong, np.maximum.reduceat(lacking, starts[:-1]).round(DECIMALS)
 
 
-def _wrong_guesses(counts: Counts) -> float:
+def _wrong_guesses(counts: ContingencyTable) -> float:
     """Return the errors in guessing each group's commonest level, plus one per further group."""
     return float((counts.sizes - counts.most).sum() + np.count_nonzero(counts.sizes) - 1)

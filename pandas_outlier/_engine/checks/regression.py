@@ -10,7 +10,7 @@ from pandas_outlier._engine.case import CONTEXT
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.numbers import LEAST_SPREAD, NumberCheck
 from pandas_outlier._engine.coding import AMOUNT, MODE, Scale
-from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, Part
+from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, TemplateValue
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.fitting.predictors import find_anchor, origin_of
@@ -106,7 +106,7 @@ class RegressionCheck(NumberCheck):
         return center, np.maximum(spread, np.maximum(LEAST_SPREAD, self.scale.rounding(center)))
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
-        """Compare the cell with similar rows if they show the oddity, and else with the model."""
+        """Compare the cell with similar rows if it lies far from them, or else with the model."""
         regression = self.regressions[self.of_context[cells.groups(())[0][i]]]
         if regression is None or np.isnan(self.forecast(cells)[0][i]):
             return super().describe(cells, i, describer)
@@ -126,7 +126,9 @@ class RegressionCheck(NumberCheck):
         self, cells: Cells, found: Finding, describer: Describer, inputs: list[int], shown: int
     ) -> Finding:
         """Return the finding with a sentence that quotes the first `shown` of its predictors."""
-        basis: list[Part] = [Condition(describer.cell(j, found.row)) for j in inputs[:shown]]
+        basis: list[TemplateValue] = [
+            Condition(describer.cell(j, found.row)) for j in inputs[:shown]
+        ]
         if inputs[shown:]:
             basis.append(Count(len(inputs[shown:]), "more column"))
         opening, direction = "{name} is {value}", ""
@@ -158,7 +160,10 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
     later, earlier = (cell.field, anchor.field)[::way]
     spans = {"center": way * (found.expected - origin), "low": max(near, 0), "high": far}
     parts = {name: cell.span(size) for name, size in spans.items()}
-    named: dict[str, Part] = {"apart": cell.span(abs(cell.value - origin)), "anchor": anchor.field}
+    named: dict[str, TemplateValue] = {
+        "apart": cell.span(abs(cell.value - origin)),
+        "anchor": anchor.field,
+    }
     length = "long" if way * (cell.value - found.expected) > 0 else "short"
     topic = Topic(
         (found.columns[0], position)[::way][0],
@@ -176,7 +181,7 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
 def _named(regression: Regression, anchor: int | None, share: float = _INFLUENTIAL) -> Columns:
     """Return the anchor, and the predictors with at least `share` of the strongest one's effect."""
     influential = [
-        e.column for e in regression.inputs if e.part >= share * regression.inputs[0].part
+        e.column for e in regression.inputs if e.effect >= share * regression.inputs[0].effect
     ]
     return tuple(dict.fromkeys(influential if anchor is None else [anchor, *influential]))
 

@@ -11,7 +11,7 @@ from pandas_outlier._engine.case import TIME, Case
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.checks.time import decompositions
 from pandas_outlier._engine.coding import COMMON, MAX_CONTAMINATION
-from pandas_outlier._engine.findings.comparison import Condition, Part
+from pandas_outlier._engine.findings.comparison import Condition, TemplateValue
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
 from pandas_outlier._engine.fitting.decomposition import Decomposition, SeriesSpec
@@ -26,8 +26,8 @@ _PARETO_INDEX = 4
 # A jump must be this many robust standard deviations, which normal noise hardly ever reaches.
 _JUMP = 4.5
 # A jump compares up to this many rows on each side: a week of daily data.
-_AROUND = 7
-# This share of a shifted run must be off by its shift, which leaves room for an odd spike.
+_JUMP_WINDOW = 7
+# This share of a shifted run must be off by its shift, which leaves room for a single spike.
 _NEARLY_ALL = 0.9
 # A row counts as off by the shift if it is within this share of it, to allow for noise.
 _SLACK = 0.6
@@ -41,7 +41,7 @@ class _Run(NamedTuple):
     shift: float  # On the decomposition's scale. It is 0 for a stuck run.
 
 
-class _Member(NamedTuple):
+class _RowInRun(NamedTuple):
     """What a finding needs to know of one row in a run."""
 
     neg_log_p: float
@@ -66,7 +66,7 @@ class RunCheck(Check):
     name = "run"
     description = "Is the number in a run of rows that are stuck or shifted in time?"
     spec: SeriesSpec
-    members: dict[int, _Member]  # For each row that is in a run.
+    members: dict[int, _RowInRun]  # For each row that is in a run.
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
@@ -84,10 +84,10 @@ class RunCheck(Check):
             runs += list(_shifted(decomposition, runs))
         members = {}
         for run in reversed(runs):
-            rows, values = decomposition.line.rows[run.rows], decomposition.values[run.rows]
+            rows, values = decomposition.timeline.rows[run.rows], decomposition.values[run.rows]
             shifts = values - decomposition.scale.inverse(decomposition.scale(values) - run.shift)
             for row, shift in zip(rows.tolist(), shifts.tolist(), strict=True):
-                members[row] = _Member(
+                members[row] = _RowInRun(
                     run.neg_log_p, run.shift and shift, rows[0], rows[-1], len(rows)
                 )
         return cls(target=spec.target, given=(TIME,), spec=spec, members=members)
@@ -100,6 +100,7 @@ class RunCheck(Check):
         return True
 
     def judge(self, cells: Cells) -> CellScores:
+        """Return the score of each row's run, and 0 outside runs or where the cell is masked."""
         neg_log_p = np.zeros(len(cells))
         is_in = np.isin(cells.positions, list(self.members)) & np.isfinite(
             cells.values(self.target)
@@ -124,7 +125,7 @@ class RunCheck(Check):
             shift, side = float(f"{shift:.2g}"), cell.side(shift > 0)
             how = f"about {{shift}} too {side} for the rows around {run}, which are all off alike"
             topic = Topic(j, f"{side} for its time", f"{{name}} is {side} for {{against}}")
-        parts: dict[str, Part] = {
+        parts: dict[str, TemplateValue] = {
             "first": describer.cell(-1, first),
             "last": describer.cell(-1, last),
         }
@@ -152,9 +153,9 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
     many rows.
     """
     rows = np.flatnonzero(~np.isnan(decomposition.values))
-    values, contexts = decomposition.values[rows], decomposition.line.contexts[rows]
+    values, contexts = decomposition.values[rows], decomposition.timeline.contexts[rows]
     repeats = np.append(
-        False, (np.diff(values) == 0) & (np.diff(decomposition.line.series[rows]) == 0)
+        False, (np.diff(values) == 0) & (np.diff(decomposition.timeline.series[rows]) == 0)
     )
     starts = np.flatnonzero(~repeats)
     lengths = np.diff(starts, append=len(rows))
@@ -174,7 +175,7 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
         neg_log_p = min(by_markov[slot], math.log(len(others) / (rank + 1)) + beyond)
         run = rows[starts[slot] : starts[slot] + lengths[slot]]
         # The rows of one moment have no order: those of a group booking are not stuck.
-        if np.count_nonzero(np.diff(decomposition.line.times[run])) >= _SHORTEST:
+        if np.count_nonzero(np.diff(decomposition.timeline.times[run])) >= _SHORTEST:
             yield _Run(run, max(0, neg_log_p - math.log(len(run))), 0.0)
 
 
@@ -188,7 +189,7 @@ def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_R
         is_free[run.rows] = False
     rows = np.flatnonzero(is_free)
     deseasonalized = decomposition.deseasonalized[rows]
-    series = decomposition.line.series[rows]
+    series = decomposition.timeline.series[rows]
     taken = -1
     jumps = list(_jumps(decomposition, rows))
     for slot, first in enumerate(jumps):
@@ -211,9 +212,9 @@ def _jumps(decomposition: Decomposition, rows: np.ndarray) -> Iterator[_Jump]:
     Its local peaks are scored by tails fitted to the statistic itself, and not by normal theory. A
     lone jump cannot bound a run, and is not yielded.
     """
-    width = min(decomposition.window, _AROUND)
+    width = min(decomposition.window, _JUMP_WINDOW)
     deseasonalized = decomposition.deseasonalized[rows]
-    series = decomposition.line.series[rows]
+    series = decomposition.timeline.series[rows]
     running = np.append(0, np.cumsum(deseasonalized))
     at = np.arange(width, len(rows) - width + 1)
     jumps = (running[at + width] - 2 * running[at] + running[at - width]) / width
@@ -246,8 +247,8 @@ def _shift(deseasonalized: np.ndarray, first: _Jump, second: _Jump) -> float:
         return 0.0
     # Medians keep two spikes from making the rows between them look shifted.
     ends = (
-        np.median(deseasonalized[: first.at][-_AROUND:]),
-        np.median(deseasonalized[second.at :][:_AROUND]),
+        np.median(deseasonalized[: first.at][-_JUMP_WINDOW:]),
+        np.median(deseasonalized[second.at :][:_JUMP_WINDOW]),
     )
     off = (inside - np.linspace(*ends, len(inside))) / shift
     return shift if np.mean(np.abs(off - 1) < _SLACK) >= _NEARLY_ALL else 0.0

@@ -28,7 +28,7 @@ from pandas_outlier._engine.protocol import Check, Training
 from pandas_outlier._table.column import group_rows
 from pandas_outlier._table.redacted import legible_texts
 
-# A level with this many rows is established: it is probably meant, and may be a correction.
+# A level with this many rows is established: it is probably intended, and may be a correction.
 _ESTABLISHED = 4
 # A correction has at least this many times the rows of its typo.
 _TIMES_AS_COMMON = 4
@@ -48,7 +48,7 @@ _LETTERS_PER_EDIT = 7
 _MOST_EDITS = 8
 # Unless established levels hold this share of the rows, the column is free text or names.
 _MOSTLY = 0.6
-# If they hold this share, the vocabulary is closed, and even a stray digit may be a typo.
+# If they hold this share, the vocabulary is closed, and even an extra digit may be a typo.
 _CLOSED = 0.9
 # Something is rare if it is at most one in this many.
 _RARE = 10
@@ -206,6 +206,7 @@ class _Vocabulary:
         self.in_doubt: set[str] = set()  # Typos that are equally near to two levels.
 
     def _padding(self, j: int) -> int:
+        """Return how many needless spaces level j has."""
         return len(self.texts[j]) - len(" ".join(self.texts[j].split()))
 
     def other_spellings(self) -> Iterator[tuple[int, int]]:
@@ -215,9 +216,9 @@ class _Vocabulary:
         tells two short codes apart, as in mW and MW, so there the variant must be rare.
         """
         for j in self._by_count:
-            right = self._by_fingerprint.get(plain := _fingerprint(self.texts[j]), j)
+            right = self._by_fingerprint.get(key := _fingerprint(self.texts[j]), j)
             least = 1 if self.texts[j].split() == self.texts[right].split() else 2
-            if least > 1 and len(plain[0]) <= 2:
+            if least > 1 and len(key[0]) <= 2:
                 least = max(least, _RARE * self.counts[j])
             if right != j and self.counts[right] >= least:
                 yield j, right
@@ -253,10 +254,13 @@ class _Vocabulary:
         self._common = [j for j in self._common if j not in candidates]
         self.in_doubt.clear()
         found = self._with_corrections(list(candidates))
-        plain = [(j, k) for j, k in found if not _may_be_another_word(self.texts[j], self.texts[k])]
-        return found if len(plain) > 1 else plain
+        certain = [
+            (j, k) for j, k in found if not _may_be_another_word(self.texts[j], self.texts[k])
+        ]
+        return found if len(certain) > 1 else certain
 
     def _with_corrections(self, levels: list[int]) -> list[tuple[int, int]]:
+        """Return `(level, correction)` for each level that is near a much commoner one."""
         corrections = self._nearest(
             [self.texts[j] for j in levels], _TIMES_AS_COMMON * self.counts[levels]
         )
@@ -311,7 +315,7 @@ class _Vocabulary:
     def _may_be_a_typo(self, text: str, right: str, edits: int) -> bool:
         """Return whether the difference between two close texts could be unintended.
 
-        A new symbol is meant, as in ">50K", and so is another number, as in A319 and A320.
+        A new symbol is intended, as in ">50K", and so is another number, as in A319 and A320.
         """
         if set(_SYMBOLS.findall(text)) - set(_SYMBOLS.findall(right)):
             return False
@@ -347,6 +351,7 @@ class _Vocabulary:
 
 
 def _folded(texts: Sequence[str]) -> list[str]:
+    """Return the texts in lower case for edit distances. One that is too long becomes empty."""
     return [text.casefold() if len(text) <= _LONGEST else "" for text in texts]
 
 
@@ -354,6 +359,7 @@ class _Profiles:
     """Compare the rows of two levels in the other columns, apart from dates and years."""
 
     def __init__(self, cells: Cells, j: int) -> None:
+        """Gather the other columns into one array, and the rows of each level of column j."""
         others = [c for k, c in enumerate(cells.columns) if k != j and c.kind != "date"]
         others = [c for c in others if not c.field.is_year][:_MOST_COLUMNS]
         others += cells.rows.context
@@ -417,8 +423,8 @@ def _fit_column(training: Training, j: int) -> SpellingCheck:
             corrections[level] = right
     return SpellingCheck(
         target=j,
-        judged=int(counts.sum()),
-        broken=int(counts[corrections != np.arange(len(counts))].sum()),
+        n_judged=int(counts.sum()),
+        n_violations=int(counts[corrections != np.arange(len(counts))].sum()),
         vocabulary=vocabulary,
         corrections=corrections[corrections],
     )

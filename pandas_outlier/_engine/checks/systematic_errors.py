@@ -44,7 +44,7 @@ _NEAR = 2.0
 # A corrected value, or an estimated factor, may be off by this many standard errors.
 _SLACK = 3.0
 # Far cells that a correction leaves between `_SLACK` and this are near misses, typical of a tail.
-_SPILL = 7.0
+_NEAR_MISS = 7.0
 # An error type must raise the log likelihood by this much, a ratio of about 1,000. It also adds no
 # more than this to a cell's score, since the type was chosen from the same rows.
 _LEAST_GAIN = 7.0
@@ -98,7 +98,7 @@ class SystematicErrorCheck(Check):
         for check in training.checks:
             if predictor := check.as_predictor():
                 by_target[check.target].append(predictor)
-        plainest = {j: checks[0] for j, checks in by_target.items()}
+        univariate = {j: checks[0] for j, checks in by_target.items()}
         best = {
             j: min(own, key=lambda c: _mean_log_width(c, sample.trusted))
             for j, own in by_target.items()
@@ -106,8 +106,8 @@ class SystematicErrorCheck(Check):
         for j in training.numbers(targets):
             training.run.check()
             shares: dict[ErrorType, float] = {}
-            for bases in (plainest,) if best[j] is plainest[j] else (best, plainest):
-                yield from _Search(bases, j, sample).checks(shares)
+            for bases in (univariate,) if best[j] is univariate[j] else (best, univariate):
+                yield from _MixtureSearch(bases, j, sample).checks(shares)
 
     def judge(self, cells: Cells) -> CellScores:
         """Return the log likelihood ratio of the cells that probably have the error, and else 0.
@@ -119,11 +119,11 @@ class SystematicErrorCheck(Check):
         neg_log_p = np.zeros(len(cells))
         rows = np.flatnonzero((np.abs(deviations) > _NEAR) & (cells.state(self.target) != UNKNOWN))
         if len(rows):
-            trial = _Trial(self.base, self.partner, cells.take(rows), self.error_type)
-            ratios = trial.log_ratios(self.base.tails)
+            correction = _Correction(self.base, self.partner, cells.take(rows), self.error_type)
+            ratios = correction.log_ratios(self.base.tails)
             by_tail = self.base.tails.neg_log_p(deviations[rows]) + math.log(2)
             is_member = (ratios + math.log(self.error_share) > 0) & (
-                np.abs(trial.values) >= self.least
+                np.abs(correction.values) >= self.least
             )
             neg_log_p[rows] = np.where(is_member, ratios.clip(by_tail, by_tail + _LEAST_GAIN), 0)
         # The width is inflated, so that a much more precise check can still overrule this one.
@@ -146,7 +146,7 @@ class SystematicErrorCheck(Check):
         return replace(self, base=self.base.for_case(case), partner=partner)
 
 
-class _Trial:
+class _Correction:
     """Compare some cells as they are with the same cells after an error type is undone.
 
     `values` are the corrected values, and `before` and `after` the signed standardized residuals.
@@ -209,7 +209,7 @@ class _Component(NamedTuple):
     members: np.ndarray  # A mask of the searched rows.
 
 
-class _Search:
+class _MixtureSearch:
     """Search one column for error types, among the rows that its base check finds unusual."""
 
     def __init__(self, bases: Mapping[int, NumberCheck], j: int, sample: Training) -> None:
@@ -247,7 +247,7 @@ class _Search:
                 base=base,
                 partner=self._partner(error_type),
                 error_share=share,
-                least=self._least if error_type.alternatives(1) else 0,
+                least=self._least if error_type.is_power_of_ten else 0,
             )
 
     def _seek(self, shares: dict[ErrorType, float]) -> None:
@@ -260,7 +260,7 @@ class _Search:
         self._cells = trusted.changed({self._j: self._raw.values(self._j)})
         for error_type, share in shares.items():
             self._is_free &= (
-                self._trial(error_type).log_ratios(self._base.tails) + math.log(share) < 0
+                self._correction(error_type).log_ratios(self._base.tails) + math.log(share) < 0
             )
         for _ in range(_MOST_ERROR_TYPES):
             candidates = self._candidates(self._is_free & self._is_far)
@@ -271,13 +271,14 @@ class _Search:
             self._is_free &= ~best.members
 
     def _partner(self, error_type: ErrorType) -> NumberCheck | None:
+        """Return the base check of the other column in a swap, or None for another error type."""
         return next((self._bases[k] for k in error_type.columns[1:]), None)
 
-    def _trial(self, error_type: ErrorType) -> _Trial:
+    def _correction(self, error_type: ErrorType) -> _Correction:
         """Undo an error type. Other columns stay masked, except for the partner in a swap."""
         partner = {k: self._raw.values(k) for k in error_type.columns[1:]}
         cells = self._cells.changed(partner) if partner else self._cells
-        return _Trial(self._base, self._partner(error_type), cells, error_type)
+        return _Correction(self._base, self._partner(error_type), cells, error_type)
 
     def _component(self, error_type: ErrorType) -> _Component | None:
         """Return the error type as a mixture component, or None if the data do not support it.
@@ -288,17 +289,21 @@ class _Search:
         where f is fitted without the members. The gain is compared with a fixed threshold, since
         the chi-square approximation fails for mixtures.
         """
-        trial = self._trial(error_type)
+        correction = self._correction(error_type)
         is_free = self._is_free
-        members = is_free & (trial.size_after < np.minimum(np.abs(trial.before) - 1, _SLACK))
-        if not members.any() or not self._is_plausible(trial, error_type, members):
+        members = is_free & (
+            correction.size_after < np.minimum(np.abs(correction.before) - 1, _SLACK)
+        )
+        if not members.any() or not self._is_plausible(correction, error_type, members):
             return None
         deviations = np.delete(self._deviations, self._rows[~is_free])
-        others = deviations[~np.isin(deviations, trial.before[members])]
+        others = deviations[~np.isin(deviations, correction.before[members])]
         long_tail = fit_tail_model(deviations, censored=0)
         tails = fit_tail_model(others, censored=0)
         share = members.sum() / self._total
-        odds = np.where(is_free, trial.log_ratios(tails) + math.log(share / (1 - share)), -np.inf)
+        odds = np.where(
+            is_free, correction.log_ratios(tails) + math.log(share / (1 - share)), -np.inf
+        )
         far = deviations[np.abs(deviations) > _NEAR]
         near = deviations[np.abs(deviations) <= _NEAR]
         some = near[:: 1 + len(near) // _ORDINARY_ROWS]
@@ -310,7 +315,9 @@ class _Search:
             return None
         return _Component(round(float(gain), DECIMALS), error_type, float(share), odds > 0)
 
-    def _is_plausible(self, trial: _Trial, error_type: ErrorType, members: np.ndarray) -> bool:
+    def _is_plausible(
+        self, correction: _Correction, error_type: ErrorType, members: np.ndarray
+    ) -> bool:
         """Return whether the rows look like errors of this type, and not like a long tail.
 
         Undoing it must bring far cells back to several distinct values, since one repeated value is
@@ -323,16 +330,18 @@ class _Search:
           must also look like a random sample.
         """
         is_far = self._is_free & self._is_far
-        is_restored = is_far & (trial.size_after < _NEAR)
+        is_restored = is_far & (correction.size_after < _NEAR)
         n_restored = is_restored.sum()
-        n_near_misses = np.sum(is_far & (trial.size_after > _SLACK) & (trial.size_after < _SPILL))
-        distinct = len(np.unique(trial.values[is_restored]))
+        n_near_misses = np.sum(
+            is_far & (correction.size_after > _SLACK) & (correction.size_after < _NEAR_MISS)
+        )
+        distinct = len(np.unique(correction.values[is_restored]))
         if distinct < np.clip(n_restored / 2, _LEAST_ROWS, 2 * _LEAST_ROWS):
             return False
         if not 2 * n_near_misses <= n_restored <= MAX_CONTAMINATION * self._total:
             return False
         rows = self._rows[is_restored]
-        far = np.median(trial.size_before[members])
+        far = np.median(correction.size_before[members])
         if len(error_type.columns) > 1:
             return far > _FAR + 1 and self._is_independent_of_the_value(error_type, rows)
         if not error_type.is_approximate:
@@ -354,7 +363,7 @@ class _Search:
         with_error = error_type.reverse.undo(self._cells.changed({j: expected}))[j]
         values = np.array([self._cells.values(j), with_error, expected])[:, self._is_free]
         values, with_error, expected = (
-            np.log(np.abs(values)) if error_type.alternatives(1) else values
+            np.log(np.abs(values)) if error_type.is_power_of_ten else values
         )
         way = (values - expected) / (with_error - expected)
         peak, valley = (np.count_nonzero(np.abs(way - at) < _BAND) for at in (1, _VALLEY))
@@ -384,12 +393,9 @@ class _Search:
         expected = base.at(cells, 0)[is_far]
         errors = np.abs(base.at(cells, 1)[is_far] - expected)
         if is_amount(field := cells.columns[j].field):
-            # Without `has_units`, only powers of ten are tried. They alone have `alternatives`.
             has_units = not field.is_year and is_far.sum() >= _ROWS_FOR_A_UNIT
             error_types = self._factors(values / expected, errors / np.abs(expected))
-            yield from (
-                error_type for error_type in error_types if has_units or error_type.alternatives(1)
-            )
+            yield from (each for each in error_types if has_units or each.is_power_of_ten)
             if np.sum(values / expected < 0) >= _LEAST_ROWS:
                 yield Sign(j)
         if cells.columns[j].kind == "date":

@@ -41,6 +41,7 @@ class TimeCheck(NumberCheck):
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
+        """Yield a check for each numeric column that time predicts better than its median does."""
         for spec, decomposition in decompositions(training, targets):
             if decomposition.beats_the_median:
                 yield cls.of(spec, training.case).with_tails(training)
@@ -51,7 +52,7 @@ class TimeCheck(NumberCheck):
         decomposition = spec.decomposition(case)
         size = len(case.rows)
         assert decomposition is not None
-        rows = decomposition.line.rows
+        rows = decomposition.timeline.rows
         centers = decomposition.season + decomposition.level
         forecasts = np.full((2, size), np.nan)
         neighbors = np.full((2, size), -1, dtype=np.int32)
@@ -59,7 +60,7 @@ class TimeCheck(NumberCheck):
             centers,
             np.hypot(decomposition.spreads, decomposition.scale.rounding(centers)),
         )
-        neighbors[:, rows] = np.append(rows, -1)[decomposition.near.beside(_NEAR_STEPS)]
+        neighbors[:, rows] = np.append(rows, -1)[decomposition.neighbors.adjacent(_NEAR_STEPS)]
         return cls(
             target=spec.target,
             given=(TIME,),
@@ -76,6 +77,7 @@ class TimeCheck(NumberCheck):
         )
 
     def for_case(self, case: Case) -> "TimeCheck":
+        """Return the check with predictions for the new rows too. The fitted tails are kept."""
         if not case.is_new.any():
             return self
         return replace(self.of(self.spec, case), tails=self.tails, judges_mode=self.judges_mode)
@@ -123,10 +125,10 @@ def decompositions(
             yield spec, decomposition
 
 
-def _comes_in_bursts(line: Timeline) -> bool:
+def _comes_in_bursts(timeline: Timeline) -> bool:
     """Return whether a few moments hold most rows, as with the lines of large orders.
 
     A row's neighbors are then its own order, and show no level in time.
     """
-    sizes = np.bincount(combined_codes([line.contexts, line.times]))
+    sizes = np.bincount(combined_codes([timeline.contexts, timeline.times]))
     return len(sizes) >= LEAST_ROWS and sizes @ sizes / sizes.sum() > _BURST * np.median(sizes)

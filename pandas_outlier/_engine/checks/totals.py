@@ -39,7 +39,8 @@ class TotalCheck(ExactCheck):
     description = "Does a running total fall?"
     kind = "time"
     has_exceptions: bool = False
-    beside: np.ndarray  # For each row of one case that breaks it, the row that shows so. Else -1.
+    # For each row of one case that violates the law, the neighbor that shows the fall. Else -1.
+    conflicting_rows: np.ndarray
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
@@ -47,23 +48,33 @@ class TotalCheck(ExactCheck):
         case = training.case
         for j in training.numbers(targets) if case.rows.time is not None else ():
             if _may_be_a_total(case.rows.features[j], timeline_of(case)):
-                beside, steps = _falls(case, j)
+                conflicting_rows, steps = _falls(case, j)
                 if _never_falls(steps):
                     falls = int(np.count_nonzero(steps < 0))
                     yield cls(
-                        target=j, given=(TIME,), beside=beside, judged=len(steps), broken=falls
+                        target=j,
+                        given=(TIME,),
+                        conflicting_rows=conflicting_rows,
+                        n_judged=len(steps),
+                        n_violations=falls,
                     )
 
     def for_case(self, case: Case) -> "TotalCheck":
-        return replace(self, beside=_falls(case, self.target)[0]) if case.is_new.any() else self
+        return (
+            replace(self, conflicting_rows=_falls(case, self.target)[0])
+            if case.is_new.any()
+            else self
+        )
 
     def violations(self, cells: Cells) -> np.ndarray:
-        return (self.beside[cells.positions] >= 0) & np.isfinite(cells.values(self.target))
+        return (self.conflicting_rows[cells.positions] >= 0) & np.isfinite(
+            cells.values(self.target)
+        )
 
     def words(self, cells: Cells, i: int, describer: Describer) -> dict[str, Any]:
         """Return the finding's fields, which quote the neighbor in time that shows the fall."""
         row = int(cells.positions[i])
-        other = int(self.beside[row])
+        other = int(self.conflicting_rows[row])
         moment = describer.cell(-1, row)
         its_moment = describer.cell(-1, other)
         how = (
@@ -88,22 +99,22 @@ class TotalCheck(ExactCheck):
 
 
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the violations, as in `TotalCheck.beside`, and the steps that are no restarts.
+    """Return `TotalCheck.conflicting_rows` for column j, and the steps that are no restarts.
 
     A fall to near 0 is a restart, unless the next value is back at the old level. Any other fall is
     blamed on the row before it if the series rises without that row and stays below it, and
     otherwise on the row after it.
     """
-    line = timeline_of(case)
+    timeline = timeline_of(case)
     column = case.rows.features[j]
-    known = ~column.missing[line.rows]
-    rows, contexts, times = line.rows[known], line.contexts[known], line.times[known]
+    known = ~column.missing[timeline.rows]
+    rows, contexts, times = timeline.rows[known], timeline.contexts[known], timeline.times[known]
     values = column.values[rows]
-    beside = np.full(len(case.rows), -1, dtype=np.int32)
+    conflicting_rows = np.full(len(case.rows), -1, dtype=np.int32)
     is_step = (np.diff(contexts) == 0) & (np.diff(times) > 0)
     steps = np.diff(values)
     large = np.quantile(steps[is_step], _LARGE_STEP) if is_step.any() else 0
-    is_after_a_pause = np.diff(case.is_new[rows]) & (np.diff(times) > _PAUSE * line.usual_step)
+    is_after_a_pause = np.diff(case.is_new[rows]) & (np.diff(times) > _PAUSE * timeline.usual_step)
     falls = np.flatnonzero(is_step & (steps < 0))
     for at in sorted(falls.tolist(), key=is_after_a_pause.__getitem__):
         earlier = values[at - 1] if at and is_step[at - 1] else -np.inf
@@ -115,15 +126,15 @@ def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
         ):
             is_step[at] = False
         elif later < values[at] and values[at + 1] >= earlier:
-            beside[rows[at]] = rows[at + 1]
+            conflicting_rows[rows[at]] = rows[at + 1]
         else:
-            beside[rows[at + 1]] = rows[at]
-    return beside, steps[is_step]
+            conflicting_rows[rows[at + 1]] = rows[at]
+    return conflicting_rows, steps[is_step]
 
 
-def _may_be_a_total(column: Column, line: Timeline) -> bool:
+def _may_be_a_total(column: Column, timeline: Timeline) -> bool:
     """Return whether a column mostly rises, and holds no dates."""
-    steps = np.diff(column.values[line.rows])
+    steps = np.diff(column.values[timeline.rows])
     return column.kind != "date" and bool(np.sum(steps < 0) <= _SOME_FALLS * np.sum(steps > 0))
 
 

@@ -40,8 +40,10 @@ class UnparsedCheck(ExactCheck):
                 continue
             texts, parsed = training.raw.cached(("unparseable", j), partial(_unparseable, column))
             if is_measured or parsed:
-                broken = 0 if texts is None else int(np.count_nonzero(texts))
-                yield cls(target=j, texts=texts, judged=parsed + broken, broken=broken)
+                n_violations = 0 if texts is None else int(np.count_nonzero(texts))
+                yield cls(
+                    target=j, texts=texts, n_judged=parsed + n_violations, n_violations=n_violations
+                )
 
     def for_case(self, case: Case) -> "UnparsedCheck":
         if not case.is_new.any():
@@ -49,6 +51,7 @@ class UnparsedCheck(ExactCheck):
         return replace(self, texts=_unparseable(case.rows.columns[self.target]).texts)
 
     def violations(self, cells: Cells) -> np.ndarray:
+        """Return a mask of the rows whose text could not be parsed."""
         if self.texts is None:
             return np.zeros(len(cells))
         is_unparseable = self.texts[cells.positions].astype(bool)
@@ -67,7 +70,7 @@ class UnparsedCheck(ExactCheck):
             f"{{obeying}} of {{judged}} cells are {what}s.",
             "topics": (Topic(self.target, f"no {what}", f"{{name}} is no {what}"),),
             "parts": {"text": self.texts[row]},
-            "alike": max(0, self.broken - int(describer.case.counted[row])),
+            "alike": max(0, self.n_violations - int(describer.case.counted[row])),
             "unread": self.texts[row],
             "is_impossible": True,
         }

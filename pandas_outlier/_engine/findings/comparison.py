@@ -75,7 +75,7 @@ class Comparison(NamedTuple):
     - outside: all are from `low` to `high`.
     - gap: only `as_far` are strictly between `low` and `high`.
     - tail: `as_far` are as far out as the row, and at least 90% are from `low` to `high`.
-    - most: `usual` are from `low` to `high`. Other suspects would stretch any wider range.
+    - most: `usual` are from `low` to `high`. Other suspects lie beyond that range.
     - rank: `as_far` are as far out, which is many. `center` is their median.
     - share: `as_far` have the row's category, or are missing as it is; `usual` have level `center`.
     - filled: the row has a value, and `usual` have none.
@@ -94,9 +94,9 @@ class Comparison(NamedTuple):
     is_high: bool = False
     copies: int = 0  # Other rows that meet the conditions and have this value, flagged or not.
     flagged: int = 0  # Other flagged rows that `as_far` would take in, were they peers.
-    has_gaps: bool = False  # Some rows meet the conditions, but lack the value that peers need.
+    has_missing: bool = False  # Some rows meet the conditions, but lack the value that peers need.
     clarity: float = 0.0  # A heuristic for choosing among several comparisons of one row.
-    is_lone: bool = True  # Whether next to no trusted peer is as far out.
+    is_beyond_trusted: bool = True  # Whether next to no trusted peer is as far out.
 
     @property
     def usual_range(self) -> tuple[float, float]:
@@ -106,7 +106,7 @@ class Comparison(NamedTuple):
     @property
     def shows_outlier(self) -> bool:
         """Return whether these figures show the cell to be unusual."""
-        return self.is_lone and self.form not in ("rank", "no peers")
+        return self.is_beyond_trusted and self.form not in ("rank", "no peers")
 
     @property
     def is_mostly_copies(self) -> bool:
@@ -134,4 +134,6 @@ class Statement(NamedTuple):
 
 # What a template may show. Text is quoted, a float is a share, and a tuple is a list. A field is
 # shown by its name, and a cell by its value.
-Part = Cell | Field | Condition | Count | Statement | int | float | str | tuple["Part", ...]
+TemplateValue = (
+    Cell | Field | Condition | Count | Statement | int | float | str | tuple["TemplateValue", ...]
+)

@@ -47,6 +47,7 @@ class Describer:
         return self.finder.peers(j, ()).trusted
 
     def usual_decimals(self, j: int) -> int | None:
+        """Return the decimals that column j is usually recorded with, or None if unknown."""
         if j not in self._decimals:
             self._decimals[j] = usual_decimals(self.case.rows.columns[j].field, self.trusted(j))
         return self._decimals[j]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pandas_outlier._engine.error_types import Cause, ErrorType
-from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition, Part
+from pandas_outlier._engine.findings.comparison import Cell, Comparison, Condition, TemplateValue
 from pandas_outlier._geometry.space import Columns
 
 Kind = Literal["extreme", "relation", "category", "missing", "time", "many", "hidden"]
@@ -46,13 +46,13 @@ class Finding:
     topics: tuple[Topic, ...]  # A wide one, such as "high", and maybe a narrow one.
     words: str = ""  # One sentence. Without it, the comparison is put into words.
     notes: str = ""  # More sentences.
-    parts: Mapping[str, Part] = field(default_factory=dict)
+    parts: Mapping[str, TemplateValue] = field(default_factory=dict)
     comparison: Comparison | None = None
     conditions: tuple[Condition, ...] = ()  # What the comparable rows share with this one.
     expected: float = math.nan
     usual: tuple[float, float] = (math.nan, math.nan)
     alike: int = 0  # Other rows that are unusual in the same way.
-    shows_outlier: bool = True  # Whether its figures show that the cell is odd.
+    shows_outlier: bool = True  # Whether its figures show that the cell is unusual.
     unread: str | None = None  # The cell's text, where that could not be read.
     breaks_a_law: bool = False
     is_impossible: bool = False  # The row cannot be right as it stands.

@@ -68,6 +68,7 @@ def _around(ordered: np.ndarray, value: float) -> tuple[int, int, int]:
 
 
 def _between(ordered: np.ndarray, low: float, high: float) -> int:
+    """Return how many of the sorted values lie strictly between the two ends."""
     return int(ordered.searchsorted(high) - ordered.searchsorted(low, "right"))
 
 
@@ -97,6 +98,7 @@ class AmongPeers:
 
     @property
     def _without_peers(self) -> Comparison:
+        """Return a comparison that claims nothing, on which the other forms build."""
         cell, total = self._cell, self._peers.total
         return Comparison(cell, self._conditions, total, "no peers", self._is_peer, clarity=-1)
 
@@ -147,7 +149,7 @@ class AmongPeers:
         total = len(peers.ordered)
         others = len(peers.ordered) - self._is_peer
         if not others:
-            return self._without_peers._replace(peers=total, has_gaps=peers.missing > 0)
+            return self._without_peers._replace(peers=total, has_missing=peers.missing > 0)
         below, same, above = _around(peers.ordered, value)
         flagged = _around(peers.flagged, value)
         same = same - self._is_peer
@@ -159,7 +161,7 @@ class AmongPeers:
             total,
             "rank",
             self._is_peer,
-            has_gaps=peers.missing > 0,
+            has_missing=peers.missing > 0,
             center=peers.median,
             is_high=is_high,
             as_far=same + min(below, above),
@@ -178,16 +180,18 @@ class AmongPeers:
         return self._among_trusted(comparison)
 
     def _among_trusted(self, comparison: Comparison) -> Comparison:
-        """Return the comparison, restated among trusted peers if suspects stretch its range.
+        """Return the comparison, restated among trusted peers if suspect cells widen its range.
 
-        It also notes whether more than a stray trusted peer is as far out as the cell.
+        Other wrong values would make the quoted range useless, so the trusted peers' range takes
+        its place: in full if the cell is outside it, or else its central 90%. `is_beyond_trusted`
+        is cleared if more than one trusted peer, plus one in 200, is as far out as the cell.
         """
         trusted = self._peers.trusted
         if not len(trusted):
             return comparison
         below, same, above = _around(trusted, comparison.target.value)
         if same + min(below, above) > 1 + len(trusted) // _ERRORS_ONE_IN:
-            comparison = comparison._replace(is_lone=False)
+            comparison = comparison._replace(is_beyond_trusted=False)
         if len(trusted) == len(self._peers.ordered):
             return comparison
         whole = self._most(comparison, 0)
@@ -247,7 +251,7 @@ class AmongPeers:
         ordered, cell = self._peers.ordered, comparison.target
         if not below or not above:
             return None
-        # A stray normal row or two should not hide a gap.
+        # One or two peers may be errors themselves, and should not hide an empty interval.
         n_ignored = min(len(ordered) // _ERRORS_ONE_IN, 2)
         low, high = ordered[[max(0, below - 1 - n_ignored), -max(1, above - n_ignored)]].tolist()
         depth = min(cell.value - low, high - cell.value) / (float(ordered[-1]) - float(ordered[0]))

@@ -63,6 +63,7 @@ class SortedColumn:
 
     @cached_property
     def _order(self) -> np.ndarray:
+        """Return the positions of the counted rows, sorted by value, with missing ones last."""
         rows = np.flatnonzero(self._counted).astype(np.int32)
         return rows[np.argsort(self.values[rows])]
 
@@ -99,10 +100,12 @@ class SortedColumn:
         return self.field.stored(condition.low), self.field.stored(condition.high)
 
     def rows(self, condition: Condition) -> np.ndarray:
+        """Return the positions of the counted rows that meet the condition, by binary search."""
         low, high = self.ends(condition)
         return self._order[self._rank(low, False) : self._rank(high, True)]
 
     def meets(self, rows: np.ndarray | slice, condition: Condition) -> np.ndarray:
+        """Return a mask of those `rows` that meet the condition."""
         low, high = self.ends(condition)
         values = self.values[rows]
         return np.isnan(values) if math.isnan(low) else (values >= low) & (values <= high)

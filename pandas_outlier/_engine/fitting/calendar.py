@@ -100,6 +100,7 @@ class DatePart(NamedTuple):
         return _CYCLES.get(self.name, YEAR - _WEEK)
 
     def of(self, time: Column) -> np.ndarray:
+        """Return this part of each date."""
         return np.asarray(_parts(wall_seconds(time) + _HOUR * self.hours)[self.name])
 
 

@@ -33,9 +33,9 @@ _FAR = 3
 # A row with fewer neighbors on one side is at an end of its series.
 _END_ROWS = 3
 # No spread is less than this share of what rounding may do.
-_FINEST = 0.25
+_LEAST_ROUNDING_SHARE = 0.25
 # A new row is predicted from other new rows only if that cuts the spread to this share.
-_CLOSER = 0.7
+_TIGHTER = 0.7
 # A cycle gets a spread for each phase only if it has no more phases than a day has hours.
 _MOST_PHASES = 24
 # It also needs this many rows per phase on average, or those spreads would be noise.
@@ -65,24 +65,24 @@ class SeriesSpec(NamedTuple):
 
         Return None if too few of the old rows are usable, or the column only restates the date.
         """
-        line = timeline_of(case)
+        timeline = timeline_of(case)
         values = case.series_values(self.target)
-        values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[line.rows]
+        values = np.where(np.isin(values, self.coding.fillers), np.nan, values)[timeline.rows]
         is_trusted = case.reference | case.is_new
         known = ~np.isnan(values)
         is_trusted[list(self.masked)] = False
-        is_neighbor = is_trusted[line.rows] & known
-        if np.count_nonzero(is_neighbor & ~line.is_new) < _LEAST_ROWS:
+        is_neighbor = is_trusted[timeline.rows] & known
+        if np.count_nonzero(is_neighbor & ~timeline.is_new) < _LEAST_ROWS:
             return None
         # A few zeros among positive amounts, such as free articles, say nothing of the level.
-        if np.mean(values[is_neighbor & ~line.is_new] <= 0) < UNUSUAL:
+        if np.mean(values[is_neighbor & ~timeline.is_new] <= 0) < UNUSUAL:
             is_neighbor &= values != 0
         is_named = is_named_for_the_calendar(case.rows.features[self.target])
-        is_old = known & ~line.is_new  # New rows must not decide what is decomposed.
-        if is_named or part_of_the_date(line.time.take(is_old), values[is_old]):
+        is_old = known & ~timeline.is_new  # New rows must not decide what is decomposed.
+        if is_named or part_of_the_date(timeline.time.take(is_old), values[is_old]):
             return None
-        is_training = known & case.reference[line.rows]
-        return Decomposition(Neighbors(line, is_neighbor), values, is_training, self.coding)
+        is_training = known & case.reference[timeline.rows]
+        return Decomposition(Neighbors(timeline, is_neighbor), values, is_training, self.coding)
 
 
 class Decomposition:
@@ -101,20 +101,27 @@ class Decomposition:
     """
 
     def __init__(
-        self, near: Neighbors, values: np.ndarray, is_training: np.ndarray, coding: Coding
+        self, neighbors: Neighbors, values: np.ndarray, is_training: np.ndarray, coding: Coding
     ) -> None:
         """Choose the scale, then fit the season, the level and the spreads, in that order."""
-        self.line, self.near, self.values, self.is_training = near.line, near, values, is_training
+        self.timeline, self.neighbors, self.values, self.is_training = (
+            neighbors.timeline,
+            neighbors,
+            values,
+            is_training,
+        )
         # Rows at the mode, such as dry days, say nothing of how far the others move,
         # unless those are so few that all may be errors.
-        moves = is_training & (values != coding.mode)
-        self._moves = (
-            moves if moves.sum() >= max(_LEAST_ROWS, UNUSUAL * is_training.sum()) else is_training
+        is_off_mode = is_training & (values != coding.mode)
+        self._is_off_mode = (
+            is_off_mode
+            if is_off_mode.sum() >= max(_LEAST_ROWS, UNUSUAL * is_training.sum())
+            else is_training
         )
         self.scale = min(coding.scales, key=self._roughness)
         amounts = self.scale(values)
         self._limit = (
-            _FAR * _error_bound((amounts - near.mean(amounts, 1))[is_training]) + NEGLIGIBLE
+            _FAR * _error_bound((amounts - neighbors.mean(amounts, 1))[is_training]) + NEGLIGIBLE
         )
         self.season, self.cycles = self._fit_season(amounts)
         self.deseasonalized = amounts - self.season
@@ -122,12 +129,12 @@ class Decomposition:
         self.window = min(
             _WINDOWS, key=lambda window: self._error(self.deseasonalized, cleaned, window)
         )
-        self.level = near.mean(cleaned, self.window)
+        self.level = neighbors.mean(cleaned, self.window)
         residuals = self.deseasonalized - self.level
         uncertainty = self._level_uncertainty(cleaned, self._spreads(residuals))
         self.usual_spreads = self._spreads(residuals / uncertainty)
         self.spreads = self._with_local_volatility(self.usual_spreads * uncertainty)
-        if self.line.is_new.any():
+        if self.timeline.is_new.any():
             self._forecast_new_rows(cleaned)
 
     @property
@@ -135,8 +142,8 @@ class Decomposition:
         """Return whether the model beats each context's median on capped absolute error."""
         judged = self.is_training & ~np.isnan(self.level)
         amounts = self.scale(self.values[judged])
-        contexts = self.line.contexts[judged]
-        timeless = np.abs(amounts - group_medians(amounts, contexts, self.line.count)[contexts])
+        contexts = self.timeline.contexts[judged]
+        timeless = np.abs(amounts - group_medians(amounts, contexts, self.timeline.count)[contexts])
         errors = np.abs(self.deseasonalized - self.level)[judged]
         limit = 2 * _error_bound(timeless)
         return bool(errors.clip(max=limit).sum() < _USEFUL * timeless.clip(max=limit).sum())
@@ -156,14 +163,14 @@ class Decomposition:
 
     def _despiked(self, amounts: np.ndarray) -> np.ndarray:
         """Return the series winsorized around its running median."""
-        medians = self.near.running_median(amounts)
+        medians = self.neighbors.running_median(amounts)
         return _winsorized(
             medians, amounts, _FAR * _error_bound((amounts - medians)[self.is_training])
         )
 
     def _error(self, amounts: np.ndarray, cleaned: np.ndarray, window: int) -> float:
         """Return the mean capped error of predicting each row by its cleaned neighbors' mean."""
-        errors = np.fmin(np.abs(amounts - self.near.mean(cleaned, window)) / self._limit, 1)
+        errors = np.fmin(np.abs(amounts - self.neighbors.mean(cleaned, window)) / self._limit, 1)
         return round(float(errors[self.is_training].mean()), DECIMALS)
 
     def _fit_season(self, amounts: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
@@ -181,10 +188,10 @@ class Decomposition:
         deseasonalized, names = amounts, []
         cleaned, least = despiked(deseasonalized)
         season = np.zeros(len(amounts))
-        for name, phases, period in self.line.cycles:
+        for name, phases, period in self.timeline.cycles:
             # With the row itself, a window of one period holds every phase once.
-            half = int(np.clip(period / 2 / self.line.step, 1, len(amounts)))
-            level = (2 * half * self.near.mean(cleaned, half) + cleaned) / (2 * half + 1)
+            half = int(np.clip(period / 2 / self.timeline.step, 1, len(amounts)))
+            level = (2 * half * self.neighbors.mean(cleaned, half) + cleaned) / (2 * half + 1)
             effect = self._seasonal_means(phases, np.nan_to_num(deseasonalized - level))
             trial, error = despiked(deseasonalized - effect)
             if error < _USEFUL * least:
@@ -210,17 +217,19 @@ class Decomposition:
         The level is uncertain at the ends of a series, where the window is one-sided, and at a
         level shift, where the means before and after the row disagree.
         """
-        near, contexts = self.near, self.line.contexts
-        before, after = np.divide(near.sums(cleaned, self.window), near.counts(self.window))
-        both = self._moves & np.isfinite(before + after)
+        neighbors, contexts = self.neighbors, self.timeline.contexts
+        before, after = np.divide(
+            neighbors.sums(cleaned, self.window), neighbors.counts(self.window)
+        )
+        both = self._is_off_mode & np.isfinite(before + after)
         spreads = spreads * (robust_spread(((cleaned - self.level) / spreads)[both]) or 1.0)
         # With a one-sided window, a row is as hard to predict as others are from their past alone.
         # That goes by the context, since each may climb at its own pace.
         by_past = ((cleaned - before) / spreads)[both]
-        one_sided = group_spreads(by_past, contexts[both], self.line.count)[contexts].clip(1)
+        one_sided = group_spreads(by_past, contexts[both], self.timeline.count)[contexts].clip(1)
         # Where the two sides disagree, the level has moved, and the row may belong to either.
         moved = np.fmax(np.abs(before - after) / 2 / spreads - one_sided, 0)
-        is_at_an_end = np.minimum(*near.counts(_END_ROWS)) < _END_ROWS
+        is_at_an_end = np.minimum(*neighbors.counts(_END_ROWS)) < _END_ROWS
         return np.maximum(np.hypot(1, moved), np.where(is_at_an_end, one_sided, 1))
 
     def _spreads(self, errors: np.ndarray) -> np.ndarray:
@@ -229,12 +238,12 @@ class Decomposition:
         It is multiplied by a factor for each phase of any cycle whose phases differ in scale more
         than twofold, and has a floor set by the column's rounding.
         """
-        line = self.line
-        known = self._moves & ~np.isnan(errors)
-        least = max(self.scale.central_rounding * _FINEST, NEGLIGIBLE)
-        spreads = group_spreads(errors[known], line.contexts[known], line.count)
-        spreads = spreads[line.contexts].clip(least)
-        for _, phases, _ in line.cycles:
+        timeline = self.timeline
+        known = self._is_off_mode & ~np.isnan(errors)
+        least = max(self.scale.central_rounding * _LEAST_ROUNDING_SHARE, NEGLIGIBLE)
+        spreads = group_spreads(errors[known], timeline.contexts[known], timeline.count)
+        spreads = spreads[timeline.contexts].clip(least)
+        for _, phases, _ in timeline.cycles:
             count = int(phases.max()) + 1
             if count <= min(_MOST_PHASES, known.sum() / _PHASE_ROWS):
                 factors = group_spreads((errors / spreads)[known], phases[known], count)
@@ -243,10 +252,16 @@ class Decomposition:
         return spreads
 
     def _with_local_volatility(self, spreads: np.ndarray) -> np.ndarray:
-        """Return the spreads averaged with the local volatility. New rows keep theirs."""
+        """Return each spread averaged with the local volatility. New rows keep their spreads.
+
+        The local volatility is a moving mean of the capped absolute residuals, rescaled to a
+        standard deviation. It lets turbulent periods have larger residuals than calm ones.
+        """
         sizes = np.fmin(np.abs(self.deseasonalized - self.level) / spreads, _FAR)
-        nearby = np.nan_to_num(MEAN_SIZE_TO_SD * self.near.mean(sizes, _VOLATILITY_WINDOW), nan=1)
-        return np.where(self.line.is_new, spreads, spreads * (1 + nearby) / 2)
+        nearby = np.nan_to_num(
+            MEAN_SIZE_TO_SD * self.neighbors.mean(sizes, _VOLATILITY_WINDOW), nan=1
+        )
+        return np.where(self.timeline.is_new, spreads, spreads * (1 + nearby) / 2)
 
     def _forecast_new_rows(self, cleaned: np.ndarray) -> None:
         """Set the level and spread of new rows from a flat forecast of the old ones.
@@ -255,31 +270,35 @@ class Decomposition:
         backtest at horizons of 1, 2, 4... steps, and grows linearly beyond the longest. A row keeps
         the estimate from its new neighbors if that agrees with the forecast and is clearly tighter.
         """
-        line, near = self.line, self.near
-        old = near.trusted[~line.is_new[near.trusted]]
-        so_far = (near.sums(cleaned, self.window)[0] + cleaned) / (near.counts(self.window)[0] + 1)
-        ends = np.full(line.count, -1)
-        ends[line.contexts[old]] = old
-        end = ends[line.contexts]
+        timeline, neighbors = self.timeline, self.neighbors
+        old = neighbors.trusted[~timeline.is_new[neighbors.trusted]]
+        trailing_means = (neighbors.sums(cleaned, self.window)[0] + cleaned) / (
+            neighbors.counts(self.window)[0] + 1
+        )
+        ends = np.full(timeline.count, -1)
+        ends[timeline.contexts[old]] = old
+        end = ends[timeline.contexts]
         # Backtest the trailing mean on the old rows, at each horizon.
-        lags = 2 ** np.arange(max(1, int(np.log2(len(old) / line.count))))
+        lags = 2 ** np.arange(max(1, int(np.log2(len(old) / timeline.count))))
         sizes = []
         for lag in lags:
             start, later = old[:-lag], old[lag:]
-            errors = np.abs(cleaned[later] - so_far[start]) / self.usual_spreads[later]
+            errors = np.abs(cleaned[later] - trailing_means[start]) / self.usual_spreads[later]
             sizes.append(
-                MEAN_SIZE_TO_SD * errors[line.contexts[start] == line.contexts[later]].mean()
+                MEAN_SIZE_TO_SD
+                * errors[timeline.contexts[start] == timeline.contexts[later]].mean()
             )
-        ahead = np.abs(line.times - line.times[end]) / line.step
+        ahead = np.abs(timeline.times - timeline.times[end]) / timeline.step
         growth = np.interp(ahead, lags, np.maximum.accumulate(np.fmax(sizes, 1)))
         spreads = growth * np.maximum(1, ahead / lags[-1]) * self.usual_spreads
-        level = np.where(end >= 0, so_far[end], np.nan)
-        agrees = (np.abs(self.level - level) < _FAR * spreads) & (self.spreads < _CLOSER * spreads)
-        is_own = line.is_new & ~agrees
+        level = np.where(end >= 0, trailing_means[end], np.nan)
+        agrees = (np.abs(self.level - level) < _FAR * spreads) & (self.spreads < _TIGHTER * spreads)
+        is_own = timeline.is_new & ~agrees
         self.level[is_own], self.spreads[is_own] = level[is_own], spreads[is_own]
 
 
 def _winsorized(centers: np.ndarray, amounts: np.ndarray, limit: float) -> np.ndarray:
+    """Return the amounts clipped to within `limit` of their centers."""
     return centers + (amounts - centers).clip(-limit, limit)
 
 

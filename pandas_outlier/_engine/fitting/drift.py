@@ -9,7 +9,7 @@ from pandas_outlier._table.column import Column, combined_codes
 
 # With fewer groups that change, each change could be one lasting error.
 _LEAST_CHANGES = 4
-# A smaller group cannot tell a change from a stray error.
+# A smaller group cannot tell a change from an isolated error.
 _LEAST_ROWS = 6
 # With a change, rows far apart in time differ so many times as often as neighbors do.
 _TIMES_AS_OFTEN = 2.5
@@ -23,10 +23,10 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     equal, while a lasting change makes the second much higher.
     """
     cells, columns = training.raw, training.raw.rows.columns
-    if (clock := cells.rows.clock) is None or min(target, *given) < 0:
+    if (date_column := cells.rows.date_column) is None or min(target, *given) < 0:
         return False
     groups, order = cells.cached(
-        ("by date", *given), lambda: _in_order([columns[j] for j in given], clock)
+        ("by date", *given), lambda: _in_order([columns[j] for j in given], date_column)
     )
     order = order[~columns[target].missing[order]]
     groups, values = groups[order], columns[target].values[order]
@@ -46,7 +46,7 @@ def drifts(training: Training, target: int, given: Sequence[int]) -> bool:
     return bool(np.mean(far >= 0) > _TIMES_AS_OFTEN * np.mean(near >= 0))
 
 
-def _in_order(given: Sequence[Column], clock: Column) -> tuple[np.ndarray, np.ndarray]:
+def _in_order(given: Sequence[Column], date_column: Column) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's group code, and the row positions sorted by group and time."""
     groups = combined_codes([column.values for column in given])
-    return groups, np.lexsort((clock.values, groups))
+    return groups, np.lexsort((date_column.values, groups))

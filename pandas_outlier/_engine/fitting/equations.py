@@ -100,6 +100,7 @@ class Equation:
         return np.where(np.isfinite(expected + found), residuals, np.nan)
 
     def violations(self, cells: Cells) -> int:
+        """Return the number of rows that miss the equation by more than their tolerance."""
         return int(np.count_nonzero(self.scaled_residuals(cells) > 1))
 
 
@@ -189,7 +190,7 @@ def _exact_fit(
     others = np.arange(len(values)) != slot
     spread = np.abs(target[rows]).mean()
     for needed in _ERRORS:
-        chosen = design.choose(target, rows, others, min(most, rows.sum() // 2), _LEAST_F)
+        chosen = design.forward_select(target, rows, others, min(most, rows.sum() // 2), _LEAST_F)
         fitted = solve(values[chosen], target, rows)
         usable = known[slot] & known[chosen[fitted.round() != 0]].all(axis=0)
         if not fitted.round().any() or np.count_nonzero(usable) < _LEAST_ROWS:

@@ -27,7 +27,7 @@ class Design:
         self._sums = values.sum(axis=1)
         self._squares = np.einsum("ij,ij->i", values, values)
 
-    def choose(
+    def forward_select(
         self, target: np.ndarray, rows: np.ndarray, allowed: np.ndarray, most: int, least_f: float
     ) -> np.ndarray:
         """Return the positions of the predictors that forward selection takes, in that order.

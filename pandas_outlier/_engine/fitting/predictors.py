@@ -66,6 +66,7 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
 
 
 def _hinges(cells: Cells, j: int) -> list[Predictor]:
+    """Return hinge terms with knots at the column's 10th, 30th, 50th, 70th and 90th percentiles."""
     amounts = np.sort(present(cells.amount(j)))
     if len(amounts) < _HINGES * LEAST_FITTED_ROWS:
         return []
@@ -77,6 +78,7 @@ def _hinges(cells: Cells, j: int) -> list[Predictor]:
 
 
 def time_between(cells: Cells, j: int, anchor: int) -> np.ndarray:
+    """Return column j minus the anchor column, with NaN where the anchor is unknown."""
     return cells.values(j) - origin_of(cells, j, anchor)
 
 

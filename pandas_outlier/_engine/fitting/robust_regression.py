@@ -128,6 +128,7 @@ class InputUncertainty:
 
     @classmethod
     def fit(cls, cells: Cells, j: int) -> "InputUncertainty":
+        """Return the uncertainty of input j, from the states and the variance of its cells."""
         counts = np.bincount(cells.state(j), minlength=cells.codings[j].states)
         is_unknown = counts < LEAST_LEVEL_ROWS
         curvature = 0.0
@@ -150,7 +151,7 @@ class Input(NamedTuple):
     """Describe a column that the regression uses."""
 
     column: int
-    part: float  # The standard deviation of what it adds to the prediction.
+    effect: float  # The standard deviation of what it adds to the prediction.
     uncertainty: InputUncertainty | None  # None for the category that has the offsets.
 
 
@@ -180,9 +181,9 @@ class Regression:
         center, spread = self.calibration(center)
         if self.log_spread is not None:
             spread = spread * np.exp(self.log_spread(cells).clip(*self.spread_ends))
-        for _, part, uncertainty in self.inputs:
+        for _, effect, uncertainty in self.inputs:
             if uncertainty is not None:
-                variance += part**2 * cells.cached(uncertainty, partial(uncertainty, cells))
+                variance += effect**2 * cells.cached(uncertainty, partial(uncertainty, cells))
         return center, np.sqrt(np.square(spread) + variance)
 
 
@@ -197,6 +198,7 @@ class LinearFit(NamedTuple):
     rows: np.ndarray  # A mask of those that have the target and the inputs.
 
     def calibration(self, least: float) -> Calibration:
+        """Return the calibration curve of the residuals, with spreads of at least `least`."""
         calibration = Calibration.fit(self.centers[self.rows], self.errors[self.rows])
         return calibration._replace(spreads=np.maximum(calibration.spreads, least))
 
@@ -226,7 +228,7 @@ class RegressionFitter:
         self._values = np.array([each.values(cells) for each in self._predictors]).reshape(
             -1, len(cells)
         )
-        self._owners = np.array([each.column for each in self._predictors], dtype=int)
+        self._column_of = np.array([each.column for each in self._predictors], dtype=int)
         # Contexts that share a regression share its slopes, but each has a center of its own.
         self._context = CONTEXT if np.ptp(contexts) else None
         self._design = Design(self._centered(self._values, np.ones(len(cells)), self._context))
@@ -314,12 +316,13 @@ class RegressionFitter:
         a margin. Predictors that read the target are excluded.
         """
         amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
-        allowed = self._owners != target
+        allowed = self._column_of != target
         most = min(most, rows.sum() // _ROWS_PER_PREDICTOR)
         least_f = 2 * np.log(max(2, allowed.sum())) + _F_MARGIN
-        return self._design.choose(amounts, rows, allowed, most, least_f)
+        return self._design.forward_select(amounts, rows, allowed, most, least_f)
 
     def _centered(self, values: np.ndarray, weights: np.ndarray, factor: int | None) -> np.ndarray:
+        """Return the values less their group means by the column `factor`, if there is one."""
         return values if factor is None else demeaned(values, self.cells.levels(factor)[0], weights)
 
     def _solve(
@@ -366,7 +369,7 @@ class RegressionFitter:
     def _complete(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the mask of `rows` with every numeric input, or `rows` if too few have them."""
         complete = rows.copy()
-        for j in set(self._owners[chosen].tolist()):
+        for j in set(self._column_of[chosen].tolist()):
             if not self.cells.columns[j].is_category:
                 complete &= self.cells.state(j) <= MODE
         is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
@@ -374,18 +377,18 @@ class RegressionFitter:
 
     def _inputs(self, fit: LinearFit) -> tuple[Input, ...]:
         """Return the columns used, by decreasing standard deviation of their contribution."""
-        values, owners = self._values[fit.chosen][:, fit.rows], self._owners[fit.chosen]
+        values, column_of = self._values[fit.chosen][:, fit.rows], self._column_of[fit.chosen]
         inputs = {}
-        for j in np.unique(owners).tolist():
-            part = float((np.where(owners == j, fit.slopes, 0) @ values).std())
+        for j in np.unique(column_of).tolist():
+            effect = float((np.where(column_of == j, fit.slopes, 0) @ values).std())
             uncertainty = self.cells.cached(
                 ("input uncertainty", j), partial(InputUncertainty.fit, self.cells, j)
             )
-            inputs[j] = Input(j, part, uncertainty)
+            inputs[j] = Input(j, effect, uncertainty)
         if fit.offsets is not None and self._context is None:
             j, offsets, _ = fit.offsets
             inputs[j] = Input(j, float(offsets[self.cells.levels(j)[0]].std()), None)
-        return tuple(sorted(inputs.values(), key=lambda each: -round(each.part, DECIMALS)))
+        return tuple(sorted(inputs.values(), key=lambda each: -round(each.effect, DECIMALS)))
 
 
 def _winsorized(amounts: np.ndarray) -> np.ndarray:

@@ -51,6 +51,7 @@ class Timeline:
 
 
 def timeline_of(case: Case) -> Timeline:
+    """Return the case's timeline, which is built once."""
     if Timeline not in case.memo:
         case.memo[Timeline] = Timeline(case)
     return case.memo[Timeline]
@@ -59,15 +60,19 @@ def timeline_of(case: Case) -> Timeline:
 class Neighbors:
     """Compute moving windows that leave out the row itself and stay within its series."""
 
-    def __init__(self, line: Timeline, is_neighbor: np.ndarray) -> None:
-        """Use only the masked rows as neighbors. Window bounds are positions among those."""
-        self.line = line
+    def __init__(self, timeline: Timeline, is_neighbor: np.ndarray) -> None:
+        """Index the trusted rows, which are those in the mask `is_neighbor`.
+
+        For each row, `before` counts the trusted rows ahead of it, and `after` also counts the row
+        itself if it is trusted. Its series has the trusted rows from `first` up to `last`.
+        """
+        self.timeline = timeline
         self.trusted = np.flatnonzero(is_neighbor)
         self.before = np.cumsum(is_neighbor) - is_neighbor
         self.after = self.before + is_neighbor
-        edges = np.searchsorted(line.series[self.trusted], np.arange(2 * line.count + 1))
-        self.first = edges[line.series]
-        self.last = edges[line.series + 1]
+        edges = np.searchsorted(timeline.series[self.trusted], np.arange(2 * timeline.count + 1))
+        self.first = edges[timeline.series]
+        self.last = edges[timeline.series + 1]
         self._windows: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def sums(self, values: np.ndarray, window: int) -> tuple[np.ndarray, np.ndarray]:
@@ -77,6 +82,7 @@ class Neighbors:
         return running[self.before] - running[start], running[end] - running[self.after]
 
     def counts(self, window: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return how many neighbors, up to `window`, each row has before it and after it."""
         start, end = self._window(window)
         return self.before - start, end - self.after
 
@@ -84,11 +90,14 @@ class Neighbors:
         """Return the mean over up to `window` neighbors on each side, or NaN without any."""
         return np.add(*self.sums(values, window)) / np.add(*self.counts(window))
 
-    def beside(self, steps: float) -> np.ndarray:
+    def adjacent(self, steps: float) -> np.ndarray:
         """Return the previous and next neighbors, shape `(2, n_rows)`, or -1 beyond `steps`."""
         slots = np.stack([self.before - 1, self.after])
         rows = self.trusted.take(slots, mode="clip")
-        is_near = np.abs(self.line.times[rows] - self.line.times) <= steps * self.line.usual_step
+        is_near = (
+            np.abs(self.timeline.times[rows] - self.timeline.times)
+            <= steps * self.timeline.usual_step
+        )
         return np.where((slots >= self.first) & (slots < self.last) & is_near, rows, -1)
 
     def running_median(self, values: np.ndarray) -> np.ndarray:
@@ -110,6 +119,7 @@ class Neighbors:
         return np.where(self.last > self.first, clipped, values)
 
     def _window(self, window: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return where each row's window starts and ends among the trusted rows."""
         if window not in self._windows:
             start = np.maximum(self.before - window, self.first)
             self._windows[window] = start, np.minimum(self.after + window, self.last)

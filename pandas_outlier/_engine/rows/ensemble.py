@@ -60,6 +60,7 @@ def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> 
 
 
 def _mean_distances(neighbors: Any, points: np.ndarray) -> np.ndarray:
+    """Return each point's mean distance to its k nearest sampled rows."""
     return neighbors.kneighbors(points.astype(float))[0].mean(axis=1)
 
 

@@ -32,6 +32,7 @@ class ManyColumnsCheck(RowCheck):
     """
 
     def __init__(self, checks: Sequence[Check], reference: Cells) -> None:
+        """Keep each column's univariate checks, and the totals that reference rows reach."""
         self._checks = defaultdict[int, list[Check]](list)
         for check in checks:
             if not (check.given or check.error_type or check.is_exact):
@@ -48,28 +49,29 @@ class ManyColumnsCheck(RowCheck):
         return cells.cached(self, lambda: np.round([np.max(s, axis=0) for s in by_check], DECIMALS))
 
     def judge(self, cells: Cells) -> np.ndarray:
+        """Return `-log p` of each row's total, or `-inf` unless three of its cells are unusual."""
         by_cell = self._by_cell(cells)
         scores = [
-            neg_log_p_by_rank(_total(by_cell[columns]), ordinary, least_decay=1.0)
+            neg_log_p_by_rank(_total(by_cell[columns]), ordinary, least_mean_excess=1.0)
             for columns, ordinary in zip(self._sets, self._ordinary, strict=True)
         ]
         is_many = np.count_nonzero(by_cell > _NAMED, axis=0) >= _LEAST_NAMED
         return np.where(is_many, damped(np.max(scores, axis=0)), -np.inf)
 
     def describe(
-        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+        self, cells: Cells, i: int, describer: Describer, earlier: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
         """Return a finding that lists row i's unusual cells, and the finding that it covers.
 
-        Cells that a finding in `said` already blames are not listed. If too few others remain, the
-        first of those findings stands for the row, and is returned as both.
+        Cells that a finding in `earlier` already blames are not listed. If too few others remain,
+        the first of those findings stands for the row, and is returned as both.
         """
         own = self._by_cell(cells)[:, i]
         far = np.array([*self._checks])[np.argsort(-own, kind="stable")[: np.sum(own > _NAMED)]]
-        told = {finding.columns[0] for finding in said}
-        rest = [j for j in far.tolist() if j not in told]
-        if said and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
-            return said[0], said[0]
+        blamed = {finding.columns[0] for finding in earlier}
+        rest = [j for j in far.tolist() if j not in blamed]
+        if earlier and (len(rest) < _LEAST_NAMED or len(far) <= _LEAST_NAMED + 1):
+            return earlier[0], earlier[0]
         check = max(self._checks[rest[0]], key=lambda each: each.neg_log_p(cells)[i])
         found = check.describe(cells, i, describer)
         others = [describer.cell(j, found.row) for j in rest[1:]]
@@ -81,4 +83,5 @@ class ManyColumnsCheck(RowCheck):
 
 
 def _total(by_cell: np.ndarray) -> np.ndarray:
+    """Return each row's sum of its cells' `-log p` above a threshold, with each cell capped."""
     return (by_cell.clip(_COUNTS, _CAP) - _COUNTS).sum(axis=0).round(DECIMALS)

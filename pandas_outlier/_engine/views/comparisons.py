@@ -93,6 +93,7 @@ def _commonest(comparison: Comparison) -> str:
 
 
 def _flagged_too(comparison: Comparison, where: str) -> str:
+    """Return a clause on the other flagged rows that are as far out, if they are worth one."""
     if not comparison.flagged or comparison.is_mostly_copies:
         return ""
     others = show_count(comparison.flagged, "other flagged row")
@@ -139,6 +140,7 @@ def _are(count: int) -> str:
 
 
 def statement(cell: Cell) -> str:
+    """Return a cell with its column's name, as in "x is 3"."""
     return f"{show_column(cell.field.label)} is {_show(cell)}"
 
 

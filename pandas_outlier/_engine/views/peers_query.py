@@ -18,7 +18,7 @@ def peers_query(comparison: Comparison) -> str | None:
     field = comparison.target.field
     try:
         parts = [_condition(condition) for condition in comparison.conditions]
-        if comparison.has_gaps:
+        if comparison.has_missing:
             parts.append(is_present(field))
         return " and ".join(parts) or f"{name(field)}.notna() or {name(field)}.isna()"
     except Inexpressible:

@@ -10,7 +10,13 @@ from pandas_outlier._display.values import (
     show_list,
     show_share,
 )
-from pandas_outlier._engine.findings.comparison import Cell, Condition, Count, Part, Statement
+from pandas_outlier._engine.findings.comparison import (
+    Cell,
+    Condition,
+    Count,
+    Statement,
+    TemplateValue,
+)
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.views.comparisons import condition_text, sentence, statement
 from pandas_outlier._table.field import Field
@@ -48,7 +54,8 @@ def filled_in(template: str, finding: Finding, noun: str = "row", **words: str) 
     return fill(template, parts, row=noun, rows=f"{noun}s", **words)
 
 
-def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
+def fill(template: str, parts: Mapping[str, TemplateValue], **words: str) -> str:
+    """Return the template with its `parts` put into words, and its `words` taken as they are."""
     return template.format_map(_Shown(parts, words))
 
 
@@ -56,13 +63,13 @@ def fill(template: str, parts: Mapping[str, Part], **words: str) -> str:
 class _Shown:
     """Serve as the mapping for `str.format_map`, and word only the parts that are asked for."""
 
-    parts: Mapping[str, Part]
+    parts: Mapping[str, TemplateValue]
     words: Mapping[str, str]
 
     def __getitem__(self, name: str) -> str:
         return self._show(self.parts[name]) if name in self.parts else self.words[name]
 
-    def _show(self, part: Part) -> str:
+    def _show(self, part: TemplateValue) -> str:
         """Return a part in words: a cell by its value, a field by its name, a float as a share."""
         match part:
             case Cell():

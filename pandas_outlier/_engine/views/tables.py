@@ -23,7 +23,7 @@ def long_table(
     by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
     peers = [reason.comparison for reason in reasons]
-    queries = {(f.target.field, f.conditions, f.has_gaps): f for f in peers if f is not None}
+    queries = {(f.target.field, f.conditions, f.has_missing): f for f in peers if f is not None}
     texts = {key: peers_query(comparison) for key, comparison in queries.items()}
     numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
@@ -31,7 +31,9 @@ def long_table(
         "column": column_labels([reason.cell.field.label for reason in reasons]),
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
         "level": as_texts([_level(reason) for reason in reasons]),
-        "peers": as_texts([f and texts[f.target.field, f.conditions, f.has_gaps] for f in peers]),
+        "peers": as_texts(
+            [f and texts[f.target.field, f.conditions, f.has_missing] for f in peers]
+        ),
         "n_peers": pd.array(
             [None if comparison is None else comparison.peers for comparison in peers], "Int64"
         ),

@@ -126,14 +126,16 @@ def _dependent_sets(bins: np.ndarray, max_features: int, run: Run) -> list[Colum
         if len(group) <= _SMALL_COMPONENT:
             sets |= _subsets(list(group), max_features)
 
-    def looseness(columns: Columns) -> tuple[float, Columns]:
+    def weakest_last(columns: Columns) -> tuple[float, Columns]:
+        """Return a sort key: minus the mean score of the set's pairs, divided by its size."""
         scores = [links.get(pair, 0.0) for pair in combinations(columns, 2)]
         return -round(sum(scores) / len(scores) / len(columns), _SCORE_DECIMALS), columns
 
-    return sorted(sets | set(links), key=looseness)
+    return sorted(sets | set(links), key=weakest_last)
 
 
 def _subsets(columns: list[int], max_features: int) -> set[Columns]:
+    """Return all subsets of the columns that have from two to `max_features` members."""
     sizes = range(2, min(max_features, len(columns)) + 1)
     return {subset for size in sizes for subset in combinations(sorted(columns), size)}
 

@@ -20,7 +20,7 @@ from pandas_outlier._geometry.scaling import fit_arcsinh_scaling
 from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._table.column import context_codes
 
-# Five neighbors are enough that one stray reference row cannot hide an outlier.
+# Five neighbors are enough that one misplaced reference row cannot hide an outlier.
 _NEIGHBORS = 5
 # A small table gets one neighbor for this many rows, or the neighborhoods would not be local.
 _ROWS_PER_NEIGHBOR = 4

@@ -63,6 +63,7 @@ class PreselectedCheck(SubspaceCheck):
         return np.array([isolation.judge(own, Run()).neg_log_p for own in self._subspaces])
 
     def judge(self, cells: Cells) -> np.ndarray:
+        """Return each row's highest `-log p`, Bonferroni-corrected and damped."""
         best = cells.cached(self, lambda: self._scores(cells)).max(axis=0)
         return damped(best - math.log(_TESTS_PER_SUBSPACE * len(self._subspaces)))
 
@@ -71,6 +72,7 @@ class PreselectedCheck(SubspaceCheck):
 
 
 def _as_compared(cells: Cells) -> Rows:
+    """Return the features, with the context only if rows are compared within it."""
     return Rows(cells.rows.features, cells.rows.context if cells.codebook.is_within else ())
 
 
@@ -97,46 +99,46 @@ def fit_preselected(
     isolation = Isolation(
         both, is_real, np.flatnonzero(~is_real), is_real, seed, run, probes=_LEAST_ROWS
     )
-    caught: dict[Columns, np.ndarray] = {}
+    detected: dict[Columns, np.ndarray] = {}
     tried = structured_sets(isolation, max_features, _MOST_TRIED, _MOST_WORK, run)
     run.stage("Trying subspaces", len(tried))
     for subspace in tried:
         among = np.flatnonzero(is_undetected & np.isin(changed, subspace))
         # A rare level isolates a row anywhere, and the checks have weighed that already.
         if len(among) and isolation.space.is_category[list(subspace)].sum() < 2:
-            caught[subspace] = among[isolation.judge(subspace, run, among=among).strength > 2]
+            detected[subspace] = among[isolation.judge(subspace, run, among=among).strength > 2]
         run.advance()
-    chosen = _most_useful(caught, is_undetected, set(targets))
+    chosen = _most_useful(detected, is_undetected, set(targets))
     return PreselectedCheck(reference, chosen, targets, seed) if chosen else None
 
 
 def _most_useful(
-    caught: dict[Columns, np.ndarray], is_undetected: np.ndarray, targets: set[int]
+    detected: dict[Columns, np.ndarray], is_undetected: np.ndarray, targets: set[int]
 ) -> list[Columns]:
     """Return subspaces by greedy maximum coverage of the decoys that are still undetected.
 
     A subspace's gain is the share of its own columns' decoys that it newly detects. The mask of
-    undetected decoys and `caught` are both modified in place.
+    undetected decoys and `detected` are both modified in place.
     """
 
     def gain(subspace: Columns) -> float:
         decoys = _DECOYS_PER_COLUMN * max(1, len(targets.intersection(subspace)))
-        return is_undetected[caught[subspace]].sum() / decoys
+        return is_undetected[detected[subspace]].sum() / decoys
 
     chosen: list[Columns] = []
     while (
-        caught
+        detected
         and len(chosen) < _MOST_SELECTED
-        and gain(best := max(caught, key=gain)) >= _LEAST_GAIN
+        and gain(best := max(detected, key=gain)) >= _LEAST_GAIN
     ):
         chosen.append(best)
-        is_undetected[caught.pop(best)] = False
+        is_undetected[detected.pop(best)] = False
     return chosen
 
 
 def _decoys(cells: Cells, targets: list[int], seed: int) -> tuple[Cells, np.ndarray]:
     """Return random rows with one cell taken from another row, and the column changed in each."""
     changed = np.repeat(targets, _DECOYS_PER_COLUMN)
-    takers, givers = np.random.default_rng(seed).integers(len(cells), size=(2, len(changed)))
-    values = {j: cells.values(j)[np.where(changed == j, givers, takers)] for j in targets}
-    return replace(cells.take(takers).changed(values), is_training=takers < 0), changed
+    recipients, donors = np.random.default_rng(seed).integers(len(cells), size=(2, len(changed)))
+    values = {j: cells.values(j)[np.where(changed == j, donors, recipients)] for j in targets}
+    return replace(cells.take(recipients).changed(values), is_training=recipients < 0), changed

@@ -19,39 +19,41 @@ class SubspaceCheck(RowCheck):
     targets: Sequence[int]
 
     @abstractmethod
-    def subspace(self, cells: Cells, i: int) -> Columns: ...
+    def subspace(self, cells: Cells, i: int) -> Columns:
+        """Return the subspace in which row i is most isolated."""
 
     def describe(
-        self, cells: Cells, i: int, describer: Describer, said: Sequence[Finding]
+        self, cells: Cells, i: int, describer: Describer, earlier: Sequence[Finding]
     ) -> tuple[Finding, Finding | None]:
-        """Return the finding for row i, and the finding in `said` that it covers, if any.
+        """Return the finding for row i, and the finding in `earlier` that it covers, if any.
 
-        `said` holds the row's findings from other checks. One that blames a cell of the subspace is
-        the plainer explanation, so it is reused, or restated against the rows that are similar in
-        the subspace. Otherwise the row gets a finding of the kind "hidden".
+        `earlier` holds the row's findings from other checks. One that blames a cell of the subspace
+        is the simpler explanation, so it is reused, or restated against the rows that are similar
+        in the subspace. Otherwise the row gets a finding of the kind "hidden".
         """
         row = int(cells.positions[i])
         subspace = self.subspace(cells, i)
         narrower = None
         compare = partial(describer.finder.compare, row, subspace, describer.context(cells))
         for finding in (
-            each for each in said if each.kind != "many" and each.columns[0] in subspace
+            each for each in earlier if each.kind != "many" and each.columns[0] in subspace
         ):
             if set(finding.columns) in ({finding.columns[0]}, set(subspace)):
                 return finding, finding
             # The cell's own check knows which cell is off, and the subspace which columns show it.
-            facts = compare(finding.columns[:1])
-            if facts.form in ("outside", "tail") and len(subspace) > 1:
-                return _in(subspace, describer.finding(row, facts)), finding
+            comparison = compare(finding.columns[:1])
+            if comparison.form in ("outside", "tail") and len(subspace) > 1:
+                return _in(subspace, describer.finding(row, comparison)), finding
             if set(finding.columns) > set(subspace):
                 return finding, finding
             narrower = finding if set(finding.columns) < set(subspace) else None
-            if facts.peers >= ENOUGH_PEERS:
+            if comparison.peers >= ENOUGH_PEERS:
                 break
-        facts = compare([j for j in subspace if j in self.targets])
-        found = _in(subspace, describer.finding(row, facts, "hidden"))
-        return found, narrower if facts.shows_outlier else None
+        comparison = compare([j for j in subspace if j in self.targets])
+        found = _in(subspace, describer.finding(row, comparison, "hidden"))
+        return found, narrower if comparison.shows_outlier else None
 
 
 def _in(subspace: Columns, finding: Finding) -> Finding:
+    """Return the finding as one about the whole subspace, with its own column first."""
     return replace(finding, columns=tuple(dict.fromkeys([finding.columns[0], *subspace])))
