@@ -1,6 +1,5 @@
 """The steps of `explain_model`: score the frame, pick the flagged rows, and explain them."""
 
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,6 @@ import pandas as pd
 
 from pandas_outlier._common.arguments import flag
 from pandas_outlier._common.options import ColumnChoice, ColumnLabels, Effort, Flagging
-from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._common.warnings import quoted, warn
 from pandas_outlier._models import tables
 from pandas_outlier._models.donors import Donors
@@ -18,8 +16,8 @@ from pandas_outlier._models.flags import find_cutoff
 from pandas_outlier._models.invariants import Invariants
 from pandas_outlier._models.options import ModelOptions
 from pandas_outlier._models.row_pool import RowPool
-from pandas_outlier._models.scorers import Scorer, is_function, make_scorer
-from pandas_outlier._models.search import Answer, Search, Task
+from pandas_outlier._models.scorers import is_function, make_scorer
+from pandas_outlier._models.search import Answer, Task, search_rows
 from pandas_outlier._models.shapley import choose_background, contributions
 from pandas_outlier._models.thread_safe import ThreadSafeCall
 from pandas_outlier._table.misread import misread_message
@@ -32,8 +30,6 @@ _DONORS = 2_000
 _ROWS_AT_ONCE = 100
 # In a wide table, fewer rows are, so that they have at most this many cells between them.
 _CELLS_AT_ONCE = 2_000
-# A relative score takes the whole frame at each call, so more rows share that cost.
-_RELATIVE_ROWS_AT_ONCE = 1_000
 
 
 def explain_model(
@@ -51,7 +47,7 @@ def explain_model(
     """
     sign = -1 if flag("ascending", flagging.ascending) else 1
     if sign < 0 and not is_function(model):
-        raise ValueError("ascending is for a function. Which way a model's score runs is known.")
+        raise ValueError("ascending=True is only for a function. A model's direction is known.")
     make = ThreadSafeCall(make_scorer, may_copy=False)  # Imports scikit-learn before the clock.
     with effort.start() as run:
         positions, may_change = _choose_columns(frame, model, choice, options.about)
@@ -62,27 +58,37 @@ def explain_model(
         cutoff = find_cutoff(scorer, given, flagging, is_function(model), unlimited)
         is_flagged = scorer.scores > cutoff
         flagged = _rows_to_explain(scorer.scores, is_flagged, wanted, frame.index)
-        donors = _choose_donors(scorer, is_flagged, options.seed)
+        if is_flagged.all():
+            raise ValueError(
+                f"{scorer.name} flags every row, so there is no ordinary row to compare with. Pass "
+                "the whole table, with its ordinary rows, or pick the oddest with top=."
+            )
         background = choose_background(scorer, is_flagged, len(may_change))
         if options.layout == "wide":
             pool = RowPool(given, scorer, background, flagged)
             players = _parts_within(pool, may_change)
             shown = _free_columns(pool, players, may_change)
-            values = contributions(pool, players, options.seed, run)
-            _warn_if_cut_short(int(np.isnan(values).all(axis=1).sum()), len(flagged))
-            return tables.wide(sign * values, frame, flagged, positions, shown)
+            values = sign * contributions(pool, players, options.seed, run) + 0.0  # Never -0.0.
+            _warn_if_cut_short(np.isnan(values).all(axis=1))
+            wide = pd.DataFrame(values, frame.index[flagged], given.columns)
+            return wide.iloc[:, sorted(shown, key=positions.__getitem__)]
 
-        pool = RowPool(given, scorer, donors, flagged)
-        task = _search_task(pool, cutoff, may_change, options, run)
-        answers = _search(task, pool, run)
-        if options.layout == "columns":
-            return tables.by_column(pool, task, answers, frame.columns, positions)
-        found = tables.Changed(pool, task, answers, unlimited)
+        shuffled = np.random.default_rng(options.seed).permutation(np.flatnonzero(~is_flagged))
+        pool = RowPool(given, scorer, np.sort(shuffled[:_DONORS]), flagged)
+        donors = Donors(pool.columns, pool.parts, pool.donor_count)
+        invariants, allowed = Invariants(donors), _parts_within(pool, may_change)
+        _free_columns(pool, invariants.changeable(0, allowed), may_change)
+        by_column = options.layout == "columns"
+        task = Task(pool, donors, invariants, cutoff, allowed, options.max_features, by_column, run)
+        answers = _search(task)
+        if by_column:
+            return tables.by_column(task, answers, frame.columns, positions)
+        found = tables.Changed(task, answers, unlimited)
         values = np.full((len(flagged), len(positions)), np.nan)
-        if len(slots := found.needing_contributions()):
-            compared = RowPool(given, scorer, background, flagged[slots])
-            values[slots] = contributions(compared, task.parts, options.seed, run)
-    top = None if flagging.top is None else int(is_flagged.sum())
+        slots = found.needing_contributions()
+        compared = RowPool(given, scorer, background, flagged[slots])
+        values[slots] = contributions(compared, allowed, options.seed, run)
+    top = None if flagging.top is None else is_flagged.sum()
     return found.by_row(values, sign, top).set_axis(frame.index[flagged])
 
 
@@ -109,7 +115,7 @@ def _choose_columns(
         chosen = names.positions("about", about)
         if unread := set(chosen) - set(positions):
             raise ValueError(
-                f"about names {quoted(names.at(sorted(unread)))}, which the model does not get."
+                f"about names {quoted(names.at(sorted(unread)))}, which the model does not use."
             )
     if not set(chosen) & set(positions):
         raise ValueError("No column is left to change. Check about=, features= and ignore=.")
@@ -123,20 +129,9 @@ def _rows_to_explain(
     flagged = np.flatnonzero(is_flagged)
     if wanted is not None:
         if len(unflagged := np.setdiff1d(wanted, flagged)):
-            warn(f"Left out of rows=, since they are not flagged: {quoted(index[unflagged])}.")
+            warn(f"Some of rows= get no line, as they are not flagged: {quoted(index[unflagged])}.")
         flagged = np.intersect1d(flagged, wanted)
     return flagged[np.argsort(-scores[flagged], kind="stable")]
-
-
-def _choose_donors(scorer: Scorer, is_flagged: np.ndarray, seed: int) -> np.ndarray:
-    """Return the positions of a random sample of the unflagged rows."""
-    rest = np.flatnonzero(~is_flagged)
-    if not len(rest):
-        raise ValueError(
-            f"{scorer.name} flags every row, so none shows what it lets go. Pass the whole table, "
-            "with its ordinary rows; top= then picks the oddest."
-        )
-    return np.sort(np.random.default_rng(seed).choice(rest, min(len(rest), _DONORS), replace=False))
 
 
 def _parts_within(pool: RowPool, may_change: set[int]) -> list[int]:
@@ -150,65 +145,31 @@ def _free_columns(pool: RowPool, parts: list[int], may_change: set[int]) -> set[
     if stuck := sorted(may_change - free):
         warn(
             f"{quoted(pool.rows.columns[stuck])} cannot change without columns that are left out, "
-            "since the table ties them together. Check about=, features= and ignore=."
+            "since they are tied together in every row, as the parts of a sum or of a one-hot "
+            "encoded category are. Allow all of them with about=, features= or ignore=."
         )
     return free
 
 
-def _search_task(
-    pool: RowPool, cutoff: float, may_change: set[int], options: ModelOptions, run: Run
-) -> Task:
-    """Return the settings of the search, and warn of columns that invariants keep from changing."""
-    donors = Donors(pool.columns, pool.parts, pool.donor_count)
-    invariants, allowed = Invariants(donors), _parts_within(pool, may_change)
-    _free_columns(pool, invariants.changeable(0, allowed), may_change)
-    tries_each_alone = options.layout == "columns"
-    ask = partial(pool.ask, run)
-    return Task(donors, invariants, ask, cutoff, allowed, options.max_features, tries_each_alone)
-
-
-def _search(task: Task, pool: RowPool, run: Run) -> list[Answer | None]:
-    """Return an answer for each flagged row, or None for one that the time did not reach.
+def _search(task: Task) -> list[Answer]:
+    """Return an answer for each flagged row.
 
     The rows are shared out among the workers, unless their scores depend on each other.
     """
-    rows, scores = pool.flagged, pool.scores
+    rows, run, answers = task.pool.flagged, task.run, []
     run.stage("Asking the model", len(rows))
-    if pool.scorer.is_relative:
-        results: Any = [_search_rows(task, rows, scores, run)]
-    else:
-        fitting = _CELLS_AT_ONCE // (1 + len(task.parts))
-        step = 1 + min(len(rows) // run.workers, _ROWS_AT_ONCE, fitting)
-        batches = (rows[start : start + step] for start in range(0, len(rows), step))
-        results = run.map(_search_rows, ((task, batch, scores, run) for batch in batches))
-    answers, cut_short = list[Answer | None](), 0
-    for batch_answers, is_finished in results:
-        answers += batch_answers
-        cut_short += 0 if is_finished else len(batch_answers)
-        run.advance(len(batch_answers))
-    _warn_if_cut_short(cut_short, len(rows))
+    step = 1 + min(len(rows) // run.workers, _ROWS_AT_ONCE, _CELLS_AT_ONCE // (1 + len(task.parts)))
+    batches = np.split(rows, [] if task.pool.scorer.is_relative else range(step, len(rows), step))
+    for batch in run.map(search_rows, ((task, batch) for batch in batches)):
+        answers += batch
+        run.advance(len(batch))
+    _warn_if_cut_short([not answer.is_finished for answer in answers])
     return answers
 
 
-def _search_rows(
-    task: Task, rows: np.ndarray, scores: np.ndarray, run: Run
-) -> tuple[list[Answer | None], bool]:
-    """Return the answers for some flagged rows, and whether the time was enough to finish."""
-    search = Search(task)
-    with suppress(OutOfTime):
-        for start in range(0, len(rows), _RELATIVE_ROWS_AT_ONCE):
-            run.check()
-            batch = rows[start : start + _RELATIVE_ROWS_AT_ONCE]
-            search.add(batch.tolist(), scores[batch].tolist())
-        search.settle()
-        return [*search.answers()], True
-    found = [answer if answer.changes else None for answer in search.answers()]
-    return found + [None] * (len(rows) - len(found)), False
-
-
-def _warn_if_cut_short(count: int, total: int) -> None:
-    if count:
+def _warn_if_cut_short(is_cut_short: Any) -> None:
+    if count := sum(is_cut_short):
         warn(
-            f"The time limit cut the search short for {count:,} of {total:,} rows. Only what was "
-            "found by then counts. Raise time_limit, or take fewer rows with top= or rows=."
+            f"The time limit cut the search short for {count:,} of {len(is_cut_short):,} rows, so "
+            "their answers are incomplete. Raise time_limit, or take fewer rows with top= or rows=."
         )

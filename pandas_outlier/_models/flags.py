@@ -1,4 +1,4 @@
-"""Decide which rows a model flags, and the cutoff: the highest score that it lets go."""
+"""Decide which rows a model flags, and the cutoff: the highest score that is not flagged."""
 
 from functools import partial
 
@@ -36,25 +36,27 @@ def _own_cutoff(scorer: Scorer, frame: pd.DataFrame, run: Run) -> float:
     """Return the usual cutoff for such a model, unless its `predict` shows that it has another.
 
     The rows nearest to the usual cutoff show that, so the whole frame is predicted only if they
-    disagree with it, or if a row's score depends on the other rows.
+    disagree with it.
     """
     if scorer.cutoff is None:
-        raise ValueError(f"{scorer.name} scores rows, but flags none. Pass top= or threshold=.")
+        raise ValueError(
+            f"{scorer.name} gives scores, but has no cutoff of its own. Pass top= or threshold= "
+            "to say which rows are flagged."
+        )
     if scorer.predict is None:
         return scorer.cutoff
-    is_flagged = scorer.scores > scorer.cutoff
-    if not scorer.is_relative:
-        first = max(0, (~is_flagged).sum() - _COMPARED_ROWS)
-        near = np.argsort(scorer.scores)[first : first + 2 * _COMPARED_ROWS]
-        predicted = run.wait_for(partial(scorer.predict, frame.iloc[near], near)) == 1
-        if np.array_equal(predicted, is_flagged[near]):
+    first = max(0, np.sum(scorer.scores <= scorer.cutoff) - _COMPARED_ROWS)
+    near = np.argsort(scorer.scores)[first : first + 2 * _COMPARED_ROWS]
+    for rows in (np.sort(near), np.arange(len(frame))):
+        predicted = run.wait_for(partial(scorer.predict, frame.iloc[rows], rows)) == 1
+        if np.array_equal(predicted, scorer.scores[rows] > scorer.cutoff):
             return scorer.cutoff
-    predicted = run.wait_for(partial(scorer.predict, frame, np.arange(len(frame)))) == 1
-    for cutoff in (scorer.cutoff, scorer.scores[~predicted].max(initial=-np.inf)):
-        if np.array_equal(predicted, scorer.scores > cutoff):
-            return float(cutoff)
+    cutoff = scorer.scores[~predicted].max(initial=-np.inf)
+    if np.array_equal(predicted, scorer.scores > cutoff):
+        return cutoff
     warn(
-        f"This {scorer.name} does not predict by a cutoff on its decision_function, so other rows "
-        "are flagged here than by its predict. Pass a function from a frame to scores instead."
+        f"The predict method of this {scorer.name} follows no cutoff on its decision_function, so "
+        "other rows are flagged here. To explain its predictions, pass a function that returns 1 "
+        "for a flagged row and 0 for the others, with threshold=1."
     )
     return scorer.cutoff

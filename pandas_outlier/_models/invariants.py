@@ -22,8 +22,6 @@ Tie = tuple[np.ndarray, np.ndarray]  # The parts that are linked, and a mask of 
 _LEAST_EVIDENCE = 10
 # A number is taken as a code that may determine other columns if it has this many rows per value.
 _ROWS_PER_CODE = 20
-# So few rows refute nearly every order, which spares a wide table the full comparison.
-_SCREENED_ROWS = 30
 # An equation leaves at most this share of a column's variance, however coarsely it is rounded.
 _MOST_UNEXPLAINED = 0.02
 # An equation may miss by this share of its terms, since it may have been computed in float32.
@@ -42,11 +40,9 @@ class Invariants:
 
     def __init__(self, donors: Donors) -> None:
         """Find the invariants among the donors, and merge ties that share a part."""
-        parts = np.arange(donors.codes.shape[1])
-        self._numbers = np.column_stack(donors.values) + donors.offsets
-        self._numbers[~np.isfinite(self._numbers) | ~donors.is_number] = np.nan
+        self._numbers = np.where(np.isinf(donors.numbers), np.nan, donors.numbers)
         self._orders = list(_orders(self._numbers[: donors.count]))
-        self.groups = np.tile(parts, (len(self._numbers), 1))
+        self.groups = np.indices(donors.codes.shape)[1]
         for members, obeys in (*_equations(self._numbers, donors), *_dependencies(donors)):
             for part in members:
                 joins = obeys[:, None] & (self.groups == self.groups[:, [part]])
@@ -92,13 +88,10 @@ def _shuffled(values: np.ndarray) -> np.ndarray:
 
 def _orders(numbers: np.ndarray) -> Iterator[tuple[int, int]]:
     """Yield the pairs of columns where the first never exceeds the second, and not by chance."""
-    first_rows = numbers[:_SCREENED_ROWS]
-    for low in np.flatnonzero(~np.isnan(numbers).all(axis=0)).tolist():
-        highs = np.flatnonzero(~(first_rows[:, [low]] > first_rows).any(axis=0))
-        lows, others = numbers[:, [low]], numbers[:, highs]
-        is_real = (_shuffled(lows) > others).sum(axis=0) >= _LEAST_EVIDENCE
-        is_order = is_real & ~(lows > others).any(axis=0) & (highs != low)
-        yield from ((low, high) for high in highs[is_order])
+    for low, values in enumerate(numbers.T):
+        highs = np.flatnonzero(~(values[:, None] > numbers).any(axis=0))
+        violations = (_shuffled(values)[:, None] > numbers[:, highs]).sum(axis=0)
+        yield from ((low, high) for high in highs[violations >= _LEAST_EVIDENCE] if high != low)
 
 
 def _dependencies(donors: Donors) -> Iterator[Tie]:
@@ -111,7 +104,7 @@ def _dependencies(donors: Donors) -> Iterator[Tie]:
         # Codes count up in order of appearance, so the donors have all those below their largest.
         first_rows = np.unique(levels, return_index=True)[1][levels]
         sizes = np.bincount(levels[:count])
-        if donors.is_number[part] and len(sizes) * _ROWS_PER_CODE > count:
+        if len(sizes) * _ROWS_PER_CODE > count and np.isfinite(donors.numbers[:, part]).any():
             continue
         obeys, repeated = codes == codes[first_rows], np.flatnonzero(sizes[levels[:count]] > 1)
         for other in np.flatnonzero(obeys[:count].all(axis=0)):
@@ -130,10 +123,9 @@ def _equations(numbers: np.ndarray, donors: Donors) -> Iterator[Tie]:
     gaps = np.diff(np.sort(numbers[:count], axis=0), axis=0)
     steps = np.min(gaps, axis=0, where=gaps > 0, initial=np.inf)
     positive = np.where(numbers > 0, numbers, np.nan)
-    yield from _linear_equations(numbers, np.broadcast_to(steps, numbers.shape), count)
+    yield from _linear_equations(numbers, steps, count)
     yield from _linear_equations(np.log(positive), steps / positive, count)
-    ranks = np.where(np.isnan(numbers), np.nan, donors.normal_scores)
-    yield from _linear_equations(ranks, np.zeros(ranks.shape), count)
+    yield from _linear_equations(donors.normal_scores, np.zeros_like(steps), count)
 
 
 def _linear_equations(values: np.ndarray, steps: np.ndarray, count: int) -> Iterator[Tie]:
@@ -147,7 +139,8 @@ def _linear_equations(values: np.ndarray, steps: np.ndarray, count: int) -> Iter
     freedom = len(rows) - len(columns)
     if len(columns) < 2 or freedom <= _LEAST_T**2:
         return
-    values, steps = values[:, columns] - np.median(values[rows][:, columns], 0), steps[:, columns]
+    values, steps = values[:, columns], steps[..., columns]
+    values = values - np.median(values[rows], axis=0)
     sizes = pd.DataFrame(np.abs(values[rows]))
     spreads = sizes[sizes > 0].median().fillna(1).to_numpy()
     weights = 1 / np.abs(values / spreads).max(axis=1, initial=1, keepdims=True)

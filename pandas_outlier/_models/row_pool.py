@@ -39,15 +39,14 @@ class RowPool:
     def columns(self) -> list[Column]:
         return [_read(series) for _, series in self.rows.items()]
 
-    def changed(self, sources: np.ndarray) -> pd.DataFrame:
+    def _changed(self, sources: np.ndarray) -> pd.DataFrame:
         """Return a frame of changed rows, whose part p in row i is from row `sources[i, p]`."""
-        rows = self.rows
         taken = {
-            j: rows.iloc[:, j].take(sources[:, slot]).reset_index(drop=True)
+            j: self.rows.iloc[:, j].take(sources[:, slot]).reset_index(drop=True)
             for slot, part in enumerate(self.parts)
             for j in part
         }
-        return pd.DataFrame(dict(sorted(taken.items()))).set_axis(rows.columns, axis=1)
+        return pd.DataFrame(dict(sorted(taken.items()))).set_axis(self.rows.columns, axis=1)
 
     def changed_cells(self, row: int, sources: np.ndarray) -> dict[int, int]:
         """Return the donor of each column whose value really differs in one changed row."""
@@ -64,29 +63,27 @@ class RowPool:
         If the row has the level that the encoding dropped, it is the category's first column.
         """
         columns = self.parts[part]
-        if len(columns) == 1:
-            return columns[0]
-        return max(columns, key=lambda j: self.is_on(row, j))
+        return max(columns, key=partial(self.is_on, row)) if columns[1:] else columns[0]
 
     def is_on(self, row: int, j: int) -> bool:
         """Return whether a column of a one-hot category has its higher value in this row."""
         return bool(self.rows.iat[row, j] > self.rows.iloc[:, j].min())
 
-    def ask(self, run: Run, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    def score(self, sources: np.ndarray, rows: np.ndarray, run: Run) -> np.ndarray:
         """Return the model's scores for the changed copies of `rows` that `sources` describes.
 
-        They are built in chunks to bound memory, and split over calls as `Scorer.turns` requires.
+        They are scored in batches, to bound memory and to keep the scorer's limit on copies.
         """
         scores, origins = np.empty(len(rows)), self.positions[rows]
         step = max(len(self.rows), CELLS_AT_ONCE // self.rows.shape[1])
-        for start in range(0, len(rows), step):
-            changed = self.changed(sources[start : start + step])
-            turns = self.scorer.turns(origins[start : start + step])
-            for turn in range(turns.max() + 1):
+        earlier_copies = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+        turns = earlier_copies // (self.scorer.copies or len(rows) + 1)
+        for turn in np.unique(turns):
+            slots = np.flatnonzero(turns == turn)
+            for batch in np.split(slots, range(step, len(slots), step)):
                 run.check()
-                own = np.flatnonzero(turns == turn)
-                score = partial(self.scorer.score, changed.iloc[own], origins[start + own])
-                scores[start + own] = run.wait_for(score)
+                score = partial(self.scorer.score, self._changed(sources[batch]), origins[batch])
+                scores[batch] = run.wait_for(score)
         return scores
 
 

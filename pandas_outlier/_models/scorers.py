@@ -40,11 +40,6 @@ class Scorer:
     def is_relative(self) -> bool:
         return self.copies is not None
 
-    def turns(self, origins: np.ndarray) -> np.ndarray:
-        """Return the number of the call in which to score each row, given the limit on copies."""
-        earlier = pd.Series(origins).groupby(origins).cumcount().to_numpy()
-        return earlier // (self.copies or len(origins))
-
 
 def is_function(model: Any) -> bool:
     return callable(model) and not hasattr(model, "fit")

@@ -3,9 +3,14 @@
 The value of a set of parts is the mean score of a flagged row that keeps those parts, and takes
 all the others from an unflagged *background* row (interventional Shapley values). The estimator is
 permutation sampling (Strumbelj and Kononenko, 2014) with antithetic pairs (Mitchell et al., 2022).
+
+In each *walk*, a flagged row turns into one background row, a part at a time, and each part is
+credited with the fall in score at its step. The falls of a walk sum to the row's score minus the
+background row's, so that sum has no sampling error. Each background row has two walks in opposite
+orders, which together are exact for a score in which parts interact only in pairs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -54,44 +59,39 @@ def contributions(pool: RowPool, players: Sequence[int], seed: int, run: Run) ->
     turns = np.tile(np.arange(len(players)), (pool.donor_count, 1))
     turns = np.random.default_rng(seed).permuted(turns, axis=1)
     turns = np.vstack([turns, len(players) - 1 - turns])
-    step, done = max(1, CELLS_AT_ONCE // (turns.size * len(pool.parts))), 0
-    tasks = (
-        (pool, pool.flagged[start : start + step], players, turns, run)
-        for start in range(0, len(values), step)
-    )
-    run.stage("Sharing out the scores", len(values))
-    with suppress(OutOfTime):
-        for batch in run.map(_mean_falls, tasks):
-            for falls in batch:
-                values[done, [pool.column_of(pool.flagged[done], p) for p in players]] = falls
-                done += 1
-            run.advance(len(batch))
-    values[done:] = np.nan
+    after = _walk(pool, players, turns, run)
+    before = np.roll(after, 1, axis=2)
+    before[:, :, 0] = pool.scores[pool.flagged, None]
+    with np.errstate(invalid="ignore"):  # A score may be infinite.
+        falls = np.where(before == after, 0, before - after)
+        means = np.take_along_axis(falls, turns[None], axis=2).mean(axis=1)
+    for line, row, own in zip(values, pool.flagged, means, strict=True):
+        line[[pool.column_of(row, part) for part in players]] = own
+    values[np.isnan(after).any(axis=(1, 2))] = np.nan
     return values
 
 
-def _mean_falls(
-    pool: RowPool, rows: np.ndarray, players: Sequence[int], turns: np.ndarray, run: Run
-) -> np.ndarray:
-    """Return each player's mean effect on the scores of `rows`, with shape `(n_rows, n_players)`.
+def _walk(pool: RowPool, players: Sequence[int], turns: np.ndarray, run: Run) -> np.ndarray:
+    """Return the score after each step of each walk, with shape `(n_flagged, n_walks, n_steps)`.
 
-    In each walk, a row turns into one background row, a part at a time. `turns[walk, player]` is
-    the step at which that part changes, and its effect is how far the score then falls. The falls
-    of a walk sum to the row's score minus the background row's, so that sum has no sampling error.
-    Each background row has two walks in opposite orders, which together are exact for a score in
-    which parts interact only in pairs.
+    `turns[walk, player]` is the step at which that part takes the background row's value. Scores
+    that the time did not reach are NaN.
     """
-    steps = np.full((len(turns), len(pool.parts)), np.inf)  # The other parts never change.
-    steps[:, players] = turns
-    trials, scores = np.indices((len(rows), *turns.shape)).reshape(3, -1), []
-    at_once = max(1, CELLS_AT_ONCE // len(pool.parts))
-    for start in range(0, trials.shape[1], at_once):
-        slot, walk, step = trials[:, start : start + at_once, None]
-        sources = np.where(steps[walk[:, 0]] <= step, walk % pool.donor_count, rows[slot])
-        scores.append(pool.ask(run, sources, rows[slot[:, 0]]))
-    after = np.concatenate(scores).reshape(len(rows), *turns.shape)
-    before = np.roll(after, 1, axis=2)
-    before[:, :, 0] = pool.scores[rows, None]
-    with np.errstate(invalid="ignore"):  # A score may be infinite.
-        falls = np.where(before == after, 0, before - after)
-        return np.take_along_axis(falls, turns[None], axis=2).mean(axis=1)
+    changes_at = np.full((len(turns), len(pool.parts)), np.inf)  # The other parts never change.
+    changes_at[:, players] = turns
+    scores = np.full((len(pool.flagged), *turns.shape), np.nan)
+    size = max(1, CELLS_AT_ONCE // len(pool.parts))
+
+    def tasks() -> Iterator[tuple[np.ndarray, np.ndarray, Run]]:
+        for start in range(0, scores.size, size):
+            trials = np.arange(start, min(start + size, scores.size))
+            slot, walk, step = np.unravel_index(trials, scores.shape)
+            rows, is_changed = pool.flagged[slot], changes_at[walk] <= step[:, None]
+            yield np.where(is_changed, walk[:, None] % pool.donor_count, rows[:, None]), rows, run
+
+    run.stage("Estimating Shapley values", scores.size)
+    with suppress(OutOfTime):
+        for number, batch in enumerate(run.map(pool.score, tasks())):
+            scores.flat[number * size : (number + 1) * size] = batch
+            run.advance(len(batch))
+    return scores

@@ -1,4 +1,4 @@
-"""Build the three tables that `explain_model` can return."""
+"""Build the tables that show the answers of the search, by row or by column."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -19,32 +19,18 @@ _COMMON = 0.1
 _NEGLIGIBLE = 0.05
 
 
-def wide(
-    values: np.ndarray,
-    frame: pd.DataFrame,
-    flagged: np.ndarray,
-    positions: list[int],
-    columns: set[int],
-) -> pd.DataFrame:
-    """Return the Shapley values of some of the model's columns, in the frame's order."""
-    table = pd.DataFrame(values + 0.0, frame.index[flagged], frame.columns[positions])
-    return table.iloc[:, sorted(columns, key=positions.__getitem__)]
-
-
 def by_column(
-    pool: RowPool, task: Task, answers: list[Answer | None], labels: pd.Index, positions: list[int]
+    task: Task, answers: list[Answer], labels: pd.Index, positions: list[int]
 ) -> pd.DataFrame:
     """Return the share of the answers that name each column, and that it would clear alone.
 
     `positions` says where the model's columns are among the frame's `labels`. The other columns
     clear no row. For a column that may not change the second share is missing, as it was not tried.
     """
-    named, alone = np.zeros((2, len(positions)))
-    for row, answer in zip(pool.flagged.tolist(), answers, strict=True):
-        if answer is not None:
-            sources = task.invariants.sources([(row, answer.changes)])[0]
-            named[list(pool.changed_cells(row, sources))] += 1
-            alone[[j for part in answer.enough_alone for j in pool.parts[part]]] += 1
+    pool, (named, alone) = task.pool, np.zeros((2, len(positions)))
+    for row, answer, sources in zip(pool.flagged, answers, _sources(task, answers), strict=True):
+        named[list(pool.changed_cells(row, sources))] += 1
+        alone[[j for part in answer.enough_alone for j in pool.parts[part]]] += 1
     for part in set(range(len(pool.parts))) - set(task.parts):
         alone[pool.parts[part]] = np.nan
     shares = pd.DataFrame({"named": named, "clears_alone": alone}, positions) / len(answers)
@@ -52,18 +38,22 @@ def by_column(
     return shares.sort_values(["clears_alone", "named"], ascending=False)
 
 
+def _sources(task: Task, answers: list[Answer]) -> np.ndarray:
+    changes = (answer.changes for answer in answers)
+    return task.invariants.sources(list(zip(task.pool.flagged, changes, strict=True)))
+
+
 class Changed:
     """Hold the flagged rows with their best changes made, and the model's scores for them."""
 
-    def __init__(self, pool: RowPool, task: Task, answers: list[Answer | None], run: Run) -> None:
+    def __init__(self, task: Task, answers: list[Answer], run: Run) -> None:
         """Score all the changed rows together, since some scores depend on the other rows."""
-        self._pool, self._task, self._answers = pool, task, answers
-        self._changes = [answer.changes if answer else () for answer in answers]
-        self._sources = task.invariants.sources(list(zip(pool.flagged, self._changes, strict=True)))
-        self._after = pool.ask(run, self._sources, pool.flagged)
+        pool = self._pool = task.pool
+        self._task, self._answers, self._sources = task, answers, _sources(task, answers)
+        self._sizes = np.array([len(answer.changes) for answer in answers])
+        self._after = pool.score(self._sources, pool.flagged, run)
         if not pool.scorer.is_relative:  # A training row may score otherwise than it was labelled.
-            is_changed = list(map(bool, self._changes))
-            self._after = np.where(is_changed, self._after, pool.scores[pool.flagged])
+            self._after = np.where(self._sizes, self._after, pool.scores[pool.flagged])
         self._is_cleared = self._after <= task.cutoff
 
     def needing_contributions(self) -> np.ndarray:
@@ -72,7 +62,7 @@ class Changed:
         Those are the rows that are not cleared, and those in which tied parts changed together.
         """
         changed_parts = (self._sources != self._pool.flagged[:, None]).sum(axis=1)
-        return np.flatnonzero(~self._is_cleared | (changed_parts > list(map(len, self._changes))))
+        return np.flatnonzero(~self._is_cleared | (changed_parts > self._sizes))
 
     def by_row(self, contributions: np.ndarray, sign: int, top: int | None) -> pd.DataFrame:
         """Return a line for each row. `contributions` is NaN where they were not computed."""
@@ -94,16 +84,16 @@ class Changed:
     ) -> tuple[list[Hashable], dict[Hashable, Any], str]:
         """Return one row's features, its new values, and its sentence."""
         pool, answer, row = self._pool, self._answers[slot], self._pool.flagged[slot]
-        if answer is None:
+        if not (answer.changes or answer.is_finished):
             return [], {}, sentences.OUT_OF_TIME
         donors = pool.changed_cells(row, self._sources[slot])
         blamed, following = self._blamed_and_following(row, answer, donors, contributions)
         new = self._cells({j: donors[j] for j in blamed + following})
         if not self._is_cleared[slot]:
-            largest = np.argsort(-contributions, kind="stable")[: self._task.most]
+            largest = np.argsort(-contributions, kind="stable")[: self._task.max_features]
             largest = largest[contributions[largest] >= _NEGLIGIBLE * contributions[largest[0]]]
             old = self._cells({j: row for j in largest if contributions[j] > 0})
-            return list(old), new, sentences.not_cleared(old, self._task.most)
+            return list(old), new, sentences.not_cleared(old, self._task.max_features)
         reason = sentences.cleared(
             self._cells(dict.fromkeys(blamed, row)),
             new,

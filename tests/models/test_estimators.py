@@ -223,7 +223,7 @@ def test_a_cutoff_that_the_owner_moved_is_followed(frame):
 
     model = Strict().fit(frame)
     assert len(assert_as_predicted(frame, model, lambda rows: model.predict(rows) < 0)) > 5
-    with pytest.warns(OutlierWarning, match="other rows are flagged here than by its predict"):
+    with pytest.warns(OutlierWarning, match="so other rows are flagged here"):
         frame.outliers.explain_model(Wayward().fit(frame))
 
 

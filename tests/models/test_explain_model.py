@@ -98,7 +98,7 @@ def test_a_detector_flags_as_it_predicts_and_lets_the_changed_rows_go(rides, mod
 )
 def test_a_model_that_only_scores_needs_top(rides, model):
     model = pipeline(model).fit(rides[2:])
-    with pytest.raises(ValueError, match="flags none. Pass top= or threshold="):
+    with pytest.raises(ValueError, match="no cutoff of its own. Pass top= or threshold="):
         rides.outliers.explain_model(model)
     found = rides.outliers.explain_model(model, top=2)
     assert found.features.to_dict() == {"r0": ["km"], "r1": ["tip"]}
