@@ -20,7 +20,7 @@ from pandas_outlier._models.row_pool import CELLS_AT_ONCE, RowPool
 from pandas_outlier._models.scorers import Scorer
 
 # All the flagged rows together get about so many model evaluations, if the bounds below allow it.
-_EVALUATIONS = 20_000
+_EVALUATIONS = 40_000
 # With fewer background rows, the order of a row's largest contributions is too much left to chance.
 _FEWEST_BACKGROUND_ROWS = 4
 # With this many, the sampling error is about 6% of what one background row would give.
