@@ -214,9 +214,9 @@ def _brier_score(design: Design, features: np.ndarray, target: np.ndarray) -> fl
     # The constant keeps the matrix from being empty.
     inputs = np.column_stack([target * 0, *design.terms[np.isin(design.owner, features)]])
     tree = DecisionTreeRegressor(max_depth=6, min_samples_leaf=3, random_state=0)
-    predicted = cross_val_predict(
-        tree, inputs, target, cv=PredefinedSplit(np.arange(len(target)) % 2)
-    )
+    folds = PredefinedSplit(np.arange(len(target)) % 2)
+    # This is a worker's task already, so a parallel_config must not hand the folds out again.
+    predicted = cross_val_predict(tree, inputs, target, cv=folds, n_jobs=1)
     return round(np.mean((target - predicted) ** 2), 9)
 
 
