@@ -167,13 +167,13 @@ def best_set(pool, seconds=10):
 
     bits = np.unpackbits(pool.words.view(np.uint8), axis=1).astype(bool)
     groups, members = np.unique(bits.T, axis=0, return_inverse=True)
-    hits, false = (np.bincount(members.ravel(), w) for w in pool.weights.repeat(64, axis=0).T)
+    tp, fp = (np.bincount(members.ravel(), w) for w in pool.weights.repeat(64, axis=0).T)
     best, chosen = pool.value, [pool.rules[steps] for steps in pool.chosen]
     while True:
         met = groups[:, chosen].any(axis=1)
         f1, total = (
-            pool.objective.value(hits @ met, false @ met),
-            pool.objective.outliers + (hits + false) @ met,
+            pool.objective.value(tp @ met, fp @ met),
+            pool.objective.outliers + (tp + fp) @ met,
         )
         model = cp_model.CpModel()
         takes = [model.new_bool_var("") for _ in pool.costs]
@@ -181,7 +181,7 @@ def best_set(pool, seconds=10):
         gain = -sum(
             pool.objective.price * total * c * t for c, t in zip(pool.costs, takes, strict=True)
         )
-        for group, worth in zip(groups, 2 * hits - f1 * (hits + false), strict=True):
+        for group, worth in zip(groups, 2 * tp - f1 * (tp + fp), strict=True):
             if group.any():
                 is_met = model.new_bool_var("")
                 model.add_max_equality(is_met, [takes[rule] for rule in np.flatnonzero(group)])
@@ -194,7 +194,7 @@ def best_set(pool, seconds=10):
         chosen = [rule for rule, take in enumerate(takes) if solver.value(take)]
         met = groups[:, chosen].any(axis=1)
         value = (
-            pool.objective.value(hits @ met, false @ met)
+            pool.objective.value(tp @ met, fp @ met)
             - pool.objective.price * pool.costs[chosen].sum()
         )
         if value <= best + 1e-9:

@@ -71,9 +71,11 @@ class ClusterMethods:
 
         Examples
         --------
-        >>> df = pd.DataFrame({"x": [1.0, 2.0, 6.0, 20.0, 22.0], "cluster": list("aaabb")})
-        >>> df.outliers.score().round(2).tolist()
-        [0.76, 0.38, 1.13, 0.71, 0.71]
+        The last value is ordinary in the table, but far from the rest of its cluster.
+
+        >>> df = pd.DataFrame({"x": [1, 2, 3, 20, 21, 22, 2], "cluster": list("aaabbbb")})
+        >>> df.outliers.score().round(1).tolist()
+        [1.0, 0.0, 1.0, 1.0, 0.0, 1.0, 19.0]
         """
         columns = ClusterColumns(cluster, None, noise, ColumnChoice(features, ignore))
         return score(self._frame, columns, method, Effort(n_jobs, progress))

@@ -102,14 +102,15 @@ def _mahalanobis(normed: np.ndarray, is_member: np.ndarray, run: Run) -> np.ndar
         covariance = (1 - weight) * covariance + weight * np.eye(width)
     eigenvalues, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(eigenvalues.clip(_LEAST_EIGENVALUE))
-    return np.square(_fill_gaps(normed, whitening @ whitening.T, run) @ whitening).sum(axis=1)
+    return np.square(_impute(normed, whitening @ whitening.T, run) @ whitening).sum(axis=1)
 
 
-def _fill_gaps(normed: np.ndarray, precision: np.ndarray, run: Run) -> np.ndarray:
+def _impute(normed: np.ndarray, precision: np.ndarray, run: Run) -> np.ndarray:
     """Return the rows with each missing value replaced by its conditional mean.
 
-    For a Gaussian with precision matrix P, that is `-inv(P[gaps, gaps]) @ P[gaps, rest] @ x[rest]`.
-    It adds nothing to the Mahalanobis distance. Rows with equally many gaps are solved together.
+    For a Gaussian with precision matrix P, that is `-inv(P[m, m]) @ P[m, o] @ x[o]`, where m
+    are the missing columns and o the observed ones. It adds nothing to the Mahalanobis distance.
+    Rows with equally many missing values are solved together.
     """
     missing, filled = np.isnan(normed), np.nan_to_num(normed)
     counts = missing.sum(axis=1)
@@ -117,8 +118,8 @@ def _fill_gaps(normed: np.ndarray, precision: np.ndarray, run: Run) -> np.ndarra
         alike = np.flatnonzero(counts == count)
         for rows in np.array_split(alike, 1 + len(alike) * count**2 // _CELLS_AT_ONCE):
             run.check()
-            gaps = np.nonzero(missing[rows])[1].reshape(len(rows), count)
-            pull = np.take_along_axis(filled[rows] @ precision, gaps, axis=1)
-            blocks = precision[gaps[:, :, None], gaps[:, None, :]]
-            filled[rows[:, None], gaps] = -np.linalg.solve(blocks, pull[..., None])[..., 0]
+            absent = np.nonzero(missing[rows])[1].reshape(len(rows), count)
+            pull = np.take_along_axis(filled[rows] @ precision, absent, axis=1)
+            blocks = precision[absent[:, :, None], absent[:, None, :]]
+            filled[rows[:, None], absent] = -np.linalg.solve(blocks, pull[..., None])[..., 0]
     return filled

@@ -115,6 +115,19 @@ def test_features_chosen_by_hand(frame):
         frame.outliers.interpret(selection, n_out=3)
 
 
+@pytest.mark.parametrize(
+    ("selected", "error", "message"),
+    [
+        (["a"], TypeError, "must be the result of selectfeatures.*got list"),
+        ({0: "a", "0": "b"}, ValueError, "names a cluster twice"),
+        ({0: [], 1: [], 2: []}, ValueError, "names no column"),
+    ],
+)
+def test_features_that_cannot_be_used(frame, selected, error, message):
+    with pytest.raises(error, match=message):
+        frame.outliers.interpret(selected)
+
+
 def test_without_a_selection_it_selects_first(frame):
     expected = frame.outliers.selectfeatures().interpret()
     pd.testing.assert_frame_equal(frame.outliers.interpret(n_out=5), expected)

@@ -49,7 +49,7 @@ def test_the_luckiest_of_many_levels_is_typical(frame):
     assert set(lines_of(frame, "state").direction) == {"typical"}
 
 
-def test_gaps_and_dates(frame):
+def test_missing_values_and_dates(frame):
     frame.loc[frame.cluster == "2", "g"] = np.nan
     frame["day"] = pd.Timestamp("2024") + pd.to_timedelta(10 * frame.cluster.astype(int), "D")
     assert lines_of(frame, "g").loc["2", ["level", "center", "others"]].tolist() == [

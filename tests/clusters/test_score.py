@@ -29,7 +29,7 @@ def test_the_three_methods_equal_their_definitions(frame):
 
 
 @pytest.mark.parametrize("method", ["distance", "mahalanobis", "percentile"])
-def test_gaps_copies_and_categories_do_not_hide_the_worst_row(frame, method):
+def test_missing_values_copies_and_categories_do_not_hide_the_worst_row(frame, method):
     frame = frame.assign(copy=frame.a * 2, plan=["p", "p", "q", "q"] * 75)
     frame.loc[[5, 9], ["b", "c"]] = np.nan
     frame.loc[9, "f"] = 15
@@ -60,7 +60,7 @@ def test_a_category_with_many_levels_weighs_as_much_as_a_number():
     assert squares.mean() == pytest.approx(2, abs=0.01)
 
 
-def test_slips_and_surprises_draw_warnings(frame):
+def test_likely_mistakes_draw_warnings(frame):
     with pytest.warns(UserWarning, match="noise names 'nois', but 'cluster' holds '0', '1', '2'"):
         frame.outliers.score(noise="nois")
     with pytest.warns(UserWarning, match="'outlier' is used as a covariate"):
@@ -78,7 +78,7 @@ def test_a_row_with_missing_cells_is_scaled_up_to_the_full_width(frame, method):
     assert frame.outliers.score(method=method)[0] == pytest.approx(expected)
 
 
-def test_mahalanobis_with_gaps_is_over_the_columns_that_a_row_has(frame):
+def test_mahalanobis_with_missing_values_is_over_the_columns_that_a_row_has(frame):
     own = frame[frame.cluster == "0"].assign(b=lambda df: df.b + df.a, c=lambda df: df.c - df.d)
     own[COLUMNS] = own[COLUMNS].mask(
         np.random.default_rng(0).random((len(own), len(COLUMNS))) < 0.1
