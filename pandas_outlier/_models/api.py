@@ -83,13 +83,14 @@ def explain_model(
         answers = _search(task)
         if by_column:
             return tables.by_column(task, answers, frame.columns, positions)
-        found = tables.Changed(task, answers, unlimited)
-        values = np.full((len(flagged), len(positions)), np.nan)
-        slots = found.needing_contributions()
-        compared = RowPool(given, scorer, background, flagged[slots])
-        values[slots] = contributions(compared, allowed, options.seed, run)
-    top = None if flagging.top is None else is_flagged.sum()
-    return found.by_row(values, sign, top).set_axis(frame.index[flagged])
+
+        def shapley_values(among: np.ndarray) -> np.ndarray:
+            compared = RowPool(given, scorer, background, flagged[among])
+            return contributions(compared, allowed, options.seed, run)
+
+        top = None if flagging.top is None else is_flagged.sum()
+        table = tables.by_row(task, answers, shapley_values, sign, top)
+    return table.set_axis(frame.index[flagged])
 
 
 def _choose_columns(

@@ -15,7 +15,8 @@ import pandas as pd
 
 from pandas_outlier._models.donors import Donors
 
-Changes = tuple[tuple[int, int], ...]  # Each part that changes, with its donor. Sorted.
+Change = tuple[int, int]  # A part, and the donor that gives its new value.
+Changes = tuple[Change, ...]  # Sorted, so that equal sets compare equal.
 Tie = tuple[np.ndarray, np.ndarray]  # The parts that are linked, and a mask of the rows that obey.
 
 # A dependency or order is real only if shuffling one column would break it in so many rows.

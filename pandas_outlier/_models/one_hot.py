@@ -1,6 +1,6 @@
 """Recognize the columns of a one-hot encoded category, which must change together."""
 
-from collections.abc import Iterator, Sequence
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,23 @@ _OVERLAPS = 10
 
 
 def find_parts(frame: pd.DataFrame) -> list[list[int]]:
-    """Return the column positions of each part: a single column, or a one-hot encoded category."""
-    flags = {
-        j: own for j in range(frame.shape[1]) if (own := _as_flag(frame.iloc[:, j])) is not None
-    }
-    parts = list(_exclusive(flags, [str(label) for label in frame.columns]))
-    return sorted(parts + [[j] for j in range(frame.shape[1]) if j not in flags])
+    """Return the column positions of each part: a single column, or a one-hot encoded category.
+
+    A category is a group of mutually exclusive binary columns that share a prefix or are adjacent.
+    """
+    indicators = [_as_indicator(series) for _, series in frame.items()]
+    flags = {j: own for j, own in enumerate(indicators) if own is not None}
+    parts = [[j] for j in range(len(indicators)) if j not in flags]
+    prefixes = {j: _prefixes(str(frame.columns[j])) for j in flags}
+    while flags:
+        first, *rest = flags
+        part = _never_together(flags, first, [j for j in rest if prefixes[first] & prefixes[j]])
+        parts.append(part if part[1:] else _side_by_side(flags, first, rest))
+        flags = {j: flags[j] for j in rest if j not in parts[-1]}
+    return sorted(parts)
 
 
-def _as_flag(series: pd.Series) -> np.ndarray | None:
+def _as_indicator(series: pd.Series) -> np.ndarray | None:
     """Return where a two-valued column has its higher value, or None for any other column.
 
     The values need not be 0 and 1, since indicators are often scaled with the other columns.
@@ -30,24 +38,8 @@ def _as_flag(series: pd.Series) -> np.ndarray | None:
     return is_on if (values == np.where(is_on, values.max(), values.min())).all() else None
 
 
-def _exclusive(flags: dict[int, np.ndarray], labels: Sequence[str]) -> Iterator[list[int]]:
-    """Yield groups of mutually exclusive binary columns that share a prefix or are adjacent.
-
-    Every column is in exactly one group, which may hold no other.
-    """
-    left = list(flags)
-    while left:
-        first, *rest = left
-        run = _never_together(
-            flags, first, [j for j in rest if _share_a_stem(labels[first], labels[j])]
-        )
-        if len(run) == 1:
-            run = _side_by_side(flags, first, rest)
-        yield run
-        left = [j for j in left if j not in run]
-
-
 def _never_together(flags: dict[int, np.ndarray], first: int, others: list[int]) -> list[int]:
+    """Return `first` and those of the other indicators that are never on in the same row."""
     run, on = [first], flags[first]
     for j in others:
         if not on.all() and not (on & flags[j]).any():
@@ -67,13 +59,9 @@ def _side_by_side(flags: dict[int, np.ndarray], first: int, others: list[int]) -
     return run if counts.sum() == rows or by_chance > _OVERLAPS else [first]
 
 
-def _share_a_stem(first: str, second: str) -> bool:
-    """Return whether two labels share a prefix, as plan_gold and plan_basic do.
+def _prefixes(label: str) -> set[str]:
+    """Return the starts of a label up to each separator, such as "plan_" for plan_gold.
 
     A ColumnTransformer's prefix, as in cat__plan_gold and cat__region_north, does not count.
     """
-    return any(
-        first[: at + 1] == second[: at + 1]
-        for at in range(1, len(first))
-        if first[at] in "_=.: " and first[at - 1 : at + 2].count("_") < 2
-    )
+    return {label[: found.end()] for found in re.finditer("(?<=[^_])_(?!_)|(?<=.)[=.: ]", label)}

@@ -32,6 +32,8 @@ class RowPool:
         self.rows = take_rows(frame, self.positions.tolist())
         self.scores = scorer.scores[self.positions]
         self.parts = find_parts(frame)
+        owners = {j: slot for slot, part in enumerate(self.parts) for j in part}
+        self.part_of = np.array([owners[j] for j in sorted(owners)])  # For each column.
         self.donor_count = len(donors)
         self.flagged = np.arange(len(donors), len(self.positions))
 
@@ -41,20 +43,18 @@ class RowPool:
 
     def _changed(self, sources: np.ndarray) -> pd.DataFrame:
         """Return a frame of changed rows, whose part p in row i is from row `sources[i, p]`."""
-        taken = {
-            j: self.rows.iloc[:, j].take(sources[:, slot]).reset_index(drop=True)
-            for slot, part in enumerate(self.parts)
-            for j in part
-        }
-        return pd.DataFrame(dict(sorted(taken.items()))).set_axis(self.rows.columns, axis=1)
+        taken = [
+            series.take(sources[:, part]).reset_index(drop=True)
+            for (_, series), part in zip(self.rows.items(), self.part_of, strict=True)
+        ]
+        return pd.DataFrame(dict(enumerate(taken))).set_axis(self.rows.columns, axis=1)
 
     def changed_cells(self, row: int, sources: np.ndarray) -> dict[int, int]:
         """Return the donor of each column whose value really differs in one changed row."""
         return {
-            j: sources[part]
-            for part in np.flatnonzero(sources != row)
-            for j in self.parts[part]
-            if not equal_to(self.columns[j].values[sources[part]], self.columns[j].values[row])
+            j: donor
+            for j, donor in enumerate(sources[self.part_of])
+            if donor != row and not equal_to(*self.columns[j].values[[donor, row]])
         }
 
     def column_of(self, row: int, part: int) -> int:

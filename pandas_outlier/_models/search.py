@@ -9,6 +9,7 @@ extreme cells, because a score may stay flat until the last gross error of a row
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from operator import methodcaller
 from typing import NamedTuple
 
@@ -16,14 +17,14 @@ import numpy as np
 
 from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._models.donors import Donors
-from pandas_outlier._models.invariants import Changes, Invariants
+from pandas_outlier._models.invariants import Change, Changes, Invariants
 from pandas_outlier._models.row_pool import RowPool
 
 # The beam is narrow, since each member costs a model call for every value of every part.
 _BEAM = 3
 # After the first step, the beam tries only so many of the parts that helped most by themselves.
 _MOST_PARTS = 16
-# So many sets of parts are tried with the values of each row like the flagged one.
+# So many sets of parts are tried with the values of each donor that resembles the flagged row.
 _REFINED_SETS = 14
 # To learn whether a part clears a row by itself, so many values from its whole range are tried.
 _VALUES_ALONE = 50
@@ -88,23 +89,23 @@ class _Row:
         self.enough_alone: set[int] = set()
         self.was_misled = False  # By scores that the changes to other rows have since raised.
         self._greedy: Changes = ()
-        self.offers: dict[int, list[int]] = {}  # The most extreme part first.
+        self.offers: dict[int, list[Change]] = {}  # The most extreme part first.
         distances = donors.distances(row)
         parts = task.invariants.changeable(row, task.parts)
         for part in sorted(parts, key=lambda part: -donors.extremeness[row, part]):
             near = donors.typical(part, donors.nearest(distances, [part]))
-            self.offers[part] = self.distinct(part, near + donors.candidates[part][::-1])
+            self.offers[part] = self.options(part, near + donors.candidates[part][::-1])
         self._resets = self._effective((part, donors.candidates[part][0]) for part in self.offers)
 
-    def distinct(self, part: int, donors: Iterable[int]) -> list[int]:
-        """Return the last of these donors for each value other than the row's own."""
+    def options(self, part: int, donors: Iterable[int]) -> list[Change]:
+        """Return a change for each new value among these donors, from the last one that has it."""
         codes = self.task.donors.codes[:, part]
-        by_value = {codes[donor]: donor for donor in donors}
+        by_value = {codes[donor]: (part, donor) for donor in donors}
         by_value.pop(codes[self.row], None)
         return list(by_value.values())
 
-    def _effective(self, changes: Iterable[tuple[int, int]]) -> Changes:
-        return tuple((part, donor) for part, donor in changes if self.distinct(part, [donor]))
+    def _effective(self, changes: Iterable[Change]) -> Changes:
+        return tuple(option for part, donor in changes for option in self.options(part, [donor]))
 
     def _valid(self) -> list[Changes]:
         return [changes for changes in self.scores if changes not in self.ruled_out]
@@ -147,27 +148,17 @@ class _Row:
         yield tuple(sorted(self._resets[:size]))
         with_room = [c for c in self._best_sets(size - 1) if self.sizes[c] < self.task.max_features]
         for changes in with_room[:_BEAM]:
-            yield from _one_more(changes, ((p, donor) for p in parts for donor in self.offers[p]))
+            yield from _one_more(changes, chain(*map(self.offers.__getitem__, parts)))
 
     def refinements(self) -> Iterator[Changes]:
-        """Yield more plausible variants of the best trials.
-
-        All changed parts take their values from one similar donor. Trials that clear the row are
-        also varied in one cell, or lose one.
-        """
-        donors, plausible = self.task.donors, self._cleared()[: _REFINED_SETS // 2]
+        """Yield variants of the best trials that take all their values from one similar donor."""
+        donors, cleared = self.task.donors, self._cleared()[:1]
         distances = donors.distances(self.row)
-        others = self._best_sets(len(plausible[0]) if plausible else self.task.max_features)
-        for changes in plausible + others[:_REFINED_SETS]:
+        others = self._best_sets(len(cleared[0]) if cleared else self.task.max_features)
+        for changes in cleared + others[:_REFINED_SETS]:
             parts = list(dict(changes))
             for donor in donors.nearest(distances, parts).tolist():
                 yield self._effective((part, donor) for part in parts)
-        for changes in plausible:
-            yield from self._one_cell_otherwise(changes)
-
-    def _one_cell_otherwise(self, changes: Changes) -> Iterator[Changes]:
-        for (part, _), rest in zip(changes, _one_fewer(changes), strict=True):
-            yield from (rest, *_one_more(rest, ((part, donor) for donor in self.offers[part])))
 
     def neighbors(self, changes: Changes) -> Iterator[Changes]:
         """Yield the trials that differ from `changes` in one cell.
@@ -176,7 +167,8 @@ class _Row:
         again.
         """
         if not self.was_misled:
-            yield from self._one_cell_otherwise(changes)
+            for (part, _), rest in zip(changes, _one_fewer(changes), strict=True):
+                yield from _one_more(rest, self.offers[part])
         if len(changes) < self.task.max_features:
             yield from _one_more(changes, self._resets)
 
@@ -191,7 +183,7 @@ class _Row:
         return Answer(changes, is_marginal, self.enough_alone, is_finished)
 
 
-def _one_more(changes: Changes, options: Iterable[tuple[int, int]]) -> list[Changes]:
+def _one_more(changes: Changes, options: Iterable[Change]) -> list[Changes]:
     """Return `changes` extended by each of the options whose part it does not change yet."""
     taken = dict(changes)
     return [tuple(sorted((*changes, option))) for option in options if option[0] not in taken]
@@ -233,10 +225,10 @@ def _try_each_alone(task: Task, rows: list[_Row]) -> None:
     values = {p: task.donors.typical(p, donors, quantiles, _VALUES_ALONE) for p in task.parts}
     _score(
         [
-            (own, ((part, donor),))
+            (own, (option,))
             for own in rows
             for part in sorted(own.offers.keys() - own.enough_alone)
-            for donor in own.distinct(part, values[part])
+            for option in own.options(part, values[part])
         ]
     )
 

@@ -1,6 +1,7 @@
 """Word the answer for one flagged row. Cells are given as `{column label: value}`."""
 
 from collections.abc import Hashable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,14 @@ from pandas_outlier._display.values import show_cell, show_column, show_count, s
 Cells = Mapping[Hashable, Any]
 
 OUT_OF_TIME = "The time ran out before a change was found for this row."
-# A float is quoted with this many significant digits, or more if its whole part needs them.
-_DIGITS = 6
+# A number is rounded to a whole one, with commas between thousands, if its size is in this range.
+_LARGE = (1e4, 1e15)
 # A sentence stays short by listing at most so many contributions, or columns that follow.
 _MOST_LISTED = 3
 
 
 def cleared(old: Cells, new: Cells, top: int | None, common: Cells, is_marginal: bool) -> str:
-    """Return the sentence for a row that the model lets go once it has the values `new`.
+    """Return the sentence for a row that the model no longer flags once it has the values `new`.
 
     `old` has the cells to blame, and the other columns of `new` only follow them. Two caveats may
     be added: that the cells `common` are ordinary in the table, and that the flag is marginal.
@@ -55,6 +56,8 @@ def _show_cell(label: Hashable, value: Any) -> str:
     text = show_cell(value)
     if text == "missing" and not isinstance(value, str):
         return f"{show_column(label)} missing"
-    if isinstance(value, float | np.floating) and np.isfinite(value):
-        text = f"{float(text):.{max(_DIGITS, len(str(int(value))))}g}"
+    if isinstance(value, Real) and _LARGE[0] <= abs(value) < _LARGE[1]:
+        text = f"{value:,.0f}"
+    elif isinstance(value, float | np.floating):
+        text = f"{value:g}"
     return f"{show_column(label)} = {text}"

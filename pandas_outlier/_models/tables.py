@@ -1,12 +1,12 @@
 """Build the tables that show the answers of the search, by row or by column."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pandas_outlier._common.run import Run
 from pandas_outlier._common.statistics import equal_to
 from pandas_outlier._engine.views.tables import as_texts
 from pandas_outlier._models import sentences
@@ -30,9 +30,8 @@ def by_column(
     pool, (named, alone) = task.pool, np.zeros((2, len(positions)))
     for row, answer, sources in zip(pool.flagged, answers, _sources(task, answers), strict=True):
         named[list(pool.changed_cells(row, sources))] += 1
-        alone[[j for part in answer.enough_alone for j in pool.parts[part]]] += 1
-    for part in set(range(len(pool.parts))) - set(task.parts):
-        alone[pool.parts[part]] = np.nan
+        alone += np.isin(pool.part_of, [*answer.enough_alone])
+    alone[~np.isin(pool.part_of, task.parts)] = np.nan
     shares = pd.DataFrame({"named": named, "clears_alone": alone}, positions) / len(answers)
     shares = shares.reindex(range(len(labels)), fill_value=0.0).set_axis(labels)
     return shares.sort_values(["clears_alone", "named"], ascending=False)
@@ -43,86 +42,75 @@ def _sources(task: Task, answers: list[Answer]) -> np.ndarray:
     return task.invariants.sources(list(zip(task.pool.flagged, changes, strict=True)))
 
 
-class Changed:
-    """Hold the flagged rows with their best changes made, and the model's scores for them."""
+def by_row(
+    task: Task,
+    answers: list[Answer],
+    shapley_values: Callable[[np.ndarray], np.ndarray],
+    sign: int,
+    top: int | None,
+) -> pd.DataFrame:
+    """Return a line for each flagged row, after scoring all the changed rows together.
 
-    def __init__(self, task: Task, answers: list[Answer], run: Run) -> None:
-        """Score all the changed rows together, since some scores depend on the other rows."""
-        pool = self._pool = task.pool
-        self._task, self._answers, self._sources = task, answers, _sources(task, answers)
-        self._sizes = np.array([len(answer.changes) for answer in answers])
-        self._after = pool.score(self._sources, pool.flagged, run)
-        if not pool.scorer.is_relative:  # A training row may score otherwise than it was labelled.
-            self._after = np.where(self._sizes, self._after, pool.scores[pool.flagged])
-        self._is_cleared = self._after <= task.cutoff
+    `shapley_values` is called for the rows whose changes do not show which columns are to blame:
+    those that are not cleared, and those in which tied parts changed together.
+    """
+    pool, sources = task.pool, _sources(task, answers)
+    sizes, before = np.array([len(own.changes) for own in answers]), pool.scores[pool.flagged]
+    after = pool.score(sources, pool.flagged, task.run.until(np.inf))
+    if not pool.scorer.is_relative:  # A training row may score otherwise than it was labelled.
+        after = np.where(sizes, after, before)
+    is_cleared = after <= task.cutoff
+    needed = ~is_cleared | ((sources != pool.flagged[:, None]).sum(axis=1) > sizes)
+    values = np.zeros((len(answers), len(pool.part_of)))
+    values[needed] = shapley_values(needed)
+    lines = map(partial(_line, task, top), pool.flagged, answers, sources, is_cleared, values)
+    table = pd.DataFrame(lines, columns=["features", "changes", "reason"], dtype=object)
+    reasons = as_texts(table.pop("reason").tolist())
+    return table.assign(
+        score=sign * before, score_after=sign * after, cleared=is_cleared, reason=reasons
+    )
 
-    def needing_contributions(self) -> np.ndarray:
-        """Return the slots of the rows whose changes do not show which columns are to blame.
 
-        Those are the rows that are not cleared, and those in which tied parts changed together.
-        """
-        changed_parts = (self._sources != self._pool.flagged[:, None]).sum(axis=1)
-        return np.flatnonzero(~self._is_cleared | (changed_parts > self._sizes))
+def _line(
+    task: Task,
+    top: int | None,
+    row: int,
+    answer: Answer,
+    sources: np.ndarray,
+    is_cleared: bool,
+    contributions: np.ndarray,
+) -> tuple[list[Hashable], dict[Hashable, Any], str]:
+    """Return one row's features, its new values, and its sentence.
 
-    def by_row(self, contributions: np.ndarray, sign: int, top: int | None) -> pd.DataFrame:
-        """Return a line for each row. `contributions` is NaN where they were not computed."""
-        pool = self._pool
-        lines = [self._line(slot, values, top) for slot, values in enumerate(contributions)]
-        return pd.DataFrame(
-            {
-                "features": pd.Series([features for features, _, _ in lines], dtype=object),
-                "changes": pd.Series([changes for _, changes, _ in lines], dtype=object),
-                "score": sign * pool.scores[pool.flagged],
-                "score_after": sign * self._after,
-                "cleared": self._is_cleared,
-                "reason": as_texts([reason for _, _, reason in lines]),
-            }
-        )
+    In each group of tied parts that changed, the one with the largest contribution is to blame, and
+    the others only follow it.
+    """
+    if not (answer.changes or answer.is_finished):
+        return [], {}, sentences.OUT_OF_TIME
+    pool, groups, blamed = task.pool, task.invariants.groups[row], []
+    donors = pool.changed_cells(row, sources)
+    for group in dict.fromkeys(groups[part] for part, _ in answer.changes):
+        tied = [j for j in donors if groups[pool.part_of[j]] == group]
+        main = max(tied, key=contributions.__getitem__)
+        blamed += [j for j in tied if pool.part_of[j] == pool.part_of[main]]
 
-    def _line(
-        self, slot: int, contributions: np.ndarray, top: int | None
-    ) -> tuple[list[Hashable], dict[Hashable, Any], str]:
-        """Return one row's features, its new values, and its sentence."""
-        pool, answer, row = self._pool, self._answers[slot], self._pool.flagged[slot]
-        if not (answer.changes or answer.is_finished):
-            return [], {}, sentences.OUT_OF_TIME
-        donors = pool.changed_cells(row, self._sources[slot])
-        blamed, following = self._blamed_and_following(row, answer, donors, contributions)
-        new = self._cells({j: donors[j] for j in blamed + following})
-        if not self._is_cleared[slot]:
-            largest = np.argsort(-contributions, kind="stable")[: self._task.max_features]
-            largest = largest[contributions[largest] >= _NEGLIGIBLE * contributions[largest[0]]]
-            old = self._cells({j: row for j in largest if contributions[j] > 0})
-            return list(old), new, sentences.not_cleared(old, self._task.max_features)
-        reason = sentences.cleared(
-            self._cells(dict.fromkeys(blamed, row)),
-            new,
-            top,
-            self._cells({j: row for j in blamed if _is_common(pool, row, j)}),
-            answer.is_marginal,
-        )
-        return list(new), new, reason
+    def cells(columns: Iterable[int], donors: Mapping[int, int]) -> dict[Hashable, Any]:
+        """Return `{label: value}` for some columns, from their donors or else from the row."""
+        rows = pool.rows
+        return {_plain(rows.columns[j]): _plain(rows.iat[donors.get(j, row), j]) for j in columns}
 
-    def _blamed_and_following(
-        self, row: int, answer: Answer, donors: dict[int, int], contributions: np.ndarray
-    ) -> tuple[list[int], list[int]]:
-        """Split the changed columns into those to blame, and those that only follow them.
-
-        In each group of tied parts, the one with the largest contribution is to blame.
-        """
-        parts, groups, blamed = self._pool.parts, self._task.invariants.groups[row], []
-        for group in dict.fromkeys(groups[part] for part, _ in answer.changes):
-            tied = [[j for j in parts[p] if j in donors] for p in np.flatnonzero(groups == group)]
-            blamed += max(
-                filter(None, tied), key=lambda js: sum(contributions[j] for j in js), default=[]
-            )
-        return blamed, [j for j in donors if j not in blamed]
-
-    def _cells(self, sources: dict[int, int]) -> dict[Hashable, Any]:
-        """Return `{label: value}` for columns and the rows that their values come from."""
-        rows = self._pool.rows
-        values = {rows.columns[j]: rows.iat[row, j] for j, row in sources.items()}
-        return {_plain(label): _plain(value) for label, value in values.items()}
+    new = cells([*blamed, *donors], donors)
+    if not is_cleared:
+        largest = np.argsort(-contributions, kind="stable")[: task.max_features]
+        least = _NEGLIGIBLE * contributions[largest[0]]
+        old = cells([j for j in largest if least <= contributions[j] > 0], {})
+        return list(old), new, sentences.not_cleared(old, task.max_features)
+    common = cells([j for j in blamed if _is_common(pool, row, j)], {})
+    return (
+        list(new),
+        new,
+        sentences.cleared(cells(blamed, {}), new, top, common, answer.is_marginal),
+    )
 
 
 def _is_common(pool: RowPool, row: int, j: int) -> bool:
