@@ -1,9 +1,14 @@
-"""Find the subspace in which each flagged row stands out most."""
+"""Find the subspace, or set of columns, in which each flagged row is most isolated.
+
+A row can be ordinary in every column and still have a combination of values that no normal row has.
+Candidate subspaces are scored by the distance to the nearest normal rows. The same search is run
+for the normal rows themselves, which sets the threshold that a flagged row must pass.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import combinations
+from itertools import combinations, repeat
 
 import numpy as np
 
@@ -18,6 +23,7 @@ from pandas_outlier._geometry.space import Columns
 
 # The false positive rate: the share of ordinary rows that may be given a subspace.
 _FALSE_POSITIVE_RATE = 0.03
+_LEAST_EVIDENCE = -math.log(_FALSE_POSITIVE_RATE)
 # Each subspace costs a neighbor search. A hundred columns in small groups give about 500 sets.
 _MOST_RELATED = 500
 # All subspaces of one size are tried only if there are at most this many, for the same reason.
@@ -28,8 +34,6 @@ _LARGEST_SMALL = 3
 _PARITY_WORK = 4e10
 # Scores this close are equal but for rounding, and the smaller subspace wins.
 _TIE = 1e-6
-# A task of this size is worth sending to a worker, and short enough to show progress.
-_SUBSPACES_PER_TASK = 25
 
 
 class SearchCheck(SubspaceCheck):
@@ -44,7 +48,7 @@ class SearchCheck(SubspaceCheck):
         self.targets, self._features = scope.targets, features
         targets = {slot for slot, j in enumerate(features) if j in scope.targets}
         found = _search(isolation, targets, scope.max_features, run)
-        self._found = {row: own for row, own in zip(rows.tolist(), found, strict=True) if own}
+        self._found = {rows[slot]: own for slot, own in found}
 
     def judge(self, cells: Cells) -> np.ndarray:
         return np.array(
@@ -57,8 +61,8 @@ class SearchCheck(SubspaceCheck):
 
 def _search(
     isolation: Isolation, targets: set[int], max_features: int, run: Run
-) -> Iterator[tuple[Columns, float] | None]:
-    """Yield, for each asked row, its best subspace and its `-log p` there, or None.
+) -> Iterator[tuple[int, tuple[Columns, float]]]:
+    """Yield the slot of each asked row that has a subspace, with that and its `-log p` there.
 
     The subspace must contain a target column, and its score must pass the threshold that ordinary
     rows set. After pruning, the row must be more isolated than 95% of all reference rows. A single
@@ -66,38 +70,31 @@ def _search(
     so that the threshold corresponds to the false positive rate.
     """
     best, evidence, threshold = _best_subspaces(isolation, targets, max_features, run)
-    run.stage("Checking reasons", len(best))
+    run.stage("Checking reasons", np.sum(evidence > threshold))
 
     @cache
     def judge(subspace: Columns, on_all_rows: bool) -> Judgement:
         return isolation.judge(subspace, run, on_all_rows)
 
-    for row, subspace in enumerate(best):
-        run.advance()
-        if evidence[row] <= threshold:
-            yield None
-            continue
-        subspace = _pruned(subspace, row, judge)
+    for row in np.flatnonzero(evidence > threshold).tolist():
+        subspace = _pruned(best[row], row, judge)
         # A sample can make a row look more isolated than it is.
         strength = judge(subspace, isolation.sampled < isolation.normal_count).strength[row]
         is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
-        if strength <= 1 or is_one_value or targets.isdisjoint(subspace):
-            yield None
-            continue
-        yield subspace, float(damped(evidence[row] - threshold - math.log(_FALSE_POSITIVE_RATE)))
+        if strength > 1 and not is_one_value and targets.intersection(subspace):
+            yield row, (subspace, damped(evidence[row] - threshold + _LEAST_EVIDENCE))
+        run.advance()
 
 
 def _pruned(subspace: Columns, row: int, judge: Callable[[Columns, bool], Judgement]) -> Columns:
     """Return the subspace after backward elimination of columns that do not raise the score."""
-    while len(subspace) > 1:
-        smaller = max(
-            combinations(subspace, len(subspace) - 1),
-            key=lambda own: judge(own, False).neg_log_p[row],
-        )
-        if judge(smaller, False).neg_log_p[row] < judge(subspace, False).neg_log_p[row]:
-            break
-        subspace = smaller
-    return subspace
+
+    def score(columns: Columns) -> float:
+        return judge(columns, False).neg_log_p[row]
+
+    smaller = [own for own in combinations(subspace, len(subspace) - 1) if own]
+    best = max([*smaller, subspace], key=score)
+    return subspace if best == subspace else _pruned(best, row, judge)
 
 
 def _best_subspaces(
@@ -115,21 +112,17 @@ def _best_subspaces(
             if not targets.isdisjoint(subspace):
                 corrections[subspace] = min(correction, corrections.get(subspace, correction))
     subspaces = sorted(corrections, key=lambda subspace: (len(subspace), subspace))
-    step = _SUBSPACES_PER_TASK
-    batches = [subspaces[start : start + step] for start in range(0, len(subspaces), step)]
     best = np.zeros(len(isolation.asked), dtype=int)
     evidence, ordinary = np.full(len(best), -np.inf), np.full(len(isolation.probes), -np.inf)
     run.stage("Judging subspaces", len(subspaces))
-    results = run.map(_judge_batch, ((isolation, batch, run.quiet()) for batch in batches))
-    for slot, judgement in enumerate(each for batch in results for each in batch):
+    judgements = run.map(isolation.judge, zip(subspaces, repeat(run.quiet())))
+    for slot, judgement in enumerate(judgements):
         correction = corrections[subspaces[slot]]
         better = judgement.neg_log_p - correction > evidence + _TIE
         best[better], evidence[better] = slot, judgement.neg_log_p[better] - correction
         ordinary = np.maximum(ordinary, judgement.normal_neg_log_p - correction)
         run.advance()
-    threshold = max(
-        float(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE)), -math.log(_FALSE_POSITIVE_RATE)
-    )
+    threshold = max(np.quantile(ordinary, 1 - _FALSE_POSITIVE_RATE), _LEAST_EVIDENCE)
     return [subspaces[slot] for slot in best], evidence, threshold
 
 
@@ -150,7 +143,3 @@ def _candidate_families(
     for size in range(2, min(_LARGEST_SMALL, max_features) + 1):
         if (count := math.comb(width, size)) <= _MOST_OF_A_SIZE:
             yield list(combinations(range(width), size)), math.log(max(count, width))
-
-
-def _judge_batch(isolation: Isolation, batch: list[Columns], run: Run) -> list[Judgement]:
-    return [isolation.judge(subspace, run) for subspace in batch]

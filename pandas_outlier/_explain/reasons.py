@@ -55,17 +55,17 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
     targets = [j for j in scope.targets if j < len(case.rows.features)]
     cells = UnusualCells(case, asked, targets, scope.seed, run)
     named = cells.named(scope.max_features)
-    is_gross = np.array([own[0].is_gross for own in named], dtype=bool)
-    related = relation_findings(engine, case, asked, is_gross, run)
+    is_extreme = np.array([own[0].is_extreme for own in named], dtype=bool)
+    related = relation_findings(engine, case, asked, is_extreme, run)
     by_row = {own[0].row: own for own in related.by_row}
     describer, scores, reasons = Describer(case, {}), cells.scores.copy(), []
     for i, row in enumerate(asked.tolist()):
         run.check()
         plain = [_plain_finding(describer, row, cell, cells.is_within[i]) for cell in named[i]]
         found = by_row.get(row, [])
-        findings = _merged(plain, found, is_gross[i])
+        findings = _merged(plain, found, is_extreme[i])
         outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
-        if not is_gross[i] and len(findings[0].columns) > 1:
+        if not is_extreme[i] and len(findings[0].columns) > 1:
             plain = [finding for finding in plain if finding.evidence > _BESIDE_A_RELATION]
         reasons.append(_reason(findings, plain, outside, scope.max_features))
         if findings[0].is_clear and findings[0] in found:
@@ -93,10 +93,10 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
     return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
 
 
-def _merged(plain: list[Finding], hints: Sequence[Finding], is_gross: bool) -> list[Finding]:
+def _merged(plain: list[Finding], hints: Sequence[Finding], is_extreme: bool) -> list[Finding]:
     """Return a row's findings with the leading one first, and at most one for each cell.
 
-    `plain` has the findings of single cells, and `hints` the engine's. If the row is gross, its
+    `plain` has the findings of single cells, and `hints` the engine's. If the row is extreme, its
     own cells lead, and otherwise the strongest evidence does. Where both are about one cell, the
     plain comparison stands unless the engine's finding says more.
     """
@@ -108,22 +108,22 @@ def _merged(plain: list[Finding], hints: Sequence[Finding], is_gross: bool) -> l
         rival = others.pop(finding.columns[0], finding)
         # How extreme a number is has one measure, whatever the engine takes its cause to be.
         evidence = max(finding.evidence, 0 if rival.kind == "extreme" else rival.evidence)
-        merged.append(rival if _says_more(rival, finding, is_gross) else finding)
+        merged.append(rival if _says_more(rival, finding, is_extreme) else finding)
         merged[-1].evidence = evidence
     rest = list(others.values())
     strongest = max(finding.evidence for finding in merged)
-    if not is_gross and rest and rest[0].evidence > strongest:
+    if not is_extreme and rest and rest[0].evidence > strongest:
         return rest[:1] + merged + rest[1:]
     return merged + rest
 
 
-def _says_more(rival: Finding, plain: Finding, is_gross: bool) -> bool:
+def _says_more(rival: Finding, plain: Finding, is_extreme: bool) -> bool:
     """Return whether the engine's finding about a cell tells more than the plain comparison."""
     if rival.error_type or rival.cause or rival.breaks_a_law or rival.unread is not None:
         return True
     if rival.kind == "time":
         return True
-    return not is_gross and len(rival.columns) > 1 and rival.evidence > plain.evidence
+    return not is_extreme and len(rival.columns) > 1 and rival.evidence > plain.evidence
 
 
 def _reason(

@@ -1,7 +1,7 @@
 """Ask the engine what single cells do not show: broken relations, time, and hidden subspaces.
 
 The engine's cost grows faster than the number of columns. In a very wide table it is therefore
-asked about a fixed number of them, and only about rows that have no gross cell.
+asked about a fixed number of them, and only about rows that their own cells do not explain.
 """
 
 from collections.abc import Sequence
@@ -28,23 +28,26 @@ _BLOCK = 1_000
 
 @np.errstate(all="ignore")  # In the engine, NaN means that a check has no say.
 def relation_findings(
-    engine: Engine, case: Case, asked: np.ndarray, is_gross: np.ndarray, run: Run
+    engine: Engine, case: Case, asked: np.ndarray, is_extreme: np.ndarray, run: Run
 ) -> RowFindings:
     """Return the engine's findings about the asked rows, or in a wide table about some of them.
 
-    `is_gross` masks the asked rows that have a gross cell. No subspace is sought for those.
+    `is_extreme` masks the asked rows that their own cells explain beyond doubt. No subspace is
+    sought for those.
     """
     features, scope = case.rows.features, engine.scope
     searched = list(range(len(features)))
     if len(features) > _WIDE:
-        asked, is_gross = asked[~is_gross], is_gross[~is_gross]
+        asked, is_extreme = asked[~is_extreme], is_extreme[~is_extreme]
         searched = _most_correlated(case, scope.targets)
         # A baseline's engine has been fitted already, for all columns.
         if engine.case is case:
             targets = (j for j in scope.targets if j in searched or j >= len(features))
             engine = Engine(case, replace(scope, targets=tuple(targets)))
     parts = [
-        _with_search(engine, case, part, np.intersect1d(part.rows, asked[~is_gross]), searched, run)
+        _with_search(
+            engine, case, part, np.intersect1d(part.rows, asked[~is_extreme]), searched, run
+        )
         for part in engine.parts(case, asked, run, seeks_errors=False)
     ]
     return Reasoning(case, parts, CLEAR_IF_FLAGGED, scope.max_features, run).row_findings(asked)

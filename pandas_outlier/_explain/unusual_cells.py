@@ -44,7 +44,7 @@ class NamedCell(NamedTuple):
     column: int
     evidence: float  # -log of the probability that a reference row scores as high.
     is_one_of_many: bool  # The evidence is that of the row's cells together.
-    is_gross: bool  # Its row has a far cell, or stands out beyond doubt. No subtler reason leads.
+    is_extreme: bool  # Its row has a far cell, or stands out beyond doubt. No subtler reason leads.
 
 
 class UnusualCells:
@@ -107,11 +107,11 @@ class UnusualCells:
         needs_more = rest > np.where(is_clear.any(axis=1), _BEYOND_DOUBT, CLEAR)
         is_many &= (self.excess > 0) | (needs_more[:, None] & (scores > _NOTABLE))
         evidence = np.where(is_many, whole[:, None], alone)
-        is_gross = is_far.any(axis=1) | (whole > _BEYOND_DOUBT)
+        is_extreme = is_far.any(axis=1) | (whole > _BEYOND_DOUBT)
         order = np.lexsort((-scores, ~is_far))[:, :max_features]
         return [
             [
-                NamedCell(self.targets[k], float(evidence[i, k]), is_many[i, k], is_gross[i])
+                NamedCell(self.targets[k], float(evidence[i, k]), is_many[i, k], is_extreme[i])
                 for k in [k for k in slots if evidence[i, k] > CLEAR] or slots[:1]
             ]
             for i, slots in enumerate(order.tolist())
