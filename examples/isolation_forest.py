@@ -8,7 +8,7 @@ import pandas_outlier  # noqa: F401
 tumors = load_breast_cancer(as_frame=True).data
 forest = IsolationForest(contamination=0.015, random_state=0).fit(tumors)
 
-print("What would make the forest let go:")
+print("What would have to change for the forest not to flag each row:")
 for row, reason in tumors.outliers.explain_model(forest).reason.items():
     print(f"Row {row}: {reason}")
 

@@ -71,7 +71,8 @@ def detectors(folder):
         lines[f"{name}, clusters"] = against_the_range(frame, flags, clusters)
     genes = pd.read_csv(folder / "jobs/genes.csv.gz")
     tissues = genes.pop("tissue")
-    for usual, odd in (("kidney", "endometrium"), ("colon", "placenta")):
+    pairs = {"kidney": "endometrium", "hippocampus": "cerebellum", "colon": "placenta"}
+    for usual, odd in pairs.items():
         frame = pd.concat([genes[tissues == odd][:3], genes[tissues == usual]], ignore_index=True)
         lines[f"{odd} among {usual}"] = against_the_range(frame, frame.index < 3)
     show("Flagged rows", lines)

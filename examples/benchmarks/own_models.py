@@ -191,6 +191,7 @@ def contributions(folder):
     import shap
 
     lines = {}
+    shap.TreeExplainer(IsolationForest().fit(np.eye(3)))  # Its first call imports more modules.
     for name in ("jobs/card_holders", "jobs/accounts", "wholesale", "churn", "ames", "diamonds"):
         frame = pd.read_csv(folder / f"{name}.csv.gz").select_dtypes("number")[:10_000]
         frame = frame.fillna(frame.median()).astype(float)
@@ -201,7 +202,8 @@ def contributions(folder):
         start = time.process_time()
         theirs = -shap.TreeExplainer(model).shap_values(rows)  # It explains the path length.
         lines[name] = {
-            "time / SHAP's": seconds / (time.process_time() - start),
+            "seconds": seconds,
+            "SHAP's seconds": time.process_time() - start,
             "cleared": cleared_by_the_largest(ours.to_numpy(), rows, frame.median(), model),
             "by SHAP": cleared_by_the_largest(theirs, rows, frame.median(), model),
         }
