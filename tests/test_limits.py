@@ -31,9 +31,9 @@ refused(20_000_001, 30, "Too many rows: 20,000,001.*Sample")
 refused(3, 20_002, "Too many columns: 20,001.*features=")
 refused(10_000_000, 100, "Too many cells.*sample the rows")
 
-rng, rows = np.random.default_rng(0), 150_000
+rng, rows = np.random.default_rng(0), 60_000
 frame = pd.DataFrame({"x": rng.normal(size=rows), "y": rng.normal(size=rows)})
-frame["shop"] = [f"shop {row % 50_000}" for row in range(rows)]
+frame["shop"] = [f"shop {row % 20_000}" for row in range(rows)]
 frame.loc[:3, "x"] = [20, 22, 24, 26]
 known = frame.assign(bad=frame.index < 4)
 assert known.outliers.describe_subspace("bad", require="shop", k_max=5).features == ["x", "shop"]

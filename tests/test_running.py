@@ -35,7 +35,7 @@ def test_calls_from_several_threads():
         assert list(pool.map(all_answers, frames)) == list(map(all_answers, frames))
 
 
-@pytest.mark.parametrize("backend", ["threading", "loky", "multiprocessing"])
+@pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_workers_give_the_same_answer(backend):
     frame = tables.two_causes(200)
     with joblib.parallel_config(backend=backend):

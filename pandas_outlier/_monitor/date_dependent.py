@@ -97,6 +97,8 @@ class DateAxis:
 
     `history` holds the history's dates. For each new row, `true` is its real date, `adjusted` the
     date to which it was moved back, and `is_late` says whether it lies past the end of the history.
+
+    In the methods, `history` is instead the history's part of the other column, which is examined.
     """
 
     def __init__(
@@ -132,7 +134,11 @@ class DateAxis:
         return part.of(dates).clip(np.nanmin(old), np.nanmax(old))
 
     def has_incomplete_cycle(self, history: Column) -> bool:
-        """Return whether the column is a part of the date whose cycle outlasts the history."""
+        """Return whether the column is a part of the date whose cycle outlasts the history.
+
+        A category counts if it is named for the calendar and none of its levels has come round
+        again. Years have no cycle.
+        """
         if len(self._order) < _LEAST_ROWS or history.kind == "date" or history.field.is_year:
             return False
         if history.is_category:
@@ -141,7 +147,11 @@ class DateAxis:
         return bool(part and np.ptp(self._dates.values) < part.cycle)
 
     def _has_consecutive_levels(self, history: Column) -> bool:
-        """Return whether each level of a category fills about one unbroken span of dates."""
+        """Return whether each level of a category fills about one unbroken span of dates.
+
+        In date order the value may change 1.5 times as often as it must, and each run must last
+        five rows on average.
+        """
         most = _CHANGES_PER_LEVEL * (len(history.field.levels) - 1)
         return 0 < self.count_changes(history) <= most <= len(self._order) / _ROWS_PER_LEVEL
 
@@ -200,6 +210,9 @@ def hide_incomplete_cycles(rows: Rows, features: Collection[int], reference: np.
     """Return the rows with each of these features set to one value.
 
     Missing values are kept, and so are values outside the range of the `reference` rows.
+
+    `features` holds the positions that `incomplete_cycles` returned. With one value, a column can
+    neither look new nor choose the rows that another cell is compared with.
     """
     columns = list(rows.features)
     for j in features:

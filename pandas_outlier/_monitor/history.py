@@ -92,7 +92,10 @@ class History:
         return self._case(rows, rows if moved is new else self.rows.followed_by(moved))
 
     def _case(self, rows: Rows, moved: Rows) -> Case:
-        """Return a case of these `rows`, in which the checks see the values of `moved`."""
+        """Return a case of these `rows`, in which the checks see the values of `moved`.
+
+        The kept rows come first, and are the reference. Any further rows are new.
+        """
         is_kept = np.arange(len(rows)) < len(self.rows)
         judged = hide_incomplete_cycles(moved, self._incomplete_cycles, is_kept)
         return Case.of(rows, is_kept, is_new=~is_kept, adjusted=judged)
@@ -110,6 +113,10 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
     is kept, or the latest rows if there is a time column. Rows are sorted by their content first,
     so that the sample does not depend on their order. Identifiers are kept only as their formats
     and digests.
+
+    A sample also gets a row for each recurring level that it missed. Sampling by context favors the
+    small contexts, so a random part of their rows gets the fold -1, and the drift tests see the
+    true mix.
     """
     kept = ordered = in_content_order(rows.features + rows.keys, among, run)
     budget = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
@@ -165,7 +172,11 @@ def _quota(sizes: np.ndarray, budget: int) -> int:
 def _rows_for_missed_levels(
     rows: Rows, ordered: np.ndarray, kept: np.ndarray, most: int
 ) -> np.ndarray:
-    """Return a row for each recurring level that the sample missed, the most common first."""
+    """Return a row for each recurring level that the sample missed, the most common first.
+
+    Such a level would otherwise look new in every batch. `ordered` has the positions of all the
+    history's rows, and `kept` those of the sample. At most `most` positions are returned.
+    """
     found, sizes = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
     for column in rows.features:
         if column.is_category:
@@ -193,6 +204,9 @@ def assign_folds(rows: Rows, order: np.ndarray, is_sample: bool) -> np.ndarray:
 
     A sampled history keeps only the latest rows of its large contexts. Rows from before that point
     get -1, because their periods are incomplete and would distort the history's statistics.
+
+    Folds are forty consecutive parts of equal size. `order` has each row's position in the user's
+    frame, and `is_sample` says whether the rows are only a part of the history.
     """
     times = order if rows.time is None else rows.time.values
     folds = np.lexsort((order, times)).argsort() * N_FOLDS // len(rows)

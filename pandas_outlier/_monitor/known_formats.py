@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.run import Run
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.findings.finding import Finding, Fix
@@ -38,12 +39,13 @@ class _KnownFormats:
         self._words, self._respelt = cache(self._rows_by_word), cache(self._respelt_levels)
 
     def __contains__(self, finding: Finding) -> bool:
-        """Return whether the history often has the format that the finding objects to.
+        """Return whether the history has had the format that the finding objects to.
 
-        That may be the same unparseable word, or the same pattern of letters and digits. It may be
-        a spelling that differs only in case or punctuation, if that spelling is common or many of
-        the column's levels have such variants. It may be a negative number, if negatives are a
-        regular minority and several are as low as this one.
+        An unparseable word is known if five rows of the history have it. So is a spelling that
+        differs only in case or punctuation, which is also known if five of the column's levels have
+        such variants. A pattern of letters and digits needs 1% of the rows as well. A negative
+        number is known if negatives are that common, yet a minority of the values, and five are as
+        low as it is.
         """
         j, cell = finding.columns[0], finding.cell
         if finding.unread is not None:
@@ -62,8 +64,8 @@ class _KnownFormats:
         return False
 
     def _sorted_values(self, j: int) -> np.ndarray:
-        """Return the history's values in column `j`, sorted. For a category they are its codes."""
-        return np.sort(self._case.rows.columns[j].values[self._case.reference])
+        """Return the history's values or category codes in column `j`, sorted and without NaN."""
+        return np.sort(present(self._case.rows.columns[j].values[self._case.reference]))
 
     def _rows_by_form(self, j: int) -> pd.Series:
         """Count the history's rows by their pattern of letters and digits, such as AA-999."""

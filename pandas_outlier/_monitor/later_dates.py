@@ -126,6 +126,8 @@ def _shift_of_dates(columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
     that the history spans: a year, a week or a day. A date that is far later than the row's other
     dates does not set the shift, and a row that is over five years late does not move, so both can
     still be reported.
+
+    The distance is not rounded for a column of years, or for a history that is shorter than a day.
     """
     lateness, span = [], np.inf
     for old, new in columns:
@@ -147,7 +149,11 @@ def _shift_of_dates(columns: Sequence[tuple[Column, Column]]) -> np.ndarray:
 
 
 def _calendar_years(years: np.ndarray, dates: Column) -> np.ndarray:
-    """Return the seconds back to the same day and month, this many years before each date."""
+    """Return the seconds back to the same day and month, this many years before each date.
+
+    `years` has a whole number for each row. Where the date is missing, years of average length are
+    used, since the other dates of its group must still move.
+    """
     month = _calendar_days(dates).astype("M8[M]")
     earlier = month - (12 * years).astype("m8[M]")
     days = (month.astype("M8[D]") - earlier.astype("M8[D]")).astype(np.int64)

@@ -34,11 +34,14 @@ def read_batch(history: History, new: pd.DataFrame) -> Case:
 
     The history's identifiers are only kept as digests. Those that come again in the new rows
     are recognized by their digests, so that a repeated key can be reported.
+
+    A batch past the limits on size is refused. New contexts, and times that are far outside the
+    history, draw a warning.
     """
     kept = history.rows
-    frame, fix = _with_keys(history, new), "Judge them in parts."
-    limits.refuse_above(limits.ROWS, len(frame), "rows", fix)
-    limits.refuse_above(limits.CELLS, len(frame) * len(kept.columns), "cells", fix)
+    frame, advice = _with_keys(history, new), "Judge them in parts."
+    limits.refuse_above(limits.ROWS, len(frame), "rows", advice)
+    limits.refuse_above(limits.CELLS, len(frame) * len(kept.columns), "cells", advice)
     read = read_new_rows(frame, schema_of(kept.features + kept.keys), warns_of_levels=False)
     pairs = [
         with_matched_digests(column, read_new_identifiers(frame, column.field))

@@ -27,6 +27,9 @@ def redact_history(history: History, redactor: Redactor) -> History:
     With a secret, identifiers are saved as keyed digests. Without one, only their formats and
     serial numbers are saved, from which nothing can be recovered. Raise a ValueError if no feature
     would be left to judge.
+
+    A context column gets digests or raises, and a column label that is itself an identifier is
+    replaced by its format in the list of labels.
     """
     rows = history.rows
     redacted = dict(enumerate(map(redactor.column, rows.features)))

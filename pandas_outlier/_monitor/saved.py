@@ -32,7 +32,11 @@ _SERIAL = np.dtype("<u4")
 
 
 def save_history(path: FilePath, secret: Secret, history: History, flags: np.ndarray) -> None:
-    """Write a baseline without its identifiers. `flags` is the result of `held_out_flags`."""
+    """Write a baseline without its identifiers. `flags` is the result of `held_out_flags`.
+
+    A baseline that was loaded with a secret already holds keyed digests, so its key is looked up
+    for the `Redactor`, which refuses another secret.
+    """
     rows = history.rows
     keys = [each.field.key for each in rows.identifiers if isinstance(each.field, DigestField)]
     keys += [key_of(column.field.levels) for column in rows.features + rows.context]
@@ -82,7 +86,10 @@ def _identifier_to_json(column: Column) -> Json:
 
 
 def _read_identifier(node: Node, rows: int) -> Column:
-    """Return an identifier column. Version 2 holds real values, and version 3 unkeyed digests."""
+    """Return an identifier column. Version 2 holds real values, and version 3 unkeyed digests.
+
+    Version 4 holds serial numbers or, with a secret, keyed digests and a masked salt.
+    """
     column = read_column(node, rows)
     if "serials" in node:
         serials = read_array(node.get("serials"), _SERIAL, rows)

@@ -47,6 +47,9 @@ class HistoryComparison:
 
         Drift is left out where the `gaps` of a regular series or the copies explain it. Both
         explain an unusual row count, and gaps also explain a change in a series' share of the rows.
+
+        `others` holds the batch's columns that the baseline does not read, and `absent` the labels
+        of the identifiers that the batch did not bring.
         """
         batch = Batch(case, self.folds)
         copies = repeated_rows(batch, others)
@@ -62,6 +65,9 @@ class HistoryComparison:
 
         The batch fails if its share of suspect rows is significantly higher than in a backtest of
         the history. With too few suspect rows to estimate a share, it only warns.
+
+        `rows` holds their positions in the case. The audit has already settled a batch with no
+        suspect row, or with a finding that fails it.
         """
         if len(rows) < MIN_ROWS_FOR_SHARE:
             return "warn", None

@@ -176,3 +176,12 @@ def test_other_capitals_are_no_error_in_a_column_where_many_levels_have_them(ret
     history, new = (people(size, size).assign(town=np.resize(towns, size)) for size in (700, 49))
     history.loc[1:retyped, "town"], new.loc[0, "town"] = history.town.str.upper(), "LEEDS"
     assert history.outliers.fit().find(new).index.tolist() == rows
+
+
+def test_a_shift_says_which_values_it_did_not_count():
+    rng = np.random.default_rng(0)
+    tips = pd.DataFrame({"tip": rng.lognormal(1, 0.3, 3_400).round(2) * (rng.random(3_400) < 0.6)})
+    issues = tips[:3_000].outliers.fit().report(2 * tips[3_000:]).issues
+    text = issues.text[issues.cause == "shift"].item()
+    assert f"in the {tips.tip[3_000:].gt(0).sum()} rows" in text
+    assert text.endswith("Rows with 0 are not counted.")

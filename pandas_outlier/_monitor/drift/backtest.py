@@ -111,6 +111,9 @@ def _beyond_the_trend(periods: Periods, statistics: np.ndarray, change: float) -
     ordinary. The result is the distance from that interval. With dates, the slope is that between
     the medians of the two halves of the history. Without them the row order may be a trend or mere
     sorting, so the interval runs from the overall mean to well past the last rows.
+
+    `change` is the batch's forecast error, and `statistics` has each period's value, with the batch
+    last.
     """
     past = pd.Series(statistics[:-1])
     if periods.is_dated:

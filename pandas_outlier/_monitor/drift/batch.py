@@ -34,7 +34,10 @@ class ComparedRows(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """A score for each row, whose mean in the batch is compared with its means in past periods."""
+    """A score for each row, whose mean in the batch is compared with its means in past periods.
+
+    `describe` leaves the finding's `neg_log_p` at 0, and the code that made the test fills it in.
+    """
 
     column: int
     scores: np.ndarray  # NaN for rows that do not count. For a share, the others are 0 or 1.
@@ -133,6 +136,9 @@ class Batch:
         independent rows would give, and is at least 1. One group of typical size with a score of 1
         is added to both as a prior, so that an event that the history seldom had is assumed to
         affect whole groups.
+
+        Rows with a weight of 0 do not count. The caller gives that weight to the batch, so that a
+        fault in it cannot inflate the variance.
         """
         deviations = scores - scores @ weights / weights.sum()
         independent = weights @ np.square(deviations)
@@ -159,6 +165,8 @@ def _days_by(column: Column, is_old: np.ndarray, is_new: np.ndarray) -> Days | N
 
     The column must be a date that is mostly present, covers several days, and separates the batch
     from most of the history, which a date of birth does not.
+
+    `is_old` and `is_new` are masks of the history's rows and of the batch's.
     """
     old, new = column.values[is_old], column.values[is_new]
     if column.kind != "date" or 2 * max(np.isnan(old).mean(), np.isnan(new).mean()) > 1:

@@ -69,16 +69,16 @@ def changes(batch: Batch, absent: Collection[Hashable], counts: bool) -> Iterato
             )
         yield finding
     # A count is only reported if it is also off without the rows that other findings explain.
-    if (
-        counts
-        and (counted := row_count_finding(batch, everyone))
-        and row_count_finding(batch, rest)
-    ):
+    counted = row_count_finding(batch, everyone) if counts else None
+    if counted and row_count_finding(batch, rest):
         yield _with_lost_segment(batch, counted, segments)
 
 
 def _with_lost_segment(batch: Batch, counted: TableFinding, segments: Segments) -> TableFinding:
-    """Add to a finding of too few rows the segment that lost them, if there is one."""
+    """Add to a finding of too few rows the segment that lost them, if there is one.
+
+    `counted` is the finding about the row count. One about too many rows is returned as it is.
+    """
     lost = segments.lost(counted.figure / counted.usual) if counted.figure < counted.usual else None
     if lost is None:
         return counted
@@ -91,7 +91,11 @@ def _with_lost_segment(batch: Batch, counted: TableFinding, segments: Segments) 
 
 
 def _measures(batch: Batch, compared: list[int], absent: Collection[Hashable]) -> Iterator[Measure]:
-    """Yield the measures to test: missing values in all columns, and values in the `compared`."""
+    """Yield the measures to test: missing values in all columns, and values in the `compared`.
+
+    Dates are only tested for a shifted time of day. Columns with a label in `absent` are
+    identifiers that the batch did not bring, so their missing values are not tested.
+    """
     for j, column in enumerate(batch.columns):
         if column.label not in absent:
             yield from missing_values(batch, j)
@@ -114,9 +118,11 @@ def _sort_key(change: _Change) -> tuple[bool, float]:
 
 
 def _unexplained_rows(batch: Batch, change: _Change, rest: np.ndarray) -> np.ndarray:
-    """Return the mask `rest` without the rows that a changed share counts.
+    """Return the mask `rest` of unexplained rows, without those that a changed share counts.
 
-    The mask is unchanged for other measures, or if no row of the batch would remain.
+    If refunds have doubled, for example, a fall in the mean amount is only a second finding if it
+    also shows without the refunds. The mask is unchanged for other measures, or if no row of the
+    batch would remain.
     """
     others = rest & ~(change.segment.among & (change.measure.scores == 1))
     others[list(change.finding.rows)] = False
@@ -128,6 +134,9 @@ def _is_compared(batch: Batch, j: int) -> bool:
 
     Identifiers and dates are not tested. Nor are columns that are expected to change with the date,
     such as a month or an invoice number.
+
+    Such a column either was adjusted to the date for the row checks, or is named for the calendar,
+    or in the history is a part of the date or monotonic in it.
     """
     column, adjusted = batch.columns[j], batch.case.judged.columns[j]
     if column not in batch.rows.features + batch.rows.context or column.kind == "date":
@@ -153,6 +162,8 @@ def _test_measure(batch: Batch, measure: Measure, segments: Segments) -> _Change
     The candidate segments are tested in order of how much they would explain. A center is also
     tested after adjusting for a covariate, which gives more power. If the whole table has changed
     and ranks above the significant segment, the change is attributed to the whole table.
+
+    Conversely, a shift in the whole table is attributed to a segment if the other rows lack it.
     """
     tried = segments.screen(measure)
     adjusted = (
@@ -192,14 +203,14 @@ def _describe(batch: Batch, measure: Measure, segment: Segment, new: np.ndarray)
     return ever if ever.key == lately.key and drift <= _MOST_RECENT_DRIFT * change else lately
 
 
-def _evidence(batch: Batch, measure: Measure, segment: Segment, segments: int) -> float:
+def _evidence(batch: Batch, measure: Measure, segment: Segment, n_segments: int) -> float:
     """Return minus the log p-value after a Bonferroni correction, or 0 if not significant.
 
-    The correction counts the columns, the tests on this column and, for a segment, the `segments`.
+    The correction counts the columns, the tests on this column and, for a segment, all segments.
     """
     n_tests = measure.n_tests * len(batch.columns)
     if segment.levels:
-        n_tests *= segments * (_SEGMENT_TESTS if measure.is_center else 1)
+        n_tests *= n_segments * (_SEGMENT_TESTS if measure.is_center else 1)
     return corrected_evidence(batch.neg_log_p(measure, segment.among), n_tests)
 
 
@@ -207,6 +218,8 @@ def _responsible_segment(batch: Batch, center: Measure, segments: Segments) -> S
     """Return the segment that causes a shift in the whole batch, or None.
 
     The other rows must differ significantly from what they would be if they had shifted as much.
+
+    That is, with the segment's shift subtracted from the batch, they must appear to have drifted.
     """
     if (found := segments.responsible(center)) is None:
         return None
@@ -218,10 +231,12 @@ def _responsible_segment(batch: Batch, center: Measure, segments: Segments) -> S
 def _still_holds(
     batch: Batch, change: _Change, reported: tuple[int, ...], rest: np.ndarray
 ) -> bool:
-    """Return whether a change is separate from those that were already reported.
+    """Return whether a change is separate from the finding that was just reported.
 
-    It must concern other columns than those in `reported`, and stay significant within the rows in
-    `rest`.
+    `reported` holds that finding's columns. The change must be about another column. If it is a
+    share within a segment, the segment must be defined by other columns too, since a renamed or
+    lost level changes every share within it. Finally, it must stay significant within `rest`, the
+    mask of the rows that no finding has explained yet.
     """
     if change.measure.column in reported or (
         change.measure.is_share and set(reported) & set(change.segment.levels)

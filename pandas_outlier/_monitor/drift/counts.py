@@ -61,6 +61,9 @@ def _standard_errors(
     Groups are taken to arrive at random, which makes the count compound Poisson: its variance is
     the sum of the squared sizes of the groups. Every period gets the error of a typical one. A
     batch with extra rows gets its own if that is larger, since they may all be one large group.
+
+    `rows` has the counts, with the batch last, and `among` is the mask of the rows that were
+    counted.
     """
     variances = periods.sums(among * np.bincount(batch.groups, among)[batch.groups])
     usual = np.median(rows[:-1])
@@ -79,8 +82,10 @@ def _test_count(
 ) -> TableFinding | None:
     """Backtest the log of the row count, and return a finding if it is significantly off.
 
-    `n_tests` is the number of tests for the Bonferroni correction. If the history is too short for
-    periods as long as the batch, the batch's count is scaled down to their length.
+    The rows in the mask `among` are counted in each of the `periods`. The batch's count must also
+    be off by a factor of 1.4. `n_tests` is the number of tests for the Bonferroni correction. If
+    the history is too short for periods as long as the batch, the batch's count is scaled down to
+    their length. The finding is about the time column, which is the last of the batch's columns.
     """
     rows, days = periods.sums(among), periods.days
     batch_rows, length_ratio = int(rows[-1]), len(days.of_batch) / periods.length
@@ -89,9 +94,8 @@ def _test_count(
     change, neg_log_p = backtest(
         periods, np.log1p(rows), standard_errors, is_random_sample=batch.is_sparse
     )
-    if abs(change) < math.log(_MIN_FACTOR) or not (
-        neg_log_p := corrected_evidence(neg_log_p, n_tests)
-    ):
+    neg_log_p = corrected_evidence(neg_log_p, n_tests)
+    if not neg_log_p or abs(change) < math.log(_MIN_FACTOR):
         return None
     label, usual = batch.columns[-1].label, length_ratio * math.expm1(math.log1p(rows[-1]) - change)
     start = quote_value(Field(label, "date"), days.of_batch[0] * DAY + days.day_start, 0)

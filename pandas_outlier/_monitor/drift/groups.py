@@ -54,7 +54,10 @@ def find_groups(columns: Sequence[Column], periods: Periods) -> np.ndarray:
 
 
 def is_sparse(periods: Periods, groups: np.ndarray) -> bool:
-    """Return whether groups arrive at random, and so seldom that some days have none."""
+    """Return whether groups arrive at random, and so seldom that some days have none.
+
+    For Poisson arrivals, the chance of an empty day is exp(-groups per day).
+    """
     is_old = periods.days.in_a_period
     # Only days with rows count, or a monthly table of many cities would look like rare arrivals.
     per_day = len(np.unique(groups[is_old])) / len(periods.history_days)
@@ -69,7 +72,10 @@ def _pair_agreement(codes: np.ndarray) -> float:
 
 
 def _is_the_date(column: Column, days: np.ndarray, known: np.ndarray) -> bool:
-    """Return whether the column is a date that has one value on each day."""
+    """Return whether the column is a date that has one value on each day.
+
+    `days` numbers each row's day, and only the rows in the mask `known` count.
+    """
     is_daily = len(np.unique(column.values[known])) == len(np.unique(days[known]))
     return column.kind == "date" and is_daily
 
@@ -81,6 +87,8 @@ def _arrive_at_random(periods: Periods, groups: np.ndarray, known: np.ndarray) -
     every day. The statistic is the index of dispersion, the variance of the daily counts over their
     mean, with empty days included. A feed that comes weekly or monthly is counted in those steps,
     and each weekday has its own mean, so that days off do not look random.
+
+    `groups` numbers each row's group, and only the history's rows in the mask `known` count.
     """
     step = np.diff(periods.history_days).min(initial=1 + np.ptp(periods.history_days))
     days = periods.days.of_rows[known][np.unique(groups[known], return_index=True)[1]]
@@ -94,6 +102,9 @@ def _joined_across_days(periods: Periods, groups: np.ndarray, values: np.ndarray
 
     They do, as a storm or a stay in hospital does, if the value also clusters among the rows of
     different days of one period.
+
+    `groups` numbers the rows by their day and value, and `values` by their value alone. `groups` is
+    returned unchanged if groups do not last.
     """
     is_old, slots = periods.days.in_a_period, periods.day_index
     joined = combined_codes([periods.blocks, values])

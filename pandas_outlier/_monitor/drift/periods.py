@@ -42,6 +42,8 @@ def days_of(seconds: np.ndarray, is_old: np.ndarray, is_new: np.ndarray) -> Days
 
     If the batch covers only some hours, only the same hours of the history's days are counted. A
     day with only a few stragglers does not count as one of the batch's days.
+
+    `is_old` and `is_new` are masks of the history's rows and of the batch's.
     """
     day_start, seconds_counted = _hours_covered(seconds[is_old], seconds[is_new])
     days, since_start = np.divmod(seconds - day_start, DAY)
@@ -159,6 +161,8 @@ class Periods:
 
         A forecast is the median of some peers. With many peers it ignores a short one. With only a
         few, such as the history's only Tuesday, half of them may lack rows.
+
+        `method` is the position of the forecasting method, as in the rows of `errors`.
         """
         rows = self.sums(np.ones(len(self.day_index)))
         recent, peers = (

@@ -25,26 +25,34 @@ _BURST_TESTS = 10
 def repeated_rows(batch: Batch, others: OtherColumns) -> TableFinding | None:
     """Return a finding if the new rows repeat each other, or the history, unusually often.
 
-    The copies must pass two tests. The backtest compares their share with that in the history's
-    periods, which allows for copies that come in bursts. A binomial test compares it with the rate
-    in the whole history, which allows for large batches having more copies by chance.
+    The copies must pass two tests. The backtest (`Batch.has_more`) compares their share with that
+    in the history's periods, which allows for copies that come in bursts. A binomial test compares
+    it with the rate in the whole history, which allows for large batches having more copies by
+    chance. Failing that, `_loaded_twice` looks for a batch in which every row comes an even number
+    of times.
 
-    Rows that are already in the history are only sought where there is a `time`, and are not
-    reported for a batch so large that it is probably the history itself.
+    `others` holds the batch's columns that the baseline does not read. Copies within the batch must
+    agree in those too. Rows that the history has already are only sought where there is a `time`,
+    and not in a batch that is at least half as large as the kept history, since that is probably
+    the history itself.
     """
     case, is_new = batch.case, batch.is_new
-    new, hashes = np.flatnonzero(is_new), row_hashes(case, range(len(batch.columns)))
-    is_copy = pd.DataFrame({0: hashes, 1: batch.periods.day_index}).duplicated().to_numpy()
-    found = [("repeat an earlier row of the batch", hashes, new[later_copies(hashes[new], others)])]
-    if batch.rows.time is not None:
+    new, whole = np.flatnonzero(is_new), row_hashes(case, range(len(batch.columns)))
+    # For the backtest, a copy repeats a row of its own period, which is as long as the batch.
+    is_copy = pd.DataFrame({0: whole, 1: batch.periods.blocks}).duplicated().to_numpy()
+    candidates = [
+        ("repeat an earlier row of the batch", whole, new[later_copies(whole[new], others)])
+    ]
+    if batch.rows.time is not None and 2 * len(new) < np.sum(~is_new):
         # Of some identifiers a saved baseline has only the format, so no new row equals it there.
         known = [j for j, column in enumerate(batch.columns) if not is_format_only(column.field)]
-        hashes = row_hashes(case, known)
-        is_in_history = is_new & np.isin(hashes, hashes[~is_new])
+        comparable = row_hashes(case, known)
+        is_in_history = is_new & np.isin(comparable, comparable[~is_new])
         is_copy = is_copy | is_in_history
-        if 2 * len(new) < np.sum(~is_new):
-            found.append(("are in the baseline already", hashes, np.flatnonzero(is_in_history)))
-    for what, hashes, rows in found:
+        candidates.append(
+            ("are in the baseline already", comparable, np.flatnonzero(is_in_history))
+        )
+    for what, hashes, rows in candidates:
         if len(rows) < MIN_ROWS_FOR_SHARE:
             continue
         usual, highest = _usual_rate(batch, hashes[~is_new], len(new))
@@ -63,6 +71,9 @@ def _usual_rate(batch: Batch, hashes: np.ndarray, size: int) -> tuple[float, flo
     batch, and extrapolated if the batch is larger than the history. Rows that hold a date can only
     repeat within that date, so there the whole history is used. The highest ordinary share is
     twice the estimate, but at most halfway from it to 1.
+
+    `hashes` has a hash of each row of the history, and `size` is the batch's number of rows. The
+    estimate allows for three copies more than were seen, so it is never 0.
     """
     sample = hashes
     if not any(column.kind == "date" for column in batch.columns):
@@ -75,8 +86,9 @@ def _usual_rate(batch: Batch, hashes: np.ndarray, size: int) -> tuple[float, flo
 def _binomial_tail_bound(count: int, rows: int, share: float) -> float:
     """Return minus the log of the Chernoff bound on a binomial tail probability.
 
-    The tail is that of `count` successes in `rows` trials with probability `share`. The result is
-    `rows` times the Kullback-Leibler divergence between the observed and the expected share.
+    The tail is that of `count` successes in `rows` trials with probability `share`, on whichever
+    side of `share` the count lies. The result is `rows` times the Kullback-Leibler divergence
+    between the observed and the expected share.
     """
     observed, share = count / rows, min(max(share, 1e-12), 1 - 1e-12)
     return rows * sum(
@@ -90,6 +102,9 @@ def _loaded_twice(batch: Batch, others: OtherColumns) -> TableFinding | None:
     Where the rows of a group are often identical, a double load hardly raises the share of copies.
     It still leaves no row with an odd number of copies. The p-value is the chance of that in each
     of the batch's groups, which is taken from the history by Laplace's rule of succession.
+
+    Copies must also agree in `others`, the batch's columns that the baseline does not read. The
+    finding blames every second copy.
     """
     new = np.flatnonzero(batch.is_new)
     if len(new) % 2:

@@ -121,6 +121,9 @@ class Segments:
 
         `kept` is the share of the usual rows that arrived. The result holds the segment's levels,
         its share of the history's rows, and its share of the batch's.
+
+        A segment accounts for the loss if 80% of the lost rows were its own, and its share has more
+        than halved.
         """
         before, now = (self._members @ (self._sides / self._sides.sum(axis=0))).T
         is_lost = (before - kept * now > _LEAST_OF_THE_LOSS * (1 - kept)) & (2 * now < before)

@@ -38,7 +38,10 @@ def missing_values(batch: Batch, j: int) -> Iterator[Measure]:
 
 
 def zeros(batch: Batch, j: int) -> Iterator[Measure]:
-    """Yield the share of zeros among the values of column `j`, if it has any."""
+    """Yield the share of zeros among the values of column `j`, if it has any.
+
+    A column with an offset holds huge numbers, so its stored 0 is no real zero.
+    """
     column = batch.columns[j]
     if not column.field.offset and (column.values == 0).any():
         yield _share_measure(batch, j, 0.0, np.where(column.missing, np.nan, column.values == 0))
@@ -63,7 +66,9 @@ def _share_measure(batch: Batch, j: int, value: float, scores: np.ndarray) -> Me
             f"of {sides.new_rows}; {usually}."
         )
         key = f"{'more' if now > before else 'less'} {cell.name}"
-        finding = TableFinding("share", (j,), 0, text, key=key, figure=now, usual=before)
+        finding = TableFinding(
+            "share", (j,), neg_log_p=0, text=text, key=key, figure=now, usual=before
+        )
         if now <= before:
             return finding
         rows = sides.new[scores[sides.new] == 1]
@@ -79,6 +84,9 @@ def levels(batch: Batch, j: int) -> Iterator[Measure]:
     level with share p counts as 1 / p tests, up to the number of levels, so common levels are
     tested with more power. A level is absent if the batch lacks it although it came on nearly every
     recent day, or would nearly always be drawn. It is tested first, however small it is.
+
+    A boolean column is tested once, for True. New levels are tested together, and only if their
+    share is above the recent rate of new levels.
     """
     column = batch.columns[j]
     # `before` and `now` become each level's share in the recent periods and in the batch.
@@ -167,7 +175,9 @@ def _describe_absent_and_new(
         if absent_levels[1:]:
             text += f" Also absent: {show_some(absent_levels[1:], _show)}."
         key = f"less {absent_levels[0].name}"
-        return TableFinding("gap", (j,), 0, text, key=key, figure=0, usual=absent_share)
+        return TableFinding(
+            "gap", (j,), neg_log_p=0, text=text, key=key, figure=0, usual=absent_share
+        )
     text = (
         f"{name} is {show_some(new_levels, _show)} in {show_share(new_share)} of {sides.new_rows}; "
         "in the baseline, never."
@@ -179,7 +189,9 @@ def _describe_absent_and_new(
             f"which had {show_share(absent_share)} and is absent."
         )
         key = f"renamed {absent_levels[0].name} to {new_levels[0].name}"
-    return TableFinding("share", (j,), 0, text, "values", key=key, figure=new_share, rows=rows)
+    return TableFinding(
+        "share", (j,), neg_log_p=0, text=text, covers="values", key=key, figure=new_share, rows=rows
+    )
 
 
 def _show(cell: Cell) -> str:
@@ -188,7 +200,11 @@ def _show(cell: Cell) -> str:
 
 
 def _main_levels(column: Column, among: np.ndarray, rows: np.ndarray) -> tuple[list[Cell], float]:
-    """Return the main levels of `rows`, most common first, and their share of the rows `among`."""
+    """Return the main levels of `rows`, most common first, and their share of the rows `among`.
+
+    Both arguments hold row positions, and `rows` is a part of `among`. A level is a main one if it
+    has over 5% as many rows as the commonest.
+    """
     counts = pd.Series(column.values[rows]).value_counts(sort=False).sort_index()
     counts = counts[counts > _MINOR * counts.max()].sort_values(ascending=False, kind="stable")
     return [Cell(column.field, code, 0) for code in counts.index], float(counts.sum() / len(among))

@@ -44,7 +44,9 @@ def shifted_clock(batch: Batch, j: int) -> Iterator[Measure]:
                 f"{show_column(column.label)} looks {abs(offset)} hours {direction} in "
                 f"{sides.new_rows}, compared with the hours that are busy in the baseline."
             )
-            return TableFinding("shift", (j,), 0, text, "values", key=direction, figure=offset)
+            return TableFinding(
+                "shift", (j,), neg_log_p=0, text=text, covers="values", key=direction, figure=offset
+            )
 
         scores = np.where(column.missing, np.nan, (np.roll(before, offset) - before)[hours])
         yield Measure(j, scores, 0, describe)

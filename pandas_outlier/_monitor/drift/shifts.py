@@ -9,7 +9,7 @@ import pandas as pd
 
 from pandas_outlier._audit.table_checks.finding import TableFinding
 from pandas_outlier._common.statistics import present
-from pandas_outlier._display.values import quote_value, show_column
+from pandas_outlier._display.values import quote_value, show_column, show_list
 from pandas_outlier._engine.coding import fit_coding
 from pandas_outlier._engine.error_types import nearest_known_factor
 from pandas_outlier._monitor.drift.batch import MIN_ROWS, Batch, ComparedRows, Measure
@@ -48,26 +48,28 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     out. So are zeros, where they are the smallest or the dominant value, since their share is
     tested apart. The smallest shift that matters is 0.4 standard deviations of the scores or, for
     positive amounts, the effect of a 10% rise if that is smaller.
+
+    A column with few distinct values, or with values that heap on some numbers, has no test of
+    spread.
     """
     column = batch.columns[j]
     coding = fit_coding(column.take(batch.is_old))
     is_positive = (
         pd.Series(column.values[batch.is_old]).quantile(_TAIL) >= 0 and not column.field.offset
     )
-    left_out = 0 if is_positive or coding.mode == 0 else math.nan
-    values = np.where(np.isin(column.values, [*coding.fillers, left_out]), np.nan, column.values)
+    zeros = [0] if is_positive or coding.mode == 0 else []
+    is_left_out = np.isin(column.values, [*coding.fillers, *zeros])
+    values = np.where(is_left_out, np.nan, column.values)
     if len(known := present(values[batch.is_old])) < MIN_ROWS:
         return
     standardized, usual, raised = (
         coding.scale(each) / _LINEAR_RANGE for each in (values, known, known * _MIN_FACTOR)
     )
-    scores, min_effect = (
-        np.arcsinh(standardized),
-        _MIN_SHIFT * (np.arcsinh(usual).std() if np.ptp(usual) else 1),
-    )
+    scores = np.arcsinh(standardized)
+    min_effect = _MIN_SHIFT * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
     if is_positive:
         min_effect = min(min_effect, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
-    describe = partial(_describe, j, Column(column.field, values))
+    describe = partial(_describe, j, column, np.unique(column.values[is_left_out]))
     yield Measure(j, scores, min_effect, partial(describe, scores, False), is_center=True)
     if coding.few_values is None and not coding.heaps:
         spreads = _absolute_deviations(batch, standardized)
@@ -83,6 +85,8 @@ def _absolute_deviations(batch: Batch, standardized: np.ndarray) -> np.ndarray:
     Days are used even where the batch has several, so that a change from one day to the next is
     not taken for spread. A sparse feed has too few groups in a day, so there it is the period's
     median. The result is NaN where the median rests on too few observations.
+
+    `standardized` has the column's robustly standardized value in each row.
     """
     periods, values = batch.periods, pd.Series(standardized)
     if batch.is_sparse:
@@ -104,6 +108,9 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
     history's other days in the same level, or quantile bin, of one other column. Only the
     `compared` columns are tried, because a column that follows the date predicts the history but no
     new day. Leaving out the row's own day treats the history's days as the batch is treated.
+
+    The predictor must leave at most 30% of the variance, and the residuals must have shifted about
+    as much as the scores did.
     """
     scores = pd.Series(center.scores)
     is_training = batch.is_old & ~np.isnan(center.scores)
@@ -135,12 +142,19 @@ def covariate_adjusted(batch: Batch, center: Measure, compared: Sequence[int]) -
 
 
 def _describe(
-    j: int, column: Column, scores: np.ndarray, is_spread: bool, sides: ComparedRows
+    j: int,
+    column: Column,
+    left_out: np.ndarray,
+    scores: np.ndarray,
+    is_spread: bool,
+    sides: ComparedRows,
 ) -> TableFinding:
-    """Return the finding for a changed center or spread, with quantiles of the real values.
+    """Return the finding for a changed center or spread, with quantiles of the recorded values.
 
-    The sentence gives the medians of both sides. It gives the range of the middle 80% instead for
-    a spread, or where the medians hardly differ.
+    The sentence gives the medians of both sides. It gives the range of the middle 80% instead for a
+    spread, or where the medians hardly differ. It names the values in `left_out`, which are the
+    zeros and fillers that neither side includes. The direction in the finding's key is that of the
+    mean `scores`, since those were tested, and the medians may be equal.
     """
     before = np.quantile(column.values[sides.old], _QUANTILES, method="nearest")
     now = np.quantile(column.values[sides.new], _QUANTILES, method="nearest")
@@ -159,7 +173,12 @@ def _describe(
     text = f"{show_column(column.label)} {found} {sides.new_rows}; {sides.in_history}, {was}."
     if not column.field.offset:
         text += _factor_text(np.log(now / before))
-    return TableFinding("shift", (j,), 0, text, "values", key=key, figure=figure, usual=usual)
+    if len(left_out):
+        skipped = show_list([quote_value(column.field, value, 0) for value in left_out], "or")
+        text += f" Rows with {skipped} are not counted."
+    return TableFinding(
+        "shift", (j,), neg_log_p=0, text=text, covers="values", key=key, figure=figure, usual=usual
+    )
 
 
 def _factor_text(logs: np.ndarray) -> str:

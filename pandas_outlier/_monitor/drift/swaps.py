@@ -45,7 +45,9 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
                 f"{batch.is_new.sum():,} rows: each has the values that the other has in the "
                 "baseline."
             )
-            return TableFinding("shift", pair, 0, text, "values", key=f"swapped with {second}")
+            return TableFinding(
+                "shift", pair, neg_log_p=0, text=text, covers="values", key=f"swapped with {second}"
+            )
     return None
 
 
