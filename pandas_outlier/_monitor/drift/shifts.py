@@ -48,9 +48,6 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     out. So are zeros, where they are the smallest or the dominant value, since their share is
     tested apart. The smallest shift that matters is 0.4 standard deviations of the scores or, for
     positive amounts, the effect of a 10% rise if that is smaller.
-
-    A column with few distinct values, or with values that heap on some numbers, has no test of
-    spread.
     """
     column = batch.columns[j]
     coding = fit_coding(column.take(batch.is_old))
@@ -71,7 +68,7 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
         min_effect = min(min_effect, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
     describe = partial(_describe, j, column, np.unique(column.values[is_left_out]))
     yield Measure(j, scores, min_effect, partial(describe, scores, False), is_center=True)
-    if coding.few_values is None and not coding.heaps:
+    if coding.few_values is None:
         spreads = _absolute_deviations(batch, standardized)
         min_effect = _MIN_SPREAD_CHANGE * pd.Series(spreads[batch.is_old]).mean()
         yield Measure(
