@@ -23,6 +23,8 @@ from pandas_outlier._subspace.solvers.cover import load_solver
 
 # Large budgets take longest, so each gets up to this many times an even share of the time left.
 _HEAD_START = 3
+# A second choice of the budget must promise this much more F1, since it takes a second search.
+_WORTH_A_SEARCH = 0.01
 
 
 def load_libraries(solver: SolverName | None, shape: tuple[int, int], max_features: int) -> None:
@@ -82,26 +84,32 @@ def _describe_with_best_budget(
 ) -> Description:
     """Return the description at the budget that gives the best F1.
 
-    `BudgetSearch` finds the best of all budgets for a single subspace. For several subspaces, that
-    budget and those of `budget_grid` are each solved, so the choice among budgets is a heuristic.
+    `BudgetSearch` finds the best of all budgets for a single subspace. On a large table it does not
+    test every subspace, so the winner at that budget may be new to it. If that winner does clearly
+    better at another budget, the problem is solved again there. For several subspaces, the budgets
+    of `budget_grid` up to the number of outliers are solved too, which is a heuristic.
     """
-    problem = cache.problem
+    problem, outliers = cache.problem, len(cache.problem.outlier_rows)
     is_single = problem.options.n_subspaces == 1
     least_f1 = (to_match.f1 or 0.0) if to_match and is_single else 0.0
+
+    def best_of(*budgets: int) -> Description:
+        rated = [
+            replace(each, f1=f1_score(len(each.explained), len(each.contested), outliers))
+            for each in _describe_each(cache, sorted(set(budgets)), run)
+        ]
+        best = max(rated, key=lambda each: each.merit)
+        return best if best.solution else rated[-1]
+
     budget_search = BudgetSearch(cache, problem.objectives[-1], least_f1)
     frontier = budget_search.explore(run.share(schedule.CHOOSING_THE_BUDGET))
-    budgets = [frontier.best_budget]
-    if not is_single:
-        budgets = sorted({*budgets, *budget_grid(frontier.largest_budget)})
-    rated = [
-        replace(each, f1=f1_score(len(each.explained), len(each.contested), frontier.outliers))
-        for each in _describe_each(cache, budgets, run)
-    ]
-    best = max(rated, key=lambda each: each.merit)
-    if best.solution is None:
-        return rated[-1]
+    others = [] if is_single else budget_grid(min(frontier.largest_budget, outliers))
+    best = best_of(frontier.best_budget, *others)
+    frontier = budget_search.explore(run, [each.columns for each in best.subspaces], thorough=False)
+    if frontier.best_f1 > (best.f1 or 0) + _WORTH_A_SEARCH:
+        best = max(best, best_of(frontier.best_budget), key=lambda each: each.merit)
     # What is best under a budget is also best under the part of it that it uses.
-    return replace(best, budget=len(best.contested)) if best.is_proved else best
+    return replace(best, budget=len(best.contested)) if best.solution and best.is_proved else best
 
 
 def _describe_each(cache: SearchCache, budgets: Sequence[int], run: Run) -> list[Description]:

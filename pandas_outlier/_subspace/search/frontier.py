@@ -26,6 +26,9 @@ from pandas_outlier._subspace.search.verify import verify
 
 # A budget is large from this many contested rows for each outlier, where F1 is below 0.02.
 _LARGE_BUDGET = 100
+# Testing all subspaces of a size at every budget may take this many neighbor queries, or about two
+# seconds. Beyond that it takes several times as long as the proof at one budget.
+_MOST_QUERIES = 300_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +45,10 @@ class Frontier:
     objective: Objective
     next_size: int  # The smallest size in which a better subspace may still turn up.
     least_f1: float  # Budgets that cannot reach this F1 are of no interest.
+
+    @property
+    def best_f1(self) -> float:
+        return self._f1(self._leaders()[1]).max()
 
     @property
     def best_budget(self) -> int:
@@ -114,7 +121,7 @@ class Frontier:
 
 
 class BudgetSearch:
-    """Compute the frontier, which is exact unless time runs out or the table is too wide."""
+    """Compute the frontier, which is exact if every subspace could be tested."""
 
     def __init__(self, cache: SearchCache, objective: Objective, least_f1: float = 0.0) -> None:
         self._cache, self._tried = cache, set[Columns]()
@@ -158,21 +165,24 @@ class BudgetSearch:
         """Test every subspace, and tell the cache if all rivals at the best budget are known.
 
         They are, unless a size was too large to test, or all outliers are explained there. In that
-        case the gap decides, which the frontier does not track.
+        case the gap decides, which the frontier does not track. Without a deadline, a size is too
+        large only if it cannot be enumerated at all.
         """
         catalog, tried = self._problem.catalog, frozenset(self._tried)
-        for size in catalog.sizes:
-            self.frontier = replace(self.frontier, next_size=size)
-            if self._could_use(size) and catalog.count([size]) <= schedule.ENUMERABLE:
-                problem = self._narrowed()
-                radius_bounds = self._cache.radius_bounds(problem)
-                enumerate_size(
-                    problem, size, lambda: self.frontier, self._keep, radius_bounds, tried, run
-                )
+        is_exhaustive = self._problem.n_subspaces == 1
+        for size in filter(self._could_use, catalog.sizes):
+            problem = self._narrowed()
+            most = _MOST_QUERIES / (self.frontier.outliers + problem.budget)
+            if catalog.count([size]) > (most if run.remaining < np.inf else schedule.ENUMERABLE):
+                is_exhaustive = False
+                continue
+            radius_bounds = self._cache.radius_bounds(problem)
+            enumerate_size(
+                problem, size, lambda: self.frontier, self._keep, radius_bounds, tried, run
+            )
+            self.frontier = replace(self.frontier, next_size=size + 1)
         budget = self.frontier.best_budget
-        is_partial = 0 < self.frontier.most[:, budget].max() < self.frontier.outliers
-        is_exhaustive = catalog.count(catalog.sizes) <= schedule.ENUMERABLE
-        if is_partial and is_exhaustive and self._problem.n_subspaces == 1:
+        if is_exhaustive and 0 < self.frontier.most[:, budget].max() < self.frontier.outliers:
             self._cache.exhausted_budget = budget
 
     def _could_use(self, size: int) -> bool:
