@@ -1,7 +1,7 @@
 """Find exact nearest neighbors in one subspace, without a matrix of all pairs."""
 
 import math
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -19,11 +19,16 @@ _QUERIES_AT_ONCE = 20_000
 _DISTANCES_AT_ONCE = 2_000_000
 # In more numeric columns than this, a KD-tree visits nearly every row anyway.
 _MOST_TREE_COLUMNS = 16
-# This limits the number of keys. Each subset of them takes a tree, so the trees double with each
-# key.
+# Each subset of the keys takes a tree of its own, so brute force takes over beyond this many keys.
 _MOST_MISMATCH_TREES = 4
 # Copies of a point slow a tree down once there are more than this.
 _FEW_COPIES = 120
+# A tree of this many rows is built in about a fifth of a second, which Ctrl-C can wait for.
+_ROWS_WITHOUT_A_THREAD = 500_000
+# Up to this many reference rows, comparing all pairs is quicker than a tree.
+_FEW_ROWS = 150
+# Up to this many queries, comparing all pairs is quicker than building a tree.
+_FEW_QUERIES = 30
 
 
 class Neighbors:
@@ -43,8 +48,7 @@ class Neighbors:
         self._has_missing = any(j in space.missing for j in columns)
         self._keys = [space.values[j] for j in columns if space.is_category[j]]
         self._keys += [space.missing[j] for j in columns if j in space.missing]
-        self._trees: dict[Columns, _Tree] = {}
-        self._counting_trees: dict[Columns, _Tree] = {}  # They hold every copy of a row.
+        self._trees: dict[tuple[Columns, int], _Tree] = {}
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
         """Return the distances to the k nearest reference rows, with shape (len(rows), k).
@@ -54,12 +58,10 @@ class Neighbors:
         """
         if not self._is_tree_faster(len(rows)):
             return self._compare_all(rows)
-        step = max(
-            1,
-            min(_QUERIES_AT_ONCE // max(1, len(self._numeric) - 2) ** 2, _PAIRS_AT_ONCE // self._k),
+        step = min(
+            _QUERIES_AT_ONCE // max(1, len(self._numeric) - 2) ** 2, 1 + _PAIRS_AT_ONCE // self._k
         )
-        parts = [self._search(rows[i : i + step]) for i in range(0, len(rows), step)]
-        return np.concatenate(parts)
+        return np.concatenate([self._search(chunk) for chunk in _chunks(rows, step)])
 
     def tree_order(self, rows: np.ndarray) -> np.ndarray:
         """Return these reference rows in the order of the tree's leaves.
@@ -68,7 +70,7 @@ class Neighbors:
         """
         if not self._is_tree_faster(len(rows)):
             return rows
-        tree, wanted = self._tree(()), np.zeros(self._reference, dtype=bool)
+        tree, wanted = self._tree((), self._k), np.zeros(self._reference, dtype=bool)
         wanted[rows] = True
         order = tree.rows[tree.index.indices]
         held = order[wanted[order]]
@@ -79,7 +81,7 @@ class Neighbors:
         """Return a mask of reference rows with k neighbors at distance 0. It may miss some."""
         if self._space.has_repeats(self._columns) or not self._is_tree_faster(self._reference):
             return np.zeros(self._reference, dtype=bool)
-        return self._tree(()).has_k_copies
+        return self._tree((), self._k).has_k_copies
 
     def capped_counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
         """Return how many reference rows are within the radius of each row, counting up to k."""
@@ -97,19 +99,12 @@ class Neighbors:
 
     def counts(self, rows: np.ndarray, radius: float) -> np.ndarray:
         """Return how many reference rows are within the radius of each row, boundary included."""
-        within, parts, by_trees = self._within(radius), [], self._trees_can_count(radius)
-        step = max(1, _PAIRS_AT_ONCE // self._reference) * (100 if by_trees else 1)
-        if by_trees and len(self._numeric) < 2:
-            step = _PAIRS_AT_ONCE
-        for i in range(0, len(rows), step):
-            self._run.check()
-            chunk = rows[i : i + step]
-            if by_trees:
-                parts.append(self._count_by_trees(chunk, within))
-            else:
-                summed = self._space.summed(self._columns, chunk[:, None], slice(self._reference))
-                parts.append((self._space.root(summed) <= within).sum(axis=1))
-        return np.concatenate(parts)
+        within, step = self._within(radius), 1 + _PAIRS_AT_ONCE // self._reference
+        if not self._trees_can_count(radius):
+            sums = map(self._to_all, _chunks(rows, step))
+            return np.concatenate([(self._space.root(s) <= within).sum(axis=1) for s in sums])
+        chunks = _chunks(rows, _PAIRS_AT_ONCE if len(self._numeric) < 2 else 100 * step)
+        return np.concatenate([self._count_by_trees(chunk, within) for chunk in chunks])
 
     def _count_by_trees(self, rows: np.ndarray, within: float) -> np.ndarray:
         """Return the counts within a distance, by inclusion-exclusion over the keys.
@@ -119,6 +114,7 @@ class Neighbors:
         counts over all sets of s <= m free keys, with the weight `(-1) ** (m - s) * comb(n_keys -
         s, m - s)`, leaves the rows that differ in exactly m.
         """
+        self._run.check()
         space, keys = self._space, len(self._keys)
         total = np.zeros(len(rows), dtype=np.int64)
         for differing in range(keys + 1):
@@ -128,11 +124,8 @@ class Neighbors:
             for size in range(differing + 1):
                 weight = (-1) ** (differing - size) * math.comb(keys - size, differing - size)
                 for free in combinations(range(keys), size):
-                    if free not in self._counting_trees:
-                        self._counting_trees[free] = self._build(free, self._reference)
-                    total += weight * self._counting_trees[free].count(
-                        rows, room ** (1 / space.power)
-                    )
+                    tree = self._tree(free, self._reference)
+                    total += weight * tree.count(rows, room ** (1 / space.power))
         return total
 
     def _within(self, radius: float) -> float:
@@ -155,32 +148,34 @@ class Neighbors:
 
     def _is_tree_faster(self, queries: int) -> bool:
         """Return whether a tree beats brute force, counting the time to build it."""
-        if self._reference <= 150 or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
+        if self._reference <= _FEW_ROWS or len(self._numeric) > _MOST_TREE_COLUMNS or not queries:
             return False
-        return queries > 30 or () in self._trees
+        return queries > _FEW_QUERIES or bool(self._trees)
 
-    def _tree(self, free: Columns) -> "_Tree":
-        if free not in self._trees:
-            self._trees[free] = self._build(free, self._k)
-        return self._trees[free]
-
-    def _build(self, free: Columns, copies: int) -> "_Tree":
+    def _tree(self, free: Columns, copies: int) -> "_Tree":
         """Return a tree in which the `free` keys may differ, with up to `copies` of each point.
 
         A large tree is built on a thread, so that Ctrl-C and the deadline are still noticed.
         """
-        keys = [key for slot, key in enumerate(self._keys) if slot not in free]
-        keys += [] if self._space.groups is None else [self._space.groups]
-        arguments = self._space, self._numeric, keys, self._reference, copies
-        if self._reference < 500_000:
-            return _Tree(*arguments)
-        return self._run.wait_for(lambda: _Tree(*arguments))
+        if (free, copies) not in self._trees:
+            keys = [key for slot, key in enumerate(self._keys) if slot not in free]
+            keys += [] if self._space.groups is None else [self._space.groups]
+            build = partial(_Tree, self._space, self._numeric, keys, self._reference, copies)
+            is_large = self._reference > _ROWS_WITHOUT_A_THREAD
+            self._trees[free, copies] = self._run.wait_for(build) if is_large else build()
+        return self._trees[free, copies]
 
     def _compare_all(self, rows: np.ndarray) -> np.ndarray:
-        found = brute_force_nearest(
-            self._space, self._columns, rows, self._reference, self._k, self._run
-        )
+        """Return `distances` by brute force."""
+        step, found = 1 + _PAIRS_AT_ONCE // self._reference, np.empty((len(rows), self._k))
+        for i in range(0, len(rows), step):
+            found[i : i + step] = smallest(self._to_all(rows[i : i + step]), self._k)
         return self._space.root(found)
+
+    def _to_all(self, rows: np.ndarray) -> np.ndarray:
+        """Return the distances to every reference row, raised to the metric's power."""
+        self._run.check()
+        return self._space.summed(self._columns, rows[:, None], slice(self._reference))
 
     def _search(self, rows: np.ndarray) -> np.ndarray:
         """Return `distances` by querying trees that allow 0, 1, 2... mismatches in turn.
@@ -196,7 +191,7 @@ class Neighbors:
         for mismatches in range(1, len(keys) + 1):
             still = found[pending, -1] > space.mismatch * mismatches ** (1 / space.power)
             pending, candidates = pending[still], candidates[still]
-            if len(pending) <= 30 or not self._trees_are_exact:
+            if len(pending) <= _FEW_QUERIES or not self._trees_are_exact:
                 found[pending] = self._compare_all(rows[pending])
                 break
             more = [self._query(free, rows[pending])[1] for free in combinations(keys, mismatches)]
@@ -209,8 +204,8 @@ class Neighbors:
     def _query(self, free: Columns, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the k nearest rows in one tree, as `_Tree.query` does, but skip repeats."""
         if not self._space.has_repeats(self._columns):
-            return self._tree(free).query(rows, self._k, self._run.workers)
-        return self._query_past_repeats(self._tree(free), rows, 2 * self._k)
+            return self._tree(free, self._k).query(rows, self._k, self._run)
+        return self._query_past_repeats(self._tree(free, self._k), rows, 2 * self._k)
 
     def _query_past_repeats(
         self, tree: "_Tree", rows: np.ndarray, depth: int
@@ -220,7 +215,7 @@ class Neighbors:
         A row that is left with too few is looked up again, four times as deep.
         """
         self._run.check()
-        distances, found = tree.query(rows, depth, self._run.workers)
+        distances, found = tree.query(rows, depth, self._run)
         has_more, own = found[:, -1] >= 0, rows[:, None]
         distances[self._space.share_a_reading(self._columns, own, found) | (found == own)] = np.inf
         # A reference row is its own first neighbor, even if the tree holds only copies of it.
@@ -229,27 +224,14 @@ class Neighbors:
         distances = np.take_along_axis(distances, order, axis=1)
         found = np.take_along_axis(np.hstack([own, found]), order, axis=1)
         found[np.isinf(distances)] = -1
-        short, step = np.flatnonzero(has_more & (found[:, -1] < 0)), 1 + _PAIRS_AT_ONCE // depth
-        for i in range(0, len(short), step):
-            part = short[i : i + step]
+        short = np.flatnonzero(has_more & (found[:, -1] < 0))
+        for part in _chunks(short, 1 + _PAIRS_AT_ONCE // depth):
             distances[part], found[part] = self._query_past_repeats(tree, rows[part], 4 * depth)
         return distances, found
 
 
-def brute_force_nearest(
-    space: Space, columns: Columns, rows: np.ndarray, reference: int, k: int, run: Run
-) -> np.ndarray:
-    """Return the k smallest distances from each row to the first `reference` rows.
-
-    The shape is (len(rows), k), and the distances are raised to the metric's power.
-    """
-    found = np.empty((len(rows), k))
-    step = max(1, _PAIRS_AT_ONCE // reference)
-    for i in range(0, len(rows), step):
-        run.check()
-        summed = space.summed(columns, rows[i : i + step, None], slice(reference))
-        found[i : i + step] = smallest(summed, k)
-    return found
+def _chunks(rows: np.ndarray, size: int) -> list[np.ndarray]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]
 
 
 class _Tree:
@@ -280,7 +262,7 @@ class _Tree:
         held = self._points[:reference] if len(self.rows) == reference else self._points[self.rows]
         self.index: Any = cKDTree(held, leafsize=24, balanced_tree=False, compact_nodes=False)
 
-    def query(self, rows: np.ndarray, k: int, workers: int) -> tuple[np.ndarray, np.ndarray]:
+    def query(self, rows: np.ndarray, k: int, run: Run) -> tuple[np.ndarray, np.ndarray]:
         """Return the distances to the k nearest rows, and those rows' positions in the space.
 
         Both have shape (len(rows), k), and are padded with infinity and -1 where there are too few.
@@ -290,7 +272,7 @@ class _Tree:
             k=np.arange(1, k + 1),
             p=self._power,
             distance_upper_bound=self._diameter,
-            workers=workers if len(rows) > 2_000 else 1,
+            workers=run.workers if len(rows) > 2_000 else 1,
         )
         found = slots < len(self.rows)
         return distances, np.where(found, self.rows.take(slots, mode="clip"), -1)

@@ -128,19 +128,6 @@ class Space:
             term += (self.missing[j][a] != self.missing[j][b]) * self.mismatch
         return term if self.power == 1 else np.square(term, out=term)
 
-    def terms(self, columns: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """Return `term` for each of the columns, stacked along a new first axis."""
-        index = columns.reshape(-1, *[1] * max(a.ndim, b.ndim))
-        flat, starts = self.values.reshape(-1), index * self.values.shape[1]
-        terms = flat.take(starts + a) - flat.take(starts + b)
-        np.abs(terms, out=terms)
-        if self.power == 2:
-            np.square(terms, out=terms)
-        for slot, j in enumerate(columns.tolist()):
-            if self.is_category[j] or j in self.missing:
-                terms[slot] = self.term(j, a, b)
-        return terms
-
     def summed(self, columns: Columns, a: np.ndarray, b: Rows) -> np.ndarray:
         """Return the distances between rows `a` and `b`, raised to the metric's power.
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -38,10 +39,6 @@ class Catalog:
         """Allow subspaces with all of `require`, and at most one column of each `apart` set."""
         self.width, self.require = width, tuple(sorted(require))
         self.apart = [frozenset(columns) for columns in apart]
-        self._conflicts: dict[int, list[frozenset[int]]] = {}
-        for columns in self.apart:
-            for j in columns:
-                self._conflicts.setdefault(j, []).append(columns)
         self.free = self.additions(self.require)
         largest = min(max_features, len(require) + len(self.free))
         self.sizes = range(max(1, len(require)), largest + 1)
@@ -49,18 +46,11 @@ class Catalog:
     def additions(self, columns: Columns) -> np.ndarray:
         """Return the columns that are not among these and conflict with none of them."""
         allowed = np.ones(self.width, dtype=bool)
-        for j in columns:
-            allowed[j] = False
-            for conflicts in self._conflicts.get(j, ()):
+        allowed[list(columns)] = False
+        for conflicts in self.apart:
+            if not conflicts.isdisjoint(columns):
                 allowed[list(conflicts)] = False
         return np.flatnonzero(allowed)
-
-    def allows(self, columns: Columns) -> bool:
-        held = set(columns)
-        clash = any(
-            len(conflicts & held) > 1 for j in columns for conflicts in self._conflicts.get(j, ())
-        )
-        return len(held) in self.sizes and held.issuperset(self.require) and not clash
 
     def count(self, sizes: Iterable[int]) -> int:
         """Return an upper bound on the number of subspaces of these sizes.
@@ -92,6 +82,6 @@ class Catalog:
                 yield from self._grow(tuple(sorted((*prefix, j))), j, size)
 
     def without_one(self, columns: Columns) -> list[Columns]:
-        """Return the allowed subspaces that lack exactly one of these columns."""
-        smaller = (columns[:slot] + columns[slot + 1 :] for slot in range(len(columns)))
-        return list(filter(self.allows, smaller))
+        """Return the allowed subspaces that lack exactly one column of an allowed subspace."""
+        smaller = combinations(columns, len(columns) - 1)
+        return [each for each in smaller if each and set(each).issuperset(self.require)]

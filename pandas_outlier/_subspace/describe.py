@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.neighbors import Neighbors
@@ -169,44 +170,33 @@ def _describe(
 
 
 def with_rows(found: Description, problem: Problem, scaled: ScaledProblem, run: Run) -> Description:
-    """Return the description with its explained and contested rows, as positions in the frame."""
+    """Return the description with its explained and contested rows, as positions in the frame.
+
+    Both are counted at the reported radii. Raise RuntimeError if they contradict the budget or the
+    quality that the search claimed.
+    """
     assert found.solution is not None
-    explained, contested = _recount(scaled, found.solution)
-    contested = _rank_for_review(scaled, found.solution, contested, run.within(np.inf))
+    explained = np.any([subspace.explains for subspace in found.subspaces], axis=0)
+    contested = _contested_for_review(scaled, found.solution, run.within(np.inf))
+    within_budget = len(contested) <= scaled.budget and (contested >= 0).all()
+    if not within_budget or explained.sum() != found.solution.quality.explained:
+        raise RuntimeError("The description fails its recount. This is a bug in pandas_outlier.")
     return replace(
         found, explained=problem.outlier_rows[explained], contested=problem.rows[contested]
     )
 
 
-def _recount(scaled: ScaledProblem, solution: Solution) -> tuple[np.ndarray, np.ndarray]:
-    """Return a mask of the explained outliers, and the contested rows, at the reported radii.
-
-    Raise RuntimeError if they contradict the budget or the quality that the search claimed.
-    """
-    explained = np.logical_or.reduce([subspace.explains for subspace in solution.subspaces])
-    contested = np.unique(np.concatenate([subspace.contested for subspace in solution.subspaces]))
-    within_budget = len(contested) <= scaled.budget and (contested >= 0).all()
-    if not within_budget or explained.sum() != solution.quality.explained:
-        raise RuntimeError("pandas_outlier found a description that fails its recount: a bug.")
-    return explained, contested
-
-
-def _rank_for_review(
-    scaled: ScaledProblem, solution: Solution, rows: np.ndarray, run: Run
-) -> np.ndarray:
+def _contested_for_review(scaled: ScaledProblem, solution: Solution, run: Run) -> np.ndarray:
     """Return the contested rows with the likeliest unlabelled outliers first.
 
     Rows are sorted by their lowest neighbor count in any subspace, and then by the largest distance
     to the nearest other normal row there. The paper's formulation 3 hands these rows to an expert.
     """
-    if len(rows) < 2:
-        return rows
-    counts, nearest = np.full(len(rows), solution.k_normal), np.zeros(len(rows), dtype=np.float32)
+    keys = []
     for subspace in solution.subspaces:
         neighbors = Neighbors(scaled.space, subspace.columns, scaled.normal_count, 2, run)
-        own = neighbors.distances(subspace.contested)[:, 1].astype(np.float32)
-        slots = np.searchsorted(rows, subspace.contested)
-        is_tied = subspace.counts == counts[slots]
-        is_worse = (subspace.counts < counts[slots]) | (is_tied & (own > nearest[slots]))
-        counts[slots[is_worse]], nearest[slots[is_worse]] = subspace.counts[is_worse], own[is_worse]
-    return rows[np.lexsort((-nearest, counts))]
+        # Single precision makes distances tie that differ only by rounding error.
+        nearest = neighbors.distances(subspace.contested)[:, 1].astype(np.float32)
+        keys.append([subspace.contested, -nearest, subspace.counts])
+    stacked = np.hstack(keys)
+    return pd.unique(stacked[0, np.lexsort(stacked)].astype(int))

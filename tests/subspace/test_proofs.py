@@ -120,7 +120,7 @@ def test_only_the_solvers_choice_among_the_whole_pool_proves_anything():
     pool = pool_of_singles()
     pool.problem.outliers = np.append(pool.problem.outliers, 0)  # So that none is ideal.
     proof = Proof(pool)
-    proof.record_enumerated(1)
+    proof.enumerated = 1
     assert proof.status == "feasible"
     pool.combine(Run())
     assert (proof.status, pool.best.quality.explained) == ("feasible", 4)

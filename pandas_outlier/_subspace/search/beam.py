@@ -24,8 +24,6 @@ _LEAST_SUBSPACES = 1_000
 _MOST_SUBSPACES = 5_000
 # The sample ranks roughly, so this many subspaces after the best of a size are suggested too.
 _RUNNERS_UP = 4
-# Distances are computed in chunks of this many, to limit memory.
-_DISTANCES_AT_ONCE = 500_000
 
 # For each size, this holds the isolation scores, with shape (n_subspaces, n_outliers).
 BeamScores = dict[int, np.ndarray]
@@ -85,14 +83,12 @@ def _isolation(
     isolated as a sparse normal row.
     """
     space, rows, k = problem.space, np.append(outliers, sample[:_PROBES]), min(4, len(sample))
-    prefix, parts = space.summed(family.prefix, rows[:, None], sample[None]), []
-    step = max(1, _DISTANCES_AT_ONCE // prefix.size)
-    for start in range(0, len(family.extensions), step):
+    prefix, nearest = space.summed(family.prefix, rows[:, None], sample), []
+    for j in family.extensions.tolist():
         run.check()
-        summed = space.terms(family.extensions[start : start + step], rows[:, None], sample[None])
-        summed += prefix
-        parts.append(smallest(summed.clip(max=1e30).astype(np.float32), k).astype(float))
-    found = space.root(np.concatenate(parts)).clip(max=1e200)
+        summed = prefix + space.term(j, rows[:, None], sample)
+        nearest.append(smallest(summed.clip(max=1e30).astype(np.float32), k))
+    found = space.root(np.array(nearest, dtype=float))
     # A probe is in the sample, so its first neighbor is itself.
     outlier_dist = found[:, : len(outliers), max(k - 2, 0)]
     probes = found[:, len(outliers) :, k - 1]

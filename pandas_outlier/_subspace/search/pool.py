@@ -23,7 +23,8 @@ class Pool:
     """Hold the verified profiles and the incumbent.
 
     `best` is the incumbent: the best solution known by any means, which sets the pruning rule.
-    `chosen` is the best that came out of the covering model, and is what a finished search reports.
+    The covering model starts from its own last result instead, so the solver always has the last
+    word if it finishes.
     """
 
     def __init__(self, problem: ScaledProblem, solver: Solver, required: Quality) -> None:
@@ -31,7 +32,7 @@ class Pool:
         self.problem, self._solver, self._required = problem, solver, required
         self.profiles: dict[Columns, Profile] = {}
         self.best: Solution | None = None
-        self.chosen: Solution | None = None
+        self._chosen: Solution | None = None
         # No choice among the profiles has a better objective value than `best`.
         self.is_solved = True
         self._ties_are_broken = True  # No choice has better tie-breaks either.
@@ -75,13 +76,10 @@ class Pool:
     def add(self, profile: Profile) -> None:
         """Keep a profile, and make it the incumbent if it is better on its own.
 
-        Raise OutOfTime if memory is full even without the profiles that the incumbent has
-        overtaken.
+        Raise OutOfTime if the memory for profiles is full.
         """
-        room = _MOST_DISTANCES / (profile.outlier_dist.size + 2 * profile.normal_dist.size)
-        if len(self.profiles) > room:
-            self._drop_dominated()
-        if len(self.profiles) > room:
+        size = profile.outlier_dist.size + 2 * profile.normal_dist.size
+        if len(self.profiles) * size > _MOST_DISTANCES:
             raise OutOfTime  # A lack of memory cuts the search short in the same way.
         self.profiles[profile.columns] = profile
         self.is_solved = self._ties_are_broken = False
@@ -101,22 +99,6 @@ class Pool:
             self._cover(self._solver, among, run)
             self._ties_are_broken = among is None
 
-    def confirm_best(self, run: Run) -> None:
-        """Bring `chosen` up to the incumbent, by solving for the incumbent's subspaces alone.
-
-        This is needed where the solver's turn was cut short, and is quick.
-        """
-        if self.best is None or self.best is self.chosen:
-            return
-        profiles = [self.profiles[columns] for columns in self.best.columns]
-        covering = Covering(self.problem, profiles, None, self._solver)
-        value = self.problem.objective.value
-        covering.confirm(self.best, run)
-        if covering.best and value(covering.best.quality) == value(self.best.quality):
-            self.chosen = covering.best
-        else:
-            self._cover(self._solver, self.best.columns, run)
-
     def unexplained_by(self, columns: Iterable[Columns], pair: Pair) -> np.ndarray:
         """Return a mask of the outliers that none of these subspaces explains at this pair of k."""
         left = np.ones(len(self.problem.outliers), dtype=bool)
@@ -135,24 +117,14 @@ class Pool:
         """
         wanted = self.profiles if among is None else among
         profiles = [self.profiles[columns] for columns in wanted if columns in self.profiles]
-        covering = Covering(self.problem, profiles, self.chosen, solver)
+        covering = Covering(self.problem, profiles, self._chosen, solver)
         try:
             covering.solve(self._required, run, breaks_ties=solver is self._solver)
         finally:
-            self.chosen = covering.best
-            if self.chosen and not (
-                self.best and self.best.beats(self.chosen, self.problem.objective)
+            self._chosen = covering.best
+            if self._chosen and not (
+                self.best and self.best.beats(self._chosen, self.problem.objective)
             ):
-                self.best = self.chosen
+                self.best = self._chosen
             if solver is self._solver and among is None and covering.is_objective_proved:
                 self.is_solved = True
-
-    def _drop_dominated(self) -> None:
-        """Forget the profiles that fail the current pruning rule, except the incumbent's own."""
-        held = self.best.columns if self.best else []
-        for columns, profile in list(self.profiles.items()):
-            passes = self.pruning_rule(len(columns)).passes(self.problem, profile.bounds, columns)[
-                0
-            ]
-            if not passes and columns not in held:
-                del self.profiles[columns]

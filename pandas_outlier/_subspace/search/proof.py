@@ -23,14 +23,7 @@ class Proof:
     def __init__(self, pool: Pool) -> None:
         self._pool, self._problem = pool, pool.problem
         self.enumerated = 0  # Every subspace of up to this size is in the pool or refuted.
-        self._pairwise_bound = math.inf
-
-    def record_enumerated(self, size: int) -> None:
-        self.enumerated = size
-
-    def record_pairwise_bound(self, bound: float) -> None:
-        """Record the pairwise model's upper bound on whatever beats the incumbent."""
-        self._pairwise_bound = bound
+        self.pairwise_bound = math.inf  # It holds for whatever beats the incumbent.
 
     @property
     def sizes_left(self) -> list[int]:
@@ -55,7 +48,7 @@ class Proof:
             return -math.inf
         sizes = self.sizes_left if self._pool.is_solved else problem.catalog.sizes
         unchecked = problem.objective.value(problem.ideal(sizes[0])) if sizes else -math.inf
-        return max(self.lower, min(unchecked, self._pairwise_bound))
+        return max(self.lower, min(unchecked, self.pairwise_bound))
 
     @property
     def is_complete(self) -> bool:

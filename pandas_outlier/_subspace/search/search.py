@@ -89,10 +89,7 @@ class Search:
                 overtime = run.within(max(run.remaining, 0) + schedule.DROPPING_OVERTIME)
                 self._drop_features(overtime, exactly=True)
         self._cache.profiles |= self._pool.profiles
-        if self._target is not None:
-            return self._pool.best, self._proof
-        self._pool.confirm_best(self._whole_run.within(math.inf))
-        return self._pool.chosen, self._proof
+        return self._pool.best, self._proof
 
     def _explore(self) -> None:
         """Fill the pool with every subspace that could be part of a best solution.
@@ -106,7 +103,7 @@ class Search:
         problem, proof, run = self._problem, self._proof, self._run
         self._start_from_known_profiles()
         if self._cache.exhausted_budget == problem.budget:
-            proof.record_enumerated(problem.catalog.sizes[-1])
+            proof.enumerated = problem.catalog.sizes[-1]
             return
         run.stage("Looking for a first solution")
         self._try(beam_search(problem, self._pool.could_use, self._cache.beam_scores, run), run)
@@ -204,7 +201,7 @@ class Search:
             frozenset(self._tried),
             self._run,
         )
-        self._proof.record_enumerated(size)
+        self._proof.enumerated = size
         # Where outliers may stay unexplained, the exact choice is slow and seldom rules out a size.
         choose = pool.choose if self._problem.objective.explains_all else pool.combine
         with suppress(OutOfTime):
@@ -264,7 +261,7 @@ class Search:
             suggested, finished = model.improve_on(self._pool.best)
             self._try(suggested, run)
             self._pool.choose(run, set(suggested))
-            self._proof.record_pairwise_bound(-math.inf if finished else model.bound)
+            self._proof.pairwise_bound = -math.inf if finished else model.bound
             self._note_progress()
 
     def _drop_features(self, run: Run, exactly: bool = False) -> None:

@@ -17,11 +17,7 @@ from pandas_outlier._subspace.options import SolverName
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.scaled_problem import Pair, ScaledProblem
 from pandas_outlier._subspace.solution import Solution, build_solution
-from pandas_outlier._subspace.solvers.presolve import overlaps
 from pandas_outlier._subspace.solvers.request import Candidate, Reply, Request, Solver
-
-# Up to this many subspaces, it is quick to compute the overlap of every two.
-_MOST_PAIRED = 2_000
 
 
 def load_solver(name: SolverName) -> Solver:
@@ -89,11 +85,6 @@ class Covering:
             self._optimize(criterion, required, run)
             held = criterion
         self._lower_k(required, run)
-
-    def confirm(self, found: Solution, run: Run) -> None:
-        """Ask only for a solution as good as this one, at its own pair of k."""
-        required = found.quality._replace(margin=found.quality.margin - MARGIN_STEP)
-        self._solve_pair((found.k_normal, found.k_outlier), required, None, run)
 
     def _optimize(self, criterion: Criterion, required: Quality, run: Run) -> None:
         """Improve `best` in one criterion as far as possible, over all pairs of k.
@@ -239,9 +230,8 @@ class Covering:
             min_radii = np.array(
                 [p.normal_dist[required.contested, k_normal - 1] for p in self._profiles]
             )
-        return (min_radii[:, None] <= radius_limit) & (self._sizes <= required.features)[
-            :, None
-        ], radius_limit
+        is_affordable = self._sizes[:, None] <= required.features
+        return (min_radii[:, None] <= radius_limit) & is_affordable, radius_limit
 
     def _candidates(self, pair: Pair, request: Request) -> list[Candidate]:
         """Return the subspaces as candidates, without those that counting shows to be useless.
@@ -254,10 +244,12 @@ class Covering:
         if required.contested < 0 or required.margin > 1:
             return []
         explains, radius_limit = self._explains(pair, required)
-        counts, others = explains.sum(axis=1), self._problem.n_subspaces - 1
-        from_others = np.sort(counts)[::-1][:others].sum()
-        useful = np.flatnonzero((counts > 0) & (counts + from_others >= required.explained))
-        useful = useful[_could_reach(explains[useful], self._sizes[useful], request)]
+        counts = explains.sum(axis=1)
+        values = counts - request.price * self._sizes
+        is_useful = counts > 0
+        for own, needed in [(counts, required.explained), (values, request.least_value)]:
+            is_useful &= own + np.sort(own.clip(0))[::-1][: request.most - 1].sum() >= needed
+        useful = np.flatnonzero(is_useful)
         if explains[useful].any(axis=0).sum() < required.explained:
             return []
         if required.contested == 0:
@@ -270,31 +262,3 @@ class Covering:
             cost = np.searchsorted(-profile.normal_dist[:, pair[0] - 1], -radius_limit[s])
             candidates.append(Candidate(profile, cost, profile.rows[:, pair[0] - 1]))
         return candidates
-
-
-def _could_reach(explains: np.ndarray, sizes: np.ndarray, request: Request) -> np.ndarray:
-    """Return a mask of the subspaces that could be part of a choice worth `least_value`.
-
-    Coverage is submodular: a partner adds no more to a whole choice than it adds to this subspace
-    alone. So the subspace's value plus its partners' marginal gains is an upper bound. The gains
-    are bounded in two ways, and the smaller is used: by the sum of the largest, and by a knapsack
-    over the features that are left.
-    """
-    values = explains.sum(axis=1) - request.price * sizes
-    if request.most == 1 or request.least_value == -math.inf:
-        return values >= request.least_value
-    if len(explains) > _MOST_PAIRED:
-        return values + np.sort(values.clip(0))[1 - request.most :].sum() >= request.least_value
-    added, room = (values - overlaps(explains)).clip(0), request.required.features - sizes
-    # totals[f] is the most that partners with f features in all can add. A partner may be counted
-    # twice, which only loosens the bound.
-    totals = np.full((request.required.features + 1, len(sizes)), -np.inf)
-    totals[0] = 0
-    by_size = {size: added[:, sizes == size].max(axis=1) for size in np.unique(sizes).tolist()}
-    for _ in range(request.most - 1):
-        before = totals.copy()
-        for size, most in by_size.items():
-            totals[size:] = np.maximum(totals[size:], before[:-size] + most)
-    fitting = np.where(np.arange(len(totals))[:, None] <= room, totals, 0).max(axis=0)
-    by_the_best = np.sort(added, axis=1)[:, 1 - request.most :].sum(axis=1)
-    return values + np.minimum(fitting, by_the_best) >= request.least_value

@@ -1,5 +1,6 @@
 """Solve the covering problem with python-constraint, a backtracking solver in pure Python."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ from constraint import BacktrackingSolver, FunctionConstraint, Problem, Unassign
 
 from pandas_outlier._common import limits
 from pandas_outlier._common.run import OutOfTime, Run
-from pandas_outlier._subspace.objectives import Criterion
+from pandas_outlier._subspace.objectives import Criterion, Quality
 from pandas_outlier._subspace.solvers.request import Reply, Request
 
 
@@ -39,29 +40,24 @@ def choose_cover(request: Request, run: Run) -> Reply:
             rows = frozenset(candidate.rows[:cost].tolist())
             choices.append(_Choice(s, cost, candidate.size, explained, rows))
     most_by_one = max(len(choice.explained) for choice in choices)
-    required = {criterion: request.required.get(criterion) for criterion in Criterion}
-    least_value = request.least_value
+    required, least_value = request.required, request.least_value
 
-    def totals(values: tuple[Any, ...]) -> dict[Criterion, int]:
+    def totals(values: Iterable[Any]) -> Quality:
         """Return optimistic totals, in which each open variable explains the most at no cost."""
         made = [choices[value] for value in values if value is not Unassigned]
-        explained = len(frozenset().union(*(choice.explained for choice in made)))
-        return {
-            Criterion.EXPLAINED: explained + most_by_one * (len(values) - len(made)),
-            Criterion.FEATURES: sum(choice.features for choice in made),
-            Criterion.CONTESTED: len(frozenset().union(*(choice.contested for choice in made))),
-        }
+        explained = len(set().union(*(choice.explained for choice in made)))
+        return required._replace(
+            explained=explained + most_by_one * (len(slots) - len(made)),
+            features=sum(choice.features for choice in made),
+            contested=len(set().union(*(choice.contested for choice in made))),
+        )
 
     def is_feasible(*values: Any) -> bool:
         run.check()
         found = totals(values)
-        return net_value(found) >= least_value and all(
-            criterion.sign * (total - required[criterion]) >= 0
-            for criterion, total in found.items()
+        return found.explained - request.price * found.features >= least_value and all(
+            found.signed(criterion) >= required.signed(criterion) for criterion in Criterion
         )
-
-    def net_value(found: dict[Criterion, int]) -> int:
-        return found[Criterion.EXPLAINED] - request.price * found[Criterion.FEATURES]
 
     def in_order(first: int, second: int) -> bool:
         return second == 0 or choices[first].candidate > choices[second].candidate
@@ -84,10 +80,11 @@ def choose_cover(request: Request, run: Run) -> Reply:
             ]
             if request.goal is None:
                 break
-            if request.goal is Criterion.EXPLAINED:
-                least_value = net_value(totals(values)) + 1
+            found, goal = totals(values), request.goal
+            if goal is Criterion.EXPLAINED:
+                least_value = found.explained - request.price * found.features + 1
             else:
-                required[request.goal] = totals(values)[request.goal] + request.goal.sign
+                required = required.having(goal, found.get(goal) + goal.sign)
     except OutOfTime:
         return Reply(picks, finished=False)
     return Reply(picks)

@@ -99,7 +99,7 @@ class PairwiseModel:
         """
         problem, space = self._problem, self._problem.space
         rows = np.arange(space.values.shape[1])
-        terms = space.terms(np.arange(problem.catalog.width), rows[:, None], rows[None])
+        terms = np.array([space.term(j, rows[:, None], rows) for j in range(problem.catalog.width)])
         self._same_context = np.isfinite(space.summed((), rows[:, None], rows[None]))
         # No normal row needs a radius beyond its farthest neighbor in the largest terms.
         farthest = np.sort(terms[:, : problem.normal_count, : problem.reference], axis=0)

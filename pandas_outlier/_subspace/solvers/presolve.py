@@ -46,7 +46,7 @@ def prune_candidates(request: Request) -> list[Candidate]:
     fit = _contested_together(candidates, owners, costs) <= budget
     fit &= (owners[:, None] != owners) & (sizes[:, None] + sizes <= request.required.features)
     # adds[a, b] is the marginal gain of step b after step a.
-    adds = np.where(fit, values - overlaps(explains), -np.inf)
+    adds = np.where(fit, values - _overlaps(explains), -np.inf)
     # A first, cheap bound uses only what each further step adds to the first.
     starts = np.flatnonzero(np.diff(owners, prepend=-1))
     by_candidate = np.maximum.reduceat(
@@ -87,7 +87,7 @@ def prune_candidates(request: Request) -> list[Candidate]:
     ]
 
 
-def overlaps(masks: np.ndarray) -> np.ndarray:
+def _overlaps(masks: np.ndarray) -> np.ndarray:
     """Return the size of the intersection of every two rows of a Boolean matrix."""
     floats = masks.astype(np.float32)
     return floats @ floats.T
@@ -111,4 +111,4 @@ def _contested_together(
     for slot, own in enumerate(reached):
         is_shared = np.isin(own, rows)
         ranks[slot, np.searchsorted(rows, own[is_shared])] = np.flatnonzero(is_shared)
-    return costs[:, None] + costs - overlaps(ranks[owners] < costs[:, None])
+    return costs[:, None] + costs - _overlaps(ranks[owners] < costs[:, None])
