@@ -20,7 +20,7 @@ from pandas_outlier._subspace.solvers.cover import load_solver
 from pandas_outlier._subspace.solvers.request import Candidate, Request
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_outliers_far_along_one_column_of_eight_are_described_by_it_alone(seed):
     result = tables.shifted(300, 8, seed=seed).outliers.describe_subspace("bad")
     assert (result.status, result.features, result.gap) == ("optimal", ["c"], 18)

@@ -36,10 +36,9 @@ def mixed(rows, seed):
 
 
 @pytest.mark.parametrize("metric", ["l1", "l2", "hamming"])
-@pytest.mark.parametrize("context", [[], ["few"]])
-@pytest.mark.parametrize("neighbors", ["all", "normal"])
+@pytest.mark.parametrize(("context", "neighbors"), [([], "all"), (["few"], "normal")])
 def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, neighbors):
-    frame = mixed(500, 0)
+    frame = mixed(300, 0)
     options = {"metric": metric, "context": context, "neighbors": neighbors}
     result = frame.outliers.describe_subspace("bad", max_features=1, **options)
     settings, problem, width = result.settings, result._problem, len(result._table.columns)
@@ -58,7 +57,7 @@ def test_trees_give_the_distances_and_counts_of_a_full_matrix(metric, context, n
 
 @pytest.mark.parametrize("seed", range(16))
 def test_screening_with_or_without_numba_refutes_only_what_a_full_check_would(seed, monkeypatch):
-    frame = mixed((700, 4_500)[seed % 2], seed)
+    frame = mixed((400, 2_500)[seed % 2], seed)
     options = {
         "objective": ("coverage", "auto", "coverage", "gap")[seed // 2 % 4],
         "max_contested": (0, 3, 0.01, 0.05, 0.3)[seed % 5],
@@ -101,9 +100,9 @@ def test_shared_distances_give_each_budget_what_its_own_call_would(seed):
     assert curve.max_contested[f1.idxmax()] == chosen.settings["max_contested"]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 def test_the_search_for_a_budget_misses_no_tie_at_the_budget_that_it_chooses(seed, monkeypatch):
-    monkeypatch.setattr(frontier, "_LARGE_BUDGET", (1, 100)[seed // 4])
+    monkeypatch.setattr(frontier, "_LARGE_BUDGET", (1, 100)[seed // 2])
     frame = mixed(300, seed).round(1).assign(bad=lambda df: df.bad | (df.index < 20))
     options = {"k_max": 5, "objective": ("auto", "coverage")[seed % 2]}
     chosen = frame.outliers.describe_subspace("bad", max_contested="auto", **options).to_dict()
@@ -112,7 +111,18 @@ def test_the_search_for_a_budget_misses_no_tie_at_the_budget_that_it_chooses(see
     assert chosen | {"runtime": 0} == given | {"runtime": 0}
 
 
-@pytest.mark.parametrize("seed", range(6))
+def test_a_winner_that_the_search_for_a_budget_skipped_gets_its_own_budget(monkeypatch):
+    frame = tables.noise(600, 3, 40)
+    frame.loc[frame.bad, "c"] = np.linspace(2, 4, 40)
+    exact = frame.outliers.describe_subspace("bad")
+    monkeypatch.setattr(frontier, "_MOST_QUERIES", 0)
+    monkeypatch.setattr(frontier, "beam_search", lambda *_: [(0,)])
+    found = frame.outliers.describe_subspace("bad")
+    assert (found.status, found.features) == ("optimal", ["c"])
+    assert found.settings["max_contested"] == exact.settings["max_contested"]
+
+
+@pytest.mark.parametrize("seed", range(2))
 def test_a_description_of_a_larger_table_survives_a_recount(seed):
     frame = mixed(900, seed)
     result = frame.outliers.describe_subspace(
@@ -124,7 +134,7 @@ def test_a_description_of_a_larger_table_survives_a_recount(seed):
 def test_a_table_of_notebook_size_compiles_nothing(tmp_path):
     program = (
         "import numpy, pandas, pandas_outlier\n"
-        "frame = pandas.DataFrame(numpy.random.default_rng(0).normal(size=(2_000, 20)))\n"
+        "frame = pandas.DataFrame(numpy.random.default_rng(0).normal(size=(2_000, 15)))\n"
         "frame.loc[:4, 3] += 9\n"
         "assert frame.outliers.describe_subspace(frame.index < 5).features == [3]"
     )

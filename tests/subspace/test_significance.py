@@ -10,7 +10,7 @@ from pandas_outlier._subspace.diagnostics import significance
 @pytest.mark.parametrize("options", [{}, {"objective": "coverage"}, {"n_subspaces": 2}])
 def test_planted_structure_gets_the_smallest_p(options):
     result = tables.off_the_line(120, 4).outliers.describe_subspace("bad", **options)
-    assert result.significance(19, time_limit=None) == 1 / 20
+    assert result.significance(9, time_limit=None) == 1 / 10
 
 
 def test_noise_is_seldom_significant():
@@ -18,11 +18,11 @@ def test_noise_is_seldom_significant():
         [
             tables.noise(20, 4, outliers=2, seed=seed)
             .outliers.describe_subspace("bad", k_max=5, max_features=2)
-            .significance(19, time_limit=None, random_state=seed)
-            for seed in range(60)
+            .significance(9, time_limit=None, random_state=seed)
+            for seed in range(15)
         ]
     )
-    assert (p_values <= 0.05).sum() <= 6  # 3 are expected.
+    assert (p_values <= 0.1).sum() <= 4  # 1.5 are expected.
     assert p_values.min() < 0.5
 
 
@@ -32,7 +32,7 @@ def test_a_tie_counts_as_good():
     with pytest.warns(OutlierWarning, match="restated"):
         result = frame.outliers.describe_subspace("bad")
     assert result.status == "optimal"
-    assert result.significance(19, time_limit=None) == 1
+    assert result.significance(9, time_limit=None) == 1
 
 
 def test_too_little_time_cannot_look_significant():

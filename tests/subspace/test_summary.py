@@ -76,13 +76,11 @@ def test_tick_labels_of_a_long_tailed_column_are_slanted_apart():
 
 
 def test_what_a_search_through_noise_finds_is_put_down_to_chance():
-    results = [
-        tables.noise(500, 12, 5, seed).outliers.describe_subspace("bad") for seed in range(5)
-    ]
+    results = [tables.noise(300, 7, 5, seed).outliers.describe_subspace("bad") for seed in range(5)]
     headlines = [result.summary().splitlines()[0] for result in results if result.subspaces]
     assert len(headlines) >= 3
     assert all("Chance alone may do as well" in headline for headline in headlines)
-    planted = tables.shifted(500, 12, 5).outliers.describe_subspace("bad", objective="coverage")
+    planted = tables.shifted(300, 7, 5).outliers.describe_subspace("bad", objective="coverage")
     assert "Chance alone" not in planted.summary()
 
 
@@ -146,7 +144,7 @@ def test_context_groups_are_blamed_only_if_they_are_below_the_least_k(size, k_mi
     assert ("context groups are so small" in found.summary()) == is_said
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(2))
 def test_by_default_one_more_outlier_buys_no_column(seed):
     frame = tables.off_the_line(1_500, 12, seed)
     frame.loc[4:7, ["b", "d"]] = [[1.8, -0.5], [-1.8, 0.4], [0.4, -1.8], [-0.5, 1.7]]

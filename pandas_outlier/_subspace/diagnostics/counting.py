@@ -28,11 +28,9 @@ class NeighborCounter:
 
     def capped(self, rows: np.ndarray) -> np.ndarray:
         """Return each row's count up to `most`, which is much faster than counting in full."""
-        slots, counts = self._slot[rows], np.zeros(len(self._slot), dtype=int)
-        is_own = slots < self._reference
-        ordered = np.append(self._neighbors.tree_order(slots[is_own]), slots[~is_own])
-        counts[ordered] = self._neighbors.capped_counts(ordered, self._radius)
-        return np.minimum(counts[slots] + ~is_own, self._most)
+        slots = self._slot[rows]
+        counts = self._neighbors.capped_counts(slots, self._radius) + (slots >= self._reference)
+        return np.minimum(counts, self._most)
 
     def exact(self, rows: np.ndarray) -> np.ndarray:
         slots = self._slot[rows]

@@ -1,14 +1,12 @@
 """Find what in the data may stand in the way of a description."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
 from pandas_outlier._common.statistics import mean_and_sd, present, spaced_sample
 from pandas_outlier._geometry.scaling import can_be_logged
 from pandas_outlier._subspace.problem import Problem
-from pandas_outlier._table.column import Column, combined_codes, context_codes
+from pandas_outlier._table.column import combined_codes, context_codes
 
 # An exponential distribution has a skewness of 2, and still describes well.
 _SKEWED = 3.0
@@ -35,9 +33,15 @@ def skewed_columns(problem: Problem, positive: bool) -> list[int]:
 
 
 def outliers_with_copies(problem: Problem, outliers: np.ndarray) -> np.ndarray:
-    """Return those of these outliers that equal a normal row in every column."""
-    normal = np.flatnonzero(problem.labels.normal)
-    return outliers[count_identical(problem.columns + problem.context, outliers, normal) > 0]
+    """Return those of these outliers that equal a normal row. Missing equals missing."""
+    columns, normal = problem.columns + problem.context, np.flatnonzero(problem.labels.normal)
+    for column in columns:
+        # Most rows drop out at the first column with many values.
+        normal = normal[pd.Index(column.values[normal]).isin(column.values[outliers])]
+    if not len(normal):
+        return normal
+    codes = combined_codes([column.values[np.append(outliers, normal)] for column in columns])
+    return outliers[np.isin(*np.split(codes, [len(outliers)]))]
 
 
 def small_context_groups(problem: Problem, k: int) -> int:
@@ -47,14 +51,3 @@ def small_context_groups(problem: Problem, k: int) -> int:
         return 0
     sizes = np.bincount(groups[problem.rows[: problem.reference]])
     return int((sizes[np.unique(groups[problem.labels.normal])] < k).sum())
-
-
-def count_identical(columns: Sequence[Column], rows: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Return, for each of `rows`, how many of `among` equal it. Missing equals missing."""
-    for column in columns:
-        # Most rows drop out at the first column with many values.
-        among = among[pd.Index(column.values[among]).isin(column.values[rows])]
-    if not len(among):
-        return np.zeros(len(rows), dtype=int)
-    codes = combined_codes([column.values[np.append(rows, among)] for column in columns])
-    return np.bincount(codes[len(rows) :], minlength=codes.max() + 1)[codes[: len(rows)]]

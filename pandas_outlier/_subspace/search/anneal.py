@@ -1,6 +1,7 @@
 """Suggest subspaces by simulated annealing, for tables that are too wide to enumerate."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -72,10 +73,10 @@ class Annealer:
         self._outliers = rng.permutation(problem.outliers)[:_OUTLIERS]
         self._rows = np.append(self._normal, self._outliers)
         self._among = self._rows if problem.reference > problem.normal_count else self._normal
-        self._terms: dict[int, np.ndarray] = {}
         # A tolerance is about 1e-13 of its column's spread; this keeps terms in float32's range.
         self._unit = float(np.median(problem.space.tolerances)) * 1e13
         self._apart = problem.space.summed((), self._rows[:, None], self._among).astype(np.float32)
+        self._term = lru_cache(_MOST_CACHED // self._apart.size)(self._scaled_term)
 
     def descend(self, goal: Goal, run: Run) -> Iterator[Columns]:
         """Yield the best subspace of one cooling run.
@@ -117,16 +118,11 @@ class Annealer:
         if best is not None:
             yield best
 
-    def _term(self, j: int) -> np.ndarray:
-        """Return column j's distance terms within the sample, as cached float32."""
-        if j not in self._terms:
-            if len(self._terms) * self._apart.size > _MOST_CACHED:
-                self._terms.clear()
-            term = self._problem.space.term(j, self._rows[:, None], self._among)
-            self._terms[j] = (
-                (term / self._unit**self._problem.space.power).clip(max=1e30).astype(np.float32)
-            )
-        return self._terms[j]
+    def _scaled_term(self, j: int) -> np.ndarray:
+        """Return column j's distance terms within the sample, in single precision."""
+        space = self._problem.space
+        term = space.term(j, self._rows[:, None], self._among) / self._unit**space.power
+        return term.clip(max=1e30).astype(np.float32)
 
     def _loss(
         self, prefix: Columns, moves: list[Columns], pair: Pair, targets: np.ndarray

@@ -263,23 +263,3 @@ def sparse_distances(
                     found[member, rank, slot] = min(nearest[rank], unseen)
                 slot += 1
     return found
-
-
-@compiled
-def are_dense(
-    space: SpaceArrays, columns: np.ndarray, rows: np.ndarray, radii: np.ndarray, steps: int
-) -> np.ndarray:
-    """Return a mask of the rows seen to have k neighbors within `radii[k - 1]`, for every k."""
-    counts, is_met = np.empty(len(radii), np.int64), np.empty(len(radii), np.bool_)
-    for rank in range(len(radii)):
-        counts[rank] = rank + 1
-    dense, totals = np.empty(len(rows), np.bool_), np.empty(_STRIDE)
-    seen = np.empty(steps + _STRIDE)
-    for slot in range(len(rows)):
-        _mark_dense(
-            space, columns, rows[slot], counts, radii, len(radii), steps, is_met, totals, seen
-        )
-        dense[slot] = True
-        for rank in range(len(radii)):
-            dense[slot] &= is_met[rank]
-    return dense

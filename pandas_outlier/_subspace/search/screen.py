@@ -21,7 +21,7 @@ import numpy as np
 from pandas_outlier._common.run import Run
 from pandas_outlier._geometry.scaling import Scaling
 from pandas_outlier._geometry.sorted_columns import SortedColumns
-from pandas_outlier._geometry.space import RELATIVE_TOLERANCE, Columns, Geometry, Space
+from pandas_outlier._geometry.space import Columns, Geometry, Space
 from pandas_outlier._subspace.catalog import Family
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search.pruning import Requirements
@@ -38,12 +38,9 @@ _STEPS_AT_ONCE = 30_000_000
 _STEPS_IN_A_THREAD = 3_000_000
 # One subspace is not cut into pieces, so past this many k-distances it is left to a tree.
 _MOST_DISTANCES = 1_200_000
-# After this many steps, most rows have found all their neighbors within the least radius.
-_SHORT_SCAN = 640
 # If the first likely sparse rows do not refute a subspace, this many times more are tried.
 _MORE_SUSPECTS = 5
-# Trying the likeliest sparse rows first saves little once they exceed this share of all normal
-# rows.
+# Trying the likeliest sparse rows first saves little once they are this share of the normal rows.
 MOST_SUSPECTED = 0.25
 # Without the compiled loops, a subspace costs about as much as this many more rows would.
 _OVERHEAD_ROWS = 2_000
@@ -59,7 +56,7 @@ def is_small(rows: int, columns: int, max_features: int) -> bool:
     """Return whether to screen without numba, because that beats the wait or numba is off.
 
     Both ways give the same answers. The compiled loops are about three times as fast, so they serve
-    a table of notebook size too, once a larger one has had them compiled.
+    a table of notebook size too, once a larger table has had them compiled.
     """
     if os.environ.get("NUMBA_DISABLE_JIT", "0") != "0":
         return True
@@ -74,11 +71,7 @@ def is_small(rows: int, columns: int, max_features: int) -> bool:
 def _are_kernels_cached() -> bool:
     from pandas_outlier._subspace.search import compiling, kernels
 
-    return compiling.is_cached(kernels.are_dense)  # This loop is compiled last.
-
-
-def _is_small(problem: ScaledProblem) -> bool:
-    return is_small(problem.space.values.shape[1], problem.catalog.width, problem.catalog.sizes[-1])
+    return compiling.is_cached(kernels.sparse_distances)  # This loop is compiled last.
 
 
 @cache
@@ -92,12 +85,10 @@ def load_kernels() -> ModuleType:
     column = Column(Field("x", "number"), np.zeros(2))
     space = Space(Geometry((Scaling(),), "l1"), [column], slice(None), Run())
     arrays = SortedColumns(space, 2).of([0], Run())
-    rows = np.zeros(1, np.int64)
-    ones = np.ones(1, np.int64)
+    rows, ones = np.zeros(1, np.int64), np.ones(1, np.int64)
     standing, stop = np.ones((1, 1), bool), np.zeros(1, bool)
     module.refute(arrays, rows[None], rows, ones, np.zeros((1, 1)), rows, standing, 1, stop)
     module.sparse_distances(arrays, rows[None], 2, 1, ones, 1, stop)
-    module.are_dense(arrays, rows, rows, np.zeros(1), 1)
     return module
 
 
@@ -117,9 +108,11 @@ def screen(
     """
     if not len(requirements.k_normal) or not len(family.extensions):
         return family.only(slice(0))
-    screening = (_TreeScreening if _is_small(problem) else _Screening)(
-        problem, family, min_radii, requirements, run
+    by_trees = is_small(
+        problem.space.values.shape[1], problem.catalog.width, problem.catalog.sizes[-1]
     )
+    kind = _TreeScreening if by_trees else _Screening
+    screening = kind(problem, family, min_radii, requirements, run)
     needed, spare = problem.budget + 1, len(outliers) - int(requirements.explained.min())
     most = _MOST_DISTANCES // problem.k
     if spare >= most:
@@ -138,32 +131,6 @@ def screen(
     return family.only(screening.alive)
 
 
-def maybe_sparse(
-    problem: ScaledProblem, columns: Columns, rows: np.ndarray, min_radius: np.ndarray, run: Run
-) -> np.ndarray:
-    """Return the normal rows whose k-distances might exceed `min_radius` for some k.
-
-    A row is left out only if a short scan finds all its neighbors within those radii, in which case
-    it cannot enter the profile.
-    """
-    if _is_small(problem) or problem.space.has_repeats(columns):
-        return rows
-    arrays = problem.sorted_columns.of(columns, run)
-    radii = (min_radius * (1 - RELATIVE_TOLERANCE)).clip(max=1e140)
-    members, left, start = np.array(columns, dtype=np.int64), [], 0
-    while start < len(rows):
-        run.check()
-        piece = rows[start : start + min(500 + start, _STEPS_AT_ONCE // _SHORT_SCAN)]
-        dense = load_kernels().are_dense(
-            arrays, members, piece, radii**problem.space.power, _SHORT_SCAN
-        )
-        left.append(piece[~dense])
-        start += len(piece)
-        if dense.mean() < 0.5:  # Then a tree is the quicker way.
-            break
-    return np.concatenate([*left, rows[start:]])
-
-
 class _Screening:
     """Track which requirements each member of a family may still meet, using the kernels.
 
@@ -179,10 +146,8 @@ class _Screening:
         run: Run,
     ) -> None:
         """Start with every requirement standing for every member."""
-        self._problem = problem
-        self._min_radii = min_radii
-        self._requirements = requirements
-        self._run = run
+        self._problem, self._min_radii = problem, min_radii
+        self._requirements, self._run = requirements, run
         self._members = np.empty((len(family.extensions), len(family.prefix) + 1), dtype=np.int64)
         self._members[:, :-1], self._members[:, -1] = family.prefix, family.extensions
         self._arrays = problem.sorted_columns.of([*family.prefix, *family.extensions.tolist()], run)
@@ -195,9 +160,8 @@ class _Screening:
         counts = requirements.k_outlier - (problem.reference == problem.normal_count)
         spare = len(problem.outliers) - requirements.explained
         for piece, steps in self._pieces(len(outliers)):
-            members, standing = self._members[piece], self._standing[piece]
-            arguments = members, outliers, counts, self._radii(piece), spare, standing, steps
-            self._refute(*arguments)
+            standing, radii = self._standing[piece], self._radii(piece)
+            self._refute(self._members[piece], outliers, counts, radii, spare, standing, steps)
             self._standing[piece] = standing
         self.alive = np.flatnonzero(self._standing.any(axis=1))
 

@@ -7,7 +7,7 @@ from pandas_outlier._geometry.space import Columns
 from pandas_outlier._subspace.profile import Profile
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
 from pandas_outlier._subspace.search.pruning import PruningRule
-from pandas_outlier._subspace.search.screen import MOST_SUSPECTED, maybe_sparse
+from pandas_outlier._subspace.search.screen import MOST_SUSPECTED
 
 # The likeliest sparse rows are tried in growing rounds, up to this many times the first round.
 _MORE_SUSPECTS = 9
@@ -22,8 +22,7 @@ def verify(
 
     Normal rows are added in batches, the likeliest sparse ones first. More rows can only raise the
     largest k-distances, so a partial profile is an optimistic bound, and is returned as soon as it
-    fails. A profile that passes is exact: a row is skipped only if its k-distances are shown not to
-    exceed the smallest that are kept. Without a rule, the profile is always exact.
+    fails. A profile that passes is exact, and so is any profile without a rule.
     """
     run.check()
     neighbors, kept = problem.neighbors(columns, run), problem.budget + 1
@@ -50,15 +49,13 @@ def verify(
         pending[problem.protected] = False
     count = kept + kept // 2 + 8
     most = min(MOST_SUSPECTED * problem.normal_count, _MORE_SUSPECTS * count)
-    while pruning_rule is not None and problem.normal_count > 150 and count < most:
+    while pruning_rule is not None and count < most:
         suspects = problem.suspects(columns, count, run)
         include(suspects[pending[suspects]])
         if not (partial := current())[1]:
             return partial
         count *= 8 if count < 100 else 3
     rest = np.flatnonzero(pending)
-    if len(rest) < problem.normal_count:
-        rest = maybe_sparse(problem, columns, rest, normal_dist[-1], run)
     if len(rest) > kept:
         rest = neighbors.tree_order(rest[~neighbors.has_k_copies()[rest]])
     step = max(4 * kept, _DISTANCES_AT_ONCE // problem.k)
