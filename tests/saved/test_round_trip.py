@@ -88,7 +88,7 @@ def test_a_cluster_model_scores_as_the_frame_did(path):
     pd.testing.assert_frame_equal(frame.outliers.interpret(model), selection.interpret())
     renamed = frame.rename(columns={"cluster": "segment"})
     pd.testing.assert_series_equal(model.score(renamed, cluster="segment"), scores)
-    with pytest.warns(pandas_outlier.OutlierWarning, match="goes to its nearest cluster"):
+    with pytest.warns(pandas_outlier.OutlierWarning, match="scored against its nearest cluster"):
         assert (model.score(renamed) == scores).mean() > 0.99
     assert model.score(frame[:0]).empty
 
