@@ -27,8 +27,7 @@ class ManyColumnsCheck(RowCheck):
     """Combine the p-values of a row's cells by a truncated form of Fisher's method.
 
     Each cell's `-log p` is clipped before the sum. Since columns are dependent, the sum is compared
-    with those of the reference rows, not with a chi-square distribution. Numeric columns are also
-    summed alone, because rare levels are so frequent that they would drown them.
+    with those of the reference rows, not with a chi-square distribution.
     """
 
     def __init__(self, checks: Sequence[Check], reference: Cells) -> None:
@@ -37,11 +36,7 @@ class ManyColumnsCheck(RowCheck):
         for check in checks:
             if not (check.given or check.error_type or check.is_exact):
                 self._checks[check.target].append(check)
-        is_number = np.array([not reference.columns[j].is_category for j in self._checks])
-        self._sets = [np.ones(len(is_number), dtype=bool)]
-        if _LEAST_NAMED <= is_number.sum() < len(is_number):
-            self._sets.append(is_number)
-        self._ordinary = [_total(self._by_cell(reference)[columns]) for columns in self._sets]
+        self._ordinary = _total(self._by_cell(reference))
 
     def _by_cell(self, cells: Cells) -> np.ndarray:
         """Return each cell's highest `-log p` among its checks, shape `(n_columns, n_rows)`."""
@@ -51,12 +46,9 @@ class ManyColumnsCheck(RowCheck):
     def judge(self, cells: Cells) -> np.ndarray:
         """Return `-log p` of each row's total, or `-inf` unless three of its cells are unusual."""
         by_cell = self._by_cell(cells)
-        scores = [
-            neg_log_p_by_rank(_total(by_cell[columns]), ordinary, least_mean_excess=1.0)
-            for columns, ordinary in zip(self._sets, self._ordinary, strict=True)
-        ]
+        neg_log_p = neg_log_p_by_rank(_total(by_cell), self._ordinary, least_mean_excess=1.0)
         is_many = np.count_nonzero(by_cell > _NAMED, axis=0) >= _LEAST_NAMED
-        return np.where(is_many, damped(np.max(scores, axis=0)), -np.inf)
+        return np.where(is_many, damped(neg_log_p), -np.inf)
 
     def describe(
         self, cells: Cells, i: int, describer: Describer, earlier: Sequence[Finding]
