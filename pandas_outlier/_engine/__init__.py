@@ -27,6 +27,8 @@ is a row of the cells at hand, and a `slot` is a position in a list, such as tha
 is a missing value, or a score that a check cannot give. Infinity in a cell means that its value is
 masked as unreliable. These terms recur:
 
+- A *context* is a group of rows, such as one shop's, that the user wants compared only among
+  themselves. It is given by the `context` columns.
 - The *target* is the column that a check judges, and the *given* columns are its predictors.
 - An *amount* is a number on its column's robust scale, and a *deviation* is a standardized
   residual: the amount less its predicted *center*, divided by the predicted *spread*.

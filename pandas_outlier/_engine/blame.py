@@ -130,6 +130,7 @@ def _choose(
     ranked = np.argsort(-by_cell, axis=0, kind="stable")[:_MOST_SUSPECTS]
     strengths = np.take_along_axis(by_cell, ranked, axis=0)
     suspects = checklist.targets[ranked]
+    # The bar for a suspect is low, since the wrong cell often looks better than those it spoils.
     least = np.minimum(strengths[0] / 2 - NOTABLE, NOTABLE / 2)
     is_suspect = (strengths > least) & (strengths[0] > 0)
     has_several = is_suspect.sum(axis=0) > 1
@@ -185,7 +186,10 @@ def _evidence_by_cell(
 
 
 def _bonuses(checklist: Checklist, own: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """Return what comes off each trial's cost for a named cause, and for a law's result."""
+    """Return what comes off each trial's cost for a named cause, and for a law's result.
+
+    `slots` has the check that repairs each trial, and `own` the evidence of its cell's checks.
+    """
     names_cause = np.array([check.names_cause for check in checklist.checks])[slots]
     is_result = (own[[check.is_result for check in checklist.checks]] > 0).any(axis=0)
     return _KNOWN_ERROR_BONUS * names_cause + _RESULT_BONUS * is_result

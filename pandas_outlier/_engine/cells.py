@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pandas_outlier._engine.case import CONTEXT, Rows
-from pandas_outlier._engine.coding import AMOUNT, Coding, Scale
+from pandas_outlier._engine.coding import AMOUNT, MODE, Coding, Scale
 from pandas_outlier._engine.group_statistics import Partition
 from pandas_outlier._table.column import Column
 
@@ -71,6 +71,10 @@ class Cells:
         """Return the state of each cell of feature j. See `Coding.state`."""
         return self.cached(("state", j), lambda: self.codings[j].state(self.columns[j]))
 
+    def has_number(self, j: int) -> np.ndarray:
+        """Return a mask of the cells of feature j that hold an amount or the mode."""
+        return self.state(j) <= MODE
+
     def scaled(self, j: int, scale: Scale) -> np.ndarray:
         """Return feature j standardized on this scale, including its special values."""
         return self.cached(("scaled", j, scale), lambda: scale(self.values(j)))
@@ -122,4 +126,5 @@ class Cells:
         keys = [self.levels(j, in_bins)[0] for j in columns]
         if key not in partitions:
             partitions[key] = Partition(keys)
+        # There is one more code, for the combinations that the reference rows lack.
         return partitions[key].codes(keys), partitions[key].count + 1

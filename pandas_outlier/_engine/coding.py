@@ -59,6 +59,10 @@ class Scale(NamedTuple):
             values = np.arcsinh(values / self.knee)
         return ((values - self.center) / self.unit).clip(-_LARGEST_AMOUNT, _LARGEST_AMOUNT)
 
+    @property
+    def is_log(self) -> bool:
+        return self.knee is not None
+
     def inverse(self, amounts: np.ndarray) -> np.ndarray:
         """Return the values that have these standardized amounts."""
         values = amounts * self.unit + self.center

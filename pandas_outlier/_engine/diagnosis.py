@@ -35,8 +35,10 @@ class Diagnoser:
     def diagnosed(self, finding: Finding, i: int) -> Finding:
         """Return the finding for row i with its error type, if one explains the value.
 
-        Otherwise, if another cell is as likely to be the wrong one, the finding names that rival
-        and loses its fix.
+        The type is that of the repairing check, or else a lone swap or another lone error. Without
+        one, if another cell is as likely to be the wrong one, the finding loses its fix. It also
+        names that rival, unless it states a law of three or more columns, any of which may be
+        wrong.
         """
         error_type = self._checklist.checks[self._blamed.repairers[i]].error_type
         if error_type is None and not finding.cell.is_level:

@@ -162,7 +162,10 @@ class Reasoning:
         return max(reversed(tried), key=lambda each: not math.isnan(each.usual[0])), True
 
     def _with_small_context_note(self, finding: Finding, batch: _Batch) -> Finding:
-        """Return the finding, with a note if the whole table stood in for its small context."""
+        """Return the finding, with a note if the whole table stood in for its small context.
+
+        A law holds across contexts, and a finding whose peers share the context needs no such note.
+        """
         context = self._case.rows.context
         if batch.blamed.cells.codebook.is_within or not context or finding.breaks_a_law:
             return finding

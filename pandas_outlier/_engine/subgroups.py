@@ -118,7 +118,9 @@ class SubgroupFinder:
         """Yield a subgroup for each column that has values with a large share of far rows.
 
         The count of those rows must also be significant: over twice the expected one, and unlikely
-        by the Chernoff bound for a Poisson tail, with a Bonferroni correction for all levels.
+        by the Chernoff bound for a Poisson tail, with a Bonferroni correction for all levels. A
+        value of the check's own target counts only if it is common, and never against a law or a
+        named cause. A value that may be an error itself, such as a filler, never does.
         """
         codes, columns, values, sizes, is_amount, is_error = self._value_table
         share, needs_a_level = _requirements(check)

@@ -52,7 +52,12 @@ class ExtremeCheck(GroupCheck):
             yield check.with_tails(training)
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return the scores, which are at least `_REMOTE_SCORE` for remote values."""
+        """Return the scores, which are at least `_REMOTE_SCORE` for remote values.
+
+        A cell that is not judged, such as the mode, has a width of NaN and is never remote. The
+        width is taken after the floor on spreads, and inflated so that other checks can overrule
+        this one.
+        """
         neg_log_p, width, _ = super().judge(cells)
         values = cells.values(self.target)
         is_remote = ((values < self.remote[0]) | (values > self.remote[1])) & (width >= 0)

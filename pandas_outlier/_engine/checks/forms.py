@@ -163,8 +163,11 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
     """Return the format of a column's sorted levels, given their rows, or None if it has none.
 
     The main shape is the one with most rows. A few frequent texts of quite another shape are words,
-    and are set aside. If any other text is frequent too, the exact shape is not required. Numbers
-    without leading zeros are taken for a counter.
+    and are set aside. Frequent means three to five rows where identifiers repeat, and 2% of the
+    rows where they do not. If any other text is frequent too, the exact shape is not required.
+
+    The first and last texts of the main shape stand for the rest. Without leading zeros they give
+    the range of a counter. If both are dates or amounts, any date or amount is accepted.
     """
     slots, shapes = _shapes(texts.tolist())
     is_main = (slots == np.bincount(slots, counts).argmax()) & (counts > 0)
@@ -194,7 +197,11 @@ def _fit_form(texts: np.ndarray, counts: np.ndarray) -> _Form | None:
 def _main_shapes(
     shapes: np.ndarray, rows: np.ndarray, main: str
 ) -> dict[Callable[[str], str], str]:
-    """Return the main shape in each view in which nearly all rows have it. `rows` is by shape."""
+    """Return the `main` shape in each view in which nearly all rows have it.
+
+    `rows` has the number of rows for each of the `shapes`. The view that counts only the length is
+    used for long identifiers alone.
+    """
     shares = {
         view: rows[[view(shape) == view(main) for shape in shapes]].sum() / rows.sum()
         for view in (_EXACT, _ANY_LENGTH, _ANY_CHARACTER)

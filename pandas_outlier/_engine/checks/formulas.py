@@ -87,7 +87,11 @@ class FormulaCheck(ExactCheck):
         }
 
     def side_of(self, j: int) -> str:
-        """Return the other side of the equation, solved for column j, as a template."""
+        """Return the equation solved for column j, as a template such as `{c1} * {c2}`.
+
+        The power of j must be 1 or -1. Terms whose power has the opposite sign are added or
+        multiplied, and the others are subtracted or divided by.
+        """
         equation, sign = self.equation, self.equation.powers[j]
         added = list[str]()
         taken = list[str]()

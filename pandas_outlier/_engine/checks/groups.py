@@ -53,7 +53,7 @@ class GroupCheck(NumberCheck):
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
         """Yield a check for each number and each of the few columns that group it best."""
         cells = training.trusted
-        # A product or a firm may come back at any time, so a group does not predict a date.
+        # A category, such as a customer, can recur at any time, so a group predicts no date.
         numbers = [j for j in training.numbers(targets) if cells.columns[j].kind != "date"]
         columns = [j for j in training.groupings if np.ptp(training.raw.levels(j)[0])]
         if not columns or not numbers:

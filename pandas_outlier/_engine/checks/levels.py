@@ -1,4 +1,7 @@
-"""Find rare levels. A number's levels are its states: an amount, its mode, or missing."""
+"""Find rare levels. A number's levels are its states: an amount, its mode, or missing.
+
+A number's fourth state, `UNKNOWN`, marks a filler or a masked cell, and is left to other checks.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -42,21 +45,25 @@ class ContingencyTable:
         self.commonest, self.most = np.zeros((2, count), dtype=np.int64)
         self.commonest[group[order]], self.most[group[order]] = level[order], rows[order]
 
-    def p_values(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def p_values(
+        self, groups: np.ndarray, levels: np.ndarray, is_counted: np.ndarray
+    ) -> np.ndarray:
         """Return a p-value for each row's level within its group.
 
         The p-value is the share of the group's other rows whose level is about as rare or rarer. As
-        in Good-Turing estimation, a new level is unremarkable where many levels occur once. `own`
-        marks the rows that were counted, which are left out of their own figures.
+        in Good-Turing estimation, a new level is unremarkable where many levels occur once.
+        `is_counted` marks the rows that were counted, which are left out of their own figures.
         """
         keys = groups * self.width + levels
         slots = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        others = (np.where(self._keys[slots] == keys, self._rows[slots], 0) - own).clip(0)
+        others = (np.where(self._keys[slots] == keys, self._rows[slots], 0) - is_counted).clip(0)
         first = groups * self._stride
         # "About as rare" is at most one row more than this level's other rows.
         starts, ends = np.searchsorted(self._by_rarity, [first, first + others + 2])
-        as_rare = (self._running[ends] - self._running[starts] - own).clip(0)
-        return ((as_rare + UNSEEN) / ((self.sizes[groups] - own).clip(0) + UNSEEN)).clip(max=1)
+        as_rare = (self._running[ends] - self._running[starts] - is_counted).clip(0)
+        return ((as_rare + UNSEEN) / ((self.sizes[groups] - is_counted).clip(0) + UNSEEN)).clip(
+            max=1
+        )
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -80,12 +87,14 @@ class LevelCheck(Check):
             can_differ = not is_complete_number or counts.shares[AMOUNT] < 1 / 2
             yield cls(target=j, counts=counts, weight=1.0 if can_differ else UNSEEN / 2)
 
-    def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return -np.log(self.counts.p_values(groups, levels, own))
+    def _neg_log_p(
+        self, groups: np.ndarray, levels: np.ndarray, is_counted: np.ndarray
+    ) -> np.ndarray:
+        return -np.log(self.counts.p_values(groups, levels, is_counted))
 
     @cached_property
     def _table(self) -> np.ndarray | None:
-        """Return the score of every group, level and value of `own`, or None if too many."""
+        """Return the score of every group, level and `is_counted`, or None if too many."""
         shape = self.counts.count, self.counts.width, 2
         return (
             self._neg_log_p(*np.indices(shape).reshape(len(shape), -1))
@@ -94,12 +103,16 @@ class LevelCheck(Check):
         )
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return `-log p` of each cell's level in its group. A masked number or filler gets 0."""
+        """Return `-log p` of each cell's level in its group, or 0 for a filler or a masked number.
+
+        A training row is left out of its own counts.
+        """
         groups = cells.groups(self.given, in_bins=True)[0]
         levels = cells.state(self.target)
         if self._table is None:
             neg_log_p = self._neg_log_p(groups, levels, cells.is_training)
         else:
+            # This is the flat index of [group, level, is_training], which is faster than three.
             neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_training]
         if not cells.columns[self.target].is_category:
             neg_log_p[levels == UNKNOWN] = 0

@@ -240,7 +240,11 @@ def _verified(training: Training, target: int, by: int) -> MappingCheck | None:
 
     The measure is the g3 error of an approximate functional dependency: the share of the rows that
     lack their group's commonest value. Unlike the usual g3, it leaves out tiny groups, which agree
-    trivially. A dependency is dropped if the target is nearly constant anyway, or changes with
+    trivially, but those may hold no more than half of the rows.
+
+    A group has a rule if its commonest value has three times the rows of the next. It is split if
+    that next value is too frequent for an error, and both are then accepted. The dependency is
+    dropped if many groups are split, if the target is nearly constant anyway, or if it changes with
     time.
     """
     cells = training.raw

@@ -7,8 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from pandas_outlier._common.statistics import present
 from pandas_outlier._engine.cells import Cells
-from pandas_outlier._engine.coding import MODE, Scale
+from pandas_outlier._engine.coding import MODE, UNKNOWN, Scale
 from pandas_outlier._engine.findings.comparison import Count, TemplateValue
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Topic
@@ -19,9 +20,10 @@ from pandas_outlier._table.digits import round_down, round_up, rounded
 # This floors every spread, at about a hundredth of the column's standard deviation. A miss of a few
 # such spreads is too small to matter, however exact the other rows are.
 LEAST_SPREAD = 0.015
-# This multiplies the prior odds of light tails where other columns account for part of a tail.
+# The prior odds of light tails are multiplied by this for a check with `given` columns, on any
+# scale. Those account for part of a tail, but a model that is wrong for some rows adds its own.
 _LIGHT_IF_GIVEN = 1.5
-# This multiplies them on a log scale, where even a power law is only exponential.
+# A check with no `given` column gets this factor on a log scale, where a power law is exponential.
 _LIGHT_IF_LOGGED = 3.0
 # It takes more rows at the mode than this to tell whether a check predicts them.
 _ROWS_AT_THE_MODE = 5
@@ -85,7 +87,10 @@ class NumberCheck(Check):
         return deviations
 
     def width(self, cells: Cells, values: np.ndarray | None = None) -> np.ndarray:
-        """Return each prediction's spread in recording steps, which is comparable across scales."""
+        """Return each prediction's spread in recording steps, which is comparable across scales.
+
+        On a log scale that depends on the value, so other `values` may stand in for the cells'.
+        """
         values = cells.values(self.target) if values is None else values
         origin = self.origin(cells)
         jacobian = self.scale.jacobian(values if origin is None else values - origin)
@@ -113,27 +118,27 @@ class NumberCheck(Check):
         return cells.cached(("usual", self), lambda: np.array([self.at(cells, d) for d in ends]))
 
     def with_tails(self, training: Training, widening: float = 1.0) -> Self:
-        """Return the check with tails fitted to its deviations, which are multiplied by `widening`.
+        """Return the check with a tail model fitted to its deviations in the training rows.
 
-        A check that `estimates` also judges the mode if it predicts nearly all of those cells, as a
-        sum does for a part that is 0.
+        The deviations are multiplied by `widening`, which makes up for in-sample residuals being
+        too small. Masked cells and fillers count as censored, and cells at the mode are left out.
+        A check that predicts each row by a model (`estimates`) may then judge the mode too, if it
+        predicts nearly all of those cells, as a sum does for a part that is 0.
         """
         sample, j = training.sample, self.target
-        everywhere = replace(self, judges_mode=True)
-        deviations = everywhere.deviations(sample.trusted, sample.raw.values(j))
+        deviations = replace(self, judges_mode=True).deviations(
+            sample.trusted, sample.raw.values(j)
+        )
         is_mode = sample.raw.state(j) == MODE
-        is_aside = sample.masked[j] | (sample.raw.state(j) > MODE)
-        lightness = 1.0 if self.scale.knee is None else _LIGHT_IF_LOGGED
-        amounts = np.where(is_mode, np.nan, deviations * widening)
-        tails = fit_tail_model(
-            amounts, is_aside, lightness=_LIGHT_IF_GIVEN if self.given else lightness
+        is_censored = sample.masked[j] | (sample.raw.state(j) == UNKNOWN)
+        lightness = _LIGHT_IF_GIVEN if self.given else _LIGHT_IF_LOGGED if self.scale.is_log else 1
+        off_mode = np.where(is_mode, np.nan, deviations * widening)
+        tails = fit_tail_model(off_mode, is_censored, lightness=lightness)
+        is_mispredicted = tails.neg_log_p(present(deviations[is_mode])) > _MISPREDICTED
+        predicts_the_mode = (
+            len(is_mispredicted) > _ROWS_AT_THE_MODE and is_mispredicted.mean() < _MOST_MISPREDICTED
         )
-        at_mode = tails.neg_log_p(deviations[is_mode & ~np.isnan(deviations)])
-        is_right = (
-            len(at_mode) > _ROWS_AT_THE_MODE
-            and np.mean(at_mode > _MISPREDICTED) < _MOST_MISPREDICTED
-        )
-        return replace(self, tails=tails, judges_mode=bool(self.estimates and is_right))
+        return replace(self, tails=tails, judges_mode=bool(self.estimates and predicts_the_mode))
 
     def estimated(self, cells: Cells, i: int, describer: Describer, beside: str) -> Finding:
         """Return a finding that sets row `i` against its rounded prediction, without a sentence.
@@ -186,7 +191,11 @@ class NumberCheck(Check):
         return f"{words}."
 
     def _round(self, cells: Cells, i: int, describer: Describer) -> tuple[float, float, float]:
-        """Return the prediction and its usual range, as values that the column could hold."""
+        """Return row i's prediction and its usual range, as values that the column could hold.
+
+        They are kept from turning negative or leaving a short scale, and are rounded to the
+        column's step. The range is rounded outward.
+        """
         j = self.target
         row = int(cells.positions[i])
         column, few = describer.finder.columns[j], cells.codings[j].few_values

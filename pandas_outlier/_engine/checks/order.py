@@ -89,7 +89,7 @@ class OrderCheck(ExactCheck):
 
 def _differences(cells: Cells, j: int, other: int) -> np.ndarray:
     """Return column j minus the other: NaN if either is unknown, or a 0 that may mean "none"."""
-    differences = np.where(cells.state(j) <= MODE, time_between(cells, j, other), np.nan)
+    differences = np.where(cells.has_number(j), time_between(cells, j, other), np.nan)
     if cells.columns[j].kind == "number":
         rounding = _ROUNDING * cells.columns[j].field.epsilon * np.abs(cells.values(j))
         differences[np.abs(differences) < rounding] = 0
@@ -126,8 +126,9 @@ def _search(training: Training) -> Iterator[OrderCheck]:
 def _usual_difference(cells: Cells, high: int, low: int, most: float) -> float | None:
     """Return the median of `high - low`, or None unless it is a law that this is not negative.
 
-    For dates it is enough that few rows are out of order. For numbers, the differences must also
-    stop at 0 as at a hard boundary, and not thin out toward it.
+    At most the share `most` of the rows may be out of order, and the two must not be nearly always
+    equal. For dates that is enough, provided that both or neither have a time zone. For numbers,
+    the differences must also stop at 0 as at a hard boundary, and not thin out toward it.
     """
     first, second = cells.columns[high].field, cells.columns[low].field
     own = present(_differences(cells, high, low))
@@ -152,6 +153,7 @@ def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
     crossings = -log_ratios[log_ratios < 0]
     if not len(crossings) or len(log_ratios) < LEAST_ROWS:
         return False
+    # Rows that cross by more than the usual ratio are errors, and no tail.
     if median(crossings) >= median(log_ratios):
         return False
     # Whole numbers that always differ stop one step short of a ratio of 1, so the edge is there.
@@ -161,7 +163,9 @@ def _is_only_a_tendency(cells: Cells, high: int, low: int) -> bool:
 def _likely_pairs(cells: Cells, columns: list[int], most: float) -> Iterator[tuple[int, int]]:
     """Yield the pairs of columns that are in order in a sample, the higher column first.
 
-    A permutation test drops the pairs whose order merely follows from their two ranges.
+    `most` is the share of rows that may violate an order. The sample may have twice that, plus two
+    rows. A permutation test drops the pairs whose order merely follows from their two ranges: with
+    the rows paired at random, over 15% must be out of order.
     """
     if len(columns) < 2:
         return

@@ -54,15 +54,18 @@ class PairingCheck(LevelCheck):
             training.run.check()
             yield from _fit_level(training, target, codes, starts)
 
-    def _neg_log_p(self, groups: np.ndarray, levels: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def _neg_log_p(
+        self, groups: np.ndarray, levels: np.ndarray, is_counted: np.ndarray
+    ) -> np.ndarray:
         """Return the `-log p` of each level in its group, capped by a multiple of its log lift.
 
         The lift is the level's share of the whole table, divided by that p. A small group cannot
         give a small p by itself. So where the other column nearly fixes the level, as a city does
         its country, a level that is new to its group gets the pooled rate of exceptions.
         """
-        chance = self.counts.p_values(groups, levels, own)
-        others = self.counts.sizes[groups] - own
+        chance = self.counts.p_values(groups, levels, is_counted)
+        others = self.counts.sizes[groups] - is_counted
+        # `chance * others` is about the number of other rows in the group that are as rare.
         is_new = (chance * others < 1) & (others >= _LEAST_GROUP_ROWS)
         chance = np.where(is_new, np.minimum(chance, self.pooled_rate), chance)
         lift = np.log(self.counts.shares[levels].clip(chance) / chance)

@@ -208,7 +208,7 @@ def _fit_check(
     columns = training.raw.columns
     given = _named(first, anchor)[:_MOST_NAMED]
     if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
-        return None  # A firm may come back at any time, so a group does not predict a date.
+        return None  # A category, such as a customer, can recur at any time and predicts no date.
     values = training.trusted.values(j)
     amounts = scales[0](values[np.isfinite(values)])
     return RegressionCheck(
@@ -238,8 +238,9 @@ def _fit_regression(
 ) -> tuple[Scale, Regression] | None:
     """Return the scale with the least loss and the regression on it, or None if it predicts little.
 
-    The loss is compared with that of each context's median. A date with an anchor is always kept,
-    since the time between the two is worth checking by itself.
+    The loss is compared with that of each context's median. A date with an `anchor` is always kept,
+    since the time between the two is worth checking by itself. Cells at the mode are left out,
+    unless the fit is tight and stays nearly as good with them, on the linear scale.
     """
     cells = fitter.cells
     values = np.where(cells.state(j) == AMOUNT, cells.values(j), np.nan)
@@ -260,8 +261,8 @@ def _fit_regression(
         return None
     if anchor is None and gain > _TIGHT and np.sum(cells.state(j) == MODE) >= LEAST_FITTED_ROWS:
         # A tight regression may hold for the mode as well, as a sum does for a part of 0.
-        linear = min(scales, key=lambda each: each.knee is not None)
-        with_mode = np.where(cells.state(j) <= MODE, cells.values(j), np.nan)
+        linear = min(scales, key=lambda each: each.is_log)
+        with_mode = np.where(cells.has_number(j), cells.values(j), np.nan)
         other = fitter.initial_fit(j, linear(with_mode))
         if _mean_log_error(linear, own, other.errors[known]) < errors[scale] + _TIGHT / 2:
             scale, fit, values = linear, other, with_mode

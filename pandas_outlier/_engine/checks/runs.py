@@ -126,10 +126,10 @@ class RunCheck(Check):
             how = f"about {{shift}} too {side} for the rows around {run}, which are all off alike"
             topic = Topic(j, f"{side} for its time", f"{{name}} is {side} for {{against}}")
         parts: dict[str, TemplateValue] = {
-            "first": describer.cell(-1, first),
-            "last": describer.cell(-1, last),
+            "first": describer.time(first),
+            "last": describer.time(last),
         }
-        parts |= {"moment": Condition(describer.cell(-1, row)), "shift": cell.span(abs(shift))}
+        parts |= {"moment": Condition(describer.time(row)), "shift": cell.span(abs(shift))}
         return Finding(
             kind="time",
             row=row,
@@ -148,9 +148,12 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
     """Yield the runs of one repeated value that are too long for chance.
 
     A run's score is the smaller of two. One is from a Markov chain, `(length - 1) * -log(q)`, where
-    q is how often the rest of its context repeats a value. The other ranks it among the column's
-    other runs, with a Pareto tail. The log of the length is taken off, since one run flags that
-    many rows.
+    q is how often the rest of its context repeats a value, with Laplace smoothing. The other ranks
+    it among the column's other runs, with a Pareto tail. The log of the length is taken off, since
+    one run flags that many rows.
+
+    A run does not count if it is at the column's `mode`, at 0 or at either end of the range, if it
+    takes over 30% of its context, or if it spans too few distinct moments.
     """
     rows = np.flatnonzero(~np.isnan(decomposition.values))
     values, contexts = decomposition.values[rows], decomposition.timeline.contexts[rows]
@@ -182,7 +185,9 @@ def _stuck(decomposition: Decomposition, mode: float) -> Iterator[_Run]:
 def _shifted(decomposition: Decomposition, stuck: Sequence[_Run]) -> Iterator[_Run]:
     """Yield the runs that start with a jump away from the level and end with a jump back.
 
-    This is known as an epidemic change point. Each jump is tried with the next few of its series.
+    This is known as an epidemic change point. Rows in `stuck` runs are left out. Each jump is tried
+    with the next few of its series, and runs may neither overlap nor take over 30% of the series.
+    A run scores the weaker jump's `-log p` plus half the stronger's, less the log of its length.
     """
     is_free = ~np.isnan(decomposition.deseasonalized)
     for run in stuck:

@@ -313,9 +313,10 @@ class _Vocabulary:
         return found
 
     def _may_be_a_typo(self, text: str, right: str, edits: int) -> bool:
-        """Return whether the difference between two close texts could be unintended.
+        """Return whether the difference between two texts, `edits` apart, could be unintended.
 
-        A new symbol is intended, as in ">50K", and so is another number, as in A319 and A320.
+        A new symbol is intended, as in ">50K", and so is a difference only in numbers, as in A319
+        and A320. Digits that differ along with letters are a typo only in a closed vocabulary.
         """
         if set(_SYMBOLS.findall(text)) - set(_SYMBOLS.findall(right)):
             return False
@@ -326,22 +327,30 @@ class _Vocabulary:
         return not self._has_another_word(text, right, edits)
 
     def _has_another_word(self, text: str, right: str, edits: int) -> bool:
-        """Return whether the text has a different word, and not a mistyped one.
+        """Return whether the text has a different word than `right`, and not a mistyped one.
 
-        That is so for a short word such as I or II, for a word that several levels use, and for a
-        word with several unrelated edits.
+        The two are `edits` apart. Any of these shows a different word:
+
+        - A whole word was added or dropped, at a cost of several edits. A word that was split or
+          joined is a typo.
+        - Among several words, the new ones are used by several levels, or are as short as I and II.
+        - There are more edits than changed words, as in north and south. The exception is a text of
+          the same length whose wrong letters are all the same, as where 0 is typed for each o.
         """
-        own = re.findall(r"\w+", text)
-        its = re.findall(r"\w+", right)
-        new = set(own) - set(its)
-        lost = set(its) - set(own)
-        if len(own) != len(its):
+        words = re.findall(r"\w+", text)
+        right_words = re.findall(r"\w+", right)
+        new = set(words) - set(right_words)
+        lost = set(right_words) - set(words)
+        if len(words) != len(right_words):
             return edits > 1 and not (new and lost)
-        if len(its) > 1 and new and (new <= self._words or all(map(_SHORT.fullmatch, new | lost))):
+        if (
+            len(words) > 1
+            and new
+            and (new <= self._words or all(map(_SHORT.fullmatch, new | lost)))
+        ):
             return True
-        # Two edits in one word give north and south, unless they are one typo made twice.
-        wrong = {a for a, b in zip(text, right, strict=False) if a != b}
-        return edits > max(len(new), 1) and max(len(wrong), 2 * abs(len(text) - len(right))) > 1
+        wrong_letters = {a for a, b in zip(text, right, strict=False) if a != b}
+        return edits > max(len(new), 1) and (len(text) != len(right) or len(wrong_letters) > 1)
 
     @cached_property
     def _words(self) -> set[str]:

@@ -157,7 +157,11 @@ class _Correction:
     def __init__(
         self, base: NumberCheck, partner: NumberCheck | None, cells: Cells, error_type: ErrorType
     ) -> None:
-        """Compute the residuals, and the Jacobian that turns their densities into the values'."""
+        """Compute the residuals, and the Jacobian that turns their densities into the values'.
+
+        `partner` is the base check of the other column in a swap. Its residual is scaled down in
+        `size_after`, so that it may be off by `_SLACK` where the target's must be within `_NEAR`.
+        """
         undone = error_type.undo(cells)
         after = cells if partner is None else cells.changed(undone)
         self.values = undone[error_type.target]
@@ -385,7 +389,12 @@ class _MixtureSearch:
         return True
 
     def _candidates(self, is_far: np.ndarray) -> Iterator[ErrorType]:
-        """Yield the error types that the far cells in the mask suggest, for a closer test."""
+        """Yield the error types that the far cells in the mask suggest, for a closer test.
+
+        Amounts suggest factors, and a wrong sign if several are on the other side of 0. Units other
+        than powers of ten take more rows, and are not tried on years. Any date column suggests
+        swapped days and months, and any column a swap with another of its kind.
+        """
         if is_far.sum() < _LEAST_ROWS:
             return
         j, base, cells = self._j, self._base, self._cells
@@ -406,14 +415,11 @@ class _MixtureSearch:
         """Yield the known factors near the modes of the log ratios, and temperature conversions.
 
         `ratios` holds each far cell over its prediction, and `errors` that prediction's relative
-        standard error.
+        standard error. The two conversions are always yielded for numbers, since they have an
+        offset and so show no common ratio.
         """
         # Around 0, any far value is some large multiple of what was expected.
-        usable = (
-            (ratios > 0)
-            & np.isfinite(ratios)
-            & ((errors < 1) | (self._base.scale.knee is not None))
-        )
+        usable = (ratios > 0) & np.isfinite(ratios) & ((errors < 1) | (self._base.scale.is_log))
         for center, error in _modes(np.log(ratios[usable]), errors[usable]):
             if error_type := Factor.near(self._j, math.exp(center), _SLACK * error):
                 yield error_type

@@ -98,8 +98,9 @@ class TimeCheck(NumberCheck):
         values = rows.features[self.target].values
         opening = "{name} is {value} at {moment}"
         parts = dict(found.parts)
-        parts["moment"] = Condition(describer.cell(-1, row))
+        parts["moment"] = Condition(describer.time(row))
         joint = ","
+        # The value comes after its earlier neighbor, and before its later one.
         for word, other in zip(("after", "before"), self.neighbors[:, row], strict=True):
             if other >= 0:
                 opening = f"{opening}{joint} {word} {{{word}}}"

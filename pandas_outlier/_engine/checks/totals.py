@@ -75,8 +75,8 @@ class TotalCheck(ExactCheck):
         """Return the finding's fields, which quote the neighbor in time that shows the fall."""
         row = int(cells.positions[i])
         other = int(self.conflicting_rows[row])
-        moment = describer.cell(-1, row)
-        its_moment = describer.cell(-1, other)
+        moment = describer.time(row)
+        its_moment = describer.time(other)
         how = (
             "less than the {its} before"
             if its_moment.value < moment.value
@@ -101,7 +101,8 @@ class TotalCheck(ExactCheck):
 def _falls(case: Case, j: int) -> tuple[np.ndarray, np.ndarray]:
     """Return `TotalCheck.conflicting_rows` for column j, and the steps that are no restarts.
 
-    A fall to near 0 is a restart, unless the next value is back at the old level. Any other fall is
+    A fall to near 0 is a restart, unless the next value is back at the old level. So is a fall
+    across a pause between old and new rows, if the total has restarted elsewhere. Any other fall is
     blamed on the row before it if the series rises without that row and stays below it, and
     otherwise on the row after it.
     """

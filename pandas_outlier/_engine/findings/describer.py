@@ -55,6 +55,10 @@ class Describer:
     def cell(self, j: int, row: int) -> Cell:
         return self.finder.columns[j].cell(row)
 
+    def time(self, row: int) -> Cell:
+        """Return the row's cell in the time column, which is the last of the case's columns."""
+        return self.cell(-1, row)
+
     def context(self, cells: Cells, given: Columns = ()) -> Columns:
         """Return the context's columns if a check with these inputs conditions on it, else none."""
         is_within = cells.codebook.is_within or CONTEXT in given

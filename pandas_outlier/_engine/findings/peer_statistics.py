@@ -25,6 +25,8 @@ _ERRORS_ONE_IN = 200
 _BASE_CLARITY = 0.3
 # A value is shown with up to so many more decimals than its column, to be seen outside a range.
 _MORE_DECIMALS = 3
+# This is added to the log of a distance, so that a computed 0.0999 still needs one decimal.
+_LOG_SLACK = 0.005
 
 
 class Peers:
@@ -224,9 +226,7 @@ class AmongPeers:
         (least, most), cell = ends, comparison.target
         beyond = min(max(least - cell.value, cell.value - most), LARGEST / 2)
         clarity = _BASE_CLARITY + beyond / (beyond + (most - least) / 2 + spread / TAIL)
-        needed = min(
-            -math.floor(math.log10(beyond) + 1 / _ERRORS_ONE_IN), cell.decimals + _MORE_DECIMALS
-        )
+        needed = min(-math.floor(math.log10(beyond) + _LOG_SLACK), cell.decimals + _MORE_DECIMALS)
         cell = Cell(cell.field, cell.value, max(cell.decimals, needed))
         comparison = comparison._replace(
             target=cell, clarity=_weight(comparison.peers - self._is_peer) * clarity
@@ -271,7 +271,10 @@ class AmongPeers:
         )
 
     def _ends(self, cut: int, own: int) -> tuple[float, float]:
-        """Return the other peers' range, trimmed by `cut` at each end. `own` is the row's rank."""
+        """Return the other peers' range, trimmed by `cut` at each end.
+
+        `own` is the row's rank among the peers. If the row is a peer, an end steps over it.
+        """
         ordered = self._peers.ordered
         low = cut
         high = len(ordered) - 1 - cut

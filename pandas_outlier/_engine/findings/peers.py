@@ -84,7 +84,8 @@ class PeerFinder:
         """Yield `(half-width, conditions)` for boxes around the row that hold about `sizes` rows.
 
         A box has the same half-width in each numeric column of `given`, in units of that column's
-        robust spread. Categories, two-valued numbers and the context must match exactly.
+        robust spread. Categories, two-valued numbers and the context must match exactly. Sizes that
+        lead to the same width give one box. Without a numeric column there is one box, of width 0.
         """
         cells = {j: self.columns[j].cell(row) for j in (*given, *context)}
         near = [j for j in given if not (cells[j].is_level or self.columns[j].is_flag)]

@@ -182,8 +182,9 @@ def _exact_fit(
     """Return the slopes that give `values[slot]` almost exactly in most rows, or all zeros.
 
     This follows the concentration steps of least trimmed squares, from the single start `rows`.
-    Each round selects predictors again, fits them, and keeps the rows with the smallest residuals.
-    It gives up as soon as the median residual is above that round's limit.
+    Each round selects up to `most` predictors again, fits them, and keeps the rows with the
+    smallest residuals among those whose terms are all `known`. It gives up as soon as the median
+    residual is above that round's limit.
     """
     target = values[slot]
     slopes = np.zeros(len(values))
@@ -231,7 +232,8 @@ def _equation(cells: Cells, powers: dict[int, int], is_product: bool) -> Equatio
     """Return the equation, arranged so that its result stands alone on one side if possible.
 
     If two columns could be the result, prefer the one that has fewer violations when only its own
-    rounding is allowed for, since it was probably computed from the other.
+    rounding is allowed for, since it was probably computed from the other. A tie goes to the
+    shorter constant, such as 4 over 0.25.
     """
 
     def inexactness(equation: Equation) -> tuple[int, int]:
@@ -249,14 +251,17 @@ def _for_result(cells: Cells, powers: dict[int, int], result: int, is_product: b
     """Return the equation solved for `result`, with its tolerances and constant fitted.
 
     Integer columns are taken as exact counts, except for the result of a product. If that gives too
-    many violations, they are taken as rounded.
+    many violations, they are taken as rounded. The search for the constant starts from the neutral
+    one, which is 1 for a product and 0 for a sum.
     """
     powers = {result: 1} | {j: powers[j] * powers[result] for j in sorted(powers) if j != result}
     halves = {j: cells.cached(("half step", j), partial(_half_step, cells, j)) for j in powers}
-    counts = {j: 0.0 for j, half in halves.items() if 2 * half == 1}
+    exact_columns = {j: 0.0 for j, half in halves.items() if 2 * half == 1}
     if is_product:
-        counts.pop(result, None)
-    exact = _with_constant(cells, Equation(powers, is_product, float(is_product), halves | counts))
+        exact_columns.pop(result, None)
+    exact = _with_constant(
+        cells, Equation(powers, is_product, float(is_product), halves | exact_columns)
+    )
     if exact.violations(cells) <= _most_violations(int(np.sum(exact.scaled_residuals(cells) >= 0))):
         return exact
     return _with_constant(cells, Equation(powers, is_product, float(is_product), halves))
@@ -283,7 +288,11 @@ def _with_constant(cells: Cells, bare: Equation) -> Equation:
 
 
 def _half_step(cells: Cells, j: int) -> float:
-    """Return how far rounding may have moved the values of a column."""
+    """Return how far rounding may have moved the values of a column.
+
+    That is half of the last recorded decimal. Computed numbers get at least a small share of their
+    median size, for the digits that arithmetic loses.
+    """
     decimals = usual_decimals(cells.columns[j].field, cells.values(j))
     half = 0.0 if decimals is None else 10.0**-decimals / 2
     if decimals is not None and decimals <= _TYPED_DECIMALS:

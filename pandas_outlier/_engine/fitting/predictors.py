@@ -33,16 +33,20 @@ class Predictor(NamedTuple):
     scale: Scale | None = None
 
     def values(self, cells: Cells) -> np.ndarray:
-        """Return the term's value in each row, with 0 where a cell has no number."""
+        """Return the term's value in each row, which is one column of the design matrix.
+
+        Missing and unknown cells give 0, the column's center. So does the mode in a hinge or a log
+        term, since the mode has an indicator of its own.
+        """
         j, scale = self.column, self.scale
-        if scale is None:
+        if scale is None:  # Only an indicator has no scale.
             return (cells.values(j) == self.at).astype(float)
         if self.shape == "hinge":
             # It opens toward the nearer end, so that few rows rest on it.
             amounts = cells.amount(j)
             return np.fmax(amounts - self.at if self.at >= 0 else self.at - amounts, 0)
-        has_number = cells.state(j) <= (MODE if scale.knee is None else AMOUNT)
-        return np.where(has_number, cells.scaled(j, scale), 0)
+        is_used = (cells.state(j) == AMOUNT) if scale.is_log else cells.has_number(j)
+        return np.where(is_used, cells.scaled(j, scale), 0)
 
 
 def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
@@ -85,7 +89,7 @@ def time_between(cells: Cells, j: int, anchor: int) -> np.ndarray:
 def origin_of(cells: Cells, j: int, anchor: int) -> np.ndarray:
     """Return the anchor's dates relative to the offset of feature j, with NaN if unknown."""
     shift = cells.columns[anchor].field.offset - cells.columns[j].field.offset
-    return np.where(cells.state(anchor) <= MODE, cells.values(anchor) + shift, np.nan)
+    return np.where(cells.has_number(anchor), cells.values(anchor) + shift, np.nan)
 
 
 def find_anchor(cells: Cells, j: int) -> tuple[int, Coding] | None:

@@ -197,14 +197,14 @@ class LinearFit(NamedTuple):
     errors: np.ndarray
     rows: np.ndarray  # A mask of those that have the target and the inputs.
 
-    def calibration(self, least: float) -> Calibration:
-        """Return the calibration curve of the residuals, with spreads of at least `least`."""
+    def calibration(self, least_spread: float) -> Calibration:
+        """Return the calibration curve of the residuals, with a floor on its spreads."""
         calibration = Calibration.fit(self.centers[self.rows], self.errors[self.rows])
-        return calibration._replace(spreads=np.maximum(calibration.spreads, least))
+        return calibration._replace(spreads=np.maximum(calibration.spreads, least_spread))
 
-    def weights(self, least: float) -> np.ndarray:
+    def weights(self, least_spread: float) -> np.ndarray:
         """Return inverse-variance weights, with 0 for residuals beyond `FAR` spreads."""
-        calibration = self.calibration(least)
+        calibration = self.calibration(least_spread)
         centers, spreads = calibration(self.centers)
         spreads = np.maximum(spreads, median(calibration.spreads) / _SPREAD_RANGE)
         is_near = np.abs(self.errors + self.centers - centers) <= FAR * spreads
@@ -253,27 +253,28 @@ class RegressionFitter:
         return fit
 
     def final_fit(
-        self, target: int, amounts: np.ndarray, fit: LinearFit, least: float
+        self, target: int, amounts: np.ndarray, fit: LinearFit, least_spread: float
     ) -> Regression:
         """Return the final regression, selecting predictors again without the outliers of `fit`.
 
-        Fixed effects are added for the context, or else for one category if that helps. Two rounds
-        of weighted least squares follow. `least` is the floor on spreads in the weights, and half
-        of it the floor in the calibration curve.
+        Fixed effects are added for the context, or else for one category if that helps. Predictors
+        are then selected for the target less those effects, and two rounds of weighted least
+        squares follow. `least_spread` is the floor on spreads in the weights. The calibration curve
+        gets only half of it, since the caller applies the full floor after the model of the scale.
         """
-        weights = fit.weights(least)
+        weights = fit.weights(least_spread)
         factor = self._context
-        rest = amounts
+        without_offsets = amounts
         if factor is None and (factor := self._best_factor(fit, weights > 0)) is not None:
             fit = self._solve(fit.chosen, amounts, weights, factor)
-            weights = fit.weights(least)
-            rest = fit.errors + fit.slopes @ self._values[fit.chosen]
-        chosen = self._choose(target, rest, weights > 0, self._context, _MOST_PREDICTORS)
+            weights = fit.weights(least_spread)
+            without_offsets = fit.errors + fit.slopes @ self._values[fit.chosen]
+        chosen = self._choose(target, without_offsets, weights > 0, self._context, _MOST_PREDICTORS)
         weights *= self._complete(chosen, ~np.isnan(amounts))
         fit = self._solve(chosen, amounts, weights, factor)
-        fit = self._solve(chosen, amounts, fit.weights(least), factor)
+        fit = self._solve(chosen, amounts, fit.weights(least_spread), factor)
         line = self._line(chosen, fit.slopes)
-        calibration = fit.calibration(least / 2)
+        calibration = fit.calibration(least_spread / 2)
         regression = Regression(line, fit.offsets, calibration, self._inputs(fit))
         return self._with_spread(regression, target, amounts, fit)
 
@@ -312,8 +313,10 @@ class RegressionFitter:
     ) -> np.ndarray:
         """Return the positions of the predictors that forward selection takes for the target.
 
-        The F statistic to enter is `2 log(p)` for p candidates (the risk inflation criterion), plus
-        a margin. Predictors that read the target are excluded.
+        `amounts` is the response, used in the mask `rows` and centered within the levels of any
+        `factor`. At most `most` predictors are taken, and none that reads the target. The F
+        statistic to enter is `2 log(p)` for p candidates (the risk inflation criterion), plus a
+        margin.
         """
         amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
         allowed = self._column_of != target
@@ -353,8 +356,10 @@ class RegressionFitter:
     def _best_factor(self, fit: LinearFit, kept: np.ndarray) -> int | None:
         """Return the category whose levels best predict the residuals, or None if none helps.
 
-        Each residual is predicted from the other rows of its level: their sum is divided by the
-        level's full size, which shrinks the leave-one-out mean toward 0.
+        The candidates are the categories with too many levels for indicators, and the context. Only
+        rows in the mask `kept` count. Each residual is predicted from the other rows of its level:
+        their sum is divided by the level's full size, which shrinks the leave-one-out mean toward
+        0. The squared error must fall by 10%.
         """
         own = fit.errors[kept] - fit.errors[kept].mean()
         best = None
@@ -371,7 +376,7 @@ class RegressionFitter:
         complete = rows.copy()
         for j in set(self._column_of[chosen].tolist()):
             if not self.cells.columns[j].is_category:
-                complete &= self.cells.state(j) <= MODE
+                complete &= self.cells.has_number(j)
         is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
         return complete if is_enough else rows
 

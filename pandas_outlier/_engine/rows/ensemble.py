@@ -40,6 +40,8 @@ def ensemble_scores(rows: Rows, targets: Sequence[int], seed: int, run: Run) -> 
 
     Each detector's raw scores are robustly standardized and calibrated by `fit_tail_model`, which
     puts them on one scale. A score is negative where the row is more ordinary than the median row.
+    The detectors see the features `targets`, and are fitted on a sample of all rows. A sampled row
+    is its own first neighbor, which lowers its mean distance by one part in k.
     """
     from sklearn.ensemble import IsolationForest
     from sklearn.neighbors import NearestNeighbors

@@ -96,8 +96,10 @@ class Isolation:
     ) -> Judgement:
         """Return the scores in the subspace `columns`, for the asked rows that `among` selects.
 
-        Neighbors are sought in the sample, or with `on_all_rows` among all reference rows. Where a
-        row's combination of levels is sparse, p is at least `1 / (n + 1)` for n reference rows.
+        Neighbors are sought in the sample, or with `on_all_rows` among all reference rows. The
+        probes are scored along with the asked rows, and give the distribution that p is read from.
+        Where a row's combination of levels is sparse, p is at least `1 / (n + 1)` for n reference
+        rows.
         """
         reference, asked = self.normal_count if on_all_rows else self.sampled, self.asked[among]
         k = min(_NEIGHBORS, max(1, reference // _ROWS_PER_NEIGHBOR))
