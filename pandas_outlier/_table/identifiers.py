@@ -12,11 +12,9 @@ from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import UNREADABLE, read_category
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.names import Names
-from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier
+from pandas_outlier._table.table import IDENTIFIER, Table, is_identifier, names_things
 from pandas_outlier._table.text import FEW_LEVELS, NO_VALUE
 
-# A label that ends in one of these words says that its numbers name things.
-_NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
 # Longer text is prose, whatever digits it holds.
 LONGEST_CODE = 40
 # This many values are enough to judge what a column holds.
@@ -35,25 +33,22 @@ def split_off_identifiers(
     Whole numbers that name things, such as shops, become categories. Those that number the rows
     become identifiers, unless they are `wanted` or the last feature. The columns that the table
     left out as near-unique or unreadable are identifiers too, if their values look like it and not
-    like prose.
+    like prose. Their format is checked as text, unless they are running numbers.
     """
     features = dict(zip(table.positions, table.columns, strict=True))
     identifiers, notices = dict(table.left_out), Notices()
     for j, column in list(features.items()):
-        if column.kind != "number" or column.field.is_year or not are_whole(column.values):
-            continue
-        may_leave = j not in wanted and len(features) > 1
-        is_running = may_leave and numbers_the_rows(column)
-        names_things = not is_running and _names_things(column)
-        if names_things:
-            features[j] = Names(frame).with_clashes(read_category(column.label, frame.iloc[:, j]))
-        if is_running or (names_things and may_leave and is_identifier(features[j])):
+        is_whole = column.kind == "number" and not column.field.is_year and are_whole(column.values)
+        if is_whole and j not in wanted and len(features) > 1 and numbers_the_rows(column):
             identifiers[j] = features.pop(j)
             notices.add(IDENTIFIER, column.label)
+        elif names_things(column) and len(pd.unique(present(column.values))) > FEW_LEVELS:
+            features[j] = Names(frame).with_clashes(read_category(column.label, frame.iloc[:, j]))
     notices.emit()
-    for j in [j for j, column in identifiers.items() if column is None]:
-        with suppress(*UNREADABLE):  # They have had their warning.
-            identifiers[j] = read_category(frame.columns[j], frame.iloc[:, j])
+    for j, left_out in table.left_out.items():
+        if left_out is None or (names_things(left_out) and not is_counter(left_out)):
+            with suppress(*UNREADABLE):  # They have had their warning.
+                identifiers[j] = read_category(frame.columns[j], frame.iloc[:, j])
     order = sorted(identifiers, key=lambda j: repr(frame.columns[j]))
     return features, {
         j: c for j in order if (c := identifiers[j]) is not None and looks_like_identifiers(c)
@@ -82,6 +77,11 @@ def are_serial(values: Sequence[object]) -> bool:
     return bool(is_serial and len(set(map(str, values))) > _NEARLY_ALL * len(values))
 
 
+def is_counter(column: Column) -> bool:
+    """Return whether whole numbers only number the rows, by either test for that."""
+    return is_identifier(column) or numbers_the_rows(column)
+
+
 def numbers_the_rows(column: Column) -> bool:
     """Return whether the column is a running number, perhaps with skips and a few repeats.
 
@@ -94,9 +94,3 @@ def numbers_the_rows(column: Column) -> bool:
         return False
     # Evenly spaced values with a wider step are a setting, such as a dose or a depth.
     return bool(sizes[counts.argmax()] == 1 or most < len(steps) / 2)
-
-
-def _names_things(column: Column) -> bool:
-    """Return whether whole numbers stand for many categories, as their label `shop_id` says."""
-    is_named = _NAMING_LABEL.search(str(column.label))
-    return bool(is_named and len(pd.unique(present(column.values))) > FEW_LEVELS)

@@ -17,7 +17,7 @@ from pandas_outlier._common.warnings import Notices
 from pandas_outlier._table.cells import EXACT_INTEGERS, UNREADABLE, read_category, read_column
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field, level_text
-from pandas_outlier._table.identifiers import numbers_the_rows
+from pandas_outlier._table.identifiers import is_counter
 from pandas_outlier._table.redacted import RedactedLevel
 from pandas_outlier._table.table import is_identifier
 from pandas_outlier._table.text import FEW_LEVELS
@@ -141,7 +141,7 @@ def holds_identifiers(column: Column) -> bool:
     is_long = column.field.offset or (column.values >= 10 ** (_SERIAL_DIGITS - 1)).any()
     if not (is_long or _has_personal_label(column.label)) or not (numbers := whole_numbers(column)):
         return False
-    is_serial = len(str(numbers[0])) >= _SERIAL_DIGITS and _is_counter(column)
+    is_serial = len(str(numbers[0])) >= _SERIAL_DIGITS and is_counter(column)
     if is_serial and not _are_times_or_amounts(column.label, numbers):
         return True
     values = present(column.values)
@@ -250,16 +250,11 @@ def _holds_personal_numbers(label: Hashable, series: pd.Series) -> bool:
         elif not any(looks_personal(level_text(value) or "") for value in sample.unique()):
             return False
     column = read_column(label, series, Notices())
-    if column is None or not whole_numbers(column) or _is_counter(column):
+    if column is None or not whole_numbers(column) or is_counter(column):
         return False
     # A plus sign or a leading zero is lost in the cast, and shows an identifier.
     marked = [cell for cell in sample if isinstance(cell, str) and cell.startswith(("+", "0"))]
     return sum(map(looks_personal, marked)) > _MAJORITY * len(sample) or holds_identifiers(column)
-
-
-def _is_counter(column: Column) -> bool:
-    """Return whether whole numbers only number the rows, by either test for that."""
-    return is_identifier(column) or numbers_the_rows(column)
 
 
 def _words(label: Hashable) -> str:

@@ -1,5 +1,6 @@
 """Choose a frame's feature columns and read them."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -17,14 +18,16 @@ from pandas_outlier._table.fillers import note_fillers
 from pandas_outlier._table.misread import misread_message
 from pandas_outlier._table.names import Names
 
+# A label that ends in one of these words says that its numbers name things.
+_NAMING_LABEL = re.compile(r"(?i:(^|[\W_])(id|code|zip|zipcode|postcode|key|phone))$|[a-z]I[Dd]$")
 _CONSTANT = (
     "Left out {}: constant or wholly missing columns cannot tell rows apart. To avoid this "
     "warning, list them in ignore=."
 )
 IDENTIFIER = (
-    "Left out {}: the values look like identifiers, since nearly every row has its own text or a "
-    "running integer. List such a column in features= to use it, or in ignore= to avoid this "
-    "warning."
+    "Left out {}: the values look like identifiers, since most rows have their own. To have rows "
+    "named by such a column, make it the index with df.set_index(column). To use it as a feature, "
+    "list it in features=, and to avoid this warning, in ignore=."
 )
 
 
@@ -126,7 +129,7 @@ def read_table(
             left_out[j] = None
         elif j not in keep_constant and _never_varies(column.take(in_use)):
             own.add(_CONSTANT, column.label)
-        elif j not in wanted and is_identifier(column.take(in_use)):
+        elif j not in wanted and _identifies_rows(column.take(in_use)):
             own.add(IDENTIFIER, column.label)
             left_out[j] = column
         else:
@@ -157,18 +160,33 @@ def _never_varies(column: Column) -> bool:
     return not len(values) or (len(values) == len(column.values) and is_constant(values))
 
 
+def names_things(column: Column) -> bool:
+    """Return whether a column holds whole numbers that are only names, as its label says."""
+    is_named = column.kind == "number" and _NAMING_LABEL.search(str(column.label))
+    return bool(is_named and not column.field.is_year and are_whole(column.values))
+
+
+def _identifies_rows(column: Column) -> bool:
+    """Return whether a column is an identifier. Numbers that are names may repeat, as text may."""
+    if names_things(column) and _are_nearly_unique(column.values):
+        return True
+    return is_identifier(column)
+
+
+def _are_nearly_unique(values: np.ndarray) -> bool:
+    """Return whether there are 10 distinct values and over 0.9 per row, or 50 and over 0.5."""
+    levels, rows = len(pd.unique(values)), len(values)
+    return (levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2)
+
+
 def is_identifier(column: Column) -> bool:
-    """Return whether a column is a running integer, or a category with nearly unique values.
-
-    That takes 10 levels and over 0.9 per row, or 50 levels and over 0.5 per row.
-    """
-    if not column.is_category:
-        return _is_counter(column)
-    levels, rows = np.count_nonzero(np.bincount(column.values)), len(column.values)
-    return bool((levels >= 10 and levels > 0.9 * rows) or (levels >= 50 and levels > rows / 2))
+    """Return whether a column is a running integer, or a category with nearly unique values."""
+    if column.is_category:
+        return _are_nearly_unique(column.values)
+    return _is_dense_and_distinct(column)
 
 
-def _is_counter(column: Column) -> bool:
+def _is_dense_and_distinct(column: Column) -> bool:
     """Return whether the column holds at least 20 distinct integers, packed densely and evenly.
 
     By the birthday bound, n random measurements among at most n**2 / 20 possible values would

@@ -328,3 +328,12 @@ def test_a_column_that_is_left_out_draws_no_warning_about_its_categories():
     about_them = [str(w.message) for w in caught if re.search("'name'|'ticket'", str(w.message))]
     assert len(about_them) == 1
     assert about_them[0].startswith("Left out 'name', 'ticket': the values look like identifiers")
+
+
+@every_method
+def test_numbers_that_are_labelled_as_ids_are_left_out_though_some_repeat(clean, answer):
+    ids = np.random.default_rng(0).integers(10**5, 10**6, len(clean))
+    ids[1::10] = ids[::10]
+    with pytest.warns(OutlierWarning, match="Left out 'sample_id'.*identifiers.*set_index"):
+        found = answer(clean.assign(sample_id=ids))
+    assert_same(found, answer(clean))
