@@ -31,7 +31,7 @@ def splits(folder):
 
 
 def means(lines):
-    """By table, over its splits."""
+    """Return each table's means over its splits."""
     return pd.DataFrame(lines).groupby("table").mean().to_dict("index")
 
 
@@ -44,23 +44,30 @@ def held_out_f1(found, new, **keywords):
     return f1_score(new.outlier, found.match(new, **keywords)) if found.subspaces else 0.0
 
 
+def alternatives(known, new):
+    """Return the held-out F1 of rules and of a tuned decision tree."""
+    columns = known.columns.drop("outlier")
+    return {
+        "rules": f1_score(new.outlier, known.outliers.describe_rules("outlier").match(new)),
+        "tree": f1_score(new.outlier, tree(known[columns], known.outlier, new[columns])),
+    }
+
+
 def defaults(folder):
     """Show what the chosen budget and the similarity criterion each add to the paper's test."""
     lines = []
     for name, known, new in splits(folder):
         describe = known.outliers.describe_subspace
-        describe("outlier", objective="gap")  # This loads the libraries.
+        describe("outlier", max_features=1, max_contested=0)  # This loads the libraries.
         fixed, usual = cpu_timed(describe, "outlier", max_contested=0.01)
         found, seconds = cpu_timed(describe, "outlier")
-        few = with_labels(known, 5, False).outliers.describe_subspace("outlier")
         lines.append(
             {
                 "table": name,
                 "F1": held_out_f1(found, new),
                 "isolated": held_out_f1(found, new, criterion="isolated"),
                 "1% budget, isolated": held_out_f1(fixed, new, criterion="isolated"),
-                "five labels": held_out_f1(few, new),
-                "rules": f1_score(new.outlier, known.outliers.describe_rules("outlier").match(new)),
+                **alternatives(known, new),
                 "optimal": found.status == "optimal",
                 "CPU seconds": seconds,
                 "with 1% budget": usual,
@@ -69,35 +76,18 @@ def defaults(folder):
     show("Held-out F1 of the default call", means(lines))
 
 
-def with_labels(known, count, keeps_others):
-    """So many outliers keep their label. The others are dropped, or pass for normal rows."""
-    others = known.index[known.outlier][count or len(known) :]
-    if keeps_others:
-        return known.assign(outlier=known.outlier & ~known.index.isin(others))
-    return known.drop(index=others)
-
-
-def matches(known, new):
-    columns = known.columns.drop("outlier")
-    found = known.outliers.describe_subspace("outlier")
-    yield "subspace", found.match(new) if found.subspaces else [False] * len(new)
-    yield "rules", known.outliers.describe_rules("outlier").match(new)
-    yield "tree", tree(known[columns], known.outlier, new[columns])
-
-
 def labels(folder):
-    cases = [(3, False), (5, False), (10, False), (5, True)]
-    for count, keeps_others in cases:
-        lines = [
-            {"table": name}
-            | {
-                method: f1_score(new.outlier, matched)
-                for method, matched in matches(with_labels(known, count, keeps_others), new)
-            }
-            for name, known, new in splits(folder)
-        ]
-        others = ", the others among the normal rows" if keeps_others else ""
-        show(f"{count or 'All'} outliers labelled{others}: held-out F1", means(lines))
+    """Keep the labels of five outliers. The others are dropped, or pass for normal rows."""
+    for fate in ("dropped", "among the normal rows"):
+        lines = []
+        for name, known, new in splits(folder):
+            is_hidden = known.outlier & (known.outlier.cumsum() > 5)
+            few = known.assign(outlier=known.outlier & ~is_hidden)
+            few = few[~is_hidden] if fate == "dropped" else few
+            found = few.outliers.describe_subspace("outlier")
+            line = {"table": name, "subspace": held_out_f1(found, new)}
+            lines.append(line | alternatives(few, new))
+        show(f"Held-out F1 from five labelled outliers, with the others {fate}", means(lines))
 
 
 if __name__ == "__main__":

@@ -41,8 +41,8 @@ def slow_calls(folder):
     yield "NSL-KDD neptune", attack(folder, "neptune"), {}
     runs = pd.read_csv(folder / "ai4i2020.csv.gz").drop(columns=FLAGS)
     runs = runs.rename(columns={"Machine_failure": "flag"})
-    for count in (3, 4):
-        yield f"AI4I, all, {count} subspaces", runs, {"n_subspaces": count}
+    yield "AI4I, all, 3 subspaces", runs, {"n_subspaces": 3}
+    yield "AI4I, all, 3 subspaces, 1% contested", runs, {"n_subspaces": 3, "max_contested": 0.01}
     yield "100,000 x 30, heavy tails", parity_table(100_000, 30, "heavy", 50, ordinary=10), {}
     yield "10,000 x 100", parity_table(10_000, 100, outliers=20), {}
 
@@ -54,8 +54,8 @@ def outcome(frame, keywords):
     return f"{len(found.explained)} of {outliers}, {found.status}: {columns}"
 
 
-def passengers():
-    """Two planted columns leave room for a third."""
+def noise_columns():
+    """Count the descriptions that add a noise column to the two planted ones."""
     taken = 0
     for seed in range(40):
         outliers = (5, 10, 20, 50)[seed % 4]
@@ -70,7 +70,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     warnings.simplefilter("ignore", pandas_outlier.OutlierWarning)  # Identifiers and constants.
     folder = Path(sys.argv[1])
-    outcome(parity_table(20_000, 8), {})  # Loads the libraries and the compiled loops.
+    outcome(parity_table(200_000, 8), {})  # Loads the libraries and the compiled loops.
     for name, frame, keywords in chain(known_causes(folder), slow_calls(folder)):
         print("{}: {}; {:.1f} s".format(name, *timed(outcome, frame, keywords)))
-    passengers()
+    noise_columns()

@@ -23,7 +23,7 @@ import pandas_outlier
 
 
 def subspaces(folder):
-    outcome(parity_table(20_000, 8), {})  # Loads the libraries and the compiled loops.
+    outcome(parity_table(200_000, 8), {})  # Loads the libraries and the compiled loops.
     for name, frame, keywords in [*known_causes(folder), *slow_calls(folder)]:
         answer, seconds = timed(outcome, frame, keywords)
         yield name, answer.split(":")[0], min(seconds, timed(outcome, frame, keywords)[1])

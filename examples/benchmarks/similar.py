@@ -1,12 +1,13 @@
 """`find_similar` beside extra trees, from a few known outliers.
 
-python examples/benchmarks/similar.py DATA_FOLDER [precision chance speed]
+python examples/benchmarks/similar.py DATA_FOLDER [precision speed]
 """
 
 import sys
 import time
 import tracemalloc
 import warnings
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -59,38 +60,30 @@ def by_trees(frame, is_known):
     return trees.fit(inputs, is_known).predict_proba(inputs)[~is_known, 1]
 
 
+def by_find_similar(frame, is_known):
+    """Return the scores of the other rows, and whether the call warned of chance."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", pandas_outlier.OutlierWarning)
+        ranked = frame.outliers.find_similar(is_known, max_explained=0)
+    return ranked.score.sort_index(), any("chance" in str(each.message) for each in caught)
+
+
 def precision(folder):
     lines = {}
     for name, frame, is_outlier in samples(folder):
         draws = []
-        for seed in range(DRAWS):
-            line = {}
-            for count in (1, 5):
-                is_known = draw(is_outlier, count, seed)
-                ours = frame.outliers.find_similar(is_known, max_explained=0).score.sort_index()
-                for way, scores in {"ours": ours, "trees": by_trees(frame, is_known)}.items():
-                    line[f"{way}, {count}"] = average_precision_score(is_outlier[~is_known], scores)
-            draws.append(line)
+        for seed, count in product(range(DRAWS), (1, 5)):
+            is_known = draw(is_outlier, count, seed)
+            ours, is_warned = by_find_similar(frame, is_known)
+            ways = {f"ours, {count}": ours, f"trees, {count}": by_trees(frame, is_known)}
+            hidden = is_outlier[~is_known]
+            draws.append({way: average_precision_score(hidden, s) for way, s in ways.items()})
+            if count > 1:
+                draws.append({"warned": float(is_warned)})
+        any_rows = draw(np.ones(len(frame)), 5, len(lines))
+        draws.append({"warned of random rows": float(by_find_similar(frame, any_rows)[1])})
         lines[name] = pd.DataFrame(draws).mean()
     show("Average precision on the other outliers, from 1 and from 5 known", lines)
-
-
-def is_warned(frame, is_known):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", pandas_outlier.OutlierWarning)
-        frame.outliers.find_similar(is_known, max_explained=0)
-    return float(any("chance" in str(each.message) for each in caught))
-
-
-def chance(folder):
-    lines = {
-        name: {
-            "five outliers": is_warned(frame, draw(is_outlier, 5, seed)),
-            "five random rows": is_warned(frame, draw(np.ones(len(frame)), 5, seed)),
-        }
-        for seed, (name, frame, is_outlier) in enumerate(samples(folder))
-    }
-    show("Warned that the ranking is no better than chance", lines)
 
 
 def cpu_seconds(function, *arguments):
@@ -104,13 +97,12 @@ def speed(_):
     frame.iloc[:500, :2] *= 20
     is_known, quarter = frame.index < 5, len(frame) // 4
     frame[:1_000].outliers.find_similar(is_known[:1_000])  # Loads the libraries.
-    seconds = cpu_seconds(frame.outliers.find_similar, is_known)
-    fewer = cpu_seconds(frame[:quarter].outliers.find_similar, is_known[:quarter])
-    print(f"\n1,000,000 x 20: {seconds:.1f} s of CPU, {seconds / fewer:.1f} times a quarter's")
     tracemalloc.start()
-    frame.outliers.find_similar(is_known)
+    fewer = cpu_seconds(frame[:quarter].outliers.find_similar, is_known[:quarter])
+    seconds = cpu_seconds(frame.outliers.find_similar, is_known)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
+    print(f"\n1,000,000 x 20: {seconds:.1f} s of CPU, {seconds / fewer:.1f} times a quarter's")
     print(f"Peak memory beside the table: {peak / frame.memory_usage().sum():.1f} times the table")
     print(f"Time: {seconds / cpu_seconds(by_trees, frame, is_known):.2f} times that of extra trees")
 
@@ -119,6 +111,6 @@ if __name__ == "__main__":
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", pandas_outlier.OutlierWarning)
-    benchmarks = {part.__name__: part for part in (precision, chance, speed)}
+    benchmarks = {part.__name__: part for part in (precision, speed)}
     for name in sys.argv[2:] or benchmarks:
         benchmarks[name](Path(sys.argv[1]))

@@ -1,9 +1,12 @@
 """Speed and memory on generated tables, as ratios to a baseline in the same run.
 
-python examples/benchmarks/speed.py [small] [large] [coverage] [growth] [select] [interpret]
+python examples/benchmarks/speed.py [small large coverage growth first_call select interpret]
 """
 
+import os
+import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 
@@ -68,6 +71,27 @@ def growth():
     print(f"Ten times the rows: {seconds[1] / seconds[0]:.1f} times the time")
 
 
+FIRST_CALL = """
+import time, numpy, pandas, pandas_outlier
+frame = pandas.DataFrame(numpy.random.default_rng(0).normal(size=(2_000, 20)))
+frame.loc[:9, [3, 8]] += 3
+start = time.process_time()
+frame.outliers.describe_subspace(frame.index < 10)
+print(time.process_time() - start)
+"""
+
+
+def first_call():
+    """Time a new process's first call, with numba's cache on disk empty and then full."""
+    describe(parity_table(200_000, 8))  # A table this large fills the cache.
+    with tempfile.TemporaryDirectory() as folder:
+        empty, full = (
+            float(subprocess.check_output([sys.executable, "-c", FIRST_CALL], env=os.environ | own))
+            for own in ({"NUMBA_CACHE_DIR": folder}, {})
+        )
+    print(f"A first call on 2,000 x 20: {empty:.1f} s with an empty cache, {full:.1f} s after")
+
+
 def cpu_timed(function, *arguments, **keywords):
     """Return the result and its CPU seconds, which other work on the machine hardly changes."""
     start = time.process_time()
@@ -99,7 +123,9 @@ def interpret():
 
 
 if __name__ == "__main__":
-    benchmarks = {f.__name__: f for f in (small, large, coverage, growth, select, interpret)}
+    benchmarks = {
+        f.__name__: f for f in (small, large, coverage, growth, first_call, select, interpret)
+    }
     describe(parity_table(300, 8))  # Loads the libraries, which the baselines have done already.
     for name in sys.argv[1:] or benchmarks:
         benchmarks[name]()
