@@ -12,7 +12,7 @@ from pandas_outlier._common.warnings import warn
 from pandas_outlier._engine.views.tables import as_texts
 from pandas_outlier._geometry.order import in_content_order
 from pandas_outlier._similar.encoding import Encoding
-from pandas_outlier._similar.ranker import Ranker, chance_p_value, combined
+from pandas_outlier._similar.ranker import Ranker, beat_chance, combined, left_out_ranks
 from pandas_outlier._similar.sentences import reason
 from pandas_outlier._similar.shared import shared_conditions
 from pandas_outlier._table.labelled import read_labelled
@@ -23,8 +23,6 @@ _SAMPLED_ROWS = 20_000
 _ROWS_AT_ONCE = 10_000
 # Reasons draw on this many of the columns that matter most to the ranking.
 _REASON_COLUMNS = 12
-# The known outliers rank higher than chance if the p-value is at most this.
-_SIGNIFICANCE = 0.05
 
 
 def find_similar(
@@ -49,10 +47,13 @@ def find_similar(
         encoding = Encoding(columns, known, sample)
         inputs = encoding(known), encoding(sample)
         ranker = run.wait_for(partial(Ranker, *inputs, seed))
-        if min(len(known), len(sample)) > 1 and chance_p_value(*inputs, seed, run) > _SIGNIFICANCE:
+        can_check = min(len(known), len(sample)) > 1
+        if can_check and not beat_chance(ranks := left_out_ranks(*inputs, seed, run)):
             warn(
-                "The known outliers rank no higher than chance when each is left out in turn. "
-                "They may have little in common in these columns, so do not rely on the ranking."
+                "The ranking may be no better than chance. When each known outlier is left out in "
+                f"turn, {ranks.mean():.0%} of the other rows rank above it on average; chance "
+                "gives 50%. The known outliers are too few or too unlike each other to confirm the "
+                "ranking, so check its first rows before you rely on it."
             )
         rows = np.flatnonzero(~is_known)
         scores, nearest = _score(ranker, encoding, rows, run)

@@ -37,6 +37,8 @@ _KERNEL_ROWS = 500
 _EVEN_WEIGHT = 0.01
 # With more known outliers than this, several are left out at a time.
 _MOST_FOLDS = 10
+# This is the level of each test against chance.
+_SIGNIFICANCE = 0.05
 
 
 class Ranker:
@@ -114,15 +116,11 @@ def combined(scores: np.ndarray) -> np.ndarray:
     return np.average(logs, axis=0, weights=_VOTES)
 
 
-def chance_p_value(known: np.ndarray, rest: np.ndarray, seed: int, run: Run) -> float:
-    """Return a p-value for the hypothesis that the known outliers are like any other rows.
+def left_out_ranks(known: np.ndarray, rest: np.ndarray, seed: int, run: Run) -> np.ndarray:
+    """Return each known outlier's rank when it is left out, as a share that is 0 at the top.
 
-    Each is left out in turn, and is ranked among other rows that the ranker has not seen either.
-    Under the hypothesis its share of the ranks is uniform, and Fisher's method combines those
-    shares. They are not quite independent, so the p-value is approximate.
+    It is ranked among other rows that the ranker has not seen either.
     """
-    from scipy.stats import combine_pvalues
-
     known = spaced_sample(known, _KERNEL_ROWS, seed)
     rest = spaced_sample(rest, 2 * _KERNEL_ROWS, seed)
     seen, unseen = rest[::2], rest[1::2]
@@ -134,4 +132,18 @@ def chance_p_value(known: np.ndarray, rest: np.ndarray, seed: int, run: Run) -> 
         scores = combined(ranker.scores(np.vstack([unseen, known[folds == fold]])))
         others, left_out = np.split(scores, [len(unseen)])
         shares += [(1 + np.sum(others >= score)) / (1 + len(others)) for score in left_out]
-    return float(combine_pvalues(shares).pvalue)
+    return np.array(shares)
+
+
+def beat_chance(ranks: np.ndarray) -> bool:
+    """Return whether left-out ranks are higher than those of random rows, which are uniform.
+
+    Either of two tests may show it. Fisher's method suits outliers of several kinds, of which only
+    some rank very high. A z-test of the mean rank suits a table in which many hidden outliers crowd
+    the top, so that all known ones rank fairly high. The ranks are not quite independent, so the
+    level is approximate.
+    """
+    from scipy.stats import combine_pvalues, norm
+
+    by_mean = norm.cdf(ranks.mean(), 0.5, (12 * len(ranks)) ** -0.5)
+    return min(by_mean, combine_pvalues(ranks).pvalue) <= _SIGNIFICANCE

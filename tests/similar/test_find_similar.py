@@ -118,12 +118,18 @@ def test_the_order_of_rows_and_columns_and_the_workers_change_nothing():
     )
 
 
+def test_hidden_outliers_that_crowd_the_top_draw_no_warning_of_chance():
+    frame = parts()
+    frame.loc[:159, "width"] += 30
+    assert (frame.outliers.find_similar(frame.index < 6).index[:50] < 160).all()
+
+
 def test_outliers_with_nothing_in_common_get_a_warning_and_still_a_ranking():
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", OutlierWarning)
         for seed in range(3):
             assert len(parts(seed).outliers.find_similar(np.arange(ROWS) < 3)) == ROWS - 3
-    assert sum("no higher than chance" in str(each.message) for each in caught) >= 2
+    assert sum("no better than chance" in str(each.message) for each in caught) >= 2
 
 
 @pytest.mark.filterwarnings("ignore::pandas_outlier.OutlierWarning")
