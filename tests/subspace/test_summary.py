@@ -25,7 +25,7 @@ def test_coverage_is_frank_about_chance_and_about_how_isolated_contested_rows_ar
     result = frame.outliers.describe_subspace("bad", max_features=2, k_max=2)
     summary, rows = result.summary(), result.to_frame()
     assert f"only {len(result.explained)} of the 12 outliers" in summary
-    assert "No description of every outlier exists" in summary
+    assert "No description of every outlier exists with 0 contested rows allowed" in summary
     assert "a cutoff, not a separation" in summary
     chance = (rows.neighbors_1[~frame.bad] < result.k_outlier).mean() * 12
     assert f"would typically explain {round(chance)} of them" in summary
@@ -34,7 +34,7 @@ def test_coverage_is_frank_about_chance_and_about_how_isolated_contested_rows_ar
     assert "fewest first: 43, " in result.summary()
     assert (len(result.contested), result.k_outlier) == (4, 2)
     assert "apart from all but 1 of the 44 normal rows" in result.summary()
-    assert "would explain 1 of them" in result.summary()
+    assert "has fewer neighbors than 3 of them" in result.summary()
 
 
 def test_the_first_five_lines_have_no_jargon_and_their_forecast_holds_on_new_rows():
@@ -212,6 +212,12 @@ def test_it_says_where_the_outliers_are_before_any_radius_and_that_recounts(fram
     held = rows_at(frame, place)
     assert (int(outliers), int(normal)) == ((held & frame.bad).sum(), (held & ~frame.bad).sum())
     assert int(outliers) >= 10
+
+
+def test_a_box_around_one_of_several_outliers_is_not_given_as_their_place():
+    frame = tables.shifted(300, 3, 1).assign(bad=lambda df: df.index < 5)
+    found = frame.outliers.describe_subspace("bad", features="c")
+    assert section(found, "In short")[0].startswith("Where they are: mostly in no one range")
 
 
 def overlapping():

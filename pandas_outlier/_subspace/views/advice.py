@@ -71,7 +71,7 @@ def obstacles(data: ViewData) -> Iterator[str]:
     yield (
         f"In every allowed choice of up to {show_count(options.max_features, 'column')}, {who} too "
         f"many neighbors{'' if options.radius is None else ' at the given radius'} to be told from "
-        f"the {show_count(description.budget + 1, 'most isolated normal row')}."
+        "the most isolated normal row that is not contested."
     )
     yield from copies(data)
     if small_context_groups(problem, options.least_k_normal):
@@ -93,10 +93,10 @@ def advice(data: ViewData, run: Run) -> Iterator[str]:
         yield from _ways_to_a_description(data)
     if has_unexplained and data.table.complete:
         yield from _tried_settings(data, run)
-    if data.outliers > 1 and (has_unexplained or data.contested):
-        yield "df.outliers.describe_rules(...) gives what outliers share as a pandas or SQL filter."
     if data.outliers < MANY_OUTLIERS:
         yield "df.outliers.find_similar(...) ranks the other rows by likeness in all the columns."
+    if data.outliers > 1 and (has_unexplained or data.contested):
+        yield "df.outliers.describe_rules(...) gives what outliers share as a pandas or SQL filter."
     if has_unexplained:
         yield "df.outliers.explain(...) looks for each unexplained outlier's own cause."
 

@@ -28,13 +28,16 @@ def where_they_are(data: ViewData) -> str:
         )
         for rule in in_reading_order(rules, columns, labels):
             met = meets_all(rule, columns, len(labels.known))
-            placed += (outliers := met[labels.outlier].sum())
+            outliers = met[labels.outlier].sum()
+            if outliers == 1 < data.outliers:  # A box around one row says nothing of the others.
+                continue
+            placed += outliers
             texts.append(
                 f"{_rule_text(rule)}, which holds {show_count(outliers, 'outlier')} and "
                 f"{show_count(met[labels.normal].sum(), 'normal row')}"
             )
     if placed < data.explained / 2:
-        texts.insert(0, "mostly scattered, as .plot() shows")
+        texts.insert(0, "mostly in no one range of values, as .plot() shows")
     return f"Where they are: {'; also '.join(texts)}."
 
 

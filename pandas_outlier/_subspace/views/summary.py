@@ -95,9 +95,10 @@ def _on_new_rows(data: ViewData, validation: Validation) -> str:
         return "On new rows: one outlier is too few to tell how well the description will hold."
     how = "worse, perhaps much worse" if data.outliers < MANY_OUTLIERS else "somewhat worse"
     return (
-        f"On new rows: with each row treated as new in turn, the description finds {found:,} of "
-        f"the {data.outliers:,} outliers ({show_share(found / data.outliers)}) and wrongly selects "
-        f"{show_count(false, 'normal row')} ({show_share(false / data.problem.normal_count)}). "
+        f"On new rows: selecting the rows that resemble the outliers in these columns finds "
+        f"{found:,} of the {data.outliers:,} outliers ({show_share(found / data.outliers)}) and "
+        f"wrongly selects {show_count(false, 'normal row')} "
+        f"({show_share(false / data.problem.normal_count)}), when each row is treated as new. "
         f"These rows also chose the columns, so expect it to do {how}."
     )
 
@@ -109,10 +110,10 @@ def _to_review(data: ViewData, isolated: int) -> Iterator[str]:
     yield from copies(data)
     if data.contested:
         rows = data.rows(data.description.contested)
-        yield (
-            f"Normal rows with few neighbors (contested), fewest first: {rows}. If they were "
-            f"outliers, the description would explain {isolated:,} of them."
-        )
+        text = f"Normal rows with few neighbors (contested), fewest first: {rows}."
+        if others := data.contested - isolated:
+            text += f" Any explained outlier has fewer neighbors than {others:,} of them."
+        yield text
 
 
 def _details(data: ViewData, solution: Solution, isolated: int, by_luck: int) -> Iterator[str]:
@@ -139,7 +140,12 @@ def _details(data: ViewData, solution: Solution, isolated: int, by_luck: int) ->
         )
     if (strict := description.strict_status) is not None:
         how = "exists" if strict == "infeasible" else "was found in time"
-        yield f'No description of every outlier {how}, so the objective is "coverage".'
+        is_default = description.f1 is None and problem.options.max_contested is None
+        allowed = show_count(0 if is_default else description.budget, "contested row")
+        yield (
+            f"No description of every outlier {how} with {allowed} allowed, so the objective is "
+            '"coverage".'
+        )
     if not description.objective.explains_all:
         expected = round(isolated / problem.normal_count * data.outliers)
         yield (
@@ -165,8 +171,8 @@ def _counts(data: ViewData, solution: Solution) -> str:
     return (
         f"Within {within} of {show_list(radii)}{_unit(data)}, each explained outlier has "
         f"{few}{same}{some}; every normal row{but} has at least {solution.k_normal - 1:,}{each} "
-        f"(k_outlier={solution.k_outlier}, k_normal={solution.k_normal}, "
-        f"gap {solution.quality.gap})."
+        f"(counting the row itself, k_outlier={solution.k_outlier} and "
+        f"k_normal={solution.k_normal}: a gap of {solution.quality.gap})."
     )
 
 
