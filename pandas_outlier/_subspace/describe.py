@@ -10,7 +10,7 @@ import pandas as pd
 from pandas_outlier._common.run import OutOfTime, Run
 from pandas_outlier._geometry.neighbors import Neighbors
 from pandas_outlier._subspace.description import Description, Status
-from pandas_outlier._subspace.objectives import f1_score
+from pandas_outlier._subspace.objectives import Objective, Quality, f1_score
 from pandas_outlier._subspace.options import SolverName
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._subspace.scaled_problem import ScaledProblem
@@ -58,7 +58,7 @@ def describe(problem: Problem, run: Run, to_match: Description | None = None) ->
         return _unknown(problem, problem.budget(problem.objectives[-1]))
     if problem.options.max_contested == "auto":
         return _describe_with_best_budget(cache, run, to_match)
-    return _describe(cache, None, run, to_match)
+    return _describe(cache, run, to_match)
 
 
 def describe_each(problem: Problem, budgets: Sequence[int], run: Run) -> list[Description]:
@@ -126,47 +126,67 @@ def _describe_each(cache: SearchCache, budgets: Sequence[int], run: Run) -> list
             found.append(replace(larger, budget=budget))
         else:
             found.append(
-                _describe(cache, budget, run.share(_HEAD_START / (left + _HEAD_START - 1)))
+                _describe_at(cache, budget, run.share(_HEAD_START / (left + _HEAD_START - 1)))
             )
     return found[::-1]
 
 
-def _describe(
-    cache: SearchCache, budget: int | None, run: Run, to_match: Description | None = None
-) -> Description:
+def _describe_at(cache: SearchCache, budget: int, run: Run) -> Description:
+    """Return the description under one of a series of budgets.
+
+    Few of these explain every outlier, so "auto" solves coverage first. If that is worth less
+    than all the outliers would be at the highest price, the gap objective is infeasible.
+    """
+    *strict, objective = cache.problem.objectives
+    found = _solve(cache, objective, budget, run)
+    if not strict:
+        return found
+    if not found.is_proved:
+        return replace(found, strict_status="unknown")
+    costliest = objective.value(cache.scaled(strict[0], budget).weakest)
+    if found.solution is None or objective.value(found.solution.quality) < costliest:
+        return replace(found, strict_status="infeasible")
+    complete = _solve(cache, strict[0], budget, run)
+    return complete if complete.solution else replace(found, strict_status=complete.status)
+
+
+def _describe(cache: SearchCache, run: Run, to_match: Description | None) -> Description:
     """Return the description of the first objective that has a solution, or else of the last.
 
-    If `budget` is None, each objective uses its default, or the fallback chooses one. An objective
-    that has a fallback gets only a share of the time to find its first solution.
+    An objective that has a fallback gets only a share of the time to find its first solution.
     """
-    problem = cache.problem
-    solver, objectives = load_solver(problem.options.solver), problem.objectives
+    problem, objectives = cache.problem, cache.problem.objectives
     strict_status: Status | None = None
     for objective in objectives:
-        if strict_status and budget is None and problem.chooses_fallback_budget:
+        if strict_status and problem.chooses_fallback_budget:
             return _describe_with_best_budget(cache, run, to_match)
-        scaled = cache.scaled(objective, problem.budget(objective) if budget is None else budget)
         patience = 1.0 if objective == objectives[-1] else schedule.STRICT_OBJECTIVE
         target = None
         if to_match and to_match.solution and to_match.f1 is None:
-            is_same = to_match.objective.name == objective.name
-            target = to_match.solution.quality if is_same else None
-        solution, proof = Search(scaled, solver, run, patience, target, cache).solve()
-        found = Description(
-            objective,
-            scaled.budget,
-            proof.status,
-            proof.bound,
-            strict_status,
-            solution,
-            cache.geometry,
-        )
-        if solution is not None:
-            return with_rows(found, problem, scaled, run)
-        if target is not None:
+            target = to_match.solution.quality if to_match.objective == objective else None
+        found = _solve(cache, objective, problem.budget(objective), run, patience, target)
+        found = replace(found, strict_status=strict_status)
+        if found.solution or target:
             break
-        strict_status = proof.status
+        strict_status = found.status
     return found
+
+
+def _solve(
+    cache: SearchCache,
+    objective: Objective,
+    budget: int,
+    run: Run,
+    patience: float = 1.0,
+    target: Quality | None = None,
+) -> Description:
+    """Run one search, and return its outcome. `Search` explains the last two arguments."""
+    scaled, solver = cache.scaled(objective, budget), load_solver(cache.problem.options.solver)
+    solution, proof = Search(scaled, solver, run, patience, target, cache).solve()
+    found = Description(
+        objective, budget, proof.status, proof.bound, None, solution, cache.geometry
+    )
+    return with_rows(found, cache.problem, scaled, run) if solution else found
 
 
 def with_rows(found: Description, problem: Problem, scaled: ScaledProblem, run: Run) -> Description:

@@ -26,9 +26,9 @@ from pandas_outlier._subspace.search.verify import verify
 
 # A budget is large from this many contested rows for each outlier, where F1 is below 0.02.
 _LARGE_BUDGET = 100
-# Testing all subspaces of a size at every budget may take this many neighbor queries, or about two
-# seconds. Beyond that it takes several times as long as the proof at one budget.
-_MOST_QUERIES = 300_000
+# Testing all subspaces of a size at every budget may take this many neighbor queries, or about half
+# a second. Beyond that, a proof or two at single budgets is several times as quick.
+_MOST_QUERIES = 50_000
 
 
 @dataclass(frozen=True, eq=False)

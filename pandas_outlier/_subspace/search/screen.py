@@ -47,7 +47,7 @@ _OVERHEAD_ROWS = 2_000
 # Up to this many rows, summed over the subspaces, KD-trees take less time than importing numba.
 _QUICKER_THAN_LOADING = 1_500_000
 # Up to this many, they take less time than compiling the loops.
-_QUICKER_THAN_COMPILING = 15_000_000
+_QUICKER_THAN_COMPILING = 8_000_000
 # The trees that are kept between two rounds of screening may hold this many rows in all.
 _ROWS_IN_TREES = 2_000_000
 
