@@ -117,7 +117,7 @@ def check(text, frame, row):
         assert number(copies) == alike(others)
     if too := re.search(rf"({N}) other flagged rows? (?:is|are) this (low|high) too", rest):
         assert number(too[1]) == as_far(flagged, too[2])
-    if tail := re.search(rf"({N}) of them (?:is|are) this (low|high)", rest):
+    if tail := re.search(rf"({N}) of the [\d,]+ (?:is|are) this (low|high)", rest):
         assert number(tail[1]) == as_far(values, tail[2])
     if size := re.search(rf"(?:n=|of the )({N})", rest):
         assert number(size[1]) == len(values)

@@ -52,7 +52,7 @@ def _far_out(comparison: Comparison, noun: str, which: str, has_cause: bool) -> 
     if comparison.form == "outside":
         among = f"of the {show_count(comparison.peers, noun)}{which}, all others have {span}"
         return among if comparison.is_peer else f"{noun}s{which} have {span} {n}{also}"
-    others = f"{comparison.as_far:,} of them {_are(comparison.as_far)}"
+    others = f"{comparison.as_far:,} of the {comparison.peers:,} {_are(comparison.as_far)}"
     if comparison.is_peer:
         others = f"{show_count(comparison.as_far, 'other')} {_are(comparison.as_far)}"
     if comparison.form == "rank":
