@@ -320,3 +320,26 @@ def test_a_zero_that_may_stand_for_missing_comes_before_a_value_as_far_out(rng):
     frame = pd.DataFrame(rng.normal(100, 5, (1_000, 2)).round(1), columns=["pulse", "kg"])
     frame.loc[0, "kg"], frame.loc[1, "pulse"] = 243.7, 0
     assert frame.outliers.report().issues.column.tolist()[:2] == ["pulse", "kg"]
+
+
+def test_a_title_that_is_true_of_some_rows_counts_them(rng):
+    frame = pd.DataFrame(rng.normal(50, 5, (4_000, 2)).round(1), columns=["wind", "width"])
+    frame["at"] = pd.date_range("2020", periods=4_000, freq="6h")
+    frame.loc[800:806:2, "wind"] += [91, 102, 113, 124]
+    frame.loc[801:805:2, "width"] += [61, 67, 73]
+    report = frame.outliers.report(about=["wind", "width"])
+    title = "wind is unusually high in 4 of these rows (also: width is unusually high)"
+    assert report.issues.text[0].startswith(f"{title}: 7 rows")
+    assert f"{title} <small>(7 rows)" in report.to_html()
+
+
+def test_issues_about_flagged_rows_hold_only_their_own_rows(rng):
+    frame = pd.DataFrame(rng.normal(50, 5, (2_000, 2)).round(1), columns=["debt", "assets"])
+    frame["status"] = np.where(frame.index < 40, "widow", rng.choice(["single", "married"], 2_000))
+    frame.loc[:3, "debt"] += [91, 102, 113, 124]
+    frame.loc[4:6, "assets"] += [61, 67, 73]
+    flags = frame.index < 7
+    issues = frame.outliers.report(flags).issues.set_index("key", drop=False)
+    assert issues.positions[["debt: high", "assets: high"]].tolist() == [[0, 1, 2, 3], [4, 5, 6]]
+    left = frame.outliers.report(flags, accept=issues.loc[["debt: high"]]).issues
+    assert "assets: high" in set(left.key)

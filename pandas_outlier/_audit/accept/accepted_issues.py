@@ -84,17 +84,18 @@ class AcceptedIssues:
             is_covered |= line.contains(values) if has_range else len(values) <= line.rows
         return is_covered
 
-    def among(self, row_findings: RowFindings) -> set[Finding]:
+    def among(self, row_findings: RowFindings, are_flagged: bool) -> set[Finding]:
         """Return the accepted findings about cells.
 
         An issue also lists other symptoms of the same events, such as the width of a storm whose
         wind is high. If all of its own findings are accepted, those symptoms are accepted too.
+        Issues about flagged rows list no others.
         """
         clear = clear_findings(row_findings) if self._lines else []
         accepted = {
             finding for finding in clear if self._covers_cell(finding, row_findings.describer)
         }
-        return with_symptoms(accepted, row_findings, WEAK_KEY in self)
+        return accepted if are_flagged else with_symptoms(accepted, row_findings, WEAK_KEY in self)
 
     def _covers_cell(self, finding: Finding, describer: Describer) -> bool:
         """Return whether a line has one of the finding's keys, and reaches as far as its value."""

@@ -55,9 +55,9 @@ class Reviewer:
         """Return the findings that are neither accepted nor within tolerance.
 
         With `asking`, the rows are ranked again by what is left and cut to its `top`, which may
-        be a share of so many `rows`.
+        be a share of so many `rows`. It is None where the rows were flagged.
         """
-        fine = self.issues.among(row_findings)
+        fine = self.issues.among(row_findings, are_flagged=asking is None)
         if self._findings or self._tolerances:
             fine |= {
                 each

@@ -68,17 +68,22 @@ def clear_findings(row_findings: RowFindings) -> list[Finding]:
     return [each for own in row_findings.by_row for each in own if each.is_clear]
 
 
-def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
-    """Return the issues of some clear findings, in order of priority.
-
-    Accepting an issue also accepts those that are listed under it. So the issues of the first
-    grouping, by events, must stay as they are, or stored lines would stop accepting their symptoms.
-    """
+def separate_issues(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
+    """Return an issue for each topic of some clear findings, the largest departure first."""
     issues = [
         Issue(own[0].topics[slot], own, magnitude(own, describer))
         for (*_, slot), own in _by_topic(findings).items()
     ]
-    issues = _joined_by_events(sorted(issues, key=lambda issue: -issue.magnitude), describer.case)
+    return sorted(issues, key=lambda issue: -issue.magnitude)
+
+
+def gather(findings: Sequence[Finding], describer: Describer) -> list[Issue]:
+    """Return the issues of some clear findings in order of priority, with each cause once.
+
+    Accepting an issue also accepts those that are listed under it. So the issues of the first
+    grouping, by events, must stay as they are, or stored lines would stop accepting their symptoms.
+    """
+    issues = _joined_by_events(separate_issues(findings, describer), describer.case)
     return sorted(_joined(_joined_by_rows(issues), _has_the_same_numbers), key=_priority)
 
 

@@ -14,6 +14,7 @@ from pandas_outlier._audit.issues.grouping import (
     Issue,
     clear_findings,
     gather,
+    separate_issues,
     weak_issues,
 )
 from pandas_outlier._audit.issues.keys import key_of, table_finding_key
@@ -21,7 +22,6 @@ from pandas_outlier._audit.issues.severity import SEVERITIES, severity
 from pandas_outlier._audit.issues.wording import (
     issue_text,
     issue_title,
-    title_with_symptoms,
     weak_title,
 )
 from pandas_outlier._audit.table_checks.duplicates import WholeCopies
@@ -67,8 +67,12 @@ class IssueList:
         suggestions: Sequence[Suggestion],
         labels: pd.Index,
         noun: str,
+        are_flagged: bool,
     ) -> None:
-        """Make the lines. `labels` is the index of the frame, whose rows end the case."""
+        """Make the lines. `labels` is the index of the frame, whose rows end the case.
+
+        If the rows `are_flagged`, their types group them already, so no issue is put under another.
+        """
         self._rows, self._labels, self._noun = row_findings.case.rows, labels, noun
         self._first = len(self._rows) - len(labels)
         self.lines, self.keys = list[IssueData](), dict[Finding, str]()
@@ -76,7 +80,7 @@ class IssueList:
         for own in table_level:
             self._add_table_level(own, explained(own, rest))
             rest = [each for each in rest if each not in self.keys]
-        issues = gather(rest, row_findings.describer)
+        issues = (separate_issues if are_flagged else gather)(rest, row_findings.describer)
         weak = weak_issues(issues, row_findings)
         witnesses = {finding: line.witness for line in suggestions for finding in line.findings}
         for issue in issues:
@@ -115,6 +119,7 @@ class IssueList:
         values = np.array([numbers_of(finding)[0] for finding in issue.findings])
         severities = (severity(member.findings, witnesses) for member in issue.members())
         positions, strongest = self._positions(issue.all_findings), issue.findings[0]
+        title = issue_title(issue, self._rows)
         return IssueData(
             key=key_of(self._rows.columns[issue.topic.column].label, issue.topic.key),
             column=statistics.mode(finding.cell.field.label for finding in issue.findings),
@@ -124,8 +129,8 @@ class IssueList:
             low=np.fmin.reduce(values),
             high=np.fmax.reduce(values),
             evidence=_base_10(strongest.evidence),
-            title=issue_title(issue, self._rows),
-            text=self._text(title_with_symptoms(issue, self._rows), positions, strongest),
+            title=title,
+            text=self._text(title, positions, strongest),
             findings=issue.findings,
         )
 

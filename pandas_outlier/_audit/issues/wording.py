@@ -1,6 +1,6 @@
 """The title and the sentence of an issue."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 from pandas_outlier._audit.issues.grouping import Issue
@@ -16,11 +16,6 @@ _NAMED = 2
 _NAMED_WEAK_COLUMNS = 4
 
 
-def issue_title(issue: Issue, rows: Rows) -> str:
-    """Return the title of an issue, such as "kg is high for its litres"."""
-    return filled_in(issue.topic.title, issue.findings[0], against=_compared_by(issue, rows))
-
-
 def _compared_by(issue: Issue, rows: Rows) -> str:
     """Return words for the other columns that every finding of the issue rests on."""
     partners = Counter(j for finding in issue.findings for j in finding.columns[1:])
@@ -33,9 +28,19 @@ def _compared_by(issue: Issue, rows: Rows) -> str:
     return f"its {show_list([show_column(column.label) for column in named])}"
 
 
-def title_with_symptoms(issue: Issue, rows: Rows) -> str:
-    """Return an issue's title, followed by the titles of the issues that are listed under it."""
-    title, *others = dict.fromkeys(issue_title(member, rows) for member in issue.members())
+def issue_title(issue: Issue, rows: Rows) -> str:
+    """Return the title of an issue, such as "kg is high for its litres".
+
+    The titles of the issues that are listed under it follow. If the first title is not true of all
+    their rows, it says of how many it is.
+    """
+    rows_by_title = defaultdict[str, set[int]](set)
+    for own in issue.members():
+        title = filled_in(own.topic.title, own.findings[0], against=_compared_by(own, rows))
+        rows_by_title[title].update(finding.row for finding in own.findings)
+    title, *others = rows_by_title
+    if (count := len(rows_by_title[title])) < len(set().union(*rows_by_title.values())):
+        title += f" in {count:,} of these rows"
     return f"{title} (also: {listing(others, _NAMED)})" if others else title
 
 

@@ -73,7 +73,9 @@ def make_report(judged: Judged, title: str | None, run: Run) -> Report:
     positions = _positions(judged)
     # The suggestions come first, since a witness for a fix may change the title of its issue.
     suggested = suggestions(row_findings, frame)
-    listed = IssueList(row_findings, table_level, suggested, frame.index, judged.noun)
+    listed = IssueList(
+        row_findings, table_level, suggested, frame.index, judged.noun, judged.look_for is None
+    )
     issues = [own for own in judged.mismatches if not judged.reviewer.accepts_key(own.key)]
     issues += [*(check.issue() for check in broken), *listed.lines]
     conversions = []
