@@ -258,7 +258,7 @@ def test_the_page_stays_small_and_says_what_it_cut(monkeypatch):
     with pytest.warns(OutlierWarning, match="constant"):
         text = frame.outliers.report("flag", n_reasons=1).to_html()
     assert len(text.encode()) < 600_000
-    assert re.search(r"shows [\d,]+ of 1,800 rows and 8 of 22 columns", text)
+    assert re.search(r"shows .*[\d,]+ of 1,800 rows and 8 of 22 columns", text)
     assert 0 < text.count("<img") < 10
     assert "drawn for the first issues only" in text
 
@@ -282,3 +282,9 @@ def test_mistakes_are_named(report, monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "openpyxl", None)
     with pytest.raises(ImportError, match='the "excel" extra'):
         report.to_excel(tmp_path / "report.xlsx")
+
+
+@pytest.mark.parametrize(("checks", "is_judged"), [(None, False), ("c < 0", True)])
+def test_a_page_of_flagged_rows_has_a_verdict_only_if_it_fails(checks, is_judged, without_pictures):
+    page = tables.shifted().outliers.report("bad", checks=checks).to_html()
+    assert [word in page for word in ("Verdict", "Severity", "Tidy")] == [is_judged] * 3

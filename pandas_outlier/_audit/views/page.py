@@ -87,9 +87,12 @@ def report_view(data: ReportData, columns: Sequence[ColumnData]) -> str:
     rules_note, rules = text.rules_text(data.rules) if data.rules else ("", [])
     return html.render(
         _TEMPLATE,
-        verdict=data.verdict,
+        verdict=data.verdict if _has_verdict(data) else None,
         heading=_heading(data),
-        opening=[data.title and text.headline(data), text.why_the_verdict(data)],
+        opening=[
+            data.title and text.headline(data),
+            _has_verdict(data) and text.why_the_verdict(data),
+        ],
         is_misread=data.misread is not None,
         issues=[_issue_line(issue, anchors) for issue in data.issues[:MOST_ISSUES]],
         rules=[_cut(rule, _SENTENCE_LENGTH) for rule in rules],
@@ -105,7 +108,12 @@ def report_view(data: ReportData, columns: Sequence[ColumnData]) -> str:
 
 def page_title(data: ReportData) -> str:
     """Return the page's heading as plain text, for the browser's tab."""
-    return f"Verdict: {data.verdict}. {_heading(data)}"
+    return f"Verdict: {data.verdict}. {_heading(data)}" if _has_verdict(data) else _heading(data)
+
+
+def _has_verdict(data: ReportData) -> bool:
+    """Return whether the page judges the table. One on flagged rows does so only if it fails."""
+    return data.look_for is not None or data.verdict == "fail"
 
 
 def _heading(data: ReportData) -> str:
