@@ -208,16 +208,16 @@ def _proposals(
 
 def _brier_score(design: Design, features: np.ndarray, target: np.ndarray) -> float:
     """Return the mean squared error of a small tree on these columns, in two-fold validation."""
-    from sklearn.model_selection import PredefinedSplit, cross_val_predict
     from sklearn.tree import DecisionTreeRegressor
 
     # The constant keeps the matrix from being empty.
     inputs = np.column_stack([target * 0, *design.terms[np.isin(design.owner, features)]])
     tree = DecisionTreeRegressor(max_depth=6, min_samples_leaf=3, random_state=0)
-    folds = PredefinedSplit(np.arange(len(target)) % 2)
-    # This is a worker's task already, so a parallel_config must not hand the folds out again.
-    predicted = cross_val_predict(tree, inputs, target, cv=folds, n_jobs=1)
-    return round(np.mean((target - predicted) ** 2), 9)
+    errors = target.copy()
+    # `cross_val_predict` would hand these tiny fits to a Dask cluster, whatever its n_jobs.
+    for held, seen in ((0, 1), (1, 0)):
+        errors[held::2] -= tree.fit(inputs[seen::2], target[seen::2]).predict(inputs[held::2])
+    return round(np.mean(errors**2), 9)
 
 
 def _is_present(column: Column) -> np.ndarray:
