@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from pandas_outlier._table.field import DOUBLE_EPSILON
 from pandas_outlier._table.schema import Schema, schema_of
 
 Chosen = Sequence[Sequence[int]]  # For each cluster, its features as positions in the schema.
+# No z-score of a level is capped below this, so levels of a fifth of the rows or more keep theirs.
+_LEAST_CAP = 2
 
 
 class Deviation(NamedTuple):
@@ -59,6 +61,7 @@ class LevelStatistics(NamedTuple):
     known: int  # The whole table had this many levels, so a higher code is a new level.
     robust: bool = False
     absent_count: float = 0  # A level that the cluster lacks counts as this many rows.
+    is_capped: bool = False  # Whether a rare level's z-score is limited, as it is for `score`.
 
     def deviation(self, values: np.ndarray) -> Deviation:
         """Compare the indicator of each row's level, which is 1, with its mean in the cluster.
@@ -66,6 +69,10 @@ class LevelStatistics(NamedTuple):
         The spread is the indicator's standard deviation times `sqrt(levels - 1)`. That makes the
         mean squared z-score about 1, as for a number, however many levels there are. If `robust`,
         the center is the indicator's median. Its MAD is nearly always 0, so the spread stays.
+
+        For a level with a small share p, that z-score is about `1 / sqrt(p)`, so one blank cell in
+        a thousand would outrank nearly any number. If `is_capped`, it is at most `-log(p)`, which
+        is about that of an equally rare number in an exponential tail.
         """
         slot = np.searchsorted(self.codes, values).clip(max=len(self.codes) - 1)
         count = np.where(self.codes[slot] == values, self.counts[slot], self.absent_count)
@@ -74,6 +81,8 @@ class LevelStatistics(NamedTuple):
         rows = self.counts.sum()
         share = count / rows
         spread = np.sqrt(share * (1 - share) * rows / (rows - 1) * max(1, len(self.codes) - 1))
+        if self.is_capped:
+            spread = np.maximum(spread, (1 - share) / np.maximum(-np.log(share), _LEAST_CAP))
         center = (np.sign(share - 0.5) + 1) / 2 if self.robust else share
         return Deviation(1 - center, center, spread)
 
@@ -191,7 +200,8 @@ def with_score_statistics(
         run.check()
         if column.is_category:
             for cluster in clusters:
-                found[cluster, j] = finite(fitted.statistics[cluster, j], 0)
+                counts = cast(LevelStatistics, fitted.statistics[cluster, j])
+                found[cluster, j] = finite(counts._replace(is_capped=True), 0)
             continue
         samples = [present(column.values[rows]) for rows in groups]
         days = [day_around(sample, clustering.day_lengths[j]) for sample in samples]

@@ -139,18 +139,24 @@ def _statistics_to_json(statistics: Statistics) -> Json:
 
 def _read_all_statistics(clusters: list[Node], schema: Schema, key: str) -> ByClusterAndColumn:
     return {
-        (cluster, j): _read_statistics(node, schema[j], key == "robust statistics")
+        (cluster, j): _read_statistics(node, schema[j], key)
         for cluster, own in enumerate(clusters)
         for j, node in enumerate(own.get(key).exactly(len(schema)))
         if node.value is not None
     }
 
 
-def _read_statistics(node: Node, field: Field, robust: bool) -> Statistics:
+def _read_statistics(node: Node, field: Field, key: str) -> Statistics:
     if not field.is_category:
         day = Day(*(part.number(-DAY, DAY) for part in node.get("day", [0, 0]).exactly(2)))
         return NumberStatistics(node.get("center").number(), node.get("spread").number(), day)
     codes = [code.position(len(field.levels)) for code in node.get("levels").items(1)]
     counts = [count.whole(1, limits.ROWS) for count in node.get("rows").exactly(len(codes))]
     node.require(codes == sorted(set(codes)) and sum(counts) > 1, "ordered levels of several rows")
-    return LevelStatistics(np.array(codes), np.array(counts), len(field.levels), robust)
+    return LevelStatistics(
+        np.array(codes),
+        np.array(counts),
+        len(field.levels),
+        robust=key == "robust statistics",
+        is_capped=key == "score statistics",
+    )

@@ -60,6 +60,16 @@ def test_a_category_with_many_levels_weighs_as_much_as_a_number():
     assert squares.mean() == pytest.approx(2, abs=0.01)
 
 
+@pytest.mark.parametrize("rare", ["student", None])
+def test_a_rare_or_missing_level_stands_out_but_does_not_outrank_a_far_number(rare, tmp_path):
+    frame = tables.noise(2_000, 3).drop(columns="bad").assign(cluster="one", job=["a", "b"] * 1_000)
+    frame.loc[0, "job"], frame.loc[1, "a"] = rare, 12
+    scores = frame.outliers.score()
+    assert scores.nlargest(2).index.tolist() == [1, 0]
+    frame.outliers.selectfeatures(None, heuristic="least_variance").save(tmp_path / "one.json")
+    assert load(tmp_path / "one.json").score(frame).equals(scores)
+
+
 def test_likely_mistakes_draw_warnings(frame):
     with pytest.warns(UserWarning, match="noise names 'nois', but 'cluster' holds '0', '1', '2'"):
         frame.outliers.score(noise="nois")
