@@ -7,7 +7,13 @@ import numpy as np
 
 from pandas_outlier._clusters.clustering import day_around, unwrapped
 from pandas_outlier._clusters.regressions import z_scores
-from pandas_outlier._common.statistics import difference, mean_and_sd, median
+from pandas_outlier._common.statistics import (
+    MAD_TO_SD,
+    difference,
+    mean_and_sd,
+    median,
+    typical_deviation,
+)
 from pandas_outlier._table.column import Column
 
 Direction = Literal["high", "low", "typical", "middle", "spread out"]
@@ -71,13 +77,19 @@ def _by_center(values: np.ndarray, is_own: np.ndarray) -> Trait:
     """Compare the means, or the medians if the column is skewed and they differ.
 
     Medians are tested by how often each group lies above the overall one, as in Mood's median test.
+    That test can pass while the medians are almost equal, if many values are tied. So their
+    difference must also be notable beside the median absolute deviation.
     """
     groups = _groups(values, is_own)
     if all(map(len, groups)) and np.mean(np.abs(z_scores(values)) ** 3) > _SKEWED:
         center, others = map(median, groups)
         if center != others:
-            sides = np.sign(difference(values, median(values)))
-            return Trait(center, others, _direction(sides, is_own), "median")
+            deviations = difference(values, median(values))
+            is_notable = abs(center - others) >= _NOTABLE * MAD_TO_SD * typical_deviation(
+                deviations
+            )
+            direction = _direction(np.sign(deviations), is_own) if is_notable else "typical"
+            return Trait(center, others, direction, "median")
     center, others = (mean_and_sd(group)[0] for group in groups)
     return Trait(center, others, _direction(values, is_own), "mean")
 

@@ -142,6 +142,13 @@ def test_skewed_columns_compare_medians_and_mostly_zero_ones_shares(frame):
         assert line[figures].tolist() == pytest.approx([*centers, direction])
 
 
+def test_medians_that_hardly_differ_are_typical_however_the_ties_fall(frame):
+    amounts = np.where(frame.index % 5 < 2, 1_000, (1_000 * np.exp(frame.d)).round())
+    frame["amount"] = amounts + 10 * (frame.cluster == "0")
+    line = lines_of(frame, "amount").loc["0"]
+    assert line[["center", "others", "direction"]].tolist() == [1_010, 1_000, "typical"]
+
+
 @pytest.mark.parametrize(
     ("raised_by", "score", "words"),
     [
