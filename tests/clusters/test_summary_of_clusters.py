@@ -94,7 +94,7 @@ def test_noise_and_odd_cells_are_worded_for_what_they_are():
     frame["outlier"] = [9, 0, 0, 9, 8] + [0] * 55 + [50]
     selection = frame.outliers.selectfeatures(noise="stray")
     summary = selection.summary()
-    assert "; plan is gold (as in 3.3% of the cluster)" in summary
+    assert "; plan is gold (found in 3.3% of the cluster)" in summary
     assert "Row 3 scores 9: day is 2025-02-04 (" in summary
     assert "Row 4 scores 8: no one column is far out." in summary
     assert "Noise (1 row, 1.6%):\n- Row 60 scores 50: fee is 2.5 (all of cluster b has 2" in summary
@@ -108,6 +108,18 @@ def test_a_mean_date_has_no_time_of_day_where_dates_lie_weeks_apart():
     summary = frame.outliers.selectfeatures(frame.outliers.score()).summary()
     means = frame.groupby("cluster").joined.mean().dt.strftime("%Y-%m-%d")
     assert set(re.findall(r"usual ([^,)]*)", summary)) == set(means)
+
+
+def test_the_plot_marks_log_axes_names_the_worst_level_and_repeats_no_panel():
+    frame = tables.clustered().drop(columns=[*"defg", "outlier"])
+    frame["a"] = np.exp(frame.a)
+    frame["home"] = np.resize(["own", "rent", "family", "council", "boat"], 600)
+    frame.loc[0, "a"], frame.loc[1, "home"] = 1e7, "tent"
+    ax = frame.outliers.selectfeatures((frame.index < 2) * 1.0, n_out=1).plot()
+    lines = [{t.get_text() for t in ax.texts if y < t.get_position()[1] < y + 1} for y in (0, 1)]
+    assert "(drawn on the left)" in lines[0]
+    assert [any(text.endswith("(log)") for text in line) for line in lines] == [True, False]
+    assert {"worst row 1: tent", "tent"} <= lines[1]
 
 
 def test_rules_are_queries_whose_figures_can_be_recounted():

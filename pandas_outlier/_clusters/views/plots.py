@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -49,9 +49,9 @@ _BINS = 24
 _MOST_LEVELS = 4
 # An axis leaves out this share at each end, so that a few extreme values do not squeeze the rest.
 _TAIL = 0.005
-# An axis is logarithmic if it reaches this many times as far from 0 as the median amount. For
-# normal data around 0, that ratio is about 4.
-_LONG_TAIL = 6
+# An axis is logarithmic if it reaches this many times as far from 0 as the upper quartile of the
+# amounts. That ratio is 2.4 for normal data around 0, and 3.8 for exponential data.
+_LONG_TAIL = 3.5
 _BLUE = "#2f8fd8"
 
 
@@ -71,16 +71,19 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
     labels = [f"{name(text.title(each), 24, 2)}\n{text.size_text(each)}" for each in groups]
     ax.set_yticks(np.arange(down) + 0.5, labels, **LITERAL)
     ax.tick_params(length=0)
-    ax.set_xlabel(
-        f"features{_part(ranks, n_out, 'first')}: the cluster in blue, the other rows in gray"
-        + "\nred: its highest-scoring rows (an arrow is off the scale)" * (across > ranks),
-        fontsize=9,
+    legend = (
+        f"features{_part(ranks, n_out, 'first')}: the cluster in blue, the other rows in gray\n"
+        'heights are square roots of counts, and "log" marks a logarithmic axis'
     )
+    if across > ranks:
+        legend += "\nred: its worst row, and in outline the next two (an arrow is off the scale)"
+    ax.set_xlabel(legend, fontsize=9)
     ax.set_ylabel("cluster" + _part(_MOST_CLUSTERS, len(data.clusters), "largest"))
     # In an Axes that is too small for the grid, the text shrinks with the panels.
-    inches = ax.bbox.size / ax.figure.dpi / (across, down)
+    inches = np.divide(ax.bbox.size, (across, down)) / ax.figure.dpi
     size = 9 * min(1, 1.4 * (inches / _PANEL_SIZE).min())
-    write = partial(ax.text, ha="center", va="top", size=0.85 * size, in_layout=False, **LITERAL)
+    style = {"ha": "center", "va": "top", "size": 0.85 * size, "in_layout": False} | LITERAL
+    write = partial(cast(Any, ax).text, **style)
     for y, cluster in enumerate(groups):
         panels = dict(enumerate((f.column, text.caption(f)) for f in cluster.features[:ranks]))
         for row in cluster.worst[:1]:
@@ -91,6 +94,9 @@ def plot_selection(data: SelectionDescription, ax: "Axes | None", shown: bool = 
             title = name(show_column(column.label), _LETTERS, 2)
             write(x + 0.5, y + _TITLE, title, va="bottom", size=0.9 * size, weight="bold")
             write(x + 0.5, y + _TITLE + 0.02, name(caption, _LETTERS + 8))
+            if x == ranks and any(column is each.column for each in cluster.features[:ranks]):
+                write(x + 0.5, y + _BASELINE - _HEIGHT / 2, "(drawn on the left)")
+                continue
             left, baseline = x + (1 - _WIDTH) / 2, y + _BASELINE
             for place, words in _draw_panel(ax, left, baseline, column, cluster).items():
                 side = "left" if place == 0 else "right" if place == 1 else "center"
@@ -107,7 +113,7 @@ def _draw_panel(
     flatten the rest. Each histogram is scaled to its own highest bar.
     """
     lay_out = _lay_out_levels if column.is_category else _lay_out_numbers
-    places, ticks = lay_out(column, cluster.is_member, cluster.in_use)
+    places, ticks = lay_out(column, cluster)
     edges = np.linspace(0, 1, _BINS + 1)
     others = cluster.in_use & ~cluster.is_member
     for rows, side, color in ((cluster.is_member, -_HEIGHT, _BLUE), (others, _HEIGHT, GRAY)):
@@ -115,21 +121,25 @@ def _draw_panel(
         tops = baseline + side * heights / max(1, heights.max())
         ax.stairs(tops, left + _WIDTH * edges, baseline=baseline, fill=True, color=color)
     ax.hlines(baseline, left, left + _WIDTH, color=GRAY, linewidth=0.5)
-    for place in present(places[[row.position for row in cluster.worst]]):
+    for rank, place in enumerate(places[[row.position for row in cluster.worst]]):
         marker = "<" if place < 0 else ">" if place > 1 else "o"
-        ax.plot(left + _WIDTH * place.clip(-0.03, 1.03), baseline, marker, color=RED, markersize=5)
+        x, fill = left + _WIDTH * place.clip(-0.03, 1.03), "none" if rank else RED
+        ax.plot(x, baseline, marker, color=RED, markersize=5, markerfacecolor=fill)
     return ticks
 
 
 def _lay_out_levels(
-    column: Column, is_member: np.ndarray, in_use: np.ndarray
+    column: Column, cluster: ClusterDescription
 ) -> tuple[np.ndarray, dict[float, str]]:
-    """Return each row's place from 0 to 1, and the ticks. The commonest levels get a bar."""
+    """Return each row's place from 0 to 1, and the ticks.
+
+    The worst row's level and the commonest ones get a bar of their own.
+    """
     count = len(column.field.levels)
-    shares = sum(
-        np.bincount(column.values, rows / rows.sum(), count) for rows in (is_member, in_use)
-    )
-    shown = np.argsort(-shares, kind="stable")[: _MOST_LEVELS - (count > _MOST_LEVELS)]
+    groups = cluster.is_member, cluster.in_use
+    shares = np.add(*(np.bincount(column.values, rows / rows.sum(), count) for rows in groups))
+    is_worst = np.isin(np.arange(count), column.values[[row.position for row in cluster.worst[:1]]])
+    shown = np.lexsort((-shares, ~is_worst))[: _MOST_LEVELS - (count > _MOST_LEVELS)]
     names = [*map(column.field.level_name, shown), "(other)"][: min(count, _MOST_LEVELS)]
     slots = np.full(count, len(shown))
     slots[shown] = np.arange(len(shown))
@@ -139,35 +149,40 @@ def _lay_out_levels(
 
 
 def _lay_out_numbers(
-    column: Column, is_member: np.ndarray, in_use: np.ndarray
+    column: Column, cluster: ClusterDescription
 ) -> tuple[np.ndarray, dict[float, str]]:
     """Return each row's place, which is from 0 to 1 if it is on the axis, and the ticks.
 
     The axis covers nearly all of the cluster and of the table. A long tail is compressed by an
     inverse hyperbolic sine, which is like a logarithm but takes 0 and negative values too.
     """
-    day = day_around(column.values[is_member], day_length(column))
+    day = day_around(column.values[cluster.is_member], day_length(column))
     values = day.unwrap(column.values).clip(-1e300, 1e300)  # So that the range is finite.
-    known = [own for rows in (is_member, in_use) if len(own := present(values[rows]))]
+    known = [
+        own for rows in (cluster.is_member, cluster.in_use) if len(own := present(values[rows]))
+    ]
     ends = np.array([np.quantile(own, [_TAIL, 1 - _TAIL], method="nearest") for own in known])
     low, high = (ends.min(), ends.max()) if np.ptp(ends) else (known[-1].min(), known[-1].max())
     amounts = np.abs(known[-1][known[-1] != 0])
     ticks = np.array([low, low / 2 + high / 2, high])
     places = np.append(ticks, values)
     with np.errstate(over="ignore"):  # What overflows is off the scale.
-        if (
+        is_log = (
             len(amounts)
             and column.kind != "date"
-            and max(-low, high) > _LONG_TAIL * np.median(amounts)
-        ):
+            and max(-low, high) > _LONG_TAIL * np.quantile(amounts, 0.75)
+        )
+        if is_log:
             knee = max(np.quantile(amounts, 0.1), (high - low) * 1e-12)
             middle = knee * np.sinh(np.arcsinh(ticks[::2] / knee).mean())
             places[1] = ticks[1] = float(f"{middle:.1g}")
             places = np.arcsinh(places / knee)
         places = (places - places[0]) / (places[2] - places[0] or 1)
     labels = text.values_text(column.field, [*map(day.wrap, ticks)], [high - low])
-    step = 1 if max(map(len, labels)) <= _LETTERS // 3 else 2  # Long labels leave room for two.
-    return places[3:], {places[t]: name(labels[t], _LETTERS // 2 + 3) for t in range(0, 3, step)}
+    if max(map(len, labels)) > _LETTERS // 3:  # Long labels leave room for two.
+        labels[1] = ""
+    labels[1] += " (log)" if is_log else ""
+    return places[3:], {places[t]: name(labels[t], _LETTERS // 2 + 3) for t in range(3)}
 
 
 def selection_figure(data: SelectionDescription, theme: Theme) -> "Figure":

@@ -31,7 +31,8 @@ _MOST_LISTED = 30
 _MOST_DECIMALS = 300
 # The second sentence is shown only if there are scores.
 _LEGEND = [
-    '"A vs B" compares the cluster with all other rows, by their means unless it says otherwise.',
+    '"A vs B" compares the cluster with all other rows, by their means unless it says otherwise. '
+    "Missing numbers are left out.",
     'The rows listed have the highest outlier scores. An "sd" is a standard deviation of the '
     "cluster's ordinary rows.",
 ]
@@ -178,7 +179,7 @@ def _cell_text(cell: FarCell, whose: str) -> str:
     """Return a cell's value beside its cluster's center, or beside the share that has its level."""
     field, side = cell.column.field, "above" if cell.distance > 0 else "below"
     if field.is_category:
-        against = f"as in {show_share(cell.center)} of {whose}"
+        against = f"found in {show_share(cell.center)} of {whose}"
     else:
         usual = values_text(field, [cell.center], [cell.spread])[0]
         against = f"{abs(cell.distance):,.1f} sd {side} {whose}'s usual {usual}"
