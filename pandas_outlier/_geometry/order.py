@@ -1,5 +1,6 @@
 """Order rows by their content, so that a sample depends on neither row order nor units."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -21,6 +22,6 @@ def in_content_order(columns: Sequence[Column], among: np.ndarray, run: Run) -> 
         for column in columns:
             run.check()
             values = fit_arcsinh_scaling(column, among, among)(column.values[among] * 1.0)
-            yield np.nan_to_num(values, nan=np.e)  # At 0, it would tie with the median.
+            yield np.nan_to_num(values, nan=math.e)  # At 0, it would tie with the median.
 
     return np.flatnonzero(among)[content_order(scaled())]

@@ -16,9 +16,7 @@ def reason(conditions: Sequence[Condition], row: int, is_known: np.ndarray) -> s
     known, hits = np.count_nonzero(is_known), np.count_nonzero(meets & is_known)
     whom = f"{hits:,} of the {known:,} known outliers {'has' if hits == 1 else 'have'}"
     if hits == known:
-        whom = {1: "the known outlier has", 2: "both known outliers have"}.get(
-            hits, f"all {known:,} known outliers have"
-        )
+        whom = "the known outlier has" if known == 1 else f"all {known:,} known outliers have"
     values = [
         f"{show_column(column.label)} is {quote_value(column.field, column.values[row], decimals)}"
         for column, _, _, decimals in conditions

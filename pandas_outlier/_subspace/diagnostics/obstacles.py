@@ -41,7 +41,7 @@ def outliers_with_copies(problem: Problem, outliers: np.ndarray) -> np.ndarray:
     if not len(normal):
         return normal
     codes = combined_codes([column.values[np.append(outliers, normal)] for column in columns])
-    return outliers[np.isin(*np.split(codes, [len(outliers)]))]
+    return outliers[np.isin(codes[: len(outliers)], codes[len(outliers) :])]
 
 
 def small_context_groups(problem: Problem, k: int) -> int:

@@ -8,7 +8,7 @@ from pandas_outlier._subspace.describe import budget_grid, describe_each
 from pandas_outlier._subspace.problem import Problem
 from pandas_outlier._table.table import Table
 
-# Beyond so many for each outlier, contested rows would swamp whatever more is explained.
+# Beyond this many for each outlier, contested rows would swamp whatever more is explained.
 _MOST_CONTESTED_PER_OUTLIER = 5
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WORDS = {"unexplained": "outlier, not explained here", "explained": "outlier, explained"}
-# Up to so many features, every pair gets a panel. Beyond, every feature gets a strip.
+# Up to this many features, every pair gets a panel. With more, every feature gets a strip.
 _MOST_PAIRED = 3
 # Tick labels with more characters would overprint in a small panel, and are slanted.
 _LONGEST_UPRIGHT = 4
