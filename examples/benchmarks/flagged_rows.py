@@ -26,7 +26,7 @@ def customer_tables(folder):
 
 
 def z_scores(frame, normal):
-    return ((frame - normal.mean()) / normal.std().clip(lower=1e-9)).abs()
+    return ((frame - normal.mean()) / np.maximum(normal.std(), 1e-9)).abs()
 
 
 def against_the_range(frame, flags, groups=None):
