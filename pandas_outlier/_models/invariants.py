@@ -48,7 +48,8 @@ class Invariants:
             for part in members:
                 joins = obeys[:, None] & (self.groups == self.groups[:, [part]])
                 self.groups = np.where(joins, self.groups[:, members[:1]], self.groups)
-        self._tied = pd.Series(self.groups[0]).duplicated(keep=False).to_numpy()
+        is_missing = np.isnan(donors.numbers)
+        self._is_lacking = is_missing & (is_missing[: donors.count].mean(axis=0) <= 0.5)
 
     def changeable(self, row: int, allowed: Sequence[int]) -> list[int]:
         """Return those of the `allowed` parts that are not tied to a part which must stay."""
@@ -72,11 +73,11 @@ class Invariants:
     def are_broken(self, sources: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return whether each changed row breaks an invariant that its original in `rows` keeps.
 
-        It does so if it breaks an order, or if one of its tied numbers goes missing.
+        It does so if it breaks an order, or if it loses a number that most rows have.
         """
-        is_missing = np.isnan(self._numbers[:, self._tied])
-        goes_missing = np.take_along_axis(is_missing, sources[:, self._tied], 0) & ~is_missing[rows]
-        broken = goes_missing.any(axis=1)
+        broken = (np.take_along_axis(self._is_lacking, sources, 0) & ~self._is_lacking[rows]).any(
+            axis=1
+        )
         for low, high in self._orders:
             lows, highs = self._numbers[:, low], self._numbers[:, high]
             broken |= (lows[sources[:, low]] > highs[sources[:, high]]) & (lows <= highs)[rows]

@@ -17,24 +17,30 @@ _LARGE = (1e4, 1e15)
 _MOST_LISTED = 3
 
 
-def cleared(old: Cells, new: Cells, top: int | None, common: Cells, is_marginal: bool) -> str:
+def cleared(
+    old: Cells, new: Cells, top: int | None, common: Cells, others: Cells, is_marginal: bool
+) -> str:
     """Return the sentence for a row that the model no longer flags once it has the values `new`.
 
-    `old` has the cells to blame, and the other columns of `new` only follow them. Two caveats may
-    be added: that the cells `common` are ordinary in the table, and that the flag is marginal.
+    `old` has the cells to blame, and the other columns of `new` only follow them. Caveats may be
+    added: that the cells `common` are ordinary in the table, and that this is not the only change
+    that clears the row, since the flag is marginal or each of the cells `others` would do too.
     """
     outcome = "not" if top is None else f"leave the top {top:,}"
     text = f"The model flags it for {_show_cells(old)}; "
     text += f"with {_show_cells({label: new[label] for label in old})} it would {outcome}."
     if following := [show_column(label) for label in new if label not in old]:
         is_short = len(following) <= _MOST_LISTED
-        others = show_list(following) if is_short else f"{len(following)} other columns"
-        text += f" To keep the row consistent, {others} would change too."
+        tied = show_list(following) if is_short else f"{len(following)} other columns"
+        text += f" To keep the row consistent, {tied} would change too."
     if common:
         verb = "is" if len(common) == 1 else "are"
-        text += f" But {_show_cells(common)} {verb} common in the table."
+        text += f" But {_show_cells(common)} {verb} common in the table, and so not odd as such."
     if is_marginal:
         text += " It is so near the cutoff that almost any change clears it."
+    elif others:
+        cells = [_show_cell(*cell) for cell in others.items()][:_MOST_LISTED]
+        text += f" Changing only {show_list(cells, 'or')} would also clear it."
     return text
 
 

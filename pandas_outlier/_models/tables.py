@@ -106,11 +106,10 @@ def _line(
         old = cells([j for j in largest if least <= contributions[j] > 0], {})
         return list(old), new, sentences.not_cleared(old, task.max_features)
     common = cells([j for j in blamed if _is_common(pool, row, j)], {})
-    return (
-        list(new),
-        new,
-        sentences.cleared(cells(blamed, {}), new, top, common, answer.is_marginal),
-    )
+    alone = sorted(answer.enough_alone, key=lambda part: -task.donors.extremeness[row, part])
+    others = cells([pool.column_of(row, p) for p in alone if sources[p] == row], {})
+    reason = sentences.cleared(cells(blamed, {}), new, top, common, others, answer.is_marginal)
+    return list(new), new, reason
 
 
 def _is_common(pool: RowPool, row: int, j: int) -> bool:

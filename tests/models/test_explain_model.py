@@ -354,3 +354,11 @@ def test_chosen_rows_get_the_lines_that_they_have_among_all(rides):
         assert explain(rows=ordinary).shape == (0, 6)
     with pytest.raises(KeyError, match="no row is labelled 'r999'"):
         explain(rows=["r999"])
+
+
+def test_the_sentence_names_the_other_cells_that_would_clear_the_row():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=[*"abc"])
+    frame.loc[0] = [70_000, 9, 0]
+    found = frame.outliers.explain_model(lambda rows: (rows.a > 5) & (rows.b > 5), threshold=1)
+    other = {"a": "b = 9", "b": "a = 70,000"}[found.features[0][0]]
+    assert found.reason[0].endswith(f" Changing only {other} would also clear it.")

@@ -127,3 +127,11 @@ def test_a_column_that_cannot_change_by_itself_is_named(shares):
         found = shares.outliers.explain_model(lambda rows: rows.e, top=1, about=["e", "other"])
     assert found.changes.item() == {}
     assert found.features.item() == ["e"]
+
+
+def test_a_number_is_not_replaced_by_a_missing_value(rng):
+    frame = pd.DataFrame(rng.normal(size=(ROWS, 2)), columns=[*"xy"])
+    frame.loc[frame.y.nlargest(60).index[3:], "x"] = np.nan
+    frame.loc[frame.y.nlargest(3).index, "x"] = [7, 8, 9]
+    found = frame.outliers.explain_model(lambda rows: rows.x.fillna(0), threshold=5)
+    assert [pd.notna(changes["x"]) for changes in found.changes] == [True] * 3
