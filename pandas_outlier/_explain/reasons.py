@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pandas_outlier._common.run import Run
+from pandas_outlier._display.values import show_count
 from pandas_outlier._engine.case import Case
 from pandas_outlier._engine.engine import Engine
 from pandas_outlier._engine.findings.comparison import Comparison
@@ -65,9 +66,9 @@ def explain_rows(engine: Engine, case: Case, asked: np.ndarray, run: Run) -> Exp
         found = by_row.get(row, [])
         findings = _merged(plain, found, is_extreme[i])
         outside = {targets[slot] for slot in np.flatnonzero(cells.excess[i])}
-        if not is_extreme[i] and len(findings[0].columns) > 1:
-            plain = [finding for finding in plain if finding.evidence > _BESIDE_A_RELATION]
-        reasons.append(_reason(findings, plain, outside, scope.max_features))
+        is_subtle = not is_extreme[i] and len(findings[0].columns) > 1
+        least = _BESIDE_A_RELATION if is_subtle else CLEAR
+        reasons.append(_reason(findings, plain, least, outside, scope.max_features))
         if findings[0].is_clear and findings[0] in found:
             slots = np.isin(targets, findings[0].columns[:2])
             scores[i, slots] = scores[i, slots].clip(cells.edge[i])
@@ -88,6 +89,11 @@ def _plain_finding(describer: Describer, row: int, cell: NamedCell, is_within: b
     else:
         comparison = among.as_number(finder.columns[j].spread)
     finding = describer.finding(row, comparison, "many" if cell.is_one_of_many else None)
+    if comparison.form == "share" and comparison.as_far:
+        # Normal and flagged rows with this level are counted apart, and not also together.
+        finding.comparison = comparison._replace(copies=0)
+        if others := comparison.flagged:
+            finding.notes = f" The same is true of {show_count(others, 'other flagged row')}."
     if context and not is_within:
         finding = describer.with_small_context_note(finding)
     return replace(finding, evidence=cell.evidence, is_clear=cell.evidence > CLEAR)
@@ -110,11 +116,13 @@ def _merged(plain: list[Finding], hints: Sequence[Finding], is_extreme: bool) ->
         evidence = max(finding.evidence, 0 if rival.kind == "extreme" else rival.evidence)
         merged.append(rival if _says_more(rival, finding, is_extreme) else finding)
         merged[-1].evidence = evidence
-    rest = list(others.values())
-    strongest = max(finding.evidence for finding in merged)
-    if not is_extreme and rest and rest[0].evidence > strongest:
-        return rest[:1] + merged + rest[1:]
-    return merged + rest
+    merged += others.values()
+    if is_extreme:
+        return merged
+    # The evidence of many cells together speaks only for the highest of them.
+    candidates = merged[:1] + [finding for finding in merged if finding.kind != "many"]
+    lead = max(candidates, key=lambda finding: finding.evidence)
+    return list(dict.fromkeys([lead, *merged]))
 
 
 def _says_more(rival: Finding, plain: Finding, is_extreme: bool) -> bool:
@@ -123,28 +131,36 @@ def _says_more(rival: Finding, plain: Finding, is_extreme: bool) -> bool:
         return True
     if rival.kind == "time":
         return True
-    return not is_extreme and len(rival.columns) > 1 and rival.evidence > plain.evidence
+    is_outside = plain.kind != "many" and plain.comparison and plain.comparison.form == "outside"
+    return (
+        not (is_extreme or is_outside)
+        and len(rival.columns) > 1
+        and rival.evidence > plain.evidence
+    )
 
 
 def _reason(
     findings: list[Finding],
     plain: list[Finding],
+    least_evidence: float,
     outside: set[int],
     max_features: int,
 ) -> RowReason:
     """Return the row's reason. `outside` has the features in which it is beyond the range.
 
-    Its strength is its highest evidence, as a multiple of what the 95th percentile of the reference
-    rows has.
+    The cells in `plain` that have more than `least_evidence` are named after the leading finding.
+    The strength is the highest evidence, as a multiple of that at the reference rows' 95th
+    percentile.
     """
     lead = findings[0]
     if not lead.is_clear:
         return RowReason(findings, None, [], [], 0, 1.0)
-    further = [own for own in plain if own.is_clear and own.columns[0] not in lead.columns]
+    further = [own for own in plain if own.evidence > least_evidence]
+    further = [own for own in further if own.columns[0] not in lead.columns]
     further = further[: max_features - len(lead.columns)]
     features = [*lead.columns, *(finding.columns[0] for finding in further)]
     also = [finding.comparison for finding in further if finding.comparison]
     strength = max(finding.evidence for finding in findings) / CLEAR
-    is_far_out = plain and lead.words and lead.columns[0] == plain[0].columns[0] in outside
-    opening = plain[0] if is_far_out else None
+    omits_range = (lead.words or lead.columns[1:]) and lead.columns[0] in outside
+    opening = next((own for own in plain if omits_range and own.columns == lead.columns[:1]), None)
     return RowReason(findings, opening, features, also, len(outside - set(features)), strength)

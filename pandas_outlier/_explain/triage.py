@@ -29,7 +29,8 @@ _MOST_TYPES = 6
 # A main trait has at least this share of the weight of its row's heaviest. Columns that move
 # together, such as a count and a total, then do not split their rows into several types.
 _MAIN = 0.7
-# A cell is a trait from this score on, which one normal value in fifty reaches.
+# A cell is a trait from this score on, which one normal value in fifty reaches. So is any cell that
+# its row's reason names.
 _TRAIT = math.log(50)
 # Only a row's highest cells are traits, so that a very wide table stays cheap.
 _TRAITS_PER_ROW = 20
@@ -91,7 +92,8 @@ def triage(explanation: Explanation, kept: RowFindings, index: pd.Index) -> Tria
     columns, types = list(dict.fromkeys(j for j, _ in named))[:_MAP_COLUMNS], []
     for text, shared, rows in groups:
         if rows:
-            example = min(rows, key=lambda row: leads[row].columns[0] not in dict(shared[:1]))
+            typical = [row for row in rows if all(own in traits[row] for own in shared)] or rows
+            example = min(typical, key=lambda row: leads[row].columns[0] not in dict(shared[:1]))
             reason = reason_sentence(leads[example], "normal row")
             shown = spaced_sample(np.array(rows), _MAP_ROWS, 0).tolist()
             lines = [(index[row], [reader.map_cell(row, j) for j in columns]) for row in shown]
@@ -119,6 +121,8 @@ def _cover(traits: dict[int, dict[Trait, float]]) -> Iterator[tuple[list[Trait],
         next((members[trait] for trait in own if trait in members), others).append(row)
     for first, rows in sorted(members.items(), key=lambda item: -len(item[1])):
         shared = _by_frequency([traits[row] for row in rows], more_than=len(rows) / 2)
+        # A broken relation is stated without a count, so it must hold for every row.
+        shared = [t for t in shared if t[1] != "together" or all(t in traits[row] for row in rows)]
         yield list(dict.fromkeys([first, *shared]))[:_NAMED_TRAITS], rows
     yield [], others
 
@@ -160,7 +164,8 @@ class _TraitReader:
         """Return a row's traits by falling weight. Those of its leading finding weigh the most."""
         scores = self._scores.loc[lead.row].nlargest(_TRAITS_PER_ROW)
         weights = dict.fromkeys(lead.columns, max(scores.max(), _TRAIT))
-        weights |= scores[scores > _TRAIT].drop(list(weights), errors="ignore").to_dict()
+        is_trait = (scores > _TRAIT) | scores.index.isin(self.reasons[lead.row].features)
+        weights |= scores[is_trait].drop(list(weights), errors="ignore").to_dict()
         return {(j, self._state(lead, j)): weight for j, weight in weights.items()}
 
     def map_cell(self, row: int, j: int) -> MapCell:

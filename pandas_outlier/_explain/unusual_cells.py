@@ -19,7 +19,7 @@ from pandas_outlier._engine.case import LEAST_CONTEXT_ROWS, Case
 from pandas_outlier._engine.tail_model import neg_log_p_by_rank
 from pandas_outlier._explain.departures import FAR, Departures, departures
 from pandas_outlier._geometry.order import in_content_order
-from pandas_outlier._table.column import context_codes
+from pandas_outlier._table.column import combined_codes, context_codes
 
 # A row gets a reason if at most this share of the reference rows score as high.
 _ALPHA = 0.05
@@ -57,7 +57,8 @@ class UnusualCells:
     def __init__(
         self, case: Case, asked: np.ndarray, targets: Sequence[int], seed: int, run: Run
     ) -> None:
-        self._case, self.targets = case, targets
+        """Score the cells of the asked rows, and those of a sample of the reference rows."""
+        self._case, self._asked, self.targets = case, asked, targets
         contexts = context_codes(case.rows.context)
         self._contexts = np.zeros(len(case.rows), dtype=int) if contexts is None else contexts
         self._sizes = np.bincount(self._contexts, case.reference)[self._contexts]
@@ -90,13 +91,29 @@ class UnusualCells:
     def _row_evidence(self, scores: np.ndarray) -> np.ndarray:
         return np.max(list(map(_evidence, _statistics(scores), self._ordinary)), axis=0)
 
+    def _are_shared(self) -> np.ndarray:
+        """Return a mask of the rare values that the asked rows share far more often than by chance.
+
+        This is a binomial test, with a Bonferroni correction for the number of columns. Its rate is
+        the share of the reference rows that are as unusual, which is never below the value's own.
+        """
+        from scipy.special import bdtrc
+
+        counts = np.empty(self.scores.shape, dtype=int)
+        for slot, j in enumerate(self.targets):
+            codes = combined_codes([self._case.rows.features[j].values[self._asked]])
+            counts[:, slot] = np.bincount(codes)[codes]
+        p_values = bdtrc(counts - 1, len(counts), np.exp(-self.scores)) * len(self.targets)
+        return (counts > 1) & (self.scores > CLEAR) & (p_values < math.exp(-_BEYOND_DOUBT))
+
     def named(self, max_features: int) -> list[list[NamedCell]]:
         """Return up to `max_features` cells for each asked row, the most unusual first.
 
         A cell is named if it would make the row stand out alone, as a far cell always does. A row
         that stands out also gets its cells that are outside the reference range. If it would stand
-        out without the first kind, it gets all its notable cells. A row that does not stand out
-        gets its highest cell, with evidence below `CLEAR`.
+        out without the first kind, it gets all its notable cells. A rare value that many asked
+        rows share is no accident of trying many columns, so its own p-value counts uncorrected. A
+        row that does not stand out gets its highest cell, with evidence below `CLEAR`.
         """
         scores, is_far = self.scores, self.excess.round(_DECIMALS) >= FAR
         alone = _evidence(scores, self._ordinary[0])
@@ -107,6 +124,8 @@ class UnusualCells:
         needs_more = rest > np.where(is_clear.any(axis=1), _BEYOND_DOUBT, CLEAR)
         is_many &= (self.excess > 0) | (needs_more[:, None] & (scores > _NOTABLE))
         evidence = np.where(is_many, whole[:, None], alone)
+        if_shared = np.where(self._are_shared(), scores.clip(max=_BEYOND_DOUBT), 0)
+        evidence, is_many = np.maximum(evidence, if_shared), is_many & (if_shared == 0)
         is_extreme = is_far.any(axis=1) | (whole > _BEYOND_DOUBT)
         order = np.lexsort((-scores, ~is_far))[:, :max_features]
         return [

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -215,3 +217,18 @@ def test_a_level_that_was_flagged_whole_is_not_its_own_proof():
     reasons = frame.outliers.explain("bad", layout="long", n_reasons=1)
     assert reasons.reason[1].startswith("plan is trial, as in 4 other rows (all flagged);")
     assert reasons.evidence.idxmax() == 0
+
+
+def test_a_relation_about_a_lesser_cell_leads_if_it_is_the_strongest_reason():
+    frame = with_first({"a": 1.9, "c": 2.5, "d": 0}, rows=2_000)
+    frame["b"] = np.where(frame.bad, -1.9, frame.a + frame.b / 10)
+    line = frame.outliers.explain("bad").iloc[0]
+    assert line.reason.split()[0] in "ab"
+    assert {"a", "b"} <= set(line.features)
+
+
+def test_a_relation_does_not_hide_that_a_value_is_beyond_all_normal_rows():
+    frame = with_first({"a": -1}, rows=2_000)
+    frame["b"] = frame.a + frame.b / 10
+    frame.loc[0, "b"] = frame.b.max() + 0.1
+    assert re.match(r"b is [\d.]+; normal rows have", frame.outliers.explain("bad").reason[0])

@@ -92,6 +92,7 @@ def check(text, frame, row):
     text, _, others = text.partition(" Also unusual")
     if others:
         check_other_cells(others, text.split()[0], frame, row)
+    text, _, same = text.partition(" The same is true of ")
     copies = rf"(?:, as in ({N}) other (?:comparable )?rows?)?"
     opening = rf"(\w+) is (\S+?){copies}( \((?:both|all) flagged\))?; (.*)\."
     target, shown, copies, all_flagged, rest = re.fullmatch(opening, text).groups()
@@ -113,6 +114,8 @@ def check(text, frame, row):
     def as_far(values, side):
         return (values >= value if side == "high" else values <= value).sum()
 
+    if same:
+        assert number(same.split()[0]) == alike(flagged)
     if copies:
         assert number(copies) == alike(others)
     if too := re.search(rf"({N}) other flagged rows? (?:is|are) this (low|high) too", rest):

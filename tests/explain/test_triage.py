@@ -87,3 +87,17 @@ def test_a_row_joins_the_type_of_its_own_leading_cell():
     frame.loc[:5] = [[9, 0], [10, 0], [11, 0], [12, 0], [9, 11], [0, 9]]
     types = frame.outliers.report(frame.index < 6).to_dict()["types"]
     assert [own["positions"] for own in types] == [[0, 1, 2, 3], [4, 5]]
+
+
+def test_levels_that_are_a_little_rare_and_that_many_flagged_rows_share_make_a_type():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(2_000, 10))).add_prefix("x")
+    for name, level in (("job", "other"), ("marital", "widow")):
+        frame[name] = rng.choice(["a", "b", level], 2_000, p=[0.5, 0.47, 0.03])
+        frame.loc[:14, name] = level
+    flags = frame.index < 25
+    features = frame.outliers.explain(flags).features
+    assert all("marital" in own for own in features[:15])
+    first = frame.outliers.report(flags).to_dict()["types"][0]
+    assert len(set(range(15)) & set(first["positions"])) >= 12  # A few break a relation by chance.
+    assert all(words in first["text"] for words in ("job is other", "marital is widow"))
