@@ -71,9 +71,9 @@ class History:
         return self.rearranged(Rows(features, context, next(iter(time), None), identifiers), kept)
 
     def rearranged(self, rows: Rows, sources: Sequence[int]) -> "History":
-        """Return the history with these columns of the same rows.
+        """Return the history with its columns dropped or reordered as in `rows`.
 
-        `sources` says, for each of their features and identifiers, which column it was before.
+        `sources[k]` is the old position of feature or identifier k.
         """
         return replace(
             self,
@@ -114,21 +114,22 @@ def keep_rows(rows: Rows, among: np.ndarray, seed: int, run: Run) -> tuple[Rows,
     so that the sample does not depend on their order. Identifiers are kept only as their formats
     and digests.
 
-    A sample also gets a row for each recurring level that it missed. Sampling by context favors the
-    small contexts, so a random part of their rows gets the fold -1, and the drift tests see the
-    true mix.
+    A sample also gets a row for each recurring level that it missed. Those rows get the fold -1, so
+    that the drift tests see the true mix. So does a random part of the rows of small contexts,
+    which the sample favors.
     """
     kept = ordered = in_content_order(rows.features + rows.keys, among, run)
     budget = min(_MOST_ROWS, max(_LEAST_ROWS, _MOST_CELLS // len(rows.features + rows.keys)))
+    missed = ordered[:0]
     if is_sample := len(ordered) > budget:
         if rows.time is not None:
             ordered = ordered[np.argsort(-rows.time.values[ordered], kind="stable")]
         kept = _sample(rows, ordered, budget, seed)
-        kept = np.append(
-            kept, _rows_for_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * budget))
-        )
+        missed = _rows_for_missed_levels(rows, ordered, kept, int(_ROOM_FOR_LEVELS * budget))
+        kept = np.append(kept, missed)
     kept_rows = rows.holding([_without_unused_levels(column.take(kept)) for column in rows.columns])
     folds = assign_folds(kept_rows, kept, is_sample)
+    folds[np.isin(kept, missed)] = -1
     if is_sample and rows.time is None and (contexts := context_codes(rows.context)) is not None:
         # Small contexts were oversampled, so they are thinned again for the drift tests.
         shares = (
@@ -178,7 +179,7 @@ def _rows_for_missed_levels(
     history's rows, and `kept` those of the sample. At most `most` positions are returned.
     """
     found, sizes = [np.empty(0, dtype=int)], [np.empty(0, dtype=int)]
-    for column in rows.features:
+    for column in rows.features + rows.context:
         if column.is_category:
             levels, first, counts = np.unique(
                 column.values[ordered], return_index=True, return_counts=True

@@ -87,10 +87,11 @@ class Batch:
     def neg_log_p(self, measure: Measure, among: np.ndarray | bool = True) -> float:
         """Return minus the log p-value of the change in a measure's mean over the rows in `among`.
 
-        The standard error of each period's weighted mean uses its effective sample size, which is
-        its number of rows divided by the design effect. Shares are arcsine-transformed. The p-value
-        comes from `backtest`, and is not yet corrected for multiple testing. The result is 0 if
-        there are too few rows, or if the change is smaller than `measure.min_effect`.
+        The weighted mean is computed for each period, in an array that has the batch last. Its
+        standard error uses the effective sample size, which is the number of rows divided by the
+        design effect. Shares are arcsine-transformed. The p-value comes from `backtest`, and is not
+        yet corrected for multiple testing. The result is 0 if there are too few rows, or if the
+        forecast error beyond the trend (for a share, Cohen's h) is below `measure.min_effect`.
 
         The backtest is weak for a share of exactly 0% or 100% in a feed whose shares vary widely.
         If no period had that share, a binomial test is made too, and the smaller p-value counts.
@@ -105,15 +106,18 @@ class Batch:
         effective_size = rows / design_effect
         test = partial(backtest, self.periods, is_random_sample=self.is_sparse)
         if not measure.is_share:
+            # The floor keeps a constant history from giving a standard error of 0.
             standard_errors = np.sqrt(max(variance, measure.min_effect**2) / effective_size)
             change, neg_log_p = test(means, standard_errors)
         else:
             change, neg_log_p = test(arcsine(means), 1 / np.sqrt(effective_size), is_share=True)
-            nearness = pd.Series(1 - np.abs(means[:-1] - means[-1]))
-            if means[-1] in (0, 1) and nearness.max() < 1:
-                # This is the chance that every draw agrees, at the share of the periods that came
-                # closest. A history cannot vouch for more draws than it has periods.
-                chance = nearness.quantile(1 - _CLOSEST_PERIODS) + 1 / rows.sum()
+            share_agreeing = pd.Series(1 - np.abs(means[:-1] - means[-1]))
+            if means[-1] in (0, 1) and share_agreeing.max() < 1:
+                # This is the chance that one draw agrees with the batch, in the periods that came
+                # closest. Less than one row's worth is added, so that it is never 0.
+                chance = share_agreeing.quantile(1 - _CLOSEST_PERIODS) + 1 / rows.sum()
+                # Rows may be correlated in ways that no group shows. So the draws are capped at the
+                # number of periods, overlapping or not, which is about the days that were observed.
                 draws = min(effective_size[-1], len(effective_size))
                 neg_log_p = max(neg_log_p, -np.log(chance) * draws)
         return neg_log_p if abs(change) > measure.min_effect else 0.0

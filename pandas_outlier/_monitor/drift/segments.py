@@ -29,7 +29,7 @@ class Segment(NamedTuple):
 
     levels: dict[int, int]  # A level code for each of those columns. The whole table has none.
     among: np.ndarray  # A mask of its rows.
-    gain: float  # How much its change explains: the squared z-score, less a penalty.
+    gain: float  # How much its change explains: a squared z-score over a penalty.
 
 
 class Segments:
@@ -102,9 +102,10 @@ class Segments:
     def _changes(self, measure: Measure) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return three arrays: each segment's change, the change outside it, and its gain.
 
-        A change is the batch's weighted mean minus that of the recent history. The gain is the
-        squared z-score of the change, divided by a penalty for each column that defines the
-        segment.
+        A change is the batch's weighted mean minus that of the recent history, after the arcsine
+        transform for a share. The gain is a rough squared z-score, which takes the history's mean
+        as exact and the rows as independent. It is divided by a penalty for each column that
+        defines the segment.
         """
         scores = measure.scores[self._rows, None]
         weights = self._sides * self._batch.weights[self._rows, None] * ~np.isnan(scores)

@@ -41,16 +41,17 @@ _NAMED_UNIT = 7
 
 
 def shifts(batch: Batch, j: int) -> Iterator[Measure]:
-    """Yield a measure for the center of column `j` and, if it is continuous, one for its spread.
+    """Yield a measure for the center of column `j` and, if it has many values, one for its spread.
 
     Values are standardized robustly and passed through arcsinh, which is linear near the center and
     logarithmic in the tails, so that a few extreme values cannot move the mean. Fillers are left
-    out. So are zeros, where they are the smallest or the dominant value, since their share is
-    tested apart. The smallest shift that matters is 0.4 standard deviations of the scores or, for
-    positive amounts, the effect of a 10% rise if that is smaller.
+    out. So are zeros, since their share is tested apart, if 0 is a point mass or the column holds
+    amounts, of which under a tenth are negative. The smallest shift that matters is 0.4 standard
+    deviations of the scores or, for amounts, the effect of growing by 10% if that is smaller.
     """
     column = batch.columns[j]
     coding = fit_coding(column.take(batch.is_old))
+    # With an offset, a stored 0 is no true zero.
     is_positive = (
         pd.Series(column.values[batch.is_old]).quantile(_TAIL) >= 0 and not column.field.offset
     )
@@ -65,7 +66,7 @@ def shifts(batch: Batch, j: int) -> Iterator[Measure]:
     scores = np.arcsinh(standardized)
     min_effect = _MIN_SHIFT * (np.arcsinh(usual).std() if np.ptp(usual) else 1)
     if is_positive:
-        min_effect = min(min_effect, np.median(np.arcsinh(raised) - np.arcsinh(usual)))
+        min_effect = min(min_effect, abs(np.median(np.arcsinh(raised) - np.arcsinh(usual))))
     describe = partial(_describe, j, column, np.unique(column.values[is_left_out]))
     yield Measure(j, scores, min_effect, partial(describe, scores, False), is_center=True)
     if coding.few_values is None:

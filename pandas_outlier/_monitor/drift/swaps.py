@@ -22,11 +22,12 @@ def swap(batch: Batch, j: int) -> TableFinding | None:
     """
 
     def distance(new: int, old: int) -> float:
-        """Return how far column `new` in the batch is from column `old` in the history."""
+        """Return how far column `new` in the batch is from column `old` in recent periods."""
         now, usual = (
             _profile(batch, k, mask) for k, mask in ((new, batch.is_new), (old, batch.is_recent))
         )
-        return now.sub(usual, fill_value=0).abs().sum()
+        # A column that arrived empty resembles no other.
+        return now.sub(usual, fill_value=0).abs().sum() if now.count() else math.inf
 
     j_unswapped = distance(j, j)
     for k, other in enumerate(batch.columns):
