@@ -70,7 +70,7 @@ def _search(
     so that the threshold corresponds to the false positive rate.
     """
     best, evidence, threshold = _best_subspaces(isolation, targets, max_features, run)
-    run.stage("Checking reasons", np.sum(evidence > threshold))
+    run.stage("Checking reasons", (evidence > threshold).sum())
 
     @cache
     def judge(subspace: Columns, on_all_rows: bool) -> Judgement:
@@ -82,7 +82,7 @@ def _search(
         strength = judge(subspace, isolation.sampled < isolation.normal_count).strength[row]
         is_one_value = len(subspace) == 1 and not isolation.is_in_a_hole(row, subspace[0])
         if strength > 1 and not is_one_value and targets.intersection(subspace):
-            yield row, (subspace, damped(evidence[row] - threshold + _LEAST_EVIDENCE))
+            yield row, (subspace, float(damped(evidence[row] - threshold + _LEAST_EVIDENCE)))
         run.advance()
 
 

@@ -138,7 +138,7 @@ class _TraitReader:
 
     def __init__(self, explanation: Explanation) -> None:
         self.reasons = {reason.findings[0].row: reason for reason in explanation.reasons}
-        self._scores = pd.DataFrame(explanation.scores, list(self.reasons), explanation.targets)
+        self._scores = pd.DataFrame(explanation.scores, [*self.reasons], [*explanation.targets])
         self._case = explanation.row_findings.case
         self._cell = explanation.row_findings.describer.cell
         self._usual = cache(self._medians)

@@ -45,7 +45,7 @@ def _own_cutoff(scorer: Scorer, frame: pd.DataFrame, run: Run) -> float:
         )
     if scorer.predict is None:
         return scorer.cutoff
-    first = max(0, np.sum(scorer.scores <= scorer.cutoff) - _COMPARED_ROWS)
+    first = max(0, (scorer.scores <= scorer.cutoff).sum() - _COMPARED_ROWS)
     near = np.argsort(scorer.scores)[first : first + 2 * _COMPARED_ROWS]
     for rows in (np.sort(near), np.arange(len(frame))):
         predicted = run.wait_for(partial(scorer.predict, frame.iloc[rows], rows)) == 1

@@ -65,7 +65,7 @@ def contributions(pool: RowPool, players: Sequence[int], seed: int, run: Run) ->
     with np.errstate(invalid="ignore"):  # A score may be infinite.
         falls = np.where(before == after, 0, before - after)
         means = np.take_along_axis(falls, turns[None], axis=2).mean(axis=1)
-    for line, row, own in zip(values, pool.flagged, means, strict=True):
+    for line, row, own in zip(values, pool.flagged.tolist(), means, strict=True):
         line[[pool.column_of(row, part) for part in players]] = own
     values[np.isnan(after).any(axis=(1, 2))] = np.nan
     return values

@@ -29,7 +29,7 @@ def by_column(
     """
     pool, (named, alone) = task.pool, np.zeros((2, len(positions)))
     for row, answer, sources in zip(pool.flagged, answers, _sources(task, answers), strict=True):
-        named[list(pool.changed_cells(row, sources))] += 1
+        named[list(pool.changed_cells(int(row), sources))] += 1
         alone += np.isin(pool.part_of, [*answer.enough_alone])
     alone[~np.isin(pool.part_of, task.parts)] = np.nan
     shares = pd.DataFrame({"named": named, "clears_alone": alone}, positions) / len(answers)
