@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -138,7 +138,9 @@ class _TraitReader:
 
     def __init__(self, explanation: Explanation) -> None:
         self.reasons = {reason.findings[0].row: reason for reason in explanation.reasons}
-        self._scores = pd.DataFrame(explanation.scores, [*self.reasons], [*explanation.targets])
+        self._scores: Any = pd.DataFrame(
+            explanation.scores, [*self.reasons], [*explanation.targets]
+        )
         self._case = explanation.row_findings.case
         self._cell = explanation.row_findings.describer.cell
         self._usual = cache(self._medians)

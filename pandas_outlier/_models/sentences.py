@@ -61,7 +61,7 @@ def _show_cell(label: Hashable, value: Any) -> str:
     text = show_cell(value)
     if text == "missing" and not isinstance(value, str):
         return f"{show_column(label)} missing"
-    if isinstance(value, int | float | np.floating) and _LARGE[0] <= abs(value) < _LARGE[1]:
+    if isinstance(value, int | float | np.floating) and _LARGE[0] <= abs(float(value)) < _LARGE[1]:
         text = f"{value:,.0f}"
     elif isinstance(value, float | np.floating):
         text = f"{value:g}"
