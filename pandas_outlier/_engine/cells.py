@@ -79,10 +79,13 @@ class Cells:
         """Return feature j standardized on this scale, including its special values."""
         return self.cached(("scaled", j, scale), lambda: scale(self.values(j)))
 
-    def amount(self, j: int) -> np.ndarray:
+    def amount(self, j: int, scale: Scale | None = None) -> np.ndarray:
         """Return feature j standardized, with NaN for the mode and missing or unknown cells."""
-        scaled = self.scaled(j, self.codings[j].scale)
-        return self.cached(("amount", j), lambda: np.where(self.state(j) == AMOUNT, scaled, np.nan))
+        own = scale or self.codings[j].scale
+        return self.cached(
+            ("amount", j, own),
+            lambda: np.where(self.state(j) == AMOUNT, self.scaled(j, own), np.nan),
+        )
 
     def levels(self, j: int, in_bins: bool = False) -> tuple[np.ndarray, int]:
         """Return feature j, or the context, as integer codes, and the number of possible codes.

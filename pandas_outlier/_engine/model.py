@@ -109,7 +109,9 @@ def fit_model(case: Case, among: np.ndarray, is_within: bool, scope: Scope, run:
     stale = set(scope.targets)
     for _ in range(_MOST_FITS):
         kept = [check for check in model.checklist.checks if check.target not in stale]
-        training = Training(case, cells, model.masked, scope.seed, run, kept)
+        training = Training(
+            case, cells, model.masked, scope.seed, run, kept, model.checklist.checks
+        )
         model = _model_of(training, _fit_checks(training, FITTERS, sorted(stale), scope))
         n_changed = (model.masked != training.masked).sum(axis=1)
         is_changed = n_changed > 2 + _WORTH_REFITTING * len(fitted)

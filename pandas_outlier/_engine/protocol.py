@@ -69,6 +69,8 @@ class Check(ABC):
     given: Columns = ()  # The columns that it conditions on, the most informative first.
     weight: float = 1.0  # How much of a test it counts as, in the multiple-testing correction.
     error_type: ErrorType | None = None  # The entry error that it looks for, if any.
+
+    error_share: float = 0.0  # The share of the rows with that error, if it was estimated.
     is_exact: ClassVar[bool] = False  # A cell obeys it or does not, and no estimate does better.
     estimates: ClassVar[bool] = False  # It predicts each row by a model, and so may judge a mode.
     is_result: bool = False  # The target follows from the others, so it is the first suspect.
@@ -172,6 +174,8 @@ class Training:
     run: Run
     # The checks that are fitted so far, on which later ones may build. `model` keeps it up to date.
     checks: list[Check] = field(default_factory=list)
+
+    previous: Sequence[Check] = ()  # The checks of the fit that this one replaces.
 
     @cached_property
     def trusted(self) -> Cells:

@@ -83,6 +83,18 @@ def test_tiny_values_in_a_skewed_positive_column_are_found(seed):
     assert 25 <= np.count_nonzero(found.index < 30) >= len(found) - 3
 
 
+def test_a_shape_is_predicted_by_the_ratio_of_two_like_columns(rng):
+    width, shape = rng.lognormal(2, 0.7, 2_000), rng.normal(60, 1.5, 2_000)
+    frame = pd.DataFrame({"width": width, "height": width * shape / 100})
+    frame["shape"] = shape + rng.normal(0, 0.05, 2_000)
+    frame["weight"] = frame.height * rng.normal(3, 0.003, 2_000)
+    frame["girth"] = frame.width * rng.normal(4, 0.004, 2_000)
+    frame.loc[:4, "shape"] += 2
+    found = frame.outliers.find()
+    tables.assert_finds(found, range(5))
+    assert set(found.column[range(5)]) == {"shape"}
+
+
 def test_each_context_may_have_a_week_of_its_own(rng):
     day = pd.date_range("2023-01-02", periods=400)
     frame = pd.concat(

@@ -13,7 +13,7 @@ from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding
 from pandas_outlier._engine.fitting.drift import drifts
 from pandas_outlier._engine.group_statistics import group_medians, group_spreads
-from pandas_outlier._engine.protocol import DECIMALS, CellScores, Check, Training
+from pandas_outlier._engine.protocol import DECIMALS, NOTABLE, CellScores, Check, Training
 from pandas_outlier._geometry.space import Columns
 
 # A smaller group has no median that one wrong cell cannot move.
@@ -48,6 +48,8 @@ class GroupCheck(NumberCheck):
     spreads: np.ndarray  # NaN for a group whose rows are not judged.
     raw_spreads: np.ndarray  # Before any floor, so 0 where all rows agree.
     sizes: np.ndarray
+
+    bonuses: np.ndarray | None = None  # Added to high scores. See `_finished`.
 
     @classmethod
     def fit(cls, training: Training, targets: list[int]) -> Iterator[Check]:
@@ -103,10 +105,15 @@ class GroupCheck(NumberCheck):
         return self.centers[codes], self.spreads[codes]
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return the scores with widths before any floor, so a constant group counts as precise."""
+        """Return the scores, where a notable one gets its group's bonus, up to twice its excess.
+
+        The widths are those before any floor, so a group whose rows all agree counts as precise.
+        """
         neg_log_p, width, deviations = super().judge(cells)
-        unfloored = (self.raw_spreads / self.spreads)[cells.groups(self.given)[0]]
-        return CellScores(neg_log_p, width * unfloored, deviations)
+        codes, far = cells.groups(self.given)[0], np.flatnonzero(neg_log_p > NOTABLE)
+        if self.bonuses is not None:
+            neg_log_p[far] += np.minimum(self.bonuses[codes[far]], neg_log_p[far] - NOTABLE)
+        return CellScores(neg_log_p, width * (self.raw_spreads / self.spreads)[codes], deviations)
 
     def describe(self, cells: Cells, i: int, describer: Describer) -> Finding:
         return describer.in_group(cells, i, self.target, self.given)
@@ -119,23 +126,32 @@ def _in_order(amounts: np.ndarray) -> np.ndarray:
 
 
 def _fit_number(training: Training, j: int, screen: "_GroupingScreen") -> Iterator[GroupCheck]:
-    """Yield the checks of column j, except where many groups change their values over time.
-
-    A check's tails are fitted on all groups, but it judges only the informative ones. If those hold
-    a share s of the rows, it counts as `sqrt(s)` of a test in the Bonferroni correction.
-    """
+    """Yield the checks of column j, except where many groups change their values over time."""
     cells = training.trusted
     chosen, is_informative = screen(GroupCheck.of(cells, j, ()).deviations(cells), j)
     for slot in chosen:
         given = (screen.columns[slot],)
         if cells.groups(given)[1] <= _MANY_GROUPS or not drifts(training, j, given):
-            check = GroupCheck.of(cells, j, given).with_tails(training)
-            is_judged = is_informative[screen.span(slot)]
-            yield replace(
-                check,
-                spreads=np.where(is_judged, check.spreads, np.nan),
-                weight=np.sqrt(check.sizes @ is_judged / len(cells)),
-            )
+            check = GroupCheck.of(cells, j, given)
+            yield _finished(check, training, is_informative[screen.span(slot)])
+
+
+def _finished(check: GroupCheck, training: Training, is_informative: np.ndarray) -> GroupCheck:
+    """Return the check with tails fitted on all groups, and judging only the informative ones.
+
+    It then weights the tests, as in a weighted Bonferroni correction. If the informative groups
+    hold a share s of the rows, the check counts as `sqrt(s)` of a test. They split its false alarms
+    equally, and not by size. So each of k groups, with a share g of the rows, gets a bonus of
+    `log(sqrt(s) / (k * g))` if that is positive.
+    """
+    check, sizes = check.with_tails(training), check.sizes * is_informative
+    bonuses = np.log(len(training.raw) / np.count_nonzero(sizes) / sizes.clip(1))
+    return replace(
+        check,
+        spreads=np.where(is_informative, check.spreads, np.nan),
+        bonuses=(bonuses + np.log(sizes.sum() / len(training.raw)) / 2).clip(0),
+        weight=float(np.sqrt(sizes.sum() / len(training.raw))),
+    )
 
 
 class _GroupingScreen:

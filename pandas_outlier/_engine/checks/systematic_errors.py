@@ -81,7 +81,6 @@ class SystematicErrorCheck(Check):
     is_initial = True
     error_type: ErrorType
 
-    error_share: float  # The share of the rows that have the error.
     base: NumberCheck  # Its tails are fitted without the rows that have a systematic error.
     partner: NumberCheck | None  # The base check of the other column in a swap.
     least: float  # A corrected value that is smaller than this in size is not credible.
@@ -105,7 +104,7 @@ class SystematicErrorCheck(Check):
         }
         for j in training.numbers(targets):
             training.run.check()
-            shares: dict[ErrorType, float] = {}
+            shares = _carried_over(training, j)
             for bases in (univariate,) if best[j] is univariate[j] else (best, univariate):
                 yield from _MixtureSearch(bases, j, sample).checks(shares)
 
@@ -194,6 +193,18 @@ class _Correction:
 def _log_density(check: NumberCheck, cells: Cells) -> np.ndarray:
     """Return the log predictive density of each cell, per recording step of its column."""
     return check.tails.log_density(check.deviations(cells)) - np.log(check.width(cells))
+
+
+def _carried_over(training: Training, j: int) -> dict[ErrorType, float]:
+    """Return the previous fit's common and exactly known error types, with their shares.
+
+    Their cells have been masked since, so a new search might not find them again.
+    """
+    least = _ROWS_FOR_A_UNIT / len(training.sample.raw)
+    previous = (c for c in training.previous if c.target == j and c.error_share >= least)
+    return {
+        c.error_type: c.error_share for c in previous if c.error_type and c.error_type.is_identified
+    }
 
 
 def _mean_log_width(check: NumberCheck, cells: Cells) -> float:
@@ -377,7 +388,8 @@ class _MixtureSearch:
         """Return whether the corrected values look like a random sample of the ordinary ones.
 
         An entry error strikes whatever the true value is. A Kolmogorov-Smirnov test compares the
-        corrected values with those of the ordinary rows in which the error would be noticed.
+        corrected values with those of the ordinary rows in which the error would be noticed. The
+        answer is no if those are fewer than the corrected ones.
         """
         base, cells = self._base, self._sample.trusted
         with_error = base.deviations(cells.changed(error_type.reverse.undo(cells)))

@@ -1,4 +1,4 @@
-"""Build candidate regression terms: linear, log, hinge and indicator terms."""
+"""Build candidate regression terms: linear, log, hinge, indicator and difference terms."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from pandas_outlier._common.statistics import median, present
 from pandas_outlier._engine.cells import Cells
 from pandas_outlier._engine.coding import AMOUNT, MODE, Coding, Scale, fit_coding
-from pandas_outlier._engine.group_statistics import robust_spread
+from pandas_outlier._engine.group_statistics import DECIMALS, robust_spread
 from pandas_outlier._table.column import Column
 from pandas_outlier._table.field import Field
 
@@ -22,15 +22,26 @@ MOST_LEVELS = 10
 _MOST_COLUMNS_WITH_HINGES = 200
 # Hinges sit in the middle of each fifth of a column, if each fifth has enough rows to fit.
 _HINGES = 5
+# Above this correlation, forward selection misses the difference of two columns.
+_ALIKE = 0.9
+# More of those would take too long.
+_MOST_DIFFERENCES = 100
 
 
 class Predictor(NamedTuple):
     """Describe one regression term. A "hinge" is `max(0, x - at)` or its mirror, as in MARS."""
 
     column: int
-    shape: Literal["line", "hinge", "equals"]
-    at: float = 0.0  # The knot of a hinge, or the value that an indicator marks.
+    shape: Literal["line", "hinge", "equals", "difference"]
+    # The knot of a hinge, the value that an indicator marks, or a difference's slope on the other.
+    at: float = 0.0
     scale: Scale | None = None
+    other: int | None = None  # The second column of a difference.
+
+    @property
+    def columns(self) -> tuple[int, int]:
+        """Return the two columns that it reads, which differ only for a difference."""
+        return self.column, self.column if self.other is None else self.other
 
     def values(self, cells: Cells) -> np.ndarray:
         """Return the term's value in each row, which is one column of the design matrix.
@@ -39,7 +50,9 @@ class Predictor(NamedTuple):
         term, since the mode has an indicator of its own.
         """
         j, scale = self.column, self.scale
-        if scale is None:  # Only an indicator has no scale.
+        if self.other is not None:
+            return np.nan_to_num(_logs(cells, j) - self.at * _logs(cells, self.other))
+        if scale is None:  # This is an indicator.
             return (cells.values(j) == self.at).astype(float)
         if self.shape == "hinge":
             # It opens toward the nearer end, so that few rows rest on it.
@@ -67,6 +80,28 @@ def list_predictors(cells: Cells, j: int) -> Iterator[Predictor]:
         if counts[MODE] >= LEAST_LEVEL_ROWS:
             yield Predictor(j, "equals", coding.mode)
         yield from _hinges(cells, j)
+
+
+def list_differences(cells: Cells) -> Iterator[Predictor]:
+    """Yield the residual of one column on another, for each highly correlated pair.
+
+    That can say what neither column does, as a height and a width do of a shape, or two dates of
+    the length of a stay.
+    """
+    numbers = [j for j, column in enumerate(cells.columns) if not column.is_category]
+    if not 1 < len(numbers) <= _MOST_COLUMNS_WITH_HINGES:
+        return
+    amounts = np.nan_to_num([_logs(cells, j) for j in numbers])
+    sizes, correlations = amounts.std(axis=1), np.nan_to_num(np.corrcoef(amounts)).round(DECIMALS)
+    is_alike = np.triu((np.abs(correlations) > _ALIKE) & (np.abs(correlations) < 1))
+    for a, b in np.argwhere(is_alike)[:_MOST_DIFFERENCES].tolist():
+        slope = correlations[a, b] * sizes[a] / sizes[b]
+        yield Predictor(numbers[a], "difference", slope, other=numbers[b])
+
+
+def _logs(cells: Cells, j: int) -> np.ndarray:
+    """Return the standardized values, on a log scale if the column has one."""
+    return cells.amount(j, max(cells.codings[j].scales, key=lambda scale: scale.is_log))
 
 
 def _hinges(cells: Cells, j: int) -> list[Predictor]:

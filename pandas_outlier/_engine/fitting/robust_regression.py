@@ -21,6 +21,7 @@ from pandas_outlier._engine.fitting.predictors import (
     LEAST_LEVEL_ROWS,
     MOST_LEVELS,
     Predictor,
+    list_differences,
     list_predictors,
 )
 from pandas_outlier._engine.group_statistics import (
@@ -224,11 +225,12 @@ class RegressionFitter:
         contexts = cells.groups(())[0]
         self.cells = cells
         self._predictors = [each for j in features for each in list_predictors(cells, j)]
+        self._predictors += list_differences(cells)
 
         self._values = np.array([each.values(cells) for each in self._predictors]).reshape(
             -1, len(cells)
         )
-        self._column_of = np.array([each.column for each in self._predictors], dtype=int)
+        self._columns_of = np.array([each.columns for each in self._predictors]).reshape(-1, 2)
         # Contexts that share a regression share its slopes, but each has a center of its own.
         self._context = CONTEXT if np.ptp(contexts) else None
         self._design = Design(self._centered(self._values, np.ones(len(cells)), self._context))
@@ -319,7 +321,7 @@ class RegressionFitter:
         margin.
         """
         amounts = self._centered(np.where(rows, amounts, 0)[None], rows, factor)[0]
-        allowed = self._column_of != target
+        allowed = (self._columns_of != target).all(axis=1)
         most = min(most, rows.sum() // _ROWS_PER_PREDICTOR)
         least_f = 2 * np.log(max(2, allowed.sum())) + _F_MARGIN
         return self._design.forward_select(amounts, rows, allowed, most, least_f)
@@ -374,7 +376,7 @@ class RegressionFitter:
     def _complete(self, chosen: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Return the mask of `rows` with every numeric input, or `rows` if too few have them."""
         complete = rows.copy()
-        for j in set(self._column_of[chosen].tolist()):
+        for j in set(self._columns_of[chosen].ravel().tolist()):
             if not self.cells.columns[j].is_category:
                 complete &= self.cells.has_number(j)
         is_enough = complete.sum() >= max(LEAST_FITTED_ROWS, _LEAST_COMPLETE * rows.sum())
@@ -382,10 +384,10 @@ class RegressionFitter:
 
     def _inputs(self, fit: LinearFit) -> tuple[Input, ...]:
         """Return the columns used, by decreasing standard deviation of their contribution."""
-        values, column_of = self._values[fit.chosen][:, fit.rows], self._column_of[fit.chosen]
+        values, columns_of = self._values[fit.chosen][:, fit.rows], self._columns_of[fit.chosen]
         inputs = {}
-        for j in np.unique(column_of).tolist():
-            effect = float((np.where(column_of == j, fit.slopes, 0) @ values).std())
+        for j in np.unique(columns_of).tolist():
+            effect = float((np.where((columns_of == j).any(axis=1), fit.slopes, 0) @ values).std())
             uncertainty = self.cells.cached(
                 ("input uncertainty", j), partial(InputUncertainty.fit, self.cells, j)
             )
