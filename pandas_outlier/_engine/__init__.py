@@ -34,6 +34,7 @@ masked as unreliable. These terms recur:
   residual: the amount less its predicted *center*, divided by the predicted *spread*.
 - A *recording step* is a column's resolution, such as 0.01 for prices. A *width* is a spread
   measured in those steps, so that checks on a linear and on a log scale can be compared.
+- A *part* is the rows that one model judges. Small contexts have a model of their own.
 - Evidence is *clear* if it is statistically significant.
 - A row's *peers* are the reference rows that a sentence compares it with.
 """

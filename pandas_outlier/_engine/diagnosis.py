@@ -17,7 +17,7 @@ from pandas_outlier._engine.evidence import CLEAR_IF_FLAGGED, Checklist
 from pandas_outlier._engine.findings.describer import Describer
 from pandas_outlier._engine.findings.finding import Finding, Fix, Topic
 
-# With fewer reference rows, the usual range is too unsure to diagnose a lone error.
+# With fewer values in a column, the usual range is too unsure to diagnose a lone error.
 _LEAST_PEERS = 20
 # A law and an error type give the same value if they differ by no more than this share.
 _SAME = 0.05
@@ -108,13 +108,13 @@ class Diagnoser:
     def _lone_error(self, finding: Finding, i: int) -> ErrorType | None:
         """Return the error type that the value in row i shows by itself, or None.
 
-        No other cell may be as likely to be the wrong one, and the usual range must rest on enough
-        rows.
+        No other cell may be as likely to be the wrong one. The column must be a feature, since an
+        identifier has no usual range, and must have a value in at least 20 reference rows.
         """
         j, cell = finding.columns[0], finding.cell
         if self._blamed.rivals[i] >= 0 or j >= len(self._cells.columns):
             return None
-        if self._describer.finder.peers(j, ()).total < _LEAST_PEERS:
+        if len(self._describer.finder.peers(j, ()).ordered) < _LEAST_PEERS:
             return None
         return lone_error_type(
             j, cell.field, self._cells.values(j).item(i), *self._usual[:, i].tolist()

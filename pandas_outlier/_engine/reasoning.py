@@ -79,23 +79,25 @@ class Reasoning:
         self._describer = Describer(case, suspects)
 
     def _blame(self, part: Part) -> None:
-        """Blame the cells of one part, and record suspect rows by column and by error type.
+        """Blame cells in the rows that one model judges, and keep each round in `_batches`.
 
-        The cells that were masked while the model was fitted are recorded too.
+        A row is recorded as suspect, under the column and the error type of the check that repairs
+        it, if its evidence is clear and it is among the rows that sentences count. So are the cells
+        that were masked while the model was fitted.
         """
         rows, model, checklist = part
         for j in np.flatnonzero(model.masked.any(axis=1)).tolist():
             self._suspects[j].update(model.fitted[model.masked[j]].tolist())
-        for error_type, fitted in model.error_types.items():
-            self._error_types[error_type] |= fitted
+        for error_type, rows_with_error in model.error_types.items():
+            self._error_types[error_type] |= rows_with_error
         for cells in model.chunks(self._case, rows, TRIALS):
             self._run.check()
             for rank, blamed in enumerate(blame(checklist, cells, _MOST_CELLS, self._clear)):
                 self._batches.append(_Batch(part, blamed, not rank))
                 positions = blamed.cells.positions
-                counts = (blamed.evidence > self._clear) & self._case.counted[positions]
-                for slot in np.unique(blamed.repairers[counts]).tolist():
-                    own = positions[counts & (blamed.repairers == slot)].tolist()
+                is_recorded = (blamed.evidence > self._clear) & self._case.counted[positions]
+                for slot in np.unique(blamed.repairers[is_recorded]).tolist():
+                    own = positions[is_recorded & (blamed.repairers == slot)].tolist()
                     self._suspects[checklist.target_of[slot]].update(own)
                     if error_type := checklist.checks[slot].error_type:
                         self._error_types[error_type].update(own)

@@ -1,4 +1,4 @@
-"""Confirm a month, day or hour that agrees with the row's `time`, however unusual it looks."""
+"""Confirm a month, day or hour that agrees with the row's `time`, although it looks unusual."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -39,7 +39,11 @@ class DatePartCheck(Check):
                 yield cls(target=j, given=(TIME,), part=part)
 
     def judge(self, cells: Cells) -> CellScores:
-        """Return scores of 0. A cell that agrees gets a width of 0, to overrule other checks."""
+        """Return scores of 0, and a width of 0 (an exact prediction) where the cell agrees.
+
+        When errors are sought, the narrowest width overrules the column's other checks that have
+        one, such as regressions. See `evidence._cap_by_best_predictor`.
+        """
         time = cells.rows.time
         widths = np.full(len(cells), np.nan)
         assert time is not None

@@ -157,7 +157,7 @@ def are_numbered(case: Case, rows: np.ndarray, keys: np.ndarray) -> bool:
         values = column.values[rows]
         both = pd.Series(combined_codes([keys[is_repeated], values[is_repeated]]))
         if both.is_unique and not column.missing[rows][is_repeated].any():
-            shares = pd.Series(values[~is_repeated]).value_counts(normalize=True)
+            shares = pd.Series(values[~is_repeated]).value_counts(normalize=True, dropna=False)
             if shares.max() >= _AT_ITS_DEFAULT:
                 return True
     return False

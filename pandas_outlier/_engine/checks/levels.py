@@ -28,21 +28,24 @@ class ContingencyTable:
     rows. `shares` gives each level's share of all rows.
     """
 
-    def __init__(self, groups: np.ndarray, count: int, levels: np.ndarray, width: int) -> None:
-        """Count the rows, whose codes are below `count` for groups and `width` for levels."""
-        self.count, self.width = count, width
-        self._keys, rows = np.unique(groups * width + levels, return_counts=True)
-        group, level = np.divmod(self._keys, width)
+    def __init__(
+        self, groups: np.ndarray, n_groups: int, levels: np.ndarray, n_levels: int
+    ) -> None:
+        """Count the rows, whose codes are below `n_groups` for groups and `n_levels` for levels."""
+        self.n_groups, self.n_levels = n_groups, n_levels
+        self._keys, rows = np.unique(groups * n_levels + levels, return_counts=True)
+        group, level = np.divmod(self._keys, n_levels)
         self._rows = rows
-        self.sizes = np.bincount(group, rows, count)
-        self.shares = np.bincount(level, rows, width) / len(groups)
-        # Cells are sorted by group and then by count, through the key `group * stride + count`. A
+        self.sizes = np.bincount(group, rows, n_groups)
+        self.shares = np.bincount(level, rows, n_levels) / len(groups)
+        # Cells are sorted by group and then by rows, through the key `group * stride + rows`. A
         # running total then gives the rows of all levels that are as rare, by binary search.
         self._stride = len(groups) + 2
         order = np.argsort(group * self._stride + rows, kind="stable")
         self._by_rarity = (group * self._stride + rows)[order]
         self._running = np.append(0, np.cumsum(rows[order]))
-        self.commonest, self.most = np.zeros((2, count), dtype=np.int64)
+        self.commonest, self.most = np.zeros((2, n_groups), dtype=np.int64)
+        # The last write to a group wins, and that is its level with the most rows.
         self.commonest[group[order]], self.most[group[order]] = level[order], rows[order]
 
     def p_values(
@@ -54,7 +57,7 @@ class ContingencyTable:
         in Good-Turing estimation, a new level is unremarkable where many levels occur once.
         `is_counted` marks the rows that were counted, which are left out of their own figures.
         """
-        keys = groups * self.width + levels
+        keys = groups * self.n_levels + levels
         slots = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
         others = (np.where(self._keys[slots] == keys, self._rows[slots], 0) - is_counted).clip(0)
         first = groups * self._stride
@@ -95,7 +98,7 @@ class LevelCheck(Check):
     @cached_property
     def _table(self) -> np.ndarray | None:
         """Return the score of every group, level and `is_counted`, or None if too many."""
-        shape = self.counts.count, self.counts.width, 2
+        shape = self.counts.n_groups, self.counts.n_levels, 2
         return (
             self._neg_log_p(*np.indices(shape).reshape(len(shape), -1))
             if np.prod(shape) < _SMALL_TABLE
@@ -113,7 +116,9 @@ class LevelCheck(Check):
             neg_log_p = self._neg_log_p(groups, levels, cells.is_training)
         else:
             # This is the flat index of [group, level, is_training], which is faster than three.
-            neg_log_p = self._table[(groups * self.counts.width + levels) * 2 + cells.is_training]
+            neg_log_p = self._table[
+                (groups * self.counts.n_levels + levels) * 2 + cells.is_training
+            ]
         if not cells.columns[self.target].is_category:
             neg_log_p[levels == UNKNOWN] = 0
         return CellScores(neg_log_p)

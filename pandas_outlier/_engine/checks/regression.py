@@ -89,8 +89,10 @@ class RegressionCheck(NumberCheck):
     def _forecast(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         """Return each row's center and spread, from the regression of its context.
 
-        There is none where one of the two main predictors is missing. A prediction outside the
-        column's range is clipped, and the amount clipped is added to its spread in quadrature.
+        There is none where one of the first two `given` columns, which all contexts share, is
+        missing. A prediction outside the column's range is clipped, and the amount clipped is added
+        to its spread in quadrature. The spread is at least `LEAST_SPREAD` and half a recording
+        step.
         """
         center, spread = np.full((2, len(cells)), np.nan)
         slots = self.of_context[cells.groups(())[0]]
@@ -100,7 +102,8 @@ class RegressionCheck(NumberCheck):
                     cells if len(rows) == len(cells) else cells.take(rows)
                 )
         for j in self.given[:2]:
-            center[cells.columns[j].missing & (j != CONTEXT)] = np.nan
+            if j != CONTEXT:
+                center[cells.columns[j].missing] = np.nan
         center, unbounded = center.clip(*self.ends), center
         spread = np.hypot(spread, unbounded - center)
         return center, np.maximum(spread, np.maximum(LEAST_SPREAD, self.scale.rounding(center)))
@@ -111,12 +114,12 @@ class RegressionCheck(NumberCheck):
         if regression is None or np.isnan(self.forecast(cells)[0][i]):
             return super().describe(cells, i, describer)
         found = self.estimated(cells, i, describer, "row")
-        given = _named(regression, self.anchor)
+        given = _influential_columns(regression, self.anchor)
         if self.anchor is None and (
             by_peers := describer.by_peers(cells, i, self.target, given, found.expected)
         ):
             return by_peers
-        inputs = [j for j in _named(regression, self.anchor, 0) if j >= 0]
+        inputs = [j for j in _influential_columns(regression, self.anchor, share=0) if j >= 0]
         # "And 1 more column" is no shorter than naming it.
         shown = _MOST_NAMED if len(inputs) == _MOST_NAMED else _MOST_NAMED - 1
         found.columns = self.target, *[j for j in given if j >= 0][:shown]
@@ -178,8 +181,13 @@ def _as_time_apart(found: Finding, anchor: Cell, position: int) -> tuple[Finding
     return found, f", {{apart}} {words[own]} {{anchor}}", f" {words[way]}"
 
 
-def _named(regression: Regression, anchor: int | None, share: float = _INFLUENTIAL) -> Columns:
-    """Return the anchor, and the predictors with at least `share` of the strongest one's effect."""
+def _influential_columns(
+    regression: Regression, anchor: int | None, share: float = _INFLUENTIAL
+) -> Columns:
+    """Return the anchor, and the predictors with at least `share` of the strongest one's effect.
+
+    The strongest comes first, and `CONTEXT` may be among them.
+    """
     influential = [
         e.column for e in regression.inputs if e.effect >= share * regression.inputs[0].effect
     ]
@@ -200,13 +208,13 @@ def _fit_check(
     for fitter in fitters:
         regressions.append(None)
         if (fitted := fitter and _fit_regression(fitter, j, anchor, scales)) and set(
-            _named(fitted[1], anchor, 0)
+            _influential_columns(fitted[1], anchor, share=0)
         ) - {CONTEXT}:
             scales, regressions[-1] = fitted[:1], fitted[1]
     if (first := next(filter(None, regressions), None)) is None:
         return None
     columns = training.raw.columns
-    given = _named(first, anchor)[:_MOST_NAMED]
+    given = _influential_columns(first, anchor)[:_MOST_NAMED]
     if columns[j].kind == "date" and given[0] not in training.numbers(range(len(columns))):
         return None  # A category, such as a customer, can recur at any time and predicts no date.
     values = training.trusted.values(j)

@@ -260,7 +260,10 @@ class _Vocabulary:
         return found if len(certain) > 1 else certain
 
     def _with_corrections(self, levels: list[int]) -> list[tuple[int, int]]:
-        """Return `(level, correction)` for each level that is near a much commoner one."""
+        """Return `(level, correction)` for each level that is near a much commoner one.
+
+        A level that is equally near to two is also added to `in_doubt`.
+        """
         corrections = self._nearest(
             [self.texts[j] for j in levels], _TIMES_AS_COMMON * self.counts[levels]
         )

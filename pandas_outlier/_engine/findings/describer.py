@@ -145,7 +145,7 @@ class Describer:
 
         Rows that a reader can look up persuade more than a model. Windows in the first one or two
         inputs are tried. One serves if its range contains the model's `expected` value, and the
-        cell lies well beyond it.
+        cell lies well beyond it. None is tried if the column has over `_MOST_WINDOWS` suspects.
         """
         if len(self._suspects.get(target, ())) > _MOST_WINDOWS:
             return None

@@ -101,7 +101,10 @@ def _flagged_too(comparison: Comparison, where: str) -> str:
 
 
 def _few(comparison: Comparison, peers: str) -> str:
-    """Return a phrase such as "only 2 of the 80 rows have"."""
+    """Return how many other peers have the cell's level, or lie in its gap.
+
+    An example is "only 2 of the 80 rows have", where `peers` is the text "the 80 rows".
+    """
     count = comparison.as_far
     if comparison.is_peer:
         some = show_count(count, "other") if count else "no other"

@@ -18,12 +18,15 @@ def long_table(
 ) -> pd.DataFrame:
     """Return a frame with one line for each of a row's first `most` findings.
 
-    `labels` has the index label of each row, and `noun` is what the reference rows are called.
+    `labels` has the index label of each row, and `noun` is what the reference rows are called. A
+    row without findings gets no line. docs/reference.md describes the columns.
     """
     by_row = [own[:most] for own in by_row]
     reasons = [reason for own in by_row for reason in own]
-    peers = [reason.comparison for reason in reasons]
-    queries = {(f.target.field, f.conditions, f.has_missing): f for f in peers if f is not None}
+    comparisons = [reason.comparison for reason in reasons]
+    queries = {
+        (c.target.field, c.conditions, c.has_missing): c for c in comparisons if c is not None
+    }
     texts = {key: peers_query(comparison) for key, comparison in queries.items()}
     numbers = np.array([numbers_of(reason) for reason in reasons], dtype=float).reshape(-1, 4)
     data = {
@@ -32,10 +35,11 @@ def long_table(
         **dict(zip(["value", "expected", "low", "high"], numbers.T, strict=True)),
         "level": as_texts([_level(reason) for reason in reasons]),
         "peers": as_texts(
-            [f and texts[f.target.field, f.conditions, f.has_missing] for f in peers]
+            [c and texts[c.target.field, c.conditions, c.has_missing] for c in comparisons]
         ),
         "n_peers": pd.array(
-            [None if comparison is None else comparison.peers for comparison in peers], "Int64"
+            [None if comparison is None else comparison.peers for comparison in comparisons],
+            "Int64",
         ),
         "n_alike": np.array(
             [reason.n_same_error or reason.alike for reason in reasons], dtype=np.int64

@@ -52,10 +52,12 @@ def structured_sets(
 
 
 def _binned(isolation: Isolation) -> np.ndarray:
-    """Return bin codes with shape `(n_columns, n_sampled_rows)`.
+    """Return bin codes of the sampled reference rows, with shape `(n_columns, n_rows)`.
 
+    They serve the chi-square tests. A very wide table uses only the probes, a smaller sample.
     Numbers get quantile bins. Categories, and numbers with few values, get a bin for each of the
-    most common levels and one for the rest. Missing values get a bin of their own.
+    most common levels and one for the rest. A missing number, which `space` holds as 0, is ranked
+    with the others and then moved to a bin of its own.
     """
     space = isolation.space
     rows = np.arange(isolation.sampled)
