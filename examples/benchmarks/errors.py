@@ -208,17 +208,9 @@ def dirty(folder):
 
 
 def laws_of(frame):
-    """Laws that no row breaks show in no report, so the fitted checks are read."""
-    found = set()
-    for check in next(
-        iter((baseline := frame.outliers.fit())._engine._models.values())
-    ).checklist.checks:
-        names = [column.label for column in baseline._history.rows.columns]
-        if check.is_exact and check.is_result:
-            found.add(
-                f"{check.name}: {names[check.target]} by {', '.join(names[j] for j in check.given)}"
-            )
-    return sorted(found) or ["none"]
+    """Return the laws that a baseline lists. Those that no row breaks show in no report."""
+    summary = frame.outliers.fit().summary()
+    return summary[summary.index("Laws") : summary.index("Held-out")].strip().splitlines()[1:]
 
 
 def laws(folder):
