@@ -136,13 +136,14 @@ def _linear_equations(values: np.ndarray, steps: np.ndarray, count: int) -> Iter
     Each column is regressed on all the others at once, through the inverse of their correlation
     matrix. Rows are weighted down by their largest robust z-score, so that no far row decides a
     fit. An equation holds if every residual is within the `steps` that its terms are rounded to.
+    A row that lacks one of the terms is taken to obey it.
     """
     columns, rows = _complete_block(values[:count])
     freedom = len(rows) - len(columns)
     if len(columns) < 2 or freedom <= _LEAST_T**2:
         return
-    values, steps = values[:, columns], steps[..., columns]
-    values = values - np.median(values[rows], axis=0)
+    values, steps = values[:, columns], np.nan_to_num(steps[..., columns])
+    is_missing, values = np.isnan(values), np.nan_to_num(values - np.median(values[rows], axis=0))
     sizes = pd.DataFrame(np.abs(values[rows]))
     spreads = sizes[sizes > 0].median().fillna(1).to_numpy()
     weights = 1 / np.abs(values / spreads).max(axis=1, initial=1, keepdims=True)
@@ -153,8 +154,8 @@ def _linear_equations(values: np.ndarray, steps: np.ndarray, count: int) -> Iter
     precision = np.linalg.inv(correlations + _RIDGE * np.eye(len(columns)))
     own = np.abs(precision.diagonal())
     slack = weights * steps / spreads / units + _PRECISION * (1 + np.abs(scaled))
-    obeys = ~(np.abs(scaled @ precision) > slack @ np.abs(precision))
     is_term = precision**2 / np.outer(own, own) * freedom > _LEAST_T**2
+    obeys = (np.abs(scaled @ precision) <= slack @ np.abs(precision)) | is_missing @ is_term
     for j in np.flatnonzero(obeys[rows].all(axis=0) & (1 / own < _MOST_UNEXPLAINED)):
         yield columns[is_term[j]], obeys[:, j]
 

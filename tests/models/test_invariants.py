@@ -135,3 +135,10 @@ def test_a_number_is_not_replaced_by_a_missing_value(rng):
     frame.loc[frame.y.nlargest(3).index, "x"] = [7, 8, 9]
     found = frame.outliers.explain_model(lambda rows: rows.x.fillna(0), threshold=5)
     assert [pd.notna(changes["x"]) for changes in found.changes] == [True] * 3
+
+
+def test_a_zero_in_another_column_does_not_hide_that_a_row_breaks_a_ratio(rng):
+    frame = pd.DataFrame({"minutes": rng.uniform(50, 300, ROWS), "calls": rng.poisson(3, ROWS)})
+    frame["charge"] = (0.17 * frame.minutes).round(2)
+    frame.loc[0, ["charge", "calls"]] = [900, 0]
+    assert changed(frame, "charge")[1].features.map(len).tolist() == [1, 2, 2]
