@@ -59,7 +59,7 @@ def test_a_dask_cluster_does_the_work_and_gives_the_same_answer():
     ran = " ".join(str(task["key"]) for task in stream.data)
     for work in (
         "_check_batch",
-        "_judge_batch",
+        "judge",
         "_discriminate",
         "_score_cluster",
         "_search",
