@@ -34,7 +34,7 @@ def test_coverage_is_frank_about_chance_and_about_how_isolated_contested_rows_ar
     assert "fewest first: 43, " in result.summary()
     assert (len(result.contested), result.k_outlier) == (4, 2)
     assert "apart from all but 1 of the 44 normal rows" in result.summary()
-    assert "has fewer neighbors than 3 of them" in result.summary()
+    assert "are more isolated than 3 of them" in result.summary()
 
 
 def test_the_first_five_lines_have_no_jargon_and_their_forecast_holds_on_new_rows():

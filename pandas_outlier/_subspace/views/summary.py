@@ -112,7 +112,7 @@ def _to_review(data: ViewData, isolated: int) -> Iterator[str]:
         rows = data.rows(data.description.contested)
         text = f"Normal rows with few neighbors (contested), fewest first: {rows}."
         if others := data.contested - isolated:
-            text += f" Any explained outlier has fewer neighbors than {others:,} of them."
+            text += f" The explained outliers are more isolated than {others:,} of them."
         yield text
 
 
