@@ -68,7 +68,7 @@ class OrderCheck(ExactCheck):
             its = replace(its, decimals=value.decimals)
         side = less if self.sign > 0 else more
         return {
-            "words": f"{{name}} is {{value}}{{error_type}}, which is {side} {{other}} ({{its}}); "
+            "words": f"{{name}} is {{value}}, which is {side} {{other}} ({{its}}){{error_type}}; "
             "the two are in order in {obeying} of {judged} {rows}.",
             "topics": (Topic(high, f"{less} {fields[1].label}", f"{{high}} is {less} {{low}}"),),
             "parts": {
