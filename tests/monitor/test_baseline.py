@@ -219,6 +219,33 @@ def test_a_long_history_is_sampled_but_keeps_small_contexts_and_rare_levels(monk
     pd.testing.assert_frame_equal(shuffled.find(frame, top=9), baseline.find(frame, top=9))
 
 
+def sales_of(shops):
+    return pd.DataFrame({"shop": shops, "sale": np.random.default_rng(0).normal(50, 5, len(shops))})
+
+
+def test_rows_that_are_kept_for_rare_levels_do_not_distort_the_usual_shares(monkeypatch):
+    monkeypatch.setattr(history, "_MOST_ROWS", 1_000)
+    kiosks = [f"kiosk {first}{second}" for first in "abcdefghij" for second in "abcdefghij"]
+    frame = sales_of(["north", "south", "west"] * 10_000 + kiosks * 3)
+    frame.loc[30_000:, "sale"] = np.nan
+    baseline = frame.sample(frac=1, random_state=0).outliers.fit()
+    new = sales_of(["north", "south", "west"] * 300).eval("sale = sale + 0.01")
+    assert baseline.report(new).verdict == "pass"
+    new.loc[:89, "sale"] = np.nan
+    text = baseline.report(new).issues.query("cause == 'share'").text.item()
+    assert text.startswith("sale is missing in 10% of the 900 rows")
+    assert text.endswith("in the baseline, 1%.")
+
+
+@pytest.mark.filterwarnings("error:The context 'shop' has new values")
+def test_a_rare_context_that_the_sample_missed_is_not_new(monkeypatch):
+    monkeypatch.setattr(history, "_MOST_ROWS", 300)
+    shops = [f"shop {first}{second}" for first in "abcd" for second in "abcdefghij"]
+    kiosks = [f"kiosk {letter}" for letter in "abcde"]
+    baseline = sales_of(shops * 150 + kiosks * 3).outliers.fit(context="shop")
+    assert baseline.find(sales_of(shops + kiosks)).empty
+
+
 def test_of_a_long_history_with_time_the_latest_rows_are_kept(monkeypatch):
     monkeypatch.setattr(history, "_MOST_ROWS", 300)
     sales = tables.daily_sales(801)

@@ -306,3 +306,38 @@ def test_a_day_of_the_year_that_is_counted_another_way_has_no_trend():
     day = pd.date_range("2021", "2024-01-10")
     frame = pd.DataFrame({"date": day, "day_of_year": day.day_of_year + (day.month > 2)})
     assert frame[:-10].outliers.fit(time="date").find(frame[-10:]).empty
+
+
+def test_copies_that_come_many_rows_later_are_ordinary_if_the_history_has_them():
+    rows, values = np.arange(5_000), np.random.default_rng(0).normal(50, 5, (5_000, 3))
+    # Of every 250 rows, the last 50 repeat the first 50.
+    frame = pd.DataFrame(values[np.where(rows % 250 < 200, rows, rows - 200)], columns=list("abc"))
+    baseline, new = frame[:4_000].outliers.fit(), frame[4_000:]
+    assert table_issues(baseline.report(new)).empty
+    assert table_issues(baseline.report(pd.concat([new, new]))).cause.tolist() == ["repeat"]
+
+
+def test_a_long_batch_that_overlaps_the_history_keeps_its_usual_share_of_copies():
+    at = pd.date_range("2025-01-01", periods=60).repeat(50)
+    frame = pd.DataFrame({"at": at, "kg": np.random.default_rng(0).normal(50, 5, len(at))})
+    frame = pd.concat([frame, frame[at >= "2025-01-31"][::10]], ignore_index=True)
+    baseline = frame[frame["at"] < "2025-02-10"].outliers.fit(time="at")
+    assert table_issues(baseline.report(frame[frame["at"] >= "2025-02-07"])).empty
+
+
+def test_a_column_that_arrives_empty_is_missing_and_not_swapped():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"price": rng.normal(500, 30, 1_200), "fee": rng.normal(3, 0.3, 1_200)})
+    new = frame[1_000:].assign(fee=frame.price, price=np.nan)
+    missing, shifted = table_issues(frame[:1_000].outliers.fit().report(new)).text
+    assert missing.startswith("price is missing in 100% of the 200 rows")
+    assert shifted.startswith("fee has a median of 50")
+
+
+def test_a_slight_shift_of_negative_amounts_among_zeros_does_not_matter():
+    rng = np.random.default_rng(0)
+    refunds = np.where(rng.random(40_000) < 0.09, rng.normal(-100, 15, 40_000), 0)
+    frame = pd.DataFrame({"refund": refunds})
+    baseline, new = frame[:32_000].outliers.fit(), frame[32_000:]
+    assert table_issues(baseline.report(1.045 * new)).empty
+    assert table_issues(baseline.report(1.3 * new)).cause.tolist() == ["shift"]

@@ -185,3 +185,14 @@ def test_a_shift_says_which_values_it_did_not_count():
     text = issues.text[issues.cause == "shift"].item()
     assert f"in the {tips.tip[3_000:].gt(0).sum()} rows" in text
     assert text.endswith("Rows with 0 are not counted.")
+
+
+def test_missing_values_do_not_make_a_wrong_sign_a_known_format():
+    rng = np.random.default_rng(0)
+    kind = pd.Series(rng.choice(["debit", "credit", "note"], 2_200, p=[0.3, 0.1, 0.6]))
+    amount = rng.normal(100, 8, 2_200).round(2) * kind.map({"debit": -1, "credit": 1})
+    frame, wrong = pd.DataFrame({"kind": kind, "amount": amount}), kind[kind == "credit"].index[-1]
+    frame.loc[wrong, "amount"] = -100
+    report = frame[:2_000].outliers.fit().report(frame[2_000:])
+    assert report.issues.cause.tolist() == ["sign"]
+    assert f"row {wrong}, where amount is -100" in report.issues.text.item()
