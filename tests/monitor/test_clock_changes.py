@@ -88,3 +88,28 @@ def test_the_day_of_a_change_passes_in_a_report_and_against_a_baseline(zone, is_
         assert not findings(baseline, frame[ago == 0])
         issues = frame[abs(ago) < 9].outliers.report(time="at").issues
         assert not issues.cause.isin(["gap", "repeat"]).any()
+
+
+def meters(step):
+    at = pd.date_range("2024-10-06", "2024-11-04", freq=step, tz="Europe/London")
+    return readings(at.repeat(10)).assign(meter=np.tile(list("abcdefghij"), len(at)))
+
+
+@pytest.mark.parametrize("step", ["15min", "h"])
+def test_an_hourly_job_with_a_time_zone_passes_every_hour_of_the_longest_night(step):
+    frame = meters(step)
+    hours = frame["at"].dt.tz_convert("UTC").dt.floor("h")
+    baseline = unfitted(frame[frame["at"] < "2024-10-27"], time="at", context="meter")
+    for hour in pd.date_range("2024-10-26 23:00", periods=4, freq="h", tz="UTC"):
+        assert not findings(baseline, frame[hours == hour])
+
+
+@pytest.mark.parametrize("step", ["15min", "h"])
+def test_an_hour_that_was_read_twice_is_found_when_another_country_changes_its_clocks(step):
+    frame = meters(step).assign(at=lambda frame: frame["at"].dt.tz_localize(None))
+    baseline = unfitted(frame[frame["at"] < "2024-11-03"], time="at", context="meter")
+    # This hour came twice in New York, but not in London.
+    hour = frame[frame["at"].dt.floor("h") == "2024-11-03 01:00"]
+    assert not findings(baseline, hour)
+    twice = pd.concat([hour, hour.assign(kw=hour.kw + 0.01)])
+    assert [own.key for own in findings(baseline, twice).values()] == ["many rows"]

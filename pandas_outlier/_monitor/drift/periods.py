@@ -78,10 +78,21 @@ def _hours_covered(old: np.ndarray, new: np.ndarray) -> tuple[int, int]:
     # A batch that stays within one hour of the clock is an hourly job, even if it starts then.
     is_after_idle = np.mean((first - HOUR - old) % DAY < _PART_OF_A_DAY / 2) < _STRAGGLERS
     is_cut_short = hours and (is_after_idle or not day_start)
-    if 0 < last - first < _PART_OF_A_DAY and not is_cut_short:
+    is_short = last - first < _PART_OF_A_DAY if first < last else _is_one_hourly_step(old, new)
+    if is_short and not is_cut_short:
         return day_start, (hours + 1) * HOUR
     is_of_another_zone = (last - first) // DAY < last // DAY - first // DAY
     return day_start if is_of_another_zone else 0, DAY
+
+
+def _is_one_hourly_step(old: np.ndarray, new: np.ndarray) -> bool:
+    """Return whether a batch with a single timestamp is one hour of an hourly series.
+
+    With the rows of six hours or more, it is instead a day whose times were lost.
+    """
+    stamps, rows = np.unique(old, return_counts=True)
+    is_hourly = len(stamps) > 1 and np.median(np.diff(stamps)) == HOUR
+    return bool(is_hourly and len(new) / rows.mean() * HOUR < _PART_OF_A_DAY)
 
 
 class Periods:
