@@ -115,10 +115,22 @@ class Describer:
         )
 
     def in_group(self, cells: Cells, i: int, target: int, given: Columns) -> Finding:
-        """Return a finding that compares a number with those of its group."""
-        row = int(cells.positions[i])
-        among = self.finder.among(row, target, self._conditions(cells, row, given, in_bins=False))
-        return self.finding(row, among.as_number(self.finder.columns[target].spread))
+        """Return a finding that compares a number with those of its group.
+
+        A value between the column's mode and its other values has an ordinary rank, such as 0.4
+        among zeros and sixties. It is compared with the values on its own side of the mode.
+        """
+        row, column = int(cells.positions[i]), self.finder.columns[target]
+        conditions = self._conditions(cells, row, given, in_bins=False)
+        comparison = self.finder.among(row, target, conditions).as_number(column.spread)
+        if (
+            comparison.form == "rank"
+            and abs(comparison.target.value - cells.codings[target].mode) > 0
+        ):
+            conditions += (self._condition(cells, target, row, in_bins=False),)
+            amounts = self.finder.among(row, target, conditions).as_number(column.spread)
+            comparison = amounts if amounts.shows_outlier else comparison
+        return self.finding(row, comparison)
 
     def by_level(
         self, cells: Cells, i: int, target: int, given: Columns, is_mostly_missing: bool = False
