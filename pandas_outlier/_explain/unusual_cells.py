@@ -96,13 +96,14 @@ class UnusualCells:
 
         This is a binomial test, with a Bonferroni correction for the number of columns. Its rate is
         the share of the reference rows that are as unusual, which is never below the value's own.
+        A baseline's new rows are not counted, since each must get the answer that it would alone.
         """
         from scipy.special import bdtrc
 
-        counts = np.empty(self.scores.shape, dtype=int)
+        counts, is_counted = np.empty(self.scores.shape, dtype=int), ~self._case.is_new[self._asked]
         for slot, j in enumerate(self.targets):
             codes = combined_codes([self._case.rows.features[j].values[self._asked]])
-            counts[:, slot] = np.bincount(codes)[codes]
+            counts[:, slot] = np.bincount(codes, is_counted)[codes]
         p_values = bdtrc(counts - 1, len(counts), np.exp(-self.scores)) * len(self.targets)
         return (counts > 1) & (self.scores > CLEAR) & (p_values < math.exp(-_BEYOND_DOUBT))
 
