@@ -73,5 +73,5 @@ def test_one_row_of_each_kind():
     frame = pd.DataFrame({"x": [1.0, 9.0], "bad": [0, 1]})
     result = frame.outliers.describe_subspace("bad")
     assert result.status == "infeasible"
-    assert "rows to count" in result.summary()
+    assert "k_normal can be at most 1" in result.summary()
     assert len(frame.outliers.explain("bad")) == 1
