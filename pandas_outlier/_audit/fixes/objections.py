@@ -182,7 +182,9 @@ class Objections:
                 codes, distinct = distinct_values(series)
             except ValueError:  # Lists and dicts explain nothing.
                 codes, distinct = np.full(len(series), -1), np.array([])
-            found.append((codes, pd.Index(distinct, dtype=object)))
+            # Floats are mostly distinct, and as Python objects they would take four times the room.
+            dtype = float if series.dtype == float else object
+            found.append((codes, pd.Index(distinct, dtype=dtype)))
         return found
 
     @cached_property
