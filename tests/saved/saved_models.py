@@ -54,23 +54,6 @@ def with_people(frame, first_ticket=0):
     )
 
 
-def models_of_format_4():
-    """By the name of its file: a fitted model, and new rows for it."""
-    frame = with_people(orders(150, seed=0))
-    clusters = frame.drop(columns="bad").outliers.selectfeatures(None, "email", n_out=2)
-    subspaces = frame.outliers.describe_subspace("bad", context="email", k_max=6)
-    baseline = frame.outliers.fit("bad")
-    private = {
-        "clusters with secret": clusters,
-        "subspaces with secret": subspaces,
-        "baseline with secret": baseline,
-        "baseline with formats": baseline,
-    }
-    plain = {kind: (fitted(kind), new_rows()) for kind in KINDS}
-    new = with_people(new_rows(), 1_000)
-    return plain | {name.replace(" ", "_"): (model, new) for name, model in private.items()}
-
-
 def answers(model, new=None, version=1):
     new = new_rows() if new is None else new
     with warnings.catch_warnings(action="ignore", category=pandas_outlier.OutlierWarning):
