@@ -21,7 +21,8 @@ TRIPS = {
         io.StringIO(lines.to_csv()), dtype=str, keep_default_na=False
     ),
     "excel": lambda lines: through_excel(lines),
-    "nullable": lambda lines: lines.convert_dtypes(),
+    # pandas 2 warns when it tries an infinite value as an integer.
+    "nullable": np.errstate(invalid="ignore")(pd.DataFrame.convert_dtypes),
 }
 any_trip = pytest.mark.parametrize("trip", TRIPS.values(), ids=TRIPS)
 
