@@ -102,3 +102,13 @@ def test_the_equal_rows_of_one_moment_are_not_stuck():
     assert not group.outliers.find(time="day").reason.str.contains("stuck").any()
     frame.loc[500:549, "lead"] = frame.lead[500]
     assert frame.outliers.find(time="day").reason[range(500, 550)].str.contains("stuck").all()
+
+
+def test_copies_within_a_day_make_no_time_series():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"day": pd.date_range("2024", periods=11).repeat(3_000)})
+    frame["item"] = rng.choice(list("abcdefghijklmnopqrst"), len(frame))
+    frame["quantity"] = rng.integers(1, 30, len(frame))
+    baseline = frame[:-3_000].outliers.fit(time="day")
+    lines = baseline.explain(frame[-3_000:], layout="long")
+    assert "time" not in set(lines.kind)

@@ -28,7 +28,11 @@ class Timeline:
             shuffle = np.zeros(len(rows), dtype=np.uint64)
             for column in rows.features:
                 shuffle = pd.util.hash_array(shuffle ^ pd.util.hash_array(column.values))
-            order = np.lexsort((shuffle, time.values, case.is_new, contexts))
+            # Equal rows get different hashes. Side by side, they would seem to predict each other.
+            keys = [shuffle, time.values, case.is_new, contexts]
+            copies = pd.Series(shuffle).groupby(keys, dropna=False).cumcount().to_numpy(np.uint64)
+            keys[0] = np.where(copies > 0, pd.util.hash_array(shuffle + copies), shuffle)
+            order = np.lexsort(keys)
         # A context that only new rows have may be a typo, or a missing value of many series.
         is_known = np.bincount(contexts, ~case.is_new)[contexts] > 0
         self.rows = order[(is_known & ~time.missing)[order]]
