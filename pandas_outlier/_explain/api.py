@@ -29,10 +29,12 @@ def explain(
     index = frame.index[compared.labels.outlier]
     table = reasons_table(explanation, asking, compared.positions, index, "normal row")
     is_whole = asking.layout == "wide" and options.about is None
-    return _with_twins(table, compared, frame) if is_whole else table
+    return _with_collinear_columns(table, compared, frame) if is_whole else table
 
 
-def _with_twins(wide: pd.DataFrame, compared: Compared, frame: pd.DataFrame) -> pd.DataFrame:
+def _with_collinear_columns(
+    wide: pd.DataFrame, compared: Compared, frame: pd.DataFrame
+) -> pd.DataFrame:
     """Return the scores with a column for each copy of a feature, such as x beside 2 * x.
 
     Only one of each set is compared, so that a reason does not name the same thing twice.

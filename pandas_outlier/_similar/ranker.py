@@ -14,10 +14,10 @@ from pandas_outlier._common.statistics import spaced_sample
 _TREES = 100
 # The check against chance needs only a rough ranking, and fits many times.
 _TREES_IN_CHECK = 20
-# A leaf holds this many rows, so that a known outlier cannot be cut off from all its likes.
+# A leaf holds this many rows, so that a known outlier cannot be cut off from all similar rows.
 _LEAF_ROWS = 10
-# With few known outliers, a leaf may hold just them and this many likes, such as one small batch.
-_FEWEST_LIKES = 2
+# With few known outliers, a leaf may hold just them and this many others, as in one small batch.
+_EXTRA_LEAF_ROWS = 2
 # A short table has smaller leaves, of at most this share of its rows.
 _LEAF_SHARE = 0.05
 # Each split tries this share of the inputs, so that a few telling columns are found among many.
@@ -56,7 +56,7 @@ class Ranker:
         rest: np.ndarray,
         seed: int,
         trees: int = _TREES,
-        likes: int = _FEWEST_LIKES,
+        extra_leaf_rows: int = _EXTRA_LEAF_ROWS,
     ) -> None:
         """Fit on the encoded rows of the known outliers, and of a sample of the other rows."""
         from sklearn.ensemble import ExtraTreesClassifier
@@ -64,7 +64,7 @@ class Ranker:
         from sklearn.svm import SVC
 
         inputs, labels, weights = _balanced(known, rest)
-        leaf = min(_LEAF_ROWS, len(known) + likes, 1 + int(_LEAF_SHARE * len(inputs)))
+        leaf = min(_LEAF_ROWS, len(known) + extra_leaf_rows, 1 + int(_LEAF_SHARE * len(inputs)))
         self._trees = ExtraTreesClassifier(
             trees, min_samples_leaf=leaf, max_features=_TRIED_INPUTS, random_state=seed, n_jobs=1
         )
@@ -127,8 +127,8 @@ def left_out_ranks(known: np.ndarray, rest: np.ndarray, seed: int, run: Run) -> 
     folds, shares = np.arange(len(known)) % _MOST_FOLDS, []
     for fold in np.unique(folds):
         run.check()
-        # The few likes of the known outliers may all have fallen outside this sample.
-        ranker = Ranker(known[folds != fold], seen, seed, _TREES_IN_CHECK, likes=0)
+        # The few rows like the known outliers may all have fallen outside this sample.
+        ranker = Ranker(known[folds != fold], seen, seed, _TREES_IN_CHECK, extra_leaf_rows=0)
         scores = combined(ranker.scores(np.vstack([unseen, known[folds == fold]])))
         others, left_out = np.split(scores, [len(unseen)])
         shares += [(1 + np.sum(others >= score)) / (1 + len(others)) for score in left_out]
